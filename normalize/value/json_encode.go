@@ -1,0 +1,139 @@
+package value
+
+import (
+	"encoding/base64"
+	"encoding/json"
+	"fmt"
+	"math"
+	"strconv"
+	"time"
+	"unicode/utf8"
+)
+
+const jsonTimeLayout = "2006-01-02T15:04:05.000000"
+
+// JSON encodes any value, and never fails. What JSON lacks is written so:
+//
+//	bytes that are not UTF-8    {"$bytes": "BASE64"}
+//	NaN and the infinities      {"$float": "NaN"}, "Infinity", "-Infinity"
+//	a datetime                  "2020-01-02T03:04:05.000000", as Salt keeps no zone
+//	a key that is no string     its JSON as the key: "80", "true", "null"
+//	keys that would then clash  {"$map": [[key, value], ...]}
+//
+// Integers keep every digit, and a whole float keeps its ".0".
+func JSON(v any) json.RawMessage { return AppendJSON(nil, v) }
+
+// MarshalJSON lets a Map stand in a struct that encoding/json writes.
+func (m *Map) MarshalJSON() ([]byte, error) { return JSON(m), nil }
+
+// AppendJSON appends JSON(v) to b. A json.RawMessage inside v is copied as it is.
+func AppendJSON(b []byte, v any) []byte {
+	switch v := canonical(v).(type) {
+	case string:
+		return appendText(b, v)
+	case *Map:
+		return appendMap(b, v)
+	case []any:
+		return appendList(b, v)
+	case nil:
+		return append(b, "null"...)
+	case bool:
+		return strconv.AppendBool(b, v)
+	case int64:
+		return strconv.AppendInt(b, v, 10)
+	case uint64:
+		return strconv.AppendUint(b, v, 10)
+	case float64:
+		return appendFloat(b, v)
+	case []byte:
+		return appendText(b, string(v))
+	case time.Time:
+		return appendText(b, v.Format(jsonTimeLayout))
+	case json.RawMessage:
+		return append(b, v...)
+	}
+	panic(fmt.Sprintf("value: cannot encode a %T", v))
+}
+
+func appendText(b []byte, s string) []byte {
+	if needsNoEscape(s) {
+		return append(append(append(b, '"'), s...), '"')
+	}
+	if !utf8.ValidString(s) {
+		return appendMap(b, NewMap("$bytes", base64.StdEncoding.EncodeToString([]byte(s))))
+	}
+	quoted, _ := json.Marshal(s) // A string always encodes.
+	return append(b, quoted...)
+}
+
+func needsNoEscape(s string) bool {
+	for i := range len(s) {
+		if c := s[i]; c < ' ' || c > '~' || c == '"' || c == '\\' {
+			return false
+		}
+	}
+	return true
+}
+
+func appendFloat(b []byte, f float64) []byte {
+	switch {
+	case math.IsNaN(f):
+		return append(b, `{"$float":"NaN"}`...)
+	case math.IsInf(f, 1):
+		return append(b, `{"$float":"Infinity"}`...)
+	case math.IsInf(f, -1):
+		return append(b, `{"$float":"-Infinity"}`...)
+	}
+	return append(b, floatRepr(f)...)
+}
+
+func appendList(b []byte, list []any) []byte {
+	b = append(b, '[')
+	for i, item := range list {
+		if i > 0 {
+			b = append(b, ',')
+		}
+		b = AppendJSON(b, item)
+	}
+	return append(b, ']')
+}
+
+func appendMap(b []byte, m *Map) []byte {
+	if keysClash(m) {
+		pairs := make([]any, m.Len())
+		for i, e := range m.entries {
+			pairs[i] = []any{e.Key, e.Value}
+		}
+		m = NewMap("$map", pairs)
+	}
+	b = append(b, '{')
+	for i, e := range m.Entries() {
+		if i > 0 {
+			b = append(b, ',')
+		}
+		b = AppendJSON(append(appendText(b, KeyText(e.Key)), ':'), e.Value)
+	}
+	return append(b, '}')
+}
+
+// KeyText is the text that stands for a map's key in JSON.
+func KeyText(key any) string {
+	switch key := key.(type) {
+	case string:
+		if utf8.ValidString(key) {
+			return key
+		}
+	case time.Time:
+		return key.Format(jsonTimeLayout)
+	}
+	return string(JSON(key))
+}
+
+func keysClash(m *Map) bool {
+	for _, e := range m.Entries() {
+		if _, ok := e.Key.(string); !ok && m.Has(KeyText(e.Key)) {
+			return true
+		}
+	}
+	return false
+}
