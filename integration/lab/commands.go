@@ -1,0 +1,71 @@
+package lab
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+)
+
+var errNeedsSalt = errors.New("this needs real Salt: set SALT_BIN to the folder that holds salt-master")
+
+// Salt runs the salt command, and returns its JSON: one object by minion id.
+// Like the other commands it returns the output along with the error when the
+// exit status is not zero.
+func (m *Master) Salt(ctx context.Context, args ...string) ([]byte, error) {
+	return m.Command(ctx, "salt", append([]string{"--out=json", "--static"}, args...)...)
+}
+
+// SaltRun runs salt-run, and returns its JSON.
+func (m *Master) SaltRun(ctx context.Context, args ...string) ([]byte, error) {
+	return m.Command(ctx, "salt-run", append([]string{"--out=json"}, args...)...)
+}
+
+// SaltCall runs salt-call as a minion, and returns its JSON: {"local": value}.
+func (m *Master) SaltCall(ctx context.Context, minion string, args ...string) ([]byte, error) {
+	return runSalt(ctx, "salt-call", append([]string{"-c", m.Path(minion), "--out=json"}, args...)...)
+}
+
+// Command runs a program of SALT_BIN, such as salt-key, with the master's
+// configuration, and returns its standard output.
+func (m *Master) Command(ctx context.Context, program string, args ...string) ([]byte, error) {
+	return runSalt(ctx, program, append([]string{"-c", m.ConfigDir}, args...)...)
+}
+
+// Python runs source code where Salt is importable, and returns what it prints.
+func (m *Master) Python(ctx context.Context, source string, args ...string) ([]byte, error) {
+	return output(SaltPython(ctx, append([]string{"-c", source}, args...)...))
+}
+
+// SaltPython prepares a run of Salt's interpreter, which needs no master. That
+// is the python3 or python of SALT_BIN, or else the python3 on the PATH.
+func SaltPython(ctx context.Context, args ...string) *exec.Cmd {
+	for _, name := range []string{"python3", "python", "bin/python3"} {
+		if path, err := exec.LookPath(saltProgram(name)); err == nil {
+			return exec.CommandContext(ctx, path, args...)
+		}
+	}
+	return exec.CommandContext(ctx, "python3", args...)
+}
+
+func saltProgram(name string) string { return filepath.Join(os.Getenv("SALT_BIN"), name) }
+
+func runSalt(ctx context.Context, program string, args ...string) ([]byte, error) {
+	if !RealSalt() {
+		return nil, errNeedsSalt
+	}
+	return output(exec.CommandContext(ctx, saltProgram(program), args...))
+}
+
+func output(cmd *exec.Cmd) ([]byte, error) {
+	var stderr bytes.Buffer
+	cmd.Stderr = &stderr
+	stdout, err := cmd.Output()
+	if err != nil {
+		return stdout, fmt.Errorf("%s: %w\n%s%s", filepath.Base(cmd.Path), err, tail(string(stdout)), tail(stderr.String()))
+	}
+	return stdout, nil
+}

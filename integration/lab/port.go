@@ -1,0 +1,37 @@
+package lab
+
+import (
+	"math/rand/v2"
+	"net"
+	"strconv"
+	"sync"
+)
+
+var portsGiven sync.Map
+
+// FreePort returns an unused loopback port, never the same one twice. It picks
+// below the range that the kernel gives to outgoing connections, so that the
+// port is still free when a daemon binds it seconds later or after a restart.
+func FreePort() int {
+	for {
+		port := 20000 + rand.IntN(12000)
+		if _, given := portsGiven.LoadOrStore(port, true); given {
+			continue
+		}
+		if listener, err := net.Listen("tcp", loopback(port)); err == nil {
+			_ = listener.Close()
+			return port
+		}
+	}
+}
+
+func loopback(port int) string { return net.JoinHostPort("127.0.0.1", strconv.Itoa(port)) }
+
+func accepts(address string) bool {
+	conn, err := net.Dial("tcp", address)
+	if err != nil {
+		return false
+	}
+	_ = conn.Close()
+	return true
+}
