@@ -58,8 +58,7 @@ var statuses = map[Code]int{
 	MasterError:          http.StatusBadGateway,
 	MasterUnavailable:    http.StatusServiceUnavailable,
 	Unavailable:          http.StatusServiceUnavailable,
-	// Not a 502, 503 or 504: proxies and client libraries retry those, and a retry could run the job twice.
-	OutcomeUnknown: http.StatusConflict,
+	OutcomeUnknown:       http.StatusGatewayTimeout,
 }
 
 // Status is the HTTP status that goes with the code in /api/v1.
