@@ -18,6 +18,8 @@ type Master struct {
 	Minions []string
 	// APIURL is salt-api's address, if Options.SaltAPI asked for it.
 	APIURL string
+	// APIPID is the id of salt-api's first process, which leads its group.
+	APIPID int
 
 	daemons daemons
 	remove  func()
@@ -65,6 +67,9 @@ func (m *Master) writeOptions(opts Options) error {
 	for path, content := range opts.Files {
 		errs = append(errs, m.WriteFile(path, content))
 	}
+	if opts.Prepare != nil {
+		errs = append(errs, opts.Prepare(m))
+	}
 	return errors.Join(errs...)
 }
 
@@ -83,8 +88,10 @@ func (m *Master) WriteFile(path, content string) error {
 	if err := os.MkdirAll(filepath.Dir(m.Path(path)), 0o750); err != nil {
 		return err
 	}
-	return os.WriteFile(m.Path(path), []byte(strings.ReplaceAll(content, "$ROOT", m.Root)), 0o600)
+	return os.WriteFile(m.Path(path), []byte(m.expand(content)), 0o600)
 }
+
+func (m *Master) expand(text string) string { return strings.ReplaceAll(text, "$ROOT", m.Root) }
 
 // Configure replaces Options.MasterConfig. Salt reads it at its next start.
 func (m *Master) Configure(yaml string) error {

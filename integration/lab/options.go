@@ -24,6 +24,11 @@ type Options struct {
 	// Files are written before anything starts, by path inside the lab's folder.
 	// The file root of base is srv/salt, and its pillar root is srv/pillar.
 	Files map[string]string
+	// Prepare runs after Files are written and before anything starts, to make
+	// what is not a plain file: links, git repositories.
+	Prepare func(*Master) error
+	// Gateway is how Start runs saltgate. StartMaster does not read it.
+	Gateway GatewayOptions
 }
 
 // RealSalt reports whether labs run real Salt rather than the simulator.

@@ -40,7 +40,7 @@ func (s *salt) start(ctx context.Context) error {
 		if err := s.launch("api", "salt-api", s.master.ConfigDir); err != nil {
 			return err
 		}
-		s.master.APIURL = "http://" + loopback(s.apiPort)
+		s.master.APIURL, s.master.APIPID = "http://"+loopback(s.apiPort), s.process("api").pid()
 	}
 	if err := s.startMinions(ctx, s.master.Minions...); err != nil {
 		return err
@@ -58,8 +58,10 @@ func (s *salt) start(ctx context.Context) error {
 
 func (s *salt) launch(name, program, configDir string) error {
 	// Salt refuses to start while a killed daemon is still in the process table.
-	if err := os.RemoveAll(filepath.Join(configDir, "var/run", program+".pid")); err != nil {
-		return err
+	for _, prefix := range []string{"", "process_responsibility_"} {
+		if err := os.RemoveAll(filepath.Join(configDir, "var/run", prefix+program+".pid")); err != nil {
+			return err
+		}
 	}
 	p, err := startProcess(s.master.Path(name+".log"), exec.Command(saltProgram(program), "-c", configDir))
 	if err != nil {

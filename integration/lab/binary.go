@@ -1,0 +1,40 @@
+package lab
+
+import (
+	"context"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+)
+
+// Binary returns the path of saltgate, built from this checkout once for each
+// process.
+var Binary = sync.OnceValues(func() (string, error) {
+	dir, _, err := tempDir()
+	if err != nil {
+		return "", err
+	}
+	path := filepath.Join(dir, "saltgate")
+	build := exec.Command("go", "build", "-o", path, "github.com/saltgate/saltgate/cmd/saltgate")
+	build.Dir = startDir
+	_, err = output(build)
+	return path, err
+})
+
+// startDir is inside the module, wherever a test moves later.
+var startDir, _ = os.Getwd()
+
+// Saltgate prepares a run of the binary. Its environment is this process's,
+// without the SALTGATE_* settings of whoever runs the tests.
+func Saltgate(ctx context.Context, args ...string) (*exec.Cmd, error) {
+	binary, err := Binary()
+	if err != nil {
+		return nil, err
+	}
+	cmd := exec.CommandContext(ctx, binary, args...)
+	cmd.Env = slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(v, "SALTGATE_") })
+	return cmd, nil
+}

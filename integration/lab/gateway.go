@@ -1,0 +1,147 @@
+package lab
+
+import (
+	"context"
+	"net/http"
+	"path/filepath"
+	"strings"
+	"time"
+)
+
+// GatewayOptions describes a run of saltgate serve. In Args and Env, $ROOT
+// stands for the lab's folder.
+type GatewayOptions struct {
+	// Proxy goes through the lab's salt-api (--upstream) in place of the native
+	// link. It needs Options.SaltAPI.
+	Proxy bool
+	// Args are further flags.
+	Args []string
+	// Env holds further variables, as NAME=value.
+	Env []string
+	// Unready waits only until the port is open, not until /readyz answers 200
+	// over plain HTTP: for a master that is down, and for TLS.
+	Unready bool
+}
+
+// Gateway is a running saltgate binary.
+type Gateway struct {
+	// URL is http://127.0.0.1:PORT. It stays the same over restarts.
+	URL string
+	// DataDir is the gateway's data folder.
+	DataDir string
+
+	address   string
+	args, env []string
+	unready   bool
+	logPath   string
+	process   *process
+	remove    func()
+}
+
+// StartGateway runs saltgate serve in front of the master, with a port and a
+// data folder of its own. The context bounds the start only.
+func (m *Master) StartGateway(ctx context.Context, opts GatewayOptions) (*Gateway, error) {
+	g, err := newGateway()
+	if err != nil {
+		return nil, err
+	}
+	g.unready = opts.Unready
+	g.args = []string{"serve", "--listen", g.address, "--data-dir", g.DataDir}
+	if opts.Proxy {
+		g.args = append(g.args, "--upstream", m.APIURL)
+	} else {
+		g.args = append(g.args, "--master-config", m.ConfigDir)
+	}
+	for _, arg := range opts.Args {
+		g.args = append(g.args, m.expand(arg))
+	}
+	for _, variable := range opts.Env {
+		g.env = append(g.env, m.expand(variable))
+	}
+	return g.firstStart(ctx)
+}
+
+// StartDemo runs saltgate demo with the given further flags.
+func StartDemo(ctx context.Context, args ...string) (*Gateway, error) {
+	g, err := newGateway()
+	if err != nil {
+		return nil, err
+	}
+	g.args = append([]string{"demo", "--listen", g.address}, args...)
+	return g.firstStart(ctx)
+}
+
+func newGateway() (*Gateway, error) {
+	dir, remove, err := tempDir()
+	if err != nil {
+		return nil, err
+	}
+	address := loopback(FreePort())
+	return &Gateway{
+		URL: "http://" + address, DataDir: filepath.Join(dir, "data"),
+		address: address, logPath: filepath.Join(dir, "saltgate.log"), remove: remove,
+	}, nil
+}
+
+func (g *Gateway) firstStart(ctx context.Context) (*Gateway, error) {
+	if err := g.Restart(ctx); err != nil {
+		g.Close()
+		return nil, err
+	}
+	return g, nil
+}
+
+// Restart stops the gateway if it runs, and starts it on the same port and data.
+func (g *Gateway) Restart(ctx context.Context) error {
+	if g.process != nil {
+		g.process.stop()
+	}
+	cmd, err := Saltgate(context.WithoutCancel(ctx), g.args...)
+	if err != nil {
+		return err
+	}
+	cmd.Env = append(cmd.Env, g.env...)
+	if g.process, err = startProcess(g.logPath, cmd); err != nil {
+		return err
+	}
+	return g.process.await(ctx, "saltgate "+strings.Join(g.args, " "), func() bool {
+		if g.unready {
+			return accepts(g.address)
+		}
+		return g.Ready()
+	})
+}
+
+// Ready reports whether /readyz answers 200.
+func (g *Gateway) Ready() bool {
+	response, err := (&http.Client{Timeout: 10 * time.Second}).Get(g.URL + "/readyz")
+	if err != nil {
+		return false
+	}
+	defer response.Body.Close()
+	return response.StatusCode == http.StatusOK
+}
+
+// Stop sends SIGTERM, waits, and returns the exit status: -1 if the gateway had
+// to be killed.
+func (g *Gateway) Stop() int {
+	g.process.stop()
+	return g.process.cmd.ProcessState.ExitCode()
+}
+
+// Kill ends the gateway with SIGKILL, as a crash would.
+func (g *Gateway) Kill() { g.process.kill() }
+
+// PID returns the id of the gateway's process, which also leads its group.
+func (g *Gateway) PID() int { return g.process.pid() }
+
+// Log returns all that the gateway has printed, over all of its restarts.
+func (g *Gateway) Log() string { return readLog(g.logPath) }
+
+// Close ends the gateway and removes its data.
+func (g *Gateway) Close() {
+	if g.process != nil {
+		g.process.kill()
+	}
+	g.remove()
+}

@@ -1,0 +1,100 @@
+package lab
+
+import (
+	"context"
+	"sync"
+	"testing"
+	"time"
+)
+
+// Lab is a master with saltgate in front of it.
+type Lab struct {
+	*Master
+	Gateway *Gateway
+}
+
+// New starts a lab that runs until Close.
+func New(ctx context.Context, opts Options) (*Lab, error) {
+	go Binary() //nolint:errcheck // builds while the master starts; StartGateway reports a failure
+	opts.SaltAPI = opts.SaltAPI || opts.Gateway.Proxy
+	master, err := StartMaster(ctx, opts)
+	if err != nil {
+		return nil, err
+	}
+	gateway, err := master.StartGateway(ctx, opts.Gateway)
+	if err != nil {
+		master.Close()
+		return nil, err
+	}
+	return &Lab{Master: master, Gateway: gateway}, nil
+}
+
+// Close ends the gateway and the master.
+func (l *Lab) Close() {
+	l.Gateway.Close()
+	l.Master.Close()
+}
+
+// Start gives a test a lab of its own, which ends with the test. A test that
+// fails also prints the end of the gateway's log.
+func Start(t testing.TB, opts Options) *Lab {
+	t.Helper()
+	l, err := New(t.Context(), opts)
+	Check(t, err)
+	t.Cleanup(l.Close)
+	l.logOnFailure(t)
+	return l
+}
+
+var shared struct {
+	once sync.Once
+	lab  *Lab
+	err  error
+}
+
+// Shared returns the one default lab of this test binary: three minions, and
+// salt-api when Salt is real. Its tests may run jobs and add files in a folder
+// of their own. They must not stop or reconfigure anything, and must expect
+// other tests' jobs and files.
+func Shared(t testing.TB) *Lab {
+	t.Helper()
+	shared.once.Do(func() { shared.lab, shared.err = New(context.Background(), Options{SaltAPI: RealSalt()}) })
+	Check(t, shared.err)
+	shared.lab.logOnFailure(t)
+	return shared.lab
+}
+
+// CloseShared ends the shared lab, if a test started it. It is for TestMain.
+func CloseShared() {
+	if shared.lab != nil {
+		shared.lab.Close()
+	}
+}
+
+func (l *Lab) logOnFailure(t testing.TB) {
+	t.Cleanup(func() {
+		if t.Failed() {
+			t.Logf("the end of saltgate's log:\n%s", tail(l.Gateway.Log()))
+		}
+	})
+}
+
+// Check ends the test if err is not nil.
+func Check(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// Eventually polls until done reports true, and ends the test if it never does.
+func Eventually(t testing.TB, what string, done func() bool) {
+	t.Helper()
+	deadline := time.Now().Add(patience / 2)
+	for pause := 10 * time.Millisecond; !done(); pause = min(2*pause, time.Second/2) {
+		if time.Now().After(deadline) {
+			t.Fatalf("gave up waiting for %s", what)
+		}
+		time.Sleep(pause)
+	}
+}
