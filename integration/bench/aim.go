@@ -1,0 +1,90 @@
+package main
+
+import (
+	"fmt"
+	"slices"
+	"time"
+)
+
+// result is a measured case, or a note.
+type result struct {
+	name       string
+	ours, peer figures
+	aim        aim
+	note       string
+}
+
+// figures is what was measured of one side. What was not measured is zero.
+type figures struct {
+	side      string
+	latencies []time.Duration
+	// rate is calls a second, and cpu the time for a call, on 16 connections.
+	rate float64
+	cpu  time.Duration
+}
+
+// quantile returns the latency at q, from 0 to 1, by nearest rank.
+func (f figures) quantile(q float64) time.Duration {
+	if len(f.latencies) == 0 {
+		return 0
+	}
+	sorted := slices.Sorted(slices.Values(f.latencies))
+	return sorted[int(q*float64(len(sorted)-1)+0.5)]
+}
+
+func (f figures) median() time.Duration { return f.quantile(0.5) }
+
+// serialRate is calls a second on one connection.
+func (f figures) serialRate() float64 {
+	var total time.Duration
+	for _, latency := range f.latencies {
+		total += latency
+	}
+	return ratio(float64(len(f.latencies)), total.Seconds())
+}
+
+func ratio[T float64 | time.Duration](a, b T) float64 {
+	if b == 0 {
+		return 0
+	}
+	return float64(a) / float64(b)
+}
+
+// aim is what a case should reach. A miss is printed, and does not fail the run.
+type aim []goal
+
+type goal struct {
+	text string
+	met  func(ours, peer figures) bool
+}
+
+// and joins two aims.
+func (a aim) and(other aim) aim { return slices.Concat(a, other) }
+
+// faster wants the peer's median to be at least n times ours.
+func faster(n float64) aim {
+	return aim{{fmt.Sprintf("%g× median", n), func(ours, peer figures) bool {
+		return ratio(peer.median(), ours.median()) >= n
+	}}}
+}
+
+// throughput wants n times the peer's calls a second on 16 connections.
+func throughput(n float64) aim {
+	return aim{{fmt.Sprintf("%g× throughput", n), func(ours, peer figures) bool {
+		return ratio(ours.rate, peer.rate) >= n
+	}}}
+}
+
+// lighter wants the peer to use at least n times our CPU time for a call.
+func lighter(n float64) aim {
+	return aim{{fmt.Sprintf("1/%g CPU", n), func(ours, peer figures) bool {
+		return ratio(peer.cpu, ours.cpu) >= n
+	}}}
+}
+
+// adds wants our median to be less than extra above the peer's.
+func adds(extra time.Duration) aim {
+	return aim{{"adds under " + extra.String(), func(ours, peer figures) bool {
+		return ours.median()-peer.median() < extra
+	}}}
+}
