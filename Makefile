@@ -1,0 +1,3 @@
+.PHONY: generate
+generate: ## Write the OpenAPI document and the Go client
+	go generate ./openapi

@@ -1,0 +1,148 @@
+package v1
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"io"
+	"net/http"
+	"reflect"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/agnivade/levenshtein"
+	"github.com/labstack/echo/v4"
+
+	"github.com/saltgate/saltgate/api"
+	"github.com/saltgate/saltgate/normalize/value"
+)
+
+const (
+	maxBody      = 16 << 20
+	maxLoginBody = 64 << 10
+	maxBodyDepth = 100
+)
+
+// readBody decodes a JSON object into the struct that into points at, whatever the content type says.
+// An empty body is an empty object. Unknown and repeated fields are refused, and so are absent required ones.
+func readBody(c echo.Context, into any) error {
+	limit := int64(maxBody)
+	if caller(c) == nil {
+		limit = maxLoginBody
+	}
+	body, err := io.ReadAll(http.MaxBytesReader(c.Response().Writer, c.Request().Body, limit))
+	if _, ok := errors.AsType[*http.MaxBytesError](err); ok {
+		return api.TooLarge.Errorf("the body is larger than %d KiB", limit>>10)
+	}
+	if err != nil {
+		return api.InvalidRequest.Errorf("the body did not arrive whole: %w", err)
+	}
+	return decodeBody(body, into)
+}
+
+func decodeBody(body []byte, into any) error {
+	if body = bytes.TrimPrefix(body, []byte("\ufeff")); len(body) == 0 {
+		body = []byte("{}")
+	}
+	// encoding/json would replace bad bytes, and so change a command.
+	if !utf8.Valid(body) {
+		return api.InvalidRequest.Errorf("the body is not UTF-8")
+	}
+	parsed, err := value.ParseJSON(body)
+	if err != nil {
+		return api.InvalidRequest.Errorf("the body is not valid JSON: %w", err)
+	}
+	fields, ok := parsed.(*value.Map)
+	if !ok {
+		return api.InvalidRequest.Errorf("the body must be a JSON object")
+	}
+	if depth(fields) > maxBodyDepth {
+		return api.InvalidRequest.Errorf("the body is nested more than %d deep", maxBodyDepth)
+	}
+	if err := checkFields(fields, reflect.TypeOf(into).Elem()); err != nil {
+		return err
+	}
+	dec := json.NewDecoder(bytes.NewReader(body))
+	dec.UseNumber()
+	err = dec.Decode(into)
+	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		field := wrong.Field[strings.LastIndex(wrong.Field, ".")+1:]
+		return api.InvalidRequest.Errorf("the field %q takes %s, not this %s", field, typeName(wrong.Type), wrong.Value)
+	}
+	if err != nil {
+		return api.InvalidRequest.Errorf("the body is not valid: %w", err)
+	}
+	return nil
+}
+
+func depth(v any) (deepest int) {
+	switch v := v.(type) {
+	case *value.Map:
+		for _, inner := range v.All() {
+			deepest = max(deepest, depth(inner))
+		}
+	case []any:
+		for _, inner := range v {
+			deepest = max(deepest, depth(inner))
+		}
+	}
+	return deepest + 1
+}
+
+// checkFields compares names exactly, where encoding/json would ignore their case.
+func checkFields(given *value.Map, into reflect.Type) error {
+	var known, required []string
+	for _, field := range reflect.VisibleFields(into) {
+		name, options, _ := strings.Cut(field.Tag.Get("json"), ",")
+		if name == "" {
+			continue
+		}
+		known = append(known, name)
+		if options == "" {
+			required = append(required, name)
+		}
+	}
+	for name := range given.Named() {
+		if !slices.Contains(known, name) {
+			return unknownName("field", name, known)
+		}
+	}
+	for _, name := range required {
+		if given.Get(name) == nil {
+			return api.InvalidRequest.Errorf("the field %q is required", name)
+		}
+	}
+	return nil
+}
+
+// unknownName refuses a name, and suggests the nearest known one.
+func unknownName(kind, name string, known []string) error {
+	name = name[:min(len(name), 80)]
+	if len(known) == 0 {
+		return api.InvalidRequest.Errorf("unknown %s %q; this route takes none", kind, name)
+	}
+	distance := func(other string) int { return levenshtein.ComputeDistance(strings.ToLower(name), other) }
+	nearest := slices.MinFunc(known, func(a, b string) int { return distance(a) - distance(b) })
+	if distance(nearest) > (max(len(name), len(nearest))+1)/2 {
+		return api.InvalidRequest.Errorf("unknown %s %q; the known ones are %s", kind, name, strings.Join(known, ", "))
+	}
+	return api.InvalidRequest.Errorf("unknown %s %q; did you mean %q?", kind, name, nearest)
+}
+
+func typeName(t reflect.Type) string {
+	switch t.Kind() {
+	case reflect.String:
+		return "a string"
+	case reflect.Bool:
+		return "true or false"
+	case reflect.Slice:
+		return "a list"
+	case reflect.Map, reflect.Struct:
+		return "an object"
+	case reflect.Float64:
+		return "a number"
+	default:
+		return "a whole number"
+	}
+}

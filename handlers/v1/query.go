@@ -1,0 +1,79 @@
+package v1
+
+import (
+	"net/url"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/labstack/echo/v4"
+
+	"github.com/saltgate/saltgate/api"
+)
+
+const (
+	defaultLimit = 100
+	maxLimit     = 1000
+)
+
+// query reads typed parameters, and keeps the first mistake in err. An empty parameter is an absent one.
+// Unknown and repeated parameters were refused before the handler ran.
+type query struct {
+	url.Values
+	err error
+}
+
+func readQuery(c echo.Context) *query { return &query{Values: c.QueryParams()} }
+
+func (q *query) refuse(name, want string) {
+	if q.err == nil {
+		q.err = api.InvalidRequest.Errorf("the parameter %q must be %s, not %.80q", name, want, q.Get(name))
+	}
+}
+
+// limit is the size of a page of an ordinary list.
+func (q *query) limit() int { return q.number("limit", defaultLimit, 1, maxLimit) }
+
+func (q *query) number(name string, absent, least, most int) int {
+	if q.Get(name) == "" {
+		return absent
+	}
+	n, err := strconv.Atoi(q.Get(name))
+	if err != nil || n < least || n > most {
+		q.refuse(name, "a whole number from "+strconv.Itoa(least)+" to "+strconv.Itoa(most))
+	}
+	return n
+}
+
+func (q *query) flag(name string) bool {
+	if q.Get(name) == "" {
+		return false
+	}
+	on, err := strconv.ParseBool(q.Get(name))
+	if err != nil {
+		q.refuse(name, "true or false")
+	}
+	return on
+}
+
+// time is zero when the parameter is absent.
+func (q *query) time(name string) time.Time {
+	if q.Get(name) == "" {
+		return time.Time{}
+	}
+	// The plus sign of an offset, typed into a URL, arrives as a space.
+	t, err := time.Parse(time.RFC3339, strings.ReplaceAll(strings.ToUpper(q.Get(name)), " ", "+"))
+	if err != nil {
+		q.refuse(name, "an RFC 3339 time with its zone, such as 2027-01-02T15:04:05Z")
+	}
+	return t
+}
+
+// pathParam gives a part of the path, decoded. Echo leaves it encoded when the path holds an escaped slash.
+func pathParam(c echo.Context, name string) string {
+	if c.Request().URL.RawPath == "" {
+		return c.Param(name)
+	}
+	decoded, _ := url.PathUnescape(c.Param(name)) // net/http has decoded the whole path, so this cannot fail.
+	return decoded
+}

@@ -1,0 +1,38 @@
+package acl
+
+import (
+	"strings"
+
+	"github.com/saltgate/saltgate/internal/master"
+)
+
+// Runner reports whether the master would allow the runner call.
+func (r *Rights) Runner(call master.Call) bool { return r.onMaster("runner", call) }
+
+// Wheel reports whether the master would allow the wheel call.
+// Its limits see the arguments that the request holds under kwarg.arg and kwarg.kwarg.
+func (r *Rights) Wheel(call master.Call) bool { return r.onMaster("wheel", call) }
+
+// onMaster follows CkMinions.spec_check.
+func (r *Rights) onMaster(kind string, call master.Call) bool {
+	module, name, ok := strings.Cut(call.Fun, ".")
+	if !ok || strings.Contains(name, ".") {
+		return false
+	}
+	short := call
+	short.Fun = name
+	for _, rule := range r.rules {
+		if rule.word == "" && rule.grants != nil {
+			return false // The master raises on an empty word, and reads no further.
+		}
+		if rule.word == "@"+module && (rule.bare || rule.allows(short)) {
+			return true
+		}
+		if rule.namesKind(kind) && (rule.bare || rule.allows(call)) {
+			return true
+		}
+	}
+	return false
+}
+
+func (r rule) namesKind(kind string) bool { return r.word == "@"+kind || r.word == "@"+kind+"s" }

@@ -1,0 +1,56 @@
+package auth
+
+import (
+	"log/slog"
+	"sync/atomic"
+	"time"
+
+	"github.com/saltgate/saltgate/internal/acl"
+	"github.com/saltgate/saltgate/internal/master"
+	"github.com/saltgate/saltgate/normalize/value"
+)
+
+// Caller is somebody who has logged in. Requests of one login share it.
+type Caller struct {
+	master.Token
+	// LoginID names a stored login, and is no secret. It is empty for a caller of one request.
+	LoginID string
+
+	settings func() *value.Map
+	rights   atomic.Pointer[currentRights]
+	// checked is when the master last knew the token, in nanoseconds since 1970.
+	checked atomic.Int64
+}
+
+type currentRights struct {
+	*acl.Rights
+	settings *value.Map
+}
+
+// NewCaller gives the owner of a token that the master has just vouched for.
+// settings gives the master's present settings: the same map until they change.
+func NewCaller(token master.Token, settings func() *value.Map) *Caller {
+	caller := &Caller{Token: token, settings: settings}
+	caller.checked.Store(time.Now().UnixNano())
+	return caller
+}
+
+// Identity is what the caller's requests are sent to the master with.
+func (c *Caller) Identity() master.Identity { return master.Identity{Token: c.Value, User: c.Name} }
+
+// ExpiresAt is the end of the login, rounded down to a second as in its JWT.
+func (c *Caller) ExpiresAt() time.Time { return c.Expire.Truncate(time.Second).UTC() }
+
+// Rights gives what the caller may do under the master's present settings. Ask again for each read.
+func (c *Caller) Rights() *acl.Rights {
+	settings := c.settings()
+	known := c.rights.Load()
+	if known == nil || known.settings != settings {
+		known = &currentRights{acl.For(settings, c.Token), settings}
+		c.rights.Store(known)
+	}
+	return known.Rights
+}
+
+// LogValue keeps the Salt token out of logs.
+func (c *Caller) LogValue() slog.Value { return slog.StringValue(c.Name) }

@@ -1,0 +1,43 @@
+package main
+
+import (
+	"strings"
+
+	"github.com/getkin/kin-openapi/openapi3"
+	"github.com/oapi-codegen/oapi-codegen/v2/pkg/codegen"
+)
+
+// goClient generates the client. It changes doc.
+func goClient(doc *openapi3.T) (string, error) {
+	for name, schema := range doc.Components.Schemas {
+		if !strings.HasSuffix(name, "Request") {
+			for _, property := range schema.Value.Properties {
+				keepRaw(property)
+			}
+		}
+	}
+	return codegen.Generate(doc, codegen.Configuration{
+		PackageName: "client",
+		Generate:    codegen.GenerateOptions{Client: true, Models: true},
+		OutputOptions: codegen.OutputOptions{
+			NameNormalizer:        string(codegen.NameNormalizerFunctionToCamelCaseWithInitialisms),
+			AdditionalInitialisms: []string{"JID"},
+			ResponseTypeSuffix:    "Reply",
+		},
+		Compatibility: codegen.CompatibilityOptions{AlwaysPrefixEnumValues: true},
+	})
+}
+
+// keepRaw leaves a free-form value of an answer as JSON. Decoded as `any`, its large integers would pass through a float.
+func keepRaw(property *openapi3.SchemaRef) {
+	if property == nil || property.Ref != "" {
+		return
+	}
+	schema := property.Value
+	if schema.Type.IsEmpty() && len(schema.AllOf) == 0 {
+		schema.Nullable = false
+		schema.Extensions = map[string]any{"x-go-type": "json.RawMessage"}
+	}
+	keepRaw(schema.Items)
+	keepRaw(schema.AdditionalProperties.Schema)
+}

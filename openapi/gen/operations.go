@@ -1,0 +1,47 @@
+package main
+
+import (
+	"strconv"
+
+	"github.com/getkin/kin-openapi/openapi3"
+)
+
+const (
+	bearer       = "bearer"
+	problemMedia = "application/problem+json"
+)
+
+// describeOperations adds what holds for every operation, and what Swagger 2.0 cannot say:
+// the bearer scheme, the server's URL, and errors as problems.
+func describeOperations(doc *openapi3.T) {
+	doc.Servers = openapi3.Servers{{URL: "/api/v1"}}
+	doc.Components.SecuritySchemes = openapi3.SecuritySchemes{bearer: {Value: openapi3.NewJWTSecurityScheme()}}
+	doc.Security = openapi3.SecurityRequirements{{bearer: {}}}
+	for _, schema := range doc.Components.Schemas {
+		delete(schema.Value.Extensions, "x-enum-comments")
+	}
+	for _, path := range doc.Paths.Map() {
+		for _, operation := range path.Operations() {
+			describeOperation(operation)
+		}
+	}
+}
+
+func describeOperation(operation *openapi3.Operation) {
+	if operation.Extensions["x-public"] == true {
+		operation.Security = &openapi3.SecurityRequirements{}
+	}
+	delete(operation.Extensions, "x-public")
+	delete(operation.Extensions, "x-codegen-request-body-name")
+	if body := operation.RequestBody; body != nil {
+		body.Value.Extensions = nil
+	}
+	problem := openapi3.NewContentWithSchemaRef(openapi3.NewSchemaRef("#/components/schemas/Problem", nil), []string{problemMedia})
+	for code, response := range operation.Responses.Map() {
+		if status, _ := strconv.Atoi(code); status >= 400 {
+			response.Value.Content = problem
+		}
+	}
+	other := openapi3.NewResponse().WithDescription("An error. Its `code` names the kind.").WithContent(problem)
+	operation.Responses.Set("default", &openapi3.ResponseRef{Value: other})
+}
