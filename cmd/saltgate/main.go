@@ -1,0 +1,63 @@
+// Command saltgate replaces salt-api, and adds one documented schema for Salt's jobs, files and targets.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"runtime/debug"
+	"syscall"
+
+	"github.com/alecthomas/kong"
+)
+
+type commands struct {
+	Version kong.VersionFlag `env:"-" help:"Print the version."`
+
+	Serve             serveCommand `cmd:"" help:"Serve the API in salt-api's place. With no flags it reads the master's own configuration."`
+	demoCommands      `embed:""`
+	filesCommands     `embed:""`
+	lintCommands      `embed:""`
+	returnerCommands  `embed:""`
+	extensionCommands `embed:""`
+}
+
+// exitCode ends the program with a status, after the command has said all there is to say.
+type exitCode int
+
+func (code exitCode) Error() string { return fmt.Sprintf("exit status %d", int(code)) }
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop) // A second signal ends the program at once.
+	args := os.Args[1:]
+	if len(args) == 0 {
+		args = []string{"--help"}
+	}
+	parser := kong.Must(&commands{},
+		kong.Name("saltgate"),
+		kong.Description("One API for Salt's jobs, files and targets, in salt-api's place."),
+		kong.Vars{"version": "saltgate " + version()},
+		kong.DefaultEnvars("SALTGATE"),
+		kong.Configuration(readSettingsFile),
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true}),
+		kong.BindTo(ctx, (*context.Context)(nil)),
+	)
+	command, err := parser.Parse(args)
+	parser.FatalIfErrorf(err)
+	err = command.Run()
+	if code, ok := errors.AsType[exitCode](err); ok {
+		os.Exit(int(code))
+	}
+	parser.FatalIfErrorf(err)
+}
+
+// version is the module's version, which Go takes from the tag or the commit that it builds.
+func version() string {
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
+		return info.Main.Version
+	}
+	return "(devel)"
+}

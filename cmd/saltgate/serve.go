@@ -1,0 +1,38 @@
+package main
+
+import (
+	"context"
+	"log/slog"
+	"os"
+
+	"github.com/alecthomas/kong"
+
+	"github.com/saltgate/saltgate/internal/gateway"
+)
+
+type serveCommand struct {
+	Config           kong.ConfigFlag `placeholder:"FILE" help:"A YAML file of these settings, such as \"data_dir: /srv/saltgate\". Flags and variables win over it."`
+	gateway.Settings `embed:""`
+	logSettings      `embed:""`
+}
+
+func (c *serveCommand) Run(ctx context.Context) error {
+	g, err := gateway.Open(ctx, c.Settings, c.logger())
+	if err != nil {
+		return err
+	}
+	return g.Serve(ctx)
+}
+
+type logSettings struct {
+	LogLevel  slog.Level `default:"info" placeholder:"LEVEL" help:"The least level to log: debug (every request), info, warn or error. Default: info."`
+	LogFormat string     `default:"text" enum:"text,json" placeholder:"FORMAT" help:"The log's format: text (key=value) or json. Default: text."`
+}
+
+func (s logSettings) logger() *slog.Logger {
+	options := &slog.HandlerOptions{Level: s.LogLevel}
+	if s.LogFormat == "json" {
+		return slog.New(slog.NewJSONHandler(os.Stderr, options))
+	}
+	return slog.New(slog.NewTextHandler(os.Stderr, options))
+}

@@ -1,0 +1,102 @@
+// Package gateway assembles the services into one server, and runs it. Each file opens one service.
+package gateway
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"net/http"
+	"slices"
+	"sync"
+
+	"github.com/saltgate/saltgate/handlers"
+	v1 "github.com/saltgate/saltgate/handlers/v1"
+	"github.com/saltgate/saltgate/internal/auth"
+	"github.com/saltgate/saltgate/internal/master"
+	"github.com/saltgate/saltgate/internal/store"
+	"github.com/saltgate/saltgate/normalize/value"
+)
+
+// Settings are what the operator sets. Their tags define each one's flag, variable and YAML key.
+type Settings struct {
+	LinkSettings   `embed:""`
+	ListenSettings `embed:""`
+	DataDir        string `placeholder:"DIR" help:"The folder for logins and the job index. Default: /var/lib/saltgate under the master's root_dir."`
+	JobSettings    `embed:""`
+}
+
+// Gateway is the assembled server.
+type Gateway struct {
+	settings Settings
+	log      *slog.Logger
+
+	link master.Link
+	// masterSettings gives the master's present settings: the same map until they change.
+	masterSettings func() *value.Map
+	db             *store.DB
+	auth           *auth.Service
+	linkParts
+	jobsParts
+	returnerParts
+	filesParts
+	fleetParts
+	topParts
+	saltapiParts
+
+	// What the services add while they are opened.
+	resources []v1.Resource
+	saltAPI   http.Handler
+	checks    []handlers.Check
+	// tasks start when all services are open, and run until the last request has ended.
+	tasks []func(context.Context)
+	// closers run in reverse order, after the tasks have ended.
+	closers []func() error
+
+	server *server
+	// stopping ends when a shutdown begins, for streams that would never end by themselves.
+	stopping context.Context
+	stop     context.CancelFunc
+}
+
+// Open reads the configuration, opens every service and binds the address. A master that is down does not stop it.
+func Open(ctx context.Context, settings Settings, log *slog.Logger) (*Gateway, error) {
+	g := &Gateway{settings: settings, log: log}
+	g.stopping, g.stop = context.WithCancel(context.WithoutCancel(ctx))
+	for _, open := range []func(context.Context) error{
+		g.openLink, g.openStore, g.openAuth, g.openJobs, g.openReturner,
+		g.openFiles, g.openFleet, g.openTop, g.openSaltAPI, g.openServer,
+	} {
+		if err := open(ctx); err != nil {
+			return nil, errors.Join(err, g.close())
+		}
+	}
+	return g, nil
+}
+
+// URL is where the gateway listens.
+func (g *Gateway) URL() string { return g.server.url }
+
+// Serve answers requests until ctx ends. It then lets running requests finish, and closes everything.
+func (g *Gateway) Serve(ctx context.Context) error {
+	background, stopTasks := context.WithCancel(context.WithoutCancel(ctx))
+	var tasks sync.WaitGroup
+	for _, task := range g.tasks {
+		tasks.Go(func() { task(background) })
+	}
+	context.AfterFunc(ctx, g.stop)
+	g.log.Info("listening", "url", g.URL())
+	err := g.server.run(ctx)
+	stopTasks()
+	tasks.Wait()
+	err = errors.Join(err, g.close())
+	g.log.Info("stopped")
+	return err
+}
+
+func (g *Gateway) close() (err error) {
+	g.stop()
+	for _, closer := range slices.Backward(g.closers) {
+		err = errors.Join(err, closer())
+	}
+	return err
+}

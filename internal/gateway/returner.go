@@ -1,0 +1,9 @@
+package gateway
+
+import "context"
+
+type returnerParts struct{}
+
+func (g *Gateway) openReturner(ctx context.Context) error {
+	return nil
+}

@@ -1,0 +1,9 @@
+package gateway
+
+import "context"
+
+type topParts struct{}
+
+func (g *Gateway) openTop(ctx context.Context) error {
+	return nil
+}
