@@ -1,3 +1,45 @@
-.PHONY: generate
+# make help lists the targets. The tools that they need are installed into $(TOOLS) on first use.
+export TOOLS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/saltgate
+export CGO_ENABLED ?= 0
+export PATH := $(TOOLS)/bin:$(TOOLS)/python/bin:$(PATH)
+
+# The race detector needs cgo; the product does not.
+GO_TEST = CGO_ENABLED=1 go test -race -timeout 30m
+FUZZ_TIME ?= 30s
+GENERATED = openapi/openapi.json openapi/client
+
+.PHONY: help build generate check-generated test test-salt bench fuzz lint need-salt
+
+help: ## List the targets
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-16s %s\n", $$1, $$2 }' Makefile
+
+build: ## Build bin/saltgate
+	go build -trimpath -o bin/saltgate ./cmd/saltgate
+
 generate: ## Write the OpenAPI document and the Go client
 	go generate ./openapi
+
+check-generated: generate ## Fail if a generated file is stale
+	git diff --exit-code -- $(GENERATED)
+
+test: ## Run every test that needs no Salt, installing and starting what they need
+	SALT_BIN= $(GO_TEST) ./...
+
+test-salt: need-salt ## Run the tests on real Salt: make test-salt SALT_BIN=DIR
+	go test -tags salt -count 1 -p 1 -timeout 60m ./...
+
+bench: need-salt ## Measure saltgate beside salt-api: make bench SALT_BIN=DIR [BENCH='-only login']
+	go run ./integration/bench $(BENCH)
+
+fuzz: ## Fuzz each parser for FUZZ_TIME
+	scripts/fuzz $(FUZZ_TIME)
+
+lint: ## Run golangci-lint, ruff and mypy
+	scripts/install-linters
+	golangci-lint run ./...
+	shellcheck .ci/run scripts/*
+	ruff check .
+	ruff format --check .
+
+need-salt:
+	@test -x "$(SALT_BIN)/salt-master" || { echo "set SALT_BIN to the folder that holds salt-master" >&2; exit 1; }

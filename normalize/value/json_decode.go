@@ -33,7 +33,7 @@ func ParsePythonJSON(data []byte) (any, error) {
 }
 
 // Python's two constants are rewritten as numbers that no program prints, for encoding/json to pass on.
-const nanNumber = "0e9999"
+const nanNumber = "0e9999999"
 
 var (
 	stringOrConstant = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|NaN|Infinity`)

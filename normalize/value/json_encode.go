@@ -18,7 +18,7 @@ const jsonTimeLayout = "2006-01-02T15:04:05.000000"
 //	NaN and the infinities      {"$float": "NaN"}, "Infinity", "-Infinity"
 //	a datetime                  "2020-01-02T03:04:05.000000", as Salt keeps no zone
 //	a key that is no string     its JSON as the key: "80", "true", "null"
-//	keys that would then clash  {"$map": [[key, value], ...]}
+//	tuple or clashing keys      {"$map": [[key, value], ...]}
 //
 // Integers keep every digit, and a whole float keeps its ".0".
 func JSON(v any) json.RawMessage { return AppendJSON(nil, v) }
@@ -99,7 +99,7 @@ func appendList(b []byte, list []any) []byte {
 }
 
 func appendMap(b []byte, m *Map) []byte {
-	if keysClash(m) {
+	if needsPairs(m) {
 		pairs := make([]any, m.Len())
 		for i, e := range m.entries {
 			pairs[i] = []any{e.Key, e.Value}
@@ -129,10 +129,17 @@ func KeyText(key any) string {
 	return string(JSON(key))
 }
 
-func keysClash(m *Map) bool {
+// needsPairs reports whether a key is a tuple, or would clash with another once it is text.
+func needsPairs(m *Map) bool {
 	for _, e := range m.Entries() {
-		if _, ok := e.Key.(string); !ok && m.Has(KeyText(e.Key)) {
+		switch e.Key.(type) {
+		case string:
+		case []any, *Map:
 			return true
+		default:
+			if m.Has(KeyText(e.Key)) {
+				return true
+			}
 		}
 	}
 	return false
