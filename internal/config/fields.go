@@ -1,0 +1,105 @@
+package config
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/saltgate/saltgate/normalize/value"
+)
+
+// netapiClients are the clients that Salt has.
+var netapiClients = []string{
+	"local", "local_async", "local_batch", "local_subset", "runner", "runner_async", "ssh", "wheel", "wheel_async",
+}
+
+// fields reads settings by type, and keeps the first fault.
+type fields struct {
+	*Master
+	err error
+}
+
+func (m *Master) readFields() error {
+	f := &fields{Master: m}
+	m.User, m.Interface = f.text("user"), f.text("interface")
+	m.Transport, m.IPCMode = f.text("transport"), f.text("ipc_mode")
+	m.RetPort, m.WorkerThreads = f.whole("ret_port"), f.whole("worker_threads")
+	m.EventPubPort, m.EventPullPort = f.whole("tcp_master_pub_port"), f.whole("tcp_master_pull_port")
+	m.SockDir, m.CacheDir, m.PKIDir = f.text("sock_dir"), f.text("cachedir"), f.text("pki_dir")
+	m.TokenDir = m.Opts.Text("token_dir")
+	m.Timeout, m.GatherJobTimeout = f.duration("timeout", time.Second), f.duration("gather_job_timeout", time.Second)
+	m.TokenExpire, m.KeepJobs = f.duration("token_expire", time.Second), f.keepJobs()
+	m.Clients = f.clients()
+	m.Nodegroups, m.ExternalAuth = f.mapping("nodegroups"), f.mapping("external_auth")
+	m.RestCherrypy = f.mapping("rest_cherrypy")
+	return f.err
+}
+
+func (f *fields) fail(setting, want string) {
+	f.err = cmp.Or(f.err, f.Errorf(setting, "must be %s", want))
+}
+
+func (f *fields) text(setting string) string {
+	text, ok := f.Opts.Get(setting).(string)
+	if !ok {
+		f.fail(setting, "text")
+	}
+	return text
+}
+
+func (f *fields) whole(setting string) int {
+	n, ok := portNumber(f.Opts.Get(setting))
+	if !ok {
+		f.fail(setting, "a whole number from 0 to 65535")
+	}
+	return n
+}
+
+// portNumber takes a number with or without quotes, as Salt's use of these settings does.
+func portNumber(v any) (int, bool) {
+	n, err := strconv.ParseUint(value.Str(v), 10, 16)
+	return int(n), err == nil
+}
+
+func (f *fields) duration(setting string, unit time.Duration) time.Duration {
+	n, err := strconv.ParseFloat(value.Str(f.Opts.Get(setting)), 64)
+	if err != nil || n < 0 || math.IsNaN(n) {
+		f.fail(setting, "a number, and not negative")
+	}
+	const century = 100 * 365 * 24 * time.Hour
+	return time.Duration(min(n*float64(unit), float64(century)))
+}
+
+// keepJobs lets the older keep_jobs, in hours, count only when it alone differs from its default.
+func (f *fields) keepJobs() time.Duration {
+	const standard = 24 * time.Hour
+	if seconds := f.duration("keep_jobs_seconds", time.Second); seconds != standard {
+		return seconds
+	}
+	return f.duration("keep_jobs", time.Hour)
+}
+
+func (f *fields) clients() []string {
+	const setting = "netapi_enable_clients"
+	switch v := f.Opts.Get(setting).(type) {
+	case nil:
+		return nil
+	case []any:
+		return value.Strings(v)
+	case string: // Python's "in" then looks for a part of the text.
+		return slices.DeleteFunc(slices.Clone(netapiClients), func(c string) bool { return !strings.Contains(v, c) })
+	}
+	f.fail(setting, "a list")
+	return nil
+}
+
+func (f *fields) mapping(setting string) *value.Map {
+	m := f.Opts.Map(setting)
+	if m == nil && value.Truthy(f.Opts.Get(setting)) {
+		f.fail(setting, "a map")
+	}
+	return m
+}
