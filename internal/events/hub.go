@@ -1,0 +1,97 @@
+// Package events shares one subscription to the master's bus among the services, which hear every
+// event, and any number of streams, of which a slow one is dropped. It depends only on master and normalize.
+package events
+
+import (
+	"context"
+	"log/slog"
+	"sync"
+	"sync/atomic"
+
+	"github.com/saltgate/saltgate/internal/master"
+)
+
+// Bus is the part of a link that the hub needs.
+type Bus interface {
+	Listen(ctx context.Context, l master.Listener)
+}
+
+// Hub fans the bus out. It is safe for concurrent use.
+type Hub struct {
+	log       *slog.Logger
+	ring      *ring
+	connected atomic.Bool
+
+	// mu is held during each delivery, so that a new tap starts between two of them.
+	mu   sync.Mutex
+	taps []master.Listener
+	// down says that the present gap has been reported.
+	down bool
+}
+
+// NewHub makes a hub, which is silent until Run.
+func NewHub(log *slog.Logger) *Hub {
+	return &Hub{log: log, ring: newRing()}
+}
+
+// Run listens to the bus until ctx ends, and then ends every subscription.
+func (h *Hub) Run(ctx context.Context, bus Bus) {
+	bus.Listen(ctx, feed{h})
+	h.connected.Store(false)
+	h.ring.close()
+}
+
+// Tap adds a listener that misses nothing from now on, and so must never block. If the bus is connected,
+// it hears Connected at once. Taps hear an event in the order of their adding, and before any stream does.
+func (h *Hub) Tap(l master.Listener) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.taps = append(h.taps, l)
+	if h.Connected() {
+		l.Connected()
+	}
+}
+
+// Connected reports whether the bus is being heard.
+func (h *Hub) Connected() bool { return h.connected.Load() }
+
+// feed is the hub as the link sees it.
+type feed struct{ hub *Hub }
+
+func (f feed) Connected() {
+	h := f.hub
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.log.Info("listening to the master's event bus")
+	h.down = false
+	for _, tap := range h.taps {
+		tap.Connected()
+	}
+	h.connected.Store(true)
+}
+
+func (f feed) Event(e master.Event) {
+	h := f.hub
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	for _, tap := range h.taps {
+		tap.Event(e)
+	}
+	h.ring.add(&Message{Event: e})
+}
+
+func (f feed) Disconnected(cause error) {
+	h := f.hub
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if h.down {
+		return
+	}
+	h.log.Warn("the master's event bus cannot be heard; trying again until it can", "error", cause)
+	h.down = true
+	h.connected.Store(false)
+	for _, tap := range h.taps {
+		tap.Disconnected(cause)
+	}
+	h.ring.add(&Message{Gap: true})
+}

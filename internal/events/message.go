@@ -1,0 +1,58 @@
+package events
+
+import (
+	"sync"
+
+	"github.com/saltgate/saltgate/internal/master"
+	"github.com/saltgate/saltgate/normalize/value"
+)
+
+// Message is one item of a stream. All streams share it, and none may change it.
+// Its event is as Salt sent it, and may hold secrets.
+type Message struct {
+	master.Event
+	// Gap marks the place where the bus was lost, and events may be missing. Such a message has no event.
+	Gap bool
+
+	weight int
+	views  sync.Map
+}
+
+// View is something worked out from an event, such as its encoding, that every stream needs alike.
+type View[T any] struct {
+	compute func(master.Event) T
+}
+
+// NewView makes a view. Make each one once, and share it among the streams.
+func NewView[T any](compute func(master.Event) T) *View[T] {
+	return &View[T]{compute}
+}
+
+// Of gives the view of a message. It is computed once, by the first stream that asks, and never on the bus's time.
+func (v *View[T]) Of(m *Message) T {
+	once, ok := m.views.Load(v)
+	if !ok {
+		once, _ = m.views.LoadOrStore(v, sync.OnceValue(func() T { return v.compute(m.Event) }))
+	}
+	return once.(func() T)() //nolint:forcetypeassert // Only this method stores under v.
+}
+
+// weigh estimates the memory of a value, in bytes.
+func weigh(v any) int {
+	weight := 32
+	switch v := v.(type) {
+	case string:
+		weight += len(v)
+	case []byte:
+		weight += len(v)
+	case []any:
+		for _, item := range v {
+			weight += weigh(item)
+		}
+	case *value.Map:
+		for _, e := range v.Entries() {
+			weight += weigh(e.Key) + weigh(e.Value)
+		}
+	}
+	return weight
+}
