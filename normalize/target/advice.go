@@ -1,0 +1,114 @@
+package target
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/saltgate/saltgate/api"
+	"github.com/saltgate/saltgate/normalize/value"
+)
+
+// maxWarnings bounds an answer, as each warning's fix repeats the target.
+const maxWarnings = 20
+
+// An adviser collects the warnings about a target that Salt can run.
+type adviser struct {
+	spec     Spec
+	source   string
+	warnings []api.TargetWarning
+}
+
+func (a *adviser) warn(code string, f *fault) { a.retype(code, f, "") }
+
+// retype warns with a fix that also changes the target's type.
+func (a *adviser) retype(code string, f *fault, tgtType string) {
+	if f == nil || len(a.warnings) == maxWarnings {
+		return
+	}
+	w := api.TargetWarning{
+		Code: code, Message: f.cause.Error(),
+		Position: f.start, Length: f.end - f.start, Fix: apply(a.source, f.fix),
+	}
+	if tgtType != "" {
+		w.Fix, w.FixTgtType = &a.source, &tgtType
+	}
+	a.warnings = append(a.warnings, w)
+}
+
+func (a *adviser) onSpec() {
+	whole := wholeWord(a.source)
+	switch {
+	case a.spec.ignoresDelimiter():
+		f := whole.fault("for %s the master uses the delimiter, while minions split on a colon", a.spec.Type)
+		a.warn("ignored_delimiter", f.fixedBy(whole.rewrite(strings.ReplaceAll(a.source, a.spec.Delimiter, defaultDelimiter))))
+	case a.spec.delimiter() != defaultDelimiter && !delimited(a.spec.Type):
+		a.warn("ignored_delimiter", whole.fault("a %s target takes no delimiter; in a compound each term has its own, as in G|@", a.spec.Type))
+	}
+	switch a.spec.Tgt.(type) {
+	case *value.Map:
+		a.warn("odd_value", whole.fault("the target is a mapping, of which Salt reads only the keys").fixedBy(whole.rewrite(a.source)))
+	case int64:
+		address, _ := pythonAddress(a.spec.Tgt)
+		a.warn("odd_value", whole.fault("Salt reads the number as the address %s", address).fixedBy(whole.rewrite(address.String())))
+	}
+}
+
+func (a *adviser) onCompound(p *parser, e *expander) {
+	a.warn("unspaced_parenthesis", unspaced(p.words))
+	if len(e.dropped) > 0 {
+		a.warn("dropped_nodegroup", wholeWord(a.source).fault("%s", droppedText(e.dropped)))
+	}
+	for start, end := 0, 0; start < len(p.words); start = end {
+		for end < len(p.words) && p.words[end].place == p.words[start].place {
+			end++
+		}
+		a.onSplice(p.words[:start], p.words[start:end], p.words[end:])
+	}
+	for _, t := range p.terms {
+		if t.Type == PCRE && t.word.group != "" && !strings.Contains(value.Str(e.groups.Get(t.word.group)), "@") {
+			a.warn("nodegroup_as_regex", t.word.fault("with no operator, star or prefix, the definition is read as the regular expression `%.60s`", t.pattern))
+		}
+		a.onWord(t)
+		a.onTerm(t)
+	}
+}
+
+func droppedText(names []string) string {
+	return fmt.Sprintf("Salt drops the nodegroup %.60q, which is unknown, part of a cycle, or neither a string nor a list", names[0])
+}
+
+// onSplice warns when the operators around a nodegroup bind tighter than those inside it.
+func (a *adviser) onSplice(before, group, after []word) {
+	inside := outerOperators(group)
+	var previous, next string
+	if len(before) > 0 {
+		previous = before[len(before)-1].text
+	}
+	if len(after) > 0 {
+		next = after[0].text
+	}
+	split := previous == "not" && len(inside) > 0 ||
+		slices.Contains(inside, "or") && (previous == "and" || next == "and" || next == "not")
+	if w := group[0]; split {
+		f := faultAt(w.place, "Salt splices nodegroup %.60q in without parentheses, so the operator beside it applies to only a part of `%.200s`",
+			w.group, joinWords(group))
+		a.warn("nodegroup_precedence", f.fixedBy([]edit{{w.place, "( N@" + w.group + " )"}}))
+	}
+}
+
+// outerOperators gives the operators that join operands outside any parentheses.
+func outerOperators(words []word) (operators []string) {
+	depth := 0
+	for i, w := range words {
+		switch {
+		case w.text == "(":
+			depth++
+		case w.text == ")":
+			depth--
+		case depth == 0 && i > 0 && operator(w.text):
+			operators = append(operators, w.text)
+		}
+	}
+	return operators
+}

@@ -1,0 +1,164 @@
+package target
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/saltgate/saltgate/normalize/value"
+)
+
+// likelyType guesses what a glob that matches no usual id was meant to be.
+func likelyType(glob string) string {
+	_, isAddress := pythonAddress(glob)
+	_, isNetwork := pythonNetwork(glob)
+	switch {
+	case isNetwork || isAddress && strings.Contains(glob, ":"):
+		return IPCIDR
+	case strings.Contains(glob, ":"):
+		return Grain
+	case strings.Contains(glob, ",") && !strings.ContainsAny(glob, "*?[{"):
+		return List
+	case strings.HasPrefix(glob, "^") || strings.HasSuffix(glob, "$") || strings.ContainsAny(glob, `\|`):
+		return PCRE
+	}
+	return ""
+}
+
+func globFault(t *term, meant string) (code string, f *fault) {
+	return meant + "_as_glob", t.word.fault("`%.60s` looks like a target of type %s, but is matched as a glob against minion ids", t.pattern, meant)
+}
+
+// onWhole looks at a term that is the whole target.
+func (a *adviser) onWhole(t *term) {
+	if t.Type == PCRE && t.pattern == "" {
+		a.warn("empty_regex", t.word.fault("the empty regular expression matches every minion").fixedBy(t.word.rewrite(".*")))
+	}
+	if t.Type != Glob {
+		return
+	}
+	meant := likelyType(t.pattern)
+	words := t.word.split()
+	if slices.ContainsFunc(words, func(w word) bool {
+		tgtType, _, _ := readTerm(w.text)
+		return tgtType != Glob || len(words) > 1 && operator(w.text)
+	}) {
+		meant = Compound
+	}
+	if meant != "" {
+		code, f := globFault(t, meant)
+		a.retype(code, f, meant)
+	}
+}
+
+var strayPrefix = regexp.MustCompile(`^[A-Za-z][^\w@]?@`)
+
+// onWord looks at a term of a compound.
+func (a *adviser) onWord(t *term) {
+	if spaceParentheses(t.word.text) != t.word.text {
+		return // That has its own warning, and explains whatever else is wrong with the word.
+	}
+	if t.fault != nil {
+		f := *loweredFault(t)
+		f.cause = fmt.Errorf("%w; Salt takes the term as false, so its negation matches every minion", f.cause)
+		a.warn("invalid_term", &f)
+	}
+	if t.Type != Glob {
+		return
+	}
+	if prefix := strayPrefix.FindString(t.pattern); prefix != "" {
+		f := t.word.fault("`%s` starts no term here, so the word is matched as a glob against minion ids", prefix)
+		upper := strings.ToUpper(prefix) + t.pattern[len(prefix):]
+		if tgtType, _, _ := readTerm(upper); tgtType != Glob {
+			f.fix = t.word.rewrite(upper)
+		}
+		a.warn("unknown_prefix", f)
+	} else if meant := likelyType(t.pattern); meant != "" {
+		code, f := globFault(t, meant)
+		if text, ok := asWord(Spec{Type: meant}, t.pattern); ok {
+			f.fix = t.word.rewrite(text)
+		}
+		a.warn(code, f)
+	}
+}
+
+// onTerm looks at any term.
+func (a *adviser) onTerm(t *term) {
+	switch t.Type {
+	case GrainPCRE, PillarPCRE:
+		if t.fault == nil {
+			a.warn("lowercased_regex", lowered(t))
+		}
+	case List:
+		a.onList(t)
+	case Range:
+		a.warn("range", t.word.fault("saltgate asks no range server, so it cannot tell who matches, and the master publishes a range only as a list of ids"))
+	}
+}
+
+func (a *adviser) onList(t *term) {
+	ids := value.Strings(t.listed)
+	if len(ids) < len(t.listed) {
+		a.warn("odd_value", t.word.fault("Salt skips the items that are not strings").fixedBy(t.word.rewrite(t.word.text)))
+	}
+	trimmed := make([]string, len(ids))
+	for i, id := range ids {
+		trimmed[i] = strings.TrimFunc(id, space)
+	}
+	if !slices.Equal(ids, trimmed) {
+		a.warn("list_whitespace", t.word.fault("Salt does not trim a list's items, so the space is part of an id").
+			fixedBy(t.word.rewrite(strings.Join(trimmed, ","))))
+	}
+	if slices.ContainsFunc(ids, func(id string) bool { return strings.ContainsAny(id, "*?") }) {
+		a.warn("glob_in_list", t.word.fault("a list holds exact ids, so `*` and `?` match only themselves"))
+	}
+}
+
+// caseProof maps what lower-casing breaks in a regular expression to a form that it leaves alone.
+var caseProof = map[string]string{
+	`\D`: `[^\d]`, `\S`: `[^\s]`, `\W`: `[^\w]`, `\A`: `^`, `\Z`: `$`, `\B`: `(?!\b)`,
+}
+
+// caseSensitive finds a class, an escape or a named group.
+var caseSensitive = regexp.MustCompile(`\[\^?\]?(?:\\.|[^\]\\])*\]|\\.|\(\?P<\w+>`)
+
+// lowered finds the first part of a regular expression that changes meaning in lower case.
+func lowered(t *term) (f *fault) {
+	var fixed strings.Builder
+	fixable, done := true, 0
+	for _, at := range caseSensitive.FindAllStringIndex(t.pattern, -1) {
+		found := t.pattern[at[0]:at[1]]
+		safe := caseProof[found]
+		switch {
+		case found[0] == '(':
+			safe = "("
+		case found[0] == '[' && slices.ContainsFunc(caseSensitive.FindAllString(found[1:], -1), func(escape string) bool { return caseProof[escape] != "" }):
+			fixable = false
+		case safe == "":
+			continue
+		}
+		if f == nil {
+			f = t.word.fault("Salt lower-cases the regular expression, so `%.40s` is read as `%.40s`", found, strings.ToLower(found))
+			if f.place = t.within(length(t.pattern[:at[0]])); t.word.group == "" {
+				f.end = f.start + length(found)
+			}
+		}
+		fixed.WriteString(t.pattern[done:at[0]] + safe)
+		done = at[1]
+	}
+	if f != nil && fixable {
+		f.fix = t.withPattern(fixed.String() + t.pattern[done:])
+	}
+	return f
+}
+
+// loweredFault gives a term's fault, or the lower-casing that caused it.
+func loweredFault(t *term) *fault {
+	if !t.fatal && (t.Type == GrainPCRE || t.Type == PillarPCRE) {
+		if f := lowered(t); f != nil && f.start == t.fault.start {
+			return f
+		}
+	}
+	return t.fault
+}

@@ -1,0 +1,89 @@
+package target
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/saltgate/saltgate/api"
+)
+
+// ErrLimit is inside the error for a target that is past one of our limits.
+// Unlike other errors, it says nothing of what Salt would do.
+var ErrLimit = errors.New("the target is past a limit")
+
+// An edit replaces a place in the target.
+type edit struct {
+	place
+	text string
+}
+
+// A fault is why a target, or a term of it, cannot work.
+type fault struct {
+	place
+	cause error
+	// fix holds edits in order, none overlapping.
+	fix []edit
+}
+
+func faultAt(p place, format string, args ...any) *fault {
+	return &fault{place: p, cause: fmt.Errorf(format, args...)}
+}
+
+func pastLimit(p place, format string, args ...any) *fault {
+	return faultAt(p, "%w: %s", ErrLimit, fmt.Sprintf(format, args...))
+}
+
+func (w word) fault(format string, args ...any) *fault {
+	f := faultAt(w.place, format, args...)
+	if w.group != "" {
+		f.cause = fmt.Errorf("in nodegroup %.60q: %w", w.group, f.cause)
+	}
+	return f
+}
+
+// rewrite gives the edit that replaces the word, unless it lies in a nodegroup.
+func (w word) rewrite(text string) []edit {
+	if w.group != "" {
+		return nil
+	}
+	return []edit{{w.place, text}}
+}
+
+func (f *fault) fixedBy(edits []edit) *fault {
+	f.fix = edits
+	return f
+}
+
+// asError makes an api.InvalidTarget of the fault. source is the text that it points into.
+func (f *fault) asError(source string) error {
+	if f == nil {
+		return nil
+	}
+	err := &api.Error{Code: api.InvalidTarget, Err: f.cause, Position: &f.start, Fix: apply(source, f.fix)}
+	if err.Fix != nil && length(*err.Fix) <= quotedLength {
+		err.Err = fmt.Errorf("%w; did you mean `%s`?", f.cause, *err.Fix)
+	}
+	return err
+}
+
+// quotedLength is the longest fix that an error's text repeats.
+const quotedLength = 200
+
+// apply gives the edited text, or nil if nothing is edited or nothing is left.
+func apply(source string, edits []edit) *string {
+	if len(edits) == 0 {
+		return nil
+	}
+	var fixed []rune
+	text, at := []rune(source), 0
+	for _, e := range edits {
+		fixed = append(append(fixed, text[at:e.start]...), []rune(e.text)...)
+		at = e.end
+	}
+	if fixed = append(fixed, text[at:]...); len(fixed) == 0 {
+		return nil
+	}
+	return new(string(fixed))
+}
+
+func (f *fault) withoutFix() error { return api.InvalidTarget.Errorf("%w", f.cause) }

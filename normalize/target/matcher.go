@@ -1,0 +1,166 @@
+package target
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+
+	"github.com/saltgate/saltgate/normalize/value"
+)
+
+// A Matcher reads a published target as the master and minions do, however
+// malformed it is. It is safe for concurrent use. Its errors are api.InvalidTarget.
+type Matcher struct {
+	root     *node
+	terms    []*term
+	compound bool
+	// master and minion say why that side selects nobody at all.
+	master, minion *fault
+}
+
+// Fleet is the minions whose keys are accepted.
+type Fleet struct {
+	Minions []Minion
+	// NoDataCache says that minion_data_cache is off. The master then expects
+	// every minion to answer any compound, grain, pillar or address target.
+	NoDataCache bool
+}
+
+// Prediction is what the master works out before it publishes.
+type Prediction struct {
+	// Minions are expected to answer. If there are none, nothing is published.
+	Minions []string
+	// Missing holds the items of a list that name no accepted key.
+	Missing []any
+}
+
+// Compile reads a target. A top file's minion knows the master's nodegroups; a
+// job's minion knows none, and matches no target of type nodegroup.
+func Compile(spec Spec, nodegroups *value.Map) *Matcher {
+	if spec.Type = spec.kind(); spec.Tgt != nil {
+		return compile(spec, nodegroups)
+	}
+	spec.Tgt = "" // So the master reads a null, on which minions fail.
+	m := compile(spec, nodegroups)
+	m.minion = faultAt(place{}, "the target is null")
+	return m
+}
+
+func compile(spec Spec, nodegroups *value.Map) *Matcher {
+	if spec.Type != Compound && spec.Type != CompoundPillarExact && spec.Type != Nodegroup {
+		return compileTerm(spec)
+	}
+	words, f := referringWords(spec)
+	if _, isMap := spec.Tgt.(*value.Map); isMap {
+		f = faultAt(place{}, "a compound target must be a string or a list of strings")
+	}
+	if f == nil {
+		words, f = (&expander{groups: nodegroups}).splice(words, false)
+	}
+	if f != nil {
+		return &Matcher{compound: true, master: f, minion: f}
+	}
+	m := (&parser{words: words, exactPillar: spec.Type == CompoundPillarExact}).matcher()
+	if spec.Type != Compound {
+		m.minion = faultAt(place{}, "minions have no matcher for the type %s", spec.Type)
+	}
+	return m
+}
+
+func (p *parser) matcher() *Matcher {
+	root := p.parse()
+	return &Matcher{root: root, terms: p.terms, compound: true, master: p.master, minion: p.minion}
+}
+
+func compileTerm(spec Spec) *Matcher {
+	if !slices.Contains(Types, spec.Type) {
+		f := unknownType(spec.Type)
+		return &Matcher{master: f, minion: f}
+	}
+	w := wholeWord(spec.source())
+	t := newTerm(w, spec)
+	m := &Matcher{root: &node{op: opTerm, term: t, place: w.place}, terms: []*term{t}}
+	if t.ignoresDelimiter() {
+		onMinion := newTerm(w, Spec{Tgt: spec.Tgt, Type: spec.Type})
+		t.accepts, t.fault = onMinion.accepts, onMinion.fault
+	}
+	if t.fatal {
+		m.master, m.minion = t.fault, t.fault
+	}
+	return m
+}
+
+// ignoresDelimiter reports whether minions drop the delimiter that the master uses.
+func (s Spec) ignoresDelimiter() bool {
+	return (s.Type == PillarPCRE || s.Type == PillarExact) && s.delimiter() != defaultDelimiter
+}
+
+// Uses reports whether any term has one of the types.
+func (m *Matcher) Uses(types ...string) bool {
+	return slices.ContainsFunc(m.terms, func(t *term) bool { return slices.Contains(types, t.Type) })
+}
+
+// UsesPillar reports whether any term reads pillar data.
+func (m *Matcher) UsesPillar() bool { return m.Uses(Pillar, PillarPCRE, PillarExact) }
+
+// Accepts is the minion's own decision whether a job is for it.
+func (m *Matcher) Accepts(minion Minion) (Match, error) {
+	if m.minion != nil {
+		return No, m.minion.withoutFix()
+	}
+	var r run
+	if answer := r.decide(m.root, &minion, false); !r.raised && r.err == nil {
+		return answer, nil
+	}
+	return No, r.err
+}
+
+// Predict is the master's check_minions. It leaves out a minion that is Cached
+// and whose data is nil, unless the data does not matter. After an error the
+// master expects nobody, unless the error is ErrLimit.
+func (m *Matcher) Predict(fleet Fleet) (Prediction, error) {
+	var p Prediction
+	unread := m.compound && fleet.NoDataCache
+	if f := cmp.Or(m.master, m.rangeFault()); f != nil && (!unread || errors.Is(f.cause, ErrLimit)) {
+		return p, f.withoutFix()
+	}
+	r := run{noDataCache: fleet.NoDataCache}
+	for i := range fleet.Minions {
+		if minion := &fleet.Minions[i]; unread || r.decide(m.root, minion, true) == Yes {
+			p.Minions = append(p.Minions, minion.ID)
+		}
+	}
+	if r.err != nil {
+		return Prediction{}, r.err
+	}
+	if !unread {
+		p.Missing = m.missing(fleet, false)
+	}
+	return p, nil
+}
+
+func (m *Matcher) rangeFault() *fault {
+	if !m.Uses(Range) {
+		return nil
+	}
+	return faultAt(place{}, "the master does not evaluate range expressions")
+}
+
+// missing gives the listed items that are not in the fleet. The master leaves out those after a `not`.
+func (m *Matcher) missing(fleet Fleet, negatedToo bool) (missing []any) {
+	if !m.Uses(List) {
+		return nil
+	}
+	known := make(map[string]bool, len(fleet.Minions))
+	for i := range fleet.Minions {
+		known[fleet.Minions[i].ID] = true
+	}
+	for _, t := range m.terms {
+		for _, item := range t.listed {
+			if id, ok := item.(string); (!ok || !known[id]) && (negatedToo || !t.negated) {
+				missing = append(missing, item)
+			}
+		}
+	}
+	return missing
+}

@@ -1,0 +1,126 @@
+package target
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/saltgate/saltgate/api"
+	"github.com/saltgate/saltgate/normalize/value"
+)
+
+// Target is a target that Salt can run.
+type Target struct {
+	*Matcher
+	// Normal is the target as responses show it.
+	Normal api.Target
+	// Publish is what to send to the master, exactly as Salt's client would.
+	Publish Spec
+	// Warnings is never nil.
+	Warnings []api.TargetWarning
+}
+
+// Parse checks a target, after giving its type Salt's spelling. It refuses one
+// that is past a limit, or so malformed that Salt would run it nowhere; the
+// error is an api.InvalidTarget, with a position and often a fix. A target
+// that Salt would run is never changed, whatever it was meant to be: what is
+// suspect in it is in the warnings.
+func Parse(spec Spec, nodegroups *value.Map) (*Target, error) {
+	if spec.Type != "" {
+		spec.Type = cmp.Or(Spelling(spec.Type), spec.Type)
+	}
+	if spec.Type = spec.kind(); !slices.Contains(Types, spec.Type) {
+		return nil, unknownType(spec.Type).withoutFix()
+	}
+	a := &adviser{spec: spec, source: spec.source(), warnings: []api.TargetWarning{}}
+	t := &Target{Publish: spec}
+	var f *fault
+	switch {
+	case len(a.source) > MaxLength:
+		f = pastLimit(place{}, "it is longer than %d bytes", MaxLength)
+	case spec.Type == Compound || spec.Type == Nodegroup:
+		f = t.parseCompound(a, nodegroups)
+	default:
+		f = t.parseTerm(a)
+	}
+	if f != nil {
+		return nil, f.asError(a.source)
+	}
+	a.onSpec()
+	t.Normal, t.Warnings = normalForm(spec, t.Publish), a.warnings
+	return t, nil
+}
+
+func (t *Target) parseTerm(a *adviser) *fault {
+	t.Matcher = compileTerm(a.spec)
+	only := t.terms[0]
+	switch {
+	case a.spec.Tgt == nil:
+		return faultAt(place{}, "the target is missing")
+	case only.fault != nil:
+		return loweredFault(only)
+	case a.spec.Type == List && len(value.Strings(only.listed)) == 0:
+		return faultAt(place{}, "the list names no minion: give ids as strings")
+	case a.source == "" && a.spec.Type != PCRE:
+		return faultAt(place{}, "the target is empty")
+	}
+	a.onWhole(only)
+	a.onTerm(only)
+	return nil
+}
+
+func (t *Target) parseCompound(a *adviser, nodegroups *value.Map) *fault {
+	e := &expander{groups: nodegroups}
+	items, f := e.clientWords(a.spec)
+	if f != nil {
+		return explain(f, wholeWord(a.source).split())
+	}
+	sent := joinWords(items)
+	if len(sent) > MaxLength {
+		return pastLimit(place{}, "with its nodegroups it is longer than %d bytes", MaxLength)
+	}
+	// The client joins the items, and the master splits them again.
+	p := &parser{}
+	for _, item := range items {
+		p.words = append(p.words, item.split()...)
+	}
+	for _, w := range p.words {
+		if _, ok := groupReference(w.text); ok {
+			return w.fault("`%.60s` must be a list item of its own, or Salt sends it to minions unexpanded", w.text)
+		}
+	}
+	if t.Matcher = p.matcher(); p.first != nil {
+		if len(e.dropped) > 0 && !errors.Is(p.first.cause, ErrLimit) {
+			return faultAt(p.first.place, "%w, because %s", p.first.cause, droppedText(e.dropped))
+		}
+		return explain(p.first, p.words)
+	}
+	t.Publish = Spec{Tgt: sent, Type: Compound, Delimiter: a.spec.Delimiter}
+	a.onCompound(p, e)
+	return nil
+}
+
+// explain blames a fault on unspaced parentheses where there are any, as they are the likely cause.
+func explain(f *fault, words []word) *fault {
+	if errors.Is(f.cause, ErrLimit) {
+		return f
+	}
+	return cmp.Or(unspaced(words), f)
+}
+
+// typeAliases maps names that people use for a type to the one that Salt has.
+var typeAliases = map[string]string{
+	"regex": PCRE, "regexp": PCRE, "re": PCRE, "ip": IPCIDR, "cidr": IPCIDR, "node": Nodegroup, "group": Nodegroup,
+}
+
+func unknownType(name string) *fault {
+	meant := cmp.Or(typeAliases[name], nearest(name, Types))
+	if len(name) == 1 {
+		meant = prefixes[strings.ToUpper(name)[0]]
+	}
+	if meant != "" {
+		return faultAt(place{}, "no job can have the target type %.40q; did you mean %q?", name, meant)
+	}
+	return faultAt(place{}, "no job can have the target type %.40q; the types are %s", name, strings.Join(Types, ", "))
+}

@@ -1,0 +1,113 @@
+package target
+
+import (
+	"math"
+	"regexp"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/saltgate/saltgate/normalize/value"
+)
+
+// A segment is one step of a path through grains or pillar.
+type segment struct {
+	key any
+	// index is set if Python's int reads the segment.
+	index *int64
+	// typed gives the other keys that the segment names when it is read as YAML.
+	typed func() []any
+}
+
+var pythonInteger = regexp.MustCompile(`^[+-]?\d+(_\d+)*$`)
+
+func newPath(parts []string) []segment {
+	path := make([]segment, len(parts))
+	for i, text := range parts {
+		path[i] = segment{key: text, typed: sync.OnceValue(func() []any {
+			if key, err := value.ParseJSON([]byte(text)); err == nil && !value.Equal(key, text) {
+				return equalKeys(key)
+			}
+			return nil
+		})}
+		if digits := strings.TrimFunc(text, space); pythonInteger.MatchString(digits) {
+			// An overflow gives the nearest int64, which is as far out of range.
+			index, _ := strconv.ParseInt(strings.ReplaceAll(digits, "_", ""), 10, 64)
+			path[i].index = &index
+		}
+	}
+	return path
+}
+
+// equalKeys gives the keys that a Python dict takes for this one: 1, 1.0 and True are the same.
+func equalKeys(key any) []any {
+	keys := []any{key}
+	number, ok := value.Number(key)
+	if truth, isBool := key.(bool); isBool {
+		if number, ok = 0, true; truth {
+			number = 1
+		}
+	}
+	if ok && number == math.Trunc(number) && math.Abs(number) < 1<<53 {
+		keys = append(keys, int64(number), number)
+		if number == 0 || number == 1 {
+			keys = append(keys, number == 1)
+		}
+	}
+	return keys
+}
+
+func lookupAny(dict Data, keys []any) (any, bool) {
+	for _, key := range keys {
+		if v, ok := dict.Lookup(key); ok {
+			return v, true
+		}
+	}
+	return nil, false
+}
+
+// Follow gives the value at a path of keys and indexes, as Salt's grains.get finds it.
+func Follow(path, delimiter string) func(data Data) (any, bool) {
+	segments := newPath(strings.Split(path, delimiter))
+	return func(data Data) (any, bool) { return follow(data, segments) }
+}
+
+func follow(at any, path []segment) (_ any, ok bool) {
+	for i := range path {
+		s := &path[i]
+		switch container := at.(type) {
+		case Data:
+			if at, ok = container.Lookup(s.key); !ok {
+				at, ok = lookupAny(container, s.typed())
+			}
+		case []any:
+			at, ok = s.inList(container)
+		default:
+			ok = false
+		}
+		if !ok {
+			return nil, false
+		}
+	}
+	return at, true
+}
+
+// inList takes the first dict in the list that has the key, and else the item at the index.
+func (s *segment) inList(items []any) (any, bool) {
+	keys := []any{s.key}
+	if s.index != nil {
+		keys = equalKeys(*s.index)
+	}
+	for _, item := range items {
+		if dict, isDict := item.(*value.Map); isDict {
+			if v, ok := lookupAny(dict, keys); ok {
+				return v, true
+			}
+		}
+	}
+	size := int64(len(items))
+	if s.index == nil || *s.index < -size || *s.index >= size {
+		return nil, false
+	}
+	return items[(*s.index+size)%size], true
+}

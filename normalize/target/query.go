@@ -1,0 +1,197 @@
+package target
+
+import (
+	"strings"
+	"sync"
+	"unicode/utf8"
+
+	"golang.org/x/text/cases"
+	"golang.org/x/text/language"
+
+	"github.com/saltgate/saltgate/normalize/pyre"
+	"github.com/saltgate/saltgate/normalize/value"
+)
+
+// A query is a grain or pillar expression such as `site:rack:A*`. Salt does not
+// know where the path ends and the pattern starts, so it tries every delimiter.
+type query struct {
+	tgtType string
+	// cuts runs from the rightmost delimiter to the leftmost.
+	cuts []cut
+}
+
+// A cut is one way to divide a query. A nil path stands for the data itself.
+type cut struct {
+	path    []segment
+	pattern *pattern
+}
+
+// A pattern is the part of a query that is left when the path ends.
+type pattern struct {
+	text string
+	// scalar compares the pattern with a printed value in lower case.
+	scalar func(printed string, r *run) bool
+	regexp func() (*pyre.Regexp, error)
+	// deep is set if the pattern starts with `*:`, which looks at every depth of a dict.
+	deep bool
+	// key is the text without that mark, inner the same as a query, and rest the same as a pattern.
+	key   any
+	inner *query
+	rest  *pattern
+}
+
+// A queryBuilder makes each of a query's patterns once. They are all suffixes of it.
+type queryBuilder struct {
+	tgtType  string
+	patterns map[int]*pattern
+}
+
+func newQuery(text, delimiter, tgtType string) *query {
+	return (&queryBuilder{tgtType: tgtType, patterns: map[int]*pattern{}}).query(text, delimiter)
+}
+
+func (b *queryBuilder) query(text, delimiter string) *query {
+	q := &query{tgtType: b.tgtType}
+	parts := strings.Split(text, delimiter)
+	path := newPath(parts[:len(parts)-1])
+	for i, end := len(path), len(text); i > 0; i-- {
+		start := end - len(parts[i])
+		end = start - len(delimiter)
+		if text[:end] == "*" {
+			q.cuts = append(q.cuts, cut{pattern: b.pattern(text)})
+		} else {
+			q.cuts = append(q.cuts, cut{path: path[:i], pattern: b.pattern(text[start:])})
+		}
+	}
+	return q
+}
+
+func (b *queryBuilder) pattern(text string) *pattern {
+	if p := b.patterns[len(text)]; p != nil {
+		return p
+	}
+	p := &pattern{text: text}
+	b.patterns[len(text)] = p
+	p.compile(b.tgtType)
+	key, deep := strings.CutPrefix(text, "*:")
+	// Inside a dict Salt forgets the caller's delimiter.
+	p.key, p.deep, p.inner, p.rest = key, deep, b.query(key, defaultDelimiter), b.pattern(key)
+	return p
+}
+
+// compile puts off the work, as most cuts lead nowhere in any minion's data.
+func (p *pattern) compile(tgtType string) {
+	switch tgtType {
+	case PillarExact:
+		lowered := sync.OnceValue(func() string { return lower(p.text) })
+		p.scalar = func(printed string, _ *run) bool { return printed == lowered() }
+	case GrainPCRE, PillarPCRE:
+		p.regexp = sync.OnceValues(func() (*pyre.Regexp, error) { return pyre.Compile(lower(p.text)) })
+		p.scalar = func(printed string, r *run) bool {
+			re, err := p.regexp()
+			return err == nil && r.matches(re, printed)
+		}
+	default:
+		glob := sync.OnceValue(func() *pyre.GlobPattern { return pyre.CompileGlob(lower(p.text)) })
+		p.scalar = func(printed string, _ *run) bool { return glob().Match(printed) }
+	}
+}
+
+// lower is Python's str.lower, which knows the final sigma and the dotted İ.
+func lower(text string) string {
+	for i := range len(text) {
+		if text[i] >= utf8.RuneSelf {
+			return cases.Lower(language.Und).String(text)
+		}
+	}
+	return strings.ToLower(text)
+}
+
+func (q *query) regexp() bool { return q.tgtType == GrainPCRE || q.tgtType == PillarPCRE }
+
+// brokenRegexp gives the longest pattern and its error if no cut leaves a usable one.
+func (q *query) brokenRegexp() (text string, err error) {
+	if !q.regexp() {
+		return "", nil
+	}
+	for _, c := range q.cuts {
+		last := c.pattern
+		if len(last.inner.cuts) > 0 {
+			last = last.inner.cuts[0].pattern
+		}
+		if _, innerErr := last.regexp(); innerErr == nil || last.key == "*" {
+			return "", nil
+		}
+		if _, err = c.pattern.regexp(); err == nil {
+			return "", nil
+		}
+		text = c.pattern.text
+	}
+	return text, err
+}
+
+func (q *query) matches(data Data, r *run) bool {
+	for _, c := range q.cuts {
+		found, ok := follow(data, c.path)
+		if !ok {
+			continue
+		}
+		switch found := found.(type) {
+		case Data:
+			ok = found.Len() > 0 && c.pattern.inDict(found, r)
+		case []any:
+			ok = c.pattern.inList(found, true, r)
+		default:
+			ok = c.pattern.is(found, r)
+		}
+		if ok {
+			return true
+		}
+	}
+	return false
+}
+
+// is compares any value, even a list or a dict, as Python prints it.
+func (p *pattern) is(v any, r *run) bool {
+	printed, ok := v.(string)
+	if !ok {
+		printed = value.Str(v)
+	}
+	return r.spend(1+len(printed)/16) && p.scalar(lower(printed), r)
+}
+
+func (p *pattern) inList(items []any, enterDicts bool, r *run) bool {
+	for _, item := range items {
+		if dict, ok := item.(*value.Map); ok && enterDicts && p.inDict(dict, r) || p.is(item, r) {
+			return true
+		}
+	}
+	return false
+}
+
+func (p *pattern) inDict(dict Data, r *run) bool {
+	if !r.spend(1) {
+		return false
+	}
+	if _, isKey := dict.Lookup(p.key); isKey || p.key == "*" || p.inner.matches(dict, r) {
+		return true
+	}
+	return p.deep && p.rest.inValues(dict, r)
+}
+
+func (p *pattern) inValues(dict Data, r *run) (found bool) {
+	for _, v := range dict.All() {
+		switch v := v.(type) {
+		case *value.Map:
+			found = p.inDict(v, r)
+		case []any:
+			found = p.inList(v, false, r)
+		default:
+			found = p.is(v, r)
+		}
+		if found {
+			break
+		}
+	}
+	return found
+}

@@ -1,0 +1,61 @@
+package target
+
+import (
+	"slices"
+
+	"github.com/saltgate/saltgate/normalize/value"
+)
+
+// Selection is whom a target reaches. The lists are never nil.
+type Selection struct {
+	// Matched would run the job, and Undetermined might. Both are in the fleet's order.
+	Matched, Undetermined []string
+	// Unknown holds the listed ids that are not in the fleet, sorted.
+	Unknown []string
+}
+
+// Select asks each minion of the fleet, by the data that is known of it.
+func (t *Target) Select(fleet Fleet) (Selection, error) {
+	s := Selection{Matched: []string{}, Undetermined: []string{}, Unknown: []string{}}
+	var r run
+	for i := range fleet.Minions {
+		switch minion := &fleet.Minions[i]; r.decide(t.root, minion, false) {
+		case Yes:
+			s.Matched = append(s.Matched, minion.ID)
+		case Undetermined:
+			s.Undetermined = append(s.Undetermined, minion.ID)
+		case No:
+		}
+	}
+	for _, item := range t.missing(fleet, true) {
+		s.Unknown = append(s.Unknown, value.Str(item))
+	}
+	slices.Sort(s.Unknown)
+	s.Unknown = slices.Compact(s.Unknown)
+	return s, r.err
+}
+
+// Published reports whether the master may expect any minion of the whole
+// fleet to answer. If not it sends nothing, even to minions that would match.
+func (t *Target) Published(fleet Fleet) (bool, error) {
+	if t.compound && fleet.NoDataCache {
+		return len(fleet.Minions) > 0, nil
+	}
+	r := run{noDataCache: fleet.NoDataCache}
+	for i := range fleet.Minions {
+		if r.decide(t.root, &fleet.Minions[i], true) != No {
+			return true, r.err
+		}
+	}
+	return false, r.err
+}
+
+// Filter gives a test of whether minions match, for a caller that may stop
+// early. The calls share one TimeLimit, and must not be concurrent.
+func (t *Target) Filter() func(m *Minion) (Match, error) {
+	var r run
+	return func(m *Minion) (Match, error) {
+		answer := r.decide(t.root, m, false)
+		return answer, r.err
+	}
+}

@@ -1,0 +1,183 @@
+package target
+
+import (
+	"cmp"
+	"strings"
+)
+
+type op string
+
+const (
+	opTerm op = "term"
+	opAnd  op = "and"
+	opOr   op = "or"
+	opNot  op = "not"
+	// Minions hand the expression to Python, for which `( )` is an empty tuple
+	// and `a ( b )` is a call that fails only if it is reached.
+	opEmpty op = "empty"
+	opCall  op = "call"
+)
+
+type node struct {
+	op       op
+	children []*node
+	term     *term
+	place
+}
+
+// A parser reads the words of a compound. The master and minions forgive
+// different mistakes, so it notes the first fault that each would meet.
+type parser struct {
+	words          []word
+	next, depth    int
+	master, minion *fault
+	// first is the first fault of either.
+	first *fault
+	// stopped is set by a fault that neither forgives.
+	stopped bool
+	terms   []*term
+	// exactPillar reads I@ and J@ as pillar_exact.
+	exactPillar bool
+}
+
+func tooManyWords(words []word) *fault {
+	return pastLimit(words[MaxWords].place, "it has more than %d words; name many minions with L@", MaxWords)
+}
+
+func (p *parser) parse() *node {
+	if len(p.words) > MaxWords {
+		return p.stop(tooManyWords(p.words))
+	}
+	if len(p.words) == 0 {
+		return p.stop(faultAt(place{}, "the compound target is empty"))
+	}
+	root := p.or()
+	if p.at(")") {
+		p.stop(p.words[p.next].fault("this `)` closes nothing").fixedBy(p.remove(p.next, 1)))
+	}
+	return root
+}
+
+func (p *parser) note(f *fault, master, minion bool) {
+	p.first = cmp.Or(p.first, f)
+	if master {
+		p.master = cmp.Or(p.master, f)
+	}
+	if minion {
+		p.minion = cmp.Or(p.minion, f)
+	}
+}
+
+func (p *parser) stop(f *fault) *node {
+	p.note(f, true, true)
+	p.stopped = true
+	return &node{op: opEmpty}
+}
+
+func (p *parser) more() bool { return !p.stopped && p.next < len(p.words) }
+
+func (p *parser) at(text string) bool { return p.more() && p.words[p.next].text == text }
+
+func (p *parser) skip(text string) bool {
+	found := p.at(text)
+	if found {
+		p.next++
+	}
+	return found
+}
+
+func branch(o op, children []*node) *node {
+	if len(children) == 1 {
+		return children[0]
+	}
+	return &node{op: o, children: children, place: place{children[0].start, children[len(children)-1].end}}
+}
+
+func (p *parser) or() *node {
+	children := []*node{p.and()}
+	for p.skip("or") {
+		children = append(children, p.and())
+	}
+	return branch(opOr, children)
+}
+
+func (p *parser) and() *node {
+	children := []*node{p.not()}
+	for p.skip("and") || p.at("not") {
+		children = append(children, p.not())
+	}
+	if p.more() && !operator(p.words[p.next].text) {
+		p.stop(p.missingOperator())
+	}
+	return branch(opAnd, children)
+}
+
+func (p *parser) not() *node {
+	if !p.skip("not") {
+		return p.operand()
+	}
+	not := p.words[p.next-1]
+	if p.at("not") {
+		return p.stop(not.fault("Salt does not take `not not`").fixedBy(p.remove(p.next-1, 2)))
+	}
+	inner := p.operand()
+	return &node{op: opNot, children: []*node{inner}, place: place{not.start, inner.end}}
+}
+
+func (p *parser) operand() *node {
+	var n *node
+	switch {
+	case p.at("("):
+		n = p.group()
+	case !p.more() || operator(p.words[p.next].text):
+		return p.stop(p.missingTerm())
+	default:
+		n = p.term()
+	}
+	for p.at("(") {
+		p.note(p.missingOperator(), true, false)
+		p.group()
+		n = &node{op: opCall}
+	}
+	return n
+}
+
+func (p *parser) group() *node {
+	open := p.words[p.next]
+	p.next++
+	p.depth++
+	defer func() { p.depth-- }()
+	if p.depth > MaxDepth {
+		return p.stop(pastLimit(open.place, "parentheses nest more than %d deep", MaxDepth))
+	}
+	inner := &node{op: opEmpty}
+	if p.at(")") {
+		p.note(open.fault("these parentheses hold nothing"), true, false)
+	} else {
+		inner = p.or()
+	}
+	if !p.skip(")") {
+		f := open.fault("this `(` is never closed")
+		if end := p.words[len(p.words)-1].end; open.group == "" {
+			f.fix = []edit{{place{end, end}, strings.Repeat(" )", p.depth)}}
+		}
+		p.note(f, false, true)
+	}
+	return inner
+}
+
+func (p *parser) term() *node {
+	w := p.words[p.next]
+	tgtType, delimiter, pattern := readTerm(w.text)
+	if p.exactPillar && onPillar(tgtType) {
+		tgtType = PillarExact
+	}
+	t := newTerm(w, Spec{Tgt: pattern, Type: tgtType, Delimiter: delimiter})
+	t.negated = p.next > 0 && p.words[p.next-1].text == "not"
+	if t.fatal {
+		p.stop(t.fault)
+	}
+	p.next++
+	p.terms = append(p.terms, t)
+	return &node{op: opTerm, term: t, place: w.place}
+}
