@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/alecthomas/kong"
-	"go.yaml.in/yaml/v3"
+	"go.yaml.in/yaml/v4"
 )
 
 // settingsFile gives flags their values from a YAML file, in which data_dir or data-dir stands for --data-dir.

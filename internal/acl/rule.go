@@ -5,6 +5,7 @@ import (
 
 	"github.com/saltgate/saltgate/internal/master"
 	"github.com/saltgate/saltgate/normalize/pyre"
+	"github.com/saltgate/saltgate/normalize/target"
 	"github.com/saltgate/saltgate/normalize/value"
 )
 
@@ -14,6 +15,8 @@ type rule struct {
 	word   string
 	bare   bool
 	grants []grant
+	// minions is the word as a compound target, unless it is bare.
+	minions *target.Matcher
 }
 
 // grant allows the functions that match a pattern. If it is limited, a call must also fit one of its limits.
@@ -49,7 +52,7 @@ func (p pattern) matches(text string) bool {
 	return matched
 }
 
-func parseRule(entry any, _ *value.Map) rule {
+func parseRule(entry any, nodegroups *value.Map) rule {
 	if word, ok := entry.(string); ok {
 		return rule{word: word, bare: true, grants: []grant{{fun: compile(word)}}}
 	}
@@ -57,7 +60,7 @@ func parseRule(entry any, _ *value.Map) rule {
 	if !ok {
 		return rule{}
 	}
-	r := rule{word: key}
+	r := rule{word: key, minions: target.Compile(target.Spec{Tgt: key, Type: target.Compound}, nodegroups)}
 	for _, function := range asList(functions) {
 		if fun, limits, ok := soleEntry(function); ok {
 			r.grants = append(r.grants, grant{fun: compile(fun), limited: true, limits: parseLimits(limits)})
