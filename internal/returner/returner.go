@@ -1,0 +1,53 @@
+// Package returner reads the master's job cache, whichever returner keeps it, and never writes to it.
+// It reads the common stores directly, and any other through the master.
+// It depends on master, config and normalize.
+package returner
+
+import (
+	"context"
+	"slices"
+
+	"github.com/saltgate/saltgate/normalize"
+)
+
+// Reader reads one job cache. It is safe for concurrent use.
+//
+// A record that cannot be decoded is skipped and counted. A store that cannot be reached is an
+// error, never an empty answer.
+type Reader interface {
+	// List names every job in the cache.
+	List(ctx context.Context) (Listing, error)
+	// Read gives the records of these jobs, in the same order. It leaves out those that the cache lacks.
+	Read(ctx context.Context, jids []string) (Batch, error)
+	// Close ends the reader's connections.
+	Close() error
+}
+
+// Listing names the jobs in a cache.
+type Listing struct {
+	// JIDs are newest first.
+	JIDs []string
+	// Skipped counts the entries that are no job.
+	Skipped int
+	// Partial says that the cache may hold jobs that are not listed, so none may be expired for its absence.
+	Partial bool
+	// ViaMaster says that each call to the reader loads the master and adds a job to the cache.
+	ViaMaster bool
+}
+
+// Batch is the answer to one Read.
+type Batch struct {
+	Records []normalize.Record
+	// Skipped counts the loads and returns that could not be decoded.
+	Skipped int
+}
+
+// newListing sorts the names that a store gave, and counts those that are no jid.
+func newListing(names []string) Listing {
+	slices.Sort(names)
+	names = slices.Compact(names)
+	total := len(names)
+	jids := slices.DeleteFunc(names, func(name string) bool { return !normalize.ValidJID(name) })
+	slices.Reverse(jids)
+	return Listing{JIDs: jids, Skipped: total - len(jids)}
+}

@@ -1,0 +1,77 @@
+package normalize
+
+import (
+	"cmp"
+	"math"
+	"strconv"
+	"strings"
+
+	"github.com/saltgate/saltgate/api"
+	"github.com/saltgate/saltgate/normalize/value"
+)
+
+// Job gives the part of a v1 job that its load decides: all but the status, the counts, the end and the parent.
+func (l Load) Job() api.Job {
+	arg, kwarg := l.Arguments()
+	job := api.Job{
+		JID: l.JID, Kind: l.Kind, Fun: known(strings.Join(l.Fun, ",")),
+		Arg: value.JSON(knownList(arg)), Kwarg: value.JSON(knownMap(kwarg)),
+		TgtType: known(l.TgtType), User: known(l.User), Metadata: value.JSON(knownMap(l.Metadata)),
+		Test: l.Test(), Missing: append([]string{}, l.Missing...), Housekeeping: l.Housekeeping(),
+	}
+	switch tgt := l.Tgt.(type) {
+	case string:
+		job.Tgt = &tgt
+	case []any:
+		job.Tgt = new(joinItems(tgt, ","))
+	}
+	if started, ok := JIDTime(l.JID); ok {
+		job.StartedAt = &started
+	}
+	return job
+}
+
+// Describe gives a return in v1's form, with its verdict and its states.
+func Describe(load Load, ret Return) api.Return {
+	verdict := Judge(load, ret)
+	described := api.Return{
+		Minion: ret.Minion, Status: verdict.Status, Retcode: verdict.Retcode, ReturnedAt: known(ret.At),
+		Value: value.JSON(ret.Value), Truncated: verdict.Truncated, Error: verdict.Error,
+	}
+	for _, c := range calls(load, ret) {
+		for _, s := range c.states() {
+			if s.status != "" {
+				described.States = append(described.States, s.describe())
+			}
+		}
+	}
+	return described
+}
+
+// describe prefers a result's fields to the parts of its key, in which MongoDB replaces dots.
+func (s stateResult) describe() api.State {
+	parts := strings.Split(s.key, stateSeparator)
+	last := len(parts) - 1
+	state := api.State{
+		ID:   cmp.Or(joinLines(s.fields.Get("__id__")), parts[1]),
+		Fun:  parts[0] + "." + parts[last],
+		Name: cmp.Or(joinLines(s.fields.Get("name")), strings.Join(parts[2:last], stateSeparator)),
+		SLS:  known(s.fields.Text("__sls__")), Status: s.status, Comment: joinLines(s.fields.Get("comment")),
+		Changes: value.JSON(firstOf(s.fields.Get("changes"), value.NewMap())), JID: known(s.fields.Text("__jid__")),
+	}
+	// Old minions give the duration as text, such as "1.5 ms".
+	duration, err := strconv.ParseFloat(strings.TrimSuffix(value.Str(s.fields.Get("duration")), " ms"), 64)
+	if err == nil && !math.IsNaN(duration) && !math.IsInf(duration, 0) {
+		state.DurationMS = &duration
+	}
+	return state
+}
+
+// known gives nil for a zero value.
+func known[T comparable](v T) *T {
+	var zero T
+	if v == zero {
+		return nil
+	}
+	return &v
+}

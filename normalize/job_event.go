@@ -1,0 +1,96 @@
+package normalize
+
+import (
+	"strings"
+
+	"github.com/saltgate/saltgate/api"
+	"github.com/saltgate/saltgate/normalize/value"
+)
+
+// FromEvent gives what an event of the master's bus says about a job, if anything.
+func FromEvent(tag string, data *value.Map) (Record, bool) {
+	if syndicTag, ok := strings.CutPrefix(tag, "syndic/"); ok {
+		return fromSyndic(syndicTag, data)
+	}
+	// A minion can fire an event under a tag of its choice, and the master marks those.
+	if data.Text("cmd") == "_minion_event" {
+		return Record{}, false
+	}
+	if ValidJID(tag) {
+		return addedMinions(tag, data)
+	}
+	parts := strings.SplitN(tag, "/", 4)
+	if len(parts) < 4 || parts[0] != "salt" || !ValidJID(parts[2]) {
+		return Record{}, false
+	}
+	switch parts[1] {
+	case "job":
+		return fromJobEvent(parts[2], parts[3], data)
+	case "run", "wheel":
+		return fromMasterEvent(parts[2], parts[3], data)
+	default:
+		return Record{}, false
+	}
+}
+
+func fromJobEvent(jid, step string, data *value.Map) (Record, bool) {
+	if step == "new" {
+		return Record{Load: ParseLoad(jid, data)}, true
+	}
+	minion, ok := strings.CutPrefix(step, "ret/")
+	if !ok || minion == "" || data.Text("id") != minion || !data.Has("return") {
+		return Record{}, false
+	}
+	return Record{Load: ParseLoad(jid, data), Returns: []Return{minionReturn(minion, data)}}, true
+}
+
+func fromMasterEvent(jid, step string, data *value.Map) (Record, bool) {
+	if step != "new" && step != "ret" {
+		return Record{}, false
+	}
+	load, ok := masterLoad(jid, data)
+	if !ok {
+		return Record{}, false
+	}
+	// The master wraps a wheel call in a second job, whose events alone carry their own tag.
+	load.Uncached = load.Kind == api.KindWheel && data.Has("tag")
+	if step == "new" {
+		load.AnnouncedAt = parseStamp(data.Get("_stamp"))
+		return Record{Load: load}, true
+	}
+	ret := masterReturn(data)
+	ret.At = parseStamp(data.Get("_stamp"))
+	return Record{Load: load, Returns: []Return{ret}}, true
+}
+
+// fromSyndic reads a lower master's announcement of the minions that it expects.
+// The tag is what follows "syndic/": the syndic's id, then the lower master's own tag.
+func fromSyndic(tag string, data *value.Map) (Record, bool) {
+	_, inner, _ := strings.Cut(tag, "/")
+	jid := strings.TrimSuffix(strings.TrimPrefix(inner, "salt/job/"), "/new")
+	if !ValidJID(jid) {
+		return Record{}, false
+	}
+	return addedMinions(jid, data)
+}
+
+func addedMinions(jid string, data *value.Map) (Record, bool) {
+	minions := union(value.Strings(data.Get("minions")), nil)
+	return Record{Load: Load{JID: jid, Minions: minions}}, len(minions) > 0
+}
+
+// minionReturn copies the named fields of a minion's answer.
+func minionReturn(minion string, m *value.Map) Return {
+	return Return{
+		Minion: minion, Value: Scrub(m.Get("return")), Retcode: m.Get("retcode"), Success: m.Get("success"),
+		Out: m.Text("out"), At: parseStamp(m.Get("_stamp")),
+	}
+}
+
+// masterReturn unwraps the envelope of a runner or wheel job.
+func masterReturn(envelope *value.Map) Return {
+	return Return{
+		Minion: Master, Value: CutTraceback(Scrub(envelope.Get("return"))),
+		Retcode: envelope.Get("retcode"), Success: envelope.Get("success"), Lost: !envelope.Has("return"),
+	}
+}

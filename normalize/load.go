@@ -1,0 +1,186 @@
+package normalize
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/saltgate/saltgate/api"
+	"github.com/saltgate/saltgate/normalize/value"
+)
+
+// unknownUser is what Salt calls the user of a runner or wheel job when it has no name.
+const unknownUser = "UNKNOWN"
+
+// ParseLoad reads a job for minions from its load, its "new" event or one of its returns.
+// It copies named fields only, because a load also holds the master's key and the caller's login.
+func ParseLoad(jid string, m *value.Map) Load {
+	l := Load{
+		JID: jid, Kind: api.KindLocal, User: m.Text("user"), Schedule: m.Text("schedule"),
+		Minions:   union(value.Strings(m.Get("minions")), value.Strings(m.Get("Minions"))),
+		Missing:   without(union(value.Strings(m.Get("missing")), nil), nil),
+		Published: !m.Has("return"),
+	}
+	l.setCall(m.Get("fun"), first(m, "arg", "fun_args"))
+	l.setTarget(m)
+	if metadata, ok := Scrub(firstOf(m.Get("metadata"), m.Map("kwargs").Get("metadata"))).(*value.Map); ok {
+		l.Metadata = metadata
+	}
+	// Only salt-call and the scheduler return a job that nobody published. The master then writes
+	// the minion's id as the target.
+	if id := m.Text("id"); !l.Published && id != "" && (l.Tgt == id || l.Schedule != "") {
+		l.Tgt, l.TgtType, l.Minions = id, "glob", []string{id}
+	}
+	return l
+}
+
+// masterLoad reads a runner or wheel job from the envelope that its events carry and that job caches store.
+func masterLoad(jid string, envelope *value.Map) (Load, bool) {
+	kind, fun, ok := masterFunction(envelope.Text("fun"))
+	if !ok {
+		return Load{}, false
+	}
+	l := Load{JID: jid, Kind: kind, Minions: []string{Master}, Published: true}
+	if user := envelope.Text("user"); user != unknownUser {
+		l.User = user
+	}
+	l.setCall(fun, envelope.Get("fun_args"))
+	return l, true
+}
+
+// masterFunction takes apart a name such as runner.jobs.active.
+func masterFunction(name string) (api.JobKind, string, bool) {
+	prefix, fun, _ := strings.Cut(name, ".")
+	kind := api.JobKind(prefix)
+	return kind, fun, kind == api.KindRunner || kind == api.KindWheel
+}
+
+func (l *Load) setCall(fun, arg any) {
+	if name, ok := fun.(string); ok && name != "" {
+		l.Fun = []string{name}
+	} else if names := value.Strings(fun); len(names) > 0 {
+		l.Fun, l.Multi = names, true
+	}
+	if list, ok := arg.([]any); ok {
+		l.Arg, l.Masked = scrubCall(l.Fun, l.Multi, list)
+	}
+}
+
+func (l *Load) setTarget(m *value.Map) {
+	switch tgt := m.Get("tgt").(type) {
+	case nil, *value.Map:
+		return
+	case string, []any:
+		l.Tgt = tgt
+	default:
+		l.Tgt = value.Str(tgt)
+	}
+	l.TgtType, _ = first(m, "tgt_type", "expr_form").(string)
+}
+
+// Arguments separates the positional arguments from the keyword ones. Both are nil if the source lost them.
+func (l Load) Arguments() ([]any, *value.Map) {
+	if l.Arg == nil {
+		return nil, nil
+	}
+	arg, kwarg := make([]any, 0, len(l.Arg)), value.NewMap()
+	// Runners, wheel functions and the scheduler append their keyword arguments without the mark.
+	unmarked := l.Kind != api.KindLocal || l.Schedule != ""
+	for i, item := range l.Arg {
+		m, isMap := item.(*value.Map)
+		if keywords := isMap && (value.Truthy(m.Get("__kwarg__")) || unmarked && i == len(l.Arg)-1); !keywords {
+			arg = append(arg, item)
+			continue
+		}
+		for key, v := range m.All() {
+			if key != "__kwarg__" {
+				kwarg.Set(key, v)
+			}
+		}
+	}
+	return arg, kwarg
+}
+
+// argument gives what a function received for a parameter, by keyword, as "name=text", or at a position.
+// A negative position is none.
+func (l Load) argument(name string, position int) any {
+	arg, kwarg := l.Arguments()
+	if v, ok := kwarg.Lookup(name); ok {
+		return v
+	}
+	var positional []any
+	for _, item := range arg {
+		key, text, named := cutKeyword(item)
+		if !named {
+			positional = append(positional, item)
+		} else if key == name {
+			return text
+		}
+	}
+	if position >= 0 && position < len(positional) {
+		return positional[position]
+	}
+	return nil
+}
+
+// cutKeyword splits an argument that a minion takes as a keyword, such as "test=True".
+func cutKeyword(item any) (name, text string, ok bool) {
+	whole, _ := item.(string)
+	name, text, ok = strings.Cut(whole, "=")
+	foreign := func(r rune) bool { return r != '.' && foreignToJID(r) }
+	return name, text, ok && name != "" && !strings.ContainsFunc(name, foreign) && !strings.HasPrefix(text, "=")
+}
+
+// flag reports whether a keyword argument is on, as a value or as the YAML text of one.
+func (l Load) flag(name string) bool {
+	v := l.argument(name, -1)
+	if text, ok := v.(string); ok {
+		return !slices.Contains([]string{"", "false", "no", "off", "none", "null", "~", "0"}, strings.ToLower(text))
+	}
+	return value.Truthy(v)
+}
+
+// function is the name of the job's one function, or "" if it has several or is unknown.
+func (l Load) function() string {
+	if l.Multi || len(l.Fun) != 1 {
+		return ""
+	}
+	return l.Fun[0]
+}
+
+// Test reports whether the job asked for a dry run.
+func (l Load) Test() bool {
+	return l.function() == "state.test" || runsStates(l) && l.flag("test")
+}
+
+// Housekeeping reports whether the job only looks at other jobs.
+func (l Load) Housekeeping() bool {
+	fun := l.function()
+	if l.Kind != api.KindRunner {
+		return fun == "saltutil.find_job"
+	}
+	if fun == "salt.cmd" {
+		inner, _ := l.argument("fun", 0).(string)
+		return strings.HasPrefix(inner, "ret.get_") || l.argument(LookupMark, -1) != nil
+	}
+	return strings.HasPrefix(fun, "jobs.")
+}
+
+// LookupMark is a keyword argument by which saltgate's own reads of the job cache can be told.
+const LookupMark = "saltgate_lookup"
+
+// first gives the value of the first of these keys that has one.
+func first(m *value.Map, keys ...string) any {
+	for _, key := range keys {
+		if v := m.Get(key); v != nil {
+			return v
+		}
+	}
+	return nil
+}
+
+func firstOf(a, b any) any {
+	if a != nil {
+		return a
+	}
+	return b
+}

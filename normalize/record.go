@@ -1,0 +1,178 @@
+package normalize
+
+import (
+	"slices"
+	"time"
+
+	"github.com/saltgate/saltgate/api"
+	"github.com/saltgate/saltgate/normalize/value"
+)
+
+// Master stands where a minion's id would, in the one return of a runner or wheel job.
+const Master = "(master)"
+
+// Record is what one source knows of a job: an event, or a job cache. It holds no secret.
+type Record struct {
+	Load    Load
+	Returns []Return
+	// EndedAt is the time of the latest return, where a job cache keeps that apart from the returns.
+	EndedAt time.Time
+	// Lossy says that the source drops some returns, so a minion without one may have answered.
+	Lossy bool
+}
+
+// Load says what a job was. A zero field is unknown.
+type Load struct {
+	JID string
+	// Kind is empty when the source only adds Minions to a job, as a syndic does.
+	Kind api.JobKind
+	// Fun has no "runner." or "wheel." in front.
+	Fun []string
+	// Multi says that Fun was sent as a list, and so Arg has a list for each function.
+	Multi bool
+	// Arg is in Salt's form, with the keyword arguments as its last item. See Arguments.
+	Arg []any
+	// Masked says that a secret was cut from Arg, so the job cannot be sent again.
+	Masked bool
+	// Tgt is a string or a list. Runner and wheel jobs have none.
+	Tgt      any
+	TgtType  string
+	User     string
+	Metadata *value.Map
+	// Minions are those that should answer, sorted. Missing are listed ids that have no key.
+	Minions, Missing []string
+	// Schedule names the entry of a minion's schedule that ran the job.
+	Schedule string
+	// Published says that the master wrote this load. Otherwise it was rebuilt from a minion's return.
+	Published bool
+	// Uncached marks the jid that a wheel call's caller is given, which no job cache stores.
+	Uncached bool
+	// MasterID and AnnouncedAt complete the envelope that Salt stores for a runner or wheel job.
+	MasterID    string
+	AnnouncedAt time.Time
+}
+
+// Return is one answer to a job.
+type Return struct {
+	Minion string
+	Value  any
+	// Retcode and Success are an integer and a bool, maps or lists of those with several functions, or nil.
+	Retcode, Success any
+	// Out names the outputter that the function asks for.
+	Out string
+	At  time.Time
+	// Lost says that the minion answered, and that the answer cannot be read.
+	Lost bool
+}
+
+// Merge completes a load with what another source knows of the same job. What is known stays,
+// except that the master's word replaces a minion's.
+func (l Load) Merge(other Load) Load {
+	if other.Published && !l.Published {
+		l, other = other, l
+	}
+	if l.Fun == nil {
+		l.Fun, l.Multi = other.Fun, other.Multi
+	}
+	if l.Arg == nil {
+		l.Arg, l.Masked = other.Arg, other.Masked
+	}
+	if l.Tgt == nil {
+		l.Tgt, l.TgtType = other.Tgt, other.TgtType
+	}
+	if l.AnnouncedAt.IsZero() {
+		l.AnnouncedAt = other.AnnouncedAt
+	}
+	fill(&l.JID, other.JID)
+	fill(&l.Kind, other.Kind)
+	fill(&l.User, other.User)
+	fill(&l.Metadata, other.Metadata)
+	fill(&l.Schedule, other.Schedule)
+	fill(&l.MasterID, other.MasterID)
+	fill(&l.Uncached, other.Uncached)
+	l.Minions = union(l.Minions, other.Minions)
+	l.Missing = without(union(l.Missing, other.Missing), l.Minions)
+	return l
+}
+
+// Silence is the status of an expected minion that has no return, once the job is over.
+func (r Record) Silence() api.ReturnStatus {
+	if r.Lossy {
+		return api.ReturnUnknown
+	}
+	return api.ReturnNoResponse
+}
+
+// Counts judges every minion of a job that is over.
+func (r Record) Counts() api.JobCounts {
+	var counts api.JobCounts
+	tally := map[api.ReturnStatus]*int{
+		api.ReturnSucceeded: &counts.Succeeded, api.ReturnFailed: &counts.Failed,
+		api.ReturnNoResponse: &counts.NoResponse, api.ReturnUnknown: &counts.Unknown,
+	}
+	for _, ret := range r.Returns {
+		*tally[Judge(r.Load, ret).Status]++
+	}
+	answered := r.answered()
+	silent, keyless := len(without(r.Load.Minions, answered)), len(without(r.Load.Missing, answered))
+	*tally[r.Silence()] += silent
+	counts.NoResponse += keyless
+	if r.Load.Minions != nil {
+		counts.Expected = new(len(answered) + silent + keyless)
+	}
+	return counts
+}
+
+// answered lists the minions that have a return, sorted.
+func (r Record) answered() []string {
+	ids := make([]string, len(r.Returns))
+	for i, ret := range r.Returns {
+		ids[i] = ret.Minion
+	}
+	slices.Sort(ids)
+	return ids
+}
+
+// JobStatus is the verdict on a job with these counts.
+func JobStatus(c api.JobCounts) api.JobStatus {
+	switch {
+	case c.Pending > 0:
+		return api.JobRunning
+	case c.Failed > 0:
+		return api.JobFailed
+	case c.NoResponse > 0:
+		return api.JobIncomplete
+	case c.Unknown > 0 || c.Expected == nil || c.Succeeded == 0:
+		return api.JobUnknown
+	default:
+		return api.JobSucceeded
+	}
+}
+
+func fill[T comparable](field *T, fallback T) {
+	var zero T
+	if *field == zero {
+		*field = fallback
+	}
+}
+
+// union gives the ids of both lists, sorted. It is nil only if both are.
+func union(a, b []string) []string {
+	if a == nil && b == nil {
+		return nil
+	}
+	ids := append(append(make([]string, 0, len(a)+len(b)), a...), b...)
+	slices.Sort(ids)
+	return slices.Compact(ids)
+}
+
+// without gives the ids that a sorted list lacks.
+func without(ids, sorted []string) []string {
+	var rest []string
+	for _, id := range ids {
+		if _, found := slices.BinarySearch(sorted, id); !found {
+			rest = append(rest, id)
+		}
+	}
+	return rest
+}

@@ -1,0 +1,177 @@
+package normalize
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/saltgate/saltgate/normalize/value"
+)
+
+// Mask stands where a secret was.
+const Mask = "********"
+
+// secretNames are the names of fields that hold a secret, alone or as the end of a name such as db_password.
+var secretNames = []string{
+	"password", "passwd", "pass", "passphrase", "password_hash", "bindpw", "secret", "token", "tok",
+	"api_key", "apikey", "secret_key", "access_key", "private_key", "priv", "authorization", "cookie",
+}
+
+var (
+	privateKey = regexp.MustCompile(`(?s)-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----.*?(?:-----END [A-Z ]*PRIVATE KEY[A-Z ]*-----|\z)`)
+	// tracebackFrames matches the indented lines under the heading of a Python traceback.
+	tracebackFrames = regexp.MustCompile(`(Traceback \(most recent call last\):\n)(?:[ \t].*\n)+`)
+)
+
+// scrubber rewrites values without changing them: what it leaves alone is shared with the input.
+type scrubber struct {
+	// field gives the replacement for a map's value, if there is one. It may be nil.
+	field func(m *value.Map, name string, v any) (any, bool)
+	text  func(string) string
+}
+
+func (s scrubber) apply(v any) (any, bool) {
+	switch typed := v.(type) {
+	case string:
+		if text := s.text(typed); text != typed {
+			return text, true
+		}
+	case []any:
+		if list, changed := s.list(typed); changed {
+			return list, true
+		}
+	case *value.Map:
+		return s.fields(typed)
+	}
+	return v, false
+}
+
+func (s scrubber) list(list []any) ([]any, bool) {
+	changed := false
+	for i, item := range list {
+		if clean, differs := s.apply(item); differs {
+			if !changed {
+				list, changed = slices.Clone(list), true
+			}
+			list[i] = clean
+		}
+	}
+	return list, changed
+}
+
+func (s scrubber) fields(m *value.Map) (*value.Map, bool) {
+	out := m
+	for _, e := range m.Entries() {
+		var clean any
+		var differs bool
+		if name, ok := e.Key.(string); ok && s.field != nil {
+			clean, differs = s.field(m, name, e.Value)
+		}
+		if !differs {
+			clean, differs = s.apply(e.Value)
+		}
+		if differs {
+			if out == m {
+				out = m.Clone()
+			}
+			out.Set(e.Key, clean)
+		}
+	}
+	return out, out != m
+}
+
+// Scrub masks the tokens, passwords and private keys in a result, and in the arguments of any job that it describes.
+func Scrub(v any) any {
+	clean, _ := scrubber{field: secretField, text: maskPrivateKeys}.apply(v)
+	return clean
+}
+
+// ScrubEvent gives an event's data without secrets, and without the frames of the master's tracebacks.
+func ScrubEvent(tag string, data *value.Map) *value.Map {
+	clean, _ := Scrub(data).(*value.Map)
+	if strings.HasPrefix(tag, "salt/run/") || strings.HasPrefix(tag, "salt/wheel/") {
+		clean, _ = scrubber{text: cutFrames}.fields(clean)
+	}
+	return clean
+}
+
+// CutTraceback removes the frames from a traceback that a runner or wheel function gave as its result.
+// The exception and its message stay.
+func CutTraceback(v any) any {
+	if text, ok := v.(string); ok {
+		return cutFrames(text)
+	}
+	return v
+}
+
+func cutFrames(text string) string {
+	if !strings.HasPrefix(text, masterException) {
+		return text
+	}
+	return tracebackFrames.ReplaceAllString(text, "$1  ...\n")
+}
+
+// MaskPillar masks the inline pillar of every call in v, and reports whether there was any.
+func MaskPillar(v any) (any, bool) {
+	return scrubber{
+		field: func(_ *value.Map, name string, v any) (any, bool) {
+			return Mask, name == "pillar" && value.Truthy(v)
+		},
+		text: func(text string) string {
+			if strings.HasPrefix(text, "pillar=") {
+				return "pillar=" + Mask
+			}
+			return text
+		},
+	}.apply(v)
+}
+
+func secretField(m *value.Map, name string, v any) (any, bool) {
+	switch name {
+	case "key":
+		// In a request to the master, this is the master's own key.
+		return Mask, m.Has("cmd") && m.Has("fun") && maskable(v)
+	case "arg", "fun_args", "Arguments", "__pub_arg":
+		if arg, ok := v.([]any); ok {
+			var call Load
+			call.setCall(first(m, "fun", "Function", "__pub_fun"), arg)
+			return call.Arg, call.Masked
+		}
+	}
+	if maskable(v) && secretName(name) {
+		return Mask, true
+	}
+	return nil, false
+}
+
+// maskable reports whether a value could be a secret. "x" is the placeholder of /etc/passwd.
+func maskable(v any) bool {
+	switch v := v.(type) {
+	case string:
+		return v != "" && v != "x" && v != Mask
+	case []byte:
+		return true
+	default:
+		return false
+	}
+}
+
+func secretName(name string) bool {
+	name = strings.ReplaceAll(strings.ToLower(name), "-", "_")
+	for _, secret := range secretNames {
+		if rest, ok := strings.CutSuffix(name, secret); ok {
+			// "bypass" is no password, but "dbPassword" and "authtoken" are.
+			if rest == "" || len(secret) > len("pass") || strings.ContainsAny(rest[len(rest)-1:], "_.:") {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func maskPrivateKeys(text string) string {
+	if !strings.Contains(text, "PRIVATE KEY") {
+		return text
+	}
+	return privateKey.ReplaceAllLiteralString(text, Mask)
+}

@@ -1,0 +1,139 @@
+package normalize
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/saltgate/saltgate/api"
+	"github.com/saltgate/saltgate/normalize/value"
+)
+
+// trimmedMark is what Salt puts in the place of a value that is too large for an event.
+const trimmedMark = "VALUE_TRIMMED"
+
+// Verdict is the judgement of one return.
+type Verdict struct {
+	// Status is succeeded, failed or unknown.
+	Status api.ReturnStatus
+	// Error is set when the status is failed.
+	Error *api.ReturnError
+	// Retcode is nil if the source has none. With several functions it is the first that is not 0.
+	Retcode   *int
+	Truncated bool
+	// Compliance is set when the return is that of a whole highstate.
+	Compliance Compliance
+	// Children are the jobs that an orchestration started.
+	Children []string
+}
+
+// call is one function of a job with what it gave.
+type call struct {
+	load                    Load
+	value, retcode, success any
+}
+
+// Judge weighs a return's state results, retcode and success flag. Any sign of failure fails it,
+// and it succeeds only on a sign of success.
+func Judge(load Load, ret Return) Verdict {
+	if ret.Lost {
+		return Verdict{Status: api.ReturnUnknown}
+	}
+	v := Verdict{Status: api.ReturnSucceeded, Truncated: Trimmed(ret.Value)}
+	for _, c := range calls(load, ret) {
+		run := c.states()
+		status, failure := c.judge(run)
+		if status != api.ReturnSucceeded && v.Status != api.ReturnFailed {
+			v.Status, v.Error = status, failure
+		}
+		if code, ok := c.retcode.(int64); ok && (v.Retcode == nil || *v.Retcode == 0) {
+			v.Retcode = new(int(code))
+		}
+		if c.highstate() {
+			v.Compliance = compliance(status, failure, run)
+		}
+		if load.Kind == api.KindRunner {
+			v.Children = run.children()
+		}
+	}
+	// A function that raised among several has no retcode, and the others' 0 would hide it.
+	if load.Multi && v.Status == api.ReturnFailed && v.Retcode != nil && *v.Retcode == 0 {
+		v.Retcode = nil
+	}
+	return v
+}
+
+// calls splits a return by function. Several functions answer in maps by name or, with multifunc_ordered, in lists.
+func calls(load Load, ret Return) []call {
+	if !load.Multi {
+		return []call{{load, ret.Value, ret.Retcode, ret.Success}}
+	}
+	all := make([]call, len(load.Fun))
+	for i, fun := range load.Fun {
+		part := func(whole any) any {
+			switch whole := whole.(type) {
+			case *value.Map:
+				return whole.Get(fun)
+			case []any:
+				if i < len(whole) {
+					return whole[i]
+				}
+				return nil
+			default:
+				return whole
+			}
+		}
+		own := Load{Kind: load.Kind, Fun: []string{fun}, User: load.User}
+		if i < len(load.Arg) {
+			own.Arg, _ = load.Arg[i].([]any)
+		}
+		all[i] = call{own, part(ret.Value), part(ret.Retcode), part(ret.Success)}
+	}
+	return all
+}
+
+func (c call) judge(run stateRun) (api.ReturnStatus, *api.ReturnError) {
+	code, hasCode := c.retcode.(int64)
+	flagged := code != 0 || c.success == false
+	if failure := run.failure(); failure != nil {
+		return api.ReturnFailed, failure
+	}
+	// A minion's retcode of 0 is final for text: a command may print whatever it likes.
+	if failure := c.failureInValue(flagged, hasCode && !flagged); failure != nil {
+		return api.ReturnFailed, failure
+	}
+	switch {
+	case code != 0:
+		return api.ReturnFailed, &api.ReturnError{Kind: api.ErrorRetcode, Message: fmt.Sprintf("%s ended with retcode %d", c.name(), code)}
+	case flagged:
+		return api.ReturnFailed, &api.ReturnError{Kind: api.ErrorRetcode, Message: c.name() + " reported a failure"}
+	case hasCode || c.success == true && !c.maybeScheduled() || run.whole():
+		return api.ReturnSucceeded, nil
+	default:
+		return api.ReturnUnknown, nil
+	}
+}
+
+// maybeScheduled reports whether a minion's scheduler may have run the job.
+// Its success flag says only that the function did not raise.
+func (c call) maybeScheduled() bool { return c.load.Kind == api.KindLocal && c.load.User == "" }
+
+func (c call) name() string {
+	if fun := c.load.function(); fun != "" {
+		return fun
+	}
+	return "the function"
+}
+
+// Trimmed reports whether Salt cut a value, or a part of it, to fit it in an event.
+func Trimmed(v any) bool {
+	switch v := v.(type) {
+	case string:
+		return v == trimmedMark
+	case []any:
+		return slices.ContainsFunc(v, Trimmed)
+	case *value.Map:
+		return slices.ContainsFunc(v.Entries(), func(e value.Entry) bool { return Trimmed(e.Value) })
+	default:
+		return false
+	}
+}
