@@ -61,7 +61,8 @@ func (l *Load) setCall(fun, arg any) {
 		l.Fun, l.Multi = names, true
 	}
 	if list, ok := arg.([]any); ok {
-		l.Arg, l.Masked = scrubCall(l.Fun, l.Multi, list)
+		l.Arg = scrubCall(l.Fun, l.Multi, list)
+		l.Masked = hasText(l.Arg, func(text string) bool { return strings.Contains(text, Mask) })
 	}
 }
 

@@ -17,6 +17,9 @@ var secretNames = []string{
 	"api_key", "apikey", "secret_key", "access_key", "private_key", "priv", "authorization", "cookie",
 }
 
+// argumentFields hold a job's arguments, in loads, returns and job listings.
+var argumentFields = []string{"arg", "fun_args", "Arguments", "__pub_arg"}
+
 var (
 	privateKey = regexp.MustCompile(`(?s)-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----.*?(?:-----END [A-Z ]*PRIVATE KEY[A-Z ]*-----|\z)`)
 	// tracebackFrames matches the indented lines under the heading of a Python traceback.
@@ -25,9 +28,11 @@ var (
 
 // scrubber rewrites values without changing them: what it leaves alone is shared with the input.
 type scrubber struct {
-	// field gives the replacement for a map's value, if there is one. It may be nil.
-	field func(m *value.Map, name string, v any) (any, bool)
+	// masks reports whether a map's value is to be masked whole. It may be nil.
+	masks func(m *value.Map, name string, v any) bool
 	text  func(string) string
+	// calls says that a map which describes a job has its arguments scrubbed as such.
+	calls bool
 }
 
 func (s scrubber) apply(v any) (any, bool) {
@@ -62,15 +67,8 @@ func (s scrubber) list(list []any) ([]any, bool) {
 func (s scrubber) fields(m *value.Map) (*value.Map, bool) {
 	out := m
 	for _, e := range m.Entries() {
-		var clean any
-		var differs bool
-		if name, ok := e.Key.(string); ok && s.field != nil {
-			clean, differs = s.field(m, name, e.Value)
-		}
-		if !differs {
-			clean, differs = s.apply(e.Value)
-		}
-		if differs {
+		name, _ := e.Key.(string)
+		if clean, differs := s.field(m, name, e.Value); differs {
 			if out == m {
 				out = m.Clone()
 			}
@@ -80,9 +78,21 @@ func (s scrubber) fields(m *value.Map) (*value.Map, bool) {
 	return out, out != m
 }
 
+func (s scrubber) field(m *value.Map, name string, v any) (any, bool) {
+	if s.masks != nil && s.masks(m, name, v) {
+		return Mask, true
+	}
+	if arg, ok := v.([]any); ok && s.calls && slices.Contains(argumentFields, name) {
+		var call Load
+		call.setCall(first(m, "fun", "Function", "__pub_fun"), arg)
+		return call.Arg, call.Masked
+	}
+	return s.apply(v)
+}
+
 // Scrub masks the tokens, passwords and private keys in a result, and in the arguments of any job that it describes.
 func Scrub(v any) any {
-	clean, _ := scrubber{field: secretField, text: maskPrivateKeys}.apply(v)
+	clean, _ := scrubber{masks: secretField, text: maskPrivateKeys, calls: true}.apply(v)
 	return clean
 }
 
@@ -114,9 +124,7 @@ func cutFrames(text string) string {
 // MaskPillar masks the inline pillar of every call in v, and reports whether there was any.
 func MaskPillar(v any) (any, bool) {
 	return scrubber{
-		field: func(_ *value.Map, name string, v any) (any, bool) {
-			return Mask, name == "pillar" && value.Truthy(v)
-		},
+		masks: func(_ *value.Map, name string, v any) bool { return name == "pillar" && value.Truthy(v) },
 		text: func(text string) string {
 			if strings.HasPrefix(text, "pillar=") {
 				return "pillar=" + Mask
@@ -126,22 +134,9 @@ func MaskPillar(v any) (any, bool) {
 	}.apply(v)
 }
 
-func secretField(m *value.Map, name string, v any) (any, bool) {
-	switch name {
-	case "key":
-		// In a request to the master, this is the master's own key.
-		return Mask, m.Has("cmd") && m.Has("fun") && maskable(v)
-	case "arg", "fun_args", "Arguments", "__pub_arg":
-		if arg, ok := v.([]any); ok {
-			var call Load
-			call.setCall(first(m, "fun", "Function", "__pub_fun"), arg)
-			return call.Arg, call.Masked
-		}
-	}
-	if maskable(v) && secretName(name) {
-		return Mask, true
-	}
-	return nil, false
+func secretField(m *value.Map, name string, v any) bool {
+	// In a request to the master, "key" is the master's own.
+	return maskable(v) && (secretName(name) || name == "key" && m.Has("cmd") && m.Has("fun"))
 }
 
 // maskable reports whether a value could be a secret. "x" is the placeholder of /etc/passwd.

@@ -16,80 +16,101 @@ var secretPositions = map[string]int{
 	"webutil.useradd": 2, "webutil.verify": 2, "apache.useradd": 2, "pdbedit.create": 1,
 }
 
-// namedText finds "name=value" and "name: value" in a command line or in YAML or JSON text.
-var namedText = regexp.MustCompile(`(?i)([\w.-]*(?:pass|secret|token|key|bindpw)[\w.-]*)(["']?=|: +|["']: *)` +
-	`("(?:[^"\\]|\\.)*"?|'[^']*'?|[^\s"'=]\S*)`)
+// secretText matches the value after a secret's name: quoted, or up to the next space.
+var secretText = regexp.MustCompile(`^(?:"(?:[^"\\]|\\.)*"?|'[^']*'?|[^\s=]\S*)`)
 
-// scrubCall masks the secrets in a job's arguments, and reports whether they hold a mask.
-func scrubCall(funs []string, multi bool, arg []any) ([]any, bool) {
-	masked := false
-	if !multi {
-		if len(funs) == 1 {
-			arg, masked = maskPosition(funs[0], arg)
-		}
-		clean, changed := scrubber{field: secretArgument, text: maskNamedText}.list(arg)
-		return clean, masked || changed
-	}
+// scrubCall masks the secrets in a job's arguments.
+func scrubCall(funs []string, multi bool, arg []any) []any {
 	arg = slices.Clone(arg)
-	for i, item := range arg {
-		own, isList := item.([]any)
-		if !isList {
-			own = []any{item}
-		}
-		clean, changed := scrubCall(funs[min(i, len(funs)):min(i+1, len(funs))], false, own)
-		if changed {
-			arg[i], masked = clean, true
+	if !multi && len(funs) == 1 {
+		maskPosition(funs[0], arg)
+	}
+	for i, fun := range funs[:min(len(funs), len(arg))] {
+		if own, ok := arg[i].([]any); ok && multi {
+			own = slices.Clone(own)
+			maskPosition(fun, own)
+			arg[i] = own
 		}
 	}
-	return arg, masked
+	arg, _ = scrubber{masks: secretArgument, text: maskNamedText}.list(arg)
+	return arg
 }
 
-func maskPosition(fun string, arg []any) ([]any, bool) {
+func maskPosition(fun string, arg []any) {
 	if _, name, ok := masterFunction(fun); ok {
 		fun = name
 	}
-	position, ok := secretPositions[fun]
 	if fun == "salt.cmd" && len(arg) > 0 {
-		position, ok = secretPositions[value.Str(arg[0])]
-		position++
+		fun, arg = value.Str(arg[0]), arg[1:]
 	}
-	if !ok || position >= len(arg) {
-		return arg, false
+	if position, ok := secretPositions[fun]; ok && position < len(arg) {
+		if _, keywords := arg[position].(*value.Map); !keywords {
+			arg[position] = Mask
+		}
 	}
-	if _, keywords := arg[position].(*value.Map); keywords {
-		return arg, false
-	}
-	arg = slices.Clone(arg)
-	arg[position] = Mask
-	return arg, true
 }
 
 // secretArgument also masks a number, because the salt command makes one of password=1234.
-func secretArgument(m *value.Map, name string, v any) (any, bool) {
-	if _, isNumber := value.Number(v); (isNumber || v == "x") && secretName(name) {
-		return Mask, true
-	}
-	return secretField(m, name, v)
+func secretArgument(m *value.Map, name string, v any) bool {
+	_, isNumber := value.Number(v)
+	return (isNumber || v == "x") && secretName(name) || secretField(m, name, v)
 }
 
+// maskNamedText masks "password=..." and "token: ..." in a command line, and in YAML or JSON text.
 func maskNamedText(text string) string {
 	text = maskPrivateKeys(text)
 	if name, secret, ok := cutKeyword(text); ok && secretName(name) && !notSecret(secret) {
 		return name + "=" + Mask
 	}
-	if !strings.ContainsAny(text, "=:") {
-		return text
-	}
-	return namedText.ReplaceAllStringFunc(text, func(found string) string {
-		parts := namedText.FindStringSubmatch(found)
-		name, separator, rest := parts[1], parts[2], parts[3]
-		if secretName(name) && !notSecret(rest) {
-			return name + separator + Mask
+	var out strings.Builder
+	for rest := text; ; {
+		end := strings.IndexAny(rest, "=:")
+		if end < 0 {
+			out.WriteString(rest)
+			return out.String()
 		}
-		return name + separator + maskNamedText(rest)
-	})
+		name, start := strings.TrimRight(rest[:end], `"'`), end+1
+		if rest[end] == ':' {
+			start = len(rest) - len(strings.TrimLeft(rest[start:], " "))
+		}
+		out.WriteString(rest[:start])
+		rest = rest[start:]
+		if !secretName(name[strings.LastIndexAny(name, " \t\n\"'{,;&?/")+1:]) {
+			continue
+		}
+		rest = keepScheme(&out, rest)
+		if secret := secretText.FindString(rest); !notSecret(secret) {
+			out.WriteString(Mask)
+			rest = rest[len(secret):]
+		}
+	}
+}
+
+// keepScheme passes over the word that comes before the credentials in an Authorization header.
+func keepScheme(out *strings.Builder, text string) string {
+	for _, scheme := range []string{"Bearer ", "Basic ", "token "} {
+		if rest, ok := strings.CutPrefix(text, scheme); ok {
+			out.WriteString(scheme)
+			return rest
+		}
+	}
+	return text
 }
 
 func notSecret(text string) bool {
 	return slices.Contains([]string{"", "true", "false", "none", "null"}, strings.ToLower(text))
+}
+
+// hasText reports whether any string in a value passes the test.
+func hasText(v any, test func(string) bool) bool {
+	switch v := v.(type) {
+	case string:
+		return test(v)
+	case []any:
+		return slices.ContainsFunc(v, func(item any) bool { return hasText(item, test) })
+	case *value.Map:
+		return slices.ContainsFunc(v.Entries(), func(e value.Entry) bool { return hasText(e.Value, test) })
+	default:
+		return false
+	}
 }

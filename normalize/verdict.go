@@ -2,7 +2,6 @@ package normalize
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/saltgate/saltgate/api"
 	"github.com/saltgate/saltgate/normalize/value"
@@ -126,14 +125,5 @@ func (c call) name() string {
 
 // Trimmed reports whether Salt cut a value, or a part of it, to fit it in an event.
 func Trimmed(v any) bool {
-	switch v := v.(type) {
-	case string:
-		return v == trimmedMark
-	case []any:
-		return slices.ContainsFunc(v, Trimmed)
-	case *value.Map:
-		return slices.ContainsFunc(v.Entries(), func(e value.Entry) bool { return Trimmed(e.Value) })
-	default:
-		return false
-	}
+	return hasText(v, func(text string) bool { return text == trimmedMark })
 }

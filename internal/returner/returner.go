@@ -19,6 +19,8 @@ type Reader interface {
 	List(ctx context.Context) (Listing, error)
 	// Read gives the records of these jobs, in the same order. It leaves out those that the cache lacks.
 	Read(ctx context.Context, jids []string) (Batch, error)
+	// Direct reports whether the store itself is read. If not, each call loads the master and adds a job to the cache.
+	Direct() bool
 	// Close ends the reader's connections.
 	Close() error
 }
@@ -31,8 +33,6 @@ type Listing struct {
 	Skipped int
 	// Partial says that the cache may hold jobs that are not listed, so none may be expired for its absence.
 	Partial bool
-	// ViaMaster says that each call to the reader loads the master and adds a job to the cache.
-	ViaMaster bool
 }
 
 // Batch is the answer to one Read.
