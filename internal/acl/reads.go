@@ -29,7 +29,9 @@ func (r *Rights) workOutReads() reads {
 		full:     r.hasEverything(),
 		grains:   cached("grains.items", "cache.grains"),
 		pillar:   cached("pillar.items", "cache.pillar"),
-		ids:      r.minionsOf(func(rule rule) bool { return len(rule.grants) > 0 }),
+		ids: r.minionsOf(func(rule rule) bool {
+			return slices.ContainsFunc(rule.grants, func(g grant) bool { return g.fun.Regexp != nil })
+		}),
 	}
 	if found.grains.all {
 		found.ids = found.grains
