@@ -32,7 +32,7 @@ func groupCPU(leader int) time.Duration {
 func processCPU(pid int) time.Duration {
 	const schedulerClock = 2
 	var used unix.Timespec
-	if unix.ClockGettime(^int32(pid)<<3|schedulerClock, &used) != nil { //nolint:gosec // a pid fits
+	if unix.ClockGettime(^int32(pid)<<3|schedulerClock, &used) != nil {
 		return 0
 	}
 	return time.Duration(used.Nano())

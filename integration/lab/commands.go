@@ -3,11 +3,13 @@ package lab
 import (
 	"bytes"
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 )
 
 var errNeedsSalt = errors.New("this needs real Salt: set SALT_BIN to the folder that holds salt-master")
@@ -28,6 +30,21 @@ func (m *Master) SaltRun(ctx context.Context, args ...string) ([]byte, error) {
 func (m *Master) SaltCall(ctx context.Context, minion string, args ...string) ([]byte, error) {
 	return runSalt(ctx, "salt-call", append([]string{"-c", m.Path(minion), "--out=json"}, args...)...)
 }
+
+// CountRequests runs salt-call as a minion, and also returns how often it sent
+// each command, such as _file_hash, to the master.
+func (m *Master) CountRequests(ctx context.Context, minion string, args ...string) ([]byte, map[string]int, error) {
+	trace := m.Path(minion + "/trace-" + rand.Text())
+	defer os.Remove(trace)
+	out, err := m.SaltCall(ctx, minion, append([]string{"--log-file", trace, "--log-file-level=trace"}, args...)...)
+	counts := map[string]int{}
+	for _, request := range tracedRequest.FindAllStringSubmatch(readLog(trace), -1) {
+		counts[request[1]]++
+	}
+	return out, counts, err
+}
+
+var tracedRequest = regexp.MustCompile(`ReqChannel send crypt load=.*?'cmd': '(\w+)'`)
 
 // Command runs a program of SALT_BIN, such as salt-key, with the master's
 // configuration, and returns its standard output.

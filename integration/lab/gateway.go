@@ -12,7 +12,7 @@ import (
 // stands for the lab's folder.
 type GatewayOptions struct {
 	// Proxy goes through the lab's salt-api (--upstream) in place of the native
-	// link. It needs Options.SaltAPI.
+	// link, with admin as its own account. It needs real Salt.
 	Proxy bool
 	// Args are further flags.
 	Args []string
@@ -48,7 +48,8 @@ func (m *Master) StartGateway(ctx context.Context, opts GatewayOptions) (*Gatewa
 	g.unready = opts.Unready
 	g.args = []string{"serve", "--listen", g.address, "--data-dir", g.DataDir}
 	if opts.Proxy {
-		g.args = append(g.args, "--upstream", m.APIURL)
+		g.args = append(g.args, "--upstream", m.APIURL, "--upstream-user", "admin", "--upstream-eauth", "file")
+		g.env = []string{"SALTGATE_UPSTREAM_PASSWORD=admin"}
 	} else {
 		g.args = append(g.args, "--master-config", m.ConfigDir)
 	}

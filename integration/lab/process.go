@@ -105,6 +105,9 @@ func (p *process) await(ctx context.Context, what string, ready func() bool) err
 	return nil
 }
 
+// openPipes keeps the garbage collector from closing a pipe of atExit.
+var openPipes sync.Map
+
 // atExit has a shell run script when the returned function is called or this
 // process ends, whichever is first. The shell waits for a pipe to close, so it
 // also acts after a panic, a test timeout or SIGKILL, which skip deferred calls.
@@ -118,7 +121,9 @@ func atExit(script, arg string) (now func(), err error) {
 	if err := shell.Start(); err != nil {
 		return nil, err
 	}
+	openPipes.Store(pipe, true)
 	return sync.OnceFunc(func() {
+		openPipes.Delete(pipe)
 		_ = pipe.Close()
 		_ = shell.Wait() // the script fails when there is nothing left to clean
 	}), nil
