@@ -1,0 +1,143 @@
+package index
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/saltgate/saltgate/api"
+	"github.com/saltgate/saltgate/internal/store"
+)
+
+// Shapes chooses among the shapes. An empty field allows any value.
+type Shapes struct {
+	Kind api.JobKind
+	// Fun is a function's name, in which * stands for any text. A job of several functions needs one that fits.
+	Fun   string
+	Owner string
+	// Statuses are the allowed ones.
+	Statuses []api.JobStatus
+	// Hidden allows hidden jobs too.
+	Hidden bool
+}
+
+var likePattern = strings.NewReplacer(`\`, `\\`, `%`, `\%`, `_`, `\_`, `*`, `%`)
+
+// restrict adds the conditions on the table of shapes, which is called s.
+func (s Shapes) restrict(q *query) {
+	if !s.Hidden {
+		q.add(` AND NOT s.hidden`)
+	}
+	if s.Kind != "" {
+		q.add(` AND s.kind = ?`, string(s.Kind))
+	}
+	if s.Owner != "" {
+		q.add(` AND s.owner = ?`, s.Owner)
+	}
+	if len(s.Statuses) > 0 {
+		q.add(` AND s.status IN (?`, string(s.Statuses[0]))
+		for _, status := range s.Statuses[1:] {
+			q.add(`, ?`, string(status))
+		}
+		q.add(`)`)
+	}
+	if s.Fun != "" {
+		q.add(` AND ',' || s.fun || ',' LIKE ? ESCAPE '\'`, "%,"+likePattern.Replace(s.Fun)+",%")
+	}
+}
+
+func (s Shapes) any() bool { return s.Kind == "" && s.Fun == "" && s.Owner == "" && len(s.Statuses) == 0 }
+
+// Filter chooses jobs.
+type Filter struct {
+	Shapes
+	// Terms are all required.
+	Terms []Term
+	// Since is included and Until is not. Either may be zero.
+	Since, Until time.Time
+	// Before, if not zero, is the Seq of the previous page's last job.
+	Before int64
+}
+
+// Page gives the newest jobs that pass the filter.
+func (x *Index) Page(ctx context.Context, f Filter, limit int) ([]Row, error) {
+	if len(f.Terms) > 1 {
+		var err error
+		if f.Terms, err = x.rarestFirst(ctx, f.Terms); err != nil {
+			return nil, err
+		}
+	}
+	q := f.query(limit)
+	return store.All(ctx, x.db, scanRow, q.text.String(), q.args...)
+}
+
+// query relies on two things that SQLite documents: CROSS JOIN fixes the order of the loops, and an inner
+// loop that runs in the order of ORDER BY is left at its first row that is too old for the LIMIT.
+func (f Filter) query(limit int) *query {
+	q := &query{}
+	q.add(`SELECT ` + rowColumns + ` FROM jobs WHERE seq IN (SELECT j.seq FROM `)
+	switch {
+	case len(f.Terms) > 0:
+		f.byTerms(q)
+	case !f.any():
+		q.add(`job_shapes s CROSS JOIN jobs j WHERE j.shape = s.id`)
+		f.restrict(q)
+	case f.Hidden:
+		q.add(`jobs j WHERE TRUE`)
+	default:
+		q.add(`jobs j WHERE NOT j.hidden`)
+	}
+	before := cmp.Or(f.Before, math.MaxInt64)
+	if !f.Until.IsZero() {
+		before = min(before, place(f.Until))
+	}
+	q.add(` AND j.seq >= ? AND j.seq < ? ORDER BY j.seq DESC LIMIT ?) ORDER BY seq DESC`, place(f.Since), before, limit)
+	return q
+}
+
+// byTerms walks the jobs of the first term, in those shapes that the other terms occur in too.
+func (f Filter) byTerms(q *query) {
+	q.add(`job_shapes s CROSS JOIN job_terms j WHERE j.term = ? AND j.shape = s.id`, int64(f.Terms[0]))
+	f.restrict(q)
+	for _, term := range f.Terms[1:] {
+		q.add(` AND (SELECT MAX(o.seq) FROM job_terms o WHERE o.term = ? AND o.shape = s.id) IS NOT NULL`, int64(term))
+		q.add(` AND (SELECT o.shape FROM job_terms o WHERE o.seq = j.seq AND o.term = ?) IS NOT NULL`, int64(term))
+	}
+}
+
+// commonTerm is the number of jobs past which one term counts as no rarer than another.
+const commonTerm = 500
+
+func (x *Index) rarestFirst(ctx context.Context, terms []Term) ([]Term, error) {
+	jobs := map[Term]int{}
+	for _, term := range terms {
+		n, err := store.One(ctx, x.db, store.Column[int],
+			`SELECT COUNT(*) FROM (SELECT 1 FROM job_terms WHERE term = $1 LIMIT $2) AS sample`, int64(term), commonTerm)
+		if err != nil {
+			return nil, err
+		}
+		jobs[term] = n
+	}
+	return slices.SortedStableFunc(slices.Values(terms), func(a, b Term) int { return jobs[a] - jobs[b] }), nil
+}
+
+// query puts SQL together from parts, and numbers their placeholders.
+type query struct {
+	text strings.Builder
+	args []any
+}
+
+// add appends SQL that has a ? for each argument.
+func (q *query) add(sql string, args ...any) {
+	for _, arg := range args {
+		before, after, _ := strings.Cut(sql, "?")
+		q.args = append(q.args, arg)
+		q.text.WriteString(before + "$" + strconv.Itoa(len(q.args)))
+		sql = after
+	}
+	q.text.WriteString(sql)
+}

@@ -1,0 +1,111 @@
+// Package index keeps the job history in SQL, and finds a page of it in a time that does not grow with the history.
+//
+// A job has a shape (its kind, function, owner and status) and terms (its minions, metadata and parent).
+// There are few shapes, however many jobs there are, and jobs and terms are indexed by shape and then by time.
+// A query therefore picks the shapes that pass its filter and merges the newest jobs of each, and never
+// steps over a job that it does not want.
+//
+// The bodies of jobs and returns are opaque here. The package depends only on api and store.
+package index
+
+import (
+	"context"
+	"crypto/sha256"
+	"embed"
+	"encoding/binary"
+	"math"
+	"strconv"
+	"time"
+
+	"github.com/saltgate/saltgate/api"
+	"github.com/saltgate/saltgate/internal/store"
+)
+
+//go:embed migrations
+var migrations embed.FS
+
+// Index is the job history's tables.
+type Index struct {
+	db *store.DB
+}
+
+// Open brings the tables up to date.
+func Open(ctx context.Context, db *store.DB) (*Index, error) {
+	return &Index{db: db}, db.Migrate(ctx, "jobs", migrations)
+}
+
+// Row is a stored job.
+type Row struct {
+	// Seq is the job's place in the history. Later jobs have greater ones.
+	Seq int64
+	JID string
+	// Cached says that the master's job cache has listed the job.
+	Cached bool
+	// Partial says that the job cache may know more about the job.
+	Partial bool
+	Body    []byte
+}
+
+// Started is when the job started.
+func (r Row) Started() time.Time { return time.Unix(0, r.Seq).UTC() }
+
+// Shape is the attributes of a job that have few values.
+type Shape struct {
+	Kind       api.JobKind
+	Fun, Owner string
+	Status     api.JobStatus
+	Hidden     bool
+}
+
+func (s Shape) id() int64 {
+	return hash(string(s.Kind), s.Fun, s.Owner, string(s.Status), strconv.FormatBool(s.Hidden))
+}
+
+// Return is one minion's place in a job.
+type Return struct {
+	Minion string
+	Status api.ReturnStatus
+	// Predicted says that the master expected the minion to answer.
+	Predicted bool
+	Truncated bool
+	Answered  bool
+	// Body is nil until the minion answers, and where a method says that it leaves bodies out.
+	Body []byte
+}
+
+// Term is an attribute that has many values, and that a job may have several of.
+type Term int64
+
+// MinionTerm belongs to the jobs that a minion answered or was expected to. Write adds it by itself.
+func MinionTerm(id string) Term { return Term(hash("minion", id)) }
+
+// MetadataTerm belongs to the jobs whose metadata has the entry.
+func MetadataTerm(key, text string) Term { return Term(hash("metadata", key, text)) }
+
+// ParentTerm belongs to the jobs that an orchestration started.
+func ParentTerm(jid string) Term { return Term(hash("parent", jid)) }
+
+func hash(parts ...string) int64 {
+	text := make([]byte, 0, 128)
+	for _, part := range parts {
+		text = append(binary.AppendUvarint(text, uint64(len(part))), part...)
+	}
+	sum := sha256.Sum256(text)
+	return int64(binary.BigEndian.Uint64(sum[:]) >> 1)
+}
+
+// latest is the last time that a place can stand for, with room to raise it.
+var latest = time.Unix(0, math.MaxInt64/10*9)
+
+// place is the first Seq at or after a time.
+func place(t time.Time) int64 {
+	switch {
+	case t.Unix() <= 0:
+		return 0
+	case t.After(latest):
+		return latest.UnixNano()
+	}
+	return t.UnixNano()
+}
+
+func hourOf(seq int64) int64 { return seq / int64(time.Hour) }

@@ -1,0 +1,131 @@
+package index
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"time"
+
+	"github.com/saltgate/saltgate/internal/store"
+)
+
+// Change is the present state of a job, with those of its returns that have changed.
+type Change struct {
+	JID string
+	// Started places a new job. A stored one keeps its place.
+	Started         time.Time
+	Shape           Shape
+	Cached, Partial bool
+	Body            []byte
+	Terms           []Term
+	// Returns replace the stored ones of their minions. One without a body keeps the stored body.
+	Returns []Return
+}
+
+// Write applies the changes in one transaction. Applying one twice does no harm.
+func (x *Index) Write(ctx context.Context, changes []Change) error {
+	return x.db.Write(ctx, func(tx *store.Tx) error {
+		w := writer{tx: tx, shapes: map[Shape]int64{}, counts: tally{}}
+		for i := range changes {
+			if err := w.apply(ctx, &changes[i]); err != nil {
+				return err
+			}
+		}
+		return w.counts.save(ctx, tx)
+	})
+}
+
+type writer struct {
+	tx     *store.Tx
+	shapes map[Shape]int64
+	counts tally
+}
+
+func (w *writer) apply(ctx context.Context, c *Change) error {
+	shape, err := w.shape(ctx, c.Shape)
+	if err != nil {
+		return err
+	}
+	seq, err := w.job(ctx, c, shape)
+	if err != nil {
+		return err
+	}
+	for _, term := range c.Terms {
+		if err := w.term(ctx, seq, term, shape); err != nil {
+			return err
+		}
+	}
+	for _, r := range c.Returns {
+		if err := errors.Join(w.answer(ctx, seq, r), w.term(ctx, seq, MinionTerm(r.Minion), shape)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (w *writer) shape(ctx context.Context, s Shape) (int64, error) {
+	if id, ok := w.shapes[s]; ok {
+		return id, nil
+	}
+	id := s.id()
+	w.shapes[s] = id
+	_, err := w.tx.Exec(ctx, `INSERT INTO job_shapes VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT DO NOTHING`,
+		id, string(s.Kind), s.Fun, s.Owner, string(s.Status), s.Hidden)
+	return id, err
+}
+
+// job inserts or updates the job's row, and gives its place.
+func (w *writer) job(ctx context.Context, c *Change, shape int64) (int64, error) {
+	for seq := place(c.Started); ; seq++ {
+		added, err := w.tx.Exec(ctx, `INSERT INTO jobs VALUES ($1, $2, $3, $4, $5, $6, $7) ON CONFLICT DO NOTHING`,
+			seq, c.JID, shape, c.Shape.Hidden, c.Cached, c.Partial, c.Body)
+		if err != nil || added == 1 {
+			w.counts.add(seq, shape, 1)
+			return seq, err
+		}
+		old, err := store.One(ctx, w.tx, scanFiling, `SELECT seq, shape FROM jobs WHERE jid = $1`, c.JID)
+		if err == nil {
+			return old.seq, w.update(ctx, c, old, shape)
+		}
+		if !errors.Is(err, sql.ErrNoRows) {
+			return 0, err
+		}
+	}
+}
+
+// filing is where a stored job is filed.
+type filing struct{ seq, shape int64 }
+
+func scanFiling(row store.Scanner) (f filing, err error) {
+	err = row.Scan(&f.seq, &f.shape)
+	return f, err
+}
+
+func (w *writer) update(ctx context.Context, c *Change, old filing, shape int64) error {
+	_, err := w.tx.Exec(ctx, `UPDATE jobs SET shape = $2, hidden = $3, cached = cached OR $4, partial = $5, body = $6 WHERE seq = $1`,
+		old.seq, shape, c.Shape.Hidden, c.Cached, c.Partial, c.Body)
+	if err != nil || old.shape == shape {
+		return err
+	}
+	w.counts.add(old.seq, old.shape, -1)
+	w.counts.add(old.seq, shape, 1)
+	_, err = w.tx.Exec(ctx, `UPDATE job_terms SET shape = $2 WHERE seq = $1`, old.seq, shape)
+	return err
+}
+
+func (w *writer) term(ctx context.Context, seq int64, term Term, shape int64) error {
+	_, err := w.tx.Exec(ctx, `INSERT INTO job_terms VALUES ($1, $2, $3) ON CONFLICT DO NOTHING`, seq, int64(term), shape)
+	return err
+}
+
+func (w *writer) answer(ctx context.Context, seq int64, r Return) error {
+	var body any
+	if r.Body != nil {
+		body = r.Body
+	}
+	_, err := w.tx.Exec(ctx, `INSERT INTO job_returns VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT (seq, minion) DO UPDATE
+		SET status = excluded.status, predicted = excluded.predicted, truncated = excluded.truncated,
+			body = COALESCE(excluded.body, job_returns.body)`,
+		seq, r.Minion, string(r.Status), r.Predicted, r.Truncated, body)
+	return err
+}
