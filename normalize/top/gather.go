@@ -1,0 +1,134 @@
+package top
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/saltgate/saltgate/normalize/pyre"
+	"github.com/saltgate/saltgate/normalize/value"
+)
+
+const includeKey = "include"
+
+type reader struct {
+	Settings
+	files Files
+	// known holds the environments from which an item may borrow a state.
+	known []string
+}
+
+// source is one rendered file.
+type source struct {
+	File
+	data *value.Map
+}
+
+// gather renders each environment's top file, followed by the files that it includes.
+// Salt does not follow the includes of those.
+func (r *reader) gather() ([]source, error) {
+	served, err := r.files.Envs()
+	if err != nil {
+		return nil, err
+	}
+	r.known = r.envs(served)
+	var sources []source
+	for _, env := range r.topEnvs(r.known) {
+		first, err := r.render(File{env, r.path()})
+		if err != nil {
+			return nil, err
+		}
+		sources = append(sources, first)
+		included, err := r.included(first)
+		if err != nil {
+			return nil, err
+		}
+		for _, file := range included {
+			next, err := r.render(file)
+			if err != nil {
+				return nil, err
+			}
+			sources = append(sources, next)
+		}
+	}
+	return sources, nil
+}
+
+func (r *reader) render(file File) (source, error) {
+	data, err := r.files.Render(file)
+	if err != nil {
+		return source{}, err
+	}
+	sections, ok := data.(*value.Map)
+	if !ok && value.Truthy(data) {
+		return source{}, file.fails(Raises, "the file must be a map from environments to their targets")
+	}
+	return source{file, sections}, nil
+}
+
+// included finds the files that a top file includes: by glob in a state top, by name in a pillar top.
+func (r *reader) included(s source) ([]File, error) {
+	if !s.data.Has(includeKey) {
+		return nil, nil
+	}
+	patterns, ok := iterate(s.data.Get(includeKey))
+	if !ok || len(value.Strings(patterns)) < len(patterns) {
+		return nil, s.fails(Raises, "include must be a list of SLS names")
+	}
+	paths, err := r.files.Paths(s.Saltenv)
+	if err != nil {
+		return nil, err
+	}
+	states := statesIn(paths)
+	sorted := slices.Sorted(maps.Keys(states))
+	var names []string
+	for _, pattern := range value.Strings(patterns) {
+		if r.Pillar {
+			pattern = pyre.GlobEscape(strings.ReplaceAll(pattern, "/", "."))
+		}
+		glob := pyre.CompileGlob(pattern)
+		for _, name := range sorted {
+			if glob.Match(name) {
+				names = append(names, name)
+			}
+		}
+	}
+	var files []File
+	for _, name := range distinct(names) {
+		files = append(files, File{s.Saltenv, states[name]})
+	}
+	return files, nil
+}
+
+// statesIn maps each SLS name to the file that Salt reads for it: a/b.sls, else a/b/init.sls.
+// A file with a dot in its stem cannot be found by any name.
+func statesIn(paths []string) map[string]string {
+	states := map[string]string{}
+	for _, path := range paths {
+		stem, ok := strings.CutSuffix(path, ".sls")
+		if !ok || strings.Contains(stem, ".") {
+			continue
+		}
+		stem, isInit := strings.CutSuffix(stem, "/init")
+		if name := strings.ReplaceAll(stem, "/", "."); !isInit || states[name] == "" {
+			states[name] = path
+		}
+	}
+	return states
+}
+
+// iterate gives what Python's for loop takes from a value: items, keys or characters.
+func iterate(v any) (items []any, ok bool) {
+	switch v := v.(type) {
+	case []any:
+		return v, true
+	case string:
+		return value.FromStrings(strings.Split(v, "")), true
+	case *value.Map:
+		for key := range v.All() {
+			items = append(items, key)
+		}
+		return items, true
+	}
+	return nil, false
+}
