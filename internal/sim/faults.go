@@ -1,0 +1,82 @@
+package sim
+
+import "fmt"
+
+// Stop ends the master: its sockets close, and returns that arrive meanwhile are lost.
+// The minions keep working.
+func (m *Master) Stop() {
+	m.daemon.Lock()
+	servers := m.servers
+	m.servers = nil
+	m.daemon.Unlock()
+	for _, s := range servers {
+		s.stop()
+		s.done.Wait()
+	}
+}
+
+// Restart stops the master if it runs, and starts it with its configuration read again.
+// As in Salt, tokens survive and the root key does not.
+func (m *Master) Restart() error {
+	m.Stop()
+	m.rootKey = randomHex(56)
+	if err := m.configure(); err != nil {
+		return err
+	}
+	return m.listen()
+}
+
+// StopMinion silences a minion and ends its jobs. Its key and cached data stay on the master.
+func (m *Master) StopMinion(id string) error {
+	n, err := m.minion(id)
+	if err == nil {
+		n.setStopped(true)
+	}
+	return err
+}
+
+// StartMinion starts a minion again, which then refreshes its cached data.
+func (m *Master) StartMinion(id string) error {
+	n, err := m.minion(id)
+	if err == nil {
+		n.setStopped(false)
+		m.whileUp(func() { m.connect(n) })
+	}
+	return err
+}
+
+// SwallowAck makes the master carry out the next request for a function, and never answer it.
+func (m *Master) SwallowAck(fun string) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.swallowed[fun]++
+}
+
+func (m *Master) swallows(fun string) bool {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.swallowed[fun] == 0 {
+		return false
+	}
+	m.swallowed[fun]--
+	return true
+}
+
+// Runs counts the jobs for a function that a minion has taken on. A job counts by the time
+// that its publish is acknowledged.
+func (m *Master) Runs(id, fun string) int {
+	n, err := m.minion(id)
+	if err != nil {
+		return 0
+	}
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	return n.runs[fun]
+}
+
+func (m *Master) minion(id string) (*minion, error) {
+	if n, ok := m.minions[id]; ok {
+		return n, nil
+	}
+	return nil, fmt.Errorf("the simulated fleet has no minion %q", id)
+}

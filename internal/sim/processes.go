@@ -1,0 +1,119 @@
+package sim
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/saltgate/saltgate/normalize/value"
+)
+
+var processModule = module{
+	"cmd.run": {"cmd, **kwargs", "Pretends to run a command. Nothing is executed.", func(e *execution, a arguments) (any, error) {
+		stdout, stderr, code := e.shell(a.str("cmd"))
+		e.retcode = code
+		return strings.TrimSpace(stdout + "\n" + stderr), nil
+	}},
+	"saltutil.running": {"", "Lists the jobs that are running.", func(e *execution, _ arguments) (any, error) {
+		running := []any{}
+		for _, p := range e.others() {
+			running = append(running, p.describe())
+		}
+		return running, nil
+	}},
+	"saltutil.find_job": {"jid", "Describes a job if it is running.", func(e *execution, a arguments) (any, error) {
+		if p := e.other(a.str("jid")); p != nil {
+			return p.describe(), nil
+		}
+		return value.NewMap(), nil
+	}},
+	"saltutil.kill_job": {"jid", "Kills a job, which then never answers.", signalJob(9)},
+	"saltutil.term_job": {"jid", "Ends a job, which then never answers.", signalJob(15)},
+}
+
+func signalJob(signal int) func(*execution, arguments) (any, error) {
+	return func(e *execution, a arguments) (any, error) {
+		p := e.other(a.str("jid"))
+		if p == nil {
+			return "", nil
+		}
+		p.kill()
+		return fmt.Sprintf("Signal %d sent to job %s at pid %d", signal, a.str("jid"), p.pid), nil
+	}
+}
+
+// others gives the minion's other jobs, oldest first.
+func (e *execution) others() []*process {
+	e.minion.mu.Lock()
+	defer e.minion.mu.Unlock()
+	var others []*process
+	for _, jid := range slices.Sorted(maps.Keys(e.minion.running)) {
+		if jid != e.job.Text("jid") {
+			others = append(others, e.minion.running[jid])
+		}
+	}
+	return others
+}
+
+func (e *execution) other(jid string) *process {
+	for _, p := range e.others() {
+		if p.job.Text("jid") == jid {
+			return p
+		}
+	}
+	return nil
+}
+
+func (p *process) describe() *value.Map { return merged(value.NewMap("pid", p.pid), p.job) }
+
+// shell works out what a command line would print, for a few commands joined by ";".
+// It never starts a program.
+func (e *execution) shell(line string) (stdout, stderr string, code int64) {
+	var out, errs []string
+	for command := range strings.SplitSeq(line, ";") {
+		words := strings.Fields(strings.NewReplacer(`"`, "", "'", "").Replace(command))
+		if len(words) == 0 {
+			continue
+		}
+		text, status := e.command(words[0], slices.DeleteFunc(slices.Clone(words[1:]), func(word string) bool { return word == ">&2" }))
+		if text != "" && (status != 0 || slices.Contains(words, ">&2")) {
+			errs = append(errs, text)
+		} else if text != "" {
+			out = append(out, text)
+		}
+		if code = status; words[0] == "exit" {
+			break
+		}
+	}
+	return strings.Join(out, "\n"), strings.Join(errs, "\n"), code
+}
+
+func (e *execution) command(name string, args []string) (output string, code int64) {
+	number, _ := strconv.ParseFloat(strings.Join(args, ""), 64)
+	grains := e.minion.facts().grains
+	switch name {
+	case "echo":
+		return strings.Join(args, " "), 0
+	case "true":
+		return "", 0
+	case "false":
+		return "", 1
+	case "exit":
+		return "", int64(number)
+	case "sleep":
+		e.spend(seconds(number))
+		return "", 0
+	case "whoami":
+		return "root", 0
+	case "hostname":
+		return grains.Text("host"), 0
+	case "uname":
+		if slices.Contains(args, "-r") {
+			return grains.Text("kernelrelease"), 0
+		}
+		return grains.Text("kernel"), 0
+	}
+	return "/bin/sh: 1: " + name + ": not found", 127
+}

@@ -1,0 +1,119 @@
+package sim
+
+import (
+	"strings"
+
+	"github.com/saltgate/saltgate/internal/master"
+	"github.com/saltgate/saltgate/normalize/saltarg"
+	"github.com/saltgate/saltgate/normalize/target"
+	"github.com/saltgate/saltgate/normalize/value"
+)
+
+// publication is a job on its way to the minions.
+type publication struct {
+	load  *value.Map
+	clock clock
+	// fleet holds the minions with accepted keys, and expected those that the master predicts.
+	fleet    []target.Minion
+	matcher  *target.Matcher
+	expected target.Prediction
+}
+
+func (m *Master) prepare(c clock, load *value.Map) *publication {
+	spec := target.Spec{Tgt: load.Get("tgt"), Type: load.Text("tgt_type"), Delimiter: load.Map("kwargs").Text("delimiter")}
+	p := &publication{load: load, clock: c, matcher: target.Compile(spec, nil)}
+	p.fleet, p.expected = m.predict(spec)
+	return p
+}
+
+// predict is the master working out who will answer. A malformed target gives nobody.
+func (m *Master) predict(spec target.Spec) (fleet []target.Minion, expected target.Prediction) {
+	for _, id := range m.keyIDs(Accepted) {
+		if n := m.minions[id]; n != nil {
+			fleet = append(fleet, n.facts().target())
+		} else {
+			fleet = append(fleet, target.Minion{ID: id})
+		}
+	}
+	expected, _ = target.Compile(spec, m.conf.Load().Nodegroups).Predict(target.Fleet{Minions: fleet})
+	return fleet, expected
+}
+
+func (m *Master) publishRequest(load *value.Map) any {
+	if !hasFields(load, "user", "fun", "arg", "tgt", "tgt_type", "ret") {
+		return missingField
+	}
+	p := m.prepare(clock{}, load)
+	who, _ := m.identify(load, load.Map("kwargs"))
+	switch {
+	case who == nil:
+		return m.refusePublish(load, refusal("AuthenticationError", "Authentication error occurred."))
+	case !p.allowed(who):
+		return m.refusePublish(load, refusal("AuthorizationError", "Authorization error occurred."))
+	case len(p.expected.Minions) == 0:
+		return value.NewMap("enc", "clear", "load", value.NewMap("jid", nil, "minions", []any{},
+			"error", "Master could not resolve minions for target "+value.Str(load.Get("tgt"))))
+	}
+	load.Set("user", who.name)
+	m.publish(p, func(*value.Map) {})
+	return value.NewMap("enc", "clear", "load", merged(pick(load, "jid"), p.audience()))
+}
+
+// refusePublish has Salt's leak: a load with a jid key goes on the bus whole, token included.
+func (m *Master) refusePublish(load, refused *value.Map) any {
+	if load.Has("jid") {
+		m.Fire(strings.ReplaceAll("salt/job/"+load.Text("jid")+"/error", "//", "/"), merged(load, refused))
+	}
+	return refused
+}
+
+// allowed checks the caller's rights on every expected minion. As in Salt, a list of functions
+// passes if any one of them does.
+func (p *publication) allowed(who *caller) bool {
+	if who.rights == nil {
+		return true
+	}
+	funs, args := []any{p.load.Get("fun")}, []any{p.load.Get("arg")}
+	if several := p.load.List("fun"); several != nil {
+		funs, args = several, p.load.List("arg")
+	}
+	for i, fun := range funs {
+		call := master.Call{Fun: value.Str(fun)}
+		if i < len(args) {
+			call.Arg, _ = args[i].([]any)
+		}
+		if last := len(call.Arg) - 1; last >= 0 && saltarg.Marked(call.Arg[last]) != nil {
+			call.Arg, call.Kwarg = call.Arg[:last], saltarg.Marked(call.Arg[last])
+		}
+		if fun == "saltutil.find_job" || who.rights.Local(call).Covers(target.Fleet{Minions: p.fleet}, p.expected.Minions) {
+			return true
+		}
+	}
+	return false
+}
+
+func (p *publication) audience() *value.Map {
+	return value.NewMap("minions", value.FromStrings(p.expected.Minions), "missing", append([]any{}, p.expected.Missing...))
+}
+
+// publish announces and stores a job, and hands it to each minion that finds itself targeted.
+// It gives their number. Each calls answered when it ends, with nil if it gave no return.
+func (m *Master) publish(p *publication, answered func(ret *value.Map)) (working int) {
+	load := p.load
+	if load.Text("jid") == "" {
+		load.Set("jid", m.newJID(&p.clock))
+	}
+	jid := load.Text("jid")
+	m.fire(&p.clock, jid, pick(p.audience(), "minions"))
+	m.fire(&p.clock, "salt/job/"+jid+"/new", merged(pick(load, "jid", "tgt_type", "tgt", "user", "fun", "arg"), p.audience()))
+	m.saveLoad(jid, load, p.expected.Minions)
+	job := merged(pick(load, "fun", "arg", "tgt", "jid", "ret", "tgt_type"), pick(load.Map("kwargs"), "metadata"), pick(load, "user"))
+	m.fire(&p.clock, "salt/job/"+jid+"/publish", job.Clone())
+	for _, minion := range p.fleet {
+		n := m.minions[minion.ID]
+		if match, _ := p.matcher.Accepts(minion); n != nil && match == target.Yes && m.take(p.clock, n, job, answered) {
+			working++
+		}
+	}
+	return working
+}

@@ -1,0 +1,58 @@
+package sim
+
+import (
+	"os"
+	"slices"
+
+	"github.com/saltgate/saltgate/normalize/target"
+	"github.com/saltgate/saltgate/normalize/value"
+)
+
+var basicRunners = clientModule{
+	"test.arg": {"*args, **kwargs", "Gives its arguments back.", echoArguments[*clientCall]},
+	"test.sleep": {"s_time=10", "Waits for a number of seconds.", func(c *clientCall, a arguments) (any, error) {
+		length, err := a.number("s_time")
+		c.clock.wait(c.master.life, seconds(length))
+		return true, err
+	}},
+	"error.error": {"name=None, message=''", "Raises the named exception.", func(_ *clientCall, a arguments) (any, error) {
+		if !a.flag("name") {
+			return value.NewMap(), nil
+		}
+		return nil, raise("salt.exceptions."+a.str("name"), "%s", a.str("message"))
+	}},
+	"auth.del_token": {"token", "Deletes a token.", func(c *clientCall, a arguments) (any, error) {
+		if c.master.token(a.str("token")) == nil {
+			return false, nil
+		}
+		return true, os.Remove(c.master.path("token_dir", a.str("token")))
+	}},
+	"manage.up":   {"tgt='*', tgt_type=glob", "Lists the minions that answer.", presence(true)},
+	"manage.down": {"tgt='*', tgt_type=glob", "Lists the minions that do not answer.", presence(false)},
+	"cache.grains": {"tgt='*', tgt_type=glob, **kwargs", "Gives cached grains.", func(c *clientCall, a arguments) (any, error) {
+		grains := value.NewMap()
+		_, expected := c.master.predict(target.Spec{Tgt: a.Get("tgt"), Type: a.str("tgt_type")})
+		for _, id := range expected.Minions {
+			grains.Append(id, readMap(c.master.path("cachedir", "minions", id, "data.p")).Map("grains").Clone())
+		}
+		return grains, nil
+	}},
+	"fileserver.envs": {"backend=None", "Lists the environments.", func(c *clientCall, _ arguments) (any, error) {
+		return value.FromStrings(slices.Sorted(slices.Values(c.master.fileRoots().envs()))), nil
+	}},
+	"fileserver.file_list": {"saltenv=base, backend=None", "Lists an environment's files.", listFiles(false)},
+	"fileserver.dir_list":  {"saltenv=base, backend=None", "Lists an environment's directories.", listFiles(true)},
+}
+
+func listFiles(dirs bool) func(*clientCall, arguments) (any, error) {
+	return func(c *clientCall, a arguments) (any, error) {
+		return value.FromStrings(c.master.fileRoots().list(a.saltenv(), "", dirs)), nil
+	}
+}
+
+func presence(up bool) func(*clientCall, arguments) (any, error) {
+	return func(c *clientCall, a arguments) (any, error) {
+		ping, _ := c.master.gather(&c.clock, Job{Tgt: a.Get("tgt"), TgtType: a.str("tgt_type"), Fun: "test.ping"})
+		return value.FromStrings(slices.DeleteFunc(ping.Minions, func(id string) bool { return ping.Returns.Has(id) != up })), nil
+	}
+}
