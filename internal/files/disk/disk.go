@@ -1,0 +1,86 @@
+// Package disk reads the two backends whose files lie in folders on the master's host, roots and minionfs,
+// and follows their changes. It depends on tree and hashes.
+package disk
+
+import (
+	"context"
+	"log/slog"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/saltgate/saltgate/internal/files/hashes"
+)
+
+// maxIdle is how long a folder that nobody asks for stays watched.
+const maxIdle = 15 * time.Minute
+
+// Disk holds the folders that are being followed, and what they share: the watches and the hashes.
+type Disk struct {
+	hashes  *hashes.Cache
+	watcher *watcher
+
+	mu    sync.Mutex
+	roots map[rootKey]*root
+}
+
+// rootKey tells the folders apart. Environments that name the same one share it.
+type rootKey struct {
+	owner *settings
+	path  string
+}
+
+// New starts a Disk, which must be closed.
+func New(cache *hashes.Cache, log *slog.Logger) *Disk {
+	return &Disk{hashes: cache, watcher: newWatcher(log), roots: map[rootKey]*root{}}
+}
+
+// Close ends all watches.
+func (d *Disk) Close() error { return d.watcher.close() }
+
+// Changes is a number that moves whenever a watch reports something.
+func (d *Disk) Changes() uint64 { return d.watcher.changes.Load() }
+
+// Verify compares every folder with the disk, to catch what watches miss: a change made on another host or through
+// a hard link. It also lets go of idle folders. Listings do not wait for it.
+func (d *Disk) Verify(ctx context.Context) {
+	d.mu.Lock()
+	maps.DeleteFunc(d.roots, func(_ rootKey, r *root) bool { return time.Since(r.used) > maxIdle })
+	roots := slices.Collect(maps.Values(d.roots))
+	d.mu.Unlock()
+
+	d.watcher.sweep(func(keep func(*watch)) {
+		for _, r := range roots {
+			for _, last := range r.readings() {
+				keep(last.watch)
+				if ctx.Err() == nil && last.watch != nil && !d.holds(last) {
+					d.watcher.report(last.watch)
+				}
+			}
+		}
+	})
+}
+
+// holds reports whether a reading is still true. It keeps the hashes of the files in it from expiring.
+func (d *Disk) holds(last reading) bool {
+	now := readFolder(last.path)
+	for _, e := range now.entries {
+		if e.kind == regular {
+			d.hashes.Get(e.cacheKey())
+		}
+	}
+	return !last.failed && now.equal(last.contents)
+}
+
+func (d *Disk) root(key rootKey, r rules) *root {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	found := d.roots[key]
+	if found == nil {
+		found = &root{disk: d, rules: r}
+		d.roots[key] = found
+	}
+	found.used = time.Now()
+	return found
+}

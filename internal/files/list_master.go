@@ -1,0 +1,91 @@
+package files
+
+import (
+	"context"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/saltgate/saltgate/api"
+	"github.com/saltgate/saltgate/internal/master"
+	"github.com/saltgate/saltgate/internal/netapi"
+	"github.com/saltgate/saltgate/normalize/value"
+)
+
+// maxAsked is the number of minions that one call asks for their own saltenv, each in a job of its own.
+const (
+	maxAsked    = 50
+	askedAtOnce = 8
+)
+
+// listMaster gives cp.list_master its detail. The plain call goes to the minions as the caller, so the master decides
+// who may run it where, and a minion that fails or is silent shows as it always did. The others' lists are replaced.
+func (s Service) listMaster(ctx context.Context, call *netapi.Call, next netapi.Next) (any, error) {
+	detail, given := call.Keyword("detail")
+	if !given {
+		return next(ctx, call)
+	}
+	call = call.Without("detail")
+	result, err := next(ctx, call)
+	returns, isMap := result.(*value.Map)
+	args, bound := call.Bind("saltenv", "prefix")
+	if err != nil || !isMap || !bound || !value.Truthy(detail) {
+		return result, err
+	}
+	var listed []string
+	for minion, names := range returns.Named() {
+		if isListing(names) {
+			listed = append(listed, minion)
+		}
+	}
+	envs, err := s.environmentsOf(ctx, listed, args.Get("saltenv"))
+	if err != nil {
+		return nil, err
+	}
+	returns, details := returns.Clone(), map[string]*value.Map{}
+	for minion, env := range envs {
+		if details[env] == nil {
+			if details[env], err = s.detail(ctx, manifestKey{env: env}, args.Text("prefix")); err != nil {
+				return nil, err
+			}
+		}
+		returns.Set(minion, details[env])
+	}
+	return returns, nil
+}
+
+// environmentsOf gives the environment that each minion has listed. Unless the call names one, that is the minion's
+// own saltenv setting, which matters only if the master has more than base.
+func (s Service) environmentsOf(ctx context.Context, minions []string, named any) (map[string]string, error) {
+	envs := map[string]string{}
+	for _, minion := range minions {
+		if envs[minion] = DefaultEnv; value.Truthy(named) {
+			envs[minion] = value.Str(named)
+		}
+	}
+	if value.Truthy(named) {
+		return envs, nil
+	}
+	names, err := s.Server.EnvironmentNames(ctx)
+	if err != nil || len(names) == 0 || len(names) == 1 && names[0] == DefaultEnv {
+		return envs, err
+	}
+	if len(minions) > maxAsked {
+		return nil, api.InvalidRequest.Errorf("with detail=True on more than %d minions, pass saltenv too: each may have its own", maxAsked)
+	}
+	var mu sync.Mutex
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(askedAtOnce)
+	for _, minion := range minions {
+		group.Go(func() error {
+			own, err := s.Server.options.Reader.ReadMinion(ctx, minion, master.Call{Fun: "config.option", Arg: []any{"saltenv"}})
+			if value.Truthy(own) {
+				mu.Lock()
+				defer mu.Unlock()
+				envs[minion] = value.Str(own)
+			}
+			return err
+		})
+	}
+	return envs, group.Wait()
+}

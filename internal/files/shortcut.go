@@ -1,0 +1,143 @@
+package files
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/saltgate/saltgate/api"
+	"github.com/saltgate/saltgate/internal/files/tree"
+	"github.com/saltgate/saltgate/internal/master"
+	"github.com/saltgate/saltgate/internal/netapi"
+	"github.com/saltgate/saltgate/normalize/value"
+)
+
+// listings are the functions of the fileserver runner that a manifest answers.
+var listings = map[string]func(*Manifest) any{
+	"fileserver.file_list":      func(m *Manifest) any { return m.names(false) },
+	"fileserver.dir_list":       func(m *Manifest) any { return m.names(true) },
+	"fileserver.empty_dir_list": func(m *Manifest) any { return m.emptyDirs() },
+	"fileserver.symlink_list": func(m *Manifest) any {
+		links, sorted := m.links(), value.NewMap()
+		for _, path := range slices.Sorted(maps.Keys(links)) {
+			sorted.Append(path, value.FromBytes([]byte(links[path])))
+		}
+		return sorted
+	},
+}
+
+// Shortcut is the file server's part of the salt-api dialect: the fileserver runner's listings, and detail=True.
+func (s Service) Shortcut(ctx context.Context, call *netapi.Call, next netapi.Next) (any, error) {
+	switch {
+	case call.Kind == api.KindLocal && call.Fun == "cp.list_master":
+		return s.listMaster(ctx, call, next)
+	case call.Kind != api.KindRunner || call.Fun != "fileserver.envs" && listings[call.Fun] == nil:
+		return next(ctx, call)
+	}
+	detail, _ := call.Keyword("detail")
+	call = call.Without("detail")
+	if !call.Caller.Rights().Runner(master.Call{Fun: call.Fun, Arg: call.Arg, Kwarg: call.Kwarg}) {
+		return s.afterMaster(ctx, call, next, value.Truthy(detail))
+	}
+	if call.Fun == "fileserver.file_list" && value.Truthy(detail) {
+		return s.fileListDetail(ctx, call, next)
+	}
+	if result, ok := s.listing(ctx, call); ok {
+		return result, nil
+	}
+	return next(ctx, call)
+}
+
+// afterMaster lets the master judge a caller whose right saltgate cannot see, and adds the detail if it answers.
+func (s Service) afterMaster(ctx context.Context, call *netapi.Call, next netapi.Next, detail bool) (any, error) {
+	result, err := next(ctx, call)
+	if err != nil || !detail || call.Fun != "fileserver.file_list" || !isListing(result) {
+		return result, err
+	}
+	return s.fileListDetail(ctx, call, func(context.Context, *netapi.Call) (any, error) { return result, nil })
+}
+
+// listing answers a call if every backend is one that saltgate reads itself. On any doubt it leaves the call to the master.
+func (s Service) listing(ctx context.Context, call *netapi.Call) (any, bool) {
+	if slices.ContainsFunc(s.Server.current().backends, func(b backend) bool { return !b.local }) {
+		return nil, false
+	}
+	if call.Fun == "fileserver.envs" {
+		args, ok := call.Bind("backend", "sources")
+		names, err := s.Server.EnvironmentNames(ctx)
+		return names, ok && err == nil && !value.Truthy(args.Get("backend")) && !value.Truthy(args.Get("sources"))
+	}
+	key, ok := listingKey(call)
+	if !ok || key.backends != "" {
+		return nil, false
+	}
+	if call.Fun == "fileserver.symlink_list" {
+		// gitfs gives no links for an environment that only its fallback answers.
+		if names, _ := s.Server.EnvironmentNames(ctx); !slices.Contains(names, key.env) {
+			return nil, false
+		}
+	}
+	manifest, err := s.Server.manifest(ctx, key)
+	if errors.Is(err, api.UnknownEnvironment) {
+		return []string{}, true
+	} else if err != nil {
+		return nil, false
+	}
+	return listings[call.Fun](manifest), true
+}
+
+func listingKey(call *netapi.Call) (manifestKey, bool) {
+	args, ok := call.Bind("saltenv", "backend")
+	key := manifestKey{env: DefaultEnv, backends: strings.Join(tree.Texts(args.Get("backend")), ",")}
+	if env, given := args.Lookup("saltenv"); given {
+		key.env = value.Str(env)
+	}
+	return key, ok
+}
+
+func (s Service) fileListDetail(ctx context.Context, call *netapi.Call, next netapi.Next) (any, error) {
+	key, ok := listingKey(call)
+	if !ok {
+		return next(ctx, call)
+	}
+	return s.detail(ctx, key, "")
+}
+
+// detail gives {path: {Time, ETag, Size, Type}} for the paths that begin with prefix. Like Salt, it lists nothing
+// for an unknown environment. Of a file and a directory with one name, the file is given.
+func (s Service) detail(ctx context.Context, key manifestKey, prefix string) (*value.Map, error) {
+	manifest, err := s.Server.manifest(ctx, key)
+	if errors.Is(err, api.UnknownEnvironment) {
+		return value.NewMap(), nil
+	} else if err != nil {
+		return nil, err
+	}
+	details, entries := value.NewMap(), manifest.Root.Entries(true)
+	prefix = strings.Trim(prefix, "/")
+	for i, entry := range entries {
+		shadowed := i+1 < len(entries) && entries[i+1].Path == entry.Path
+		if !shadowed && strings.HasPrefix(entry.Path, prefix) {
+			details.Append(entry.Path, detailOf(entry))
+		}
+	}
+	return details, nil
+}
+
+func detailOf(entry *tree.Entry) *value.Map {
+	var time, etag, size any
+	if entry.State == tree.Served {
+		etag, size = entry.ETag, entry.Size
+		if entry.Time != 0 {
+			time = entry.Time
+		}
+	}
+	return value.NewMap("Time", time, "ETag", etag, "Size", size, "Type", typeLetter(entry))
+}
+
+// isListing reports whether a return is a list, or what the bus leaves of a long one.
+func isListing(result any) bool {
+	_, isList := result.([]any)
+	return isList || result == "VALUE_TRIMMED"
+}

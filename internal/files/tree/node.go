@@ -1,0 +1,110 @@
+package tree
+
+import (
+	"slices"
+	"strings"
+	"sync"
+)
+
+// Entry is a file or a directory of the merged tree. A directory's Size is its number of children, its Time is the
+// latest at or below it, and its State is Unknown when that of anything below it is.
+type Entry struct {
+	Meta
+	Path string
+	Dir  bool
+	// Listed is false only for a directory that dir_list leaves out although it lists what is in it.
+	Listed bool
+}
+
+// Compare orders entries by the bytes of their paths, as Salt does, and a directory before a file of the same name.
+func Compare(a, b *Entry) int {
+	if order := strings.Compare(a.Path, b.Path); order != 0 || a.Dir == b.Dir {
+		return order
+	}
+	if a.Dir {
+		return -1
+	}
+	return 1
+}
+
+// Node is a directory of the merged tree. It never changes.
+type Node struct {
+	Entry
+	// Warnings are the first of those at or below it.
+	Warnings []string
+
+	layers []*Dir
+	files  []Entry
+	dirs   []*Node
+
+	direct, deep sortedOnce
+}
+
+type sortedOnce struct {
+	once    sync.Once
+	entries []*Entry
+}
+
+// Entries gives the directory's children, or all that is below it, in the order of Compare.
+// Callers share the result, and must not change it.
+func (n *Node) Entries(recursive bool) []*Entry {
+	sorted, entries := &n.direct, n.children
+	if recursive {
+		sorted, entries = &n.deep, func(yield func(*Entry) bool) { n.descend(yield) }
+	}
+	sorted.once.Do(func() { sorted.entries = slices.SortedFunc(entries, Compare) })
+	return sorted.entries
+}
+
+// Directory finds the directory at a path, starting from the root, or gives nil.
+func (n *Node) Directory(at string) *Node {
+	if at == "" {
+		return n
+	}
+	parent, _ := Split(at)
+	return n.Directory(parent).dir(at)
+}
+
+// File finds the file at a path, starting from the root, or gives nil.
+func (n *Node) File(at string) *Entry {
+	parent, _ := Split(at)
+	if n = n.Directory(parent); n == nil {
+		return nil
+	}
+	if i, ok := slices.BinarySearchFunc(n.files, at, func(e Entry, at string) int { return strings.Compare(e.Path, at) }); ok {
+		return &n.files[i]
+	}
+	return nil
+}
+
+func (n *Node) dir(at string) *Node {
+	if n == nil {
+		return nil
+	}
+	if i, ok := slices.BinarySearchFunc(n.dirs, at, func(d *Node, at string) int { return strings.Compare(d.Path, at) }); ok {
+		return n.dirs[i]
+	}
+	return nil
+}
+
+func (n *Node) children(yield func(*Entry) bool) {
+	for _, sub := range n.dirs {
+		if !yield(&sub.Entry) {
+			return
+		}
+	}
+	for i := range n.files {
+		if !yield(&n.files[i]) {
+			return
+		}
+	}
+}
+
+func (n *Node) descend(yield func(*Entry) bool) bool {
+	for child := range n.children {
+		if !yield(child) {
+			return false
+		}
+	}
+	return !slices.ContainsFunc(n.dirs, func(sub *Node) bool { return !sub.descend(yield) })
+}
