@@ -38,6 +38,7 @@ lint: ## Run golangci-lint, ruff and mypy
 	scripts/install-linters
 	golangci-lint run ./...
 	shellcheck .ci/run scripts/*
+	scripts/check-python-types
 	ruff check .
 	ruff format --check .
 

@@ -93,7 +93,7 @@ func (p parameter) check(values []string) error {
 		return api.InvalidRequest.Errorf("the parameter %q is given twice", p.Name)
 	}
 	for _, v := range values {
-		if !utf8.ValidString(v) {
+		if !utf8.ValidString(v) && p.Name != "path" { // Salt serves files whose names are not UTF-8.
 			return api.InvalidRequest.Errorf("the parameter %q is not UTF-8", p.Name)
 		}
 		if each.Type == "string" && each.Enum != nil && !slices.Contains(each.Enum, any(v)) {

@@ -39,6 +39,21 @@ func For(settings *value.Map, token master.Token) *Rights {
 // List gives the entries of external_auth that apply, in the master's order.
 func (r *Rights) List() []any { return r.list }
 
+// AnyArguments gives the rights without their limits on arguments, to tell which functions are worth offering.
+// It must not decide a call.
+func (r *Rights) AnyArguments() *Rights {
+	loose := *r
+	loose.rules = slices.Clone(r.rules)
+	for i := range loose.rules {
+		grants := slices.Clone(loose.rules[i].grants)
+		for j := range grants {
+			grants[j].limited = grants[j].limited && len(grants[j].limits) == 0
+		}
+		loose.rules[i].grants = grants
+	}
+	return &loose
+}
+
 // authList follows LoadAuth.get_auth_list and CkMinions.fill_auth_list.
 func authList(settings *value.Map, token master.Token) []any {
 	eauths := settings.Map("external_auth")

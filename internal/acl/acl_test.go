@@ -98,6 +98,9 @@ func TestRulesOnMinions(t *testing.T) {
 	if !ping.Covers(fleet, []string{"db1", "new1"}) || ping.Covers(fleet, []string{"db1", "web1"}) {
 		t.Error("the master wants one rule to hold every minion, and counts in those without data")
 	}
+	if r.AnyArguments().Local(master.Call{Fun: "pkg.install"}).None() {
+		t.Error("a function with limits is not offered")
+	}
 	refresh := value.NewMap("refresh", true)
 	for want, calls := range map[bool][]master.Call{
 		false: {{Fun: "pkg.install", Arg: []any{"nginx"}, Kwarg: refresh}},
