@@ -76,7 +76,7 @@ func (f *fileSet) include(patterns any, chain []string) (*value.Map, error) {
 }
 
 func (f *fileSet) read(path string) (*value.Map, error) {
-	data, err := os.ReadFile(path) //nolint:gosec // The operator names these files.
+	data, err := os.ReadFile(path)
 	if err != nil {
 		return nil, err
 	}

@@ -12,9 +12,6 @@ import (
 	"github.com/saltgate/saltgate/normalize/value"
 )
 
-// DefaultDir is where Salt's packages keep the master's configuration.
-const DefaultDir = "/etc/salt"
-
 // Master is the master's configuration at one moment. Nobody may change it. It holds secrets.
 type Master struct {
 	// Opts holds every setting, with the defaults of defaults.yaml and with root_dir applied.

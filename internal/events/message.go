@@ -34,7 +34,7 @@ func (v *View[T]) Of(m *Message) T {
 	if !ok {
 		once, _ = m.views.LoadOrStore(v, sync.OnceValue(func() T { return v.compute(m.Event) }))
 	}
-	return once.(func() T)() //nolint:forcetypeassert // Only this method stores under v.
+	return once.(func() T)()
 }
 
 // weigh estimates the memory of a value, in bytes.

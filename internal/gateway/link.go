@@ -1,22 +1,87 @@
 package gateway
 
 import (
+	"cmp"
 	"context"
+	"errors"
+	"time"
 
+	"golang.org/x/sync/singleflight"
+
+	"github.com/saltgate/saltgate/handlers"
+	"github.com/saltgate/saltgate/internal/config"
+	"github.com/saltgate/saltgate/internal/events"
+	"github.com/saltgate/saltgate/internal/master/native"
 	"github.com/saltgate/saltgate/normalize/value"
 )
 
-type linkParts struct{}
-
-func (g *Gateway) openLink(ctx context.Context) error {
-	return nil
-}
+const (
+	defaultMasterTimeout = 30 * time.Second
+	configPollInterval   = time.Second
+)
 
 // LinkSettings say how the master is reached.
 type LinkSettings struct {
-	MasterConfig string `default:"/etc/salt" placeholder:"DIR" help:"The folder of the master's configuration."`
+	MasterConfig  string        `default:"/etc/salt" placeholder:"DIR" help:"The folder of the master's configuration."`
+	MasterTimeout time.Duration `placeholder:"30s" help:"How long the master may take to acknowledge a job, before its outcome is reported as unknown. Default: 30s."`
+}
+
+type linkParts struct {
+	config *config.Source
+	hub    *events.Hub
+	pings  singleflight.Group
+}
+
+func (g *Gateway) openLink(_ context.Context) error {
+	if err := g.openNative(cmp.Or(g.settings.MasterTimeout, defaultMasterTimeout)); err != nil {
+		return err
+	}
+	g.masterSettings = func() *value.Map { return g.config.Current().Opts }
+	g.hub = events.NewHub(g.log)
+	g.tasks = append(g.tasks, func(ctx context.Context) { g.hub.Run(ctx, g.link) })
+	g.checks = append(g.checks, handlers.Check{Name: "master", Run: g.checkMaster}, handlers.Check{Name: "event_bus", Run: g.checkBus})
+	return nil
+}
+
+func (g *Gateway) openNative(timeout time.Duration) error {
+	dir := g.settings.MasterConfig
+	m, err := config.Load(dir)
+	if err != nil {
+		return err
+	}
+	g.config = config.NewSource(m)
+	link, err := native.New(g.config, timeout, g.log)
+	if err != nil {
+		return err
+	}
+	g.link = link
+	g.closers = append(g.closers, link.Close)
+	g.tasks = append(g.tasks, func(ctx context.Context) { g.config.Follow(ctx, dir, configPollInterval, g.log) })
+	return nil
+}
+
+// checkMaster has one ping under way at most, however many ask.
+func (g *Gateway) checkMaster(ctx context.Context) (string, error) {
+	select {
+	case ping := <-g.pings.DoChan("", func() (any, error) { return "", g.link.Ping(g.stopping) }):
+		return "", ping.Err
+	case <-ctx.Done():
+		return "", errors.New("the master does not answer")
+	}
+}
+
+func (g *Gateway) checkBus(context.Context) (string, error) {
+	if !g.hub.Connected() {
+		return "", errors.New("the master's event bus is not connected")
+	}
+	return "", nil
 }
 
 // localSettings gives the master's settings as far as they describe this host: root_dir and rest_cherrypy.
 // On the proxy link they describe another host, so it gives nil.
-func (g *Gateway) localSettings() *value.Map { return g.masterSettings() }
+func (g *Gateway) localSettings() *value.Map {
+	if m := g.config.Current(); !m.Remote {
+		return m.Opts
+	}
+	return nil
+}

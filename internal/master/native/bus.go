@@ -1,0 +1,118 @@
+package native
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"strings"
+	"time"
+
+	"github.com/vmihailenco/msgpack/v5"
+
+	"github.com/saltgate/saltgate/api"
+	"github.com/saltgate/saltgate/internal/master"
+	"github.com/saltgate/saltgate/internal/master/protocol"
+	"github.com/saltgate/saltgate/normalize/value"
+)
+
+const (
+	// tagEnd parts an event's tag from its data.
+	tagEnd      = "\n\n"
+	stampLayout = "2006-01-02T15:04:05.000000"
+	// maxBusPause is short, since a try costs one system call.
+	maxBusPause = 250 * time.Millisecond
+)
+
+// Listen implements master.Link.
+func (l *Link) Listen(ctx context.Context, listener master.Listener) {
+	protocol.KeepListening(ctx, listener, maxBusPause, func() error { return l.hear(ctx, listener) })
+}
+
+// hear reads the bus until it fails.
+func (l *Link) hear(ctx context.Context, listener master.Listener) error {
+	m := l.source.Current()
+	socket, err := busAddress(m, "master_event_pub.ipc", m.EventPubPort).dial(ctx)
+	if errors.Is(err, fs.ErrPermission) {
+		return fmt.Errorf("saltgate must run as the master's user, %s: %w", m.User, err)
+	} else if err != nil {
+		return err
+	}
+	defer socket.Close()
+	defer context.AfterFunc(ctx, func() { socket.Close() })()
+	l.running.Store(m)
+	defer l.running.Store(nil)
+
+	listener.Connected()
+	frames := msgpack.NewDecoder(bufio.NewReaderSize(socket, 64<<10))
+	for {
+		body, err := nextBody(frames)
+		if err != nil {
+			return plainCause(err)
+		}
+		if event, err := parseEvent(body); err != nil {
+			l.log.Warn("skipping an event that cannot be read", "bytes", len(body), "error", err)
+		} else {
+			listener.Event(event)
+		}
+	}
+}
+
+// nextBody reads a frame {head, body}.
+func nextBody(frames *msgpack.Decoder) ([]byte, error) {
+	var frame struct {
+		Body []byte `msgpack:"body"`
+	}
+	err := frames.Decode(&frame)
+	return frame.Body, err
+}
+
+func parseEvent(body []byte) (master.Event, error) {
+	tag, packed, _ := bytes.Cut(body, []byte(tagEnd))
+	v, err := value.Unpack(packed)
+	if err != nil {
+		return master.Event{}, err
+	}
+	data, ok := v.(*value.Map)
+	if !ok {
+		return master.Event{}, errors.New("its data is no map")
+	}
+	return master.Event{Tag: strings.ToValidUTF8(string(tag), "\uFFFD"), Data: data}, nil
+}
+
+// Fire implements master.Link. The master acknowledges nothing.
+func (l *Link) Fire(ctx context.Context, tag string, data *value.Map) error {
+	if err := protocol.CheckTag(tag); err != nil {
+		return err
+	}
+	data = data.Clone()
+	data.Set("_stamp", time.Now().UTC().Format(stampLayout))
+	frame := value.Pack(value.NewMap("head", &value.Map{}, "body", append([]byte(tag+tagEnd), value.Pack(data)...)))
+
+	// One connection at a time keeps the events in order.
+	if err := l.firingTurn.Acquire(ctx, 1); err != nil {
+		return api.MasterUnavailable.Errorf("the event was not sent: %w", err)
+	}
+	defer l.firingTurn.Release(1)
+	c := l.firing.get()
+	if c == nil {
+		m := l.config()
+		socket, err := busAddress(m, "master_event_pull.ipc", m.EventPullPort).dial(ctx)
+		if err != nil {
+			return unreachable(err)
+		}
+		c = &connection{Conn: socket}
+	}
+	err := c.SetDeadline(time.Now().Add(l.timeout))
+	if err == nil {
+		_, err = c.Write(frame)
+	}
+	if err != nil {
+		c.Close()
+		return unreachable(err)
+	}
+	l.firing.put(c)
+	return nil
+}

@@ -1,0 +1,126 @@
+package native
+
+import (
+	"context"
+	"errors"
+	"io"
+	"os"
+	"time"
+
+	"github.com/saltgate/saltgate/api"
+	"github.com/saltgate/saltgate/internal/master/protocol"
+	"github.com/saltgate/saltgate/normalize/value"
+)
+
+// queueWait is how long a request waits for one of the maxInFlight places.
+const queueWait = 10 * time.Second
+
+// kind says what a request may do on the master, and so what a lost reply means.
+type kind int
+
+const (
+	// A query changes nothing, and may be abandoned.
+	query kind = iota
+	// A login is waited for even when its caller has left, or leaving would be a way round the LoginGate.
+	login
+	// A write is waited for too, so that its outcome is known whenever it can be.
+	write
+)
+
+// request sends one load, once, and gives the reply.
+func (l *Link) request(ctx context.Context, k kind, timeout time.Duration, load *value.Map) (any, error) {
+	if err := l.takePlace(ctx); err != nil {
+		return nil, err
+	}
+	defer l.inFlight.Release(1)
+	c, err := l.send(ctx, timeout, value.NewMap("enc", "clear", "load", load))
+	if err != nil {
+		return nil, unreachable(err)
+	}
+	stillWanted := func() bool { return true }
+	if k == query {
+		stillWanted = context.AfterFunc(ctx, func() { c.Close() })
+	}
+	reply, err := c.receive()
+	if stillWanted() && err == nil {
+		l.requests.put(c)
+		return reply, nil
+	}
+	c.Close()
+	switch {
+	case err == nil:
+		return reply, nil
+	case k == write:
+		return nil, protocol.Unknown(plainCause(err))
+	}
+	return nil, unreachable(plainCause(err))
+}
+
+func (l *Link) takePlace(ctx context.Context) error {
+	if ctx.Err() == nil && l.inFlight.TryAcquire(1) {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, queueWait)
+	defer cancel()
+	if err := l.inFlight.Acquire(ctx, 1); err != nil {
+		return api.MasterUnavailable.Errorf("the master is too busy to take the request, and nothing was sent: %w", err)
+	}
+	return nil
+}
+
+// send gives the connection on which the reply will come. After an error the master has no request.
+func (l *Link) send(ctx context.Context, timeout time.Duration, envelope *value.Map) (*connection, error) {
+	c := l.requests.get()
+	if c == nil {
+		var err error
+		if c, err = l.connect(ctx); err != nil {
+			return nil, err
+		}
+	}
+	err := c.SetDeadline(time.Now().Add(timeout))
+	if err == nil {
+		err = c.send(envelope)
+	}
+	if err != nil {
+		c.Close()
+		return nil, err
+	}
+	return c, nil
+}
+
+func (l *Link) connect(ctx context.Context) (*connection, error) {
+	m := l.config()
+	if err := checkTransport(m); err != nil {
+		return nil, err
+	}
+	socket, err := requestAddress(m).dial(ctx)
+	if err != nil {
+		return nil, err
+	}
+	greeting, cancel := context.WithTimeout(ctx, dialTimeout)
+	defer cancel()
+	inTime := context.AfterFunc(greeting, func() { socket.Close() })
+	frames, err := openFraming(m.Transport, socket)
+	if !inTime() {
+		return nil, errors.New("it accepts connections and does not greet them")
+	}
+	if err != nil {
+		socket.Close()
+		return nil, err
+	}
+	return &connection{socket, frames}, nil
+}
+
+func unreachable(cause error) error {
+	return api.MasterUnavailable.Errorf("the Salt master cannot be reached: %w", cause)
+}
+
+func plainCause(err error) error {
+	switch {
+	case errors.Is(err, os.ErrDeadlineExceeded):
+		return errors.New("no reply came in time")
+	case errors.Is(err, io.EOF):
+		return errors.New("it closed the connection")
+	}
+	return err
+}

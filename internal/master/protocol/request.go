@@ -1,0 +1,108 @@
+// Package protocol holds what both links must do alike: which fields of a caller reach the master,
+// how its answers are read, and how logins are paced. It depends on master and what master does.
+package protocol
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/saltgate/saltgate/api"
+	"github.com/saltgate/saltgate/internal/master"
+	"github.com/saltgate/saltgate/normalize/value"
+)
+
+// ErrBadToken is the refusal of a token that is absent, malformed, expired or revoked.
+var ErrBadToken = api.Unauthenticated.Errorf("the master does not know this login: it has expired or was revoked")
+
+// tokenForm also keeps a token from being a path, since the master stores each as a file.
+var tokenForm = regexp.MustCompile(`^[0-9a-fA-F]+$`)
+
+// CheckTokenForm refuses text that cannot be a token.
+func CheckTokenForm(token string) error {
+	if !tokenForm.MatchString(token) {
+		return ErrBadToken
+	}
+	return nil
+}
+
+// LoginFields are the fields of a login. Salt reads no other extra field than token_expire.
+func LoginFields(c master.Credentials) *value.Map {
+	fields := value.NewMap("eauth", c.Eauth, "username", c.Username, "password", c.Password)
+	if _, ok := value.Number(c.Extra.Get("token_expire")); ok {
+		fields.Set("token_expire", c.Extra.Get("token_expire"))
+	}
+	return fields
+}
+
+var publishOptions = []string{"delimiter", "metadata", "ret_config", "ret_kwargs", "module_executors", "executor_opts", "nocache"}
+
+// PublishFields gives the fields of a publication, and apart from them its allowed options.
+func PublishFields(p master.Publication) (fields, options *value.Map) {
+	fields = value.NewMap("tgt", p.Tgt, "tgt_type", p.TgtType, "fun", p.Fun, "arg", p.Arg, "ret", p.Ret)
+	// With a jid, even an empty one, a refusal puts the whole request on the bus, token included.
+	if p.JID != "" {
+		fields.Set("jid", p.JID)
+	}
+	options = &value.Map{}
+	for _, name := range publishOptions {
+		if v, ok := p.Options.Lookup(name); ok {
+			options.Set(name, v)
+		}
+	}
+	return fields, options
+}
+
+// Arguments is the form in which a runner gets its arguments, and in which the master's ACL looks for them.
+func Arguments(call master.Call) *value.Map {
+	return value.NewMap("arg", call.Arg, "kwarg", call.Kwarg)
+}
+
+var (
+	parameterForm = regexp.MustCompile(`^[a-z][a-z0-9_]*$`)
+	// requestFields mean something to the master or to salt-api at the top of a request.
+	requestFields = []string{
+		"auth_list", "client", "cmd", "eauth", "enc", "full_return", "fun", "id", "key", "kwargs", "load", "nonce",
+		"password", "print_event", "raw_shell", "self", "tok", "token", "ts", "user", "username", "version",
+	}
+)
+
+// WheelFields gives the fields of a wheel call.
+//
+// The master takes the arguments either as fields of the request itself, or as "arg" with "kwarg". Only the
+// first form reports a missing or unknown one as a failure, so it is used when no name could mean anything else.
+//
+// An ACL's limits on arguments are checked against kwarg.arg and kwarg.kwarg, whatever the function then gets.
+// In the first form the true arguments are put there. In the second they cannot be, so a limited rule denies.
+// Keywords with those two names could show the ACL false arguments, and are refused.
+func WheelFields(call master.Call, user string) (*value.Map, error) {
+	if call.Kwarg.Has("arg") || call.Kwarg.Has("kwarg") {
+		return nil, api.InvalidRequest.Errorf(`a wheel function takes no keyword named "arg" or "kwarg"`)
+	}
+	fields := Arguments(call)
+	if len(call.Arg) == 0 && !slices.ContainsFunc(call.Kwarg.Entries(), isNoParameter) {
+		fields = call.Kwarg.Clone()
+		fields.Set("kwarg", Arguments(call))
+	}
+	fields.Set("fun", call.Fun)
+	if user != "" {
+		fields.Set("__user__", user) // Or else the job cache records the user UNKNOWN.
+	}
+	return fields, nil
+}
+
+func isNoParameter(e value.Entry) bool {
+	name, _ := e.Key.(string)
+	return !parameterForm.MatchString(name) || slices.Contains(requestFields, name)
+}
+
+// WheelPatience is how many times the usual timeout a wheel call may take, since its reply is its result.
+const WheelPatience = 4
+
+// CheckTag refuses a tag that the bus cannot carry, since an empty line ends it.
+func CheckTag(tag string) error {
+	if tag == "" || strings.Contains(tag, "\n") {
+		return api.InvalidRequest.Errorf("an event's tag must be one line, and not empty")
+	}
+	return nil
+}
