@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
+	"io/fs"
 	"time"
 
 	"golang.org/x/sync/singleflight"
@@ -11,7 +13,9 @@ import (
 	"github.com/saltgate/saltgate/handlers"
 	"github.com/saltgate/saltgate/internal/config"
 	"github.com/saltgate/saltgate/internal/events"
+	"github.com/saltgate/saltgate/internal/master"
 	"github.com/saltgate/saltgate/internal/master/native"
+	"github.com/saltgate/saltgate/internal/master/proxy"
 	"github.com/saltgate/saltgate/normalize/value"
 )
 
@@ -24,6 +28,12 @@ const (
 type LinkSettings struct {
 	MasterConfig  string        `default:"/etc/salt" placeholder:"DIR" help:"The folder of the master's configuration."`
 	MasterTimeout time.Duration `placeholder:"30s" help:"How long the master may take to acknowledge a job, before its outcome is reported as unknown. Default: 30s."`
+
+	Upstream         string `placeholder:"URL" help:"Reach the master through the salt-api at this address, and read no file of the master's."`
+	UpstreamCA       string `name:"upstream-ca" placeholder:"FILE" help:"The certificates to trust for --upstream, in PEM. Default: the system's."`
+	UpstreamUser     string `placeholder:"NAME" help:"The account for saltgate's own reads through --upstream."`
+	UpstreamPassword string `placeholder:"TEXT" help:"That account's password. Give it as a variable or in the settings file, where other users cannot see it."`
+	UpstreamEauth    string `default:"pam" placeholder:"NAME" help:"That account's eauth. Default: pam."`
 }
 
 type linkParts struct {
@@ -32,8 +42,18 @@ type linkParts struct {
 	pings  singleflight.Group
 }
 
-func (g *Gateway) openLink(_ context.Context) error {
-	if err := g.openNative(cmp.Or(g.settings.MasterTimeout, defaultMasterTimeout)); err != nil {
+func (g *Gateway) openLink(ctx context.Context) error {
+	timeout := cmp.Or(g.settings.MasterTimeout, defaultMasterTimeout)
+	var err error
+	switch {
+	case timeout < 0:
+		err = errors.New("--master-timeout cannot be negative")
+	case g.settings.Upstream != "":
+		err = g.openProxy(ctx, timeout)
+	default:
+		err = g.openNative(timeout)
+	}
+	if err != nil {
 		return err
 	}
 	g.masterSettings = func() *value.Map { return g.config.Current().Opts }
@@ -46,7 +66,9 @@ func (g *Gateway) openLink(_ context.Context) error {
 func (g *Gateway) openNative(timeout time.Duration) error {
 	dir := g.settings.MasterConfig
 	m, err := config.Load(dir)
-	if err != nil {
+	if errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("%w; run saltgate on the master's host, or give --master-config or --upstream", err)
+	} else if err != nil {
 		return err
 	}
 	g.config = config.NewSource(m)
@@ -57,6 +79,24 @@ func (g *Gateway) openNative(timeout time.Duration) error {
 	g.link = link
 	g.closers = append(g.closers, link.Close)
 	g.tasks = append(g.tasks, func(ctx context.Context) { g.config.Follow(ctx, dir, configPollInterval, g.log) })
+	return nil
+}
+
+func (g *Gateway) openProxy(ctx context.Context, timeout time.Duration) error {
+	s := g.settings.LinkSettings
+	if s.UpstreamUser == "" || s.UpstreamPassword == "" {
+		return errors.New("--upstream needs an account for saltgate's own reads: set --upstream-user and SALTGATE_UPSTREAM_PASSWORD")
+	}
+	link, err := proxy.Open(ctx, proxy.Options{
+		URL: s.Upstream, CAFile: s.UpstreamCA, Timeout: timeout, Log: g.log,
+		Account: master.Credentials{Eauth: s.UpstreamEauth, Username: s.UpstreamUser, Password: s.UpstreamPassword},
+	})
+	if err != nil {
+		return err
+	}
+	g.link, g.config = link, link.Config()
+	g.closers = append(g.closers, link.Close)
+	g.tasks = append(g.tasks, link.Follow)
 	return nil
 }
 

@@ -12,7 +12,6 @@ import (
 
 	"github.com/vmihailenco/msgpack/v5"
 
-	"github.com/saltgate/saltgate/api"
 	"github.com/saltgate/saltgate/internal/master"
 	"github.com/saltgate/saltgate/internal/master/protocol"
 	"github.com/saltgate/saltgate/normalize/value"
@@ -92,8 +91,8 @@ func (l *Link) Fire(ctx context.Context, tag string, data *value.Map) error {
 	frame := value.Pack(value.NewMap("head", &value.Map{}, "body", append([]byte(tag+tagEnd), value.Pack(data)...)))
 
 	// One connection at a time keeps the events in order.
-	if err := l.firingTurn.Acquire(ctx, 1); err != nil {
-		return api.MasterUnavailable.Errorf("the event was not sent: %w", err)
+	if err := protocol.TakePlace(ctx, l.firingTurn); err != nil {
+		return err
 	}
 	defer l.firingTurn.Release(1)
 	c := l.firing.get()

@@ -12,9 +12,6 @@ import (
 	"github.com/saltgate/saltgate/normalize/value"
 )
 
-// queueWait is how long a request waits for one of the maxInFlight places.
-const queueWait = 10 * time.Second
-
 // kind says what a request may do on the master, and so what a lost reply means.
 type kind int
 
@@ -29,7 +26,7 @@ const (
 
 // request sends one load, once, and gives the reply.
 func (l *Link) request(ctx context.Context, k kind, timeout time.Duration, load *value.Map) (any, error) {
-	if err := l.takePlace(ctx); err != nil {
+	if err := protocol.TakePlace(ctx, l.inFlight); err != nil {
 		return nil, err
 	}
 	defer l.inFlight.Release(1)
@@ -54,18 +51,6 @@ func (l *Link) request(ctx context.Context, k kind, timeout time.Duration, load 
 		return nil, protocol.Unknown(plainCause(err))
 	}
 	return nil, unreachable(plainCause(err))
-}
-
-func (l *Link) takePlace(ctx context.Context) error {
-	if ctx.Err() == nil && l.inFlight.TryAcquire(1) {
-		return nil
-	}
-	ctx, cancel := context.WithTimeout(ctx, queueWait)
-	defer cancel()
-	if err := l.inFlight.Acquire(ctx, 1); err != nil {
-		return api.MasterUnavailable.Errorf("the master is too busy to take the request, and nothing was sent: %w", err)
-	}
-	return nil
 }
 
 // send gives the connection on which the reply will come. After an error the master has no request.

@@ -24,7 +24,7 @@ func NoMatch(p master.Publication) error {
 
 // Unknown is the error of a write that was sent and not acknowledged.
 func Unknown(cause error) error {
-	return api.OutcomeUnknown.Errorf("the request was sent and the master did not acknowledge it (%v): "+
+	return api.OutcomeUnknown.Errorf("the request was sent and the master did not acknowledge it (%w): "+
 		"it may have run, so look in the job history before sending it again", cause)
 }
 

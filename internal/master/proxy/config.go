@@ -1,0 +1,83 @@
+package proxy
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"net/http"
+	"time"
+
+	"github.com/saltgate/saltgate/api"
+	"github.com/saltgate/saltgate/internal/config"
+	"github.com/saltgate/saltgate/internal/master"
+)
+
+const (
+	// configMaxAge is long, since each reading puts the whole configuration on the bus and in the job cache.
+	configMaxAge = 15 * time.Minute
+	startPause   = 2 * time.Second
+)
+
+// Config gives the master's configuration, which Follow keeps fresh.
+func (l *Link) Config() *config.Source { return l.source }
+
+// Follow reads the configuration again when it is old and a login is used, until ctx ends.
+// An idle gateway reads nothing. After a failure the last good configuration stays.
+func (l *Link) Follow(ctx context.Context) {
+	for due := time.Now().Add(configMaxAge); ; {
+		select {
+		case <-ctx.Done():
+			return
+		case <-l.inUse:
+		}
+		if time.Now().Before(due) {
+			continue
+		}
+		m, err := l.readConfig(ctx)
+		if err != nil {
+			l.options.Log.Error("the master's configuration cannot be read; keeping the last good one", "error", err)
+			due = time.Now().Add(time.Minute)
+			continue
+		}
+		l.source.Set(m)
+		due = time.Now().Add(configMaxAge)
+	}
+}
+
+func (l *Link) noteUse() {
+	select {
+	case l.inUse <- struct{}{}:
+	default:
+	}
+}
+
+func (l *Link) readConfig(ctx context.Context) (*config.Master, error) {
+	result, err := l.Wheel(ctx, master.Self(), master.Call{Fun: "config.values"})
+	if err != nil {
+		return nil, err
+	}
+	if !result.Success || asMap(result.Return) == nil {
+		return nil, errors.New("the wheel function config.values failed; the master's log has the cause")
+	}
+	return config.FromOpts(asMap(result.Return))
+}
+
+// awaitConfig tries until salt-api and the master are up. What waiting cannot mend ends it at once.
+func (l *Link) awaitConfig(ctx context.Context) (*config.Master, error) {
+	for {
+		m, err := l.readConfig(ctx)
+		if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); untrusted {
+			return nil, fmt.Errorf("%w (--upstream-ca names the certificates to trust)", err)
+		}
+		if !errors.Is(err, api.MasterUnavailable) || errors.Is(err, http.ErrSchemeMismatch) {
+			return m, err
+		}
+		l.options.Log.Warn("waiting for salt-api", "upstream", l.root, "error", err)
+		select {
+		case <-ctx.Done():
+			return nil, err
+		case <-time.After(startPause):
+		}
+	}
+}

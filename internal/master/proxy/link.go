@@ -1,0 +1,136 @@
+// Package proxy is the link to a Salt master through its salt-api (rest_cherrypy).
+// It depends on master, protocol and config.
+//
+// salt-api keeps Salt's tokens to itself, so here a token is the id of a salt-api session.
+package proxy
+
+import (
+	"bytes"
+	"context"
+	"crypto/tls"
+	"crypto/x509"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+	"net/url"
+	"os"
+	"time"
+
+	"golang.org/x/sync/semaphore"
+	"golang.org/x/sync/singleflight"
+
+	"github.com/saltgate/saltgate/internal/config"
+	"github.com/saltgate/saltgate/internal/master"
+	"github.com/saltgate/saltgate/internal/master/protocol"
+)
+
+const (
+	// maxInFlight leaves most of salt-api's 100 threads to its other clients.
+	maxInFlight = 32
+	dialTimeout = 5 * time.Second
+	// idleTimeout is below CherryPy's 10 seconds, so that no request meets a connection as it is closed.
+	idleTimeout = 5 * time.Second
+)
+
+// Options say how to reach salt-api. All but CAFile are required.
+type Options struct {
+	// URL is salt-api's root, with its root_prefix.
+	URL string
+	// CAFile holds the certificates to trust, in place of the system's.
+	CAFile string
+	// Account is saltgate's own identity.
+	Account master.Credentials
+	// Timeout is how long salt-api may take to acknowledge a request.
+	Timeout time.Duration
+	Log     *slog.Logger
+}
+
+// Link implements master.Link.
+type Link struct {
+	options Options
+	root    *url.URL
+	client  *http.Client
+
+	inFlight *semaphore.Weighted
+	logins   *protocol.LoginGate
+	probes   singleflight.Group
+	own      ownSession
+
+	source *config.Source
+	// inUse is signalled when somebody's rights matter, which is when the configuration should be fresh.
+	inUse chan struct{}
+}
+
+var _ master.Link = (*Link)(nil)
+
+// Open reads the master's configuration through salt-api, and waits for them while either is down.
+func Open(ctx context.Context, options Options) (*Link, error) {
+	root, err := parseURL(options.URL)
+	if err != nil {
+		return nil, err
+	}
+	roots, err := readCA(options.CAFile)
+	if err != nil {
+		return nil, err
+	}
+	if root.Scheme == "http" && root.Hostname() != "localhost" && !net.ParseIP(root.Hostname()).IsLoopback() {
+		options.Log.Warn("passwords and sessions go to salt-api unencrypted; use an https:// address", "upstream", root)
+	}
+	l := &Link{
+		options: options, root: root, client: newClient(roots),
+		inFlight: semaphore.NewWeighted(maxInFlight), logins: protocol.NewLoginGate(),
+		own:   ownSession{turn: semaphore.NewWeighted(1)},
+		inUse: make(chan struct{}, 1),
+	}
+	m, err := l.awaitConfig(ctx)
+	if err != nil {
+		return nil, fmt.Errorf("reading the master's configuration through %s: %w", root, err)
+	}
+	l.source = config.NewSource(m)
+	return l, nil
+}
+
+// Close closes the idle connections.
+func (l *Link) Close() error {
+	l.client.CloseIdleConnections()
+	return nil
+}
+
+func parseURL(text string) (*url.URL, error) {
+	u, err := url.Parse(text)
+	if err != nil || u.Scheme != "https" && u.Scheme != "http" || u.Host == "" || u.User != nil || u.RawQuery != "" {
+		return nil, errors.New("salt-api's address must have the form https://HOST:PORT, with no user, password or query")
+	}
+	return u, nil
+}
+
+func readCA(path string) (roots *x509.CertPool, err error) {
+	if path == "" {
+		return x509.SystemCertPool()
+	}
+	pem, err := os.ReadFile(path)
+	if err != nil {
+		return nil, fmt.Errorf("the CA file for salt-api: %w", err)
+	}
+	if roots = x509.NewCertPool(); !roots.AppendCertsFromPEM(bytes.TrimPrefix(pem, []byte("\ufeff"))) {
+		return nil, fmt.Errorf("the CA file for salt-api, %s, holds no certificate in PEM", path)
+	}
+	return roots, nil
+}
+
+// newClient follows no redirect, which would send a request a second time, and its session elsewhere.
+// net/http itself repeats a POST only if none of it was written.
+func newClient(roots *x509.CertPool) *http.Client {
+	return &http.Client{
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+		Transport: &http.Transport{
+			DialContext:         (&net.Dialer{Timeout: dialTimeout}).DialContext,
+			TLSClientConfig:     &tls.Config{RootCAs: roots, MinVersion: tls.VersionTLS12},
+			TLSHandshakeTimeout: dialTimeout,
+			MaxIdleConnsPerHost: maxInFlight,
+			IdleConnTimeout:     idleTimeout,
+		},
+	}
+}

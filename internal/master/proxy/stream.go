@@ -1,0 +1,68 @@
+package proxy
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"net/http"
+	"time"
+
+	"github.com/saltgate/saltgate/internal/master"
+	"github.com/saltgate/saltgate/internal/master/protocol"
+	"github.com/saltgate/saltgate/normalize/value"
+)
+
+const maxStreamPause = 2 * time.Second
+
+// Listen implements master.Link. salt-api ends its stream at an event that JSON cannot hold, which is then a gap.
+func (l *Link) Listen(ctx context.Context, listener master.Listener) {
+	protocol.KeepListening(ctx, listener, maxStreamPause, func() error {
+		return l.asSelf(ctx, func(session string) error { return l.hear(ctx, session, listener) })
+	})
+}
+
+// hear reads salt-api's server-sent events until they fail.
+func (l *Link) hear(ctx context.Context, session string, listener master.Listener) error {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	opening := time.AfterFunc(l.options.Timeout, cancel)
+	defer opening.Stop()
+	response, err := l.send(ctx, http.MethodGet, "events", session, nil)
+	if err != nil {
+		return err
+	}
+	defer response.Body.Close()
+	if response.StatusCode != http.StatusOK {
+		return refusal(false, response.StatusCode, nil)
+	}
+	lines := bufio.NewScanner(response.Body)
+	lines.Buffer(nil, maxReply)
+	// salt-api sends its first line once it has subscribed.
+	if lines.Scan() && opening.Stop() {
+		listener.Connected()
+		l.deliver(lines, listener)
+	}
+	return cmp.Or(lines.Err(), errors.New("salt-api ended the stream"))
+}
+
+// deliver takes only the last data line of each message, since a tag may hold lines of its own.
+func (l *Link) deliver(lines *bufio.Scanner, listener master.Listener) {
+	var data []byte
+	for lines.Scan() {
+		if text, ok := bytes.CutPrefix(lines.Bytes(), []byte("data:")); ok {
+			data = append(data[:0], text...)
+		}
+		if len(lines.Bytes()) > 0 || len(data) == 0 {
+			continue
+		}
+		message, err := value.ParsePythonJSON(data)
+		if event := asMap(message); event.Map("data") != nil {
+			listener.Event(master.Event{Tag: event.Text("tag"), Data: event.Map("data")})
+		} else {
+			l.options.Log.Warn("skipping an event that cannot be read", "bytes", len(data), "error", err)
+		}
+		data = data[:0]
+	}
+}
