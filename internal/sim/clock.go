@@ -48,6 +48,7 @@ func (m *Master) newJID(c *clock) string {
 	}
 	for ; ; at = at.Add(time.Microsecond) {
 		if _, err := os.Stat(m.jobPath(jidAt(at))); err != nil {
+			c.past = at.Add(time.Microsecond) // A runner is not stored before its children take their ids.
 			return jidAt(at)
 		}
 	}

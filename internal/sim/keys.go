@@ -11,6 +11,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/saltgate/saltgate/normalize/pyre"
 	"github.com/saltgate/saltgate/normalize/value"
@@ -45,6 +46,27 @@ func (m *Master) keyIDs(state KeyState) []string {
 		}
 	}
 	return ids
+}
+
+// keyListing is the accepted keys, as they were when their folder had a time of change.
+type keyListing struct {
+	changed time.Time
+	ids     []string
+}
+
+// acceptedIDs is keyIDs(Accepted) for those who do not change the list. It reads a large fleet's
+// folder again only when that has changed, or so lately that its time cannot tell.
+func (m *Master) acceptedIDs() []string {
+	info, err := os.Stat(m.path("pki_dir", string(Accepted)))
+	if err != nil || time.Since(info.ModTime()) < 2*time.Second {
+		return m.keyIDs(Accepted)
+	}
+	listing := m.accepted.Load()
+	if listing == nil || !listing.changed.Equal(info.ModTime()) {
+		listing = &keyListing{info.ModTime(), m.keyIDs(Accepted)}
+		m.accepted.Store(listing)
+	}
+	return listing.ids
 }
 
 // matchKeys finds keys by globs, and leaves out the states that have none.

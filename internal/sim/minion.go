@@ -103,7 +103,11 @@ func (m *Master) refresh(c *clock, n *minion) {
 	n.mu.Lock()
 	n.pillar = pillar
 	n.mu.Unlock()
-	keep(m.path("cachedir", "minions", n.ID, "data.p"), value.Pack(value.NewMap("grains", known.grains, "pillar", pillar)))
+	path := m.path("cachedir", "minions", n.ID, "data.p")
+	keep(path, value.Pack(value.NewMap("grains", known.grains, "pillar", pillar)))
+	if c.isPast() {
+		_ = os.Chtimes(path, c.now(), c.now())
+	}
 	m.fire(c, "minion/refresh/"+n.ID, value.NewMap("Minion data cache refresh", n.ID))
 }
 

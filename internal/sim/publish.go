@@ -28,7 +28,9 @@ func (m *Master) prepare(c clock, load *value.Map) *publication {
 
 // predict is the master working out who will answer. A malformed target gives nobody.
 func (m *Master) predict(spec target.Spec) (fleet []target.Minion, expected target.Prediction) {
-	for _, id := range m.keyIDs(Accepted) {
+	ids := m.acceptedIDs()
+	fleet = make([]target.Minion, 0, len(ids))
+	for _, id := range ids {
 		if n := m.minions[id]; n != nil {
 			fleet = append(fleet, n.facts().target())
 		} else {

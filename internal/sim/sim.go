@@ -37,12 +37,13 @@ type Options struct {
 
 // Master is a running simulation.
 type Master struct {
-	dir     string
-	minions map[string]*minion
-	rootKey string
-	bus     bus
-	turns   chan struct{}
-	conf    atomic.Pointer[config.Master]
+	dir      string
+	minions  map[string]*minion
+	rootKey  string
+	bus      bus
+	turns    chan struct{}
+	conf     atomic.Pointer[config.Master]
+	accepted atomic.Pointer[keyListing]
 
 	// life ends with Close, and with it everything that tasks counts.
 	life  context.Context

@@ -1,0 +1,2 @@
+postgres:
+  max_connections: 400

@@ -1,0 +1,8 @@
+base:
+  '*':
+    - site
+  'env:prod':
+    - match: grain
+    - monitoring
+  'db*':
+    - postgres

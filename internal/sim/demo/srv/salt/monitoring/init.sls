@@ -1,0 +1,6 @@
+node-exporter:
+  pkg.installed:
+    - version: 1.5.0-1
+  service.running:
+    - require:
+      - pkg: node-exporter
