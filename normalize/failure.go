@@ -12,7 +12,8 @@ const (
 	// masterException starts the result of a runner or wheel function that raised.
 	masterException = "Exception occurred in "
 	// masterUsage starts the result of one that got the wrong arguments. Salt reports that as a success.
-	masterUsage = "\nPassed invalid arguments: "
+	masterUsage      = "\nPassed invalid arguments: "
+	tracebackHeading = "Traceback (most recent call last):"
 	// maxMessage bounds an error's message. The whole text stays in the return's value.
 	maxMessage = 1000
 )
@@ -90,7 +91,7 @@ func minionFailure(fun, text string, flagged bool) *api.ReturnError {
 	case strings.HasPrefix(text, "Passed invalid arguments to "+fun+":"), strings.HasPrefix(text, "ERROR executing '"+fun+"':"):
 		return newError(api.ErrorInvalidArguments, firstLine(text))
 	case strings.HasPrefix(text, "The minion function caused an exception"),
-		flagged && strings.HasPrefix(text, "Traceback (most recent call last):") && !strings.HasPrefix(fun, "cmd."):
+		flagged && strings.HasPrefix(text, tracebackHeading) && !strings.HasPrefix(fun, "cmd."):
 		return newError(api.ErrorException, exceptionLine(text))
 	case strings.HasPrefix(text, "Command required for '"+fun+"' not found"), text == "Unhandled exception running "+fun,
 		flagged && strings.HasPrefix(text, "ERROR: ") && !strings.HasPrefix(fun, "cmd."):
@@ -107,10 +108,15 @@ func unavailable(text string) bool {
 
 // exceptionLine gives what follows the last frame of a traceback.
 func exceptionLine(text string) string {
-	if frames := tracebackFrames.FindAllStringIndex(text, -1); frames != nil {
-		return text[frames[len(frames)-1][1]:]
+	start := strings.LastIndex(text, tracebackHeading)
+	if start < 0 {
+		return text
 	}
-	return text
+	rest := strings.TrimPrefix(text[start+len(tracebackHeading):], "\n")
+	for strings.HasPrefix(rest, " ") {
+		_, rest, _ = strings.Cut(rest, "\n")
+	}
+	return rest
 }
 
 func firstLine(text string) string {

@@ -89,8 +89,9 @@ func minionReturn(minion string, m *value.Map) Return {
 
 // masterReturn unwraps the envelope of a runner or wheel job.
 func masterReturn(envelope *value.Map) Return {
+	envelope, _ = Scrub(envelope).(*value.Map)
 	return Return{
-		Minion: Master, Value: CutTraceback(Scrub(envelope.Get("return"))),
+		Minion: Master, Value: CutTraceback(envelope.Get("return")),
 		Retcode: envelope.Get("retcode"), Success: envelope.Get("success"), Lost: !envelope.Has("return"),
 	}
 }

@@ -17,8 +17,8 @@ func ParseLoad(jid string, m *value.Map) Load {
 	l := Load{
 		JID: jid, Kind: api.KindLocal, User: m.Text("user"), Schedule: m.Text("schedule"),
 		Minions:   union(value.Strings(m.Get("minions")), value.Strings(m.Get("Minions"))),
-		Missing:   without(union(value.Strings(m.Get("missing")), nil), nil),
-		Published: !m.Has("return"),
+		Missing:   value.Strings(m.Get("missing")),
+		Published: !m.Has("return") && m.Get("cmd") != "_return",
 	}
 	l.setCall(m.Get("fun"), first(m, "arg", "fun_args"))
 	l.setTarget(m)

@@ -21,9 +21,8 @@ var secretNames = []string{
 var argumentFields = []string{"arg", "fun_args", "Arguments", "__pub_arg"}
 
 var (
-	privateKey = regexp.MustCompile(`(?s)-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----.*?(?:-----END [A-Z ]*PRIVATE KEY[A-Z ]*-----|\z)`)
-	// tracebackFrames matches the indented lines under the heading of a Python traceback.
-	tracebackFrames = regexp.MustCompile(`(Traceback \(most recent call last\):\n)(?:[ \t].*\n)+`)
+	privateKey  = regexp.MustCompile(`(?s)-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----.*?(?:-----END [A-Z ]*PRIVATE KEY[A-Z ]*-----|\z)`)
+	urlPassword = regexp.MustCompile(`(://[^\s:/@]*:)[^\s/]+@`)
 )
 
 // scrubber rewrites values without changing them: what it leaves alone is shared with the input.
@@ -92,11 +91,11 @@ func (s scrubber) field(m *value.Map, name string, v any) (any, bool) {
 
 // Scrub masks the tokens, passwords and private keys in a result, and in the arguments of any job that it describes.
 func Scrub(v any) any {
-	clean, _ := scrubber{masks: secretField, text: maskPrivateKeys, calls: true}.apply(v)
+	clean, _ := scrubber{masks: secretField, text: maskCredentials, calls: true}.apply(v)
 	return clean
 }
 
-// ScrubEvent gives an event's data without secrets, and without the frames of the master's tracebacks.
+// ScrubEvent gives an event's data without secrets, and without the master's tracebacks.
 func ScrubEvent(tag string, data *value.Map) *value.Map {
 	clean, _ := Scrub(data).(*value.Map)
 	if strings.HasPrefix(tag, "salt/run/") || strings.HasPrefix(tag, "salt/wheel/") {
@@ -105,7 +104,7 @@ func ScrubEvent(tag string, data *value.Map) *value.Map {
 	return clean
 }
 
-// CutTraceback removes the frames from a traceback that a runner or wheel function gave as its result.
+// CutTraceback removes the traceback from the result of a runner or wheel function that raised.
 // The exception and its message stay.
 func CutTraceback(v any) any {
 	if text, ok := v.(string); ok {
@@ -115,10 +114,11 @@ func CutTraceback(v any) any {
 }
 
 func cutFrames(text string) string {
-	if !strings.HasPrefix(text, masterException) {
+	heading, _, found := strings.Cut(text, tracebackHeading)
+	if !found || !strings.HasPrefix(heading, masterException) {
 		return text
 	}
-	return tracebackFrames.ReplaceAllString(text, "$1  ...\n")
+	return heading + exceptionLine(text)
 }
 
 // MaskPillar masks the inline pillar of every call in v, and reports whether there was any.
@@ -135,6 +135,10 @@ func MaskPillar(v any) (any, bool) {
 }
 
 func secretField(m *value.Map, name string, v any) bool {
+	// The master's whole configuration holds secrets under too many names.
+	if name == "return" && m.Get("fun") == "wheel.config.values" && m.Get("success") == true {
+		return true
+	}
 	// In a request to the master, "key" is the master's own.
 	return maskable(v) && (secretName(name) || name == "key" && m.Has("cmd") && m.Has("fun"))
 }
@@ -164,9 +168,13 @@ func secretName(name string) bool {
 	return false
 }
 
-func maskPrivateKeys(text string) string {
-	if !strings.Contains(text, "PRIVATE KEY") {
-		return text
+// maskCredentials masks what is a secret by its form alone: a private key, or the password in a URL.
+func maskCredentials(text string) string {
+	if strings.Contains(text, "PRIVATE KEY") {
+		text = privateKey.ReplaceAllLiteralString(text, Mask)
 	}
-	return privateKey.ReplaceAllLiteralString(text, Mask)
+	if strings.Contains(text, "://") && strings.Contains(text, "@") {
+		text = urlPassword.ReplaceAllString(text, "${1}"+Mask+"@")
+	}
+	return text
 }

@@ -58,7 +58,7 @@ func secretArgument(m *value.Map, name string, v any) bool {
 
 // maskNamedText masks "password=..." and "token: ..." in a command line, and in YAML or JSON text.
 func maskNamedText(text string) string {
-	text = maskPrivateKeys(text)
+	text = maskCredentials(text)
 	if name, secret, ok := cutKeyword(text); ok && secretName(name) && !notSecret(secret) {
 		return name + "=" + Mask
 	}

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/saltgate/saltgate/normalize"
+	"github.com/saltgate/saltgate/normalize/value"
 )
 
 // Reader reads one job cache. It is safe for concurrent use.
@@ -50,4 +51,58 @@ func newListing(names []string) Listing {
 	jids := slices.DeleteFunc(names, func(name string) bool { return !normalize.ValidJID(name) })
 	slices.Reverse(jids)
 	return Listing{JIDs: jids, Skipped: total - len(jids)}
+}
+
+// add normalizes one stored job. One of which the store holds nothing is left out.
+func (b *Batch) add(cache normalize.Cache, stored normalize.Stored) {
+	if len(stored.Loads) == 0 && stored.Returns.Len() == 0 {
+		return
+	}
+	record, skipped, ok := cache.Record(stored)
+	if ok {
+		b.Records = append(b.Records, record)
+	} else {
+		skipped = max(skipped, 1)
+	}
+	b.Skipped += skipped
+}
+
+// storedJobs gathers the rows that a store gives for some jobs, in any order.
+type storedJobs map[string]*normalize.Stored
+
+func (s storedJobs) job(jid string) *normalize.Stored {
+	if s[jid] == nil {
+		s[jid] = &normalize.Stored{JID: jid, Returns: value.NewMap()}
+	}
+	return s[jid]
+}
+
+func (s storedJobs) addLoad(jid string, load any) {
+	job := s.job(jid)
+	job.Loads = append(job.Loads, load)
+}
+
+func (s storedJobs) batch(cache normalize.Cache, jids []string) (batch Batch) {
+	for _, jid := range jids {
+		batch.add(cache, *s.job(jid))
+	}
+	return batch
+}
+
+// decodeJSON reads a load or a whole return that a returner stored as JSON.
+func decodeJSON(text []byte) any {
+	if v, _ := value.ParsePythonJSON(text); v != nil {
+		if m, ok := v.(*value.Map); ok {
+			return m
+		}
+	}
+	return normalize.Unreadable{}
+}
+
+// decodeReturn is decodeJSON for a return, which must hold a value.
+func decodeReturn(text []byte) any {
+	if m, _ := decodeJSON(text).(*value.Map); m.Has("return") {
+		return m
+	}
+	return normalize.Unreadable{}
 }

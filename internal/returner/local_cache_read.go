@@ -1,0 +1,163 @@
+package returner
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/saltgate/saltgate/normalize"
+	"github.com/saltgate/saltgate/normalize/value"
+)
+
+// maxFile is the largest load or return that is read. A larger one is skipped.
+const maxFile = 256 << 20
+
+// jobFolder is the content of one job's folder.
+type jobFolder struct {
+	stored normalize.Stored
+	// minions joins the master's list with those of its syndics. It is unknown if any of them is unreadable.
+	minions     []any
+	lostMinions bool
+	ended       time.Time
+	// written tells when each return's file was written, which is all that this cache knows of its time.
+	written map[string]time.Time
+	nocache bool
+}
+
+func (c *localCache) Read(ctx context.Context, jids []string) (Batch, error) {
+	parts, err := inParallel(ctx, jids, c.readJob)
+	if err != nil {
+		return Batch{}, err
+	}
+	var batch Batch
+	for _, part := range parts {
+		batch.Records, batch.Skipped = append(batch.Records, part.Records...), batch.Skipped+part.Skipped
+	}
+	if len(batch.Records) == 0 {
+		_, err = c.tops()
+	}
+	return batch, err
+}
+
+func (c *localCache) readJob(jid string) (Batch, error) {
+	dir := filepath.Join(c.root, c.folder(jid))
+	entries, err := os.ReadDir(dir)
+	if errors.Is(err, fs.ErrNotExist) {
+		return Batch{}, nil
+	} else if err != nil {
+		return Batch{Skipped: 1}, nil //nolint:nilerr // One folder that cannot be read is a bad record.
+	}
+	job := jobFolder{stored: normalize.Stored{JID: jid, Returns: value.NewMap()}, written: map[string]time.Time{}}
+	for _, entry := range entries {
+		job.read(dir, entry)
+	}
+	return job.batch(c.cache), nil
+}
+
+func (j *jobFolder) read(dir string, entry fs.DirEntry) {
+	name := entry.Name()
+	path := filepath.Join(dir, name)
+	switch {
+	case entry.IsDir():
+		j.readReturn(name, path)
+	case name == loadFile:
+		load, _ := readPacked(path)
+		j.stored.Loads = append(j.stored.Loads, load)
+	case strings.HasPrefix(name, ".minions.") && strings.HasSuffix(name, ".p"):
+		stored, _ := readPacked(path)
+		minions, ok := stored.([]any)
+		j.minions, j.lostMinions = append(j.minions, minions...), j.lostMinions || !ok
+	case name == "endtime":
+		text, _, _ := readFile(path)
+		j.ended = normalize.ParseJobTime(string(text))
+	case name == "nocache":
+		j.nocache = true
+	}
+}
+
+func (j *jobFolder) readReturn(minion, dir string) {
+	// Salt makes the folder first, so one without its file is a return that is being written, or that never was.
+	ret, written := readPacked(filepath.Join(dir, "return.p"))
+	if m, ok := ret.(*value.Map); ok && m.Has("return") {
+		if out, _, err := readFile(filepath.Join(dir, "out.p")); err == nil {
+			m.Set("out", unpack(out))
+		}
+	}
+	j.stored.Returns.Append(minion, ret)
+	j.written[minion] = written
+}
+
+func (j *jobFolder) batch(cache normalize.Cache) (batch Batch) {
+	if len(j.stored.Loads) == 0 {
+		return batch
+	}
+	if load, ok := j.stored.Loads[0].(*value.Map); ok && len(j.minions) > 0 && !j.lostMinions {
+		load.Set("Minions", j.minions)
+	}
+	cache.Lossy = cache.Lossy || j.nocache
+	batch.add(cache, j.stored)
+	if j.lostMinions {
+		batch.Skipped++
+	}
+	for i := range batch.Records {
+		j.addTimes(&batch.Records[i])
+	}
+	return batch
+}
+
+func (j *jobFolder) addTimes(r *normalize.Record) {
+	r.EndedAt = j.ended
+	for i, ret := range r.Returns {
+		name := ret.Minion
+		if name == normalize.Master {
+			name = r.Load.MasterID
+		}
+		// A file that is much newer than the job's end was copied here.
+		if written := j.written[name]; ret.At.IsZero() && (j.ended.IsZero() || written.Before(j.ended.Add(time.Minute))) {
+			r.Returns[i].At = written
+		}
+	}
+}
+
+// readPacked gives the value in a msgpack file, or Unreadable, and the time at which the file was written.
+func readPacked(path string) (any, time.Time) {
+	packed, written, err := readFile(path)
+	if err != nil {
+		return normalize.Unreadable{}, time.Time{}
+	}
+	return unpack(packed), written
+}
+
+func unpack(packed []byte) any {
+	v, err := value.Unpack(packed)
+	if err != nil {
+		return normalize.Unreadable{}
+	}
+	return v
+}
+
+func readFile(path string) ([]byte, time.Time, error) {
+	// O_NONBLOCK keeps a stray pipe from stopping the reader, and spares the runtime four calls to set it and unset it.
+	f, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	if err != nil {
+		return nil, time.Time{}, err
+	}
+	defer f.Close()
+	info, err := f.Stat()
+	if err != nil {
+		return nil, time.Time{}, err
+	}
+	if !info.Mode().IsRegular() || info.Size() > maxFile {
+		return nil, time.Time{}, fmt.Errorf("%s is no regular file of at most %d bytes", path, maxFile)
+	}
+	data := make([]byte, info.Size())
+	_, err = io.ReadFull(f, data)
+	return data, info.ModTime().UTC().Truncate(time.Microsecond), err
+}

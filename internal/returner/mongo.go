@@ -1,0 +1,144 @@
+package returner
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"go.mongodb.org/mongo-driver/v2/bson"
+	"go.mongodb.org/mongo-driver/v2/mongo"
+	"go.mongodb.org/mongo-driver/v2/mongo/options"
+	"go.mongodb.org/mongo-driver/v2/x/mongo/driver/connstring"
+
+	"github.com/saltgate/saltgate/internal/config"
+	"github.com/saltgate/saltgate/normalize"
+	"github.com/saltgate/saltgate/normalize/value"
+)
+
+const (
+	// mongoLoads holds each job's load, and after it a copy of each return.
+	mongoLoads   = "jobs"
+	mongoReturns = "saltReturns"
+)
+
+// mongoCache reads the mongo returner's two collections.
+type mongoCache struct {
+	cache normalize.Cache
+	db    *mongo.Database
+}
+
+func openMongo(m *config.Master, cache normalize.Cache) (Reader, error) {
+	s := settings{master: m, prefix: "mongo", defaults: map[string]string{"host": "localhost", "port": "27017", "db": "salt"}}
+	client := options.Client().SetConnectTimeout(connectTimeout).SetServerSelectionTimeout(connectTimeout)
+	uri, address, database := s.get("uri"), s.address(), s.get("db")
+	login := options.Credential{Username: s.get("user"), Password: s.get("password")}
+	if s.err != nil {
+		return nil, s.err
+	}
+	if uri != "" {
+		// The parser's error may quote the password.
+		parsed, err := connstring.ParseAndValidate(uri)
+		if err != nil || parsed.Database == "" {
+			return nil, m.Errorf("mongo.uri", "must be a MongoDB URI that names a database")
+		}
+		client, database = client.ApplyURI(uri), parsed.Database
+	} else if client.SetHosts([]string{address}); login.Username != "" {
+		client.SetAuth(login)
+	}
+	connected, err := mongo.Connect(client)
+	if err != nil {
+		return nil, fmt.Errorf("the settings of mongo: %w", err)
+	}
+	return &mongoCache{cache, connected.Database(database)}, nil
+}
+
+func (*mongoCache) Direct() bool { return true }
+
+func (c *mongoCache) Close() error { return c.db.Client().Disconnect(context.Background()) }
+
+func (c *mongoCache) List(ctx context.Context) (Listing, error) {
+	var names []string
+	for _, collection := range []string{mongoLoads, mongoReturns} {
+		err := c.find(ctx, collection, bson.M{}, bson.M{"_id": 0, "jid": 1}, func(document *value.Map) {
+			names = append(names, document.Text("jid"))
+		})
+		if err != nil {
+			return Listing{}, err
+		}
+	}
+	return newListing(names), nil
+}
+
+func (c *mongoCache) Read(ctx context.Context, jids []string) (Batch, error) {
+	jobs, filter := storedJobs{}, bson.M{"jid": bson.M{"$in": append([]string{}, jids...)}}
+	err := c.find(ctx, mongoLoads, filter, bson.M{"_id": 0}, func(load *value.Map) { jobs.addLoad(load.Text("jid"), load) })
+	if err != nil {
+		return Batch{}, err
+	}
+	err = c.find(ctx, mongoReturns, filter, bson.M{"_id": 0, "jid": 1, "minion": 1, "full_ret": 1}, func(document *value.Map) {
+		var ret any = normalize.Unreadable{}
+		if whole := document.Map("full_ret"); whole.Has("return") {
+			ret = whole
+		}
+		jobs.job(document.Text("jid")).Returns.Set(document.Text("minion"), ret)
+	})
+	if err != nil {
+		return Batch{}, err
+	}
+	return jobs.batch(c.cache, jids), nil
+}
+
+func (c *mongoCache) find(ctx context.Context, collection string, filter, fields bson.M, each func(*value.Map)) error {
+	cursor, err := c.db.Collection(collection).Find(ctx, filter, options.Find().SetProjection(fields))
+	if err != nil {
+		return storeError(c.cache.Name, err)
+	}
+	for cursor.Next(ctx) {
+		each(fromDocument(cursor.Current))
+	}
+	if err := errors.Join(cursor.Err(), cursor.Close(ctx)); err != nil {
+		return storeError(c.cache.Name, err)
+	}
+	return nil
+}
+
+// fromDocument converts a document that the server has already validated.
+func fromDocument(document bson.Raw) *value.Map {
+	elements, _ := document.Elements()
+	m := value.NewMap()
+	for _, element := range elements {
+		m.Set(element.Key(), fromBSON(element.Value()))
+	}
+	return m
+}
+
+func fromBSON(v bson.RawValue) any {
+	switch v.Type {
+	case bson.TypeNull:
+		return nil
+	case bson.TypeBoolean:
+		return v.Boolean()
+	case bson.TypeInt32, bson.TypeInt64:
+		return v.AsInt64()
+	case bson.TypeDouble:
+		return v.Double()
+	case bson.TypeString:
+		return value.FromBytes([]byte(v.StringValue()))
+	case bson.TypeBinary:
+		_, data := v.Binary()
+		return value.FromBytes(append([]byte{}, data...))
+	case bson.TypeDateTime:
+		return v.Time().UTC()
+	case bson.TypeEmbeddedDocument:
+		return fromDocument(v.Document())
+	case bson.TypeArray:
+		items, _ := v.Array().Values()
+		list := make([]any, len(items))
+		for i, item := range items {
+			list[i] = fromBSON(item)
+		}
+		return list
+	default:
+		return v.String()
+	}
+}

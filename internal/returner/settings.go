@@ -1,0 +1,50 @@
+package returner
+
+import (
+	"errors"
+	"fmt"
+	"net"
+	"time"
+
+	"github.com/saltgate/saltgate/internal/config"
+	"github.com/saltgate/saltgate/normalize/value"
+)
+
+// connectTimeout bounds the wait for a store that does not answer.
+const connectTimeout = 5 * time.Second
+
+// errIndirect marks settings that only Salt can follow, so that the store is read through the master.
+var errIndirect = errors.New("it cannot be read directly")
+
+// settings reads a returner's options as Salt does: from the map named prefix, then from prefix.NAME,
+// then from the returner's defaults, which also replace an empty value.
+type settings struct {
+	master   *config.Master
+	prefix   string
+	defaults map[string]string
+	// err is set once an option needs the master to resolve it.
+	err error
+}
+
+func (s *settings) get(name string) string {
+	setting := s.prefix
+	v, nested := s.master.Opts.Map(setting).Lookup(name)
+	if !nested {
+		setting += "." + name
+		v = s.master.Opts.Get(setting)
+	}
+	if err := s.master.Unresolved(setting); err != nil && s.err == nil {
+		s.err = fmt.Errorf("%w: %w", errIndirect, err)
+	}
+	if !value.Truthy(v) {
+		return s.defaults[name]
+	}
+	return value.Str(v)
+}
+
+func (s *settings) address() string { return net.JoinHostPort(s.get("host"), s.get("port")) }
+
+// storeError names the store that failed.
+func storeError(name string, err error) error {
+	return fmt.Errorf("read the job cache %s: %w", name, err)
+}
