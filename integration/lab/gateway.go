@@ -3,6 +3,7 @@ package lab
 import (
 	"context"
 	"net/http"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"time"
@@ -30,6 +31,7 @@ type Gateway struct {
 	// DataDir is the gateway's data folder.
 	DataDir string
 
+	command   func(ctx context.Context, args ...string) (*exec.Cmd, error)
 	address   string
 	args, env []string
 	unready   bool
@@ -72,6 +74,22 @@ func StartDemo(ctx context.Context, args ...string) (*Gateway, error) {
 	return g.firstStart(ctx)
 }
 
+// StartInstalledDemo runs the demo of another binary, in an empty folder and
+// with an empty environment.
+func StartInstalledDemo(ctx context.Context, binary string) (*Gateway, error) {
+	g, err := newGateway()
+	if err != nil {
+		return nil, err
+	}
+	g.args = []string{"demo", "--listen", g.address}
+	g.command = func(ctx context.Context, args ...string) (*exec.Cmd, error) {
+		cmd := exec.CommandContext(ctx, binary, args...)
+		cmd.Dir, cmd.Env = filepath.Dir(g.logPath), []string{}
+		return cmd, nil
+	}
+	return g.firstStart(ctx)
+}
+
 func newGateway() (*Gateway, error) {
 	dir, remove, err := tempDir()
 	if err != nil {
@@ -80,7 +98,7 @@ func newGateway() (*Gateway, error) {
 	address := loopback(FreePort())
 	return &Gateway{
 		URL: "http://" + address, DataDir: filepath.Join(dir, "data"),
-		address: address, logPath: filepath.Join(dir, "saltgate.log"), remove: remove,
+		command: Saltgate, address: address, logPath: filepath.Join(dir, "saltgate.log"), remove: remove,
 	}, nil
 }
 
@@ -97,7 +115,7 @@ func (g *Gateway) Restart(ctx context.Context) error {
 	if g.process != nil {
 		g.process.stop()
 	}
-	cmd, err := Saltgate(context.WithoutCancel(ctx), g.args...)
+	cmd, err := g.command(context.WithoutCancel(ctx), g.args...)
 	if err != nil {
 		return err
 	}

@@ -2,10 +2,11 @@ package lab
 
 import (
 	"context"
-	"errors"
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/saltgate/saltgate/internal/sim"
 )
 
 // Master is a running master with its fleet, real or simulated.
@@ -20,6 +21,9 @@ type Master struct {
 	APIURL string
 	// APIPID is the id of salt-api's first process, which leads its group.
 	APIPID int
+	// Sim is the simulator, for the faults that only it can cause. It is nil on
+	// real Salt.
+	Sim *sim.Master
 
 	daemons daemons
 	remove  func()
@@ -45,10 +49,14 @@ func StartMaster(ctx context.Context, opts Options) (*Master, error) {
 	}
 	m := &Master{Root: root, ConfigDir: filepath.Join(root, "master"), remove: remove}
 	for _, minion := range opts.fleet() {
-		m.Minions = append(m.Minions, minion.id)
+		m.Minions = append(m.Minions, minion.ID)
 	}
-	m.daemons = newSalt(m, opts)
-	if err = m.writeOptions(opts); err == nil {
+	ports := ports{FreePort(), FreePort(), FreePort()}
+	m.daemons = simulator{m, opts}
+	if RealSalt() {
+		m.daemons = &salt{master: m, withAPI: opts.SaltAPI, ports: ports, processes: map[string]*process{}}
+	}
+	if err = m.layOut(opts, ports); err == nil {
 		err = m.daemons.start(ctx)
 	}
 	if err != nil {
@@ -56,21 +64,6 @@ func StartMaster(ctx context.Context, opts Options) (*Master, error) {
 		return nil, err
 	}
 	return m, nil
-}
-
-func (m *Master) writeOptions(opts Options) error {
-	errs := []error{
-		os.MkdirAll(m.Path("srv/salt"), 0o750),
-		os.MkdirAll(m.Path("srv/pillar"), 0o750),
-		m.Configure(opts.MasterConfig),
-	}
-	for path, content := range opts.Files {
-		errs = append(errs, m.WriteFile(path, content))
-	}
-	if opts.Prepare != nil {
-		errs = append(errs, opts.Prepare(m))
-	}
-	return errors.Join(errs...)
 }
 
 // Close ends every process of the master and its fleet, and removes the folder.

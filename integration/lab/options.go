@@ -1,8 +1,10 @@
 package lab
 
 import (
-	"fmt"
+	"cmp"
 	"os"
+
+	"github.com/saltgate/saltgate/internal/sim"
 )
 
 // NoMinions, as Options.Minions, starts a master without a fleet.
@@ -34,19 +36,4 @@ type Options struct {
 // RealSalt reports whether labs run real Salt rather than the simulator.
 func RealSalt() bool { return os.Getenv("SALT_BIN") != "" }
 
-type minion struct{ id, role, env string }
-
-func (o Options) fleet() []minion {
-	roles := []string{"web", "db", "cache"}
-	envs := []string{"prod", "staging"}
-	count := o.Minions
-	if count == 0 {
-		count = len(roles)
-	}
-	var fleet []minion
-	for i := range count {
-		role, round := roles[i%len(roles)], i/len(roles)
-		fleet = append(fleet, minion{fmt.Sprint(role, round+1), role, envs[round%len(envs)]})
-	}
-	return fleet
-}
+func (o Options) fleet() []sim.Minion { return sim.LabFleet(max(cmp.Or(o.Minions, 3), 0)) }

@@ -13,34 +13,24 @@ import (
 
 // salt runs the daemons of an installed Salt.
 type salt struct {
-	master                            *Master
-	opts                              Options
-	publishPort, requestPort, apiPort int
+	master  *Master
+	withAPI bool
+	ports   ports
 
 	mu sync.Mutex
 	// processes holds the last run of "master", "api" and each minion.
 	processes map[string]*process
 }
 
-func newSalt(m *Master, opts Options) *salt {
-	return &salt{
-		master: m, opts: opts, processes: map[string]*process{},
-		publishPort: FreePort(), requestPort: FreePort(), apiPort: FreePort(),
-	}
-}
-
 func (s *salt) start(ctx context.Context) error {
-	if err := s.writeConfig(); err != nil {
-		return err
-	}
 	if err := s.launchMaster(ctx); err != nil {
 		return err
 	}
-	if s.opts.SaltAPI {
+	if s.withAPI {
 		if err := s.launch("api", "salt-api", s.master.ConfigDir); err != nil {
 			return err
 		}
-		s.master.APIURL, s.master.APIPID = "http://"+loopback(s.apiPort), s.process("api").pid()
+		s.master.APIURL, s.master.APIPID = "http://"+loopback(s.ports.api), s.process("api").pid()
 	}
 	if err := s.startMinions(ctx, s.master.Minions...); err != nil {
 		return err
@@ -50,10 +40,10 @@ func (s *salt) start(ctx context.Context) error {
 			return err
 		}
 	}
-	if !s.opts.SaltAPI {
+	if !s.withAPI {
 		return nil
 	}
-	return s.process("api").await(ctx, "salt-api", func() bool { return accepts(loopback(s.apiPort)) })
+	return s.process("api").await(ctx, "salt-api", func() bool { return accepts(loopback(s.ports.api)) })
 }
 
 func (s *salt) launch(name, program, configDir string) error {
@@ -83,7 +73,7 @@ func (s *salt) launchMaster(ctx context.Context) error {
 	if err := s.launch("master", "salt-master", s.master.ConfigDir); err != nil {
 		return err
 	}
-	return s.process("master").await(ctx, "salt-master", func() bool { return accepts(loopback(s.requestPort)) })
+	return s.process("master").await(ctx, "salt-master", func() bool { return accepts(loopback(s.ports.request)) })
 }
 
 // pingMaster uses Salt's own client, so that it works on every transport.
@@ -96,7 +86,7 @@ with salt.channel.client.ReqChannel.factory(opts, crypt="clear", master_uri=sys.
 
 // awaitWorkers waits for an answer, which comes seconds after the port opens.
 func (s *salt) awaitWorkers(ctx context.Context) error {
-	_, err := s.master.Python(ctx, pingMaster, s.master.ConfigDir, "tcp://"+loopback(s.requestPort))
+	_, err := s.master.Python(ctx, pingMaster, s.master.ConfigDir, "tcp://"+loopback(s.ports.request))
 	return err
 }
 

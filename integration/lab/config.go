@@ -3,6 +3,7 @@ package lab
 import (
 	"errors"
 	"fmt"
+	"os"
 	"os/user"
 )
 
@@ -47,23 +48,31 @@ log_level_logfile: quiet
 
 const minionReady = "Minion is ready to receive requests!"
 
-func (s *salt) writeConfig() error {
+type ports struct{ publish, request, api int }
+
+// layOut writes the lab's folder. The simulator reads the same files as Salt.
+func (m *Master) layOut(opts Options, ports ports) error {
 	account, err := user.Current()
 	if err != nil {
 		return err
 	}
-	m := s.master
 	errs := []error{
-		m.WriteFile("master/master", fmt.Sprintf(masterConfig, account.Username, s.publishPort, s.requestPort, s.apiPort)),
+		os.MkdirAll(m.Path("srv/salt"), 0o750),
+		os.MkdirAll(m.Path("srv/pillar"), 0o750),
+		m.WriteFile("users", "admin:admin\nwebops:webops\nviewer:viewer\n"),
+		m.WriteFile("master/master", fmt.Sprintf(masterConfig, account.Username, ports.publish, ports.request, ports.api)),
+		m.Configure(opts.MasterConfig),
 	}
-	if _, own := s.opts.Files["users"]; !own {
-		errs = append(errs, m.WriteFile("users", "admin:admin\nwebops:webops\nviewer:viewer\n"))
+	for _, minion := range opts.fleet() {
+		config := fmt.Sprintf(minionConfig, minion.ID, minion.Grains.Text("role"), minion.Grains.Text("env"),
+			account.Username, ports.publish, ports.request)
+		errs = append(errs, m.WriteFile(minion.ID+"/minion", config), m.WriteFile(minion.ID+"/minion.d/lab.conf", opts.MinionConfig))
 	}
-	for _, minion := range s.opts.fleet() {
-		config := fmt.Sprintf(minionConfig, minion.id, minion.role, minion.env, account.Username, s.publishPort, s.requestPort)
-		errs = append(errs,
-			m.WriteFile(minion.id+"/minion", config),
-			m.WriteFile(minion.id+"/minion.d/lab.conf", s.opts.MinionConfig))
+	for path, content := range opts.Files {
+		errs = append(errs, m.WriteFile(path, content))
+	}
+	if opts.Prepare != nil {
+		errs = append(errs, opts.Prepare(m))
 	}
 	return errors.Join(errs...)
 }
