@@ -74,9 +74,9 @@ def read(
     offset: int = 0,
     backend: list[str] | None = None,
 ) -> dict[str, Any]:
-    """Return a file's ``size`` and, in base64, up to 512 KiB of ``data`` from offset.
+    """Return a file's ``size`` and, in base64, up to 512 KiB of ``content`` from offset.
 
-    The path is literal. For one that is not served, ``data`` is None.
+    The path is literal. For one that is not served, ``content`` is None.
 
     CLI Example:
 
@@ -87,12 +87,12 @@ def read(
     _check(version, offset)
     file = _backend("content")(str(saltenv), str(path), _as_list(backend))
     if file is None:
-        return {"version": VERSION, "data": None}
+        return {"version": VERSION, "content": None}
     with file:
         file.seek(offset)
         data = file.read(_room())
         file.seek(0, os.SEEK_END)
-        return {"version": VERSION, "data": base64.b64encode(data).decode(), "size": file.tell()}
+        return {"version": VERSION, "content": base64.b64encode(data).decode(), "size": file.tell()}
 
 
 def _check(version: int, offset: int) -> None:
