@@ -14,6 +14,11 @@ from typing import Any
 
 import salt.loader
 from _saltgate_etags import VERSION, read_json, store_path, summarize, write_json
+from cryptography.hazmat.primitives.asymmetric.x25519 import X25519PrivateKey, X25519PublicKey
+from cryptography.hazmat.primitives.ciphers.aead import AESGCM
+from cryptography.hazmat.primitives.hashes import SHA256
+from cryptography.hazmat.primitives.kdf.hkdf import HKDF
+from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat
 from salt.exceptions import SaltInvocationError, SaltRunnerError
 
 __opts__: dict[str, Any]
@@ -69,6 +74,7 @@ def manifest(
 
 def read(
     path: str,
+    recipient: str,
     saltenv: str = "base",
     version: int = VERSION,
     offset: int = 0,
@@ -78,11 +84,15 @@ def read(
 
     The path is literal. For one that is not served, ``content`` is None.
 
+    recipient
+        ``x25519:`` and a public key in hex. A runner's answer goes over the event
+        bus and into the job cache, so the content is sealed for this key.
+
     CLI Example:
 
     .. code-block:: bash
 
-        salt-run saltgate.read top.sls
+        salt-run saltgate.read top.sls x25519:KEY
     """
     _check(version, offset)
     file = _backend("content")(str(saltenv), str(path), _as_list(backend))
@@ -92,7 +102,21 @@ def read(
         file.seek(offset)
         data = file.read(_room())
         file.seek(0, os.SEEK_END)
-        return {"version": VERSION, "content": base64.b64encode(data).decode(), "size": file.tell()}
+        return {"version": VERSION, "size": file.tell(), **_seal(data, str(recipient))}
+
+
+def _seal(data: bytes, recipient: str) -> dict[str, str]:
+    """Encrypt with a key that is used once, so the nonce can be fixed."""
+    try:
+        peer = X25519PublicKey.from_public_bytes(bytes.fromhex(recipient.partition("x25519:")[2]))
+    except ValueError:
+        raise SaltInvocationError("recipient must be x25519: and a public key of 64 hex digits") from None
+    own = X25519PrivateKey.generate()
+    secret = HKDF(SHA256(), 32, salt=None, info=b"saltgate.read").derive(own.exchange(peer))
+    return {
+        "content": base64.b64encode(AESGCM(secret).encrypt(bytes(12), data, None)).decode(),
+        "sender": "x25519:" + own.public_key().public_bytes(Encoding.Raw, PublicFormat.Raw).hex(),
+    }
 
 
 def _check(version: int, offset: int) -> None:
