@@ -34,7 +34,7 @@ func (t *term) byAddresses(family netip.Addr, decide func(grain any) Match) {
 	if family.Is4() {
 		key = "ipv4"
 	}
-	t.byData(func(grains Data, _ *run) Match {
+	t.byData(func(_ string, grains Data, _ *run) Match {
 		if grain, ok := grains.Lookup(key); ok {
 			return decide(grain)
 		}

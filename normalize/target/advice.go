@@ -67,7 +67,7 @@ func (a *adviser) onCompound(p *parser, e *expander) {
 	}
 	for _, t := range p.terms {
 		if t.Type == PCRE && t.word.group != "" && !strings.Contains(value.Str(e.groups.Get(t.word.group)), "@") {
-			a.warn("nodegroup_as_regex", t.word.fault("with no operator, star or prefix, the definition is read as the regular expression `%.60s`", t.pattern))
+			a.warn("nodegroup_as_regex", t.word.fault("with no operator, star or prefix, the definition is read as one regular expression"))
 		}
 		a.onWord(t)
 		a.onTerm(t)
@@ -91,8 +91,7 @@ func (a *adviser) onSplice(before, group, after []word) {
 	split := previous == "not" && len(inside) > 0 ||
 		slices.Contains(inside, "or") && (previous == "and" || next == "and" || next == "not")
 	if w := group[0]; split {
-		f := faultAt(w.place, "Salt splices nodegroup %.60q in without parentheses, so the operator beside it applies to only a part of `%.200s`",
-			w.group, joinWords(group))
+		f := faultAt(w.place, "Salt splices nodegroup %.60q in without parentheses, so the operator beside it applies to only a part of it", w.group)
 		a.warn("nodegroup_precedence", f.fixedBy([]edit{{w.place, "( N@" + w.group + " )"}}))
 	}
 }

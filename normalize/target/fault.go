@@ -11,6 +11,10 @@ import (
 // Unlike other errors, it says nothing of what Salt would do.
 var ErrLimit = errors.New("the target is past a limit")
 
+// ErrRaises is inside the error of Accepts when the minion's matcher raises an exception,
+// where for other mistakes it only logs. That fails a whole top file.
+var ErrRaises = errors.New("Salt raises an exception") //nolint:staticcheck // Salt is a name.
+
 // An edit replaces a place in the target.
 type edit struct {
 	place
@@ -48,6 +52,8 @@ func (w word) rewrite(text string) []edit {
 	}
 	return []edit{{w.place, text}}
 }
+
+func (f *fault) raising() *fault { return faultAt(f.place, "%w: %w", ErrRaises, f.cause) }
 
 func (f *fault) fixedBy(edits []edit) *fault {
 	f.fix = edits

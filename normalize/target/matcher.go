@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"slices"
-
-	"github.com/saltgate/saltgate/normalize/value"
 )
 
 // A Matcher reads a published target as the master and minions do, however
@@ -14,6 +12,7 @@ type Matcher struct {
 	root     *node
 	terms    []*term
 	compound bool
+	pillar   bool
 	// master and minion say why that side selects nobody at all.
 	master, minion *fault
 }
@@ -34,74 +33,13 @@ type Prediction struct {
 	Missing []any
 }
 
-// Compile reads a target. A top file's minion knows the master's nodegroups; a
-// job's minion knows none, and matches no target of type nodegroup.
-func Compile(spec Spec, nodegroups *value.Map) *Matcher {
-	if spec.Type = spec.kind(); spec.Tgt != nil {
-		return compile(spec, nodegroups)
-	}
-	spec.Tgt = "" // So the master reads a null, on which minions fail.
-	m := compile(spec, nodegroups)
-	m.minion = faultAt(place{}, "the target is null")
-	return m
-}
-
-func compile(spec Spec, nodegroups *value.Map) *Matcher {
-	if spec.Type != Compound && spec.Type != CompoundPillarExact && spec.Type != Nodegroup {
-		return compileTerm(spec)
-	}
-	words, f := referringWords(spec)
-	if _, isMap := spec.Tgt.(*value.Map); isMap {
-		f = faultAt(place{}, "a compound target must be a string or a list of strings")
-	}
-	if f == nil {
-		words, f = (&expander{groups: nodegroups}).splice(words, false)
-	}
-	if f != nil {
-		return &Matcher{compound: true, master: f, minion: f}
-	}
-	m := (&parser{words: words, exactPillar: spec.Type == CompoundPillarExact}).matcher()
-	if spec.Type != Compound {
-		m.minion = faultAt(place{}, "minions have no matcher for the type %s", spec.Type)
-	}
-	return m
-}
-
-func (p *parser) matcher() *Matcher {
-	root := p.parse()
-	return &Matcher{root: root, terms: p.terms, compound: true, master: p.master, minion: p.minion}
-}
-
-func compileTerm(spec Spec) *Matcher {
-	if !slices.Contains(Types, spec.Type) {
-		f := unknownType(spec.Type)
-		return &Matcher{master: f, minion: f}
-	}
-	w := wholeWord(spec.source())
-	t := newTerm(w, spec)
-	m := &Matcher{root: &node{op: opTerm, term: t, place: w.place}, terms: []*term{t}}
-	if t.ignoresDelimiter() {
-		onMinion := newTerm(w, Spec{Tgt: spec.Tgt, Type: spec.Type})
-		t.accepts, t.fault = onMinion.accepts, onMinion.fault
-	}
-	if t.fatal {
-		m.master, m.minion = t.fault, t.fault
-	}
-	return m
-}
-
-// ignoresDelimiter reports whether minions drop the delimiter that the master uses.
-func (s Spec) ignoresDelimiter() bool {
-	return (s.Type == PillarPCRE || s.Type == PillarExact) && s.delimiter() != defaultDelimiter
-}
-
 // Uses reports whether any term has one of the types.
 func (m *Matcher) Uses(types ...string) bool {
 	return slices.ContainsFunc(m.terms, func(t *term) bool { return slices.Contains(types, t.Type) })
 }
 
 // UsesPillar reports whether any term reads pillar data.
-func (m *Matcher) UsesPillar() bool { return m.Uses(Pillar, PillarPCRE, PillarExact) }
+func (m *Matcher) UsesPillar() bool { return m.pillar }
 
 // Accepts is the minion's own decision whether a job is for it.
 func (m *Matcher) Accepts(minion Minion) (Match, error) {

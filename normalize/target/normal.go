@@ -45,17 +45,23 @@ func normalForm(spec, published Spec) api.Target {
 
 func singleSpaced(text string) string { return strings.Join(strings.FieldsFunc(text, space), " ") }
 
-// asWord writes a term as a compound's word, if that word reads back as the same term.
-func asWord(spec Spec, pattern string) (text string, ok bool) {
+// prefixOf gives the prefix of a type's terms, or "" if it has none.
+func prefixOf(spec Spec) string {
 	for letter, tgtType := range prefixes {
-		if tgtType == spec.Type {
-			text = string(letter) + "@"
+		switch {
+		case tgtType != spec.Type:
+		case delimited(tgtType) && spec.delimiter() != defaultDelimiter:
+			return string(letter) + spec.Delimiter + "@"
+		default:
+			return string(letter) + "@"
 		}
 	}
-	if text != "" && delimited(spec.Type) && spec.delimiter() != defaultDelimiter {
-		text = text[:1] + spec.Delimiter + "@"
-	}
-	text += pattern
+	return ""
+}
+
+// asWord writes a term as a compound's word, if that word reads back as the same term.
+func asWord(spec Spec, pattern string) (text string, ok bool) {
+	text = prefixOf(spec) + pattern
 	if items, isList := itemsOf(spec.Tgt); isList && slices.ContainsFunc(items, func(item any) bool {
 		id, isText := item.(string)
 		return !isText || strings.Contains(id, ",")

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/saltgate/saltgate/normalize/saltarg"
 	"github.com/saltgate/saltgate/normalize/value"
 )
 
@@ -25,7 +26,7 @@ func newPath(parts []string) []segment {
 	path := make([]segment, len(parts))
 	for i, text := range parts {
 		path[i] = segment{key: text, typed: sync.OnceValue(func() []any {
-			if key, err := value.ParseJSON([]byte(text)); err == nil && !value.Equal(key, text) {
+			if key := saltarg.Value(text); !value.Equal(key, text) {
 				return equalKeys(key)
 			}
 			return nil
@@ -66,9 +67,9 @@ func lookupAny(dict Data, keys []any) (any, bool) {
 	return nil, false
 }
 
-// Follow gives the value at a path of keys and indexes, as Salt's grains.get finds it.
-func Follow(path, delimiter string) func(data Data) (any, bool) {
-	segments := newPath(strings.Split(path, delimiter))
+// Follow gives the value at a path of keys and indexes with colons between, as Salt's grains.get finds it.
+func Follow(path string) func(data Data) (any, bool) {
+	segments := newPath(strings.SplitN(path, defaultDelimiter, MaxSegments))
 	return func(data Data) (any, bool) { return follow(data, segments) }
 }
 

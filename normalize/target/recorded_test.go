@@ -80,6 +80,9 @@ func checkLenient(t *testing.T, c targettest.Case) {
 	if !value.Equal(sent.Tgt, c.Sent.Tgt) || sent.Type != cmp.Or(c.Sent.Type, target.Glob) {
 		t.Errorf("the client sends %q, want %q", sent, c.Sent)
 	}
+	if _, err := target.Compile(sent, nil).Accepts(minions[0]); errors.Is(err, target.ErrRaises) != c.Raises {
+		t.Errorf("%q: the minion says %v", sent, err)
+	}
 	if got := accepting(target.Compile(sent, nil), minions); !slices.Equal(got, c.Minion) {
 		t.Errorf("%q is accepted by %q, want %q", sent, got, c.Minion)
 	}

@@ -2,6 +2,7 @@ package target
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/saltgate/saltgate/normalize/value"
 )
@@ -58,4 +59,44 @@ func (t *Target) Filter() func(m *Minion) (Match, error) {
 		answer := r.decide(t.root, m, false)
 		return answer, r.err
 	}
+}
+
+// AskForPillar makes each pillar term's answer come from ask, for a caller that
+// holds no pillar data. ask gives the ids that the master finds for a target
+// that needs no delimiter setting. A minion's Pillar then only says, by not
+// being nil, that the answer may be used. Call it before any matching.
+func (t *Target) AskForPillar(ask func(Spec) (ids map[string]bool, err error)) error {
+	for _, term := range t.terms {
+		if !onPillar(term.Type) || term.fault != nil {
+			continue
+		}
+		spec := Spec{Tgt: term.pattern, Type: term.Type}
+		if term.delimiter() != defaultDelimiter && (t.compound || !term.ignoresDelimiter()) {
+			if length(term.Delimiter) > 1 {
+				term.byID(always(Undetermined))
+				continue
+			}
+			spec = Spec{Tgt: []any{prefixOf(term.Spec) + term.pattern}, Type: Compound}
+		}
+		ids, err := ask(spec)
+		if err != nil {
+			return err
+		}
+		term.byData(func(id string, _ Data, _ *run) Match { return matchIf(ids[id]) })
+	}
+	return nil
+}
+
+// NamedByGroups gives the ids that the target's nodegroups spell out, in lists or as globs with no wildcard.
+func (t *Target) NamedByGroups() (ids []string) {
+	for _, term := range t.terms {
+		if term.word.group == "" {
+			continue
+		}
+		ids = append(ids, value.Strings(term.listed)...)
+		if term.Type == Glob && !strings.ContainsAny(term.pattern, "*?[") {
+			ids = append(ids, term.pattern)
+		}
+	}
+	return ids
 }

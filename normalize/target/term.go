@@ -60,7 +60,7 @@ func (t *term) fail(f *fault) { t.fault, t.fatal = f, true }
 func (t *term) byID(decide test) { t.accepts, t.expects = decide, decide }
 
 // byData makes the tests of a term that reads grains or pillar.
-func (t *term) byData(decide func(data Data, r *run) Match) {
+func (t *term) byData(decide func(id string, data Data, r *run) Match) {
 	pillar := onPillar(t.Type)
 	t.accepts = func(m *Minion, r *run) Match {
 		data := m.Grains
@@ -70,7 +70,7 @@ func (t *term) byData(decide func(data Data, r *run) Match) {
 		if data == nil {
 			return Undetermined
 		}
-		return decide(data, r)
+		return decide(m.ID, data, r)
 	}
 	accepts := t.accepts
 	t.expects = func(m *Minion, r *run) Match {
@@ -164,7 +164,7 @@ func (t *term) readPath() {
 		return
 	}
 	q := newQuery(t.pattern, delimiter, t.Type)
-	t.byData(func(data Data, r *run) Match { return matchIf(q.matches(data, r)) })
+	t.byData(func(_ string, data Data, r *run) Match { return matchIf(q.matches(data, r)) })
 	if len(q.cuts) == 0 {
 		t.accepts = always(No)
 		t.fault = t.word.fault("a %s target needs a key, %.8q and a value", t.Type, delimiter)

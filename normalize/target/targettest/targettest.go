@@ -30,6 +30,8 @@ type Case struct {
 	Sent    target.Spec
 	// Minion holds the minions that accept Sent, and Runs those to which it really goes.
 	Minion, Runs []string
+	// Raises is set if the minions' matcher raised an exception.
+	Raises bool
 }
 
 func parse(data []byte) any {
@@ -62,7 +64,8 @@ func Cases() (cases []Case) {
 			ID:     m.Text("id"),
 			Spec:   target.Spec{Tgt: m.Get("tgt"), Type: m.Text("tgt_type"), Delimiter: m.Text("delimiter")},
 			Master: value.Strings(m.Get("master")), Minion: value.Strings(m.Get("minion")), Missing: m.List("missing"),
-			Refused: m.Map("minion").Text("error") == "client", Blank: m.Get("delimiter") == "" || m.Get("tgt_type") == nil,
+			Refused: m.Map("minion").Text("error") == "client", Raises: m.Map("minion").Text("error") == "exception",
+			Blank: m.Get("delimiter") == "" || m.Get("tgt_type") == nil,
 		}
 		if c.Sent = c.Spec; m.Has("sent") {
 			c.Sent.Tgt, c.Sent.Type = m.Get("sent"), target.Compound
