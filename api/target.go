@@ -1,5 +1,7 @@
 package api
 
+import "encoding/json"
+
 // Target is a target in its normal form.
 type Target struct {
 	// Tgt is the expression. A list is joined by commas, and a compound's words by single spaces.
@@ -42,4 +44,53 @@ type TargetWarning struct {
 	Fix *string `json:"fix" example:"( db1 or db2 )"`
 	// FixTgtType is the type that Fix needs, or null if the type is right.
 	FixTgtType *string `json:"fix_tgt_type"`
+}
+
+// PreviewRequest is a target to try, written as for a job.
+type PreviewRequest struct {
+	// Tgt is a string, or a list of ids with tgt_type list.
+	Tgt json.RawMessage `json:"tgt"`
+	// TgtType says how to read tgt. It is glob unless given.
+	TgtType string `json:"tgt_type,omitempty" example:"compound"`
+	// ExprForm is another word for tgt_type.
+	ExprForm string `json:"expr_form,omitempty"`
+	// Match is another word for tgt_type.
+	Match string `json:"match,omitempty"`
+	// Delimiter separates the keys in a grain or pillar target. It is a colon unless given.
+	Delimiter *string `json:"delimiter,omitempty"`
+}
+
+// Preview says whom a job with this target would reach, among the minions that the caller may see.
+type Preview struct {
+	Target
+	// Matched would run the job, going by the master's cached data.
+	Matched []string `json:"matched"`
+	// Undetermined may run it too: the answer depends on data that is not cached, cannot be decoded
+	// or may not be read by the caller, or on a range server.
+	Undetermined []string `json:"undetermined"`
+	// Unknown holds the ids in a list that belong to no accepted minion.
+	Unknown  []string        `json:"unknown"`
+	Warnings []TargetWarning `json:"warnings"`
+	// Tree is the parse tree. It and compound are null if a nodegroup names minions that the caller may not see.
+	Tree *TargetNode `json:"tree"`
+}
+
+// Nodegroup is one of the master's named targets.
+type Nodegroup struct {
+	Name string `json:"name" example:"prod-db"`
+	// Tgt is what Salt publishes for the group. It is null if the group has an error, or names
+	// minions that the caller may not see.
+	Tgt *string `json:"tgt" example:"G@role:db and G@env:prod"`
+	// TgtType is always compound.
+	TgtType string `json:"tgt_type" example:"compound"`
+	// Error says why no job can be sent to the group.
+	Error    *string         `json:"error"`
+	Warnings []TargetWarning `json:"warnings"`
+}
+
+// NodegroupList is a page of nodegroups, by name.
+type NodegroupList struct {
+	Items []Nodegroup `json:"items"`
+	// NextCursor asks for the next page. It is null on the last one.
+	NextCursor *string `json:"next_cursor"`
 }

@@ -1,0 +1,78 @@
+package api
+
+import (
+	"encoding/json"
+	"time"
+)
+
+// Compliance is how a minion stood at its last highstate.
+type Compliance string
+
+// The verdicts on a highstate.
+const (
+	ComplianceCompliant Compliance = "compliant" // Every state held, or was made to hold.
+	ComplianceDrifted   Compliance = "drifted"   // A dry run found changes to make.
+	ComplianceFailed    Compliance = "failed"    // A state failed, or the states could not be compiled.
+)
+
+// Highstate is a minion's last highstate. It is kept after its job has expired.
+type Highstate struct {
+	JID    string     `json:"jid" example:"20270102150405123456"`
+	Time   time.Time  `json:"time"`
+	Status Compliance `json:"status"`
+}
+
+// Minion is a minion whose key is accepted.
+type Minion struct {
+	ID string `json:"id" example:"web1"`
+	// Grains maps the cached grains. It is null if there are none, or the caller may not read them.
+	Grains json.RawMessage `json:"grains"`
+	// CachedAt is when the master last cached the minion's grains and pillar.
+	CachedAt *time.Time `json:"cached_at"`
+	// LastSeen is the time of the minion's last return or event.
+	LastSeen *time.Time `json:"last_seen"`
+	// LastHighstate is null if none is known, or the caller may neither read jobs nor run a highstate on the minion.
+	LastHighstate *Highstate `json:"last_highstate"`
+}
+
+// MinionList is a page of minions, by id.
+type MinionList struct {
+	Items []Minion `json:"items"`
+	// NextCursor asks for the next page. It is null on the last one.
+	NextCursor *string `json:"next_cursor"`
+}
+
+// MinionStats counts the minions that the caller may see.
+type MinionStats struct {
+	Total      int              `json:"total"`
+	Compliance ComplianceCounts `json:"compliance"`
+	// Grain is null unless one was asked for.
+	Grain *GrainCounts `json:"grain"`
+}
+
+// ComplianceCounts counts minions by their last highstate.
+type ComplianceCounts struct {
+	Compliant int `json:"compliant"`
+	Drifted   int `json:"drifted"`
+	Failed    int `json:"failed"`
+	Unknown   int `json:"unknown"`
+}
+
+// GrainCounts counts minions by the value of one grain.
+type GrainCounts struct {
+	Name string `json:"name" example:"os"`
+	// Values starts with the most common. A minion whose grain is a list counts once for each member.
+	Values []GrainCount `json:"values"`
+	// Distinct is the number of values, of which limit are shown.
+	Distinct int `json:"distinct"`
+	// Absent counts the minions that lack the grain, or in which it is an empty list.
+	Absent int `json:"absent"`
+	// Unknown counts the minions whose grains are not cached, or may not be read by the caller.
+	Unknown int `json:"unknown"`
+}
+
+// GrainCount is how many minions have one value of a grain.
+type GrainCount struct {
+	Value json.RawMessage `json:"value"`
+	Count int             `json:"count"`
+}

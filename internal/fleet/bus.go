@@ -1,0 +1,101 @@
+package fleet
+
+import (
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/saltgate/saltgate/internal/master"
+	"github.com/saltgate/saltgate/normalize/value"
+)
+
+// busState is what has been heard since the last gap in the bus.
+type busState struct {
+	mu sync.Mutex
+	// since is zero while the bus is not heard.
+	since time.Time
+	// refreshed holds when the master last announced each minion's data.
+	refreshed map[string]time.Time
+}
+
+func (b *busState) restart(since time.Time) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.since, b.refreshed = since, map[string]time.Time{}
+}
+
+// heardSince reports whether no event has been missed since then.
+func (b *busState) heardSince(then time.Time) bool {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return !b.since.IsZero() && !b.since.After(then)
+}
+
+func (b *busState) noteRefresh(id string, at time.Time) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.refreshed != nil {
+		b.refreshed[id] = at
+	}
+}
+
+func (b *busState) cachedAt(id string) time.Time {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.refreshed[id]
+}
+
+// Connected follows a gap, in which any data that only the bus tells of may have changed.
+func (s *Service) Connected() {
+	s.bus.restart(time.Now())
+	if inv := s.current(); inv.dataViaMaster() {
+		known := inv.latest.Load()
+		inv.markChanged(known, 0, len(known.Minions))
+	}
+}
+
+// Disconnected starts a gap.
+func (s *Service) Disconnected(error) { s.bus.restart(time.Time{}) }
+
+// Event takes note of what changes keys or cached data, and of signs of life.
+func (s *Service) Event(e master.Event) {
+	id, now := e.Data.Text("id"), time.Now().UTC()
+	switch {
+	case e.Data.Get("cmd") == "_minion_event": // The master has checked the id. The tag is the minion's to choose.
+		s.activity.see(id, now)
+	case e.Data.Has(refreshField):
+		id = e.Data.Text(refreshField)
+		s.activity.see(id, now)
+		s.bus.noteRefresh(id, now)
+		s.current().mark(id)
+	case e.Tag == "salt/key":
+		s.current().keys.forget()
+	case e.Tag == "salt/auth":
+		if keys, ok := s.current().keys.(*masterKeys); ok {
+			keys.authenticated(id, e.Data.Text("act"))
+		}
+	case !strings.HasPrefix(e.Tag, "salt/job/") && strings.HasSuffix(e.Tag, "/ret"):
+		s.ranOnMaster(e.Data)
+	case strings.HasPrefix(e.Tag, "salt/job/") && strings.HasSuffix(e.Tag, "/ret/"+id):
+		s.activity.see(id, now)
+		if fun := e.Data.Text("fun"); strings.HasPrefix(fun, "saltutil.sync_") || fun == "saltutil.refresh_modules" {
+			s.catalogue.dropMinion(id)
+		}
+	}
+}
+
+const refreshField = "Minion data cache refresh"
+
+// ranOnMaster notes the runner and wheel functions that change things and fire no event of their own.
+func (s *Service) ranOnMaster(ret *value.Map) {
+	switch fun, inv := ret.Text("fun"), s.current(); {
+	case strings.HasPrefix(fun, "wheel.key.gen"):
+		inv.keys.forget()
+	case strings.HasPrefix(fun, "runner.cache.clear"), fun == "runner.cache.flush", fun == "runner.cache.store":
+		var ids []string
+		for _, minion := range inv.latest.Load().Minions {
+			ids = append(ids, minion.ID)
+		}
+		inv.mark(ids...)
+	}
+}

@@ -1,0 +1,161 @@
+package fleet
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/fsnotify/fsnotify"
+)
+
+const (
+	// catchUpInterval is how soon marks on localfs are taken up when nobody reads.
+	catchUpInterval = time.Second
+	// sweepInterval is how often every file of localfs is looked at, for what watching misses.
+	sweepInterval = 15 * time.Second
+	// masterSweepAge is how old data from the master may get before a read has all of it fetched again.
+	masterSweepAge = 5 * time.Minute
+	// quietMasterSweepAge takes its place when the master does not announce new data.
+	quietMasterSweepAge = 30 * time.Second
+)
+
+// follow keeps the inventory fresh until ctx ends or another replaces it.
+func (inv *inventory) follow(ctx context.Context) {
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	go func() {
+		select {
+		case <-inv.replaced:
+			stop()
+		case <-ctx.Done():
+		}
+	}()
+	if inv.dataDir == "" {
+		inv.followMaster(ctx)
+	} else {
+		inv.followFolder(ctx)
+	}
+}
+
+// followMaster works only after a read, since each call leaves a job in the master's cache.
+func (inv *inventory) followMaster(ctx context.Context) {
+	age := masterSweepAge
+	if inv.noDataEvents {
+		age = quietMasterSweepAge
+	}
+	var swept time.Time
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-inv.used:
+		}
+		if swept.IsZero() { // The first read has just fetched everything.
+			swept = time.Now()
+		} else if time.Since(swept) > age {
+			inv.sweep(ctx)
+			swept = time.Now()
+		}
+	}
+}
+
+// sweep goes batch by batch, so that a read never waits for more than one.
+func (inv *inventory) sweep(ctx context.Context) {
+	s, err := inv.snapshot(ctx)
+	for from := 0; err == nil && from < len(s.Minions); from += batchSize {
+		inv.markChanged(s, from, from+batchSize)
+		_, err = inv.snapshot(ctx)
+	}
+	if err != nil && ctx.Err() == nil {
+		inv.log.Warn("the inventory cannot be brought up to date", "error", err)
+	}
+}
+
+func (inv *inventory) followFolder(ctx context.Context) {
+	w := &watcher{inventory: inv}
+	var err error
+	if w.Watcher, err = fsnotify.NewWatcher(); err != nil {
+		w.complain(err)
+		w.Watcher = &fsnotify.Watcher{}
+	} else {
+		defer w.Close() //nolint:errcheck // Nothing was written.
+		w.possible = true
+	}
+	catchUp, sweep := time.NewTicker(catchUpInterval), time.NewTimer(0)
+	defer catchUp.Stop()
+	defer sweep.Stop()
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case event := <-w.Events:
+			w.notice(event)
+		case <-w.Errors: // The queue overflowed.
+			sweep.Reset(0)
+		case <-catchUp.C:
+			w.watchFolder()
+			_, _ = inv.snapshot(ctx) // The sweep reports errors.
+		case <-sweep.C:
+			w.watchFolder()
+			inv.sweep(ctx)
+			sweep.Reset(sweepInterval)
+		}
+	}
+}
+
+// A watcher marks the minions whose folder of the data cache changes.
+type watcher struct {
+	*fsnotify.Watcher
+	inventory                      *inventory
+	possible, watching, complained bool
+}
+
+// watchFolder starts watching once the cache's folder exists.
+func (w *watcher) watchFolder() {
+	dir := w.inventory.dataDir
+	if !w.possible || w.watching || !w.watch(dir) {
+		return
+	}
+	w.watching = true
+	minions, _ := os.ReadDir(dir) // What cannot be listed is left to the sweep.
+	for _, minion := range minions {
+		w.watch(filepath.Join(dir, minion.Name()))
+	}
+	s := w.inventory.latest.Load()
+	w.inventory.markChanged(s, 0, len(s.Minions))
+}
+
+func (w *watcher) watch(dir string) bool {
+	err := w.Add(dir)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		w.complain(err)
+	}
+	return err == nil
+}
+
+func (w *watcher) complain(err error) {
+	if !w.complained {
+		w.inventory.log.Warn("not all of the minion data cache can be watched, so a change with no event is seen late; raise the fs.inotify limits",
+			"error", err, "delay", sweepInterval)
+	}
+	w.complained = true
+}
+
+func (w *watcher) notice(event fsnotify.Event) {
+	inside, ok := strings.CutPrefix(event.Name, w.inventory.dataDir+string(filepath.Separator))
+	if !ok {
+		w.watching = w.watching && !event.Has(fsnotify.Remove|fsnotify.Rename)
+		return
+	}
+	id, file, _ := strings.Cut(inside, string(filepath.Separator))
+	if file == "" && event.Has(fsnotify.Create) {
+		w.watch(event.Name)
+	}
+	if file == "" || file == dataFile {
+		w.inventory.mark(id)
+	}
+}

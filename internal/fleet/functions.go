@@ -1,0 +1,82 @@
+package fleet
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/saltgate/saltgate/api"
+	"github.com/saltgate/saltgate/internal/auth"
+	"github.com/saltgate/saltgate/internal/master"
+)
+
+// maxMinionsTried bounds the wait for a catalogue when minions are down.
+const maxMinionsTried = 3
+
+// FunctionFilter chooses functions.
+type FunctionFilter struct {
+	Kind api.JobKind
+	// Minion is the one whose modules are listed. If it is empty, one is picked that was seen lately.
+	Minion string
+	// Prefix is how the names start.
+	Prefix string
+}
+
+// Functions lists the functions that the caller may run.
+func (s *Service) Functions(ctx context.Context, caller *auth.Caller, filter FunctionFilter, page Page) (list api.FunctionList, err error) {
+	rights := caller.Rights().AnyArguments()
+	allowed := map[api.JobKind]func(master.Call) bool{
+		api.KindRunner: rights.Runner, api.KindWheel: rights.Wheel,
+		api.KindLocal: func(call master.Call) bool { return !rights.Local(call).None() },
+	}[filter.Kind]
+	var functions []api.Function
+	switch {
+	case filter.Kind != api.KindLocal && filter.Minion != "":
+		err = api.InvalidRequest.Errorf("%s functions run on the master, so they take no minion", filter.Kind)
+	case filter.Kind != api.KindLocal:
+		functions, err = s.catalogue.functions(ctx, origin{kind: filter.Kind})
+	case filter.Minion == "":
+		functions, err = s.functionsOfAny(ctx, caller)
+	default:
+		minion, notFound := s.Visible(ctx, caller, filter.Minion)
+		if notFound != nil {
+			return list, notFound
+		}
+		allowed = func(call master.Call) bool { return rights.Local(call).Has(minion) }
+		functions, err = s.catalogue.functions(ctx, origin{api.KindLocal, minion.ID})
+	}
+	if err != nil {
+		return list, err
+	}
+	list.Items, list.NextCursor, err = pageOf(page, len(functions), func(i int) string { return functions[i].Name },
+		func(i int) (api.Function, bool) {
+			return functions[i], strings.HasPrefix(functions[i].Name, filter.Prefix) && allowed(master.Call{Fun: functions[i].Name})
+		})
+	return list, err
+}
+
+// functionsOfAny gives the functions of a visible minion: one that has been asked before, or else the last seen.
+func (s *Service) functionsOfAny(ctx context.Context, caller *auth.Caller) (functions []api.Function, err error) {
+	v, err := s.view(ctx, caller)
+	if err != nil {
+		return nil, err
+	}
+	for _, id := range s.catalogue.minions() {
+		if _, hidden := v.visible(id); hidden == nil {
+			return s.catalogue.functions(ctx, origin{api.KindLocal, id})
+		}
+	}
+	var ids []string
+	for i := range v.Minions {
+		if v.sees(i) {
+			ids = append(ids, v.Minions[i].ID)
+		}
+	}
+	slices.SortStableFunc(ids, func(a, b string) int { return s.activity.of(b).lastSeen.Compare(s.activity.of(a).lastSeen) })
+	for _, id := range ids[:min(maxMinionsTried, len(ids))] {
+		if functions, err = s.catalogue.functions(ctx, origin{api.KindLocal, id}); err == nil || ctx.Err() != nil {
+			break
+		}
+	}
+	return functions, err
+}

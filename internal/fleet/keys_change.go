@@ -1,0 +1,160 @@
+package fleet
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/saltgate/saltgate/api"
+	"github.com/saltgate/saltgate/internal/auth"
+	"github.com/saltgate/saltgate/internal/master"
+	"github.com/saltgate/saltgate/normalize"
+	"github.com/saltgate/saltgate/normalize/value"
+)
+
+// A keyChange is one caller's change to the keys of one id. It uses the wheel's _dict functions,
+// which take exact names where the others take globs and split at commas.
+type keyChange struct {
+	*Service
+	caller  *auth.Caller
+	fun, id string
+}
+
+// SetKey accepts or rejects the key of an id, which must have the fingerprint if one is given.
+func (s *Service) SetKey(ctx context.Context, caller *auth.Caller, id string, status api.KeyStatus, fingerprint *string) (api.Key, error) {
+	c := keyChange{s, caller, map[api.KeyStatus]string{api.KeyAccepted: "key.accept_dict", api.KeyRejected: "key.reject_dict"}[status], id}
+	if c.fun == "" {
+		return api.Key{}, api.InvalidRequest.Errorf("the field \"status\" must be accepted or rejected, not %.40q", status)
+	}
+	all, chosen, err := c.find(ctx, fingerprint)
+	if err == nil {
+		chosen, err = choose(all, chosen, status, fingerprint != nil)
+	}
+	if err != nil {
+		return api.Key{}, c.refusal(err)
+	}
+	key := chosen[0]
+	if key.Status == status {
+		return key, c.refusal(nil)
+	}
+	options := value.NewMap()
+	if key.Status != api.KeyPending {
+		options.Set("include_"+string(key.Status), true)
+	}
+	if err := c.send(ctx, chosen, options); err != nil {
+		return api.Key{}, err
+	}
+	return c.confirm(ctx, key, status)
+}
+
+// confirm checks that a key has its new status: the wheel reports success even when it moved nothing.
+func (c keyChange) confirm(ctx context.Context, key api.Key, status api.KeyStatus) (api.Key, error) {
+	_, after, err := c.find(ctx, key.Fingerprint)
+	if i := slices.IndexFunc(after, func(k api.Key) bool { return k.Status == status }); i >= 0 {
+		return after[i], nil
+	}
+	if err != nil {
+		return api.Key{}, api.OutcomeUnknown.Errorf("the master took the request, but the key cannot be found again: list the keys")
+	}
+	return api.Key{}, api.Conflict.Errorf("the master left the key %s; it accepts only a valid RSA public key", key.Status)
+}
+
+// choose narrows the keys that fit the fingerprint to the one that a change of status is about.
+func choose(all, fitting []api.Key, status api.KeyStatus, fingerprinted bool) ([]api.Key, error) {
+	if !fingerprinted {
+		fitting = slices.DeleteFunc(slices.Clone(fitting), func(k api.Key) bool { return k.Status == api.KeyDenied })
+	}
+	switch {
+	case len(fitting) == 0:
+		return nil, api.Conflict.Errorf("the master denied this key because it had another for the id: give its fingerprint")
+	case len(fitting) > 1 && !fingerprinted:
+		return nil, api.Conflict.Errorf("the id has several keys: give the fingerprint of the one that you mean")
+	case fitting[0].Status == api.KeyDenied && status == api.KeyRejected && len(all) > 1:
+		return nil, api.Conflict.Errorf("rejecting the denied key would lock out the id's other key too: delete it by its fingerprint instead")
+	}
+	return fitting[:1], nil
+}
+
+// DeleteKey deletes every key of an id, or those with the fingerprint if one is given.
+func (s *Service) DeleteKey(ctx context.Context, caller *auth.Caller, id string, fingerprint *string) error {
+	c := keyChange{s, caller, "key.delete_dict", id}
+	_, chosen, err := c.find(ctx, fingerprint)
+	if err != nil {
+		return c.refusal(err)
+	}
+	// A running minion offers its key again at once, so what is there afterwards shows nothing.
+	return c.send(ctx, chosen, value.NewMap())
+}
+
+// find gives the id's keys as they are now, and those that fit the fingerprint.
+func (c keyChange) find(ctx context.Context, fingerprint *string) (all, fitting []api.Key, err error) {
+	if fingerprint != nil && *fingerprint == "" {
+		return nil, nil, api.InvalidRequest.Errorf("the fingerprint is empty; leave it out to take any key")
+	}
+	if all, err = c.present(ctx); err != nil {
+		return nil, nil, err
+	}
+	if len(all) == 0 {
+		return nil, nil, api.NotFound.Errorf("the master has no key for the id %.100q", c.id)
+	}
+	if err := c.current().keys.fingerprint(ctx, all); err != nil {
+		return nil, nil, err
+	}
+	for _, key := range all {
+		if fingerprint == nil || key.Fingerprint != nil && strings.EqualFold(*key.Fingerprint, *fingerprint) {
+			fitting = append(fitting, key)
+		}
+	}
+	if len(fitting) == 0 {
+		return nil, nil, api.PreconditionFailed.Errorf("the key of %.100q has another fingerprint; nothing was changed", c.id)
+	}
+	return all, fitting, nil
+}
+
+func (c keyChange) present(ctx context.Context) ([]api.Key, error) {
+	source := c.current().keys
+	source.forget()
+	ring, err := source.keys(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return ring.of(c.id), nil
+}
+
+// refusal guards an answer that is given without asking the master, as it tells of keys. A nil err is one too.
+func (c keyChange) refusal(err error) error {
+	rights := c.caller.Rights()
+	if rights.Wheel(master.Call{Fun: c.fun}) || err != nil && rights.ReadsKeys() {
+		return err
+	}
+	return c.forbidden()
+}
+
+func (c keyChange) forbidden() error {
+	return api.Forbidden.Errorf("this needs the right to the wheel function %s", c.fun)
+}
+
+// send has the master make the change.
+func (c keyChange) send(ctx context.Context, keys []api.Key, kwarg *value.Map) error {
+	if err := c.opts.Config.Current().RequireClient("wheel"); err != nil {
+		return err
+	}
+	match := value.NewMap()
+	for _, key := range keys {
+		match.Set(listOfStatus[key.Status], []any{c.id})
+	}
+	kwarg.Set("match", match)
+	defer c.current().keys.forget()
+	result, err := c.opts.Link.Wheel(ctx, c.caller.Identity(), master.Call{Fun: c.fun, Kwarg: kwarg})
+	if errors.Is(err, api.Forbidden) {
+		return c.forbidden()
+	}
+	if err != nil {
+		return err
+	}
+	if !result.Success {
+		return api.MasterError.Errorf("the master's %s failed: %s", c.fun, value.Str(normalize.CutTraceback(result.Return)))
+	}
+	return nil
+}

@@ -1,0 +1,44 @@
+package fleet
+
+import (
+	"encoding/base64"
+	"sort"
+	"strings"
+
+	"github.com/saltgate/saltgate/api"
+)
+
+// Page asks for a part of a list.
+type Page struct {
+	Limit int
+	// Cursor is empty, or a list's next_cursor.
+	Cursor string
+}
+
+const cursorMark = ">"
+
+// pageOf gives the next items of a list of size entries, sorted by position. item gives an entry,
+// or false for one that is filtered out.
+func pageOf[T any](page Page, size int, position func(int) string, item func(int) (T, bool)) (items []T, next *string, err error) {
+	start := 0
+	if page.Cursor != "" {
+		decoded, err := base64.RawURLEncoding.DecodeString(page.Cursor)
+		after, ok := strings.CutPrefix(string(decoded), cursorMark)
+		if err != nil || !ok {
+			return nil, nil, api.InvalidRequest.Errorf("the cursor is not a next_cursor of this list")
+		}
+		start = sort.Search(size, func(i int) bool { return position(i) > after })
+	}
+	items = []T{}
+	for i, last := start, 0; i < size; i++ {
+		found, ok := item(i)
+		if !ok {
+			continue
+		}
+		if len(items) == page.Limit {
+			return items, new(base64.RawURLEncoding.EncodeToString([]byte(cursorMark + position(last)))), nil
+		}
+		items, last = append(items, found), i
+	}
+	return items, nil, nil
+}

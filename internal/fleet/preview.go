@@ -1,0 +1,106 @@
+package fleet
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/saltgate/saltgate/api"
+	"github.com/saltgate/saltgate/internal/auth"
+	"github.com/saltgate/saltgate/normalize/target"
+	"github.com/saltgate/saltgate/normalize/value"
+)
+
+// Preview says whom a job with the target would reach.
+func (s *Service) Preview(ctx context.Context, caller *auth.Caller, spec target.Spec) (api.Preview, error) {
+	v, err := s.view(ctx, caller)
+	if err != nil {
+		return api.Preview{}, err
+	}
+	t, err := v.parse(ctx, spec)
+	if err != nil {
+		return api.Preview{}, err
+	}
+	fleet, whole := v.subjects(t)
+	found, err := t.Select(fleet)
+	if err != nil {
+		return api.Preview{}, err
+	}
+	p := api.Preview{
+		Target: t.Normal, Tree: new(t.Tree()), Warnings: t.Warnings,
+		Matched: found.Matched, Undetermined: found.Undetermined, Unknown: found.Unknown,
+	}
+	if v.hidesGroups(t) {
+		conceal(&p)
+	}
+	// Whether the master publishes depends on every minion, so it is no answer for a caller who
+	// sees a part. A master of syndics always publishes.
+	if whole && !value.Truthy(s.opts.Config.Current().Opts.Get("order_masters")) {
+		err = dropUnpublished(&p, t, fleet)
+	}
+	return p, err
+}
+
+func dropUnpublished(p *api.Preview, t *target.Target, fleet target.Fleet) error {
+	reached := slices.Concat(p.Matched[:min(1, len(p.Matched))], p.Undetermined[:min(1, len(p.Undetermined))])
+	if len(reached) == 0 {
+		return nil
+	}
+	if published, err := t.Published(fleet); published || err != nil {
+		return err
+	}
+	p.Matched, p.Undetermined = []string{}, []string{}
+	p.Warnings = append(p.Warnings, api.TargetWarning{
+		Code: "not_published", Length: utf8.RuneCountInString(p.Tgt),
+		Message: "the master expects no minion to match, so it would send nothing, although " + reached[0] + " might accept the job",
+	})
+	return nil
+}
+
+// hidesGroups reports whether the target's nodegroups spell out an id that the caller may not see.
+func (v *view) hidesGroups(t *target.Target) bool {
+	return !v.rights.Sees().All() && slices.ContainsFunc(t.NamedByGroups(), func(id string) bool {
+		_, err := v.visible(id)
+		return err != nil
+	})
+}
+
+// conceal leaves in a preview nothing of its nodegroups' definitions.
+func conceal(p *api.Preview) {
+	p.Compound, p.Tree, p.Warnings = nil, nil, []api.TargetWarning{}
+	written := strings.FieldsFunc(p.Tgt, func(r rune) bool { return strings.ContainsRune(" ,", r) })
+	p.Unknown = slices.DeleteFunc(p.Unknown, func(id string) bool {
+		return !slices.Contains(written, id) && !slices.Contains(written, "L@"+id)
+	})
+}
+
+// Nodegroups lists the master's nodegroups. A caller who may see no minion gets none.
+func (s *Service) Nodegroups(ctx context.Context, caller *auth.Caller, page Page) (list api.NodegroupList, err error) {
+	v, err := s.view(ctx, caller)
+	if err != nil {
+		return list, err
+	}
+	var names []string
+	for name := range v.nodegroups.Named() {
+		names = append(names, name)
+	}
+	slices.Sort(names)
+	list.Items, list.NextCursor, err = pageOf(page, len(names), func(i int) string { return names[i] },
+		func(i int) (api.Nodegroup, bool) { return v.nodegroup(names[i]), !v.rights.Sees().None() })
+	return list, err
+}
+
+func (v *view) nodegroup(name string) api.Nodegroup {
+	group := api.Nodegroup{Name: name, TgtType: target.Compound, Warnings: []api.TargetWarning{}}
+	t, err := target.Parse(target.Spec{Tgt: name, Type: target.Nodegroup}, v.nodegroups)
+	switch {
+	case err != nil && v.rights.Sees().All():
+		group.Error = new(err.Error())
+	case err != nil:
+		group.Error = new("its definition is malformed")
+	case !v.hidesGroups(t):
+		group.Tgt, group.Warnings = t.Normal.Compound, t.Warnings
+	}
+	return group
+}

@@ -1,0 +1,175 @@
+package fleet
+
+import (
+	"context"
+	"strings"
+	"time"
+
+	"github.com/saltgate/saltgate/api"
+	"github.com/saltgate/saltgate/internal/master"
+	"github.com/saltgate/saltgate/internal/netapi"
+	"github.com/saltgate/saltgate/normalize/pyre"
+	"github.com/saltgate/saltgate/normalize/target"
+	"github.com/saltgate/saltgate/normalize/value"
+)
+
+// Shortcut answers the salt-api dialect's key listings and cache.grains. It leaves to the master
+// every call that the caller may not make, and every answer of which the inventory is not sure.
+func (s *Service) Shortcut(ctx context.Context, call *netapi.Call, next netapi.Next) (any, error) {
+	var answer *value.Map
+	var sure bool
+	switch rights := call.Caller.Rights(); {
+	case call.Kind == api.KindRunner && call.Fun == "cache.grains" && rights.Runner(master.Call{Fun: call.Fun}):
+		answer, sure = s.cachedGrains(ctx, call)
+	case call.Kind != api.KindWheel || !strings.HasPrefix(call.Fun, "key."):
+	case keyReads[call.Fun] == nil:
+		defer s.current().keys.forget()
+	case rights.Wheel(master.Call{Fun: call.Fun}):
+		answer, sure = s.readKeys(ctx, call)
+	}
+	if sure {
+		return answer, nil
+	}
+	return next(ctx, call)
+}
+
+// keyReads holds the wheel functions that only read keys, each with a method that takes its match argument.
+var keyReads = map[string]func(*inventory, *keyring, string) (*value.Map, bool){
+	"key.list_all": (*inventory).listKeys, "key.list": (*inventory).listKeys,
+	"key.name_match": (*inventory).nameMatch, "key.finger": (*inventory).finger,
+}
+
+func (s *Service) readKeys(ctx context.Context, call *netapi.Call) (*value.Map, bool) {
+	bound, ok := call.Bind("match")
+	match, isText := bound.Get("match").(string)
+	if call.Fun == "key.list_all" {
+		match, isText = "all", bound.Len() == 0
+	}
+	inv := s.current()
+	if !ok || !isText || len(match) > maxKeyMatch || inv.pkiDir == "" && !s.bus.heardSince(time.Now()) {
+		return nil, false
+	}
+	ring, err := inv.keys.keys(ctx)
+	if err != nil {
+		return nil, false
+	}
+	return keyReads[call.Fun](inv, ring, match)
+}
+
+// maxKeyMatch is the longest pattern for keys that is matched here, in bytes.
+const maxKeyMatch = 1024
+
+// listsByPrefix maps how the argument of key.list starts to the lists that it means.
+var listsByPrefix = map[string][]string{
+	"acc": {acceptedList}, "pre": {pendingList}, "un": {pendingList}, "rej": {rejectedList}, "den": {deniedList}, "all": keyLists,
+}
+
+func (*inventory) listKeys(ring *keyring, status string) (*value.Map, bool) {
+	found := value.NewMap()
+	for prefix, lists := range listsByPrefix {
+		if strings.HasPrefix(status, prefix) {
+			for _, list := range lists {
+				found.Append(list, ring.asSalt().Get(list))
+			}
+		}
+	}
+	return found, true
+}
+
+// matchKeys gives the names that fit globs with commas between, under the lists that have any.
+func matchKeys(ring *keyring, match string, lists []string) *value.Map {
+	var globs []*pyre.GlobPattern
+	for pattern := range strings.SplitSeq(match, ",") {
+		globs = append(globs, pyre.CompileGlob(pattern))
+	}
+	found := value.NewMap()
+	for _, list := range lists {
+		for _, item := range ring.asSalt().List(list) {
+			name, _ := item.(string)
+			for _, glob := range globs {
+				if glob.Match(name) {
+					found.Set(list, append(found.List(list), item))
+				}
+			}
+		}
+	}
+	return found
+}
+
+func (*inventory) nameMatch(ring *keyring, match string) (*value.Map, bool) {
+	return matchKeys(ring, match, keyLists[:len(keyLists)-1]), true
+}
+
+func (inv *inventory) finger(ring *keyring, match string) (*value.Map, bool) {
+	folders, direct := inv.keys.(*keyFolders)
+	if !direct {
+		return nil, false
+	}
+	found := value.NewMap()
+	for list, names := range matchKeys(ring, match, keyLists).Named() {
+		prints := value.NewMap()
+		for _, name := range value.Strings(names) {
+			fingerprint := folders.fingerprintOf(list, name)
+			if fingerprint == nil {
+				return nil, false
+			}
+			prints.Set(name, *fingerprint)
+		}
+		found.Append(list, prints)
+	}
+	return found, true
+}
+
+func (s *Service) cachedGrains(ctx context.Context, call *netapi.Call) (*value.Map, bool) {
+	bound, ok := call.Bind("tgt", "tgt_type")
+	spec := target.Spec{Tgt: bound.Get("tgt"), Type: bound.Text("tgt_type")}
+	if !ok || spec.Tgt == nil || spec.Type == "" && bound.Has("tgt_type") {
+		return nil, false
+	}
+	settings, inv := s.opts.Config.Current(), s.current()
+	matcher := target.Compile(spec, settings.Nodegroups)
+	if value.Truthy(settings.Opts.Get("enable_ssh_minions")) || value.Truthy(settings.Opts.Get("key_cache")) ||
+		inv.pkiDir == "" && !s.bus.heardSince(time.Now()) ||
+		inv.dataViaMaster() && (inv.noDataEvents || matcher.UsesPillar() || !s.bus.heardSince(time.Now())) {
+		return nil, false
+	}
+	known, ids, ok := inv.predictNow(ctx, matcher)
+	found := value.NewMap()
+	for _, id := range ids {
+		i, _ := known.find(id)
+		grains, _ := known.Minions[i].Grains.(*value.Map)
+		if grains == nil {
+			grains, ok = value.NewMap(), ok && !known.Minions[i].Cached
+		}
+		found.Append(id, grains)
+	}
+	return found, ok
+}
+
+// predictNow gives the master's prediction from the files as they are at this moment, whatever watching has yet to report.
+func (inv *inventory) predictNow(ctx context.Context, matcher *target.Matcher) (known *snapshot, ids []string, ok bool) {
+	onData := matcher.UsesPillar() || matcher.Uses(target.Grain, target.GrainPCRE, target.IPCIDR)
+	known, err := inv.read(ctx)
+	if err != nil {
+		return nil, nil, false
+	}
+	if onData && inv.dataDir != "" {
+		inv.markChanged(known, 0, len(known.Minions))
+	} else if predicted, err := matcher.Predict(known.Fleet); err == nil && inv.dataDir != "" {
+		for _, id := range predicted.Minions {
+			i, _ := known.find(id)
+			inv.markChanged(known, i, i+1)
+		}
+	}
+	if known, err = inv.snapshot(ctx); err != nil {
+		return nil, nil, false
+	}
+	for i := range known.Minions {
+		// On bad data the master fails in ways of its own.
+		if m := &known.Minions[i]; onData && m.Cached && (m.Grains == nil || m.Pillar == nil && matcher.UsesPillar()) {
+			return nil, nil, false
+		}
+	}
+	predicted, err := matcher.Predict(known.Fleet)
+	return known, predicted.Minions, err == nil
+}

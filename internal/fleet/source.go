@@ -1,0 +1,88 @@
+package fleet
+
+import (
+	"context"
+	"path/filepath"
+	"time"
+
+	"github.com/saltgate/saltgate/api"
+	"github.com/saltgate/saltgate/internal/config"
+	"github.com/saltgate/saltgate/normalize/target"
+	"github.com/saltgate/saltgate/normalize/value"
+)
+
+// location is what the master's settings say of where keys and minion data are.
+type location struct {
+	// pkiDir and dataDir are empty when only the master can read them.
+	pkiDir, dataDir string
+	hashType        string
+	// noDataCache says that the master keeps no minion data, and noDataEvents that it announces none.
+	noDataCache, noDataEvents bool
+}
+
+func locate(m *config.Master) location {
+	where := location{
+		hashType:     m.Opts.Text("hash_type"),
+		noDataCache:  !value.Truthy(m.Opts.Get("minion_data_cache")),
+		noDataEvents: m.Opts.Has("minion_data_cache_events") && m.Opts.Get("minion_data_cache_events") != true,
+	}
+	if m.Remote {
+		return where
+	}
+	if where.pkiDir = m.PKIDir; m.Opts.Get("cluster_id") != nil {
+		where.pkiDir = m.Opts.Text("cluster_pki_dir")
+	}
+	if m.Opts.Text("cache") == "localfs" && !where.noDataCache {
+		where.dataDir = filepath.Join(m.CacheDir, "minions")
+	}
+	return where
+}
+
+// dataViaMaster reports whether there is minion data that only the master can read.
+func (l location) dataViaMaster() bool { return l.dataDir == "" && !l.noDataCache }
+
+// A keySource gives the master's keys.
+type keySource interface {
+	// keys gives the keys as they are now: the same keyring until they change.
+	keys(ctx context.Context) (*keyring, error)
+	// fingerprint fills in the fingerprints that can be read.
+	fingerprint(ctx context.Context, keys []api.Key) error
+	// forget says that a key has just been changed.
+	forget()
+}
+
+// A dataSource gives the master's cached minion data.
+type dataSource interface {
+	// load gives an entry for each id, in order. One minion's bad data is no error.
+	load(ctx context.Context, ids []string) ([]entry, error)
+	// changed reports whether a minion's data may differ from the known version.
+	changed(id string, known version) bool
+}
+
+// An entry is one minion as it was read.
+type entry struct {
+	target.Minion
+	version
+}
+
+// A version tells one state of a minion's cached data from another.
+type version struct {
+	// cachedAt is zero if unknown.
+	cachedAt time.Time
+	size     int64
+	// listed says that the cache has a place for the minion, even if that holds only its mine.
+	listed bool
+}
+
+// noData is the source for a master that caches nothing.
+type noData struct{}
+
+func (noData) changed(string, version) bool { return false }
+
+func (noData) load(_ context.Context, ids []string) ([]entry, error) {
+	entries := make([]entry, len(ids))
+	for i, id := range ids {
+		entries[i].ID = id
+	}
+	return entries, nil
+}

@@ -1,0 +1,93 @@
+package fleet
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"maps"
+	"slices"
+
+	"github.com/saltgate/saltgate/api"
+	"github.com/saltgate/saltgate/internal/auth"
+	"github.com/saltgate/saltgate/normalize/target"
+	"github.com/saltgate/saltgate/normalize/value"
+)
+
+// Stats counts the minions that the caller may see, and the commonest values of a grain if one is named.
+func (s *Service) Stats(ctx context.Context, caller *auth.Caller, filter Filter, grain string, limit int) (stats api.MinionStats, err error) {
+	l, err := s.listing(ctx, caller, filter)
+	if err != nil {
+		return stats, err
+	}
+	verdicts := map[string]int{}
+	values := &tally{lookup: target.Follow(grain), counts: map[string]*valueCount{}}
+	for i := range l.Minions {
+		if !l.includes(i) {
+			continue
+		}
+		stats.Total++
+		verdicts[l.complianceOf(i)]++
+		if grain != "" {
+			values.add(l.grains(i))
+		}
+	}
+	stats.Compliance = api.ComplianceCounts{
+		Compliant: verdicts[string(api.ComplianceCompliant)], Drifted: verdicts[string(api.ComplianceDrifted)],
+		Failed: verdicts[string(api.ComplianceFailed)], Unknown: verdicts[UnknownCompliance],
+	}
+	if grain != "" {
+		stats.Grain = values.commonest(grain, limit)
+	}
+	return stats, l.err
+}
+
+// A tally counts minions by the JSON of a grain's values.
+type tally struct {
+	lookup                   func(target.Data) (any, bool)
+	counts                   map[string]*valueCount
+	minions, absent, unknown int
+	buffer                   []byte
+}
+
+type valueCount struct {
+	count int
+	// last numbers the minion that was counted last, so that a repeated member counts once.
+	last int
+}
+
+func (t *tally) add(grains target.Data) {
+	if grains == nil {
+		t.unknown++
+		return
+	}
+	found, ok := t.lookup(grains)
+	members, isList := found.([]any)
+	if ok && !isList {
+		members = []any{found}
+	}
+	if t.minions++; len(members) == 0 {
+		t.absent++
+	}
+	for _, member := range members {
+		t.buffer = value.AppendJSON(t.buffer[:0], member)
+		c := t.counts[string(t.buffer)]
+		if c == nil {
+			c = &valueCount{}
+			t.counts[string(t.buffer)] = c
+		}
+		if c.last != t.minions {
+			c.count, c.last = c.count+1, t.minions
+		}
+	}
+}
+
+func (t *tally) commonest(name string, limit int) *api.GrainCounts {
+	values := slices.SortedFunc(maps.Keys(t.counts), func(a, b string) int {
+		return cmp.Or(t.counts[b].count-t.counts[a].count, cmp.Compare(a, b))
+	})
+	counts := &api.GrainCounts{Name: name, Values: []api.GrainCount{}, Distinct: len(values), Absent: t.absent, Unknown: t.unknown}
+	for _, v := range values[:min(limit, len(values))] {
+		counts.Values = append(counts.Values, api.GrainCount{Value: json.RawMessage(v), Count: t.counts[v].count})
+	}
+	return counts
+}
