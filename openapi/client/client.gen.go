@@ -94,6 +94,27 @@ func (e Code) Valid() bool {
 	}
 }
 
+// Defines values for Compliance.
+const (
+	ComplianceComplianceCompliant Compliance = "compliant"
+	ComplianceComplianceDrifted   Compliance = "drifted"
+	ComplianceComplianceFailed    Compliance = "failed"
+)
+
+// Valid indicates whether the value is a known member of the Compliance enum.
+func (e Compliance) Valid() bool {
+	switch e {
+	case ComplianceComplianceCompliant:
+		return true
+	case ComplianceComplianceDrifted:
+		return true
+	case ComplianceComplianceFailed:
+		return true
+	default:
+		return false
+	}
+}
+
 // Defines values for FileType.
 const (
 	FileTypeTypeDirectory FileType = "directory"
@@ -112,8 +133,199 @@ func (e FileType) Valid() bool {
 	}
 }
 
+// Defines values for JobKind.
+const (
+	JobKindKindLocal  JobKind = "local"
+	JobKindKindRunner JobKind = "runner"
+	JobKindKindWheel  JobKind = "wheel"
+)
+
+// Valid indicates whether the value is a known member of the JobKind enum.
+func (e JobKind) Valid() bool {
+	switch e {
+	case JobKindKindLocal:
+		return true
+	case JobKindKindRunner:
+		return true
+	case JobKindKindWheel:
+		return true
+	default:
+		return false
+	}
+}
+
+// Defines values for KeyRequestStatus.
+const (
+	KeyRequestStatusAccepted KeyRequestStatus = "accepted"
+	KeyRequestStatusRejected KeyRequestStatus = "rejected"
+)
+
+// Valid indicates whether the value is a known member of the KeyRequestStatus enum.
+func (e KeyRequestStatus) Valid() bool {
+	switch e {
+	case KeyRequestStatusAccepted:
+		return true
+	case KeyRequestStatusRejected:
+		return true
+	default:
+		return false
+	}
+}
+
+// Defines values for KeyStatus.
+const (
+	KeyStatusKeyAccepted KeyStatus = "accepted"
+	KeyStatusKeyDenied   KeyStatus = "denied"
+	KeyStatusKeyPending  KeyStatus = "pending"
+	KeyStatusKeyRejected KeyStatus = "rejected"
+)
+
+// Valid indicates whether the value is a known member of the KeyStatus enum.
+func (e KeyStatus) Valid() bool {
+	switch e {
+	case KeyStatusKeyAccepted:
+		return true
+	case KeyStatusKeyDenied:
+		return true
+	case KeyStatusKeyPending:
+		return true
+	case KeyStatusKeyRejected:
+		return true
+	default:
+		return false
+	}
+}
+
+// Defines values for TargetNodeOp.
+const (
+	TargetNodeOpAnd  TargetNodeOp = "and"
+	TargetNodeOpNot  TargetNodeOp = "not"
+	TargetNodeOpOr   TargetNodeOp = "or"
+	TargetNodeOpTerm TargetNodeOp = "term"
+)
+
+// Valid indicates whether the value is a known member of the TargetNodeOp enum.
+func (e TargetNodeOp) Valid() bool {
+	switch e {
+	case TargetNodeOpAnd:
+		return true
+	case TargetNodeOpNot:
+		return true
+	case TargetNodeOpOr:
+		return true
+	case TargetNodeOpTerm:
+		return true
+	default:
+		return false
+	}
+}
+
+// Defines values for ListFunctionsParamsKind.
+const (
+	ListFunctionsParamsKindLocal  ListFunctionsParamsKind = "local"
+	ListFunctionsParamsKindRunner ListFunctionsParamsKind = "runner"
+	ListFunctionsParamsKindWheel  ListFunctionsParamsKind = "wheel"
+)
+
+// Valid indicates whether the value is a known member of the ListFunctionsParamsKind enum.
+func (e ListFunctionsParamsKind) Valid() bool {
+	switch e {
+	case ListFunctionsParamsKindLocal:
+		return true
+	case ListFunctionsParamsKindRunner:
+		return true
+	case ListFunctionsParamsKindWheel:
+		return true
+	default:
+		return false
+	}
+}
+
+// Defines values for ListKeysParamsStatus.
+const (
+	ListKeysParamsStatusAccepted ListKeysParamsStatus = "accepted"
+	ListKeysParamsStatusDenied   ListKeysParamsStatus = "denied"
+	ListKeysParamsStatusPending  ListKeysParamsStatus = "pending"
+	ListKeysParamsStatusRejected ListKeysParamsStatus = "rejected"
+)
+
+// Valid indicates whether the value is a known member of the ListKeysParamsStatus enum.
+func (e ListKeysParamsStatus) Valid() bool {
+	switch e {
+	case ListKeysParamsStatusAccepted:
+		return true
+	case ListKeysParamsStatusDenied:
+		return true
+	case ListKeysParamsStatusPending:
+		return true
+	case ListKeysParamsStatusRejected:
+		return true
+	default:
+		return false
+	}
+}
+
+// Defines values for ListMinionsParamsCompliance.
+const (
+	ListMinionsParamsComplianceCompliant ListMinionsParamsCompliance = "compliant"
+	ListMinionsParamsComplianceDrifted   ListMinionsParamsCompliance = "drifted"
+	ListMinionsParamsComplianceFailed    ListMinionsParamsCompliance = "failed"
+	ListMinionsParamsComplianceUnknown   ListMinionsParamsCompliance = "unknown"
+)
+
+// Valid indicates whether the value is a known member of the ListMinionsParamsCompliance enum.
+func (e ListMinionsParamsCompliance) Valid() bool {
+	switch e {
+	case ListMinionsParamsComplianceCompliant:
+		return true
+	case ListMinionsParamsComplianceDrifted:
+		return true
+	case ListMinionsParamsComplianceFailed:
+		return true
+	case ListMinionsParamsComplianceUnknown:
+		return true
+	default:
+		return false
+	}
+}
+
+// Defines values for CountMinionsParamsCompliance.
+const (
+	CountMinionsParamsComplianceCompliant CountMinionsParamsCompliance = "compliant"
+	CountMinionsParamsComplianceDrifted   CountMinionsParamsCompliance = "drifted"
+	CountMinionsParamsComplianceFailed    CountMinionsParamsCompliance = "failed"
+	CountMinionsParamsComplianceUnknown   CountMinionsParamsCompliance = "unknown"
+)
+
+// Valid indicates whether the value is a known member of the CountMinionsParamsCompliance enum.
+func (e CountMinionsParamsCompliance) Valid() bool {
+	switch e {
+	case CountMinionsParamsComplianceCompliant:
+		return true
+	case CountMinionsParamsComplianceDrifted:
+		return true
+	case CountMinionsParamsComplianceFailed:
+		return true
+	case CountMinionsParamsComplianceUnknown:
+		return true
+	default:
+		return false
+	}
+}
+
 // Code defines model for Code.
 type Code string
+
+// Compliance defines model for Compliance.
+type Compliance string
+
+// ComplianceCounts defines model for ComplianceCounts.
+type ComplianceCounts struct {
+	Compliant int64 `json:"compliant"`
+	Drifted   int64 `json:"drifted"`
+	Failed    int64 `json:"failed"`
+	Unknown   int64 `json:"unknown"`
+}
 
 // Environment defines model for Environment.
 type Environment struct {
@@ -190,6 +402,95 @@ type FileList struct {
 // FileType defines model for FileType.
 type FileType string
 
+// Function defines model for Function.
+type Function struct {
+	// Doc Doc is the function's own help.
+	Doc  *string `json:"doc"`
+	Kind JobKind `json:"kind"`
+
+	// Name Example: pkg.install
+	Name string `json:"name"`
+
+	// Signature Signature lists the parameters as Python writes them. Salt reports none for wheel functions.
+	//
+	// Example: (name=None, refresh=False, **kwargs)
+	Signature *string `json:"signature"`
+}
+
+// FunctionList defines model for FunctionList.
+type FunctionList struct {
+	Items []Function `json:"items"`
+
+	// NextCursor NextCursor asks for the next page. It is null on the last one.
+	NextCursor *string `json:"next_cursor"`
+}
+
+// GrainCount defines model for GrainCount.
+type GrainCount struct {
+	Count int64           `json:"count"`
+	Value json.RawMessage `json:"value"`
+}
+
+// GrainCounts defines model for GrainCounts.
+type GrainCounts struct {
+	// Absent Absent counts the minions that lack the grain, or in which it is an empty list.
+	Absent int64 `json:"absent"`
+
+	// Distinct Distinct is the number of values, of which limit are shown.
+	Distinct int64 `json:"distinct"`
+
+	// Name Example: os
+	Name string `json:"name"`
+
+	// Unknown Unknown counts the minions whose grains are not cached, or may not be read by the caller.
+	Unknown int64 `json:"unknown"`
+
+	// Values Values starts with the most common. A minion whose grain is a list counts once for each member.
+	Values []GrainCount `json:"values"`
+}
+
+// Highstate defines model for Highstate.
+type Highstate struct {
+	// JID Example: 20270102150405123456
+	JID    string     `json:"jid"`
+	Status Compliance `json:"status"`
+	Time   time.Time  `json:"time"`
+}
+
+// JobKind defines model for JobKind.
+type JobKind string
+
+// Key defines model for Key.
+type Key struct {
+	// Fingerprint Fingerprint is what `salt-call --local key.finger` prints on the minion. It is null if the key cannot be read.
+	Fingerprint *string `json:"fingerprint"`
+
+	// ID Example: web1
+	ID     string    `json:"id"`
+	Status KeyStatus `json:"status"`
+}
+
+// KeyList defines model for KeyList.
+type KeyList struct {
+	Items []Key `json:"items"`
+
+	// NextCursor NextCursor asks for the next page. It is null on the last one.
+	NextCursor *string `json:"next_cursor"`
+}
+
+// KeyRequest defines model for KeyRequest.
+type KeyRequest struct {
+	// Fingerprint Fingerprint, if given, must be the key's, or nothing changes. A denied key needs it.
+	Fingerprint *string          `json:"fingerprint,omitempty"`
+	Status      KeyRequestStatus `json:"status"`
+}
+
+// KeyRequestStatus defines model for KeyRequest.Status.
+type KeyRequestStatus string
+
+// KeyStatus defines model for KeyStatus.
+type KeyStatus string
+
 // Login defines model for Login.
 type Login struct {
 	// ExpiresAt ExpiresAt is when the master ends the login.
@@ -228,6 +529,70 @@ type Me struct {
 	User string `json:"user"`
 }
 
+// Minion defines model for Minion.
+type Minion struct {
+	// CachedAt CachedAt is when the master last cached the minion's grains and pillar.
+	CachedAt *time.Time `json:"cached_at"`
+
+	// Grains Grains maps the cached grains. It is null if there are none, or the caller may not read them.
+	Grains json.RawMessage `json:"grains"`
+
+	// ID Example: web1
+	ID string `json:"id"`
+
+	// LastHighstate LastHighstate is null if none is known, or the caller may neither read jobs nor run a highstate on the minion.
+	LastHighstate *Highstate `json:"last_highstate"`
+
+	// LastSeen LastSeen is the time of the minion's last return or event.
+	LastSeen *time.Time `json:"last_seen"`
+}
+
+// MinionList defines model for MinionList.
+type MinionList struct {
+	Items []Minion `json:"items"`
+
+	// NextCursor NextCursor asks for the next page. It is null on the last one.
+	NextCursor *string `json:"next_cursor"`
+}
+
+// MinionStats defines model for MinionStats.
+type MinionStats struct {
+	Compliance ComplianceCounts `json:"compliance"`
+
+	// Grain Grain is null unless one was asked for.
+	Grain *GrainCounts `json:"grain"`
+	Total int64        `json:"total"`
+}
+
+// Nodegroup defines model for Nodegroup.
+type Nodegroup struct {
+	// Error Error says why no job can be sent to the group.
+	Error *string `json:"error"`
+
+	// Name Example: prod-db
+	Name string `json:"name"`
+
+	// Tgt Tgt is what Salt publishes for the group. It is null if the group has an error, or names
+	// minions that the caller may not see.
+	//
+	// Example: G@role:db and G@env:prod
+	Tgt *string `json:"tgt"`
+
+	// TgtType TgtType is always compound.
+	//
+	// Example: compound
+	TgtType  string          `json:"tgt_type"`
+	Warnings []TargetWarning `json:"warnings"`
+}
+
+// NodegroupList defines model for NodegroupList.
+type NodegroupList struct {
+	Items []Nodegroup `json:"items"`
+
+	// NextCursor NextCursor asks for the next page. It is null on the last one.
+	NextCursor *string `json:"next_cursor"`
+}
+
 // Permissions defines model for Permissions.
 type Permissions struct {
 	// Everything Everything is true for a caller with `.*`, `@runner` and `@wheel`.
@@ -243,6 +608,62 @@ type Permissions struct {
 	// ReadFiles ReadFiles covers the content of files and top files.
 	ReadFiles bool `json:"read_files"`
 	ReadKeys  bool `json:"read_keys"`
+}
+
+// Preview defines model for Preview.
+type Preview struct {
+	// Compound Compound is the compound expression that selects exactly the same minions, with nodegroups
+	// expanded. It is null where there is none.
+	//
+	// Example: web* and G@os:Debian
+	Compound *string `json:"compound"`
+
+	// Delimiter Delimiter separates the parts of a grain or pillar expression. It is null for other types.
+	Delimiter *string `json:"delimiter"`
+
+	// Matched Matched would run the job, going by the master's cached data.
+	Matched []string `json:"matched"`
+
+	// Tgt Tgt is the expression. A list is joined by commas, and a compound's words by single spaces.
+	//
+	// Example: N@web and G@os:Debian
+	Tgt string `json:"tgt"`
+
+	// TgtType TgtType is the type, in Salt's spelling, whichever keyword gave it.
+	//
+	// Example: compound
+	TgtType string `json:"tgt_type"`
+
+	// Tree Tree is the parse tree. It and compound are null if a nodegroup names minions that the caller may not see.
+	Tree *TargetNode `json:"tree"`
+
+	// Undetermined Undetermined may run it too: the answer depends on data that is not cached, cannot be decoded
+	// or may not be read by the caller, or on a range server.
+	Undetermined []string `json:"undetermined"`
+
+	// Unknown Unknown holds the ids in a list that belong to no accepted minion.
+	Unknown  []string        `json:"unknown"`
+	Warnings []TargetWarning `json:"warnings"`
+}
+
+// PreviewRequest defines model for PreviewRequest.
+type PreviewRequest struct {
+	// Delimiter Delimiter separates the keys in a grain or pillar target. It is a colon unless given.
+	Delimiter *string `json:"delimiter,omitempty"`
+
+	// ExprForm ExprForm is another word for tgt_type.
+	ExprForm *string `json:"expr_form,omitempty"`
+
+	// Match Match is another word for tgt_type.
+	Match *string `json:"match,omitempty"`
+
+	// Tgt Tgt is a string, or a list of ids with tgt_type list.
+	Tgt any `json:"tgt"`
+
+	// TgtType TgtType says how to read tgt. It is glob unless given.
+	//
+	// Example: compound
+	TgtType *string `json:"tgt_type,omitempty"`
 }
 
 // Problem defines model for Problem.
@@ -288,6 +709,58 @@ type SLSList struct {
 
 	// NextCursor NextCursor asks for the next page. It is null on the last one.
 	NextCursor *string `json:"next_cursor"`
+}
+
+// TargetNode defines model for TargetNode.
+type TargetNode struct {
+	Children *[]TargetNode `json:"children,omitempty"`
+
+	// Delimiter Delimiter is set for a term on grains or pillar.
+	//
+	// Example: :
+	Delimiter *string `json:"delimiter,omitempty"`
+	Length    int64   `json:"length"`
+
+	// Nodegroup Nodegroup names the group that a term came from.
+	Nodegroup *string `json:"nodegroup,omitempty"`
+
+	// Op Op is "term" for a leaf, and else the operator that joins the children.
+	Op TargetNodeOp `json:"op"`
+
+	// Position Position and Length give the node's place in the target as it was sent, in characters from 0.
+	Position int64 `json:"position"`
+
+	// Tgt Tgt and TgtType are a term as a target of its own.
+	//
+	// Example: os:Debian
+	Tgt *string `json:"tgt,omitempty"`
+
+	// TgtType Example: grain
+	TgtType *string `json:"tgt_type,omitempty"`
+}
+
+// TargetNodeOp Op is "term" for a leaf, and else the operator that joins the children.
+type TargetNodeOp string
+
+// TargetWarning defines model for TargetWarning.
+type TargetWarning struct {
+	// Code Code names the trap. Codes are stable, and more may be added.
+	//
+	// Example: unspaced_parenthesis
+	Code string `json:"code"`
+
+	// Fix Fix is the whole target as it was probably meant, or null if there is no telling.
+	//
+	// Example: ( db1 or db2 )
+	Fix *string `json:"fix"`
+
+	// FixTgtType FixTgtType is the type that Fix needs, or null if the type is right.
+	FixTgtType *string `json:"fix_tgt_type"`
+	Length     int64   `json:"length"`
+	Message    string  `json:"message"`
+
+	// Position Position and Length give the place in the target as it was sent, in characters from 0.
+	Position int64 `json:"position"`
 }
 
 // ListEnvironmentsParams defines parameters for ListEnvironments.
@@ -392,8 +865,134 @@ type ListSLSParams struct {
 	Cursor *string `form:"cursor,omitempty" json:"cursor,omitempty"`
 }
 
+// ListFunctionsParams defines parameters for ListFunctions.
+type ListFunctionsParams struct {
+	// Kind Where the functions run
+	Kind *ListFunctionsParamsKind `form:"kind,omitempty" json:"kind,omitempty"`
+
+	// Minion The minion whose modules to list. One that was seen lately unless given
+	Minion *string `form:"minion,omitempty" json:"minion,omitempty"`
+
+	// Prefix How the names start, such as pkg.
+	Prefix *string `form:"prefix,omitempty" json:"prefix,omitempty"`
+
+	// Limit The most items on a page
+	Limit *int `form:"limit,omitempty" json:"limit,omitempty"`
+
+	// Cursor The next_cursor of the page before
+	Cursor *string `form:"cursor,omitempty" json:"cursor,omitempty"`
+}
+
+// ListFunctionsParamsKind defines parameters for ListFunctions.
+type ListFunctionsParamsKind string
+
+// ListKeysParams defines parameters for ListKeys.
+type ListKeysParams struct {
+	// Status Only keys with this status
+	Status *ListKeysParamsStatus `form:"status,omitempty" json:"status,omitempty"`
+
+	// Limit The most items on a page
+	Limit *int `form:"limit,omitempty" json:"limit,omitempty"`
+
+	// Cursor The next_cursor of the page before
+	Cursor *string `form:"cursor,omitempty" json:"cursor,omitempty"`
+}
+
+// ListKeysParamsStatus defines parameters for ListKeys.
+type ListKeysParamsStatus string
+
+// DeleteKeyParams defines parameters for DeleteKey.
+type DeleteKeyParams struct {
+	// Fingerprint Delete only the key with this fingerprint
+	Fingerprint *string `form:"fingerprint,omitempty" json:"fingerprint,omitempty"`
+}
+
+// ListMinionsParams defines parameters for ListMinions.
+type ListMinionsParams struct {
+	// Tgt A target. Only minions that surely match are taken
+	Tgt *string `form:"tgt,omitempty" json:"tgt,omitempty"`
+
+	// TgtType How to read tgt. It is glob unless given
+	TgtType *string `form:"tgt_type,omitempty" json:"tgt_type,omitempty"`
+
+	// ExprForm Another word for tgt_type
+	ExprForm *string `form:"expr_form,omitempty" json:"expr_form,omitempty"`
+
+	// Match Another word for tgt_type
+	Match *string `form:"match,omitempty" json:"match,omitempty"`
+
+	// Delimiter What separates the keys in a grain or pillar target
+	Delimiter *string `form:"delimiter,omitempty" json:"delimiter,omitempty"`
+
+	// Compliance The verdict on the last highstate
+	Compliance *ListMinionsParamsCompliance `form:"compliance,omitempty" json:"compliance,omitempty"`
+
+	// Grains The grains to show, repeated or with commas between; a path such as locale_info:timezone goes inside one. All unless given
+	Grains *[]string `form:"grains,omitempty" json:"grains,omitempty"`
+
+	// Limit The most items on a page
+	Limit *int `form:"limit,omitempty" json:"limit,omitempty"`
+
+	// Cursor The next_cursor of the page before
+	Cursor *string `form:"cursor,omitempty" json:"cursor,omitempty"`
+}
+
+// ListMinionsParamsCompliance defines parameters for ListMinions.
+type ListMinionsParamsCompliance string
+
+// GetMinionParams defines parameters for GetMinion.
+type GetMinionParams struct {
+	// Grains The grains to show, repeated or with commas between. All unless given
+	Grains *[]string `form:"grains,omitempty" json:"grains,omitempty"`
+}
+
+// ListNodegroupsParams defines parameters for ListNodegroups.
+type ListNodegroupsParams struct {
+	// Limit The most items on a page
+	Limit *int `form:"limit,omitempty" json:"limit,omitempty"`
+
+	// Cursor The next_cursor of the page before
+	Cursor *string `form:"cursor,omitempty" json:"cursor,omitempty"`
+}
+
+// CountMinionsParams defines parameters for CountMinions.
+type CountMinionsParams struct {
+	// Grain The grain to count by, or a path such as locale_info:timezone
+	Grain *string `form:"grain,omitempty" json:"grain,omitempty"`
+
+	// Tgt A target. Only minions that surely match are taken
+	Tgt *string `form:"tgt,omitempty" json:"tgt,omitempty"`
+
+	// TgtType How to read tgt. It is glob unless given
+	TgtType *string `form:"tgt_type,omitempty" json:"tgt_type,omitempty"`
+
+	// ExprForm Another word for tgt_type
+	ExprForm *string `form:"expr_form,omitempty" json:"expr_form,omitempty"`
+
+	// Match Another word for tgt_type
+	Match *string `form:"match,omitempty" json:"match,omitempty"`
+
+	// Delimiter What separates the keys in a grain or pillar target
+	Delimiter *string `form:"delimiter,omitempty" json:"delimiter,omitempty"`
+
+	// Compliance The verdict on the last highstate
+	Compliance *CountMinionsParamsCompliance `form:"compliance,omitempty" json:"compliance,omitempty"`
+
+	// Limit The most values to show
+	Limit *int `form:"limit,omitempty" json:"limit,omitempty"`
+}
+
+// CountMinionsParamsCompliance defines parameters for CountMinions.
+type CountMinionsParamsCompliance string
+
+// SetKeyJSONRequestBody defines body for SetKey for application/json ContentType.
+type SetKeyJSONRequestBody = KeyRequest
+
 // LoginJSONRequestBody defines body for Login for application/json ContentType.
 type LoginJSONRequestBody = LoginRequest
+
+// PreviewTargetJSONRequestBody defines body for PreviewTarget for application/json ContentType.
+type PreviewTargetJSONRequestBody = PreviewRequest
 
 // RequestEditorFn is the function signature for the RequestEditor callback function
 type RequestEditorFn func(ctx context.Context, req *http.Request) error
@@ -509,6 +1108,43 @@ type ClientInterface interface {
 	// Corresponds with GET /files/sls (the `ListSLS` operationId).
 	ListSLS(ctx context.Context, params *ListSLSParams, reqEditors ...RequestEditorFn) (*http.Response, error)
 
+	// ListFunctions List the functions that the caller may run
+	//
+	// The first request asks a minion or the master, which takes seconds. The answer is then kept for an hour.
+	//
+	// Corresponds with GET /functions (the `ListFunctions` operationId).
+	ListFunctions(ctx context.Context, params *ListFunctionsParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// ListKeys List keys with their fingerprints
+	//
+	// Corresponds with GET /keys (the `ListKeys` operationId).
+	ListKeys(ctx context.Context, params *ListKeysParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// DeleteKey Delete a key
+	//
+	// The master does it, as the caller, with the wheel function key.delete_dict. Without a fingerprint, every key of the id goes.
+	//
+	// Corresponds with DELETE /keys/{id} (the `DeleteKey` operationId).
+	DeleteKey(ctx context.Context, id string, params *DeleteKeyParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// SetKeyWithBody Accept or reject a key
+	//
+	// The master does it, as the caller, with the wheel function key.accept_dict or key.reject_dict. A key that has the status already is left as it is.
+	//
+	// Takes any type of body and a specified content type.
+	//
+	// Corresponds with PUT /keys/{id} (the `SetKey` operationId).
+	SetKeyWithBody(ctx context.Context, id string, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// SetKey Accept or reject a key
+	//
+	// The master does it, as the caller, with the wheel function key.accept_dict or key.reject_dict. A key that has the status already is left as it is.
+	//
+	// Takes a body of the `application/json` content type.
+	//
+	// Corresponds with PUT /keys/{id} (the `SetKey` operationId).
+	SetKey(ctx context.Context, id string, body SetKeyJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
+
 	// LoginWithBody Log in
 	//
 	// The master's external_auth checks the password. The login lasts as long as the master's token_expire, and survives a restart.
@@ -538,6 +1174,50 @@ type ClientInterface interface {
 	//
 	// Corresponds with GET /me (the `GetMe` operationId).
 	GetMe(ctx context.Context, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// ListMinions List minions
+	//
+	// From the accepted keys and the master's cached grains: no minion is asked. Only minions on which the caller may run something are listed.
+	//
+	// Corresponds with GET /minions (the `ListMinions` operationId).
+	ListMinions(ctx context.Context, params *ListMinionsParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// GetMinion Describe a minion
+	//
+	// Corresponds with GET /minions/{id} (the `GetMinion` operationId).
+	GetMinion(ctx context.Context, id string, params *GetMinionParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// ListNodegroups List the master's nodegroups
+	//
+	// Each comes with the compound target that Salt publishes for it, or with the reason why it has none.
+	//
+	// Corresponds with GET /nodegroups (the `ListNodegroups` operationId).
+	ListNodegroups(ctx context.Context, params *ListNodegroupsParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// CountMinions Count minions by compliance and by a grain's value
+	//
+	// What the caller may not read counts as unknown, and minions that they may not see do not count.
+	//
+	// Corresponds with GET /stats/minions (the `CountMinions` operationId).
+	CountMinions(ctx context.Context, params *CountMinionsParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// PreviewTargetWithBody See whom a target reaches
+	//
+	// Runs nothing. The answer comes from the accepted keys and the master's cached grains and pillar. A target that Salt would run gets warnings for what is suspect in it; one that it would not is refused, as by POST /jobs.
+	//
+	// Takes any type of body and a specified content type.
+	//
+	// Corresponds with POST /targets/preview (the `PreviewTarget` operationId).
+	PreviewTargetWithBody(ctx context.Context, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// PreviewTarget See whom a target reaches
+	//
+	// Runs nothing. The answer comes from the accepted keys and the master's cached grains and pillar. A target that Salt would run gets warnings for what is suspect in it; one that it would not is refused, as by POST /jobs.
+	//
+	// Takes a body of the `application/json` content type.
+	//
+	// Corresponds with POST /targets/preview (the `PreviewTarget` operationId).
+	PreviewTarget(ctx context.Context, body PreviewTargetJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
 }
 
 // ListEnvironments List the file server's environments
@@ -640,6 +1320,93 @@ func (c *Client) ListSLS(ctx context.Context, params *ListSLSParams, reqEditors 
 	return c.Client.Do(req)
 }
 
+// ListFunctions List the functions that the caller may run
+//
+// The first request asks a minion or the master, which takes seconds. The answer is then kept for an hour.
+//
+// Corresponds with GET /functions (the `ListFunctions` operationId).
+func (c *Client) ListFunctions(ctx context.Context, params *ListFunctionsParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewListFunctionsRequest(c.Server, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// ListKeys List keys with their fingerprints
+//
+// Corresponds with GET /keys (the `ListKeys` operationId).
+func (c *Client) ListKeys(ctx context.Context, params *ListKeysParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewListKeysRequest(c.Server, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// DeleteKey Delete a key
+//
+// The master does it, as the caller, with the wheel function key.delete_dict. Without a fingerprint, every key of the id goes.
+//
+// Corresponds with DELETE /keys/{id} (the `DeleteKey` operationId).
+func (c *Client) DeleteKey(ctx context.Context, id string, params *DeleteKeyParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewDeleteKeyRequest(c.Server, id, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// SetKeyWithBody Accept or reject a key
+//
+// The master does it, as the caller, with the wheel function key.accept_dict or key.reject_dict. A key that has the status already is left as it is.
+//
+// Takes any type of body and a specified content type.
+//
+// Corresponds with PUT /keys/{id} (the `SetKey` operationId).
+func (c *Client) SetKeyWithBody(ctx context.Context, id string, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewSetKeyRequestWithBody(c.Server, id, contentType, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// SetKey Accept or reject a key
+//
+// The master does it, as the caller, with the wheel function key.accept_dict or key.reject_dict. A key that has the status already is left as it is.
+//
+// Takes a body of the `application/json` content type.
+//
+// Corresponds with PUT /keys/{id} (the `SetKey` operationId).
+func (c *Client) SetKey(ctx context.Context, id string, body SetKeyJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewSetKeyRequest(c.Server, id, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
 // LoginWithBody Log in
 //
 // The master's external_auth checks the password. The login lasts as long as the master's token_expire, and survives a restart.
@@ -700,6 +1467,110 @@ func (c *Client) Logout(ctx context.Context, reqEditors ...RequestEditorFn) (*ht
 // Corresponds with GET /me (the `GetMe` operationId).
 func (c *Client) GetMe(ctx context.Context, reqEditors ...RequestEditorFn) (*http.Response, error) {
 	req, err := NewGetMeRequest(c.Server)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// ListMinions List minions
+//
+// From the accepted keys and the master's cached grains: no minion is asked. Only minions on which the caller may run something are listed.
+//
+// Corresponds with GET /minions (the `ListMinions` operationId).
+func (c *Client) ListMinions(ctx context.Context, params *ListMinionsParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewListMinionsRequest(c.Server, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// GetMinion Describe a minion
+//
+// Corresponds with GET /minions/{id} (the `GetMinion` operationId).
+func (c *Client) GetMinion(ctx context.Context, id string, params *GetMinionParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewGetMinionRequest(c.Server, id, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// ListNodegroups List the master's nodegroups
+//
+// Each comes with the compound target that Salt publishes for it, or with the reason why it has none.
+//
+// Corresponds with GET /nodegroups (the `ListNodegroups` operationId).
+func (c *Client) ListNodegroups(ctx context.Context, params *ListNodegroupsParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewListNodegroupsRequest(c.Server, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// CountMinions Count minions by compliance and by a grain's value
+//
+// What the caller may not read counts as unknown, and minions that they may not see do not count.
+//
+// Corresponds with GET /stats/minions (the `CountMinions` operationId).
+func (c *Client) CountMinions(ctx context.Context, params *CountMinionsParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewCountMinionsRequest(c.Server, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// PreviewTargetWithBody See whom a target reaches
+//
+// Runs nothing. The answer comes from the accepted keys and the master's cached grains and pillar. A target that Salt would run gets warnings for what is suspect in it; one that it would not is refused, as by POST /jobs.
+//
+// Takes any type of body and a specified content type.
+//
+// Corresponds with POST /targets/preview (the `PreviewTarget` operationId).
+func (c *Client) PreviewTargetWithBody(ctx context.Context, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewPreviewTargetRequestWithBody(c.Server, contentType, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// PreviewTarget See whom a target reaches
+//
+// Runs nothing. The answer comes from the accepted keys and the master's cached grains and pillar. A target that Salt would run gets warnings for what is suspect in it; one that it would not is refused, as by POST /jobs.
+//
+// Takes a body of the `application/json` content type.
+//
+// Corresponds with POST /targets/preview (the `PreviewTarget` operationId).
+func (c *Client) PreviewTarget(ctx context.Context, body PreviewTargetJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewPreviewTargetRequest(c.Server, body)
 	if err != nil {
 		return nil, err
 	}
@@ -1297,6 +2168,294 @@ func NewListSLSRequest(server string, params *ListSLSParams) (*http.Request, err
 	return req, nil
 }
 
+// NewListFunctionsRequest constructs an http.Request for the ListFunctions method
+func NewListFunctionsRequest(server string, params *ListFunctionsParams) (*http.Request, error) {
+	var err error
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/functions"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.Kind != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "kind", *params.Kind, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Minion != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "minion", *params.Minion, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Prefix != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "prefix", *params.Prefix, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Limit != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "limit", *params.Limit, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Cursor != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "cursor", *params.Cursor, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewListKeysRequest constructs an http.Request for the ListKeys method
+func NewListKeysRequest(server string, params *ListKeysParams) (*http.Request, error) {
+	var err error
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/keys"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.Status != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "status", *params.Status, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Limit != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "limit", *params.Limit, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Cursor != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "cursor", *params.Cursor, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewDeleteKeyRequest constructs an http.Request for the DeleteKey method
+func NewDeleteKeyRequest(server string, id string, params *DeleteKeyParams) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "id", id, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/keys/" + pathParam0
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.Fingerprint != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "fingerprint", *params.Fingerprint, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodDelete, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewSetKeyRequest calls the generic SetKey builder with application/json body
+func NewSetKeyRequest(server string, id string, body SetKeyJSONRequestBody) (*http.Request, error) {
+	var bodyReader io.Reader
+	buf, err := runtime.JSONMarshal(body)
+	if err != nil {
+		return nil, err
+	}
+	bodyReader = bytes.NewReader(buf)
+	return NewSetKeyRequestWithBody(server, id, "application/json", bodyReader)
+}
+
+// NewSetKeyRequestWithBody constructs an http.Request for the SetKey method, with any body, and a specified content type
+func NewSetKeyRequestWithBody(server string, id string, contentType string, body io.Reader) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "id", id, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/keys/" + pathParam0
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodPut, queryURL.String(), body)
+	if err != nil {
+		return nil, err
+	}
+
+	req.Header.Add("Content-Type", contentType)
+
+	return req, nil
+}
+
 // NewLoginRequest calls the generic Login builder with application/json body
 func NewLoginRequest(server string, body LoginJSONRequestBody) (*http.Request, error) {
 	var bodyReader io.Reader
@@ -1387,6 +2546,461 @@ func NewGetMeRequest(server string) (*http.Request, error) {
 	if err != nil {
 		return nil, err
 	}
+
+	return req, nil
+}
+
+// NewListMinionsRequest constructs an http.Request for the ListMinions method
+func NewListMinionsRequest(server string, params *ListMinionsParams) (*http.Request, error) {
+	var err error
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/minions"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.Tgt != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "tgt", *params.Tgt, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.TgtType != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "tgt_type", *params.TgtType, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.ExprForm != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "expr_form", *params.ExprForm, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Match != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "match", *params.Match, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Delimiter != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "delimiter", *params.Delimiter, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Compliance != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "compliance", *params.Compliance, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Grains != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "grains", *params.Grains, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "array", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Limit != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "limit", *params.Limit, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Cursor != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "cursor", *params.Cursor, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewGetMinionRequest constructs an http.Request for the GetMinion method
+func NewGetMinionRequest(server string, id string, params *GetMinionParams) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "id", id, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/minions/" + pathParam0
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.Grains != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "grains", *params.Grains, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "array", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewListNodegroupsRequest constructs an http.Request for the ListNodegroups method
+func NewListNodegroupsRequest(server string, params *ListNodegroupsParams) (*http.Request, error) {
+	var err error
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/nodegroups"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.Limit != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "limit", *params.Limit, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Cursor != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "cursor", *params.Cursor, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewCountMinionsRequest constructs an http.Request for the CountMinions method
+func NewCountMinionsRequest(server string, params *CountMinionsParams) (*http.Request, error) {
+	var err error
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/stats/minions"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.Grain != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "grain", *params.Grain, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Tgt != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "tgt", *params.Tgt, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.TgtType != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "tgt_type", *params.TgtType, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.ExprForm != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "expr_form", *params.ExprForm, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Match != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "match", *params.Match, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Delimiter != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "delimiter", *params.Delimiter, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Compliance != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "compliance", *params.Compliance, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Limit != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "limit", *params.Limit, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewPreviewTargetRequest calls the generic PreviewTarget builder with application/json body
+func NewPreviewTargetRequest(server string, body PreviewTargetJSONRequestBody) (*http.Request, error) {
+	var bodyReader io.Reader
+	buf, err := runtime.JSONMarshal(body)
+	if err != nil {
+		return nil, err
+	}
+	bodyReader = bytes.NewReader(buf)
+	return NewPreviewTargetRequestWithBody(server, "application/json", bodyReader)
+}
+
+// NewPreviewTargetRequestWithBody constructs an http.Request for the PreviewTarget method, with any body, and a specified content type
+func NewPreviewTargetRequestWithBody(server string, contentType string, body io.Reader) (*http.Request, error) {
+	var err error
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/targets/preview"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodPost, queryURL.String(), body)
+	if err != nil {
+		return nil, err
+	}
+
+	req.Header.Add("Content-Type", contentType)
 
 	return req, nil
 }
@@ -1487,6 +3101,49 @@ type ClientWithResponsesInterface interface {
 	// Corresponds with GET /files/sls (the `ListSLS` operationId).
 	ListSLSWithResponse(ctx context.Context, params *ListSLSParams, reqEditors ...RequestEditorFn) (*ListSLSReply, error)
 
+	// ListFunctionsWithResponse List the functions that the caller may run
+	//
+	// The first request asks a minion or the master, which takes seconds. The answer is then kept for an hour.
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with GET /functions (the `ListFunctions` operationId).
+	ListFunctionsWithResponse(ctx context.Context, params *ListFunctionsParams, reqEditors ...RequestEditorFn) (*ListFunctionsReply, error)
+
+	// ListKeysWithResponse List keys with their fingerprints
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with GET /keys (the `ListKeys` operationId).
+	ListKeysWithResponse(ctx context.Context, params *ListKeysParams, reqEditors ...RequestEditorFn) (*ListKeysReply, error)
+
+	// DeleteKeyWithResponse Delete a key
+	//
+	// The master does it, as the caller, with the wheel function key.delete_dict. Without a fingerprint, every key of the id goes.
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with DELETE /keys/{id} (the `DeleteKey` operationId).
+	DeleteKeyWithResponse(ctx context.Context, id string, params *DeleteKeyParams, reqEditors ...RequestEditorFn) (*DeleteKeyReply, error)
+
+	// SetKeyWithBodyWithResponse Accept or reject a key
+	//
+	// The master does it, as the caller, with the wheel function key.accept_dict or key.reject_dict. A key that has the status already is left as it is.
+	//
+	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with PUT /keys/{id} (the `SetKey` operationId).
+	SetKeyWithBodyWithResponse(ctx context.Context, id string, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*SetKeyReply, error)
+
+	// SetKeyWithResponse Accept or reject a key
+	//
+	// The master does it, as the caller, with the wheel function key.accept_dict or key.reject_dict. A key that has the status already is left as it is.
+	//
+	// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with PUT /keys/{id} (the `SetKey` operationId).
+	SetKeyWithResponse(ctx context.Context, id string, body SetKeyJSONRequestBody, reqEditors ...RequestEditorFn) (*SetKeyReply, error)
+
 	// LoginWithBodyWithResponse Log in
 	//
 	// The master's external_auth checks the password. The login lasts as long as the master's token_expire, and survives a restart.
@@ -1520,6 +3177,58 @@ type ClientWithResponsesInterface interface {
 	//
 	// Corresponds with GET /me (the `GetMe` operationId).
 	GetMeWithResponse(ctx context.Context, reqEditors ...RequestEditorFn) (*GetMeReply, error)
+
+	// ListMinionsWithResponse List minions
+	//
+	// From the accepted keys and the master's cached grains: no minion is asked. Only minions on which the caller may run something are listed.
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with GET /minions (the `ListMinions` operationId).
+	ListMinionsWithResponse(ctx context.Context, params *ListMinionsParams, reqEditors ...RequestEditorFn) (*ListMinionsReply, error)
+
+	// GetMinionWithResponse Describe a minion
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with GET /minions/{id} (the `GetMinion` operationId).
+	GetMinionWithResponse(ctx context.Context, id string, params *GetMinionParams, reqEditors ...RequestEditorFn) (*GetMinionReply, error)
+
+	// ListNodegroupsWithResponse List the master's nodegroups
+	//
+	// Each comes with the compound target that Salt publishes for it, or with the reason why it has none.
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with GET /nodegroups (the `ListNodegroups` operationId).
+	ListNodegroupsWithResponse(ctx context.Context, params *ListNodegroupsParams, reqEditors ...RequestEditorFn) (*ListNodegroupsReply, error)
+
+	// CountMinionsWithResponse Count minions by compliance and by a grain's value
+	//
+	// What the caller may not read counts as unknown, and minions that they may not see do not count.
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with GET /stats/minions (the `CountMinions` operationId).
+	CountMinionsWithResponse(ctx context.Context, params *CountMinionsParams, reqEditors ...RequestEditorFn) (*CountMinionsReply, error)
+
+	// PreviewTargetWithBodyWithResponse See whom a target reaches
+	//
+	// Runs nothing. The answer comes from the accepted keys and the master's cached grains and pillar. A target that Salt would run gets warnings for what is suspect in it; one that it would not is refused, as by POST /jobs.
+	//
+	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /targets/preview (the `PreviewTarget` operationId).
+	PreviewTargetWithBodyWithResponse(ctx context.Context, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*PreviewTargetReply, error)
+
+	// PreviewTargetWithResponse See whom a target reaches
+	//
+	// Runs nothing. The answer comes from the accepted keys and the master's cached grains and pillar. A target that Salt would run gets warnings for what is suspect in it; one that it would not is refused, as by POST /jobs.
+	//
+	// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /targets/preview (the `PreviewTarget` operationId).
+	PreviewTargetWithResponse(ctx context.Context, body PreviewTargetJSONRequestBody, reqEditors ...RequestEditorFn) (*PreviewTargetReply, error)
 }
 
 type ListEnvironmentsReply struct {
@@ -1873,6 +3582,254 @@ func (r ListSLSReply) ContentType() string {
 	return ""
 }
 
+type ListFunctionsReply struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *FunctionList
+	// ApplicationProblemJSON404 the response for an HTTP 404 `application/problem+json` response
+	ApplicationProblemJSON404 *Problem
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Problem
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r ListFunctionsReply) GetJSON200() *FunctionList {
+	return r.JSON200
+}
+
+// GetApplicationProblemJSON404 returns the response for an HTTP 404 `application/problem+json` response
+func (r ListFunctionsReply) GetApplicationProblemJSON404() *Problem {
+	return r.ApplicationProblemJSON404
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r ListFunctionsReply) GetApplicationProblemJSONDefault() *Problem {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r ListFunctionsReply) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r ListFunctionsReply) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r ListFunctionsReply) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r ListFunctionsReply) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type ListKeysReply struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *KeyList
+	// ApplicationProblemJSON403 the response for an HTTP 403 `application/problem+json` response
+	ApplicationProblemJSON403 *Problem
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Problem
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r ListKeysReply) GetJSON200() *KeyList {
+	return r.JSON200
+}
+
+// GetApplicationProblemJSON403 returns the response for an HTTP 403 `application/problem+json` response
+func (r ListKeysReply) GetApplicationProblemJSON403() *Problem {
+	return r.ApplicationProblemJSON403
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r ListKeysReply) GetApplicationProblemJSONDefault() *Problem {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r ListKeysReply) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r ListKeysReply) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r ListKeysReply) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r ListKeysReply) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type DeleteKeyReply struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// ApplicationProblemJSON403 the response for an HTTP 403 `application/problem+json` response
+	ApplicationProblemJSON403 *Problem
+	// ApplicationProblemJSON404 the response for an HTTP 404 `application/problem+json` response
+	ApplicationProblemJSON404 *Problem
+	// ApplicationProblemJSON412 the response for an HTTP 412 `application/problem+json` response
+	ApplicationProblemJSON412 *Problem
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Problem
+}
+
+// GetApplicationProblemJSON403 returns the response for an HTTP 403 `application/problem+json` response
+func (r DeleteKeyReply) GetApplicationProblemJSON403() *Problem {
+	return r.ApplicationProblemJSON403
+}
+
+// GetApplicationProblemJSON404 returns the response for an HTTP 404 `application/problem+json` response
+func (r DeleteKeyReply) GetApplicationProblemJSON404() *Problem {
+	return r.ApplicationProblemJSON404
+}
+
+// GetApplicationProblemJSON412 returns the response for an HTTP 412 `application/problem+json` response
+func (r DeleteKeyReply) GetApplicationProblemJSON412() *Problem {
+	return r.ApplicationProblemJSON412
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r DeleteKeyReply) GetApplicationProblemJSONDefault() *Problem {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r DeleteKeyReply) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r DeleteKeyReply) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r DeleteKeyReply) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r DeleteKeyReply) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type SetKeyReply struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *Key
+	// ApplicationProblemJSON403 the response for an HTTP 403 `application/problem+json` response
+	ApplicationProblemJSON403 *Problem
+	// ApplicationProblemJSON404 the response for an HTTP 404 `application/problem+json` response
+	ApplicationProblemJSON404 *Problem
+	// ApplicationProblemJSON409 the response for an HTTP 409 `application/problem+json` response
+	ApplicationProblemJSON409 *Problem
+	// ApplicationProblemJSON412 the response for an HTTP 412 `application/problem+json` response
+	ApplicationProblemJSON412 *Problem
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Problem
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r SetKeyReply) GetJSON200() *Key {
+	return r.JSON200
+}
+
+// GetApplicationProblemJSON403 returns the response for an HTTP 403 `application/problem+json` response
+func (r SetKeyReply) GetApplicationProblemJSON403() *Problem {
+	return r.ApplicationProblemJSON403
+}
+
+// GetApplicationProblemJSON404 returns the response for an HTTP 404 `application/problem+json` response
+func (r SetKeyReply) GetApplicationProblemJSON404() *Problem {
+	return r.ApplicationProblemJSON404
+}
+
+// GetApplicationProblemJSON409 returns the response for an HTTP 409 `application/problem+json` response
+func (r SetKeyReply) GetApplicationProblemJSON409() *Problem {
+	return r.ApplicationProblemJSON409
+}
+
+// GetApplicationProblemJSON412 returns the response for an HTTP 412 `application/problem+json` response
+func (r SetKeyReply) GetApplicationProblemJSON412() *Problem {
+	return r.ApplicationProblemJSON412
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r SetKeyReply) GetApplicationProblemJSONDefault() *Problem {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r SetKeyReply) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r SetKeyReply) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r SetKeyReply) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r SetKeyReply) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
 type LoginReply struct {
 	Body         []byte
 	HTTPResponse *http.Response
@@ -2017,6 +3974,281 @@ func (r GetMeReply) ContentType() string {
 	return ""
 }
 
+type ListMinionsReply struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *MinionList
+	// ApplicationProblemJSON403 the response for an HTTP 403 `application/problem+json` response
+	ApplicationProblemJSON403 *Problem
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Problem
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r ListMinionsReply) GetJSON200() *MinionList {
+	return r.JSON200
+}
+
+// GetApplicationProblemJSON403 returns the response for an HTTP 403 `application/problem+json` response
+func (r ListMinionsReply) GetApplicationProblemJSON403() *Problem {
+	return r.ApplicationProblemJSON403
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r ListMinionsReply) GetApplicationProblemJSONDefault() *Problem {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r ListMinionsReply) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r ListMinionsReply) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r ListMinionsReply) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r ListMinionsReply) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type GetMinionReply struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *Minion
+	// ApplicationProblemJSON404 the response for an HTTP 404 `application/problem+json` response
+	ApplicationProblemJSON404 *Problem
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Problem
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r GetMinionReply) GetJSON200() *Minion {
+	return r.JSON200
+}
+
+// GetApplicationProblemJSON404 returns the response for an HTTP 404 `application/problem+json` response
+func (r GetMinionReply) GetApplicationProblemJSON404() *Problem {
+	return r.ApplicationProblemJSON404
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r GetMinionReply) GetApplicationProblemJSONDefault() *Problem {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r GetMinionReply) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r GetMinionReply) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r GetMinionReply) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r GetMinionReply) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type ListNodegroupsReply struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *NodegroupList
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Problem
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r ListNodegroupsReply) GetJSON200() *NodegroupList {
+	return r.JSON200
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r ListNodegroupsReply) GetApplicationProblemJSONDefault() *Problem {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r ListNodegroupsReply) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r ListNodegroupsReply) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r ListNodegroupsReply) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r ListNodegroupsReply) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type CountMinionsReply struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *MinionStats
+	// ApplicationProblemJSON403 the response for an HTTP 403 `application/problem+json` response
+	ApplicationProblemJSON403 *Problem
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Problem
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r CountMinionsReply) GetJSON200() *MinionStats {
+	return r.JSON200
+}
+
+// GetApplicationProblemJSON403 returns the response for an HTTP 403 `application/problem+json` response
+func (r CountMinionsReply) GetApplicationProblemJSON403() *Problem {
+	return r.ApplicationProblemJSON403
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r CountMinionsReply) GetApplicationProblemJSONDefault() *Problem {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r CountMinionsReply) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r CountMinionsReply) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r CountMinionsReply) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r CountMinionsReply) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type PreviewTargetReply struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *Preview
+	// ApplicationProblemJSON400 the response for an HTTP 400 `application/problem+json` response
+	ApplicationProblemJSON400 *Problem
+	// ApplicationProblemJSON403 the response for an HTTP 403 `application/problem+json` response
+	ApplicationProblemJSON403 *Problem
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Problem
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r PreviewTargetReply) GetJSON200() *Preview {
+	return r.JSON200
+}
+
+// GetApplicationProblemJSON400 returns the response for an HTTP 400 `application/problem+json` response
+func (r PreviewTargetReply) GetApplicationProblemJSON400() *Problem {
+	return r.ApplicationProblemJSON400
+}
+
+// GetApplicationProblemJSON403 returns the response for an HTTP 403 `application/problem+json` response
+func (r PreviewTargetReply) GetApplicationProblemJSON403() *Problem {
+	return r.ApplicationProblemJSON403
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r PreviewTargetReply) GetApplicationProblemJSONDefault() *Problem {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r PreviewTargetReply) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r PreviewTargetReply) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r PreviewTargetReply) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r PreviewTargetReply) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
 // ListEnvironmentsWithResponse List the file server's environments
 //
 // Needs the right to the runner `fileserver.file_list`.
@@ -2105,6 +4337,79 @@ func (c *ClientWithResponses) ListSLSWithResponse(ctx context.Context, params *L
 	return ParseListSLSReply(rsp)
 }
 
+// ListFunctionsWithResponse List the functions that the caller may run
+//
+// The first request asks a minion or the master, which takes seconds. The answer is then kept for an hour.
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /functions (the `ListFunctions` operationId).
+func (c *ClientWithResponses) ListFunctionsWithResponse(ctx context.Context, params *ListFunctionsParams, reqEditors ...RequestEditorFn) (*ListFunctionsReply, error) {
+	rsp, err := c.ListFunctions(ctx, params, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseListFunctionsReply(rsp)
+}
+
+// ListKeysWithResponse List keys with their fingerprints
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /keys (the `ListKeys` operationId).
+func (c *ClientWithResponses) ListKeysWithResponse(ctx context.Context, params *ListKeysParams, reqEditors ...RequestEditorFn) (*ListKeysReply, error) {
+	rsp, err := c.ListKeys(ctx, params, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseListKeysReply(rsp)
+}
+
+// DeleteKeyWithResponse Delete a key
+//
+// The master does it, as the caller, with the wheel function key.delete_dict. Without a fingerprint, every key of the id goes.
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with DELETE /keys/{id} (the `DeleteKey` operationId).
+func (c *ClientWithResponses) DeleteKeyWithResponse(ctx context.Context, id string, params *DeleteKeyParams, reqEditors ...RequestEditorFn) (*DeleteKeyReply, error) {
+	rsp, err := c.DeleteKey(ctx, id, params, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseDeleteKeyReply(rsp)
+}
+
+// SetKeyWithBodyWithResponse Accept or reject a key
+//
+// The master does it, as the caller, with the wheel function key.accept_dict or key.reject_dict. A key that has the status already is left as it is.
+//
+// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with PUT /keys/{id} (the `SetKey` operationId).
+func (c *ClientWithResponses) SetKeyWithBodyWithResponse(ctx context.Context, id string, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*SetKeyReply, error) {
+	rsp, err := c.SetKeyWithBody(ctx, id, contentType, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseSetKeyReply(rsp)
+}
+
+// SetKeyWithResponse Accept or reject a key
+//
+// The master does it, as the caller, with the wheel function key.accept_dict or key.reject_dict. A key that has the status already is left as it is.
+//
+// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with PUT /keys/{id} (the `SetKey` operationId).
+func (c *ClientWithResponses) SetKeyWithResponse(ctx context.Context, id string, body SetKeyJSONRequestBody, reqEditors ...RequestEditorFn) (*SetKeyReply, error) {
+	rsp, err := c.SetKey(ctx, id, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseSetKeyReply(rsp)
+}
+
 // LoginWithBodyWithResponse Log in
 //
 // The master's external_auth checks the password. The login lasts as long as the master's token_expire, and survives a restart.
@@ -2161,6 +4466,94 @@ func (c *ClientWithResponses) GetMeWithResponse(ctx context.Context, reqEditors 
 		return nil, err
 	}
 	return ParseGetMeReply(rsp)
+}
+
+// ListMinionsWithResponse List minions
+//
+// From the accepted keys and the master's cached grains: no minion is asked. Only minions on which the caller may run something are listed.
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /minions (the `ListMinions` operationId).
+func (c *ClientWithResponses) ListMinionsWithResponse(ctx context.Context, params *ListMinionsParams, reqEditors ...RequestEditorFn) (*ListMinionsReply, error) {
+	rsp, err := c.ListMinions(ctx, params, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseListMinionsReply(rsp)
+}
+
+// GetMinionWithResponse Describe a minion
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /minions/{id} (the `GetMinion` operationId).
+func (c *ClientWithResponses) GetMinionWithResponse(ctx context.Context, id string, params *GetMinionParams, reqEditors ...RequestEditorFn) (*GetMinionReply, error) {
+	rsp, err := c.GetMinion(ctx, id, params, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseGetMinionReply(rsp)
+}
+
+// ListNodegroupsWithResponse List the master's nodegroups
+//
+// Each comes with the compound target that Salt publishes for it, or with the reason why it has none.
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /nodegroups (the `ListNodegroups` operationId).
+func (c *ClientWithResponses) ListNodegroupsWithResponse(ctx context.Context, params *ListNodegroupsParams, reqEditors ...RequestEditorFn) (*ListNodegroupsReply, error) {
+	rsp, err := c.ListNodegroups(ctx, params, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseListNodegroupsReply(rsp)
+}
+
+// CountMinionsWithResponse Count minions by compliance and by a grain's value
+//
+// What the caller may not read counts as unknown, and minions that they may not see do not count.
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /stats/minions (the `CountMinions` operationId).
+func (c *ClientWithResponses) CountMinionsWithResponse(ctx context.Context, params *CountMinionsParams, reqEditors ...RequestEditorFn) (*CountMinionsReply, error) {
+	rsp, err := c.CountMinions(ctx, params, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseCountMinionsReply(rsp)
+}
+
+// PreviewTargetWithBodyWithResponse See whom a target reaches
+//
+// Runs nothing. The answer comes from the accepted keys and the master's cached grains and pillar. A target that Salt would run gets warnings for what is suspect in it; one that it would not is refused, as by POST /jobs.
+//
+// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /targets/preview (the `PreviewTarget` operationId).
+func (c *ClientWithResponses) PreviewTargetWithBodyWithResponse(ctx context.Context, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*PreviewTargetReply, error) {
+	rsp, err := c.PreviewTargetWithBody(ctx, contentType, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParsePreviewTargetReply(rsp)
+}
+
+// PreviewTargetWithResponse See whom a target reaches
+//
+// Runs nothing. The answer comes from the accepted keys and the master's cached grains and pillar. A target that Salt would run gets warnings for what is suspect in it; one that it would not is refused, as by POST /jobs.
+//
+// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /targets/preview (the `PreviewTarget` operationId).
+func (c *ClientWithResponses) PreviewTargetWithResponse(ctx context.Context, body PreviewTargetJSONRequestBody, reqEditors ...RequestEditorFn) (*PreviewTargetReply, error) {
+	rsp, err := c.PreviewTarget(ctx, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParsePreviewTargetReply(rsp)
 }
 
 // ParseListEnvironmentsReply parses an HTTP response from a ListEnvironmentsWithResponse call
@@ -2469,6 +4862,197 @@ func ParseListSLSReply(rsp *http.Response) (*ListSLSReply, error) {
 	return response, nil
 }
 
+// ParseListFunctionsReply parses an HTTP response from a ListFunctionsWithResponse call
+func ParseListFunctionsReply(rsp *http.Response) (*ListFunctionsReply, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &ListFunctionsReply{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest FunctionList
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 404:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON404 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseListKeysReply parses an HTTP response from a ListKeysWithResponse call
+func ParseListKeysReply(rsp *http.Response) (*ListKeysReply, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &ListKeysReply{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest KeyList
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 403:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON403 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseDeleteKeyReply parses an HTTP response from a DeleteKeyWithResponse call
+func ParseDeleteKeyReply(rsp *http.Response) (*DeleteKeyReply, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &DeleteKeyReply{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case rsp.StatusCode == 204:
+		break // No content-type
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 403:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON403 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 404:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON404 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 412:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON412 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseSetKeyReply parses an HTTP response from a SetKeyWithResponse call
+func ParseSetKeyReply(rsp *http.Response) (*SetKeyReply, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &SetKeyReply{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest Key
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 403:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON403 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 404:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON404 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 409:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON409 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 412:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON412 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
 // ParseLoginReply parses an HTTP response from a LoginWithResponse call
 func ParseLoginReply(rsp *http.Response) (*LoginReply, error) {
 	bodyBytes, err := io.ReadAll(rsp.Body)
@@ -2558,6 +5142,206 @@ func ParseGetMeReply(rsp *http.Response) (*GetMeReply, error) {
 			return nil, err
 		}
 		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseListMinionsReply parses an HTTP response from a ListMinionsWithResponse call
+func ParseListMinionsReply(rsp *http.Response) (*ListMinionsReply, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &ListMinionsReply{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest MinionList
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 403:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON403 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseGetMinionReply parses an HTTP response from a GetMinionWithResponse call
+func ParseGetMinionReply(rsp *http.Response) (*GetMinionReply, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &GetMinionReply{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest Minion
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 404:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON404 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseListNodegroupsReply parses an HTTP response from a ListNodegroupsWithResponse call
+func ParseListNodegroupsReply(rsp *http.Response) (*ListNodegroupsReply, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &ListNodegroupsReply{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest NodegroupList
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseCountMinionsReply parses an HTTP response from a CountMinionsWithResponse call
+func ParseCountMinionsReply(rsp *http.Response) (*CountMinionsReply, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &CountMinionsReply{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest MinionStats
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 403:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON403 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParsePreviewTargetReply parses an HTTP response from a PreviewTargetWithResponse call
+func ParsePreviewTargetReply(rsp *http.Response) (*PreviewTargetReply, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &PreviewTargetReply{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest Preview
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 400:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON400 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 403:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON403 = &dest
 
 	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
 		var dest Problem
