@@ -74,15 +74,23 @@ func unformat(m, returns *value.Map) *value.Map {
 			load.Set("arg", m.Get("Arguments"))
 		}
 	}
-	if m.Get("User") != noUser || !slices.ContainsFunc(returns.Entries(), ownerless) {
+	// Only salt-call, a schedule or a return in the load's place leaves a load without a user.
+	// A whole return then tells the user, if there is one.
+	placeholder := load.Has("cmd") && slices.ContainsFunc(returns.Entries(), isWhole) ||
+		m.Get("Target-type") == "glob" && mayLackUser(returns.Map(m.Text("Target")))
+	if m.Get("User") != noUser || !placeholder {
 		load.Set("user", m.Get("User"))
 	}
 	return load
 }
 
-// ownerless reports whether a return shows that its job had no user: it came from salt-call, which sends
-// no success flag, or from a minion's schedule.
-func ownerless(e value.Entry) bool {
+// mayLackUser reports whether the return of a job's only target could be from salt-call, which sends
+// no success flag, or is from a minion's schedule. Neither has a user.
+func mayLackUser(ret *value.Map) bool {
+	return ret != nil && !ret.Has("user") && (ret.Has("schedule") || !ret.Has("success"))
+}
+
+func isWhole(e value.Entry) bool {
 	ret, _ := e.Value.(*value.Map)
-	return !ret.Has("user") && (ret.Has("schedule") || ret.Has("retcode") && !ret.Has("success"))
+	return ret.Has("jid")
 }

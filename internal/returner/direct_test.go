@@ -1,0 +1,140 @@
+package returner_test
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"go.mongodb.org/mongo-driver/v2/bson"
+
+	"github.com/saltgate/saltgate/api"
+	"github.com/saltgate/saltgate/integration/lab"
+	"github.com/saltgate/saltgate/internal/config"
+	"github.com/saltgate/saltgate/internal/master"
+	"github.com/saltgate/saltgate/internal/returner"
+	rt "github.com/saltgate/saltgate/internal/returner/returnertest"
+	"github.com/saltgate/saltgate/normalize"
+)
+
+// brokenJID is the job whose load the suite spoils.
+const brokenJID = "20270102030405060708"
+
+func TestDirectReaders(t *testing.T) {
+	for _, name := range []string{"local_cache", "redis", "ext_redis", "multi_returner", "mysql", "postgres", "pgjsonb", "postgres_local_cache"} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			directSuite(t, name)
+		})
+	}
+}
+
+func parse(t *testing.T, settings string) *config.Master {
+	t.Helper()
+	m, err := config.Parse(settings)
+	lab.Check(t, err)
+	return m
+}
+
+func open(t *testing.T, settings string, salt master.Reader) returner.Reader {
+	t.Helper()
+	reader := returner.Open(config.NewSource(parse(t, settings)), salt)
+	t.Cleanup(func() { lab.Check(t, reader.Close()) })
+	return reader
+}
+
+// directSuite is the contract of every direct reader. It has no master to ask.
+func directSuite(t *testing.T, name string) {
+	recording, cachedir := rt.Load(t, name), t.TempDir()
+	site := recording.Start(t)
+	reader := open(t, site.Settings()+"keep_jobs_seconds: 0\ncachedir: "+cachedir, nil)
+	if listing, batch := readAll(t, reader); len(listing.JIDs)+len(batch.Records) > 0 || listing.Partial || !reader.Direct() {
+		t.Fatalf("an empty store gave %+v and %+v", listing, batch)
+	}
+
+	site.Fill(t, cachedir)
+	if site.Redis != nil {
+		lab.Check(t, site.Redis.ConfigResetStat(t.Context()).Err())
+	}
+	listing, batch := readAll(t, reader)
+	if listing.Skipped+batch.Skipped > 0 || listing.Partial || len(listing.JIDs) != len(batch.Records) {
+		t.Errorf("a sound store gave %+v, %d records and %d skipped", listing, len(batch.Records), batch.Skipped)
+	}
+	checkAgainstTruth(t, recording, "directly", batch.Records)
+	if site.Redis != nil {
+		checkOnlyReads(t, site.Redis.Info(t.Context(), "commandstats").Val())
+	}
+
+	pinged := recording.JIDs.Text("ping_all")
+	spoil(t, site, cachedir, pinged)
+	listing, spoilt := readAll(t, reader)
+	if len(spoilt.Records) != len(batch.Records) || listing.Skipped == 0 || spoilt.Skipped < 2 || listing.Partial {
+		t.Errorf("with bad records: %d of %d read, %d and %d skipped", len(spoilt.Records), len(batch.Records), listing.Skipped, spoilt.Skipped)
+	}
+	record := spoilt.Records[slices.IndexFunc(spoilt.Records, func(r normalize.Record) bool { return r.Load.JID == pinged })]
+	if counts := record.Counts(); counts.Succeeded != 3 || counts.Unknown != 1 || normalize.JobStatus(counts) != api.JobUnknown {
+		t.Errorf("with an unreadable return the counts are %+v", counts)
+	}
+
+	if site.Server != nil {
+		site.Server.Stop()
+	} else {
+		lab.Check(t, os.RemoveAll(cachedir))
+	}
+	if listing, err := reader.List(t.Context()); err == nil || !strings.Contains(err.Error(), "read the job cache") {
+		t.Errorf("a store that is down listed %+v, %v", listing, err)
+	}
+	if batch, err := reader.Read(t.Context(), []string{pinged}); err == nil {
+		t.Errorf("a store that is down gave %+v", batch)
+	}
+}
+
+func checkOnlyReads(t *testing.T, commandStats string) {
+	for line := range strings.Lines(commandStats) {
+		if stat, ok := strings.CutPrefix(line, "cmdstat_"); ok {
+			if command, _, _ := strings.Cut(stat, ":"); !slices.Contains([]string{"scan", "get", "hgetall", "hello", "config|resetstat"}, command) {
+				t.Errorf("the reader sent %s", command)
+			}
+		}
+	}
+}
+
+// spoil adds a foreign entry, a job whose load is cut short, and a cut return to a sound job.
+func spoil(t *testing.T, site *rt.Site, cachedir, sound string) {
+	const cut = `"{\"fun\": \"te"`
+	switch {
+	case site.Redis != nil:
+		lab.Check(t, site.Redis.MSet(t.Context(), "load:average", "0.5", "load:"+brokenJID, `{"fun": "te`, "ret:"+brokenJID, "no hash").Err())
+		lab.Check(t, site.Redis.HSet(t.Context(), "ret:"+sound, "web2", `{"return": tr`).Err())
+	case site.Mongo != nil:
+		_, err := site.Mongo.Collection("jobs").InsertMany(t.Context(), []bson.M{{"jid": 7}, {"jid": brokenJID, "fun": 7}})
+		lab.Check(t, err)
+		_, err = site.Mongo.Collection("saltReturns").InsertOne(t.Context(), bson.M{"jid": sound, "minion": "web2", "full_ret": "cut"})
+		lab.Check(t, err)
+	case strings.Contains(site.Settings(), "postgres_local_cache"):
+		site.Exec(t, `INSERT INTO jids (jid) VALUES ('foreign'), ($1)`, brokenJID)
+		site.Exec(t, `INSERT INTO salt_returns (jid, id, "return") VALUES ($1, 'web2', $2)`, sound, cut)
+	case site.SQL != nil:
+		site.Insert(t, "jids", "foreign", "{}")
+		site.Insert(t, "jids", brokenJID, cut)
+		site.Exec(t, fmt.Sprintf(`INSERT INTO salt_returns (jid, id, full_ret) VALUES ('%s', 'web2', '"cut"')`, sound))
+	default:
+		writeJob(t, cachedir, "foreign", map[string]string{"jid": "foreign", ".load.p": "\x80"})
+		writeJob(t, cachedir, brokenJID, map[string]string{"jid": brokenJID, ".load.p": "\x8a\xa3cm"})
+		writeJob(t, cachedir, sound, map[string]string{"web2/return.p": "\x83\xa6ret"})
+	}
+}
+
+// writeJob puts files in a job's folder of local_cache.
+func writeJob(t *testing.T, cachedir, jid string, files map[string]string) {
+	t.Helper()
+	sum := fmt.Sprintf("%x", sha256.Sum256([]byte(jid)))
+	for name, content := range files {
+		path := filepath.Join(cachedir, "jobs", sum[:2], sum[2:], name)
+		lab.Check(t, os.MkdirAll(filepath.Dir(path), 0o700))
+		lab.Check(t, os.WriteFile(path, []byte(content), 0o600))
+	}
+}
