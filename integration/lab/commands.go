@@ -15,13 +15,13 @@ import (
 var errNeedsSalt = errors.New("this needs real Salt: set SALT_BIN to the folder that holds salt-master")
 
 // Salt runs the salt command, and returns its JSON: one object by minion id.
-// Like the other commands it returns the output along with the error when the
-// exit status is not zero.
+// A minion that fails or is silent shows only there, not as an error.
 func (m *Master) Salt(ctx context.Context, args ...string) ([]byte, error) {
 	return m.Command(ctx, "salt", append([]string{"--out=json", "--static"}, args...)...)
 }
 
-// SaltRun runs salt-run, and returns its JSON.
+// SaltRun runs salt-run, and returns its JSON. Like the other commands it returns
+// the output along with the error when the exit status is not zero.
 func (m *Master) SaltRun(ctx context.Context, args ...string) ([]byte, error) {
 	return m.Command(ctx, "salt-run", append([]string{"--out=json"}, args...)...)
 }
@@ -38,7 +38,7 @@ func (m *Master) CountRequests(ctx context.Context, minion string, args ...strin
 	defer os.Remove(trace)
 	out, err := m.SaltCall(ctx, minion, append([]string{"--log-file", trace, "--log-file-level=trace"}, args...)...)
 	counts := map[string]int{}
-	for _, request := range tracedRequest.FindAllStringSubmatch(readLog(trace), -1) {
+	for _, request := range tracedRequest.FindAllStringSubmatch(readText(trace), -1) {
 		counts[request[1]]++
 	}
 	return out, counts, err
@@ -58,15 +58,21 @@ func (m *Master) Python(ctx context.Context, source string, args ...string) ([]b
 }
 
 // SaltPython prepares a run of Salt's interpreter, which needs no master. That
-// is the python3 or python of SALT_BIN, or else the python3 on the PATH.
+// is the python3 or python of SALT_BIN, or the one that salt-master's first line
+// names, or else the python3 on the PATH.
 func SaltPython(ctx context.Context, args ...string) *exec.Cmd {
 	for _, name := range []string{"python3", "python", "bin/python3"} {
 		if path, err := exec.LookPath(saltProgram(name)); err == nil {
 			return exec.CommandContext(ctx, path, args...)
 		}
 	}
+	if shebang := pythonShebang.FindStringSubmatch(readText(saltProgram("salt-master"))); shebang != nil {
+		return exec.CommandContext(ctx, shebang[1], args...)
+	}
 	return exec.CommandContext(ctx, "python3", args...)
 }
+
+var pythonShebang = regexp.MustCompile(`^#! ?(\S*/python[\d.]*)\s`)
 
 func saltProgram(name string) string { return filepath.Join(os.Getenv("SALT_BIN"), name) }
 

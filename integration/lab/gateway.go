@@ -155,7 +155,7 @@ func (g *Gateway) Kill() { g.process.kill() }
 func (g *Gateway) PID() int { return g.process.pid() }
 
 // Log returns all that the gateway has printed, over all of its restarts.
-func (g *Gateway) Log() string { return readLog(g.logPath) }
+func (g *Gateway) Log() string { return readText(g.logPath) }
 
 // Close ends the gateway and removes its data.
 func (g *Gateway) Close() {

@@ -115,4 +115,4 @@ func (m *Master) RestartMinion(ctx context.Context, id string) error {
 }
 
 // Log returns the output of a real Salt daemon: "master", "api" or a minion id.
-func (m *Master) Log(daemon string) string { return readLog(m.Path(daemon + ".log")) }
+func (m *Master) Log(daemon string) string { return readText(m.Path(daemon + ".log")) }

@@ -85,7 +85,7 @@ func (p *process) kill() {
 
 // output returns what this run of the process has printed.
 func (p *process) output() string {
-	text := readLog(p.logPath)
+	text := readText(p.logPath)
 	return text[min(int(p.logStart), len(text)):]
 }
 
@@ -140,7 +140,7 @@ func tempDir() (dir string, remove func(), err error) {
 	return dir, remove, err
 }
 
-func readLog(path string) string {
+func readText(path string) string {
 	text, err := os.ReadFile(path)
 	if err != nil {
 		return ""

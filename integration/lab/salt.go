@@ -123,7 +123,7 @@ func (s *salt) startMaster(ctx context.Context) error {
 	}
 	// A minion learns the master's new session key only when a job fails to decrypt.
 	return s.process("master").await(ctx, "the minions to reconnect", func() bool {
-		_, err := s.master.Salt(ctx, "--timeout=3", "-L", strings.Join(running, ","), "test.ping")
+		_, err := s.master.Command(ctx, "salt", "--timeout=3", "-L", strings.Join(running, ","), "test.ping")
 		return err == nil
 	})
 }
