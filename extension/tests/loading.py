@@ -11,14 +11,14 @@ from typing import Any
 SOURCES = pathlib.Path(__file__).parent.parent / "salt"
 
 
-class SaltRenderError(Exception):
+class CommandExecutionError(Exception):
     """Stands in for the one thing that the renderer takes from Salt."""
 
 
 def load(path: str) -> Any:
     """Import a file by its path below the sources."""
     exceptions = types.ModuleType("salt.exceptions")
-    vars(exceptions)["SaltRenderError"] = SaltRenderError
+    vars(exceptions)["CommandExecutionError"] = CommandExecutionError
     sys.modules[exceptions.__name__] = exceptions
     spec = importlib.util.spec_from_file_location(path.replace("/", "_"), SOURCES / f"{path}.py")
     assert spec and spec.loader

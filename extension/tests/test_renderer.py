@@ -6,7 +6,7 @@ import copy
 import unittest
 from typing import Any
 
-from loading import SaltRenderError, load
+from loading import CommandExecutionError, load
 
 render = load("_renderers/saltgate").render
 
@@ -64,7 +64,9 @@ class RendererTest(unittest.TestCase):
 
     def test_words_that_disagree_are_an_error(self) -> None:
         for document, how, _ in places({"match": "grain"}, {"tgt_type": "pillar"}):
-            with self.subTest(document=document), self.assertRaisesRegex(SaltRenderError, "match: grain and tgt_type"):
+            with self.subTest(document=document), self.assertRaisesRegex(
+                CommandExecutionError, "match: grain and tgt_type"
+            ):
                 rendered(document, how)
 
     def test_other_uses_are_untouched(self) -> None:
@@ -92,5 +94,5 @@ class RendererTest(unittest.TestCase):
 
     def test_it_takes_an_empty_file_and_refuses_text(self) -> None:
         self.assertEqual(rendered(None, SLS), {})
-        with self.assertRaisesRegex(SaltRenderError, "put it last"):
+        with self.assertRaisesRegex(CommandExecutionError, "put it last"):
             rendered("base: {}", SLS)

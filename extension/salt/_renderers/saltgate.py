@@ -10,7 +10,8 @@ from __future__ import annotations
 import copy
 from typing import Any
 
-from salt.exceptions import SaltRenderError
+# Not SaltRenderError, which Salt only logs for a state top, and then reads the file as empty.
+from salt.exceptions import CommandExecutionError
 
 KEYWORDS = ("tgt_type", "expr_form", "match")
 
@@ -23,7 +24,7 @@ def render(document: Any, saltenv: str = "base", sls: str = "", **kwargs: Any) -
     if not document:
         return {}
     if not isinstance(document, dict):
-        raise SaltRenderError("the saltgate renderer takes a mapping: put it last, as in #!jinja|yaml|saltgate")
+        raise CommandExecutionError("the saltgate renderer takes a mapping: put it last, as in #!jinja|yaml|saltgate")
     if "tag" in kwargs:
         return _map(document, lambda name, body: _declaration(name, body, reactor=True))
     if not sls:
@@ -106,7 +107,7 @@ def _rewrite(arguments: Any, word: str, where: str) -> Any:
     first = next(iter(types.values()), None)
     if any(value != first for value in types.values()):
         listed = " and ".join(f"{key}: {value}" for key, value in types.items())
-        raise SaltRenderError(f"{where} has {listed}, which disagree; keep one of them")
+        raise CommandExecutionError(f"{where} has {listed}, which disagree; keep one of them")
     chosen = {word: first} if types else {}
     if isinstance(arguments, dict):
         return {**_without_keywords(arguments), **chosen}
