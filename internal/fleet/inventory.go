@@ -105,7 +105,7 @@ func (inv *inventory) read(ctx context.Context) (*snapshot, error) {
 func (inv *inventory) snapshot(ctx context.Context) (*snapshot, error) {
 	marks := inv.marks.Load()
 	ring, err := inv.keys.keys(ctx)
-	if s := inv.latest.Load(); err != nil || s.ring == ring && s.marks >= marks {
+	if s := inv.latest.Load(); err != nil || s.covers(ring, marks) {
 		return s, err
 	}
 	if err := inv.updating.Acquire(ctx, 1); err != nil {
@@ -114,7 +114,7 @@ func (inv *inventory) snapshot(ctx context.Context) (*snapshot, error) {
 	defer inv.updating.Release(1)
 	// Whoever went first may have done the work, or seen newer keys.
 	ring, err = inv.keys.keys(ctx)
-	if s := inv.latest.Load(); err != nil || s.ring == ring && s.marks >= marks {
+	if s := inv.latest.Load(); err != nil || s.covers(ring, marks) {
 		return s, err
 	}
 	return inv.update(ctx, ring)
@@ -140,6 +140,6 @@ func (inv *inventory) update(ctx context.Context, ring *keyring) (*snapshot, err
 			next.Minions[i], next.versions[i] = e.Minion, e.version
 		}
 	}
-	next.marks = marks
+	next.marks, next.complete = marks, true
 	return next, nil
 }

@@ -15,6 +15,12 @@ type snapshot struct {
 	ring     *keyring
 	// marks is how many of the inventory's marks it has taken up.
 	marks uint64
+	// complete is false if an update failed halfway. The next one starts from it, and no read sees it.
+	complete bool
+}
+
+func (s *snapshot) covers(ring *keyring, marks uint64) bool {
+	return s.complete && s.ring == ring && s.marks >= marks
 }
 
 func (s *snapshot) find(id string) (int, bool) {
@@ -37,7 +43,7 @@ func (s *snapshot) gone(ring *keyring) (ids []string) {
 // draft gives a copy for the keyring's minions, and the ids that are new in it.
 func (s *snapshot) draft(ring *keyring) (next *snapshot, added []string) {
 	ids := ring.lists[acceptedList]
-	next = &snapshot{Fleet: s.Fleet, versions: make([]version, len(ids)), ring: ring, marks: s.marks}
+	next = &snapshot{Fleet: s.Fleet, versions: make([]version, len(ids)), ring: ring}
 	next.Minions = make([]target.Minion, len(ids))
 	old := 0
 	for i, id := range ids {

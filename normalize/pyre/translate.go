@@ -102,7 +102,9 @@ func (t *translator) until(end string) (text string, found bool) {
 			t.pos++
 		}
 	}
-	t.pos = len(t.src)
+	if t.pos > len(t.src) {
+		t.fail(len(t.src)-1, "bad escape (end of pattern)")
+	}
 	return "", false
 }
 

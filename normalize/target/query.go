@@ -115,17 +115,18 @@ func (q *query) brokenRegexp() (text string, err error) {
 		return "", nil
 	}
 	for _, c := range q.cuts {
-		last := c.pattern
-		if len(last.inner.cuts) > 0 {
-			last = last.inner.cuts[0].pattern
+		whole := c.pattern.rest
+		last := whole
+		if len(whole.inner.cuts) > 0 {
+			last = whole.inner.cuts[0].pattern.rest
 		}
-		if _, innerErr := last.regexp(); innerErr == nil || last.key == "*" {
+		if _, lastErr := last.regexp(); lastErr == nil || last.key == "*" {
 			return "", nil
 		}
-		if _, err = c.pattern.regexp(); err == nil {
+		if _, err = whole.regexp(); err == nil {
 			return "", nil
 		}
-		text = c.pattern.text
+		text = whole.text
 	}
 	return text, err
 }

@@ -1,0 +1,74 @@
+package fleet_test
+
+import (
+	"os"
+	"testing"
+	"time"
+
+	"github.com/saltgate/saltgate/api"
+	"github.com/saltgate/saltgate/internal/fleet"
+	"github.com/saltgate/saltgate/internal/master"
+	"github.com/saltgate/saltgate/normalize"
+	"github.com/saltgate/saltgate/normalize/value"
+)
+
+// ran records a state run on a day of January 2020, whose one state had the result.
+func (h *harness) ran(id string, day int, result any, arg ...any) {
+	at := time.Date(2020, 1, day, 0, 0, 0, 0, time.UTC)
+	state := value.NewMap("result", result, "changes", value.NewMap(), "comment", "", "__run_num__", int64(0))
+	h.Record(
+		normalize.Load{JID: normalize.JIDAt(at), Kind: api.KindLocal, Fun: []string{"state.apply"}, Arg: append([]any{}, arg...)},
+		normalize.Return{Minion: id, At: at, Retcode: int64(0), Value: value.NewMap("test_|-a_|-a_|-nop", state)},
+	)
+}
+
+func (h *harness) get(user, id string) api.Minion {
+	m, err := h.Minion(h.t.Context(), h.as(user), id, nil)
+	check(h.t, err)
+	return m
+}
+
+func TestComplianceIsTheLatestHighstateAndSurvivesARestart(t *testing.T) {
+	h := newHarness(t, "")
+	h.ran("web1", 2, nil)
+	h.ran("web1", 1, false)
+	h.ran("web1", 3, true, "nginx")
+	h.ran("web2", 1, true)
+	h.ran("db1", 1, false)
+	h.stop()
+	h.start()
+
+	web1 := h.get("admin", "web1")
+	expectJSON(t, []any{web1.LastSeen, web1.LastHighstate}, `["2020-01-03T00:00:00Z",{"jid":"20200102000000000000","time":"2020-01-02T00:00:00Z","status":"drifted"}]`)
+	for verdict, want := range map[string]string{"compliant": `["web2"]`, "drifted": `["web1"]`, "failed": `["db1"]`, "unknown": `["new1"]`} {
+		expectJSON(t, h.ids("admin", fleet.Filter{Compliance: verdict}), want)
+	}
+
+	// webops may run a highstate on web1 alone, and may not read jobs.
+	expectJSON(t, h.ids("webops", fleet.Filter{Compliance: "unknown"}), `["db1","web2"]`)
+	stats, err := h.Stats(t.Context(), h.as("webops"), fleet.Filter{}, "", 1)
+	check(t, err)
+	expectJSON(t, stats.Compliance, `{"compliant":0,"drifted":1,"failed":0,"unknown":2}`)
+}
+
+func TestANewMachineDoesNotInheritTheHistoryOfItsName(t *testing.T) {
+	h := newHarness(t, "")
+	h.ran("web1", 1, true)
+	h.get("admin", "web1")
+	check(t, os.Remove(h.KeyPath("minions", "web1")))
+	h.expect("admin", "web1", "/ /")
+	check(t, h.Accept(minion("web1", "Debian", "prod")))
+	expectJSON(t, h.get("admin", "web1").LastHighstate, `null`)
+}
+
+func TestOnlyAMinionsOwnWordIsASignOfLife(t *testing.T) {
+	h := newHarness(t, "")
+	h.Event(master.Event{Tag: "salt/beacon/web1/load", Data: value.NewMap("id", "web1", "cmd", "_minion_event")})
+	h.Event(master.Event{Tag: "salt/job/1/ret/web2", Data: value.NewMap("id", "web2")})
+	h.Event(master.Event{Tag: "salt/auth", Data: value.NewMap("id", "db1", "act", "denied")})
+	for id, seen := range map[string]bool{"web1": true, "web2": true, "db1": false} {
+		if got := h.get("admin", id).LastSeen; (got != nil) != seen {
+			t.Errorf("%s was last seen %v", id, got)
+		}
+	}
+}

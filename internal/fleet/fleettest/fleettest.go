@@ -1,0 +1,60 @@
+// Package fleettest writes keys and cached minion data as a Salt master does, for tests and benchmarks of the inventory.
+package fleettest
+
+import (
+	"crypto/rand"
+	"crypto/rsa"
+	"crypto/x509"
+	"encoding/pem"
+	"errors"
+	"os"
+	"path/filepath"
+
+	"github.com/saltgate/saltgate/normalize/target"
+	"github.com/saltgate/saltgate/normalize/value"
+)
+
+// Master is the root_dir of a master that keeps the default pki_dir and cachedir.
+type Master string
+
+// KeyPath is where the key of an id is in a list such as minions_pre.
+func (m Master) KeyPath(list, id string) string {
+	return filepath.Join(string(m), "etc/salt/pki/master", list, id)
+}
+
+// DataPath is where a minion's cached data is.
+func (m Master) DataPath(id string) string {
+	return filepath.Join(string(m), "var/cache/salt/master/minions", id, "data.p")
+}
+
+// Write replaces a file in one step.
+func Write(path string, content []byte) error {
+	temporary := filepath.Join(filepath.Dir(path), ".new")
+	return errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(temporary, content, 0o600), os.Rename(temporary, path))
+}
+
+// Accept gives each minion an accepted key, with which none could log in, and caches the data of those that are Cached.
+func (m Master) Accept(minions ...target.Minion) (err error) {
+	for _, minion := range minions {
+		if minion.Cached {
+			err = errors.Join(err, m.Cache(minion))
+		}
+		err = errors.Join(err, Write(m.KeyPath("minions", minion.ID), nil))
+	}
+	return err
+}
+
+// Cache stores a minion's grains and pillar.
+func (m Master) Cache(minion target.Minion) error {
+	return Write(m.DataPath(minion.ID), value.Pack(value.NewMap("grains", minion.Grains, "pillar", minion.Pillar)))
+}
+
+// NewKey makes a public key that a master will accept.
+func NewKey() ([]byte, error) {
+	private, err := rsa.GenerateKey(rand.Reader, 2048)
+	if err != nil {
+		return nil, err
+	}
+	der, err := x509.MarshalPKIXPublicKey(&private.PublicKey)
+	return pem.EncodeToMemory(&pem.Block{Type: "PUBLIC KEY", Bytes: der}), err
+}
