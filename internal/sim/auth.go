@@ -100,6 +100,9 @@ func (m *Master) admit(load *value.Map, allows func(*acl.Rights, master.Call) bo
 	if !load.Has("fun") {
 		return "", missingField
 	}
+	if who.rights != nil && strings.Count(load.Text("fun"), ".") != 1 {
+		return "", refusal(invalidKeywords, "A command invocation error occurred: Check syntax.")
+	}
 	inner := load.Map("kwarg")
 	if who.rights != nil && !allows(who.rights, master.Call{Fun: load.Text("fun"), Arg: inner.List("arg"), Kwarg: inner.Map("kwarg")}) {
 		return "", refusal(name, fmt.Sprintf("Authentication failure of type %q occurred for user %s.", kind, who.name))

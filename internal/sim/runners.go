@@ -27,6 +27,10 @@ var basicRunners = clientModule{
 		}
 		return true, os.Remove(c.master.path("token_dir", a.str("token")))
 	}},
+	"event.send": {"tag, data=None", "Fires an event.", func(c *clientCall, a arguments) (any, error) {
+		c.master.fire(&c.clock, a.str("tag"), a.Map.Map("data").Clone())
+		return true, nil
+	}},
 	"manage.up":   {"tgt='*', tgt_type=glob", "Lists the minions that answer.", presence(true)},
 	"manage.down": {"tgt='*', tgt_type=glob", "Lists the minions that do not answer.", presence(false)},
 	"cache.grains": {"tgt='*', tgt_type=glob, **kwargs", "Gives cached grains.", func(c *clientCall, a arguments) (any, error) {

@@ -100,17 +100,18 @@ func (r *reader) included(s source) ([]File, error) {
 	return files, nil
 }
 
-// statesIn maps each SLS name to the file that Salt reads for it: a/b.sls, else a/b/init.sls.
-// A file with a dot in its stem cannot be found by any name.
+// StateName gives the SLS name of a path: a.b for a/b.sls and for a/b/init.sls.
+// A file with another dot in its path cannot be found by any name.
+func StateName(path string) (name string, ok bool) {
+	stem, ok := strings.CutSuffix(path, ".sls")
+	return strings.ReplaceAll(strings.TrimSuffix(stem, "/init"), "/", "."), ok && !strings.Contains(stem, ".")
+}
+
+// statesIn maps each SLS name to the file that Salt reads for it, which prefers a/b.sls.
 func statesIn(paths []string) map[string]string {
 	states := map[string]string{}
 	for _, path := range paths {
-		stem, ok := strings.CutSuffix(path, ".sls")
-		if !ok || strings.Contains(stem, ".") {
-			continue
-		}
-		stem, isInit := strings.CutSuffix(stem, "/init")
-		if name := strings.ReplaceAll(stem, "/", "."); !isInit || states[name] == "" {
+		if name, ok := StateName(path); ok && (states[name] == "" || len(path) < len(states[name])) {
 			states[name] = path
 		}
 	}

@@ -94,6 +94,8 @@ func (e *Entry) accepts(minion target.Minion) (target.Match, error) {
 	switch {
 	case errors.Is(err, target.ErrLimit):
 		return target.No, err
+	case errors.Is(err, target.ErrRaises):
+		return target.No, e.File.fails(Raises, "Salt stops at the target %s: %s", value.Repr(e.Spec.Tgt), err)
 	}
 	return answer, nil
 }
