@@ -1,3 +1,56 @@
 package main
 
-type lintCommands struct{}
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/saltgate/saltgate/internal/lint"
+)
+
+type lintCommands struct {
+	Lint lintCommand `cmd:"" help:"Check the targets in top, orchestrate and reactor files. Exits 1 on findings, and 2 if a file cannot be read."`
+}
+
+type lintCommand struct {
+	Paths  []string `arg:"" name:"path" help:"Files, or folders to search."`
+	Fix    bool     `env:"-" help:"Rewrite each wrong keyword and misspelt type, and no other byte."`
+	Format string   `env:"-" default:"text" enum:"text,json" placeholder:"FORMAT" help:"text (FILE:LINE:COLUMN) or json. Default: text."`
+}
+
+func (c *lintCommand) Run() error {
+	report, err := lint.Run(c.Paths, c.Fix)
+	if c.Format == "json" {
+		encoder := json.NewEncoder(os.Stdout)
+		encoder.SetIndent("", "  ")
+		err = errors.Join(err, encoder.Encode(report))
+	} else {
+		printFindings(report, c.Fix)
+	}
+	switch {
+	case err != nil:
+		fmt.Fprintln(os.Stderr, "saltgate: error:", err)
+		return exitCode(2)
+	case report.Remaining() > 0:
+		return exitCode(1)
+	}
+	return nil
+}
+
+func printFindings(report lint.Report, fixing bool) {
+	fixable := 0
+	for _, f := range report.Findings {
+		if f.Fix != nil {
+			fixable++
+		}
+		fmt.Println(f)
+	}
+	summary := fmt.Sprintf("files: %d, findings: %d", report.Files, len(report.Findings))
+	if fixing {
+		summary += fmt.Sprintf(", fixed: %d", len(report.Findings)-report.Remaining())
+	} else if fixable > 0 {
+		summary += fmt.Sprintf(", of which --fix mends %d", fixable)
+	}
+	fmt.Fprintln(os.Stderr, summary)
+}

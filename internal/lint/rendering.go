@@ -1,0 +1,113 @@
+package lint
+
+import (
+	"regexp"
+	"sort"
+	"strings"
+	"unicode/utf8"
+
+	"go.yaml.in/yaml/v4"
+)
+
+// placeholder stands for the value of a Jinja expression. YAML takes it as a letter.
+const placeholder = "\ue000"
+
+// rendering is one text that a template can give, with the way back to the file.
+type rendering struct {
+	text   []byte
+	pieces []piece
+	// holes are the offsets of lines that are wholly an expression, and may stand for any YAML.
+	holes []int
+}
+
+// piece is where a stretch of the rendering came from.
+type piece struct {
+	at, source int
+	branch     *branch
+}
+
+func (r *rendering) write(text []byte, source int, b *branch) {
+	if len(text) > 0 {
+		r.pieces = append(r.pieces, piece{len(r.text), source, b})
+		r.text = append(r.text, text...)
+	}
+}
+
+var hole = regexp.MustCompile(`(?m)^[ \t]*` + placeholder + `[ \t` + placeholder + `]*(#.*)?\r?$`)
+
+// blankHoles empties the lines that hold nothing but expressions.
+func (r *rendering) blankHoles() {
+	for _, at := range hole.FindAllIndex(r.text, -1) {
+		r.holes = append(r.holes, at[0])
+		copy(r.text[at[0]:at[1]], strings.Repeat(" ", at[1]-at[0]))
+	}
+}
+
+// origin gives the offset in the file of an offset in the rendering, and its branch.
+func (r *rendering) origin(at int) (int, *branch) {
+	i := sort.Search(len(r.pieces), func(i int) bool { return r.pieces[i].at > at })
+	if i == 0 {
+		return 0, nil
+	}
+	p := r.pieces[i-1]
+	return p.source + at - p.at, p.branch
+}
+
+// document is a part of a rendering that has been parsed as YAML.
+type document struct {
+	*file
+	*rendering
+	// lines holds the offset in the rendering of each of its lines, and last the latest position found.
+	lines []int
+	last  struct{ line, column, at int }
+}
+
+// yamlBreak is all that ends a line for the YAML parser.
+var yamlBreak = regexp.MustCompile("\r\n|[\r\n\u0085\u2028\u2029]")
+
+func newDocument(f *file, r *rendering, start, end int) *document {
+	d := &document{file: f, rendering: r, lines: []int{start}}
+	for _, at := range yamlBreak.FindAllIndex(r.text[start:end], -1) {
+		d.lines = append(d.lines, start+at[1])
+	}
+	return d
+}
+
+// at gives the offset in the rendering of a line and a column. It walks from the last answer,
+// so that a file on one long line costs no more than another.
+func (d *document) at(line, column int) int {
+	line, text, last := min(max(line, 1), len(d.lines)), d.rendering.text, &d.last
+	if last.line != line {
+		last.line, last.column, last.at = line, 1, d.lines[line-1]
+	}
+	for ; last.column < column && last.at < len(text); last.column++ {
+		_, size := utf8.DecodeRune(text[last.at:])
+		last.at += size
+	}
+	for ; last.column > max(column, 1); last.column-- {
+		_, size := utf8.DecodeLastRune(text[:last.at])
+		last.at -= size
+	}
+	return last.at
+}
+
+// word gives a node's text and place. A word's place is inside its quotes.
+func (d *document) word(n *yaml.Node) word {
+	at := d.at(n.Line, n.Column)
+	quoted := n.Style&(yaml.SingleQuotedStyle|yaml.DoubleQuotedStyle) != 0
+	if quoted {
+		at++
+	}
+	offset, _ := d.origin(at)
+	return word{text: n.Value, offset: min(offset, len(d.file.text)), quoted: quoted}
+}
+
+// hasHole reports whether a hole lies between a key and the first line after its list.
+func (d *document) hasHole(key, list *yaml.Node) bool {
+	last := list
+	for len(last.Content) > 0 {
+		last = last.Content[len(last.Content)-1]
+	}
+	i := sort.SearchInts(d.holes, d.at(key.Line, 1))
+	return i < len(d.holes) && d.holes[i] <= d.lines[min(last.Line, len(d.lines)-1)]
+}

@@ -1,0 +1,145 @@
+package lint
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/saltgate/saltgate/normalize/pyre"
+	"github.com/saltgate/saltgate/normalize/saltyaml"
+	"github.com/saltgate/saltgate/normalize/top"
+)
+
+// Report is the outcome of a run.
+type Report struct {
+	// Files counts the files that were read.
+	Files    int       `json:"files"`
+	Findings []Finding `json:"findings"`
+}
+
+// Remaining counts the findings that were not fixed.
+func (r Report) Remaining() (n int) {
+	for _, finding := range r.Findings {
+		if !finding.Fixed {
+			n++
+		}
+	}
+	return n
+}
+
+// Run checks files and folders, and with fix rewrites the files that it can mend.
+// A file that cannot be read or written gives an error, and the others are still checked.
+func Run(paths []string, fix bool) (Report, error) {
+	report := Report{Findings: []Finding{}}
+	files, err := collect(paths)
+	if len(files) == 0 && err == nil {
+		return report, fmt.Errorf("there is no file to check in %s", strings.Join(paths, ", "))
+	}
+	errs, tops := []error{err}, topFiles(files)
+	for _, path := range files {
+		findings, err := checkFile(path, tops[path], fix)
+		report.Files++
+		report.Findings, errs = append(report.Findings, findings...), append(errs, err)
+	}
+	return report, errors.Join(errs...)
+}
+
+// collect lists the regular files, each once. In a folder it passes over hidden names and links to folders.
+func collect(paths []string) (files []string, err error) {
+	var errs []error
+	seen := map[string]bool{}
+	add := func(path string) {
+		resolved, _ := filepath.EvalSymlinks(path)
+		resolved, _ = filepath.Abs(resolved)
+		if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && !seen[resolved] {
+			seen[resolved] = true
+			files = append(files, filepath.Clean(path))
+		}
+	}
+	for _, root := range paths {
+		if info, err := os.Stat(root); err != nil || !info.IsDir() {
+			errs = append(errs, err)
+			add(root)
+			continue
+		}
+		root += string(filepath.Separator) // So a link to a folder is followed.
+		_ = filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
+			switch errs = append(errs, err); {
+			case path == root:
+			case !strings.HasPrefix(entry.Name(), "."):
+				add(path)
+			case entry.IsDir():
+				return fs.SkipDir
+			}
+			return nil
+		})
+	}
+	return files, errors.Join(errs...)
+}
+
+// topFiles finds the files that are called top.sls, and those that they include.
+func topFiles(files []string) map[string]bool {
+	tops := map[string]bool{}
+	for _, path := range files {
+		if !strings.EqualFold(filepath.Base(path), "top.sls") {
+			continue
+		}
+		tops[path] = true
+		text, _ := read(path) // Checking it reports the error.
+		includes := check(path, text, true).includes
+		for _, other := range files {
+			below, _ := filepath.Rel(filepath.Dir(path), other)
+			if name, ok := top.StateName(filepath.ToSlash(below)); ok {
+				tops[other] = tops[other] || slices.ContainsFunc(includes, func(glob string) bool { return pyre.Glob(glob, name) })
+			}
+		}
+	}
+	return tops
+}
+
+// read gives a file's content. A large file that is no SLS is taken for no template, and reads as empty.
+func read(path string) ([]byte, error) {
+	info, err := os.Stat(path)
+	switch {
+	case err != nil:
+		return nil, err
+	case info.Size() <= saltyaml.MaxSize:
+		return os.ReadFile(path)
+	case isSLS(path):
+		return nil, fmt.Errorf("%s is larger than %d MiB, the most that is checked", path, saltyaml.MaxSize>>20)
+	}
+	return nil, nil
+}
+
+func checkFile(path string, isTop, fix bool) ([]Finding, error) {
+	text, err := read(path)
+	if err != nil {
+		return nil, err
+	}
+	findings := check(path, text, isTop).results()
+	mended, fixed := applyFixes(text, findings)
+	if !fix || fixed == nil {
+		return findings, nil
+	}
+	if err := overwrite(path, mended); err != nil {
+		return findings, errors.Join(err, overwrite(path, text))
+	}
+	return append(fixed, check(path, mended, isTop).results()...), nil
+}
+
+// overwrite writes in place, which keeps the file's owner, mode and links. It frees no space
+// first, so that the old text still fits if the new one does not.
+func overwrite(path string, text []byte) error {
+	file, err := os.OpenFile(path, os.O_WRONLY, 0)
+	if err != nil {
+		return err
+	}
+	if _, err = file.Write(text); err == nil {
+		err = file.Truncate(int64(len(text)))
+	}
+	return errors.Join(err, file.Close())
+}

@@ -1,0 +1,4 @@
+/etc/toprc:
+  file.line:
+    - match: 'delay.*'
+    - mode: replace

@@ -1,0 +1,4 @@
+prod:
+  db1,db2:
+    - tgt_type: list
+    - postgres
