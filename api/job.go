@@ -77,4 +77,6 @@ type JobList struct {
 	Items []Job `json:"items"`
 	// NextCursor asks for the next page. It is null on the last one.
 	NextCursor *string `json:"next_cursor"`
+	// Current is false while the history may lack jobs: during a backfill, or while the master or its job cache is out of reach.
+	Current bool `json:"current"`
 }

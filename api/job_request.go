@@ -21,7 +21,7 @@ type JobRequest struct {
 	// Match is another word for tgt_type.
 	Match string `json:"match,omitempty"`
 	// Delimiter separates the keys in a grain or pillar target. It is a colon unless given.
-	Delimiter string `json:"delimiter,omitempty"`
+	Delimiter *string `json:"delimiter,omitempty"`
 	// Metadata is a map that is kept with the job, and that the history can be filtered by.
 	Metadata json.RawMessage `json:"metadata,omitempty"`
 	// Timeout is how many seconds minions have before they are asked whether they are still working.

@@ -1,0 +1,122 @@
+package v1
+
+import (
+	"cmp"
+	"encoding/json"
+	"time"
+
+	"github.com/labstack/echo/v4"
+
+	"github.com/saltgate/saltgate/api"
+	"github.com/saltgate/saltgate/internal/jobs"
+	"github.com/saltgate/saltgate/normalize"
+	"github.com/saltgate/saltgate/normalize/value"
+)
+
+const (
+	maxMetadata       = 16 << 10
+	maxIdempotencyKey = 255
+	minTimeout        = 100 * time.Millisecond
+	maxTimeout        = 24 * time.Hour
+)
+
+// jobRequest converts a request's body for the job service.
+func jobRequest(body api.JobRequest) (r jobs.Request, err error) {
+	r.Kind = cmp.Or(body.Kind, api.KindLocal)
+	var funErr, argErr, kwargErr error
+	r.Fun, funErr = freeForm[any]("fun", "a name", body.Fun)
+	r.Arg, argErr = freeForm[[]any]("arg", "a list", body.Arg)
+	r.Kwarg, kwargErr = freeForm[*value.Map]("kwarg", "an object", body.Kwarg)
+	if err := cmp.Or(funErr, argErr, kwargErr); err != nil {
+		return r, err
+	}
+	if r.Kind == api.KindRunner || r.Kind == api.KindWheel {
+		return r, refuseLocalFields(body)
+	}
+	return r, cmp.Or(readTarget(&r, body), readMetadata(&r, body.Metadata), readTimeout(&r, body.Timeout))
+}
+
+// freeForm reads a field that holds Salt's data. An absent or null one is the zero T.
+func freeForm[T any](name, want string, raw json.RawMessage) (typed T, err error) {
+	if !given(raw) {
+		return typed, nil
+	}
+	v, err := value.ParseJSON(raw)
+	typed, ok := v.(T)
+	if err != nil || !ok {
+		return typed, api.InvalidRequest.Errorf("the field %q takes %s", name, want)
+	}
+	return typed, nil
+}
+
+func given(raw json.RawMessage) bool { return len(raw) > 0 && string(raw) != "null" }
+
+// refuseLocalFields keeps a target from being dropped in silence.
+func refuseLocalFields(body api.JobRequest) error {
+	for _, field := range []struct {
+		name  string
+		given bool
+	}{
+		{"tgt", given(body.Tgt)}, {"tgt_type", body.TgtType != ""}, {"expr_form", body.ExprForm != ""},
+		{"match", body.Match != ""}, {"delimiter", body.Delimiter != nil},
+	} {
+		if field.given {
+			return api.InvalidRequest.Errorf("a %s job has no target; if the function takes %q, give it in kwarg", body.Kind, field.name)
+		}
+	}
+	if given(body.Metadata) {
+		return api.InvalidRequest.Errorf("Salt keeps no metadata with a %s job", body.Kind)
+	}
+	return readTimeout(&jobs.Request{}, body.Timeout)
+}
+
+func readTarget(r *jobs.Request, body api.JobRequest) (err error) {
+	if r.Target.Type, err = normalize.TargetType(body.TgtType, body.ExprForm, body.Match); err != nil {
+		return err
+	}
+	if body.Delimiter != nil {
+		if r.Target.Delimiter = *body.Delimiter; r.Target.Delimiter == "" {
+			return api.InvalidTarget.Errorf("the delimiter is empty; leave it out for a colon")
+		}
+	}
+	r.Target.Tgt, err = freeForm[any]("tgt", "a target", body.Tgt)
+	switch r.Target.Tgt.(type) {
+	case nil, string, []any:
+		return err
+	}
+	return api.InvalidRequest.Errorf(`the field "tgt" takes a string, or a list of strings`)
+}
+
+func readMetadata(r *jobs.Request, raw json.RawMessage) error {
+	if len(raw) > maxMetadata {
+		return api.TooLarge.Errorf("the metadata is larger than %d KiB, and every minion would send it back", maxMetadata>>10)
+	}
+	metadata, err := freeForm[*value.Map]("metadata", "an object", raw)
+	if metadata != nil {
+		r.Metadata = metadata
+	}
+	return err
+}
+
+func readTimeout(r *jobs.Request, seconds *float64) error {
+	if seconds == nil {
+		return nil
+	}
+	if *seconds < minTimeout.Seconds() || *seconds > maxTimeout.Seconds() {
+		return api.InvalidRequest.Errorf("timeout must be from %v to %v seconds", minTimeout.Seconds(), maxTimeout.Seconds())
+	}
+	r.Timeout = time.Duration(*seconds * float64(time.Second))
+	return nil
+}
+
+// idempotencyKey gives the request's key for jobs.Request, apart from the keys that services choose themselves.
+func idempotencyKey(c echo.Context) (string, error) {
+	keys := c.Request().Header.Values("Idempotency-Key")
+	switch {
+	case len(keys) == 0:
+		return "", nil
+	case len(keys) > 1 || keys[0] == "" || len(keys[0]) > maxIdempotencyKey:
+		return "", api.InvalidRequest.Errorf("give one Idempotency-Key, of 1 to %d characters", maxIdempotencyKey)
+	}
+	return "request:" + keys[0], nil
+}

@@ -1,0 +1,134 @@
+package jobs
+
+import (
+	"context"
+	"maps"
+	"time"
+
+	"github.com/saltgate/saltgate/api"
+	"github.com/saltgate/saltgate/internal/jobs/index"
+)
+
+const (
+	// writeDelay lets a short job end before its first write, and many jobs share a transaction.
+	writeDelay = 250 * time.Millisecond
+	retryDelay = 5 * time.Second
+	// Returns are written at once when writeAtBytes of them wait. When the index cannot be written
+	// and dropAtBytes wait, events are dropped as a gap, for the job cache to fill.
+	writeAtBytes = 8 << 20
+	dropAtBytes  = 1 << 30
+)
+
+func (t *tracker) writeBehind(ctx context.Context) {
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-t.dirtied:
+		}
+		if !sleep(ctx, writeDelay) {
+			return
+		}
+		if err := t.flush(ctx); err != nil {
+			t.log.Error("jobs are kept in memory until the index can be written", "error", err)
+			sleep(ctx, retryDelay)
+		}
+	}
+}
+
+// batch is what one transaction writes.
+type batch struct {
+	changes []index.Change
+	// slots holds the written slots of each job.
+	slots map[*job]map[string]*slot
+	bytes int
+}
+
+// flush writes everything that has been heard so far to the index.
+func (t *tracker) flush(ctx context.Context) error {
+	ctx = context.WithoutCancel(ctx)
+	t.writing.Lock()
+	defer t.writing.Unlock()
+	t.lock(ctx)
+	b, err := t.takeBatch()
+	t.unlock()
+	if len(b.slots) == 0 {
+		return nil
+	}
+	if err == nil {
+		err = t.index.Write(ctx, b.changes)
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if err != nil {
+		t.putBack(b)
+		return api.Unavailable.Errorf("the job index cannot be written: %w", err)
+	}
+	t.release(b)
+	return nil
+}
+
+func (t *tracker) takeBatch() (b batch, err error) {
+	if len(t.dirty) == 0 {
+		return b, nil
+	}
+	b = batch{slots: make(map[*job]map[string]*slot, len(t.dirty)), bytes: t.dirtyBytes}
+	for j := range t.dirty {
+		change := index.Change{
+			JID: j.Load.JID, Started: j.started(), Shape: j.shape(), Cached: j.cached, Partial: j.partial(),
+			Terms: j.terms(), Returns: make([]index.Return, 0, len(j.unwritten)),
+		}
+		if err == nil {
+			change.Body, err = j.pack()
+		}
+		for _, s := range j.unwritten {
+			change.Returns = append(change.Returns, s.Return)
+		}
+		b.changes = append(b.changes, change)
+		b.slots[j], j.unwritten = j.unwritten, map[string]*slot{}
+	}
+	t.dirty, t.dirtyBytes = map[*job]struct{}{}, 0
+	return b, err
+}
+
+func (t *tracker) putBack(b batch) {
+	for j, slots := range b.slots {
+		maps.Copy(j.unwritten, slots)
+		t.dirty[j] = struct{}{}
+	}
+	t.dirtyBytes += b.bytes
+	t.dirtied.raise()
+}
+
+// release frees what the index now holds. A small job that somebody waits for keeps its returns, to answer from.
+func (t *tracker) release(b batch) {
+	for j, slots := range b.slots {
+		if _, dirty := t.dirty[j]; !dirty && j.Status != api.JobRunning {
+			delete(t.jobs, j.Load.JID)
+		}
+		if len(j.runs) > 0 && len(j.slots) <= firstPage {
+			continue
+		}
+		for minion, s := range slots {
+			if j.unwritten[minion] == nil {
+				s.Body = nil
+			}
+		}
+	}
+}
+
+// forget removes jobs from the index, except those that are in use, and gives their number.
+func (t *tracker) forget(ctx context.Context, rows []index.Row) (int, error) {
+	t.writing.Lock()
+	defer t.writing.Unlock()
+	t.lock(ctx)
+	defer t.unlock()
+	var seqs []int64
+	for _, row := range rows {
+		if t.jobs[row.JID] == nil {
+			seqs = append(seqs, row.Seq)
+		}
+	}
+	defer t.version.Add(1)
+	return len(seqs), t.index.Delete(ctx, seqs)
+}

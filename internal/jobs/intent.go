@@ -1,0 +1,199 @@
+package jobs
+
+import (
+	"context"
+	"crypto/hmac"
+	"crypto/rand"
+	"crypto/sha256"
+	"database/sql"
+	"encoding/hex"
+	"errors"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/saltgate/saltgate/api"
+	"github.com/saltgate/saltgate/internal/auth"
+	"github.com/saltgate/saltgate/internal/jobs/index"
+	"github.com/saltgate/saltgate/normalize/value"
+)
+
+const (
+	// markKey holds an intent's mark in its job's metadata.
+	markKey = "saltgate_intent"
+	// intentLife is how long a key is remembered.
+	intentLife = 7 * 24 * time.Hour
+	// settlePatience bounds the wait for the job cache when a job's acknowledgement was lost.
+	settlePatience = 15 * time.Second
+)
+
+// startOnce records the intent to run a job before it sends it. A repeat finds the intent, and never sends.
+func (s *Service) startOnce(ctx context.Context, caller *auth.Caller, r Request) (*Run, error) {
+	intent := index.Intent{ID: digest(r.Key, caller.Name), Mark: rand.Text(), Fingerprint: r.fingerprint()}
+	release, err := s.claims.take(ctx, intent.ID)
+	if err != nil {
+		return nil, err
+	}
+	defer release()
+	// The record must match what is sent, whether or not the caller stays.
+	steady := context.WithoutCancel(ctx)
+	first, err := s.index.Claim(steady, intent)
+	if err != nil {
+		return nil, err
+	}
+	if !first {
+		return s.repeat(ctx, caller.Name, intent)
+	}
+	metadata, _ := r.Metadata.(*value.Map)
+	metadata = metadata.Clone()
+	metadata.Set(markKey, intent.Mark)
+	r.Metadata = metadata
+	run, err := s.send(ctx, caller.Identity(), r)
+	var unrecorded error
+	if err == nil {
+		unrecorded = errors.Join(s.index.Fulfil(steady, intent.ID, run.JID), s.tracker.flush(steady))
+	} else if !errors.Is(err, api.OutcomeUnknown) {
+		unrecorded = s.index.Release(steady, intent.ID)
+	}
+	if unrecorded != nil {
+		s.Log.Error("the outcome of an intent was not recorded", "error", unrecorded)
+	}
+	return run, err
+}
+
+func (s *Service) repeat(ctx context.Context, user string, again index.Intent) (*Run, error) {
+	intent, err := s.index.Intent(ctx, again.ID)
+	if err != nil {
+		return nil, err
+	}
+	if intent.Fingerprint != again.Fingerprint {
+		return nil, api.Conflict.Errorf("this idempotency key was first used for a different job")
+	}
+	jid, err := s.settle(ctx, user, intent)
+	if err != nil {
+		return nil, err
+	}
+	run, err := s.Follow(ctx, jid)
+	if errors.Is(err, api.NotFound) {
+		return nil, api.Conflict.Errorf("this idempotency key has already run as job %s, which has since expired", jid)
+	}
+	return run, err
+}
+
+// Settle gives the job that a user's key became. It fails with api.NotFound if none was sent,
+// and with api.OutcomeUnknown if one may have been and cannot be found.
+func (s *Service) Settle(ctx context.Context, user, key string) (jid string, err error) {
+	id := digest(key, user)
+	release, err := s.claims.take(ctx, id)
+	if err != nil {
+		return "", err
+	}
+	defer release()
+	intent, err := s.index.Intent(ctx, id)
+	if errors.Is(err, sql.ErrNoRows) {
+		return "", api.NotFound.Errorf("no job was sent under this key")
+	} else if err != nil {
+		return "", err
+	}
+	return s.settle(ctx, user, intent)
+}
+
+// settle looks for the intent's mark in what the bus has told, and then in the job cache.
+func (s *Service) settle(ctx context.Context, user string, intent index.Intent) (jid string, err error) {
+	if intent.JID != "" {
+		return intent.JID, nil
+	}
+	if jid, err = s.marked(ctx, user, intent.Mark); jid == "" && err == nil {
+		waiting, cancel := context.WithTimeout(ctx, settlePatience)
+		defer cancel()
+		s.reconciler.await(waiting)
+		jid, err = s.marked(ctx, user, intent.Mark)
+	}
+	switch {
+	case err != nil:
+		return "", err
+	case jid == "":
+		return "", api.OutcomeUnknown.Errorf("the job of this key was sent and not acknowledged, and has left no trace so far. " +
+			"It is not sent again; to run it anyway, use a new key")
+	}
+	return jid, s.index.Fulfil(ctx, intent.ID, jid)
+}
+
+func (s *Service) marked(ctx context.Context, user, mark string) (jid string, err error) {
+	if err := s.tracker.flush(ctx); err != nil {
+		return "", err
+	}
+	f := index.Filter{Shapes: index.Shapes{Owner: user, Hidden: true}, Terms: []index.Term{index.MetadataTerm(markKey, mark)}}
+	err = eachRow(ctx, s.index, f, func(row index.Row) (bool, error) {
+		jid = row.JID
+		return true, nil
+	})
+	return jid, err
+}
+
+// fingerprint covers what decides a job's effect. It is keyed, as arguments may hold a password.
+func (r Request) fingerprint() string {
+	p := r.publication()
+	return digest(r.Key, []any{string(r.Kind), p.Fun, sortedKeys(p.Arg), p.Tgt, p.TgtType, p.Ret, p.JID, sortedKeys(p.Options)})
+}
+
+func digest(key string, v any) string {
+	sum := hmac.New(sha256.New, []byte(key))
+	sum.Write(value.Pack(v))
+	return hex.EncodeToString(sum.Sum(nil))
+}
+
+// sortedKeys gives equal values one form, since a client that encodes a map twice may order it differently.
+func sortedKeys(v any) any {
+	switch v := v.(type) {
+	case []any:
+		items := make([]any, len(v))
+		for i, item := range v {
+			items[i] = sortedKeys(item)
+		}
+		return items
+	case *value.Map:
+		sorted := value.NewMap()
+		for _, e := range slices.SortedFunc(slices.Values(v.Entries()), func(a, b value.Entry) int {
+			return strings.Compare(value.KeyText(a.Key), value.KeyText(b.Key))
+		}) {
+			sorted.Append(e.Key, sortedKeys(e.Value))
+		}
+		return sorted
+	}
+	return v
+}
+
+// withoutMark gives metadata as its user wrote it.
+func withoutMark(metadata *value.Map) *value.Map {
+	if !metadata.Has(markKey) {
+		return metadata
+	}
+	if metadata.Len() == 1 {
+		return nil
+	}
+	metadata = metadata.Clone()
+	metadata.Delete(markKey)
+	return metadata
+}
+
+// claims lets one request at a time work on a name.
+type claims struct {
+	held sync.Map
+}
+
+func (c *claims) take(ctx context.Context, name string) (release func(), err error) {
+	mine := make(chan struct{})
+	for {
+		other, taken := c.held.LoadOrStore(name, mine)
+		if !taken {
+			return func() { c.held.Delete(name); close(mine) }, nil
+		}
+		select {
+		case <-other.(chan struct{}): //nolint:forcetypeassert // The map holds nothing else.
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		}
+	}
+}

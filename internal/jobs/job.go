@@ -1,0 +1,161 @@
+package jobs
+
+import (
+	"slices"
+	"time"
+
+	"github.com/saltgate/saltgate/api"
+	"github.com/saltgate/saltgate/internal/jobs/index"
+	"github.com/saltgate/saltgate/normalize"
+)
+
+// job is a job in the tracker's memory. The tracker's lock guards it.
+type job struct {
+	summary
+	liveness
+	slots map[string]*slot
+	// cached says that the job cache holds the job.
+	cached bool
+	// unanswered and truncated count slots.
+	unanswered, truncated int
+	// unwritten holds the slots that the index does not have as they are.
+	unwritten map[string]*slot
+	runs      []*Run
+}
+
+// slot is one minion's place in a job. Its body stays only until it is written.
+type slot struct {
+	index.Return
+	// alive says that the minion has lately said that it is working.
+	alive bool
+	// killed says that the minion has confirmed a kill.
+	killed bool
+}
+
+// set changes a minion's slot, adding it if need be, and keeps the counts true.
+func (j *job) set(minion string, change func(*slot)) {
+	s := j.slots[minion]
+	if s == nil {
+		s = &slot{Return: index.Return{Minion: minion}}
+		j.slots[minion] = s
+	} else {
+		j.count(s, -1)
+	}
+	change(s)
+	j.count(s, 1)
+	j.unwritten[minion] = s
+}
+
+func (j *job) count(s *slot, n int) {
+	j.Tally.add(s.Status, n)
+	if !s.Answered {
+		j.unanswered += n
+	}
+	if s.Truncated {
+		j.truncated += n
+	}
+}
+
+// learn merges a load. The minions that it adds get the given status.
+func (j *job) learn(load normalize.Load, status api.ReturnStatus) {
+	for _, minion := range load.Minions {
+		if s := j.slots[minion]; s == nil || !s.Predicted {
+			j.set(minion, func(s *slot) {
+				if s.Predicted = true; !s.Answered {
+					s.Status = status
+				}
+			})
+		}
+	}
+	for _, minion := range load.Missing {
+		if j.slots[minion] == nil {
+			j.set(minion, func(s *slot) { s.Status = api.ReturnNoResponse })
+		}
+	}
+	if load.Minions != nil {
+		load.Minions = []string{}
+	}
+	j.Load = j.Load.Merge(load)
+}
+
+// answer takes a return, unless the minion's first one is as good. It reports whether it did, and whether it is the first.
+func (j *job) answer(ret normalize.Return) (taken, first bool) {
+	verdict := normalize.Judge(j.Load, ret)
+	old := j.slots[ret.Minion]
+	first = old == nil || !old.Answered
+	if !first && !improves(verdict, old) {
+		return false, false
+	}
+	j.set(ret.Minion, func(s *slot) {
+		s.Answered, s.Status, s.Truncated = true, verdict.Status, verdict.Truncated
+		if j.Own {
+			s.discardValue()
+		} else {
+			s.Body = ret.Pack()
+		}
+	})
+	if first {
+		j.LastReturn = later(j.LastReturn, ret.At)
+	}
+	return true, first
+}
+
+func improves(verdict normalize.Verdict, old *slot) bool {
+	return (old.Truncated || old.Status == api.ReturnUnknown) && !verdict.Truncated && verdict.Status != api.ReturnUnknown
+}
+
+func (s *slot) discardValue() {
+	s.Body, s.Truncated = normalize.Return{Minion: s.Minion, Lost: true}.Pack(), false
+}
+
+// markOwn discards the results of one of saltgate's own calls, which may be whole files or the job cache itself.
+func (j *job) markOwn() {
+	j.Own = true
+	for minion, s := range j.slots {
+		if s.Answered {
+			j.set(minion, (*slot).discardValue)
+		}
+	}
+}
+
+// giveUp gives a status to those of the pending minions that are chosen.
+func (j *job) giveUp(status api.ReturnStatus, chosen func(*slot) bool) {
+	for minion, s := range j.slots {
+		if s.Status == api.ReturnPending && chosen(s) {
+			j.set(minion, func(s *slot) { s.Status = status })
+			j.GivenUp = time.Now()
+		}
+	}
+}
+
+// minions lists the ids whose slot is chosen, sorted.
+func (j *job) minions(chosen func(*slot) bool) []string {
+	ids := []string{}
+	for minion, s := range j.slots {
+		if chosen(s) {
+			ids = append(ids, minion)
+		}
+	}
+	slices.Sort(ids)
+	return ids
+}
+
+func pending(s *slot) bool { return s.Status == api.ReturnPending }
+func every(*slot) bool     { return true }
+
+// judge brings the status up to date.
+func (j *job) judge() {
+	// An id without a key on this master may belong to a syndic.
+	keyed := func(minion string) bool { s := j.slots[minion]; return s != nil && (s.Answered || s.Predicted) }
+	if slices.ContainsFunc(j.Load.Missing, keyed) {
+		j.Load.Missing = slices.DeleteFunc(slices.Clone(j.Load.Missing), keyed)
+	}
+	if j.Status = normalize.JobStatus(j.counts()); j.held() {
+		j.Status = api.JobRunning
+	}
+}
+
+// partial reports whether the job cache may know more.
+func (j *job) partial() bool {
+	return !j.Own && (j.unanswered > len(j.Load.Missing) || j.truncated > 0 || j.Load.Minions == nil && !j.cached)
+}

@@ -1,0 +1,212 @@
+package jobs
+
+import (
+	"context"
+	"errors"
+	"strings"
+	"time"
+
+	"github.com/saltgate/saltgate/api"
+	"github.com/saltgate/saltgate/internal/config"
+	"github.com/saltgate/saltgate/normalize"
+	"github.com/saltgate/saltgate/normalize/value"
+)
+
+const (
+	findJob     = "saltutil.find_job"
+	runningJobs = "saltutil.running"
+	killJob     = "saltutil.kill_job"
+
+	// maxRest bounds the growing pause between two probes of a long job.
+	maxRest = time.Minute
+	// maxFailedProbes is how many probes in a row may fail to be sent before the minions count as unknown.
+	maxFailedProbes = 10
+	// killGrace lets a killed job's last return arrive.
+	killGrace = time.Second
+	// Nothing can be asked about a runner or wheel job. It counts as unknown after masterPatience,
+	// or after gapPatience if its return may have been missed.
+	masterPatience = 6 * time.Hour
+	gapPatience    = 10 * time.Minute
+	// The master fires a return before it stores it, so the whole copy of a trimmed one is looked for several times.
+	mendTries = 3
+	mendPause = 400 * time.Millisecond
+)
+
+// liveness is what decides when a running job is over.
+type liveness struct {
+	timeout, gather time.Duration
+	// epoch is the bus's when the job was first heard of, or 0 if it came from a store.
+	epoch uint64
+	// due is when the pending minions are next looked at.
+	due time.Time
+	// askedIn is the epoch of the probe whose answers are awaited, or 0.
+	askedIn uint64
+	// rounds counts the probes that found the job alive, and failures those that could not be sent.
+	rounds, failures int
+	// busy says that a probe is being sent, or the job cache read.
+	busy bool
+	// consultedIn is the epoch in which the job cache was read for missed returns. lossy says that it could not tell.
+	consultedIn uint64
+	lossy       bool
+	// syndicsUntil keeps the job open for syndics to name their minions.
+	syndicsUntil time.Time
+	// mends counts the tries that are left to find trimmed values, and mendAt is the next.
+	mends  int
+	mendAt time.Time
+	// reapAt is when the minions that confirmed a kill count as silent.
+	reapAt time.Time
+}
+
+func (l *liveness) setTimeouts(timeout, gather time.Duration) {
+	l.timeout, l.gather, l.due = timeout, gather, time.Now().Add(timeout)
+}
+
+// begin starts the clocks of a job that has just been heard of.
+func (l *liveness) begin(load normalize.Load, epoch uint64, m *config.Master) {
+	l.epoch = epoch
+	if load.Kind == api.KindLocal && load.Published && value.Truthy(m.Opts.Get("order_masters")) {
+		seconds, _ := value.Number(m.Opts.Get("syndic_wait"))
+		wait := time.Duration(seconds * float64(time.Second))
+		l.syndicsUntil = time.Now().Add(wait)
+		l.gather += wait
+	}
+}
+
+// held reports whether the job stays open even if nobody is pending.
+func (l *liveness) held() bool { return !l.syndicsUntil.IsZero() || l.mends > 0 }
+
+// rest puts off the next probe, by more each time.
+func (l *liveness) rest(now time.Time) {
+	l.rounds++
+	l.askedIn, l.consultedIn = 0, 0
+	l.due = now.Add(min(l.timeout*time.Duration(min(l.rounds, 100)), max(l.timeout, maxRest)))
+}
+
+// heardReturn ends a long rest, as the minion that was working may have been the last.
+func (l *liveness) heardReturn(trimmed bool) {
+	if soon := time.Now().Add(l.timeout); l.askedIn == 0 && soon.Before(l.due) {
+		l.due = soon
+	}
+	if trimmed {
+		l.mends = mendTries
+	}
+}
+
+// probeable is false for probes themselves, which would otherwise breed.
+func (j *job) probeable() bool {
+	return j.Load.Kind == api.KindLocal && j.fun() != findJob && (!j.Own || j.fun() != runningJobs)
+}
+
+// step is what a running job needs next from outside the tracker.
+type step int
+
+const (
+	stepNone step = iota
+	stepProbe
+	stepConsult
+)
+
+// advance moves a running job on in time. As Salt does, it asks about all pending minions for as long as one is working.
+func (t *tracker) advance(j *job, now time.Time, bus busState) step {
+	t.expireHolds(j, now)
+	switch {
+	case j.busy:
+		return stepNone
+	case j.mends > 0 && now.After(j.mendAt):
+		return stepConsult
+	case j.Tally.Pending == 0 || !bus.connected || now.Before(j.deadline(bus)):
+		return stepNone
+	}
+	asked, gap := j.askedIn == bus.epoch, j.epoch != bus.epoch && !j.hidden()
+	working := len(j.minions(func(s *slot) bool { return pending(s) && s.alive }))
+	switch {
+	case working == j.Tally.Pending || asked && working > 0:
+		for _, s := range j.slots {
+			s.alive = false
+		}
+		j.rest(now)
+	case j.probeable() && !asked && j.failures < maxFailedProbes:
+		return stepProbe
+	case gap && j.consultedIn != bus.epoch:
+		return stepConsult
+	default:
+		j.giveUp(silence(j.Load.Kind, gap && j.lossy || j.failures >= maxFailedProbes), every)
+		t.touch(j)
+	}
+	return stepNone
+}
+
+func (t *tracker) expireHolds(j *job, now time.Time) {
+	if !j.syndicsUntil.IsZero() && now.After(j.syndicsUntil) {
+		j.syndicsUntil = time.Time{}
+		t.touch(j)
+	}
+	if !j.reapAt.IsZero() && now.After(j.reapAt) {
+		j.reapAt = time.Time{}
+		j.giveUp(api.ReturnNoResponse, func(s *slot) bool { return s.killed })
+		t.touch(j)
+	}
+}
+
+// deadline is when something must be done about the pending minions.
+func (j *job) deadline(bus busState) time.Time {
+	switch {
+	case j.Load.Kind != api.KindLocal && j.epoch == bus.epoch:
+		return j.due.Add(masterPatience)
+	case j.Load.Kind != api.KindLocal:
+		return later(j.due, bus.since).Add(gapPatience)
+	case !j.probeable():
+		return j.due.Add(j.gather)
+	case bus.dropped:
+		// Minions take a while to find a master that has restarted.
+		return later(j.due, bus.since.Add(j.gather))
+	}
+	return j.due
+}
+
+// noteSigns learns from the answers to anybody's probes and kills.
+func (t *tracker) noteSigns(ctx context.Context, record normalize.Record) (err error) {
+	if len(record.Returns) != 1 || len(record.Load.Fun) != 1 {
+		return nil
+	}
+	ret := record.Returns[0]
+	var working []any
+	switch record.Load.Fun[0] {
+	case findJob:
+		working = []any{ret.Value}
+	case runningJobs:
+		working, _ = ret.Value.([]any)
+	case killJob:
+		t.noteKill(ret)
+	}
+	for _, item := range working {
+		if process, _ := item.(*value.Map); normalize.ValidJID(process.Text("jid")) {
+			err = errors.Join(err, t.update(ctx, process.Text("jid"), func(j *job) { t.noteWorking(j, ret.Minion) }))
+		}
+	}
+	return err
+}
+
+func (t *tracker) noteWorking(j *job, minion string) {
+	s := j.slots[minion]
+	if s == nil || s.Answered || s.killed || !j.probeable() {
+		return
+	}
+	s.alive = true
+	if !pending(s) {
+		j.set(minion, func(s *slot) { s.Status = api.ReturnPending })
+		j.rest(time.Now())
+		t.touch(j)
+	}
+}
+
+// noteKill reads an answer such as "Signal 9 sent to job JID at pid 1234".
+func (t *tracker) noteKill(ret normalize.Return) {
+	text, _ := ret.Value.(string)
+	_, rest, _ := strings.Cut(text, " sent to job ")
+	jid, _, _ := strings.Cut(rest, " ")
+	if j := t.jobs[jid]; j != nil && j.slots[ret.Minion] != nil {
+		j.slots[ret.Minion].killed = true
+		j.reapAt = time.Now().Add(killGrace)
+	}
+}

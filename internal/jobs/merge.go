@@ -1,0 +1,137 @@
+package jobs
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"time"
+
+	"github.com/saltgate/saltgate/api"
+	"github.com/saltgate/saltgate/internal/master"
+	"github.com/saltgate/saltgate/normalize"
+)
+
+// recent is the age up to which a job found in the job cache counts as running until its minions have been asked.
+// An older one counts as over until a minion says that it is working.
+const recent = 10 * time.Minute
+
+var errBehind = errors.New("too many returns are waiting for the index")
+
+// hear applies one event.
+func (t *tracker) hear(ctx context.Context, e master.Event) error {
+	record, ok := normalize.FromEvent(e.Tag, e.Data)
+	switch {
+	case !ok:
+		return nil
+	case t.dirtyBytes > dropAtBytes:
+		return errBehind
+	case record.Load.Kind == "":
+		return t.update(ctx, record.Load.JID, func(j *job) {
+			j.learn(record.Load, api.ReturnPending)
+			j.rest(time.Now())
+			t.touch(j)
+		})
+	}
+	j, fresh, err := t.open(ctx, record.Load.JID)
+	if err != nil {
+		return err
+	}
+	if fresh {
+		j.begin(record.Load, t.bus.now().epoch, t.config.Current())
+	}
+	if record.Load.Kind == api.KindWheel {
+		t.pairWheel(j, record, fresh)
+	}
+	if err := t.merge(ctx, j, record, &e); err != nil {
+		return err
+	}
+	if !j.hidden() {
+		t.active.Store(true)
+	}
+	return t.noteSigns(ctx, record)
+}
+
+// open gives a job, and whether it had to be created.
+func (t *tracker) open(ctx context.Context, jid string) (j *job, fresh bool, err error) {
+	if j, err = t.find(ctx, jid); errors.Is(err, sql.ErrNoRows) {
+		return t.newJob(jid), true, nil
+	}
+	return j, false, err
+}
+
+// merge applies a record. e is the event that brought it, or nil for the job cache.
+func (t *tracker) merge(ctx context.Context, j *job, record normalize.Record, e *master.Event) (err error) {
+	status := api.ReturnPending
+	if e == nil && j.Status != api.JobRunning && time.Since(j.started()) > recent {
+		status = silence(record.Load.Kind, record.Lossy)
+	}
+	j.learn(record.Load, status)
+	for _, ret := range record.Returns {
+		taken, first := j.answer(ret)
+		if !taken {
+			continue
+		}
+		t.dirtyBytes += len(j.slots[ret.Minion].Body)
+		if first {
+			t.deliver(j, delivery{load: j.Load, ret: ret, event: e})
+			j.heardReturn(j.slots[ret.Minion].Truncated && e != nil && !j.hidden())
+		}
+		if t.onReturn != nil && !j.Own {
+			t.onReturn(j.Load, ret)
+		}
+		if j.Load.Kind == api.KindRunner {
+			err = errors.Join(err, t.adopt(ctx, j, normalize.Judge(j.Load, ret).Children))
+		}
+	}
+	if j.LastReturn.IsZero() {
+		j.LastReturn = record.EndedAt
+	}
+	t.touch(j)
+	return err
+}
+
+// silence is the status of those that gave no return, where a return may or may not have been lost.
+func silence(kind api.JobKind, lossy bool) api.ReturnStatus {
+	if lossy || kind != api.KindLocal {
+		return api.ReturnUnknown
+	}
+	return api.ReturnNoResponse
+}
+
+// adopt links the jobs of an orchestration to it.
+func (t *tracker) adopt(ctx context.Context, parent *job, children []string) (err error) {
+	for _, jid := range children {
+		err = errors.Join(err, t.update(ctx, jid, func(child *job) {
+			if child.Parent == "" && jid > parent.Load.JID {
+				child.Parent = parent.Load.JID
+				t.touch(child)
+			}
+		}))
+	}
+	return err
+}
+
+// restore applies a record of the job cache, and gives the minions that it had to take as silent without asking.
+func (t *tracker) restore(ctx context.Context, record normalize.Record) (unasked []string, err error) {
+	t.lock(ctx)
+	defer t.unlock()
+	j, fresh, err := t.open(ctx, record.Load.JID)
+	if err != nil {
+		return nil, err
+	}
+	j.cached = true
+	if err := t.merge(ctx, j, record, nil); err != nil || !fresh || j.unanswered == 0 || !j.probeable() {
+		return nil, err
+	}
+	return j.minions(func(s *slot) bool { return s.Predicted && !s.Answered && !pending(s) }), nil
+}
+
+// deliver hands a minion's first return to the runs that stream the job, or that may turn out to.
+func (t *tracker) deliver(j *job, d delivery) {
+	for _, run := range j.runs {
+		run.push(d)
+	}
+	for run := range t.sending {
+		run.push(d)
+	}
+}

@@ -1,0 +1,117 @@
+package jobs
+
+import (
+	"context"
+	"database/sql"
+	"encoding/base64"
+	"errors"
+	"slices"
+
+	"github.com/saltgate/saltgate/api"
+	"github.com/saltgate/saltgate/internal/auth"
+	"github.com/saltgate/saltgate/internal/jobs/index"
+	"github.com/saltgate/saltgate/normalize"
+	"github.com/saltgate/saltgate/normalize/value"
+)
+
+// maxPageBytes ends a page of returns early, however many were asked for.
+const maxPageBytes = 16 << 20
+
+// ReturnQuery asks for a page of a job's returns.
+type ReturnQuery struct {
+	// Status, if not empty, leaves out the other returns.
+	Status api.ReturnStatus
+	Cursor string
+	Limit  int
+}
+
+// Returns gives a page of a job's returns by minion id, with one for each minion that answered or should have.
+func (s *Service) Returns(ctx context.Context, caller *auth.Caller, jid string, q ReturnQuery) (api.ReturnList, error) {
+	list := api.ReturnList{Items: []api.Return{}}
+	after, err := base64.RawURLEncoding.DecodeString(q.Cursor)
+	if err != nil {
+		return list, badCursor(q.Cursor)
+	}
+	job, err := s.written(ctx, caller, jid)
+	if err != nil {
+		return list, err
+	}
+	bytes := 0
+	err = s.index.Returns(ctx, job.seq, string(after), q.Status, func(r index.Return) bool {
+		if n := len(list.Items); n == q.Limit || bytes > maxPageBytes {
+			list.NextCursor = new(base64.RawURLEncoding.EncodeToString([]byte(list.Items[n-1].Minion)))
+			return false
+		}
+		list.Items, bytes = append(list.Items, s.describe(&job.summary, r, caller)), bytes+len(r.Body)
+		return true
+	})
+	return list, err
+}
+
+// Return gives one minion's return.
+func (s *Service) Return(ctx context.Context, caller *auth.Caller, jid, minion string) (api.Return, error) {
+	job, err := s.written(ctx, caller, jid)
+	if err != nil {
+		return api.Return{}, err
+	}
+	r, err := s.index.Return(ctx, job.seq, minion)
+	if errors.Is(err, sql.ErrNoRows) {
+		return api.Return{}, api.NotFound.Errorf("the minion %.256q neither answered job %s nor was expected to", minion, jid)
+	} else if err != nil {
+		return api.Return{}, err
+	}
+	return s.describe(&job.summary, r, caller), nil
+}
+
+// written gives a job that the caller may see, once its returns are in the index.
+func (s *Service) written(ctx context.Context, caller *auth.Caller, jid string) (found, error) {
+	job, err := s.visible(ctx, caller, jid)
+	if err != nil {
+		return job, err
+	}
+	return s.inIndex(ctx, job)
+}
+
+func (s *Service) inIndex(ctx context.Context, job found) (found, error) {
+	if job.seq != 0 {
+		return job, nil
+	}
+	if err := s.tracker.flush(ctx); err != nil {
+		return job, err
+	}
+	return s.stored(ctx, job.Load.JID)
+}
+
+// describe gives a return as the caller may see it.
+func (s *Service) describe(job *summary, r index.Return, caller *auth.Caller) api.Return {
+	if !r.Answered {
+		described := api.Return{Minion: r.Minion, Status: r.Status, Value: value.JSON(nil)}
+		if _, missing := slices.BinarySearch(job.Load.Missing, r.Minion); missing {
+			described.Error = &api.ReturnError{Kind: api.ErrorNoKey, Message: "the master has no accepted key for this id"}
+		}
+		return described
+	}
+	ret := s.unpackReturn(job.Load.JID, r)
+	if job.mayEchoPillar() && (job.hidden() || !job.showsPillar(caller)) && !caller.Rights().Full() {
+		ret.Value, _ = normalize.MaskPillar(ret.Value)
+	}
+	described := normalize.Describe(job.Load, ret)
+	described.Status = r.Status
+	return described
+}
+
+// mayEchoPillar reports whether a return may repeat inline pillar: the job's own, or that of a job which it looks at.
+func (s *summary) mayEchoPillar() bool {
+	_, inline := normalize.MaskPillar(s.Load.Arg)
+	return inline || s.Load.Housekeeping() || s.fun() == runningJobs
+}
+
+// unpackReturn gives a damaged return as a lost one, so that it does not break a page.
+func (s *Service) unpackReturn(jid string, r index.Return) normalize.Return {
+	ret, err := normalize.UnpackReturn(r.Body)
+	if err != nil {
+		s.Log.Error("a return in the index is damaged", "jid", jid, "minion", r.Minion, "error", err)
+		return normalize.Return{Minion: r.Minion, Lost: true}
+	}
+	return ret
+}

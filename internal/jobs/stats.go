@@ -1,0 +1,80 @@
+package jobs
+
+import (
+	"context"
+	"time"
+
+	"github.com/saltgate/saltgate/api"
+	"github.com/saltgate/saltgate/internal/auth"
+)
+
+const (
+	defaultBuckets = 24
+	maxBuckets     = 1000
+)
+
+// Stats counts the jobs that the caller may see, by status, in buckets of a whole number of hours.
+// The period is widened to whole buckets, and ends now unless it is given. Of the filter, only Kind,
+// Fun, User, Since, Until and Housekeeping count.
+func (s *Service) Stats(ctx context.Context, caller *auth.Caller, f Filter, bucket time.Duration) (api.JobStats, error) {
+	stats, err := emptyStats(f.Since, f.Until, bucket)
+	if err != nil {
+		return stats, err
+	}
+	x, ok, err := f.forIndex(caller)
+	if err != nil || !ok {
+		return stats, err
+	}
+	if err := s.catchUp(ctx); err != nil {
+		return stats, err
+	}
+	since := stats.Buckets[0].Start
+	counts, err := s.index.Counts(ctx, x.Shapes, since, since.Add(bucket*time.Duration(len(stats.Buckets))))
+	if err != nil {
+		return stats, err
+	}
+	for _, c := range counts {
+		addJobs(&stats.Total, c.Status, c.Jobs)
+		addJobs(&stats.Buckets[c.Hour.Sub(since)/bucket].Counts, c.Status, c.Jobs)
+	}
+	if len(counts) == 0 {
+		return stats, unread(s.History())
+	}
+	return stats, nil
+}
+
+func emptyStats(since, until time.Time, bucket time.Duration) (stats api.JobStats, err error) {
+	if until.IsZero() {
+		until = time.Now()
+	}
+	if since.IsZero() {
+		since = until.Add(-1).Truncate(bucket).Add(-(defaultBuckets - 1) * bucket)
+	}
+	switch {
+	case !since.Before(until):
+		return stats, api.InvalidRequest.Errorf("since must be before until")
+	case until.Sub(since) > maxBuckets*bucket:
+		return stats, api.InvalidRequest.Errorf("the period is longer than %d intervals; shorten it, or count by day", maxBuckets)
+	case since.Unix() < 0:
+		return stats, api.InvalidRequest.Errorf("the period starts before 1970")
+	}
+	for start := since.UTC().Truncate(bucket); start.Before(until); start = start.Add(bucket) {
+		stats.Buckets = append(stats.Buckets, api.StatsBucket{Start: start})
+	}
+	return stats, nil
+}
+
+func addJobs(c *api.StatusCounts, status api.JobStatus, jobs int) {
+	switch status {
+	case api.JobRunning:
+		c.Running += jobs
+	case api.JobSucceeded:
+		c.Succeeded += jobs
+	case api.JobFailed:
+		c.Failed += jobs
+	case api.JobIncomplete:
+		c.Incomplete += jobs
+	case api.JobUnknown:
+		c.Unknown += jobs
+	}
+}

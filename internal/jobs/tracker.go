@@ -1,0 +1,172 @@
+package jobs
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"log/slog"
+	"sync"
+	"sync/atomic"
+
+	"github.com/saltgate/saltgate/api"
+	"github.com/saltgate/saltgate/internal/config"
+	"github.com/saltgate/saltgate/internal/jobs/index"
+	"github.com/saltgate/saltgate/normalize"
+)
+
+// tracker holds the jobs that are running or not yet written.
+type tracker struct {
+	bus      *bus
+	index    *index.Index
+	config   *config.Source
+	onReturn func(normalize.Load, normalize.Return)
+	log      *slog.Logger
+
+	// dirtied is raised when there is something to write.
+	dirtied signal
+	// version grows with each change to the history.
+	version atomic.Uint64
+	// active says that somebody has run a job or read the history since the reconciler last cleared it.
+	active atomic.Bool
+
+	// writing is held during each write to the index. It is taken before mu.
+	writing sync.Mutex
+
+	mu    sync.Mutex
+	jobs  map[string]*job
+	dirty map[*job]struct{}
+	// dirtyBytes sums the returns that wait to be written.
+	dirtyBytes int
+	// sending holds the streaming runs whose jid is not known yet.
+	sending    map[*Run]struct{}
+	wheelCalls wheelCalls
+}
+
+func newTracker(o Options, x *index.Index) *tracker {
+	return &tracker{
+		bus: newBus(), index: x, config: o.Config, onReturn: o.OnReturn, log: o.Log, dirtied: newSignal(),
+		jobs: map[string]*job{}, dirty: map[*job]struct{}{}, sending: map[*Run]struct{}{},
+	}
+}
+
+// lock takes the tracker's lock, and applies the events that have been heard so far.
+func (t *tracker) lock(ctx context.Context) {
+	t.mu.Lock()
+	for _, e := range t.bus.take() {
+		// The events are everybody's, so the end of the request that happens to apply them must not lose any.
+		if err := t.hear(context.WithoutCancel(ctx), e); err != nil {
+			t.log.Error("an event was not indexed", "tag", e.Tag, "error", err)
+			t.bus.miss()
+		}
+	}
+}
+
+func (t *tracker) unlock() { t.mu.Unlock() }
+
+// intake applies events as they arrive. When the index falls behind, it leaves them in the bus's backlog.
+func (t *tracker) intake(ctx context.Context) {
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-t.bus.arrived:
+		}
+		t.lock(ctx)
+		full := t.dirtyBytes > writeAtBytes
+		t.unlock()
+		if full {
+			_ = t.flush(ctx) // writeBehind tries again, and reports the failure.
+		}
+	}
+}
+
+// find gives a job from memory or else from the index, or sql.ErrNoRows.
+// One from the index stays in memory only if it is then touched.
+func (t *tracker) find(ctx context.Context, jid string) (*job, error) {
+	if j := t.jobs[jid]; j != nil {
+		return j, nil
+	}
+	row, err := t.index.Job(ctx, jid)
+	if err != nil {
+		return nil, err
+	}
+	j := t.newJob(jid)
+	if j.summary, err = unpackSummary(row); err != nil {
+		return nil, err
+	}
+	roster, err := t.index.Roster(ctx, row.Seq)
+	j.cached, j.Tally = row.Cached, tally{}
+	for _, r := range roster {
+		j.slots[r.Minion] = &slot{Return: r}
+		j.count(j.slots[r.Minion], 1)
+	}
+	return j, err
+}
+
+// update calls change on a job, if there is one with that jid.
+func (t *tracker) update(ctx context.Context, jid string, change func(*job)) error {
+	j, err := t.find(ctx, jid)
+	if errors.Is(err, sql.ErrNoRows) {
+		return nil
+	}
+	if err == nil {
+		change(j)
+	}
+	return err
+}
+
+func (t *tracker) newJob(jid string) *job {
+	j := &job{slots: map[string]*slot{}, unwritten: map[string]*slot{}}
+	j.Load.JID = jid
+	m := t.config.Current()
+	j.setTimeouts(m.Timeout, m.GatherJobTimeout)
+	return j
+}
+
+// touch follows every change to a job: it judges it, queues it for the index, and ends its runs if it is over.
+func (t *tracker) touch(j *job) {
+	j.judge()
+	t.jobs[j.Load.JID] = j
+	t.dirty[j] = struct{}{}
+	t.version.Add(1)
+	t.dirtied.raise()
+	if j.Status != api.JobRunning {
+		for _, run := range j.runs {
+			run.finish(j)
+		}
+		j.runs = nil
+	}
+}
+
+// resume takes up the jobs that the index has as running.
+func (t *tracker) resume(ctx context.Context) error {
+	t.lock(ctx)
+	defer t.unlock()
+	running := index.Filter{Shapes: index.Shapes{Statuses: []api.JobStatus{api.JobRunning}, Hidden: true}}
+	return eachRow(ctx, t.index, running, func(row index.Row) (bool, error) {
+		if err := t.update(ctx, row.JID, t.touch); err != nil {
+			t.log.Error("a running job cannot be taken up", "jid", row.JID, "error", err)
+		}
+		return true, nil
+	})
+}
+
+// eachRow calls fn for the jobs that pass a filter, newest first, until it gives false or fails.
+func eachRow(ctx context.Context, x *index.Index, f index.Filter, fn func(index.Row) (bool, error)) error {
+	const pageSize = 1000
+	for {
+		rows, err := x.Page(ctx, f, pageSize)
+		if err != nil {
+			return err
+		}
+		for _, row := range rows {
+			if more, err := fn(row); err != nil || !more {
+				return err
+			}
+			f.Before = row.Seq
+		}
+		if len(rows) < pageSize {
+			return nil
+		}
+	}
+}

@@ -1,0 +1,148 @@
+package jobs
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/saltgate/saltgate/api"
+	"github.com/saltgate/saltgate/internal/master"
+	"github.com/saltgate/saltgate/normalize/target"
+	"github.com/saltgate/saltgate/normalize/value"
+)
+
+const (
+	watchInterval = 100 * time.Millisecond
+	// probeInterval is the least time between two rounds of probes, of which only one is sent at a time.
+	probeInterval = 500 * time.Millisecond
+	// maxSingleProbes is how many jobs of a round get a find_job each. More share one saltutil.running.
+	maxSingleProbes = 3
+	consultTimeout  = 30 * time.Second
+)
+
+// probe is a job with the minions to ask about it.
+type probe struct {
+	job     *job
+	jid     string
+	minions []string
+}
+
+// watch moves the running jobs on until ctx ends.
+func (s *Service) watch(ctx context.Context) {
+	var tasks sync.WaitGroup
+	defer tasks.Wait()
+	probing := make(chan struct{}, 1)
+	for sleep(ctx, watchInterval) {
+		bus := s.tracker.bus.now()
+		probes, consults := s.tracker.advanceAll(ctx, bus, len(probing) == 0)
+		if len(probes) > 0 {
+			probing <- struct{}{}
+			tasks.Go(func() {
+				s.probe(ctx, probes, bus.epoch)
+				sleep(ctx, probeInterval)
+				<-probing
+			})
+		}
+		if len(consults) > 0 {
+			tasks.Go(func() { s.consult(ctx, consults, bus.epoch) })
+		}
+	}
+}
+
+func (t *tracker) advanceAll(ctx context.Context, bus busState, mayProbe bool) (probes []probe, consults map[string]*job) {
+	t.lock(ctx)
+	defer t.unlock()
+	now := time.Now()
+	consults = map[string]*job{}
+	for jid, j := range t.jobs {
+		if j.Status != api.JobRunning {
+			continue
+		}
+		if next := t.advance(j, now, bus); next == stepConsult {
+			j.busy, consults[jid] = true, j
+		} else if next == stepProbe && mayProbe {
+			j.busy, probes = true, append(probes, probe{j, jid, j.minions(pending)})
+		}
+	}
+	return probes, consults
+}
+
+// probe asks minions whether they are working on their jobs. The answers come over the bus.
+func (s *Service) probe(ctx context.Context, probes []probe, epoch uint64) {
+	if len(probes) > maxSingleProbes {
+		var minions []string
+		for _, p := range probes {
+			minions = append(minions, p.minions...)
+		}
+		// Every account may run find_job, but that of a proxy link may lack this function.
+		if err := s.ask(ctx, minions, runningJobs); !errors.Is(err, api.Forbidden) {
+			s.probed(probes, epoch, err)
+			return
+		}
+	}
+	for i, p := range probes {
+		s.probed(probes[i:i+1], epoch, s.ask(ctx, p.minions, findJob, p.jid))
+	}
+}
+
+// ask publishes a function under saltgate's own identity. Minions that have lost their key simply do not answer.
+func (s *Service) ask(ctx context.Context, minions []string, fun string, arg ...any) error {
+	ids := value.FromStrings(slices.Compact(slices.Sorted(slices.Values(minions))))
+	run, err := s.send(ctx, master.Self(), Request{Kind: api.KindLocal, Fun: fun, Arg: arg, Target: target.Spec{Tgt: ids, Type: target.List}})
+	if err == nil {
+		run.Close()
+	} else if errors.Is(err, api.NoMatch) {
+		return nil
+	}
+	return err
+}
+
+func (s *Service) probed(probes []probe, epoch uint64, err error) {
+	if err != nil {
+		s.Log.Warn("minions cannot be asked whether they are still working", "jobs", len(probes), "error", err)
+	}
+	s.tracker.mu.Lock()
+	defer s.tracker.mu.Unlock()
+	for _, p := range probes {
+		j := p.job
+		if j.busy, j.due = false, time.Now().Add(j.gather); err == nil {
+			j.askedIn, j.failures = epoch, 0
+		} else {
+			j.failures++
+		}
+	}
+}
+
+// consult looks in the job cache for returns that the bus missed or trimmed.
+func (s *Service) consult(ctx context.Context, jobs map[string]*job, epoch uint64) {
+	reading, cancel := context.WithTimeout(ctx, consultTimeout)
+	defer cancel()
+	whole := map[string]bool{}
+	batch, err := s.cache.Read(reading, slices.Collect(maps.Keys(jobs)))
+	for _, record := range batch.Records {
+		_, mergeErr := s.tracker.restore(ctx, record)
+		whole[record.Load.JID] = mergeErr == nil && !record.Lossy
+		err = errors.Join(err, mergeErr)
+	}
+	if ctx.Err() != nil {
+		return
+	}
+	if err != nil {
+		s.Log.Warn("the job cache cannot be read for missed or trimmed returns", "jobs", len(jobs), "error", err)
+	}
+	s.tracker.lock(ctx)
+	defer s.tracker.unlock()
+	for jid, j := range jobs {
+		j.busy, j.lossy, j.consultedIn = false, !whole[jid], epoch
+		if j.mends > 0 {
+			if j.mends--; j.truncated == 0 {
+				j.mends = 0
+			}
+			j.mendAt = time.Now().Add(mendPause)
+			s.tracker.touch(j)
+		}
+	}
+}
