@@ -154,6 +154,33 @@ func (e JobKind) Valid() bool {
 	}
 }
 
+// Defines values for JobStatus.
+const (
+	JobStatusJobFailed     JobStatus = "failed"
+	JobStatusJobIncomplete JobStatus = "incomplete"
+	JobStatusJobRunning    JobStatus = "running"
+	JobStatusJobSucceeded  JobStatus = "succeeded"
+	JobStatusJobUnknown    JobStatus = "unknown"
+)
+
+// Valid indicates whether the value is a known member of the JobStatus enum.
+func (e JobStatus) Valid() bool {
+	switch e {
+	case JobStatusJobFailed:
+		return true
+	case JobStatusJobIncomplete:
+		return true
+	case JobStatusJobRunning:
+		return true
+	case JobStatusJobSucceeded:
+		return true
+	case JobStatusJobUnknown:
+		return true
+	default:
+		return false
+	}
+}
+
 // Defines values for KeyRequestStatus.
 const (
 	KeyRequestStatusAccepted KeyRequestStatus = "accepted"
@@ -190,6 +217,117 @@ func (e KeyStatus) Valid() bool {
 	case KeyStatusKeyPending:
 		return true
 	case KeyStatusKeyRejected:
+		return true
+	default:
+		return false
+	}
+}
+
+// Defines values for RerunScope.
+const (
+	RerunScopeRerunAll    RerunScope = "all"
+	RerunScopeRerunFailed RerunScope = "failed"
+	RerunScopeRerunSilent RerunScope = "silent"
+)
+
+// Valid indicates whether the value is a known member of the RerunScope enum.
+func (e RerunScope) Valid() bool {
+	switch e {
+	case RerunScopeRerunAll:
+		return true
+	case RerunScopeRerunFailed:
+		return true
+	case RerunScopeRerunSilent:
+		return true
+	default:
+		return false
+	}
+}
+
+// Defines values for ReturnErrorKind.
+const (
+	ReturnErrorKindErrorBusy             ReturnErrorKind = "busy"
+	ReturnErrorKindErrorException        ReturnErrorKind = "exception"
+	ReturnErrorKindErrorInvalidArguments ReturnErrorKind = "invalid_arguments"
+	ReturnErrorKindErrorNoKey            ReturnErrorKind = "no_key"
+	ReturnErrorKindErrorRender           ReturnErrorKind = "render_error"
+	ReturnErrorKindErrorRetcode          ReturnErrorKind = "retcode"
+	ReturnErrorKindErrorStateFailed      ReturnErrorKind = "state_failed"
+	ReturnErrorKindErrorUnknownFunction  ReturnErrorKind = "unknown_function"
+)
+
+// Valid indicates whether the value is a known member of the ReturnErrorKind enum.
+func (e ReturnErrorKind) Valid() bool {
+	switch e {
+	case ReturnErrorKindErrorBusy:
+		return true
+	case ReturnErrorKindErrorException:
+		return true
+	case ReturnErrorKindErrorInvalidArguments:
+		return true
+	case ReturnErrorKindErrorNoKey:
+		return true
+	case ReturnErrorKindErrorRender:
+		return true
+	case ReturnErrorKindErrorRetcode:
+		return true
+	case ReturnErrorKindErrorStateFailed:
+		return true
+	case ReturnErrorKindErrorUnknownFunction:
+		return true
+	default:
+		return false
+	}
+}
+
+// Defines values for ReturnStatus.
+const (
+	ReturnStatusReturnFailed     ReturnStatus = "failed"
+	ReturnStatusReturnNoResponse ReturnStatus = "no_response"
+	ReturnStatusReturnPending    ReturnStatus = "pending"
+	ReturnStatusReturnSucceeded  ReturnStatus = "succeeded"
+	ReturnStatusReturnUnknown    ReturnStatus = "unknown"
+)
+
+// Valid indicates whether the value is a known member of the ReturnStatus enum.
+func (e ReturnStatus) Valid() bool {
+	switch e {
+	case ReturnStatusReturnFailed:
+		return true
+	case ReturnStatusReturnNoResponse:
+		return true
+	case ReturnStatusReturnPending:
+		return true
+	case ReturnStatusReturnSucceeded:
+		return true
+	case ReturnStatusReturnUnknown:
+		return true
+	default:
+		return false
+	}
+}
+
+// Defines values for StateStatus.
+const (
+	StateStatusStateChanged     StateStatus = "changed"
+	StateStatusStateFailed      StateStatus = "failed"
+	StateStatusStateOK          StateStatus = "ok"
+	StateStatusStateSkipped     StateStatus = "skipped"
+	StateStatusStateWouldChange StateStatus = "would_change"
+)
+
+// Valid indicates whether the value is a known member of the StateStatus enum.
+func (e StateStatus) Valid() bool {
+	switch e {
+	case StateStatusStateChanged:
+		return true
+	case StateStatusStateFailed:
+		return true
+	case StateStatusStateOK:
+		return true
+	case StateStatusStateSkipped:
+		return true
+	case StateStatusStateWouldChange:
 		return true
 	default:
 		return false
@@ -241,6 +379,147 @@ func (e ListFunctionsParamsKind) Valid() bool {
 	}
 }
 
+// Defines values for ListJobsParamsStatus.
+const (
+	ListJobsParamsStatusFailed     ListJobsParamsStatus = "failed"
+	ListJobsParamsStatusIncomplete ListJobsParamsStatus = "incomplete"
+	ListJobsParamsStatusRunning    ListJobsParamsStatus = "running"
+	ListJobsParamsStatusSucceeded  ListJobsParamsStatus = "succeeded"
+	ListJobsParamsStatusUnknown    ListJobsParamsStatus = "unknown"
+)
+
+// Valid indicates whether the value is a known member of the ListJobsParamsStatus enum.
+func (e ListJobsParamsStatus) Valid() bool {
+	switch e {
+	case ListJobsParamsStatusFailed:
+		return true
+	case ListJobsParamsStatusIncomplete:
+		return true
+	case ListJobsParamsStatusRunning:
+		return true
+	case ListJobsParamsStatusSucceeded:
+		return true
+	case ListJobsParamsStatusUnknown:
+		return true
+	default:
+		return false
+	}
+}
+
+// Defines values for ListJobsParamsKind.
+const (
+	ListJobsParamsKindLocal  ListJobsParamsKind = "local"
+	ListJobsParamsKindRunner ListJobsParamsKind = "runner"
+	ListJobsParamsKindWheel  ListJobsParamsKind = "wheel"
+)
+
+// Valid indicates whether the value is a known member of the ListJobsParamsKind enum.
+func (e ListJobsParamsKind) Valid() bool {
+	switch e {
+	case ListJobsParamsKindLocal:
+		return true
+	case ListJobsParamsKindRunner:
+		return true
+	case ListJobsParamsKindWheel:
+		return true
+	default:
+		return false
+	}
+}
+
+// Defines values for ExportJobsParamsFormat.
+const (
+	ExportJobsParamsFormatCsv    ExportJobsParamsFormat = "csv"
+	ExportJobsParamsFormatNdjson ExportJobsParamsFormat = "ndjson"
+)
+
+// Valid indicates whether the value is a known member of the ExportJobsParamsFormat enum.
+func (e ExportJobsParamsFormat) Valid() bool {
+	switch e {
+	case ExportJobsParamsFormatCsv:
+		return true
+	case ExportJobsParamsFormatNdjson:
+		return true
+	default:
+		return false
+	}
+}
+
+// Defines values for ExportJobsParamsStatus.
+const (
+	ExportJobsParamsStatusFailed     ExportJobsParamsStatus = "failed"
+	ExportJobsParamsStatusIncomplete ExportJobsParamsStatus = "incomplete"
+	ExportJobsParamsStatusRunning    ExportJobsParamsStatus = "running"
+	ExportJobsParamsStatusSucceeded  ExportJobsParamsStatus = "succeeded"
+	ExportJobsParamsStatusUnknown    ExportJobsParamsStatus = "unknown"
+)
+
+// Valid indicates whether the value is a known member of the ExportJobsParamsStatus enum.
+func (e ExportJobsParamsStatus) Valid() bool {
+	switch e {
+	case ExportJobsParamsStatusFailed:
+		return true
+	case ExportJobsParamsStatusIncomplete:
+		return true
+	case ExportJobsParamsStatusRunning:
+		return true
+	case ExportJobsParamsStatusSucceeded:
+		return true
+	case ExportJobsParamsStatusUnknown:
+		return true
+	default:
+		return false
+	}
+}
+
+// Defines values for ExportJobsParamsKind.
+const (
+	ExportJobsParamsKindLocal  ExportJobsParamsKind = "local"
+	ExportJobsParamsKindRunner ExportJobsParamsKind = "runner"
+	ExportJobsParamsKindWheel  ExportJobsParamsKind = "wheel"
+)
+
+// Valid indicates whether the value is a known member of the ExportJobsParamsKind enum.
+func (e ExportJobsParamsKind) Valid() bool {
+	switch e {
+	case ExportJobsParamsKindLocal:
+		return true
+	case ExportJobsParamsKindRunner:
+		return true
+	case ExportJobsParamsKindWheel:
+		return true
+	default:
+		return false
+	}
+}
+
+// Defines values for ListReturnsParamsStatus.
+const (
+	ListReturnsParamsStatusFailed     ListReturnsParamsStatus = "failed"
+	ListReturnsParamsStatusNoResponse ListReturnsParamsStatus = "no_response"
+	ListReturnsParamsStatusPending    ListReturnsParamsStatus = "pending"
+	ListReturnsParamsStatusSucceeded  ListReturnsParamsStatus = "succeeded"
+	ListReturnsParamsStatusUnknown    ListReturnsParamsStatus = "unknown"
+)
+
+// Valid indicates whether the value is a known member of the ListReturnsParamsStatus enum.
+func (e ListReturnsParamsStatus) Valid() bool {
+	switch e {
+	case ListReturnsParamsStatusFailed:
+		return true
+	case ListReturnsParamsStatusNoResponse:
+		return true
+	case ListReturnsParamsStatusPending:
+		return true
+	case ListReturnsParamsStatusSucceeded:
+		return true
+	case ListReturnsParamsStatusUnknown:
+		return true
+	default:
+		return false
+	}
+}
+
 // Defines values for ListKeysParamsStatus.
 const (
 	ListKeysParamsStatusAccepted ListKeysParamsStatus = "accepted"
@@ -283,6 +562,45 @@ func (e ListMinionsParamsCompliance) Valid() bool {
 	case ListMinionsParamsComplianceFailed:
 		return true
 	case ListMinionsParamsComplianceUnknown:
+		return true
+	default:
+		return false
+	}
+}
+
+// Defines values for GetJobStatsParamsInterval.
+const (
+	GetJobStatsParamsIntervalDay  GetJobStatsParamsInterval = "day"
+	GetJobStatsParamsIntervalHour GetJobStatsParamsInterval = "hour"
+)
+
+// Valid indicates whether the value is a known member of the GetJobStatsParamsInterval enum.
+func (e GetJobStatsParamsInterval) Valid() bool {
+	switch e {
+	case GetJobStatsParamsIntervalDay:
+		return true
+	case GetJobStatsParamsIntervalHour:
+		return true
+	default:
+		return false
+	}
+}
+
+// Defines values for GetJobStatsParamsKind.
+const (
+	GetJobStatsParamsKindLocal  GetJobStatsParamsKind = "local"
+	GetJobStatsParamsKindRunner GetJobStatsParamsKind = "runner"
+	GetJobStatsParamsKindWheel  GetJobStatsParamsKind = "wheel"
+)
+
+// Valid indicates whether the value is a known member of the GetJobStatsParamsKind enum.
+func (e GetJobStatsParamsKind) Valid() bool {
+	switch e {
+	case GetJobStatsParamsKindLocal:
+		return true
+	case GetJobStatsParamsKindRunner:
+		return true
+	case GetJobStatsParamsKindWheel:
 		return true
 	default:
 		return false
@@ -457,8 +775,157 @@ type Highstate struct {
 	Time   time.Time  `json:"time"`
 }
 
+// HistoryStatus defines model for HistoryStatus.
+type HistoryStatus struct {
+	// Current Current says that the job cache has been read, and that no event has been missed since.
+	Current bool `json:"current"`
+
+	// Error Error says why the latest pass failed.
+	Error *string `json:"error"`
+
+	// Read Read and Total count the jobs that the running or latest pass over the job cache has read, and has to read.
+	Read int64 `json:"read"`
+
+	// ReconciledAt ReconciledAt is when the latest whole pass ended.
+	ReconciledAt *time.Time `json:"reconciled_at"`
+
+	// Skipped Skipped counts the records of the job cache that could not be decoded.
+	Skipped int64 `json:"skipped"`
+	Total   int64 `json:"total"`
+}
+
+// Job defines model for Job.
+type Job struct {
+	// Arg Arg lists the positional arguments, with secrets masked. With several functions it has a list for each.
+	Arg    json.RawMessage `json:"arg"`
+	Counts JobCounts       `json:"counts"`
+
+	// EndedAt EndedAt is the time of the last return. It is null while the job runs.
+	EndedAt *time.Time `json:"ended_at"`
+
+	// Fun Fun is the function. Several are joined by commas.
+	//
+	// Example: state.apply
+	Fun *string `json:"fun"`
+
+	// Housekeeping Housekeeping marks saltgate's own calls, job lookups and saltutil.find_job, which lists leave out by default.
+	Housekeeping bool `json:"housekeeping"`
+
+	// JID JID is Salt's id of the job. It is a string, because it does not fit a float.
+	//
+	// Example: 20270102015759174516
+	JID  string  `json:"jid"`
+	Kind JobKind `json:"kind"`
+
+	// Kwarg Kwarg maps the keyword arguments, with secrets masked.
+	Kwarg    json.RawMessage `json:"kwarg"`
+	Metadata json.RawMessage `json:"metadata"`
+
+	// Missing Missing names the ids in a list target that have no accepted key. They count as no_response.
+	Missing []string `json:"missing"`
+
+	// ParentJID ParentJID is the orchestration that started the job. It is known once that has ended.
+	ParentJID *string `json:"parent_jid"`
+
+	// Returns Returns is the first page of returns. Only the answer to a request with wait has it.
+	Returns   *ReturnList `json:"returns,omitempty"`
+	StartedAt *time.Time  `json:"started_at"`
+	Status    JobStatus   `json:"status"`
+
+	// Test Test says that the job was a dry run.
+	Test bool `json:"test"`
+
+	// Tgt Tgt is the target as it was published, with nodegroups expanded. A list is joined by commas.
+	//
+	// Example: web*
+	Tgt *string `json:"tgt"`
+
+	// TgtType Example: glob
+	TgtType *string `json:"tgt_type"`
+
+	// User User is the job's owner.
+	//
+	// Example: admin
+	User *string `json:"user"`
+}
+
+// JobCounts defines model for JobCounts.
+type JobCounts struct {
+	// Expected Expected is the number of minions that should answer, or null if the job cache forgot who was targeted.
+	Expected   *int64 `json:"expected"`
+	Failed     int64  `json:"failed"`
+	NoResponse int64  `json:"no_response"`
+	Pending    int64  `json:"pending"`
+	Succeeded  int64  `json:"succeeded"`
+	Unknown    int64  `json:"unknown"`
+}
+
 // JobKind defines model for JobKind.
 type JobKind string
+
+// JobList defines model for JobList.
+type JobList struct {
+	// Current Current is false while the history may lack jobs: during a backfill, or while the master or its job cache is out of reach.
+	Current bool  `json:"current"`
+	Items   []Job `json:"items"`
+
+	// NextCursor NextCursor asks for the next page. It is null on the last one.
+	NextCursor *string `json:"next_cursor"`
+}
+
+// JobRequest defines model for JobRequest.
+type JobRequest struct {
+	// Arg Arg lists the positional arguments.
+	Arg any `json:"arg"`
+
+	// Delimiter Delimiter separates the keys in a grain or pillar target. It is a colon unless given.
+	Delimiter *string `json:"delimiter,omitempty"`
+
+	// ExprForm ExprForm is another word for tgt_type.
+	ExprForm *string `json:"expr_form,omitempty"`
+
+	// Fun Fun is the function's name. A local job also takes a list of names, with a list of arguments for each in arg.
+	Fun any `json:"fun"`
+
+	// Kind Kind is local unless given.
+	Kind *JobKind `json:"kind,omitempty"`
+
+	// Kwarg Kwarg maps the keyword arguments.
+	Kwarg any `json:"kwarg"`
+
+	// Match Match is another word for tgt_type.
+	Match *string `json:"match,omitempty"`
+
+	// Metadata Metadata is a map that is kept with the job, and that the history can be filtered by.
+	Metadata any `json:"metadata"`
+
+	// Tgt Tgt selects the minions of a local job: a string, or a list of ids with tgt_type list.
+	Tgt any `json:"tgt"`
+
+	// TgtType TgtType says how to read tgt. It is glob unless given.
+	//
+	// Example: glob
+	TgtType *string `json:"tgt_type,omitempty"`
+
+	// Timeout Timeout is how many seconds minions have before they are asked whether they are still working.
+	// It does not limit the job. It is the master's timeout unless given.
+	Timeout *float64 `json:"timeout,omitempty"`
+
+	// Wait Wait delays the answer until the job is over, and adds the first page of its returns.
+	Wait *bool `json:"wait,omitempty"`
+}
+
+// JobStats defines model for JobStats.
+type JobStats struct {
+	// Buckets Buckets cover the period without gaps, oldest first.
+	Buckets []StatsBucket `json:"buckets"`
+
+	// Total Total sums the buckets.
+	Total StatusCounts `json:"total"`
+}
+
+// JobStatus defines model for JobStatus.
+type JobStatus string
 
 // Key defines model for Key.
 type Key struct {
@@ -692,6 +1159,59 @@ type Problem struct {
 	Title string `json:"title"`
 }
 
+// RerunRequest defines model for RerunRequest.
+type RerunRequest struct {
+	// On On selects the minions. It has no default.
+	On RerunScope `json:"on"`
+
+	// Wait Wait delays the answer until the new job is over, and adds the first page of its returns.
+	Wait *bool `json:"wait,omitempty"`
+}
+
+// RerunScope defines model for RerunScope.
+type RerunScope string
+
+// Return defines model for Return.
+type Return struct {
+	// Error Error says why the return is not a success.
+	Error *ReturnError `json:"error"`
+
+	// Minion Example: web1
+	Minion     string     `json:"minion"`
+	Retcode    *int64     `json:"retcode"`
+	ReturnedAt *time.Time `json:"returned_at"`
+
+	// States States lists the results of a state run, in run order. Other functions have none.
+	States *[]State     `json:"states,omitempty"`
+	Status ReturnStatus `json:"status"`
+
+	// Truncated Truncated says that Salt cut the value, or a part of it, to VALUE_TRIMMED, and that no whole copy was found.
+	Truncated bool `json:"truncated"`
+
+	// Value Value is what the function returned.
+	Value json.RawMessage `json:"value"`
+}
+
+// ReturnError defines model for ReturnError.
+type ReturnError struct {
+	Kind    ReturnErrorKind `json:"kind"`
+	Message string          `json:"message"`
+}
+
+// ReturnErrorKind defines model for ReturnErrorKind.
+type ReturnErrorKind string
+
+// ReturnList defines model for ReturnList.
+type ReturnList struct {
+	Items []Return `json:"items"`
+
+	// NextCursor NextCursor asks for the next page. It is null on the last one.
+	NextCursor *string `json:"next_cursor"`
+}
+
+// ReturnStatus defines model for ReturnStatus.
+type ReturnStatus string
+
 // SLS defines model for SLS.
 type SLS struct {
 	// Name Example: web
@@ -709,6 +1229,52 @@ type SLSList struct {
 
 	// NextCursor NextCursor asks for the next page. It is null on the last one.
 	NextCursor *string `json:"next_cursor"`
+}
+
+// State defines model for State.
+type State struct {
+	// Changes Changes is what the state changed, or would change.
+	Changes    json.RawMessage `json:"changes"`
+	Comment    string          `json:"comment"`
+	DurationMs *float64        `json:"duration_ms"`
+
+	// Fun Fun is the state function.
+	//
+	// Example: file.managed
+	Fun string `json:"fun"`
+
+	// ID ID is the state's id in its SLS file.
+	//
+	// Example: nginx-config
+	ID string `json:"id"`
+
+	// JID JID is the job that an orchestration's step started.
+	JID *string `json:"jid"`
+
+	// Name Example: /etc/nginx/nginx.conf
+	Name string `json:"name"`
+
+	// Sls Example: nginx
+	Sls    *string     `json:"sls"`
+	Status StateStatus `json:"status"`
+}
+
+// StateStatus defines model for StateStatus.
+type StateStatus string
+
+// StatsBucket defines model for StatsBucket.
+type StatsBucket struct {
+	Counts StatusCounts `json:"counts"`
+	Start  time.Time    `json:"start"`
+}
+
+// StatusCounts defines model for StatusCounts.
+type StatusCounts struct {
+	Failed     int64 `json:"failed"`
+	Incomplete int64 `json:"incomplete"`
+	Running    int64 `json:"running"`
+	Succeeded  int64 `json:"succeeded"`
+	Unknown    int64 `json:"unknown"`
 }
 
 // TargetNode defines model for TargetNode.
@@ -886,6 +1452,123 @@ type ListFunctionsParams struct {
 // ListFunctionsParamsKind defines parameters for ListFunctions.
 type ListFunctionsParamsKind string
 
+// ListJobsParams defines parameters for ListJobs.
+type ListJobsParams struct {
+	// Status Jobs of any of these statuses
+	Status *[]ListJobsParamsStatus `form:"status,omitempty" json:"status,omitempty"`
+
+	// Kind Jobs of this kind
+	Kind *ListJobsParamsKind `form:"kind,omitempty" json:"kind,omitempty"`
+
+	// Fun Jobs of this function, in which * stands for any text
+	Fun *string `form:"fun,omitempty" json:"fun,omitempty"`
+
+	// User Jobs of this owner
+	User *string `form:"user,omitempty" json:"user,omitempty"`
+
+	// Minion Jobs that this minion answered or should have
+	Minion *string `form:"minion,omitempty" json:"minion,omitempty"`
+
+	// ParentJID Jobs that this orchestration started
+	ParentJID *string `form:"parent_jid,omitempty" json:"parent_jid,omitempty"`
+
+	// Metadata Jobs whose metadata has each of these entries, given as key=value
+	Metadata *[]string `form:"metadata,omitempty" json:"metadata,omitempty"`
+
+	// Since Jobs that started at or after this time
+	Since *time.Time `form:"since,omitempty" json:"since,omitempty"`
+
+	// Until Jobs that started before this time
+	Until *time.Time `form:"until,omitempty" json:"until,omitempty"`
+
+	// Housekeeping Also saltgate's own calls, job lookups and saltutil.find_job
+	Housekeeping *bool `form:"housekeeping,omitempty" json:"housekeeping,omitempty"`
+
+	// Limit The most items in a page
+	Limit *int `form:"limit,omitempty" json:"limit,omitempty"`
+
+	// Cursor The previous page's next_cursor
+	Cursor *string `form:"cursor,omitempty" json:"cursor,omitempty"`
+}
+
+// ListJobsParamsStatus defines parameters for ListJobs.
+type ListJobsParamsStatus string
+
+// ListJobsParamsKind defines parameters for ListJobs.
+type ListJobsParamsKind string
+
+// CreateJobParams defines parameters for CreateJob.
+type CreateJobParams struct {
+	// IdempotencyKey Makes a repeat of the request give the first job instead of another
+	IdempotencyKey *string `json:"Idempotency-Key,omitempty"`
+}
+
+// ExportJobsParams defines parameters for ExportJobs.
+type ExportJobsParams struct {
+	// Format The file's format
+	Format ExportJobsParamsFormat `form:"format" json:"format"`
+
+	// Status Jobs of any of these statuses
+	Status *[]ExportJobsParamsStatus `form:"status,omitempty" json:"status,omitempty"`
+
+	// Kind Jobs of this kind
+	Kind *ExportJobsParamsKind `form:"kind,omitempty" json:"kind,omitempty"`
+
+	// Fun Jobs of this function, in which * stands for any text
+	Fun *string `form:"fun,omitempty" json:"fun,omitempty"`
+
+	// User Jobs of this owner
+	User *string `form:"user,omitempty" json:"user,omitempty"`
+
+	// Minion Jobs that this minion answered or should have
+	Minion *string `form:"minion,omitempty" json:"minion,omitempty"`
+
+	// ParentJID Jobs that this orchestration started
+	ParentJID *string `form:"parent_jid,omitempty" json:"parent_jid,omitempty"`
+
+	// Metadata Jobs whose metadata has each of these entries, given as key=value
+	Metadata *[]string `form:"metadata,omitempty" json:"metadata,omitempty"`
+
+	// Since Jobs that started at or after this time
+	Since *time.Time `form:"since,omitempty" json:"since,omitempty"`
+
+	// Until Jobs that started before this time
+	Until *time.Time `form:"until,omitempty" json:"until,omitempty"`
+
+	// Housekeeping Also saltgate's own calls, job lookups and saltutil.find_job
+	Housekeeping *bool `form:"housekeeping,omitempty" json:"housekeeping,omitempty"`
+}
+
+// ExportJobsParamsFormat defines parameters for ExportJobs.
+type ExportJobsParamsFormat string
+
+// ExportJobsParamsStatus defines parameters for ExportJobs.
+type ExportJobsParamsStatus string
+
+// ExportJobsParamsKind defines parameters for ExportJobs.
+type ExportJobsParamsKind string
+
+// RerunJobParams defines parameters for RerunJob.
+type RerunJobParams struct {
+	// IdempotencyKey Makes a repeat of the request give the first rerun instead of another
+	IdempotencyKey *string `json:"Idempotency-Key,omitempty"`
+}
+
+// ListReturnsParams defines parameters for ListReturns.
+type ListReturnsParams struct {
+	// Status Only returns of this status
+	Status *ListReturnsParamsStatus `form:"status,omitempty" json:"status,omitempty"`
+
+	// Limit The most items in a page
+	Limit *int `form:"limit,omitempty" json:"limit,omitempty"`
+
+	// Cursor The previous page's next_cursor
+	Cursor *string `form:"cursor,omitempty" json:"cursor,omitempty"`
+}
+
+// ListReturnsParamsStatus defines parameters for ListReturns.
+type ListReturnsParamsStatus string
+
 // ListKeysParams defines parameters for ListKeys.
 type ListKeysParams struct {
 	// Status Only keys with this status
@@ -955,6 +1638,36 @@ type ListNodegroupsParams struct {
 	Cursor *string `form:"cursor,omitempty" json:"cursor,omitempty"`
 }
 
+// GetJobStatsParams defines parameters for GetJobStats.
+type GetJobStatsParams struct {
+	// Interval The length of a bucket
+	Interval *GetJobStatsParamsInterval `form:"interval,omitempty" json:"interval,omitempty"`
+
+	// Since The start of the period. Default: 24 intervals before its end
+	Since *time.Time `form:"since,omitempty" json:"since,omitempty"`
+
+	// Until The end of the period. Default: now
+	Until *time.Time `form:"until,omitempty" json:"until,omitempty"`
+
+	// Kind Jobs of this kind
+	Kind *GetJobStatsParamsKind `form:"kind,omitempty" json:"kind,omitempty"`
+
+	// Fun Jobs of this function, in which * stands for any text
+	Fun *string `form:"fun,omitempty" json:"fun,omitempty"`
+
+	// User Jobs of this owner
+	User *string `form:"user,omitempty" json:"user,omitempty"`
+
+	// Housekeeping Also saltgate's own calls, job lookups and saltutil.find_job
+	Housekeeping *bool `form:"housekeeping,omitempty" json:"housekeeping,omitempty"`
+}
+
+// GetJobStatsParamsInterval defines parameters for GetJobStats.
+type GetJobStatsParamsInterval string
+
+// GetJobStatsParamsKind defines parameters for GetJobStats.
+type GetJobStatsParamsKind string
+
 // CountMinionsParams defines parameters for CountMinions.
 type CountMinionsParams struct {
 	// Grain The grain to count by, or a path such as locale_info:timezone
@@ -984,6 +1697,12 @@ type CountMinionsParams struct {
 
 // CountMinionsParamsCompliance defines parameters for CountMinions.
 type CountMinionsParamsCompliance string
+
+// CreateJobJSONRequestBody defines body for CreateJob for application/json ContentType.
+type CreateJobJSONRequestBody = JobRequest
+
+// RerunJobJSONRequestBody defines body for RerunJob for application/json ContentType.
+type RerunJobJSONRequestBody = RerunRequest
 
 // SetKeyJSONRequestBody defines body for SetKey for application/json ContentType.
 type SetKeyJSONRequestBody = KeyRequest
@@ -1115,6 +1834,83 @@ type ClientInterface interface {
 	// Corresponds with GET /functions (the `ListFunctions` operationId).
 	ListFunctions(ctx context.Context, params *ListFunctionsParams, reqEditors ...RequestEditorFn) (*http.Response, error)
 
+	// ListJobs List jobs
+	//
+	// Gives the jobs that the caller may see, newest first: all with `@jobs`, and else their own. Filters combine.
+	//
+	// Corresponds with GET /jobs (the `ListJobs` operationId).
+	ListJobs(ctx context.Context, params *ListJobsParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// CreateJobWithBody Run a job
+	//
+	// Runs a function on minions, or as a runner or wheel function on the master. The master decides whether the caller may.
+	// The job is sent once. An error other than `outcome_unknown` means that it did not start.
+	//
+	// Takes any type of body and a specified content type.
+	//
+	// Corresponds with POST /jobs (the `CreateJob` operationId).
+	CreateJobWithBody(ctx context.Context, params *CreateJobParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// CreateJob Run a job
+	//
+	// Runs a function on minions, or as a runner or wheel function on the master. The master decides whether the caller may.
+	// The job is sent once. An error other than `outcome_unknown` means that it did not start.
+	//
+	// Takes a body of the `application/json` content type.
+	//
+	// Corresponds with POST /jobs (the `CreateJob` operationId).
+	CreateJob(ctx context.Context, params *CreateJobParams, body CreateJobJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// ExportJobs Export the job history
+	//
+	// Streams every job that listJobs would give, without returns. NDJSON has one Job on each line.
+	// In CSV, a cell that a spreadsheet would read as a formula or round as a number, such as a jid, starts with an apostrophe.
+	//
+	// Corresponds with GET /jobs/export (the `ExportJobs` operationId).
+	ExportJobs(ctx context.Context, params *ExportJobsParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// GetJob Read a job
+	//
+	// Corresponds with GET /jobs/{jid} (the `GetJob` operationId).
+	GetJob(ctx context.Context, jid string, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// KillJob Kill a running job
+	//
+	// Runs `saltutil.kill_job`, as the caller, on the minions that have not answered, and gives that job.
+	//
+	// Corresponds with POST /jobs/{jid}/kill (the `KillJob` operationId).
+	KillJob(ctx context.Context, jid string, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// RerunJobWithBody Run a job again
+	//
+	// Runs the same function with the same arguments, as the caller, on the minions that were recorded for the job.
+	//
+	// Takes any type of body and a specified content type.
+	//
+	// Corresponds with POST /jobs/{jid}/rerun (the `RerunJob` operationId).
+	RerunJobWithBody(ctx context.Context, jid string, params *RerunJobParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// RerunJob Run a job again
+	//
+	// Runs the same function with the same arguments, as the caller, on the minions that were recorded for the job.
+	//
+	// Takes a body of the `application/json` content type.
+	//
+	// Corresponds with POST /jobs/{jid}/rerun (the `RerunJob` operationId).
+	RerunJob(ctx context.Context, jid string, params *RerunJobParams, body RerunJobJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// ListReturns List a job's returns
+	//
+	// Gives a return for each minion that answered or should have, by id. A page ends early once it holds 16 MiB.
+	//
+	// Corresponds with GET /jobs/{jid}/returns (the `ListReturns` operationId).
+	ListReturns(ctx context.Context, jid string, params *ListReturnsParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// GetReturn Read one minion's return
+	//
+	// Corresponds with GET /jobs/{jid}/returns/{minion} (the `GetReturn` operationId).
+	GetReturn(ctx context.Context, jid string, minion string, reqEditors ...RequestEditorFn) (*http.Response, error)
+
 	// ListKeys List keys with their fingerprints
 	//
 	// Corresponds with GET /keys (the `ListKeys` operationId).
@@ -1193,6 +1989,18 @@ type ClientInterface interface {
 	//
 	// Corresponds with GET /nodegroups (the `ListNodegroups` operationId).
 	ListNodegroups(ctx context.Context, params *ListNodegroupsParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// GetHistoryStatus Tell how far the job history agrees with the master's job cache
+	//
+	// Corresponds with GET /stats/history (the `GetHistoryStatus` operationId).
+	GetHistoryStatus(ctx context.Context, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// GetJobStats Count jobs by time and status
+	//
+	// Counts the jobs that the caller may see. The period is widened to whole hours or days of UTC, and has at most 1000 of them.
+	//
+	// Corresponds with GET /stats/jobs (the `GetJobStats` operationId).
+	GetJobStats(ctx context.Context, params *GetJobStatsParams, reqEditors ...RequestEditorFn) (*http.Response, error)
 
 	// CountMinions Count minions by compliance and by a grain's value
 	//
@@ -1327,6 +2135,183 @@ func (c *Client) ListSLS(ctx context.Context, params *ListSLSParams, reqEditors 
 // Corresponds with GET /functions (the `ListFunctions` operationId).
 func (c *Client) ListFunctions(ctx context.Context, params *ListFunctionsParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
 	req, err := NewListFunctionsRequest(c.Server, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// ListJobs List jobs
+//
+// Gives the jobs that the caller may see, newest first: all with `@jobs`, and else their own. Filters combine.
+//
+// Corresponds with GET /jobs (the `ListJobs` operationId).
+func (c *Client) ListJobs(ctx context.Context, params *ListJobsParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewListJobsRequest(c.Server, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// CreateJobWithBody Run a job
+//
+// Runs a function on minions, or as a runner or wheel function on the master. The master decides whether the caller may.
+// The job is sent once. An error other than `outcome_unknown` means that it did not start.
+//
+// Takes any type of body and a specified content type.
+//
+// Corresponds with POST /jobs (the `CreateJob` operationId).
+func (c *Client) CreateJobWithBody(ctx context.Context, params *CreateJobParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewCreateJobRequestWithBody(c.Server, params, contentType, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// CreateJob Run a job
+//
+// Runs a function on minions, or as a runner or wheel function on the master. The master decides whether the caller may.
+// The job is sent once. An error other than `outcome_unknown` means that it did not start.
+//
+// Takes a body of the `application/json` content type.
+//
+// Corresponds with POST /jobs (the `CreateJob` operationId).
+func (c *Client) CreateJob(ctx context.Context, params *CreateJobParams, body CreateJobJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewCreateJobRequest(c.Server, params, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// ExportJobs Export the job history
+//
+// Streams every job that listJobs would give, without returns. NDJSON has one Job on each line.
+// In CSV, a cell that a spreadsheet would read as a formula or round as a number, such as a jid, starts with an apostrophe.
+//
+// Corresponds with GET /jobs/export (the `ExportJobs` operationId).
+func (c *Client) ExportJobs(ctx context.Context, params *ExportJobsParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewExportJobsRequest(c.Server, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// GetJob Read a job
+//
+// Corresponds with GET /jobs/{jid} (the `GetJob` operationId).
+func (c *Client) GetJob(ctx context.Context, jid string, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewGetJobRequest(c.Server, jid)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// KillJob Kill a running job
+//
+// Runs `saltutil.kill_job`, as the caller, on the minions that have not answered, and gives that job.
+//
+// Corresponds with POST /jobs/{jid}/kill (the `KillJob` operationId).
+func (c *Client) KillJob(ctx context.Context, jid string, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewKillJobRequest(c.Server, jid)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// RerunJobWithBody Run a job again
+//
+// Runs the same function with the same arguments, as the caller, on the minions that were recorded for the job.
+//
+// Takes any type of body and a specified content type.
+//
+// Corresponds with POST /jobs/{jid}/rerun (the `RerunJob` operationId).
+func (c *Client) RerunJobWithBody(ctx context.Context, jid string, params *RerunJobParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewRerunJobRequestWithBody(c.Server, jid, params, contentType, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// RerunJob Run a job again
+//
+// Runs the same function with the same arguments, as the caller, on the minions that were recorded for the job.
+//
+// Takes a body of the `application/json` content type.
+//
+// Corresponds with POST /jobs/{jid}/rerun (the `RerunJob` operationId).
+func (c *Client) RerunJob(ctx context.Context, jid string, params *RerunJobParams, body RerunJobJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewRerunJobRequest(c.Server, jid, params, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// ListReturns List a job's returns
+//
+// Gives a return for each minion that answered or should have, by id. A page ends early once it holds 16 MiB.
+//
+// Corresponds with GET /jobs/{jid}/returns (the `ListReturns` operationId).
+func (c *Client) ListReturns(ctx context.Context, jid string, params *ListReturnsParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewListReturnsRequest(c.Server, jid, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// GetReturn Read one minion's return
+//
+// Corresponds with GET /jobs/{jid}/returns/{minion} (the `GetReturn` operationId).
+func (c *Client) GetReturn(ctx context.Context, jid string, minion string, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewGetReturnRequest(c.Server, jid, minion)
 	if err != nil {
 		return nil, err
 	}
@@ -1516,6 +2501,38 @@ func (c *Client) GetMinion(ctx context.Context, id string, params *GetMinionPara
 // Corresponds with GET /nodegroups (the `ListNodegroups` operationId).
 func (c *Client) ListNodegroups(ctx context.Context, params *ListNodegroupsParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
 	req, err := NewListNodegroupsRequest(c.Server, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// GetHistoryStatus Tell how far the job history agrees with the master's job cache
+//
+// Corresponds with GET /stats/history (the `GetHistoryStatus` operationId).
+func (c *Client) GetHistoryStatus(ctx context.Context, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewGetHistoryStatusRequest(c.Server)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// GetJobStats Count jobs by time and status
+//
+// Counts the jobs that the caller may see. The period is widened to whole hours or days of UTC, and has at most 1000 of them.
+//
+// Corresponds with GET /stats/jobs (the `GetJobStats` operationId).
+func (c *Client) GetJobStats(ctx context.Context, params *GetJobStatsParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewGetJobStatsRequest(c.Server, params)
 	if err != nil {
 		return nil, err
 	}
@@ -2270,6 +3287,673 @@ func NewListFunctionsRequest(server string, params *ListFunctionsParams) (*http.
 	return req, nil
 }
 
+// NewListJobsRequest constructs an http.Request for the ListJobs method
+func NewListJobsRequest(server string, params *ListJobsParams) (*http.Request, error) {
+	var err error
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/jobs"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.Status != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "status", *params.Status, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "array", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Kind != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "kind", *params.Kind, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Fun != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "fun", *params.Fun, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.User != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "user", *params.User, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Minion != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "minion", *params.Minion, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.ParentJID != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "parent_jid", *params.ParentJID, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Metadata != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "metadata", *params.Metadata, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "array", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Since != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "since", *params.Since, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: "date-time"}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Until != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "until", *params.Until, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: "date-time"}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Housekeeping != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "housekeeping", *params.Housekeeping, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Limit != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "limit", *params.Limit, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Cursor != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "cursor", *params.Cursor, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewCreateJobRequest calls the generic CreateJob builder with application/json body
+func NewCreateJobRequest(server string, params *CreateJobParams, body CreateJobJSONRequestBody) (*http.Request, error) {
+	var bodyReader io.Reader
+	buf, err := runtime.JSONMarshal(body)
+	if err != nil {
+		return nil, err
+	}
+	bodyReader = bytes.NewReader(buf)
+	return NewCreateJobRequestWithBody(server, params, "application/json", bodyReader)
+}
+
+// NewCreateJobRequestWithBody constructs an http.Request for the CreateJob method, with any body, and a specified content type
+func NewCreateJobRequestWithBody(server string, params *CreateJobParams, contentType string, body io.Reader) (*http.Request, error) {
+	var err error
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/jobs"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodPost, queryURL.String(), body)
+	if err != nil {
+		return nil, err
+	}
+
+	req.Header.Add("Content-Type", contentType)
+
+	if params != nil {
+
+		if params.IdempotencyKey != nil {
+			var headerParam0 string
+
+			headerParam0, err = runtime.StyleParamWithOptions("simple", false, "Idempotency-Key", *params.IdempotencyKey, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+			if err != nil {
+				return nil, err
+			}
+
+			req.Header.Set("Idempotency-Key", headerParam0)
+		}
+
+	}
+
+	return req, nil
+}
+
+// NewExportJobsRequest constructs an http.Request for the ExportJobs method
+func NewExportJobsRequest(server string, params *ExportJobsParams) (*http.Request, error) {
+	var err error
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/jobs/export"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if queryFrag, err := runtime.StyleParamWithOptions("form", true, "format", params.Format, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+			return nil, err
+		} else {
+			for _, qp := range strings.Split(queryFrag, "&") {
+				rawQueryFragments = append(rawQueryFragments, qp)
+			}
+		}
+
+		if params.Status != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "status", *params.Status, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "array", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Kind != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "kind", *params.Kind, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Fun != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "fun", *params.Fun, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.User != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "user", *params.User, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Minion != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "minion", *params.Minion, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.ParentJID != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "parent_jid", *params.ParentJID, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Metadata != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "metadata", *params.Metadata, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "array", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Since != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "since", *params.Since, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: "date-time"}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Until != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "until", *params.Until, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: "date-time"}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Housekeeping != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "housekeeping", *params.Housekeeping, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewGetJobRequest constructs an http.Request for the GetJob method
+func NewGetJobRequest(server string, jid string) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "jid", jid, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/jobs/" + pathParam0
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewKillJobRequest constructs an http.Request for the KillJob method
+func NewKillJobRequest(server string, jid string) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "jid", jid, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/jobs/" + pathParam0 + "/kill"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodPost, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewRerunJobRequest calls the generic RerunJob builder with application/json body
+func NewRerunJobRequest(server string, jid string, params *RerunJobParams, body RerunJobJSONRequestBody) (*http.Request, error) {
+	var bodyReader io.Reader
+	buf, err := runtime.JSONMarshal(body)
+	if err != nil {
+		return nil, err
+	}
+	bodyReader = bytes.NewReader(buf)
+	return NewRerunJobRequestWithBody(server, jid, params, "application/json", bodyReader)
+}
+
+// NewRerunJobRequestWithBody constructs an http.Request for the RerunJob method, with any body, and a specified content type
+func NewRerunJobRequestWithBody(server string, jid string, params *RerunJobParams, contentType string, body io.Reader) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "jid", jid, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/jobs/" + pathParam0 + "/rerun"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodPost, queryURL.String(), body)
+	if err != nil {
+		return nil, err
+	}
+
+	req.Header.Add("Content-Type", contentType)
+
+	if params != nil {
+
+		if params.IdempotencyKey != nil {
+			var headerParam0 string
+
+			headerParam0, err = runtime.StyleParamWithOptions("simple", false, "Idempotency-Key", *params.IdempotencyKey, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+			if err != nil {
+				return nil, err
+			}
+
+			req.Header.Set("Idempotency-Key", headerParam0)
+		}
+
+	}
+
+	return req, nil
+}
+
+// NewListReturnsRequest constructs an http.Request for the ListReturns method
+func NewListReturnsRequest(server string, jid string, params *ListReturnsParams) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "jid", jid, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/jobs/" + pathParam0 + "/returns"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.Status != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "status", *params.Status, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Limit != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "limit", *params.Limit, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Cursor != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "cursor", *params.Cursor, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewGetReturnRequest constructs an http.Request for the GetReturn method
+func NewGetReturnRequest(server string, jid string, minion string) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "jid", jid, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	var pathParam1 string
+
+	pathParam1, err = runtime.StyleParamWithOptions("simple", false, "minion", minion, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/jobs/" + pathParam0 + "/returns/" + pathParam1
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
 // NewListKeysRequest constructs an http.Request for the ListKeys method
 func NewListKeysRequest(server string, params *ListKeysParams) (*http.Request, error) {
 	var err error
@@ -2827,6 +4511,159 @@ func NewListNodegroupsRequest(server string, params *ListNodegroupsParams) (*htt
 	return req, nil
 }
 
+// NewGetHistoryStatusRequest constructs an http.Request for the GetHistoryStatus method
+func NewGetHistoryStatusRequest(server string) (*http.Request, error) {
+	var err error
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/stats/history"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewGetJobStatsRequest constructs an http.Request for the GetJobStats method
+func NewGetJobStatsRequest(server string, params *GetJobStatsParams) (*http.Request, error) {
+	var err error
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/stats/jobs"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.Interval != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "interval", *params.Interval, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Since != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "since", *params.Since, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: "date-time"}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Until != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "until", *params.Until, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: "date-time"}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Kind != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "kind", *params.Kind, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Fun != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "fun", *params.Fun, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.User != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "user", *params.User, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Housekeeping != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "housekeeping", *params.Housekeeping, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
 // NewCountMinionsRequest constructs an http.Request for the CountMinions method
 func NewCountMinionsRequest(server string, params *CountMinionsParams) (*http.Request, error) {
 	var err error
@@ -3110,6 +4947,95 @@ type ClientWithResponsesInterface interface {
 	// Corresponds with GET /functions (the `ListFunctions` operationId).
 	ListFunctionsWithResponse(ctx context.Context, params *ListFunctionsParams, reqEditors ...RequestEditorFn) (*ListFunctionsReply, error)
 
+	// ListJobsWithResponse List jobs
+	//
+	// Gives the jobs that the caller may see, newest first: all with `@jobs`, and else their own. Filters combine.
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with GET /jobs (the `ListJobs` operationId).
+	ListJobsWithResponse(ctx context.Context, params *ListJobsParams, reqEditors ...RequestEditorFn) (*ListJobsReply, error)
+
+	// CreateJobWithBodyWithResponse Run a job
+	//
+	// Runs a function on minions, or as a runner or wheel function on the master. The master decides whether the caller may.
+	// The job is sent once. An error other than `outcome_unknown` means that it did not start.
+	//
+	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /jobs (the `CreateJob` operationId).
+	CreateJobWithBodyWithResponse(ctx context.Context, params *CreateJobParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*CreateJobReply, error)
+
+	// CreateJobWithResponse Run a job
+	//
+	// Runs a function on minions, or as a runner or wheel function on the master. The master decides whether the caller may.
+	// The job is sent once. An error other than `outcome_unknown` means that it did not start.
+	//
+	// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /jobs (the `CreateJob` operationId).
+	CreateJobWithResponse(ctx context.Context, params *CreateJobParams, body CreateJobJSONRequestBody, reqEditors ...RequestEditorFn) (*CreateJobReply, error)
+
+	// ExportJobsWithResponse Export the job history
+	//
+	// Streams every job that listJobs would give, without returns. NDJSON has one Job on each line.
+	// In CSV, a cell that a spreadsheet would read as a formula or round as a number, such as a jid, starts with an apostrophe.
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with GET /jobs/export (the `ExportJobs` operationId).
+	ExportJobsWithResponse(ctx context.Context, params *ExportJobsParams, reqEditors ...RequestEditorFn) (*ExportJobsReply, error)
+
+	// GetJobWithResponse Read a job
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with GET /jobs/{jid} (the `GetJob` operationId).
+	GetJobWithResponse(ctx context.Context, jid string, reqEditors ...RequestEditorFn) (*GetJobReply, error)
+
+	// KillJobWithResponse Kill a running job
+	//
+	// Runs `saltutil.kill_job`, as the caller, on the minions that have not answered, and gives that job.
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /jobs/{jid}/kill (the `KillJob` operationId).
+	KillJobWithResponse(ctx context.Context, jid string, reqEditors ...RequestEditorFn) (*KillJobReply, error)
+
+	// RerunJobWithBodyWithResponse Run a job again
+	//
+	// Runs the same function with the same arguments, as the caller, on the minions that were recorded for the job.
+	//
+	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /jobs/{jid}/rerun (the `RerunJob` operationId).
+	RerunJobWithBodyWithResponse(ctx context.Context, jid string, params *RerunJobParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*RerunJobReply, error)
+
+	// RerunJobWithResponse Run a job again
+	//
+	// Runs the same function with the same arguments, as the caller, on the minions that were recorded for the job.
+	//
+	// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /jobs/{jid}/rerun (the `RerunJob` operationId).
+	RerunJobWithResponse(ctx context.Context, jid string, params *RerunJobParams, body RerunJobJSONRequestBody, reqEditors ...RequestEditorFn) (*RerunJobReply, error)
+
+	// ListReturnsWithResponse List a job's returns
+	//
+	// Gives a return for each minion that answered or should have, by id. A page ends early once it holds 16 MiB.
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with GET /jobs/{jid}/returns (the `ListReturns` operationId).
+	ListReturnsWithResponse(ctx context.Context, jid string, params *ListReturnsParams, reqEditors ...RequestEditorFn) (*ListReturnsReply, error)
+
+	// GetReturnWithResponse Read one minion's return
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with GET /jobs/{jid}/returns/{minion} (the `GetReturn` operationId).
+	GetReturnWithResponse(ctx context.Context, jid string, minion string, reqEditors ...RequestEditorFn) (*GetReturnReply, error)
+
 	// ListKeysWithResponse List keys with their fingerprints
 	//
 	// Returns a wrapper object for the known response body format(s).
@@ -3202,6 +5128,22 @@ type ClientWithResponsesInterface interface {
 	//
 	// Corresponds with GET /nodegroups (the `ListNodegroups` operationId).
 	ListNodegroupsWithResponse(ctx context.Context, params *ListNodegroupsParams, reqEditors ...RequestEditorFn) (*ListNodegroupsReply, error)
+
+	// GetHistoryStatusWithResponse Tell how far the job history agrees with the master's job cache
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with GET /stats/history (the `GetHistoryStatus` operationId).
+	GetHistoryStatusWithResponse(ctx context.Context, reqEditors ...RequestEditorFn) (*GetHistoryStatusReply, error)
+
+	// GetJobStatsWithResponse Count jobs by time and status
+	//
+	// Counts the jobs that the caller may see. The period is widened to whole hours or days of UTC, and has at most 1000 of them.
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with GET /stats/jobs (the `GetJobStats` operationId).
+	GetJobStatsWithResponse(ctx context.Context, params *GetJobStatsParams, reqEditors ...RequestEditorFn) (*GetJobStatsReply, error)
 
 	// CountMinionsWithResponse Count minions by compliance and by a grain's value
 	//
@@ -3631,6 +5573,502 @@ func (r ListFunctionsReply) StatusCode() int {
 
 // ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
 func (r ListFunctionsReply) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type ListJobsReply struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *JobList
+	// ApplicationProblemJSON503 the response for an HTTP 503 `application/problem+json` response
+	ApplicationProblemJSON503 *Problem
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Problem
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r ListJobsReply) GetJSON200() *JobList {
+	return r.JSON200
+}
+
+// GetApplicationProblemJSON503 returns the response for an HTTP 503 `application/problem+json` response
+func (r ListJobsReply) GetApplicationProblemJSON503() *Problem {
+	return r.ApplicationProblemJSON503
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r ListJobsReply) GetApplicationProblemJSONDefault() *Problem {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r ListJobsReply) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r ListJobsReply) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r ListJobsReply) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r ListJobsReply) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type CreateJobReply struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *Job
+	// JSON202 the response for an HTTP 202 `application/json` response
+	JSON202 *Job
+	// ApplicationProblemJSON403 the response for an HTTP 403 `application/problem+json` response
+	ApplicationProblemJSON403 *Problem
+	// ApplicationProblemJSON409 the response for an HTTP 409 `application/problem+json` response
+	ApplicationProblemJSON409 *Problem
+	// ApplicationProblemJSON422 the response for an HTTP 422 `application/problem+json` response
+	ApplicationProblemJSON422 *Problem
+	// ApplicationProblemJSON503 the response for an HTTP 503 `application/problem+json` response
+	ApplicationProblemJSON503 *Problem
+	// ApplicationProblemJSON504 the response for an HTTP 504 `application/problem+json` response
+	ApplicationProblemJSON504 *Problem
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Problem
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r CreateJobReply) GetJSON200() *Job {
+	return r.JSON200
+}
+
+// GetJSON202 returns the response for an HTTP 202 `application/json` response
+func (r CreateJobReply) GetJSON202() *Job {
+	return r.JSON202
+}
+
+// GetApplicationProblemJSON403 returns the response for an HTTP 403 `application/problem+json` response
+func (r CreateJobReply) GetApplicationProblemJSON403() *Problem {
+	return r.ApplicationProblemJSON403
+}
+
+// GetApplicationProblemJSON409 returns the response for an HTTP 409 `application/problem+json` response
+func (r CreateJobReply) GetApplicationProblemJSON409() *Problem {
+	return r.ApplicationProblemJSON409
+}
+
+// GetApplicationProblemJSON422 returns the response for an HTTP 422 `application/problem+json` response
+func (r CreateJobReply) GetApplicationProblemJSON422() *Problem {
+	return r.ApplicationProblemJSON422
+}
+
+// GetApplicationProblemJSON503 returns the response for an HTTP 503 `application/problem+json` response
+func (r CreateJobReply) GetApplicationProblemJSON503() *Problem {
+	return r.ApplicationProblemJSON503
+}
+
+// GetApplicationProblemJSON504 returns the response for an HTTP 504 `application/problem+json` response
+func (r CreateJobReply) GetApplicationProblemJSON504() *Problem {
+	return r.ApplicationProblemJSON504
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r CreateJobReply) GetApplicationProblemJSONDefault() *Problem {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r CreateJobReply) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r CreateJobReply) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r CreateJobReply) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r CreateJobReply) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type ExportJobsReply struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Problem
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r ExportJobsReply) GetApplicationProblemJSONDefault() *Problem {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r ExportJobsReply) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r ExportJobsReply) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r ExportJobsReply) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r ExportJobsReply) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type GetJobReply struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *Job
+	// ApplicationProblemJSON404 the response for an HTTP 404 `application/problem+json` response
+	ApplicationProblemJSON404 *Problem
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Problem
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r GetJobReply) GetJSON200() *Job {
+	return r.JSON200
+}
+
+// GetApplicationProblemJSON404 returns the response for an HTTP 404 `application/problem+json` response
+func (r GetJobReply) GetApplicationProblemJSON404() *Problem {
+	return r.ApplicationProblemJSON404
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r GetJobReply) GetApplicationProblemJSONDefault() *Problem {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r GetJobReply) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r GetJobReply) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r GetJobReply) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r GetJobReply) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type KillJobReply struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON202 the response for an HTTP 202 `application/json` response
+	JSON202 *Job
+	// ApplicationProblemJSON403 the response for an HTTP 403 `application/problem+json` response
+	ApplicationProblemJSON403 *Problem
+	// ApplicationProblemJSON404 the response for an HTTP 404 `application/problem+json` response
+	ApplicationProblemJSON404 *Problem
+	// ApplicationProblemJSON409 the response for an HTTP 409 `application/problem+json` response
+	ApplicationProblemJSON409 *Problem
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Problem
+}
+
+// GetJSON202 returns the response for an HTTP 202 `application/json` response
+func (r KillJobReply) GetJSON202() *Job {
+	return r.JSON202
+}
+
+// GetApplicationProblemJSON403 returns the response for an HTTP 403 `application/problem+json` response
+func (r KillJobReply) GetApplicationProblemJSON403() *Problem {
+	return r.ApplicationProblemJSON403
+}
+
+// GetApplicationProblemJSON404 returns the response for an HTTP 404 `application/problem+json` response
+func (r KillJobReply) GetApplicationProblemJSON404() *Problem {
+	return r.ApplicationProblemJSON404
+}
+
+// GetApplicationProblemJSON409 returns the response for an HTTP 409 `application/problem+json` response
+func (r KillJobReply) GetApplicationProblemJSON409() *Problem {
+	return r.ApplicationProblemJSON409
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r KillJobReply) GetApplicationProblemJSONDefault() *Problem {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r KillJobReply) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r KillJobReply) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r KillJobReply) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r KillJobReply) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type RerunJobReply struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *Job
+	// JSON202 the response for an HTTP 202 `application/json` response
+	JSON202 *Job
+	// ApplicationProblemJSON403 the response for an HTTP 403 `application/problem+json` response
+	ApplicationProblemJSON403 *Problem
+	// ApplicationProblemJSON404 the response for an HTTP 404 `application/problem+json` response
+	ApplicationProblemJSON404 *Problem
+	// ApplicationProblemJSON409 the response for an HTTP 409 `application/problem+json` response
+	ApplicationProblemJSON409 *Problem
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Problem
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r RerunJobReply) GetJSON200() *Job {
+	return r.JSON200
+}
+
+// GetJSON202 returns the response for an HTTP 202 `application/json` response
+func (r RerunJobReply) GetJSON202() *Job {
+	return r.JSON202
+}
+
+// GetApplicationProblemJSON403 returns the response for an HTTP 403 `application/problem+json` response
+func (r RerunJobReply) GetApplicationProblemJSON403() *Problem {
+	return r.ApplicationProblemJSON403
+}
+
+// GetApplicationProblemJSON404 returns the response for an HTTP 404 `application/problem+json` response
+func (r RerunJobReply) GetApplicationProblemJSON404() *Problem {
+	return r.ApplicationProblemJSON404
+}
+
+// GetApplicationProblemJSON409 returns the response for an HTTP 409 `application/problem+json` response
+func (r RerunJobReply) GetApplicationProblemJSON409() *Problem {
+	return r.ApplicationProblemJSON409
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r RerunJobReply) GetApplicationProblemJSONDefault() *Problem {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r RerunJobReply) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r RerunJobReply) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r RerunJobReply) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r RerunJobReply) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type ListReturnsReply struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *ReturnList
+	// ApplicationProblemJSON404 the response for an HTTP 404 `application/problem+json` response
+	ApplicationProblemJSON404 *Problem
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Problem
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r ListReturnsReply) GetJSON200() *ReturnList {
+	return r.JSON200
+}
+
+// GetApplicationProblemJSON404 returns the response for an HTTP 404 `application/problem+json` response
+func (r ListReturnsReply) GetApplicationProblemJSON404() *Problem {
+	return r.ApplicationProblemJSON404
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r ListReturnsReply) GetApplicationProblemJSONDefault() *Problem {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r ListReturnsReply) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r ListReturnsReply) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r ListReturnsReply) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r ListReturnsReply) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type GetReturnReply struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *Return
+	// ApplicationProblemJSON404 the response for an HTTP 404 `application/problem+json` response
+	ApplicationProblemJSON404 *Problem
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Problem
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r GetReturnReply) GetJSON200() *Return {
+	return r.JSON200
+}
+
+// GetApplicationProblemJSON404 returns the response for an HTTP 404 `application/problem+json` response
+func (r GetReturnReply) GetApplicationProblemJSON404() *Problem {
+	return r.ApplicationProblemJSON404
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r GetReturnReply) GetApplicationProblemJSONDefault() *Problem {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r GetReturnReply) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r GetReturnReply) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r GetReturnReply) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r GetReturnReply) ContentType() string {
 	if r.HTTPResponse != nil {
 		return r.HTTPResponse.Header.Get("Content-Type")
 	}
@@ -4132,6 +6570,102 @@ func (r ListNodegroupsReply) ContentType() string {
 	return ""
 }
 
+type GetHistoryStatusReply struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *HistoryStatus
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Problem
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r GetHistoryStatusReply) GetJSON200() *HistoryStatus {
+	return r.JSON200
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r GetHistoryStatusReply) GetApplicationProblemJSONDefault() *Problem {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r GetHistoryStatusReply) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r GetHistoryStatusReply) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r GetHistoryStatusReply) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r GetHistoryStatusReply) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type GetJobStatsReply struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *JobStats
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Problem
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r GetJobStatsReply) GetJSON200() *JobStats {
+	return r.JSON200
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r GetJobStatsReply) GetApplicationProblemJSONDefault() *Problem {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r GetJobStatsReply) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r GetJobStatsReply) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r GetJobStatsReply) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r GetJobStatsReply) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
 type CountMinionsReply struct {
 	Body         []byte
 	HTTPResponse *http.Response
@@ -4352,6 +6886,155 @@ func (c *ClientWithResponses) ListFunctionsWithResponse(ctx context.Context, par
 	return ParseListFunctionsReply(rsp)
 }
 
+// ListJobsWithResponse List jobs
+//
+// Gives the jobs that the caller may see, newest first: all with `@jobs`, and else their own. Filters combine.
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /jobs (the `ListJobs` operationId).
+func (c *ClientWithResponses) ListJobsWithResponse(ctx context.Context, params *ListJobsParams, reqEditors ...RequestEditorFn) (*ListJobsReply, error) {
+	rsp, err := c.ListJobs(ctx, params, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseListJobsReply(rsp)
+}
+
+// CreateJobWithBodyWithResponse Run a job
+//
+// Runs a function on minions, or as a runner or wheel function on the master. The master decides whether the caller may.
+// The job is sent once. An error other than `outcome_unknown` means that it did not start.
+//
+// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /jobs (the `CreateJob` operationId).
+func (c *ClientWithResponses) CreateJobWithBodyWithResponse(ctx context.Context, params *CreateJobParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*CreateJobReply, error) {
+	rsp, err := c.CreateJobWithBody(ctx, params, contentType, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseCreateJobReply(rsp)
+}
+
+// CreateJobWithResponse Run a job
+//
+// Runs a function on minions, or as a runner or wheel function on the master. The master decides whether the caller may.
+// The job is sent once. An error other than `outcome_unknown` means that it did not start.
+//
+// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /jobs (the `CreateJob` operationId).
+func (c *ClientWithResponses) CreateJobWithResponse(ctx context.Context, params *CreateJobParams, body CreateJobJSONRequestBody, reqEditors ...RequestEditorFn) (*CreateJobReply, error) {
+	rsp, err := c.CreateJob(ctx, params, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseCreateJobReply(rsp)
+}
+
+// ExportJobsWithResponse Export the job history
+//
+// Streams every job that listJobs would give, without returns. NDJSON has one Job on each line.
+// In CSV, a cell that a spreadsheet would read as a formula or round as a number, such as a jid, starts with an apostrophe.
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /jobs/export (the `ExportJobs` operationId).
+func (c *ClientWithResponses) ExportJobsWithResponse(ctx context.Context, params *ExportJobsParams, reqEditors ...RequestEditorFn) (*ExportJobsReply, error) {
+	rsp, err := c.ExportJobs(ctx, params, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseExportJobsReply(rsp)
+}
+
+// GetJobWithResponse Read a job
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /jobs/{jid} (the `GetJob` operationId).
+func (c *ClientWithResponses) GetJobWithResponse(ctx context.Context, jid string, reqEditors ...RequestEditorFn) (*GetJobReply, error) {
+	rsp, err := c.GetJob(ctx, jid, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseGetJobReply(rsp)
+}
+
+// KillJobWithResponse Kill a running job
+//
+// Runs `saltutil.kill_job`, as the caller, on the minions that have not answered, and gives that job.
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /jobs/{jid}/kill (the `KillJob` operationId).
+func (c *ClientWithResponses) KillJobWithResponse(ctx context.Context, jid string, reqEditors ...RequestEditorFn) (*KillJobReply, error) {
+	rsp, err := c.KillJob(ctx, jid, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseKillJobReply(rsp)
+}
+
+// RerunJobWithBodyWithResponse Run a job again
+//
+// Runs the same function with the same arguments, as the caller, on the minions that were recorded for the job.
+//
+// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /jobs/{jid}/rerun (the `RerunJob` operationId).
+func (c *ClientWithResponses) RerunJobWithBodyWithResponse(ctx context.Context, jid string, params *RerunJobParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*RerunJobReply, error) {
+	rsp, err := c.RerunJobWithBody(ctx, jid, params, contentType, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseRerunJobReply(rsp)
+}
+
+// RerunJobWithResponse Run a job again
+//
+// Runs the same function with the same arguments, as the caller, on the minions that were recorded for the job.
+//
+// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /jobs/{jid}/rerun (the `RerunJob` operationId).
+func (c *ClientWithResponses) RerunJobWithResponse(ctx context.Context, jid string, params *RerunJobParams, body RerunJobJSONRequestBody, reqEditors ...RequestEditorFn) (*RerunJobReply, error) {
+	rsp, err := c.RerunJob(ctx, jid, params, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseRerunJobReply(rsp)
+}
+
+// ListReturnsWithResponse List a job's returns
+//
+// Gives a return for each minion that answered or should have, by id. A page ends early once it holds 16 MiB.
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /jobs/{jid}/returns (the `ListReturns` operationId).
+func (c *ClientWithResponses) ListReturnsWithResponse(ctx context.Context, jid string, params *ListReturnsParams, reqEditors ...RequestEditorFn) (*ListReturnsReply, error) {
+	rsp, err := c.ListReturns(ctx, jid, params, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseListReturnsReply(rsp)
+}
+
+// GetReturnWithResponse Read one minion's return
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /jobs/{jid}/returns/{minion} (the `GetReturn` operationId).
+func (c *ClientWithResponses) GetReturnWithResponse(ctx context.Context, jid string, minion string, reqEditors ...RequestEditorFn) (*GetReturnReply, error) {
+	rsp, err := c.GetReturn(ctx, jid, minion, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseGetReturnReply(rsp)
+}
+
 // ListKeysWithResponse List keys with their fingerprints
 //
 // Returns a wrapper object for the known response body format(s).
@@ -4509,6 +7192,34 @@ func (c *ClientWithResponses) ListNodegroupsWithResponse(ctx context.Context, pa
 		return nil, err
 	}
 	return ParseListNodegroupsReply(rsp)
+}
+
+// GetHistoryStatusWithResponse Tell how far the job history agrees with the master's job cache
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /stats/history (the `GetHistoryStatus` operationId).
+func (c *ClientWithResponses) GetHistoryStatusWithResponse(ctx context.Context, reqEditors ...RequestEditorFn) (*GetHistoryStatusReply, error) {
+	rsp, err := c.GetHistoryStatus(ctx, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseGetHistoryStatusReply(rsp)
+}
+
+// GetJobStatsWithResponse Count jobs by time and status
+//
+// Counts the jobs that the caller may see. The period is widened to whole hours or days of UTC, and has at most 1000 of them.
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /stats/jobs (the `GetJobStats` operationId).
+func (c *ClientWithResponses) GetJobStatsWithResponse(ctx context.Context, params *GetJobStatsParams, reqEditors ...RequestEditorFn) (*GetJobStatsReply, error) {
+	rsp, err := c.GetJobStats(ctx, params, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseGetJobStatsReply(rsp)
 }
 
 // CountMinionsWithResponse Count minions by compliance and by a grain's value
@@ -4902,6 +7613,382 @@ func ParseListFunctionsReply(rsp *http.Response) (*ListFunctionsReply, error) {
 	return response, nil
 }
 
+// ParseListJobsReply parses an HTTP response from a ListJobsWithResponse call
+func ParseListJobsReply(rsp *http.Response) (*ListJobsReply, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &ListJobsReply{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest JobList
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 503:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON503 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseCreateJobReply parses an HTTP response from a CreateJobWithResponse call
+func ParseCreateJobReply(rsp *http.Response) (*CreateJobReply, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &CreateJobReply{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest Job
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 202:
+		var dest Job
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON202 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 403:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON403 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 409:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON409 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 422:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON422 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 503:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON503 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 504:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON504 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseExportJobsReply parses an HTTP response from a ExportJobsWithResponse call
+func ParseExportJobsReply(rsp *http.Response) (*ExportJobsReply, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &ExportJobsReply{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseGetJobReply parses an HTTP response from a GetJobWithResponse call
+func ParseGetJobReply(rsp *http.Response) (*GetJobReply, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &GetJobReply{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest Job
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 404:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON404 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseKillJobReply parses an HTTP response from a KillJobWithResponse call
+func ParseKillJobReply(rsp *http.Response) (*KillJobReply, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &KillJobReply{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 202:
+		var dest Job
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON202 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 403:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON403 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 404:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON404 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 409:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON409 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseRerunJobReply parses an HTTP response from a RerunJobWithResponse call
+func ParseRerunJobReply(rsp *http.Response) (*RerunJobReply, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &RerunJobReply{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest Job
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 202:
+		var dest Job
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON202 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 403:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON403 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 404:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON404 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 409:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON409 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseListReturnsReply parses an HTTP response from a ListReturnsWithResponse call
+func ParseListReturnsReply(rsp *http.Response) (*ListReturnsReply, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &ListReturnsReply{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest ReturnList
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 404:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON404 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseGetReturnReply parses an HTTP response from a GetReturnWithResponse call
+func ParseGetReturnReply(rsp *http.Response) (*GetReturnReply, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &GetReturnReply{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest Return
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 404:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON404 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
 // ParseListKeysReply parses an HTTP response from a ListKeysWithResponse call
 func ParseListKeysReply(rsp *http.Response) (*ListKeysReply, error) {
 	bodyBytes, err := io.ReadAll(rsp.Body)
@@ -5251,6 +8338,72 @@ func ParseListNodegroupsReply(rsp *http.Response) (*ListNodegroupsReply, error) 
 	switch {
 	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
 		var dest NodegroupList
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseGetHistoryStatusReply parses an HTTP response from a GetHistoryStatusWithResponse call
+func ParseGetHistoryStatusReply(rsp *http.Response) (*GetHistoryStatusReply, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &GetHistoryStatusReply{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest HistoryStatus
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseGetJobStatsReply parses an HTTP response from a GetJobStatsWithResponse call
+func ParseGetJobStatsReply(rsp *http.Response) (*GetJobStatsReply, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &GetJobStatsReply{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest JobStats
 		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
 			return nil, err
 		}
