@@ -67,6 +67,7 @@ func TestExtensionCachesByETag(t *testing.T) {
 	t.Run("cache_dir and get_dir", l.folders)
 	t.Run("file.recurse", l.fileRecurse)
 	t.Run("a change during a run", l.changeDuringRun)
+	t.Run("clients without a connection", l.localClients)
 	t.Run("the helpers are not synced", l.withoutHelpers)
 }
 
@@ -205,6 +206,26 @@ $ROOT/again: {file.recurse: [source: salt://site, order: 4]}
 	l.expectFile(t, "out/d1/f7", "content 7")
 	l.expectFile(t, "single", "newer\n")
 	l.expectFile(t, "again/d1/f7", "newer\n")
+}
+
+// localClients covers cp in the master's pillar rendering and runners, and on a masterless minion.
+func (l extLab) localClients(t *testing.T) {
+	lab.Check(t, l.WriteFile("srv/pillar/top.sls", "base: {'*': [note]}"))
+	lab.Check(t, l.WriteFile("srv/pillar/note.txt", "from a file"))
+	lab.Check(t, l.WriteFile("srv/pillar/note.sls", "note: {{ salt['cp.get_file_str']('$ROOT/srv/pillar/note.txt') }}"))
+	var pillar struct{ Note string }
+	if l.call(t, &pillar, "pillar.items"); pillar.Note != "from a file" {
+		t.Errorf("the pillar is %+v", pillar)
+	}
+
+	var listed map[string]extDetail
+	out, err := l.SaltRun(t.Context(), "salt.cmd", "cp.list_master", "prefix=site-old", "detail=True")
+	if err != nil || json.Unmarshal(out, &listed) != nil || listed["site-old/x"].ETag == nil {
+		t.Errorf("on the master: %s, %v", out, err)
+	}
+
+	l.call(t, new(any), "--local", "--file-root", l.Path("srv/salt"), "state.single", "file.recurse", l.Path("local"), "source=salt://site-old")
+	l.expectFile(t, "local/x", "x")
 }
 
 func (l extLab) withoutHelpers(t *testing.T) {

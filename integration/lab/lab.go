@@ -2,6 +2,7 @@ package lab
 
 import (
 	"context"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -42,7 +43,7 @@ func Start(t testing.TB, opts Options) *Lab {
 	l, err := New(t.Context(), opts)
 	Check(t, err)
 	t.Cleanup(l.Close)
-	l.logOnFailure(t)
+	l.watchLog(t)
 	return l
 }
 
@@ -60,7 +61,7 @@ func Shared(t testing.TB) *Lab {
 	t.Helper()
 	shared.once.Do(func() { shared.lab, shared.err = New(context.Background(), Options{SaltAPI: RealSalt()}) })
 	Check(t, shared.err)
-	shared.lab.logOnFailure(t)
+	shared.lab.watchLog(t)
 	return shared.lab
 }
 
@@ -71,10 +72,17 @@ func CloseShared() {
 	}
 }
 
-func (l *Lab) logOnFailure(t testing.TB) {
+// watchLog fails the test if the gateway reports a data race meanwhile, and
+// prints the log of a failed test.
+func (l *Lab) watchLog(t testing.TB) {
+	before := len(l.Gateway.Log())
 	t.Cleanup(func() {
+		log := l.Gateway.Log()
+		if _, report, raced := strings.Cut(log[min(before, len(log)):], "WARNING: DATA RACE"); raced {
+			t.Errorf("saltgate has a data race:%.6000s", report)
+		}
 		if t.Failed() {
-			t.Logf("the end of saltgate's log:\n%s", tail(l.Gateway.Log()))
+			t.Logf("the end of saltgate's log:\n%s", tail(log))
 		}
 	})
 }
