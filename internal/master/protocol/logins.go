@@ -92,7 +92,7 @@ func (g *LoginGate) Pass(ctx context.Context, c master.Credentials, login func()
 // enter takes a place in a lane. The caller releases the lane, and then calls leave.
 func (g *LoginGate) enter(ctx context.Context, name string, digest uint32) (lane *semaphore.Weighted, leave func(), err error) {
 	if !g.isProven(digest) {
-		queue := g.names[maphash.String(g.seed, name)%nameQueues]
+		queue := g.queueOf(name)
 		if err := queue.Acquire(ctx, 1); err != nil {
 			return nil, nil, err
 		}
@@ -113,6 +113,10 @@ func (g *LoginGate) enter(ctx context.Context, name string, digest uint32) (lane
 		return g.enter(ctx, name, digest)
 	}
 	return g.trusted, func() {}, nil
+}
+
+func (g *LoginGate) queueOf(name string) *semaphore.Weighted {
+	return g.names[maphash.String(g.seed, name)%nameQueues]
 }
 
 func (g *LoginGate) isProven(digest uint32) bool {

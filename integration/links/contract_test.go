@@ -1,0 +1,191 @@
+package links_test
+
+import (
+	"errors"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/saltgate/saltgate/api"
+	"github.com/saltgate/saltgate/integration/lab"
+	"github.com/saltgate/saltgate/internal/events"
+	"github.com/saltgate/saltgate/internal/master"
+	"github.com/saltgate/saltgate/normalize/value"
+)
+
+// contract is what both links promise.
+var contract = []testCase{
+	{"ping", func(r *rig) { lab.Check(r, r.link.Ping(r.Context())) }},
+
+	{"login", func(r *rig) {
+		token, err := r.link.Login(r.Context(), credentials("webops"))
+		lab.Check(r, err)
+		r.equal([]any{token.Name, token.Eauth, token.HasAuthList}, "['webops', 'file', False]")
+		if life := token.Expire.Sub(token.Start).Round(time.Minute); life != 12*time.Hour {
+			r.Errorf("the token lives %v", life)
+		}
+		_, err = r.link.Login(r.Context(), master.Credentials{Eauth: "file", Username: "webops", Password: "wrong"})
+		r.fails(err, api.Unauthenticated)
+	}},
+
+	{"a job runs as its caller, with its arguments intact", func(r *rig) {
+		p := job("test.arg", "1", int64(1)<<62, value.NewMap("__kwarg__", true, "é", []any{nil, 2.5}))
+		p.Options = value.NewMap("metadata", value.NewMap("ticket", "T-1"))
+		ret := r.publish(r.login("webops"), p)
+		r.equal(ret.Map("return").Get("args"), "['1', 4611686018427387904]")
+		r.equal(ret.Map("return").Map("kwargs").Get("é"), "[None, 2.5]")
+		r.equal(ret.Get("metadata"), "{'ticket': 'T-1'}")
+		r.equal(r.await("salt/job/"+ret.Text("jid")+"/new").Get("user"), "'webops'")
+	}},
+
+	{"jobs sent at once each get their own answer", func(r *rig) {
+		as := r.login("admin")
+		acks := make([]master.Ack, 40)
+		errs := make([]error, len(acks))
+		var sending sync.WaitGroup
+		for i := range acks {
+			sending.Go(func() {
+				p := job("test.echo", int64(i))
+				p.Tgt, p.TgtType = []any{"web1"}, "list"
+				acks[i], errs[i] = r.link.Publish(r.Context(), as, p)
+			})
+		}
+		sending.Wait()
+		lab.Check(r, errors.Join(errs...))
+		for i, ack := range acks {
+			r.equal(r.await("salt/job/"+ack.JID+"/ret/web1").Get("return"), value.Repr(i))
+		}
+	}},
+
+	{"no match", func(r *rig) {
+		p := job("test.ping")
+		p.Tgt = "nobody*"
+		_, err := r.link.Publish(r.Context(), r.login("admin"), p)
+		r.fails(err, api.NoMatch)
+	}},
+
+	{"a runner's text stays text", func(r *rig) {
+		args := []any{"1", "a: b # c", "", "[x]", "two\nlines 😀", int64(2)}
+		ret := r.runner(r.login("admin"), master.Call{Fun: "test.arg", Arg: args, Kwarg: value.NewMap("n", "007")})
+		r.equal(ret.Map("return").Get("args"), value.Repr(args))
+		r.equal([]any{ret.Map("return").Map("kwargs").Get("n"), ret.Get("user")}, "['007', 'admin']")
+	}},
+
+	{"wheel takes named and positional arguments", func(r *rig) {
+		as := r.login("admin")
+		for _, call := range []master.Call{
+			{Fun: "key.finger", Kwarg: value.NewMap("match", "web1")},
+			{Fun: "key.finger", Arg: []any{"web1"}},
+		} {
+			result, err := r.link.Wheel(r.Context(), as, call)
+			lab.Check(r, err)
+			if keys, _ := result.Return.(*value.Map); !result.Success || !keys.Map("minions").Has("web1") {
+				r.Errorf("got %s", value.Repr(result.Return))
+			}
+			r.equal(r.await("salt/wheel/"+result.JID+"/ret").Get("user"), "'admin'")
+		}
+		result, err := r.link.Wheel(r.Context(), as, master.Call{Fun: "key.finger"})
+		lab.Check(r, err)
+		r.equal(result.Success, "False")
+	}},
+
+	{"a denial is not a bad token", func(r *rig) {
+		r.refused(r.login("webops"), api.Forbidden)
+		r.refused(master.Identity{Token: strings.Repeat("ab", 20), User: "admin"}, api.Unauthenticated)
+		r.refused(master.Identity{User: "root"}, api.Unauthenticated)
+	}},
+
+	{"a caller cannot bring other credentials", func(r *rig) {
+		as, other := r.login("webops"), credentials("admin")
+		fields := value.NewMap("token", r.login("admin").Token, "eauth", other.Eauth, "username", other.Username,
+			"password", other.Password, "user", "root", "__user__", "root", "cmd", "ping")
+		p := job("grains.items")
+		p.Options = fields
+		_, err := r.link.Publish(r.Context(), as, p)
+		r.fails(err, api.Forbidden)
+		_, err = r.link.Wheel(r.Context(), as, master.Call{Fun: "key.list_all", Kwarg: fields})
+		r.fails(err, api.Forbidden)
+	}},
+
+	{"limits on arguments hold", func(r *rig) {
+		as, allowed := r.login("limited"), value.NewMap("match", "web1")
+		_, err := r.link.Wheel(r.Context(), as, master.Call{Fun: "key.finger", Kwarg: value.NewMap("match", "*")})
+		r.fails(err, api.Forbidden)
+		_, err = r.link.Wheel(r.Context(), as, master.Call{Fun: "key.finger", Arg: []any{"*"}, Kwarg: value.NewMap("kwarg", allowed)})
+		r.fails(err, api.InvalidRequest)
+		_, err = r.link.Runner(r.Context(), as, master.Call{Fun: "test.arg", Arg: []any{"no"}})
+		r.fails(err, api.Forbidden)
+		r.equal(r.runner(as, master.Call{Fun: "test.arg", Arg: []any{"yes"}}).Get("success"), "True")
+	}},
+
+	{"saltgate's own identity", func(r *rig) {
+		r.equal(r.publish(master.Self(), job("test.ping")).Get("return"), "True")
+		r.equal(r.runner(master.Self(), master.Call{Fun: "test.arg"}).Get("success"), "True")
+		result, err := r.link.Wheel(r.Context(), master.Self(), master.Call{Fun: "key.list_all"})
+		lab.Check(r, err)
+		r.equal(result.Success, "True")
+	}},
+
+	{"fire", func(r *rig) {
+		lab.Check(r, r.link.Fire(r.Context(), "deploy/done", value.NewMap("build", int64(7))))
+		data := r.await("deploy/done")
+		r.equal([]any{data.Get("build"), data.Has("_stamp")}, "[7, True]")
+		r.fails(r.link.Fire(r.Context(), "two\n\nparts", nil), api.InvalidRequest)
+	}},
+
+	{"revoke", func(r *rig) {
+		as := r.login("admin")
+		if _, err := r.link.CheckToken(r.Context(), as.Token); err != nil && !errors.Is(err, api.Unsupported) {
+			r.Errorf("a good token gave %v", err)
+		}
+		lab.Check(r, r.link.Revoke(r.Context(), as.Token))
+		lab.Check(r, r.link.Revoke(r.Context(), as.Token))
+		_, err := r.link.CheckToken(r.Context(), as.Token)
+		r.fails(err, api.Unauthenticated)
+		r.refused(as, api.Unauthenticated)
+	}},
+}
+
+// nativeContract is what salt-api cannot give.
+var nativeContract = []testCase{
+	{"a token tells its owner", func(r *rig) {
+		token, err := r.link.CheckToken(r.Context(), r.login("webops").Token)
+		lab.Check(r, err)
+		r.equal(token.Name, "'webops'")
+	}},
+
+	{"a wheel rule with limits allows what it names", func(r *rig) {
+		result, err := r.link.Wheel(r.Context(), r.login("limited"), master.Call{Fun: "key.finger", Kwarg: value.NewMap("match", "web1")})
+		lab.Check(r, err)
+		r.equal(result.Success, "True")
+	}},
+
+	{"neither a denial nor a revocation shows the token on the bus", func(r *rig) {
+		as := r.login("webops")
+		r.refused(as, api.Forbidden)
+		lab.Check(r, r.link.Revoke(r.Context(), as.Token))
+		r.publish(master.Self(), job("test.ping"))
+		for _, m := range r.heard {
+			if strings.Contains(value.Repr(m.Data), as.Token) {
+				r.Errorf("the token is in %s", m.Tag)
+			}
+		}
+	}},
+
+	{"a restart of the master", func(r *rig) {
+		as := r.login("admin")
+		lab.Check(r, r.master.StopMinion("web1")) // On the tcp transport, a minion of Salt 3007 can miss the restart.
+		lab.Check(r, r.master.Stop())
+		r.refused(as, api.MasterUnavailable)
+		r.fails(r.link.Fire(r.Context(), "lost", nil), api.MasterUnavailable)
+		lab.Check(r, r.master.Restart(r.Context()))
+		lab.Check(r, r.master.RestartMinion(r.Context(), "web1"))
+		lab.Eventually(r, "the bus is connected again", r.hub.Connected)
+		r.equal(r.publish(as, job("test.ping")).Get("return"), "True")
+		r.equal(r.publish(master.Self(), job("test.ping")).Get("return"), "True")
+		if !slices.ContainsFunc(r.heard, func(m *events.Message) bool { return m.Gap }) {
+			r.Error("the stream shows no gap")
+		}
+	}},
+}
