@@ -46,7 +46,7 @@ func (m *Master) complete() error {
 		opts.Set(setting, listed(opts.Get(setting)))
 	}
 	for _, setting := range []string{"file_roots", "pillar_roots"} {
-		opts.Set(setting, expandRoots(opts.Map(setting)))
+		opts.Set(setting, tidyRoots(opts.Map(setting)))
 	}
 	opts.Set("hash_type", strings.ToLower(opts.Text("hash_type")))
 	opts.Set("fileserver_backend", fullBackendNames(opts.Get("fileserver_backend")))
@@ -78,24 +78,17 @@ func (m *Master) completePaths() error {
 	return f.err
 }
 
-// expandRoots gives each environment a name that is text, and a list of folders with patterns expanded.
-func expandRoots(roots *value.Map) *value.Map {
+// tidyRoots gives each environment a name that is text, and a list of folders. Patterns among them stay,
+// since what they match changes while the configuration does not.
+func tidyRoots(roots *value.Map) *value.Map {
 	if roots == nil {
 		return value.NewMap("base", []any{"/srv/salt"})
 	}
-	expanded := &value.Map{}
+	tidy := &value.Map{}
 	for env, folders := range roots.All() {
-		paths := []any{}
-		for _, path := range value.Strings(folders) {
-			if strings.ContainsAny(path, "*?[") {
-				paths = append(paths, value.FromStrings(glob(path))...)
-			} else {
-				paths = append(paths, path)
-			}
-		}
-		expanded.Set(value.Str(env), paths)
+		tidy.Set(value.Str(env), value.FromStrings(value.Strings(folders)))
 	}
-	return expanded
+	return tidy
 }
 
 func fullBackendNames(setting any) any {

@@ -82,8 +82,8 @@ var layouts = map[string]struct {
 	},
 	"a short cachedir moves the sockets": {tree{"master": "cachedir: /c"}, map[string]string{"sock_dir": "'/c/.salt-unix'"}},
 	"tidying": {
-		tree{"srv/one/f": "", "srv/.hidden/f": "", "master": `
-file_roots: {base: [$DIR/srv/*, /absent], 2024: [/y], bad: /z}
+		tree{"master": `
+file_roots: {base: [$DIR/srv, /absent], bad: /z}
 pillar_roots:
 fileserver_backend: [git, roots]
 file_ignore_glob: '*.swp'
@@ -93,7 +93,7 @@ environment: prod
 auto_accept: 1
 external_auth: {rest: {^url: x}}`},
 		map[string]string{
-			"file_roots":         "{'base': ['$DIR/srv/one', '/absent'], '2024': ['/y'], 'bad': []}",
+			"file_roots":         "{'base': ['$DIR/srv', '/absent'], 'bad': []}",
 			"fileserver_backend": "['gitfs', 'roots']", "file_ignore_glob": "['*.swp']", "hash_type": "'sha512'",
 			"nodegroups": "{'a': 'a*', 'b': ['b1', 'b2']}", "saltenv": "'prod'", "auto_accept": "False", "keep_acl_in_token": "True",
 		},
