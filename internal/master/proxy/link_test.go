@@ -1,0 +1,204 @@
+package proxy
+
+import (
+	"context"
+	"encoding/pem"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"math"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/saltgate/saltgate/api"
+	"github.com/saltgate/saltgate/internal/master"
+	"github.com/saltgate/saltgate/normalize/value"
+)
+
+var (
+	ann  = master.Identity{Token: "abc123", User: "ann"}
+	ping = master.Publication{Tgt: "*", TgtType: "glob", Fun: "test.ping"}
+)
+
+func check(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// upstream is a salt-api under the prefix /salt, with TLS, that answers jobs by a script.
+type upstream struct {
+	*httptest.Server
+	options      Options
+	logins, jobs atomic.Int64
+}
+
+func serve(t *testing.T, settings string, script func(w http.ResponseWriter, r *http.Request, low *value.Map)) *upstream {
+	u := &upstream{}
+	u.Server = httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		body, _ := io.ReadAll(r.Body)
+		sent, _ := value.ParseJSON(body)
+		switch low := asMap(first(sent)); {
+		case r.URL.Path == "/salt/login":
+			fmt.Fprintf(w, `{"return": [{"token": "a%d", "user": "ann", "eauth": %q, "perms": ["@jobs"]}]}`, u.logins.Add(1), asMap(sent).Text("eauth"))
+		case low.Text("fun") == "config.values":
+			fmt.Fprintf(w, `{"return": [{"data": {"jid": "1", "success": true, "return": %s}}]}`, settings)
+		default:
+			u.jobs.Add(1)
+			script(w, r, low)
+		}
+	}))
+	u.Config.ErrorLog = slog.NewLogLogger(slog.DiscardHandler, slog.LevelError)
+	u.StartTLS()
+	t.Cleanup(u.Close)
+	u.options = Options{URL: u.URL + "/salt", CAFile: filepath.Join(t.TempDir(), "ca.pem"), Timeout: time.Minute, Log: slog.New(slog.DiscardHandler)}
+	check(t, os.WriteFile(u.options.CAFile, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: u.Certificate().Raw}), 0o600))
+	return u
+}
+
+func (u *upstream) open(t *testing.T) *Link {
+	l, err := Open(t.Context(), u.options)
+	check(t, err)
+	t.Cleanup(func() { check(t, l.Close()) })
+	return l
+}
+
+func TestOpenNamesWhatIsWrong(t *testing.T) {
+	u := serve(t, "{}", nil)
+	for want, change := range map[string]func(*Options){
+		"--upstream-ca names the certificates": func(o *Options) { o.CAFile = "" },
+		"holds no certificate":                 func(o *Options) { o.CAFile = os.DevNull },
+		"with no user, password or query":      func(o *Options) { o.URL = strings.Replace(o.URL, "//", "//ann:secret@", 1) },
+		"must have the form https://":          func(o *Options) { o.URL = strings.TrimPrefix(o.URL, "https://") },
+	} {
+		options := u.options
+		change(&options)
+		if _, err := Open(t.Context(), options); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "secret") {
+			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+	if u.logins.Load() > 0 {
+		t.Error("the password went to a server that was not verified")
+	}
+}
+
+func TestAWriteIsSentOnceWhateverComesBack(t *testing.T) {
+	type answer struct {
+		status int
+		page   string
+	}
+	for a, want := range map[answer]api.Code{
+		{0, "the connection breaks"}:                    api.OutcomeUnknown,
+		{200, "<html>a captive page</html>"}:            api.OutcomeUnknown,
+		{200, `{"return": [{}]}`}:                       api.NoMatch,
+		{307, ""}:                                       api.MasterError,
+		{400, "<p>Client disabled: 'local_async'.</p>"}: api.ClientDisabled,
+		{401, "<p>Authorization error occurred.</p>"}:   api.Forbidden,
+		{401, "<p>Authentication error occurred.</p>"}:  api.Unauthenticated,
+		{413, ""}: api.TooLarge,
+		{500, `{"status": 500, "return": "Traceback"}`}: api.OutcomeUnknown,
+		{502, ""}: api.OutcomeUnknown,
+		{503, "<p>Message timed out</p><pre>Traceback"}:   api.OutcomeUnknown,
+		{503, "<p>Salt Master is not available.</p><pre"}: api.MasterUnavailable,
+	} {
+		u := serve(t, "{}", func(w http.ResponseWriter, _ *http.Request, _ *value.Map) {
+			if a.status == 0 {
+				panic(http.ErrAbortHandler)
+			}
+			w.Header().Set("Location", "/salt/")
+			w.WriteHeader(a.status)
+			fmt.Fprint(w, a.page)
+		})
+		_, err := u.open(t).Publish(t.Context(), ann, ping)
+		if !errors.Is(err, want) || strings.Contains(err.Error(), "Traceback") || u.jobs.Load() != 1 {
+			t.Errorf("%v gave %v after %d requests, want %s", a, err, u.jobs.Load(), want)
+		}
+	}
+}
+
+func TestNothingIsSentToASaltAPIThatIsDown(t *testing.T) {
+	u := serve(t, "{}", nil)
+	l := u.open(t)
+	check(t, l.Close())
+	u.Close()
+	if _, err := l.Publish(t.Context(), ann, ping); !errors.Is(err, api.MasterUnavailable) {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestWhatSaltAPIWouldChangeIsRefused(t *testing.T) {
+	l := serve(t, "{}", nil).open(t)
+	for _, arg := range []any{[]byte{0xff}, math.NaN(), value.NewMap(int64(80), "http"), "name=value"} {
+		if _, err := l.Runner(t.Context(), ann, master.Call{Fun: "test.arg", Arg: []any{arg}}); !errors.Is(err, api.Unsupported) {
+			t.Errorf("%s gave %v", value.Repr(arg), err)
+		}
+	}
+}
+
+func TestTheAccountLogsInAgainAndCallersDoNot(t *testing.T) {
+	l := serve(t, "{}", func(w http.ResponseWriter, r *http.Request, _ *value.Map) {
+		if r.Header.Get("X-Auth-Token") != "a2" {
+			w.WriteHeader(http.StatusUnauthorized)
+		}
+		fmt.Fprint(w, `{"return": [{"jid": "1"}]}`)
+	}).open(t)
+	_, err := l.Publish(t.Context(), master.Self(), ping)
+	check(t, err)
+	if _, err := l.Publish(t.Context(), ann, ping); !errors.Is(err, api.Unauthenticated) {
+		t.Errorf("a caller's forgotten session gave %v", err)
+	}
+}
+
+func TestLowstateIsAlwaysSSHAsTheCaller(t *testing.T) {
+	l := serve(t, "{}", func(w http.ResponseWriter, r *http.Request, low *value.Map) {
+		fmt.Fprintf(w, `{"return": [%s]}`, value.JSON([]any{r.Header.Get("X-Auth-Token"), low}))
+	}).open(t)
+	got, err := l.Lowstate(t.Context(), ann, value.NewMap("client", "wheel", "tgt", "*", "token", "def", "eauth", "pam"))
+	if value.Repr(got) != `['abc123', {'client': 'ssh', 'tgt': '*'}]` {
+		t.Errorf("got %s, %v", value.Repr(got), err)
+	}
+}
+
+func TestPermsCountOnlyWhereTheyAreTheTokensACL(t *testing.T) {
+	l := serve(t, `{"keep_acl_in_token": true}`, nil).open(t)
+	for eauth, want := range map[string]int{"rest": 1, "ldap": 0} {
+		token, err := l.Login(t.Context(), master.Credentials{Eauth: eauth})
+		if !token.HasAuthList || len(token.AuthList) != want {
+			t.Errorf("%s gave %v, %v", eauth, token.AuthList, err)
+		}
+	}
+}
+
+// untilGap is a listener that stops at its first gap.
+type untilGap struct {
+	heard []string
+	stop  func()
+}
+
+func (l *untilGap) Connected()           { l.heard = append(l.heard, "connected") }
+func (l *untilGap) Event(e master.Event) { l.heard = append(l.heard, e.Tag+value.Repr(e.Data)) }
+func (l *untilGap) Disconnected(error)   { l.stop() }
+
+func TestListenReadsSaltAPIsStream(t *testing.T) {
+	l := serve(t, "{}", func(w http.ResponseWriter, _ *http.Request, _ *value.Map) {
+		fmt.Fprint(w, "retry: 400\n",
+			"tag: a\ndata: {\"tag\": \"forged\", \"data\": {}}\ndata: {\"tag\": \"a\", \"data\": {\"n\": NaN}}\n\n",
+			"tag: b\ndata: {broken\n\n",
+			"tag: c\ndata: {\"tag\": \"c\", \"data\": {}}\n\n",
+			"tag: cut short\n")
+	}).open(t)
+	ctx, stop := context.WithCancel(t.Context())
+	listener := &untilGap{stop: stop}
+	l.Listen(ctx, listener)
+	if got := strings.Join(listener.heard, " "); got != "connected a{'n': nan} c{}" {
+		t.Errorf("heard %s", got)
+	}
+}
