@@ -103,6 +103,7 @@ func (t *tracker) putBack(b batch) {
 // release frees what the index now holds. A small job that somebody waits for keeps its returns, to answer from.
 func (t *tracker) release(b batch) {
 	for j, slots := range b.slots {
+		t.journal.add(j.Load.JID)
 		if _, dirty := t.dirty[j]; !dirty && j.Status != api.JobRunning {
 			delete(t.jobs, j.Load.JID)
 		}
@@ -129,6 +130,6 @@ func (t *tracker) forget(ctx context.Context, rows []index.Row) (int, error) {
 			seqs = append(seqs, row.Seq)
 		}
 	}
-	defer t.version.Add(1)
+	t.journal.reset()
 	return len(seqs), t.index.Delete(ctx, seqs)
 }

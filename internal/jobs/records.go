@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/saltgate/saltgate/api"
@@ -50,12 +51,51 @@ func (s *Service) Loads(ctx context.Context, fn func(load normalize.Load, lastRe
 	})
 }
 
-// Version changes whenever the history does, so it can key a copy of what Loads gave after it was read.
-func (s *Service) Version(ctx context.Context) uint64 {
-	s.tracker.active.Store(true)
-	s.tracker.lock(ctx)
-	defer s.tracker.unlock()
-	return s.tracker.version.Load()
+// Load gives one job as Loads would, and whether Loads would give it at all.
+func (s *Service) Load(ctx context.Context, jid string) (load normalize.Load, lastReturn time.Time, listed bool, err error) {
+	job, err := s.indexed(ctx, jid)
+	if errors.Is(err, sql.ErrNoRows) {
+		return load, lastReturn, false, nil
+	}
+	return job.Load, job.LastReturn.UTC(), err == nil && job.cacheable(), err
+}
+
+// Changes names the jobs that have changed since an earlier call gave now, some perhaps twice.
+// If ok is false, as it is for a since of 0, they are not known and Loads must be called again.
+func (s *Service) Changes(ctx context.Context, since uint64) (jids []string, now uint64, ok bool) {
+	err := s.catchUp(ctx)
+	s.tracker.mu.Lock()
+	defer s.tracker.mu.Unlock()
+	jids, now, ok = s.tracker.journal.since(since)
+	return jids, now, ok && err == nil
+}
+
+// journalSize is the number of changes that are always remembered.
+const journalSize = 10_000
+
+// journal numbers the latest writes to the index, from 1.
+type journal struct {
+	// forgotten counts the writes before jids.
+	forgotten uint64
+	jids      []string
+}
+
+func (j *journal) add(jid string) {
+	if len(j.jids) == 2*journalSize {
+		j.forgotten, j.jids = j.forgotten+journalSize, slices.Clone(j.jids[journalSize:])
+	}
+	j.jids = append(j.jids, jid)
+}
+
+func (j *journal) reset() { j.forgotten, j.jids = j.forgotten+uint64(len(j.jids))+1, nil }
+
+// since gives the writes from number first on, and the number of the next.
+func (j *journal) since(first uint64) (jids []string, next uint64, ok bool) {
+	next = j.forgotten + uint64(len(j.jids)) + 1
+	if first <= j.forgotten || first > next {
+		return nil, next, false
+	}
+	return slices.Clone(j.jids[first-j.forgotten-1:]), next, true
 }
 
 // cacheable reports whether a job cache would hold the job. It stores a runner or wheel job only when that ends.

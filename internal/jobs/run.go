@@ -49,7 +49,9 @@ type delivery struct {
 	event *master.Event
 }
 
-func (s *Service) newRun(stream bool) *Run { return &Run{service: s, stream: stream, wake: newSignal()} }
+func (s *Service) newRun(stream bool) *Run {
+	return &Run{service: s, stream: stream, wake: newSignal()}
+}
 
 // Follow gives a run on an indexed job, or api.NotFound. It checks no rights, and the run streams nothing.
 func (s *Service) Follow(ctx context.Context, jid string) (*Run, error) {

@@ -24,8 +24,6 @@ type tracker struct {
 
 	// dirtied is raised when there is something to write.
 	dirtied signal
-	// version grows with each change to the history.
-	version atomic.Uint64
 	// active says that somebody has run a job or read the history since the reconciler last cleared it.
 	active atomic.Bool
 
@@ -40,6 +38,7 @@ type tracker struct {
 	// sending holds the streaming runs whose jid is not known yet.
 	sending    map[*Run]struct{}
 	wheelCalls wheelCalls
+	journal    journal
 }
 
 func newTracker(o Options, x *index.Index) *tracker {
@@ -128,7 +127,6 @@ func (t *tracker) touch(j *job) {
 	j.judge()
 	t.jobs[j.Load.JID] = j
 	t.dirty[j] = struct{}{}
-	t.version.Add(1)
 	t.dirtied.raise()
 	if j.Status != api.JobRunning {
 		for _, run := range j.runs {

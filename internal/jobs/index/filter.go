@@ -50,7 +50,9 @@ func (s Shapes) restrict(q *query) {
 	}
 }
 
-func (s Shapes) any() bool { return s.Kind == "" && s.Fun == "" && s.Owner == "" && len(s.Statuses) == 0 }
+func (s Shapes) any() bool {
+	return s.Kind == "" && s.Fun == "" && s.Owner == "" && len(s.Statuses) == 0
+}
 
 // Filter chooses jobs.
 type Filter struct {
