@@ -104,3 +104,13 @@ func (v *view) nodegroup(name string) api.Nodegroup {
 	}
 	return group
 }
+
+// CheckTime refuses a target whose regular expressions run too long on this fleet. The master has
+// no such limit, and would lose a worker to it. CheckTime goes by what is in memory, and waits for nothing.
+func (s *Service) CheckTime(t *target.Target) error {
+	if !t.Uses(target.PCRE, target.GrainPCRE, target.PillarPCRE) {
+		return nil
+	}
+	_, err := t.Select(s.current().latest.Load().Fleet)
+	return err
+}
