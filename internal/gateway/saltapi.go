@@ -3,6 +3,7 @@ package gateway
 import (
 	"context"
 
+	"github.com/saltgate/saltgate/handlers/saltapi"
 	"github.com/saltgate/saltgate/internal/netapi"
 )
 
@@ -11,6 +12,17 @@ type saltapiParts struct {
 	shortcuts []netapi.Shortcut
 }
 
-func (g *Gateway) openSaltAPI(ctx context.Context) error {
+func (g *Gateway) openSaltAPI(context.Context) error {
+	salt := netapi.New(netapi.Options{
+		Jobs: g.jobs, Logins: g.auth, Link: g.link, Hub: g.hub, Config: g.config.Current, Shortcuts: g.shortcuts, Log: g.log,
+	})
+	handler, err := saltapi.New(g.stopping, saltapi.Options{
+		Settings: g.localSettings().Map("rest_cherrypy"), Logins: g.auth, Salt: salt, Log: g.log,
+	})
+	if err != nil {
+		return err
+	}
+	g.saltAPI = handler
+	g.closers = append(g.closers, handler.Close)
 	return nil
 }

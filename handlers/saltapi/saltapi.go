@@ -1,0 +1,161 @@
+// Package saltapi serves salt-api's routes, so that its clients keep working. It holds the
+// habits of rest_cherrypy's HTTP: paths, bodies, sessions, formats and error pages.
+// What a call means to Salt is netapi's concern.
+package saltapi
+
+import (
+	"context"
+	"log/slog"
+	"net/http"
+	"net/url"
+	"strconv"
+	"time"
+
+	"github.com/labstack/echo/v4"
+
+	"github.com/saltgate/saltgate/internal/auth"
+	"github.com/saltgate/saltgate/internal/netapi"
+	"github.com/saltgate/saltgate/normalize/saltyaml"
+	"github.com/saltgate/saltgate/normalize/value"
+)
+
+// Options are what the dialect is built from. All are needed, but Settings may be nil.
+type Options struct {
+	// Settings is the master's rest_cherrypy section.
+	Settings *value.Map
+	Logins   *auth.Service
+	Salt     *netapi.Client
+	Log      *slog.Logger
+}
+
+// Handler serves the dialect.
+type Handler struct {
+	logins   *auth.Service
+	salt     *netapi.Client
+	settings settings
+	routes   []resource
+	origins  origins
+	logs     *logs
+	counters counters
+	echo     *echo.Echo
+	// serving ends when the server stops, and with it the streams, which would otherwise keep it waiting.
+	serving context.Context
+}
+
+// New checks the settings and opens the log files that they name. Streams end with ctx.
+func New(ctx context.Context, o Options) (*Handler, error) {
+	s, err := readSettings(o.Settings)
+	if err != nil {
+		return nil, err
+	}
+	if len(s.ignored) > 0 {
+		o.Log.Info("these rest_cherrypy settings have no meaning in saltgate", "settings", s.ignored)
+	}
+	h := &Handler{logins: o.Logins, salt: o.Salt, settings: s, serving: ctx, echo: echo.New()}
+	h.counters.started = time.Now()
+	h.routes = h.resources()
+	if h.origins, err = newOrigins(s.origins); err != nil {
+		return nil, err
+	}
+	if h.logs, err = openLogs(s, o.Log); err != nil {
+		return nil, err
+	}
+	return h, nil
+}
+
+// Close closes the log files.
+func (h *Handler) Close() error { return h.logs.close() }
+
+// request is one exchange, with what has been learnt about it so far.
+type request struct {
+	*http.Request
+	out     *echo.Response
+	started time.Time
+	// rest is the path beyond the route's own; params are the endpoint's parameters.
+	rest   []string
+	params url.Values
+	// caller is nil until somebody is known to have sent the request.
+	caller *auth.Caller
+	raw    []byte
+	data   any
+}
+
+// ServeHTTP answers any request. It does its own routing, as CherryPy's paths do not fit Echo's,
+// and writes its own errors, as clients parse them.
+func (h *Handler) ServeHTTP(w http.ResponseWriter, in *http.Request) {
+	r := &request{Request: in, out: echo.NewResponse(w, h.echo), started: time.Now()}
+	h.counters.begin()
+	defer h.counters.end(r)
+	if err := h.serve(r); err != nil {
+		h.fail(r, err)
+	}
+	h.logs.served(r)
+}
+
+func (h *Handler) serve(r *request) error {
+	path, ok := under(h.settings.rootPrefix, segments(r.URL.Path))
+	if !ok {
+		return notFound(r)
+	}
+	if h.origins.grant(r) {
+		return nil
+	}
+	if served, err := h.serveFiles(r, path); served || err != nil {
+		return err
+	}
+	e, err := h.route(r, path)
+	if err != nil {
+		return err
+	}
+	if err := h.admit(r, e.access); err != nil {
+		return err
+	}
+	if r.Method == http.MethodPost {
+		if err := r.readBody(h.settings.bodyLimit); err != nil {
+			return err
+		}
+	}
+	if err := e.bind(r); err != nil {
+		return err
+	}
+	if e.data == nil {
+		return e.write(r)
+	}
+	return r.answer(e.data)
+}
+
+// answer settles the format first, so that no job runs whose result could not be sent.
+func (r *request) answer(produce func(*request) (any, error)) error {
+	format, err := negotiate(r.Header.Get("Accept"))
+	if err != nil {
+		return err
+	}
+	data, err := produce(r)
+	if err != nil {
+		return err
+	}
+	return r.sendData(format, data)
+}
+
+func (r *request) sendData(format string, data any) error {
+	if format == jsonType {
+		r.send(format, appendJSON(nil, data))
+		return nil
+	}
+	body, err := saltyaml.Format(data)
+	if err == nil {
+		r.send(format, body)
+	}
+	return err
+}
+
+// send writes a whole answer, with the status in r.out.Status or else 200.
+func (r *request) send(contentType string, body []byte) {
+	r.out.Header().Set("Content-Type", contentType)
+	r.out.Header().Set("Content-Length", strconv.Itoa(len(body)))
+	_, _ = r.out.Write(body) // A client that cannot be written to has gone.
+}
+
+func notFound(r *request) error {
+	return refusal(http.StatusNotFound, "The path '"+r.URL.Path+"' was not found.")
+}

@@ -1,0 +1,69 @@
+package saltapi
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/saltgate/saltgate/normalize/value"
+)
+
+func TestNegotiate(t *testing.T) {
+	for header, want := range map[string]string{
+		"": jsonType, "*/*": jsonType, "application/*": jsonType, "application/json, text/plain, */*": jsonType,
+		"application/json, application/x-yaml":    yamlType,
+		"application/x-yaml;q=0.1, */*; q=0.5":    jsonType,
+		"text/html, application/x-yaml;v=1;q=0.9": yamlType,
+		"application/json;q=0":                    "", "text/yaml": "", "application/json;q=high": "",
+	} {
+		if got, err := negotiate(header); got != want || (err != nil) != (want == "") {
+			t.Errorf("%q gave %q, %v; want %q", header, got, err, want)
+		}
+	}
+}
+
+func TestParseBody(t *testing.T) {
+	const form = "application/x-www-form-urlencoded"
+	for _, c := range []struct{ contentType, body, want string }{
+		{form, "batch=50%&fun=a;b&tgt=%C3%BC+%zz&blank=&bare", `{'batch': '50%', 'fun': 'a;b', 'tgt': 'ü %zz'}`},
+		{form, "tgt=a&tgt=b&n=1&arg=[1]&kwarg={'k': 2}", `{'tgt': ['a', 'b'], 'n': '1', 'arg': [[1]], 'kwarg': {'k': 2}}`},
+		{"Application/JSON; charset=UTF-8", "\ufeff{\"n\": 1,\r\n\"n\": 9007199254740993}\r\n", `{'n': 9007199254740993}`},
+		{"text/yaml", "\ufeff# a comment\r\n- mode: 0644\r\n", `[{'mode': 644}]`},
+		{"text/plain", `[1]`, `[1]`},
+		{"text/plain", `[1`, `'[1'`},
+	} {
+		if got, err := parseBody(c.contentType, []byte(c.body)); err != nil || value.Repr(got) != c.want {
+			t.Errorf("%q gave %s, %v; want %s", c.body, value.Repr(got), err, c.want)
+		}
+	}
+}
+
+func TestJSONIsLaidOutAsPythonDoes(t *testing.T) {
+	got := appendJSON([]byte("data: "), value.NewMap("a,b:", []any{`ü <&> "x", \`, `\u003c`, value.NewMap(), 2.0}))
+	if want := `data: {"a,b:": ["ü <&> \"x\", \\", "\\u003c", {}, 2.0]}`; string(got) != want {
+		t.Errorf("got  %s\nwant %s", got, want)
+	}
+}
+
+func FuzzFormSurvivesJSON(f *testing.F) {
+	f.Add(`arg=a&arg=%5B1%5D&kwarg={a: "<\\"}&x=%zz%ff+ü<`)
+	f.Fuzz(func(t *testing.T, body string) {
+		form := parseForm(body)
+		compact, _ := value.ParsePythonJSON(value.JSON(form))
+		if spaced, err := value.ParsePythonJSON(appendJSON(nil, form)); err != nil || !value.Equal(spaced, compact) {
+			t.Errorf("%s became %s: %v", value.JSON(form), appendJSON(nil, form), err)
+		}
+	})
+}
+
+func TestSettings(t *testing.T) {
+	s, err := readSettings(value.NewMap("port", 8000, "debug", true, "thread_pool", 5, "stats_disable_auth", int64(1), "authorized_ips", "192.0.2.7"))
+	if err != nil || !s.openStats || s.openHook || !s.sessions || len(s.addresses) != 1 || !slices.Equal(s.ignored, []string{"debug", "thread_pool"}) {
+		t.Errorf("got %+v, %v", s, err)
+	}
+	for name, wrong := range map[string]any{"webhook_disable_auth": "False", "max_request_body_size": "1M", "static": true, "authorized_ips": value.NewMap()} {
+		if _, err := readSettings(value.NewMap(name, wrong)); err == nil || !strings.Contains(err.Error(), name) {
+			t.Errorf("%s: %s gave %v", name, value.Repr(wrong), err)
+		}
+	}
+}
