@@ -29,7 +29,7 @@ func (g *Gateway) openJobs(ctx context.Context) (err error) {
 		return errors.New("--job-retention and --reconcile-every cannot be negative")
 	}
 	g.jobs, err = jobs.Open(ctx, jobs.Options{
-		Link: g.link, Config: g.config, DB: g.db, Log: g.log,
+		Link: g.link, Config: g.config, DB: g.db, Log: g.log, OnReturn: g.recordReturn,
 		Retention: g.settings.JobRetention, ReconcileEvery: g.settings.ReconcileEvery,
 		OpenCache: func(viaMaster master.Reader) returner.Reader {
 			g.jobCache = returner.Open(g.config, viaMaster)
