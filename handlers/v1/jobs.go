@@ -2,12 +2,15 @@ package v1
 
 import (
 	"net/http"
+	"time"
 
 	"github.com/labstack/echo/v4"
 
 	"github.com/saltgate/saltgate/api"
 	"github.com/saltgate/saltgate/internal/jobs"
 )
+
+const maxWaitSeconds = 60
 
 // Jobs serves jobs, their returns and their history.
 type Jobs struct {
@@ -131,12 +134,18 @@ func (h Jobs) start(c echo.Context, request jobs.Request, wait bool) (err error)
 // @ID		getJob
 // @Summary	Read a job
 // @Tags	jobs
-// @Param	jid	path		string	true	"The job's id"
+// @Param	jid		path		string	true	"The job's id"
+// @Param	wait	query		int		false	"Answer when the job is over, or after this many seconds"	minimum(0)	maximum(60)
 // @Success	200	{object}	api.Job
 // @Failure	404	{object}	api.Problem	"No such job, or none that the caller may see"
 // @Router	/jobs/{jid} [get]
 func (h Jobs) get(c echo.Context) error {
-	job, err := h.Service.Job(c.Request().Context(), caller(c), pathParam(c, "jid"))
+	q := readQuery(c)
+	wait := time.Duration(q.number("wait", 0, 0, maxWaitSeconds)) * time.Second
+	if q.err != nil {
+		return q.err
+	}
+	job, err := h.Service.Job(c.Request().Context(), caller(c), pathParam(c, "jid"), wait)
 	if err != nil {
 		return err
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/saltgate/saltgate/internal/jobs"
 	"github.com/saltgate/saltgate/internal/master"
 	"github.com/saltgate/saltgate/internal/returner"
+	"github.com/saltgate/saltgate/normalize/target"
 )
 
 // JobSettings tune the job index.
@@ -31,6 +32,7 @@ func (g *Gateway) openJobs(ctx context.Context) (err error) {
 	g.jobs, err = jobs.Open(ctx, jobs.Options{
 		Link: g.link, Config: g.config, DB: g.db, Log: g.log, OnReturn: g.recordReturn,
 		Retention: g.settings.JobRetention, ReconcileEvery: g.settings.ReconcileEvery,
+		Fleet: func(ctx context.Context) (target.Fleet, error) { return g.fleet.Fleet(ctx) },
 		OpenCache: func(viaMaster master.Reader) returner.Reader {
 			g.jobCache = returner.Open(g.config, viaMaster)
 			g.closers = append(g.closers, g.jobCache.Close)

@@ -19,6 +19,7 @@ import (
 	"github.com/saltgate/saltgate/internal/returner"
 	"github.com/saltgate/saltgate/internal/store"
 	"github.com/saltgate/saltgate/normalize"
+	"github.com/saltgate/saltgate/normalize/target"
 )
 
 // Options are the parts and settings of a Service.
@@ -28,6 +29,8 @@ type Options struct {
 	DB     *store.DB
 	// OpenCache gives the reader of the master's job cache, which may itself read through the service.
 	OpenCache func(master.Reader) returner.Reader
+	// Fleet gives the minions with accepted keys.
+	Fleet func(context.Context) (target.Fleet, error)
 	// OnReturn, if not nil, hears each return once, as it is indexed. Backfilled returns come newest first.
 	// The load lacks its minions. OnReturn must be quick, and must not call the service.
 	OnReturn func(normalize.Load, normalize.Return)

@@ -21,6 +21,9 @@ func (s *Service) Start(ctx context.Context, caller *auth.Caller, r Request) (ru
 	if r, err = r.resolved(s.Config.Current()); err != nil {
 		return nil, err
 	}
+	if err := s.permit(ctx, caller, r); err != nil {
+		return nil, err
+	}
 	if r.JID != "" {
 		release, err := s.claimJID(ctx, r.JID)
 		if err != nil {

@@ -1,0 +1,139 @@
+package jobs
+
+import (
+	"cmp"
+	"context"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/saltgate/saltgate/api"
+	"github.com/saltgate/saltgate/internal/auth"
+	"github.com/saltgate/saltgate/internal/jobs/index"
+	"github.com/saltgate/saltgate/normalize"
+)
+
+const (
+	maxMetadataFilters = 8
+	maxFunFilter       = 200
+	cursorBase         = 36
+)
+
+// Filter chooses jobs from the history. An empty field allows any value.
+type Filter struct {
+	Statuses []api.JobStatus
+	Kind     api.JobKind
+	// Fun is a function's name, in which * stands for any text.
+	Fun                     string
+	User, Minion, ParentJID string
+	// Metadata holds entries as key=value, which are all required.
+	Metadata []string
+	// Since is included and Until is not.
+	Since, Until time.Time
+	// Housekeeping adds the jobs that are left out by default. Naming their function or parent does too.
+	Housekeeping bool
+}
+
+// forIndex gives the filter, cut to what the caller may see. ok is false if that is nothing.
+func (f Filter) forIndex(caller *auth.Caller) (x index.Filter, ok bool, err error) {
+	named := f.Fun != "" && !strings.Contains(f.Fun, "*") && (&summary{Load: namedLoad(f.Fun)}).hidden()
+	x = index.Filter{Since: f.Since, Until: f.Until, Shapes: index.Shapes{
+		Kind: f.Kind, Fun: f.Fun, Owner: f.User, Statuses: f.Statuses, Hidden: f.Housekeeping || named || f.ParentJID != "",
+	}}
+	if x.Terms, err = f.terms(); err != nil || caller.Rights().ReadsAllJobs() {
+		return x, true, err
+	}
+	x.Owner = caller.Name
+	return x, caller.Name != "" && cmp.Or(f.User, caller.Name) == caller.Name, nil
+}
+
+// namedLoad is a job of the function, as a runner if only runners have its name.
+func namedLoad(fun string) normalize.Load {
+	if strings.HasPrefix(fun, "jobs.") {
+		return normalize.Load{Kind: api.KindRunner, Fun: []string{fun}}
+	}
+	return normalize.Load{Kind: api.KindLocal, Fun: []string{fun}}
+}
+
+func (f Filter) terms() (terms []index.Term, err error) {
+	switch {
+	case len(f.Metadata) > maxMetadataFilters:
+		return nil, api.InvalidRequest.Errorf("at most %d metadata filters can be combined", maxMetadataFilters)
+	case len(f.Fun) > maxFunFilter:
+		return nil, api.InvalidRequest.Errorf("the fun filter is longer than %d bytes", maxFunFilter)
+	case f.ParentJID != "" && !normalize.ValidJID(f.ParentJID):
+		return nil, invalidJID(f.ParentJID)
+	case f.ParentJID != "":
+		terms = append(terms, index.ParentTerm(f.ParentJID))
+	}
+	if f.Minion != "" {
+		terms = append(terms, index.MinionTerm(f.Minion))
+	}
+	for _, entry := range f.Metadata {
+		key, text, ok := strings.Cut(entry, "=")
+		if !ok {
+			return nil, api.InvalidRequest.Errorf("a metadata filter is key=value, not %.80q", entry)
+		}
+		terms = append(terms, index.MetadataTerm(key, text))
+	}
+	return terms, nil
+}
+
+// List gives a page of the jobs that the caller may see, newest first.
+func (s *Service) List(ctx context.Context, caller *auth.Caller, f Filter, cursor string, limit int) (api.JobList, error) {
+	history := s.History()
+	list := api.JobList{Items: []api.Job{}, Current: history.Current}
+	x, ok, err := f.forIndex(caller)
+	if cursor != "" && err == nil {
+		if x.Before, err = strconv.ParseInt(cursor, cursorBase, 64); err != nil || x.Before <= 0 {
+			err = badCursor(cursor)
+		}
+	}
+	if err != nil || !ok {
+		return list, err
+	}
+	if err := s.catchUp(ctx); err != nil {
+		return list, err
+	}
+	rows, err := s.index.Page(ctx, x, limit+1)
+	if len(rows) > limit {
+		rows, list.NextCursor = rows[:limit], new(strconv.FormatInt(rows[limit-1].Seq, cursorBase))
+	}
+	for _, row := range rows {
+		if job, ok := s.unpack(row); ok {
+			list.Items = append(list.Items, job.view(caller))
+		}
+	}
+	if err == nil && len(rows) == 0 && cursor == "" {
+		err = unread(history)
+	}
+	return list, err
+}
+
+// unread is the error in place of an empty answer that only a job cache out of reach may have caused.
+func unread(history api.HistoryStatus) error {
+	if history.Error != nil && history.ReconciledAt == nil {
+		return api.Unavailable.Errorf("%s", *history.Error)
+	}
+	return nil
+}
+
+// catchUp makes the index hold everything that has been heard so far.
+func (s *Service) catchUp(ctx context.Context) error {
+	s.tracker.active.Store(true)
+	return s.tracker.flush(ctx)
+}
+
+// unpack leaves out a damaged row, so that it does not break a listing.
+func (s *Service) unpack(row index.Row) (summary, bool) {
+	job, err := unpackSummary(row)
+	if err != nil {
+		s.Log.Error("a damaged job is left out", "error", err)
+	}
+	return job, err == nil
+}
+
+func badCursor(cursor string) error {
+	return api.InvalidRequest.Errorf("the cursor %.80q did not come from this list", cursor)
+}
+

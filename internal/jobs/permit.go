@@ -1,0 +1,81 @@
+package jobs
+
+import (
+	"context"
+	"slices"
+
+	"github.com/saltgate/saltgate/api"
+	"github.com/saltgate/saltgate/internal/acl"
+	"github.com/saltgate/saltgate/internal/auth"
+	"github.com/saltgate/saltgate/internal/master"
+	"github.com/saltgate/saltgate/normalize/saltarg"
+	"github.com/saltgate/saltgate/normalize/target"
+	"github.com/saltgate/saltgate/normalize/value"
+)
+
+// permit closes two holes in the master's own check of a publish. It lets everybody run saltutil.find_job,
+// which shows any job's arguments, and it allows a list of functions if it allows any one of them.
+func (s *Service) permit(ctx context.Context, caller *auth.Caller, r Request) error {
+	if _, several := r.Fun.([]any); r.Kind != api.KindLocal || !several && r.Fun != findJob {
+		return nil
+	}
+	for _, call := range r.calls() {
+		if call.Fun == findJob && s.seesJob(ctx, caller, call) {
+			continue
+		}
+		covered, err := s.within(ctx, r.Target, caller.Rights().Local(call))
+		if err != nil {
+			return err
+		}
+		if !covered {
+			return api.Forbidden.Errorf("%s may not run %.100s on every minion of this target", caller.Name, call.Fun)
+		}
+	}
+	return nil
+}
+
+// calls gives each function of a local request with its arguments, as the master's check sees them.
+func (r Request) calls() []master.Call {
+	arg := r.publication().Arg
+	names, several := r.Fun.([]any)
+	if !several {
+		names, arg = []any{r.Fun}, []any{arg}
+	}
+	calls := make([]master.Call, len(names))
+	for i, name := range names {
+		calls[i].Fun, _ = name.(string)
+		if i < len(arg) {
+			calls[i].Arg, _ = arg[i].([]any)
+		}
+		if keywords := saltarg.Marked(last(calls[i].Arg)); keywords != nil {
+			calls[i].Arg, calls[i].Kwarg = calls[i].Arg[:len(calls[i].Arg)-1], keywords
+		}
+	}
+	return calls
+}
+
+// seesJob reports whether a call of find_job asks about a job that the caller may read anyway.
+func (s *Service) seesJob(ctx context.Context, caller *auth.Caller, call master.Call) bool {
+	if caller.Rights().ReadsAllJobs() {
+		return true
+	}
+	if len(call.Arg) != 1 || call.Kwarg.Len() > 0 {
+		return false
+	}
+	_, err := s.visible(ctx, caller, value.Str(call.Arg[0]))
+	return err == nil
+}
+
+// within reports whether the allowed set surely holds every minion that might run a job with this target.
+func (s *Service) within(ctx context.Context, spec target.Spec, allowed acl.Minions) (bool, error) {
+	// The minions of a syndic are not in the fleet.
+	if allowed.All() || allowed.None() || value.Truthy(s.Config.Current().Opts.Get("order_masters")) {
+		return allowed.All(), nil
+	}
+	fleet, err := s.Fleet(ctx)
+	matcher := target.Compile(spec, nil)
+	return !slices.ContainsFunc(fleet.Minions, func(minion target.Minion) bool {
+		match, err := matcher.Accepts(minion)
+		return (err != nil || match != target.No) && !allowed.Has(minion)
+	}), err
+}
