@@ -1548,6 +1548,12 @@ type ExportJobsParamsStatus string
 // ExportJobsParamsKind defines parameters for ExportJobs.
 type ExportJobsParamsKind string
 
+// GetJobParams defines parameters for GetJob.
+type GetJobParams struct {
+	// Wait Answer when the job is over, or after this many seconds
+	Wait *int `form:"wait,omitempty" json:"wait,omitempty"`
+}
+
 // RerunJobParams defines parameters for RerunJob.
 type RerunJobParams struct {
 	// IdempotencyKey Makes a repeat of the request give the first rerun instead of another
@@ -1872,7 +1878,7 @@ type ClientInterface interface {
 	// GetJob Read a job
 	//
 	// Corresponds with GET /jobs/{jid} (the `GetJob` operationId).
-	GetJob(ctx context.Context, jid string, reqEditors ...RequestEditorFn) (*http.Response, error)
+	GetJob(ctx context.Context, jid string, params *GetJobParams, reqEditors ...RequestEditorFn) (*http.Response, error)
 
 	// KillJob Kill a running job
 	//
@@ -2223,8 +2229,8 @@ func (c *Client) ExportJobs(ctx context.Context, params *ExportJobsParams, reqEd
 // GetJob Read a job
 //
 // Corresponds with GET /jobs/{jid} (the `GetJob` operationId).
-func (c *Client) GetJob(ctx context.Context, jid string, reqEditors ...RequestEditorFn) (*http.Response, error) {
-	req, err := NewGetJobRequest(c.Server, jid)
+func (c *Client) GetJob(ctx context.Context, jid string, params *GetJobParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewGetJobRequest(c.Server, jid, params)
 	if err != nil {
 		return nil, err
 	}
@@ -3699,7 +3705,7 @@ func NewExportJobsRequest(server string, params *ExportJobsParams) (*http.Reques
 }
 
 // NewGetJobRequest constructs an http.Request for the GetJob method
-func NewGetJobRequest(server string, jid string) (*http.Request, error) {
+func NewGetJobRequest(server string, jid string, params *GetJobParams) (*http.Request, error) {
 	var err error
 
 	var pathParam0 string
@@ -3722,6 +3728,33 @@ func NewGetJobRequest(server string, jid string) (*http.Request, error) {
 	queryURL, err := serverURL.Parse(operationPath)
 	if err != nil {
 		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.Wait != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "wait", *params.Wait, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
 	}
 
 	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
@@ -4991,7 +5024,7 @@ type ClientWithResponsesInterface interface {
 	// Returns a wrapper object for the known response body format(s).
 	//
 	// Corresponds with GET /jobs/{jid} (the `GetJob` operationId).
-	GetJobWithResponse(ctx context.Context, jid string, reqEditors ...RequestEditorFn) (*GetJobReply, error)
+	GetJobWithResponse(ctx context.Context, jid string, params *GetJobParams, reqEditors ...RequestEditorFn) (*GetJobReply, error)
 
 	// KillJobWithResponse Kill a running job
 	//
@@ -6954,8 +6987,8 @@ func (c *ClientWithResponses) ExportJobsWithResponse(ctx context.Context, params
 // Returns a wrapper object for the known response body format(s).
 //
 // Corresponds with GET /jobs/{jid} (the `GetJob` operationId).
-func (c *ClientWithResponses) GetJobWithResponse(ctx context.Context, jid string, reqEditors ...RequestEditorFn) (*GetJobReply, error) {
-	rsp, err := c.GetJob(ctx, jid, reqEditors...)
+func (c *ClientWithResponses) GetJobWithResponse(ctx context.Context, jid string, params *GetJobParams, reqEditors ...RequestEditorFn) (*GetJobReply, error) {
+	rsp, err := c.GetJob(ctx, jid, params, reqEditors...)
 	if err != nil {
 		return nil, err
 	}
