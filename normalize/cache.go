@@ -17,6 +17,8 @@ type Cache struct {
 	Lossy bool
 	// KeepsMinions says that its loads name the targeted minions.
 	KeepsMinions bool
+	// Overwrites says that each return replaces its job's load.
+	Overwrites bool
 	// Unlistable says that it cannot name its jobs.
 	Unlistable bool
 
@@ -25,21 +27,21 @@ type Cache struct {
 
 var caches = map[string]Cache{
 	"local_cache":          {KeepsMinions: true},
-	"multi_returner":       {KeepsMinions: true, Lossy: true},
-	"couchbase":            {KeepsMinions: true, Lossy: true},
-	"cassandra_cql":        {Lossy: true, doublesQuotes: true},
+	"multi_returner":       {KeepsMinions: true, Lossy: true, Overwrites: true},
+	"couchbase":            {KeepsMinions: true, Lossy: true, Overwrites: true},
+	"cassandra_cql":        {Lossy: true, Overwrites: true, doublesQuotes: true},
 	"couchdb":              {Lossy: true},
 	"elasticsearch":        {Lossy: true, Unlistable: true},
-	"etcd":                 {Lossy: true},
+	"etcd":                 {Lossy: true, Overwrites: true},
 	"influxdb":             {Lossy: true, Unlistable: true},
-	"memcache":             {Lossy: true},
+	"memcache":             {Lossy: true, Overwrites: true},
 	"mongo":                {Lossy: true, dotless: true},
 	"mysql":                {Lossy: true},
 	"odbc":                 {Lossy: true},
-	"pgjsonb":              {Lossy: true},
+	"pgjsonb":              {Lossy: true, Overwrites: true},
 	"postgres":             {Lossy: true},
 	"postgres_local_cache": {Lossy: true, printed: true},
-	"redis":                {Lossy: true},
+	"redis":                {Lossy: true, Overwrites: true},
 	"sqlite3":              {Lossy: true},
 }
 

@@ -29,6 +29,9 @@ func (c call) failureInValue(flagged, cleared bool) *api.ReturnError {
 		if failure := masterFailure(v); failure != nil && (c.load.Kind != api.KindLocal || c.callsMaster()) {
 			return failure
 		}
+		if inner := c.load.argument("fun", 0); c.load.function() == "salt.cmd" && v == fmt.Sprintf("'%s' is not available.", inner) {
+			return newError(api.ErrorUnknownFunction, v)
+		}
 		if cleared || c.success == true {
 			return nil
 		}
@@ -53,7 +56,8 @@ func (c call) callsMaster() bool {
 // a map whose result or success is false is a failure.
 func (c call) reportedFailure(m *value.Map) *api.ReturnError {
 	for _, key := range []string{"result", "success"} {
-		if m.Get(key) == false {
+		// A highstate that state.disable forbids says so in text, and ends with retcode 0.
+		if m.Get(key) == false || m.Get(key) == "False" && runsStates(c.load) {
 			return newError(api.ErrorRetcode, fmt.Sprintf("%s reported that its %s is false", c.name(), key))
 		}
 	}

@@ -34,14 +34,16 @@ func FromEvent(tag string, data *value.Map) (Record, bool) {
 }
 
 func fromJobEvent(jid, step string, data *value.Map) (Record, bool) {
-	if step == "new" {
+	// Of the two announcements only "publish" has the metadata, and only Salt 3007 sends it.
+	if step == "new" || step == "publish" && data.Has("metadata") {
 		return Record{Load: ParseLoad(jid, data)}, true
 	}
 	minion, ok := strings.CutPrefix(step, "ret/")
 	if !ok || minion == "" || data.Text("id") != minion || !data.Has("return") {
 		return Record{}, false
 	}
-	return Record{Load: ParseLoad(jid, data), Returns: []Return{minionReturn(minion, data)}}, true
+	load := ParseLoad(jid, data)
+	return Record{Load: load, Returns: []Return{minionReturn(load, minion, data)}}, true
 }
 
 func fromMasterEvent(jid, step string, data *value.Map) (Record, bool) {
@@ -80,18 +82,32 @@ func addedMinions(jid string, data *value.Map) (Record, bool) {
 }
 
 // minionReturn copies the named fields of a minion's answer.
-func minionReturn(minion string, m *value.Map) Return {
-	return Return{
+func minionReturn(load Load, minion string, m *value.Map) Return {
+	ret := Return{
 		Minion: minion, Value: Scrub(m.Get("return")), Retcode: m.Get("retcode"), Success: m.Get("success"),
 		Out: m.Text("out"), At: parseStamp(m.Get("_stamp")),
 	}
+	if ret.Success == true && privateResult("", load.Arg) {
+		ret.Value = Mask
+	}
+	return ret
 }
 
 // masterReturn unwraps the envelope of a runner or wheel job.
 func masterReturn(envelope *value.Map) Return {
-	envelope, _ = Scrub(envelope).(*value.Map)
+	envelope, _ = ScrubHistory(envelope).(*value.Map)
 	return Return{
-		Minion: Master, Value: CutTraceback(envelope.Get("return")),
+		Minion: Master, Value: envelope.Get("return"),
 		Retcode: envelope.Get("retcode"), Success: envelope.Get("success"), Lost: !envelope.Has("return"),
 	}
+}
+
+// Result gives the unscrubbed value in the event of a return, for saltgate's own use. A failure is an api.MasterError.
+func Result(tag string, data *value.Map) (any, error) {
+	if record, ok := FromEvent(tag, data); ok && len(record.Returns) == 1 {
+		if failure := Judge(record.Load, record.Returns[0]).Error; failure != nil {
+			return nil, api.MasterError.Errorf("%s failed: %s", record.Load.function(), failure.Message)
+		}
+	}
+	return data.Get("return"), nil
 }

@@ -153,22 +153,6 @@ func (l Load) Test() bool {
 	return l.function() == "state.test" || runsStates(l) && l.flag("test")
 }
 
-// Housekeeping reports whether the job only looks at other jobs.
-func (l Load) Housekeeping() bool {
-	fun := l.function()
-	if l.Kind != api.KindRunner {
-		return fun == "saltutil.find_job"
-	}
-	if fun == "salt.cmd" {
-		inner, _ := l.argument("fun", 0).(string)
-		return strings.HasPrefix(inner, "ret.get_") || l.argument(LookupMark, -1) != nil
-	}
-	return strings.HasPrefix(fun, "jobs.")
-}
-
-// LookupMark is a keyword argument by which saltgate's own reads of the job cache can be told.
-const LookupMark = "saltgate_lookup"
-
 // first gives the value of the first of these keys that has one.
 func first(m *value.Map, keys ...string) any {
 	for _, key := range keys {

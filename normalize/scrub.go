@@ -97,10 +97,17 @@ func Scrub(v any) any {
 
 // ScrubEvent gives an event's data without secrets, and without the master's tracebacks.
 func ScrubEvent(tag string, data *value.Map) *value.Map {
-	clean, _ := Scrub(data).(*value.Map)
+	scrub := Scrub
 	if strings.HasPrefix(tag, "salt/run/") || strings.HasPrefix(tag, "salt/wheel/") {
-		clean, _ = scrubber{text: cutFrames}.fields(clean)
+		scrub = ScrubHistory
 	}
+	clean, _ := scrub(data).(*value.Map)
+	return clean
+}
+
+// ScrubHistory is Scrub for what may hold the results of runners. It also cuts the master's tracebacks, at any depth.
+func ScrubHistory(v any) any {
+	clean, _ := scrubber{masks: secretField, text: func(text string) string { return maskCredentials(cutFrames(text)) }, calls: true}.apply(v)
 	return clean
 }
 
@@ -114,8 +121,11 @@ func CutTraceback(v any) any {
 }
 
 func cutFrames(text string) string {
+	if !strings.HasPrefix(text, masterException) {
+		return text
+	}
 	heading, _, found := strings.Cut(text, tracebackHeading)
-	if !found || !strings.HasPrefix(heading, masterException) {
+	if !found {
 		return text
 	}
 	return heading + exceptionLine(text)
@@ -135,12 +145,19 @@ func MaskPillar(v any) (any, bool) {
 }
 
 func secretField(m *value.Map, name string, v any) bool {
-	// The master's whole configuration holds secrets under too many names.
-	if name == "return" && m.Get("fun") == "wheel.config.values" && m.Get("success") == true {
+	if name == "return" && m.Get("success") == true && privateResult(m.Text("fun"), m.List("fun_args")) {
 		return true
 	}
 	// In a request to the master, "key" is the master's own.
 	return maskable(v) && (secretName(name) || name == "key" && m.Has("cmd") && m.Has("fun"))
+}
+
+// privateResult reports whether a call's whole result is a secret. The master's configuration holds them under too many names.
+func privateResult(fun string, arg []any) bool {
+	return fun == "wheel.config.values" || slices.ContainsFunc(arg, func(item any) bool {
+		kwarg, _ := item.(*value.Map)
+		return kwarg.Has(PrivateMark)
+	})
 }
 
 // maskable reports whether a value could be a secret. "x" is the placeholder of /etc/passwd.

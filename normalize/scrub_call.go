@@ -16,8 +16,8 @@ var secretPositions = map[string]int{
 	"webutil.useradd": 2, "webutil.verify": 2, "apache.useradd": 2, "pdbedit.create": 1,
 }
 
-// secretText matches the value after a secret's name: quoted, or up to the next space.
-var secretText = regexp.MustCompile(`^(?:"(?:[^"\\]|\\.)*"?|'[^']*'?|[^\s=]\S*)`)
+// secretText matches the value after a secret's name: quoted, or up to the next space or closing quote.
+var secretText = regexp.MustCompile(`^(?:"(?:[^"\\]|\\.)*"?|'[^']*'?|[^\s=](?:\S*[^\s"'])?)`)
 
 // scrubCall masks the secrets in a job's arguments.
 func scrubCall(funs []string, multi bool, arg []any) []any {
@@ -73,9 +73,11 @@ func maskNamedText(text string) string {
 		if rest[end] == ':' {
 			start = len(rest) - len(strings.TrimLeft(rest[start:], " "))
 		}
+		// A bare colon joins the keys of a grain or a pillar value.
+		joins := rest[end] == ':' && start == len(name)+1
 		out.WriteString(rest[:start])
 		rest = rest[start:]
-		if !secretName(name[strings.LastIndexAny(name, " \t\n\"'{,;&?/")+1:]) {
+		if joins || !secretName(name[strings.LastIndexAny(name, " \t\n\"'{,;&?/")+1:]) {
 			continue
 		}
 		rest = keepScheme(&out, rest)

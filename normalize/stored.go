@@ -42,7 +42,7 @@ func (c Cache) Record(s Stored) (r Record, skipped int, ok bool) {
 		if r.Load.Arg == nil || r.Load.Fun == nil || !r.Load.Published {
 			r.Load = r.Load.Merge(ParseLoad(s.JID, m))
 		}
-		r.Returns = append(r.Returns, minionReturn(minion, m))
+		r.Returns = append(r.Returns, minionReturn(r.Load, minion, m))
 	}
 	if kind, fun, ok := masterFunction(r.Load.function()); ok && strings.Contains(fun, ".") {
 		return withoutEnvelope(r.Load, kind, fun), skipped, true
