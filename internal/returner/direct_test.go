@@ -14,7 +14,6 @@ import (
 	"github.com/saltgate/saltgate/api"
 	"github.com/saltgate/saltgate/integration/lab"
 	"github.com/saltgate/saltgate/internal/config"
-	"github.com/saltgate/saltgate/internal/master"
 	"github.com/saltgate/saltgate/internal/returner"
 	rt "github.com/saltgate/saltgate/internal/returner/returnertest"
 	"github.com/saltgate/saltgate/normalize"
@@ -39,7 +38,7 @@ func parse(t *testing.T, settings string) *config.Master {
 	return m
 }
 
-func open(t *testing.T, settings string, salt master.Reader) returner.Reader {
+func open(t *testing.T, settings string, salt returner.Salt) returner.Reader {
 	t.Helper()
 	reader := returner.Open(config.NewSource(parse(t, settings)), salt)
 	t.Cleanup(func() { lab.Check(t, reader.Close()) })

@@ -8,7 +8,6 @@ import (
 	"crypto/sha512"
 	"encoding/hex"
 	"errors"
-	"fmt"
 	"hash"
 	"io/fs"
 	"maps"
@@ -46,7 +45,7 @@ type localCache struct {
 func openLocalCache(m *config.Master, cache normalize.Cache) (Reader, error) {
 	newHash, ok := hashTypes[m.Opts.Text("hash_type")]
 	if !ok {
-		return nil, fmt.Errorf("%w: hash_type is %s", errIndirect, value.Str(m.Opts.Get("hash_type")))
+		return nil, indirectError("hash_type is " + value.Str(m.Opts.Get("hash_type")))
 	}
 	return &localCache{cache: cache, root: filepath.Join(m.CacheDir, "jobs"), newHash: newHash}, nil
 }

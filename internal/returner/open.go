@@ -4,12 +4,10 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"sync"
 
 	"github.com/saltgate/saltgate/internal/config"
-	"github.com/saltgate/saltgate/internal/master"
 	"github.com/saltgate/saltgate/normalize"
 	"github.com/saltgate/saltgate/normalize/value"
 )
@@ -22,7 +20,7 @@ var directReaders = map[string]func(*config.Master, normalize.Cache) (Reader, er
 
 // Open gives the reader of whichever job cache the configuration names, now or after an edit.
 // Stores without a direct reader are read through salt. A fault in the settings is the error of each read.
-func Open(source *config.Source, salt master.Reader) Reader {
+func Open(source *config.Source, salt Salt) Reader {
 	return &following{source: source, salt: salt}
 }
 
@@ -55,7 +53,7 @@ type source struct {
 }
 
 // openSources opens the stores that together hold the master's jobs.
-func openSources(m *config.Master, salt master.Reader) ([]source, error) {
+func openSources(m *config.Master, salt Salt) ([]source, error) {
 	own, external := m.Opts.Text("master_job_cache"), m.Opts.Text("ext_job_cache")
 	names := []string{own}
 	if members := value.Strings(m.Opts.Get("multi_returner")); own == "multi_returner" && !m.Remote {
@@ -86,18 +84,18 @@ func unlisted(name string) bool {
 	return cache.Custom || cache.Unlistable
 }
 
-func openSource(m *config.Master, name string, salt master.Reader) (source, error) {
+func openSource(m *config.Master, name string, salt Salt) (source, error) {
 	cache := cacheOf(m, name)
 	var reader Reader
 	var err error
 	if open, ok := directReaders[name]; m.Remote {
-		err = fmt.Errorf("%w: the master is on another host", errIndirect)
+		err = indirectError("the master is on another host")
 	} else if !ok {
-		err = fmt.Errorf("%w: saltgate has no reader for it", errIndirect)
+		err = indirectError("saltgate has no reader for it")
 	} else {
 		reader, err = open(m, cache)
 	}
-	if errors.Is(err, errIndirect) {
+	if _, indirect := errors.AsType[indirectError](err); indirect {
 		return source{&viaMaster{cache: cache, salt: salt}, name, err}, nil
 	}
 	return source{Reader: reader, name: name}, err
@@ -117,7 +115,7 @@ func readers(sources []source) Reader {
 // following opens the stores anew whenever the configuration changes.
 type following struct {
 	source *config.Source
-	salt   master.Reader
+	salt   Salt
 
 	mu     sync.Mutex
 	opened *config.Master

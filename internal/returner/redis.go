@@ -3,7 +3,6 @@ package returner
 import (
 	"context"
 	"errors"
-	"fmt"
 	"maps"
 	"slices"
 	"strconv"
@@ -35,7 +34,7 @@ func openRedis(m *config.Master, cache normalize.Cache) (Reader, error) {
 		return nil, s.err
 	}
 	if cluster != "" {
-		return nil, fmt.Errorf("%w: redis.cluster_mode is on", errIndirect)
+		return nil, indirectError("redis.cluster_mode is on")
 	}
 	var err error
 	if options.DB, err = strconv.Atoi(db); err != nil {

@@ -1,7 +1,6 @@
 package returner
 
 import (
-	"errors"
 	"fmt"
 	"net"
 	"time"
@@ -13,8 +12,10 @@ import (
 // connectTimeout bounds the wait for a store that does not answer.
 const connectTimeout = 5 * time.Second
 
-// errIndirect marks settings that only Salt can follow, so that the store is read through the master.
-var errIndirect = errors.New("it cannot be read directly")
+// indirectError says why a store must be read through the master.
+type indirectError string
+
+func (e indirectError) Error() string { return string(e) }
 
 // settings reads a returner's options as Salt does: from the map named prefix, then from prefix.NAME,
 // then from the returner's defaults, which also replace an empty value.
@@ -33,8 +34,8 @@ func (s *settings) get(name string) string {
 		setting += "." + name
 		v = s.master.Opts.Get(setting)
 	}
-	if err := s.master.Unresolved(setting); err != nil && s.err == nil {
-		s.err = fmt.Errorf("%w: %w", errIndirect, err)
+	if s.master.Unresolved(setting) != nil {
+		s.err = indirectError(setting + " holds an sdb:// reference")
 	}
 	if !value.Truthy(v) {
 		return s.defaults[name]

@@ -84,7 +84,7 @@ func openPostgres(m *config.Master, cache normalize.Cache) (Reader, error) {
 	case "pgjsonb":
 		password, secure = "pass", []string{"sslmode", "sslcert", "sslkey", "sslrootcert"}
 		if s.get("sslcrl") != "" {
-			return nil, fmt.Errorf("%w: returner.pgjsonb.sslcrl is set", errIndirect)
+			return nil, indirectError("returner.pgjsonb.sslcrl is set")
 		}
 	case "postgres_local_cache":
 		s.prefix, s.defaults = "master_job_cache.postgres", nil

@@ -15,19 +15,15 @@ import (
 	"github.com/saltgate/saltgate/normalize/value"
 )
 
-// Salt has no call that reads several jobs, so these templates run in its Jinja sandbox and make one.
-// They give no secret: get_jid and get_jids never include a load's login.
-const (
-	// returnsTemplate gives a list, whose items Salt does not trim.
-	returnsTemplate = `[{% for jid in jids %}{{ salt["ret.get_jid"](returner, jid) | json(False) }}{{ "" if loop.last else "," }}{% endfor %}]`
-	// idsTemplate gives a map, because Salt trims a long list whole.
-	idsTemplate = `{ {% for jid in salt["ret.get_jids"](returner) %}{{ jid | string | json }}: null{{ "" if loop.last else "," }}{% endfor %} }`
-)
+// Salt is the part of master.Reader by which a job cache is read through the master.
+type Salt interface {
+	ReadRunner(ctx context.Context, call master.Call) (any, error)
+}
 
 // viaMaster reads any job cache by asking the master, which calls the returner.
 type viaMaster struct {
 	cache normalize.Cache
-	salt  master.Reader
+	salt  Salt
 
 	mu sync.Mutex
 	// loads are those of the latest listing, by jid.
@@ -36,6 +32,8 @@ type viaMaster struct {
 	withMinions, withoutMinions int
 	// unbatched is set once the master has refused to read several jobs in one call.
 	unbatched bool
+	// unformatted says that the jobs runner failed on the latest listing, which the returner itself gave.
+	unformatted bool
 }
 
 func (*viaMaster) Direct() bool { return false }
@@ -49,12 +47,13 @@ func (v *viaMaster) List(ctx context.Context) (Listing, error) {
 	answer, err := v.salt.ReadRunner(ctx, master.Call{Fun: "jobs.list_jobs", Kwarg: value.NewMap("ext_source", v.cache.Name)})
 	loads, skipped, ok := normalize.ListedJobs(answer)
 	// The jobs runner fails on a returner that lists bare ids.
+	unformatted := !ok
 	if !ok && (err == nil || functionFailed(err)) {
 		answer, err = v.module(ctx, "ret.get_jids", v.cache.Name)
 		loads, skipped, ok = normalize.ListedJobs(answer)
 	}
 	if !ok && normalize.Trimmed(answer) {
-		whole, _ := v.render(ctx, idsTemplate, nil)
+		whole, _ := v.render(ctx, normalize.JIDsTemplate, nil)
 		if loads, skipped, ok = normalize.ListedJobs(whole); !ok {
 			return Listing{Partial: true}, nil
 		}
@@ -63,7 +62,7 @@ func (v *viaMaster) List(ctx context.Context) (Listing, error) {
 		return Listing{}, v.failure(answer, err)
 	}
 	v.mu.Lock()
-	v.loads = loads
+	v.loads, v.unformatted = loads, unformatted
 	v.mu.Unlock()
 	listing := newListing(slices.Collect(maps.Keys(loads)))
 	listing.Skipped += skipped
@@ -80,7 +79,7 @@ func (v *viaMaster) module(ctx context.Context, fun string, arg ...any) (any, er
 func (v *viaMaster) render(ctx context.Context, template string, jids []string) (any, error) {
 	return v.salt.ReadRunner(ctx, master.Call{Fun: "salt.cmd", Arg: []any{"slsutil.renderer"}, Kwarg: value.NewMap(
 		"string", template, "default_renderer", "jinja|json",
-		"returner", v.cache.Name, "jids", value.FromStrings(jids), normalize.LookupMark, true,
+		"returner", v.cache.Name, "jids", value.FromStrings(jids), normalize.PrivateMark, true,
 	)})
 }
 

@@ -92,7 +92,7 @@ func (r *masterRead) readMany(ctx context.Context, jids []string) error {
 		}
 		return nil
 	}
-	answer, err := r.render(ctx, returnsTemplate, jids)
+	answer, err := r.render(ctx, normalize.ReturnsTemplate, jids)
 	if all, _ := answer.([]any); len(all) == len(jids) && !slices.Contains(all, nil) {
 		for i, jid := range jids {
 			r.addListed(jid)
@@ -120,7 +120,7 @@ func (r *masterRead) canBatch(ctx context.Context, cause error) bool {
 		return false
 	}
 	if !r.rendered {
-		answer, _ := r.render(ctx, returnsTemplate, nil)
+		answer, _ := r.render(ctx, normalize.ReturnsTemplate, nil)
 		_, r.rendered = answer.([]any)
 	}
 	return r.rendered

@@ -20,7 +20,6 @@ var errRaised = api.MasterError.Errorf("the function raised")
 
 // fakeMaster answers runners by the name of the function, or of the one inside salt.cmd.
 type fakeMaster struct {
-	master.Reader
 	answer func(fun string, call master.Call) (any, error)
 	calls  int
 }
@@ -97,7 +96,7 @@ func etcdJIDs(recording *rt.Recording) (jids []any) {
 }
 
 // openRemote reads through the master, as the proxy link must.
-func openRemote(t *testing.T, settings *value.Map, salt master.Reader) returner.Reader {
+func openRemote(t *testing.T, settings *value.Map, salt returner.Salt) returner.Reader {
 	t.Helper()
 	m, err := config.FromOpts(settings)
 	lab.Check(t, err)
