@@ -17,6 +17,7 @@ type commands struct {
 	Version kong.VersionFlag `env:"-" help:"Print the version."`
 
 	Serve             serveCommand `cmd:"" help:"Serve the API in salt-api's place. With no flags it reads the master's own configuration."`
+	Run               runCommand   `cmd:"" help:"Run a job or a rollout through a gateway, show its progress, and exit by its verdict."`
 	demoCommands      `embed:""`
 	filesCommands     `embed:""`
 	lintCommands      `embed:""`

@@ -30,7 +30,7 @@ type Options struct {
 	DB   *store.DB
 	Link master.Link
 	// Secret signs JWTs and seals Salt tokens. A new one ends every login.
-	Secret []byte
+	Secret store.Secret
 	// Settings gives the master's present settings: the same map until they change.
 	Settings func() *value.Map
 	Log      *slog.Logger

@@ -1,10 +1,9 @@
 package auth
 
 import (
-	"crypto/hkdf"
-	"crypto/sha256"
-
 	"github.com/golang-jwt/jwt/v5"
+
+	"github.com/saltgate/saltgate/internal/store"
 )
 
 const issuer = "saltgate"
@@ -15,17 +14,13 @@ type signer struct {
 	parser *jwt.Parser
 }
 
-func newSigner(secret []byte) (signer, error) {
-	key, err := deriveKey(secret, "jwt")
+func newSigner(secret store.Secret) (signer, error) {
+	key, err := secret.Key("jwt")
 	parser := jwt.NewParser(
 		jwt.WithValidMethods([]string{jwt.SigningMethodHS256.Alg()}),
 		jwt.WithIssuer(issuer), jwt.WithExpirationRequired(), jwt.WithStrictDecoding(),
 	)
 	return signer{key, parser}, err
-}
-
-func deriveKey(secret []byte, use string) ([]byte, error) {
-	return hkdf.Key(sha256.New, secret, nil, use, sha256.Size)
 }
 
 func (s signer) sign(caller *Caller) (string, error) {

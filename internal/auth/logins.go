@@ -2,7 +2,6 @@ package auth
 
 import (
 	"context"
-	"crypto/aes"
 	"crypto/cipher"
 	"crypto/sha256"
 	"database/sql"
@@ -40,15 +39,7 @@ func loginID(hexToken string) string {
 }
 
 func openLogins(ctx context.Context, o Options) (*logins, error) {
-	key, err := deriveKey(o.Secret, "logins")
-	if err != nil {
-		return nil, err
-	}
-	block, err := aes.NewCipher(key)
-	if err != nil {
-		return nil, err
-	}
-	aead, err := cipher.NewGCMWithRandomNonce(block)
+	aead, err := o.Secret.Cipher("logins")
 	if err != nil {
 		return nil, err
 	}

@@ -17,15 +17,12 @@ func (g *Gateway) openStore(context.Context) (err error) {
 		return fmt.Errorf("%w (--data-dir sets the folder)", err)
 	}
 	g.closers = append(g.closers, g.db.Close)
-	return nil
+	g.secret, err = g.db.Secret()
+	return err
 }
 
-func (g *Gateway) openAuth(ctx context.Context) error {
-	secret, err := g.db.Secret()
-	if err != nil {
-		return err
-	}
-	g.auth, err = auth.New(ctx, auth.Options{DB: g.db, Link: g.link, Secret: secret, Settings: g.masterSettings, Log: g.log})
+func (g *Gateway) openAuth(ctx context.Context) (err error) {
+	g.auth, err = auth.New(ctx, auth.Options{DB: g.db, Link: g.link, Secret: g.secret, Settings: g.masterSettings, Log: g.log})
 	if err != nil {
 		return err
 	}

@@ -34,6 +34,7 @@ type Gateway struct {
 	// masterSettings gives the master's present settings: the same map until they change.
 	masterSettings func() *value.Map
 	db             *store.DB
+	secret         store.Secret
 	auth           *auth.Service
 	linkParts
 	jobsParts
@@ -63,7 +64,7 @@ func Open(ctx context.Context, settings Settings, log *slog.Logger) (*Gateway, e
 	g := &Gateway{settings: settings, log: log}
 	g.stopping, g.stop = context.WithCancel(context.WithoutCancel(ctx))
 	for _, open := range []func(context.Context) error{
-		g.openLink, g.openStore, g.openAuth, g.openJobs, g.openReturner,
+		g.openLink, g.openStore, g.openAuth, g.openJobs, g.openReturner, g.openRollouts,
 		g.openFiles, g.openFleet, g.openTop, g.openSaltAPI, g.openServer,
 	} {
 		if err := open(ctx); err != nil {

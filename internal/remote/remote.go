@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"net/url"
 	"os"
@@ -59,18 +60,12 @@ func login(ctx context.Context, server string, httpClient client.ClientOption) (
 	if request.Username == "" {
 		return "", errors.New("set SALTGATE_TOKEN, or SALTGATE_USERNAME and SALTGATE_PASSWORD")
 	}
-	anonymous, err := client.NewClientWithResponses(server, httpClient)
+	anonymous, err := client.NewClient(server, httpClient)
 	if err != nil {
 		return "", err
 	}
-	reply, err := anonymous.LoginWithResponse(ctx, request)
-	if err != nil {
-		return "", err
-	}
-	if reply.JSON200 == nil {
-		return "", Refusal(reply.HTTPResponse, reply.Body)
-	}
-	return reply.JSON200.Token, nil
+	answer, err := Decode[client.Login](anonymous.Login(ctx, request))
+	return answer.Token, err
 }
 
 // Close ends the login, if Connect made it.
@@ -80,6 +75,22 @@ func (g *Gateway) Close(ctx context.Context) {
 		defer cancel()
 		_, _ = g.LogoutWithResponse(ctx) // A login that is left ends by itself.
 	}
+}
+
+// Decode reads the answer to one of the client's plain calls: a T for a success, and else a Refusal.
+func Decode[T any](response *http.Response, err error) (answer T, _ error) {
+	if err != nil {
+		return answer, err
+	}
+	defer response.Body.Close()
+	body, err := io.ReadAll(response.Body)
+	if err != nil {
+		return answer, err
+	}
+	if response.StatusCode >= http.StatusMultipleChoices {
+		return answer, Refusal(response, body)
+	}
+	return answer, json.Unmarshal(body, &answer)
 }
 
 // Refusal is the error that an unwanted answer stands for. errors.Is finds its api.Code.

@@ -1,7 +1,11 @@
 package store
 
 import (
+	"crypto/aes"
+	"crypto/cipher"
+	"crypto/hkdf"
 	"crypto/rand"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -13,9 +17,30 @@ import (
 
 const secretBytes = 32
 
+// Secret is what signing and sealing keys are derived from.
+type Secret []byte
+
+// Key gives the key for one use.
+func (s Secret) Key(use string) ([]byte, error) {
+	return hkdf.Key(sha256.New, s, nil, use, secretBytes)
+}
+
+// Cipher seals records of one kind before they are stored. It chooses each nonce itself.
+func (s Secret) Cipher(use string) (cipher.AEAD, error) {
+	key, err := s.Key(use)
+	if err != nil {
+		return nil, err
+	}
+	block, err := aes.NewCipher(key)
+	if err != nil {
+		return nil, err
+	}
+	return cipher.NewGCMWithRandomNonce(block)
+}
+
 // Secret gives the data folder's random key, and makes it on first use. It lies beside the database
 // and not in it, so that a copy of the database alone opens no login.
-func (db *DB) Secret() ([]byte, error) {
+func (db *DB) Secret() (Secret, error) {
 	path := filepath.Join(db.lock.Name(), "secret.key")
 	secret, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {

@@ -1,0 +1,152 @@
+package rollout
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/saltgate/saltgate/api"
+	"github.com/saltgate/saltgate/normalize"
+)
+
+// progress is all that changes in a rollout. Its methods are the only changes that there are, and do no I/O.
+type progress struct {
+	Size         int           `json:"size"`
+	Pause        time.Duration `json:"pause"`
+	FailureLimit int           `json:"failure_limit"`
+	// Total counts the minions that get a wave, and LeftOut those that do not.
+	Total   int `json:"total"`
+	LeftOut int `json:"left_out"`
+
+	// LoginID names the login that waves are sent with.
+	LoginID string            `json:"login"`
+	Status  api.RolloutStatus `json:"status"`
+	Reason  string            `json:"reason,omitempty"`
+	// Refusal is set when the rollout stopped because a wave could not be sent.
+	Refusal api.Code `json:"refusal,omitempty"`
+	// Waves counts the waves that are over, and Done sums them.
+	Waves int   `json:"waves"`
+	Done  tally `json:"done"`
+	// Forgiven counts the failures from before the last resume, which the limit leaves aside.
+	Forgiven int `json:"forgiven"`
+	// Open is the wave that is not over. It is stored before it is sent.
+	Open      *wave     `json:"open,omitempty"`
+	NextAt    time.Time `json:"next_at,omitzero"`
+	StartedAt time.Time `json:"started_at"`
+	EndedAt   time.Time `json:"ended_at,omitzero"`
+}
+
+type wave struct {
+	JID     string    `json:"jid,omitempty"`
+	BegunAt time.Time `json:"begun_at"`
+	Tally   tally     `json:"tally"`
+}
+
+type tally struct {
+	Succeeded  int `json:"succeeded"`
+	Failed     int `json:"failed"`
+	NoResponse int `json:"no_response"`
+	Unknown    int `json:"unknown"`
+}
+
+func tallyOf(c api.JobCounts) tally { return tally{c.Succeeded, c.Failed, c.NoResponse, c.Unknown} }
+
+func (t tally) plus(other tally) tally {
+	return tally{t.Succeeded + other.Succeeded, t.Failed + other.Failed, t.NoResponse + other.NoResponse, t.Unknown + other.Unknown}
+}
+
+func (t tally) setbacks() int { return t.Failed + t.NoResponse + t.Unknown }
+
+// of gives the counts among so many minions. Those not in the tally are pending.
+func (t tally) of(minions int) api.JobCounts {
+	return api.JobCounts{
+		Expected: &minions, Succeeded: t.Succeeded, Failed: t.Failed, NoResponse: t.NoResponse, Unknown: t.Unknown,
+		Pending: max(0, minions-t.Succeeded-t.setbacks()),
+	}
+}
+
+// span gives the part of the roster that the wave with this index, from 0, is for.
+func (p *progress) span(index int) (from, to int) {
+	return min(index*p.Size, p.Total), min((index+1)*p.Size, p.Total)
+}
+
+// started counts the minions that a wave has been sent to, or may have been.
+func (p *progress) started() int {
+	from, to := p.span(p.Waves)
+	if p.Open != nil {
+		return to
+	}
+	return from
+}
+
+func (p *progress) active() bool { return p.Status == api.RolloutRunning || p.Open != nil }
+
+// counts takes the tally so far of the open wave.
+func (p *progress) counts(open tally) api.JobCounts {
+	return p.Done.plus(open).plus(tally{NoResponse: p.LeftOut}).of(p.Total + p.LeftOut)
+}
+
+func (p *progress) beginWave(now time.Time) {
+	if p.Status == api.RolloutRunning && p.Open == nil {
+		p.Open = &wave{BegunAt: now}
+	}
+}
+
+// endWave counts the open wave, and decides whether another follows.
+func (p *progress) endWave(result tally, now time.Time) {
+	p.Open.Tally = result
+	p.Open, p.Waves, p.Done, p.NextAt = nil, p.Waves+1, p.Done.plus(result), now.Add(p.Pause)
+	setbacks := p.Done.setbacks() - p.Forgiven
+	switch {
+	case p.started() == p.Total:
+		p.Status, p.Reason = p.verdict(), ""
+	case p.Status == api.RolloutRunning && setbacks > p.FailureLimit:
+		p.Status = p.verdict()
+		p.Reason = fmt.Sprintf("%d failed or gave no answer, and the failure limit is %d", setbacks, p.FailureLimit)
+	}
+}
+
+// verdict judges the minions that have run by the rule for a job. The two kinds of status share their words.
+func (p *progress) verdict() api.RolloutStatus {
+	counts := p.counts(tally{})
+	counts.Pending = 0
+	return api.RolloutStatus(normalize.JobStatus(counts))
+}
+
+// withdrawWave takes back the open wave, which surely was not sent. The rollout tries again if the cause will pass.
+func (p *progress) withdrawWave(cause *api.Error, retryAt time.Time) {
+	if p.Open = nil; p.Status != api.RolloutRunning {
+		return
+	}
+	p.Reason = cause.Error()
+	switch cause.Code {
+	case api.MasterUnavailable, api.Unavailable, api.RateLimited:
+		p.NextAt = retryAt
+	case api.Unauthenticated:
+		p.Status, p.Refusal, p.Reason = api.RolloutNeedsLogin, cause.Code, "its owner's login has ended"
+	default:
+		p.Status, p.Refusal = api.RolloutFailed, cause.Code
+	}
+}
+
+func (p *progress) cancel(by string) error {
+	if p.Status != api.RolloutRunning && p.Status != api.RolloutNeedsLogin {
+		return api.Conflict.Errorf("the rollout has already stopped, as %s", p.Status)
+	}
+	p.Status, p.Reason = api.RolloutCancelled, "cancelled by "+by
+	return nil
+}
+
+func (p *progress) resume(loginID string) error {
+	switch {
+	case p.Status == api.RolloutRunning:
+		return api.Conflict.Errorf("the rollout is running")
+	case p.started() == p.Total:
+		return api.Conflict.Errorf("the rollout has no minion left; rerun a wave's job on those that failed")
+	}
+	// A new login alone must not stretch the failure limit, or cut a pause short.
+	if p.Done.setbacks()-p.Forgiven > p.FailureLimit {
+		p.Forgiven = p.Done.setbacks()
+	}
+	p.Status, p.Reason, p.Refusal, p.LoginID = api.RolloutRunning, "", "", loginID
+	return nil
+}

@@ -1,0 +1,108 @@
+// Package rollout runs a job in waves, each sent as the rollout's owner through the job service.
+// A rollout is stored, so it outlives its request and a restart, and no wave is sent twice.
+package rollout
+
+import (
+	"context"
+	"crypto/cipher"
+	"log/slog"
+	"sync"
+
+	"github.com/saltgate/saltgate/api"
+	"github.com/saltgate/saltgate/internal/auth"
+	"github.com/saltgate/saltgate/internal/config"
+	"github.com/saltgate/saltgate/internal/jobs"
+	"github.com/saltgate/saltgate/internal/master"
+	"github.com/saltgate/saltgate/internal/store"
+)
+
+// Options are what a Service needs. All are required.
+type Options struct {
+	DB     *store.DB
+	Secret store.Secret
+	Jobs   *jobs.Service
+	Auth   *auth.Service
+	Config *config.Source
+	Log    *slog.Logger
+}
+
+// Service keeps and drives the rollouts.
+type Service struct {
+	Options
+	cipher  cipher.AEAD
+	changes changes
+}
+
+// Open opens the stored rollouts. They advance while Run runs.
+func Open(ctx context.Context, o Options) (*Service, error) {
+	aead, err := o.Secret.Cipher("rollouts")
+	if err != nil {
+		return nil, err
+	}
+	return &Service{Options: o, cipher: aead}, o.DB.Migrate(ctx, "rollout", migrations)
+}
+
+// Cancel sends no further wave. One that is running goes on to its end.
+func (s *Service) Cancel(ctx context.Context, caller *auth.Caller, id string) error {
+	r, err := s.visible(ctx, caller, id)
+	if err != nil {
+		return err
+	}
+	if r.owner != caller.Name && !caller.Rights().Local(master.Call{Fun: "saltutil.kill_job"}).All() {
+		return api.Forbidden.Errorf("cancelling somebody else's rollout needs saltutil.kill_job on every minion")
+	}
+	return s.update(ctx, id, func(p *progress) error { return p.cancel(caller.Name) })
+}
+
+// Resume goes on with the minions that have not started, under the caller's present login.
+func (s *Service) Resume(ctx context.Context, caller *auth.Caller, id string) error {
+	r, err := s.visible(ctx, caller, id)
+	if err != nil {
+		return err
+	}
+	if r.owner != caller.Name {
+		return api.Forbidden.Errorf("only its owner, %s, can resume a rollout; start another on its not_started", r.owner)
+	}
+	return s.update(ctx, id, func(p *progress) error { return p.resume(caller.LoginID) })
+}
+
+// changes wakes whoever waits for any rollout to change.
+type changes struct {
+	mu      sync.Mutex
+	waiting chan struct{}
+}
+
+// next gives a channel that closes at the next change. Take it before reading what may change.
+func (c *changes) next() <-chan struct{} {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.waiting == nil {
+		c.waiting = make(chan struct{})
+	}
+	return c.waiting
+}
+
+func (c *changes) announce() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.waiting != nil {
+		close(c.waiting)
+		c.waiting = nil
+	}
+}
+
+// await returns when a rollout's record is ready, or with ctx's error.
+func (s *Service) await(ctx context.Context, id string, ready func(record) bool) (record, error) {
+	for {
+		changed := s.changes.next()
+		r, err := s.record(ctx, id)
+		if err != nil || ready(r) {
+			return r, err
+		}
+		select {
+		case <-changed:
+		case <-ctx.Done():
+			return r, ctx.Err()
+		}
+	}
+}
