@@ -32,7 +32,7 @@ const (
 	// patience is how long a gateway may be away, as in a restart, before the run gives up on it.
 	patience = time.Minute
 	// pollSeconds is the longest time between two reports of progress.
-	pollSeconds int64 = 1
+	pollSeconds = 1
 )
 
 // Run is one run of the command.

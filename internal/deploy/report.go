@@ -14,7 +14,7 @@ import (
 )
 
 func (r Run) printReturns(ctx context.Context, jid string) error {
-	params := &client.ListReturnsParams{Limit: new(int64(1000))}
+	params := &client.ListReturnsParams{Limit: new(1000)}
 	for {
 		page, err := ask[client.ReturnList](ctx, func() (*http.Response, error) { return r.Gateway.ListReturns(ctx, jid, params) })
 		if err != nil {

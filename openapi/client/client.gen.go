@@ -307,6 +307,39 @@ func (e ReturnStatus) Valid() bool {
 	}
 }
 
+// Defines values for RolloutStatus.
+const (
+	RolloutStatusRolloutCancelled  RolloutStatus = "cancelled"
+	RolloutStatusRolloutFailed     RolloutStatus = "failed"
+	RolloutStatusRolloutIncomplete RolloutStatus = "incomplete"
+	RolloutStatusRolloutNeedsLogin RolloutStatus = "needs_login"
+	RolloutStatusRolloutRunning    RolloutStatus = "running"
+	RolloutStatusRolloutSucceeded  RolloutStatus = "succeeded"
+	RolloutStatusRolloutUnknown    RolloutStatus = "unknown"
+)
+
+// Valid indicates whether the value is a known member of the RolloutStatus enum.
+func (e RolloutStatus) Valid() bool {
+	switch e {
+	case RolloutStatusRolloutCancelled:
+		return true
+	case RolloutStatusRolloutFailed:
+		return true
+	case RolloutStatusRolloutIncomplete:
+		return true
+	case RolloutStatusRolloutNeedsLogin:
+		return true
+	case RolloutStatusRolloutRunning:
+		return true
+	case RolloutStatusRolloutSucceeded:
+		return true
+	case RolloutStatusRolloutUnknown:
+		return true
+	default:
+		return false
+	}
+}
+
 // Defines values for StateStatus.
 const (
 	StateStatusStateChanged     StateStatus = "changed"
@@ -1212,6 +1245,171 @@ type ReturnList struct {
 // ReturnStatus defines model for ReturnStatus.
 type ReturnStatus string
 
+// Rollout defines model for Rollout.
+type Rollout struct {
+	// Arg Arg lists the positional arguments, with secrets masked.
+	Arg json.RawMessage `json:"arg"`
+
+	// BatchSize BatchSize is the number of minions in a wave.
+	BatchSize int64 `json:"batch_size"`
+
+	// Counts Counts sums the waves. Pending includes the minions that have not started, and no_response those left out.
+	Counts JobCounts `json:"counts"`
+
+	// EndedAt EndedAt is null while a wave runs or another will follow.
+	EndedAt      *time.Time `json:"ended_at"`
+	FailureLimit int64      `json:"failure_limit"`
+
+	// Fun Example: state.apply
+	Fun string `json:"fun"`
+
+	// ID Example: 20270102150405.123456-k3p5x2ma
+	ID string `json:"id"`
+
+	// Kwarg Kwarg maps the keyword arguments, with secrets masked.
+	Kwarg json.RawMessage `json:"kwarg"`
+
+	// LeftOut LeftOut names ids that are in no wave: listed ones without a key, and minions that
+	// did not confirm a target on grains, pillar or addresses.
+	LeftOut  []string        `json:"left_out"`
+	Metadata json.RawMessage `json:"metadata"`
+
+	// Minions Minions were fixed at the start, and run in this order.
+	Minions []string `json:"minions"`
+
+	// NotStarted NotStarted names the minions that no wave has been sent to.
+	NotStarted []string `json:"not_started"`
+
+	// Pause Pause is the number of seconds between waves.
+	Pause float64 `json:"pause"`
+
+	// Reason Reason says why the rollout stopped early, or what it is waiting for.
+	Reason    *string       `json:"reason"`
+	StartedAt time.Time     `json:"started_at"`
+	Status    RolloutStatus `json:"status"`
+
+	// Test Test says that the job is a dry run.
+	Test bool `json:"test"`
+
+	// Tgt Example: web*
+	Tgt string `json:"tgt"`
+
+	// TgtType Example: glob
+	TgtType string `json:"tgt_type"`
+
+	// User Example: admin
+	User  string `json:"user"`
+	Waves []Wave `json:"waves"`
+}
+
+// RolloutList defines model for RolloutList.
+type RolloutList struct {
+	Items []RolloutSummary `json:"items"`
+
+	// NextCursor NextCursor asks for the next page. It is null on the last one.
+	NextCursor *string `json:"next_cursor"`
+}
+
+// RolloutRequest defines model for RolloutRequest.
+type RolloutRequest struct {
+	// Arg Arg lists the positional arguments.
+	Arg any `json:"arg"`
+
+	// BatchSize BatchSize is the number of minions in a wave: a count such as 3, or a percentage such as "10%".
+	BatchSize any `json:"batch_size"`
+
+	// Delimiter Delimiter separates the keys in a grain or pillar target. It is a colon unless given.
+	Delimiter *string `json:"delimiter,omitempty"`
+
+	// ExprForm ExprForm is another word for tgt_type.
+	ExprForm *string `json:"expr_form,omitempty"`
+
+	// FailureLimit FailureLimit is how many minions may fail or stay silent. One more stops the rollout after its wave. It is 0 unless given.
+	FailureLimit *int64 `json:"failure_limit,omitempty"`
+
+	// Fun Fun is the function's name. A local job also takes a list of names, with a list of arguments for each in arg.
+	Fun any `json:"fun"`
+
+	// Kind Kind is local unless given.
+	Kind *JobKind `json:"kind,omitempty"`
+
+	// Kwarg Kwarg maps the keyword arguments.
+	Kwarg any `json:"kwarg"`
+
+	// Match Match is another word for tgt_type.
+	Match *string `json:"match,omitempty"`
+
+	// Metadata Metadata is a map that is kept with the job, and that the history can be filtered by.
+	Metadata any `json:"metadata"`
+
+	// Pause Pause is the number of seconds between waves.
+	Pause *float64 `json:"pause,omitempty"`
+
+	// Tgt Tgt selects the minions of a local job: a string, or a list of ids with tgt_type list.
+	Tgt any `json:"tgt"`
+
+	// TgtType TgtType says how to read tgt. It is glob unless given.
+	//
+	// Example: glob
+	TgtType *string `json:"tgt_type,omitempty"`
+
+	// Timeout Timeout is how many seconds minions have before they are asked whether they are still working.
+	// It does not limit the job. It is the master's timeout unless given.
+	Timeout *float64 `json:"timeout,omitempty"`
+
+	// Wait Wait delays the answer until the job is over, and adds the first page of its returns.
+	Wait *bool `json:"wait,omitempty"`
+}
+
+// RolloutStatus defines model for RolloutStatus.
+type RolloutStatus string
+
+// RolloutSummary defines model for RolloutSummary.
+type RolloutSummary struct {
+	// Arg Arg lists the positional arguments, with secrets masked.
+	Arg json.RawMessage `json:"arg"`
+
+	// BatchSize BatchSize is the number of minions in a wave.
+	BatchSize int64 `json:"batch_size"`
+
+	// Counts Counts sums the waves. Pending includes the minions that have not started, and no_response those left out.
+	Counts JobCounts `json:"counts"`
+
+	// EndedAt EndedAt is null while a wave runs or another will follow.
+	EndedAt      *time.Time `json:"ended_at"`
+	FailureLimit int64      `json:"failure_limit"`
+
+	// Fun Example: state.apply
+	Fun string `json:"fun"`
+
+	// ID Example: 20270102150405.123456-k3p5x2ma
+	ID string `json:"id"`
+
+	// Kwarg Kwarg maps the keyword arguments, with secrets masked.
+	Kwarg    json.RawMessage `json:"kwarg"`
+	Metadata json.RawMessage `json:"metadata"`
+
+	// Pause Pause is the number of seconds between waves.
+	Pause float64 `json:"pause"`
+
+	// Reason Reason says why the rollout stopped early, or what it is waiting for.
+	Reason    *string       `json:"reason"`
+	StartedAt time.Time     `json:"started_at"`
+	Status    RolloutStatus `json:"status"`
+
+	// Test Test says that the job is a dry run.
+	Test bool `json:"test"`
+
+	// Tgt Example: web*
+	Tgt string `json:"tgt"`
+
+	// TgtType Example: glob
+	TgtType string `json:"tgt_type"`
+
+	// User Example: admin
+	User string `json:"user"`
+}
+
 // SLS defines model for SLS.
 type SLS struct {
 	// Name Example: web
@@ -1327,6 +1525,19 @@ type TargetWarning struct {
 
 	// Position Position and Length give the place in the target as it was sent, in characters from 0.
 	Position int64 `json:"position"`
+}
+
+// Wave defines model for Wave.
+type Wave struct {
+	Counts JobCounts `json:"counts"`
+
+	// JID JID is null until the master has acknowledged the wave, and stays so if it never does.
+	JID     *string  `json:"jid"`
+	Minions []string `json:"minions"`
+
+	// Number Number counts from 1.
+	Number int64     `json:"number"`
+	Status JobStatus `json:"status"`
 }
 
 // ListEnvironmentsParams defines parameters for ListEnvironments.
@@ -1644,6 +1855,27 @@ type ListNodegroupsParams struct {
 	Cursor *string `form:"cursor,omitempty" json:"cursor,omitempty"`
 }
 
+// ListRolloutsParams defines parameters for ListRollouts.
+type ListRolloutsParams struct {
+	// Limit The most items in a page
+	Limit *int `form:"limit,omitempty" json:"limit,omitempty"`
+
+	// Cursor The previous page's next_cursor
+	Cursor *string `form:"cursor,omitempty" json:"cursor,omitempty"`
+}
+
+// CreateRolloutParams defines parameters for CreateRollout.
+type CreateRolloutParams struct {
+	// IdempotencyKey Makes a repeat of the request give the first rollout instead of another
+	IdempotencyKey *string `json:"Idempotency-Key,omitempty"`
+}
+
+// GetRolloutParams defines parameters for GetRollout.
+type GetRolloutParams struct {
+	// Wait Answer when the rollout has stopped, or after this many seconds
+	Wait *int `form:"wait,omitempty" json:"wait,omitempty"`
+}
+
 // GetJobStatsParams defines parameters for GetJobStats.
 type GetJobStatsParams struct {
 	// Interval The length of a bucket
@@ -1715,6 +1947,9 @@ type SetKeyJSONRequestBody = KeyRequest
 
 // LoginJSONRequestBody defines body for Login for application/json ContentType.
 type LoginJSONRequestBody = LoginRequest
+
+// CreateRolloutJSONRequestBody defines body for CreateRollout for application/json ContentType.
+type CreateRolloutJSONRequestBody = RolloutRequest
 
 // PreviewTargetJSONRequestBody defines body for PreviewTarget for application/json ContentType.
 type PreviewTargetJSONRequestBody = PreviewRequest
@@ -1995,6 +2230,52 @@ type ClientInterface interface {
 	//
 	// Corresponds with GET /nodegroups (the `ListNodegroups` operationId).
 	ListNodegroups(ctx context.Context, params *ListNodegroupsParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// ListRollouts List rollouts
+	//
+	// Gives the rollouts that the caller may see, newest first: all with `@jobs`, and else their own.
+	//
+	// Corresponds with GET /rollouts (the `ListRollouts` operationId).
+	ListRollouts(ctx context.Context, params *ListRolloutsParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// CreateRolloutWithBody Run a job in waves
+	//
+	// Fixes the minions with a `test.ping` as the caller, then sends the job to one wave after another, as the caller.
+	// The rollout outlives the request and a restart. It needs `local_batch` in the master's netapi_enable_clients.
+	//
+	// Takes any type of body and a specified content type.
+	//
+	// Corresponds with POST /rollouts (the `CreateRollout` operationId).
+	CreateRolloutWithBody(ctx context.Context, params *CreateRolloutParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// CreateRollout Run a job in waves
+	//
+	// Fixes the minions with a `test.ping` as the caller, then sends the job to one wave after another, as the caller.
+	// The rollout outlives the request and a restart. It needs `local_batch` in the master's netapi_enable_clients.
+	//
+	// Takes a body of the `application/json` content type.
+	//
+	// Corresponds with POST /rollouts (the `CreateRollout` operationId).
+	CreateRollout(ctx context.Context, params *CreateRolloutParams, body CreateRolloutJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// GetRollout Read a rollout
+	//
+	// Corresponds with GET /rollouts/{id} (the `GetRollout` operationId).
+	GetRollout(ctx context.Context, id string, params *GetRolloutParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// CancelRollout Cancel a rollout
+	//
+	// Sends no further wave. One that is running goes on to its end, unless its job is killed.
+	//
+	// Corresponds with POST /rollouts/{id}/cancel (the `CancelRollout` operationId).
+	CancelRollout(ctx context.Context, id string, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// ResumeRollout Resume a rollout
+	//
+	// Goes on with the minions that have not started, under the caller's present login. If the failure limit stopped the rollout, it counts anew.
+	//
+	// Corresponds with POST /rollouts/{id}/resume (the `ResumeRollout` operationId).
+	ResumeRollout(ctx context.Context, id string, reqEditors ...RequestEditorFn) (*http.Response, error)
 
 	// GetHistoryStatus Tell how far the job history agrees with the master's job cache
 	//
@@ -2507,6 +2788,112 @@ func (c *Client) GetMinion(ctx context.Context, id string, params *GetMinionPara
 // Corresponds with GET /nodegroups (the `ListNodegroups` operationId).
 func (c *Client) ListNodegroups(ctx context.Context, params *ListNodegroupsParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
 	req, err := NewListNodegroupsRequest(c.Server, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// ListRollouts List rollouts
+//
+// Gives the rollouts that the caller may see, newest first: all with `@jobs`, and else their own.
+//
+// Corresponds with GET /rollouts (the `ListRollouts` operationId).
+func (c *Client) ListRollouts(ctx context.Context, params *ListRolloutsParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewListRolloutsRequest(c.Server, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// CreateRolloutWithBody Run a job in waves
+//
+// Fixes the minions with a `test.ping` as the caller, then sends the job to one wave after another, as the caller.
+// The rollout outlives the request and a restart. It needs `local_batch` in the master's netapi_enable_clients.
+//
+// Takes any type of body and a specified content type.
+//
+// Corresponds with POST /rollouts (the `CreateRollout` operationId).
+func (c *Client) CreateRolloutWithBody(ctx context.Context, params *CreateRolloutParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewCreateRolloutRequestWithBody(c.Server, params, contentType, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// CreateRollout Run a job in waves
+//
+// Fixes the minions with a `test.ping` as the caller, then sends the job to one wave after another, as the caller.
+// The rollout outlives the request and a restart. It needs `local_batch` in the master's netapi_enable_clients.
+//
+// Takes a body of the `application/json` content type.
+//
+// Corresponds with POST /rollouts (the `CreateRollout` operationId).
+func (c *Client) CreateRollout(ctx context.Context, params *CreateRolloutParams, body CreateRolloutJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewCreateRolloutRequest(c.Server, params, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// GetRollout Read a rollout
+//
+// Corresponds with GET /rollouts/{id} (the `GetRollout` operationId).
+func (c *Client) GetRollout(ctx context.Context, id string, params *GetRolloutParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewGetRolloutRequest(c.Server, id, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// CancelRollout Cancel a rollout
+//
+// Sends no further wave. One that is running goes on to its end, unless its job is killed.
+//
+// Corresponds with POST /rollouts/{id}/cancel (the `CancelRollout` operationId).
+func (c *Client) CancelRollout(ctx context.Context, id string, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewCancelRolloutRequest(c.Server, id)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// ResumeRollout Resume a rollout
+//
+// Goes on with the minions that have not started, under the caller's present login. If the failure limit stopped the rollout, it counts anew.
+//
+// Corresponds with POST /rollouts/{id}/resume (the `ResumeRollout` operationId).
+func (c *Client) ResumeRollout(ctx context.Context, id string, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewResumeRolloutRequest(c.Server, id)
 	if err != nil {
 		return nil, err
 	}
@@ -4544,6 +4931,256 @@ func NewListNodegroupsRequest(server string, params *ListNodegroupsParams) (*htt
 	return req, nil
 }
 
+// NewListRolloutsRequest constructs an http.Request for the ListRollouts method
+func NewListRolloutsRequest(server string, params *ListRolloutsParams) (*http.Request, error) {
+	var err error
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/rollouts"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.Limit != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "limit", *params.Limit, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Cursor != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "cursor", *params.Cursor, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewCreateRolloutRequest calls the generic CreateRollout builder with application/json body
+func NewCreateRolloutRequest(server string, params *CreateRolloutParams, body CreateRolloutJSONRequestBody) (*http.Request, error) {
+	var bodyReader io.Reader
+	buf, err := runtime.JSONMarshal(body)
+	if err != nil {
+		return nil, err
+	}
+	bodyReader = bytes.NewReader(buf)
+	return NewCreateRolloutRequestWithBody(server, params, "application/json", bodyReader)
+}
+
+// NewCreateRolloutRequestWithBody constructs an http.Request for the CreateRollout method, with any body, and a specified content type
+func NewCreateRolloutRequestWithBody(server string, params *CreateRolloutParams, contentType string, body io.Reader) (*http.Request, error) {
+	var err error
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/rollouts"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodPost, queryURL.String(), body)
+	if err != nil {
+		return nil, err
+	}
+
+	req.Header.Add("Content-Type", contentType)
+
+	if params != nil {
+
+		if params.IdempotencyKey != nil {
+			var headerParam0 string
+
+			headerParam0, err = runtime.StyleParamWithOptions("simple", false, "Idempotency-Key", *params.IdempotencyKey, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+			if err != nil {
+				return nil, err
+			}
+
+			req.Header.Set("Idempotency-Key", headerParam0)
+		}
+
+	}
+
+	return req, nil
+}
+
+// NewGetRolloutRequest constructs an http.Request for the GetRollout method
+func NewGetRolloutRequest(server string, id string, params *GetRolloutParams) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "id", id, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/rollouts/" + pathParam0
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.Wait != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "wait", *params.Wait, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewCancelRolloutRequest constructs an http.Request for the CancelRollout method
+func NewCancelRolloutRequest(server string, id string) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "id", id, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/rollouts/" + pathParam0 + "/cancel"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodPost, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewResumeRolloutRequest constructs an http.Request for the ResumeRollout method
+func NewResumeRolloutRequest(server string, id string) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "id", id, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/rollouts/" + pathParam0 + "/resume"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodPost, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
 // NewGetHistoryStatusRequest constructs an http.Request for the GetHistoryStatus method
 func NewGetHistoryStatusRequest(server string) (*http.Request, error) {
 	var err error
@@ -5161,6 +5798,60 @@ type ClientWithResponsesInterface interface {
 	//
 	// Corresponds with GET /nodegroups (the `ListNodegroups` operationId).
 	ListNodegroupsWithResponse(ctx context.Context, params *ListNodegroupsParams, reqEditors ...RequestEditorFn) (*ListNodegroupsReply, error)
+
+	// ListRolloutsWithResponse List rollouts
+	//
+	// Gives the rollouts that the caller may see, newest first: all with `@jobs`, and else their own.
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with GET /rollouts (the `ListRollouts` operationId).
+	ListRolloutsWithResponse(ctx context.Context, params *ListRolloutsParams, reqEditors ...RequestEditorFn) (*ListRolloutsReply, error)
+
+	// CreateRolloutWithBodyWithResponse Run a job in waves
+	//
+	// Fixes the minions with a `test.ping` as the caller, then sends the job to one wave after another, as the caller.
+	// The rollout outlives the request and a restart. It needs `local_batch` in the master's netapi_enable_clients.
+	//
+	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /rollouts (the `CreateRollout` operationId).
+	CreateRolloutWithBodyWithResponse(ctx context.Context, params *CreateRolloutParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*CreateRolloutReply, error)
+
+	// CreateRolloutWithResponse Run a job in waves
+	//
+	// Fixes the minions with a `test.ping` as the caller, then sends the job to one wave after another, as the caller.
+	// The rollout outlives the request and a restart. It needs `local_batch` in the master's netapi_enable_clients.
+	//
+	// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /rollouts (the `CreateRollout` operationId).
+	CreateRolloutWithResponse(ctx context.Context, params *CreateRolloutParams, body CreateRolloutJSONRequestBody, reqEditors ...RequestEditorFn) (*CreateRolloutReply, error)
+
+	// GetRolloutWithResponse Read a rollout
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with GET /rollouts/{id} (the `GetRollout` operationId).
+	GetRolloutWithResponse(ctx context.Context, id string, params *GetRolloutParams, reqEditors ...RequestEditorFn) (*GetRolloutReply, error)
+
+	// CancelRolloutWithResponse Cancel a rollout
+	//
+	// Sends no further wave. One that is running goes on to its end, unless its job is killed.
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /rollouts/{id}/cancel (the `CancelRollout` operationId).
+	CancelRolloutWithResponse(ctx context.Context, id string, reqEditors ...RequestEditorFn) (*CancelRolloutReply, error)
+
+	// ResumeRolloutWithResponse Resume a rollout
+	//
+	// Goes on with the minions that have not started, under the caller's present login. If the failure limit stopped the rollout, it counts anew.
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /rollouts/{id}/resume (the `ResumeRollout` operationId).
+	ResumeRolloutWithResponse(ctx context.Context, id string, reqEditors ...RequestEditorFn) (*ResumeRolloutReply, error)
 
 	// GetHistoryStatusWithResponse Tell how far the job history agrees with the master's job cache
 	//
@@ -6603,6 +7294,309 @@ func (r ListNodegroupsReply) ContentType() string {
 	return ""
 }
 
+type ListRolloutsReply struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *RolloutList
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Problem
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r ListRolloutsReply) GetJSON200() *RolloutList {
+	return r.JSON200
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r ListRolloutsReply) GetApplicationProblemJSONDefault() *Problem {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r ListRolloutsReply) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r ListRolloutsReply) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r ListRolloutsReply) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r ListRolloutsReply) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type CreateRolloutReply struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *Rollout
+	// JSON202 the response for an HTTP 202 `application/json` response
+	JSON202 *Rollout
+	// ApplicationProblemJSON403 the response for an HTTP 403 `application/problem+json` response
+	ApplicationProblemJSON403 *Problem
+	// ApplicationProblemJSON409 the response for an HTTP 409 `application/problem+json` response
+	ApplicationProblemJSON409 *Problem
+	// ApplicationProblemJSON422 the response for an HTTP 422 `application/problem+json` response
+	ApplicationProblemJSON422 *Problem
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Problem
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r CreateRolloutReply) GetJSON200() *Rollout {
+	return r.JSON200
+}
+
+// GetJSON202 returns the response for an HTTP 202 `application/json` response
+func (r CreateRolloutReply) GetJSON202() *Rollout {
+	return r.JSON202
+}
+
+// GetApplicationProblemJSON403 returns the response for an HTTP 403 `application/problem+json` response
+func (r CreateRolloutReply) GetApplicationProblemJSON403() *Problem {
+	return r.ApplicationProblemJSON403
+}
+
+// GetApplicationProblemJSON409 returns the response for an HTTP 409 `application/problem+json` response
+func (r CreateRolloutReply) GetApplicationProblemJSON409() *Problem {
+	return r.ApplicationProblemJSON409
+}
+
+// GetApplicationProblemJSON422 returns the response for an HTTP 422 `application/problem+json` response
+func (r CreateRolloutReply) GetApplicationProblemJSON422() *Problem {
+	return r.ApplicationProblemJSON422
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r CreateRolloutReply) GetApplicationProblemJSONDefault() *Problem {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r CreateRolloutReply) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r CreateRolloutReply) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r CreateRolloutReply) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r CreateRolloutReply) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type GetRolloutReply struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *Rollout
+	// ApplicationProblemJSON404 the response for an HTTP 404 `application/problem+json` response
+	ApplicationProblemJSON404 *Problem
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Problem
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r GetRolloutReply) GetJSON200() *Rollout {
+	return r.JSON200
+}
+
+// GetApplicationProblemJSON404 returns the response for an HTTP 404 `application/problem+json` response
+func (r GetRolloutReply) GetApplicationProblemJSON404() *Problem {
+	return r.ApplicationProblemJSON404
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r GetRolloutReply) GetApplicationProblemJSONDefault() *Problem {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r GetRolloutReply) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r GetRolloutReply) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r GetRolloutReply) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r GetRolloutReply) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type CancelRolloutReply struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *Rollout
+	// ApplicationProblemJSON403 the response for an HTTP 403 `application/problem+json` response
+	ApplicationProblemJSON403 *Problem
+	// ApplicationProblemJSON409 the response for an HTTP 409 `application/problem+json` response
+	ApplicationProblemJSON409 *Problem
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Problem
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r CancelRolloutReply) GetJSON200() *Rollout {
+	return r.JSON200
+}
+
+// GetApplicationProblemJSON403 returns the response for an HTTP 403 `application/problem+json` response
+func (r CancelRolloutReply) GetApplicationProblemJSON403() *Problem {
+	return r.ApplicationProblemJSON403
+}
+
+// GetApplicationProblemJSON409 returns the response for an HTTP 409 `application/problem+json` response
+func (r CancelRolloutReply) GetApplicationProblemJSON409() *Problem {
+	return r.ApplicationProblemJSON409
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r CancelRolloutReply) GetApplicationProblemJSONDefault() *Problem {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r CancelRolloutReply) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r CancelRolloutReply) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r CancelRolloutReply) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r CancelRolloutReply) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type ResumeRolloutReply struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *Rollout
+	// ApplicationProblemJSON403 the response for an HTTP 403 `application/problem+json` response
+	ApplicationProblemJSON403 *Problem
+	// ApplicationProblemJSON409 the response for an HTTP 409 `application/problem+json` response
+	ApplicationProblemJSON409 *Problem
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Problem
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r ResumeRolloutReply) GetJSON200() *Rollout {
+	return r.JSON200
+}
+
+// GetApplicationProblemJSON403 returns the response for an HTTP 403 `application/problem+json` response
+func (r ResumeRolloutReply) GetApplicationProblemJSON403() *Problem {
+	return r.ApplicationProblemJSON403
+}
+
+// GetApplicationProblemJSON409 returns the response for an HTTP 409 `application/problem+json` response
+func (r ResumeRolloutReply) GetApplicationProblemJSON409() *Problem {
+	return r.ApplicationProblemJSON409
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r ResumeRolloutReply) GetApplicationProblemJSONDefault() *Problem {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r ResumeRolloutReply) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r ResumeRolloutReply) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r ResumeRolloutReply) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r ResumeRolloutReply) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
 type GetHistoryStatusReply struct {
 	Body         []byte
 	HTTPResponse *http.Response
@@ -7225,6 +8219,96 @@ func (c *ClientWithResponses) ListNodegroupsWithResponse(ctx context.Context, pa
 		return nil, err
 	}
 	return ParseListNodegroupsReply(rsp)
+}
+
+// ListRolloutsWithResponse List rollouts
+//
+// Gives the rollouts that the caller may see, newest first: all with `@jobs`, and else their own.
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /rollouts (the `ListRollouts` operationId).
+func (c *ClientWithResponses) ListRolloutsWithResponse(ctx context.Context, params *ListRolloutsParams, reqEditors ...RequestEditorFn) (*ListRolloutsReply, error) {
+	rsp, err := c.ListRollouts(ctx, params, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseListRolloutsReply(rsp)
+}
+
+// CreateRolloutWithBodyWithResponse Run a job in waves
+//
+// Fixes the minions with a `test.ping` as the caller, then sends the job to one wave after another, as the caller.
+// The rollout outlives the request and a restart. It needs `local_batch` in the master's netapi_enable_clients.
+//
+// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /rollouts (the `CreateRollout` operationId).
+func (c *ClientWithResponses) CreateRolloutWithBodyWithResponse(ctx context.Context, params *CreateRolloutParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*CreateRolloutReply, error) {
+	rsp, err := c.CreateRolloutWithBody(ctx, params, contentType, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseCreateRolloutReply(rsp)
+}
+
+// CreateRolloutWithResponse Run a job in waves
+//
+// Fixes the minions with a `test.ping` as the caller, then sends the job to one wave after another, as the caller.
+// The rollout outlives the request and a restart. It needs `local_batch` in the master's netapi_enable_clients.
+//
+// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /rollouts (the `CreateRollout` operationId).
+func (c *ClientWithResponses) CreateRolloutWithResponse(ctx context.Context, params *CreateRolloutParams, body CreateRolloutJSONRequestBody, reqEditors ...RequestEditorFn) (*CreateRolloutReply, error) {
+	rsp, err := c.CreateRollout(ctx, params, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseCreateRolloutReply(rsp)
+}
+
+// GetRolloutWithResponse Read a rollout
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /rollouts/{id} (the `GetRollout` operationId).
+func (c *ClientWithResponses) GetRolloutWithResponse(ctx context.Context, id string, params *GetRolloutParams, reqEditors ...RequestEditorFn) (*GetRolloutReply, error) {
+	rsp, err := c.GetRollout(ctx, id, params, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseGetRolloutReply(rsp)
+}
+
+// CancelRolloutWithResponse Cancel a rollout
+//
+// Sends no further wave. One that is running goes on to its end, unless its job is killed.
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /rollouts/{id}/cancel (the `CancelRollout` operationId).
+func (c *ClientWithResponses) CancelRolloutWithResponse(ctx context.Context, id string, reqEditors ...RequestEditorFn) (*CancelRolloutReply, error) {
+	rsp, err := c.CancelRollout(ctx, id, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseCancelRolloutReply(rsp)
+}
+
+// ResumeRolloutWithResponse Resume a rollout
+//
+// Goes on with the minions that have not started, under the caller's present login. If the failure limit stopped the rollout, it counts anew.
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /rollouts/{id}/resume (the `ResumeRollout` operationId).
+func (c *ClientWithResponses) ResumeRolloutWithResponse(ctx context.Context, id string, reqEditors ...RequestEditorFn) (*ResumeRolloutReply, error) {
+	rsp, err := c.ResumeRollout(ctx, id, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseResumeRolloutReply(rsp)
 }
 
 // GetHistoryStatusWithResponse Tell how far the job history agrees with the master's job cache
@@ -8375,6 +9459,234 @@ func ParseListNodegroupsReply(rsp *http.Response) (*ListNodegroupsReply, error) 
 			return nil, err
 		}
 		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseListRolloutsReply parses an HTTP response from a ListRolloutsWithResponse call
+func ParseListRolloutsReply(rsp *http.Response) (*ListRolloutsReply, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &ListRolloutsReply{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest RolloutList
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseCreateRolloutReply parses an HTTP response from a CreateRolloutWithResponse call
+func ParseCreateRolloutReply(rsp *http.Response) (*CreateRolloutReply, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &CreateRolloutReply{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest Rollout
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 202:
+		var dest Rollout
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON202 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 403:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON403 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 409:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON409 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 422:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON422 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseGetRolloutReply parses an HTTP response from a GetRolloutWithResponse call
+func ParseGetRolloutReply(rsp *http.Response) (*GetRolloutReply, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &GetRolloutReply{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest Rollout
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 404:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON404 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseCancelRolloutReply parses an HTTP response from a CancelRolloutWithResponse call
+func ParseCancelRolloutReply(rsp *http.Response) (*CancelRolloutReply, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &CancelRolloutReply{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest Rollout
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 403:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON403 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 409:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON409 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseResumeRolloutReply parses an HTTP response from a ResumeRolloutWithResponse call
+func ParseResumeRolloutReply(rsp *http.Response) (*ResumeRolloutReply, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &ResumeRolloutReply{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest Rollout
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 403:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON403 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 409:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON409 = &dest
 
 	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
 		var dest Problem
