@@ -119,7 +119,7 @@ func TestRolloutRefusals(t *testing.T) {
 
 func TestRolloutStopsAtItsFailureLimit(t *testing.T) {
 	r := rolloutsOf(t, lab.Shared(t), "admin")
-	rollout := r.call("POST", "", `{"tgt": "*", "fun": "cmd.run", "arg": ["exit 1"], "batch_size": 1, "failure_limit": 1, "wait": true}`)
+	rollout := r.call("POST", "", `{"tgt": "*", "fun": "cmd.run", "arg": ["false"], "batch_size": 1, "failure_limit": 1, "wait": true}`)
 	r.want(rollout, "failed cache1:failed db1:failed [web1]")
 	r.call("POST", "/"+rollout.ID+"/resume", "")
 	r.want(r.call("GET", "/"+rollout.ID+"?wait=60", ""), "failed cache1:failed db1:failed web1:failed []")

@@ -24,7 +24,7 @@ func TestRunExitsByTheVerdict(t *testing.T) {
 		{[]string{"nobody*", "test.ping"}, 3, []string{"no_match"}},
 		{[]string{"-C", "web* and", "test.ping"}, 1, []string{"invalid_target"}},
 		{[]string{"-b", "2", "*", "test.true"}, 0, []string{"wave 2, job", "succeeded: 3 succeeded"}},
-		{[]string{"-b", "1", "*", "cmd.run", "exit 3"}, 1, []string{"retcode 3", "not started: db1, web1"}},
+		{[]string{"-b", "1", "*", "cmd.run", "exit 3", "python_shell=True"}, 1, []string{"retcode 3", "not started: db1, web1"}},
 		{[]string{"--pause=1s", "*", "test.true"}, 80, []string{"need --batch-size"}},
 		{[]string{"-G", "-L", "*", "test.true"}, 80, []string{"can't be used together"}},
 	} {
