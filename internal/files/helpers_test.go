@@ -68,7 +68,6 @@ func (f *fixture) start(settings string) {
 	var err error
 	f.config, err = config.Load(filepath.Join(f.dir, "etc"))
 	check(f.t, err)
-	f.config.Remote = f.reader != nil && settings == ""
 	db, err := store.Open(filepath.Join(f.dir, "data"))
 	check(f.t, err)
 	server, err := files.NewServer(f.t.Context(), files.Options{

@@ -148,7 +148,7 @@ func (d *Disk) find(ctx context.Context, r rules, rel string) (*tree.Source, err
 		return nil, tree.ErrNotServed
 	}
 	meta, err := d.describe(ctx, r.backend, path, seen)
-	if errors.Is(err, os.ErrPermission) {
+	if _, unreadable := errors.AsType[*os.PathError](err); unreadable && !errors.Is(err, unix.EMFILE) {
 		return nil, api.NotFound.Errorf("saltgate cannot read %q: %s", tree.Join(r.prefix, rel), cause(err))
 	} else if err != nil {
 		return nil, err

@@ -1,13 +1,28 @@
 package viasalt
 
 import (
+	"cmp"
 	"context"
+	"crypto/aes"
+	"crypto/cipher"
+	"crypto/ecdh"
+	"crypto/hkdf"
+	"crypto/rand"
+	"crypto/sha256"
 	"encoding/base64"
+	"encoding/hex"
 	"errors"
 	"io"
+	"strings"
 
 	"github.com/saltgate/saltgate/api"
 	"github.com/saltgate/saltgate/internal/files/tree"
+)
+
+const (
+	// keyPrefix also keeps Salt from reading a key's digits as a number.
+	keyPrefix  = "x25519:"
+	secretSize = 32
 )
 
 // download reads a file through the extension, one runner call for each piece.
@@ -26,7 +41,12 @@ func (b *Backend) download(ctx context.Context, req tree.Request, listed tree.Me
 }
 
 func (b *Backend) piece(ctx context.Context, req tree.Request, offset int64) (data []byte, size int64, err error) {
-	reply, err := b.extension(ctx, "saltgate.read", "saltenv", req.Env, "path", req.Path, "offset", offset)
+	key, err := ecdh.X25519().GenerateKey(rand.Reader)
+	if err != nil {
+		return nil, 0, err
+	}
+	reply, err := b.extension(ctx, "saltgate.read", "saltenv", req.Env, "path", req.Path, "offset", offset,
+		"recipient", keyPrefix+hex.EncodeToString(key.PublicKey().Bytes()))
 	if errors.Is(err, errNoExtension) {
 		return nil, 0, api.Unsupported.Errorf("%w: %s", err, advice)
 	} else if err != nil {
@@ -36,10 +56,35 @@ func (b *Backend) piece(ctx context.Context, req tree.Request, offset int64) (da
 		return nil, 0, tree.ErrNotServed
 	}
 	size, _ = reply.Get("size").(int64)
-	if data, err = base64.StdEncoding.DecodeString(reply.Text("data")); err != nil {
-		return nil, 0, api.MasterError.Errorf("the master trimmed the content of %q; raise its max_event_size", req.Path)
+	if data, err = unseal(key, reply.Text("sender"), reply.Text("data")); err != nil {
+		return nil, 0, api.MasterError.Errorf("the extension's answer for %q cannot be read (%w); install the extension again, or raise max_event_size", req.Path, err)
 	}
 	return data, size, nil
+}
+
+// unseal opens a piece. It comes encrypted because a runner's answer goes on the bus and into the job cache, whose
+// readers may have no right to files. Both keys serve one piece only, so the nonce can be zero.
+func unseal(own *ecdh.PrivateKey, sender, data string) ([]byte, error) {
+	raw, keyErr := hex.DecodeString(strings.TrimPrefix(sender, keyPrefix))
+	peer, peerErr := ecdh.X25519().NewPublicKey(raw)
+	sealed, dataErr := base64.StdEncoding.DecodeString(data)
+	if err := cmp.Or(keyErr, peerErr, dataErr); err != nil {
+		return nil, err
+	}
+	shared, err := own.ECDH(peer)
+	if err != nil {
+		return nil, err
+	}
+	secret, keyErr := hkdf.Key(sha256.New, shared, nil, "saltgate.read", secretSize)
+	block, blockErr := aes.NewCipher(secret)
+	if err := cmp.Or(keyErr, blockErr); err != nil {
+		return nil, err
+	}
+	gcm, err := cipher.NewGCM(block)
+	if err != nil {
+		return nil, err
+	}
+	return gcm.Open(nil, make([]byte, gcm.NonceSize()), sealed, nil)
 }
 
 // pieces reads what fetch gives at one offset after another.

@@ -121,19 +121,19 @@ func (b builder) add(path string, isDir bool, meta tree.Meta) {
 	case !fs.ValidPath(path) || path == ".":
 		b[""].Warnings = append(b[""].Warnings, value.Repr(path)+" is left out: it is no relative path")
 	case isDir:
-		dir := b.dir(path)
+		dir := b.dir(path, meta.Backend)
 		dir.Listed, dir.Time, dir.Backend = true, meta.Time, meta.Backend
 	default:
-		dir := b.dir(parent)
+		dir := b.dir(parent, meta.Backend)
 		dir.Files = append(dir.Files, tree.File{Meta: meta, Name: name, Listed: true})
 	}
 }
 
-func (b builder) dir(path string) *tree.Dir {
+func (b builder) dir(path, backend string) *tree.Dir {
 	if b[path] == nil {
 		above, name := tree.Split(path)
-		b[path] = &tree.Dir{Name: name}
-		parent := b.dir(above)
+		b[path] = &tree.Dir{Name: name, Backend: backend}
+		parent := b.dir(above, backend)
 		parent.Dirs = append(parent.Dirs, b[path])
 	}
 	return b[path]

@@ -1,0 +1,148 @@
+package files_test
+
+import (
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/saltgate/saltgate/api"
+	"github.com/saltgate/saltgate/internal/files/filestest"
+)
+
+const oneRemote = "fileserver_backend: [git]\ngitfs_remotes: ['file://$T/g']"
+
+func newRepository(t *testing.T, branches map[string]filestest.Tree) *fixture {
+	f := &fixture{t: t, dir: t.TempDir()}
+	check(t, filestest.Repository(t.Context(), f.path("g"), branches))
+	return f
+}
+
+func TestGitfsFollowsFetchesAndRepacks(t *testing.T) {
+	t.Parallel()
+	f := newRepository(t, map[string]filestest.Tree{"master": filestest.Texts("f", "old", "kept", "kept")})
+	f.start("file_roots: {base: []}\n" + strings.Replace(oneRemote, "[git]", "[roots, git]", 1))
+	f.await("f", "")
+	f.fetch("g")
+	f.await("f", "old")
+
+	f.write(filestest.Texts("g/f", "new"))
+	f.git("g", 1_800_000_000, "commit", "-qam", "edit")
+	f.fetch("g")
+	f.await("f", "new")
+
+	clones, err := os.ReadDir(f.path("cache/gitfs"))
+	check(t, err)
+	f.git("cache/gitfs/"+clones[0].Name()+"/_", 0, "gc", "-q", "--prune=now")
+	if content, err := f.Server.Read(t.Context(), "base", "kept", 100); string(content) != "kept" {
+		t.Errorf("after a repack got %q, %v", content, err)
+	}
+}
+
+// The history is random, with merges and reverts. It is checked twice: from nothing, and from what the first check knew.
+func TestGitfsTimesAreThoseOfGitLog(t *testing.T) {
+	t.Parallel()
+	f := newRepository(t, map[string]filestest.Tree{"master": filestest.Texts("salt/first", "first")})
+	f.git("g", 0, "branch", "side")
+	f.start(oneRemote + "\ngitfs_root: salt")
+	random, clock := rand.New(rand.NewPCG(1, 2)), int64(1_700_000_000)
+	for round := range 2 {
+		for range 12 {
+			clock += 100
+			branches := []string{"master", "side"}
+			random.Shuffle(2, func(i, j int) { branches[i], branches[j] = branches[j], branches[i] })
+			f.git("g", clock, "switch", "-q", branches[0])
+			if random.IntN(3) == 0 {
+				f.git("g", clock, "merge", "-q", "--no-ff", "-X", "theirs", "-m", "merge", branches[1])
+			}
+			f.write(filestest.Texts(fmt.Sprintf("g/salt/d%d/f%d", random.IntN(3), random.IntN(3)), strconv.Itoa(random.IntN(3))))
+			f.git("g", clock, "add", "-A")
+			f.git("g", clock+50, "commit", "-q", "--allow-empty", "-m", "edit")
+		}
+		f.git("g", clock, "switch", "-q", "master")
+		f.write(filestest.Texts("g/salt/first", strconv.Itoa(round)))
+		f.git("g", clock+70, "commit", "-qam", "mark")
+		f.fetch("g")
+		eventually(t, "the fetch", func() bool { envs, _ := f.Server.EnvironmentNames(t.Context()); return len(envs) > 0 })
+		f.await("first", strconv.Itoa(round))
+		for _, item := range f.list("base").Items {
+			want := f.git("g", 0, "log", "-1", "--format=%ct", "master", "--", "salt/"+item.Path)
+			if got := strconv.FormatInt(item.Time.Unix(), 10); got != want {
+				t.Errorf("%s has the time %s, and git log gives %s", item.Path, got, want)
+			}
+		}
+	}
+}
+
+func TestADamagedCloneIsAnErrorAndNoEmptyListing(t *testing.T) {
+	f := newRepository(t, map[string]filestest.Tree{"master": filestest.Texts("f", "f")})
+	f.fetch("g")
+	clones, err := os.ReadDir(f.path("cache/gitfs"))
+	check(t, err)
+	f.write(filestest.Tree{"cache/gitfs/" + clones[0].Name() + "/_/.git/objects/pack": nil})
+	f.start(oneRemote)
+	if _, err := f.Server.Manifest(t.Context(), "base"); !errors.Is(err, api.Unavailable) {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestARemotesPasswordStaysOutOfWarnings(t *testing.T) {
+	f := newFixture(t, "file_roots: {base: []}\nfileserver_backend: [roots, gitfs]\ngitfs_base: abc123\ngitfs_remotes: ['https://me:hunter2@git.example.com/s.git']", nil)
+	if got := fmt.Sprint(f.list("base").Warnings); !strings.Contains(got, "https://git.example.com/s.git") || strings.Contains(got, "hunter2") {
+		t.Errorf("got %s", got)
+	}
+}
+
+func TestETagsDependOnContentAlone(t *testing.T) {
+	content := filestest.Texts("top.sls", "top", "web/init.sls", "web", "web/files/é", "", "web-old", "old")
+	git := newRepository(t, map[string]filestest.Tree{"master": content})
+	git.fetch("g")
+	git.start(oneRemote)
+	split := newFixture(t, "file_roots: {base: [$T/a, $T/b]}\nhash_type: md5",
+		filestest.Texts("a/top.sls", "top", "b/top.sls", "shadowed", "a/web/init.sls", "web", "b/web/files/é", "", "b/web-old", "old"))
+	check(t, os.Chtimes(split.path("a/top.sls"), time.Unix(1, 0), time.Unix(1, 0)))
+	if diff := cmp.Diff(git.etags("base"), split.etags("base")); diff != "" || len(git.etags("base")) != 7 {
+		t.Errorf("got %q:\n%s", git.etags("base"), diff)
+	}
+}
+
+func TestMinionfs(t *testing.T) {
+	f := newFixture(t, `
+fileserver_backend: [minion]
+file_recv: true
+minionfs_env: pushed
+minionfs_mountpoint: salt://from/
+minionfs_blacklist: ['db\d']
+file_ignore_glob: ['*.swp']`, filestest.Tree{
+		"cache/minions/web1/files/etc/motd": {Text: "hello"}, "cache/minions/web1/files/top.sls": {Text: "top"},
+		"cache/minions/web1/files/a.swp": {Text: "swap"}, "cache/minions/web1/files/link": {Link: "etc"},
+		"cache/minions/web1/data.p": {Text: "pillar"}, "cache/minions/db1/files/dump": {Text: "dump"},
+	})
+	f.expect("fileserver.file_list", "pushed", []byte(`["from/web1/etc/motd", "from/web1/top.sls"]`))
+	f.expect("fileserver.dir_list", "pushed", []byte(`["from/web1/etc"]`))
+	f.expectServed("pushed", "from/web1/etc/motd", &filestest.Node{Text: "hello"})
+	for _, path := range []string{"from/web1/top.sls", "from/web1/a.swp", "from/db1/dump", "from/web1/../data.p", "web1/etc/motd"} {
+		f.expectServed("pushed", path, nil)
+	}
+	f.expectETagsOfServed("pushed")
+	f.write(filestest.Texts("cache/minions/web2/files/new", "new"))
+	eventually(t, "the pushed file", func() bool { return f.etags("pushed")["from/web2/new"] == sum("new") })
+}
+
+func TestStateNames(t *testing.T) {
+	f := newFixture(t, oneRoot, filestest.Texts("r/web.sls", "", "r/web/init.sls", "", "r/db/init.sls", "", "r/init.sls", "",
+		"r/db.v2.sls", "", "r/db/v2.sls", "", "r/dir.sls/readme", ""))
+	got, err := f.States(t.Context(), f.caller("admin"), "base")
+	check(t, err)
+	want := []api.SLS{{Name: "db", Path: "db/init.sls"}, {Name: "db.v2", Path: "db/v2.sls"}, {Name: "init", Path: "init.sls"}, {Name: "web", Path: "web.sls"}}
+	if !slices.Equal(got, want) {
+		t.Errorf("got %q", got)
+	}
+}
