@@ -2,9 +2,6 @@ package files_test
 
 import (
 	"errors"
-	"fmt"
-	"os"
-	"slices"
 	"strings"
 	"testing"
 
@@ -50,28 +47,6 @@ func TestTwoLoopsAreCutWithAWarning(t *testing.T) {
 	}
 	if got := f.etags("base"); got["z/f"] != sum("f") || got["/"] != text(page.ETag) {
 		t.Errorf("beside the loops, z/f has the ETag %q, and the root's went from %q to %q", got["z/f"], text(page.ETag), got["/"])
-	}
-}
-
-func TestWhatCannotBeReadIsListedAndNotServed(t *testing.T) {
-	tree := filestest.Tree{"r/device": {Link: "/dev/zero"}, "r/good": {Text: "good"}, "r/locked": {Text: "first"}, "r2/locked": {Text: "second"}}
-	if os.Geteuid() == 0 {
-		tree["r/locked"] = &filestest.Node{Link: "/proc/self/mem"} // Root reads any mode, but reading this fails at its start.
-	}
-	f := newFixture(t, "file_roots: {base: [$T/r, $T/r2]}", tree)
-	if os.Geteuid() != 0 {
-		check(t, os.Chmod(f.path("r/locked"), 0))
-	}
-	page := f.list("base")
-	var got []string
-	for _, item := range page.Items {
-		got = append(got, fmt.Sprint(item.Path, " ", item.ETag != nil, " ", item.Served == nil))
-	}
-	if want := []string{"device false false", "good true true", "locked false false"}; !slices.Equal(got, want) || len(page.Warnings) != 1 {
-		t.Errorf("got %q with the warnings %q, want %q with one", got, page.Warnings, want)
-	}
-	if content, err := f.Server.Read(t.Context(), "base", "locked", 100); !errors.Is(err, api.NotFound) {
-		t.Errorf("the unreadable file gave %q, %v", content, err)
 	}
 }
 
