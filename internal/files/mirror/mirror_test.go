@@ -52,6 +52,7 @@ func sync(t *testing.T, dir string, items []api.File, content http.HandlerFunc) 
 
 func serve(content string) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
+		r.Header.Del("If-Match")
 		http.ServeContent(w, r, "", time.Time{}, strings.NewReader(content))
 	}
 }
@@ -134,7 +135,10 @@ func TestWhatAKilledSyncWroteIsStillItsOwn(t *testing.T) {
 	// A copy of the folder in the middle of a sync is what a kill would leave.
 	_, err := sync(t, dir, items, func(w http.ResponseWriter, r *http.Request) {
 		if r.URL.Query().Get("path") == "f29" {
-			for len(found(t, dir)) < len(items)-1 {
+			for deadline := time.Now().Add(30 * time.Second); time.Now().Before(deadline); {
+				if others, _ := filepath.Glob(filepath.Join(dir, "f*")); len(others) == len(items)-1 {
+					break
+				}
 				time.Sleep(time.Millisecond)
 			}
 			check(t, os.CopyFS(killed, os.DirFS(dir)))
