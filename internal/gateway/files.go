@@ -1,9 +1,26 @@
 package gateway
 
-import "context"
+import (
+	"context"
 
-type filesParts struct{}
+	v1 "github.com/saltgate/saltgate/handlers/v1"
+	"github.com/saltgate/saltgate/internal/files"
+)
 
-func (g *Gateway) openFiles(ctx context.Context) error {
+type filesParts struct {
+	files *files.Server
+}
+
+func (g *Gateway) openFiles(ctx context.Context) (err error) {
+	g.files, err = files.NewServer(ctx, files.Options{DB: g.db, Config: g.config.Current, Reader: g.jobs, Log: g.log})
+	if err != nil {
+		return err
+	}
+	service := files.Service{Server: g.files}
+	g.hub.Tap(g.files)
+	g.resources = append(g.resources, &v1.Files{Service: service})
+	g.shortcuts = append(g.shortcuts, service.Shortcut)
+	g.tasks = append(g.tasks, g.files.Run)
+	g.closers = append(g.closers, g.files.Close)
 	return nil
 }
