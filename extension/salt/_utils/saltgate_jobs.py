@@ -6,6 +6,7 @@ A returner imports it as ``saltgate_jobs``. What it passes as "stored" may be a 
 
 from __future__ import annotations
 
+import base64
 import json
 import logging
 from typing import Any, Iterable, Iterator, Mapping
@@ -32,7 +33,16 @@ def load_to_store(load: Mapping[str, Any], minions: Iterable[str] | None = None)
     kept = get_load(load)
     if minions is not None:
         kept["Minions"] = sorted(minions)
-    return kept
+    return {name: _plain(field) for name, field in kept.items()}
+
+
+def return_to_store(ret: Mapping[str, Any]) -> dict[str, Any]:
+    """
+    Give what ``returner`` should store. JSON can hold all of it, so that no answer is lost and taken for silence.
+
+    Bytes become ``{"$bytes": BASE64}``, and any other value or key that JSON lacks becomes text.
+    """
+    return {name: _plain(ret[name]) for name in RETURN_FIELDS if name in ret}
 
 
 def get_load(stored: Any) -> dict[str, Any]:
@@ -62,8 +72,18 @@ def get_jids(stored: Mapping[str, Any] | Iterable[tuple[str, Any]]) -> dict[str,
 
 
 def get_jid(stored: Mapping[str, Any] | Iterable[tuple[str, Any]]) -> dict[str, dict[str, Any]]:
-    """Give the answer of ``get_jid`` from each minion's id with the whole return that ``returner`` got."""
-    return {minion: {name: ret[name] for name in RETURN_FIELDS if name in ret} for minion, ret in _readable(stored)}
+    """Give the answer of ``get_jid`` from each minion's id with its stored return."""
+    return {minion: return_to_store(ret) for minion, ret in _readable(stored)}
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, Mapping):
+        return {key if isinstance(key, str) else str(key): _plain(item) for key, item in value.items()}
+    if isinstance(value, (list, tuple, set)):
+        return [_plain(item) for item in value]
+    if isinstance(value, bytes):
+        return {"$bytes": base64.b64encode(value).decode()}
+    return value if value is None or isinstance(value, (str, int, float)) else str(value)
 
 
 def _readable(stored: Mapping[str, Any] | Iterable[tuple[str, Any]]) -> Iterator[tuple[str, dict[str, Any]]]:
