@@ -31,14 +31,14 @@ func TestDirectReaders(t *testing.T) {
 	}
 }
 
-func parse(t *testing.T, settings string) *config.Master {
+func parse(t testing.TB, settings string) *config.Master {
 	t.Helper()
 	m, err := config.Parse(settings)
 	lab.Check(t, err)
 	return m
 }
 
-func open(t *testing.T, settings string, salt returner.Salt) returner.Reader {
+func open(t testing.TB, settings string, salt returner.Salt) returner.Reader {
 	t.Helper()
 	reader := returner.Open(config.NewSource(parse(t, settings)), salt)
 	t.Cleanup(func() { lab.Check(t, reader.Close()) })
@@ -128,7 +128,7 @@ func spoil(t *testing.T, site *rt.Site, cachedir, sound string) {
 }
 
 // writeJob puts files in a job's folder of local_cache.
-func writeJob(t *testing.T, cachedir, jid string, files map[string]string) {
+func writeJob(t testing.TB, cachedir, jid string, files map[string]string) {
 	t.Helper()
 	sum := fmt.Sprintf("%x", sha256.Sum256([]byte(jid)))
 	for name, content := range files {

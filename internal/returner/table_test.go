@@ -25,7 +25,7 @@ var (
 )
 
 // readAll lists and reads a whole cache, and checks the order of both.
-func readAll(t *testing.T, reader returner.Reader) (returner.Listing, returner.Batch) {
+func readAll(t testing.TB, reader returner.Reader) (returner.Listing, returner.Batch) {
 	t.Helper()
 	listing, err := reader.List(t.Context())
 	lab.Check(t, err)

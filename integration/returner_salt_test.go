@@ -1,0 +1,192 @@
+//go:build salt
+
+package integration_test
+
+import (
+	"database/sql"
+	"maps"
+	"os"
+	"os/user"
+	"slices"
+	"strings"
+	"testing"
+
+	_ "modernc.org/sqlite"
+
+	"github.com/saltgate/saltgate/extension"
+	"github.com/saltgate/saltgate/integration/lab"
+	rt "github.com/saltgate/saltgate/internal/returner/returnertest"
+	"github.com/saltgate/saltgate/normalize/value"
+)
+
+// scenario plays the recorded steps on a live master.
+type scenario struct {
+	*lab.Master
+	*rt.Recording
+	t *testing.T
+}
+
+func startScenario(t *testing.T, opts lab.Options) *lab.Master {
+	t.Helper()
+	file, _ := rt.File(t, "scenario").(*value.Map)
+	opts.MasterConfig += "\ntimeout: 2\ngather_job_timeout: 3\n"
+	if opts.Files == nil {
+		opts.Files = map[string]string{}
+	}
+	for name, text := range file.Map("files").Named() {
+		opts.Files["srv/salt/"+name] = value.Str(text)
+	}
+	m, err := lab.StartMaster(t.Context(), opts)
+	lab.Check(t, err)
+	t.Cleanup(m.Close)
+	return m
+}
+
+func newScenario(t *testing.T, m *lab.Master) scenario {
+	recording := rt.Load(t, "local_cache")
+	recording.JIDs = value.NewMap()
+	me, err := user.Current()
+	lab.Check(t, err)
+	for step := range recording.Truth.Named() {
+		if job := recording.Truth.Map(step); job.Text("user") == "root" {
+			job.Set("user", me.Username)
+		}
+	}
+	return scenario{m, recording, t}
+}
+
+// play runs the steps that need the whole fleet, or else those that need cache1 to be down.
+func (s scenario) play(down bool) {
+	file, _ := rt.File(s.t, "scenario").(*value.Map)
+	var steps []any
+	for _, step := range rt.Maps(file.Get("steps")) {
+		name := step.Text("name")
+		if step.Text("via") != "salt-call" && down == (name == "minion_down" || name == "nobody_answers") {
+			step.Set("answers", s.Truth.Map(name).Map("returns").Len())
+			steps = append(steps, step)
+		}
+	}
+	player, err := os.ReadFile("testdata/returner/play.py")
+	lab.Check(s.t, err)
+	if !down {
+		_, err := s.SaltCall(s.t.Context(), "db1", "test.echo", "from the minion")
+		lab.Check(s.t, err)
+	}
+	out, err := s.Python(s.t.Context(), string(player), s.ConfigDir, string(value.JSON(steps)))
+	lab.Check(s.t, err)
+	lines := strings.Split(strings.TrimSpace(string(out)), "\n")
+	jids, err := value.ParseJSON([]byte(lines[len(lines)-1]))
+	lab.Check(s.t, err)
+	for step, jid := range jids.(*value.Map).All() {
+		s.JIDs.Set(step, jid)
+	}
+}
+
+// findSaltCall adds the newest job of salt-call, whose jid only the master knows.
+func (s scenario) findSaltCall(c *lab.Client) {
+	listing, err := value.ParseJSON(c.Do("GET", "/api/v1/jobs?fun=test.echo", "").Body)
+	lab.Check(s.t, err)
+	jobs := rt.Maps(listing.(*value.Map).Get("items"))
+	s.JIDs.Set("salt_call", "20010203040506070809")
+	if i := slices.IndexFunc(jobs, func(job *value.Map) bool { return job.Get("user") == nil }); i >= 0 {
+		s.JIDs.Set("salt_call", jobs[i].Get("jid"))
+	}
+}
+
+// playAround plays the scenario before a gateway starts, and again while it runs. Of the first, v1 must lack what is
+// given; of the second, nothing.
+func playAround(t *testing.T, m *lab.Master, options lab.GatewayOptions, lost rt.Losses) *lab.Gateway {
+	before, during := newScenario(t, m), newScenario(t, m)
+	before.play(false)
+	lab.Check(t, m.StopMinion("cache1"))
+	before.play(true)
+	g, err := m.StartGateway(t.Context(), options)
+	lab.Check(t, err)
+	t.Cleanup(g.Close)
+	c := g.Login(t, "admin")
+	before.findSaltCall(c)
+	// Of the two jobs of a wheel call, caches store the inner one, and the caller knows the outer.
+	before.JIDs.Delete("wheel")
+	if got := compareWithTruth(t, c, before.Recording); !maps.Equal(got, lost) {
+		t.Errorf("the backfill lost %#v, want %v", got, lost)
+	}
+	during.play(true)
+	compareWithTruth(t, c, during.Recording)
+	lab.Check(t, m.RestartMinion(t.Context(), "cache1"))
+	during.play(false)
+	during.findSaltCall(c)
+	during.JIDs.Delete("wheel/wheel.key.list")
+	if got := compareWithTruth(t, c, during.Recording); len(got) > 0 {
+		t.Errorf("jobs that ran in its sight lost %v", got)
+	}
+	return g
+}
+
+func TestJobCachesOnSalt(t *testing.T) {
+	for name, lost := range map[string]rt.Losses{
+		"redis":          {"verdict": 20, "expected": 25, "target": 23, "return": 1},
+		"pgjsonb":        {"verdict": 20, "expected": 25, "target": 22, "return": 2},
+		"ext_redis":      {"job": 5, "verdict": 3, "return": 1},
+		"multi_returner": {"target": 24},
+	} {
+		t.Run(name, func(t *testing.T) {
+			site := rt.Load(t, name).Start(t)
+			site.AllowWrites(t)
+			opts := lab.Options{MasterConfig: site.Settings()}
+			if name == "ext_redis" {
+				opts.MinionConfig = site.Settings()
+			}
+			m := startScenario(t, opts)
+			g := playAround(t, m, lab.GatewayOptions{}, lost)
+			checkReturner(t, m.ConfigDir, true, "is read directly", "It loses")
+			admin := apiLogin(t, g, "admin")
+			admin.run(`{"client": "runner", "fun": "jobs.last_run", "function": "grains.get"}`, `["<object>"]`)
+			admin.run(`{"client": "runner", "fun": "jobs.list_jobs_filter", "count": 1}`, `[[{"JID": "<jid>", "<more>": true}]]`)
+		})
+	}
+}
+
+func TestLocalCacheOnSalt(t *testing.T) {
+	m := startScenario(t, lab.Options{SaltAPI: true})
+	g := playAround(t, m, lab.GatewayOptions{}, rt.Losses{})
+	checkReturner(t, m.ConfigDir, true, "local_cache is read directly")
+	checkHistoryEqualsSaltAPI(t, m, g)
+}
+
+func TestLocalCacheThroughTheProxyLink(t *testing.T) {
+	playAround(t, startScenario(t, lab.Options{SaltAPI: true}), lab.GatewayOptions{Proxy: true}, rt.Losses{})
+}
+
+func TestReturnerWithoutADirectReader(t *testing.T) {
+	m := startScenario(t, lab.Options{
+		MasterConfig: "master_job_cache: sqlite3\nsqlite3.database: $ROOT/jobs.db\nsqlite3.timeout: 20",
+		Prepare: func(m *lab.Master) error {
+			db, err := sql.Open("sqlite", m.Path("jobs.db"))
+			lab.Check(t, err)
+			_, err = db.Exec(`CREATE TABLE jids (jid TEXT PRIMARY KEY ON CONFLICT IGNORE, load TEXT);
+				CREATE TABLE salt_returns (fun TEXT, jid TEXT, id TEXT, fun_args TEXT, date TEXT, full_ret TEXT, success TEXT)`)
+			lab.Check(t, err)
+			return db.Close()
+		},
+	})
+	playAround(t, m, lab.GatewayOptions{}, rt.Losses{})
+	checkReturner(t, m.ConfigDir, true, "sqlite3 is read through the master", "each return's retcode")
+}
+
+func TestCustomReturnerWithTheHelper(t *testing.T) {
+	source, err := os.ReadFile("testdata/returner/folder.py")
+	lab.Check(t, err)
+	m := startScenario(t, lab.Options{
+		Files: map[string]string{"srv/salt/_returners/folder.py": string(source)},
+		Prepare: func(m *lab.Master) error {
+			_, err := extension.Install(m.Path("srv/salt"), false)
+			return err
+		},
+	})
+	_, err = m.SaltRun(t.Context(), "saltutil.sync_all")
+	lab.Check(t, err)
+	lab.Check(t, m.Configure("master_job_cache: folder\ntimeout: 2\ngather_job_timeout: 3"))
+	lab.Check(t, m.Restart(t.Context()))
+	playAround(t, m, lab.GatewayOptions{}, rt.Losses{})
+	checkReturner(t, m.ConfigDir, true, "folder is read through the master")
+}
