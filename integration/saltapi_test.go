@@ -106,6 +106,7 @@ func TestSaltAPIBadInputNamesItsCause(t *testing.T) {
 		apiRefused(t, s.send("POST", "/", body, "Content-Type: text/yaml"), 400, "Invalid YAML document")
 	}
 	apiRefused(t, s.send("POST", "/hook/a%0A%0Ab", "{}"), 400, "one line")
+	apiRefused(t, s.send("POST", "/run", strings.Repeat("arg=1&", 50_000), "Content-Type: application/x-www-form-urlencoded"), 413, "fields")
 	apiRefused(t, s.send("POST", "/login", "[]"), 400, "empty")
 	apiRefused(t, s.send("GET", "/ws", ""), 400, "websocket")
 	apiRefused(t, s.send("POST", "/keys", "{"+apiCredentials("admin")+"}"), 400, "gen_accept")

@@ -39,6 +39,9 @@ func parseBody(contentType string, raw []byte) (any, error) {
 	raw = bytes.TrimPrefix(raw, []byte("\ufeff"))
 	switch strings.ToLower(strings.TrimSpace(mediaType)) {
 	case "application/x-www-form-urlencoded":
+		if bytes.Count(raw, []byte("&")) >= maxFormFields {
+			return nil, refusal(http.StatusRequestEntityTooLarge, fmt.Sprintf("The form has more than %d fields.", maxFormFields))
+		}
 		return parseForm(string(raw)), nil
 	case jsonType:
 		return parseDocument("JSON", value.ParsePythonJSON, raw)

@@ -9,6 +9,9 @@ import (
 	"github.com/saltgate/saltgate/normalize/value"
 )
 
+// maxFormFields bounds the YAML that a stranger can have parsed, and leaves room for a tgt field for each minion.
+const maxFormFields = 50_000
+
 // parseForm reads a form as salt-api does. A blank field is absent, a repeated one is a list,
 // arg is always a list, and arg and kwarg are read as YAML.
 //

@@ -95,7 +95,11 @@ func (in *settingsReader) texts(name string) []string {
 	if one := in.rest.Text(name); one != "" {
 		in.rest.Set(name, []any{one})
 	}
-	return value.Strings(take[[]any](in, name, "text or a list", nil))
+	var texts []string
+	for _, item := range take[[]any](in, name, "text or a list", nil) {
+		texts = append(texts, value.Str(item))
+	}
+	return texts
 }
 
 func (in *settingsReader) folder(name string) string {

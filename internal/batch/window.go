@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"maps"
 	"slices"
 	"time"
 
@@ -121,15 +122,19 @@ func (s *slide) launch(ctx context.Context) error {
 	case err != nil:
 		return err
 	default:
-		go s.follow(ctx, run, slices.Clone(wave))
+		go s.follow(ctx, run, wave)
 	}
 	s.waiting, s.free, s.working = s.waiting[len(wave):], s.free-len(wave), s.working+len(wave)
 	return nil
 }
 
 // follow reports each minion of a wave exactly once.
-func (s *slide) follow(ctx context.Context, run *jobs.Run, pending []string) {
+func (s *slide) follow(ctx context.Context, run *jobs.Run, wave []string) {
 	defer run.Close()
+	pending := make(map[string]bool, len(wave))
+	for _, minion := range wave {
+		pending[minion] = true
+	}
 	for len(pending) > 0 {
 		e, err := run.Next(ctx)
 		if errors.Is(err, io.EOF) {
@@ -138,12 +143,12 @@ func (s *slide) follow(ctx context.Context, run *jobs.Run, pending []string) {
 			s.failed <- err
 			return
 		}
-		if i := slices.Index(pending, e.Data.Text("id")); i >= 0 {
-			s.finished <- Result{pending[i], e}
-			pending = slices.Delete(pending, i, i+1)
+		if minion := e.Data.Text("id"); pending[minion] {
+			delete(pending, minion)
+			s.finished <- Result{minion, e}
 		}
 	}
-	s.silent(pending)
+	s.silent(slices.Sorted(maps.Keys(pending)))
 }
 
 func (s *slide) silent(minions []string) {

@@ -42,7 +42,7 @@ type Options struct {
 // Client runs lowstates. It is safe for concurrent use.
 type Client struct {
 	o          Options
-	signatures signatures
+	signatures *signatures
 	seen       *events.View[*sighting]
 	// aliasUsers holds each user and keyword that has been logged.
 	aliasUsers sync.Map
@@ -50,8 +50,7 @@ type Client struct {
 
 // New makes a client.
 func New(o Options) *Client {
-	c := &Client{o: o}
-	c.signatures.reader, c.signatures.log = o.Jobs, o.Log
+	c := &Client{o: o, signatures: newSignatures(o.Jobs, o.Log)}
 	c.seen = events.NewView(c.sight)
 	return c
 }

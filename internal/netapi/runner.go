@@ -71,10 +71,11 @@ func (c *Client) resolveAliases(ctx context.Context, call *Call) error {
 	if given.Len() == 0 {
 		return nil
 	}
-	takes, err := c.signatures.of(ctx, &Call{Caller: call.Caller, Fun: call.Fun, Arg: call.Arg})
+	takes, err := c.signatures.of(ctx, &Call{Caller: call.Caller, Fun: call.Fun})
 	position := slices.Index(takes.params, "tgt_type")
-	// Without a signature, a target beside the alias is the sign.
-	if err != nil || position < 0 && (!takes.unknown || !call.Kwarg.Has("tgt") && !given.Has("expr_form")) {
+	// Without a signature, the sign is expr_form, which means nothing else, or a target beside match.
+	guessed := takes.asked.IsZero() && (given.Has("expr_form") || call.Kwarg.Has("tgt"))
+	if err != nil || position < 0 && !guessed {
 		return err
 	}
 	given = without(given, takes.params...)
@@ -82,7 +83,8 @@ func (c *Client) resolveAliases(ctx context.Context, call *Call) error {
 		call.Kwarg.Delete(alias)
 	}
 	positional := position >= 0 && position < len(call.Arg)
-	if given.Set("tgt_type", call.Kwarg.Get("tgt_type")); positional {
+	given.Set("tgt_type", call.Kwarg.Get("tgt_type"))
+	if positional {
 		given.Set("tgt_type", call.Arg[position])
 	}
 	tgtType, err := c.targetType(call.Caller, given)

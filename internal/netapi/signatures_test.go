@@ -33,9 +33,8 @@ func (a *argspecs) define(fun string, params ...string) {
 func TestSignaturesFollowTheMaster(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		salt := &argspecs{runners: value.NewMap()}
-		salt.define("salt.cmd", "fun")
 		salt.define("deploy.run", "version")
-		s := &signatures{reader: salt, log: slog.New(slog.DiscardHandler)}
+		s := newSignatures(salt, slog.New(slog.DiscardHandler))
 		settings := value.NewMap("external_auth", value.NewMap("file", value.NewMap("admin", []any{"@runner"})))
 		check := func(after time.Duration, user, fun, keyword string, takes bool, want error, asked int) {
 			t.Helper()

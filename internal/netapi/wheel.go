@@ -2,7 +2,6 @@ package netapi
 
 import (
 	"context"
-	"strings"
 
 	"github.com/saltgate/saltgate/api"
 	"github.com/saltgate/saltgate/internal/auth"
@@ -26,7 +25,8 @@ func (c *Client) wheel(ctx context.Context, caller *auth.Caller, low *value.Map)
 	}
 	call := &Call{Caller: caller, Kind: api.KindWheel, Fun: fun, Arg: arguments(low), Kwarg: wheelKeywords(low)}
 	result, err := through(ctx, c.o.Shortcuts, call, send)
-	if err == nil && sent == nil && client == "wheel_async" { // Its caller waits for an event.
+	// Shortcuts see wheel_async too, to learn of its writes. But its caller waits for an event, which only the master gives.
+	if err == nil && sent == nil && client == "wheel_async" {
 		result, err = send(ctx, call)
 	}
 	if err != nil {
@@ -44,13 +44,10 @@ func wheelKeywords(low *value.Map) *value.Map {
 	if low.Has("arg") && low.Has("kwarg") {
 		return low.Map("kwarg")
 	}
-	fields := without(low, "client", "fun", "arg", "kwarg", "token", "eauth", "username", "password", "cmd", "full_return", "print_event")
-	for name := range low.Named() {
-		if strings.HasPrefix(name, "__") { // Such as __user__, which would name the job's owner.
-			fields.Delete(name)
-		}
-	}
-	return merge(low.Map("kwarg"), fields)
+	fields := without(low, "client", "fun", "arg", "kwarg", "token", "eauth", "username", "password",
+		"cmd", "full_return", "print_event", "__jid__", "__tag__", "__user__")
+	// A client repeats its arguments under kwarg.arg and kwarg.kwarg for an ACL that limits them. The link puts the true ones there.
+	return merge(without(low.Map("kwarg"), "arg", "kwarg"), fields)
 }
 
 func (c *Client) runWheel(ctx context.Context, client string, call *Call) (*value.Map, error) {
