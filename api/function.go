@@ -4,7 +4,7 @@ package api
 type Function struct {
 	Name string  `json:"name" example:"pkg.install"`
 	Kind JobKind `json:"kind"`
-	// Signature lists the parameters as Python writes them. Salt reports none for wheel functions.
+	// Signature lists the parameters as Python writes them. It is null for wheel functions and on the proxy link.
 	Signature *string `json:"signature" example:"(name=None, refresh=False, **kwargs)"`
 	// Doc is the function's own help.
 	Doc *string `json:"doc"`

@@ -53,7 +53,7 @@ func (h Targets) preview(c echo.Context) error {
 func targetSpec(request api.PreviewRequest) (spec target.Spec, err error) {
 	if request.Delimiter != nil {
 		if spec.Delimiter = *request.Delimiter; spec.Delimiter == "" {
-			return spec, api.InvalidTarget.Errorf("the delimiter is empty; leave it out to get a colon")
+			return spec, api.InvalidTarget.Errorf("the delimiter is empty; leave it out for a colon")
 		}
 	}
 	if spec.Tgt, err = value.ParseJSON(request.Tgt); err != nil {

@@ -54,7 +54,7 @@ func Open(ctx context.Context, opts Options) (*Service, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Service{opts: opts, activity: activity, catalogue: newCatalogue(opts.Reader), bus: &busState{}}, nil
+	return &Service{opts: opts, activity: activity, catalogue: newCatalogue(opts), bus: &busState{}}, nil
 }
 
 // Run follows the master's folders and stores the minions' activity, until ctx ends.

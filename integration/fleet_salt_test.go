@@ -1,0 +1,95 @@
+//go:build salt
+
+package integration_test
+
+import (
+	"encoding/json"
+	"net/http"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/saltgate/saltgate/integration/lab"
+	"github.com/saltgate/saltgate/internal/fleet/fleettest"
+	"github.com/saltgate/saltgate/openapi/client"
+)
+
+func TestInventoryWorksOnTheProxyLink(t *testing.T) {
+	opts := lab.Options{Minions: 2, SaltAPI: true, Files: otherCache.Files, Gateway: lab.GatewayOptions{Proxy: true}}
+	l := lab.Start(t, opts)
+	checkInventoryViaMaster(t, l.Gateway)
+	checkFunctions(t, l.Gateway)
+}
+
+func TestKeysChangeOnTheProxyLink(t *testing.T) {
+	l := lab.Start(t, lab.Options{Minions: lab.NoMinions, SaltAPI: true, Gateway: lab.GatewayOptions{Proxy: true}})
+	offerKeys(t, l.Master)
+	checkKeys(t, l.Gateway)
+
+	lab.Check(t, fleettest.Write(fleettest.Master(l.ConfigDir).KeyPath("minions_pre", "junk"), []byte("no key")))
+	if got := l.Login(t, "admin").Do(http.MethodPut, "/api/v1/keys/junk", `{"status": "accepted"}`); got.Status != http.StatusConflict {
+		t.Errorf("accepting a malformed key gives %s", got.Body)
+	}
+}
+
+func TestScheduledHighstateSetsCompliance(t *testing.T) {
+	l := lab.Start(t, lab.Options{
+		Minions:      1,
+		MinionConfig: "schedule: {check: {function: state.apply, seconds: 5, kwargs: {test: true}}}",
+		Files:        map[string]string{"srv/salt/top.sls": "base: {'*': [base]}", "srv/salt/base.sls": "a: test.succeed_with_changes"},
+	})
+	admin := l.Login(t, "admin")
+	lab.Eventually(t, "a scheduled dry run", func() bool {
+		return minionIDs(t, admin, client.ListMinionsParams{Compliance: new(client.ListMinionsParamsCompliance("drifted"))}) == "web1"
+	})
+}
+
+func TestFunctionsHaveSignatures(t *testing.T) {
+	admin := lab.Shared(t).Login(t, "admin")
+	for query, want := range map[string]string{
+		"prefix=test.echo":                "(text)",
+		"kind=runner&prefix=cache.grains": "(tgt, tgt_type='glob', **kwargs)",
+	} {
+		if got := admin.Do(http.MethodGet, "/api/v1/functions?"+query, ""); !strings.Contains(string(got.Body), `"signature":"`+want+`"`) {
+			t.Errorf("%s: %.400s", query, got.Body)
+		}
+	}
+}
+
+func TestDialectAnswersFromTheInventoryAsSaltAPIWould(t *testing.T) {
+	l := lab.Shared(t)
+	admin := l.Login(t, "admin")
+	result := func(body []byte) any {
+		var answer struct{ Return [1]map[string]any }
+		lab.Check(t, json.Unmarshal(body, &answer))
+		if wheel, ok := answer.Return[0]["data"].(map[string]any); ok {
+			return wheel["return"]
+		}
+		return answer.Return[0]
+	}
+	for _, call := range []string{
+		`"client": "wheel", "fun": "key.list_all"`,
+		`"client": "wheel", "fun": "key.list", "match": "acc"`,
+		`"client": "wheel", "fun": "key.list", "match": "other"`,
+		`"client": "wheel", "fun": "key.name_match", "match": "web*,*1"`,
+		`"client": "wheel", "fun": "key.finger", "match": "*"`,
+		`"client": "runner", "fun": "cache.grains", "tgt": "*"`,
+		`"client": "runner", "fun": "cache.grains", "tgt": "nobody"`,
+		`"client": "runner", "fun": "cache.grains", "tgt": ["web1", "ghost"], "tgt_type": "list"`,
+		`"client": "runner", "fun": "cache.grains", "arg": ["prod-db", "nodegroup"]`,
+	} {
+		body := `[{` + call + `, "username": "admin", "password": "admin", "eauth": "file"}]`
+		request, err := http.NewRequestWithContext(t.Context(), http.MethodPost, l.APIURL+"/run", strings.NewReader(body))
+		lab.Check(t, err)
+		request.Header.Set("Content-Type", "application/json")
+		response, err := http.DefaultClient.Do(request)
+		lab.Check(t, err)
+		var want json.RawMessage
+		lab.Check(t, json.NewDecoder(response.Body).Decode(&want))
+		lab.Check(t, response.Body.Close())
+		if diff := cmp.Diff(result(want), result(admin.Do(http.MethodPost, "/run", body).Body)); diff != "" {
+			t.Errorf("%s: %s", call, diff)
+		}
+	}
+}

@@ -1,0 +1,90 @@
+package fleet
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/saltgate/saltgate/api"
+	"github.com/saltgate/saltgate/internal/master"
+	"github.com/saltgate/saltgate/normalize"
+	"github.com/saltgate/saltgate/normalize/value"
+)
+
+// docParts divides a minion's help, which as a whole is larger than one of Salt's events.
+var docParts = []string{"[a-f]*", "[g-p]*", "[!a-p]*"}
+
+func (c *catalogue) read(ctx context.Context, from origin) ([]api.Function, error) {
+	docCalls, specCall := []master.Call{{Fun: "doc." + string(from.kind)}}, master.Call{Fun: "salt.cmd", Arg: []any{"sys.runner_argspec", "*"}}
+	ask := c.reader.ReadRunner
+	if from.kind == api.KindLocal {
+		docCalls, specCall = nil, master.Call{Fun: "sys.argspec", Arg: []any{"*"}}
+		for _, part := range docParts {
+			docCalls = append(docCalls, master.Call{Fun: "sys.doc", Arg: []any{part}})
+		}
+		ask = func(ctx context.Context, call master.Call) (any, error) {
+			return c.reader.ReadMinion(ctx, from.minion, call)
+		}
+	}
+	var specs any
+	docs := make([]any, len(docCalls))
+	group, ctx := errgroup.WithContext(ctx)
+	for i, call := range docCalls {
+		group.Go(func() (err error) { docs[i], err = ask(ctx, call); return err })
+	}
+	if from.kind != api.KindWheel && !c.noSignatures {
+		// The list is of use without signatures.
+		group.Go(func() error { specs, _ = ask(ctx, specCall); return nil })
+	}
+	if err := group.Wait(); err != nil {
+		return nil, err
+	}
+	return describeFunctions(from.kind, docs, specs)
+}
+
+func describeFunctions(kind api.JobKind, docs []any, specs any) (functions []api.Function, err error) {
+	specOf, _ := specs.(*value.Map)
+	for _, part := range docs {
+		docOf, ok := part.(*value.Map)
+		if !ok {
+			return nil, api.MasterError.Errorf("Salt gave no list of %s functions", kind)
+		}
+		for name, doc := range docOf.Named() {
+			f := api.Function{Name: name, Kind: kind, Signature: signature(specOf.Map(name))}
+			if text, ok := doc.(string); ok && !normalize.Trimmed(text) {
+				f.Doc = new(dedent(text))
+			}
+			functions = append(functions, f)
+		}
+	}
+	slices.SortFunc(functions, func(a, b api.Function) int { return cmp.Compare(a.Name, b.Name) })
+	return functions, nil
+}
+
+// signature writes an answer of sys.argspec, which gives no names for *args and **kwargs.
+func signature(spec *value.Map) *string {
+	if spec == nil || normalize.Trimmed(spec) {
+		return nil
+	}
+	parameters, defaults := value.Strings(spec.Get("args")), spec.List("defaults")
+	for i := 1; i <= min(len(parameters), len(defaults)); i++ {
+		parameters[len(parameters)-i] += "=" + value.Repr(defaults[len(defaults)-i])
+	}
+	if value.Truthy(spec.Get("varargs")) {
+		parameters = append(parameters, "*args")
+	}
+	if value.Truthy(spec.Get("kwargs")) {
+		parameters = append(parameters, "**kwargs")
+	}
+	return new("(" + strings.Join(parameters, ", ") + ")")
+}
+
+// dedent removes from a docstring the indentation of its source file.
+func dedent(doc string) string {
+	doc = strings.TrimLeft(doc, "\n")
+	indent := doc[:len(doc)-len(strings.TrimLeft(doc, " "))]
+	return strings.TrimSpace(strings.ReplaceAll(doc, "\n"+indent, "\n"))
+}
