@@ -762,7 +762,7 @@ type Function struct {
 	// Name Example: pkg.install
 	Name string `json:"name"`
 
-	// Signature Signature lists the parameters as Python writes them. Salt reports none for wheel functions.
+	// Signature Signature lists the parameters as Python writes them. It is null for wheel functions and on the proxy link.
 	//
 	// Example: (name=None, refresh=False, **kwargs)
 	Signature *string `json:"signature"`
