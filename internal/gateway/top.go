@@ -1,9 +1,16 @@
 package gateway
 
-import "context"
+import (
+	"context"
+
+	v1 "github.com/saltgate/saltgate/handlers/v1"
+	"github.com/saltgate/saltgate/internal/tops"
+)
 
 type topParts struct{}
 
-func (g *Gateway) openTop(ctx context.Context) error {
+func (g *Gateway) openTop(context.Context) error {
+	service := tops.Service{Files: g.files, Fleet: g.fleet, Reader: g.jobs, Settings: g.masterSettings}
+	g.resources = append(g.resources, v1.Tops{Service: service})
 	return nil
 }

@@ -58,7 +58,7 @@ func (r *reader) entries(s *section) ([]*Entry, error) {
 		items, iterable := iterate(list)
 		switch {
 		case r.Pillar && !iterable:
-			return nil, file.fails(Raises, "the target %s has no list of SLS names", value.Repr(tgt))
+			return nil, file.fails(Unrenderable, "the target %s has no list of SLS names", value.Repr(tgt))
 		case r.Pillar:
 		case !named || env == "":
 			return nil, file.fails(Malformed, "the environment %s must be a name: put it in quotes", value.Repr(s.env))
@@ -127,6 +127,10 @@ func (e *Entry) addPillarItem(item any) {
 		switch key {
 		case matchKey:
 		case "order":
+			switch v.(type) {
+			case nil, []any, *value.Map:
+				e.typeError = e.File.fails(Unrenderable, "the order of the target %s must be a number", value.Repr(e.Spec.Tgt))
+			}
 			e.order = wholeNumber(v)
 		case "ignore_missing":
 			e.IgnoreMissing = e.IgnoreMissing || value.Truthy(v)

@@ -43,6 +43,7 @@ func (r *reader) gather() ([]source, error) {
 		if err != nil {
 			return nil, err
 		}
+		first.data.Delete(includeKey)
 		for _, file := range included {
 			next, err := r.render(file)
 			if err != nil {

@@ -40,21 +40,18 @@ func (r *reader) merge(sources []source) (*merged, error) {
 }
 
 // addSame takes each environment's section from its own files. One that has none takes it from
-// the first file of default_top.
+// those of default_top.
 func (m *merged) addSame(sources []source, fallback string) error {
 	var envs []string
 	for _, s := range sources {
 		envs = append(envs, s.Saltenv)
 	}
 	for _, own := range distinct(envs) {
-		from := sources
 		owner := own
 		if !slices.ContainsFunc(sources, func(s source) bool { return s.Saltenv == own && s.data.Len() > 0 }) {
 			owner = fallback
-			first := slices.IndexFunc(sources, func(s source) bool { return s.Saltenv == fallback })
-			from = sources[max(first, 0) : first+1]
 		}
-		if err := m.addAll(from, func(s source, env any) bool { return s.Saltenv == owner && env == own }); err != nil {
+		if err := m.addAll(sources, func(s source, env any) bool { return s.Saltenv == owner && env == own }); err != nil {
 			return err
 		}
 	}
