@@ -68,7 +68,7 @@ func (a arguments) use(tgt *yaml.Node, hole bool) use {
 	if tgt != nil && (tgt.Value != "" || tgt.Style != 0 || tgt.Kind != yaml.ScalarNode || !hole) {
 		u.tgt = a.word(tgt)
 		u.value, _ = saltyaml.Decode(tgt)
-		u.known = !(hole && tgt.Kind != yaml.ScalarNode)
+		u.known = !hole || tgt.Kind == yaml.ScalarNode
 	}
 	words := a.bare
 	for _, arg := range a.named {

@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -36,7 +37,7 @@ func (m *Master) runnerCall(c clock, user string) *clientCall {
 }
 
 // wheelRequest runs a wheel function at once. As in Salt that makes two jobs: the caller's,
-// which is not stored, and an inner one that belongs to nobody.
+// which is not stored, and an inner one, which has a user only if the load names one.
 func (m *Master) wheelRequest(load *value.Map) any {
 	user, refused := m.admit(load, (*acl.Rights).Wheel)
 	if refused != nil {
@@ -46,7 +47,7 @@ func (m *Master) wheelRequest(load *value.Map) any {
 	tag := "salt/wheel/" + jid
 	data := value.NewMap("fun", "wheel."+load.Text("fun"), "jid", jid, "tag", tag, "user", user)
 	m.fire(new(clock), tag+"/new", data)
-	inner := &clientCall{master: m, client: "wheel", tag: "salt/wheel/" + innerJID, jid: innerJID, user: "UNKNOWN"}
+	inner := &clientCall{master: m, client: "wheel", tag: "salt/wheel/" + innerJID, jid: innerJID, user: cmp.Or(load.Text("__user__"), "UNKNOWN")}
 	result := inner.run(wheelFunctions, load.Text("fun"), load, func(store func()) { store() })
 	data = merged(data, pick(result, "return", "success"))
 	m.fire(new(clock), tag+"/ret", data)
@@ -123,7 +124,7 @@ func lowArguments(f function[*clientCall], fun string, low *value.Map) ([]any, *
 }
 
 // requestFields belong to a request, and are never a function's arguments.
-var requestFields = []string{"cmd", "fun", "key", "token", "eauth", "username", "password", "user"}
+var requestFields = []string{"cmd", "fun", "key", "token", "eauth", "username", "password", "user", "__user__"}
 
 func withKeywords(args []any, kwargs *value.Map) []any {
 	all := append([]any{}, args...)

@@ -104,9 +104,10 @@ func (r replay) storedFiles(jid string) *value.Map {
 
 func storedValue(t *testing.T, path string, data []byte) any {
 	t.Helper()
-	if path == "endtime" {
+	switch path {
+	case "endtime":
 		return regexp.MustCompile(`\w`).ReplaceAllString(string(data), "x")
-	} else if path == "jid" {
+	case "jid":
 		return string(data)
 	}
 	v, err := value.Unpack(data)

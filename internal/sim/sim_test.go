@@ -1,9 +1,11 @@
 package sim
 
 import (
+	"maps"
 	"net"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -55,7 +57,8 @@ func TestSwallowedAckStillRunsTheJob(t *testing.T) {
 	m.SwallowAck("test.echo")
 	socket := dial(t, m)
 	send(t, socket, publishLoad(token, "web1", "test.echo", "once"))
-	for !strings.HasSuffix(next().tag, "/ret/web1") {
+	for e := next(); e.data.Get("return") != "once"; {
+		e = next()
 	}
 	check(t, m.Restart())
 	if reply, err := socket.Recv(); err == nil {
@@ -168,6 +171,17 @@ func BenchmarkPingTenThousand(b *testing.B) {
 	for b.Loop() {
 		if result, err := m.Salt(Job{Tgt: "*", Fun: "test.ping"}); err != nil || result.Returns.Len() != 10000 {
 			b.Fatal(result.Returns.Len(), err)
+		}
+	}
+}
+
+func TestEveryFunctionIsDocumented(t *testing.T) {
+	page, err := os.ReadFile("../../docs/demo.md")
+	check(t, err)
+	for _, name := range slices.Concat(functionNames(minionFunctions, nil), functionNames(runnerFunctions, nil),
+		functionNames(wheelFunctions, nil), slices.Collect(maps.Keys(stateFunctions))) {
+		if !strings.Contains(string(page), "`"+name+"`") {
+			t.Errorf("docs/demo.md does not list %s", name)
 		}
 	}
 }
