@@ -391,6 +391,27 @@ func (e TargetNodeOp) Valid() bool {
 	}
 }
 
+// Defines values for TopErrorKind.
+const (
+	TopErrorKindException TopErrorKind = "exception"
+	TopErrorKindMalformed TopErrorKind = "malformed"
+	TopErrorKindRender    TopErrorKind = "render"
+)
+
+// Valid indicates whether the value is a known member of the TopErrorKind enum.
+func (e TopErrorKind) Valid() bool {
+	switch e {
+	case TopErrorKindException:
+		return true
+	case TopErrorKindMalformed:
+		return true
+	case TopErrorKindRender:
+		return true
+	default:
+		return false
+	}
+}
+
 // Defines values for ListFunctionsParamsKind.
 const (
 	ListFunctionsParamsKindLocal  ListFunctionsParamsKind = "local"
@@ -1064,6 +1085,27 @@ type MinionStats struct {
 	Total int64        `json:"total"`
 }
 
+// MinionTop defines model for MinionTop.
+type MinionTop struct {
+	// Error Error says why Salt refuses the top files. A highstate then fails, and there are no items.
+	Error *TopError `json:"error"`
+
+	// Files Files are the top files that were read, and those that they include.
+	Files []TopFile `json:"files"`
+
+	// Items Items are the states in Salt's order, each with the target that gives it.
+	Items []TopMatch `json:"items"`
+
+	// MasterTops MasterTops names the master_tops systems, which may add states that are not shown here.
+	MasterTops []string `json:"master_tops"`
+
+	// NextCursor NextCursor asks for the next page. It is null on the last one.
+	NextCursor *string `json:"next_cursor"`
+
+	// Undetermined Undetermined are the states whose targets need data that is not cached, or that the caller may not read.
+	Undetermined []TopMatch `json:"undetermined"`
+}
+
 // Nodegroup defines model for Nodegroup.
 type Nodegroup struct {
 	// Error Error says why no job can be sent to the group.
@@ -1527,6 +1569,109 @@ type TargetWarning struct {
 	Position int64 `json:"position"`
 }
 
+// Top defines model for Top.
+type Top struct {
+	// Error Error says why Salt refuses the top files. A highstate then fails, and there are no items.
+	Error *TopError `json:"error"`
+
+	// Files Files are the top files that were read, and those that they include.
+	Files []TopFile `json:"files"`
+
+	// Items Items are the targets in the order in which Salt tries them. They are null if a file needs a minion.
+	Items *[]TopEntry `json:"items"`
+
+	// MasterTops MasterTops names the master_tops systems, which may add states that are not shown here.
+	MasterTops []string `json:"master_tops"`
+
+	// NeedsMinion NeedsMinion says that a file is a template, so that there is an answer only for one minion at a time.
+	NeedsMinion bool `json:"needs_minion"`
+
+	// NextCursor NextCursor asks for the next page. It is null on the last one.
+	NextCursor *string `json:"next_cursor"`
+}
+
+// TopEntry defines model for TopEntry.
+type TopEntry struct {
+	// Error Error says why the target is malformed.
+	Error *string `json:"error"`
+
+	// File File is where it was read.
+	File TopFile `json:"file"`
+
+	// Ignored Ignored names the keys in its list that Salt passes over, such as tgt_type.
+	Ignored []string `json:"ignored"`
+
+	// Saltenv Saltenv is the section that it stands in.
+	//
+	// Example: base
+	Saltenv string     `json:"saltenv"`
+	States  []TopState `json:"states"`
+
+	// Subfilters Subfilters are tried on the minions that match.
+	Subfilters []TopEntry `json:"subfilters"`
+
+	// Tgt Example: role:web
+	Tgt string `json:"tgt"`
+
+	// TgtType TgtType is the type that Salt takes: that of the match item, or compound.
+	//
+	// Example: grain
+	TgtType  string          `json:"tgt_type"`
+	Warnings []TargetWarning `json:"warnings"`
+}
+
+// TopError defines model for TopError.
+type TopError struct {
+	// Kind Kind is the stage at which Salt gives up.
+	Kind    TopErrorKind `json:"kind"`
+	Message string       `json:"message"`
+
+	// Path Example: top.sls
+	Path string `json:"path"`
+
+	// Saltenv Example: base
+	Saltenv string `json:"saltenv"`
+}
+
+// TopErrorKind Kind is the stage at which Salt gives up.
+type TopErrorKind string
+
+// TopFile defines model for TopFile.
+type TopFile struct {
+	// NeedsMinion NeedsMinion says that it has Jinja or another renderer, which Salt runs on each minion.
+	NeedsMinion bool `json:"needs_minion"`
+
+	// Path Example: top.sls
+	Path string `json:"path"`
+
+	// Saltenv Example: base
+	Saltenv string `json:"saltenv"`
+}
+
+// TopMatch defines model for TopMatch.
+type TopMatch struct {
+	// Saltenv Example: base
+	Saltenv string `json:"saltenv"`
+
+	// Sls Example: nginx
+	Sls string `json:"sls"`
+
+	// Tgt Example: role:web
+	Tgt string `json:"tgt"`
+
+	// TgtType Example: grain
+	TgtType string `json:"tgt_type"`
+}
+
+// TopState defines model for TopState.
+type TopState struct {
+	// Saltenv Example: base
+	Saltenv string `json:"saltenv"`
+
+	// Sls Example: nginx
+	Sls string `json:"sls"`
+}
+
 // Wave defines model for Wave.
 type Wave struct {
 	Counts JobCounts `json:"counts"`
@@ -1846,6 +1991,18 @@ type GetMinionParams struct {
 	Grains *[]string `form:"grains,omitempty" json:"grains,omitempty"`
 }
 
+// GetMinionTopParams defines parameters for GetMinionTop.
+type GetMinionTopParams struct {
+	// Saltenv The environment to which the minion is pinned, if it is
+	Saltenv *string `form:"saltenv,omitempty" json:"saltenv,omitempty"`
+
+	// Limit The most items to give. Default: all
+	Limit *int `form:"limit,omitempty" json:"limit,omitempty"`
+
+	// Cursor The next_cursor of the page before
+	Cursor *string `form:"cursor,omitempty" json:"cursor,omitempty"`
+}
+
 // ListNodegroupsParams defines parameters for ListNodegroups.
 type ListNodegroupsParams struct {
 	// Limit The most items on a page
@@ -1935,6 +2092,18 @@ type CountMinionsParams struct {
 
 // CountMinionsParamsCompliance defines parameters for CountMinions.
 type CountMinionsParamsCompliance string
+
+// GetTopParams defines parameters for GetTop.
+type GetTopParams struct {
+	// Saltenv Answer for minions that are pinned to this environment
+	Saltenv *string `form:"saltenv,omitempty" json:"saltenv,omitempty"`
+
+	// Limit The most items to give. Default: all
+	Limit *int `form:"limit,omitempty" json:"limit,omitempty"`
+
+	// Cursor The next_cursor of the page before
+	Cursor *string `form:"cursor,omitempty" json:"cursor,omitempty"`
+}
 
 // CreateJobJSONRequestBody defines body for CreateJob for application/json ContentType.
 type CreateJobJSONRequestBody = JobRequest
@@ -2224,6 +2393,14 @@ type ClientInterface interface {
 	// Corresponds with GET /minions/{id} (the `GetMinion` operationId).
 	GetMinion(ctx context.Context, id string, params *GetMinionParams, reqEditors ...RequestEditorFn) (*http.Response, error)
 
+	// GetMinionTop List a minion's states and the targets that give them
+	//
+	// Matches the top files against the minion's cached data. The minion is asked only to render a file that is a template.
+	// Needs the right to the wheel function `file_roots.read`; for a template, also `grains.items` and `pillar.items` on the minion.
+	//
+	// Corresponds with GET /minions/{id}/top (the `GetMinionTop` operationId).
+	GetMinionTop(ctx context.Context, id string, params *GetMinionTopParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+
 	// ListNodegroups List the master's nodegroups
 	//
 	// Each comes with the compound target that Salt publishes for it, or with the reason why it has none.
@@ -2313,6 +2490,14 @@ type ClientInterface interface {
 	//
 	// Corresponds with POST /targets/preview (the `PreviewTarget` operationId).
 	PreviewTarget(ctx context.Context, body PreviewTargetJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// GetTop Get the merged top files
+	//
+	// The targets of the state top files in normal form, merged by the master's settings. No template is rendered:
+	// `needs_minion` says when there is one. Needs the right to the wheel function `file_roots.read`.
+	//
+	// Corresponds with GET /top (the `GetTop` operationId).
+	GetTop(ctx context.Context, params *GetTopParams, reqEditors ...RequestEditorFn) (*http.Response, error)
 }
 
 // ListEnvironments List the file server's environments
@@ -2781,6 +2966,24 @@ func (c *Client) GetMinion(ctx context.Context, id string, params *GetMinionPara
 	return c.Client.Do(req)
 }
 
+// GetMinionTop List a minion's states and the targets that give them
+//
+// Matches the top files against the minion's cached data. The minion is asked only to render a file that is a template.
+// Needs the right to the wheel function `file_roots.read`; for a template, also `grains.items` and `pillar.items` on the minion.
+//
+// Corresponds with GET /minions/{id}/top (the `GetMinionTop` operationId).
+func (c *Client) GetMinionTop(ctx context.Context, id string, params *GetMinionTopParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewGetMinionTopRequest(c.Server, id, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
 // ListNodegroups List the master's nodegroups
 //
 // Each comes with the compound target that Salt publishes for it, or with the reason why it has none.
@@ -2981,6 +3184,24 @@ func (c *Client) PreviewTargetWithBody(ctx context.Context, contentType string, 
 // Corresponds with POST /targets/preview (the `PreviewTarget` operationId).
 func (c *Client) PreviewTarget(ctx context.Context, body PreviewTargetJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
 	req, err := NewPreviewTargetRequest(c.Server, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// GetTop Get the merged top files
+//
+// The targets of the state top files in normal form, merged by the master's settings. No template is rendered:
+// `needs_minion` says when there is one. Needs the right to the wheel function `file_roots.read`.
+//
+// Corresponds with GET /top (the `GetTop` operationId).
+func (c *Client) GetTop(ctx context.Context, params *GetTopParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewGetTopRequest(c.Server, params)
 	if err != nil {
 		return nil, err
 	}
@@ -4865,6 +5086,91 @@ func NewGetMinionRequest(server string, id string, params *GetMinionParams) (*ht
 	return req, nil
 }
 
+// NewGetMinionTopRequest constructs an http.Request for the GetMinionTop method
+func NewGetMinionTopRequest(server string, id string, params *GetMinionTopParams) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "id", id, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/minions/" + pathParam0 + "/top"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.Saltenv != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "saltenv", *params.Saltenv, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Limit != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "limit", *params.Limit, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Cursor != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "cursor", *params.Cursor, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
 // NewListNodegroupsRequest constructs an http.Request for the ListNodegroups method
 func NewListNodegroupsRequest(server string, params *ListNodegroupsParams) (*http.Request, error) {
 	var err error
@@ -5512,6 +5818,84 @@ func NewPreviewTargetRequestWithBody(server string, contentType string, body io.
 	return req, nil
 }
 
+// NewGetTopRequest constructs an http.Request for the GetTop method
+func NewGetTopRequest(server string, params *GetTopParams) (*http.Request, error) {
+	var err error
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/top"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.Saltenv != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "saltenv", *params.Saltenv, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Limit != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "limit", *params.Limit, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Cursor != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "cursor", *params.Cursor, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
 func (c *Client) applyEditors(ctx context.Context, req *http.Request, additionalEditors []RequestEditorFn) error {
 	for _, r := range c.RequestEditors {
 		if err := r(ctx, req); err != nil {
@@ -5790,6 +6174,16 @@ type ClientWithResponsesInterface interface {
 	// Corresponds with GET /minions/{id} (the `GetMinion` operationId).
 	GetMinionWithResponse(ctx context.Context, id string, params *GetMinionParams, reqEditors ...RequestEditorFn) (*GetMinionReply, error)
 
+	// GetMinionTopWithResponse List a minion's states and the targets that give them
+	//
+	// Matches the top files against the minion's cached data. The minion is asked only to render a file that is a template.
+	// Needs the right to the wheel function `file_roots.read`; for a template, also `grains.items` and `pillar.items` on the minion.
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with GET /minions/{id}/top (the `GetMinionTop` operationId).
+	GetMinionTopWithResponse(ctx context.Context, id string, params *GetMinionTopParams, reqEditors ...RequestEditorFn) (*GetMinionTopReply, error)
+
 	// ListNodegroupsWithResponse List the master's nodegroups
 	//
 	// Each comes with the compound target that Salt publishes for it, or with the reason why it has none.
@@ -5895,6 +6289,16 @@ type ClientWithResponsesInterface interface {
 	//
 	// Corresponds with POST /targets/preview (the `PreviewTarget` operationId).
 	PreviewTargetWithResponse(ctx context.Context, body PreviewTargetJSONRequestBody, reqEditors ...RequestEditorFn) (*PreviewTargetReply, error)
+
+	// GetTopWithResponse Get the merged top files
+	//
+	// The targets of the state top files in normal form, merged by the master's settings. No template is rendered:
+	// `needs_minion` says when there is one. Needs the right to the wheel function `file_roots.read`.
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with GET /top (the `GetTop` operationId).
+	GetTopWithResponse(ctx context.Context, params *GetTopParams, reqEditors ...RequestEditorFn) (*GetTopReply, error)
 }
 
 type ListEnvironmentsReply struct {
@@ -7246,6 +7650,68 @@ func (r GetMinionReply) ContentType() string {
 	return ""
 }
 
+type GetMinionTopReply struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *MinionTop
+	// ApplicationProblemJSON404 the response for an HTTP 404 `application/problem+json` response
+	ApplicationProblemJSON404 *Problem
+	// ApplicationProblemJSON503 the response for an HTTP 503 `application/problem+json` response
+	ApplicationProblemJSON503 *Problem
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Problem
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r GetMinionTopReply) GetJSON200() *MinionTop {
+	return r.JSON200
+}
+
+// GetApplicationProblemJSON404 returns the response for an HTTP 404 `application/problem+json` response
+func (r GetMinionTopReply) GetApplicationProblemJSON404() *Problem {
+	return r.ApplicationProblemJSON404
+}
+
+// GetApplicationProblemJSON503 returns the response for an HTTP 503 `application/problem+json` response
+func (r GetMinionTopReply) GetApplicationProblemJSON503() *Problem {
+	return r.ApplicationProblemJSON503
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r GetMinionTopReply) GetApplicationProblemJSONDefault() *Problem {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r GetMinionTopReply) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r GetMinionTopReply) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r GetMinionTopReply) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r GetMinionTopReply) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
 type ListNodegroupsReply struct {
 	Body         []byte
 	HTTPResponse *http.Response
@@ -7810,6 +8276,61 @@ func (r PreviewTargetReply) ContentType() string {
 	return ""
 }
 
+type GetTopReply struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *Top
+	// ApplicationProblemJSON404 the response for an HTTP 404 `application/problem+json` response
+	ApplicationProblemJSON404 *Problem
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Problem
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r GetTopReply) GetJSON200() *Top {
+	return r.JSON200
+}
+
+// GetApplicationProblemJSON404 returns the response for an HTTP 404 `application/problem+json` response
+func (r GetTopReply) GetApplicationProblemJSON404() *Problem {
+	return r.ApplicationProblemJSON404
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r GetTopReply) GetApplicationProblemJSONDefault() *Problem {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r GetTopReply) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r GetTopReply) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r GetTopReply) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r GetTopReply) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
 // ListEnvironmentsWithResponse List the file server's environments
 //
 // Needs the right to the runner `fileserver.file_list`.
@@ -8206,6 +8727,22 @@ func (c *ClientWithResponses) GetMinionWithResponse(ctx context.Context, id stri
 	return ParseGetMinionReply(rsp)
 }
 
+// GetMinionTopWithResponse List a minion's states and the targets that give them
+//
+// Matches the top files against the minion's cached data. The minion is asked only to render a file that is a template.
+// Needs the right to the wheel function `file_roots.read`; for a template, also `grains.items` and `pillar.items` on the minion.
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /minions/{id}/top (the `GetMinionTop` operationId).
+func (c *ClientWithResponses) GetMinionTopWithResponse(ctx context.Context, id string, params *GetMinionTopParams, reqEditors ...RequestEditorFn) (*GetMinionTopReply, error) {
+	rsp, err := c.GetMinionTop(ctx, id, params, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseGetMinionTopReply(rsp)
+}
+
 // ListNodegroupsWithResponse List the master's nodegroups
 //
 // Each comes with the compound target that Salt publishes for it, or with the reason why it has none.
@@ -8382,6 +8919,22 @@ func (c *ClientWithResponses) PreviewTargetWithResponse(ctx context.Context, bod
 		return nil, err
 	}
 	return ParsePreviewTargetReply(rsp)
+}
+
+// GetTopWithResponse Get the merged top files
+//
+// The targets of the state top files in normal form, merged by the master's settings. No template is rendered:
+// `needs_minion` says when there is one. Needs the right to the wheel function `file_roots.read`.
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /top (the `GetTop` operationId).
+func (c *ClientWithResponses) GetTopWithResponse(ctx context.Context, params *GetTopParams, reqEditors ...RequestEditorFn) (*GetTopReply, error) {
+	rsp, err := c.GetTop(ctx, params, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseGetTopReply(rsp)
 }
 
 // ParseListEnvironmentsReply parses an HTTP response from a ListEnvironmentsWithResponse call
@@ -9439,6 +9992,53 @@ func ParseGetMinionReply(rsp *http.Response) (*GetMinionReply, error) {
 	return response, nil
 }
 
+// ParseGetMinionTopReply parses an HTTP response from a GetMinionTopWithResponse call
+func ParseGetMinionTopReply(rsp *http.Response) (*GetMinionTopReply, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &GetMinionTopReply{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest MinionTop
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 404:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON404 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 503:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON503 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
 // ParseListNodegroupsReply parses an HTTP response from a ListNodegroupsWithResponse call
 func ParseListNodegroupsReply(rsp *http.Response) (*ListNodegroupsReply, error) {
 	bodyBytes, err := io.ReadAll(rsp.Body)
@@ -9840,6 +10440,46 @@ func ParsePreviewTargetReply(rsp *http.Response) (*PreviewTargetReply, error) {
 			return nil, err
 		}
 		response.ApplicationProblemJSON403 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseGetTopReply parses an HTTP response from a GetTopWithResponse call
+func ParseGetTopReply(rsp *http.Response) (*GetTopReply, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &GetTopReply{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest Top
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 404:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON404 = &dest
 
 	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
 		var dest Problem
