@@ -2,6 +2,7 @@ package netapi
 
 import (
 	"math"
+	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -25,13 +26,15 @@ func arguments(low *value.Map) []any {
 	return nil
 }
 
+var functionName = regexp.MustCompile(`^[\pL\w-]+\.[\pL\w]+$`)
+
 // masterFunction reads the function of a runner or wheel call, and checks its kwarg.
 func masterFunction(low *value.Map) (string, error) {
 	if kwarg := low.Get("kwarg"); value.Truthy(kwarg) && low.Map("kwarg") == nil {
 		return "", api.InvalidRequest.Errorf("The field 'kwarg' must be an object")
 	}
 	fun := low.Text("fun")
-	if module, name, _ := strings.Cut(fun, "."); module == "" || name == "" || strings.Contains(name, ".") {
+	if !functionName.MatchString(fun) {
 		return "", api.InvalidRequest.Errorf("The field 'fun' must name one function, as module.function")
 	}
 	return fun, nil

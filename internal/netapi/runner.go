@@ -96,9 +96,13 @@ func (c *Client) resolveAliases(ctx context.Context, call *Call) error {
 
 // startRunner leaves out the keywords that the runner lacks, as salt-api does.
 func (c *Client) startRunner(ctx context.Context, client string, call *Call) (*jobs.Run, error) {
-	takes, err := c.signatures.of(ctx, call)
-	if err != nil {
-		return nil, err
+	takes := unknownSignature
+	// Asking costs a job. Without keywords only the runner's existence is in question, which its result will settle.
+	if call.Kwarg.Len() > 0 || client == "runner_async" {
+		var err error
+		if takes, err = c.signatures.of(ctx, call); err != nil {
+			return nil, err
+		}
 	}
 	kwarg := value.NewMap()
 	for keyword, v := range call.Kwarg.All() {
@@ -123,6 +127,8 @@ func (c *Client) awaitRunner(ctx context.Context, call *Call, timeout time.Durat
 	end, err := run.Next(ctx)
 	if errors.Is(err, context.DeadlineExceeded) || errors.Is(err, io.EOF) {
 		err = api.OutcomeUnknown.Errorf("The runner job %s %w, and may still be running", run.JID, ErrTimeout)
+	} else if end.Data.Get("success") == false {
+		_, err = c.signatures.of(ctx, &Call{Caller: call.Caller, Fun: call.Fun})
 	}
 	return end, err
 }
