@@ -9,7 +9,6 @@ import (
 
 	"github.com/saltgate/saltgate/api"
 	"github.com/saltgate/saltgate/internal/jobs"
-	"github.com/saltgate/saltgate/normalize"
 	"github.com/saltgate/saltgate/normalize/value"
 )
 
@@ -30,10 +29,15 @@ func jobRequest(body api.JobRequest) (r jobs.Request, err error) {
 	if err := cmp.Or(funErr, argErr, kwargErr); err != nil {
 		return r, err
 	}
-	if r.Kind == api.KindRunner || r.Kind == api.KindWheel {
-		return r, refuseLocalFields(body)
+	switch r.Kind {
+	case api.KindLocal:
+		err = cmp.Or(readTarget(&r, body), readMetadata(&r, body.Metadata), readTimeout(&r, body.Timeout))
+	case api.KindRunner, api.KindWheel:
+		err = refuseLocalFields(body)
+	default:
+		err = api.InvalidRequest.Errorf("kind must be local, runner or wheel, not %.40q", r.Kind)
 	}
-	return r, cmp.Or(readTarget(&r, body), readMetadata(&r, body.Metadata), readTimeout(&r, body.Timeout))
+	return r, err
 }
 
 // freeForm reads a field that holds Salt's data. An absent or null one is the zero T.
@@ -71,20 +75,13 @@ func refuseLocalFields(body api.JobRequest) error {
 }
 
 func readTarget(r *jobs.Request, body api.JobRequest) (err error) {
-	if r.Target.Type, err = normalize.TargetType(body.TgtType, body.ExprForm, body.Match); err != nil {
-		return err
+	if !given(body.Tgt) {
+		return api.InvalidRequest.Errorf(`the field "tgt" is required for a local job`)
 	}
-	if body.Delimiter != nil {
-		if r.Target.Delimiter = *body.Delimiter; r.Target.Delimiter == "" {
-			return api.InvalidTarget.Errorf("the delimiter is empty; leave it out for a colon")
-		}
-	}
-	r.Target.Tgt, err = freeForm[any]("tgt", "a target", body.Tgt)
-	switch r.Target.Tgt.(type) {
-	case nil, string, []any:
-		return err
-	}
-	return api.InvalidRequest.Errorf(`the field "tgt" takes a string, or a list of strings`)
+	r.Target, err = targetSpec(api.PreviewRequest{
+		Tgt: body.Tgt, TgtType: body.TgtType, ExprForm: body.ExprForm, Match: body.Match, Delimiter: body.Delimiter,
+	})
+	return err
 }
 
 func readMetadata(r *jobs.Request, raw json.RawMessage) error {

@@ -30,7 +30,7 @@ func (g *Gateway) openJobs(ctx context.Context) (err error) {
 		return errors.New("--job-retention and --reconcile-every cannot be negative")
 	}
 	g.jobs, err = jobs.Open(ctx, jobs.Options{
-		Link: g.link, Config: g.config, DB: g.db, Log: g.log, OnReturn: g.recordReturn,
+		Link: g.link, Config: g.config, DB: g.db, Log: g.log, OnReturn: g.recordReturn, CheckTarget: g.checkTarget,
 		Retention: g.settings.JobRetention, ReconcileEvery: g.settings.ReconcileEvery,
 		Fleet: func(ctx context.Context) (target.Fleet, error) { return g.fleet.Fleet(ctx) },
 		OpenCache: func(viaMaster master.Reader) returner.Reader {

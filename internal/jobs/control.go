@@ -64,7 +64,7 @@ func (s *summary) checkRepeatable(caller *auth.Caller) error {
 	switch {
 	case s.Status == api.JobRunning:
 		return api.Conflict.Errorf("job %s is still running", jid)
-	case s.Load.Fun == nil || s.Load.Arg == nil:
+	case s.Load.Fun == nil || s.Load.Arg == nil || normalize.Trimmed(s.Load.Arg):
 		return api.Conflict.Errorf("job %s cannot be rerun, as its function or arguments were not recorded", jid)
 	case s.Load.Masked:
 		return api.Conflict.Errorf("job %s cannot be rerun, as a secret in its arguments was not kept; send it again", jid)

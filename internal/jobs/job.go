@@ -157,5 +157,6 @@ func (j *job) judge() {
 
 // partial reports whether the job cache may know more.
 func (j *job) partial() bool {
-	return !j.Own && (j.unanswered > len(j.Load.Missing) || j.truncated > 0 || j.Load.Minions == nil && !j.cached)
+	lacksLoad := j.Load.Minions == nil || j.Load.Arg == nil
+	return !j.Own && (j.unanswered > len(j.Load.Missing) || j.truncated > 0 || lacksLoad && !j.cached)
 }

@@ -45,11 +45,8 @@ type Request struct {
 }
 
 // resolved checks a caller's request, and gives it with its target as the master takes it.
-func (r Request) resolved(m *config.Master) (Request, error) {
+func (r Request) resolved(m *config.Master, check func(*target.Target) error) (Request, error) {
 	r.Kind = cmp.Or(r.Kind, api.KindLocal)
-	if !slices.Contains([]api.JobKind{api.KindLocal, api.KindRunner, api.KindWheel}, r.Kind) {
-		return r, api.InvalidRequest.Errorf("kind must be local, runner or wheel, not %.40q", r.Kind)
-	}
 	if err := cmp.Or(m.RequireClient(cmp.Or(r.Client, string(r.Kind))), r.checkCall()); err != nil || r.Kind != api.KindLocal {
 		return r, err
 	}
@@ -67,10 +64,11 @@ func (r Request) resolved(m *config.Master) (Request, error) {
 		return r, err
 	}
 	parsed, err := target.Parse(r.Target, m.Nodegroups)
-	if err == nil {
-		r.Target = parsed.Publish
+	if err != nil {
+		return r, err
 	}
-	return r, err
+	r.Target = parsed.Publish
+	return r, check(parsed)
 }
 
 func (r Request) checkCall() error {

@@ -31,6 +31,8 @@ type Options struct {
 	OpenCache func(master.Reader) returner.Reader
 	// Fleet gives the minions with accepted keys.
 	Fleet func(context.Context) (target.Fleet, error)
+	// CheckTarget refuses a target that would keep the master matching for too long.
+	CheckTarget func(*target.Target) error
 	// OnReturn, if not nil, hears each return once, as it is indexed. Backfilled returns come newest first.
 	// The load lacks its minions. OnReturn must be quick, and must not call the service.
 	OnReturn func(normalize.Load, normalize.Return)

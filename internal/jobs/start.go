@@ -18,7 +18,7 @@ import (
 // Start sends a job as the caller, once, and returns when the master has accepted it. The master decides
 // whether the caller may. With api.OutcomeUnknown the job may have started; with any other error it has not.
 func (s *Service) Start(ctx context.Context, caller *auth.Caller, r Request) (run *Run, err error) {
-	if r, err = r.resolved(s.Config.Current()); err != nil {
+	if r, err = r.resolved(s.Config.Current(), s.CheckTarget); err != nil {
 		return nil, err
 	}
 	if err := s.permit(ctx, caller, r); err != nil {
@@ -144,6 +144,8 @@ func (t *tracker) accept(ctx context.Context, run *Run, a acceptance, r Request,
 	}
 	j.setTimeouts(cmp.Or(r.Timeout, j.timeout), cmp.Or(r.GatherTimeout, j.gather))
 	j.learn(a.load, api.ReturnPending)
+	// The master's event may have trimmed the arguments, and does not mark a runner's keywords.
+	j.Load.Arg, j.Load.Masked = a.load.Arg, a.load.Masked
 	run.queue = slices.DeleteFunc(run.queue, func(d delivery) bool { return d.load.JID != run.JID })
 	if a.result != nil {
 		// The reply is whole, where the event may be trimmed.
