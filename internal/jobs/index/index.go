@@ -97,11 +97,11 @@ func hash(parts ...string) int64 {
 // latest is the last time that a place can stand for, with room to raise it.
 var latest = time.Unix(0, math.MaxInt64/10*9)
 
-// place is the first Seq at or after a time.
+// place is the first Seq at or after a time. No Seq is 0.
 func place(t time.Time) int64 {
 	switch {
 	case t.Unix() <= 0:
-		return 0
+		return 1
 	case t.After(latest):
 		return latest.UnixNano()
 	}

@@ -1,0 +1,205 @@
+package index
+
+import (
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
+
+	"github.com/saltgate/saltgate/api"
+	"github.com/saltgate/saltgate/internal/store"
+)
+
+func check(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func open(t testing.TB) *Index {
+	t.Helper()
+	db, err := store.Open(t.TempDir())
+	check(t, err)
+	t.Cleanup(func() { check(t, db.Close()) })
+	x, err := Open(t.Context(), db)
+	check(t, err)
+	return x
+}
+
+var (
+	epoch    = time.Date(2027, 1, 2, 0, 0, 0, 0, time.UTC)
+	kinds    = []api.JobKind{api.KindLocal, api.KindRunner}
+	funs     = []string{"test.ping", "test_ping", "state.apply", "state.sls,test.ping"}
+	owners   = []string{"ann", "bob", ""}
+	statuses = []api.JobStatus{api.JobRunning, api.JobSucceeded, api.JobFailed}
+	minions  = []string{"web1", "db1", "db2"}
+	labels   = []Term{MetadataTerm("env", "prod"), MetadataTerm("en", "vprod"), ParentTerm("1")}
+)
+
+func pick[T any](r *rand.Rand, from []T) T { return from[r.IntN(len(from))] }
+
+func some[T any](r *rand.Rand, from []T) []T {
+	return slices.DeleteFunc(slices.Clone(from), func(T) bool { return r.IntN(3) > 0 })
+}
+
+func maybe[T any](r *rand.Rand, from []T) (v T) {
+	if r.IntN(3) == 0 {
+		return pick(r, from)
+	}
+	return v
+}
+
+// model is what the index should hold, by jid.
+type model map[string]*Change
+
+// write adds jobs, and changes the shapes and terms of those that exist.
+func (m model) write(t *testing.T, x *Index, r *rand.Rand) {
+	changes := make([]Change, 40)
+	for i := range changes {
+		n := r.IntN(300)
+		c := Change{
+			JID: fmt.Sprint(n), Started: epoch.Add(time.Duration(n) * time.Minute), Body: []byte{1}, Terms: some(r, labels),
+			Shape: Shape{pick(r, kinds), pick(r, funs), pick(r, owners), pick(r, statuses), r.IntN(4) == 0},
+		}
+		all := slices.Clone(c.Terms)
+		for _, minion := range some(r, minions) {
+			c.Returns, all = append(c.Returns, Return{Minion: minion}), append(all, MinionTerm(minion))
+		}
+		if old := m[c.JID]; old != nil {
+			all = append(all, old.Terms...)
+		}
+		changes[i], m[c.JID] = c, &Change{JID: c.JID, Started: c.Started, Shape: c.Shape, Terms: all}
+	}
+	check(t, x.Write(t.Context(), changes))
+}
+
+func (m model) newest(f Filter) (jids []string) {
+	for _, c := range slices.SortedFunc(maps.Values(m), func(a, b *Change) int { return b.Started.Compare(a.Started) }) {
+		s := c.Shape
+		prefix, glob := strings.CutSuffix(f.Fun, "*")
+		fits := func(fun string) bool { return fun == f.Fun || glob && strings.HasPrefix(fun, prefix) }
+		if (f.Hidden || !s.Hidden) && (f.Kind == "" || f.Kind == s.Kind) && (f.Owner == "" || f.Owner == s.Owner) &&
+			(f.Fun == "" || slices.ContainsFunc(strings.Split(s.Fun, ","), fits)) &&
+			(len(f.Statuses) == 0 || slices.Contains(f.Statuses, s.Status)) &&
+			!c.Started.Before(f.Since) && (f.Until.IsZero() || c.Started.Before(f.Until)) &&
+			!slices.ContainsFunc(f.Terms, func(term Term) bool { return !slices.Contains(c.Terms, term) }) {
+			jids = append(jids, c.JID)
+		}
+	}
+	return jids
+}
+
+func randomFilter(r *rand.Rand) Filter {
+	times := []time.Time{epoch.Add(time.Hour), epoch.Add(3 * time.Hour)}
+	return Filter{
+		Shapes: Shapes{
+			Kind: maybe(r, kinds), Fun: maybe(r, []string{"test.ping", "test_ping", "state.*", "test%"}),
+			Owner: maybe(r, owners), Statuses: some(r, statuses), Hidden: r.IntN(2) == 0,
+		},
+		Terms: some(r, []Term{labels[0], labels[1], MinionTerm("web1")}), Since: maybe(r, times), Until: maybe(r, times),
+	}
+}
+
+func paged(t *testing.T, x *Index, f Filter) (jids []string) {
+	for {
+		rows, err := x.Page(t.Context(), f, 7)
+		if check(t, err); len(rows) == 0 {
+			return jids
+		}
+		for _, row := range rows {
+			jids, f.Before = append(jids, row.JID), row.Seq
+		}
+	}
+}
+
+func TestPagesAndCountsAgreeWithAModel(t *testing.T) {
+	x, m, r := open(t), model{}, rand.New(rand.NewPCG(1, 2))
+	for range 12 {
+		m.write(t, x, r)
+		var gone []int64
+		check(t, x.Each(t.Context(), func(row Row) {
+			if r.IntN(10) == 0 {
+				gone = append(gone, row.Seq)
+				delete(m, row.JID)
+			}
+		}))
+		check(t, x.Delete(t.Context(), gone))
+		check(t, x.Tidy(t.Context()))
+		for range 30 {
+			f := randomFilter(r)
+			if diff := cmp.Diff(m.newest(f), paged(t, x, f), cmpopts.EquateEmpty()); diff != "" {
+				t.Fatalf("the filter %+v gives other jobs (-want +got):\n%s", f, diff)
+			}
+			f.Terms, f.Since, f.Until = nil, epoch.Add(time.Hour), epoch.Add(3*time.Hour)
+			counts, err := x.Counts(t.Context(), f.Shapes, f.Since, f.Until)
+			check(t, err)
+			total := 0
+			for _, c := range counts {
+				total += c.Jobs
+			}
+			if want := len(m.newest(f)); total != want {
+				t.Fatalf("the filter %+v counts %d jobs, want %d", f, total, want)
+			}
+		}
+	}
+}
+
+// A scan of jobs or terms would grow with the history.
+func TestNoPlanScansTheHistory(t *testing.T) {
+	x, r := open(t), rand.New(rand.NewPCG(3, 4))
+	for range 200 {
+		f := randomFilter(r)
+		q := f.query(100)
+		plan, err := store.All(t.Context(), x.db, func(row store.Scanner) (step string, err error) {
+			err = row.Scan(new(int), new(int), new(int), &step)
+			return step, err
+		}, "EXPLAIN QUERY PLAN "+q.text.String(), q.args...)
+		check(t, err)
+		want := "SEARCH j USING INDEX jobs_shown (seq>? AND seq<?)"
+		switch {
+		case len(f.Terms) > 0:
+			want = "SEARCH j USING COVERING INDEX job_terms_by_term (term=? AND shape=? AND seq>? AND seq<?)"
+		case !f.any():
+			want = "SEARCH j USING COVERING INDEX jobs_by_shape (shape=? AND seq>? AND seq<?)"
+		case f.Hidden:
+			want = "SEARCH j USING INTEGER PRIMARY KEY (rowid>? AND rowid<?)"
+		}
+		scans := func(step string) bool { return strings.HasPrefix(step, "SCAN") && step != "SCAN s" }
+		if !slices.Contains(plan, want) || slices.ContainsFunc(plan, scans) {
+			t.Fatalf("the filter %+v has the plan %q, want %q and no scan", f, plan, want)
+		}
+	}
+}
+
+func TestJobsOfOneInstantAreAllKept(t *testing.T) {
+	x := open(t)
+	far := time.Date(9999, 1, 1, 0, 0, 0, 0, time.UTC)
+	var changes []Change
+	for i, started := range []time.Time{{}, {}, epoch, epoch, far, far} {
+		changes = append(changes, Change{JID: fmt.Sprint(i), Started: started, Body: []byte{1}})
+	}
+	check(t, x.Write(t.Context(), changes))
+	check(t, x.Write(t.Context(), changes))
+	if got := strings.Join(paged(t, x, Filter{}), ""); got != "543210" {
+		t.Errorf("the jobs are %s", got)
+	}
+}
+
+func TestAChangeWithoutABodyKeepsTheAnswer(t *testing.T) {
+	x := open(t)
+	for _, r := range []Return{{Minion: "a", Status: api.ReturnFailed, Body: []byte("x")}, {Minion: "a", Status: api.ReturnFailed, Predicted: true}} {
+		check(t, x.Write(t.Context(), []Change{{JID: "1", Started: epoch, Body: []byte{1}, Returns: []Return{r}}}))
+	}
+	got, err := x.Return(t.Context(), epoch.UnixNano(), "a")
+	check(t, err)
+	if diff := cmp.Diff(Return{Minion: "a", Status: api.ReturnFailed, Predicted: true, Answered: true, Body: []byte("x")}, got); diff != "" {
+		t.Error(diff)
+	}
+}
