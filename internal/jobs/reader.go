@@ -42,10 +42,5 @@ func (s *Service) read(ctx context.Context, call master.Call, r Request) (any, e
 	case err != nil:
 		return nil, err
 	}
-	if record, ok := normalize.FromEvent(e.Tag, e.Data); ok && len(record.Returns) == 1 {
-		if failure := normalize.Judge(record.Load, record.Returns[0]).Error; failure != nil {
-			return nil, api.MasterError.Errorf("%s failed: %s", call.Fun, failure.Message)
-		}
-	}
-	return e.Data.Get("return"), nil
+	return normalize.Result(e.Tag, e.Data)
 }
