@@ -68,11 +68,13 @@ func (a arguments) use(tgt *yaml.Node, hole bool) use {
 	if tgt != nil && (tgt.Value != "" || tgt.Style != 0 || tgt.Kind != yaml.ScalarNode || !hole) {
 		u.tgt = a.word(tgt)
 		u.value, _ = saltyaml.Decode(tgt)
-		u.known = !hole || tgt.Kind == yaml.ScalarNode
+		u.known = (!hole || tgt.Kind == yaml.ScalarNode) && !a.spansBranches(tgt)
 	}
 	words := a.bare
 	for _, arg := range a.named {
 		switch {
+		case arg.key.Value == "tgt" && arg.value != tgt:
+			u.known = false // There are several, from branches that may never meet.
 		case arg.key.Value == "delimiter":
 			u.delimiter = &keyword{name: a.word(arg.key), value: a.word(arg.value)}
 		case isKeyword(arg.key.Value):

@@ -102,6 +102,24 @@ func (d *document) word(n *yaml.Node) word {
 	return word{text: n.Value, offset: min(offset, len(d.file.text)), quoted: quoted}
 }
 
+// spansBranches reports whether a scalar is put together by loops or conditions, so that one rendering says little of it.
+func (d *document) spansBranches(n *yaml.Node) bool {
+	at := d.at(n.Line, n.Column)
+	_, first := d.origin(at)
+	for left := len(strings.Join(strings.Fields(n.Value), "")); left > 0 && at < len(d.rendering.text); at++ {
+		if d.work++; d.work > maxWork {
+			return true
+		}
+		if _, b := d.origin(at); b != first {
+			return true
+		}
+		if !strings.ContainsRune(blanks, rune(d.rendering.text[at])) {
+			left--
+		}
+	}
+	return false
+}
+
 // hasHole reports whether a hole lies between a key and the first line after its list.
 func (d *document) hasHole(key, list *yaml.Node) bool {
 	last := list

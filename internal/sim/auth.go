@@ -19,39 +19,60 @@ type caller struct {
 	rights *acl.Rights
 }
 
-// knowsPassword is the file eauth, over lines of name:password. No other eauth is modelled.
-func (m *Master) knowsPassword(load *value.Map) bool {
-	users, err := os.ReadFile(m.opts().Map("external_auth").Map("file").Text("^filename"))
-	if err != nil || load.Text("eauth") != "file" {
-		return false
-	}
-	for line := range strings.Lines(string(users)) {
-		name, password, _ := strings.Cut(strings.TrimSpace(line), ":")
-		if name == load.Text("username") && password != "" {
-			return sameSecret(password, load.Text("password"))
+// checkPassword gives the owner of a login, as the fields that its token would have, or nil.
+// It models the eauths file and sharedsecret, and saltgate's own, which adds groups to the latter.
+func (m *Master) checkPassword(load *value.Map) *value.Map {
+	eauth, password, secret := load.Text("eauth"), load.Text("password"), ""
+	owner := value.NewMap("name", load.Text("username"), "eauth", eauth)
+	switch eauth {
+	case "file":
+		secret = m.passwordOnFile(load.Text("username"))
+	case "sharedsecret":
+		secret = m.opts().Text("sharedsecret")
+	case "saltgate":
+		parsed, _ := value.ParseJSON([]byte(password))
+		fields, _ := parsed.(*value.Map)
+		password, secret = fields.Text("secret"), m.opts().Text("saltgate_eauth_secret")
+		if len(fields.List("groups")) > 0 {
+			owner.Set("groups", fields.Get("groups"))
 		}
 	}
-	return false
+	if secret == "" || !sameSecret(password, secret) || !m.opts().Map("external_auth").Has(eauth) {
+		return nil
+	}
+	return owner
+}
+
+// passwordOnFile reads the file eauth's lines of name:password.
+func (m *Master) passwordOnFile(user string) string {
+	users, _ := os.ReadFile(m.opts().Map("external_auth").Map("file").Text("^filename"))
+	for line := range strings.Lines(string(users)) {
+		if name, password, _ := strings.Cut(strings.TrimSpace(line), ":"); name == user {
+			return password
+		}
+	}
+	return ""
 }
 
 func sameSecret(a, b string) bool { return subtle.ConstantTimeCompare([]byte(a), []byte(b)) == 1 }
 
 // makeToken answers mk_token: the token, or "" for a failed login.
 func (m *Master) makeToken(load *value.Map) any {
-	if !m.knowsPassword(load) {
+	owner := m.checkPassword(load)
+	if owner == nil {
 		return ""
 	}
 	lifetime := m.conf.Load().TokenExpire
 	if asked, ok := value.Number(load.Get("token_expire")); ok && m.opts().Get("token_expire_user_override") == true {
 		lifetime = seconds(asked)
 	}
-	return m.issueToken(load.Text("username"), time.Now(), lifetime)
+	return m.issueToken(owner, time.Now(), lifetime)
 }
 
-func (m *Master) issueToken(name string, start time.Time, lifetime time.Duration) *value.Map {
-	token := value.NewMap("start", epoch(start), "expire", epoch(start.Add(lifetime)), "name", name, "eauth", "file", "token", randomHex(32))
+func (m *Master) issueToken(owner *value.Map, start time.Time, lifetime time.Duration) *value.Map {
+	token := merged(value.NewMap("start", epoch(start), "expire", epoch(start.Add(lifetime))), owner, value.NewMap("token", randomHex(32)))
 	if value.Truthy(m.opts().Get("keep_acl_in_token")) {
-		token.Set("auth_list", nil) // Only an eauth module's own ACL goes here, and the file eauth has none.
+		token.Set("auth_list", nil) // Only an eauth module's own ACL goes here, and none of these has one.
 	}
 	keep(m.path("token_dir", token.Text("token")), value.Pack(token))
 	return token
@@ -72,22 +93,24 @@ func (m *Master) token(text string) *value.Map {
 // identify finds who is behind a load, by the token or password in credentials, or else the root key.
 // kind is Salt's word for the way that was tried.
 func (m *Master) identify(load, credentials *value.Map) (who *caller, kind string) {
-	login := func(token master.Token) *caller { return &caller{token.Name, acl.For(m.opts(), token)} }
 	switch {
 	case credentials.Has("token"):
-		if token := m.token(credentials.Text("token")); token != nil {
-			who = login(master.Token{Name: token.Text("name"), Eauth: token.Text("eauth"), HasAuthList: token.Has("auth_list")})
-		}
-		return who, "token"
+		return m.callerOf(m.token(credentials.Text("token"))), "token"
 	case credentials.Has("eauth"):
-		if m.knowsPassword(credentials) {
-			who = login(master.Token{Name: credentials.Text("username"), Eauth: "file"})
-		}
-		return who, "eauth"
+		return m.callerOf(m.checkPassword(credentials)), "eauth"
 	case sameSecret(load.Text("key"), m.rootKey):
 		who = &caller{name: cmp.Or(load.Text("user"), m.conf.Load().User)}
 	}
 	return who, "user"
+}
+
+func (m *Master) callerOf(token *value.Map) *caller {
+	if token == nil {
+		return nil
+	}
+	return &caller{token.Text("name"), acl.For(m.opts(), master.Token{
+		Name: token.Text("name"), Eauth: token.Text("eauth"), Groups: value.Strings(token.Get("groups")), HasAuthList: token.Has("auth_list"),
+	})}
 }
 
 // admit checks a runner or wheel request. A bad login and a denial get the same refusal.

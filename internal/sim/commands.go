@@ -73,7 +73,7 @@ func (m *Master) commandLoad(c *clock, spec target.Spec, job Job) *value.Map {
 		"tgt_type", spec.Type, "ret", "", "user", cmp.Or(job.User, m.conf.Load().User))
 	kwargs := value.NewMap()
 	if job.User != "" {
-		kwargs.Set("token", m.issueToken(job.User, c.now(), m.conf.Load().TokenExpire).Get("token"))
+		kwargs.Set("token", m.issueToken(value.NewMap("name", job.User, "eauth", "file"), c.now(), m.conf.Load().TokenExpire).Get("token"))
 	}
 	if job.Metadata != nil {
 		kwargs.Set("metadata", job.Metadata)

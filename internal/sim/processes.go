@@ -11,11 +11,7 @@ import (
 )
 
 var processModule = module{
-	"cmd.run": {"cmd, **kwargs", "Pretends to run a command. Nothing is executed.", func(e *execution, a arguments) (any, error) {
-		stdout, stderr, code := e.shell(a.str("cmd"))
-		e.retcode = code
-		return strings.TrimSpace(stdout + "\n" + stderr), nil
-	}},
+	"cmd.run": {"cmd, python_shell=None, **kwargs", "Pretends to run a command. Nothing is executed.", runCommand},
 	"saltutil.running": {"", "Lists the jobs that are running.", func(e *execution, _ arguments) (any, error) {
 		running := []any{}
 		for _, p := range e.others() {
@@ -68,12 +64,36 @@ func (e *execution) other(jid string) *process {
 
 func (p *process) describe() *value.Map { return merged(value.NewMap("pid", p.pid), p.job) }
 
+const notFound = 127
+
+// runCommand has a shell only when asked. Without one, the line is a single program with its arguments.
+func runCommand(e *execution, a arguments) (any, error) {
+	if a.flag("python_shell") {
+		stdout, stderr, code := e.shell(a.str("cmd"))
+		e.retcode = code
+		return strings.TrimSpace(stdout + "\n" + stderr), nil
+	}
+	output, code, words := "", int64(notFound), commandWords(a.str("cmd"))
+	if len(words) > 0 && words[0] != "exit" {
+		output, code = e.command(words[0], words[1:])
+	}
+	if code == notFound {
+		return nil, raise(commandError, "Unable to run command '%s', reason: [Errno 2] No such file or directory", value.Repr(value.FromStrings(words)))
+	}
+	e.retcode = code
+	return output, nil
+}
+
+func commandWords(command string) []string {
+	return strings.Fields(strings.NewReplacer(`"`, "", "'", "").Replace(command))
+}
+
 // shell works out what a command line would print, for a few commands joined by ";".
 // It never starts a program.
 func (e *execution) shell(line string) (stdout, stderr string, code int64) {
 	var out, errs []string
 	for command := range strings.SplitSeq(line, ";") {
-		words := strings.Fields(strings.NewReplacer(`"`, "", "'", "").Replace(command))
+		words := commandWords(command)
 		if len(words) == 0 {
 			continue
 		}
@@ -115,5 +135,5 @@ func (e *execution) command(name string, args []string) (output string, code int
 		}
 		return grains.Text("kernel"), 0
 	}
-	return "/bin/sh: 1: " + name + ": not found", 127
+	return "/bin/sh: 1: " + name + ": not found", notFound
 }

@@ -131,9 +131,34 @@ func TestHighstateConverges(t *testing.T) {
 func TestCommandsAreNeverRun(t *testing.T) {
 	m := start(t, Options{}, nil)
 	path := filepath.Join(t.TempDir(), "made")
-	output, retcode := run(t, m, "cmd.run", "touch "+path)
+	output, retcode := run(t, m, "cmd.run", "touch "+path, "python_shell=True")
 	if _, err := os.Stat(path); err == nil || retcode != 127 {
 		t.Errorf("got %q with code %d, and the file's error is %v", output, retcode, err)
+	}
+}
+
+func TestCommandHasNoShellUnlessAsked(t *testing.T) {
+	m := start(t, Options{}, nil)
+	output, _ := run(t, m, "cmd.run", "echo a; echo b")
+	same(t, "output", output, "a; echo b")
+	_, retcode := run(t, m, "cmd.run", "exit 3")
+	same(t, "return code", retcode, int64(1))
+}
+
+func TestSharedSecretsAndGroups(t *testing.T) {
+	m := start(t, Options{Config: `{sharedsecret: one, saltgate_eauth_secret: two,
+external_auth: {sharedsecret: {ann: [test.ping]}, saltgate: {ops%: [test.ping]}}}`}, nil)
+	for _, c := range []struct{ eauth, password, want string }{
+		{"sharedsecret", "one", "'jid'"},
+		{"sharedsecret", "two", "AuthenticationError"},
+		{"saltgate", `{"secret": "two", "groups": ["ops"]}`, "'jid'"},
+		{"saltgate", `{"secret": "two"}`, "AuthorizationError"},
+		{"saltgate", "two", "AuthenticationError"},
+	} {
+		token := request(t, m, value.NewMap("cmd", "mk_token", "eauth", c.eauth, "username", "ann", "password", c.password)).Text("token")
+		if got := value.Repr(request(t, m, publishLoad(token, "web1", "test.ping"))); !strings.Contains(got, c.want) {
+			t.Errorf("%v: got %s", c, got)
+		}
 	}
 }
 

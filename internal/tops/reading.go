@@ -24,6 +24,8 @@ type reading struct {
 	// template gives the data of a file that needs a minion.
 	template func(file top.File, text []byte) (any, error)
 	read     []api.TopFile
+	// unparsable says that a file which is no template has failed.
+	unparsable bool
 }
 
 func (s Service) reading(ctx context.Context, caller *auth.Caller, saltenv string) (*reading, error) {
@@ -61,6 +63,7 @@ func (r *reading) Render(file top.File) (any, error) {
 	if needsMinion {
 		return r.template(file, text)
 	}
+	r.unparsable = err != nil
 	return data, err
 }
 

@@ -39,7 +39,11 @@ func (s Service) Top(ctx context.Context, caller *auth.Caller, saltenv string) (
 	answer := api.Top{TopSources: sources}
 	answer.NeedsMinion = slices.ContainsFunc(sources.Files, func(f api.TopFile) bool { return f.NeedsMinion })
 	switch {
-	case err != nil || answer.NeedsMinion:
+	case err != nil:
+	case answer.NeedsMinion:
+		if !r.unparsable {
+			answer.Error = nil // The template may replace the section that is at fault.
+		}
 	case read == nil:
 		answer.Items = &[]api.TopEntry{}
 	default:

@@ -45,7 +45,7 @@ var story = []episode{
 	{when: 0.90, edit: &edit{"pillar/site.sls", "2.13.2", "2.14.0"}},
 	{when: 0.9001, job: sim.Job{Fun: "state.orchestrate", Arg: []any{"orch.deploy"}, User: "admin"}, children: 3},
 	{when: 0.95, job: sim.Job{Tgt: "*", Fun: "state.apply"}},
-	{when: 0.97, job: sim.Job{Tgt: "prod-db", TgtType: "nodegroup", Fun: "cmd.run", Arg: []any{"pg_isreddy"}, User: "admin"}},
+	{when: 0.97, job: sim.Job{Tgt: "prod-db", TgtType: "nodegroup", Fun: "cmd.run", Arg: []any{"pg_isreddy", "python_shell=True"}, User: "admin"}},
 	{when: 0.998, edit: &edit{"salt/ssh/files/sshd_config", "MaxAuthTries 6", "MaxAuthTries 3"}},
 	{when: 1, job: sim.Job{Tgt: "env:staging", TgtType: "grain", Fun: "state.apply", Arg: []any{"test=True"}, User: "admin", Metadata: ticket("SEC-77")}},
 }

@@ -41,3 +41,18 @@ listed:
 
 peers: {{ salt['mine.get']('G@role:db and I@env:prod', 'x', tgt_type='Compound') }}
 groups: {{ salt['publish.publish']('webs', 'test.ping', None, 'node') }}
+
+joined:
+  salt.state:
+    - tgt: {% for r in roles %}G@role:{{ r }}{% if not loop.last %} or {% endif %}{% endfor %}
+    - tgt_type: compound
+
+either:
+  salt.state:
+    {% if by_role %}
+    - tgt: role:db
+    - tgt_type: grain
+    {% endif %}
+    {% if not by_role %}
+    - tgt: db*
+    {% endif %}
