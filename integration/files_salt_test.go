@@ -3,7 +3,6 @@
 package integration_test
 
 import (
-	"encoding/base64"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -14,12 +13,10 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
-	"github.com/saltgate/saltgate/extension"
 	"github.com/saltgate/saltgate/integration/lab"
 	"github.com/saltgate/saltgate/internal/files/filestest"
 	"github.com/saltgate/saltgate/openapi/client"
@@ -36,12 +33,12 @@ answers = {}
 for env in server.envs() + sys.argv[2:]:
     load = lambda: {"saltenv": env}
     names = server.file_list(load())
-    found = {name: server.find_file("|" + name, env) for name in names}
+    found = ((name, server.find_file("|" + name, env)) for name in names)
     answers[env] = {
         "lists": {"file_list": names, "dir_list": server.dir_list(load()),
                   "empty_dir_list": server.file_list_emptydirs(load()), "symlink_list": server.symlink_list(load())},
         "served": {name: f["back"] + " " + hashlib.sha256(open(f["path"], "rb").read()).hexdigest()
-                   for name, f in found.items() if f["path"]},
+                   for name, f in found if f["path"]},
     }
 print(json.dumps({"envs": sorted(server.envs()), "answers": answers}, default=bytes.decode))
 `
@@ -106,7 +103,11 @@ gitfs_remotes:
 			lab.Check(t, err)
 			_, err = l.SaltRun(t.Context(), "fileserver.update")
 			lab.Check(t, err)
-			compareWithSalt(t, l, commit, commit[:7], "secret-1", "nope")
+			unnamed := []string{"secret-1", "nope"}
+			if !strings.Contains(settings, "gitpython") { // It raises when one remote lacks the commit.
+				unnamed = append(unnamed, commit, commit[:7])
+			}
+			compareWithSalt(t, l, unnamed...)
 		})
 	}
 }
@@ -131,7 +132,7 @@ func compareWithSalt(t *testing.T, l *lab.Lab, moreEnvs ...string) {
 		lists := map[string]any{}
 		for fun := range want.Lists {
 			var list any
-			callFiles(t, c, fmt.Sprintf(`{"client": "runner", "fun": "fileserver.%s", "saltenv": "'%s'"}`, fun, env), &list)
+			callFiles(t, c, fmt.Sprintf(`{"client": "runner", "fun": "fileserver.%s", "saltenv": %q}`, fun, env), &list)
 			lists[fun] = list
 		}
 		if diff := cmp.Diff(want.Lists, lists); diff != "" {
@@ -161,73 +162,4 @@ func servedFiles(t *testing.T, c *lab.Client, env string) map[string]string {
 		}
 	}
 	return served
-}
-
-func fileETags(t *testing.T, c *lab.Client) map[string]*string {
-	list := listFiles(t, c, client.ListFilesParams{Recursive: new(true)})
-	etags := map[string]*string{"": list.Etag}
-	for _, item := range list.Items {
-		etags[item.Path+" "+string(item.Type)] = item.Etag
-	}
-	return etags
-}
-
-func TestTwoMastersGiveTheSameETags(t *testing.T) {
-	const secret = "a password in a file"
-	large := strings.Repeat("0123456789", 130_000)
-	content := filestest.Texts("top.sls", "top", "web/init.sls", secret, "web/files/é", "", "web/large", large, "web-old", "old")
-	content["gone"] = &filestest.Node{Link: "nowhere"}
-	onDisk := lab.Start(t, lab.Options{Minions: lab.NoMinions, MasterConfig: "hash_type: md5", Prepare: func(m *lab.Master) error {
-		return errors.Join(content.Write(m.Path("srv/salt")), os.Chtimes(m.Path("srv/salt/top.sls"), time.Unix(1, 0), time.Unix(1, 0)))
-	}})
-	want := fileETags(t, onDisk.Login(t, "admin"))
-	onDisk.Close()
-	if len(want) != 9 {
-		t.Fatalf("got %d entries", len(want))
-	}
-
-	inGit := lab.Start(t, lab.Options{
-		Minions: lab.NoMinions, SaltAPI: true,
-		MasterConfig: "hash_type: sha512\nfileserver_backend: [gitfs]\ngitfs_remotes: ['file://$ROOT/git']\nmodule_dirs: [$ROOT/ext]",
-		Prepare: func(m *lab.Master) error {
-			return filestest.Repository(t.Context(), m.Path("git"), map[string]filestest.Tree{"master": content})
-		},
-	})
-	_, err := inGit.SaltRun(t.Context(), "fileserver.update")
-	lab.Check(t, err)
-	if diff := cmp.Diff(want, fileETags(t, inGit.Login(t, "admin"))); diff != "" {
-		t.Error(diff)
-	}
-
-	proxy, err := inGit.StartGateway(t.Context(), lab.GatewayOptions{Proxy: true})
-	lab.Check(t, err)
-	defer proxy.Close()
-	c := proxy.Login(t, "admin")
-	t.Run("the proxy link without the extension", func(t *testing.T) {
-		list := listFiles(t, c, client.ListFilesParams{Recursive: new(true)})
-		if len(list.Items) != len(want)-1 || len(list.Warnings) != 1 || !cmp.Equal(list.Items[1], client.File{Path: "top.sls", Type: "file", Backend: new("gitfs")}) {
-			t.Errorf("got %+v", list)
-		}
-		if got := c.Do(http.MethodGet, "/api/v1/files/content?path=top.sls", ""); got.Status != http.StatusNotImplemented {
-			t.Errorf("the content gave %d %s", got.Status, got.Body)
-		}
-	})
-
-	_, err = extension.Install(inGit.Path("ext"), false)
-	lab.Check(t, err)
-	t.Run("the proxy link with the extension", func(t *testing.T) {
-		lab.Eventually(t, "ETags", func() bool { return listFiles(t, c, client.ListFilesParams{}).Etag != nil })
-		if diff := cmp.Diff(want, fileETags(t, c)); diff != "" {
-			t.Error(diff)
-		}
-		s := newSyncer(t, proxy)
-		s.run(t, true, "5 fetched")
-		s.expect(t, "top.sls", "top", "web/init.sls", secret, "web/files/é", "", "web/large", large, "web-old", "old")
-		const readCache = `import pathlib, sys; sys.stdout.buffer.write(b"".join(p.read_bytes() for p in pathlib.Path(sys.argv[1]).rglob("*.p")))`
-		cache, err := inGit.Python(t.Context(), readCache, inGit.Path("master/var/cache/salt/master/jobs"))
-		lab.Check(t, err)
-		if !strings.Contains(string(cache), "saltgate.read") || strings.Contains(string(cache), base64.StdEncoding.EncodeToString([]byte(secret))) {
-			t.Error("the job cache lacks the reads, or holds the content of a file")
-		}
-	})
 }

@@ -62,7 +62,7 @@ func (b *Backend) pages(ctx context.Context, env string, last listing) (now list
 }
 
 // namesOnly lists an environment with the runners that every master has.
-func (b *Backend) namesOnly(ctx context.Context, env string) (listing, error) {
+func (b *Backend) namesOnly(ctx context.Context, env string, why error) (listing, error) {
 	var files, dirs []string
 	backends := b.names
 	group, ctx := errgroup.WithContext(ctx)
@@ -85,7 +85,7 @@ func (b *Backend) namesOnly(ctx context.Context, env string) (listing, error) {
 		meta.Backend = backends[0]
 	}
 	layer := newBuilder()
-	layer[""].Warnings = []string{fmt.Sprintf("the files of %s have no size, time or ETag without saltgate's extension: %s", strings.Join(backends, ", "), advice)}
+	layer[""].Warnings = []string{fmt.Sprintf("the files of %s have no size, time or ETag, since %v: %s", strings.Join(backends, ", "), why, advice)}
 	for _, path := range dirs {
 		layer.add(path, true, meta)
 	}

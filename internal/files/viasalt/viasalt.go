@@ -6,8 +6,8 @@ package viasalt
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -24,7 +24,7 @@ const (
 	advice  = "run `saltgate extension install FILE_ROOT` and `salt-run saltutil.sync_all`, and on the proxy link allow saltgate's account the runners saltgate.*"
 )
 
-var errNoExtension = errors.New("the master lacks saltgate's extension")
+var errNoExtension = errors.New("saltgate's extension does not answer")
 
 // Backend stands for some or all of the master's backends.
 type Backend struct {
@@ -84,7 +84,7 @@ func (b *Backend) listing(ctx context.Context, env string) (listing, error) {
 	found, err := b.layers.Get(env, func() *answer[listing] { return &answer[listing]{} }).get(func(last listing) (listing, error) {
 		now, err := b.manifest(ctx, env, last)
 		if errors.Is(err, errNoExtension) {
-			return b.namesOnly(ctx, env)
+			return b.namesOnly(ctx, env, err)
 		}
 		return now, err
 	})
@@ -140,8 +140,8 @@ func (b *Backend) list(ctx context.Context, fun string, kwargs ...any) ([]string
 // extension runs a function of the extension's runner.
 func (b *Backend) extension(ctx context.Context, fun string, kwargs ...any) (*value.Map, error) {
 	result, err := b.run(ctx, fun, append(kwargs, "version", int64(protocol))...)
-	if errors.Is(err, api.Forbidden) || err != nil && strings.Contains(err.Error(), "is not available") {
-		return nil, errNoExtension
+	if errors.Is(err, api.Forbidden) || errors.Is(err, api.MasterError) {
+		return nil, fmt.Errorf("%w (%.300s)", errNoExtension, err.Error())
 	}
 	if err != nil {
 		return nil, err
