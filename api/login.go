@@ -21,29 +21,53 @@ type Login struct {
 	ExpiresAt time.Time `json:"expires_at"`
 }
 
+// LoginOptions says how one can log in.
+type LoginOptions struct {
+	// Eauths are the master's authentication modules that take a password.
+	Eauths []string `json:"eauths"`
+	// SSO says that a browser can sign in at /sso/login?return_to=/ui/PAGE.
+	SSO bool `json:"sso"`
+}
+
 // Me describes the caller.
 type Me struct {
 	User      string    `json:"user" example:"admin"`
 	Eauth     string    `json:"eauth" example:"file"`
 	Groups    []string  `json:"groups"`
 	ExpiresAt time.Time `json:"expires_at"`
+	// Token is the name of the API token that the request came with.
+	Token *string `json:"token"`
 	// ACL is the list of external_auth rules that apply to the caller now.
 	ACL json.RawMessage `json:"acl"`
 	Can Permissions     `json:"can"`
 }
 
-// Permissions says which reads and kinds of job are open to the caller.
+// Permissions says what is worth offering the caller. For jobs it heeds netapi_enable_clients, and the master has the last word.
 type Permissions struct {
 	// ReadAllJobs is false for a caller who sees only their own jobs.
 	ReadAllJobs bool `json:"read_all_jobs"`
+	// ReadMinions is true if any minion may show in the inventory or a preview.
+	ReadMinions bool `json:"read_minions"`
 	ReadKeys    bool `json:"read_keys"`
 	ListFiles   bool `json:"list_files"`
 	// ReadFiles covers the content of files and top files.
 	ReadFiles bool `json:"read_files"`
 	// ReadAllEvents is false for a caller who hears only of jobs that they may read.
 	ReadAllEvents bool `json:"read_all_events"`
-	// Everything is true for a caller with `.*`, `@runner` and `@wheel`.
+	// Everything is true for a caller with `.*`, `@runner` and `@wheel`, who also reads the audit trail.
 	Everything bool `json:"everything"`
+
+	RunLocal    bool `json:"run_local"`
+	RunRollouts bool `json:"run_rollouts"`
+	RunRunner   bool `json:"run_runner"`
+	RunWheel    bool `json:"run_wheel"`
+	KillJobs    bool `json:"kill_jobs"`
+	AcceptKeys  bool `json:"accept_keys"`
+	RejectKeys  bool `json:"reject_keys"`
+	DeleteKeys  bool `json:"delete_keys"`
+
+	CreateTokens      bool `json:"create_tokens"`
+	CreateWriteTokens bool `json:"create_write_tokens"`
 }
 
 // Health is the answer of /healthz and /readyz.

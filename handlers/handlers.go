@@ -3,28 +3,29 @@
 package handlers
 
 import (
-	"fmt"
 	"log/slog"
-	"net"
 	"net/http"
-	"runtime/debug"
+	"net/netip"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/labstack/echo/v4"
 	"github.com/swaggest/swgui"
 	"github.com/swaggest/swgui/v5emb"
 
-	"github.com/saltgate/saltgate/api"
 	v1 "github.com/saltgate/saltgate/handlers/v1"
+	"github.com/saltgate/saltgate/internal/audit"
 	"github.com/saltgate/saltgate/internal/auth"
+	"github.com/saltgate/saltgate/internal/sso"
 	"github.com/saltgate/saltgate/openapi"
 )
 
 // Options are the parts of the server.
 type Options struct {
-	Auth      *auth.Service
+	Auth *auth.Service
+	// SSO is nil unless single sign-on is set up.
+	SSO       *sso.Service
+	Trail     *audit.Trail
 	Resources []v1.Resource
 	// SaltAPI gets every path that is not saltgate's own.
 	SaltAPI http.Handler
@@ -32,24 +33,31 @@ type Options struct {
 	Checks []Check
 	// AuthorizedIPs, if not empty, are the only addresses that may use /api/v1.
 	AuthorizedIPs []string
-	Log           *slog.Logger
+	// TrustedProxies may say who the client is.
+	TrustedProxies []netip.Prefix
+	// CORSOrigins are the sites whose pages may call /api/v1.
+	CORSOrigins []string
+	Log         *slog.Logger
 }
 
 // ownPaths are the trees that Echo serves.
-var ownPaths = []string{v1.Prefix, "/docs", "/openapi.json", "/healthz", "/readyz"}
+var ownPaths = []string{v1.Prefix, "/sso", "/docs", "/openapi.json", "/healthz", "/readyz"}
 
 // New gives the handler of the whole server.
 func New(o Options) (http.Handler, error) {
-	e, err := Router(o)
+	e, err := router(o)
 	if err != nil {
 		return nil, err
 	}
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		believeProxies(o.TrustedProxies, r)
+		r = r.WithContext(audit.WithOrigin(r.Context(), clientAddress(r)))
+		w = refusalRecorder{w, r, o.Trail}
 		own := slices.ContainsFunc(ownPaths, func(prefix string) bool {
 			rest, ok := strings.CutPrefix(r.URL.Path, prefix)
 			return ok && (rest == "" || rest[0] == '/')
 		})
-		if own || o.SaltAPI == nil {
+		if own {
 			e.ServeHTTP(w, r)
 		} else {
 			o.SaltAPI.ServeHTTP(w, r)
@@ -57,11 +65,23 @@ func New(o Options) (http.Handler, error) {
 	}), nil
 }
 
-// Router gives the routes of everything but the salt-api dialect.
-func Router(o Options) (*echo.Echo, error) {
+// router gives the routes of everything but the salt-api dialect.
+func router(o Options) (*echo.Echo, error) {
 	e := echo.New()
 	e.HTTPErrorHandler = v1.ErrorHandler(o.Log)
 	e.Use(logRequests(o.Log), recoverPanics, setHeaders, onlyFrom(o.AuthorizedIPs))
+	if len(o.CORSOrigins) > 0 {
+		cors, err := allowOrigins(o.CORSOrigins)
+		if err != nil {
+			return nil, err
+		}
+		e.Use(cors)
+	}
+	if o.SSO != nil {
+		steps := signOn{o.SSO, o.Trail}
+		e.GET("/sso/login", steps.begin)
+		e.GET(SSOCallback, steps.finish)
+	}
 
 	read := []string{http.MethodGet, http.MethodHead}
 	docs := echo.WrapHandler(v5emb.NewHandlerWithConfig(swgui.Config{
@@ -74,54 +94,4 @@ func Router(o Options) (*echo.Echo, error) {
 	e.Match(read, "/healthz", health(nil))
 	e.Match(read, "/readyz", health(o.Checks))
 	return e, v1.Mount(e, o.Auth, o.Resources...)
-}
-
-// logRequests logs by route, as paths and queries hold what users typed.
-func logRequests(log *slog.Logger) echo.MiddlewareFunc {
-	return func(next echo.HandlerFunc) echo.HandlerFunc {
-		return func(c echo.Context) error {
-			start := time.Now()
-			if err := next(c); err != nil {
-				c.Error(err)
-			}
-			log.Debug("request", "method", c.Request().Method, "route", c.Path(), "status", c.Response().Status, "took", time.Since(start))
-			return nil
-		}
-	}
-}
-
-func recoverPanics(next echo.HandlerFunc) echo.HandlerFunc {
-	return func(c echo.Context) (err error) {
-		defer func() {
-			if cause := recover(); cause != nil {
-				err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
-			}
-		}()
-		return next(c)
-	}
-}
-
-func setHeaders(next echo.HandlerFunc) echo.HandlerFunc {
-	return func(c echo.Context) error {
-		header := c.Response().Header()
-		header.Set(echo.HeaderXContentTypeOptions, "nosniff")
-		header.Set(echo.HeaderXFrameOptions, "DENY")
-		header.Set(echo.HeaderCacheControl, "no-store")
-		return next(c)
-	}
-}
-
-// onlyFrom applies rest_cherrypy's authorized_ips, so that /api/v1 is no way round it.
-func onlyFrom(addresses []string) echo.MiddlewareFunc {
-	return func(next echo.HandlerFunc) echo.HandlerFunc {
-		return func(c echo.Context) error {
-			if len(addresses) == 0 || !strings.HasPrefix(c.Path(), v1.Prefix) {
-				return next(c)
-			}
-			if host, _, _ := net.SplitHostPort(c.Request().RemoteAddr); !slices.Contains(addresses, host) {
-				return api.Forbidden.Errorf("the address %s is not in rest_cherrypy's authorized_ips", host)
-			}
-			return next(c)
-		}
-	}
 }

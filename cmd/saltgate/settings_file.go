@@ -15,8 +15,19 @@ import (
 // settingsFile gives flags their values from a YAML file, in which data_dir or data-dir stands for --data-dir.
 type settingsFile map[string]string
 
+// words is a setting's text, or a list's items.
+type words []string
+
+func (w *words) UnmarshalYAML(node *yaml.Node) error {
+	if node.Kind == yaml.ScalarNode {
+		*w = words{node.Value}
+		return nil
+	}
+	return node.Decode((*[]string)(w))
+}
+
 func readSettingsFile(r io.Reader) (kong.Resolver, error) {
-	var written map[string]string
+	var written map[string]words
 	if err := yaml.NewDecoder(r).Decode(&written); err != nil && !errors.Is(err, io.EOF) {
 		return nil, fmt.Errorf("--config: %w", err)
 	}
@@ -26,7 +37,7 @@ func readSettingsFile(r io.Reader) (kong.Resolver, error) {
 		if _, twice := file[name]; twice {
 			return nil, fmt.Errorf("--config: the setting %q is given twice", key)
 		}
-		file[name] = setting
+		file[name] = strings.Join(setting, ",")
 	}
 	return file, nil
 }

@@ -8,18 +8,21 @@ import (
 	"github.com/saltgate/saltgate/api"
 	"github.com/saltgate/saltgate/internal/auth"
 	"github.com/saltgate/saltgate/internal/master"
-	"github.com/saltgate/saltgate/normalize/value"
 )
 
 // Logins serves logging in and out.
 type Logins struct {
 	Service *auth.Service
+	// SSO says that single sign-on is set up.
+	SSO bool
 }
 
 // Routes lists the operations.
 func (h Logins) Routes() []Route {
 	return []Route{
 		{http.MethodPost, "/login", h.login},
+		{http.MethodGet, "/login/options", h.options},
+		{http.MethodPost, "/session", h.session},
 		{http.MethodPost, "/logout", h.logout},
 		{http.MethodGet, "/me", h.me},
 	}
@@ -32,19 +35,55 @@ func (h Logins) Routes() []Route {
 // @Param		body	body		api.LoginRequest	true	"The credentials"
 // @Success		200		{object}	api.Login
 // @Failure		401		{object}	api.Problem	"The master refused the credentials"
+// @Failure		429		{object}	api.Problem	"Too many logins from this address have failed"
 // @x-public	true
 // @Router		/login [post]
 func (h Logins) login(c echo.Context) error {
-	var request api.LoginRequest
-	if err := readBody(c, &request); err != nil {
-		return err
-	}
-	credentials := master.Credentials{Eauth: request.Eauth, Username: request.Username, Password: request.Password}
-	login, err := h.Service.Login(c.Request().Context(), credentials, c.Request().RemoteAddr)
+	login, err := h.withPassword(c)
 	if err != nil {
 		return err
 	}
 	return c.JSON(http.StatusOK, api.Login{Token: login.JWT, ExpiresAt: login.Caller.ExpiresAt()})
+}
+
+// @ID			createSession
+// @Summary		Log a browser in
+// @Description	Is login for a page that saltgate serves. The token goes into an HttpOnly cookie, which other sites cannot use.
+// @Tags		login
+// @Param		body	body		api.LoginRequest	true	"The credentials"
+// @Success		200		{object}	api.Me
+// @Failure		401		{object}	api.Problem	"The master refused the credentials"
+// @x-public	true
+// @Router		/session [post]
+func (h Logins) session(c echo.Context) error {
+	if sameSite.Check(c.Request()) != nil {
+		return errCrossSite
+	}
+	login, err := h.withPassword(c)
+	if err != nil {
+		return err
+	}
+	SetSession(c, login)
+	return c.JSON(http.StatusOK, h.Service.Describe(login.Caller))
+}
+
+func (h Logins) withPassword(c echo.Context) (auth.Login, error) {
+	var request api.LoginRequest
+	if err := readBody(c, &request); err != nil {
+		return auth.Login{}, err
+	}
+	credentials := master.Credentials{Eauth: request.Eauth, Username: request.Username, Password: request.Password}
+	return h.Service.Login(c.Request().Context(), credentials, c.Request().RemoteAddr)
+}
+
+// @ID			getLoginOptions
+// @Summary		Tell how one can log in
+// @Tags		login
+// @Success		200	{object}	api.LoginOptions
+// @x-public	true
+// @Router		/login/options [get]
+func (h Logins) options(c echo.Context) error {
+	return c.JSON(http.StatusOK, api.LoginOptions{Eauths: h.Service.Eauths(), SSO: h.SSO})
 }
 
 // @ID			logout
@@ -57,6 +96,7 @@ func (h Logins) logout(c echo.Context) error {
 	if err := h.Service.Logout(c.Request().Context(), caller(c)); err != nil {
 		return err
 	}
+	SetSession(c, auth.Login{})
 	return c.NoContent(http.StatusNoContent)
 }
 
@@ -66,14 +106,5 @@ func (h Logins) logout(c echo.Context) error {
 // @Success	200	{object}	api.Me
 // @Router	/me [get]
 func (h Logins) me(c echo.Context) error {
-	who := caller(c)
-	rights := who.Rights()
-	return c.JSON(http.StatusOK, api.Me{
-		User: who.Name, Eauth: who.Eauth, Groups: append([]string{}, who.Groups...), ExpiresAt: who.ExpiresAt(),
-		ACL: value.JSON(rights.List()),
-		Can: api.Permissions{
-			ReadAllJobs: rights.ReadsAllJobs(), ReadKeys: rights.ReadsKeys(), ListFiles: rights.ListsFiles(),
-			ReadFiles: rights.ReadsFiles(), ReadAllEvents: rights.ReadsAllEvents(), Everything: rights.Full(),
-		},
-	})
+	return c.JSON(http.StatusOK, h.Service.Describe(caller(c)))
 }

@@ -1,6 +1,8 @@
 package v1
 
 import (
+	"context"
+	"net/http"
 	"net/url"
 	"strconv"
 	"strings"
@@ -9,6 +11,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/saltgate/saltgate/api"
+	"github.com/saltgate/saltgate/internal/auth"
 )
 
 const (
@@ -67,6 +70,20 @@ func (q *query) time(name string) time.Time {
 		q.refuse(name, "an RFC 3339 time with its zone, such as 2027-01-02T15:04:05Z")
 	}
 	return t
+}
+
+// servePage answers with a page of a list that has no filters.
+func servePage[T any](c echo.Context, page func(ctx context.Context, caller *auth.Caller, cursor string, limit int) (T, error)) error {
+	q := readQuery(c)
+	limit := q.limit()
+	if q.err != nil {
+		return q.err
+	}
+	list, err := page(c.Request().Context(), caller(c), q.Get("cursor"), limit)
+	if err != nil {
+		return err
+	}
+	return c.JSON(http.StatusOK, list)
 }
 
 // pathParam gives a part of the path, decoded. Echo leaves it encoded when the path holds an escaped slash.

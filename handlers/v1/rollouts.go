@@ -78,16 +78,7 @@ func (h Rollouts) create(c echo.Context) error {
 // @Success		200		{object}	api.RolloutList
 // @Router		/rollouts [get]
 func (h Rollouts) list(c echo.Context) error {
-	q := readQuery(c)
-	limit := q.limit()
-	if q.err != nil {
-		return q.err
-	}
-	list, err := h.Service.List(c.Request().Context(), caller(c), q.Get("cursor"), limit)
-	if err != nil {
-		return err
-	}
-	return c.JSON(http.StatusOK, list)
+	return servePage(c, h.Service.List)
 }
 
 // @ID		getRollout

@@ -17,11 +17,8 @@
 package v1
 
 import (
-	"strings"
-
 	"github.com/labstack/echo/v4"
 
-	"github.com/saltgate/saltgate/api"
 	"github.com/saltgate/saltgate/internal/auth"
 )
 
@@ -62,27 +59,4 @@ func Mount(e *echo.Echo, logins *auth.Service, resources ...Resource) error {
 		}
 	}
 	return nil
-}
-
-const callerKey = "caller"
-
-func authenticate(logins *auth.Service, next echo.HandlerFunc) echo.HandlerFunc {
-	return func(c echo.Context) error {
-		scheme, token, _ := strings.Cut(c.Request().Header.Get(echo.HeaderAuthorization), " ")
-		if !strings.EqualFold(scheme, "Bearer") {
-			return api.Unauthenticated.Errorf("log in with POST %s/login, and send the token as \"Authorization: Bearer TOKEN\"", Prefix)
-		}
-		who, err := logins.Authenticate(c.Request().Context(), strings.TrimSpace(token))
-		if err != nil {
-			return err
-		}
-		c.Set(callerKey, who)
-		return next(c)
-	}
-}
-
-// caller is who sent the request. It is nil only on a public route.
-func caller(c echo.Context) *auth.Caller {
-	who, _ := c.Get(callerKey).(*auth.Caller)
-	return who
 }

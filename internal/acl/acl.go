@@ -6,6 +6,7 @@ package acl
 import (
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/saltgate/saltgate/internal/master"
 	"github.com/saltgate/saltgate/normalize/pyre"
@@ -102,6 +103,17 @@ func holdersFor(entries *value.Map, token master.Token, permissive bool) (holder
 		holders = append(holders, "*")
 	}
 	return holders, true
+}
+
+// NamesOnlyItself reports whether a token's name picks no entry of external_auth but its own.
+func NamesOnlyItself(settings *value.Map, token master.Token) bool {
+	for holder := range settings.Map("external_auth").Map(token.Eauth).Named() {
+		if holder != token.Name && exprMatch(holder, token.Name) {
+			return false
+		}
+	}
+	// A dot and a plus, which mail addresses have, can reach only names that are nearly the same.
+	return !strings.ContainsAny(token.Name, `*?[](){}|\^$%`) && !strings.Contains(token.Name, ".+") && !strings.ContainsFunc(token.Name, unicode.IsControl)
 }
 
 // iterate gives what Python's list.extend takes from v: a string's characters, a map's keys.

@@ -1,6 +1,7 @@
 package acl
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/saltgate/saltgate/internal/master"
@@ -12,6 +13,14 @@ func (r *Rights) Runner(call master.Call) bool { return r.onMaster("runner", cal
 // Wheel reports whether the master would allow the wheel call.
 // Its limits see the arguments that the request holds under kwarg.arg and kwarg.kwarg.
 func (r *Rights) Wheel(call master.Call) bool { return r.onMaster("wheel", call) }
+
+// RunsOnMaster reports whether any function of a kind, runner or wheel, may be allowed.
+// A rule such as @jobs does not say which kind its module is, so it counts for both.
+func (r *Rights) RunsOnMaster(kind string) bool {
+	return slices.ContainsFunc(r.rules, func(rule rule) bool {
+		return rule.namesKind(kind) || (strings.HasPrefix(rule.word, "@") && !rule.namesKind("runner") && !rule.namesKind("wheel"))
+	})
+}
 
 // onMaster follows CkMinions.spec_check.
 func (r *Rights) onMaster(kind string, call master.Call) bool {

@@ -52,6 +52,13 @@ func (r *Rights) Local(call master.Call) Minions {
 	return r.minionsOf(func(rule rule) bool { return rule.allows(call) })
 }
 
+// RunsOn gives the minions on which any function is allowed.
+func (r *Rights) RunsOn() Minions {
+	return r.minionsOf(func(rule rule) bool {
+		return slices.ContainsFunc(rule.grants, func(g grant) bool { return g.fun.Regexp != nil })
+	})
+}
+
 func (r *Rights) minionsOf(chosen func(rule) bool) (set Minions) {
 	for _, rule := range r.rules {
 		switch {

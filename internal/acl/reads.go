@@ -29,9 +29,7 @@ func (r *Rights) workOutReads() reads {
 		full:     r.hasEverything(),
 		grains:   cached("grains.items", "cache.grains"),
 		pillar:   cached("pillar.items", "cache.pillar"),
-		ids: r.minionsOf(func(rule rule) bool {
-			return slices.ContainsFunc(rule.grants, func(g grant) bool { return g.fun.Regexp != nil })
-		}),
+		ids:      r.RunsOn(),
 	}
 	if found.grains.all {
 		found.ids = found.grains

@@ -5,10 +5,10 @@ import (
 	"errors"
 	"regexp"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/saltgate/saltgate/api"
+	"github.com/saltgate/saltgate/internal/audit"
 )
 
 const (
@@ -17,11 +17,23 @@ const (
 	recheckTimeout = time.Second
 )
 
-// Authenticate gives the caller behind a login's JWT or hexadecimal token.
-func (s *Service) Authenticate(ctx context.Context, token string) (*Caller, error) {
-	if !strings.Contains(token, ".") {
-		return s.Resume(ctx, loginID(token))
+// Authenticate gives the caller behind a login's JWT or hexadecimal token, or an API token.
+func (s *Service) Authenticate(ctx context.Context, token string) (caller *Caller, err error) {
+	switch {
+	case strings.HasPrefix(token, tokenPrefix):
+		caller, err = s.useToken(ctx, "digest", digest(token))
+	case strings.Contains(token, "."):
+		caller, err = s.resumeJWT(ctx, token)
+	default:
+		caller, err = s.Resume(ctx, digest(token))
 	}
+	if err == nil {
+		audit.Identify(ctx, caller.Name, caller.via())
+	}
+	return caller, err
+}
+
+func (s *Service) resumeJWT(ctx context.Context, token string) (*Caller, error) {
 	id, err := s.signer.verify(token)
 	if err != nil {
 		return nil, errBadLogin
@@ -29,8 +41,11 @@ func (s *Service) Authenticate(ctx context.Context, token string) (*Caller, erro
 	return s.Resume(ctx, id)
 }
 
-// Resume gives the caller of a stored login, for work that outlives a request.
+// Resume gives the caller with this LoginID, for work that outlives a request.
 func (s *Service) Resume(ctx context.Context, loginID string) (*Caller, error) {
+	if id, ok := strings.CutPrefix(loginID, tokenLogin); ok {
+		return s.useToken(ctx, "id", id)
+	}
 	caller, err := s.logins.find(ctx, loginID)
 	if err != nil {
 		return nil, err
@@ -58,84 +73,25 @@ func (s *Service) AuthenticateSaltToken(ctx context.Context, token string) (*Cal
 	if err := s.stillValid(ctx, caller); err != nil {
 		return nil, err
 	}
+	audit.Identify(ctx, caller.Name, caller.via())
 	return caller, nil
 }
 
 // stillValid asks the master now and then. While the master is down, a login lasts until it expires.
 func (s *Service) stillValid(ctx context.Context, caller *Caller) error {
-	now := time.Now()
-	if !now.Before(caller.ExpiresAt()) || !s.settings().Map("external_auth").Has(caller.Eauth) {
+	if !time.Now().Before(caller.ExpiresAt()) || !s.settings().Map("external_auth").Has(caller.Eauth) {
 		return errBadLogin
 	}
-	checked := caller.checked.Load()
-	if now.Sub(time.Unix(0, checked)).Abs() < recheckAfter || !caller.checked.CompareAndSwap(checked, now.UnixNano()) {
-		return nil
-	}
-	// A client that hangs up must not be able to cut the check short.
-	asking, cancel := context.WithTimeout(context.WithoutCancel(ctx), recheckTimeout)
-	defer cancel()
-	if _, err := s.link.CheckToken(asking, caller.Value); errors.Is(err, api.Unauthenticated) {
+	if caller.dueForCheck() && s.masterForgot(ctx, caller.Value) {
 		return errors.Join(errBadLogin, s.end(ctx, caller))
 	}
 	return nil
 }
 
-// WhileValid gives a context that ends with the caller's login, for a stream.
-func (s *Service) WhileValid(ctx context.Context, caller *Caller) (context.Context, context.CancelFunc) {
-	ctx, cancel := context.WithDeadline(ctx, caller.ExpiresAt())
-	w := &watcher{caller, cancel}
-	s.watchers.Store(w, nil)
-	context.AfterFunc(ctx, func() { s.watchers.Delete(w) })
-	if caller.LoginID != "" {
-		// The login may have ended since the request was authenticated.
-		if _, err := s.logins.find(ctx, caller.LoginID); err != nil {
-			cancel()
-		}
-	}
-	return ctx, cancel
-}
-
-// Run ends the streams of logins that the master has dropped, and clears out expired logins, until ctx ends.
-func (s *Service) Run(ctx context.Context) {
-	ticker := time.NewTicker(recheckAfter)
-	defer ticker.Stop()
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case <-ticker.C:
-		}
-		s.watchers.each(func(w *watcher) {
-			if ctx.Err() == nil && s.stillValid(ctx, w.caller) != nil {
-				w.cancel()
-			}
-		})
-		if err := s.logins.sweep(ctx); err != nil && ctx.Err() == nil {
-			s.log.Error("clearing out expired logins", "error", err)
-		}
-	}
-}
-
-type watcher struct {
-	caller *Caller
-	cancel context.CancelFunc
-}
-
-// watchers is the set of open streams.
-type watchers struct{ sync.Map }
-
-func (all *watchers) each(visit func(*watcher)) {
-	for key := range all.Range {
-		if w, ok := key.(*watcher); ok {
-			visit(w)
-		}
-	}
-}
-
-func (all *watchers) cancel(saltToken string) {
-	all.each(func(w *watcher) {
-		if w.caller.Value == saltToken {
-			w.cancel()
-		}
-	})
+func (s *Service) masterForgot(ctx context.Context, token string) bool {
+	// A client that hangs up must not be able to cut the check short.
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), recheckTimeout)
+	defer cancel()
+	_, err := s.link.CheckToken(ctx, token)
+	return errors.Is(err, api.Unauthenticated)
 }

@@ -16,6 +16,10 @@ type Caller struct {
 	// LoginID names a stored login, and is no secret. It is empty for a caller of one request.
 	LoginID string
 
+	// tokenName is set for a caller with an API token, and refusal if it cannot write.
+	tokenName string
+	refusal   error
+
 	settings func() *value.Map
 	rights   atomic.Pointer[currentRights]
 	// checked is when the master last knew the token, in nanoseconds since 1970.
@@ -36,7 +40,26 @@ func NewCaller(token master.Token, settings func() *value.Map) *Caller {
 }
 
 // Identity is what the caller's requests are sent to the master with.
-func (c *Caller) Identity() master.Identity { return master.Identity{Token: c.Value, User: c.Name} }
+func (c *Caller) Identity() master.Identity {
+	return master.Identity{Token: c.Value, User: c.Name, Refusal: c.refusal}
+}
+
+// MayWrite refuses an API token that only reads. Only a write that is not sent with Identity needs to ask.
+func (c *Caller) MayWrite() error { return c.refusal }
+
+// via says how the caller proved who they are.
+func (c *Caller) via() string {
+	if c.tokenName != "" {
+		return tokenLogin + c.tokenName
+	}
+	return c.Eauth
+}
+
+// dueForCheck is true for one of the requests that come when it is time to ask the master about the token again.
+func (c *Caller) dueForCheck() bool {
+	now, checked := time.Now(), c.checked.Load()
+	return now.Sub(time.Unix(0, checked)).Abs() >= recheckAfter && c.checked.CompareAndSwap(checked, now.UnixNano())
+}
 
 // ExpiresAt is the end of the login, rounded down to a second as in its JWT.
 func (c *Caller) ExpiresAt() time.Time { return c.Expire.Truncate(time.Second).UTC() }

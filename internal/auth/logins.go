@@ -5,7 +5,6 @@ import (
 	"crypto/cipher"
 	"crypto/sha256"
 	"database/sql"
-	"embed"
 	"encoding/hex"
 	"errors"
 	"sync"
@@ -15,9 +14,6 @@ import (
 	"github.com/saltgate/saltgate/internal/store"
 	"github.com/saltgate/saltgate/normalize/value"
 )
-
-//go:embed migrations
-var migrations embed.FS
 
 // idleAfter is how long an unused login stays in memory. The database keeps it until it expires.
 const idleAfter = 5 * time.Minute
@@ -33,17 +29,10 @@ type logins struct {
 	inUse    sync.Map
 }
 
-func loginID(hexToken string) string {
-	sum := sha256.Sum256([]byte(hexToken))
+// digest is what is stored in the place of a token.
+func digest(token string) string {
+	sum := sha256.Sum256([]byte(token))
 	return hex.EncodeToString(sum[:])
-}
-
-func openLogins(ctx context.Context, o Options) (*logins, error) {
-	aead, err := o.Secret.Cipher("logins")
-	if err != nil {
-		return nil, err
-	}
-	return &logins{db: o.DB, cipher: aead, settings: o.Settings}, o.DB.Migrate(ctx, "auth", migrations)
 }
 
 func (l *logins) add(ctx context.Context, caller *Caller) error {

@@ -11,8 +11,10 @@ import (
 
 	"github.com/saltgate/saltgate/handlers"
 	v1 "github.com/saltgate/saltgate/handlers/v1"
+	"github.com/saltgate/saltgate/internal/audit"
 	"github.com/saltgate/saltgate/internal/auth"
 	"github.com/saltgate/saltgate/internal/master"
+	"github.com/saltgate/saltgate/internal/sso"
 	"github.com/saltgate/saltgate/internal/store"
 	"github.com/saltgate/saltgate/normalize/value"
 )
@@ -22,6 +24,7 @@ type Settings struct {
 	LinkSettings   `embed:""`
 	ListenSettings `embed:""`
 	DataDir        string `placeholder:"DIR" help:"The folder for logins and the job index. Default: /var/lib/saltgate under the master's root_dir."`
+	AccessSettings `embed:""`
 	JobSettings    `embed:""`
 }
 
@@ -36,6 +39,8 @@ type Gateway struct {
 	db             *store.DB
 	secret         store.Secret
 	auth           *auth.Service
+	trail          *audit.Trail
+	sso            *sso.Service
 	linkParts
 	jobsParts
 	returnerParts
@@ -64,7 +69,7 @@ func Open(ctx context.Context, settings Settings, log *slog.Logger) (*Gateway, e
 	g := &Gateway{settings: settings, log: log}
 	g.stopping, g.stop = context.WithCancel(context.WithoutCancel(ctx))
 	for _, open := range []func(context.Context) error{
-		g.openLink, g.openStore, g.openAuth, g.openJobs, g.openReturner, g.openRollouts,
+		g.openLink, g.openStore, g.openAudit, g.openAuth, g.openSSO, g.openJobs, g.openReturner, g.openRollouts,
 		g.openFiles, g.openFleet, g.openTop, g.openSaltAPI, g.openServer,
 	} {
 		if err := open(ctx); err != nil {

@@ -8,7 +8,7 @@ import (
 )
 
 func (g *Gateway) openRollouts(ctx context.Context) error {
-	rollouts, err := rollout.Open(ctx, rollout.Options{DB: g.db, Secret: g.secret, Jobs: g.jobs, Auth: g.auth, Config: g.config, Log: g.log})
+	rollouts, err := rollout.Open(ctx, rollout.Options{DB: g.db, Secret: g.secret, Jobs: g.jobs, Auth: g.auth, Trail: g.trail, Config: g.config, Log: g.log})
 	if err != nil {
 		return err
 	}

@@ -32,8 +32,13 @@ func (g *Gateway) openServer(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	proxies, err := g.settings.proxies()
+	if err != nil {
+		return err
+	}
 	handler, err := handlers.New(handlers.Options{
-		Auth: g.auth, Resources: g.resources, SaltAPI: g.saltAPI, Checks: g.checks,
+		Auth: g.auth, SSO: g.sso, Trail: g.trail, Resources: g.resources, SaltAPI: g.saltAPI, Checks: g.checks,
+		TrustedProxies: proxies, CORSOrigins: g.settings.CORSOrigins,
 		AuthorizedIPs: value.Strings(cherrypy.Get("authorized_ips")), Log: g.log,
 	})
 	if err != nil {

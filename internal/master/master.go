@@ -37,6 +37,11 @@ type Link interface {
 	Listen(ctx context.Context, l Listener)
 }
 
+// Relay is a Link that can hand a whole lowstate to a salt-api, for the clients that run inside it.
+type Relay interface {
+	Lowstate(ctx context.Context, as Identity, low *value.Map) (any, error)
+}
+
 // Listener hears the bus. Its methods are called one at a time, in order, and must not block:
 // a subscriber that stops reading stalls the master's other subscribers.
 type Listener interface {
@@ -60,7 +65,9 @@ type Identity struct {
 	Token string
 	// User is the name of the token's owner, which the master checks against publisher_acl_blacklist.
 	User string
-	self bool
+	// Refusal, if not nil, says why this caller has no Salt token, and so can send nothing.
+	Refusal error
+	self    bool
 }
 
 // Self is saltgate's own identity: the master's key on the native link, a configured account on the

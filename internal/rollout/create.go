@@ -3,15 +3,14 @@ package rollout
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
 	"database/sql"
 	"errors"
 	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/saltgate/saltgate/api"
+	"github.com/saltgate/saltgate/internal/audit"
 	"github.com/saltgate/saltgate/internal/auth"
 	"github.com/saltgate/saltgate/internal/batch"
 	"github.com/saltgate/saltgate/internal/jobs"
@@ -27,14 +26,14 @@ const firstWavePatience = 10 * time.Second
 func (s *Service) Create(ctx context.Context, caller *auth.Caller, request Request) (id string, err error) {
 	size, sizeErr := batch.ParseSize(request.BatchSize)
 	parsed, targetErr := target.Parse(request.Job.Target, s.Config.Current().Nodegroups)
-	if err := cmp.Or(request.check(), sizeErr, targetErr); err != nil {
+	if err := cmp.Or(caller.MayWrite(), request.check(), sizeErr, targetErr); err != nil {
 		return "", err
 	}
 	if id, err := s.repeated(ctx, caller, request); !errors.Is(err, sql.ErrNoRows) {
 		return id, err
 	}
 	now := time.Now().UTC()
-	id = now.Format("20060102150405.000000-") + strings.ToLower(rand.Text()[:8])
+	id = store.NewID(now)
 	who, err := s.callRoll(ctx, caller, id, request.Job, parsed)
 	if err != nil {
 		return "", err
@@ -50,6 +49,7 @@ func (s *Service) Create(ctx context.Context, caller *auth.Caller, request Reque
 	if !inserted {
 		return s.repeated(ctx, caller, request)
 	}
+	s.Trail.Record(ctx, audit.Entry{Action: api.AuditRolloutStart, Subject: id, Tgt: parsed.Normal.Tgt, TgtType: parsed.Normal.TgtType, Minions: who.Minions})
 	return id, s.firstWave(ctx, id)
 }
 

@@ -51,7 +51,7 @@ func (s *Service) Get(ctx context.Context, caller *auth.Caller, id string) (api.
 		from, to := r.span(i)
 		counts := w.Tally.of(to - from)
 		rollout.Waves = append(rollout.Waves, api.Wave{
-			Number: i + 1, JID: known(w.JID), Minions: who.Minions[from:to], Status: normalize.JobStatus(counts), Counts: counts,
+			Number: i + 1, JID: api.Known(w.JID), Minions: who.Minions[from:to], Status: normalize.JobStatus(counts), Counts: counts,
 		})
 	}
 	return rollout, nil
@@ -59,7 +59,7 @@ func (s *Service) Get(ctx context.Context, caller *auth.Caller, id string) (api.
 
 // List gives a page of the rollouts that the caller may see, newest first.
 func (s *Service) List(ctx context.Context, caller *auth.Caller, cursor string, limit int) (api.RolloutList, error) {
-	query, args := selectRecords+`WHERE id < $1 `, []any{cmp.Or(cursor, "9"), limit + 1}
+	query, args := selectRecords+`WHERE id < $1 `, []any{cmp.Or(cursor, store.AfterEveryID), limit + 1}
 	if !caller.Rights().ReadsAllJobs() {
 		query, args = query+`AND owner = $3 `, append(args, caller.Name)
 	}
@@ -103,16 +103,8 @@ func (r record) summary(caller *auth.Caller, open tally) api.RolloutSummary {
 	job := r.shown.Job()
 	return api.RolloutSummary{
 		ID: r.id, Fun: *job.Fun, Arg: job.Arg, Kwarg: job.Kwarg, Tgt: *job.Tgt, TgtType: *job.TgtType,
-		User: r.owner, Metadata: job.Metadata, Test: job.Test, StartedAt: r.StartedAt, EndedAt: known(r.EndedAt),
-		Status: r.Status, Reason: known(r.Reason), Counts: r.counts(open),
+		User: r.owner, Metadata: job.Metadata, Test: job.Test, StartedAt: r.StartedAt, EndedAt: api.Known(r.EndedAt),
+		Status: r.Status, Reason: api.Known(r.Reason), Counts: r.counts(open),
 		BatchSize: r.Size, Pause: r.Pause.Seconds(), FailureLimit: r.FailureLimit,
 	}
-}
-
-// known gives nil for a zero value.
-func known[T comparable](v T) *T {
-	if v == *new(T) {
-		return nil
-	}
-	return &v
 }

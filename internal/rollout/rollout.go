@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"github.com/saltgate/saltgate/api"
+	"github.com/saltgate/saltgate/internal/audit"
 	"github.com/saltgate/saltgate/internal/auth"
 	"github.com/saltgate/saltgate/internal/config"
 	"github.com/saltgate/saltgate/internal/jobs"
@@ -22,6 +23,7 @@ type Options struct {
 	Secret store.Secret
 	Jobs   *jobs.Service
 	Auth   *auth.Service
+	Trail  *audit.Trail
 	Config *config.Source
 	Log    *slog.Logger
 }
@@ -51,7 +53,7 @@ func (s *Service) Cancel(ctx context.Context, caller *auth.Caller, id string) er
 	if r.owner != caller.Name && !caller.Rights().Local(master.Call{Fun: "saltutil.kill_job"}).All() {
 		return api.Forbidden.Errorf("cancelling somebody else's rollout needs saltutil.kill_job on every minion")
 	}
-	return s.update(ctx, id, func(p *progress) error { return p.cancel(caller.Name) })
+	return s.steer(ctx, caller, id, api.AuditRolloutCancel, func(p *progress) error { return p.cancel(caller.Name) })
 }
 
 // Resume goes on with the minions that have not started, under the caller's present login.
@@ -63,7 +65,17 @@ func (s *Service) Resume(ctx context.Context, caller *auth.Caller, id string) er
 	if r.owner != caller.Name {
 		return api.Forbidden.Errorf("only its owner, %s, can resume a rollout; start another on its not_started", r.owner)
 	}
-	return s.update(ctx, id, func(p *progress) error { return p.resume(caller.LoginID) })
+	return s.steer(ctx, caller, id, api.AuditRolloutResume, func(p *progress) error { return p.resume(caller.LoginID) })
+}
+
+// steer makes a change that a caller asked for.
+func (s *Service) steer(ctx context.Context, caller *auth.Caller, id string, action api.AuditAction, change func(*progress) error) error {
+	err := caller.MayWrite()
+	if err == nil {
+		err = s.update(ctx, id, change)
+	}
+	s.Trail.Record(ctx, audit.Entry{Action: action, Subject: id, Err: err})
+	return err
 }
 
 // changes wakes whoever waits for any rollout to change.

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"net/http"
 	"strings"
 
 	"github.com/getkin/kin-openapi/openapi3"
@@ -13,6 +14,14 @@ func goClient(doc *openapi3.T) (string, error) {
 		if !strings.HasSuffix(name, "Request") {
 			for _, property := range schema.Value.Properties {
 				keepRaw(property)
+			}
+		}
+	}
+	// The generator takes any media type with "json" in its name for one JSON document, and fails on the second line.
+	for _, path := range doc.Paths.Map() {
+		for _, operation := range path.Operations() {
+			if ok := operation.Responses.Status(http.StatusOK); ok != nil && ok.Value.Content["application/x-ndjson"] != nil {
+				operation.Responses.Delete("default")
 			}
 		}
 	}

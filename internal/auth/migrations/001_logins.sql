@@ -8,3 +8,21 @@ CREATE TABLE logins (
     sealed BYTEA NOT NULL
 );
 CREATE INDEX logins_by_expiry ON logins (expires_at);
+
+-- Times are seconds since 1970.
+CREATE TABLE api_tokens (
+    -- It starts with the time, so it sorts by age.
+    id TEXT PRIMARY KEY,
+    -- The SHA-256 of the token, which is not stored.
+    digest TEXT NOT NULL UNIQUE,
+    name TEXT NOT NULL,
+    username TEXT NOT NULL,
+    eauth TEXT NOT NULL,
+    -- JSON: the owner's groups when the token was made.
+    member_of TEXT NOT NULL,
+    writes BOOLEAN NOT NULL,
+    created_at BIGINT NOT NULL,
+    expires_at BIGINT NOT NULL,
+    used_at BIGINT,
+    UNIQUE (username, eauth, name)
+);

@@ -1,0 +1,86 @@
+package handlers
+
+import (
+	"net"
+	"net/http"
+	"net/netip"
+	"slices"
+	"strings"
+
+	"github.com/labstack/echo/v4"
+
+	"github.com/saltgate/saltgate/api"
+	v1 "github.com/saltgate/saltgate/handlers/v1"
+	"github.com/saltgate/saltgate/internal/audit"
+)
+
+// schemeHeaders are those from which Echo reads whether the client used HTTPS.
+var schemeHeaders = []string{echo.HeaderXForwardedProto, echo.HeaderXForwardedProtocol, echo.HeaderXForwardedSsl, echo.HeaderXUrlScheme}
+
+// believeProxies puts the client's address in RemoteAddr. Forwarded headers count only from a trusted proxy,
+// and the client is the nearest hop that is not one.
+func believeProxies(proxies []netip.Prefix, r *http.Request) {
+	trusted := func(hop netip.Addr) bool {
+		return slices.ContainsFunc(proxies, func(p netip.Prefix) bool { return p.Contains(hop.Unmap()) })
+	}
+	peer, _ := netip.ParseAddrPort(r.RemoteAddr)
+	client := peer.Addr()
+	if !trusted(client) {
+		for _, name := range schemeHeaders {
+			r.Header.Del(name)
+		}
+		return
+	}
+	for _, text := range slices.Backward(strings.Split(strings.Join(r.Header.Values(echo.HeaderXForwardedFor), ","), ",")) {
+		hop, ok := parseHop(strings.TrimSpace(text))
+		if !ok || !trusted(client) {
+			break
+		}
+		client = hop
+	}
+	r.RemoteAddr = netip.AddrPortFrom(client.Unmap(), peer.Port()).String()
+}
+
+// parseHop reads an address with or without a port, as proxies differ.
+func parseHop(text string) (netip.Addr, bool) {
+	if withPort, err := netip.ParseAddrPort(text); err == nil {
+		return withPort.Addr(), true
+	}
+	hop, err := netip.ParseAddr(text)
+	return hop.WithZone(""), err == nil
+}
+
+func clientAddress(r *http.Request) string {
+	host, _, _ := net.SplitHostPort(r.RemoteAddr)
+	return host
+}
+
+// refusalCodes are the statuses that the audit trail counts as a refusal.
+var refusalCodes = map[int]api.Code{http.StatusUnauthorized: api.Unauthenticated, http.StatusForbidden: api.Forbidden}
+
+// refusalRecorder records a refusal by either dialect before the client hears of it.
+type refusalRecorder struct {
+	http.ResponseWriter
+	request *http.Request
+	trail   *audit.Trail
+}
+
+func (w refusalRecorder) WriteHeader(status int) {
+	if code, refused := refusalCodes[status]; refused {
+		w.trail.RecordRefusal(w.request.Context(), routeOf(w.request), code)
+	}
+	w.ResponseWriter.WriteHeader(status)
+}
+
+// Unwrap lets streams and websockets reach the connection.
+func (w refusalRecorder) Unwrap() http.ResponseWriter { return w.ResponseWriter }
+
+// routeOf names a request. Outside /api/v1 only the first word of the path is kept, as the rest can be a token.
+func routeOf(r *http.Request) string {
+	path := r.URL.Path
+	if !strings.HasPrefix(path, v1.Prefix+"/") {
+		first, _, _ := strings.Cut(strings.TrimLeft(path, "/"), "/")
+		path = "/" + first[:min(len(first), 16)]
+	}
+	return r.Method[:min(len(r.Method), 16)] + " " + path[:min(len(path), 200)]
+}

@@ -1,0 +1,68 @@
+package v1
+
+import (
+	"net/http"
+	"strings"
+
+	"github.com/labstack/echo/v4"
+
+	"github.com/saltgate/saltgate/api"
+	"github.com/saltgate/saltgate/internal/auth"
+)
+
+const (
+	callerKey     = "caller"
+	sessionCookie = "saltgate_session"
+)
+
+// sameSite refuses a write that another site's page made the browser send. SameSite alone would let a sibling domain through.
+var sameSite = http.NewCrossOriginProtection()
+
+var errCrossSite = api.Forbidden.Errorf("another site's page cannot use saltgate's cookie; send a bearer token")
+
+func authenticate(logins *auth.Service, next echo.HandlerFunc) echo.HandlerFunc {
+	return func(c echo.Context) error {
+		token, err := presentedToken(c.Request())
+		if err != nil {
+			return err
+		}
+		who, err := logins.Authenticate(c.Request().Context(), token)
+		if err != nil {
+			return err
+		}
+		c.Set(callerKey, who)
+		return next(c)
+	}
+}
+
+func presentedToken(r *http.Request) (string, error) {
+	if scheme, token, _ := strings.Cut(r.Header.Get(echo.HeaderAuthorization), " "); strings.EqualFold(scheme, "Bearer") {
+		return strings.TrimSpace(token), nil
+	}
+	cookie, err := r.Cookie(sessionCookie)
+	if err != nil {
+		return "", api.Unauthenticated.Errorf("log in with POST %s/login, and send the token as \"Authorization: Bearer TOKEN\"", Prefix)
+	}
+	if sameSite.Check(r) != nil {
+		return "", errCrossSite
+	}
+	return cookie.Value, nil
+}
+
+// caller is who sent the request. It is nil only on a public route.
+func caller(c echo.Context) *auth.Caller {
+	who, _ := c.Get(callerKey).(*auth.Caller)
+	return who
+}
+
+// SetSession gives a browser its login, in a cookie that scripts cannot read. The zero Login removes it.
+func SetSession(c echo.Context, login auth.Login) {
+	cookie := &http.Cookie{
+		Name: sessionCookie, Value: login.JWT, Path: Prefix, MaxAge: -1,
+		HttpOnly: true, Secure: c.Scheme() == "https", SameSite: http.SameSiteStrictMode,
+	}
+	if login.Caller != nil {
+		cookie.MaxAge, cookie.Expires = 0, login.Caller.ExpiresAt()
+	}
+	c.SetCookie(cookie)
+}
