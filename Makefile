@@ -8,7 +8,7 @@ GO_TEST = CGO_ENABLED=1 go test -race -timeout 30m
 FUZZ_TIME ?= 30s
 GENERATED = openapi/openapi.json openapi/client
 
-.PHONY: help build generate check-generated test test-salt bench fuzz lint need-salt
+.PHONY: help build generate check-generated test-tools test test-salt bench fuzz lint need-salt
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-16s %s\n", $$1, $$2 }' Makefile
@@ -22,10 +22,18 @@ generate: ## Write the OpenAPI document and the Go client
 check-generated: generate ## Fail if a generated file is stale
 	git diff --exit-code -- $(GENERATED)
 
-test: ## Run every test that needs no Salt, installing and starting what they need
+node_modules: package-lock.json
+	npm ci --no-audit --no-fund
+	touch node_modules
+
+test-tools: node_modules
+	scripts/install-pepper
+	scripts/install-stores
+
+test: test-tools ## Run every test that needs no Salt, installing and starting what they need
 	SALT_BIN= $(GO_TEST) ./...
 
-test-salt: need-salt ## Run the tests on real Salt: make test-salt SALT_BIN=DIR
+test-salt: need-salt test-tools ## Run the tests on real Salt: make test-salt SALT_BIN=DIR
 	go test -tags salt -count 1 -p 1 -timeout 60m ./...
 
 bench: need-salt ## Measure saltgate beside salt-api: make bench SALT_BIN=DIR [BENCH='-only login']
@@ -34,9 +42,10 @@ bench: need-salt ## Measure saltgate beside salt-api: make bench SALT_BIN=DIR [B
 fuzz: ## Fuzz each parser for FUZZ_TIME
 	scripts/fuzz $(FUZZ_TIME)
 
-lint: ## Run golangci-lint, ruff and mypy
+lint: node_modules ## Run the linters and type checkers
 	scripts/install-linters
 	golangci-lint run ./...
+	npx biome ci
 	shellcheck .ci/run scripts/*
 	scripts/check-python-types
 	ruff check .

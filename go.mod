@@ -39,6 +39,7 @@ require (
 
 require (
 	github.com/coreos/go-oidc/v3 v3.22.0 // indirect
+	github.com/go-jose/go-jose/v4 v4.1.8 // indirect
 	golang.org/x/oauth2 v0.38.0 // indirect
 )
 

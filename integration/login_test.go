@@ -69,9 +69,13 @@ func TestBadTokensGetOneAnswer(t *testing.T) {
 
 func TestMeTellsPermissions(t *testing.T) {
 	for user, want := range map[string]api.Permissions{
-		"admin":  {ReadAllJobs: true, ReadKeys: true, ListFiles: true, ReadFiles: true, ReadAllEvents: true, Everything: true},
-		"viewer": {ReadAllJobs: true},
-		"webops": {},
+		"admin": {
+			ReadAllJobs: true, ReadMinions: true, ReadKeys: true, ListFiles: true, ReadFiles: true, ReadAllEvents: true, Everything: true,
+			RunLocal: true, RunRollouts: true, RunRunner: true, RunWheel: true, KillJobs: true,
+			AcceptKeys: true, RejectKeys: true, DeleteKeys: true, CreateTokens: true,
+		},
+		"viewer": {ReadAllJobs: true, RunRunner: true, CreateTokens: true},
+		"webops": {ReadMinions: true, RunLocal: true, RunRollouts: true, CreateTokens: true},
 	} {
 		var me api.Me
 		lab.Check(t, json.Unmarshal(lab.Shared(t).Login(t, user).Do("GET", "/api/v1/me", "").Body, &me))

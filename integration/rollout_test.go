@@ -41,7 +41,9 @@ func (r rollouts) until(id string, reached func(api.Rollout) bool) (rollout api.
 
 func stopped(r api.Rollout) bool { return r.EndedAt != nil }
 
-func firstWaveOver(r api.Rollout) bool { return len(r.Waves) > 0 && r.Waves[0].Status != api.JobRunning }
+func firstWaveOver(r api.Rollout) bool {
+	return len(r.Waves) > 0 && r.Waves[0].Status != api.JobRunning
+}
 
 // want compares a rollout with its outline: the status, each wave, then the minions that have not started.
 func (r rollouts) want(rollout api.Rollout, outline string) {

@@ -14,11 +14,14 @@ func (r *Rights) Runner(call master.Call) bool { return r.onMaster("runner", cal
 // Its limits see the arguments that the request holds under kwarg.arg and kwarg.kwarg.
 func (r *Rights) Wheel(call master.Call) bool { return r.onMaster("wheel", call) }
 
-// RunsOnMaster reports whether any function of a kind, runner or wheel, may be allowed.
-// A rule such as @jobs does not say which kind its module is, so it counts for both.
+// wheelModules are Salt's own. A rule such as @jobs does not say which kind of module it names.
+var wheelModules = []string{"@config", "@error", "@file_roots", "@key", "@minions", "@pillar_roots"}
+
+// RunsOnMaster reports whether any function of a kind, runner or wheel, is worth offering.
 func (r *Rights) RunsOnMaster(kind string) bool {
 	return slices.ContainsFunc(r.rules, func(rule rule) bool {
-		return rule.namesKind(kind) || (strings.HasPrefix(rule.word, "@") && !rule.namesKind("runner") && !rule.namesKind("wheel"))
+		isWheel := rule.namesKind("wheel") || slices.Contains(wheelModules, rule.word)
+		return strings.HasPrefix(rule.word, "@") && isWheel == (kind == "wheel")
 	})
 }
 
