@@ -14,8 +14,13 @@ import (
 	"github.com/saltgate/saltgate/normalize"
 )
 
-// saveInterval is how much activity a crash can lose.
-const saveInterval = time.Second
+const (
+	// saveInterval is how much activity a crash can lose.
+	saveInterval = time.Second
+	// maxHistories and maxIDLength bound what a minion can make us keep, by sending events in the name of others.
+	maxHistories = 200_000
+	maxIDLength  = 255
+)
 
 // history is what is known of one minion. Zero times are unknown.
 type history struct {
@@ -71,8 +76,11 @@ func (a *activity) see(id string, at time.Time) {
 func (a *activity) change(id string, edit func(*history)) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	h := a.minions[id]
-	if edit(&h); h != a.minions[id] && id != "" {
+	h, known := a.minions[id]
+	if !known && (id == "" || len(id) > maxIDLength || len(a.minions) >= maxHistories) {
+		return
+	}
+	if edit(&h); h != a.minions[id] {
 		a.minions[id], a.unsaved[id] = h, true
 	}
 }

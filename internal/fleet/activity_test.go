@@ -22,8 +22,8 @@ func (h *harness) ran(id string, day int, result any, arg ...any) {
 	)
 }
 
-func (h *harness) get(user, id string) api.Minion {
-	m, err := h.Minion(h.t.Context(), h.as(user), id, nil)
+func (h *harness) get(id string) api.Minion {
+	m, err := h.Minion(h.t.Context(), h.as("admin"), id, nil)
 	check(h.t, err)
 	return m
 }
@@ -38,7 +38,7 @@ func TestComplianceIsTheLatestHighstateAndSurvivesARestart(t *testing.T) {
 	h.stop()
 	h.start()
 
-	web1 := h.get("admin", "web1")
+	web1 := h.get("web1")
 	expectJSON(t, []any{web1.LastSeen, web1.LastHighstate}, `["2020-01-03T00:00:00Z",{"jid":"20200102000000000000","time":"2020-01-02T00:00:00Z","status":"drifted"}]`)
 	for verdict, want := range map[string]string{"compliant": `["web2"]`, "drifted": `["web1"]`, "failed": `["db1"]`, "unknown": `["new1"]`} {
 		expectJSON(t, h.ids("admin", fleet.Filter{Compliance: verdict}), want)
@@ -54,11 +54,11 @@ func TestComplianceIsTheLatestHighstateAndSurvivesARestart(t *testing.T) {
 func TestANewMachineDoesNotInheritTheHistoryOfItsName(t *testing.T) {
 	h := newHarness(t, "")
 	h.ran("web1", 1, true)
-	h.get("admin", "web1")
+	h.get("web1")
 	check(t, os.Remove(h.KeyPath("minions", "web1")))
 	h.expect("admin", "web1", "/ /")
 	check(t, h.Accept(minion("web1", "Debian", "prod")))
-	expectJSON(t, h.get("admin", "web1").LastHighstate, `null`)
+	expectJSON(t, h.get("web1").LastHighstate, `null`)
 }
 
 func TestOnlyAMinionsOwnWordIsASignOfLife(t *testing.T) {
@@ -67,7 +67,7 @@ func TestOnlyAMinionsOwnWordIsASignOfLife(t *testing.T) {
 	h.Event(master.Event{Tag: "salt/job/1/ret/web2", Data: value.NewMap("id", "web2")})
 	h.Event(master.Event{Tag: "salt/auth", Data: value.NewMap("id", "db1", "act", "denied")})
 	for id, seen := range map[string]bool{"web1": true, "web2": true, "db1": false} {
-		if got := h.get("admin", id).LastSeen; (got != nil) != seen {
+		if got := h.get(id).LastSeen; (got != nil) != seen {
 			t.Errorf("%s was last seen %v", id, got)
 		}
 	}

@@ -82,7 +82,7 @@ func (inv *inventory) followFolder(ctx context.Context) {
 		w.complain(err)
 		w.Watcher = &fsnotify.Watcher{}
 	} else {
-		defer w.Close() //nolint:errcheck // Nothing was written.
+		defer w.Close()
 		w.possible = true
 	}
 	catchUp, sweep := time.NewTicker(catchUpInterval), time.NewTimer(0)
@@ -98,7 +98,7 @@ func (inv *inventory) followFolder(ctx context.Context) {
 			sweep.Reset(0)
 		case <-catchUp.C:
 			w.watchFolder()
-			_, _ = inv.snapshot(ctx) // The sweep reports errors.
+			inv.snapshot(ctx) //nolint:errcheck,gosec // The sweep reports errors.
 		case <-sweep.C:
 			w.watchFolder()
 			inv.sweep(ctx)

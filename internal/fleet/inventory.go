@@ -126,7 +126,7 @@ func (inv *inventory) update(ctx context.Context, ring *keyring) (*snapshot, err
 	next, added := inv.latest.Load().draft(ring)
 	defer inv.latest.Store(next)
 	marked, marks := inv.takeMarks()
-	ids := append(added, slices.DeleteFunc(marked, func(id string) bool { return !ring.has(acceptedList, id) })...)
+	ids := slices.Concat(added, slices.DeleteFunc(marked, func(id string) bool { return !ring.has(acceptedList, id) }))
 	slices.Sort(ids)
 	for ids = slices.Compact(ids); len(ids) > 0; ids = ids[min(batchSize, len(ids)):] {
 		entries, err := inv.data.load(ctx, ids[:min(batchSize, len(ids))])

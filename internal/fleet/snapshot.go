@@ -29,7 +29,8 @@ func (s *snapshot) find(id string) (int, bool) {
 
 // gone gives the minions that were accepted, and whose key has been deleted.
 func (s *snapshot) gone(ring *keyring) (ids []string) {
-	if ring == s.ring {
+	// With no key at all, the folder is more likely being restored than the whole fleet retired.
+	if ring == s.ring || len(ring.lists[acceptedList]) == 0 {
 		return nil
 	}
 	for i := range s.Minions {

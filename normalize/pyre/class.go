@@ -2,12 +2,16 @@ package pyre
 
 import (
 	"fmt"
+	"slices"
 	"strings"
+	"sync"
 	"unicode"
-	"unicode/utf8"
 )
 
 const categoryLetters = "dDsSwW"
+
+// formsOfI are all equal to Python when it ignores case.
+const formsOfI = "iIİı"
 
 // A span is a range of characters, both ends included.
 type span struct{ low, high rune }
@@ -114,29 +118,41 @@ func (t *translator) set(spans []span, negated bool) string {
 		class.WriteString(quote(s.low) + "-" + quote(s.high))
 		class.WriteString(t.otherCases(s))
 	}
-	class.WriteByte(']')
-	if t.flags&(ignoreCase|asciiOnly) == ignoreCase {
-		return "(?i:" + class.String() + ")"
-	}
-	return class.String()
+	return class.String() + "]"
 }
 
-// otherCases gives what ignoring case adds to s beyond regexp2's own folding.
+// cased lists, in order, the characters that have another case.
+var cased = sync.OnceValue(func() (runes []rune) {
+	for r := range rune(unicode.CaseRanges[len(unicode.CaseRanges)-1].Hi + 1) {
+		if unicode.SimpleFold(r) != r {
+			runes = append(runes, r)
+		}
+	}
+	return runes
+})
+
+// otherCases gives what ignoring case adds to s. regexp2's own folding visits
+// every character of a range, which takes seconds for wide ones.
 func (t *translator) otherCases(s span) string {
 	if t.flags&ignoreCase == 0 {
 		return ""
 	}
-	if t.flags&asciiOnly == 0 {
-		// Python holds the Turkish forms of I equal to the plain ones.
-		if strings.ContainsFunc("iIİı", s.contains) {
-			return "iIİı"
-		}
-		return ""
-	}
 	var others []rune
-	for c := s.low; c <= min(s.high, utf8.RuneSelf-1); c++ {
-		if unicode.IsLetter(c) {
-			others = append(others, unicode.ToLower(c), unicode.ToUpper(c))
+	limit := rune(unicode.MaxRune)
+	if t.flags&asciiOnly != 0 {
+		limit = unicode.MaxASCII
+	} else if strings.ContainsFunc(formsOfI, s.contains) {
+		others = []rune(formsOfI)
+	}
+	from, _ := slices.BinarySearch(cased(), s.low)
+	for _, r := range cased()[from:] {
+		if r > min(s.high, limit) {
+			break
+		}
+		for other := unicode.SimpleFold(r); other != r; other = unicode.SimpleFold(other) {
+			if other <= limit && !s.contains(other) {
+				others = append(others, other)
+			}
 		}
 	}
 	return string(others)

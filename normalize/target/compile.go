@@ -81,11 +81,15 @@ func raisesOn(tgtType string, tgt any) bool {
 
 // firstRaise finds a bad E@ term. Minions match every term before they look at most of the syntax.
 func (p *parser) firstRaise() *fault {
+	read := 0
 	for i, w := range p.words {
 		if (w.text == "and" || w.text == "or") && (i == 0 || p.words[i-1].text == "(") || i == 0 && w.text == ")" {
 			break
 		}
 		if tgtType, _, pattern := readTerm(w.text); tgtType == PCRE {
+			if read += len(pattern); read > MaxPatternLength {
+				break
+			}
 			if t := newTerm(w, Spec{Tgt: pattern, Type: PCRE}); t.fatal {
 				return t.fault.raising()
 			}

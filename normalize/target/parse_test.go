@@ -207,6 +207,7 @@ func TestLimits(t *testing.T) {
 	for name, spec := range map[string]target.Spec{
 		"list":      {Tgt: strings.Repeat("a,", target.MaxLength), Type: target.List},
 		"pattern":   {Tgt: strings.Repeat("a", target.MaxPatternLength+1)},
+		"regexps":   {Tgt: strings.Repeat("E@"+strings.Repeat("a", 100)+" or ", 200) + "a", Type: target.Compound},
 		"words":     {Tgt: strings.Repeat("a or ", target.MaxWords) + "a", Type: target.Compound},
 		"depth":     {Tgt: strings.Repeat("( ", target.MaxDepth+1) + "a" + strings.Repeat(" )", target.MaxDepth+1), Type: target.Compound},
 		"segments":  {Tgt: strings.Repeat("*:", target.MaxSegments), Type: target.Grain},

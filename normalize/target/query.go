@@ -36,13 +36,15 @@ type pattern struct {
 	deep bool
 	// key is the text without that mark, inner the same as a query, and rest the same as a pattern.
 	key   any
-	inner *query
+	inner func() *query
 	rest  *pattern
 }
 
 // A queryBuilder makes each of a query's patterns once. They are all suffixes of it.
 type queryBuilder struct {
-	tgtType  string
+	tgtType string
+	// mu guards patterns once the query is in use.
+	mu       sync.Mutex
 	patterns map[int]*pattern
 }
 
@@ -74,8 +76,12 @@ func (b *queryBuilder) pattern(text string) *pattern {
 	b.patterns[len(text)] = p
 	p.compile(b.tgtType)
 	key, deep := strings.CutPrefix(text, "*:")
-	// Inside a dict Salt forgets the caller's delimiter.
-	p.key, p.deep, p.inner, p.rest = key, deep, b.query(key, defaultDelimiter), b.pattern(key)
+	p.key, p.deep, p.rest = key, deep, b.pattern(key)
+	p.inner = sync.OnceValue(func() *query {
+		b.mu.Lock()
+		defer b.mu.Unlock()
+		return b.query(key, defaultDelimiter) // Inside a dict Salt forgets the caller's delimiter.
+	})
 	return p
 }
 
@@ -117,8 +123,8 @@ func (q *query) brokenRegexp() (text string, err error) {
 	for _, c := range q.cuts {
 		whole := c.pattern.rest
 		last := whole
-		if len(whole.inner.cuts) > 0 {
-			last = whole.inner.cuts[0].pattern.rest
+		if inner := whole.inner().cuts; len(inner) > 0 {
+			last = inner[0].pattern.rest
 		}
 		if _, lastErr := last.regexp(); lastErr == nil || last.key == "*" {
 			return "", nil
@@ -174,7 +180,7 @@ func (p *pattern) inDict(dict Data, r *run) bool {
 	if !r.spend(1) {
 		return false
 	}
-	if _, isKey := dict.Lookup(p.key); isKey || p.key == "*" || p.inner.matches(dict, r) {
+	if _, isKey := dict.Lookup(p.key); isKey || p.key == "*" || p.inner().matches(dict, r) {
 		return true
 	}
 	return p.deep && p.rest.inValues(dict, r)

@@ -43,7 +43,7 @@ var Types = []string{Glob, PCRE, List, Grain, GrainPCRE, Pillar, PillarPCRE, Pil
 const (
 	// MaxLength bounds a list or a compound expression, in bytes.
 	MaxLength = 1 << 20
-	// MaxPatternLength bounds any other target, and each term of a compound, in bytes.
+	// MaxPatternLength bounds any other target, each term of a compound, and its regular expressions together, in bytes.
 	MaxPatternLength = pyre.MaxLength
 	// MaxWords bounds the terms, operators and parentheses of a compound.
 	MaxWords = 4000

@@ -34,8 +34,9 @@ type parser struct {
 	// first is the first fault of either.
 	first *fault
 	// stopped is set by a fault that neither forgives.
-	stopped bool
-	terms   []*term
+	stopped     bool
+	terms       []*term
+	regexpBytes int
 	// exactPillar reads I@ and J@ as pillar_exact.
 	exactPillar bool
 }
@@ -171,6 +172,11 @@ func (p *parser) term() *node {
 	tgtType, delimiter, pattern := readTerm(w.text)
 	if p.exactPillar && onPillar(tgtType) {
 		tgtType = PillarExact
+	}
+	if tgtType == PCRE || tgtType == GrainPCRE || tgtType == PillarPCRE {
+		if p.regexpBytes += len(pattern); p.regexpBytes > MaxPatternLength {
+			return p.stop(pastLimit(w.place, "its regular expressions are together longer than %d bytes", MaxPatternLength))
+		}
 	}
 	t := newTerm(w, Spec{Tgt: pattern, Type: tgtType, Delimiter: delimiter})
 	t.negated = p.next > 0 && p.words[p.next-1].text == "not"
