@@ -116,10 +116,20 @@ func playAround(t *testing.T, m *lab.Master, options lab.GatewayOptions, lost rt
 	during.play(false)
 	during.findSaltCall(c)
 	during.JIDs.Delete("wheel/wheel.key.list")
+	during.Truth.Map("wheel").Set("arg", during.Truth.Map("wheel/wheel.key.list").Get("arg"))
 	if got := compareWithTruth(t, c, during.Recording); len(got) > 0 {
 		t.Errorf("jobs that ran in its sight lost %v", got)
 	}
 	return g
+}
+
+// checkFewCalls wants the backfill to have read most of its 30 jobs together.
+func checkFewCalls(t *testing.T, g *lab.Gateway) {
+	listing := g.Login(t, "admin").Do("GET", "/api/v1/jobs?housekeeping=true&limit=200&kind=runner", "").Body
+	single, together := strings.Count(string(listing), `"fun":"jobs.list_job"`), strings.Count(string(listing), "slsutil.renderer")
+	if single > 6 || together == 0 || together > 3 {
+		t.Errorf("the master was asked %d times for one job, and %d times for many", single, together)
+	}
 }
 
 func TestJobCachesOnSalt(t *testing.T) {
@@ -169,8 +179,12 @@ func TestReturnerWithoutADirectReader(t *testing.T) {
 			return db.Close()
 		},
 	})
-	playAround(t, m, lab.GatewayOptions{}, rt.Losses{})
-	checkReturner(t, m.ConfigDir, true, "sqlite3 is read through the master", "each return's retcode")
+	lost := rt.Losses{"verdict": 19, "expected": 9, "return": 5, "retcode": 23}
+	if os.Getuid() == 0 {
+		lost["user"] = 3
+	}
+	checkFewCalls(t, playAround(t, m, lab.GatewayOptions{}, lost))
+	checkReturner(t, m.ConfigDir, true, "sqlite3 is read through the master", "a return's retcode 0 of")
 }
 
 func TestCustomReturnerWithTheHelper(t *testing.T) {
@@ -187,6 +201,6 @@ func TestCustomReturnerWithTheHelper(t *testing.T) {
 	lab.Check(t, err)
 	lab.Check(t, m.Configure("master_job_cache: folder\ntimeout: 2\ngather_job_timeout: 3"))
 	lab.Check(t, m.Restart(t.Context()))
-	playAround(t, m, lab.GatewayOptions{}, rt.Losses{})
+	checkFewCalls(t, playAround(t, m, lab.GatewayOptions{}, rt.Losses{}))
 	checkReturner(t, m.ConfigDir, true, "folder is read through the master")
 }

@@ -19,7 +19,7 @@ type Cache struct {
 	KeepsMinions bool
 	// Overwrites says that each return replaces its job's load.
 	Overwrites bool
-	// Unlistable says that it cannot name its jobs.
+	// Unlistable says that its get_jids is absent or gives nothing.
 	Unlistable bool
 
 	printed, dotless, doublesQuotes bool

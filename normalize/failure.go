@@ -61,8 +61,8 @@ func (c call) reportedFailure(m *value.Map) *api.ReturnError {
 			return newError(api.ErrorRetcode, fmt.Sprintf("%s reported that its %s is false", c.name(), key))
 		}
 	}
-	// salt-run exits with this retcode. A minion has already put it in its own, unless told to ignore it.
-	if code, _ := m.Get("retcode").(int64); code != 0 && c.load.Kind != api.KindLocal {
+	// salt-run exits with this retcode. A minion has already put it in its own, if that is known, unless told to ignore it.
+	if code, _ := m.Get("retcode").(int64); code != 0 && (c.load.Kind != api.KindLocal || c.retcode == nil && c.success == nil) {
 		return newError(api.ErrorRetcode, fmt.Sprintf("%s ended with retcode %d", c.name(), code))
 	}
 	return nil

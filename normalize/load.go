@@ -16,9 +16,11 @@ const unknownUser = "UNKNOWN"
 func ParseLoad(jid string, m *value.Map) Load {
 	l := Load{
 		JID: jid, Kind: api.KindLocal, User: m.Text("user"), Schedule: m.Text("schedule"),
-		Minions:   union(value.Strings(m.Get("minions")), value.Strings(m.Get("Minions"))),
-		Missing:   value.Strings(m.Get("missing")),
+		Minions:   union(value.Strings(m.Get("Minions")), nil),
 		Published: !m.Has("return") && m.Get("cmd") != "_return",
+	}
+	if l.Published {
+		l.Minions, l.Missing = union(l.Minions, value.Strings(m.Get("minions"))), value.Strings(m.Get("missing"))
 	}
 	l.setCall(m.Get("fun"), first(m, "arg", "fun_args"))
 	l.setTarget(m)

@@ -2,6 +2,8 @@ package normalize
 
 import (
 	"fmt"
+	"strconv"
+	"strings"
 
 	"github.com/saltgate/saltgate/api"
 	"github.com/saltgate/saltgate/normalize/value"
@@ -29,6 +31,18 @@ type Verdict struct {
 type call struct {
 	load                    Load
 	value, retcode, success any
+}
+
+// newCall also takes the retcode and the flag as the text or the number that a store may have made of them.
+func newCall(load Load, v, retcode, success any) call {
+	c := call{load: load, value: v}
+	if code, err := strconv.ParseInt(strings.TrimSuffix(value.Str(retcode), ".0"), 10, 64); err == nil {
+		c.retcode = code
+	}
+	if flag, err := strconv.ParseBool(value.Str(success)); err == nil {
+		c.success = flag
+	}
+	return c
 }
 
 // Judge weighs a return's state results, retcode and success flag. Any sign of failure fails it,
@@ -64,7 +78,7 @@ func Judge(load Load, ret Return) Verdict {
 // calls splits a return by function. Several functions answer in maps by name or, with multifunc_ordered, in lists.
 func calls(load Load, ret Return) []call {
 	if !load.Multi {
-		return []call{{load, ret.Value, ret.Retcode, ret.Success}}
+		return []call{newCall(load, ret.Value, ret.Retcode, ret.Success)}
 	}
 	all := make([]call, len(load.Fun))
 	for i, fun := range load.Fun {
@@ -85,7 +99,7 @@ func calls(load Load, ret Return) []call {
 		if i < len(load.Arg) {
 			own.Arg, _ = load.Arg[i].([]any)
 		}
-		all[i] = call{own, part(ret.Value), part(ret.Retcode), part(ret.Success)}
+		all[i] = newCall(own, part(ret.Value), part(ret.Retcode), part(ret.Success))
 	}
 	return all
 }

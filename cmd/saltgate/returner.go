@@ -53,14 +53,14 @@ func (c *returnerCheckCommand) Run(ctx context.Context) error {
 }
 
 func printProvisions(report returner.Report) error {
-	if report.Sampled == 0 {
+	if len(report.Provides) == 0 {
 		fmt.Println("It has no recent job for minions to judge by. Run \"salt '*' test.ping\", and check again.")
 		return nil
 	}
 	fmt.Println("Of its newest jobs for minions, it provides:")
 	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
 	for _, p := range report.Provides {
-		fmt.Fprintf(table, "  %s\t%d of %d\n", p.What, p.Jobs, report.Sampled)
+		fmt.Fprintf(table, "  %s\t%d of %d\n", p.What, p.Known, p.Of)
 	}
 	return table.Flush()
 }

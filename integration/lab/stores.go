@@ -13,14 +13,14 @@ import (
 
 // Store is a database server on loopback, with nothing in it. scripts/install-stores installs the programs.
 //
-// Redis and MongoDB need no login. PostgreSQL has the user "admin" and MariaDB the user "root", without a password;
+// Redis, MongoDB and InfluxDB need no login. PostgreSQL has the user "admin" and MariaDB the user "root", without a password;
 // any other user of PostgreSQL needs one.
 type Store struct {
 	Port    int
 	process *process
 }
 
-// StartStore runs "redis", "postgres", "mysql" or "mongo" until the test ends.
+// StartStore runs "redis", "postgres", "mysql", "mongo" or "influxdb" until the test ends.
 func StartStore(t testing.TB, kind string) *Store {
 	t.Helper()
 	dir, remove, err := tempDir()
@@ -34,7 +34,13 @@ func StartStore(t testing.TB, kind string) *Store {
 	case "redis":
 		server, ready = exec.Command("redis-server", "--bind", "127.0.0.1", "--port", port, "--dir", dir, "--save", ""), "Ready to accept"
 	case "mongo":
-		server, ready = exec.Command("mongod", "--bind_ip", "127.0.0.1", "--port", port, "--dbpath", dir, "--nounixsocket"), "Waiting for connections"
+		server, ready = exec.Command(program("mongod", tools()), "--bind_ip", "127.0.0.1", "--port", port, "--dbpath", dir, "--nounixsocket"), "Waiting for connections"
+	case "influxdb":
+		server, ready = exec.Command(program("influxd", tools()), "run", "-config", os.DevNull), "Listening for signals"
+		server.Env = []string{
+			"INFLUXDB_HTTP_BIND_ADDRESS=" + loopback(s.Port), "INFLUXDB_BIND_ADDRESS=" + loopback(FreePort()), "INFLUXDB_REPORTING_DISABLED=true",
+			"INFLUXDB_META_DIR=" + dir + "/meta", "INFLUXDB_DATA_DIR=" + data, "INFLUXDB_DATA_WAL_DIR=" + dir + "/wal", "HOME=" + dir,
+		}
 	case "mysql":
 		server, ready = prepareMariaDB(t, data, port), "ready for connections"
 	case "postgres":
@@ -92,7 +98,13 @@ func preparePostgres(t testing.TB, data, port string) *exec.Cmd {
 	return command("postgres", "-h", "127.0.0.1", "-p", port, "-k", "", "-F")
 }
 
-// program finds a server where Debian keeps it off the PATH, or else on the PATH.
+// tools is where make installs programs, unless it is told otherwise.
+func tools() string {
+	cache, _ := os.UserCacheDir()
+	return filepath.Join(cache, "saltgate", "bin")
+}
+
+// program finds a server where it is kept off the PATH, or else on the PATH.
 func program(name, folders string) string {
 	if found, _ := filepath.Glob(filepath.Join(folders, name)); len(found) > 0 {
 		return found[len(found)-1]

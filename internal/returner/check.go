@@ -25,8 +25,7 @@ type Report struct {
 	Jobs    int
 	Oldest  time.Time
 	Skipped int
-	// Sampled counts the newest jobs for minions that were read, and Provides what those tell.
-	Sampled  int
+	// Provides is what the newest jobs for minions tell. It is empty if there are none.
 	Provides []Provision
 	// Losses say what this set-up is known to lose, and what follows from it.
 	Losses []string
@@ -39,28 +38,20 @@ type Store struct {
 	Indirect error
 }
 
-// Provision counts the sampled jobs of which the cache tells one thing.
+// Provision says of how many of the sampled jobs, or of their returns, the cache tells one thing.
 type Provision struct {
-	What string
-	Jobs int
+	What      string
+	Known, Of int
 }
 
-var provisions = []struct {
-	what string
-	has  func(normalize.Record) bool
-}{
-	{"a verdict", func(r normalize.Record) bool { return normalize.JobStatus(r.Counts()) != api.JobUnknown }},
-	{"who was targeted", func(r normalize.Record) bool { return r.Load.Minions != nil }},
-	{"the target", func(r normalize.Record) bool { return r.Load.Tgt != nil }},
-	{"the arguments", func(r normalize.Record) bool { return r.Load.Arg != nil }},
-	{"each return's retcode", everyReturn(func(ret normalize.Return) bool { return ret.Retcode != nil })},
-	{"each return's time", everyReturn(func(ret normalize.Return) bool { return !ret.At.IsZero() })},
-}
-
-func everyReturn(has func(normalize.Return) bool) func(normalize.Record) bool {
-	return func(r normalize.Record) bool {
-		return !slices.ContainsFunc(r.Returns, func(ret normalize.Return) bool { return !has(ret) })
+func provision[T any](what string, items []T, known func(T) bool) Provision {
+	p := Provision{What: what, Of: len(items)}
+	for _, item := range items {
+		if known(item) {
+			p.Known++
+		}
 	}
+	return p
 }
 
 // Check reads the newest jobs of the configured cache. If that fails, the report still names the stores.
@@ -89,22 +80,26 @@ func Check(ctx context.Context, m *config.Master, salt Salt) (report Report, err
 	if report.Jobs, report.Skipped = len(listing.JIDs), listing.Skipped+batch.Skipped; report.Jobs > 0 {
 		report.Oldest, _ = normalize.JIDTime(listing.JIDs[report.Jobs-1])
 	}
-	report.count(batch.Records)
-	report.Losses = losses(m, sources, listing)
+	report.Provides, report.Losses = provisions(batch.Records), losses(m, sources, listing)
 	return report, nil
 }
 
-func (r *Report) count(records []normalize.Record) {
-	records = slices.DeleteFunc(records, func(record normalize.Record) bool { return record.Load.Kind != api.KindLocal })
-	r.Sampled = len(records)
-	for _, p := range provisions {
-		provision := Provision{What: p.what}
-		for _, record := range records {
-			if p.has(record) {
-				provision.Jobs++
-			}
-		}
-		r.Provides = append(r.Provides, provision)
+func provisions(records []normalize.Record) []Provision {
+	jobs := slices.DeleteFunc(records, func(r normalize.Record) bool { return r.Load.Kind != api.KindLocal })
+	if len(jobs) == 0 {
+		return nil
+	}
+	var returns []normalize.Return
+	for _, job := range jobs {
+		returns = append(returns, job.Returns...)
+	}
+	return []Provision{
+		provision("a verdict", jobs, func(r normalize.Record) bool { return normalize.JobStatus(r.Counts()) != api.JobUnknown }),
+		provision("who was targeted", jobs, func(r normalize.Record) bool { return r.Load.Minions != nil }),
+		provision("the target", jobs, func(r normalize.Record) bool { return r.Load.Tgt != nil }),
+		provision("the arguments", jobs, func(r normalize.Record) bool { return r.Load.Arg != nil }),
+		provision("a return's retcode", returns, func(r normalize.Return) bool { return r.Retcode != nil }),
+		provision("a return's time", returns, func(r normalize.Return) bool { return !r.At.IsZero() }),
 	}
 }
 

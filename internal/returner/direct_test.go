@@ -17,13 +17,14 @@ import (
 	"github.com/saltgate/saltgate/internal/returner"
 	rt "github.com/saltgate/saltgate/internal/returner/returnertest"
 	"github.com/saltgate/saltgate/normalize"
+	"github.com/saltgate/saltgate/normalize/value"
 )
 
 // brokenJID is the job whose load the suite spoils.
 const brokenJID = "20270102030405060708"
 
 func TestDirectReaders(t *testing.T) {
-	for _, name := range []string{"local_cache", "redis", "ext_redis", "multi_returner", "mysql", "postgres", "pgjsonb", "postgres_local_cache"} {
+	for _, name := range []string{"local_cache", "redis", "ext_redis", "multi_returner", "mysql", "postgres", "pgjsonb", "postgres_local_cache", "influxdb"} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			directSuite(t, name)
@@ -116,6 +117,10 @@ func spoil(t *testing.T, site *rt.Site, cachedir, sound string) {
 	case strings.Contains(site.Settings(), "postgres_local_cache"):
 		site.Exec(t, `INSERT INTO jids (jid) VALUES ('foreign'), ($1)`, brokenJID)
 		site.Exec(t, `INSERT INTO salt_returns (jid, id, "return") VALUES ($1, 'web2', $2)`, sound, cut)
+	case strings.Contains(site.Settings(), "influxdb"):
+		site.WritePoint(t, "jids", value.NewMap("jid", "foreign", "load", "{}"))
+		site.WritePoint(t, "jids", value.NewMap("jid", brokenJID, "load", cut))
+		site.WritePoint(t, "returns", value.NewMap("jid", sound, "id", "web2", "full_ret", "{}", "return", "tr"))
 	case site.SQL != nil:
 		site.Insert(t, "jids", "foreign", "{}")
 		site.Insert(t, "jids", brokenJID, cut)

@@ -89,6 +89,8 @@ func (c *mongoCache) Read(ctx context.Context, jids []string) (Batch, error) {
 }
 
 func (c *mongoCache) find(ctx context.Context, collection string, filter, fields bson.M, each func(*value.Map)) error {
+	ctx, cancel := context.WithTimeout(ctx, readTimeout)
+	defer cancel()
 	cursor, err := c.db.Collection(collection).Find(ctx, filter, options.Find().SetProjection(fields))
 	if err != nil {
 		return storeError(c.cache.Name, err)

@@ -14,7 +14,7 @@ import (
 
 // directReaders open the stores that are read without the master. None connects before its first read.
 var directReaders = map[string]func(*config.Master, normalize.Cache) (Reader, error){
-	"local_cache": openLocalCache, "redis": openRedis, "mongo": openMongo, "mysql": openMySQL,
+	"local_cache": openLocalCache, "redis": openRedis, "mongo": openMongo, "influxdb": openInfluxDB, "mysql": openMySQL,
 	"postgres": openPostgres, "pgjsonb": openPostgres, "postgres_local_cache": openPostgres,
 }
 
@@ -81,7 +81,7 @@ func openSources(m *config.Master, salt Salt) ([]source, error) {
 
 func unlisted(name string) bool {
 	cache := normalize.CacheOf(name)
-	return cache.Custom || cache.Unlistable
+	return cache.Custom || cache.Unlistable && directReaders[name] == nil
 }
 
 func openSource(m *config.Master, name string, salt Salt) (source, error) {

@@ -24,7 +24,7 @@ func openRedis(m *config.Master, cache normalize.Cache) (Reader, error) {
 	s := settings{master: m, prefix: "redis", defaults: map[string]string{"host": "salt", "port": "6379", "db": "0"}}
 	options := &redis.Options{
 		Addr: s.address(), Password: s.get("password"), Protocol: 2, DisableIdentity: true,
-		DialTimeout: connectTimeout, ReadTimeout: 12 * connectTimeout, ContextTimeoutEnabled: true, MaxRetries: 1, DialerRetries: 1,
+		DialTimeout: connectTimeout, ReadTimeout: readTimeout, ContextTimeoutEnabled: true, MaxRetries: 1, DialerRetries: 1,
 	}
 	if socket := s.get("unix_socket_path"); socket != "" {
 		options.Network, options.Addr = "unix", socket

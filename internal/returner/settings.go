@@ -9,8 +9,11 @@ import (
 	"github.com/saltgate/saltgate/normalize/value"
 )
 
-// connectTimeout bounds the wait for a store that does not answer.
-const connectTimeout = 5 * time.Second
+// These bound the wait for a store that does not answer.
+const (
+	connectTimeout = 5 * time.Second
+	readTimeout    = 2 * time.Minute
+)
 
 // indirectError says why a store must be read through the master.
 type indirectError string

@@ -92,6 +92,8 @@ func (c *sqlCache) query(ctx context.Context, query string, args []any, each fun
 			err = storeError(c.cache.Name, err)
 		}
 	}()
+	ctx, cancel := context.WithTimeout(ctx, readTimeout)
+	defer cancel()
 	rows, err := c.db.QueryContext(ctx, query, args...)
 	if err != nil {
 		return err

@@ -9,6 +9,7 @@ import (
 	"os"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/go-sql-driver/mysql"
 	"github.com/jackc/pgx/v5"
@@ -115,6 +116,6 @@ func openPostgres(m *config.Master, cache normalize.Cache) (Reader, error) {
 // pooled leaves the server's connections to the master, which needs one for each return.
 func pooled(db *sql.DB) *sql.DB {
 	db.SetMaxOpenConns(2)
-	db.SetConnMaxIdleTime(12 * connectTimeout)
+	db.SetConnMaxIdleTime(time.Minute)
 	return db
 }

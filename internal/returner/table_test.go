@@ -64,7 +64,7 @@ func checkAgainstTruth(t *testing.T, recording *rt.Recording, how string, record
 	row := fmt.Sprintf("| `%s` | %s |", recording.Name, how)
 	pattern := regexp.MustCompile(regexp.QuoteMeta(row) + ".*")
 	for _, what := range []string{
-		rt.LostJob, rt.LostVerdict, rt.LostExpected, rt.LostTarget, rt.LostArguments, rt.LostMetadata, rt.LostReturn, rt.LostRetcode, rt.LostKeys,
+		rt.LostJob, rt.LostVerdict, rt.LostExpected, rt.LostTarget, rt.LostArguments, rt.LostUser, rt.LostMetadata, rt.LostReturn, rt.LostRetcode, rt.LostKeys,
 	} {
 		row += fmt.Sprintf(" %s |", strings.TrimLeft(value.Str(losses[what]), "0"))
 	}

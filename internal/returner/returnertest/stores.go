@@ -3,6 +3,7 @@ package returnertest
 import (
 	"database/sql"
 	"fmt"
+	"net/http"
 	"os"
 	"path/filepath"
 	"strings"
@@ -46,6 +47,9 @@ func (r *Recording) Start(t testing.TB) *Site {
 		client, err := mongo.Connect(options.Client().SetHosts([]string{s.address()}))
 		lab.Check(t, err)
 		s.Mongo = client.Database("salt")
+	case r.Stored.Has("influxdb"):
+		s.Server = lab.StartStore(t, "influxdb")
+		s.post(t, "/query?q=CREATE+DATABASE+salt", "")
 	case r.Name == "mysql":
 		s.Server = lab.StartStore(t, "mysql")
 		s.connect(t, "mysql", "root@tcp(%s)/", "CREATE DATABASE salt CHARACTER SET utf8", "CREATE USER salt IDENTIFIED BY 'salt'")
@@ -103,6 +107,11 @@ func (s *Site) Fill(t testing.TB, cachedir string) {
 			s.Insert(t, table, columns...)
 		}
 	}
+	for _, measurement := range []string{"jids", "returns"} {
+		for _, point := range Maps(stored.Map("influxdb").Get(measurement)) {
+			s.WritePoint(t, measurement, point)
+		}
+	}
 	for _, collection := range []string{"jobs", "saltReturns"} {
 		for _, recorded := range stored.Map("mongo").List(collection) {
 			var document bson.D
@@ -110,6 +119,32 @@ func (s *Site) Fill(t testing.TB, cachedir string) {
 			_, err := s.Mongo.Collection(collection).InsertOne(t.Context(), document)
 			lab.Check(t, err)
 		}
+	}
+}
+
+// WritePoint adds a point to InfluxDB, at the present time.
+func (s *Site) WritePoint(t testing.TB, measurement string, point *value.Map) {
+	t.Helper()
+	line, fields := measurement, []string{}
+	for name, v := range point.Named() {
+		switch text := value.Str(v); name {
+		case "time":
+		case "jid", "id", "fun":
+			line += "," + name + "=" + strings.NewReplacer(" ", `\ `, ",", `\,`).Replace(text)
+		default:
+			fields = append(fields, name+`="`+strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(text)+`"`)
+		}
+	}
+	s.post(t, "/write?db=salt", line+" "+strings.Join(fields, ","))
+}
+
+func (s *Site) post(t testing.TB, path, body string) {
+	t.Helper()
+	response, err := http.Post("http://"+s.address()+path, "text/plain", strings.NewReader(body))
+	lab.Check(t, err)
+	defer response.Body.Close()
+	if response.StatusCode >= http.StatusMultipleChoices {
+		t.Fatalf("%s answered %s", path, response.Status)
 	}
 }
 

@@ -45,6 +45,7 @@ const (
 	LostVerdict   = "verdict"
 	LostTarget    = "target"
 	LostArguments = "arguments"
+	LostUser      = "user"
 	LostMetadata  = "metadata"
 	LostExpected  = "expected"
 	LostReturn    = "return"
@@ -93,10 +94,14 @@ func (c comparison) job(job api.Job) {
 	c.same("tgt", job.Tgt, joined(c.truth.Get("tgt")), LostTarget)
 	c.same("tgt_type", job.TgtType, c.truth.Get("tgt_type"), LostTarget)
 	c.same("metadata", job.Metadata, c.truth.Get("metadata"), LostMetadata)
-	if user := c.truth.Get("user"); user != "UNKNOWN" {
-		c.same("user", job.User, user, "")
-	} else {
+	switch user := c.truth.Get("user"); user {
+	case "UNKNOWN":
 		c.same("user", job.User, nil, "")
+	case "root":
+		// The jobs runner also writes this for a job without a user.
+		c.same("user", job.User, user, LostUser)
+	default:
+		c.same("user", job.User, user, "")
 	}
 	expected, status := max(1, len(c.truth.List("expected"))), Status(c.step)
 	// Only the target tells of a listed id without a key. The verdict is otherwise on those that had one.
