@@ -8,7 +8,7 @@ GO_TEST = CGO_ENABLED=1 go test -race -timeout 30m
 FUZZ_TIME ?= 30s
 GENERATED = openapi/openapi.json openapi/client
 
-.PHONY: help build generate check-generated test-tools test test-salt bench fuzz lint need-salt
+.PHONY: help build generate check-generated test-tools test test-mongo test-salt bench fuzz lint need-salt
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-16s %s\n", $$1, $$2 }' Makefile
@@ -35,6 +35,10 @@ test: test-tools ## Run every test that needs no Salt, installing and starting w
 
 test-salt: need-salt test-tools ## Run the tests on real Salt: make test-salt SALT_BIN=DIR
 	go test -tags salt -count 1 -p 1 -timeout 60m ./...
+
+test-mongo: ## Test the MongoDB reader against a real server
+	scripts/install-stores mongo
+	$(GO_TEST) -tags mongo ./internal/returner/...
 
 bench: need-salt ## Measure saltgate beside salt-api: make bench SALT_BIN=DIR [BENCH='-only login']
 	go run ./integration/bench $(BENCH)

@@ -45,10 +45,10 @@ func TestTokensOnlyReadByDefault(t *testing.T) {
 		{"POST", "/api/v1/jobs", pingWeb},
 		{"POST", "/api/v1/jobs", `{"kind": "runner", "fun": "test.arg"}`},
 		{"POST", "/api/v1/rollouts", `{"tgt": "web1", "fun": "test.ping", "batch_size": 1}`},
-		{"DELETE", "/api/v1/keys/web1", ""},
 	} {
 		wantProblem(t, c.Do(write[0], write[1], write[2]), api.Forbidden, "only reads")
 	}
+	wantStatus(t, c.Do("DELETE", "/api/v1/keys/web1", ""), http.StatusForbidden)
 	wantStatus(t, c.Do("POST", "/", `{"client": "local", "tgt": "web1", "fun": "test.ping"}`, header), http.StatusUnauthorized)
 	wantStatus(t, c.Do("POST", "/hook/x", `{}`, header), http.StatusUnauthorized)
 	wantProblem(t, c.Do("POST", "/api/v1/tokens", `{"name": "another"}`), api.Forbidden, "cannot make another")

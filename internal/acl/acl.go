@@ -71,7 +71,7 @@ func authList(settings *value.Map, token master.Token) []any {
 	}
 	var list []any
 	for _, holder := range holders {
-		items, ok := iterate(entries.Get(holder))
+		items, ok := value.Iterate(entries.Get(holder))
 		if !ok {
 			return nil
 		}
@@ -114,22 +114,6 @@ func NamesOnlyItself(settings *value.Map, token master.Token) bool {
 	}
 	// A dot and a plus, which mail addresses have, can reach only names that are nearly the same.
 	return !strings.ContainsAny(token.Name, `*?[](){}|\^$%`) && !strings.Contains(token.Name, ".+") && !strings.ContainsFunc(token.Name, unicode.IsControl)
-}
-
-// iterate gives what Python's list.extend takes from v: a string's characters, a map's keys.
-func iterate(v any) (items []any, ok bool) {
-	switch v := v.(type) {
-	case []any:
-		return v, true
-	case string:
-		return value.FromStrings(strings.Split(v, "")), true
-	case *value.Map:
-		for key := range v.All() {
-			items = append(items, key)
-		}
-		return items, true
-	}
-	return nil, false
 }
 
 // exprMatch is salt.utils.stringutils.expr_match: the pattern is a glob, or else a whole regular expression.

@@ -77,7 +77,7 @@ func parseLimits(v any) (limits []limit) {
 		if !ok {
 			continue
 		}
-		args, argsOK := iterate(fields.Get("args"))
+		args, argsOK := value.Iterate(fields.Get("args"))
 		kwargs := fields.Map("kwargs")
 		if (fields.Has("args") && !argsOK) || (fields.Has("kwargs") && kwargs == nil) {
 			break // The master raises here, and reads no further.

@@ -3,6 +3,7 @@ package value
 import (
 	"errors"
 	"fmt"
+	"strings"
 	"unicode/utf8"
 )
 
@@ -44,6 +45,22 @@ func Strings(v any) []string {
 		}
 	}
 	return items
+}
+
+// Iterate gives what a Python for loop takes from v: a list's items, a string's characters, a map's keys.
+func Iterate(v any) (items []any, ok bool) {
+	switch v := v.(type) {
+	case []any:
+		return v, true
+	case string:
+		return FromStrings(strings.Split(v, "")), true
+	case *Map:
+		for key := range v.All() {
+			items = append(items, key)
+		}
+		return items, true
+	}
+	return nil, false
 }
 
 // Number gives any numeric value as a float, for times and durations.
