@@ -58,6 +58,12 @@ var contract = []testCase{
 		}
 	}},
 
+	{"listed ids without a key are missing", func(r *rig) {
+		ack, err := r.link.Publish(r.Context(), r.login("admin"), master.Publication{Tgt: "web1,gone", TgtType: "list", Fun: "test.ping"})
+		lab.Check(r, err)
+		r.equal([]any{ack.Minions, ack.Missing}, "[['web1'], ['gone']]")
+	}},
+
 	{"no match", func(r *rig) {
 		p := job("test.ping")
 		p.Tgt = "nobody*"

@@ -36,23 +36,38 @@ type request struct {
 	timeout       time.Duration
 	// write says that it may run something, so that a lost answer leaves the outcome unknown.
 	write bool
+	// yaml asks for the answer in YAML.
+	yaml bool
 }
 
 // post sends a request once, and gives the "return" of the answer. Once sent, it is waited for even if ctx ends:
 // salt-api goes on working on it either way.
 func (l *Link) post(ctx context.Context, r request) (any, error) {
-	if err := protocol.TakePlace(ctx, l.inFlight); err != nil {
+	body, err := l.exchange(ctx, context.WithoutCancel(ctx), r)
+	if err != nil {
+		return nil, err
+	}
+	answer, _ := value.ParsePythonJSON(body)
+	if !asMap(answer).Has("return") {
+		return nil, lost(r.write, errors.New("the answer is not salt-api's JSON"))
+	}
+	return asMap(answer).Get("return"), nil
+}
+
+// exchange waits for its turn under one context, and for the body of the answer under another.
+func (l *Link) exchange(queued, sent context.Context, r request) ([]byte, error) {
+	if err := protocol.TakePlace(queued, l.inFlight); err != nil {
 		return nil, err
 	}
 	defer l.inFlight.Release(1)
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), r.timeout)
+	ctx, cancel := context.WithTimeout(sent, r.timeout)
 	defer cancel()
 	var connected atomic.Bool
 	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{
 		GetConn: func(string) { connected.Store(false) },
 		GotConn: func(httptrace.GotConnInfo) { connected.Store(true) },
 	})
-	response, err := l.send(ctx, http.MethodPost, r.path, r.session, value.JSON(r.body))
+	response, err := l.send(ctx, r)
 	if err != nil {
 		return nil, lost(r.write && connected.Load(), err)
 	}
@@ -64,26 +79,29 @@ func (l *Link) post(ctx context.Context, r request) (any, error) {
 	if response.StatusCode != http.StatusOK {
 		return nil, refusal(r.write, response.StatusCode, body)
 	}
-	answer, _ := value.ParsePythonJSON(body)
-	if !asMap(answer).Has("return") {
-		return nil, lost(r.write, errors.New("the answer is not salt-api's JSON"))
-	}
-	return asMap(answer).Get("return"), nil
+	return body, nil
 }
 
-func (l *Link) send(ctx context.Context, method, path, session string, body []byte) (*http.Response, error) {
-	r, err := http.NewRequestWithContext(ctx, method, l.root.JoinPath(path).String(), bytes.NewReader(body))
+// send makes a GET of a request without a body.
+func (l *Link) send(ctx context.Context, r request) (*http.Response, error) {
+	method, header, body := http.MethodGet, http.Header{}, []byte(nil)
+	if r.body != nil {
+		method, body = http.MethodPost, value.JSON(r.body)
+		header.Set("Content-Type", "application/json")
+		header.Set("Accept", "application/json")
+	}
+	if r.yaml {
+		header.Set("Accept", "application/x-yaml")
+	}
+	if r.session != "" {
+		header.Set("X-Auth-Token", r.session)
+	}
+	out, err := http.NewRequestWithContext(ctx, method, l.root.JoinPath(r.path).String(), bytes.NewReader(body))
 	if err != nil {
 		return nil, err
 	}
-	if method == http.MethodPost {
-		r.Header.Set("Content-Type", "application/json")
-		r.Header.Set("Accept", "application/json")
-	}
-	if session != "" {
-		r.Header.Set("X-Auth-Token", session)
-	}
-	return l.client.Do(r)
+	out.Header = header
+	return l.client.Do(out)
 }
 
 func lost(mayHaveRun bool, cause error) error {
@@ -118,7 +136,7 @@ func refusal(write bool, status int, page []byte) error {
 		return api.MasterError.Errorf("salt-api's address answers %d %s %s", status, http.StatusText(status), cause)
 	case status == http.StatusServiceUnavailable && says("Salt Master is not available"):
 		return lost(false, errors.New("the master is not running"))
-	case status == http.StatusInternalServerError && bytes.HasPrefix(page, []byte("{")):
+	case status == http.StatusInternalServerError && !bytes.Contains(page, []byte("<html")):
 		return lost(write, errRaised)
 	}
 	return lost(write, fmt.Errorf("salt-api answers %d %s", status, http.StatusText(status)))

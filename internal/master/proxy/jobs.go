@@ -19,7 +19,7 @@ import (
 // sshTimeout is long, since salt-ssh answers only when the whole job is over.
 const sshTimeout = time.Hour
 
-// Publish implements master.Link. The Ack has no Missing, which salt-api leaves out.
+// Publish implements master.Link.
 func (l *Link) Publish(ctx context.Context, as master.Identity, p master.Publication) (master.Ack, error) {
 	low, options := protocol.PublishFields(p)
 	for name, v := range options.All() {
@@ -29,7 +29,24 @@ func (l *Link) Publish(ctx context.Context, as master.Identity, p master.Publica
 	if err != nil {
 		return master.Ack{}, err
 	}
-	return protocol.ReadAck(asMap(answer), p)
+	ack, err := protocol.ReadAck(asMap(answer), p)
+	if err == nil && p.TgtType == "list" {
+		ack.Missing = missing(p.Tgt, ack.Minions)
+	}
+	return ack, err
+}
+
+// missing works out the ids of a list that have no key, which salt-api leaves out of its answer.
+func missing(list any, minions []string) []string {
+	ids := value.Strings(list)
+	if text, ok := list.(string); ok {
+		ids = strings.FieldsFunc(text, func(r rune) bool { return r == ',' })
+	}
+	known := slices.Sorted(slices.Values(minions))
+	return slices.DeleteFunc(ids, func(id string) bool {
+		_, found := slices.BinarySearch(known, id)
+		return found
+	})
 }
 
 // Runner implements master.Link.
@@ -40,10 +57,21 @@ func (l *Link) Runner(ctx context.Context, as master.Identity, call master.Call)
 	}
 	low := protocol.Arguments(call)
 	low.Set("fun", call.Fun)
+	var jid string
+	if as.IsSelf() {
+		jid, err = l.read(ctx, low)
+	} else {
+		jid, err = l.startRunner(ctx, as, low)
+	}
+	if errors.Is(err, errRaised) { // A runner that may have started gives a 503 or 504 instead.
+		return "", api.MasterError.Errorf("salt-api did not start the runner %.100s: it is not available, or the log of salt-api has the cause", call.Fun)
+	}
+	return jid, err
+}
+
+func (l *Link) startRunner(ctx context.Context, as master.Identity, low *value.Map) (string, error) {
 	answer, err := l.command(ctx, "runner_async", as, l.options.Timeout, low)
-	if errors.Is(err, errRaised) { // A runner that may have started gives a 503 instead.
-		return "", api.MasterError.Errorf("salt-api did not start the runner %.100s: there may be no such function", call.Fun)
-	} else if err != nil {
+	if err != nil {
 		return "", err
 	}
 	return protocol.ReadJID(asMap(answer))
@@ -94,21 +122,26 @@ func (l *Link) Fire(ctx context.Context, tag string, data *value.Map) error {
 	if err := protocol.CheckTag(tag); err != nil {
 		return err
 	}
-	_, err := l.Runner(ctx, master.Self(), master.Call{Fun: "event.send", Kwarg: value.NewMap("tag", tag, "data", data)})
+	_, err := l.startRunner(ctx, master.Self(), value.NewMap("fun", "event.send", "kwarg", value.NewMap("tag", tag, "data", data)))
 	return err
 }
 
-// command is the one way in which a job leaves, so that none can leave without a session.
+// command sends one lowstate, and gives its answer.
 func (l *Link) command(ctx context.Context, client string, as master.Identity, timeout time.Duration, low *value.Map) (any, error) {
-	if !fitsJSON(low) {
-		return nil, api.Unsupported.Errorf("salt-api takes JSON, which has no bytes, times, NaN or keys that are not text")
-	}
-	low.Set("client", client)
 	var answers any
-	send := func(session string) (err error) {
+	err := l.withSession(ctx, client, as, low, func(session string) (err error) {
 		answers, err = l.post(ctx, request{path: "/", session: session, body: []any{low}, timeout: timeout, write: true})
 		return err
+	})
+	return first(answers), err
+}
+
+// withSession is the one way in which a job leaves, so that none can leave without a session.
+func (l *Link) withSession(ctx context.Context, client string, as master.Identity, low *value.Map, send func(session string) error) error {
+	if !fitsJSON(low) {
+		return api.Unsupported.Errorf("salt-api takes JSON, which has no bytes, times, NaN or keys that are not text")
 	}
+	low.Set("client", client)
 	var err error
 	if as.IsSelf() {
 		err = l.asSelf(ctx, send)
@@ -117,12 +150,12 @@ func (l *Link) command(ctx context.Context, client string, as master.Identity, t
 	}
 	switch {
 	case !errors.Is(err, errDenied):
-		return first(answers), err
+		return err
 	case as.IsSelf():
-		return nil, api.MasterError.Errorf("the master does not allow saltgate's account, %s, to run %s with the client %s",
+		return api.MasterError.Errorf("the master does not allow saltgate's account, %s, to run %s with the client %s",
 			l.options.Account.Username, value.Str(low.Get("fun")), client)
 	}
-	return nil, protocol.Denied(as, low.Get("fun"))
+	return protocol.Denied(as, low.Get("fun"))
 }
 
 func fitsJSON(v any) bool {

@@ -57,6 +57,7 @@ type Link struct {
 	logins   *protocol.LoginGate
 	probes   singleflight.Group
 	own      ownSession
+	relay    relay
 
 	source *config.Source
 	// inUse is signalled when somebody's rights matter, which is when the configuration should be fresh.

@@ -202,3 +202,16 @@ func TestListenReadsSaltAPIsStream(t *testing.T) {
 		t.Errorf("heard %s", got)
 	}
 }
+
+func TestOurOwnResultIsHeardThoughTheStreamLosesIt(t *testing.T) {
+	l := serve(t, "{}", func(w http.ResponseWriter, _ *http.Request, _ *value.Map) {
+		fmt.Fprint(w, "return:\n- data:\n    return: !!binary |\n      /w==\n    tag: salt/run/1/ret\n  tag: salt/run/2/ret\n")
+	}).open(t)
+	listener := &untilGap{}
+	l.relay.attach(listener)
+	jid, err := l.Runner(t.Context(), master.Self(), master.Call{Fun: "jobs.list_job"})
+	check(t, err)
+	if got := strings.Join(listener.heard, " "); jid != "2" || got != `salt/run/2/ret{'return': b'\xff', 'tag': 'salt/run/1/ret'}` {
+		t.Errorf("got the jid %s, and heard %s", jid, got)
+	}
+}

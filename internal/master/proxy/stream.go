@@ -18,8 +18,10 @@ const maxStreamPause = 2 * time.Second
 
 // Listen implements master.Link. salt-api ends its stream at an event that JSON cannot hold, which is then a gap.
 func (l *Link) Listen(ctx context.Context, listener master.Listener) {
-	protocol.KeepListening(ctx, listener, maxStreamPause, func() error {
-		return l.asSelf(ctx, func(session string) error { return l.hear(ctx, session, listener) })
+	l.relay.attach(listener)
+	defer l.relay.attach(nil)
+	protocol.KeepListening(ctx, &l.relay, maxStreamPause, func() error {
+		return l.asSelf(ctx, func(session string) error { return l.hear(ctx, session, &l.relay) })
 	})
 }
 
@@ -29,7 +31,7 @@ func (l *Link) hear(ctx context.Context, session string, listener master.Listene
 	defer cancel()
 	opening := time.AfterFunc(l.options.Timeout, cancel)
 	defer opening.Stop()
-	response, err := l.send(ctx, http.MethodGet, "events", session, nil)
+	response, err := l.send(ctx, request{path: "events", session: session})
 	if err != nil {
 		return err
 	}
