@@ -81,17 +81,15 @@ var contract = []testCase{
 	{"wheel takes named and positional arguments", func(r *rig) {
 		as := r.login("admin")
 		for _, call := range []master.Call{
-			{Fun: "key.finger", Kwarg: value.NewMap("match", "web1")},
-			{Fun: "key.finger", Arg: []any{"web1"}},
+			{Fun: "key.name_match", Kwarg: value.NewMap("match", "web1")},
+			{Fun: "key.name_match", Arg: []any{"web1"}},
 		} {
 			result, err := r.link.Wheel(r.Context(), as, call)
 			lab.Check(r, err)
-			if keys, _ := result.Return.(*value.Map); !result.Success || !keys.Map("minions").Has("web1") {
-				r.Errorf("got %s", value.Repr(result.Return))
-			}
+			r.equal([]any{result.Success, result.Return}, "[True, {'minions': ['web1']}]")
 			r.equal(r.await("salt/wheel/"+result.JID+"/ret").Get("user"), "'admin'")
 		}
-		result, err := r.link.Wheel(r.Context(), as, master.Call{Fun: "key.finger"})
+		result, err := r.link.Wheel(r.Context(), as, master.Call{Fun: "key.name_match"})
 		lab.Check(r, err)
 		r.equal(result.Success, "False")
 	}},

@@ -26,7 +26,7 @@ func (m *Master) readFields() error {
 	f := &fields{Master: m}
 	m.User, m.Interface = f.text("user"), f.text("interface")
 	m.Transport, m.IPCMode = f.text("transport"), f.text("ipc_mode")
-	m.RetPort, m.WorkerThreads = f.whole("ret_port"), f.whole("worker_threads")
+	m.RetPort = f.whole("ret_port")
 	m.EventPubPort, m.EventPullPort = f.whole("tcp_master_pub_port"), f.whole("tcp_master_pull_port")
 	m.SockDir, m.CacheDir, m.PKIDir = f.text("sock_dir"), f.text("cachedir"), f.text("pki_dir")
 	m.TokenDir = m.Opts.Text("token_dir")

@@ -28,7 +28,6 @@ type Master struct {
 	Interface string
 	// RetPort takes requests. EventPubPort and EventPullPort carry the bus when IPCMode is tcp.
 	RetPort, EventPubPort, EventPullPort int
-	WorkerThreads                        int
 
 	SockDir, CacheDir, PKIDir, TokenDir string
 
