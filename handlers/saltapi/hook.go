@@ -26,6 +26,6 @@ func (h *Handler) hook(r *request) (any, error) {
 	} else if object, ok := post.(*value.Map); ok && object.Has("arg") {
 		object.Set("arg", netapi.AsList(object.Get("arg"))) // salt-api treats every body as a lowstate, and reactors expect it.
 	}
-	err := h.salt.Hook(r.Context(), r.rest, value.NewMap("body", value.FromBytes(r.raw), "post", post, "headers", headers))
+	err := h.salt.Hook(r.Context(), r.caller, r.rest, value.NewMap("body", value.FromBytes(r.raw), "post", post, "headers", headers))
 	return value.NewMap("success", true), err
 }

@@ -107,13 +107,8 @@ func (c *Client) admit(from Sender, low *value.Map) error {
 	return nil
 }
 
-// relay is a link that can hand a whole lowstate to a salt-api.
-type relay interface {
-	Lowstate(ctx context.Context, as master.Identity, low *value.Map) (any, error)
-}
-
 func (c *Client) ssh(ctx context.Context, caller *auth.Caller, low *value.Map) (any, error) {
-	upstream, ok := c.o.Link.(relay)
+	upstream, ok := c.o.Link.(master.Relay)
 	if !ok {
 		return nil, api.Unsupported.Errorf("The ssh client runs inside salt-api, so saltgate can only pass it on: start saltgate with --upstream.")
 	}
