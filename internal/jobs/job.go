@@ -14,7 +14,7 @@ type job struct {
 	summary
 	liveness
 	slots map[string]*slot
-	// cached says that the job cache holds the job.
+	// cached says that the job cache has listed the job.
 	cached bool
 	// unanswered and truncated count slots.
 	unanswered, truncated int

@@ -136,4 +136,3 @@ func (s *Service) unpack(row index.Row) (summary, bool) {
 func badCursor(cursor string) error {
 	return api.InvalidRequest.Errorf("the cursor %.80q did not come from this list", cursor)
 }
-

@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/saltgate/saltgate/api"
@@ -112,14 +113,21 @@ func (t *tracker) adopt(ctx context.Context, parent *job, children []string) (er
 }
 
 // restore applies a record of the job cache, and gives the minions that it had to take as silent without asking.
-func (t *tracker) restore(ctx context.Context, record normalize.Record) (unasked []string, err error) {
+// listed says that a listing named the job, so that it expires once a later one does not.
+func (t *tracker) restore(ctx context.Context, record normalize.Record, listed bool) (unasked []string, err error) {
 	t.lock(ctx)
 	defer t.unlock()
 	j, fresh, err := t.open(ctx, record.Load.JID)
 	if err != nil {
 		return nil, err
 	}
-	j.cached = true
+	j.cached = j.cached || listed
+	if j.epoch == t.bus.now().epoch && slices.ContainsFunc(j.runs, func(run *Run) bool { return run.stream }) {
+		// The bus is about to bring the missing returns, and a stream wants them as Salt sent them.
+		record.Returns = slices.DeleteFunc(slices.Clone(record.Returns), func(ret normalize.Return) bool {
+			return j.slots[ret.Minion] == nil || !j.slots[ret.Minion].Answered
+		})
+	}
 	if err := t.merge(ctx, j, record, nil); err != nil || !fresh || j.unanswered == 0 || !j.probeable() {
 		return nil, err
 	}

@@ -92,7 +92,7 @@ func (p *pass) compare(ctx context.Context) (d difference, err error) {
 			if p.expires(row) {
 				d.expired = append(d.expired, row)
 			}
-		case row.Partial && (p.afterGap || !row.Cached):
+		case p.rereads(row):
 		default:
 			if wanted[row.JID] = false; !row.Cached {
 				d.confirmed = append(d.confirmed, row.Seq)
@@ -101,6 +101,12 @@ func (p *pass) compare(ctx context.Context) (d difference, err error) {
 	})
 	d.unread = slices.DeleteFunc(slices.Clone(p.listing.JIDs), func(jid string) bool { return !wanted[jid] })
 	return d, err
+}
+
+// rereads decides on an indexed job that the listing has. Where masters share a cache, a young job
+// may get returns that never pass this master's bus.
+func (p *pass) rereads(row index.Row) bool {
+	return row.Partial && (p.afterGap || !row.Cached || p.began.Sub(row.Started()) < time.Hour && p.cache.Direct())
 }
 
 // expires decides on a job that the listing lacks. One that the cache never listed, such as
@@ -153,7 +159,7 @@ func (p *pass) ingest(ctx context.Context, jids []string, batch returner.Batch) 
 	}
 	for _, record := range batch.Records {
 		delete(p.fruitless, record.Load.JID)
-		unasked, err := p.tracker.restore(ctx, record)
+		unasked, err := p.tracker.restore(ctx, record, true)
 		if err != nil {
 			return err
 		}

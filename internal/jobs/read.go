@@ -70,7 +70,7 @@ func (s *Service) lookUp(ctx context.Context, jid string) (found, error) {
 		return job, api.Unavailable.Errorf("the job cache cannot be read: %w", err)
 	}
 	for _, record := range batch.Records {
-		if _, err := s.tracker.restore(ctx, record); err != nil {
+		if _, err := s.tracker.restore(ctx, record, false); err != nil {
 			return job, err
 		}
 	}

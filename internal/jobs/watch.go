@@ -123,7 +123,7 @@ func (s *Service) consult(ctx context.Context, jobs map[string]*job, epoch uint6
 	whole := map[string]bool{}
 	batch, err := s.cache.Read(reading, slices.Collect(maps.Keys(jobs)))
 	for _, record := range batch.Records {
-		_, mergeErr := s.tracker.restore(ctx, record)
+		_, mergeErr := s.tracker.restore(ctx, record, false)
 		whole[record.Load.JID] = mergeErr == nil && !record.Lossy
 		err = errors.Join(err, mergeErr)
 	}
