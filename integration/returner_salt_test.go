@@ -29,7 +29,6 @@ type scenario struct {
 func startScenario(t *testing.T, opts lab.Options) *lab.Master {
 	t.Helper()
 	file, _ := rt.File(t, "scenario").(*value.Map)
-	opts.MasterConfig += "\ntimeout: 2\ngather_job_timeout: 3\n"
 	if opts.Files == nil {
 		opts.Files = map[string]string{}
 	}
@@ -199,7 +198,7 @@ func TestCustomReturnerWithTheHelper(t *testing.T) {
 	})
 	_, err = m.SaltRun(t.Context(), "saltutil.sync_all")
 	lab.Check(t, err)
-	lab.Check(t, m.Configure("master_job_cache: folder\ntimeout: 2\ngather_job_timeout: 3"))
+	lab.Check(t, m.Configure("master_job_cache: folder"))
 	lab.Check(t, m.Restart(t.Context()))
 	checkFewCalls(t, playAround(t, m, lab.GatewayOptions{}, rt.Losses{}))
 	checkReturner(t, m.ConfigDir, true, "folder is read through the master")

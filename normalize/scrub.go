@@ -91,7 +91,7 @@ func (s scrubber) field(m *value.Map, name string, v any) (any, bool) {
 
 // Scrub masks the tokens, passwords and private keys in a result, and in the arguments of any job that it describes.
 func Scrub(v any) any {
-	clean, _ := scrubber{masks: secretField, text: maskCredentials, calls: true}.apply(v)
+	clean, _ := scrubber{masks: secretField, text: maskResult, calls: true}.apply(v)
 	return clean
 }
 
@@ -107,7 +107,7 @@ func ScrubEvent(tag string, data *value.Map) *value.Map {
 
 // ScrubHistory is Scrub for what may hold the results of runners. It also cuts the master's tracebacks, at any depth.
 func ScrubHistory(v any) any {
-	clean, _ := scrubber{masks: secretField, text: func(text string) string { return maskCredentials(cutFrames(text)) }, calls: true}.apply(v)
+	clean, _ := scrubber{masks: secretField, text: func(text string) string { return maskResult(cutFrames(text)) }, calls: true}.apply(v)
 	return clean
 }
 
@@ -183,6 +183,14 @@ func secretName(name string) bool {
 		}
 	}
 	return false
+}
+
+// maskResult also searches Salt's own error texts, which quote a failed command with its whole environment.
+func maskResult(text string) string {
+	if strings.HasPrefix(text, "ERROR") || strings.HasPrefix(text, "Unable to run command") || strings.HasPrefix(text, masterException) {
+		return maskNamedText(text)
+	}
+	return maskCredentials(text)
 }
 
 // maskCredentials masks what is a secret by its form alone: a private key, or the password in a URL.

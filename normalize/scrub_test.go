@@ -55,6 +55,7 @@ func TestScrubEvents(t *testing.T) {
 		{"salt/wheel/1/ret", `{"fun":"wheel.config.values","success":true,"return":"S3CRET"}`, ""},
 		{"salt/job/1/ret/a", `{"fun_args":[{"saltgate_private":true}],"success":true,"return":"S3CRET"}`, ""},
 		{"salt/job/1/ret/a", `{"return":"a -----BEGIN RSA PRIVATE KEY-----\nk\n-----END RSA PRIVATE KEY----- b"}`, `{"return":"a S3CRET b"}`},
+		{"salt/job/1/ret/a", `{"return":"ERROR: Unable to run command with {'env': {'API_TOKEN': 't', 'HOME': '/'}}"}`, `{"return":"ERROR: Unable to run command with {'env': {'API_TOKEN': S3CRET, 'HOME': '/'}}"}`},
 		{"salt/job/1/ret/a", `{"return":[{"fun":"cmd.run","arg":["login --token=S3CRET"],"pid":1}]}`, ""},
 		{"salt/job/1/ret/a", `{"return":{"passwd":"x","key":"k","text":"Exception occurred in ` + traceback + `"}}`, ""},
 		{"salt/run/1/ret", `{"return":"Exception occurred in runner a.b: ` + traceback + `OSError: no\n"}`, `{"return":"Exception occurred in runner a.b: OSError: no\n"}`},

@@ -10,6 +10,8 @@ import salt.utils.atomicfile
 import salt.utils.jid
 import saltgate_jobs
 
+# Salt's loader sets this after the import.
+# ruff: noqa: F821
 __opts__: dict[str, Any]
 
 
@@ -35,16 +37,22 @@ def save_load(jid: str, load: dict[str, Any], minions: list[str] | None = None) 
 
 
 def returner(ret: dict[str, Any]) -> None:
-    _write(_root() / ret["jid"] / f"{ret['id']}.json", saltgate_jobs.return_to_store(ret))
+    _write(
+        _root() / ret["jid"] / f"{ret['id']}.json", saltgate_jobs.return_to_store(ret)
+    )
 
 
 def get_jids() -> dict[str, Any]:
-    return saltgate_jobs.get_jids((path.stem, path.read_text()) for path in _root().glob("*.json"))
+    return saltgate_jobs.get_jids(
+        (path.stem, path.read_text()) for path in _root().glob("*.json")
+    )
 
 
 def get_load(jid: str) -> dict[str, Any]:
     path = _root() / f"{jid}.json"
-    return saltgate_jobs.get_load(path.read_text() if salt.utils.jid.is_jid(jid) and path.exists() else None)
+    return saltgate_jobs.get_load(
+        path.read_text() if salt.utils.jid.is_jid(jid) and path.exists() else None
+    )
 
 
 def get_jid(jid: str) -> dict[str, Any]:

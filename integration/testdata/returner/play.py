@@ -14,8 +14,11 @@ import salt.netapi
 import salt.utils.event
 
 opts = salt.config.client_config(sys.argv[1] + "/master")
+opts["timeout"] = 120
 bus = salt.utils.event.get_master_event(opts, opts["sock_dir"], listen=True)
-token = salt.auth.Resolver(opts).mk_token({"eauth": "file", "username": "admin", "password": "admin"})["token"]
+token = salt.auth.Resolver(opts).mk_token(
+    {"eauth": "file", "username": "admin", "password": "admin"}
+)["token"]
 jids = {}
 
 
@@ -42,7 +45,12 @@ for step in json.loads(sys.argv[2]):
         result = await_event(f"salt/run/{jid}/ret")["return"]
         if name == "orch":
             deploy, check = result["data"][opts["id"]].values()
-            jids.update({"orch/state.sls": deploy["__jid__"], "orch/test.ping": check["__jid__"]})
+            jids.update(
+                {
+                    "orch/state.sls": deploy["__jid__"],
+                    "orch/test.ping": check["__jid__"],
+                }
+            )
     else:
         for _ in range(step["answers"]):
             await_event(f"salt/job/{jid}/ret/")
