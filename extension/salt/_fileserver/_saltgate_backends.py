@@ -28,16 +28,19 @@ class Backends:
         self.names = [name for name in names if name != "saltgate" and f"{name}.envs" in loader]
         self._finders = [(name, loader[f"{name}.find_file"]) for name in self.names if f"{name}.find_file" in loader]
 
-    def list(self, prefix: str) -> Iterator[Entry]:
-        """Yield each listed path that starts with prefix, once, with no details."""
-        seen = set()
+    def entries(self, prefix: str) -> list[Entry]:
+        """Return each listed path that starts with prefix, sorted, with no details."""
+        listed: dict[tuple[str, str], Entry] = {}
         for backend in self.names:
             for entry in self._walk_roots(prefix) if backend == "roots" else self._ask(backend):
-                if entry.path.startswith(prefix) and entry[:2] not in seen and _is_utf8(entry.path):
-                    seen.add(entry[:2])
-                    yield entry
-                if len(seen) > MAX_ENTRIES:
+                if not entry.path.startswith(prefix) or not _is_utf8(entry.path):
+                    continue
+                first = listed.setdefault(entry[:2], entry)
+                if (entry.time or 0) > (first.time or 0):
+                    listed[entry[:2]] = first._replace(time=entry.time)
+                if len(listed) > MAX_ENTRIES:
                     raise SaltException(f"saltenv {self._saltenv} has over {MAX_ENTRIES} entries; look for a link loop")
+        return [listed[key] for key in sorted(listed)]
 
     def _ask(self, backend: str) -> Iterator[Entry]:
         for kind, function in (("f", f"{backend}.file_list"), ("d", f"{backend}.dir_list")):

@@ -57,7 +57,7 @@ def listing(
     Directories come without size and ETag, which ``summarize`` adds.
     """
     backends = _backends(saltenv, backend)
-    listed = sorted(backends.list(prefix), key=lambda entry: entry.path)
+    listed = backends.entries(prefix)
     records = _records(store_path(__opts__["cachedir"], "served", saltenv, *backends.names))
     deadline = time.monotonic() + seconds
     entries: list[Entry] = []
