@@ -58,12 +58,13 @@ func TestMasterDownAndBackAgain(t *testing.T) {
 	wantEcho(t, admin, "before")
 
 	lab.Check(t, l.Stop())
+	lab.Eventually(t, "the gateway is not ready", func() bool { return !l.Gateway.Ready() })
 	for _, body := range []string{echoJob("refused"), `{"kind": "runner", "fun": "test.arg"}`, `{"kind": "wheel", "fun": "key.list_all"}`} {
 		wantFault(t, admin.Do(http.MethodPost, "/api/v1/jobs", body), api.MasterUnavailable)
 	}
 	wantFault(t, l.Anonymous(t).Do(http.MethodPost, "/api/v1/login", `{"username": "admin", "password": "admin"}`), api.MasterUnavailable)
-	if l.Gateway.Ready() || admin.Do(http.MethodGet, "/healthz", "").Status != http.StatusOK {
-		t.Error("without a master the gateway must be alive, and not ready")
+	if admin.Do(http.MethodGet, "/healthz", "").Status != http.StatusOK {
+		t.Error("without a master the gateway must stay alive")
 	}
 	if echoes(t, admin, "before") != 1 {
 		t.Error("the history is not served while the master is down")

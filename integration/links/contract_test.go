@@ -2,7 +2,6 @@ package links_test
 
 import (
 	"errors"
-	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -81,15 +80,16 @@ var contract = []testCase{
 	{"wheel takes named and positional arguments", func(r *rig) {
 		as := r.login("admin")
 		for _, call := range []master.Call{
-			{Fun: "key.name_match", Kwarg: value.NewMap("match", "web1")},
-			{Fun: "key.name_match", Arg: []any{"web1"}},
+			{Fun: "key.print", Kwarg: value.NewMap("match", "web1")},
+			{Fun: "key.print", Arg: []any{"web1"}},
 		} {
 			result, err := r.link.Wheel(r.Context(), as, call)
 			lab.Check(r, err)
-			r.equal([]any{result.Success, result.Return}, "[True, {'minions': ['web1']}]")
+			keys, _ := result.Return.(*value.Map)
+			r.equal([]any{result.Success, keys.Map("minions").Has("web1")}, "[True, True]")
 			r.equal(r.await("salt/wheel/"+result.JID+"/ret").Get("user"), "'admin'")
 		}
-		result, err := r.link.Wheel(r.Context(), as, master.Call{Fun: "key.name_match"})
+		result, err := r.link.Wheel(r.Context(), as, master.Call{Fun: "key.print"})
 		lab.Check(r, err)
 		r.equal(result.Success, "False")
 	}},
@@ -181,6 +181,7 @@ var nativeContract = []testCase{
 		as := r.login("admin")
 		lab.Check(r, r.master.StopMinion("web1")) // On the tcp transport, a minion of Salt 3007 can miss the restart.
 		lab.Check(r, r.master.Stop())
+		r.awaitMessage("a gap", func(m *events.Message) bool { return m.Gap })
 		r.refused(as, api.MasterUnavailable)
 		r.fails(r.link.Fire(r.Context(), "lost", nil), api.MasterUnavailable)
 		lab.Check(r, r.master.Restart(r.Context()))
@@ -188,8 +189,5 @@ var nativeContract = []testCase{
 		lab.Eventually(r, "the bus is connected again", r.hub.Connected)
 		r.equal(r.publish(as, job("test.ping")).Get("return"), "True")
 		r.equal(r.publish(master.Self(), job("test.ping")).Get("return"), "True")
-		if !slices.ContainsFunc(r.heard, func(m *events.Message) bool { return m.Gap }) {
-			r.Error("the stream shows no gap")
-		}
 	}},
 }

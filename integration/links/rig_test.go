@@ -138,18 +138,23 @@ func (r *rig) login(user string) master.Identity {
 // await gives the data of the first event with the tag since the case began.
 func (r *rig) await(tag string) *value.Map {
 	r.Helper()
+	return r.awaitMessage(tag, func(m *events.Message) bool { return m.Tag == tag }).Data
+}
+
+func (r *rig) awaitMessage(what string, wanted func(*events.Message) bool) *events.Message {
+	r.Helper()
 	ctx, cancel := context.WithTimeout(r.Context(), patience)
 	defer cancel()
 	for next := 0; ; next++ {
 		if next == len(r.heard) {
 			batch, err := r.stream.Next(ctx)
 			if err != nil {
-				r.Fatalf("waiting for %s: %v", tag, err)
+				r.Fatalf("waiting for %s: %v", what, err)
 			}
 			r.heard = append(r.heard, batch...)
 		}
-		if r.heard[next].Tag == tag {
-			return r.heard[next].Data
+		if wanted(r.heard[next]) {
+			return r.heard[next]
 		}
 	}
 }

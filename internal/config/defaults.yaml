@@ -7,7 +7,6 @@ interface: 0.0.0.0
 ipv6: null
 publish_port: 4505
 ret_port: 4506
-worker_threads: 5
 transport: zeromq
 ssl: null
 ipc_mode: ipc
@@ -24,13 +23,11 @@ default_include: master.d/*.conf
 netapi_enable_clients: []
 netapi_allow_raw_shell: false
 external_auth: {}
-eauth_acl_module: ''
 eauth_tokens: localfs
 keep_acl_in_token: false
 permissive_acl: false
 token_expire: 43200
 token_expire_user_override: false
-publisher_acl: {}
 publisher_acl_blacklist: {}
 
 # Jobs.
@@ -44,17 +41,13 @@ job_cache: true
 job_cache_store_endtime: false
 master_job_cache: local_cache
 ext_job_cache: ''
-event_return: ''
 runner_returns: true
 keep_jobs: 24
 keep_jobs_seconds: 86400
-archive_jobs: false
-loop_interval: 60
 hash_type: sha256
 
 # Minions.
 nodegroups: {}
-range_server: range:80
 cache: localfs
 key_cache: ''
 minion_data_cache: true
@@ -79,7 +72,6 @@ top_file_merging_strategy: merge
 env_order: []
 default_top: base
 master_tops: {}
-master_tops_first: false
 gitfs_remotes: []
 gitfs_base: master
 gitfs_root: ''
