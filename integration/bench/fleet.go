@@ -34,19 +34,26 @@ func benchFleet(ctx context.Context, b *bench) error {
 	if err != nil {
 		return err
 	}
-	err = errors.Join(benchPreview(ctx, b, matching), benchInventoryPage(ctx, b, grains), benchFleetDialect(ctx, b))
-	if err != nil {
+	if err := benchPreview(ctx, b, matching); err != nil {
 		return err
 	}
-	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", b.Gateway.PID()))
-	if err != nil {
-		return err
-	}
-	peak, err := strconv.Atoi(string(regexp.MustCompile(`VmHWM:\s*(\d+)`).FindSubmatch(status)[1]))
+	loaded, loadedErr := peakMemory(b.Gateway.PID())
+	err = errors.Join(loadedErr, benchInventoryPage(ctx, b, grains), benchFleetDialect(ctx, b))
+	peak, peakErr := peakMemory(b.Gateway.PID())
 	sample := fleetMinion(grains, 0)
-	b.note("With %d minions, each with %d bytes of cached data, the process peaked at %d MB. The aim is under 300 MB.",
-		largeFleet, len(value.Pack([]any{sample.Grains, sample.Pillar})), peak*1024/1e6)
-	return err
+	b.note("With %d minions, each with %d bytes of cached data, the process peaked at %d MB while loading and previewing, and at %d MB with %d connections. The aim is under 300 MB.",
+		largeFleet, len(value.Pack([]any{sample.Grains, sample.Pillar})), loaded, peak, connections)
+	return errors.Join(err, peakErr)
+}
+
+// peakMemory gives the most that a process has had resident, in MB.
+func peakMemory(pid int) (int, error) {
+	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
+	if err != nil {
+		return 0, err
+	}
+	kibibytes, err := strconv.Atoi(string(regexp.MustCompile(`VmHWM:\s*(\d+)`).FindSubmatch(status)[1]))
+	return kibibytes * 1024 / 1e6, err
 }
 
 // hostGrains gives the grains that a minion on this host would have.

@@ -34,6 +34,8 @@ type keyring struct {
 	all func() []api.Key
 	// asSalt gives what key.list_all returns.
 	asSalt func() *value.Map
+	// asJSON is asSalt with each list already encoded.
+	asJSON func() *value.Map
 }
 
 // withLists gives a keyring with these sorted lists, which is k itself if it has them already.
@@ -43,6 +45,13 @@ func (k *keyring) withLists(lists map[string][]string) *keyring {
 	}
 	next := &keyring{lists: lists}
 	next.all, next.asSalt = sync.OnceValue(next.merged), sync.OnceValue(next.saltOrder)
+	next.asJSON = sync.OnceValue(func() *value.Map {
+		encoded := value.NewMap()
+		for list, names := range next.asSalt().All() {
+			encoded.Append(list, value.JSON(names))
+		}
+		return encoded
+	})
 	return next
 }
 

@@ -1,6 +1,7 @@
 package fleet
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"time"
@@ -39,6 +40,7 @@ type listing struct {
 	err error
 	// appliers holds the minions on which the caller may run a highstate.
 	appliers [2]acl.Minions
+	buffer   []byte
 }
 
 func (s *Service) listing(ctx context.Context, caller *auth.Caller, filter Filter) (*listing, error) {
@@ -109,8 +111,9 @@ func (l *listing) describe(i int, choose func(target.Data) any) api.Minion {
 	if grains := l.grains(i); grains != nil {
 		shown = choose(grains)
 	}
+	l.buffer = value.AppendJSON(l.buffer[:0], shown)
 	return api.Minion{
-		ID: id, Grains: value.JSON(shown), CachedAt: known(l.versions[i].cachedAt),
+		ID: id, Grains: bytes.Clone(l.buffer), CachedAt: known(l.versions[i].cachedAt),
 		LastSeen: known(l.activity.of(id).lastSeen), LastHighstate: l.highstate(i),
 	}
 }

@@ -69,7 +69,7 @@ func (*inventory) listKeys(ring *keyring, status string) (*value.Map, bool) {
 	for prefix, lists := range listsByPrefix {
 		if strings.HasPrefix(status, prefix) {
 			for _, list := range lists {
-				found.Append(list, ring.asSalt().Get(list))
+				found.Append(list, ring.asJSON().Get(list))
 			}
 		}
 	}

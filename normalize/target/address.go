@@ -30,12 +30,12 @@ func (t *term) readAddress() {
 }
 
 func (t *term) byAddresses(family netip.Addr, decide func(grain any) Match) {
-	var key any = "ipv6"
+	key := &segment{key: "ipv6"}
 	if family.Is4() {
-		key = "ipv4"
+		key.key = "ipv4"
 	}
 	t.byData(func(_ string, grains Data, _ *run) Match {
-		if grain, ok := grains.Lookup(key); ok {
+		if grain, ok := key.lookup(grains); ok {
 			return decide(grain)
 		}
 		return No

@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/saltgate/saltgate/normalize/saltarg"
 	"github.com/saltgate/saltgate/normalize/value"
@@ -18,7 +19,31 @@ type segment struct {
 	index *int64
 	// typed gives the other keys that the segment names when it is read as YAML.
 	typed func() []any
+	// lastAt is where the key was last found. Like minions keep their grains in the same order,
+	// so trying that place first saves reading through each minion's.
+	lastAt atomic.Int64
 }
+
+func (s *segment) lookup(dict Data) (any, bool) {
+	ordered, ok := dict.(*value.Map)
+	entries := ordered.Entries()
+	if at := int(s.lastAt.Load()); at < len(entries) && entries[at].Key == s.key {
+		return entries[at].Value, true
+	}
+	if !ok || len(entries) > maxSearched {
+		return dict.Lookup(s.key)
+	}
+	for at := range entries {
+		if entries[at].Key == s.key {
+			s.lastAt.Store(int64(at))
+			return entries[at].Value, true
+		}
+	}
+	return nil, false
+}
+
+// maxSearched is the size past which a map's own index is quicker.
+const maxSearched = 128
 
 var pythonInteger = regexp.MustCompile(`^[+-]?\d+(_\d+)*$`)
 
@@ -78,7 +103,7 @@ func follow(at any, path []segment) (_ any, ok bool) {
 		s := &path[i]
 		switch container := at.(type) {
 		case Data:
-			if at, ok = container.Lookup(s.key); !ok {
+			if at, ok = s.lookup(container); !ok {
 				at, ok = lookupAny(container, s.typed())
 			}
 		case []any:
