@@ -135,8 +135,8 @@ func TestJobCachesOnSalt(t *testing.T) {
 	for name, lost := range map[string]rt.Losses{
 		"redis":          {"verdict": 20, "expected": 25, "target": 23, "return": 1},
 		"pgjsonb":        {"verdict": 20, "expected": 25, "target": 22, "return": 2},
-		"ext_redis":      {"job": 5, "verdict": 3, "return": 1},
-		"multi_returner": {"target": 24},
+		"ext_redis":      {"job": 4, "verdict": 3, "return": 1},
+		"multi_returner": {"target": 23},
 	} {
 		t.Run(name, func(t *testing.T) {
 			site := rt.Load(t, name).Start(t)

@@ -114,7 +114,7 @@ func losses(m *config.Master, sources []source, listing Listing) (notes []string
 	}
 	external := m.Opts.Text("ext_job_cache") != ""
 	note(!value.Truthy(m.Opts.Get("job_cache")) && !external, "Every return, because job_cache is off.")
-	note(external, "Runner, wheel and salt-call jobs, which Salt does not store under ext_job_cache.")
+	note(external, "Runner and wheel jobs, which Salt does not store under ext_job_cache.")
 	note(!external && !value.Truthy(m.Opts.Get("runner_returns")), "Some runner jobs, because runner_returns is off.")
 	note(all(func(c normalize.Cache) bool { return !c.Custom && !c.KeepsMinions }),
 		"Who was targeted. A job without a failure is unknown, unless its target names its minions and all answered.")

@@ -52,8 +52,8 @@ func (c *redisCache) List(ctx context.Context) (Listing, error) {
 	// A job that a minion scheduled may have returns and no load.
 	for _, prefix := range []string{"load:", "ret:"} {
 		keys := c.client.Scan(ctx, 0, prefix+"*", 5000).Iterator()
-		for keys.Next(ctx) {
-			names = append(names, strings.TrimPrefix(keys.Val(), prefix))
+		for key := range keys.Vals(ctx) {
+			names = append(names, strings.TrimPrefix(key, prefix))
 		}
 		if err := keys.Err(); err != nil {
 			return Listing{}, storeError(c.cache.Name, err)
