@@ -166,7 +166,7 @@ func typeSalt(t *testing.T, l *lab.Lab, tgt, fun string, arg ...string) {
 	if l.Sim != nil {
 		_, err = l.Sim.Salt(sim.Job{Tgt: tgt, Fun: fun, Arg: value.FromStrings(arg)})
 	} else {
-		_, err = l.Salt(t.Context(), append([]string{tgt, fun}, arg...)...)
+		_, err = l.Command(t.Context(), "salt", append([]string{tgt, fun}, arg...)...)
 	}
 	lab.Check(t, err)
 }

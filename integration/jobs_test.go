@@ -67,10 +67,11 @@ func TestJobVerdicts(t *testing.T) {
 	c := jobsAs(t, l, "admin")
 	for call, want := range map[string]string{
 		`"fun": "test.false"`: "succeeded false",
-		`"fun": "hashutil.base64_b64decode", "arg": ["//6AYWI="]`:              `succeeded {"$bytes":"//6AYWI="}`,
-		`"fun": "slsutil.deserialize", "arg": ["yaml", "---\n80: .nan"]`:       `succeeded {"80":{"$float":"NaN"}}`,
-		`"fun": ["test.ping", "test.echo"], "arg": [[], ["b"]]`:                `succeeded {"test.ping":true,"test.echo":"b"}`,
-		`"fun": "cmd.run", "arg": ["exit 3"], "kwarg": {"python_shell": true}`: "failed retcode",
+		`"fun": "hashutil.base64_b64decode", "arg": ["//6AYWI="]`:               `succeeded {"$bytes":"//6AYWI="}`,
+		`"fun": "slsutil.deserialize", "arg": ["yaml", "---\n80: .nan"]`:        `succeeded {"80":{"$float":"NaN"}}`,
+		`"fun": ["test.ping", "test.echo"], "arg": [[], ["b"]]`:                 `succeeded {"test.ping":true,"test.echo":"b"}`,
+		`"fun": "cmd.run", "arg": ["exit 3"], "kwarg": {"python_shell": true}`:  "failed retcode",
+		`"fun": ["test.ping", "test.true"]`:                                     `succeeded {"test.ping":true,"test.true":true}`,
 		`"fun": "nosuch.fun"`:                                                   "failed unknown_function",
 		`"fun": "state.apply", "arg": ["jobs.change"]`:                          "succeeded app:changed",
 		`"fun": "state.apply", "arg": ["jobs.change"], "kwarg": {"test": true}`: "succeeded app:would_change",

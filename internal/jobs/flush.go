@@ -1,6 +1,7 @@
 package jobs
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"time"
@@ -74,21 +75,30 @@ func (t *tracker) takeBatch() (b batch, err error) {
 	}
 	b = batch{slots: make(map[*job]map[string]*slot, len(t.dirty)), bytes: t.dirtyBytes}
 	for j := range t.dirty {
-		change := index.Change{
-			JID: j.Load.JID, Started: j.started(), Shape: j.shape(), Cached: j.cached, Partial: j.partial(),
-			Terms: j.terms(), Returns: make([]index.Return, 0, len(j.unwritten)),
-		}
-		if err == nil {
-			change.Body, err = j.pack()
-		}
-		for _, s := range j.unwritten {
-			change.Returns = append(change.Returns, s.Return)
-		}
+		change, packErr := j.change()
+		err = cmp.Or(err, packErr)
 		b.changes = append(b.changes, change)
 		b.slots[j], j.unwritten = j.unwritten, map[string]*slot{}
 	}
 	t.dirty, t.dirtyBytes = map[*job]struct{}{}, 0
 	return b, err
+}
+
+func (j *job) change() (c index.Change, err error) {
+	c = index.Change{
+		JID: j.Load.JID, Started: j.started(), Shape: j.shape(), Cached: j.cached, Partial: j.partial(),
+		Labels: j.labels(), Returns: make([]index.Return, 0, len(j.unwritten)),
+	}
+	for minion := range j.slots {
+		if c.Minions = append(c.Minions, minion); len(c.Minions) > index.MaxPaired {
+			break
+		}
+	}
+	for _, s := range j.unwritten {
+		c.Returns = append(c.Returns, s.Return)
+	}
+	c.Body, err = j.pack()
+	return c, err
 }
 
 func (t *tracker) putBack(b batch) {

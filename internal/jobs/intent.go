@@ -124,7 +124,7 @@ func (s *Service) marked(ctx context.Context, user, mark string) (jid string, er
 	if err := s.tracker.flush(ctx); err != nil {
 		return "", err
 	}
-	f := index.Filter{Shapes: index.Shapes{Owner: user, Hidden: true}, Terms: []index.Term{index.MetadataTerm(markKey, mark)}}
+	f := index.Filter{Shapes: index.Shapes{Owner: user, Hidden: true}, Labels: []index.Term{index.MetadataLabel(markKey, mark)}}
 	err = eachRow(ctx, s.index, f, func(row index.Row) (bool, error) {
 		jid = row.JID
 		return true, nil

@@ -37,10 +37,10 @@ type Filter struct {
 // forIndex gives the filter, cut to what the caller may see. ok is false if that is nothing.
 func (f Filter) forIndex(caller *auth.Caller) (x index.Filter, ok bool, err error) {
 	named := f.Fun != "" && !strings.Contains(f.Fun, "*") && (&summary{Load: namedLoad(f.Fun)}).hidden()
-	x = index.Filter{Since: f.Since, Until: f.Until, Shapes: index.Shapes{
+	x = index.Filter{Minion: f.Minion, Since: f.Since, Until: f.Until, Shapes: index.Shapes{
 		Kind: f.Kind, Fun: f.Fun, Owner: f.User, Statuses: f.Statuses, Hidden: f.Housekeeping || named || f.ParentJID != "",
 	}}
-	if x.Terms, err = f.terms(); err != nil || caller.Rights().ReadsAllJobs() {
+	if x.Labels, err = f.labels(); err != nil || caller.Rights().ReadsAllJobs() {
 		return x, true, err
 	}
 	x.Owner = caller.Name
@@ -55,7 +55,7 @@ func namedLoad(fun string) normalize.Load {
 	return normalize.Load{Kind: api.KindLocal, Fun: []string{fun}}
 }
 
-func (f Filter) terms() (terms []index.Term, err error) {
+func (f Filter) labels() (labels []index.Term, err error) {
 	switch {
 	case len(f.Metadata) > maxMetadataFilters:
 		return nil, api.InvalidRequest.Errorf("at most %d metadata filters can be combined", maxMetadataFilters)
@@ -64,19 +64,16 @@ func (f Filter) terms() (terms []index.Term, err error) {
 	case f.ParentJID != "" && !normalize.ValidJID(f.ParentJID):
 		return nil, invalidJID(f.ParentJID)
 	case f.ParentJID != "":
-		terms = append(terms, index.ParentTerm(f.ParentJID))
-	}
-	if f.Minion != "" {
-		terms = append(terms, index.MinionTerm(f.Minion))
+		labels = append(labels, index.ParentLabel(f.ParentJID))
 	}
 	for _, entry := range f.Metadata {
 		key, text, ok := strings.Cut(entry, "=")
 		if !ok {
 			return nil, api.InvalidRequest.Errorf("a metadata filter is key=value, not %.80q", entry)
 		}
-		terms = append(terms, index.MetadataTerm(key, text))
+		labels = append(labels, index.MetadataLabel(key, text))
 	}
-	return terms, nil
+	return labels, nil
 }
 
 // List gives a page of the jobs that the caller may see, newest first.

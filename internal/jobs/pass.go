@@ -38,8 +38,8 @@ type pass struct {
 
 // difference is how the index differs from a listing.
 type difference struct {
-	// unread are the jobs to read, newest first.
-	unread []string
+	// unread are the jobs to read, newest first. reread are indexed jobs to look at again, which count as no progress.
+	unread, reread []string
 	// confirmed are indexed jobs that the cache lists for the first time.
 	confirmed []int64
 	expired   []index.Row
@@ -65,7 +65,10 @@ func (p *pass) run(ctx context.Context) (err error) {
 			status.Read, status.Total = 0, len(d.unread)
 		}
 	})
-	if err := p.backfill(ctx, d.unread); err != nil {
+	if err := p.backfill(ctx, d.unread, p.progress); err != nil {
+		return err
+	}
+	if err := p.backfill(ctx, d.reread, func(int, int) {}); err != nil {
 		return err
 	}
 	if len(p.unasked) > 0 {
@@ -93,6 +96,9 @@ func (p *pass) compare(ctx context.Context) (d difference, err error) {
 				d.expired = append(d.expired, row)
 			}
 		case p.rereads(row):
+			if !p.afterGap {
+				wanted[row.JID], d.reread = false, append(d.reread, row.JID)
+			}
 		default:
 			if wanted[row.JID] = false; !row.Cached {
 				d.confirmed = append(d.confirmed, row.Seq)
@@ -120,7 +126,7 @@ func (p *pass) expires(row index.Row) bool {
 }
 
 // backfill indexes jobs from the cache, reading the next while it writes the last.
-func (p *pass) backfill(ctx context.Context, jids []string) error {
+func (p *pass) backfill(ctx context.Context, jids []string, progress func(read, skipped int)) error {
 	type chunk struct {
 		jids []string
 		returner.Batch
@@ -147,6 +153,7 @@ func (p *pass) backfill(ctx context.Context, jids []string) error {
 			if err := p.ingest(ctx, c.jids, c.Batch); err != nil {
 				return err
 			}
+			progress(len(c.jids), c.Skipped)
 		}
 		return p.tracker.flush(ctx)
 	})
@@ -169,10 +176,6 @@ func (p *pass) ingest(ctx context.Context, jids []string, batch returner.Batch) 
 			}
 		}
 	}
-	p.report(func(status *api.HistoryStatus) {
-		status.Read += len(jids)
-		status.Skipped += batch.Skipped
-	})
 	p.tracker.mu.Lock()
 	full := len(p.tracker.dirty) >= writeChunk || p.tracker.dirtyBytes > writeAtBytes
 	p.tracker.mu.Unlock()
@@ -180,6 +183,13 @@ func (p *pass) ingest(ctx context.Context, jids []string, batch returner.Batch) 
 		return p.tracker.flush(ctx)
 	}
 	return nil
+}
+
+func (p *pass) progress(read, skipped int) {
+	p.report(func(status *api.HistoryStatus) {
+		status.Read += read
+		status.Skipped += skipped
+	})
 }
 
 // tidy ends a pass that has read everything. Only then is anything expired.

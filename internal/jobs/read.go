@@ -30,6 +30,13 @@ func (s *Service) Job(ctx context.Context, caller *auth.Caller, jid string, wait
 func (s *Service) awaitEnd(ctx context.Context, jid string, wait time.Duration) {
 	ctx, cancel := context.WithTimeout(ctx, wait)
 	defer cancel()
+	go func() {
+		select {
+		case <-s.Stopping:
+			cancel()
+		case <-ctx.Done():
+		}
+	}()
 	if run, err := s.Follow(ctx, jid); err == nil {
 		defer run.Close()
 		_, _ = run.Wait(ctx) // However the wait ends, the job is then read as it is.

@@ -30,6 +30,18 @@ func TestOnlyAWholeListingExpires(t *testing.T) {
 	r.want(jid, "absent")
 }
 
+func TestABadRecordIsCountedOnce(t *testing.T) {
+	r := newRig(t, "")
+	good, bad := r.newJID(), r.newJID()
+	r.store(good, nil, "db1", "web1")
+	r.with(func() { r.cached[bad] = normalize.Record{} })
+	r.reconcile()
+	r.reconcile()
+	if r.want(good, bothSucceeded); r.History().Skipped != 1 || r.History().Error != nil {
+		t.Errorf("the history is %+v", r.History())
+	}
+}
+
 func TestAJobThatWasNeverListedExpiresByAge(t *testing.T) {
 	r := newRig(t, "keep_jobs_seconds: 3600")
 	old, young := normalize.JIDAt(time.Now().Add(-2*time.Hour)), r.newJID()

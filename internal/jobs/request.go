@@ -47,6 +47,9 @@ type Request struct {
 // resolved checks a caller's request, and gives it with its target as the master takes it.
 func (r Request) resolved(m *config.Master, check func(*target.Target) error) (Request, error) {
 	r.Kind = cmp.Or(r.Kind, api.KindLocal)
+	if names, several := r.Fun.([]any); several && len(r.Arg) == 0 && !r.Lenient {
+		r.Arg = slices.Repeat([]any{[]any{}}, len(names))
+	}
 	if err := cmp.Or(m.RequireClient(cmp.Or(r.Client, string(r.Kind))), r.checkCall()); err != nil || r.Kind != api.KindLocal {
 		return r, err
 	}

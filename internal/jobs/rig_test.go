@@ -195,11 +195,11 @@ func (c rigCache) List(context.Context) (listing returner.Listing, err error) {
 func (c rigCache) Read(_ context.Context, jids []string) (batch returner.Batch, err error) {
 	c.with(func() {
 		for _, jid := range jids {
-			if record, ok := c.cached[jid]; ok && c.cacheErr == nil {
+			if record, ok := c.cached[jid]; ok && record.Load.JID != "" && c.cacheErr == nil {
 				batch.Records = append(batch.Records, record)
 			}
 		}
-		err = c.cacheErr
+		batch.Skipped, err = len(jids)-len(batch.Records), c.cacheErr
 	})
 	return batch, err
 }

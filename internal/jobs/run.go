@@ -71,7 +71,7 @@ func (s *Service) Follow(ctx context.Context, jid string) (*Run, error) {
 	run.JID, run.Missing, run.Minions = jid, j.Load.Missing, j.minions(func(s *slot) bool { return s.Predicted })
 	if run.attach(j); j.Status != api.JobRunning {
 		run.finish(j)
-	} else {
+	} else if s.tracker.jobs[jid] == nil {
 		s.tracker.touch(j)
 	}
 	return run, nil

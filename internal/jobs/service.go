@@ -40,7 +40,9 @@ type Options struct {
 	Retention time.Duration
 	// ReconcileEvery is the time between two comparisons with the job cache. Zero means a minute.
 	ReconcileEvery time.Duration
-	Log            *slog.Logger
+	// Stopping is closed when a shutdown begins, and ends long polls. It may be nil.
+	Stopping <-chan struct{}
+	Log      *slog.Logger
 }
 
 // Service is the jobs of one master. It is safe for concurrent use.

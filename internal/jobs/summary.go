@@ -97,14 +97,14 @@ func (s *summary) shape() index.Shape {
 	return index.Shape{Kind: s.Load.Kind, Fun: s.fun(), Owner: s.Load.User, Status: s.Status, Hidden: s.hidden()}
 }
 
-func (s *summary) terms() (terms []index.Term) {
+func (s *summary) labels() (labels []index.Term) {
 	for key, v := range s.Load.Metadata.All() {
-		terms = append(terms, index.MetadataTerm(value.KeyText(key), metadataText(v)))
+		labels = append(labels, index.MetadataLabel(value.KeyText(key), metadataText(v)))
 	}
 	if s.Parent != "" {
-		terms = append(terms, index.ParentTerm(s.Parent))
+		labels = append(labels, index.ParentLabel(s.Parent))
 	}
-	return terms
+	return labels
 }
 
 // metadataText is what a filter must give to match a value: a string itself, and anything else as JSON.

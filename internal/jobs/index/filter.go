@@ -57,8 +57,9 @@ func (s Shapes) any() bool {
 // Filter chooses jobs.
 type Filter struct {
 	Shapes
-	// Terms are all required.
-	Terms []Term
+	// Minion, if not empty, and all Labels are required.
+	Minion string
+	Labels []Term
 	// Since is included and Until is not. Either may be zero.
 	Since, Until time.Time
 	// Before, if not zero, is the Seq of the previous page's last job.
@@ -66,25 +67,31 @@ type Filter struct {
 }
 
 // Page gives the newest jobs that pass the filter.
-func (x *Index) Page(ctx context.Context, f Filter, limit int) ([]Row, error) {
-	if len(f.Terms) > 1 {
-		var err error
-		if f.Terms, err = x.rarestFirst(ctx, f.Terms); err != nil {
+func (x *Index) Page(ctx context.Context, f Filter, limit int) (page []Row, err error) {
+	for _, terms := range f.searches() {
+		if terms, err = x.rarestFirst(ctx, terms); err != nil {
 			return nil, err
 		}
+		q := f.query(terms, limit)
+		rows, err := store.All(ctx, x.db, scanRow, q.text.String(), q.args...)
+		if err != nil {
+			return nil, err
+		}
+		page = append(page, rows...)
 	}
-	q := f.query(limit)
-	return store.All(ctx, x.db, scanRow, q.text.String(), q.args...)
+	slices.SortFunc(page, func(a, b Row) int { return cmp.Compare(b.Seq, a.Seq) })
+	page = slices.CompactFunc(page, func(a, b Row) bool { return a.Seq == b.Seq })
+	return page[:min(len(page), limit)], nil
 }
 
 // query relies on two things that SQLite documents: CROSS JOIN fixes the order of the loops, and an inner
 // loop that runs in the order of ORDER BY is left at its first row that is too old for the LIMIT.
-func (f Filter) query(limit int) *query {
+func (f Filter) query(terms []Term, limit int) *query {
 	q := &query{}
 	q.add(`SELECT ` + rowColumns + ` FROM jobs WHERE seq IN (SELECT j.seq FROM `)
 	switch {
-	case len(f.Terms) > 0:
-		f.byTerms(q)
+	case len(terms) > 0:
+		f.byTerms(q, terms)
 	case !f.any():
 		q.add(`job_shapes s CROSS JOIN jobs j WHERE j.shape = s.id`)
 		f.restrict(q)
@@ -102,10 +109,10 @@ func (f Filter) query(limit int) *query {
 }
 
 // byTerms walks the jobs of the first term, in those shapes that the other terms occur in too.
-func (f Filter) byTerms(q *query) {
-	q.add(`job_shapes s CROSS JOIN job_terms j WHERE j.term = ? AND j.shape = s.id`, int64(f.Terms[0]))
+func (f Filter) byTerms(q *query, terms []Term) {
+	q.add(`job_shapes s CROSS JOIN job_terms j WHERE j.term = ? AND j.shape = s.id`, int64(terms[0]))
 	f.restrict(q)
-	for _, term := range f.Terms[1:] {
+	for _, term := range terms[1:] {
 		q.add(` AND (SELECT MAX(o.seq) FROM job_terms o WHERE o.term = ? AND o.shape = s.id) IS NOT NULL`, int64(term))
 		q.add(` AND (SELECT o.shape FROM job_terms o WHERE o.seq = j.seq AND o.term = ?) IS NOT NULL`, int64(term))
 	}
@@ -115,6 +122,9 @@ func (f Filter) byTerms(q *query) {
 const commonTerm = 500
 
 func (x *Index) rarestFirst(ctx context.Context, terms []Term) ([]Term, error) {
+	if len(terms) < 2 {
+		return terms, nil
+	}
 	jobs := map[Term]int{}
 	for _, term := range terms {
 		n, err := store.One(ctx, x.db, store.Column[int],

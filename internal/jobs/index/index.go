@@ -73,18 +73,6 @@ type Return struct {
 	Body []byte
 }
 
-// Term is an attribute that has many values, and that a job may have several of.
-type Term int64
-
-// MinionTerm belongs to the jobs that a minion answered or was expected to. Write adds it by itself.
-func MinionTerm(id string) Term { return Term(hash("minion", id)) }
-
-// MetadataTerm belongs to the jobs whose metadata has the entry.
-func MetadataTerm(key, text string) Term { return Term(hash("metadata", key, text)) }
-
-// ParentTerm belongs to the jobs that an orchestration started.
-func ParentTerm(jid string) Term { return Term(hash("parent", jid)) }
-
 func hash(parts ...string) int64 {
 	text := make([]byte, 0, 128)
 	for _, part := range parts {

@@ -40,7 +40,7 @@ var (
 	owners   = []string{"ann", "bob", ""}
 	statuses = []api.JobStatus{api.JobRunning, api.JobSucceeded, api.JobFailed}
 	minions  = []string{"web1", "db1", "db2"}
-	labels   = []Term{MetadataTerm("env", "prod"), MetadataTerm("en", "vprod"), ParentTerm("1")}
+	labels   = []Term{MetadataLabel("env", "prod"), MetadataLabel("en", "vprod"), ParentLabel("1")}
 )
 
 func pick[T any](r *rand.Rand, from []T) T { return from[r.IntN(len(from))] }
@@ -65,17 +65,22 @@ func (m model) write(t *testing.T, x *Index, r *rand.Rand) {
 	for i := range changes {
 		n := r.IntN(300)
 		c := Change{
-			JID: fmt.Sprint(n), Started: epoch.Add(time.Duration(n) * time.Minute), Body: []byte{1}, Terms: some(r, labels),
-			Shape: Shape{pick(r, kinds), pick(r, funs), pick(r, owners), pick(r, statuses), r.IntN(4) == 0},
+			JID: fmt.Sprint(n), Started: epoch.Add(time.Duration(n) * time.Minute), Body: []byte{1},
+			Shape:  Shape{pick(r, kinds), pick(r, funs), pick(r, owners), pick(r, statuses), r.IntN(4) == 0},
+			Labels: some(r, labels), Minions: some(r, minions),
 		}
-		all := slices.Clone(c.Terms)
-		for _, minion := range some(r, minions) {
-			c.Returns, all = append(c.Returns, Return{Minion: minion}), append(all, MinionTerm(minion))
+		if r.IntN(10) == 0 {
+			for k := range MaxPaired {
+				c.Minions = append(c.Minions, fmt.Sprint("extra", k))
+			}
+		}
+		for _, minion := range c.Minions {
+			c.Returns = append(c.Returns, Return{Minion: minion})
 		}
 		if old := m[c.JID]; old != nil {
-			all = append(all, old.Terms...)
+			c.Labels, c.Minions = append(c.Labels, old.Labels...), append(c.Minions, old.Minions...)
 		}
-		changes[i], m[c.JID] = c, &Change{JID: c.JID, Started: c.Started, Shape: c.Shape, Terms: all}
+		changes[i], m[c.JID] = c, &c
 	}
 	check(t, x.Write(t.Context(), changes))
 }
@@ -89,7 +94,8 @@ func (m model) newest(f Filter) (jids []string) {
 			(f.Fun == "" || slices.ContainsFunc(strings.Split(s.Fun, ","), fits)) &&
 			(len(f.Statuses) == 0 || slices.Contains(f.Statuses, s.Status)) &&
 			!c.Started.Before(f.Since) && (f.Until.IsZero() || c.Started.Before(f.Until)) &&
-			!slices.ContainsFunc(f.Terms, func(term Term) bool { return !slices.Contains(c.Terms, term) }) {
+			(f.Minion == "" || slices.Contains(c.Minions, f.Minion)) &&
+			!slices.ContainsFunc(f.Labels, func(label Term) bool { return !slices.Contains(c.Labels, label) }) {
 			jids = append(jids, c.JID)
 		}
 	}
@@ -103,7 +109,7 @@ func randomFilter(r *rand.Rand) Filter {
 			Kind: maybe(r, kinds), Fun: maybe(r, []string{"test.ping", "test_ping", "state.*", "test%"}),
 			Owner: maybe(r, owners), Statuses: some(r, statuses), Hidden: r.IntN(2) == 0,
 		},
-		Terms: some(r, []Term{labels[0], labels[1], MinionTerm("web1")}), Since: maybe(r, times), Until: maybe(r, times),
+		Minion: maybe(r, minions), Labels: some(r, labels), Since: maybe(r, times), Until: maybe(r, times),
 	}
 }
 
@@ -132,12 +138,12 @@ func TestPagesAndCountsAgreeWithAModel(t *testing.T) {
 		}))
 		check(t, x.Delete(t.Context(), gone))
 		check(t, x.Tidy(t.Context()))
-		for range 30 {
+		for range 60 {
 			f := randomFilter(r)
 			if diff := cmp.Diff(m.newest(f), paged(t, x, f), cmpopts.EquateEmpty()); diff != "" {
 				t.Fatalf("the filter %+v gives other jobs (-want +got):\n%s", f, diff)
 			}
-			f.Terms, f.Since, f.Until = nil, epoch.Add(time.Hour), epoch.Add(3*time.Hour)
+			f.Minion, f.Labels, f.Since, f.Until = "", nil, epoch.Add(time.Hour), epoch.Add(3*time.Hour)
 			counts, err := x.Counts(t.Context(), f.Shapes, f.Since, f.Until)
 			check(t, err)
 			total := 0
@@ -156,7 +162,8 @@ func TestNoPlanScansTheHistory(t *testing.T) {
 	x, r := open(t), rand.New(rand.NewPCG(3, 4))
 	for range 200 {
 		f := randomFilter(r)
-		q := f.query(100)
+		terms := pick(r, f.searches())
+		q := f.query(terms, 100)
 		plan, err := store.All(t.Context(), x.db, func(row store.Scanner) (step string, err error) {
 			err = row.Scan(new(int), new(int), new(int), &step)
 			return step, err
@@ -164,7 +171,7 @@ func TestNoPlanScansTheHistory(t *testing.T) {
 		check(t, err)
 		want := "SEARCH j USING INDEX jobs_shown (seq>? AND seq<?)"
 		switch {
-		case len(f.Terms) > 0:
+		case len(terms) > 0:
 			want = "SEARCH j USING COVERING INDEX job_terms_by_term (term=? AND shape=? AND seq>? AND seq<?)"
 		case !f.any():
 			want = "SEARCH j USING COVERING INDEX jobs_by_shape (shape=? AND seq>? AND seq<?)"

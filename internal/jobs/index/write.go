@@ -17,7 +17,9 @@ type Change struct {
 	Shape           Shape
 	Cached, Partial bool
 	Body            []byte
-	Terms           []Term
+	// Labels are all of the job's. Minions are too, or else more than MaxPaired of them.
+	Labels  []Term
+	Minions []string
 	// Returns replace the stored ones of their minions. One without a body keeps the stored body.
 	Returns []Return
 }
@@ -50,13 +52,13 @@ func (w *writer) apply(ctx context.Context, c *Change) error {
 	if err != nil {
 		return err
 	}
-	for _, term := range c.Terms {
+	for _, term := range c.terms() {
 		if err := w.term(ctx, seq, term, shape); err != nil {
 			return err
 		}
 	}
 	for _, r := range c.Returns {
-		if err := errors.Join(w.answer(ctx, seq, r), w.term(ctx, seq, MinionTerm(r.Minion), shape)); err != nil {
+		if err := w.answer(ctx, seq, r); err != nil {
 			return err
 		}
 	}

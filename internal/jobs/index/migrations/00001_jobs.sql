@@ -24,7 +24,7 @@ CREATE TABLE job_shapes (
     hidden BOOLEAN NOT NULL
 );
 
--- The hash of each minion, metadata entry and parent of a job.
+-- The hash of each minion, metadata entry and parent of a job, and of pairs of those.
 CREATE TABLE job_terms (
     seq BIGINT NOT NULL,
     term BIGINT NOT NULL,
