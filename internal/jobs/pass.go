@@ -119,7 +119,7 @@ func (p *pass) rereads(row index.Row) bool {
 // a wheel call or a job under job_cache: False, lives as long as the master would have kept it.
 func (p *pass) expires(row index.Row) bool {
 	age, keep := p.began.Sub(row.Started()), p.Config.Current().KeepJobs
-	if p.listing.Partial || age < p.Retention {
+	if p.listing.Partial || p.Retention > 0 && age < p.Retention {
 		return false
 	}
 	return row.Cached || keep > 0 && age > keep

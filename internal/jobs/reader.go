@@ -4,11 +4,18 @@ import (
 	"context"
 	"errors"
 	"io"
+	"time"
 
 	"github.com/saltgate/saltgate/api"
 	"github.com/saltgate/saltgate/internal/master"
 	"github.com/saltgate/saltgate/normalize"
 	"github.com/saltgate/saltgate/normalize/target"
+)
+
+const (
+	// A read of our own is given up after readPatience, or readGapPatience after a gap that may have swallowed its answer.
+	readPatience    = 10 * time.Minute
+	readGapPatience = 30 * time.Second
 )
 
 // ReadRunner implements master.Reader.
@@ -32,7 +39,7 @@ func (s *Service) read(ctx context.Context, call master.Call, r Request) (any, e
 	var e master.Event
 	if err == nil {
 		defer run.Close()
-		e, err = run.Next(ctx)
+		e, err = s.firstReturn(ctx, run)
 	}
 	switch {
 	case errors.Is(err, api.OutcomeUnknown): // A read changes nothing, so it may be tried again.
@@ -43,4 +50,20 @@ func (s *Service) read(ctx context.Context, call master.Call, r Request) (any, e
 		return nil, err
 	}
 	return normalize.Result(e.Tag, e.Data)
+}
+
+func (s *Service) firstReturn(ctx context.Context, run *Run) (master.Event, error) {
+	epoch := s.tracker.bus.now().epoch
+	for deadline := time.Now().Add(readPatience); time.Now().Before(deadline); {
+		waiting, cancel := context.WithTimeout(ctx, readGapPatience)
+		e, err := run.Next(waiting)
+		cancel()
+		if !errors.Is(err, context.DeadlineExceeded) || ctx.Err() != nil {
+			return e, err
+		}
+		if bus := s.tracker.bus.now(); bus.epoch != epoch && time.Since(bus.since) > readGapPatience {
+			break
+		}
+	}
+	return master.Event{}, api.OutcomeUnknown
 }

@@ -14,7 +14,8 @@ const bothSucceeded = "succeeded db1:succeeded web1:succeeded"
 
 func TestOnlyAWholeListingExpires(t *testing.T) {
 	r := newRig(t, "")
-	jid := r.newJID()
+	// A caller may choose a jid in the future.
+	jid := normalize.JIDAt(time.Now().Add(time.Hour))
 	r.store(jid, nil, "db1", "web1")
 	r.reconcile()
 	r.with(func() { clear(r.cached); r.cacheErr = errors.New("refused") })

@@ -43,6 +43,33 @@ func TestReturnsThatOvertakeTheAcknowledgement(t *testing.T) {
 	}
 }
 
+func TestOurOwnReadsAreHiddenAndNotKept(t *testing.T) {
+	r := newRig(t, "")
+	results := make(chan any)
+	go func() {
+		result, err := r.ReadMinion(t.Context(), "web1", master.Call{Fun: "cp.get_file_str"})
+		if err != nil {
+			result = err
+		}
+		results <- result
+	}()
+	var own api.JobList
+	r.until(func() bool {
+		own, _ = r.List(t.Context(), r.admin, Filter{Housekeeping: true}, "", 10)
+		return len(own.Items) == 1
+	})
+	jid := own.Items[0].JID
+	r.answer(jid, "web1", "content")
+	if result := <-results; result != "content" {
+		t.Errorf("the read gave %v", result)
+	}
+	shown, listErr := r.List(t.Context(), r.admin, Filter{}, "", 10)
+	ret, err := r.Return(t.Context(), r.admin, jid, "web1")
+	if check(t, errors.Join(listErr, err)); len(shown.Items) != 0 || string(ret.Value) != "null" || ret.Status != api.ReturnSucceeded {
+		t.Errorf("the history shows %+v, with the return %+v", shown.Items, ret)
+	}
+}
+
 func TestAMinionCannotSpeakForOthers(t *testing.T) {
 	r := newRig(t, "")
 	jid := r.newJID()
