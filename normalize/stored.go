@@ -29,6 +29,7 @@ func (c Cache) Record(s Stored) (r Record, skipped int, ok bool) {
 	for _, m := range loads {
 		r.Load = r.Load.Merge(ParseLoad(s.JID, m))
 	}
+	merged := false
 	for minion, stored := range returns.Named() {
 		m, readable := stored.(*value.Map)
 		if !readable {
@@ -39,8 +40,9 @@ func (c Cache) Record(s Stored) (r Record, skipped int, ok bool) {
 			load.MasterID = minion
 			return Record{Load: load, Returns: []Return{masterReturn(m.Map("return"))}}, skipped, true
 		}
-		if r.Load.Arg == nil || r.Load.Fun == nil || !r.Load.Published {
-			r.Load = r.Load.Merge(ParseLoad(s.JID, m))
+		// Every return says the same of its job.
+		if !merged {
+			r.Load, merged = r.Load.Merge(ParseLoad(s.JID, m)), true
 		}
 		r.Returns = append(r.Returns, minionReturn(r.Load, minion, m))
 	}
