@@ -36,6 +36,9 @@ def dir_list(load):
 def find_file(path, saltenv="base", **kwargs):
     found = saltenv == "base" and (ROOT / path).is_file()
     return {"path": str(ROOT / path) if found else "", "rel": path}
+
+def serve_file(load, fnd):
+    return {"data": pathlib.Path(fnd["path"]).read_bytes()[load["loc"]:][:1 << 20], "dest": fnd["rel"]}
 `
 
 func fileETags(t *testing.T, c *lab.Client) map[string]*string {
@@ -104,7 +107,7 @@ func TestTwoMastersGiveTheSameETags(t *testing.T) {
 	t.Run("on roots and another backend", func(t *testing.T) {
 		onDisk := lab.Start(t, lab.Options{
 			Minions: lab.NoMinions, MasterConfig: "hash_type: md5\nfileserver_backend: [roots, other]\nmodule_dirs: [$ROOT/ext]",
-			Files: map[string]string{"ext/fileserver/other.py": otherBackend, "other/top.sls": "shadowed"},
+			Files: map[string]string{"ext/_fileserver/other.py": otherBackend, "other/top.sls": "shadowed"},
 			Prepare: func(m *lab.Master) error {
 				return errors.Join(
 					filestest.Texts(texts[:4]...).Write(m.Path("srv/salt")), filestest.Texts(texts[4:]...).Write(m.Path("other")),

@@ -257,7 +257,7 @@ func TestDetailInTheSaltAPIDialect(t *testing.T) {
 		t.Errorf("the runner gave %+v", all["detail/f"])
 	}
 	var names []string
-	if callFiles(t, c, `{"client": "runner", "fun": "fileserver.file_list"}`, &names); !slices.Contains(names, "detail/f") {
+	if callFiles(t, c, `{"client": "runner", "fun": "fileserver.file_list", "detail": "False"}`, &names); !slices.Contains(names, "detail/f") {
 		t.Errorf("without detail, the runner gave %q", names)
 	}
 

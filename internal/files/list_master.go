@@ -21,15 +21,11 @@ const (
 // listMaster gives cp.list_master its detail. The plain call goes to the minions as the caller, so the master decides
 // who may run it where, and a minion that fails or is silent shows as it always did. The others' lists are replaced.
 func (s Service) listMaster(ctx context.Context, call *netapi.Call, next netapi.Next) (any, error) {
-	detail, given := call.Keyword("detail")
-	if !given {
-		return next(ctx, call)
-	}
-	call = call.Without("detail")
+	call, detail := withoutDetail(call)
 	result, err := next(ctx, call)
 	returns, isMap := result.(*value.Map)
 	args, bound := call.Bind("saltenv", "prefix")
-	if err != nil || !isMap || !bound || !value.Truthy(detail) {
+	if err != nil || !isMap || !bound || !detail {
 		return result, err
 	}
 	var listed []string

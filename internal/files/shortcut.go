@@ -11,6 +11,7 @@ import (
 	"github.com/saltgate/saltgate/internal/files/tree"
 	"github.com/saltgate/saltgate/internal/master"
 	"github.com/saltgate/saltgate/internal/netapi"
+	"github.com/saltgate/saltgate/normalize/saltarg"
 	"github.com/saltgate/saltgate/normalize/value"
 )
 
@@ -36,18 +37,29 @@ func (s Service) Shortcut(ctx context.Context, call *netapi.Call, next netapi.Ne
 	case call.Kind != api.KindRunner || call.Fun != "fileserver.envs" && listings[call.Fun] == nil:
 		return next(ctx, call)
 	}
-	detail, _ := call.Keyword("detail")
-	call = call.Without("detail")
+	call, detail := withoutDetail(call)
 	if !call.Caller.Rights().Runner(master.Call{Fun: call.Fun, Arg: call.Arg, Kwarg: call.Kwarg}) {
-		return s.afterMaster(ctx, call, next, value.Truthy(detail))
+		return s.afterMaster(ctx, call, next, detail)
 	}
-	if call.Fun == "fileserver.file_list" && value.Truthy(detail) {
+	if call.Fun == "fileserver.file_list" && detail {
 		return s.fileListDetail(ctx, call, next)
 	}
 	if result, ok := s.listing(ctx, call); ok {
 		return result, nil
 	}
 	return next(ctx, call)
+}
+
+// withoutDetail takes away the keyword that Salt does not know, and says whether it was true. A form sends it as text.
+func withoutDetail(call *netapi.Call) (*netapi.Call, bool) {
+	detail, given := call.Keyword("detail")
+	if !given {
+		return call, false
+	}
+	if text, isText := detail.(string); isText {
+		detail = saltarg.Value(text)
+	}
+	return call.Without("detail"), value.Truthy(detail)
 }
 
 // afterMaster lets the master judge a caller whose right saltgate cannot see, and adds the detail if it answers.
