@@ -57,7 +57,7 @@ func (h *Files) content(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	defer content.Close() //nolint:errcheck // It was only read.
+	defer content.Close()
 	// The file may have changed since it was found.
 	if answered, err := validate(c, content.ETag, strong); answered {
 		return err

@@ -52,7 +52,7 @@ func (m model) change(t *rapid.T, f *fixture) []string {
 	case action == "delete" && old != "/":
 		f.write(filestest.Tree{"r/" + old: nil})
 		return m.move(old, "")
-	case action == "move" && free && old != "/" && !(oldIsDir && strings.HasPrefix(fresh, old)):
+	case action == "move" && free && old != "/" && (!oldIsDir || !strings.HasPrefix(fresh, old)):
 		check(f.t, os.Rename(f.path("r/"+old), f.path("r/"+fresh)))
 		if oldIsDir {
 			fresh += "/"

@@ -39,4 +39,3 @@ func TestWhatCannotBeReadIsListedAndNotServed(t *testing.T) {
 		t.Errorf("the unreadable file gave %q, %v", content, err)
 	}
 }
-

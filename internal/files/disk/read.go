@@ -108,7 +108,7 @@ func (d *Disk) describe(ctx context.Context, backend, path string, seen stamp) (
 	if err != nil {
 		return tree.Meta{}, err
 	}
-	defer f.Close() //nolint:errcheck // It was only read.
+	defer f.Close()
 	sum, err := d.sum(f)
 	if errors.Is(err, errChanged) {
 		// It is being written. What it holds now is what Salt would serve now, and a watch reports the rest.
@@ -126,7 +126,7 @@ func (d *Disk) content(ctx context.Context, backend, path string) (*tree.Content
 			return nil, err
 		}
 		if f.size <= tree.MaxInMemory {
-			defer f.Close() //nolint:errcheck // It was only read.
+			defer f.Close()
 			return tree.Capture(f.File, f.meta(backend, hashes.Sum{}))
 		}
 		sum, err := d.sum(f)

@@ -51,7 +51,7 @@ func namesLike(dir, pattern string) (matches []string) {
 	if err != nil {
 		return nil
 	}
-	defer folder.Close()                //nolint:errcheck // It was only read.
+	defer folder.Close()
 	names, _ := folder.Readdirnames(-1) // Python also takes what it can get.
 	for _, name := range names {
 		if pyre.Glob(pattern, name) && (name[0] != '.' || pattern[0] == '.') {

@@ -74,8 +74,9 @@ func (w *watcher) listen() {
 			w.report(w.byPath[event.Name])
 			w.report(w.byPath[filepath.Dir(event.Name)])
 			w.mu.Unlock()
-		case <-w.system.Errors:
-			// The queue overflowed, so anything may have changed.
+		case overflow := <-w.system.Errors:
+			// Events were lost, so anything may have changed.
+			w.log.Debug("the file roots will be read again", "cause", overflow)
 			w.mu.Lock()
 			for _, lost := range w.byID {
 				w.report(lost)

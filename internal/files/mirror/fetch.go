@@ -103,7 +103,7 @@ func (s *syncer) receive(ctx context.Context, d download, part *os.File, progres
 		if err != nil {
 			return "", err
 		}
-		defer response.Body.Close() //nolint:errcheck // It was only read.
+		defer response.Body.Close()
 		if have > 0 && response.StatusCode == http.StatusOK {
 			if have, err = 0, part.Truncate(0); err != nil {
 				return "", err
@@ -128,7 +128,7 @@ func (s *syncer) request(ctx context.Context, d download, from int64) (*http.Res
 	if err != nil || response.StatusCode == http.StatusOK || response.StatusCode == http.StatusPartialContent {
 		return response, err
 	}
-	defer response.Body.Close()                                      //nolint:errcheck // It was only read.
+	defer response.Body.Close()
 	body, _ := io.ReadAll(io.LimitReader(response.Body, maxProblem)) // The status alone still says something.
 	if err = remote.Refusal(response, body); errors.Is(err, api.PreconditionFailed) || errors.Is(err, api.NotFound) {
 		err = errStale
