@@ -22,9 +22,11 @@ import (
 
 var _ = register(suite{Name: "Files", Lab: &lab.Options{Minions: lab.NoMinions, MasterConfig: filesConfig}, Run: benchFiles})
 
-// The master's own periodic scan of the roots would take its turn at the CPU at random.
+// With the default max_event_size, salt-api gives VALUE_TRIMMED for 100,000 names. The master's own periodic scan
+// of the roots would take its turn at the CPU at random.
 const filesConfig = `
 file_roots: {base: [$ROOT/srv/salt], __env__: [$ROOT/trees/__env__]}
+max_event_size: 67108864
 roots_update_interval: 86400`
 
 // fileTree is an environment of this many files: 20 in a directory, and 50 directories in one above them.
