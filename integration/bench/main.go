@@ -32,7 +32,7 @@ type suite struct {
 var suites []suite
 
 // register adds a suite: var _ = register(suite{...}).
-func register(s suite) bool {
+func register(s suite) bool { //nolint:unparam // only a call with a result can stand in a declaration
 	suites = append(suites, s)
 	return true
 }

@@ -7,7 +7,7 @@ import (
 	"github.com/saltgate/saltgate/internal/sim"
 )
 
-// NoMinions, as Options.Minions, starts a master without a fleet.
+// NoMinions is the value of Options.Minions for a master without a fleet.
 const NoMinions = -1
 
 // Options describes a master and its fleet. The zero value gives three minions.
