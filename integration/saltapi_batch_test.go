@@ -30,10 +30,10 @@ func batchTrace(t *testing.T, next func() *value.Map, fun string, count int) str
 
 func TestSaltAPIBatches(t *testing.T) {
 	l := lab.Start(t, lab.Options{})
-	admin := apiLogin(t, l.Gateway, "admin")
 	const all = `"client": "local_batch", "tgt": "*", "fun": `
 
 	t.Run("one at a time, each as the caller", func(t *testing.T) {
+		admin := apiLogin(t, l.Gateway, "admin")
 		next := admin.listen("/events")
 		admin.run(`{`+all+`"test.echo", "arg": ["x"], "batch": "34%"}`, `[{"cache1": "x"}, {"db1": "x"}, {"web1": "x"}]`)
 		if got := batchTrace(t, next, "test.echo", 3); got != "+cache1 as admin -cache1 +db1 as admin -db1 +web1 as admin -web1" {
@@ -41,6 +41,7 @@ func TestSaltAPIBatches(t *testing.T) {
 		}
 	})
 	t.Run("a window of two", func(t *testing.T) {
+		admin := apiLogin(t, l.Gateway, "admin")
 		next := admin.listen("/events")
 		admin.run(`{`+all+`"test.true", "batch": 2}`, `{"<unordered>": [{"cache1": true}, {"db1": true}, {"web1": true}]}`)
 		if got := batchTrace(t, next, "test.true", 3); !strings.HasPrefix(got, "+cache1,db1 as admin -") || strings.Count(got, "+") != 2 {
@@ -48,6 +49,7 @@ func TestSaltAPIBatches(t *testing.T) {
 		}
 	})
 	t.Run("failhard stops at the first failure", func(t *testing.T) {
+		admin := apiLogin(t, l.Gateway, "admin")
 		admin.run(`{`+all+`"test.retcode", "arg": [3], "batch": 1, "failhard": true, "raw": true}`,
 			`[{"tag": "salt/job/<jid>/ret/cache1", "data": {"retcode": 3, "<more>": true}}]`)
 		admin.run(`{`+all+`"test.retcode", "arg": [3], "batch": 1}`, `["<object>", "<object>", "<object>"]`)
@@ -58,13 +60,14 @@ func TestSaltAPIBatches(t *testing.T) {
 		apiRefused(t, webops.send("POST", "/", `{"client": "local_subset", "tgt": "web*", "fun": "test.ping"}`), 401, "Authorization error")
 	})
 	t.Run("it goes on when the client hangs up", func(t *testing.T) {
+		admin := apiLogin(t, l.Gateway, "admin")
 		next := admin.listen("/events")
 		ctx, hangUp := context.WithCancel(t.Context())
 		defer hangUp()
 		request, err := http.NewRequestWithContext(ctx, http.MethodPost, l.Gateway.URL, strings.NewReader(`{`+all+`"test.version", "batch": 1, "batch_wait": 1}`))
 		lab.Check(t, err)
 		request.Header = http.Header{"X-Auth-Token": {admin.hex}, "Content-Type": {"application/json"}}
-		go admin.HTTP.Do(request) //nolint:errcheck,bodyclose // It is cancelled before any answer.
+		go admin.HTTP.Do(request) //nolint:errcheck // It is cancelled before any answer.
 		batchTrace(t, next, "test.version", 1)
 		hangUp()
 		if got := batchTrace(t, next, "test.version", 2); !strings.HasSuffix(got, "-web1") {
@@ -72,6 +75,7 @@ func TestSaltAPIBatches(t *testing.T) {
 		}
 	})
 	t.Run("a minion that is down is left out", func(t *testing.T) {
+		admin := apiLogin(t, l.Gateway, "admin")
 		lab.Check(t, l.StopMinion("db1"))
 		const quickly = `"test.ping", "tgt": "db1,web1", "tgt_type": "list", "timeout": 2, "gather_job_timeout": 2`
 		admin.run(`{"client": "local_batch", "fun": `+quickly+`}`, `[{"web1": true}]`)

@@ -117,7 +117,8 @@ func TestSaltAPICallerCannotSetCommandKeyOrUser(t *testing.T) {
 	const forged = `"cmd": "wheel", "key": "k", "user": "root", "__user__": "root", "auth_list": [".*"], "kwargs": {"token": null, "user": "root"}`
 	webops := apiLogin(t, l.Gateway, "webops")
 	apiRefused(t, webops.send("POST", "/", `{"client": "local", "tgt": "db1", "fun": "test.ping", `+forged+`, `+apiCredentials("admin")+`}`), 401, "Authorization")
-	started := webops.run(`{"client": "local_async", "tgt": "web1", "fun": "test.ping", `+forged+`}`, `[{"jid": "<jid>", "minions": ["web1"]}]`)
+	started := apiExpect(t, webops.send("POST", "/minions", `{"tgt": "web1", "fun": "test.ping", `+forged+`}`), 202,
+		`{"return": [{"jid": "<jid>", "minions": ["web1"]}], "_links": "<object>"}`)
 	jid := started.List("return")[0].(*value.Map).Text("jid")
 
 	admin := apiLogin(t, l.Gateway, "admin")
@@ -146,7 +147,7 @@ func TestSaltAPIPasswordsLeaveNoToken(t *testing.T) {
 	apiLogin(t, l.Gateway, "webops")
 	apiExpect(t, c.Do("POST", "/run", `{"client": "local", "tgt": "web1", "fun": "test.ping", "token": "`+tokens()[0].Name()+`"}`), 200, `{"return": [{"web1": true}]}`)
 
-	lab.Check(t, l.Master.Stop())
+	lab.Check(t, l.Stop())
 	apiRefused(t, c.Do("POST", "/login", "{"+apiCredentials("admin")+"}"), 503, "master")
 }
 
