@@ -68,6 +68,7 @@ func (c *demoCommand) Run(ctx context.Context) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
+	fmt.Fprintf(os.Stderr, "Simulating %d jobs on %d minions...\n", c.Jobs, c.Minions)
 	master, err := demo.Start(ctx, dir, c.Minions, c.Jobs)
 	if err != nil {
 		return err

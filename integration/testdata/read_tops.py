@@ -37,7 +37,11 @@ def options(case: dict[str, Any], root: Path) -> dict[str, Any]:
 def states(opts: dict[str, Any]) -> Any:
     highstate = salt.state.HighState(opts, initial_pillar={"tier": "gold"})
     top = highstate.merge_tops(highstate.get_tops())
-    return {"error": "malformed"} if highstate.verify_tops(top) else highstate.top_matches(top)
+    return (
+        {"error": "malformed"}
+        if highstate.verify_tops(top)
+        else highstate.top_matches(top)
+    )
 
 
 def pillars(opts: dict[str, Any]) -> Any:
@@ -47,15 +51,23 @@ def pillars(opts: dict[str, Any]) -> Any:
 
 
 def rendered(opts: dict[str, Any]) -> Any:
-    functions = salt.state.HighState(opts, initial_pillar=opts["pillar"]).state.functions
-    return {"top.sls": functions["slsutil.renderer"](path="salt://top.sls", saltenv="base", default_renderer="jinja")}
+    functions = salt.state.HighState(
+        opts, initial_pillar=opts["pillar"]
+    ).state.functions
+    return {
+        "top.sls": functions["slsutil.renderer"](
+            path="salt://top.sls", saltenv="base", default_renderer="jinja"
+        )
+    }
 
 
 def main() -> None:
     logging.disable()
     for line in sys.stdin:
         case = json.loads(line)
-        read = rendered if case.get("only_render") else pillars if case["pillar"] else states
+        read = pillars if case["pillar"] else states
+        if case.get("only_render"):
+            read = rendered
         with tempfile.TemporaryDirectory() as root:
             try:
                 answer = read(options(case, Path(root)))

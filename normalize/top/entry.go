@@ -55,7 +55,7 @@ func (r *reader) entries(s *section) ([]*Entry, error) {
 	var entries []*Entry
 	for tgt, list := range s.lists.All() {
 		file, _ := s.files.Get(tgt).(File)
-		items, iterable := iterate(list)
+		items, iterable := value.Iterate(list)
 		switch {
 		case r.Pillar && !iterable:
 			return nil, file.fails(Unrenderable, "the target %s has no list of SLS names", value.Repr(tgt))
@@ -195,7 +195,7 @@ func (r *reader) addSubfilters(e *Entry, body any) {
 		if name, ok := list.(string); ok {
 			list = []any{name}
 		}
-		items, ok := iterate(list)
+		items, ok := value.Iterate(list)
 		if !ok {
 			e.raises("the subfilter %s has no list of states", value.Repr(tgt))
 		}

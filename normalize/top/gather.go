@@ -72,7 +72,7 @@ func (r *reader) included(s source) ([]File, error) {
 	if !s.data.Has(includeKey) {
 		return nil, nil
 	}
-	patterns, ok := iterate(s.data.Get(includeKey))
+	patterns, ok := value.Iterate(s.data.Get(includeKey))
 	if !ok || len(value.Strings(patterns)) < len(patterns) {
 		return nil, s.fails(Raises, "include must be a list of SLS names")
 	}
@@ -117,20 +117,4 @@ func statesIn(paths []string) map[string]string {
 		}
 	}
 	return states
-}
-
-// iterate gives what Python's for loop takes from a value: items, keys or characters.
-func iterate(v any) (items []any, ok bool) {
-	switch v := v.(type) {
-	case []any:
-		return v, true
-	case string:
-		return value.FromStrings(strings.Split(v, "")), true
-	case *value.Map:
-		for key := range v.All() {
-			items = append(items, key)
-		}
-		return items, true
-	}
-	return nil, false
 }

@@ -74,7 +74,7 @@ func (m *merged) addAll(sources []source, counts func(s source, env any) bool) e
 
 func (m *merged) add(file File, env, body any) error {
 	targets, isMap := body.(*value.Map)
-	if items, ok := iterate(body); !isMap && (!ok || len(items) > 0) {
+	if items, ok := value.Iterate(body); !isMap && (!ok || len(items) > 0) {
 		return file.fails(Unrenderable, "the environment %s has no targets: it must be a map from targets to lists of states", value.Str(env))
 	}
 	for tgt, list := range targets.All() {
@@ -102,7 +102,7 @@ func (m *merged) section(env any) *section {
 func combineLists(earlier, later any) any {
 	var option, states []any
 	for i, list := range []any{earlier, later} {
-		items, _ := iterate(list)
+		items, _ := value.Iterate(list)
 		before := states
 		for _, item := range items {
 			if m, ok := item.(*value.Map); ok && m.Len() > 0 {
