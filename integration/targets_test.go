@@ -95,6 +95,7 @@ func TestJobsAndPreviewsRefuseATargetInTheSameWords(t *testing.T) {
 		{"tgt", "role:web", "tgt_type", "glob", "match", "grain"},
 		{"tgt", "role:web", "tgt_type", "grain", "delimiter", ""},
 		{"tgt", []any{"web1"}},
+		{"tgt", `(?:(.?)\1?|.?|){60}(?<!.)x`, "tgt_type", "pcre"}, // It backtracks without end.
 		{"tgt", strings.Repeat("( ", 100) + "web1" + strings.Repeat(" )", 100), "tgt_type", "compound"},
 		{"tgt", strings.Repeat("a", 1<<20+1)},
 	} {
@@ -108,14 +109,11 @@ func TestJobsAndPreviewsRefuseATargetInTheSameWords(t *testing.T) {
 	}
 }
 
-func TestPreviewOfWhatCannotBeKnownOrTakesTooLong(t *testing.T) {
+func TestPreviewOfWhatCannotBeKnownOrMayNotBeRead(t *testing.T) {
 	l := lab.Shared(t)
 	admin := l.Login(t, "admin")
 	if preview, _ := previewOf(t, admin, "tgt", "%webs", "tgt_type", "range"); len(preview.Matched) != 0 || len(preview.Undetermined) != len(l.Minions) {
 		t.Errorf("a range gives %+v", preview)
-	}
-	if _, problem := previewOf(t, admin, "tgt", `(?:(.?)\1?|.?|){60}(?<!.)x`, "tgt_type", "pcre"); problem.Code != api.InvalidTarget || !strings.Contains(problem.Detail, "too long") {
-		t.Errorf("a runaway regular expression gives %+v", problem)
 	}
 	if _, problem := previewOf(t, l.Login(t, "webops"), "tgt", "env:prod", "tgt_type", "pillar"); problem.Code != api.Forbidden {
 		t.Errorf("a match on pillar by webops gives %+v", problem)
