@@ -94,7 +94,8 @@ func (inv *inventory) followFolder(ctx context.Context) {
 			return
 		case event := <-w.Events:
 			w.notice(event)
-		case <-w.Errors: // The queue overflowed.
+		case err := <-w.Errors:
+			inv.log.Debug("watching the minion data cache has missed changes; checking every file", "error", err)
 			sweep.Reset(0)
 		case <-catchUp.C:
 			w.watchFolder()
