@@ -25,7 +25,7 @@ type Login struct {
 type LoginOptions struct {
 	// Eauths are the master's authentication modules that take a password.
 	Eauths []string `json:"eauths"`
-	// SSO says that a browser can sign in at /sso/login?return_to=/ui/PAGE.
+	// SSO says that a browser can sign in at /sso/login?return_to=PATH.
 	SSO bool `json:"sso"`
 }
 

@@ -78,7 +78,7 @@ func router(o Options) (*echo.Echo, error) {
 		e.Use(cors)
 	}
 	if o.SSO != nil {
-		steps := signOn{o.SSO, o.Trail}
+		steps := signOn{o.SSO}
 		e.GET("/sso/login", steps.begin)
 		e.GET(SSOCallback, steps.finish)
 	}

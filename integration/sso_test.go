@@ -43,7 +43,7 @@ func startWithDelegate(t *testing.T, args ...string) *lab.Lab {
 	})
 }
 
-// browser keeps cookies, and follows redirects until one leads to the UI.
+// browser keeps cookies, and follows redirects until one leads to the callback, or away from it.
 type browser struct {
 	*http.Client
 	t *testing.T
@@ -51,8 +51,8 @@ type browser struct {
 
 func newBrowser(t *testing.T) browser {
 	jar, _ := cookiejar.New(nil)
-	return browser{&http.Client{Jar: jar, CheckRedirect: func(next *http.Request, _ []*http.Request) error {
-		if strings.HasPrefix(next.URL.Path, "/ui/") || next.URL.Path == "/sso/callback" {
+	return browser{&http.Client{Jar: jar, CheckRedirect: func(next *http.Request, via []*http.Request) error {
+		if via[0].URL.Path == "/sso/callback" || next.URL.Path == "/sso/callback" {
 			return http.ErrUseLastResponse
 		}
 		return nil
@@ -79,8 +79,11 @@ func (b browser) authorize(start, login string) string {
 }
 
 func (b browser) post(address, body string) (int, string) {
+	return b.read(b.Post(address, "application/json", strings.NewReader(body)))
+}
+
+func (b browser) read(response *http.Response, err error) (int, string) {
 	b.t.Helper()
-	response, err := b.Post(address, "application/json", strings.NewReader(body))
 	lab.Check(b.t, err)
 	defer response.Body.Close()
 	answer, _ := io.ReadAll(response.Body)
@@ -113,8 +116,8 @@ func TestSingleSignOn(t *testing.T) {
 		"ann@example.com":          {"db1": http.StatusOK, "web1": http.StatusForbidden},
 		"bob@example.com web misc": {"db1": http.StatusForbidden, "web1": http.StatusOK},
 	} {
-		b, page := signIn(login, "/ui/jobs?status=failed")
-		if page.RequestURI() != "/ui/jobs?status=failed" {
+		b, page := signIn(login, "/api/v1/jobs?status=failed")
+		if page.RequestURI() != "/api/v1/jobs?status=failed" {
 			t.Fatalf("%s ended at %s", login, page)
 		}
 		for minion, status := range want {
@@ -133,19 +136,20 @@ func TestSingleSignOn(t *testing.T) {
 		"eve@example.com misc":       "nothing",
 		"unverified@example.com web": "not verified",
 	} {
-		b, page := signIn(login, "/ui/")
-		if status, _ := b.post(l.Gateway.URL+"/api/v1/logout", ""); !strings.Contains(page.Query().Get("sso_error"), want) || status != http.StatusUnauthorized {
-			t.Errorf("%s ended at %s, and a call gives %d", login, page, status)
+		b := newBrowser(t)
+		_, answer := b.read(b.Get(viaProxy(b.authorize(start, login))))
+		if status, _ := b.post(l.Gateway.URL+"/api/v1/logout", ""); !strings.Contains(answer, want) || status != http.StatusUnauthorized {
+			t.Errorf("%s got %s, and a call gives %d", login, answer, status)
 		}
 	}
 
-	if _, page := signIn("ann@example.com", "//example.com/ui/"); page.String() != l.Gateway.URL+"/ui/" {
+	if _, page := signIn("ann@example.com", "//example.com/"); page.String() != l.Gateway.URL+"/docs" {
 		t.Errorf("a foreign return_to led to %s", page)
 	}
 	victim, callback := newBrowser(t), newBrowser(t).authorize(start, "ann@example.com")
 	victim.at(victim.Get(start))
-	if page := victim.at(victim.Get(viaProxy(callback))); !strings.Contains(page.Query().Get("sso_error"), "this browser") {
-		t.Errorf("another browser's answer led to %s", page)
+	if _, answer := victim.read(victim.Get(viaProxy(callback))); !strings.Contains(answer, "this browser") {
+		t.Errorf("another browser's answer gave %s", answer)
 	}
 
 	c := l.Anonymous(t)

@@ -133,7 +133,7 @@ func (s *Service) RevokeToken(ctx context.Context, caller *Caller, id string) er
 		return api.NotFound.Errorf("there is no token %.60q", id)
 	}
 	if err == nil {
-		_, err = s.db.Exec(ctx, `DELETE FROM api_tokens WHERE id = $1`, id)
+		_, err = s.db.ExecDurably(ctx, `DELETE FROM api_tokens WHERE id = $1`, id)
 	}
 	if err != nil {
 		return err

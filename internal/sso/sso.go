@@ -79,11 +79,11 @@ func (s *Service) Finish(ctx context.Context, sealed string, answer url.Values) 
 		return login, "", api.Unauthenticated.Errorf("this sign-in was not started in this browser, or took too long; start again")
 	}
 	if refusal := answer.Get("error"); refusal != "" {
-		return login, a.ReturnTo, api.Unauthenticated.Errorf("the identity provider refused the sign-in: %.60q", refusal)
+		return login, "", api.Unauthenticated.Errorf("the identity provider refused the sign-in: %.60q", refusal)
 	}
 	claims, err := s.claims(ctx, a, answer.Get("code"))
 	if err != nil {
-		return login, a.ReturnTo, err
+		return login, "", err
 	}
 	name, groups, err := s.identity(claims)
 	if err == nil {

@@ -66,6 +66,28 @@ func (db *DB) Exec(ctx context.Context, query string, args ...any) (changed int6
 	return changed, err
 }
 
+// ExecDurably is Exec for a record that must outlive a power cut, and not only a crash. It waits for the disk,
+// which then has every earlier write as well.
+func (db *DB) ExecDurably(ctx context.Context, query string, args ...any) (changed int64, err error) {
+	conn, err := db.writer.Conn(ctx)
+	if err != nil {
+		return 0, err
+	}
+	ctx = context.WithoutCancel(ctx)
+	defer func() {
+		_, restoreErr := conn.ExecContext(ctx, `PRAGMA synchronous = NORMAL`)
+		err = errors.Join(err, restoreErr, conn.Close())
+	}()
+	if _, err := conn.ExecContext(ctx, `PRAGMA synchronous = FULL`); err != nil {
+		return 0, err
+	}
+	result, err := conn.ExecContext(ctx, query, args...)
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected()
+}
+
 // Write runs fn in a transaction, which is committed unless fn fails. Inside fn, write only through tx.
 func (db *DB) Write(ctx context.Context, fn func(tx *Tx) error) error {
 	inner, err := db.writer.BeginTx(ctx, nil)

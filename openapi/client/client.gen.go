@@ -1220,7 +1220,7 @@ type LoginOptions struct {
 	// Eauths Eauths are the master's authentication modules that take a password.
 	Eauths []string `json:"eauths"`
 
-	// Sso SSO says that a browser can sign in at /sso/login?return_to=/ui/PAGE.
+	// Sso SSO says that a browser can sign in at /sso/login?return_to=PATH.
 	Sso bool `json:"sso"`
 }
 

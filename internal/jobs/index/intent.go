@@ -20,7 +20,7 @@ type Intent struct {
 
 // Claim records an intent, and reports false if its id is taken.
 func (x *Index) Claim(ctx context.Context, i Intent) (bool, error) {
-	added, err := x.db.Exec(ctx, `INSERT INTO job_intents VALUES ($1, $2, $3, $4, '') ON CONFLICT DO NOTHING`,
+	added, err := x.db.ExecDurably(ctx, `INSERT INTO job_intents VALUES ($1, $2, $3, $4, '') ON CONFLICT DO NOTHING`,
 		i.ID, i.Mark, i.Fingerprint, time.Now().Unix())
 	return added == 1, err
 }
