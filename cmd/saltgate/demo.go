@@ -20,10 +20,6 @@ const (
 	maxDemoJobs    = 1_000_000
 )
 
-type demoCommands struct {
-	Demo demoCommand `cmd:"" help:"Serve a simulated fleet with a week of history, on loopback. It needs no Salt."`
-}
-
 type demoCommand struct {
 	Listen    string `default:"127.0.0.1:8000" placeholder:"ADDR" help:"The loopback address to serve on. Default: 127.0.0.1:8000."`
 	Minions   int    `default:"50" placeholder:"N" help:"The size of the fleet. Default: 50."`

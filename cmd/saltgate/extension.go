@@ -7,12 +7,6 @@ import (
 	"github.com/saltgate/saltgate/extension"
 )
 
-type extensionCommands struct {
-	Extension struct {
-		Install extensionInstallCommand `cmd:"" help:"Write the Salt extension into a file root."`
-	} `cmd:"" help:"Bring ETags and the three targeting keywords to Salt's own commands."`
-}
-
 type extensionInstallCommand struct {
 	Dir   string `arg:"" type:"path" help:"A file root of the base environment, such as /srv/salt."`
 	Force bool   `env:"-" help:"Also replace files that saltgate did not write, keeping each as NAME.orig."`

@@ -13,12 +13,6 @@ import (
 	"github.com/saltgate/saltgate/internal/remote"
 )
 
-type filesCommands struct {
-	Files struct {
-		Sync syncCommand `cmd:"" help:"Mirror an environment into a folder, fetching only what has changed."`
-	} `cmd:"" help:"Work with the master's files through a gateway."`
-}
-
 type syncCommand struct {
 	remote.Settings `embed:""`
 	Saltenv         string `default:"base" help:"The environment."`

@@ -9,10 +9,6 @@ import (
 	"github.com/saltgate/saltgate/internal/lint"
 )
 
-type lintCommands struct {
-	Lint lintCommand `cmd:"" help:"Check the targets in top, orchestrate and reactor files. Exits 1 on findings, and 2 if a file cannot be read."`
-}
-
 type lintCommand struct {
 	Paths  []string `arg:"" name:"path" help:"Files, or folders to search."`
 	Fix    bool     `env:"-" help:"Rewrite each wrong keyword and misspelt type, and no other byte."`

@@ -16,13 +16,19 @@ import (
 type commands struct {
 	Version kong.VersionFlag `env:"-" help:"Print the version."`
 
-	Serve             serveCommand `cmd:"" help:"Serve the API in salt-api's place. With no flags it reads the master's own configuration."`
-	Run               runCommand   `cmd:"" help:"Run a job or a rollout through a gateway, show its progress, and exit by its verdict."`
-	demoCommands      `embed:""`
-	filesCommands     `embed:""`
-	lintCommands      `embed:""`
-	returnerCommands  `embed:""`
-	extensionCommands `embed:""`
+	Serve serveCommand `cmd:"" help:"Serve the API in salt-api's place. With no flags it reads the master's own configuration."`
+	Run   runCommand   `cmd:"" help:"Run a job or a rollout through a gateway, show its progress, and exit by its verdict."`
+	Demo  demoCommand  `cmd:"" help:"Serve a simulated fleet with a week of history, on loopback. It needs no Salt."`
+	Files struct {
+		Sync syncCommand `cmd:"" help:"Mirror an environment into a folder, fetching only what has changed."`
+	} `cmd:"" help:"Work with the master's files through a gateway."`
+	Lint     lintCommand `cmd:"" help:"Check the targets in top, orchestrate and reactor files. Exits 1 on findings, and 2 if a file cannot be read."`
+	Returner struct {
+		Check returnerCheckCommand `cmd:"" help:"Say what the master's job cache provides, and what it loses."`
+	} `cmd:"" help:"Look at the master's job cache."`
+	Extension struct {
+		Install extensionInstallCommand `cmd:"" help:"Write the Salt extension into a file root."`
+	} `cmd:"" help:"Bring ETags and the three targeting keywords to Salt's own commands."`
 }
 
 // exitCode ends the program with a status, after the command has said all there is to say.

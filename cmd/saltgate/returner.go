@@ -12,12 +12,6 @@ import (
 	"github.com/saltgate/saltgate/internal/returner"
 )
 
-type returnerCommands struct {
-	Returner struct {
-		Check returnerCheckCommand `cmd:"" help:"Say what the master's job cache provides, and what it loses."`
-	} `cmd:"" help:"Look at the master's job cache."`
-}
-
 type returnerCheckCommand struct {
 	gateway.LinkSettings `embed:""`
 }

@@ -70,7 +70,7 @@ func (r *Rights) Full() bool { return r.reads.full }
 // Sees gives the minions whose id may show in a list or a preview.
 func (r *Rights) Sees() Minions { return r.reads.ids }
 
-// ReadsGrains gives the minions whose grains may be shown or matched on.
+// ReadsGrains gives the minions whose grains may be shown or counted.
 func (r *Rights) ReadsGrains() Minions { return r.reads.grains }
 
 // ReadsPillar gives the minions whose pillar may be matched on.

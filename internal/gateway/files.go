@@ -7,10 +7,6 @@ import (
 	"github.com/saltgate/saltgate/internal/files"
 )
 
-type filesParts struct {
-	files *files.Server
-}
-
 func (g *Gateway) openFiles(ctx context.Context) (err error) {
 	g.files, err = files.NewServer(ctx, files.Options{DB: g.db, Config: g.config.Current, Reader: g.jobs, Log: g.log})
 	if err != nil {

@@ -9,10 +9,6 @@ import (
 	"github.com/saltgate/saltgate/normalize/target"
 )
 
-type fleetParts struct {
-	fleet *fleet.Service
-}
-
 func (g *Gateway) openFleet(ctx context.Context) (err error) {
 	g.fleet, err = fleet.Open(ctx, fleet.Options{Config: g.config, DB: g.db, Link: g.link, Reader: g.jobs, Log: g.log})
 	if err != nil {

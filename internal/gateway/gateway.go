@@ -9,11 +9,20 @@ import (
 	"slices"
 	"sync"
 
+	"golang.org/x/sync/singleflight"
+
 	"github.com/saltgate/saltgate/handlers"
 	v1 "github.com/saltgate/saltgate/handlers/v1"
 	"github.com/saltgate/saltgate/internal/audit"
 	"github.com/saltgate/saltgate/internal/auth"
+	"github.com/saltgate/saltgate/internal/config"
+	"github.com/saltgate/saltgate/internal/events"
+	"github.com/saltgate/saltgate/internal/files"
+	"github.com/saltgate/saltgate/internal/fleet"
+	"github.com/saltgate/saltgate/internal/jobs"
 	"github.com/saltgate/saltgate/internal/master"
+	"github.com/saltgate/saltgate/internal/netapi"
+	"github.com/saltgate/saltgate/internal/returner"
 	"github.com/saltgate/saltgate/internal/sso"
 	"github.com/saltgate/saltgate/internal/store"
 	"github.com/saltgate/saltgate/normalize/value"
@@ -33,24 +42,27 @@ type Gateway struct {
 	settings Settings
 	log      *slog.Logger
 
-	link master.Link
+	config *config.Source
 	// masterSettings gives the master's present settings: the same map until they change.
 	masterSettings func() *value.Map
+	link           master.Link
+	hub            *events.Hub
+	pings          singleflight.Group
 	db             *store.DB
 	secret         store.Secret
-	auth           *auth.Service
-	trail          *audit.Trail
-	sso            *sso.Service
-	linkParts
-	jobsParts
-	returnerParts
-	filesParts
-	fleetParts
-	topParts
-	saltapiParts
+
+	trail    *audit.Trail
+	auth     *auth.Service
+	sso      *sso.Service
+	jobs     *jobs.Service
+	jobCache returner.Reader
+	files    *files.Server
+	fleet    *fleet.Service
 
 	// What the services add while they are opened.
 	resources []v1.Resource
+	// shortcuts answer calls of the salt-api dialect from a service's own data.
+	shortcuts []netapi.Shortcut
 	saltAPI   http.Handler
 	checks    []handlers.Check
 	// tasks start when all services are open, and run until the last request has ended.

@@ -20,11 +20,6 @@ type JobSettings struct {
 	ReconcileEvery time.Duration `placeholder:"1m" help:"How often the job history is compared with the master's job cache. Default: 1m."`
 }
 
-type jobsParts struct {
-	jobs     *jobs.Service
-	jobCache returner.Reader
-}
-
 func (g *Gateway) openJobs(ctx context.Context) (err error) {
 	if g.settings.JobRetention < 0 || g.settings.ReconcileEvery < 0 {
 		return errors.New("--job-retention and --reconcile-every cannot be negative")

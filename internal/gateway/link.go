@@ -8,8 +8,6 @@ import (
 	"io/fs"
 	"time"
 
-	"golang.org/x/sync/singleflight"
-
 	"github.com/saltgate/saltgate/handlers"
 	"github.com/saltgate/saltgate/internal/config"
 	"github.com/saltgate/saltgate/internal/events"
@@ -34,12 +32,6 @@ type LinkSettings struct {
 	UpstreamUser     string `placeholder:"NAME" help:"The account for saltgate's own reads through --upstream."`
 	UpstreamPassword string `placeholder:"TEXT" help:"That account's password. Give it as a variable or in the settings file, where other users cannot see it."`
 	UpstreamEauth    string `default:"pam" placeholder:"NAME" help:"That account's eauth. Default: pam."`
-}
-
-type linkParts struct {
-	config *config.Source
-	hub    *events.Hub
-	pings  singleflight.Group
 }
 
 func (g *Gateway) openLink(ctx context.Context) error {

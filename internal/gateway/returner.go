@@ -14,8 +14,6 @@ import (
 	"github.com/saltgate/saltgate/normalize"
 )
 
-type returnerParts struct{}
-
 func (g *Gateway) openReturner(context.Context) error {
 	g.shortcuts = append(g.shortcuts, history.New(g.jobs, g.config).Shortcut)
 	return nil

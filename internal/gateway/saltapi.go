@@ -7,11 +7,6 @@ import (
 	"github.com/saltgate/saltgate/internal/netapi"
 )
 
-type saltapiParts struct {
-	// shortcuts are added by the services that can answer a Salt call from their own data.
-	shortcuts []netapi.Shortcut
-}
-
 func (g *Gateway) openSaltAPI(context.Context) error {
 	salt := netapi.New(netapi.Options{
 		Jobs: g.jobs, Logins: g.auth, Link: g.link, Hub: g.hub, Config: g.config.Current, Shortcuts: g.shortcuts, Log: g.log,

@@ -7,8 +7,6 @@ import (
 	"github.com/saltgate/saltgate/internal/tops"
 )
 
-type topParts struct{}
-
 func (g *Gateway) openTop(context.Context) error {
 	service := tops.Service{Files: g.files, Fleet: g.fleet, Reader: g.jobs, Settings: g.masterSettings}
 	g.resources = append(g.resources, v1.Tops{Service: service})

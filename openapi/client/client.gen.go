@@ -84,28 +84,27 @@ func (e AuditOutcome) Valid() bool {
 
 // Defines values for Code.
 const (
-	CodeClientDisabled       Code = "client_disabled"
-	CodeConflict             Code = "conflict"
-	CodeForbidden            Code = "forbidden"
-	CodeInternal             Code = "internal"
-	CodeInvalidPath          Code = "invalid_path"
-	CodeInvalidRequest       Code = "invalid_request"
-	CodeInvalidTarget        Code = "invalid_target"
-	CodeMasterError          Code = "master_error"
-	CodeMasterUnavailable    Code = "master_unavailable"
-	CodeMethodNotAllowed     Code = "method_not_allowed"
-	CodeNoMatch              Code = "no_match"
-	CodeNotFound             Code = "not_found"
-	CodeOutcomeUnknown       Code = "outcome_unknown"
-	CodePreconditionFailed   Code = "precondition_failed"
-	CodeRangeNotSatisfiable  Code = "range_not_satisfiable"
-	CodeRateLimited          Code = "rate_limited"
-	CodeTooLarge             Code = "too_large"
-	CodeUnauthenticated      Code = "unauthenticated"
-	CodeUnavailable          Code = "unavailable"
-	CodeUnknownEnvironment   Code = "unknown_environment"
-	CodeUnsupported          Code = "unsupported"
-	CodeUnsupportedMediaType Code = "unsupported_media_type"
+	CodeClientDisabled      Code = "client_disabled"
+	CodeConflict            Code = "conflict"
+	CodeForbidden           Code = "forbidden"
+	CodeInternal            Code = "internal"
+	CodeInvalidPath         Code = "invalid_path"
+	CodeInvalidRequest      Code = "invalid_request"
+	CodeInvalidTarget       Code = "invalid_target"
+	CodeMasterError         Code = "master_error"
+	CodeMasterUnavailable   Code = "master_unavailable"
+	CodeMethodNotAllowed    Code = "method_not_allowed"
+	CodeNoMatch             Code = "no_match"
+	CodeNotFound            Code = "not_found"
+	CodeOutcomeUnknown      Code = "outcome_unknown"
+	CodePreconditionFailed  Code = "precondition_failed"
+	CodeRangeNotSatisfiable Code = "range_not_satisfiable"
+	CodeRateLimited         Code = "rate_limited"
+	CodeTooLarge            Code = "too_large"
+	CodeUnauthenticated     Code = "unauthenticated"
+	CodeUnavailable         Code = "unavailable"
+	CodeUnknownEnvironment  Code = "unknown_environment"
+	CodeUnsupported         Code = "unsupported"
 )
 
 // Valid indicates whether the value is a known member of the Code enum.
@@ -152,8 +151,6 @@ func (e Code) Valid() bool {
 	case CodeUnknownEnvironment:
 		return true
 	case CodeUnsupported:
-		return true
-	case CodeUnsupportedMediaType:
 		return true
 	default:
 		return false
