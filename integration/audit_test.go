@@ -78,7 +78,8 @@ func TestGuessingPasswordsLocksNobodyElseOut(t *testing.T) {
 		return l.Anonymous(t).Do("POST", "/api/v1/login", `{"username": "admin", "password": "`+password+`"}`, "X-Forwarded-For: "+hops)
 	}
 	guesses := 0
-	for ; guesses < 40 && login("guess", fmt.Sprintf("198.51.100.%d, 192.0.2.1, 10.1.1.1", guesses)).Status == http.StatusUnauthorized; guesses++ {
+	for guesses < 40 && login("guess", fmt.Sprintf("198.51.100.%d, 192.0.2.1, 10.1.1.1", guesses)).Status == http.StatusUnauthorized {
+		guesses++
 	}
 	if guesses < 10 || guesses == 40 {
 		t.Errorf("%d guesses were tried", guesses)

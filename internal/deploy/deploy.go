@@ -134,13 +134,13 @@ var errLost = errors.New("an earlier try got no answer")
 
 // ask repeats a request that got no answer from a gateway. That is safe, since each write carries an idempotency key.
 func ask[T any](ctx context.Context, send func() (*http.Response, error)) (T, error) {
-	answer, err := remote.Decode[T](send())
+	answer, err := remote.Call[T](send)
 	for deadline := time.Now().Add(patience); time.Now().Before(deadline) && ctx.Err() == nil; {
 		if err == nil || answered(err) {
 			break
 		}
 		time.Sleep(time.Second)
-		if answer, err = remote.Decode[T](send()); err != nil {
+		if answer, err = remote.Call[T](send); err != nil {
 			err = fmt.Errorf("%w, and then: %w", errLost, err)
 		}
 	}

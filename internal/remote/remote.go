@@ -64,7 +64,7 @@ func login(ctx context.Context, server string, httpClient client.ClientOption) (
 	if err != nil {
 		return "", err
 	}
-	answer, err := Decode[client.Login](anonymous.Login(ctx, request))
+	answer, err := Call[client.Login](func() (*http.Response, error) { return anonymous.Login(ctx, request) })
 	return answer.Token, err
 }
 
@@ -77,8 +77,9 @@ func (g *Gateway) Close(ctx context.Context) {
 	}
 }
 
-// Decode reads the answer to one of the client's plain calls: a T for a success, and else a Refusal.
-func Decode[T any](response *http.Response, err error) (answer T, _ error) {
+// Call makes one of the client's plain calls, and gives a T for a success, and else a Refusal.
+func Call[T any](send func() (*http.Response, error)) (answer T, err error) {
+	response, err := send()
 	if err != nil {
 		return answer, err
 	}

@@ -40,7 +40,7 @@ func (p *pool) prepare(ctx context.Context, query string) {
 	if p.prepared(query) != nil || p.count.Load() >= maxStatements {
 		return
 	}
-	stmt, err := p.PrepareContext(ctx, query) //nolint:sqlclosecheck // It lives as long as the pool.
+	stmt, err := p.PrepareContext(ctx, query)
 	if err != nil {
 		return
 	}
@@ -51,7 +51,7 @@ func (p *pool) prepare(ctx context.Context, query string) {
 // Query reads committed data.
 func (db *DB) Query(ctx context.Context, query string, args ...any) (*sql.Rows, error) {
 	db.reader.prepare(ctx, query)
-	if stmt := db.reader.prepared(query); stmt != nil {
+	if stmt := db.reader.prepared(query); stmt != nil { //nolint:sqlclosecheck // It lives as long as the pool.
 		return stmt.QueryContext(ctx, args...)
 	}
 	return db.reader.QueryContext(ctx, query, args...)
