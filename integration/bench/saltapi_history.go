@@ -3,7 +3,9 @@ package main
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
+	"time"
 
 	"github.com/saltgate/saltgate/integration/lab"
 )
@@ -31,12 +33,27 @@ func benchDialectHistory(ctx context.Context, b *bench) error {
 		if c.body != "" {
 			ours, peer = b.Dialect.post(c.path, c.body, c.check), b.SaltAPI.post(c.path, c.body, c.check)
 		}
-		// Each call to salt-api is a job, which saltgate takes in before its own next answer.
-		if err := b.compare(ctx, comparison{Name: c.name, Ours: ours, Peer: peer, Aim: faster(100), Serial: true}); err != nil {
-			return err
+		// The sides do not take turns: each answer of salt-api is also an event, which saltgate would be busy indexing.
+		theirs, peerErr := timeInARow(ctx, peer, minCalls)
+		own, ownErr := timeInARow(ctx, ours, 30)
+		if err := errors.Join(peerErr, ownErr); err != nil {
+			return fmt.Errorf("%s: %w", c.name, err)
 		}
+		b.record(c.name, peer.Name, own, theirs, faster(100))
 	}
 	return nil
+}
+
+// timeInARow times some calls of one side, after one that is not counted, and checks their answers.
+func timeInARow(ctx context.Context, s side, calls int) ([]time.Duration, error) {
+	c, times := &caller{side: s}, make([]time.Duration, calls+1)
+	for i := range times {
+		var err error
+		if times[i], err = c.call(ctx); err != nil {
+			return nil, err
+		}
+	}
+	return times[1:], c.check()
 }
 
 // counts is a check that an answer holds a text so many times.
