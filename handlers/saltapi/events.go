@@ -4,14 +4,11 @@ import (
 	"context"
 	"net/http"
 	"strings"
-	"time"
 
-	"github.com/saltgate/saltgate/internal/netapi"
+	"github.com/saltgate/saltgate/handlers/sse"
+	"github.com/saltgate/saltgate/internal/stream"
 	"github.com/saltgate/saltgate/normalize/value"
 )
-
-// sendTimeout is how long a listener may leave a message unread before its stream is ended.
-const sendTimeout = 30 * time.Second
 
 // whileOpen gives a context that ends when the client goes, its login ends or the server stops.
 func (h *Handler) whileOpen(r *request) (context.Context, context.CancelFunc) {
@@ -23,7 +20,7 @@ func (h *Handler) whileOpen(r *request) (context.Context, context.CancelFunc) {
 	}
 }
 
-func eventJSON(e *netapi.Event) []byte {
+func eventJSON(e *stream.Event) []byte {
 	return appendJSON(nil, value.NewMap("data", e.Data, "tag", e.Tag))
 }
 
@@ -37,30 +34,20 @@ func (h *Handler) events(r *request) error {
 	}
 	ctx, done := h.whileOpen(r)
 	defer done()
-	stream := h.salt.Watch(r.caller)
-	defer stream.Close()
-
-	header := r.out.Header()
-	header.Set("Content-Type", "text/event-stream;charset=utf-8")
-	header.Set("Cache-Control", "no-cache")
-	header.Set("X-Accel-Buffering", "no")
-	control := http.NewResponseController(r.out.Writer)
-	send := func(text []byte) bool {
-		_ = control.SetWriteDeadline(time.Now().Add(sendTimeout))
-		defer func() { _ = control.SetWriteDeadline(time.Time{}) }() // HTTP/2 would end an idle stream at it.
-		_, err := r.out.Write(text)
-		return err == nil && control.Flush() == nil
-	}
-	text := []byte("retry: 400\n")
-	for send(text) && r.Method == http.MethodGet {
-		events, err := stream.Next(ctx)
+	bus := h.streams.Raw(r.caller)
+	defer bus.Close()
+	out := sse.Start(ctx, r.out, "text/event-stream;charset=utf-8")
+	defer out.Close()
+	parts := [][]byte{[]byte("retry: 400\n")}
+	for out.Send(parts...) && r.Method == http.MethodGet {
+		events, err := bus.Next(ctx)
 		if err != nil {
 			break
 		}
-		text = nil
+		parts = nil
 		for _, e := range events {
-			text = append(text, "tag: "+oneLine.Replace(strings.ToValidUTF8(e.Tag, "\ufffd"))+"\ndata: "...)
-			text = append(append(text, e.Encoded(eventJSON)...), "\n\n"...)
+			tag := oneLine.Replace(strings.ToValidUTF8(e.Tag, "\ufffd"))
+			parts = append(parts, []byte("tag: "+tag+"\ndata: "), e.Encoded(eventJSON), []byte("\n\n"))
 		}
 	}
 	return nil

@@ -4,8 +4,11 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
+	"github.com/saltgate/saltgate/internal/audit"
 	"github.com/saltgate/saltgate/internal/netapi"
+	"github.com/saltgate/saltgate/internal/webhook"
 	"github.com/saltgate/saltgate/normalize/value"
 )
 
@@ -14,9 +17,34 @@ var credentialHeaders = []string{tokenHeader, "Cookie", "Authorization", "Proxy-
 
 // hook puts a request on the master's bus, for reactors.
 func (h *Handler) hook(r *request) (any, error) {
+	withheld, signed := credentialHeaders, false
+	if len(h.secrets) > 0 { // Without secrets of our own, a reactor may be checking the proofs.
+		withheld = slices.Concat(withheld, webhook.ProofHeaders)
+		if signed = r.caller == nil; signed {
+			proof := h.secrets.Verify(r.Header, r.raw, time.Now())
+			if proof == "" {
+				return nil, errNoSession
+			}
+			audit.Identify(r.Context(), "", proof)
+		}
+	}
+	id, err := h.salt.Hook(r.Context(), r.caller, r.rest, r.hookData(withheld))
+	answer := value.NewMap("success", true)
+	if signed { // salt-api's clients may compare the whole answer, so they get only the header.
+		answer.Set("id", nil)
+	}
+	if id != "" {
+		if r.out.Header().Set("X-Event-Id", id); signed {
+			answer.Set("id", id)
+		}
+	}
+	return answer, err
+}
+
+func (r *request) hookData(withheld []string) *value.Map {
 	headers := value.NewMap("Remote-Addr", r.remoteIP(), "Host", r.Host)
 	for _, name := range slices.Sorted(maps.Keys(r.Header)) {
-		if !slices.Contains(credentialHeaders, name) && !headers.Has(name) {
+		if !slices.Contains(withheld, name) && !headers.Has(name) {
 			headers.Append(name, value.FromBytes([]byte(strings.Join(r.Header[name], ", "))))
 		}
 	}
@@ -26,6 +54,5 @@ func (h *Handler) hook(r *request) (any, error) {
 	} else if object, ok := post.(*value.Map); ok && object.Has("arg") {
 		object.Set("arg", netapi.AsList(object.Get("arg"))) // salt-api treats every body as a lowstate, and reactors expect it.
 	}
-	err := h.salt.Hook(r.Context(), r.caller, r.rest, value.NewMap("body", value.FromBytes(r.raw), "post", post, "headers", headers))
-	return value.NewMap("success", true), err
+	return value.NewMap("body", value.FromBytes(r.raw), "post", post, "headers", headers)
 }

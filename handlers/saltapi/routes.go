@@ -3,6 +3,7 @@ package saltapi
 import (
 	"net/http"
 	"slices"
+	"strings"
 )
 
 // access says what a route does about the session in the header or the cookie.
@@ -63,10 +64,28 @@ func (h *Handler) resources() []resource {
 	add("ws", &endpoint{access: optional, write: h.cherryPySocket, params: []string{"token"}, anyQuery: true}, nil)
 	add("all_events", &endpoint{write: h.tornadoSocket, params: []string{"token"}, anyQuery: true}, nil)
 	add("stats", &endpoint{access: unless(s.openStats), data: h.stats}, nil)
-	all = append(all, resource{s.hookPath, nil, &endpoint{access: unless(s.openHook), data: h.hook, anyPath: true}})
+	hook := &endpoint{access: unless(s.openHook), data: h.hook, anyPath: true}
+	if len(h.secrets) > 0 {
+		hook.access = optional // The body has to be read before its signature can be checked.
+	}
+	all = append(all, resource{s.hookPath, nil, hook})
 	add("index", welcome, run)
 	add("", welcome, run)
 	return all
+}
+
+// Routes lists each method and path under the root prefix, such as "POST /login".
+func (h *Handler) Routes() (routes []string) {
+	for _, res := range h.routes {
+		path := "/" + strings.Join(res.path, "/")
+		if res.get != nil {
+			routes = append(routes, "GET "+path)
+		}
+		if res.post != nil {
+			routes = append(routes, "POST "+path)
+		}
+	}
+	return routes
 }
 
 // route finds the endpoint for a path under the root prefix, and leaves the rest of the path in r.

@@ -15,23 +15,30 @@ import (
 
 	"github.com/saltgate/saltgate/internal/auth"
 	"github.com/saltgate/saltgate/internal/netapi"
+	"github.com/saltgate/saltgate/internal/stream"
+	"github.com/saltgate/saltgate/internal/webhook"
 	"github.com/saltgate/saltgate/normalize/saltyaml"
 	"github.com/saltgate/saltgate/normalize/value"
 )
 
-// Options are what the dialect is built from. All are needed, but Settings may be nil.
+// Options are what the dialect is built from. All are needed, but Settings and WebhookSecrets may be nil.
 type Options struct {
 	// Settings is the master's rest_cherrypy section.
 	Settings *value.Map
 	Logins   *auth.Service
 	Salt     *netapi.Client
-	Log      *slog.Logger
+	Streams  *stream.Service
+	// WebhookSecrets let a webhook in without a login.
+	WebhookSecrets webhook.Secrets
+	Log            *slog.Logger
 }
 
 // Handler serves the dialect.
 type Handler struct {
 	logins   *auth.Service
 	salt     *netapi.Client
+	streams  *stream.Service
+	secrets  webhook.Secrets
 	settings settings
 	routes   []resource
 	origins  origins
@@ -51,9 +58,10 @@ func New(ctx context.Context, o Options) (*Handler, error) {
 	if len(s.ignored) > 0 {
 		o.Log.Info("these rest_cherrypy settings have no meaning in saltgate", "settings", s.ignored)
 	}
-	h := &Handler{logins: o.Logins, salt: o.Salt, settings: s, serving: ctx, echo: echo.New()}
+	h := &Handler{logins: o.Logins, salt: o.Salt, streams: o.Streams, secrets: o.WebhookSecrets, settings: s, serving: ctx, echo: echo.New()}
 	h.counters.started = time.Now()
 	h.routes = h.resources()
+	o.Log.Debug("serving salt-api's routes", "routes", h.Routes())
 	if h.origins, err = newOrigins(s.origins); err != nil {
 		return nil, err
 	}

@@ -7,7 +7,8 @@ import (
 
 	"github.com/coder/websocket"
 
-	"github.com/saltgate/saltgate/internal/netapi"
+	"github.com/saltgate/saltgate/handlers/sse"
+	"github.com/saltgate/saltgate/internal/stream"
 )
 
 // greeting is what a client sends to start the events.
@@ -17,19 +18,19 @@ const greeting = "websocket client ready"
 type socketDialect struct {
 	// receipt, if not empty, answers every message from the client.
 	receipt string
-	frames  func(context.Context, *netapi.Event) [][]byte
+	frames  func(context.Context, *stream.Event) [][]byte
 }
 
 func (h *Handler) cherryPySocket(r *request) error {
 	if err := h.admitToStream(r); err != nil {
 		return err
 	}
-	dialect := socketDialect{"server received message", func(_ context.Context, e *netapi.Event) [][]byte {
+	dialect := socketDialect{"server received message", func(_ context.Context, e *stream.Event) [][]byte {
 		return [][]byte{[]byte("data: " + string(e.Encoded(eventJSON)) + "\n\n")}
 	}}
 	if r.params.Has("format_events") {
 		board := h.salt.NewBoard(r.caller)
-		dialect.frames = func(ctx context.Context, e *netapi.Event) (frames [][]byte) {
+		dialect.frames = func(ctx context.Context, e *stream.Event) (frames [][]byte) {
 			for _, update := range board.Apply(ctx, e) {
 				frames = append(frames, appendJSON(nil, update))
 			}
@@ -43,7 +44,7 @@ func (h *Handler) tornadoSocket(r *request) error {
 	if err := h.admitToStream(r); err != nil {
 		return err
 	}
-	return h.socket(r, socketDialect{frames: func(_ context.Context, e *netapi.Event) [][]byte {
+	return h.socket(r, socketDialect{frames: func(_ context.Context, e *stream.Event) [][]byte {
 		return [][]byte{e.Encoded(eventJSON)}
 	}})
 }
@@ -65,8 +66,8 @@ func (h *Handler) socket(r *request, dialect socketDialect) error {
 		return nil
 	}
 	// The receipt tells the client that it will miss nothing, so it comes after the subscription.
-	stream := h.salt.Watch(r.caller)
-	defer stream.Close()
+	bus := h.streams.Raw(r.caller)
+	defer bus.Close()
 	s.acknowledge(ctx)
 	go func() {
 		defer done()
@@ -74,7 +75,7 @@ func (h *Handler) socket(r *request, dialect socketDialect) error {
 			s.acknowledge(ctx)
 		}
 	}()
-	s.relay(ctx, stream)
+	s.relay(ctx, bus)
 	return nil
 }
 
@@ -85,7 +86,7 @@ type socket struct {
 
 // send closes the connection when it fails, which ends the reading and with it the stream.
 func (s socket) send(ctx context.Context, frame []byte) {
-	ctx, cancel := context.WithTimeout(ctx, sendTimeout)
+	ctx, cancel := context.WithTimeout(ctx, sse.SendTimeout)
 	defer cancel()
 	if s.conn.Write(ctx, websocket.MessageText, frame) != nil {
 		_ = s.conn.CloseNow()
@@ -109,9 +110,9 @@ func (s socket) awaitGreeting(ctx context.Context) bool {
 	}
 }
 
-func (s socket) relay(ctx context.Context, stream *netapi.Stream) {
+func (s socket) relay(ctx context.Context, bus *stream.Raw) {
 	for {
-		events, err := stream.Next(ctx)
+		events, err := bus.Next(ctx)
 		if err != nil {
 			return
 		}

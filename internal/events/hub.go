@@ -1,5 +1,5 @@
 // Package events shares one subscription to the master's bus among the services, which hear every
-// event, and any number of streams, of which a slow one is dropped. It depends only on master and normalize.
+// event, and any number of streams, of which a slow one is dropped. It depends only on api, master and normalize.
 package events
 
 import (
@@ -20,18 +20,20 @@ type Bus interface {
 type Hub struct {
 	log       *slog.Logger
 	ring      *ring
+	ids       ids
 	connected atomic.Bool
 
 	// mu is held during each delivery, so that a new tap starts between two of them.
-	mu   sync.Mutex
-	taps []master.Listener
+	mu       sync.Mutex
+	taps     []master.Listener
+	expected []*expectation
 	// down says that the present gap has been reported.
 	down bool
 }
 
 // NewHub makes a hub, which is silent until Run.
 func NewHub(log *slog.Logger) *Hub {
-	return &Hub{log: log, ring: newRing()}
+	return &Hub{log: log, ring: &ring{}, ids: newIDs()}
 }
 
 // Run listens to the bus until ctx ends, and then ends every subscription.
@@ -51,6 +53,9 @@ func (h *Hub) Tap(l master.Listener) {
 		l.Connected()
 	}
 }
+
+// Publish adds an event of saltgate's own, of about this many bytes, to the streams. Taps do not hear it, and may call this.
+func (h *Hub) Publish(typed any, size int) { h.ring.add(&Message{Typed: typed, weight: size}) }
 
 // Connected reports whether the bus is being heard.
 func (h *Hub) Connected() bool { return h.connected.Load() }
@@ -77,7 +82,9 @@ func (f feed) Event(e master.Event) {
 	for _, tap := range h.taps {
 		tap.Event(e)
 	}
-	h.ring.add(&Message{Event: e})
+	m := &Message{Event: e}
+	h.ring.add(m)
+	h.meetExpectation(m)
 }
 
 func (f feed) Disconnected(cause error) {

@@ -81,7 +81,7 @@ func TestManyStreamsShareOneEncoding(t *testing.T) {
 		want = append(want, strconv.Itoa(i))
 	}
 	var encodings atomic.Int64
-	view := NewView(func(e master.Event) string { encodings.Add(1); return e.Tag })
+	view := NewView(func(e *Message) string { encodings.Add(1); return e.Tag })
 	hub := newHub()
 	var readers sync.WaitGroup
 	for range 1000 {
@@ -102,8 +102,40 @@ func TestManyStreamsShareOneEncoding(t *testing.T) {
 	if n := encodings.Load(); n != int64(len(want)) {
 		t.Errorf("%d events were encoded %d times", len(want), n)
 	}
+}
+
+func TestResume(t *testing.T) {
+	hub := newHub()
+	stream := hub.Subscribe()
+	stream.Close()
+	id, done := hub.Expect(func(e master.Event) bool { return e.Tag == "a" })
+	feed{hub}.Event(master.Event{Tag: "a"})
+	feed{hub}.Event(master.Event{Tag: "b"})
+	done()
+	check := func(id, want string) {
+		t.Helper()
+		resumed, gap := hub.Resume(id)
+		defer resumed.Close()
+		got := []string{string(gap)}
+		if gap == "" {
+			batch, _ := resumed.Next(t.Context())
+			for _, m := range batch {
+				got = append(got, m.Tag)
+			}
+		}
+		if strings.Join(got, "") != want {
+			t.Errorf("resuming gives %q, want %q", got, want)
+		}
+	}
+	check(stream.ID(), "ab")
+	check(<-id, "b")
+	check(newHub().Subscribe().ID(), "unknown_id")
+
+	hub.ring.keepUntil = hub.ring.keepUntil.Add(-2 * linger)
+	feed{hub}.Event(master.Event{Tag: "c"})
+	check(stream.ID(), "too_old")
 	if hub.ring.weight != 0 {
-		t.Errorf("%d bytes are held with no stream open", hub.ring.weight)
+		t.Errorf("%d bytes are held long after the last stream", hub.ring.weight)
 	}
 }
 
@@ -140,7 +172,7 @@ func TestAStreamGoesOnAfterItsContextEnds(t *testing.T) {
 // BenchmarkTenThousandStreams measures one event's way to every stream.
 func BenchmarkTenThousandStreams(b *testing.B) {
 	const streams = 10_000
-	hub, view := newHub(), NewView(func(e master.Event) []byte { return value.JSON(e.Data) })
+	hub, view := newHub(), NewView(func(e *Message) []byte { return value.JSON(e.Data) })
 	var delivered sync.WaitGroup
 	for range streams {
 		stream := hub.Subscribe()

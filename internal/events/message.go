@@ -2,6 +2,7 @@ package events
 
 import (
 	"sync"
+	"time"
 
 	"github.com/saltgate/saltgate/internal/master"
 	"github.com/saltgate/saltgate/normalize/value"
@@ -13,18 +14,23 @@ type Message struct {
 	master.Event
 	// Gap marks the place where the bus was lost, and events may be missing. Such a message has no event.
 	Gap bool
+	// Typed is what was given to Publish. Such a message has no event either.
+	Typed any
+	// At is when the message was added.
+	At time.Time
 
+	number uint64
 	weight int
 	views  sync.Map
 }
 
-// View is something worked out from an event, such as its encoding, that every stream needs alike.
+// View is something worked out from a message, such as its encoding, that every stream needs alike.
 type View[T any] struct {
-	compute func(master.Event) T
+	compute func(*Message) T
 }
 
 // NewView makes a view. Make each one once, and share it among the streams.
-func NewView[T any](compute func(master.Event) T) *View[T] {
+func NewView[T any](compute func(*Message) T) *View[T] {
 	return &View[T]{compute}
 }
 
@@ -32,7 +38,7 @@ func NewView[T any](compute func(master.Event) T) *View[T] {
 func (v *View[T]) Of(m *Message) T {
 	once, ok := m.views.Load(v)
 	if !ok {
-		once, _ = m.views.LoadOrStore(v, sync.OnceValue(func() T { return v.compute(m.Event) }))
+		once, _ = m.views.LoadOrStore(v, sync.OnceValue(func() T { return v.compute(m) }))
 	}
 	return once.(func() T)()
 }

@@ -1,9 +1,12 @@
 package events
 
 import (
-	"context"
+	"container/list"
 	"errors"
+	"runtime"
+	"slices"
 	"sync"
+	"time"
 )
 
 // A stream is dropped when it falls behind the bus by more than either of these.
@@ -12,8 +15,15 @@ const (
 	MaxLagBytes  = 64 << 20
 )
 
-// maxBatch bounds what a stream holds on to while it writes.
-const maxBatch = 64
+const (
+	// linger is how long messages are kept after the last stream has ended, so that it can resume.
+	linger = 5 * time.Minute
+	// Streams are woken wakePerCore at a time. The next ones follow after wakePause, or up to
+	// maxWakePauses of those while the last ones are still writing.
+	wakePerCore   = 4
+	wakePause     = time.Millisecond
+	maxWakePauses = 8
+)
 
 // The ends of a subscription.
 var (
@@ -23,33 +33,40 @@ var (
 
 // ring holds the latest messages once, however many streams read them. Each stream is only a position in it.
 type ring struct {
-	mu    sync.RWMutex
+	mu    sync.Mutex
 	slots [MaxLagEvents]*Message
 	// The messages held are numbered from first up to, but not including, next.
 	first, next uint64
 	weight      int
 	readers     int
-	closed      bool
-	// grown is closed and replaced at each change.
-	grown chan struct{}
+	// keepUntil is when messages stop being kept, if there is no reader by then.
+	keepUntil time.Time
+	closed    bool
+	// waiting holds the streams that had read everything, the longest waiting first.
+	waiting list.List
+	waking  bool
 }
 
-func newRing() *ring { return &ring{grown: make(chan struct{})} }
-
 func (r *ring) add(m *Message) {
+	m.At = time.Now()
 	r.mu.Lock()
-	if r.readers == 0 {
-		r.mu.Unlock()
+	defer r.mu.Unlock()
+	m.number = r.next
+	if r.readers == 0 && m.At.After(r.keepUntil) {
+		for r.first < r.next {
+			r.dropOldest()
+		}
+		r.first, r.next = r.next+1, r.next+1
 		return
 	}
-	m.weight = len(m.Tag) + weigh(m.Data)
+	m.weight += len(m.Tag) + weigh(m.Data)
 	for r.first < r.next && (r.next-r.first == MaxLagEvents || r.weight+m.weight > MaxLagBytes) {
 		r.dropOldest()
 	}
 	r.slots[r.next%MaxLagEvents] = m
 	r.next++
 	r.weight += m.weight
-	r.unlockAndWake()
+	r.startWaking()
 }
 
 func (r *ring) dropOldest() {
@@ -61,76 +78,47 @@ func (r *ring) dropOldest() {
 
 func (r *ring) close() {
 	r.mu.Lock()
+	defer r.mu.Unlock()
 	r.closed = true
-	r.unlockAndWake()
+	r.startWaking()
 }
 
-func (r *ring) unlockAndWake() {
-	grown := r.grown
-	r.grown = make(chan struct{})
-	r.mu.Unlock()
-	close(grown)
+func (r *ring) startWaking() {
+	if !r.waking && r.waiting.Len() > 0 {
+		r.waking = true
+		go r.wake()
+	}
 }
 
-// Subscription is one stream's position. One goroutine at a time may call Next.
-type Subscription struct {
-	ring     *ring
-	position uint64
-	release  sync.Once
-}
-
-// Subscribe starts a stream at the next event. The caller must Close it.
-func (h *Hub) Subscribe() *Subscription {
-	r := h.ring
+// wake lets the waiting streams go a few at a time. Woken at once, thousands would queue for the
+// processor ahead of every ordinary request; and one that waits its turn takes more events in one write.
+func (r *ring) wake() {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.readers++
-	return &Subscription{ring: r, position: r.next}
-}
-
-// Next waits for messages, and gives one or more in order. After ErrTooSlow or ErrClosed nothing more comes.
-// After ctx's own error the stream goes on where it was, so a deadline can time a heartbeat.
-func (s *Subscription) Next(ctx context.Context) ([]*Message, error) {
-	for ctx.Err() == nil {
-		batch, grown, err := s.read()
-		if err != nil || len(batch) > 0 {
-			return batch, err
+	size := wakePerCore * runtime.GOMAXPROCS(0)
+	writing := func(s *Subscription) bool { return s.place == nil && !s.closed }
+	for r.due() != nil {
+		var woken []*Subscription
+		for s := r.due(); s != nil && len(woken) < size; s = r.due() {
+			s.stopWaiting()
+			close(s.woken)
+			woken = append(woken, s)
 		}
-		select {
-		case <-grown:
-		case <-ctx.Done():
+		for pauses := 0; pauses < maxWakePauses && r.due() != nil && slices.ContainsFunc(woken, writing); pauses++ {
+			r.mu.Unlock()
+			time.Sleep(wakePause)
+			r.mu.Lock()
 		}
 	}
-	return nil, ctx.Err()
+	r.waking = false
 }
 
-func (s *Subscription) read() (batch []*Message, grown <-chan struct{}, err error) {
-	r := s.ring
-	r.mu.RLock()
-	defer r.mu.RUnlock()
-	switch {
-	case s.position < r.first:
-		return nil, nil, ErrTooSlow
-	case s.position == r.next && r.closed:
-		return nil, nil, ErrClosed
-	}
-	batch = make([]*Message, min(r.next-s.position, maxBatch))
-	for i := range batch {
-		batch[i] = r.slots[s.position%MaxLagEvents]
-		s.position++
-	}
-	return batch, r.grown, nil
-}
-
-// Close ends the subscription. When the last one ends, no event stays in memory.
-func (s *Subscription) Close() {
-	s.release.Do(func() {
-		r := s.ring
-		r.mu.Lock()
-		defer r.mu.Unlock()
-		r.readers--
-		for r.readers == 0 && r.first < r.next {
-			r.dropOldest()
+// due gives the stream that has waited longest, if there is anything for it.
+func (r *ring) due() *Subscription {
+	if front := r.waiting.Front(); front != nil {
+		if s := front.Value.(*Subscription); s.position < r.next || r.closed {
+			return s
 		}
-	})
+	}
+	return nil
 }

@@ -25,6 +25,7 @@ import (
 	"github.com/saltgate/saltgate/internal/returner"
 	"github.com/saltgate/saltgate/internal/sso"
 	"github.com/saltgate/saltgate/internal/store"
+	"github.com/saltgate/saltgate/internal/stream"
 	"github.com/saltgate/saltgate/normalize/value"
 )
 
@@ -35,6 +36,7 @@ type Settings struct {
 	DataDir        string `placeholder:"DIR" help:"The folder for logins and the job index. Default: /var/lib/saltgate under the master's root_dir."`
 	AccessSettings `embed:""`
 	JobSettings    `embed:""`
+	EventSettings  `embed:""`
 }
 
 // Gateway is the assembled server.
@@ -54,6 +56,7 @@ type Gateway struct {
 	trail    *audit.Trail
 	auth     *auth.Service
 	sso      *sso.Service
+	streams  *stream.Service
 	jobs     *jobs.Service
 	jobCache returner.Reader
 	files    *files.Server
@@ -82,7 +85,7 @@ func Open(ctx context.Context, settings Settings, log *slog.Logger) (*Gateway, e
 	g.stopping, g.stop = context.WithCancel(context.WithoutCancel(ctx))
 	for _, open := range []func(context.Context) error{
 		g.openLink, g.openStore, g.openAudit, g.openAuth, g.openSSO, g.openJobs, g.openReturner, g.openRollouts,
-		g.openFiles, g.openFleet, g.openTop, g.openSaltAPI, g.openServer,
+		g.openFiles, g.openFleet, g.openTop, g.openEvents, g.openSaltAPI, g.openServer,
 	} {
 		if err := open(ctx); err != nil {
 			return nil, errors.Join(err, g.close())

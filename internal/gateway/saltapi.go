@@ -12,7 +12,8 @@ func (g *Gateway) openSaltAPI(context.Context) error {
 		Jobs: g.jobs, Logins: g.auth, Link: g.link, Hub: g.hub, Config: g.config.Current, Shortcuts: g.shortcuts, Log: g.log,
 	})
 	handler, err := saltapi.New(g.stopping, saltapi.Options{
-		Settings: g.localSettings().Map("rest_cherrypy"), Logins: g.auth, Salt: salt, Log: g.log,
+		Settings: g.localSettings().Map("rest_cherrypy"), Logins: g.auth, Salt: salt, Streams: g.streams, Log: g.log,
+		WebhookSecrets: g.settings.WebhookSecrets,
 	})
 	if err != nil {
 		return err

@@ -19,7 +19,9 @@ type bus struct {
 
 	mu      sync.Mutex
 	backlog []master.Event
-	state   busState
+	// overflowed says that events have been dropped since the last take.
+	overflowed bool
+	state      busState
 }
 
 type busState struct {
@@ -62,7 +64,9 @@ func (b *bus) Event(e master.Event) {
 	}
 	b.mu.Lock()
 	full := len(b.backlog) >= maxBacklog
-	if !full {
+	if full {
+		b.overflowed = true
+	} else {
 		b.backlog = append(b.backlog, e)
 	}
 	b.mu.Unlock()
@@ -72,13 +76,13 @@ func (b *bus) Event(e master.Event) {
 	b.arrived.raise()
 }
 
-// take gives the events that are waiting.
-func (b *bus) take() []master.Event {
+// take gives the events that are waiting, and whether some were dropped.
+func (b *bus) take() (events []master.Event, overflowed bool) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	events := b.backlog
-	b.backlog = nil
-	return events
+	events, overflowed = b.backlog, b.overflowed
+	b.backlog, b.overflowed = nil, false
+	return events, overflowed
 }
 
 func (b *bus) now() busState {

@@ -21,6 +21,8 @@ type job struct {
 	// unwritten holds the slots that the index does not have as they are.
 	unwritten map[string]*slot
 	runs      []*Run
+	// changes wait for the next judging.
+	changes []*Change
 }
 
 // slot is one minion's place in a job. Its body stays only until it is written.

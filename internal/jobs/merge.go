@@ -39,6 +39,7 @@ func (t *tracker) hear(ctx context.Context, e master.Event) error {
 	}
 	if fresh {
 		j.begin(record.Load, t.bus.now().epoch, t.config.Current())
+		j.note(&Change{kind: api.EventJobStarted})
 	}
 	if record.Load.Kind == api.KindWheel {
 		t.pairWheel(j, record, fresh)
@@ -73,6 +74,9 @@ func (t *tracker) merge(ctx context.Context, j *job, record normalize.Record, e 
 			continue
 		}
 		t.dirtyBytes += len(j.slots[ret.Minion].Body)
+		if e != nil || j.Status != "" { // A backfill is no news.
+			j.note(&Change{kind: api.EventJobReturn, ret: j.slots[ret.Minion].Return})
+		}
 		if first {
 			t.deliver(j, delivery{load: j.Load, ret: ret, event: e})
 			j.heardReturn(j.slots[ret.Minion].Truncated && e != nil && !j.hidden())

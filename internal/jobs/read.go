@@ -106,9 +106,3 @@ func (s *Service) stored(ctx context.Context, jid string) (job found, err error)
 	}
 	return job, err
 }
-
-// Owner gives the user of a job, if both are known. It knows a job as soon as the Listener has heard of it.
-func (s *Service) Owner(ctx context.Context, jid string) (user string, ok bool) {
-	job, err := s.indexed(ctx, jid)
-	return job.Load.User, err == nil && job.Load.User != ""
-}

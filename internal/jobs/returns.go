@@ -91,8 +91,12 @@ func (s *Service) describe(job *summary, r index.Return, caller *auth.Caller) ap
 		}
 		return described
 	}
+	return s.describeAnswer(job, r, caller.Rights().Full() || job.ownedBy(caller) && !job.hidden() && !job.audience().ShowsOtherJobs)
+}
+
+func (s *Service) describeAnswer(job *summary, r index.Return, withPillar bool) api.Return {
 	ret := s.unpackReturn(job.Load.JID, r)
-	if job.mayEchoPillar() && (job.hidden() || !job.showsPillar(caller)) && !caller.Rights().Full() {
+	if !withPillar && job.mayEchoPillar() {
 		ret.Value, _ = normalize.MaskPillar(ret.Value)
 	}
 	described := normalize.Describe(job.Load, ret)
@@ -103,7 +107,7 @@ func (s *Service) describe(job *summary, r index.Return, caller *auth.Caller) ap
 // mayEchoPillar reports whether a return may repeat inline pillar: the job's own, or that of a job which it looks at.
 func (s *summary) mayEchoPillar() bool {
 	_, inline := normalize.MaskPillar(s.Load.Arg)
-	return inline || s.Load.Housekeeping() || s.fun() == runningJobs
+	return inline || s.audience().ShowsOtherJobs
 }
 
 // unpackReturn gives a damaged return as a lost one, so that it does not break a page.

@@ -183,7 +183,8 @@ func (r *Run) Statuses() map[string]api.ReturnStatus {
 }
 
 // Result is Wait with the first page of returns, for the caller who started the job.
-// A streamed runner or wheel job shows its value unmasked, as that may be the only copy of a new key.
+// A streamed runner or wheel job shows its value unmasked, as that may be the only copy of a new key;
+// but not one that reads other jobs, whose secrets are not the caller's.
 func (r *Run) Result(ctx context.Context, caller *auth.Caller) (api.Job, error) {
 	job, err := r.Wait(ctx)
 	if err != nil {
@@ -196,7 +197,7 @@ func (r *Run) Result(ctx context.Context, caller *auth.Caller) (api.Job, error) 
 	for _, stored := range r.page {
 		returns.Items = append(returns.Items, r.service.describe(r.end, stored, caller))
 	}
-	if job.Kind != api.KindLocal && len(returns.Items) == 1 {
+	if job.Kind != api.KindLocal && len(returns.Items) == 1 && !r.end.audience().ShowsOtherJobs {
 		if e, err := r.Next(ctx); err == nil && !normalize.Trimmed(e.Data.Get("return")) {
 			returns.Items[0].Value = value.JSON(normalize.CutTraceback(e.Data.Get("return")))
 		}

@@ -62,6 +62,9 @@ func (s *Service) send(ctx context.Context, as master.Identity, r Request) (*Run
 	if err != nil {
 		return nil, err
 	}
+	if as.IsSelf() {
+		defer s.tracker.ownCall(value.Str(r.Fun))()
+	}
 	run := s.newRun(r.Stream)
 	if r.Stream {
 		// Returns can overtake the acknowledgement that names their jid.
@@ -138,6 +141,7 @@ func (t *tracker) accept(ctx context.Context, run *Run, a acceptance, r Request,
 	}
 	if fresh {
 		j.begin(a.load, epoch, t.config.Current())
+		j.note(&Change{kind: api.EventJobStarted})
 	}
 	if own {
 		j.markOwn()

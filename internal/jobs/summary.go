@@ -125,10 +125,12 @@ func (s *summary) showsPillar(caller *auth.Caller) bool {
 }
 
 // view gives the job as the caller may see it.
-func (s *summary) view(caller *auth.Caller) api.Job {
+func (s *summary) view(caller *auth.Caller) api.Job { return s.describe(s.showsPillar(caller)) }
+
+func (s *summary) describe(withPillar bool) api.Job {
 	load := s.Load
 	load.Metadata = withoutMark(load.Metadata)
-	if !s.showsPillar(caller) {
+	if !withPillar {
 		masked, _ := normalize.MaskPillar(load.Arg)
 		load.Arg, _ = masked.([]any)
 	}

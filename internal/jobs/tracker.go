@@ -39,24 +39,31 @@ type tracker struct {
 	sending    map[*Run]struct{}
 	wheelCalls wheelCalls
 	journal    journal
+	news       news
 }
 
 func newTracker(o Options, x *index.Index) *tracker {
 	return &tracker{
 		bus: newBus(), index: x, config: o.Config, onReturn: o.OnReturn, log: o.Log, dirtied: newSignal(),
 		jobs: map[string]*job{}, dirty: map[*job]struct{}{}, sending: map[*Run]struct{}{},
+		news: news{ownCalls: map[string]int{}, held: map[string][]*Change{}},
 	}
 }
 
 // lock takes the tracker's lock, and applies the events that have been heard so far.
 func (t *tracker) lock(ctx context.Context) {
 	t.mu.Lock()
-	for _, e := range t.bus.take() {
+	events, missed := t.bus.take()
+	for _, e := range events {
 		// The events are everybody's, so the end of the request that happens to apply them must not lose any.
 		if err := t.hear(context.WithoutCancel(ctx), e); err != nil {
 			t.log.Error("an event was not indexed", "tag", e.Tag, "error", err)
 			t.bus.miss()
+			missed = true
 		}
+	}
+	if missed && t.news.observer != nil {
+		t.news.observer.JobsMissed()
 	}
 }
 
@@ -124,7 +131,9 @@ func (t *tracker) newJob(jid string) *job {
 
 // touch follows every change to a job: it judges it, queues it for the index, and ends its runs if it is over.
 func (t *tracker) touch(j *job) {
+	before := j.Status
 	j.judge()
+	t.news.report(j, before)
 	t.jobs[j.Load.JID] = j
 	t.dirty[j] = struct{}{}
 	t.dirtied.raise()

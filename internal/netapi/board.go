@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"github.com/saltgate/saltgate/internal/auth"
+	"github.com/saltgate/saltgate/internal/stream"
+	"github.com/saltgate/saltgate/normalize"
 	"github.com/saltgate/saltgate/normalize/value"
 )
 
@@ -30,8 +32,8 @@ func (c *Client) NewBoard(caller *auth.Caller) *Board {
 }
 
 // Apply takes in an event, and gives each table that it changed. They are good until the next call.
-func (b *Board) Apply(ctx context.Context, e *Event) []*value.Map {
-	jid, data := jobOf(e.Event), e.Data
+func (b *Board) Apply(ctx context.Context, e *stream.Event) []*value.Map {
+	jid, data := normalize.EventJID(e.Tag), e.Data
 	isGrains := data.Get("fun") == "grains.items"
 	switch {
 	case e.Tag == "salt/job/"+jid+"/new":

@@ -11,6 +11,7 @@ import (
 	"github.com/saltgate/saltgate/internal/auth"
 	"github.com/saltgate/saltgate/internal/batch"
 	"github.com/saltgate/saltgate/internal/jobs"
+	"github.com/saltgate/saltgate/normalize"
 	"github.com/saltgate/saltgate/normalize/value"
 )
 
@@ -85,10 +86,23 @@ func (c *Client) onMinions(ctx context.Context, caller *auth.Caller, low *value.
 		if errors.Is(err, api.NoMatch) {
 			return value.NewMap(), nil
 		}
-		return returns, inSaltsWords(err, api.KindLocal, caller)
+		return withoutOthersSecrets(returns, job, caller), inSaltsWords(err, api.KindLocal, caller)
 	})
 	returns, _ := result.(*value.Map)
 	return returns, err
+}
+
+// withoutOthersSecrets cleans the returns of the functions that show a minion's running jobs, whoever started them.
+func withoutOthersSecrets(returns *value.Map, job jobs.Request, caller *auth.Caller) *value.Map {
+	funs := append(value.Strings(job.Fun), value.Str(job.Fun))
+	if returns == nil || !slices.Contains(funs, "saltutil.find_job") && !slices.Contains(funs, "saltutil.running") {
+		return returns
+	}
+	clean := normalize.Scrub(returns)
+	if !caller.Rights().Full() {
+		clean, _ = normalize.MaskPillar(clean)
+	}
+	return clean.(*value.Map)
 }
 
 // gather waits for a job, and gives what full_return shows of each minion.

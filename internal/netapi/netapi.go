@@ -43,16 +43,13 @@ type Options struct {
 type Client struct {
 	o          Options
 	signatures *signatures
-	seen       *events.View[*sighting]
 	// aliasUsers holds each user and keyword that has been logged.
 	aliasUsers sync.Map
 }
 
 // New makes a client.
 func New(o Options) *Client {
-	c := &Client{o: o, signatures: newSignatures(o.Jobs, o.Log)}
-	c.seen = events.NewView(c.sight)
-	return c
+	return &Client{o: o, signatures: newSignatures(o.Jobs, o.Log)}
 }
 
 // Run runs one lowstate. Every client gives one result, but local_batch gives one for each minion.

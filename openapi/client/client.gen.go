@@ -178,6 +178,63 @@ func (e Compliance) Valid() bool {
 	}
 }
 
+// Defines values for EventType.
+const (
+	EventTypeEventFileChanged EventType = "file_changed"
+	EventTypeEventGap         EventType = "gap"
+	EventTypeEventJobEnded    EventType = "job_ended"
+	EventTypeEventJobReturn   EventType = "job_return"
+	EventTypeEventJobStarted  EventType = "job_started"
+	EventTypeEventKey         EventType = "key"
+	EventTypeEventMinion      EventType = "minion"
+	EventTypeEventRaw         EventType = "raw"
+)
+
+// Valid indicates whether the value is a known member of the EventType enum.
+func (e EventType) Valid() bool {
+	switch e {
+	case EventTypeEventFileChanged:
+		return true
+	case EventTypeEventGap:
+		return true
+	case EventTypeEventJobEnded:
+		return true
+	case EventTypeEventJobReturn:
+		return true
+	case EventTypeEventJobStarted:
+		return true
+	case EventTypeEventKey:
+		return true
+	case EventTypeEventMinion:
+		return true
+	case EventTypeEventRaw:
+		return true
+	default:
+		return false
+	}
+}
+
+// Defines values for FileAction.
+const (
+	FileActionFileCreated  FileAction = "created"
+	FileActionFileDeleted  FileAction = "deleted"
+	FileActionFileModified FileAction = "modified"
+)
+
+// Valid indicates whether the value is a known member of the FileAction enum.
+func (e FileAction) Valid() bool {
+	switch e {
+	case FileActionFileCreated:
+		return true
+	case FileActionFileDeleted:
+		return true
+	case FileActionFileModified:
+		return true
+	default:
+		return false
+	}
+}
+
 // Defines values for FileType.
 const (
 	FileTypeTypeDirectory FileType = "directory"
@@ -190,6 +247,30 @@ func (e FileType) Valid() bool {
 	case FileTypeTypeDirectory:
 		return true
 	case FileTypeTypeFile:
+		return true
+	default:
+		return false
+	}
+}
+
+// Defines values for GapCause.
+const (
+	GapCauseGapBusLost   GapCause = "bus_lost"
+	GapCauseGapOverload  GapCause = "overload"
+	GapCauseGapTooOld    GapCause = "too_old"
+	GapCauseGapUnknownID GapCause = "unknown_id"
+)
+
+// Valid indicates whether the value is a known member of the GapCause enum.
+func (e GapCause) Valid() bool {
+	switch e {
+	case GapCauseGapBusLost:
+		return true
+	case GapCauseGapOverload:
+		return true
+	case GapCauseGapTooOld:
+		return true
+	case GapCauseGapUnknownID:
 		return true
 	default:
 		return false
@@ -244,6 +325,33 @@ func (e JobStatus) Valid() bool {
 	}
 }
 
+// Defines values for KeyAction.
+const (
+	KeyActionKeyWasAccepted KeyAction = "accepted"
+	KeyActionKeyWasDeleted  KeyAction = "deleted"
+	KeyActionKeyWasDenied   KeyAction = "denied"
+	KeyActionKeyWasOffered  KeyAction = "pending"
+	KeyActionKeyWasRejected KeyAction = "rejected"
+)
+
+// Valid indicates whether the value is a known member of the KeyAction enum.
+func (e KeyAction) Valid() bool {
+	switch e {
+	case KeyActionKeyWasAccepted:
+		return true
+	case KeyActionKeyWasDeleted:
+		return true
+	case KeyActionKeyWasDenied:
+		return true
+	case KeyActionKeyWasOffered:
+		return true
+	case KeyActionKeyWasRejected:
+		return true
+	default:
+		return false
+	}
+}
+
 // Defines values for KeyRequestStatus.
 const (
 	KeyRequestStatusAccepted KeyRequestStatus = "accepted"
@@ -280,6 +388,33 @@ func (e KeyStatus) Valid() bool {
 	case KeyStatusKeyPending:
 		return true
 	case KeyStatusKeyRejected:
+		return true
+	default:
+		return false
+	}
+}
+
+// Defines values for MinionActivity.
+const (
+	MinionActivityMinionAuthenticated MinionActivity = "authenticated"
+	MinionActivityMinionConnected     MinionActivity = "connected"
+	MinionActivityMinionLost          MinionActivity = "lost"
+	MinionActivityMinionRefreshed     MinionActivity = "refreshed"
+	MinionActivityMinionStarted       MinionActivity = "started"
+)
+
+// Valid indicates whether the value is a known member of the MinionActivity enum.
+func (e MinionActivity) Valid() bool {
+	switch e {
+	case MinionActivityMinionAuthenticated:
+		return true
+	case MinionActivityMinionConnected:
+		return true
+	case MinionActivityMinionLost:
+		return true
+	case MinionActivityMinionRefreshed:
+		return true
+	case MinionActivityMinionStarted:
 		return true
 	default:
 		return false
@@ -535,6 +670,42 @@ func (e ListAuditParamsOutcome) Valid() bool {
 	case ListAuditParamsOutcomeRefused:
 		return true
 	case ListAuditParamsOutcomeUnknown:
+		return true
+	default:
+		return false
+	}
+}
+
+// Defines values for StreamEventsParamsType.
+const (
+	StreamEventsParamsTypeFileChanged StreamEventsParamsType = "file_changed"
+	StreamEventsParamsTypeGap         StreamEventsParamsType = "gap"
+	StreamEventsParamsTypeJobEnded    StreamEventsParamsType = "job_ended"
+	StreamEventsParamsTypeJobReturn   StreamEventsParamsType = "job_return"
+	StreamEventsParamsTypeJobStarted  StreamEventsParamsType = "job_started"
+	StreamEventsParamsTypeKey         StreamEventsParamsType = "key"
+	StreamEventsParamsTypeMinion      StreamEventsParamsType = "minion"
+	StreamEventsParamsTypeRaw         StreamEventsParamsType = "raw"
+)
+
+// Valid indicates whether the value is a known member of the StreamEventsParamsType enum.
+func (e StreamEventsParamsType) Valid() bool {
+	switch e {
+	case StreamEventsParamsTypeFileChanged:
+		return true
+	case StreamEventsParamsTypeGap:
+		return true
+	case StreamEventsParamsTypeJobEnded:
+		return true
+	case StreamEventsParamsTypeJobReturn:
+		return true
+	case StreamEventsParamsTypeJobStarted:
+		return true
+	case StreamEventsParamsTypeKey:
+		return true
+	case StreamEventsParamsTypeMinion:
+		return true
+	case StreamEventsParamsTypeRaw:
 		return true
 	default:
 		return false
@@ -911,6 +1082,47 @@ type EnvironmentList struct {
 	NextCursor *string `json:"next_cursor"`
 }
 
+// Event defines model for Event.
+type Event struct {
+	Activity *MinionActivity `json:"activity,omitempty"`
+	Counts   *JobCounts      `json:"counts,omitempty"`
+
+	// Data Data is Salt's data.
+	Data *json.RawMessage `json:"data,omitempty"`
+	File *FileChange      `json:"file,omitempty"`
+	Gap  *GapCause        `json:"gap,omitempty"`
+
+	// ID ID names the place after this event, for Last-Event-ID. It is opaque, and has no order.
+	//
+	// Example: 8f14e45fceea167a5a36dedd4bea2543
+	ID string `json:"id"`
+
+	// JID JID is the job that it belongs to.
+	//
+	// Example: 20270102015759174516
+	JID *string    `json:"jid"`
+	Job *Job       `json:"job,omitempty"`
+	Key *KeyAction `json:"key,omitempty"`
+
+	// Minion Minion is the one minion that it is from or about.
+	//
+	// Example: web1
+	Minion *string `json:"minion"`
+	Return *Return `json:"return,omitempty"`
+
+	// Tag Tag is Salt's tag. A minion can choose the tags of its events.
+	//
+	// Example: salt/netapi/hook/deploy
+	Tag *string `json:"tag,omitempty"`
+
+	// Time Time is when saltgate learnt of it.
+	Time time.Time `json:"time"`
+	Type EventType `json:"type"`
+}
+
+// EventType defines model for EventType.
+type EventType string
+
 // File defines model for File.
 type File struct {
 	// Backend Backend is the one that serves the file, or else the first that lists the name.
@@ -939,6 +1151,25 @@ type File struct {
 	// Time Time is the time of the last change, to the second; in git, that of the last commit that touched the path.
 	Time *time.Time `json:"time"`
 	Type FileType   `json:"type"`
+}
+
+// FileAction defines model for FileAction.
+type FileAction string
+
+// FileChange defines model for FileChange.
+type FileChange struct {
+	Action FileAction `json:"action"`
+
+	// Etag ETag is the new one.
+	Etag *string `json:"etag"`
+
+	// Path Path is the file's. It is empty when the whole environment came or went, or more than 1,000 files changed at once.
+	//
+	// Example: web/init.sls
+	Path string `json:"path"`
+
+	// Saltenv Example: base
+	Saltenv string `json:"saltenv"`
 }
 
 // FileList defines model for FileList.
@@ -987,6 +1218,9 @@ type FunctionList struct {
 	// NextCursor NextCursor asks for the next page. It is null on the last one.
 	NextCursor *string `json:"next_cursor"`
 }
+
+// GapCause defines model for GapCause.
+type GapCause string
 
 // GrainCount defines model for GrainCount.
 type GrainCount struct {
@@ -1182,6 +1416,9 @@ type Key struct {
 	Status KeyStatus `json:"status"`
 }
 
+// KeyAction defines model for KeyAction.
+type KeyAction string
+
 // KeyList defines model for KeyList.
 type KeyList struct {
 	Items []Key `json:"items"`
@@ -1270,6 +1507,9 @@ type Minion struct {
 	// LastSeen LastSeen is the time of the minion's last return or event.
 	LastSeen *time.Time `json:"last_seen"`
 }
+
+// MinionActivity defines model for MinionActivity.
+type MinionActivity string
 
 // MinionList defines model for MinionList.
 type MinionList struct {
@@ -2013,6 +2253,27 @@ type ListEnvironmentsParams struct {
 	Cursor *string `form:"cursor,omitempty" json:"cursor,omitempty"`
 }
 
+// StreamEventsParams defines parameters for StreamEvents.
+type StreamEventsParams struct {
+	// Type Events of this type
+	Type *[]StreamEventsParamsType `form:"type,omitempty" json:"type,omitempty"`
+
+	// Tag Raw events whose tag fits this glob
+	Tag *[]string `form:"tag,omitempty" json:"tag,omitempty"`
+
+	// JID Events of this job
+	JID *[]string `form:"jid,omitempty" json:"jid,omitempty"`
+
+	// Minion Events from or about this minion, and the start and end of its jobs
+	Minion *[]string `form:"minion,omitempty" json:"minion,omitempty"`
+
+	// LastEventID Resume after this id. The header Last-Event-ID says the same and wins, as a browser sends it on reconnecting to the same URL
+	LastEventID *string `form:"last_event_id,omitempty" json:"last_event_id,omitempty"`
+}
+
+// StreamEventsParamsType defines parameters for StreamEvents.
+type StreamEventsParamsType string
+
 // ListFilesParams defines parameters for ListFiles.
 type ListFilesParams struct {
 	// Saltenv The environment. Default: base
@@ -2545,6 +2806,15 @@ type ClientInterface interface {
 	// Corresponds with GET /environments (the `ListEnvironments` operationId).
 	ListEnvironments(ctx context.Context, params *ListEnvironmentsParams, reqEditors ...RequestEditorFn) (*http.Response, error)
 
+	// StreamEvents Follow events
+	//
+	// Sends server-sent events until the login ends or saltgate stops. Each is named by its type, and its data is an Event.
+	// The caller hears what their present rights allow. Different filters combine, and one that is repeated takes any of its values.
+	// A `gap` event says that events may be missing. A comment with an id comes after 15 seconds of silence.
+	//
+	// Corresponds with GET /events (the `StreamEvents` operationId).
+	StreamEvents(ctx context.Context, params *StreamEventsParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+
 	// ListFiles List files with their time, size and ETag
 	//
 	// Lists what Salt would list, with the ETag of what it would serve. The `ETag` header is the directory's own, marked weak:
@@ -2918,6 +3188,25 @@ func (c *Client) ListAudit(ctx context.Context, params *ListAuditParams, reqEdit
 // Corresponds with GET /environments (the `ListEnvironments` operationId).
 func (c *Client) ListEnvironments(ctx context.Context, params *ListEnvironmentsParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
 	req, err := NewListEnvironmentsRequest(c.Server, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// StreamEvents Follow events
+//
+// Sends server-sent events until the login ends or saltgate stops. Each is named by its type, and its data is an Event.
+// The caller hears what their present rights allow. Different filters combine, and one that is repeated takes any of its values.
+// A `gap` event says that events may be missing. A comment with an id comes after 15 seconds of silence.
+//
+// Corresponds with GET /events (the `StreamEvents` operationId).
+func (c *Client) StreamEvents(ctx context.Context, params *StreamEventsParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewStreamEventsRequest(c.Server, params)
 	if err != nil {
 		return nil, err
 	}
@@ -3951,6 +4240,108 @@ func NewListEnvironmentsRequest(server string, params *ListEnvironmentsParams) (
 		if params.Cursor != nil {
 
 			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "cursor", *params.Cursor, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewStreamEventsRequest constructs an http.Request for the StreamEvents method
+func NewStreamEventsRequest(server string, params *StreamEventsParams) (*http.Request, error) {
+	var err error
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/events"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.Type != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "type", *params.Type, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "array", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Tag != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "tag", *params.Tag, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "array", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.JID != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "jid", *params.JID, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "array", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Minion != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "minion", *params.Minion, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "array", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.LastEventID != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "last_event_id", *params.LastEventID, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
 				return nil, err
 			} else {
 				for _, qp := range strings.Split(queryFrag, "&") {
@@ -6861,6 +7252,17 @@ type ClientWithResponsesInterface interface {
 	// Corresponds with GET /environments (the `ListEnvironments` operationId).
 	ListEnvironmentsWithResponse(ctx context.Context, params *ListEnvironmentsParams, reqEditors ...RequestEditorFn) (*ListEnvironmentsReply, error)
 
+	// StreamEventsWithResponse Follow events
+	//
+	// Sends server-sent events until the login ends or saltgate stops. Each is named by its type, and its data is an Event.
+	// The caller hears what their present rights allow. Different filters combine, and one that is repeated takes any of its values.
+	// A `gap` event says that events may be missing. A comment with an id comes after 15 seconds of silence.
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with GET /events (the `StreamEvents` operationId).
+	StreamEventsWithResponse(ctx context.Context, params *StreamEventsParams, reqEditors ...RequestEditorFn) (*StreamEventsReply, error)
+
 	// ListFilesWithResponse List files with their time, size and ETag
 	//
 	// Lists what Salt would list, with the ETag of what it would serve. The `ETag` header is the directory's own, marked weak:
@@ -7369,6 +7771,47 @@ func (r ListEnvironmentsReply) StatusCode() int {
 
 // ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
 func (r ListEnvironmentsReply) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type StreamEventsReply struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Problem
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r StreamEventsReply) GetApplicationProblemJSONDefault() *Problem {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r StreamEventsReply) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r StreamEventsReply) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r StreamEventsReply) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r StreamEventsReply) ContentType() string {
 	if r.HTTPResponse != nil {
 		return r.HTTPResponse.Header.Get("Content-Type")
 	}
@@ -9648,6 +10091,23 @@ func (c *ClientWithResponses) ListEnvironmentsWithResponse(ctx context.Context, 
 	return ParseListEnvironmentsReply(rsp)
 }
 
+// StreamEventsWithResponse Follow events
+//
+// Sends server-sent events until the login ends or saltgate stops. Each is named by its type, and its data is an Event.
+// The caller hears what their present rights allow. Different filters combine, and one that is repeated takes any of its values.
+// A `gap` event says that events may be missing. A comment with an id comes after 15 seconds of silence.
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /events (the `StreamEvents` operationId).
+func (c *ClientWithResponses) StreamEventsWithResponse(ctx context.Context, params *StreamEventsParams, reqEditors ...RequestEditorFn) (*StreamEventsReply, error) {
+	rsp, err := c.StreamEvents(ctx, params, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseStreamEventsReply(rsp)
+}
+
 // ListFilesWithResponse List files with their time, size and ETag
 //
 // Lists what Salt would list, with the ETag of what it would serve. The `ETag` header is the directory's own, marked weak:
@@ -10401,6 +10861,32 @@ func ParseListEnvironmentsReply(rsp *http.Response) (*ListEnvironmentsReply, err
 		}
 		response.JSON200 = &dest
 
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseStreamEventsReply parses an HTTP response from a StreamEventsWithResponse call
+func ParseStreamEventsReply(rsp *http.Response) (*StreamEventsReply, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &StreamEventsReply{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
 	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
 		var dest Problem
 		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {

@@ -71,6 +71,10 @@ func (n *Node) File(at string) *Entry {
 	if n = n.Directory(parent); n == nil {
 		return nil
 	}
+	return n.file(at)
+}
+
+func (n *Node) file(at string) *Entry {
 	if i, ok := slices.BinarySearchFunc(n.files, at, func(e Entry, at string) int { return strings.Compare(e.Path, at) }); ok {
 		return &n.files[i]
 	}

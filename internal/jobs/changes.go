@@ -1,0 +1,140 @@
+package jobs
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/saltgate/saltgate/api"
+	"github.com/saltgate/saltgate/internal/jobs/index"
+)
+
+// Observer hears what happens to the jobs that lists show. It must be quick, and must not call the service.
+type Observer interface {
+	JobChanged(*Change)
+	// JobsMissed says that events of the bus were dropped, and with them changes.
+	JobsMissed()
+}
+
+// Observe sets the one observer. It must be called before Run.
+func (s *Service) Observe(o Observer) { s.tracker.news.observer = o }
+
+// Change is a job's start, return or end, with the job as it then was. It never changes.
+type Change struct {
+	// Minions are the job's, sorted, at its start and end.
+	Minions []string
+
+	kind api.EventType
+	job  summary
+	ret  index.Return
+}
+
+// Size estimates the change's memory, in bytes.
+func (c *Change) Size() int { return 512 + len(c.ret.Body) + 16*len(c.Minions) }
+
+// Head gives the change's event without the job or the return.
+func (c *Change) Head() api.Event {
+	return api.Event{Type: c.kind, JID: &c.job.Load.JID, Minion: api.Known(c.ret.Minion)}
+}
+
+// Audience says who may hear of the change.
+func (c *Change) Audience() Audience { return c.job.audience() }
+
+// Complete adds the job or the return to a change's event.
+func (s *Service) Complete(e *api.Event, c *Change, withPillar bool) {
+	if c.kind == api.EventJobReturn {
+		e.Return, e.Counts = new(s.describeAnswer(&c.job, c.ret, withPillar)), new(c.job.counts())
+	} else {
+		e.Job = new(c.job.describe(withPillar))
+	}
+}
+
+// Audience is what decides who may hear a job's events.
+type Audience struct {
+	// Owner is empty if it is not known.
+	Owner string
+	// ShowsOtherJobs says that the result holds other jobs, whose inline pillar is not the owner's to see.
+	ShowsOtherJobs bool
+	// Internal says that the result may be saltgate's own reading of files, keys or grains, to which the right to jobs does not extend.
+	Internal bool
+}
+
+func (s *summary) audience() Audience {
+	return Audience{Owner: s.Load.User, ShowsOtherJobs: s.Load.Housekeeping() || s.fun() == runningJobs}
+}
+
+// Audience knows a job as soon as the Listener has heard of it.
+func (s *Service) Audience(ctx context.Context, jid string) Audience {
+	// The calls are noted first: one that is acknowledged after this has marked its job by the time that is read.
+	s.tracker.mu.Lock()
+	unacknowledged := slices.Collect(maps.Keys(s.tracker.news.ownCalls))
+	s.tracker.mu.Unlock()
+	job, _ := s.indexed(ctx, jid) // A job that is not known has no owner.
+	a := job.audience()
+	a.Internal = !a.ShowsOtherJobs && (job.Own || job.Twin || slices.Contains(unacknowledged, job.fun()))
+	return a
+}
+
+// news passes changes on to the observer. The tracker's lock guards it.
+//
+// A job's events can overtake the acknowledgement which shows that it is saltgate's own. So while such a call
+// is under way, the changes of every job with that function are held back.
+type news struct {
+	observer Observer
+	// ownCalls counts those calls by function, and held has the changes by jid.
+	ownCalls map[string]int
+	held     map[string][]*Change
+}
+
+// note queues a change until the job has been judged.
+func (j *job) note(c *Change) { j.changes = append(j.changes, c) }
+
+// report follows the judging of a job, which had the given status before. A job from the job cache had none.
+func (n *news) report(j *job, before api.JobStatus) {
+	if j.Status != api.JobRunning && j.Status != before && (before != "" || len(j.changes) > 0) {
+		j.note(&Change{kind: api.EventJobEnded})
+	}
+	jid, changes := j.Load.JID, j.changes
+	if j.changes = nil; n.observer == nil || j.hidden() {
+		delete(n.held, jid)
+		return
+	}
+	for _, c := range changes {
+		if c.job = j.summary; c.kind != api.EventJobReturn {
+			c.Minions = j.minions(every)
+		}
+		if n.ownCalls[j.fun()] > 0 {
+			n.held[jid] = append(n.held[jid], c)
+		} else {
+			n.observer.JobChanged(c)
+		}
+	}
+}
+
+// settle ends one of saltgate's own calls, and releases what waited for it.
+func (n *news) settle(fun string) {
+	if n.ownCalls[fun]--; n.ownCalls[fun] > 0 {
+		return
+	}
+	delete(n.ownCalls, fun)
+	for jid, changes := range n.held {
+		if changes[0].job.fun() == fun {
+			for _, c := range changes {
+				n.observer.JobChanged(c)
+			}
+			delete(n.held, jid)
+		}
+	}
+}
+
+// ownCall notes a call under saltgate's own identity, until the function that it gives is called.
+func (t *tracker) ownCall(fun string) (settled func()) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.news.ownCalls[fun]++
+	return func() {
+		t.mu.Lock()
+		defer t.mu.Unlock()
+		t.news.settle(fun)
+	}
+}

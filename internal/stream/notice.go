@@ -1,0 +1,140 @@
+package stream
+
+import (
+	"context"
+	"encoding/json"
+	"slices"
+	"sync"
+
+	"github.com/saltgate/saltgate/api"
+	"github.com/saltgate/saltgate/internal/acl"
+	"github.com/saltgate/saltgate/internal/events"
+	"github.com/saltgate/saltgate/internal/jobs"
+	"github.com/saltgate/saltgate/normalize/target"
+)
+
+// clearance is how much of an event somebody may see.
+type clearance int
+
+const (
+	hidden clearance = iota
+	// masked lacks inline pillar.
+	masked
+	// whole lacks only tokens, passwords and private keys, which nobody sees.
+	whole
+)
+
+func allowIf(allowed bool) clearance {
+	if allowed {
+		return whole
+	}
+	return hidden
+}
+
+// jobClearance is the rule for a job's events, typed or raw.
+func jobClearance(job jobs.Audience, user string, rights *acl.Rights) clearance {
+	owns := user != "" && user == job.Owner
+	switch {
+	case rights.Full(), owns && !job.ShowsOtherJobs:
+		return whole
+	case owns, rights.ReadsAllJobs():
+		return masked
+	}
+	return hidden
+}
+
+// notice is what all streams need to know of a message.
+type notice struct {
+	// head is the event without its costly parts.
+	head api.Event
+	// minions are those that it concerns, sorted.
+	minions []string
+	clears  func(user string, rights *acl.Rights) clearance
+	// complete, if not nil, adds the costly parts.
+	complete func(*api.Event, clearance)
+	// raw gives an event of the bus as Salt sent it. It is nil for a typed event.
+	raw func(clearance) *Event
+
+	frames [whole + 1]struct {
+		once sync.Once
+		text []byte
+	}
+}
+
+func (s *Service) notice(m *events.Message) (n *notice) {
+	switch typed := m.Typed.(type) {
+	case *jobs.Change:
+		n = s.jobNotice(typed)
+	case api.Event:
+		n = s.plainNotice(typed)
+	default:
+		if m.Gap {
+			n = s.plainNotice(api.Event{Type: api.EventGap, Gap: api.GapBusLost})
+		} else {
+			n = s.rawNotice(m.Event)
+		}
+	}
+	n.head.ID, n.head.Time = s.o.Hub.ID(m), m.At.UTC()
+	if n.head.Minion != nil {
+		n.minions = []string{*n.head.Minion}
+	}
+	return n
+}
+
+func (s *Service) jobNotice(change *jobs.Change) *notice {
+	audience := change.Audience()
+	return &notice{
+		head: change.Head(), minions: change.Minions,
+		clears:   func(user string, rights *acl.Rights) clearance { return jobClearance(audience, user, rights) },
+		complete: func(e *api.Event, c clearance) { s.o.Jobs.Complete(e, change, c == whole) },
+	}
+}
+
+// plainNotice is for the typed events that look the same to all who may hear them.
+func (s *Service) plainNotice(e api.Event) *notice {
+	minion := sync.OnceValue(func() target.Minion { return s.minion(*e.Minion) })
+	return &notice{head: e, clears: func(_ string, rights *acl.Rights) clearance {
+		switch e.Type {
+		case api.EventKey:
+			return allowIf(rights.ReadsKeys() || rights.ReadsAllEvents())
+		case api.EventMinion:
+			sees := rights.Sees()
+			return allowIf(rights.ReadsAllEvents() || sees.All() || !sees.None() && sees.Has(minion()))
+		case api.EventFileChanged:
+			return allowIf(rights.ListsFiles())
+		default:
+			return allowIf(e.Type == api.EventGap)
+		}
+	}}
+}
+
+// minion gives a minion with its cached data. Without that, it passes only the rules that go by id.
+func (s *Service) minion(id string) target.Minion {
+	fleet, _ := s.o.Fleet(context.Background())
+	if i := slices.IndexFunc(fleet.Minions, func(m target.Minion) bool { return m.ID == id }); i >= 0 {
+		return fleet.Minions[i]
+	}
+	return target.Minion{ID: id}
+}
+
+// frame gives the server-sent event.
+func (n *notice) frame(c clearance) []byte {
+	f := &n.frames[c]
+	f.once.Do(func() {
+		e := n.head
+		if n.complete != nil {
+			n.complete(&e, c)
+		}
+		f.text = encode(e)
+	})
+	return f.text
+}
+
+// encode gives a server-sent event. JSON has no bare line break, so no text can pass for a further field.
+func encode(e api.Event) []byte {
+	data, err := json.Marshal(e)
+	if err != nil { // JSON refuses such things as a year past 9999, which a minion can claim.
+		data, _ = json.Marshal(api.Event{ID: e.ID, Type: e.Type, Time: e.Time, JID: e.JID, Minion: e.Minion})
+	}
+	return slices.Concat([]byte("id: "+e.ID+"\nevent: "+string(e.Type)+"\ndata: "), data, []byte("\n\n"))
+}

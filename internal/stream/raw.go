@@ -1,0 +1,111 @@
+package stream
+
+import (
+	"context"
+	"slices"
+	"sync"
+
+	"github.com/saltgate/saltgate/api"
+	"github.com/saltgate/saltgate/internal/acl"
+	"github.com/saltgate/saltgate/internal/auth"
+	"github.com/saltgate/saltgate/internal/events"
+	"github.com/saltgate/saltgate/internal/jobs"
+	"github.com/saltgate/saltgate/internal/master"
+	"github.com/saltgate/saltgate/normalize"
+	"github.com/saltgate/saltgate/normalize/value"
+)
+
+// Event is an event of the bus without its secrets. Streams share it, and none may change it.
+type Event struct {
+	master.Event
+	encode  sync.Once
+	encoded []byte
+}
+
+// Encoded gives encode(e), which it works out once for all streams.
+func (e *Event) Encoded(encode func(*Event) []byte) []byte {
+	e.encode.Do(func() { e.encoded = encode(e) })
+	return e.encoded
+}
+
+func (s *Service) rawNotice(e master.Event) *notice {
+	jid := normalize.EventJID(e.Tag)
+	job := sync.OnceValue(func() jobs.Audience { return s.o.Jobs.Audience(context.Background(), jid) })
+	scrubbed := sync.OnceValue(func() *Event { return derive(e, normalize.ScrubEvent(e.Tag, e.Data)) })
+	withoutPillar := sync.OnceValue(func() *Event {
+		clean, _ := normalize.MaskPillar(scrubbed().Data)
+		data, _ := clean.(*value.Map)
+		if jid != "" && data.Has("return") && job().Internal {
+			data = withMask(data, "return")
+		}
+		return derive(scrubbed().Event, data)
+	})
+	n := &notice{
+		head:    api.Event{Type: api.EventRaw, Tag: &e.Tag, JID: api.Known(jid), Minion: api.Known(e.Data.Text("id"))},
+		minions: slices.Sorted(slices.Values(value.Strings(e.Data.Get("minions")))),
+	}
+	n.clears = func(user string, rights *acl.Rights) clearance {
+		switch {
+		case rights.Full():
+			return whole
+		case jid != "":
+			return jobClearance(job(), user, rights)
+		case rights.ReadsAllEvents():
+			return masked
+		}
+		return hidden
+	}
+	n.raw = func(c clearance) *Event {
+		if c == whole {
+			return scrubbed()
+		}
+		return withoutPillar()
+	}
+	n.complete = func(e *api.Event, c clearance) { e.Data = value.JSON(n.raw(c).Data) }
+	return n
+}
+
+// derive gives an event with cleaner data. A webhook's body is the text of its post, so it goes when anything in that does.
+func derive(e master.Event, clean *value.Map) *Event {
+	if clean.Has("body") && !value.Equal(clean.Get("post"), e.Data.Get("post")) {
+		clean = withMask(clean, "body")
+	}
+	return &Event{Event: master.Event{Tag: e.Tag, Data: clean}}
+}
+
+func withMask(data *value.Map, field string) *value.Map {
+	data = data.Clone()
+	data.Set(field, normalize.Mask)
+	return data
+}
+
+// Raw is the bus as one caller may see it, by the rights that they have when each event comes.
+type Raw struct {
+	*events.Subscription
+	caller  *auth.Caller
+	notices *events.View[*notice]
+}
+
+// Raw starts a stream of Salt's own events at the next one. The caller must Close it.
+func (s *Service) Raw(caller *auth.Caller) *Raw { return &Raw{s.o.Hub.Subscribe(), caller, s.notices} }
+
+// Next waits for one or more events. After an error nothing more comes.
+func (r *Raw) Next(ctx context.Context) ([]*Event, error) {
+	var shown []*Event
+	for len(shown) == 0 {
+		messages, err := r.Subscription.Next(ctx)
+		if err != nil {
+			return nil, err
+		}
+		for _, m := range messages {
+			if m.Gap || m.Typed != nil { // salt-api's clients have no way to hear of these.
+				continue
+			}
+			n := r.notices.Of(m)
+			if c := n.clears(r.caller.Name, r.caller.Rights()); c != hidden {
+				shown = append(shown, n.raw(c))
+			}
+		}
+	}
+	return shown, nil
+}

@@ -1,0 +1,64 @@
+// Package stream decides who hears which event, for both dialects, and gives /api/v1 its typed events.
+// What streams need of an event is worked out once, by the first that asks, and shared.
+// It depends on auth, events and jobs.
+package stream
+
+import (
+	"context"
+
+	"github.com/saltgate/saltgate/api"
+	"github.com/saltgate/saltgate/internal/events"
+	"github.com/saltgate/saltgate/internal/jobs"
+	"github.com/saltgate/saltgate/internal/master"
+	"github.com/saltgate/saltgate/normalize"
+	"github.com/saltgate/saltgate/normalize/target"
+)
+
+// Options are the parts of a Service. All are required.
+type Options struct {
+	Hub  *events.Hub
+	Jobs *jobs.Service
+	// Fleet gives the minions with accepted keys.
+	Fleet func(context.Context) (target.Fleet, error)
+	// WatchFiles returns once changes to files are being reported.
+	WatchFiles func(context.Context)
+}
+
+// Service opens streams. It must be a tap of the hub. It is safe for concurrent use.
+type Service struct {
+	o       Options
+	notices *events.View[*notice]
+}
+
+// New makes a service.
+func New(o Options) *Service {
+	s := &Service{o: o}
+	s.notices = events.NewView(s.notice)
+	return s
+}
+
+// JobChanged adds a job's typed event to the streams.
+func (s *Service) JobChanged(change *jobs.Change) { s.o.Hub.Publish(change, change.Size()) }
+
+// JobsMissed tells the streams that typed events of jobs were left out.
+func (s *Service) JobsMissed() {
+	s.o.Hub.Publish(api.Event{Type: api.EventGap, Gap: api.GapOverload}, 0)
+}
+
+// FileChanged adds a file's typed event to the streams.
+func (s *Service) FileChanged(change api.FileChange) {
+	s.o.Hub.Publish(api.Event{Type: api.EventFileChanged, File: &change}, len(change.Path))
+}
+
+// Event adds the typed events of keys and minions to the streams.
+func (s *Service) Event(e master.Event) {
+	for _, typed := range normalize.MinionEvents(e.Tag, e.Data) {
+		s.o.Hub.Publish(typed, len(*typed.Minion))
+	}
+}
+
+// Connected does nothing.
+func (*Service) Connected() {}
+
+// Disconnected does nothing: the hub marks the gap.
+func (*Service) Disconnected(error) {}
