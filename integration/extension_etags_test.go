@@ -37,13 +37,6 @@ type extRow struct {
 	ETag       string
 }
 
-func extValue[T any](pointer *T) (value T) {
-	if pointer != nil {
-		value = *pointer
-	}
-	return value
-}
-
 func extFromGateway(t *testing.T, c *lab.Client, saltenv string) map[string]extRow {
 	t.Helper()
 	rows := map[string]extRow{}
@@ -53,9 +46,9 @@ func extFromGateway(t *testing.T, c *lab.Client, saltenv string) map[string]extR
 		if response.Status != http.StatusOK || json.Unmarshal(response.Body, &page) != nil {
 			t.Fatalf("listing %s: %s", saltenv, response.Body)
 		}
-		rows["d "] = extRow{ETag: extValue(page.ETag)}
+		rows["d "] = extRow{ETag: orZero(page.ETag)}
 		for _, file := range page.Items {
-			row := extRow{Size: extValue(file.Size), ETag: extValue(file.ETag)}
+			row := extRow{Size: orZero(file.Size), ETag: orZero(file.ETag)}
 			if file.Time != nil {
 				row.Time = file.Time.Unix()
 			}
@@ -109,7 +102,7 @@ func extFromMinion(t *testing.T, m *lab.Master) map[string]extRow {
 	lab.Check(t, json.Unmarshal(out, &answer))
 	rows := map[string]extRow{}
 	for path, detail := range answer.Web1 {
-		rows[detail.Type+" "+path] = extRow{extValue(detail.Size), extValue(detail.Time), extValue(detail.ETag)}
+		rows[detail.Type+" "+path] = extRow{orZero(detail.Size), orZero(detail.Time), orZero(detail.ETag)}
 	}
 	return rows
 }

@@ -13,3 +13,10 @@ func TestMain(m *testing.M) {
 	defer lab.CloseShared()
 	m.Run()
 }
+
+func orZero[T any](pointer *T) (value T) {
+	if pointer != nil {
+		value = *pointer
+	}
+	return value
+}
