@@ -100,6 +100,15 @@ func TestRolloutRunsEachMinionOnce(t *testing.T) {
 	}
 }
 
+// Without its data cache, the master expects every minion to answer any compound target.
+func TestRolloutLeavesAloneMinionsThatTheTargetExcludes(t *testing.T) {
+	t.Parallel()
+	r := rolloutsOf(t, lab.Start(t, lab.Options{Minions: 2, MasterConfig: "minion_data_cache: False"}), "admin")
+	const job = `{"tgt_type": "compound", "fun": "test.true", "batch_size": 1, "wait": true, "tgt": `
+	r.want(r.call("POST", "", job+`"* and not db1"}`), "succeeded web1:succeeded []")
+	wantProblem(t, r.Do("POST", "/api/v1/rollouts", job+`"web9*"}`), api.NoMatch, "")
+}
+
 func TestRolloutRefusals(t *testing.T) {
 	c := lab.Shared(t).Login(t, "webops")
 	for fields, want := range map[string]api.Problem{

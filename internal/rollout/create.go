@@ -81,7 +81,7 @@ func (s *Service) callRoll(ctx context.Context, caller *auth.Caller, id string, 
 	defer ping.Close()
 	guessed := t.Uses(target.Grain, target.GrainPCRE, target.Pillar, target.PillarPCRE, target.PillarExact, target.IPCIDR, target.Range)
 	if !guessed && !value.Truthy(s.Config.Current().Opts.Get("order_masters")) {
-		return roster{slices.Sorted(slices.Values(ping.Minions)), ping.Missing}, nil
+		return rosterByID(ping, t)
 	}
 	if _, err := ping.Wait(ctx); err != nil {
 		return roster{}, errNoRoll
@@ -97,6 +97,25 @@ func (s *Service) callRoll(ctx context.Context, caller *auth.Caller, id string, 
 	}
 	if len(who.Minions) == 0 {
 		return who, api.NoMatch.Errorf("no minion confirmed that it matches the target; job %s names those that were asked", ping.JID)
+	}
+	return who, nil
+}
+
+// rosterByID decides for each expected minion as the minion itself would. Without its data cache
+// the master expects every minion to answer a compound target, even one on ids alone.
+func rosterByID(ping *jobs.Run, t *target.Target) (roster, error) {
+	who := roster{LeftOut: ping.Missing}
+	for _, id := range slices.Sorted(slices.Values(ping.Minions)) {
+		match, err := t.Accepts(target.Minion{ID: id})
+		if err != nil {
+			return who, err
+		}
+		if match == target.Yes {
+			who.Minions = append(who.Minions, id)
+		}
+	}
+	if len(who.Minions) == 0 {
+		return who, api.NoMatch.Errorf("no minion matches the target %.200q", t.Normal.Tgt)
 	}
 	return who, nil
 }

@@ -37,7 +37,9 @@ func (m *Master) predict(spec target.Spec) (fleet []target.Minion, expected targ
 			fleet = append(fleet, target.Minion{ID: id})
 		}
 	}
-	expected, _ = target.Compile(spec, m.conf.Load().Nodegroups).Predict(target.Fleet{Minions: fleet})
+	conf := m.conf.Load()
+	known := target.Fleet{Minions: fleet, NoDataCache: !value.Truthy(conf.Opts.Get("minion_data_cache"))}
+	expected, _ = target.Compile(spec, conf.Nodegroups).Predict(known)
 	return fleet, expected
 }
 
