@@ -123,6 +123,9 @@ func TestRolloutRefusals(t *testing.T) {
 	} {
 		wantProblem(t, c.Do("POST", "/api/v1/rollouts", `{"fun": "cmd.run", "arg": ["true"], `+fields+`}`), want.Code, want.Detail)
 	}
+	for _, fun := range []string{`""`, `[]`, `5`} { // These are refused before the ping, which this caller may not send.
+		wantProblem(t, c.Do("POST", "/api/v1/rollouts", `{"tgt": "*", "batch_size": 1, "fun": `+fun+`}`), api.InvalidRequest, "fun")
+	}
 	if list := string(c.Do("GET", "/api/v1/rollouts", "").Body); strings.Contains(list, "cmd.run") {
 		t.Errorf("a refused rollout is listed: %s", list)
 	}

@@ -46,11 +46,8 @@ type Request struct {
 
 // resolved checks a caller's request, and gives it with its target as the master takes it.
 func (r Request) resolved(m *config.Master, check func(*target.Target) error) (Request, error) {
-	r.Kind = cmp.Or(r.Kind, api.KindLocal)
-	if names, several := r.Fun.([]any); several && len(r.Arg) == 0 && !r.Lenient {
-		r.Arg = slices.Repeat([]any{[]any{}}, len(names))
-	}
-	if err := cmp.Or(m.RequireClient(cmp.Or(r.Client, string(r.Kind))), r.checkCall()); err != nil || r.Kind != api.KindLocal {
+	r = r.withDefaults()
+	if err := cmp.Or(m.RequireClient(cmp.Or(r.Client, string(r.Kind))), r.CheckCall()); err != nil || r.Kind != api.KindLocal {
 		return r, err
 	}
 	if r.JID != "" && !normalize.ValidJID(r.JID) {
@@ -74,7 +71,17 @@ func (r Request) resolved(m *config.Master, check func(*target.Target) error) (R
 	return r, check(parsed)
 }
 
-func (r Request) checkCall() error {
+func (r Request) withDefaults() Request {
+	r.Kind = cmp.Or(r.Kind, api.KindLocal)
+	if names, several := r.Fun.([]any); several && len(r.Arg) == 0 && !r.Lenient {
+		r.Arg = slices.Repeat([]any{[]any{}}, len(names))
+	}
+	return r
+}
+
+// CheckCall refuses a function or arguments of the wrong form, as Start does.
+func (r Request) CheckCall() error {
+	r = r.withDefaults()
 	names, several := r.Fun.([]any)
 	if !several {
 		names = []any{r.Fun}

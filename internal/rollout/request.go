@@ -43,7 +43,7 @@ func (r Request) check() error {
 	case r.FailureLimit < 0:
 		return api.InvalidRequest.Errorf("failure_limit cannot be negative")
 	}
-	return nil
+	return r.Job.CheckCall()
 }
 
 func (r Request) fields() *value.Map {
