@@ -21,7 +21,7 @@ func (s *Service) KillRequest(ctx context.Context, caller *auth.Caller, jid stri
 	if job.Load.Kind != api.KindLocal {
 		return Request{}, api.Conflict.Errorf("job %s is a %s job, and Salt can only kill jobs on minions", jid, job.Load.Kind)
 	}
-	minions, err := s.minionList(ctx, job, api.ReturnPending)
+	minions, err := s.minionList(ctx, job, func(r index.Return) bool { return r.Status == api.ReturnPending })
 	if err == nil && minions.Tgt == nil {
 		err = api.Conflict.Errorf("job %s is not running on any minion", jid)
 	}
@@ -47,15 +47,42 @@ func (s *Service) RerunRequest(ctx context.Context, caller *auth.Caller, jid str
 	if err != nil {
 		return Request{}, err
 	}
-	minions, err := s.minionList(ctx, job, status)
+	meant, err := s.meantFor(ctx, job.Load)
+	if err != nil {
+		return Request{}, err
+	}
+	minions, err := s.minionList(ctx, job, func(r index.Return) bool {
+		return (status == "" || r.Status == status) && (r.Answered || meant(r.Minion))
+	})
 	if err == nil && minions.Tgt == nil {
-		err = api.Conflict.Errorf("job %s has no recorded minions that %q selects", jid, scope)
+		err = api.Conflict.Errorf("job %s has no recorded minions that %q selects and that are known to match its target", jid, scope)
 	}
 	r := requestOf(job.Load)
 	if r.Kind == api.KindLocal {
 		r.Target = minions
 	}
 	return r, err
+}
+
+// meantFor gives a test of whether a job was surely meant for a minion that the master expected. On a compound
+// or on data the master also expects minions that it cannot rule out, and their silence is their refusal.
+func (s *Service) meantFor(ctx context.Context, load normalize.Load) (func(minion string) bool, error) {
+	exact := load.Tgt != nil && slices.Contains([]string{target.Glob, target.PCRE, target.List}, load.TgtType)
+	if exact || load.Kind != api.KindLocal {
+		return func(string) bool { return true }, nil
+	}
+	fleet, err := s.Fleet(ctx)
+	known := make(map[string]target.Minion, len(fleet.Minions))
+	for _, minion := range fleet.Minions {
+		known[minion.ID] = minion
+	}
+	matcher := target.Compile(target.Spec{Tgt: load.Tgt, Type: load.TgtType}, nil)
+	return func(id string) bool {
+		minion := known[id]
+		minion.ID = id
+		match, err := matcher.Accepts(minion)
+		return err == nil && match == target.Yes
+	}, err
 }
 
 func (s *summary) checkRepeatable(caller *auth.Caller) error {
@@ -88,10 +115,10 @@ func requestOf(load normalize.Load) Request {
 	return r
 }
 
-// minionList gives a list target of a job's minions that have the status, or of all if it is empty. With none, Tgt is nil.
-func (s *Service) minionList(ctx context.Context, job found, status api.ReturnStatus) (target.Spec, error) {
+// minionList gives a list target of a job's minions that are chosen. With none, Tgt is nil.
+func (s *Service) minionList(ctx context.Context, job found, chosen func(index.Return) bool) (target.Spec, error) {
 	roster, err := s.index.Roster(ctx, job.seq)
-	roster = slices.DeleteFunc(roster, func(r index.Return) bool { return status != "" && r.Status != status })
+	roster = slices.DeleteFunc(roster, func(r index.Return) bool { return !chosen(r) })
 	if err != nil || len(roster) == 0 {
 		return target.Spec{}, err
 	}
