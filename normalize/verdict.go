@@ -2,6 +2,7 @@ package normalize
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -85,6 +86,9 @@ func calls(load Load, ret Return) []call {
 		part := func(whole any) any {
 			switch whole := whole.(type) {
 			case *value.Map:
+				if slices.Contains(load.Fun[i+1:], fun) {
+					return nil // The later call's result has replaced this one's.
+				}
 				return whole.Get(fun)
 			case []any:
 				if i < len(whole) {

@@ -96,6 +96,9 @@ func TestVerdicts(t *testing.T) {
 
 		{"several, all good", `{"fun": ["a.b", "c.d"], "return": {"a.b": 1, "c.d": 2}, "retcode": {"a.b": 0, "c.d": 0}}`, "succeeded"},
 		{"several, in order", `{"fun": ["a.b", "state.sls"], "return": [1, {BROKEN}], "retcode": [0, 2], "success": [true, false]}`, "failed state_failed failed"},
+		{"one twice, whose first result is lost", `{"fun": ["a.b", "a.b"], "return": {"a.b": 2}, "retcode": {"a.b": 0}, "success": {"a.b": true}}`, "unknown"},
+		{"one twice, failing last", `{"fun": ["a.b", "a.b"], "return": {"a.b": 2}, "retcode": {"a.b": 1}}`, "failed retcode"},
+		{"one twice, in order", `{"fun": ["a.b", "a.b"], "return": [1, 2], "retcode": [0, 0]}`, "succeeded"},
 		{"several, one untold", `{"fun": ["a.b", "c.d"], "return": {"a.b": 1}, "retcode": {"a.b": 0}}`, "unknown"},
 
 		{"a runner's wrong arguments", `{"fun": "runner.a.b", "return": "\nPassed invalid arguments: x\n\nUsage:\n", "success": true}`, "failed invalid_arguments"},
