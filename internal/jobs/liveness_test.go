@@ -58,6 +58,22 @@ func TestManyOverdueJobsShareAProbe(t *testing.T) {
 	}
 }
 
+func TestJobsAreProbedSinglyWhenTheSharedProbeIsDenied(t *testing.T) {
+	r := newRig(t, hasty)
+	r.with(func() { r.denied = runningJobs })
+	var jids []string
+	r.tracker.mu.Lock()
+	for range maxSingleProbes + 1 {
+		jids = append(jids, r.newJID())
+		r.announce(jids[len(jids)-1], "db1")
+	}
+	r.tracker.mu.Unlock()
+	for _, jid := range jids {
+		r.until(func() bool { return r.state(jid) != "running db1:pending" })
+		r.want(jid, "incomplete db1:no_response")
+	}
+}
+
 func TestAnybodysProbeIsASignOfLife(t *testing.T) {
 	r := newRig(t, manual)
 	jid := r.newJID()

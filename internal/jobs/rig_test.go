@@ -35,6 +35,8 @@ type rig struct {
 	publish func(master.Publication) (master.Ack, error)
 	probes  []master.Publication
 	lastJID time.Time
+	// denied names a function that our own account may not run.
+	denied string
 
 	cached   map[string]normalize.Record
 	cacheErr error
@@ -103,7 +105,10 @@ func (r *rig) Publish(_ context.Context, as master.Identity, p master.Publicatio
 	if !as.IsSelf() {
 		return r.publish(p)
 	}
-	r.with(func() { r.probes = append(r.probes, p) })
+	var denied bool
+	if r.with(func() { r.probes, denied = append(r.probes, p), p.Fun == r.denied }); denied {
+		return master.Ack{}, api.MasterError.Errorf("denied")
+	}
 	return master.Ack{JID: r.newJID(), Minions: value.Strings(p.Tgt)}, nil
 }
 

@@ -78,7 +78,8 @@ func (s *Service) probe(ctx context.Context, probes []probe, epoch uint64) {
 			minions = append(minions, p.minions...)
 		}
 		// Every account may run find_job, but that of a proxy link may lack this function.
-		if err := s.ask(ctx, minions, runningJobs); !errors.Is(err, api.Forbidden) {
+		// A link reports the denial of our own call as a MasterError.
+		if err := s.ask(ctx, minions, runningJobs); !errors.Is(err, api.MasterError) {
 			s.probed(probes, epoch, err)
 			return
 		}
