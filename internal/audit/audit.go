@@ -23,7 +23,7 @@ var migrations embed.FS
 
 const (
 	maxText = 8 << 10
-	// Anybody can be refused, so strangers get this many records a second, after a burst, and cannot fill the disk.
+	// Anybody can fail to log in, so strangers get this many records a second, after a burst, and cannot fill the disk.
 	strangerRate, strangerBurst = 1, 1000
 )
 
@@ -60,9 +60,9 @@ func (t *Trail) Record(ctx context.Context, e Entry) {
 	outcome, code := outcomeOf(e.Err)
 	if outcome == api.AuditRefused {
 		origin.refused.Store(true)
-		if user == "" && e.Action != api.AuditJob && !t.strangers.Allow() {
-			return
-		}
+	}
+	if e.Err != nil && user == "" && e.Action != api.AuditJob && !t.strangers.Allow() {
+		return
 	}
 	arg := value.JSON(e.Arg)
 	if len(arg) > maxText {
