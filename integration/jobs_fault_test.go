@@ -1,5 +1,3 @@
-//go:build !salt
-
 package integration_test
 
 import (
@@ -11,7 +9,7 @@ import (
 
 // Only the simulator can be made to lose an acknowledgement.
 func TestJobWhoseAcknowledgementIsLost(t *testing.T) {
-	l := lab.Start(t, lab.Options{Minions: 1, Gateway: lab.GatewayOptions{Args: []string{"--master-timeout", "3s"}}})
+	l := lab.Start(t, lab.Options{Simulator: true, Minions: 1, Gateway: lab.GatewayOptions{Args: []string{"--master-timeout", "3s"}}})
 	c := jobsAs(t, l, "admin")
 	const body = `{"fun": "test.echo", "arg": ["once"], "tgt": "web1", "wait": true}`
 	l.Sim.SwallowAck("test.echo")

@@ -148,7 +148,9 @@ func TestAddressRulesOfSaltAPIHoldForV1(t *testing.T) {
 	l.Login(t, "viewer")
 	wantProblem(t, l.Anonymous(t).Do("POST", "/api/v1/login", `{"username": "admin", "password": "admin"}`), api.Unauthenticated, "refused")
 
-	lab.Check(t, l.Configure(`rest_cherrypy: {authorized_ips: [192.0.2.1]}`))
-	lab.Check(t, l.Gateway.Restart(t.Context()))
-	wantProblem(t, l.Anonymous(t).Do("POST", "/api/v1/login", `{"username": "viewer", "password": "viewer"}`), api.Forbidden, "authorized_ips")
+	for _, addresses := range []string{"[192.0.2.1]", "192.0.2.1"} {
+		lab.Check(t, l.Configure("rest_cherrypy: {authorized_ips: "+addresses+"}"))
+		lab.Check(t, l.Gateway.Restart(t.Context()))
+		wantProblem(t, l.Anonymous(t).Do("POST", "/api/v1/login", `{"username": "viewer", "password": "viewer"}`), api.Forbidden, "authorized_ips")
+	}
 }

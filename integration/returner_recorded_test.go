@@ -1,5 +1,3 @@
-//go:build !salt
-
 package integration_test
 
 import (
@@ -23,7 +21,7 @@ func TestRecordedCachesAreBackfilled(t *testing.T) {
 			recording.JIDs.Delete("wheel")
 			site := recording.Start(t)
 			l := lab.Start(t, lab.Options{
-				Minions: lab.NoMinions, MasterConfig: site.Settings() + "keep_jobs_seconds: 0\ntimeout: 1\ngather_job_timeout: 1\n",
+				Simulator: true, Minions: lab.NoMinions, MasterConfig: site.Settings() + "keep_jobs_seconds: 0\ntimeout: 1\ngather_job_timeout: 1\n",
 				Prepare: func(m *lab.Master) error {
 					site.Fill(t, m.Path("master/var/cache/salt/master"))
 					return nil

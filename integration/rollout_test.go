@@ -185,10 +185,10 @@ func TestRolloutThroughInterruptions(t *testing.T) {
 	})
 }
 
-// Only the simulator can lose an acknowledgement, so this runs on it even when SALT_BIN is set.
+// Only the simulator can lose an acknowledgement.
 func TestRolloutNeverResendsAnUnacknowledgedWave(t *testing.T) {
-	t.Setenv("SALT_BIN", "")
-	l := lab.Start(t, lab.Options{Gateway: lab.GatewayOptions{Args: []string{"--master-timeout=2s"}}})
+	t.Parallel()
+	l := lab.Start(t, lab.Options{Simulator: true, Gateway: lab.GatewayOptions{Args: []string{"--master-timeout=2s"}}})
 	r := rolloutsOf(t, l, "admin")
 	l.Sim.SwallowAck("test.true")
 	r.want(r.call("POST", "", `{"tgt": "*", "fun": "test.true", "batch_size": 2, "wait": true}`), "succeeded cache1+db1:succeeded web1:succeeded []")

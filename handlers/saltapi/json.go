@@ -1,6 +1,8 @@
 package saltapi
 
 import (
+	"slices"
+
 	"github.com/saltgate/saltgate/normalize/value"
 )
 
@@ -11,6 +13,7 @@ var markup = map[string]byte{`\u003c`: '<', `\u003e`: '>', `\u0026`: '&'}
 // Shell scripts cut tokens and jids out of salt-api's answers by that layout.
 func appendJSON(out []byte, v any) []byte {
 	compact := value.JSON(v)
+	out = slices.Grow(out, len(compact)+len(compact)/6)
 	quoted, copied := false, 0
 	for i := 0; i < len(compact); i++ {
 		switch c := compact[i]; {

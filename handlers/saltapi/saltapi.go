@@ -71,6 +71,9 @@ func New(ctx context.Context, o Options) (*Handler, error) {
 	return h, nil
 }
 
+// AuthorizedIPs gives rest_cherrypy's authorized_ips, for the rest of the server to apply as well.
+func (h *Handler) AuthorizedIPs() []string { return h.settings.addresses }
+
 // Close closes the log files.
 func (h *Handler) Close() error { return h.logs.close() }
 

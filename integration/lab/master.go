@@ -53,7 +53,7 @@ func StartMaster(ctx context.Context, opts Options) (*Master, error) {
 	}
 	ports := ports{FreePort(), FreePort(), FreePort()}
 	m.daemons = simulator{m, opts}
-	if RealSalt() {
+	if RealSalt() && !opts.Simulator {
 		m.daemons = &salt{master: m, withAPI: opts.SaltAPI, ports: ports, processes: map[string]*process{}}
 	}
 	if err = m.layOut(opts, ports); err == nil {

@@ -17,6 +17,8 @@ const NoMinions = -1
 type Options struct {
 	// Minions is the size of the fleet. A real minion takes seconds to start.
 	Minions int
+	// Simulator runs the simulator even when SALT_BIN is set, for what only it can do.
+	Simulator bool
 	// SaltAPI also starts salt-api, at Master.APIURL. It needs real Salt.
 	SaltAPI bool
 	// MasterConfig is YAML whose top-level keys replace the master's settings.

@@ -5,13 +5,13 @@ import (
 	"context"
 	"errors"
 	"log/slog"
-	"net/http"
 	"slices"
 	"sync"
 
 	"golang.org/x/sync/singleflight"
 
 	"github.com/saltgate/saltgate/handlers"
+	"github.com/saltgate/saltgate/handlers/saltapi"
 	v1 "github.com/saltgate/saltgate/handlers/v1"
 	"github.com/saltgate/saltgate/internal/audit"
 	"github.com/saltgate/saltgate/internal/auth"
@@ -66,7 +66,7 @@ type Gateway struct {
 	resources []v1.Resource
 	// shortcuts answer calls of the salt-api dialect from a service's own data.
 	shortcuts []netapi.Shortcut
-	saltAPI   http.Handler
+	saltAPI   *saltapi.Handler
 	checks    []handlers.Check
 	// tasks start when all services are open, and run until the last request has ended.
 	tasks []func(context.Context)

@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/saltgate/saltgate/handlers"
-	"github.com/saltgate/saltgate/normalize/value"
 )
 
 const (
@@ -27,8 +26,7 @@ type server struct {
 }
 
 func (g *Gateway) openServer(ctx context.Context) error {
-	cherrypy := g.localSettings().Map("rest_cherrypy")
-	endpoint, err := g.settings.resolve(cherrypy)
+	endpoint, err := g.settings.resolve(g.localSettings().Map("rest_cherrypy"))
 	if err != nil {
 		return err
 	}
@@ -39,7 +37,7 @@ func (g *Gateway) openServer(ctx context.Context) error {
 	handler, err := handlers.New(handlers.Options{
 		Auth: g.auth, SSO: g.sso, Trail: g.trail, Resources: g.resources, SaltAPI: g.saltAPI, Checks: g.checks,
 		TrustedProxies: proxies, CORSOrigins: g.settings.CORSOrigins,
-		AuthorizedIPs: value.Strings(cherrypy.Get("authorized_ips")), Log: g.log,
+		AuthorizedIPs: g.saltAPI.AuthorizedIPs(), Log: g.log,
 	})
 	if err != nil {
 		return err
