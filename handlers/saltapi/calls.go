@@ -18,8 +18,11 @@ func (h *Handler) runAll(r *request, lows ...*value.Map) ([]any, error) {
 	// As in salt-api, a client that hangs up, or a proxy that loses patience, does not leave a batch half done.
 	ctx := context.WithoutCancel(r.Context())
 	results := []any{}
-	for _, low := range lows {
+	for done, low := range lows {
 		more, err := h.salt.Run(ctx, r.sender(), low)
+		if err != nil && done > 0 {
+			return nil, afterOthersRan(err, done)
+		}
 		if err != nil {
 			return nil, err
 		}

@@ -49,6 +49,16 @@ func pageOf(err error) *page {
 	return p
 }
 
+// afterOthersRan gives a failure that a client must not simply retry, since the earlier lowstates of its request have run.
+func afterOthersRan(err error, done int) error {
+	p := *pageOf(err)
+	p.cause = errors.Join(p.cause, fmt.Errorf("the %d lowstate(s) before this one have run", done))
+	if p.status == http.StatusServiceUnavailable || p.status == http.StatusTooManyRequests {
+		p.status, p.message = http.StatusInternalServerError, fmt.Sprintf("%s; %s", p.message, p.cause)
+	}
+	return fmt.Errorf("%w: %w", &p, err)
+}
+
 // fail logs a failed request and answers it.
 func (h *Handler) fail(r *request, err error) {
 	if r.Context().Err() != nil {

@@ -32,6 +32,8 @@ type slot struct {
 	alive bool
 	// killed says that the minion has confirmed a kill.
 	killed bool
+	// disputed says that the bus has brought two returns with different verdicts.
+	disputed bool
 }
 
 // set changes a minion's slot, adding it if need be, and keeps the counts true.
@@ -81,15 +83,21 @@ func (j *job) learn(load normalize.Load, status api.ReturnStatus) {
 }
 
 // answer takes a return, unless the minion's first one is as good. It reports whether it did, and whether it is the first.
-func (j *job) answer(ret normalize.Return) (taken, first bool) {
+//
+// A minion can put a return for another on the bus, but not in the job cache. So when the bus contradicts itself, the stored return decides.
+func (j *job) answer(ret normalize.Return, stored bool) (taken, first bool) {
 	verdict := normalize.Judge(j.Load, ret)
 	old := j.slots[ret.Minion]
 	first = old == nil || !old.Answered
-	if !first && !improves(verdict, old) {
+	decisive := verdict.Status != api.ReturnUnknown
+	if !first && !improves(verdict, old) && (!stored || !old.disputed || !decisive) {
+		if !stored && decisive && verdict.Status != old.Status && j.Load.Kind == api.KindLocal && !j.hidden() {
+			old.disputed, j.mends = true, mendTries
+		}
 		return false, false
 	}
 	j.set(ret.Minion, func(s *slot) {
-		s.Answered, s.Status, s.Truncated = true, verdict.Status, verdict.Truncated
+		s.Answered, s.Status, s.Truncated, s.disputed = true, verdict.Status, verdict.Truncated, false
 		if j.Own {
 			s.discardValue()
 		} else {
@@ -142,8 +150,9 @@ func (j *job) minions(chosen func(*slot) bool) []string {
 	return ids
 }
 
-func pending(s *slot) bool { return s.Status == api.ReturnPending }
-func every(*slot) bool     { return true }
+func pending(s *slot) bool  { return s.Status == api.ReturnPending }
+func disputed(s *slot) bool { return s.disputed }
+func every(*slot) bool      { return true }
 
 // judge brings the status up to date.
 func (j *job) judge() {

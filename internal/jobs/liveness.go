@@ -50,7 +50,7 @@ type liveness struct {
 	lossy       bool
 	// syndicsUntil keeps the job open for syndics to name their minions.
 	syndicsUntil time.Time
-	// mends counts the tries that are left to find trimmed values, and mendAt is the next.
+	// mends counts the tries that are left to find trimmed values and disputed returns, and mendAt is the next.
 	mends  int
 	mendAt time.Time
 	// reapAt is when the minions that confirmed a kill count as silent.

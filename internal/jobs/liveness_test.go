@@ -154,3 +154,16 @@ func TestATrimmedValue(t *testing.T) {
 		}
 	}
 }
+
+func TestTheJobCacheDecidesBetweenTwoReturns(t *testing.T) {
+	r := newRig(t, "")
+	for _, retcodes := range [][]int64{{1, 0}, {0, 1}} {
+		jid := r.newJID()
+		r.announce(jid, "db1", "web1")
+		r.answer(jid, "db1", true)
+		r.answer(jid, "web1", true, "retcode", retcodes[0])
+		r.store(jid, nil, "web1")
+		r.answer(jid, "web1", true, "retcode", retcodes[1])
+		r.eventually(jid, "succeeded db1:succeeded web1:succeeded")
+	}
+}

@@ -69,7 +69,7 @@ func (t *tracker) merge(ctx context.Context, j *job, record normalize.Record, e 
 	}
 	j.learn(record.Load, status)
 	for _, ret := range record.Returns {
-		taken, first := j.answer(ret)
+		taken, first := j.answer(ret, e == nil)
 		if !taken {
 			continue
 		}

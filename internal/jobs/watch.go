@@ -139,7 +139,7 @@ func (s *Service) consult(ctx context.Context, jobs map[string]*job, epoch uint6
 	for jid, j := range jobs {
 		j.busy, j.lossy, j.consultedIn = false, !whole[jid], epoch
 		if j.mends > 0 {
-			if j.mends--; j.truncated == 0 {
+			if j.mends--; j.truncated == 0 && len(j.minions(disputed)) == 0 {
 				j.mends = 0
 			}
 			j.mendAt = time.Now().Add(mendPause)
