@@ -26,9 +26,9 @@ node_modules: package-lock.json
 	npm ci --no-audit --no-fund
 	touch node_modules
 
-test-tools: node_modules
-	scripts/install-pepper
-	scripts/install-stores
+test-tools:
+	scripts/install-test-tools
+	$(MAKE) node_modules
 
 test: test-tools ## Run every test that needs no Salt, installing and starting what they need
 	SALT_BIN= $(GO_TEST) ./...
@@ -37,7 +37,7 @@ test-salt: need-salt test-tools ## Run the tests on real Salt: make test-salt SA
 	go test -tags salt -count 1 -p 1 -timeout 60m ./...
 
 test-mongo: ## Test the MongoDB reader against a real server
-	scripts/install-stores mongo
+	scripts/install-test-tools mongo
 	$(GO_TEST) -tags mongo ./internal/returner/...
 
 bench: need-salt ## Measure saltgate beside salt-api: make bench SALT_BIN=DIR [BENCH='-only login']

@@ -9,7 +9,7 @@ import (
 	"github.com/saltgate/saltgate/integration/lab"
 )
 
-// Debian's salt-pepper, which scripts/install-pepper installs, names the type of a target expr_form.
+// Debian's salt-pepper, which scripts/install-test-tools installs, names the type of a target expr_form.
 func TestSaltPepper(t *testing.T) {
 	l := lab.Shared(t)
 	home := t.TempDir()

@@ -12,6 +12,16 @@
 //	@description	In a free-form value, bytes are `{"$bytes": "BASE64"}`, NaN and the infinities are `{"$float": "NaN"}`, a datetime is ISO 8601 text without a zone,
 //	@description	and a key that is not a string becomes its JSON text. Integers keep every digit.
 //	@license.name	Apache-2.0
+//	@tag.name		login
+//	@tag.name		jobs
+//	@tag.name		rollouts
+//	@tag.name		targets
+//	@tag.name		minions
+//	@tag.name		keys
+//	@tag.name		files
+//	@tag.name		events
+//	@tag.name		tokens
+//	@tag.name		audit
 //	@accept			json
 //	@produce		json
 package v1

@@ -11,7 +11,7 @@ import (
 	"testing"
 )
 
-// Store is a database server on loopback, with nothing in it. scripts/install-stores installs the programs.
+// Store is a database server on loopback, with nothing in it. scripts/install-test-tools installs the programs.
 //
 // Redis, MongoDB and InfluxDB need no login. PostgreSQL has the user "admin" and MariaDB the user "root", without a password;
 // any other user of PostgreSQL needs one.
