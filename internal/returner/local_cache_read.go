@@ -19,6 +19,9 @@ import (
 // maxFile is the largest load or return that is read. A larger one is skipped.
 const maxFile = 256 << 20
 
+// writingTime is how long a return's folder may lack its file before the return counts as lost.
+const writingTime = time.Minute
+
 // jobFolder is the content of one job's folder.
 type jobFolder struct {
 	stored normalize.Stored
@@ -28,7 +31,8 @@ type jobFolder struct {
 	ended       time.Time
 	// written tells when each return's file was written, which is all that this cache knows of its time.
 	written map[string]time.Time
-	nocache bool
+	// lossy says that a minion without a return here may have answered.
+	lossy bool
 }
 
 func (c *localCache) Read(ctx context.Context, jids []string) (Batch, error) {
@@ -68,23 +72,29 @@ func (j *jobFolder) read(dir string, entry fs.DirEntry) {
 	case entry.IsDir():
 		j.readReturn(name, path)
 	case name == loadFile:
-		load, _ := readPacked(path)
-		j.stored.Loads = append(j.stored.Loads, load)
+		j.stored.Loads = append(j.stored.Loads, readPacked(path))
 	case strings.HasPrefix(name, ".minions.") && strings.HasSuffix(name, ".p"):
-		stored, _ := readPacked(path)
-		minions, ok := stored.([]any)
+		minions, ok := readPacked(path).([]any)
 		j.minions, j.lostMinions = append(j.minions, minions...), j.lostMinions || !ok
 	case name == "endtime":
 		text, _, _ := readFile(path)
 		j.ended = normalize.ParseJobTime(string(text))
 	case name == "nocache":
-		j.nocache = true
+		j.lossy = true
 	}
 }
 
 func (j *jobFolder) readReturn(minion, dir string) {
+	packed, written, err := readFile(filepath.Join(dir, "return.p"))
 	// Salt makes the folder first, so one without its file is a return that is being written, or that never was.
-	ret, written := readPacked(filepath.Join(dir, "return.p"))
+	if errors.Is(err, fs.ErrNotExist) && justChanged(dir) {
+		j.lossy = true
+		return
+	}
+	var ret any = normalize.Unreadable{}
+	if err == nil {
+		ret = unpack(packed)
+	}
 	if m, ok := ret.(*value.Map); ok && m.Has("return") {
 		if out, _, err := readFile(filepath.Join(dir, "out.p")); err == nil {
 			m.Set("out", unpack(out))
@@ -94,6 +104,11 @@ func (j *jobFolder) readReturn(minion, dir string) {
 	j.written[minion] = written
 }
 
+func justChanged(dir string) bool {
+	info, err := os.Stat(dir)
+	return err == nil && time.Since(info.ModTime()).Abs() < writingTime
+}
+
 func (j *jobFolder) batch(cache normalize.Cache) (batch Batch) {
 	if len(j.stored.Loads) == 0 {
 		return batch
@@ -101,7 +116,7 @@ func (j *jobFolder) batch(cache normalize.Cache) (batch Batch) {
 	if load, ok := j.stored.Loads[0].(*value.Map); ok && len(j.minions) > 0 && !j.lostMinions {
 		load.Set("Minions", j.minions)
 	}
-	cache.Lossy = cache.Lossy || j.nocache
+	cache.Lossy = cache.Lossy || j.lossy
 	batch.add(cache, j.stored)
 	if j.lostMinions {
 		batch.Skipped++
@@ -126,13 +141,13 @@ func (j *jobFolder) addTimes(r *normalize.Record) {
 	}
 }
 
-// readPacked gives the value in a msgpack file, or Unreadable, and the time at which the file was written.
-func readPacked(path string) (any, time.Time) {
-	packed, written, err := readFile(path)
+// readPacked gives the value in a msgpack file, or Unreadable.
+func readPacked(path string) any {
+	packed, _, err := readFile(path)
 	if err != nil {
-		return normalize.Unreadable{}, time.Time{}
+		return normalize.Unreadable{}
 	}
-	return unpack(packed), written
+	return unpack(packed)
 }
 
 func unpack(packed []byte) any {

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/saltgate/saltgate/api"
 	"github.com/saltgate/saltgate/integration/lab"
@@ -83,7 +84,7 @@ func TestLocalCacheFolders(t *testing.T) {
 		"a syndic's silent minion": {"", map[string]string{".minions.s1.p": pack([]string{"far1"})}, api.JobIncomplete},
 		"a syndic's list is cut":   {"", map[string]string{".minions.s1.p": "\x92"}, api.JobUnknown},
 		"a return in the old form": {"", map[string]string{"web1/return.p": pack(true)}, api.JobUnknown},
-		"a half-written return":    {"", map[string]string{"db1/tmp": ""}, api.JobUnknown},
+		"a half-written return":    {"", map[string]string{".minions.s1.p": pack([]string{"db1"}), "db1/tmp": ""}, api.JobUnknown},
 		"nocache":                  {"", map[string]string{".minions.s1.p": pack([]string{"far1"}), "nocache": ""}, api.JobUnknown},
 		"job_cache off":            {"job_cache: false\n", map[string]string{".minions.s1.p": pack([]string{"far1"})}, api.JobUnknown},
 	} {
@@ -103,6 +104,24 @@ func TestLocalCacheFolders(t *testing.T) {
 				t.Errorf("the job is %s, want %s", job.Status, c.want)
 			}
 		})
+	}
+}
+
+func TestAReturnThatIsBeingWrittenIsNotLost(t *testing.T) {
+	const jid = "20270102030405060708"
+	cachedir := t.TempDir()
+	writeJob(t, cachedir, jid, map[string]string{
+		".load.p":    string(value.Pack(value.NewMap("jid", jid, "fun", "test.ping", "tgt", "*", "tgt_type", "glob"))),
+		".minions.p": string(value.Pack([]string{"web1"})), "web1/tmp": "",
+	})
+	cache := open(t, "cachedir: "+cachedir, nil)
+	if _, batch := readAll(t, cache); len(batch.Records) != 1 || len(batch.Records[0].Returns) != 0 || batch.Skipped != 0 {
+		t.Errorf("while it is written: %+v", batch)
+	}
+	folders, _ := filepath.Glob(filepath.Join(cachedir, "jobs/*/*/web1"))
+	lab.Check(t, os.Chtimes(folders[0], time.Time{}, time.Now().Add(-time.Hour)))
+	if _, batch := readAll(t, cache); len(batch.Records) != 1 || len(batch.Records[0].Returns) != 1 || !batch.Records[0].Returns[0].Lost {
+		t.Errorf("an hour later: %+v", batch)
 	}
 }
 
