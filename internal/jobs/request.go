@@ -91,6 +91,8 @@ func (r Request) CheckCall() error {
 	switch {
 	case len(names) == 0 || slices.ContainsFunc(names, unnamed):
 		return api.InvalidRequest.Errorf("fun must be the name of a function, such as test.ping")
+	case normalize.ClaimsPrivacy(r.Arg, r.Kwarg):
+		return api.InvalidRequest.Errorf("the keyword %s is reserved for saltgate's own calls", normalize.PrivateMark)
 	case !several:
 		return nil
 	case r.Kind != api.KindLocal:
