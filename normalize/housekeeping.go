@@ -60,3 +60,10 @@ func (l Load) Housekeeping() bool {
 	template := l.argument("string", -1)
 	return strings.HasPrefix(inner, "ret.get_") || inner == "slsutil.renderer" && (template == ReturnsTemplate || template == JIDsTemplate)
 }
+
+// ShowsOtherJobs reports whether the job's result may hold the arguments of other jobs, and so their inline pillar.
+func (l Load) ShowsOtherJobs() bool {
+	return l.Housekeeping() || slices.ContainsFunc(l.Fun, func(fun string) bool {
+		return fun == "saltutil.find_job" || fun == "saltutil.running" || fun == "saltutil.is_running" || fun == "saltutil.find_cached_job"
+	})
+}

@@ -262,3 +262,18 @@ func TestTheListingFollowsTheIndex(t *testing.T) {
 		t.Errorf("it took %d scans and %v", f.index.scans, f.asked)
 	}
 }
+
+func TestAListOfRunningJobsHidesTheirPillar(t *testing.T) {
+	const jid = "20270102030405060708"
+	f := newFixture(t, "local_cache")
+	running := value.NewMap("fun", "state.apply", "arg", []any{value.NewMap("pillar", value.NewMap("db", "S3CRET"))})
+	for _, fun := range []any{"saltutil.running", "saltutil.is_running", []any{"test.ping", "saltutil.find_job"}} {
+		f.index.records[jid] = normalize.Record{
+			Load:    normalize.ParseLoad(jid, value.NewMap("fun", fun, "tgt", "*", "user", "viewer")),
+			Returns: []normalize.Return{{Minion: "web1", Value: []any{running}}},
+		}
+		if got := string(value.JSON(f.read("lookup_jid", "jid", jid))); strings.Contains(got, "S3CRET") || !strings.Contains(got, "state.apply") {
+			t.Errorf("%v: got %s", fun, got)
+		}
+	}
+}

@@ -122,8 +122,7 @@ func incomplete(ret normalize.Return) bool { return ret.Lost || normalize.Trimme
 
 func (r *read) detail(record normalize.Record) *value.Map {
 	detail := record.Detail()
-	// A lookup's result holds other people's jobs.
-	if lookup := record.Load.Housekeeping(); lookup && !r.call.Caller.Rights().Full() ||
+	if record.Load.ShowsOtherJobs() && !r.call.Caller.Rights().Full() ||
 		hasPillar(record.Load) && !r.seesPillarOf(record.Load.User) {
 		masked, _ := normalize.MaskPillar(detail)
 		detail, _ = masked.(*value.Map)

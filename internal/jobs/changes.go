@@ -60,7 +60,7 @@ type Audience struct {
 }
 
 func (s *summary) audience() Audience {
-	return Audience{Owner: s.Load.User, ShowsOtherJobs: s.Load.Housekeeping() || s.fun() == runningJobs}
+	return Audience{Owner: s.Load.User, ShowsOtherJobs: s.Load.ShowsOtherJobs()}
 }
 
 // Audience knows a job as soon as the Listener has heard of it.
