@@ -70,8 +70,10 @@ func choose(all, fitting []api.Key, status api.KeyStatus, fingerprinted bool) ([
 		return nil, api.Conflict.Errorf("the master denied this key because it had another for the id: give its fingerprint")
 	case len(fitting) > 1 && !fingerprinted:
 		return nil, api.Conflict.Errorf("the id has several keys: give the fingerprint of the one that you mean")
-	case fitting[0].Status == api.KeyDenied && status == api.KeyRejected && len(all) > 1:
-		return nil, api.Conflict.Errorf("rejecting the denied key would lock out the id's other key too: delete it by its fingerprint instead")
+	case status != api.KeyRejected:
+	// The master turns away every key of an id that has a rejected one.
+	case fitting[0].Status == api.KeyDenied && len(all) > 1, fitting[0].Status == api.KeyPending && all[0].Status == api.KeyAccepted:
+		return nil, api.Conflict.Errorf("rejecting the %s key would lock out the id's other key too: delete it by its fingerprint instead", fitting[0].Status)
 	}
 	return fitting[:1], nil
 }
