@@ -26,6 +26,8 @@ const maxProblem = 64 << 10
 type download struct {
 	path string
 	*node
+	// replaces says that what is at the path may go.
+	replaces bool
 }
 
 // fetchAll stops at a failure that every other file would meet too, and else only notes it.
@@ -76,6 +78,10 @@ func (s *syncer) fetch(ctx context.Context, d download, progress io.Writer) erro
 	}
 	if d.Time != 0 {
 		err = s.root.Chtimes(part, time.Time{}, time.Unix(d.Time, 0))
+	}
+	// The plan may be minutes old by now.
+	if _, err := s.root.Lstat(d.path); err == nil && !d.replaces {
+		return errInTheWay
 	}
 	if err = errors.Join(err, s.announce(intent{Path: d.path, ETag: etag})); err != nil {
 		return err

@@ -152,3 +152,15 @@ func TestWhatAKilledSyncWroteIsStillItsOwn(t *testing.T) {
 		t.Errorf("deleted %d, and left %q", result.Deleted, left)
 	}
 }
+
+func TestAFileSavedDuringItsDownloadIsKept(t *testing.T) {
+	dir := t.TempDir()
+	path := filepath.Join(dir, "top.sls")
+	_, err := sync(t, dir, []api.File{file("top.sls", "theirs")}, func(w http.ResponseWriter, r *http.Request) {
+		check(t, os.WriteFile(path, []byte("mine"), 0o600))
+		serve("theirs")(w, r)
+	})
+	if content, _ := os.ReadFile(path); string(content) != "mine" || err == nil || !strings.Contains(err.Error(), "in the way") {
+		t.Errorf("the file holds %q; %v", content, err)
+	}
+}

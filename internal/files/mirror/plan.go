@@ -117,7 +117,7 @@ func (s *syncer) missing(want wanted) (missing []download) {
 		case etag != known.ETag:
 			s.note("%q was changed here, and is put back", path)
 		}
-		missing = append(missing, download{path, file})
+		missing = append(missing, download{path, file, err == nil || s.Overwrite})
 	}
 	slices.SortFunc(missing, func(a, b download) int { return strings.Compare(a.path, b.path) })
 	return missing
