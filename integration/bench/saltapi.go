@@ -29,6 +29,8 @@ var _ = register(suite{Name: "salt-api routes", Run: benchSaltAPI, Lab: &lab.Opt
 	},
 }})
 
+const passwordFields = `"username": "admin", "password": "admin", "eauth": "file"`
+
 // route is one request that both gateways get.
 type route struct {
 	name, method, path, body string
@@ -44,7 +46,6 @@ func saltAPIRoutes(jid string) []route {
 	const (
 		get, post = http.MethodGet, http.MethodPost
 		ping      = `"tgt": "web1", "fun": "test.ping", "timeout": 60`
-		password  = `"username": "admin", "password": "admin", "eauth": "file"`
 	)
 	return []route{
 		{"", get, "/", "", `"Welcome"`, 2000, false},
@@ -64,9 +65,8 @@ func saltAPIRoutes(jid string) []route {
 		{"/ local_batch", post, "/", `{"client": "local_batch", ` + ping + `}`, `"web1": true`, 16, true},
 		{"/ local_subset", post, "/", `{"client": "local_subset", ` + ping + `}`, `"web1": true`, 16, true},
 		{"/ runner", post, "/", `{"client": "runner", "fun": "test.arg", "arg": [7]}`, `"args": [7]`, 16, true},
-		{"", post, "/run", `{"client": "local", ` + ping + `, ` + password + `}`, `"web1": true`, 32, true},
+		{"", post, "/run", `{"client": "local", ` + ping + `, ` + passwordFields + `}`, `"web1": true`, 32, true},
 		{"", get, "/minions/web1", "", `"role": "web"`, 32, true},
-		{"", post, "/keys", `{"mid": "bench", "force": true, ` + password + `}`, "PRIVATE KEY", 16, true},
 	}
 }
 
@@ -89,6 +89,7 @@ func benchSaltAPI(ctx context.Context, b *bench) error {
 	}
 	both := throughput(2).and(lighter(20))
 	cases = append(cases,
+		comparison{Name: "`POST /keys`", Ours: makeKey(b.Dialect), Peer: makeKey(b.SaltAPI), Aim: lighter(20), Calls: 16},
 		comparison{Name: "`POST /login`, then `/logout`", Ours: logInAndOut(b.Dialect), Peer: logInAndOut(b.SaltAPI), Aim: both},
 		comparison{Name: "open `/events`, hear a webhook", Ours: hearHook(b.Dialect, "/events"), Peer: hearHook(b.SaltAPI, "/events"), Aim: both, Calls: 16},
 		// salt-api's own websocket sends broken frames when it is used in this way.
@@ -101,6 +102,13 @@ func benchSaltAPI(ctx context.Context, b *bench) error {
 		}
 	}
 	return nil
+}
+
+// makeKey names a new minion each time: Salt makes a key in a file of that name, which calls at once would share.
+func makeKey(e *endpoint) side {
+	return side{Name: e.name, PID: e.pid(), Check: contains("PRIVATE KEY"), Call: func(ctx context.Context) ([]byte, error) {
+		return e.do(ctx, http.MethodPost, "/keys", `{"mid": "`+rand.Text()+`", `+passwordFields+`}`)
+	}}
 }
 
 func logInAndOut(e *endpoint) side {
