@@ -21,7 +21,7 @@ func (h *Handler) whileOpen(r *request) (context.Context, context.CancelFunc) {
 }
 
 func eventJSON(e *stream.Event) []byte {
-	return appendJSON(nil, value.NewMap("data", e.Data, "tag", e.Tag))
+	return value.SpacedJSON(value.NewMap("data", e.Data, "tag", e.Tag))
 }
 
 // oneLine keeps a tag, which any minion can choose, from passing for further lines of the stream.

@@ -150,7 +150,8 @@ func (r *request) answer(produce func(*request) (any, error)) error {
 
 func (r *request) sendData(format string, data any) error {
 	if format == jsonType {
-		r.send(format, appendJSON(nil, data))
+		// Shell scripts cut tokens and jids out of salt-api's answers by Python's layout.
+		r.send(format, value.SpacedJSON(data))
 		return nil
 	}
 	body, err := saltyaml.Format(data)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/saltgate/saltgate/handlers/sse"
 	"github.com/saltgate/saltgate/internal/stream"
+	"github.com/saltgate/saltgate/normalize/value"
 )
 
 // greeting is what a client sends to start the events.
@@ -32,7 +33,7 @@ func (h *Handler) cherryPySocket(r *request) error {
 		board := h.salt.NewBoard(r.caller)
 		dialect.frames = func(ctx context.Context, e *stream.Event) (frames [][]byte) {
 			for _, update := range board.Apply(ctx, e) {
-				frames = append(frames, appendJSON(nil, update))
+				frames = append(frames, value.SpacedJSON(update))
 			}
 			return frames
 		}

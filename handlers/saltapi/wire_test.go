@@ -39,8 +39,8 @@ func TestParseBody(t *testing.T) {
 }
 
 func TestJSONIsLaidOutAsPythonDoes(t *testing.T) {
-	got := appendJSON([]byte("data: "), value.NewMap("a,b:", []any{`ü <&> "x", \`, `\u003c`, value.NewMap(), 2.0}))
-	if want := `data: {"a,b:": ["ü <&> \"x\", \\", "\\u003c", {}, 2.0]}`; string(got) != want {
+	got := value.SpacedJSON(value.NewMap("a,b:", []any{`ü <&> "x", \`, `\u003c`, value.NewMap(), 2.0, []string{"a", "<\n"}}))
+	if want := `{"a,b:": ["ü <&> \"x\", \\", "\\u003c", {}, 2.0, ["a", "<\n"]]}`; string(got) != want {
 		t.Errorf("got  %s\nwant %s", got, want)
 	}
 }
@@ -50,8 +50,8 @@ func FuzzFormSurvivesJSON(f *testing.F) {
 	f.Fuzz(func(t *testing.T, body string) {
 		form := parseForm(body)
 		compact, _ := value.ParsePythonJSON(value.JSON(form))
-		if spaced, err := value.ParsePythonJSON(appendJSON(nil, form)); err != nil || !value.Equal(spaced, compact) {
-			t.Errorf("%s became %s: %v", value.JSON(form), appendJSON(nil, form), err)
+		if spaced, err := value.ParsePythonJSON(value.SpacedJSON(form)); err != nil || !value.Equal(spaced, compact) {
+			t.Errorf("%s became %s: %v", value.JSON(form), value.SpacedJSON(form), err)
 		}
 	})
 }

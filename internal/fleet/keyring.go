@@ -48,7 +48,7 @@ func (k *keyring) withLists(lists map[string][]string) *keyring {
 	next.asJSON = sync.OnceValue(func() *value.Map {
 		encoded := value.NewMap()
 		for list, names := range next.asSalt().All() {
-			encoded.Append(list, value.JSON(names))
+			encoded.Append(list, value.SpacedJSON(names))
 		}
 		return encoded
 	})

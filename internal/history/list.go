@@ -28,14 +28,14 @@ func (r *read) listJobs(ctx context.Context) (any, error) {
 	entries = filter.apply(entries)
 	size := 2
 	for _, e := range entries {
-		size += len(e.key) + len(e.summary) + 2
+		size += len(e.key) + len(e.summary) + len(": , ")
 	}
 	answer := append(make(json.RawMessage, 0, size), '{')
 	for i, e := range entries {
 		if i > 0 {
-			answer = append(answer, ',')
+			answer = append(answer, ", "...)
 		}
-		answer = append(append(append(answer, e.key...), ':'), r.summary(e)...)
+		answer = append(append(append(answer, e.key...), ": "...), r.summary(e)...)
 	}
 	return withOutputter(r.args.Get("outputter"), append(answer, '}')), nil
 }
@@ -94,8 +94,8 @@ func (r *read) summary(e *entry) json.RawMessage {
 // withJID gives an entry of jobs.list_jobs_filter, which names its job and has no end.
 func (r *read) withJID(e *entry) json.RawMessage {
 	summary := r.summary(e)
-	head := summary[:bytes.LastIndex(summary, []byte(`,"StartTime":`))]
-	return fmt.Appendf(nil, `%s,"JID":%s,"StartTime":%q}`, head, e.key, normalize.StartTime(e.jid))
+	head := summary[:bytes.LastIndex(summary, []byte(`, "StartTime": `))]
+	return fmt.Appendf(nil, `%s, "JID": %s, "StartTime": %q}`, head, e.key, normalize.StartTime(e.jid))
 }
 
 // entries gives every job, oldest first: from the index, or else from the master.
@@ -138,12 +138,12 @@ type entry struct {
 func newEntry(load normalize.Load, ended time.Time) *entry {
 	summary := load.Summary(ended)
 	e := &entry{
-		jid: load.JID, user: load.User, metadata: load.Metadata, key: value.JSON(load.JID), summary: slices.Clone(value.JSON(summary)),
+		jid: load.JID, user: load.User, metadata: load.Metadata, key: value.SpacedJSON(load.JID), summary: slices.Clone(value.SpacedJSON(summary)),
 		functions: texts(summary.Get("Function")), targets: texts(summary.Get("Target")),
 	}
 	if arg, masked := normalize.MaskPillar(summary.Get("Arguments")); masked {
 		summary.Set("Arguments", arg)
-		e.withoutPillar = value.JSON(summary)
+		e.withoutPillar = value.SpacedJSON(summary)
 	}
 	return e
 }

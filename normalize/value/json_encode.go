@@ -1,10 +1,12 @@
 package value
 
 import (
+	"bytes"
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 	"time"
 	"unicode/utf8"
@@ -27,14 +29,38 @@ func JSON(v any) json.RawMessage { return AppendJSON(nil, v) }
 func (m *Map) MarshalJSON() ([]byte, error) { return JSON(m), nil }
 
 // AppendJSON appends JSON(v) to b. A json.RawMessage inside v is copied as it is.
-func AppendJSON(b []byte, v any) []byte {
+func AppendJSON(b []byte, v any) []byte { return compact.appendValue(b, v) }
+
+// SpacedJSON is JSON laid out as Python lays it out: a space after each comma and colon, and no escape for <, > or &.
+// A json.RawMessage inside v is copied as it is, so it must be spaced already.
+func SpacedJSON(v any) json.RawMessage { return spaced.appendValue(nil, v) }
+
+type layout int
+
+const (
+	compact layout = iota
+	spaced
+)
+
+// separate appends a comma or a colon.
+func (l layout) separate(b []byte, mark byte) []byte {
+	if l == spaced {
+		return append(b, mark, ' ')
+	}
+	return append(b, mark)
+}
+
+func (l layout) appendValue(b []byte, v any) []byte {
+	if texts, ok := v.([]string); ok {
+		return l.appendTexts(b, texts)
+	}
 	switch v := canonical(v).(type) {
 	case string:
-		return appendText(b, v)
+		return l.appendText(b, v)
 	case *Map:
-		return appendMap(b, v)
+		return l.appendMap(b, v)
 	case []any:
-		return appendList(b, v)
+		return l.appendList(b, v)
 	case nil:
 		return append(b, "null"...)
 	case bool:
@@ -44,26 +70,29 @@ func AppendJSON(b []byte, v any) []byte {
 	case uint64:
 		return strconv.AppendUint(b, v, 10)
 	case float64:
-		return appendFloat(b, v)
+		return l.appendFloat(b, v)
 	case []byte:
-		return appendText(b, string(v))
+		return l.appendText(b, string(v))
 	case time.Time:
-		return appendText(b, v.Format(jsonTimeLayout))
+		return l.appendText(b, v.Format(jsonTimeLayout))
 	case json.RawMessage:
 		return append(b, v...)
 	}
 	panic(fmt.Sprintf("value: cannot encode a %T", v))
 }
 
-func appendText(b []byte, s string) []byte {
+func (l layout) appendText(b []byte, s string) []byte {
 	if needsNoEscape(s) {
 		return append(append(append(b, '"'), s...), '"')
 	}
 	if !utf8.ValidString(s) {
-		return appendMap(b, NewMap("$bytes", base64.StdEncoding.EncodeToString([]byte(s))))
+		return l.appendMap(b, NewMap("$bytes", base64.StdEncoding.EncodeToString([]byte(s))))
 	}
-	quoted, _ := json.Marshal(s) // A string always encodes.
-	return append(b, quoted...)
+	out := bytes.NewBuffer(b)
+	encoder := json.NewEncoder(out)
+	encoder.SetEscapeHTML(l == compact)
+	_ = encoder.Encode(s) // A string always encodes.
+	return bytes.TrimSuffix(out.Bytes(), []byte("\n"))
 }
 
 func needsNoEscape(s string) bool {
@@ -75,30 +104,46 @@ func needsNoEscape(s string) bool {
 	return true
 }
 
-func appendFloat(b []byte, f float64) []byte {
+func (l layout) appendFloat(b []byte, f float64) []byte {
 	switch {
 	case math.IsNaN(f):
-		return append(b, `{"$float":"NaN"}`...)
+		return l.appendMap(b, NewMap("$float", "NaN"))
 	case math.IsInf(f, 1):
-		return append(b, `{"$float":"Infinity"}`...)
+		return l.appendMap(b, NewMap("$float", "Infinity"))
 	case math.IsInf(f, -1):
-		return append(b, `{"$float":"-Infinity"}`...)
+		return l.appendMap(b, NewMap("$float", "-Infinity"))
 	}
 	return append(b, floatRepr(f)...)
 }
 
-func appendList(b []byte, list []any) []byte {
+func (l layout) appendList(b []byte, list []any) []byte {
 	b = append(b, '[')
 	for i, item := range list {
 		if i > 0 {
-			b = append(b, ',')
+			b = l.separate(b, ',')
 		}
-		b = AppendJSON(b, item)
+		b = l.appendValue(b, item)
 	}
 	return append(b, ']')
 }
 
-func appendMap(b []byte, m *Map) []byte {
+// appendTexts makes room once, as a list of files or minions can be long.
+func (l layout) appendTexts(b []byte, texts []string) []byte {
+	size := 0
+	for _, text := range texts {
+		size += len(text) + len(`"", `)
+	}
+	b = append(slices.Grow(b, size+len("[]")), '[')
+	for i, text := range texts {
+		if i > 0 {
+			b = l.separate(b, ',')
+		}
+		b = l.appendText(b, text)
+	}
+	return append(b, ']')
+}
+
+func (l layout) appendMap(b []byte, m *Map) []byte {
 	if needsPairs(m) {
 		pairs := make([]any, m.Len())
 		for i, e := range m.entries {
@@ -109,9 +154,9 @@ func appendMap(b []byte, m *Map) []byte {
 	b = append(b, '{')
 	for i, e := range m.Entries() {
 		if i > 0 {
-			b = append(b, ',')
+			b = l.separate(b, ',')
 		}
-		b = AppendJSON(append(appendText(b, KeyText(e.Key)), ':'), e.Value)
+		b = l.appendValue(l.separate(l.appendText(b, KeyText(e.Key)), ':'), e.Value)
 	}
 	return append(b, '}')
 }
