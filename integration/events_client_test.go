@@ -80,16 +80,17 @@ func (l *listener) next() (e api.Event) {
 }
 
 // until reads up to the first event whose JSON holds every one of some texts.
-func (l *listener) until(texts ...string) api.Event {
+func (l *listener) until(texts ...string) {
 	l.t.Helper()
 	for {
 		start := len(l.text)
-		e, found := l.next(), true
+		l.next()
+		found := true
 		for _, text := range texts {
 			found = found && strings.Contains(l.text[start:], text)
 		}
 		if found {
-			return e
+			return
 		}
 	}
 }

@@ -59,7 +59,7 @@ func (h Events) stream(c echo.Context) error {
 	defer out.Close()
 	for {
 		if frames, ended := feed.Next(ctx); ended != nil || !out.Send(frames...) {
-			return nil //nolint:nilerr // The client learns of the end by the end, and resumes.
+			return nil // The client learns of the end by the end, and resumes.
 		}
 	}
 }
