@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"strings"
 	"time"
 
 	"github.com/saltgate/saltgate/integration/lab"
@@ -48,7 +49,8 @@ func newBench(ctx context.Context, l *lab.Lab, large bool) (*bench, error) {
 // drain waits until no minion is working, so that jobs which were accepted
 // faster than they ran do not slow the next measurement.
 func (b *bench) drain(ctx context.Context) error {
-	const running = `{"client": "local", "tgt": "*", "fun": "saltutil.running", "timeout": 60}`
+	// A suite may have accepted keys that no minion holds, for which "*" would wait.
+	running := fmt.Sprintf(`{"client": "local", "tgt": %q, "tgt_type": "list", "fun": "saltutil.running", "timeout": 60}`, strings.Join(b.Minions, ","))
 	if len(b.Minions) == 0 {
 		return nil
 	}
