@@ -59,11 +59,23 @@ func (db *DB) Query(ctx context.Context, query string, args ...any) (*sql.Rows, 
 
 // Exec runs one writing statement as a transaction of its own, and gives the number of rows that it changed.
 func (db *DB) Exec(ctx context.Context, query string, args ...any) (changed int64, err error) {
-	err = db.Write(ctx, func(tx *Tx) error {
-		changed, err = tx.Exec(ctx, query, args...)
-		return err
-	})
-	return changed, err
+	if err := ctx.Err(); err != nil {
+		return 0, err
+	}
+	// The driver starts a goroutine for each statement whose context can end.
+	ctx = context.WithoutCancel(ctx)
+	db.writer.prepare(ctx, query)
+	if stmt := db.writer.prepared(query); stmt != nil { //nolint:sqlclosecheck // It lives as long as the pool.
+		return rowsChanged(stmt.ExecContext(ctx, args...))
+	}
+	return rowsChanged(db.writer.ExecContext(ctx, query, args...))
+}
+
+func rowsChanged(result sql.Result, err error) (int64, error) {
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected()
 }
 
 // ExecDurably is Exec for a record that must outlive a power cut, and not only a crash. It waits for the disk,
@@ -81,11 +93,7 @@ func (db *DB) ExecDurably(ctx context.Context, query string, args ...any) (chang
 	if _, err := conn.ExecContext(ctx, `PRAGMA synchronous = FULL`); err != nil {
 		return 0, err
 	}
-	result, err := conn.ExecContext(ctx, query, args...)
-	if err != nil {
-		return 0, err
-	}
-	return result.RowsAffected()
+	return rowsChanged(conn.ExecContext(ctx, query, args...))
 }
 
 // Write runs fn in a transaction, which is committed unless fn fails. Inside fn, write only through tx.
@@ -137,11 +145,7 @@ func (tx *Tx) Exec(ctx context.Context, query string, args ...any) (int64, error
 		return 0, err
 	}
 	// The driver starts a goroutine for each statement whose context can end. The transaction watches ctx already.
-	result, err := stmt.ExecContext(context.WithoutCancel(ctx), args...)
-	if err != nil {
-		return 0, err
-	}
-	return result.RowsAffected()
+	return rowsChanged(stmt.ExecContext(context.WithoutCancel(ctx), args...))
 }
 
 // Query reads inside the transaction.
