@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/saltgate/saltgate/api"
 	"github.com/saltgate/saltgate/internal/config"
@@ -24,6 +25,8 @@ type tracker struct {
 
 	// dirtied is raised when there is something to write.
 	dirtied signal
+	// pressed is raised when a job needs watching before an idle watch would end.
+	pressed signal
 	// active says that somebody has run a job or read the history since the reconciler last cleared it.
 	active atomic.Bool
 
@@ -44,7 +47,7 @@ type tracker struct {
 
 func newTracker(o Options, x *index.Index) *tracker {
 	return &tracker{
-		bus: newBus(), index: x, config: o.Config, onReturn: o.OnReturn, log: o.Log, dirtied: newSignal(),
+		bus: newBus(), index: x, config: o.Config, onReturn: o.OnReturn, log: o.Log, dirtied: newSignal(), pressed: newSignal(),
 		jobs: map[string]*job{}, dirty: map[*job]struct{}{}, sending: map[*Run]struct{}{},
 		news: news{ownCalls: map[string]int{}, held: map[string][]*Change{}},
 	}
@@ -137,6 +140,9 @@ func (t *tracker) touch(j *job) {
 	t.jobs[j.Load.JID] = j
 	t.dirty[j] = struct{}{}
 	t.dirtied.raise()
+	if j.pressing(time.Now()) {
+		t.pressed.raise()
+	}
 	if j.Status != api.JobRunning {
 		for _, run := range j.runs {
 			run.finish(j)

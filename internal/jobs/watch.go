@@ -16,6 +16,8 @@ import (
 
 const (
 	watchInterval = 100 * time.Millisecond
+	// idleWatch is added while no job is pressing, as waking costs more than looking.
+	idleWatch = time.Second
 	// probeInterval is the least time between two rounds of probes, of which only one is sent at a time.
 	probeInterval = 500 * time.Millisecond
 	// maxSingleProbes is how many jobs of a round get a find_job each. More share one saltutil.running.
@@ -49,7 +51,17 @@ func (s *Service) watch(ctx context.Context) {
 		if len(consults) > 0 {
 			tasks.Go(func() { s.consult(ctx, consults, bus.epoch) })
 		}
+		select {
+		case <-s.tracker.pressed:
+		case <-time.After(idleWatch):
+		case <-ctx.Done():
+		}
 	}
+}
+
+// pressing reports whether a job may have to be moved on before an idle watch ends. No deadline is before due.
+func (j *job) pressing(now time.Time) bool {
+	return j.Status == api.JobRunning && (j.busy || j.held() || !j.reapAt.IsZero() || j.due.Sub(now) < idleWatch+2*watchInterval)
 }
 
 func (t *tracker) advanceAll(ctx context.Context, bus busState, mayProbe bool) (probes []probe, consults map[string]*job) {
@@ -65,6 +77,9 @@ func (t *tracker) advanceAll(ctx context.Context, bus busState, mayProbe bool) (
 			j.busy, consults[jid] = true, j
 		} else if next == stepProbe && mayProbe {
 			j.busy, probes = true, append(probes, probe{j, jid, j.minions(pending)})
+		}
+		if j.pressing(now) {
+			t.pressed.raise()
 		}
 	}
 	return probes, consults

@@ -15,6 +15,7 @@ import (
 	"encoding/binary"
 	"math"
 	"strconv"
+	"sync"
 	"time"
 
 	"github.com/saltgate/saltgate/api"
@@ -27,11 +28,30 @@ var migrations embed.FS
 // Index is the job history's tables.
 type Index struct {
 	db *store.DB
+	// lastJID sorts at or after every stored jid, so that a new job is known to be new without a query.
+	lastJID string
+	mu      sync.Mutex
 }
 
 // Open brings the tables up to date.
 func Open(ctx context.Context, db *store.DB) (*Index, error) {
-	return &Index{db: db}, db.Migrate(ctx, "jobs", migrations)
+	if err := db.Migrate(ctx, "jobs", migrations); err != nil {
+		return nil, err
+	}
+	last, err := store.One(ctx, db, store.Column[string], `SELECT COALESCE(MAX(jid), '') FROM jobs`)
+	return &Index{db: db, lastJID: last}, err
+}
+
+func (x *Index) mayHold(jid string) bool {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	return jid <= x.lastJID
+}
+
+func (x *Index) willHold(jid string) {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	x.lastJID = max(x.lastJID, jid)
 }
 
 // Row is a stored job.

@@ -2,6 +2,7 @@ package index
 
 import (
 	"context"
+	"database/sql"
 	"errors"
 
 	"github.com/saltgate/saltgate/api"
@@ -17,6 +18,9 @@ func scanRow(row store.Scanner) (r Row, err error) {
 
 // Job gives one job, or sql.ErrNoRows.
 func (x *Index) Job(ctx context.Context, jid string) (Row, error) {
+	if !x.mayHold(jid) {
+		return Row{}, sql.ErrNoRows
+	}
 	return store.One(ctx, x.db, scanRow, `SELECT `+rowColumns+` FROM jobs WHERE jid = $1`, jid)
 }
 

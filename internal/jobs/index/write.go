@@ -29,6 +29,7 @@ func (x *Index) Write(ctx context.Context, changes []Change) error {
 	return x.db.Write(ctx, func(tx *store.Tx) error {
 		w := writer{tx: tx, shapes: map[Shape]int64{}, counts: tally{}}
 		for i := range changes {
+			x.willHold(changes[i].JID)
 			if err := w.apply(ctx, &changes[i]); err != nil {
 				return err
 			}
