@@ -33,11 +33,18 @@ func (s *Service) Authenticate(ctx context.Context, token string) (caller *Calle
 	return caller, err
 }
 
+// resumeJWT checks a signature once. Resume checks every time that the login has neither ended nor expired.
 func (s *Service) resumeJWT(ctx context.Context, token string) (*Caller, error) {
+	key := digest(token)
+	known, _ := s.logins.verified.Load(key)
+	if id, ok := known.(string); ok {
+		return s.Resume(ctx, id)
+	}
 	id, err := s.signer.verify(token)
 	if err != nil {
 		return nil, errBadLogin
 	}
+	s.logins.verified.Store(key, id)
 	return s.Resume(ctx, id)
 }
 

@@ -27,6 +27,8 @@ type logins struct {
 	// changing is held while a login is loaded or removed, so that a removed one cannot come back.
 	changing sync.Mutex
 	inUse    sync.Map
+	// verified maps the digest of each JWT that has been found good since the last sweep to its login's id.
+	verified sync.Map
 }
 
 // digest is what is stored in the place of a token.
@@ -89,6 +91,7 @@ func (l *logins) remove(ctx context.Context, id string) error {
 }
 
 func (l *logins) sweep(ctx context.Context) error {
+	l.verified.Clear()
 	for id, found := range l.inUse.Range {
 		if caller, ok := found.(*Caller); ok && time.Since(time.Unix(0, caller.checked.Load())) > idleAfter {
 			l.inUse.Delete(id)
