@@ -4,6 +4,7 @@ import (
 	"context"
 	"log/slog"
 	"os"
+	"runtime"
 
 	"github.com/alecthomas/kong"
 
@@ -16,7 +17,12 @@ type serveCommand struct {
 	logSettings      `embed:""`
 }
 
+// heapFloor spaces out the collections of a small heap, for which Go has no setting.
+// The block is never touched, so only the garbage that it makes room for takes memory.
+const heapFloor = 16 << 20
+
 func (c *serveCommand) Run(ctx context.Context) error {
+	defer runtime.KeepAlive(make([]byte, heapFloor))
 	g, err := gateway.Open(ctx, c.Settings, c.logger())
 	if err != nil {
 		return err

@@ -1,10 +1,12 @@
 package saltapi
 
 import (
+	"io"
 	"net/http"
 	"os"
 	"path/filepath"
 	"slices"
+	"syscall"
 )
 
 // serveFiles answers from the static folder, with the favicon, or with the app when a browser opens any other address.
@@ -38,15 +40,16 @@ func (h *Handler) app(r *request) error {
 
 // serveFile reports false for anything but a file that can be read.
 func serveFile(r *request, name string) bool {
-	info, err := os.Stat(name)
-	if err != nil || !info.Mode().IsRegular() {
-		return false
-	}
-	file, err := os.Open(name)
+	// O_NONBLOCK keeps a pipe from hanging the request, and spares Go four calls to set and clear it.
+	file, err := os.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK, 0)
 	if err != nil {
 		return false
 	}
 	defer file.Close()
-	http.ServeContent(r.out, r.Request, name, info.ModTime(), file)
+	info, err := file.Stat()
+	if err != nil || !info.Mode().IsRegular() {
+		return false
+	}
+	http.ServeContent(r.out, r.Request, name, info.ModTime(), io.NewSectionReader(file, 0, info.Size()))
 	return true
 }
