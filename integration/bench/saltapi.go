@@ -77,9 +77,10 @@ func benchSaltAPI(ctx context.Context, b *bench) error {
 	if err := b.Dialect.decode(ctx, http.MethodPost, "/", `{"client": "local", "tgt": "web1", "fun": "test.ping", "full_return": true}`, &first); err != nil {
 		return err
 	}
+	light := lighter(20)
 	var cases []comparison
 	for _, r := range saltAPIRoutes(first.Return[0].Web1.JID) {
-		c := comparison{Name: "`" + r.method + " " + cmp.Or(r.name, r.path) + "`", Calls: r.calls, Aim: lighter(20)}
+		c := comparison{Name: "`" + r.method + " " + cmp.Or(r.name, r.path) + "`", Calls: r.calls, Aim: light}
 		c.Ours = b.Dialect.repeat(r.method, r.path, r.body, contains(r.want))
 		c.Peer = b.SaltAPI.repeat(r.method, r.path, r.body, contains(r.want))
 		if !r.waits {
@@ -87,9 +88,9 @@ func benchSaltAPI(ctx context.Context, b *bench) error {
 		}
 		cases = append(cases, c)
 	}
-	both := throughput(2).and(lighter(20))
+	both := throughput(2).and(light)
 	cases = append(cases,
-		comparison{Name: "`POST /keys`", Ours: makeKey(b.Dialect), Peer: makeKey(b.SaltAPI), Aim: lighter(20), Calls: 16},
+		comparison{Name: "`POST /keys`", Ours: makeKey(b.Dialect), Peer: makeKey(b.SaltAPI), Aim: light, Calls: 16},
 		comparison{Name: "`POST /login`, then `/logout`", Ours: logInAndOut(b.Dialect), Peer: logInAndOut(b.SaltAPI), Aim: both},
 		comparison{Name: "open `/events`, hear a webhook", Ours: hearHook(b.Dialect, "/events"), Peer: hearHook(b.SaltAPI, "/events"), Aim: both, Calls: 16},
 		// salt-api's own websocket sends broken frames when it is used in this way.
