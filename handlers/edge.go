@@ -1,6 +1,7 @@
 package handlers
 
 import (
+	"io"
 	"net"
 	"net/http"
 	"net/netip"
@@ -69,7 +70,16 @@ func (w refusalRecorder) WriteHeader(status int) {
 	if code, refused := refusalCodes[status]; refused {
 		w.trail.RecordRefusal(w.request.Context(), routeOf(w.request), code)
 	}
+	if status == http.StatusRequestEntityTooLarge {
+		closeGently(w.ResponseWriter)
+	}
 	w.ResponseWriter.WriteHeader(status)
+}
+
+// closeGently keeps a client that is still sending from getting a reset in place of its answer. net/http does that
+// once a MaxBytesReader overflows on its own writer, which the dialects' readers cannot reach through the recorder.
+func closeGently(w http.ResponseWriter) {
+	_, _ = io.Copy(io.Discard, http.MaxBytesReader(w, io.NopCloser(strings.NewReader("x")), 0))
 }
 
 // Unwrap lets streams and websockets reach the connection.
