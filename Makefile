@@ -3,8 +3,8 @@ export TOOLS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/saltgate
 export CGO_ENABLED ?= 0
 export PATH := $(TOOLS)/bin:$(TOOLS)/python/bin:$(PATH)
 
-# The race detector needs cgo; the product does not.
-GO_TEST = CGO_ENABLED=1 go test -race -timeout 30m
+# The race detector needs cgo; the product does not. No result is cached, as Go cannot see that the end-to-end tests build the binary.
+GO_TEST = CGO_ENABLED=1 go test -race -count 1 -timeout 30m
 FUZZ_TIME ?= 30s
 GENERATED = openapi/openapi.json openapi/client
 
