@@ -14,9 +14,9 @@ import (
 func (l Load) Job() api.Job {
 	arg, kwarg := l.Arguments()
 	job := api.Job{
-		JID: l.JID, Kind: l.Kind, Fun: known(strings.Join(l.Fun, ",")),
+		JID: l.JID, Kind: l.Kind, Fun: api.Known(strings.Join(l.Fun, ",")),
 		Arg: value.JSON(knownList(arg)), Kwarg: value.JSON(knownMap(kwarg)),
-		TgtType: known(l.TgtType), User: known(l.User), Metadata: value.JSON(knownMap(l.Metadata)),
+		TgtType: api.Known(l.TgtType), User: api.Known(l.User), Metadata: value.JSON(knownMap(l.Metadata)),
 		Test: l.Test(), Missing: append([]string{}, l.Missing...), Housekeeping: l.Housekeeping(),
 	}
 	switch tgt := l.Tgt.(type) {
@@ -35,7 +35,7 @@ func (l Load) Job() api.Job {
 func Describe(load Load, ret Return) api.Return {
 	verdict := Judge(load, ret)
 	described := api.Return{
-		Minion: ret.Minion, Status: verdict.Status, Retcode: verdict.Retcode, ReturnedAt: known(ret.At),
+		Minion: ret.Minion, Status: verdict.Status, Retcode: verdict.Retcode, ReturnedAt: api.Known(ret.At),
 		Value: value.JSON(ret.Value), Truncated: verdict.Truncated, Error: verdict.Error,
 	}
 	for _, c := range calls(load, ret) {
@@ -56,8 +56,8 @@ func (s stateResult) describe() api.State {
 		ID:   cmp.Or(joinLines(s.fields.Get("__id__")), parts[1]),
 		Fun:  parts[0] + "." + parts[last],
 		Name: cmp.Or(joinLines(s.fields.Get("name")), strings.Join(parts[2:last], stateSeparator)),
-		SLS:  known(s.fields.Text("__sls__")), Status: s.status, Comment: joinLines(s.fields.Get("comment")),
-		Changes: value.JSON(firstOf(s.fields.Get("changes"), value.NewMap())), JID: known(s.fields.Text("__jid__")),
+		SLS:  api.Known(s.fields.Text("__sls__")), Status: s.status, Comment: joinLines(s.fields.Get("comment")),
+		Changes: value.JSON(firstOf(s.fields.Get("changes"), value.NewMap())), JID: api.Known(s.fields.Text("__jid__")),
 	}
 	// Old minions give the duration as text, such as "1.5 ms".
 	duration, err := strconv.ParseFloat(strings.TrimSuffix(value.Str(s.fields.Get("duration")), " ms"), 64)
@@ -65,13 +65,4 @@ func (s stateResult) describe() api.State {
 		state.DurationMS = &duration
 	}
 	return state
-}
-
-// known gives nil for a zero value.
-func known[T comparable](v T) *T {
-	var zero T
-	if v == zero {
-		return nil
-	}
-	return &v
 }

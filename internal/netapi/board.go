@@ -77,14 +77,14 @@ func (b *Board) addJob(jid string, data *value.Map) {
 	for _, minion := range value.Strings(data.Get("minions")) {
 		job.Map("minions").Set(minion, value.NewMap("success", false))
 	}
-	b.jobs.Set(jid, merge(job, only(data, "jid", "fun", "tgt", "tgt_type"), value.NewMap("start_time", data.Get("_stamp"), "state", "running")))
+	b.jobs.Set(jid, merge(job, data.Only("jid", "fun", "tgt", "tgt_type"), value.NewMap("start_time", data.Get("_stamp"), "state", "running")))
 }
 
 // addReturn calls a job complete when all its minions have succeeded, as salt-api does.
 func (b *Board) addReturn(jid string, data *value.Map) {
 	job := b.job(jid)
 	minions := job.Map("minions")
-	minions.Set(data.Text("id"), only(data, "success", "return", "retcode"))
+	minions.Set(data.Text("id"), data.Only("success", "return", "retcode"))
 	for minion := range minions.Named() {
 		if !value.Truthy(minions.Map(minion).Get("success")) {
 			return
@@ -97,7 +97,7 @@ func (b *Board) addReturn(jid string, data *value.Map) {
 func (b *Board) follow(ctx context.Context, present []string) bool {
 	arrived := slices.DeleteFunc(slices.Clone(present), func(id string) bool { return b.minions.Has(id) })
 	before := b.minions.Len()
-	b.minions = only(b.minions, present...)
+	b.minions = b.minions.Only(present...)
 	if len(arrived) > 0 {
 		b.askGrains(ctx, value.FromStrings(present)) // All of them, as that job empties the table.
 	}

@@ -49,17 +49,6 @@ func without(m *value.Map, names ...string) *value.Map {
 	return m
 }
 
-// only gives the entries of m under these keys.
-func only(m *value.Map, names ...string) *value.Map {
-	kept := value.NewMap()
-	for _, name := range names {
-		if v, ok := m.Lookup(name); ok {
-			kept.Append(name, v)
-		}
-	}
-	return kept
-}
-
 // merge sets the entries of each later map in a copy of the first.
 func merge(first *value.Map, later ...*value.Map) *value.Map {
 	merged := first.Clone()

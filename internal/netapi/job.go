@@ -25,14 +25,14 @@ func (c *Client) localJob(caller *auth.Caller, low *value.Map) (jobs.Request, er
 		Fun: low.Get("fun"), Arg: arguments(low), Kwarg: low.Map("kwarg"),
 		Target:   target.Spec{Tgt: low.Get("tgt"), Type: tgtType, Delimiter: low.Text("delimiter")},
 		Metadata: low.Get("metadata"), Ret: low.Text("ret"), JID: low.Text("jid"),
-		Options: only(low, "ret_config", "ret_kwargs", "module_executors", "executor_opts", "nocache"),
+		Options: low.Only("ret_config", "ret_kwargs", "module_executors", "executor_opts", "nocache"),
 		Timeout: seconds(low.Get("timeout")), GatherTimeout: seconds(low.Get("gather_job_timeout")),
 	}, err
 }
 
 // targetType resolves the three keywords among fields.
 func (c *Client) targetType(caller *auth.Caller, fields *value.Map) (string, error) {
-	for name, v := range only(fields, "tgt_type", "expr_form", "match").Named() {
+	for name, v := range fields.Only("tgt_type", "expr_form", "match").Named() {
 		if _, isText := v.(string); !isText && value.Truthy(v) {
 			return "", api.InvalidTarget.Errorf("The field '%s' must name a type of target, such as glob", name)
 		}

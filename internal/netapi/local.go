@@ -115,7 +115,7 @@ func gather(ctx context.Context, run *jobs.Run, low *value.Map) (*value.Map, err
 		} else if err != nil {
 			return nil, err
 		}
-		details.Set(e.Data.Text("id"), merge(value.NewMap("ret", e.Data.Get("return")), only(e.Data, "out", "retcode", "jid")))
+		details.Set(e.Data.Text("id"), merge(value.NewMap("ret", e.Data.Get("return")), e.Data.Only("out", "retcode", "jid")))
 	}
 	explain := value.Truthy(low.Get("expect_minions")) || value.Truthy(low.Get("show_timeout")) || value.Truthy(low.Get("verbose"))
 	for _, minion := range slices.Concat(run.Missing, slices.Sorted(maps.Keys(run.Statuses()))) {

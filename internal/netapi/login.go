@@ -91,7 +91,7 @@ func (c *Client) Login(ctx context.Context, from Sender, low *value.Map) (auth.L
 // Token is a Login for those who may call the runner auth.mk_token. It does not call
 // that runner, which would put the password and the token on the bus and in the job cache.
 func (c *Client) Token(ctx context.Context, from Sender, low *value.Map) (auth.Login, error) {
-	given := only(low, "username", "password", "eauth")
+	given := low.Only("username", "password", "eauth")
 	if given.Len() < 3 {
 		return auth.Login{}, api.InvalidRequest.Errorf(`Require "username", "password", and "eauth" params`)
 	}

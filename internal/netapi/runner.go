@@ -67,7 +67,7 @@ func (c *Client) runnerCall(ctx context.Context, caller *auth.Caller, low *value
 
 // resolveAliases turns expr_form and match into tgt_type, if the runner takes one and has no other use for them.
 func (c *Client) resolveAliases(ctx context.Context, call *Call) error {
-	given := only(call.Kwarg, aliases...)
+	given := call.Kwarg.Only(aliases...)
 	if given.Len() == 0 {
 		return nil
 	}

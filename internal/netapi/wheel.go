@@ -34,7 +34,7 @@ func (c *Client) wheel(ctx context.Context, caller *auth.Caller, low *value.Map)
 	}
 	data := envelope(call, sent, result)
 	if client == "wheel_async" {
-		return only(data, "tag", "jid"), nil
+		return data.Only("tag", "jid"), nil
 	}
 	return value.NewMap("tag", data.Get("tag"), "data", data), nil
 }

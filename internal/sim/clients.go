@@ -49,7 +49,7 @@ func (m *Master) wheelRequest(load *value.Map) any {
 	m.fire(new(clock), tag+"/new", data)
 	inner := &clientCall{master: m, client: "wheel", tag: "salt/wheel/" + innerJID, jid: innerJID, user: cmp.Or(load.Text("__user__"), "UNKNOWN")}
 	result := inner.run(wheelFunctions, load.Text("fun"), load, func(store func()) { store() })
-	data = merged(data, pick(result, "return", "success"))
+	data = merged(data, result.Only("return", "success"))
 	m.fire(new(clock), tag+"/ret", data)
 	return value.NewMap("tag", tag, "data", data)
 }

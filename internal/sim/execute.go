@@ -95,7 +95,7 @@ func (e *execution) run() *value.Map {
 		}
 	}
 	ret.Set("fun_args", e.job.Get("arg"))
-	return merged(ret, pick(e.job, "jid", "fun", "user", "metadata"))
+	return merged(ret, e.job.Only("jid", "fun", "user", "metadata"))
 }
 
 // runSeveral reports by function. One that raises has no retcode.
@@ -174,7 +174,7 @@ func (e *execution) call(fun string, args []any) (any, error) {
 // reportsFailure is the minion's rule for a result that is a map with a false result or success.
 func reportsFailure(result any) bool {
 	m, _ := result.(*value.Map)
-	for _, v := range pick(m, "result", "success").All() {
+	for _, v := range m.Only("result", "success").All() {
 		if !value.Truthy(v) {
 			return true
 		}

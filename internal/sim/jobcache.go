@@ -31,7 +31,7 @@ func (m *Master) saveLoad(jid string, load *value.Map, minions []string) {
 // saveReturn stores what one minion, or the master itself, answered.
 func (m *Master) saveReturn(c *clock, ret *value.Map) {
 	jid, id := ret.Text("jid"), ret.Text("id")
-	keep(m.jobPath(jid, id, "return.p"), value.Pack(pick(ret, "return", "retcode", "success")))
+	keep(m.jobPath(jid, id, "return.p"), value.Pack(ret.Only("return", "retcode", "success")))
 	if ret.Has("out") {
 		keep(m.jobPath(jid, id, "out.p"), value.Pack(ret.Get("out")))
 	}
@@ -77,17 +77,6 @@ func (m *Master) storedReturns(jid string) *value.Map {
 		}
 	}
 	return returns
-}
-
-// pick copies those of the named keys that a map has.
-func pick(from *value.Map, keys ...string) *value.Map {
-	picked := value.NewMap()
-	for _, key := range keys {
-		if v, ok := from.Lookup(key); ok {
-			picked.Append(key, v)
-		}
-	}
-	return picked
 }
 
 // merged gives the entries of all the maps. Later ones win.

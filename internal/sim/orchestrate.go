@@ -42,7 +42,7 @@ func (c *clientCall) step(step *chunk, dryRun bool) stateOutcome {
 		if value.Truthy(step.args.Get("highstate")) {
 			job.Fun, job.Arg = "state.highstate", nil
 		}
-		keywords = merged(value.NewMap("queue", false, "concurrent", false), pick(step.args, "test", "pillar", "saltenv"))
+		keywords = merged(value.NewMap("queue", false, "concurrent", false), step.args.Only("test", "pillar", "saltenv"))
 		if dryRun {
 			keywords.Set("test", true)
 		}

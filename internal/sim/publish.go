@@ -60,7 +60,7 @@ func (m *Master) publishRequest(load *value.Map) any {
 	}
 	load.Set("user", who.name)
 	m.publish(p, func(*value.Map) {})
-	return value.NewMap("enc", "clear", "load", merged(pick(load, "jid"), p.audience()))
+	return value.NewMap("enc", "clear", "load", merged(load.Only("jid"), p.audience()))
 }
 
 // refusePublish has Salt's leak: a load with a jid key goes on the bus whole, token included.
@@ -108,10 +108,10 @@ func (m *Master) publish(p *publication, answered func(ret *value.Map)) (working
 		load.Set("jid", m.newJID(&p.clock))
 	}
 	jid := load.Text("jid")
-	m.fire(&p.clock, jid, pick(p.audience(), "minions"))
-	m.fire(&p.clock, "salt/job/"+jid+"/new", merged(pick(load, "jid", "tgt_type", "tgt", "user", "fun", "arg"), p.audience()))
+	m.fire(&p.clock, jid, p.audience().Only("minions"))
+	m.fire(&p.clock, "salt/job/"+jid+"/new", merged(load.Only("jid", "tgt_type", "tgt", "user", "fun", "arg"), p.audience()))
 	m.saveLoad(jid, load, p.expected.Minions)
-	job := merged(pick(load, "fun", "arg", "tgt", "jid", "ret", "tgt_type"), pick(load.Map("kwargs"), "metadata"), pick(load, "user"))
+	job := merged(load.Only("fun", "arg", "tgt", "jid", "ret", "tgt_type"), load.Map("kwargs").Only("metadata"), load.Only("user"))
 	m.fire(&p.clock, "salt/job/"+jid+"/publish", job.Clone())
 	for _, minion := range p.fleet {
 		n := m.minions[minion.ID]

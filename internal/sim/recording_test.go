@@ -126,7 +126,7 @@ func (r replay) send(step *value.Map) {
 		request(r.t, r.Master, merged(sent, value.NewMap("cmd", "wheel", "token", r.token)))
 	case client == "runner_async":
 		args, _ := saltarg.Parse(sent.List("arg"))
-		low := value.NewMap("arg", args, "kwarg", merged(sent.Map("kwarg"), pick(sent, "mods")))
+		low := value.NewMap("arg", args, "kwarg", merged(sent.Map("kwarg"), sent.Only("mods")))
 		request(r.t, r.Master, value.NewMap("cmd", "runner", "token", r.token, "fun", sent.Get("fun"), "kwarg", low))
 	default:
 		load := r.recordedFiles(step.Text("name")).Map(".load.p")

@@ -56,9 +56,9 @@ func (m *Master) withEndTime(jid string, job *value.Map) *value.Map {
 
 func (m *Master) storedJob(jid string) *value.Map {
 	load := m.storedLoad(jid)
-	job := merged(summary(jid, load), pick(load, "Minions"), value.NewMap("Result", m.storedReturns(jid)))
+	job := merged(summary(jid, load), load.Only("Minions"), value.NewMap("Result", m.storedReturns(jid)))
 	if load.Len() == 0 {
-		return merged(value.NewMap("Error", "Cannot contact returner or no job with this jid"), pick(job, "StartTime", "Result"))
+		return merged(value.NewMap("Error", "Cannot contact returner or no job with this jid"), job.Only("StartTime", "Result"))
 	}
 	return m.withEndTime(jid, job)
 }

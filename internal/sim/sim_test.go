@@ -125,7 +125,7 @@ func TestHighstateConverges(t *testing.T) {
 	check(t, writeFile(filepath.Join(m.dir, "srv/salt/app.conf"), []byte("listen 443\n")))
 	changed := highstate()
 	same(t, "diff", changed.Map(file).Map("changes").Get("diff"), "--- \n+++ \n@@ -1 +1 @@\n-listen 80\n+listen 443\n")
-	same(t, "watcher", pick(changed.Map(service), "comment", "__run_num__"), value.NewMap("comment", "Service restarted", "__run_num__", int64(1)))
+	same(t, "watcher", changed.Map(service).Only("comment", "__run_num__"), value.NewMap("comment", "Service restarted", "__run_num__", int64(1)))
 }
 
 func TestCommandsAreNeverRun(t *testing.T) {

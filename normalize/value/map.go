@@ -149,6 +149,17 @@ func (m *Map) Clone() *Map {
 	return clone
 }
 
+// Only gives a new map of the entries under these keys, in the order of the keys.
+func (m *Map) Only(keys ...string) *Map {
+	kept := NewMap()
+	for _, key := range keys {
+		if v, ok := m.Lookup(key); ok {
+			kept.Append(key, v)
+		}
+	}
+	return kept
+}
+
 // Equal reports whether both maps hold equal values under the same keys, in any order.
 func (m *Map) Equal(other *Map) bool {
 	if m.Len() != other.Len() {
