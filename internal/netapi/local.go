@@ -95,7 +95,7 @@ func (c *Client) onMinions(ctx context.Context, caller *auth.Caller, low *value.
 // withoutOthersSecrets cleans the returns of the functions that show a minion's running jobs, whoever started them.
 func withoutOthersSecrets(returns *value.Map, job jobs.Request, caller *auth.Caller) *value.Map {
 	funs := append(value.Strings(job.Fun), value.Str(job.Fun))
-	if returns == nil || !slices.Contains(funs, "saltutil.find_job") && !slices.Contains(funs, "saltutil.running") {
+	if returns == nil || !(normalize.Load{Kind: api.KindLocal, Fun: funs}).ShowsOtherJobs() {
 		return returns
 	}
 	clean := normalize.Scrub(returns)
