@@ -1,4 +1,4 @@
-// Package handlers puts the HTTP server together: /api/v1, the salt-api dialect, the documentation
+// Package handlers puts the HTTP server together: /api/v1, the salt-api dialect, the web UI, the documentation
 // and the health checks. The two dialects share the services and nothing of their wire formats.
 package handlers
 
@@ -41,7 +41,7 @@ type Options struct {
 }
 
 // ownPaths are the trees that Echo serves.
-var ownPaths = []string{v1.Prefix, "/sso", "/docs", "/openapi.json", "/healthz", "/readyz"}
+var ownPaths = []string{v1.Prefix, uiPrefix, "/sso", "/docs", "/openapi.json", "/healthz", "/readyz"}
 
 // New gives the handler of the whole server.
 func New(o Options) (http.Handler, error) {
@@ -49,6 +49,7 @@ func New(o Options) (http.Handler, error) {
 	if err != nil {
 		return nil, err
 	}
+	o.SaltAPI = leadBrowsersToUI(o.SaltAPI)
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		believeProxies(o.TrustedProxies, r)
 		r = r.WithContext(audit.WithOrigin(r.Context(), clientAddress(r)))
@@ -78,9 +79,12 @@ func router(o Options) (*echo.Echo, error) {
 		e.Use(cors)
 	}
 	if o.SSO != nil {
-		steps := signOn{o.SSO}
+		steps := signOn{o.SSO, o.Trail}
 		e.GET("/sso/login", steps.begin)
 		e.GET(SSOCallback, steps.finish)
+	}
+	if err := mountUI(e); err != nil {
+		return nil, err
 	}
 
 	read := []string{http.MethodGet, http.MethodHead}
