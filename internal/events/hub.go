@@ -22,6 +22,7 @@ type Hub struct {
 	ring      *ring
 	ids       ids
 	connected atomic.Bool
+	dropped   atomic.Uint64
 
 	// mu is held during each delivery, so that a new tap starts between two of them.
 	mu       sync.Mutex
@@ -59,6 +60,16 @@ func (h *Hub) Publish(typed any, size int) { h.ring.add(&Message{Typed: typed, w
 
 // Connected reports whether the bus is being heard.
 func (h *Hub) Connected() bool { return h.connected.Load() }
+
+// Listeners counts the open streams.
+func (h *Hub) Listeners() int {
+	h.ring.mu.Lock()
+	defer h.ring.mu.Unlock()
+	return h.ring.readers
+}
+
+// Dropped counts the streams that have been ended for being too slow.
+func (h *Hub) Dropped() uint64 { return h.dropped.Load() }
 
 // feed is the hub as the link sees it.
 type feed struct{ hub *Hub }

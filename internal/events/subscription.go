@@ -73,6 +73,7 @@ func (s *Subscription) Next(ctx context.Context) ([]*Message, error) {
 	case ctx.Err() != nil:
 		return nil, ctx.Err()
 	case s.position < r.first:
+		s.hub.dropped.Add(1)
 		return nil, ErrTooSlow
 	case s.position == r.next:
 		return nil, ErrClosed

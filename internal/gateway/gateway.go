@@ -15,6 +15,7 @@ import (
 	v1 "github.com/saltgate/saltgate/handlers/v1"
 	"github.com/saltgate/saltgate/internal/audit"
 	"github.com/saltgate/saltgate/internal/auth"
+	"github.com/saltgate/saltgate/internal/cluster"
 	"github.com/saltgate/saltgate/internal/config"
 	"github.com/saltgate/saltgate/internal/events"
 	"github.com/saltgate/saltgate/internal/files"
@@ -31,12 +32,13 @@ import (
 
 // Settings are what the operator sets. Their tags define each one's flag, variable and YAML key.
 type Settings struct {
-	LinkSettings   `embed:""`
-	ListenSettings `embed:""`
-	DataDir        string `placeholder:"DIR" help:"The folder for logins and the job index. Default: /var/lib/saltgate under the master's root_dir."`
-	AccessSettings `embed:""`
-	JobSettings    `embed:""`
-	EventSettings  `embed:""`
+	LinkSettings    `embed:""`
+	ListenSettings  `embed:""`
+	DataDir         string `placeholder:"DIR" help:"The folder for logins and the job index. Default: /var/lib/saltgate under the master's root_dir."`
+	ClusterSettings `embed:""`
+	AccessSettings  `embed:""`
+	JobSettings     `embed:""`
+	EventSettings   `embed:""`
 }
 
 // Gateway is the assembled server.
@@ -49,9 +51,11 @@ type Gateway struct {
 	masterSettings func() *value.Map
 	link           master.Link
 	hub            *events.Hub
-	pings          singleflight.Group
-	db             *store.DB
-	secret         store.Secret
+	// cluster is nil for one process.
+	cluster *cluster.Cluster
+	pings   singleflight.Group
+	db      *store.DB
+	secret  store.Secret
 
 	trail    *audit.Trail
 	auth     *auth.Service
@@ -70,6 +74,8 @@ type Gateway struct {
 	checks    []handlers.Check
 	// tasks start when all services are open, and run until the last request has ended.
 	tasks []func(context.Context)
+	// leaderTasks run while this replica leads, anew for each term. One process always leads.
+	leaderTasks []func(context.Context)
 	// closers run in reverse order, after the tasks have ended.
 	closers []func() error
 
@@ -84,7 +90,7 @@ func Open(ctx context.Context, settings Settings, log *slog.Logger) (*Gateway, e
 	g := &Gateway{settings: settings, log: log}
 	g.stopping, g.stop = context.WithCancel(context.WithoutCancel(ctx))
 	for _, open := range []func(context.Context) error{
-		g.openLink, g.openStore, g.openAudit, g.openAuth, g.openSSO, g.openJobs, g.openReturner, g.openRollouts,
+		g.openLink, g.openCluster, g.openStore, g.openAudit, g.openAuth, g.openSSO, g.openJobs, g.openReturner, g.openRollouts,
 		g.openFiles, g.openFleet, g.openTop, g.openEvents, g.openSaltAPI, g.openServer,
 	} {
 		if err := open(ctx); err != nil {

@@ -1,0 +1,84 @@
+// Package cluster is what replicas share through Redis: their presence, leases, messages and timers.
+// A nil *Cluster stands for one process, which leads at once and has nobody to tell. It depends only on api.
+package cluster
+
+import (
+	"context"
+	"crypto/rand"
+	"fmt"
+	"log/slog"
+	"sync"
+	"sync/atomic"
+
+	"github.com/redis/go-redis/v9"
+)
+
+const keyPrefix = "saltgate:"
+
+// Options say how Redis is reached. URL and Log are required.
+type Options struct {
+	// URL starts with redis:// or rediss://. With the parameter master_name it names Sentinels.
+	URL string
+	// CAFile holds the certificates to trust, in place of the system's.
+	CAFile string
+	Log    *slog.Logger
+	// Fit says whether this replica would make a good leader just now. One that is not gives way to one that is.
+	// If it is nil, the replica always is.
+	Fit func() bool
+}
+
+// Cluster is one replica's connection to the others. It is safe for concurrent use.
+type Cluster struct {
+	id     string
+	client *redis.Client
+	log    *slog.Logger
+	fit    func() bool
+	guard  guard
+	// leading holds the names of the leases that this replica has.
+	leading sync.Map
+	// steadySince is when this replica's presence was last found missing, as a time.Duration since started.
+	steadySince atomic.Int64
+}
+
+// Open connects, and fails if Redis does not answer. The replica is present from Run on.
+func Open(ctx context.Context, o Options) (*Cluster, error) {
+	client, err := newClient(o)
+	if err != nil {
+		return nil, err
+	}
+	c := &Cluster{id: rand.Text()[:16], client: client, log: o.Log, fit: o.Fit}
+	if c.fit == nil {
+		c.fit = func() bool { return true }
+	}
+	if err := client.Ping(ctx).Err(); err != nil {
+		_ = client.Close() // The first error is the one that tells.
+		return nil, fmt.Errorf("cannot use Redis: %w", err)
+	}
+	client.AddHook(&c.guard)
+	return c, nil
+}
+
+// Close ends the connections.
+func (c *Cluster) Close() error { return c.client.Close() }
+
+// ID names this run of this replica. It is empty for one process.
+func (c *Cluster) ID() string {
+	if c == nil {
+		return ""
+	}
+	return c.id
+}
+
+// Client gives Redis itself. It never sends a command twice, and each of its errors but redis.Nil
+// is an api.Unavailable that comes within Timeout.
+func (c *Cluster) Client() *redis.Client { return c.client }
+
+// Key gives the name in Redis of one of saltgate's keys.
+func (c *Cluster) Key(name string) string { return keyPrefix + name }
+
+// Ping fails if Redis does not answer.
+func (c *Cluster) Ping(ctx context.Context) error { return c.client.Ping(ctx).Err() }
+
+// Connections counts the connections made so far. Redis cannot restart or fail over without a new one, so while
+// the count stands, no answer comes from an older state than the one before it.
+func (c *Cluster) Connections() uint64 { return c.guard.dials.Load() }

@@ -1,0 +1,144 @@
+package cluster
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+)
+
+// A lease does not run out in Redis, which may lose it or bring back an older one at any time. Its holder changes it
+// every renewEvery, and stops work holdFor after the last change that succeeded. Another replica takes it once it
+// has itself seen no change for takeAfter, or at once if it was released.
+const (
+	holdFor   = 3 * time.Second
+	takeAfter = 4 * time.Second
+	lookEvery = 100 * time.Millisecond
+	// wishLife is how long a fit replica's wish for a lease is remembered.
+	wishLife = time.Second
+	nobody   = "-"
+)
+
+// swapScript changes a lease if it starts as expected, and tells whether a fit replica wishes for it. An absent lease reads "absent".
+var swapScript = redis.NewScript(`
+local found = redis.call('GET', KEYS[1]) or 'absent'
+if string.sub(found, 1, #ARGV[1]) ~= ARGV[1] then return -1 end
+redis.call('SET', KEYS[1], ARGV[2])
+return redis.call('EXISTS', KEYS[2])`)
+
+var lookScript = redis.NewScript(`
+if ARGV[1] == '1' then redis.call('SET', KEYS[2], '', 'PX', ARGV[2]) end
+return {redis.call('GET', KEYS[1]) or 'absent', redis.call('EXISTS', KEYS[2]) == 1 and 'wished' or ''}`)
+
+// lease is one replica's view of a lease, which reads "TERM HOLDER RENEWALS;".
+type lease struct {
+	*Cluster
+	name string
+	keys []string
+	// term is the highest that has been seen. Each new holder counts it up.
+	term uint64
+}
+
+// Lead runs work whenever this replica holds the named lease, until ctx ends. work's context ends before the lease
+// can pass to another, and work must then return quickly. When it has returned the lease is released.
+// For one process, Lead just runs work.
+func (c *Cluster) Lead(ctx context.Context, name string, work func(context.Context)) {
+	if c == nil {
+		work(ctx)
+		return
+	}
+	l := &lease{Cluster: c, name: name, keys: []string{c.Key("lease:" + name), c.Key("lease:" + name + ":wish")}}
+	for asked, ok := l.take(ctx); ok; asked, ok = l.take(ctx) {
+		c.leading.Store(name, nil)
+		c.log.Info("leading", "lease", name, "replica", c.id)
+		why := l.hold(ctx, asked, work)
+		c.leading.Delete(name)
+		c.log.Info("no longer leading", "lease", name, "because", why)
+		_, _, _ = l.swap(context.WithoutCancel(ctx), l.heldBy(c.id), l.heldBy(nobody)+"0;") // If this fails, the others wait for takeAfter.
+		sleep(ctx, 2*lookEvery)
+	}
+}
+
+// Leads says whether this replica holds the named lease. One process always does.
+func (c *Cluster) Leads(name string) bool {
+	if c == nil {
+		return true
+	}
+	_, held := c.leading.Load(name)
+	return held
+}
+
+func (l *lease) heldBy(holder string) string { return fmt.Sprintf("%d %s ", l.term, holder) }
+
+func (l *lease) swap(ctx context.Context, expected, next string) (done, wished bool, err error) {
+	answer, err := swapScript.Run(ctx, l.client, l.keys, expected, next).Int()
+	return err == nil && answer >= 0, answer > 0, err
+}
+
+// take waits for the lease, and tells when it asked for it.
+func (l *lease) take(ctx context.Context) (asked time.Time, ok bool) {
+	var last string
+	var lastChanged time.Time
+	for ; ctx.Err() == nil; sleep(ctx, lookEvery) {
+		fit := l.fit()
+		answer, err := lookScript.Run(ctx, l.client, l.keys, fit, wishLife.Milliseconds()).StringSlice()
+		if err != nil {
+			last = ""
+			continue
+		}
+		if answer[0] != last {
+			last, lastChanged = answer[0], time.Now()
+		}
+		if free := l.released(last) || time.Since(lastChanged) >= takeAfter; !free || (!fit && answer[1] != "") {
+			continue
+		}
+		l.term++
+		asked = time.Now()
+		if done, _, _ := l.swap(context.WithoutCancel(ctx), last, l.heldBy(l.id)+"0;"); done {
+			return asked, true
+		}
+		l.term--
+	}
+	return asked, false
+}
+
+// released says whether the last holder is known to have stopped, and notes the term.
+func (l *lease) released(found string) bool {
+	var term uint64
+	var holder string
+	_, _ = fmt.Sscan(found, &term, &holder) // An absent lease has neither.
+	l.term = max(l.term, term)
+	return term == l.term && (holder == nobody || holder == l.id)
+}
+
+// hold renews the lease until work has returned, and tells why it did.
+func (l *lease) hold(ctx context.Context, asked time.Time, work func(context.Context)) (why error) {
+	working, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	deadline := time.AfterFunc(holdFor-time.Since(asked), func() { stop(errors.New("the lease could not be renewed in time")) })
+	defer deadline.Stop()
+	returned := make(chan struct{})
+	go func() {
+		defer close(returned)
+		work(working)
+	}()
+	for renewals := 1; ; renewals++ {
+		select {
+		case <-returned:
+			return context.Cause(working)
+		case <-time.After(renewEvery):
+		}
+		asked = time.Now()
+		switch done, wished, err := l.swap(context.WithoutCancel(ctx), l.heldBy(l.id), fmt.Sprintf("%s%d;", l.heldBy(l.id), renewals)); {
+		case err != nil:
+		case !done:
+			stop(errors.New("the lease is no longer ours in Redis"))
+		case wished && !l.fit():
+			stop(errors.New("another replica is fitter"))
+		default:
+			deadline.Reset(holdFor - time.Since(asked))
+		}
+	}
+}
