@@ -6,9 +6,9 @@ export PATH := $(TOOLS)/bin:$(TOOLS)/python/bin:$(PATH)
 # The race detector needs cgo; the product does not. No result is cached, as Go cannot see that the end-to-end tests build the binary.
 GO_TEST = CGO_ENABLED=1 go test -race -count 1 -timeout 30m
 FUZZ_TIME ?= 30s
-GENERATED = openapi/openapi.json openapi/client
+GENERATED = openapi/openapi.json openapi/client web/src/api/schema.gen.ts web/dist
 
-.PHONY: help build generate check-generated test-tools test test-mongo test-salt bench fuzz lint need-salt
+.PHONY: help build ui generate check-generated test-tools test test-mongo test-salt bench fuzz lint need-salt
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-16s %s\n", $$1, $$2 }' Makefile
@@ -16,11 +16,16 @@ help: ## List the targets
 build: ## Build bin/saltgate
 	go build -trimpath -o bin/saltgate ./cmd/saltgate
 
-generate: ## Write the OpenAPI document and the Go client
-	go generate ./openapi
+ui: node_modules ## Build the web UI into web/dist, which the binary embeds
+	npx vite build web --logLevel warn
 
-check-generated: generate ## Fail if a generated file is stale
-	git diff --exit-code -- $(GENERATED)
+generate: node_modules ## Write the OpenAPI document, the Go client and the UI's types
+	go generate ./openapi
+	npx openapi-typescript openapi/openapi.json --default-non-nullable false -o web/src/api/schema.gen.ts >/dev/null
+
+check-generated: generate ui ## Fail if a generated file, or the UI's build, is stale
+	git diff --exit-code --stat -- $(GENERATED)
+	! git ls-files --others --exclude-standard -- $(GENERATED) | grep .
 
 node_modules: package-lock.json
 	npm ci --no-audit --no-fund
@@ -50,6 +55,7 @@ lint: node_modules ## Run the linters and type checkers
 	scripts/install-linters
 	golangci-lint run ./...
 	npx biome ci
+	npx tsc -p web
 	shellcheck .ci/run scripts/*
 	scripts/check-python-types
 	ruff check .

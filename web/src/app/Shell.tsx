@@ -1,0 +1,42 @@
+import "./shell.css";
+import { Menu } from "lucide-preact";
+import type { ComponentChildren } from "preact";
+import { useEffect, useRef, useState } from "preact/hooks";
+import { useLiveUpdates } from "../api/live";
+import { Button } from "../components/Button";
+import { Toasts } from "../components/Toasts";
+import { usePath } from "../lib/location";
+import { Banners } from "./Banners";
+import { Brand } from "./Brand";
+import { Sidebar } from "./Sidebar";
+
+export function Shell({ children }: { children: ComponentChildren }) {
+  const path = usePath();
+  const main = useRef<HTMLElement>(null);
+  const [menuOpen, setMenuOpen] = useState(false);
+  useLiveUpdates();
+
+  useEffect(() => {
+    setMenuOpen(false);
+    main.current?.scrollTo(0, 0);
+    if (!main.current?.contains(document.activeElement)) main.current?.focus();
+  }, [path]);
+
+  return (
+    <div class="shell" data-menu={menuOpen}>
+      <button type="button" class="button skip" onClick={() => main.current?.focus()}>
+        Skip to the page
+      </button>
+      <header class="topbar">
+        <Button icon={Menu} kind="quiet" title="Menu" aria-expanded={menuOpen} onClick={() => setMenuOpen(!menuOpen)} />
+        <Brand />
+      </header>
+      <Sidebar />
+      <main ref={main} tabIndex={-1}>
+        <Banners />
+        {children}
+      </main>
+      <Toasts />
+    </div>
+  );
+}

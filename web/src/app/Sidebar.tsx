@@ -1,0 +1,63 @@
+import { BookOpen, LogOut, Monitor, Moon, Sun } from "lucide-preact";
+import { Fragment } from "preact";
+import { Link } from "wouter-preact";
+import { liveState } from "../api/live";
+import { signOut, useMe } from "../api/session";
+import { Button } from "../components/Button";
+import { toastError } from "../components/Toasts";
+import { label } from "../lib/format";
+import { serverBase, usePath } from "../lib/location";
+import { Brand } from "./Brand";
+import { navigation } from "./pages";
+import { setTheme, type Theme, theme, themes } from "./theme";
+
+export function Sidebar() {
+  const me = useMe();
+  const live = liveState.useValue();
+  return (
+    <nav class="sidebar" aria-label="Main">
+      <div class="sidebar-head">
+        <Brand />
+        <span class="live" data-state={live} role="status">
+          {label(live)}
+        </span>
+      </div>
+      <PageLinks />
+      <a class="nav-link sidebar-end" href={`${serverBase}/docs`} target="_blank" rel="noopener">
+        <BookOpen size={16} />
+        API docs
+      </a>
+      <div class="account">
+        <span class="account-name">
+          <strong class="ellipsis">{me.user}</strong>
+          <small>{me.eauth}</small>
+        </span>
+        <ThemeSwitch />
+        <Button icon={LogOut} kind="quiet" title="Sign out" onClick={() => signOut().catch(toastError)} />
+      </div>
+    </nav>
+  );
+}
+
+function PageLinks() {
+  const top = `/${usePath().split("/")[1]}`;
+  const entries = navigation(useMe().can);
+  return entries.map(({ page, section, title, icon: Icon }, i) => (
+    <Fragment key={page.path}>
+      {section && section !== entries[i - 1]?.section && <div class="nav-section">{section}</div>}
+      <Link href={page.path} className="nav-link" aria-current={top === page.path ? "page" : undefined}>
+        <Icon size={16} />
+        {title}
+      </Link>
+    </Fragment>
+  ));
+}
+
+const themeIcons = { system: Monitor, light: Sun, dark: Moon };
+
+function ThemeSwitch() {
+  const current = theme.useValue();
+  const next = themes[(themes.indexOf(current) + 1) % themes.length] as Theme;
+  const title = `Theme: ${current}. Switch to ${next}`;
+  return <Button icon={themeIcons[current]} kind="quiet" title={title} onClick={() => setTheme(next)} />;
+}

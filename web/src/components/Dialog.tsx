@@ -1,0 +1,73 @@
+import { useMutation } from "@tanstack/preact-query";
+import { X } from "lucide-preact";
+import type { ComponentChildren } from "preact";
+import { useLayoutEffect, useRef } from "preact/hooks";
+import { Button } from "./Button";
+import { ErrorNotice } from "./States";
+
+interface DialogProps {
+  title: string;
+  onClose: () => void;
+  /** Replaces the usual heading and padding with those of this class. */
+  bare?: string;
+  children: ComponentChildren;
+}
+
+/** A modal dialog, open for as long as it is rendered. Focus goes to its child with `autofocus`, and back afterwards. */
+export function Dialog({ title, onClose, bare, children }: DialogProps) {
+  const ref = useRef<HTMLDialogElement>(null);
+  useLayoutEffect(() => {
+    const dialog = ref.current;
+    dialog?.showModal();
+    return () => dialog?.close();
+  }, []);
+  return (
+    <dialog
+      ref={ref}
+      class={bare ?? "dialog"}
+      aria-label={title}
+      onCancel={onClose}
+      onMouseDown={(event) => bare && event.target === ref.current && onClose()}
+    >
+      {!bare && (
+        <div class="dialog-head">
+          <h2>{title}</h2>
+          <Button icon={X} kind="quiet" title="Close" onClick={onClose} />
+        </div>
+      )}
+      {children}
+    </dialog>
+  );
+}
+
+interface ConfirmProps {
+  title: string;
+  /** The button's words, which name the action and its reach: "Run on 2,000 minions". */
+  confirm: string;
+  danger?: boolean;
+  /** Does it. The dialog closes if that succeeds, and else shows the error. */
+  action: () => Promise<unknown>;
+  onClose: () => void;
+  children: ComponentChildren;
+}
+
+/** Asks before an action. Focus starts on Cancel, so a stray Enter does nothing. */
+export function Confirm({ title, confirm, danger, action, onClose, children }: ConfirmProps) {
+  const run = useMutation({ mutationFn: action, onSuccess: onClose });
+  return (
+    <Dialog title={title} onClose={onClose}>
+      <div class="stack">
+        {children}
+        <ErrorNotice error={run.error} />
+        <div class="row end">
+          <Button autofocus onClick={onClose}>
+            Cancel
+          </Button>
+          <Button kind={danger ? "danger" : "primary"} busy={run.isPending} onClick={() => run.mutate()}>
+            {confirm}
+          </Button>
+        </div>
+      </div>
+    </Dialog>
+  );
+}

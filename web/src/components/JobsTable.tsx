@@ -1,0 +1,86 @@
+import type { ComponentChildren } from "preact";
+import type { Schemas } from "../api/client";
+import { clip, count, duration } from "../lib/format";
+import { useNow } from "../lib/hooks";
+import { inline, isCollection } from "../lib/json";
+import { jobPath } from "../lib/location";
+import { Badge, Status } from "./Badge";
+import { Meter } from "./Meter";
+import { type Column, Table } from "./Table";
+import { Time, Unknown } from "./Time";
+
+type Job = Schemas["Job"];
+
+/** A job's arguments on one line, as they would be typed. */
+export function argumentsOf({ arg, kwarg }: Pick<Job, "arg" | "kwarg">): string {
+  const positional = Array.isArray(arg) ? arg.map(inline) : [];
+  const named = isCollection(kwarg) ? Object.entries(kwarg).map(([name, value]) => `${name}=${inline(value)}`) : [];
+  return [...positional, ...named].join(" ");
+}
+
+/** A job's minions by outcome, in the order in which a bar shows them. */
+export const outcomesOf = ({ succeeded, failed, no_response, unknown, pending }: Schemas["JobCounts"]) => ({
+  succeeded,
+  failed,
+  no_response,
+  unknown,
+  pending,
+});
+
+/** A list's refetchInterval. Events tell of starts and ends, and the counts between them have to be asked for. */
+export const pollWhileRunning = (jobs: Job[] = []) => jobs.some((job) => job.status === "running") && 2000;
+
+/** How long a job took, or has been running. */
+export function Elapsed({ job }: { job: Job }) {
+  const running = job.status === "running";
+  const now = useNow(running ? 1000 : 3_600_000);
+  const end = running ? now : job.ended_at && Date.parse(job.ended_at);
+  return job.started_at && end ? duration(end - Date.parse(job.started_at)) : <Unknown />;
+}
+
+function Outcome({ counts }: Job) {
+  return (
+    <span class="outcome">
+      <Meter parts={outcomesOf(counts)} />
+      <span>
+        {count(counts.succeeded)}
+        <span class="muted">/{counts.expected === null ? "?" : count(counts.expected)}</span>
+      </span>
+    </span>
+  );
+}
+
+const Call = (job: Job) => (
+  <>
+    <span class="fun">{job.fun ?? job.jid}</span> {job.test && <Badge tone="change">dry run</Badge>}{" "}
+    <span class="muted mono">{clip(argumentsOf(job), 160)}</span>
+  </>
+);
+
+const Target = ({ kind, tgt }: Job) =>
+  kind === "local" ? <span class="mono">{tgt === null ? <Unknown /> : clip(tgt, 160)}</span> : <Badge>{kind}</Badge>;
+
+const columns = {
+  status: { title: "Status", width: 118, phoneWidth: 112, cell: (job) => <Status status={job.status} /> },
+  call: { title: "Function", link: true, cell: (job) => <Call {...job} /> },
+  target: { title: "Target", phoneWidth: 0, cell: (job) => <Target {...job} /> },
+  outcome: { title: "Succeeded", width: 170, phoneWidth: 0, cell: (job) => <Outcome {...job} /> },
+  user: { title: "User", width: 110, phoneWidth: 0, cell: (job) => job.user ?? <Unknown /> },
+  took: { title: "Took", width: 104, phoneWidth: 0, right: true, cell: (job) => <Elapsed job={job} /> },
+  started: { title: "Started", width: 104, phoneWidth: 96, right: true, cell: (job) => <Time at={job.started_at} /> },
+} satisfies Record<string, Column<Job>>;
+
+interface JobsTableProps {
+  label: string;
+  jobs: Job[];
+  without?: (keyof typeof columns)[];
+  more?: () => void;
+  empty: ComponentChildren;
+}
+
+export function JobsTable({ jobs, without = [], ...rest }: JobsTableProps) {
+  const shown = Object.entries(columns).flatMap(([name, column]) => (without.some((w) => w === name) ? [] : [column]));
+  return (
+    <Table<Job> {...rest} columns={shown} rows={jobs} rowKey={(job) => job.jid} href={(job) => jobPath(job.jid)} />
+  );
+}

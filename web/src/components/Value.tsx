@@ -1,0 +1,86 @@
+import { ChevronRight } from "lucide-preact";
+import { useMemo, useState } from "preact/hooks";
+import { clip, count, plural } from "../lib/format";
+import { inline, isCollection, isEmpty } from "../lib/json";
+import { Button } from "./Button";
+import { Text } from "./Text";
+
+/** How many entries of a list or map are added at a time. */
+const step = 100;
+/** About how many entries are open at first. Each level divides its share among its entries. */
+const firstBudget = 600;
+
+/** Any JSON value as a tree that folds, much as Salt prints it. Whatever its size, only a bounded part is rendered. */
+export const Value = ({ value }: { value: unknown }) => (
+  <div class="value">
+    <Node value={value} budget={firstBudget} />
+  </div>
+);
+
+function Node({ value, budget }: { value: unknown; budget: number }) {
+  if (isCollection(value) && !isEmpty(value)) return <Entries of={value} budget={budget} />;
+  if (typeof value !== "string" || value === "") return <span class="literal">{JSON.stringify(value ?? null)}</span>;
+  return isBlock(value) ? <Text text={value} /> : <span>{value}</span>;
+}
+
+const isBlock = (value: unknown) => typeof value === "string" && (value.length > 300 || value.includes("\n"));
+
+function Entries({ of, budget }: { of: object; budget: number }) {
+  const [limit, setLimit] = useState(step);
+  const keys = useMemo(() => (Array.isArray(of) ? undefined : Object.keys(of)), [of]);
+  const total = (keys ?? (of as unknown[])).length;
+  const shown = Math.min(total, limit);
+  const entries = Array.from({ length: shown }, (_, i) => {
+    const key = keys?.[i] ?? i;
+    const value = (of as Record<string, unknown>)[key];
+    return (
+      <Entry key={key} name={keys ? `${clip(String(key), 300)}:` : "-"} value={value} budget={budget / shown - 1} />
+    );
+  });
+  return (
+    <>
+      {entries}
+      {shown < total && (
+        <Button small onClick={() => setLimit(limit * 2)}>
+          Show more of {count(total)}
+        </Button>
+      )}
+    </>
+  );
+}
+
+function Entry({ name, value, budget }: { name: string; value: unknown; budget: number }) {
+  const [toggled, setToggled] = useState<boolean>();
+  const size = useMemo(() => sizeOf(value), [value]);
+  if (!size) {
+    return (
+      <div class="entry">
+        <span class="key">{name}</span> <Node value={value} budget={0} />
+      </div>
+    );
+  }
+  const open = toggled ?? Math.min(size, step) <= budget;
+  return (
+    <div class="entry">
+      <button type="button" class="fold" aria-expanded={open} onClick={() => setToggled(!open)}>
+        <ChevronRight size={12} class="chevron" />
+        <span class="key">{name}</span>
+        {!open && (
+          <span class="muted"> {isBlock(value) ? clip(inline(value), 60) : plural(size, "entry", "entries")}</span>
+        )}
+      </button>
+      {open && (
+        <div class="nested">
+          <Node value={value} budget={toggled ? firstBudget : budget} />
+        </div>
+      )}
+    </div>
+  );
+}
+
+/** What a value costs to show, in entries. It is 0 for one that fits on its key's line. */
+function sizeOf(value: unknown): number {
+  if (isBlock(value)) return Math.ceil((value as string).length / 500);
+  if (Array.isArray(value)) return value.length;
+  return isCollection(value) ? Object.keys(value).length : 0;
+}

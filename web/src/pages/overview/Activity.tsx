@@ -1,0 +1,67 @@
+import { keepPreviousData, useQuery } from "@tanstack/preact-query";
+import { Link } from "wouter-preact";
+import { api, body, type Schemas } from "../../api/client";
+import { Status } from "../../components/Badge";
+import { Card } from "../../components/Page";
+import { Async, Empty } from "../../components/States";
+import { count } from "../../lib/format";
+import { withParams } from "../../lib/location";
+import { Chart } from "./Chart";
+import type { Period } from "./period";
+
+function readStats({ interval, bucketMs, buckets }: Period, signal: AbortSignal) {
+  const since = new Date(Date.now() - (buckets - 1) * bucketMs).toISOString();
+  return body(api.GET("/stats/jobs", { params: { query: { interval, since } }, signal }));
+}
+
+/** Jobs over time, by outcome. */
+export function Activity({ period }: { period: Period }) {
+  const query = useQuery({
+    queryKey: ["jobs", "stats", period.name],
+    queryFn: ({ signal }) => readStats(period, signal),
+    placeholderData: keepPreviousData,
+    refetchInterval: 60_000,
+  });
+  return (
+    <Card class="activity" flush>
+      <Async query={query}>
+        {(stats) => (
+          <>
+            <Totals {...stats} />
+            {Object.values(stats.total).some(Boolean) ? (
+              <Chart buckets={stats.buckets} />
+            ) : (
+              <Empty title={`No jobs in the last ${period.title}`} />
+            )}
+          </>
+        )}
+      </Async>
+    </Card>
+  );
+}
+
+/** The period's sums, which are also the chart's legend. */
+function Totals({ total, buckets }: Schemas["JobStats"]) {
+  const since = buckets[0]?.start;
+  const statuses = [
+    "succeeded",
+    "failed",
+    "incomplete",
+    "running",
+    ...(total.unknown ? (["unknown"] as const) : []),
+  ] as const;
+  return (
+    <div class="totals">
+      <Link href={withParams("/jobs", { since })}>
+        <span class="muted">Jobs</span>
+        <strong>{count(Object.values(total).reduce((sum, n) => sum + n))}</strong>
+      </Link>
+      {statuses.map((status) => (
+        <Link key={status} href={withParams("/jobs", { status, since })}>
+          <Status status={status} />
+          <strong>{count(total[status])}</strong>
+        </Link>
+      ))}
+    </div>
+  );
+}

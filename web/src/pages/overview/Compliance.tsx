@@ -1,0 +1,51 @@
+import { useQuery } from "@tanstack/preact-query";
+import { Link } from "wouter-preact";
+import { api, body, type Schemas } from "../../api/client";
+import { Status } from "../../components/Badge";
+import { Meter } from "../../components/Meter";
+import { Card } from "../../components/Page";
+import { Async, Empty } from "../../components/States";
+import { count, plural } from "../../lib/format";
+
+const meanings = {
+  compliant: "Every state holds",
+  drifted: "A dry run found changes",
+  failed: "A state failed",
+  unknown: "No highstate is known",
+} as const;
+
+/** The fleet by each minion's last highstate. */
+export function Compliance() {
+  const query = useQuery({
+    queryKey: ["minions", "compliance"],
+    queryFn: ({ signal }) => body(api.GET("/stats/minions", { signal })),
+  });
+  return (
+    <Card title="Fleet compliance" actions={<Link href="/minions">All minions</Link>} flush>
+      <Async query={query}>
+        {(stats) => (stats.total ? <Breakdown {...stats} /> : <Empty title="No minions yet" />)}
+      </Async>
+    </Card>
+  );
+}
+
+function Breakdown({ total, compliance }: Schemas["MinionStats"]) {
+  return (
+    <>
+      <div class="card-body stack">
+        <p class="figure">
+          <strong>{Math.floor((100 * compliance.compliant) / total)}%</strong>
+          <span class="muted">of {plural(total, "minion")} are compliant</span>
+        </p>
+        <Meter parts={compliance} large />
+      </div>
+      {Object.entries(meanings).map(([status, meaning]) => (
+        <Link key={status} href={`/minions?compliance=${status}`} className="overview-row">
+          <Status status={status} />
+          <small class="ellipsis">{meaning}</small>
+          <strong>{count(compliance[status as keyof typeof meanings])}</strong>
+        </Link>
+      ))}
+    </>
+  );
+}

@@ -1,0 +1,34 @@
+import { useQuery } from "@tanstack/preact-query";
+import { KeyRound } from "lucide-preact";
+import { Link } from "wouter-preact";
+import { api, body } from "../../api/client";
+import { Card } from "../../components/Page";
+import { Async } from "../../components/States";
+
+const pendingKeys = "/keys?status=pending";
+
+export function KeysWaiting() {
+  const query = useQuery({
+    queryKey: ["keys", "waiting"],
+    queryFn: ({ signal }) => body(api.GET("/keys", { params: { query: { status: "pending", limit: 6 } }, signal })),
+  });
+  return (
+    <Card title="Keys waiting" actions={<Link href={pendingKeys}>Review</Link>} flush>
+      <Async query={query}>
+        {({ items, next_cursor }) => (
+          <>
+            {items.length === 0 && <p class="card-body muted">No key waits for a decision.</p>}
+            {items.map(({ id, fingerprint }) => (
+              <Link key={id} href={pendingKeys} className="overview-row waiting-key">
+                <KeyRound size={14} class="muted" />
+                <span class="ellipsis">{id}</span>
+                <span class="mono muted">{fingerprint && `${fingerprint.slice(0, 11)}…`}</span>
+              </Link>
+            ))}
+            {next_cursor && <p class="card-body muted">More are waiting.</p>}
+          </>
+        )}
+      </Async>
+    </Card>
+  );
+}
