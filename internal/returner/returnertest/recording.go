@@ -5,8 +5,9 @@ package returnertest
 import (
 	"encoding/base64"
 	"os"
+	"os/exec"
 	"path/filepath"
-	"runtime"
+	"sync"
 	"testing"
 
 	"github.com/saltgate/saltgate/integration/lab"
@@ -35,11 +36,18 @@ func Load(t testing.TB, name string) *Recording {
 	return &Recording{name, file.Map("settings"), file.Map("jids"), file.Map("runner"), file.Map("stored"), truth}
 }
 
+// moduleRoot asks the go command, as a source file's path is lost under -trimpath.
+var moduleRoot = sync.OnceValues(func() (string, error) {
+	goMod, err := exec.Command("go", "env", "GOMOD").Output()
+	return filepath.Dir(string(goMod)), err
+})
+
 // File reads one of the recorded files as Salt's data.
 func File(t testing.TB, name string) any {
 	t.Helper()
-	_, source, _, _ := runtime.Caller(0)
-	text, err := os.ReadFile(filepath.Join(filepath.Dir(source), "../../../testdata/returners", name+".json"))
+	root, err := moduleRoot()
+	lab.Check(t, err)
+	text, err := os.ReadFile(filepath.Join(root, "testdata/returners", name+".json"))
 	lab.Check(t, err)
 	parsed, err := value.ParseJSON(text)
 	lab.Check(t, err)
