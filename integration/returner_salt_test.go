@@ -136,7 +136,7 @@ func TestJobCachesOnSalt(t *testing.T) {
 		"redis":          {"verdict": 20, "expected": 25, "target": 23, "return": 1},
 		"pgjsonb":        {"verdict": 20, "expected": 25, "target": 22, "return": 2},
 		"ext_redis":      {"job": 4, "verdict": 3, "return": 1},
-		"multi_returner": {"target": 23},
+		"multi_returner": {"verdict": 17, "expected": 23, "target": 23},
 	} {
 		t.Run(name, func(t *testing.T) {
 			site := rt.Load(t, name).Start(t)

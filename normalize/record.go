@@ -95,6 +95,12 @@ func (l Load) Merge(other Load) Load {
 	return l
 }
 
+// KnowsTargeted reports whether Minions and Missing are all that the job was meant for. A store that kept Minions and
+// lost the target cannot say so: only the target tells of a listed id that had no key.
+func (l Load) KnowsTargeted() bool {
+	return l.Minions != nil && (l.Kind != api.KindLocal || l.Tgt != nil)
+}
+
 // Silence is the status of an expected minion that has no return, once the job is over.
 func (r Record) Silence() api.ReturnStatus {
 	if r.Lossy {
@@ -117,7 +123,7 @@ func (r Record) Counts() api.JobCounts {
 	silent, keyless := len(without(r.Load.Minions, answered)), len(without(r.Load.Missing, answered))
 	*tally[r.Silence()] += silent
 	counts.NoResponse += keyless
-	if r.Load.Minions != nil {
+	if r.Load.KnowsTargeted() {
 		counts.Expected = new(len(answered) + silent + keyless)
 	}
 	return counts

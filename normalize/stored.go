@@ -128,34 +128,6 @@ func withoutEnvelope(stored Load, kind api.JobKind, fun string) Record {
 	return Record{Load: load, Returns: []Return{{Minion: Master, Lost: true}}}
 }
 
-// deduceMinions fills in what follows from a target that names its minions. Those that the master did not
-// expect had no key. And if all of them answered, they are known to be all, even to a store that forgot it.
-func (r *Record) deduceMinions() {
-	named := r.Load.named()
-	switch {
-	case len(named) == 0:
-	case r.Load.Minions == nil && without(named, r.answered()) == nil:
-		r.Load.Minions = named
-	case r.Load.Minions != nil && r.Load.TgtType == "list":
-		r.Load.Missing = without(named, union(r.Load.Minions, r.answered()))
-	}
-}
-
-// named gives the ids in a list target, or in a glob without wildcards.
-func (l Load) named() []string {
-	text, isText := l.Tgt.(string)
-	switch {
-	case l.TgtType == "list" && isText:
-		return slices.DeleteFunc(union(strings.Split(text, ","), nil), func(id string) bool { return id == "" })
-	case l.TgtType == "list":
-		return union(value.Strings(l.Tgt), nil)
-	case l.TgtType == "glob" && text != "" && !strings.ContainsAny(text, "*?["):
-		return []string{text}
-	default:
-		return nil
-	}
-}
-
 // Merge completes a record with another store's record of the same job. Of two returns by one minion it
 // keeps the first, unless that is lost.
 func (r Record) Merge(other Record) Record {
@@ -175,5 +147,7 @@ func (r Record) Merge(other Record) Record {
 			r.Returns[i] = ret
 		}
 	}
+	// One store may have kept the target, and the other the minions.
+	r.deduceMinions()
 	return r
 }

@@ -24,7 +24,7 @@ func TestStoredShapes(t *testing.T) {
 		{"no load", "odbc", "", whole, `unknown ["it's"]  "it's"`},
 		{"a broken load", "custom", `"{\"fun"`, whole, `unknown ["it's"]  "it's"`},
 		{"doubled quotes", "cassandra_cql", "", `{"return": "it''s", "retcode": 1, "fun": "a.b", "fun_args": ["''"]}`, `failed ["'"]  "it's"`},
-		{"full_ret as text", "couchbase", `{"fun": "a.b", "Minions": ["web1"]}`, `{"return": "x", "full_ret": ` + quoted(whole) + `}`, `succeeded ["it's"]  "it's"`},
+		{"full_ret as text", "couchbase", `{"fun": "a.b", "Minions": ["web1"]}`, `{"return": "x", "full_ret": ` + quoted(whole) + `}`, `unknown ["it's"]  "it's"`},
 		{"placeholders", "couchdb", `{"Function": "unknown-function", "Arguments": [], "Target": "unknown-target", "Target-type": "list", "User": "root"}`, whole, `unknown ["it's"]  "it's"`},
 		{"a pattern that looks like a list", "postgres_local_cache", `{"fun": "a.b", "arg": "[]", "tgt": "[1]", "tgt_type": "pcre"}`, `{"return": "3007.8", "retcode": 0}`, `unknown [] pcre "3007.8"`},
 		{"a minion that imitates a runner", "custom", load, `{"return": {"fun": "runner.a.b", "jid": "` + jid + `"}}`, `unknown ["it's"] glob {"fun":"runner.a.b","jid":"` + jid + `"}`},
@@ -37,6 +37,27 @@ func TestStoredShapes(t *testing.T) {
 				t.Errorf("got %s by %q, want %s", got, record.Load.User, c.want)
 			}
 		})
+	}
+}
+
+func TestListedIDWithoutAKeyIsNoSuccess(t *testing.T) {
+	stored := func(returner, load string) normalize.Record {
+		returns := value.NewMap("web1", value.NewMap("return", true, "retcode", int64(0), "success", true))
+		record, _, _ := normalize.CacheOf(returner).Record(normalize.Stored{JID: jid, Loads: []any{parse(t, load)}, Returns: returns})
+		return record
+	}
+	overwritten := stored("local_cache", `{"cmd": "_return", "fun": "test.ping", "Minions": ["web1"]}`)
+	if job, _ := rt.Describe(overwritten); job.Status != "unknown" || job.Counts.Expected != nil {
+		t.Errorf("without a target the job is %s, with %+v", job.Status, job.Counts)
+	}
+	for _, c := range []struct{ tgt, tgtType, want string }{
+		{"web1,gone", "list", "incomplete"}, {"L@web1,gone", "compound", "incomplete"}, {"web* or L@gone", "compound", "incomplete"},
+		{"web1", "list", "succeeded"}, {"web* and not L@gone", "compound", "succeeded"}, {"L@web1,db1 and G@role:web", "compound", "succeeded"},
+	} {
+		kept := stored("mysql", fmt.Sprintf(`{"fun": "test.ping", "tgt": %q, "tgt_type": %q}`, c.tgt, c.tgtType))
+		if job, _ := rt.Describe(overwritten.Merge(kept)); string(job.Status) != c.want {
+			t.Errorf("%s is %s, want %s", c.tgt, job.Status, c.want)
+		}
 	}
 }
 

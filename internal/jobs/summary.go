@@ -78,7 +78,7 @@ func unpackSummary(row index.Row) (s summary, err error) {
 func (s *summary) counts() api.JobCounts {
 	t := s.Tally
 	c := api.JobCounts{Pending: t.Pending, Succeeded: t.Succeeded, Failed: t.Failed, NoResponse: t.NoResponse, Unknown: t.Unknown}
-	if s.Load.Minions != nil {
+	if s.Load.KnowsTargeted() {
 		c.Expected = new(t.Pending + t.Succeeded + t.Failed + t.NoResponse + t.Unknown)
 	}
 	return c

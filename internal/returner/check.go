@@ -95,7 +95,7 @@ func provisions(records []normalize.Record) []Provision {
 	}
 	return []Provision{
 		provision("a verdict", jobs, func(r normalize.Record) bool { return normalize.JobStatus(r.Counts()) != api.JobUnknown }),
-		provision("who was targeted", jobs, func(r normalize.Record) bool { return r.Load.Minions != nil }),
+		provision("who was targeted", jobs, func(r normalize.Record) bool { return r.Load.KnowsTargeted() }),
 		provision("the target", jobs, func(r normalize.Record) bool { return r.Load.Tgt != nil }),
 		provision("the arguments", jobs, func(r normalize.Record) bool { return r.Load.Arg != nil }),
 		provision("a return's retcode", returns, func(r normalize.Return) bool { return r.Retcode != nil }),
@@ -113,12 +113,14 @@ func losses(m *config.Master, sources []source, listing Listing) (notes []string
 		return !slices.ContainsFunc(sources, func(s source) bool { return !is(cacheOf(m, s.name)) })
 	}
 	external := m.Opts.Text("ext_job_cache") != ""
+	// Under multi_returner even local_cache has its loads replaced.
+	targetLost := !external && Configured(m).Overwrites && all(func(c normalize.Cache) bool { return c.Overwrites || c.KeepsMinions })
 	note(!value.Truthy(m.Opts.Get("job_cache")) && !external, "Every return, because job_cache is off.")
 	note(external, "Runner and wheel jobs, which Salt does not store under ext_job_cache.")
 	note(!external && !value.Truthy(m.Opts.Get("runner_returns")), "Some runner jobs, because runner_returns is off.")
-	note(all(func(c normalize.Cache) bool { return !c.Custom && !c.KeepsMinions }),
+	note(all(func(c normalize.Cache) bool { return !c.Custom && !c.KeepsMinions }) || targetLost,
 		"Who was targeted. A job without a failure is unknown, unless its target names its minions and all answered.")
-	note(!external && Configured(m).Overwrites, "The target, because each return replaces the job's load.")
+	note(targetLost, "The target, because each return replaces the job's load.")
 	note(all(func(c normalize.Cache) bool { return c.Lossy }), "Some returns. A minion without one is unknown, not silent.")
 	note(listing.Partial, "Jobs that it may hold and did not list.")
 	for _, s := range sources {

@@ -103,16 +103,10 @@ func (c comparison) job(job api.Job) {
 	default:
 		c.same("user", job.User, user, "")
 	}
-	expected, status := max(1, len(c.truth.List("expected"))), Status(c.step)
-	// Only the target tells of a listed id without a key. The verdict is otherwise on those that had one.
-	if missing := len(c.truth.List("missing")); missing > 0 && job.Tgt == nil {
-		status = api.JobSucceeded
-	} else {
-		expected += missing
-	}
+	expected := max(1, len(c.truth.List("expected"))) + len(c.truth.List("missing"))
 	c.same("expected", job.Counts.Expected, expected, LostExpected)
 	if c.lost[LostVerdict] = job.Status == api.JobUnknown; !c.lost[LostVerdict] {
-		c.same("status", string(job.Status), string(status), "")
+		c.same("status", string(job.Status), string(Status(c.step)), "")
 	}
 }
 
