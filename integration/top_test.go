@@ -10,6 +10,7 @@ import (
 
 	"github.com/saltgate/saltgate/api"
 	"github.com/saltgate/saltgate/integration/lab"
+	"github.com/saltgate/saltgate/normalize"
 	"github.com/saltgate/saltgate/openapi/client"
 )
 
@@ -157,7 +158,30 @@ func testTopTemplates(t *testing.T, l *lab.Lab) {
 		}
 		minionTop(t, admin, "web1", client.GetMinionTopParams{}, "base:hidden.gold by grain role:web")
 	}
+	checkRenderingIsMasked(t, l)
+	lab.Check(t, l.WriteFile("srv/salt/top.sls", "base:\n  '*': ['{{ no }}']"))
+	if top := minionTop(t, admin, "web1", client.GetMinionTopParams{}); top.Error == nil ||
+		!strings.Contains(top.Error.Message, "Jinja variable 'no' is undefined; line 2") || strings.Contains(top.Error.Message, "slsutil") {
+		t.Errorf("got the error %+v", top.Error)
+	}
 	wantProblem(t, l.Login(t, "webops").Do(http.MethodGet, "/api/v1/minions/web1/top", ""), api.Forbidden, "pillar.items")
 	lab.Check(t, l.StopMinion("web1"))
 	wantProblem(t, admin.Do(http.MethodGet, "/api/v1/minions/web1/top", ""), api.Unavailable, "did not answer")
+}
+
+// checkRenderingIsMasked looks the rendering up in the ways that give a result without the job's arguments.
+func checkRenderingIsMasked(t *testing.T, l *lab.Lab) {
+	jobs, err := l.Login(t, "admin").ListJobsWithResponse(t.Context(), &client.ListJobsParams{Fun: new("slsutil.renderer"), Housekeeping: new(true)})
+	lab.Check(t, err)
+	viewer, jid := l.Login(t, "viewer"), jobs.JSON200.Items[0].JID
+	lookUp := func(more string) []byte {
+		low := fmt.Sprintf(`{"client": "runner", "fun": "jobs.lookup_jid", "jid": %q%s}`, jid, more)
+		return viewer.Do(http.MethodPost, "/", low, "X-Auth-Token: "+viewer.Token).Body
+	}
+	job := viewer.Do(http.MethodPost, "/api/v1/jobs", `{"kind": "runner", "fun": "jobs.lookup_jid", "arg": ["`+jid+`"], "wait": true}`)
+	for _, answer := range [][]byte{lookUp(""), lookUp(`, "ext_source": "local_cache"`), job.Body} {
+		if text := string(answer); !strings.Contains(text, normalize.Mask) || strings.Contains(text, "hidden.gold") {
+			t.Errorf("a lookup gave %s", text)
+		}
+	}
 }

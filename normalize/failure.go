@@ -112,6 +112,13 @@ func unavailable(text string) bool {
 
 // exceptionLine gives what follows the last frame of a traceback.
 func exceptionLine(text string) string {
+	// The message of a render error may quote further tracebacks, and the first such error is the cause.
+	const renderError = "salt.exceptions.SaltRenderError: "
+	if _, cause, found := strings.Cut(text, "\n"+renderError); found {
+		cause, _, _ = strings.Cut(cause, "\n\nDuring handling of")
+		cause, _, _ = strings.Cut(cause, "\n"+tracebackHeading)
+		return renderError + cause
+	}
 	start := strings.LastIndex(text, tracebackHeading)
 	if start < 0 {
 		return text

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/saltgate/saltgate/api"
+	"github.com/saltgate/saltgate/normalize/saltarg"
 	"github.com/saltgate/saltgate/normalize/value"
 )
 
@@ -90,12 +91,12 @@ func (l Load) Arguments() ([]any, *value.Map) {
 	unmarked := l.Kind != api.KindLocal || l.Schedule != ""
 	for i, item := range l.Arg {
 		m, isMap := item.(*value.Map)
-		if keywords := isMap && (value.Truthy(m.Get("__kwarg__")) || unmarked && i == len(l.Arg)-1); !keywords {
+		if keywords := isMap && (value.Truthy(m.Get(saltarg.Marker)) || unmarked && i == len(l.Arg)-1); !keywords {
 			arg = append(arg, item)
 			continue
 		}
 		for key, v := range m.All() {
-			if key != "__kwarg__" {
+			if key != saltarg.Marker {
 				kwarg.Set(key, v)
 			}
 		}
@@ -112,7 +113,8 @@ func (l Load) argument(name string, position int) any {
 	}
 	var positional []any
 	for _, item := range arg {
-		key, text, named := cutKeyword(item)
+		whole, _ := item.(string)
+		key, text, named := saltarg.Keyword(whole)
 		if !named {
 			positional = append(positional, item)
 		} else if key == name {
@@ -123,14 +125,6 @@ func (l Load) argument(name string, position int) any {
 		return positional[position]
 	}
 	return nil
-}
-
-// cutKeyword splits an argument that a minion takes as a keyword, such as "test=True".
-func cutKeyword(item any) (name, text string, ok bool) {
-	whole, _ := item.(string)
-	name, text, ok = strings.Cut(whole, "=")
-	foreign := func(r rune) bool { return r != '.' && foreignToJID(r) }
-	return name, text, ok && name != "" && !strings.ContainsFunc(name, foreign) && !strings.HasPrefix(text, "=")
 }
 
 // flag reports whether a keyword argument is on, as a value or as the YAML text of one.

@@ -152,14 +152,6 @@ func secretField(m *value.Map, name string, v any) bool {
 	return maskable(v) && (secretName(name) || name == "key" && m.Has("cmd") && m.Has("fun"))
 }
 
-// privateResult reports whether a call's whole result is a secret. The master's configuration holds them under too many names.
-func privateResult(fun string, arg []any) bool {
-	return fun == "wheel.config.values" || slices.ContainsFunc(arg, func(item any) bool {
-		kwarg, _ := item.(*value.Map)
-		return kwarg.Has(PrivateMark)
-	})
-}
-
 // maskable reports whether a value could be a secret. "x" is the placeholder of /etc/passwd.
 func maskable(v any) bool {
 	switch v := v.(type) {
@@ -187,6 +179,9 @@ func secretName(name string) bool {
 
 // maskResult also searches Salt's own error texts, which quote a failed command with its whole environment.
 func maskResult(text string) string {
+	if privateText(text) {
+		return Mask
+	}
 	if strings.HasPrefix(text, "ERROR") || strings.HasPrefix(text, "Unable to run command") || strings.HasPrefix(text, masterException) {
 		return maskNamedText(text)
 	}

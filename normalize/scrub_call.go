@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/saltgate/saltgate/normalize/saltarg"
 	"github.com/saltgate/saltgate/normalize/value"
 )
 
@@ -59,7 +60,9 @@ func secretArgument(m *value.Map, name string, v any) bool {
 // maskNamedText masks "password=..." and "token: ..." in a command line, and in YAML or JSON text.
 func maskNamedText(text string) string {
 	text = maskCredentials(text)
-	if name, secret, ok := cutKeyword(text); ok && secretName(name) && !notSecret(secret) {
+	// A secret of several lines is no keyword to Salt, and still a secret.
+	firstLine, _, several := strings.Cut(text, "\n")
+	if name, secret, ok := saltarg.Keyword(firstLine); ok && secretName(name) && (several || !notSecret(secret)) {
 		return name + "=" + Mask
 	}
 	var out strings.Builder

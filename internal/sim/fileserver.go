@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/saltgate/saltgate/normalize"
 	"github.com/saltgate/saltgate/normalize/value"
 )
 
@@ -72,17 +73,26 @@ var fileModule = module{
 	"cp.list_master": {"saltenv=None, prefix=''", "Lists the files on the master.", func(e *execution, a arguments) (any, error) {
 		return value.FromStrings(e.master.fileRoots().list(a.saltenv(), strings.Trim(a.str("prefix"), "/"), false)), nil
 	}},
-	"slsutil.renderer": {"path, default_renderer=jinja|yaml, **kwargs", "Renders a salt:// file as an SLS.", func(e *execution, a arguments) (any, error) {
-		path := strings.TrimPrefix(strings.TrimPrefix(a.str("path"), "salt://"), "|")
-		text, ok := e.master.fileRoots().read(arguments{Map: a.keywords}.saltenv(), path)
-		if !ok {
-			return value.NewMap(), nil
+	"slsutil.renderer": {"path=None, string=None, default_renderer=jinja|yaml, **kwargs", "Renders a salt:// file as an SLS.", func(e *execution, a arguments) (any, error) {
+		more := arguments{Map: a.keywords}
+		// Of templates that call a function, only the one that wraps this one is modelled.
+		if a.str("string") == normalize.PrivateRendering {
+			rendered, err := e.renderFile(more.str("file"), more.saltenv(), more.str("pipe"))
+			return normalize.PrivatePrefix + string(value.SpacedJSON(rendered)), err
 		}
-		if a.str("default_renderer") == "jinja" && !strings.HasPrefix(text, "#!") {
-			return substitute(text, e.minion.facts())
-		}
-		return render(text, e.minion.facts())
+		return e.renderFile(a.str("path"), more.saltenv(), a.str("default_renderer"))
 	}},
+}
+
+func (e *execution) renderFile(url, saltenv, renderers string) (any, error) {
+	text, ok := e.master.fileRoots().read(saltenv, strings.TrimPrefix(strings.TrimPrefix(url, "salt://"), "|"))
+	if !ok {
+		return value.NewMap(), nil
+	}
+	if renderers == "jinja" && !strings.HasPrefix(text, "#!") {
+		return substitute(text, e.minion.facts())
+	}
+	return render(text, e.minion.facts())
 }
 
 func (a arguments) saltenv() string {

@@ -75,21 +75,32 @@ func (r *reading) renderOn(minion string, file top.File, text []byte) (any, erro
 	if onlyJinja {
 		renderers = renderers[:1]
 	}
-	rendered, err := r.Reader.ReadMinion(r.ctx, minion, master.Call{Fun: "slsutil.renderer", Kwarg: value.NewMap(
-		"path", "salt://"+file.Path, "saltenv", file.Saltenv, "default_renderer", strings.Join(renderers, "|"), normalize.PrivateMark, true)})
-	switch {
-	case errors.Is(err, api.MasterError) && strings.Contains(err.Error(), "SaltRenderError"):
-		_, cause, _ := strings.Cut(err.Error(), "SaltRenderError")
-		return nil, &top.Error{Failure: top.Unrenderable, File: file, Message: strings.TrimLeft(cause, ": ")}
-	case errors.Is(err, api.Unavailable):
-		return nil, api.Unavailable.Errorf("%s is a template, and the minion %s did not answer when asked to render it", file, minion)
-	case err != nil:
-		return nil, err
-	case rendered == "VALUE_TRIMMED":
+	answer, err := r.Reader.ReadMinion(r.ctx, minion, master.Call{Fun: "slsutil.renderer", Kwarg: value.NewMap(
+		"string", normalize.PrivateRendering, "default_renderer", "jinja", normalize.PrivateMark, true,
+		"file", "salt://"+file.Path, "saltenv", file.Saltenv, "pipe", strings.Join(renderers, "|"))})
+	if err != nil {
+		return nil, renderFailure(err, minion, file)
+	}
+	if normalize.Trimmed(answer) {
 		return nil, api.TooLarge.Errorf("%s renders to more than Salt's max_event_size", file)
+	}
+	rendered, err := value.ParsePythonJSON([]byte(strings.TrimPrefix(value.Str(answer), normalize.PrivatePrefix)))
+	if err != nil {
+		return nil, api.MasterError.Errorf("the minion %s did not render %s as it was asked to", minion, file)
 	}
 	if yaml, ok := rendered.(string); ok && onlyJinja {
 		return top.ParseYAML(file, []byte(yaml))
 	}
 	return rendered, nil
+}
+
+func renderFailure(err error, minion string, file top.File) error {
+	_, cause, inTemplate := strings.Cut(err.Error(), "SaltRenderError")
+	switch {
+	case errors.Is(err, api.MasterError) && inTemplate:
+		return &top.Error{Failure: top.Unrenderable, File: file, Message: strings.TrimLeft(cause, ": ")}
+	case errors.Is(err, api.Unavailable):
+		return api.Unavailable.Errorf("%s is a template, and the minion %s did not answer when asked to render it", file, minion)
+	}
+	return err
 }

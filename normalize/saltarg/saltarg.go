@@ -18,6 +18,9 @@ var keyword = regexp.MustCompile(`^([\pL_][\pL\pN_.-]*)=([^=\n].*)?\n?$`)
 
 // Keyword splits "name=text". The text is not parsed.
 func Keyword(arg string) (name, text string, ok bool) {
+	if !strings.Contains(arg, "=") {
+		return "", "", false
+	}
 	found := keyword.FindStringSubmatch(arg)
 	if found == nil {
 		return "", "", false
