@@ -54,6 +54,8 @@ export function usePages<P extends ListPage>(
     getNextPageParam: (page) => page.next_cursor,
     placeholderData: keepPreviousData,
     enabled,
+    // Comparing thousands of rows with their last copies costs more than rendering the few in view.
+    structuralSharing: false,
     refetchInterval: (query) => poll?.(query.state.data?.pages[0]?.items ?? []),
   });
   const items = useMemo(() => query.data?.pages.flatMap((page): P["items"] => page.items) ?? [], [query.data]);

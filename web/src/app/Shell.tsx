@@ -1,13 +1,17 @@
 import "./shell.css";
-import { Menu } from "lucide-preact";
+import { Menu, Search } from "lucide-preact";
 import type { ComponentChildren } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
 import { useLiveUpdates } from "../api/live";
+import { useMe } from "../api/session";
 import { Button } from "../components/Button";
 import { Toasts } from "../components/Toasts";
 import { usePath } from "../lib/location";
 import { Banners } from "./Banners";
 import { Brand } from "./Brand";
+import { overlay, useShortcuts } from "./keyboard";
+import { Palette } from "./Palette";
+import { Shortcuts } from "./Shortcuts";
 import { Sidebar } from "./Sidebar";
 
 export function Shell({ children }: { children: ComponentChildren }) {
@@ -15,6 +19,7 @@ export function Shell({ children }: { children: ComponentChildren }) {
   const main = useRef<HTMLElement>(null);
   const [menuOpen, setMenuOpen] = useState(false);
   useLiveUpdates();
+  useShortcuts(useMe().can);
 
   useEffect(() => {
     setMenuOpen(false);
@@ -30,13 +35,23 @@ export function Shell({ children }: { children: ComponentChildren }) {
       <header class="topbar">
         <Button icon={Menu} kind="quiet" title="Menu" aria-expanded={menuOpen} onClick={() => setMenuOpen(!menuOpen)} />
         <Brand />
+        <span class="end">
+          <Button icon={Search} kind="quiet" title="Search" onClick={() => overlay.set("palette")} />
+        </span>
       </header>
       <Sidebar />
       <main ref={main} tabIndex={-1}>
         <Banners />
         {children}
       </main>
+      <Overlay />
       <Toasts />
     </div>
   );
+}
+
+function Overlay() {
+  const open = overlay.useValue();
+  const close = () => overlay.set(null);
+  return open && (open === "palette" ? <Palette onClose={close} /> : <Shortcuts onClose={close} />);
 }

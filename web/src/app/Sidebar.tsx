@@ -1,4 +1,4 @@
-import { BookOpen, LogOut, Monitor, Moon, Sun } from "lucide-preact";
+import { BookOpen, Keyboard, LogOut, Monitor, Moon, Search, Sun } from "lucide-preact";
 import { Fragment } from "preact";
 import { Link } from "wouter-preact";
 import { liveState } from "../api/live";
@@ -8,6 +8,7 @@ import { toastError } from "../components/Toasts";
 import { label } from "../lib/format";
 import { serverBase, usePath } from "../lib/location";
 import { Brand } from "./Brand";
+import { modifier, overlay } from "./keyboard";
 import { navigation } from "./pages";
 import { setTheme, type Theme, theme, themes } from "./theme";
 
@@ -22,11 +23,19 @@ export function Sidebar() {
           {label(live)}
         </span>
       </div>
+      <button type="button" class="nav-link search-button desktop" onClick={() => overlay.set("palette")}>
+        <Search size={15} />
+        Search<kbd>{modifier} K</kbd>
+      </button>
       <PageLinks />
       <a class="nav-link sidebar-end" href={`${serverBase}/docs`} target="_blank" rel="noopener">
         <BookOpen size={16} />
         API docs
       </a>
+      <button type="button" class="nav-link desktop" onClick={() => overlay.set("shortcuts")}>
+        <Keyboard size={16} />
+        Shortcuts<kbd>?</kbd>
+      </button>
       <div class="account">
         <span class="account-name">
           <strong class="ellipsis">{me.user}</strong>

@@ -38,7 +38,7 @@ export function Elapsed({ job }: { job: Job }) {
   return job.started_at && end ? duration(end - Date.parse(job.started_at)) : <Unknown />;
 }
 
-function Outcome({ counts }: Job) {
+export function Outcome({ counts }: Job) {
   return (
     <span class="outcome">
       <Meter parts={outcomesOf(counts)} />
@@ -50,14 +50,14 @@ function Outcome({ counts }: Job) {
   );
 }
 
-const Call = (job: Job) => (
+export const Call = (job: Job) => (
   <>
     <span class="fun">{job.fun ?? job.jid}</span> {job.test && <Badge tone="change">dry run</Badge>}{" "}
     <span class="muted mono">{clip(argumentsOf(job), 160)}</span>
   </>
 );
 
-const Target = ({ kind, tgt }: Job) =>
+export const Target = ({ kind, tgt }: Job) =>
   kind === "local" ? <span class="mono">{tgt === null ? <Unknown /> : clip(tgt, 160)}</span> : <Badge>{kind}</Badge>;
 
 const columns = {

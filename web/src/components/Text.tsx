@@ -50,7 +50,7 @@ export function Text({ text, fileName = "output.txt" }: { text: string; fileName
             Show more
           </Button>
           <Button small icon={Download} onClick={() => download(fileName, text)}>
-            Download all
+            Download
           </Button>
         </div>
       )}

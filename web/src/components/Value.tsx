@@ -11,9 +11,9 @@ const step = 100;
 const firstBudget = 600;
 
 /** Any JSON value as a tree that folds, much as Salt prints it. Whatever its size, only a bounded part is rendered. */
-export const Value = ({ value }: { value: unknown }) => (
+export const Value = ({ value, folded }: { value: unknown; folded?: boolean }) => (
   <div class="value">
-    <Node value={value} budget={firstBudget} />
+    <Node value={value} budget={folded ? 0 : firstBudget} />
   </div>
 );
 

@@ -1,0 +1,40 @@
+import "./answer.css";
+import type { Schemas } from "../api/client";
+import { clip, label } from "../lib/format";
+import { StateRun } from "./StateRun";
+import { Notice } from "./States";
+import { Value } from "./Value";
+
+/** What it means that there is no answer to show. */
+export const absences: Partial<Record<Schemas["ReturnStatus"], string>> = {
+  pending: "No answer yet.",
+  no_response: "Neither answered nor said that it was working. The job may still have run there.",
+};
+
+/** One return: why it failed, and its state run or its value. */
+export function Answer({ of }: { of: Schemas["Return"] }) {
+  const { status, error, retcode, value, states, truncated } = of;
+  const absence = absences[status];
+  if (absence) return <p class="muted">{error?.message ?? absence}</p>;
+  return (
+    <div class="stack">
+      {error && !states?.length && (
+        <div class="notice" data-tone="bad">
+          <div>
+            <strong>{error.kind === "retcode" && retcode ? `Retcode ${retcode}` : label(error.kind)}</strong>{" "}
+            {error.message !== value && clip(error.message, 600)}
+          </div>
+        </div>
+      )}
+      {status === "unknown" && <Notice tone="warn">The job cache does not say whether this succeeded.</Notice>}
+      {truncated && <Notice tone="warn">Salt cut a part of this answer, and no whole copy was found.</Notice>}
+      {states?.length ? (
+        <StateRun states={states} />
+      ) : (
+        <div class="answer-value">
+          <Value value={value} />
+        </div>
+      )}
+    </div>
+  );
+}
