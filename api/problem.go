@@ -93,6 +93,8 @@ type Problem struct {
 	Code   Code `json:"code"`
 	// Detail names the cause, for people.
 	Detail string `json:"detail" example:"no minion matches the glob target \"wbe*\""`
+	// RequestID finds the request in saltgate's log. Every answer also has it in the header X-Request-Id.
+	RequestID string `json:"request_id" example:"9f2c41d07b3ae855"`
 	// Position is where a target goes wrong, in characters from 0.
 	Position *int `json:"position,omitempty"`
 	// Fix is the target that was probably meant.

@@ -13,6 +13,7 @@ import (
 	"github.com/saltgate/saltgate/api"
 	v1 "github.com/saltgate/saltgate/handlers/v1"
 	"github.com/saltgate/saltgate/internal/audit"
+	"github.com/saltgate/saltgate/internal/exchange"
 )
 
 // schemeHeaders are those from which Echo reads whether the client used HTTPS.
@@ -21,12 +22,10 @@ var schemeHeaders = []string{echo.HeaderXForwardedProto, echo.HeaderXForwardedPr
 // believeProxies puts the client's address in RemoteAddr. Forwarded headers count only from a trusted proxy,
 // and the client is the nearest hop that is not one.
 func believeProxies(proxies []netip.Prefix, r *http.Request) {
-	trusted := func(hop netip.Addr) bool {
-		return slices.ContainsFunc(proxies, func(p netip.Prefix) bool { return p.Contains(hop.Unmap()) })
-	}
 	peer, _ := netip.ParseAddrPort(r.RemoteAddr)
 	client := peer.Addr()
-	if !trusted(client) {
+	if !within(proxies, client) {
+		r.Header.Del(exchange.Header)
 		for _, name := range schemeHeaders {
 			r.Header.Del(name)
 		}
@@ -34,12 +33,16 @@ func believeProxies(proxies []netip.Prefix, r *http.Request) {
 	}
 	for _, text := range slices.Backward(strings.Split(strings.Join(r.Header.Values(echo.HeaderXForwardedFor), ","), ",")) {
 		hop, ok := parseHop(strings.TrimSpace(text))
-		if !ok || !trusted(client) {
+		if !ok || !within(proxies, client) {
 			break
 		}
 		client = hop
 	}
 	r.RemoteAddr = netip.AddrPortFrom(client.Unmap(), peer.Port()).String()
+}
+
+func within(networks []netip.Prefix, address netip.Addr) bool {
+	return slices.ContainsFunc(networks, func(p netip.Prefix) bool { return p.Contains(address.Unmap()) })
 }
 
 // parseHop reads an address with or without a port, as proxies differ.
@@ -59,14 +62,16 @@ func clientAddress(r *http.Request) string {
 // refusalCodes are the statuses that the audit trail counts as a refusal.
 var refusalCodes = map[int]api.Code{http.StatusUnauthorized: api.Unauthenticated, http.StatusForbidden: api.Forbidden}
 
-// refusalRecorder records a refusal by either dialect before the client hears of it.
-type refusalRecorder struct {
+// recorder keeps the status, and records a refusal by either dialect before the client hears of it.
+type recorder struct {
 	http.ResponseWriter
 	request *http.Request
 	trail   *audit.Trail
+	status  int
 }
 
-func (w refusalRecorder) WriteHeader(status int) {
+func (w *recorder) WriteHeader(status int) {
+	w.status = status
 	if code, refused := refusalCodes[status]; refused {
 		w.trail.RecordRefusal(w.request.Context(), routeOf(w.request), code)
 	}
@@ -83,7 +88,7 @@ func closeGently(w http.ResponseWriter) {
 }
 
 // Unwrap lets streams and websockets reach the connection.
-func (w refusalRecorder) Unwrap() http.ResponseWriter { return w.ResponseWriter }
+func (w *recorder) Unwrap() http.ResponseWriter { return w.ResponseWriter }
 
 // routeOf names a request. Outside /api/v1 only the first word of the path is kept, as the rest can be a token.
 func routeOf(r *http.Request) string {

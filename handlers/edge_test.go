@@ -9,7 +9,7 @@ import (
 // net/http marks the answer with "Connection: close" exactly when it will also wait for the client to read it.
 func TestATooLargeBodyEndsTheConnectionGently(t *testing.T) {
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		refusalRecorder{ResponseWriter: w, request: r}.WriteHeader(http.StatusRequestEntityTooLarge)
+		(&recorder{ResponseWriter: w, request: r}).WriteHeader(http.StatusRequestEntityTooLarge)
 	}))
 	defer server.Close()
 	response, err := http.Post(server.URL, "application/json", nil)

@@ -1,5 +1,5 @@
-// Package handlers puts the HTTP server together: /api/v1, the salt-api dialect, the web UI, the documentation
-// and the health checks. The two dialects share the services and nothing of their wire formats.
+// Package handlers puts the HTTP server together: /api/v1, the salt-api dialect, the web UI, the documentation,
+// the health checks and the metrics. The two dialects share the services and nothing of their wire formats.
 package handlers
 
 import (
@@ -16,6 +16,7 @@ import (
 	v1 "github.com/saltgate/saltgate/handlers/v1"
 	"github.com/saltgate/saltgate/internal/audit"
 	"github.com/saltgate/saltgate/internal/auth"
+	"github.com/saltgate/saltgate/internal/metrics"
 	"github.com/saltgate/saltgate/internal/sso"
 	"github.com/saltgate/saltgate/openapi"
 )
@@ -37,11 +38,14 @@ type Options struct {
 	TrustedProxies []netip.Prefix
 	// CORSOrigins are the sites whose pages may call /api/v1.
 	CORSOrigins []string
+	Metrics     *metrics.Metrics
+	// MetricsFrom may read /metrics.
+	MetricsFrom []netip.Prefix
 	Log         *slog.Logger
 }
 
 // ownPaths are the trees that Echo serves.
-var ownPaths = []string{v1.Prefix, uiPrefix, "/sso", "/docs", "/openapi.json", "/healthz", "/readyz"}
+var ownPaths = []string{v1.Prefix, uiPrefix, "/sso", "/docs", "/openapi.json", "/healthz", "/readyz", "/metrics"}
 
 // New gives the handler of the whole server.
 func New(o Options) (http.Handler, error) {
@@ -50,10 +54,7 @@ func New(o Options) (http.Handler, error) {
 		return nil, err
 	}
 	o.SaltAPI = leadBrowsersToUI(o.SaltAPI)
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		believeProxies(o.TrustedProxies, r)
-		r = r.WithContext(audit.WithOrigin(r.Context(), clientAddress(r)))
-		w = refusalRecorder{w, r, o.Trail}
+	return observe(o, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		own := slices.ContainsFunc(ownPaths, func(prefix string) bool {
 			rest, ok := strings.CutPrefix(r.URL.Path, prefix)
 			return ok && (rest == "" || rest[0] == '/')
@@ -63,14 +64,14 @@ func New(o Options) (http.Handler, error) {
 		} else {
 			o.SaltAPI.ServeHTTP(w, r)
 		}
-	}), nil
+	})), nil
 }
 
 // router gives the routes of everything but the salt-api dialect.
 func router(o Options) (*echo.Echo, error) {
 	e := echo.New()
 	e.HTTPErrorHandler = v1.ErrorHandler(o.Log)
-	e.Use(logRequests(o.Log), recoverPanics, setHeaders, onlyFrom(o.AuthorizedIPs))
+	e.Use(noteRoute, recoverPanics, setHeaders, onlyFrom(o.AuthorizedIPs))
 	if len(o.CORSOrigins) > 0 {
 		cors, err := allowOrigins(o.CORSOrigins)
 		if err != nil {
@@ -97,5 +98,6 @@ func router(o Options) (*echo.Echo, error) {
 	e.Match(read, "/openapi.json", func(c echo.Context) error { return c.JSONBlob(http.StatusOK, openapi.Document) })
 	e.Match(read, "/healthz", health(nil))
 	e.Match(read, "/readyz", health(o.Checks))
+	e.GET("/metrics", scrape(o.Metrics, o.MetricsFrom))
 	return e, v1.Mount(e, o.Auth, o.Resources...)
 }

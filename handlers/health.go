@@ -22,12 +22,10 @@ type Check struct {
 
 func health(checks []Check) echo.HandlerFunc {
 	return func(c echo.Context) error {
-		ctx, cancel := context.WithTimeout(c.Request().Context(), checkTimeout)
-		defer cancel()
 		answer := api.Health{Status: "ok", Checks: make([]api.HealthCheck, len(checks))}
 		var running sync.WaitGroup
 		for i, check := range checks {
-			running.Go(func() { answer.Checks[i] = check.result(ctx) })
+			running.Go(func() { answer.Checks[i] = check.Result(c.Request().Context()) })
 		}
 		running.Wait()
 		status := http.StatusOK
@@ -40,7 +38,10 @@ func health(checks []Check) echo.HandlerFunc {
 	}
 }
 
-func (c Check) result(ctx context.Context) api.HealthCheck {
+// Result runs the check, for a short time at most.
+func (c Check) Result(ctx context.Context) api.HealthCheck {
+	ctx, cancel := context.WithTimeout(ctx, checkTimeout)
+	defer cancel()
 	detail, err := c.Run(ctx)
 	if err != nil {
 		detail = err.Error()

@@ -2,7 +2,6 @@ package handlers
 
 import (
 	"fmt"
-	"log/slog"
 	"net/url"
 	"runtime/debug"
 	"slices"
@@ -14,21 +13,8 @@ import (
 
 	"github.com/saltgate/saltgate/api"
 	v1 "github.com/saltgate/saltgate/handlers/v1"
+	"github.com/saltgate/saltgate/internal/exchange"
 )
-
-// logRequests logs by route, as paths and queries hold what users typed.
-func logRequests(log *slog.Logger) echo.MiddlewareFunc {
-	return func(next echo.HandlerFunc) echo.HandlerFunc {
-		return func(c echo.Context) error {
-			start := time.Now()
-			if err := next(c); err != nil {
-				c.Error(err)
-			}
-			log.Debug("request", "method", c.Request().Method, "route", c.Path(), "status", c.Response().Status, "took", time.Since(start))
-			return nil
-		}
-	}
-}
 
 func recoverPanics(next echo.HandlerFunc) echo.HandlerFunc {
 	return func(c echo.Context) (err error) {
@@ -78,7 +64,7 @@ func allowOrigins(origins []string) (echo.MiddlewareFunc, error) {
 	}
 	return middleware.CORSWithConfig(middleware.CORSConfig{
 		AllowOriginFunc: func(origin string) (bool, error) { return allowed[origin], nil },
-		ExposeHeaders:   []string{"ETag", echo.HeaderLocation, echo.HeaderRetryAfter},
+		ExposeHeaders:   []string{"ETag", echo.HeaderLocation, echo.HeaderRetryAfter, exchange.Header},
 		MaxAge:          int(time.Hour.Seconds()),
 	}), nil
 }

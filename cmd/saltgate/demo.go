@@ -72,6 +72,9 @@ func (c *demoCommand) Run(ctx context.Context) (err error) {
 	defer master.Close()
 	settings := gateway.Settings{DataDir: filepath.Join(dir, "data")}
 	settings.MasterConfig, settings.Listen, settings.NoTLS = master.ConfigDir(), c.Listen, true
+	if c.Container {
+		settings.MetricsFrom = []string{"0.0.0.0/0", "::/0"}
+	}
 	g, err := gateway.Open(ctx, settings, logSettings{LogLevel: slog.LevelWarn}.logger())
 	if err != nil {
 		return err

@@ -8,6 +8,7 @@ import (
 
 	"github.com/alecthomas/kong"
 
+	"github.com/saltgate/saltgate/internal/exchange"
 	"github.com/saltgate/saltgate/internal/gateway"
 )
 
@@ -38,7 +39,7 @@ type logSettings struct {
 func (s logSettings) logger() *slog.Logger {
 	options := &slog.HandlerOptions{Level: s.LogLevel}
 	if s.LogFormat == "json" {
-		return slog.New(slog.NewJSONHandler(os.Stderr, options))
+		return exchange.Logger(slog.NewJSONHandler(os.Stderr, options))
 	}
-	return slog.New(slog.NewTextHandler(os.Stderr, options))
+	return exchange.Logger(slog.NewTextHandler(os.Stderr, options))
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/saltgate/saltgate/api"
+	"github.com/saltgate/saltgate/internal/exchange"
 	"github.com/saltgate/saltgate/internal/netapi"
 	"github.com/saltgate/saltgate/normalize/value"
 )
@@ -71,7 +72,7 @@ func (h *Handler) fail(r *request, err error) {
 	}
 	r.out.Status = p.status
 	if p.status != http.StatusInternalServerError {
-		r.send("text/html;charset=utf-8", p.html())
+		r.send("text/html;charset=utf-8", p.html(exchange.Of(r.Context()).ID))
 		return
 	}
 	format, err := negotiate(r.Header.Get("Accept"))
@@ -84,12 +85,13 @@ func (h *Handler) fail(r *request, err error) {
 // quotes undoes the escaping of quotes, which mean nothing in a paragraph, and which clients look for as they are.
 var quotes = strings.NewReplacer("&#39;", "'", "&#34;", `"`)
 
-func (p *page) html() []byte {
+func (p *page) html(requestID string) []byte {
 	paragraph := func(text string) string { return "<p>" + quotes.Replace(html.EscapeString(text)) + "</p>\n" }
 	body := paragraph(p.message)
 	if p.cause != nil {
 		body += paragraph(p.cause.Error())
 	}
+	body += "<address>Request id: " + html.EscapeString(requestID) + "</address>\n"
 	return fmt.Appendf(nil, "<!DOCTYPE html>\n<html>\n<head><title>%[1]d %[2]s</title></head>\n<body>\n<h2>%[1]d %[2]s</h2>\n%[3]s</body>\n</html>\n",
 		p.status, http.StatusText(p.status), body)
 }

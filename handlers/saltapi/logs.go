@@ -10,6 +10,8 @@ import (
 	"os"
 	"regexp"
 	"strings"
+
+	"github.com/saltgate/saltgate/internal/exchange"
 )
 
 // logs are saltgate's own log and the two files that rest_cherrypy may name.
@@ -26,7 +28,7 @@ func openLogs(s settings, log *slog.Logger) (*logs, error) {
 		return nil, errors.Join(err, l.close())
 	}
 	if failures != nil {
-		l.log = slog.New(slog.NewMultiHandler(log.Handler(), slog.NewTextHandler(failures, nil)))
+		l.log = slog.New(slog.NewMultiHandler(log.Handler(), exchange.Logger(slog.NewTextHandler(failures, nil)).Handler()))
 	}
 	return l, nil
 }
@@ -86,8 +88,8 @@ func (l *logs) served(r *request) {
 func (l *logs) failed(r *request, status int, err error) {
 	attributes := []any{"method", r.Method, "path", r.loggedPath(), "status", status, "remote", r.RemoteAddr, "user", r.user()}
 	if status >= http.StatusInternalServerError {
-		l.log.Error("request failed", append(attributes, "error", err)...)
+		l.log.ErrorContext(r.Context(), "request failed", append(attributes, "error", err)...)
 		return
 	}
-	l.log.Debug("request refused", attributes...) // The cause stays out, as it may quote the request.
+	l.log.DebugContext(r.Context(), "request refused", attributes...) // The cause stays out, as it may quote the request.
 }

@@ -4,6 +4,8 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+
+	"github.com/saltgate/saltgate/internal/exchange"
 )
 
 // access says what a route does about the session in the header or the cookie.
@@ -33,6 +35,8 @@ type endpoint struct {
 type resource struct {
 	path      []string
 	get, post *endpoint
+	// label names the resource in the log and in metrics. A path that the operator chose may be a secret.
+	label string
 }
 
 // resources lists the routes. The first whose path starts the request's is used, so the root comes last.
@@ -48,9 +52,11 @@ func (h *Handler) resources() []resource {
 	run := &endpoint{access: private, data: h.run}
 	var all []resource
 	if s.app != "" {
-		all = append(all, resource{s.appPath, &endpoint{write: h.app, anyPath: true, anyQuery: true}, nil})
+		all = append(all, resource{s.appPath, &endpoint{write: h.app, anyPath: true, anyQuery: true}, nil, "/app"})
 	}
-	add := func(name string, get, post *endpoint) { all = append(all, resource{segments(name), get, post}) }
+	add := func(name string, get, post *endpoint) {
+		all = append(all, resource{segments(name), get, post, "/" + name})
+	}
 	if s.sessions {
 		add("login", &endpoint{data: h.pleaseLogIn}, &endpoint{data: h.login})
 		add("logout", nil, &endpoint{access: private, data: h.logout})
@@ -68,7 +74,7 @@ func (h *Handler) resources() []resource {
 	if len(h.secrets) > 0 {
 		hook.access = optional // The body has to be read before its signature can be checked.
 	}
-	all = append(all, resource{s.hookPath, nil, hook})
+	all = append(all, resource{s.hookPath, nil, hook, "/hook"})
 	add("index", welcome, run)
 	add("", welcome, run)
 	return all
@@ -96,6 +102,7 @@ func (h *Handler) route(r *request, path []string) (*endpoint, error) {
 			continue
 		}
 		r.rest = rest
+		exchange.Of(r.Context()).Route = res.label
 		r.out.Header().Set("Allow", res.allow())
 		switch {
 		case (r.Method == http.MethodGet || r.Method == http.MethodHead) && res.get != nil:

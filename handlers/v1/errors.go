@@ -8,6 +8,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/saltgate/saltgate/api"
+	"github.com/saltgate/saltgate/internal/exchange"
 )
 
 // ErrorHandler is the one place that logs a failed request and writes its problem.
@@ -23,10 +24,10 @@ func ErrorHandler(log *slog.Logger) echo.HTTPErrorHandler {
 			attributes = append(attributes, "user", who.Name)
 		}
 		if problem.Status >= http.StatusInternalServerError {
-			log.Error("request failed", append(attributes, "error", err)...)
+			log.ErrorContext(request.Context(), "request failed", append(attributes, "error", err)...)
 		} else {
 			// The cause stays out of the log, as it may quote the request.
-			log.Debug("request refused", attributes...)
+			log.DebugContext(request.Context(), "request refused", attributes...)
 		}
 		if c.Response().Committed {
 			// Break the connection, so that half an answer cannot pass for a whole one.
@@ -50,7 +51,7 @@ func problemOf(err error, request *http.Request) api.Problem {
 	status := known.Code.Status()
 	return api.Problem{
 		Title: http.StatusText(status), Status: status, Code: known.Code,
-		Detail: known.Error(), Position: known.Position, Fix: known.Fix,
+		Detail: known.Error(), Position: known.Position, Fix: known.Fix, RequestID: exchange.Of(request.Context()).ID,
 	}
 }
 

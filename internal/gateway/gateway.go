@@ -22,6 +22,7 @@ import (
 	"github.com/saltgate/saltgate/internal/fleet"
 	"github.com/saltgate/saltgate/internal/jobs"
 	"github.com/saltgate/saltgate/internal/master"
+	"github.com/saltgate/saltgate/internal/metrics"
 	"github.com/saltgate/saltgate/internal/netapi"
 	"github.com/saltgate/saltgate/internal/returner"
 	"github.com/saltgate/saltgate/internal/sso"
@@ -39,12 +40,14 @@ type Settings struct {
 	AccessSettings  `embed:""`
 	JobSettings     `embed:""`
 	EventSettings   `embed:""`
+	MetricsSettings `embed:""`
 }
 
 // Gateway is the assembled server.
 type Gateway struct {
 	settings Settings
 	log      *slog.Logger
+	metrics  *metrics.Metrics
 
 	config *config.Source
 	// masterSettings gives the master's present settings: the same map until they change.
@@ -87,11 +90,11 @@ type Gateway struct {
 
 // Open reads the configuration, opens every service and binds the address. A master that is down does not stop it.
 func Open(ctx context.Context, settings Settings, log *slog.Logger) (*Gateway, error) {
-	g := &Gateway{settings: settings, log: log}
+	g := &Gateway{settings: settings, log: log, metrics: metrics.New()}
 	g.stopping, g.stop = context.WithCancel(context.WithoutCancel(ctx))
 	for _, open := range []func(context.Context) error{
 		g.openLink, g.openCluster, g.openStore, g.openAudit, g.openAuth, g.openSSO, g.openJobs, g.openReturner, g.openRollouts,
-		g.openFiles, g.openFleet, g.openTop, g.openEvents, g.openSaltAPI, g.openServer,
+		g.openFiles, g.openFleet, g.openTop, g.openEvents, g.openSaltAPI, g.openMetrics, g.openServer,
 	} {
 		if err := open(ctx); err != nil {
 			return nil, errors.Join(err, g.close())

@@ -1,21 +1,21 @@
 package gateway
 
 import (
-	"bytes"
 	"cmp"
-	"crypto/tls"
 	"errors"
 	"fmt"
 	"net"
-	"os"
+	"net/netip"
+	"strings"
 
+	"github.com/saltgate/saltgate/internal/certs"
 	"github.com/saltgate/saltgate/normalize/value"
 )
 
 // ListenSettings say where and how to listen. Each one overrides rest_cherrypy's.
 type ListenSettings struct {
 	Listen  string `placeholder:"ADDR" help:"The address to listen on, as HOST:PORT. Default: rest_cherrypy's host and port, or 127.0.0.1:8000."`
-	TLSCert string `placeholder:"FILE" help:"The certificate, in PEM. Default: rest_cherrypy's ssl_crt."`
+	TLSCert string `placeholder:"FILE" help:"The certificate and its chain, in PEM. A renewed one is taken up without a restart. Default: rest_cherrypy's ssl_crt."`
 	TLSKey  string `placeholder:"FILE" help:"The certificate's key, in PEM. Default: rest_cherrypy's ssl_key."`
 	NoTLS   bool   `name:"no-tls" help:"Serve plain HTTP, also beyond loopback, as behind a proxy that ends TLS. Default: rest_cherrypy's disable_ssl."`
 }
@@ -23,7 +23,7 @@ type ListenSettings struct {
 // endpoint is an address to listen on, with its certificate or none.
 type endpoint struct {
 	address string
-	tls     *tls.Config
+	tls     *certs.Keeper
 }
 
 // resolve fills in the settings from rest_cherrypy, which is nil when the master has no such section.
@@ -38,10 +38,10 @@ func (s ListenSettings) resolve(cherrypy *value.Map) (endpoint, error) {
 	case flagged && s.NoTLS:
 		err = errors.New("--no-tls contradicts --tls-cert and --tls-key")
 	case flagged:
-		e.tls, err = loadTLS(pemFile{"--tls-cert", s.TLSCert}, pemFile{"--tls-key", s.TLSKey})
+		e.tls, err = certs.Load(certs.Files{Cert: certs.File{Setting: "--tls-cert", Path: s.TLSCert}, Key: certs.File{Setting: "--tls-key", Path: s.TLSKey}})
 	case s.NoTLS || value.Truthy(cherrypy.Get("disable_ssl")):
 	case cherrypy.Has("ssl_crt") || cherrypy.Has("ssl_key"):
-		e.tls, err = loadTLS(cherrypyFile(cherrypy, "ssl_crt"), cherrypyFile(cherrypy, "ssl_key"), cherrypyFile(cherrypy, "ssl_chain"))
+		e.tls, err = certs.Load(certs.Files{Cert: cherrypyFile(cherrypy, "ssl_crt"), Key: cherrypyFile(cherrypy, "ssl_key"), Chain: cherrypyFile(cherrypy, "ssl_chain")})
 	case !address.IP.IsLoopback():
 		err = fmt.Errorf("%s is not loopback, and there is no certificate: set rest_cherrypy's ssl_crt and ssl_key "+
 			"(or --tls-cert and --tls-key), or allow plain HTTP with disable_ssl (or --no-tls)", e.address)
@@ -61,43 +61,21 @@ func cherrypyAddress(cherrypy *value.Map) string {
 	return net.JoinHostPort(cmp.Or(cherrypy.Text("host"), host), port)
 }
 
-// pemFile is a path, with the setting that named it.
-type pemFile struct{ setting, path string }
-
-func cherrypyFile(cherrypy *value.Map, key string) pemFile {
-	return pemFile{"rest_cherrypy's " + key, cherrypy.Text(key)}
+func cherrypyFile(cherrypy *value.Map, key string) certs.File {
+	return certs.File{Setting: "rest_cherrypy's " + key, Path: cherrypy.Text(key)}
 }
 
-func (f pemFile) read() ([]byte, error) {
-	if f.path == "" {
-		return nil, fmt.Errorf("%s is not set, and TLS needs it", f.setting)
-	}
-	content, err := os.ReadFile(f.path)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", f.setting, err)
-	}
-	return append(bytes.TrimPrefix(content, []byte("\ufeff")), '\n'), nil
-}
-
-func loadTLS(cert, key pemFile, chains ...pemFile) (*tls.Config, error) {
-	certPEM, certErr := cert.read()
-	keyPEM, keyErr := key.read()
-	if err := errors.Join(certErr, keyErr); err != nil {
-		return nil, err
-	}
-	for _, chain := range chains {
-		if chain.path == "" {
-			continue
+// networks reads a setting that lists addresses and networks.
+func networks(setting string, texts []string) (list []netip.Prefix, err error) {
+	for _, text := range texts {
+		text = strings.TrimSpace(text)
+		network, err := netip.ParsePrefix(text)
+		if one, notOne := netip.ParseAddr(text); notOne == nil {
+			network = netip.PrefixFrom(one, one.BitLen())
+		} else if err != nil {
+			return nil, fmt.Errorf("%s: %q is neither an address nor a network", setting, text)
 		}
-		chainPEM, err := chain.read()
-		if err != nil {
-			return nil, err
-		}
-		certPEM = append(certPEM, chainPEM...)
+		list = append(list, network)
 	}
-	pair, err := tls.X509KeyPair(certPEM, keyPEM)
-	if err != nil {
-		return nil, fmt.Errorf("%s and %s: %w", cert.setting, key.setting, err)
-	}
-	return &tls.Config{Certificates: []tls.Certificate{pair}, MinVersion: tls.VersionTLS12}, nil
+	return list, nil
 }

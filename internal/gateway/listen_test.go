@@ -71,7 +71,7 @@ func TestWhereToListen(t *testing.T) {
 		}
 		certificates := 0
 		if got.tls != nil {
-			certificates = len(got.tls.Certificates[0].Certificate)
+			certificates = len(got.tls.Current().Certificate)
 		}
 		if err != nil || got.address != c.address || certificates != c.certificates {
 			t.Errorf("%+v: %s with %d certificates, %v", c, got.address, certificates, err)

@@ -3,6 +3,7 @@ package gateway
 import (
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
 	"net"
 	"net/http"
@@ -30,29 +31,32 @@ func (g *Gateway) openServer(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	proxies, err := g.settings.proxies()
-	if err != nil {
+	proxies, proxiesErr := networks("--trusted-proxies", g.settings.TrustedProxies)
+	scrapers, scrapersErr := g.settings.scrapers()
+	if err := errors.Join(proxiesErr, scrapersErr); err != nil {
 		return err
 	}
 	handler, err := handlers.New(handlers.Options{
 		Auth: g.auth, SSO: g.sso, Trail: g.trail, Resources: g.resources, SaltAPI: g.saltAPI, Checks: g.checks,
 		TrustedProxies: proxies, CORSOrigins: g.settings.CORSOrigins,
-		AuthorizedIPs: g.saltAPI.AuthorizedIPs(), Log: g.log,
+		AuthorizedIPs: g.saltAPI.AuthorizedIPs(), Metrics: g.metrics, MetricsFrom: scrapers, Log: g.log,
 	})
 	if err != nil {
 		return err
 	}
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", endpoint.address)
 	if err != nil {
-		return err
+		return fmt.Errorf("%w (--listen sets the address; is salt-api still running there?)", err)
 	}
 	g.server = &server{listener: listener, url: "http://" + listener.Addr().String(), http: &http.Server{
-		Handler: handler, TLSConfig: endpoint.tls,
+		Handler:           handler,
 		ReadHeaderTimeout: headerTimeout, IdleTimeout: idleTimeout, MaxHeaderBytes: maxHeader,
 		ErrorLog: slog.NewLogLogger(g.log.Handler(), slog.LevelWarn),
 	}}
 	if endpoint.tls != nil {
-		g.server.url = "https://" + listener.Addr().String()
+		g.server.url, g.server.http.TLSConfig = "https://"+listener.Addr().String(), endpoint.tls.Config()
+		g.tasks = append(g.tasks, func(ctx context.Context) { endpoint.tls.Follow(ctx, g.log) })
+		g.measureTLS(endpoint.tls)
 	}
 	return nil
 }
