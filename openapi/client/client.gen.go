@@ -1702,6 +1702,11 @@ type Problem struct {
 	// Position Position is where a target goes wrong, in characters from 0.
 	Position *int64 `json:"position,omitempty"`
 
+	// RequestID RequestID finds the request in saltgate's log. Every answer also has it in the header X-Request-Id.
+	//
+	// Example: 9f2c41d07b3ae855
+	RequestID string `json:"request_id"`
+
 	// Status Status is the HTTP status.
 	//
 	// Example: 422

@@ -1346,6 +1346,11 @@ export interface components {
              */
             position?: number;
             /**
+             * @description RequestID finds the request in saltgate's log. Every answer also has it in the header X-Request-Id.
+             * @example 9f2c41d07b3ae855
+             */
+            request_id: string;
+            /**
              * Format: int64
              * @description Status is the HTTP status.
              * @example 422
