@@ -55,6 +55,11 @@ func (m *Master) StartGateway(ctx context.Context, opts GatewayOptions) (*Gatewa
 	} else {
 		g.args = append(g.args, "--master-config", m.ConfigDir)
 	}
+	database, err := databaseEnv(ctx)
+	if err != nil {
+		return nil, err
+	}
+	g.env = append(g.env, database...)
 	for _, arg := range opts.Args {
 		g.args = append(g.args, m.expand(arg))
 	}

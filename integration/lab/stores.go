@@ -18,6 +18,9 @@ import (
 type Store struct {
 	Port    int
 	process *process
+	// kind, ready and server say how to start it, and logPath where it writes.
+	kind, ready, logPath string
+	server               *exec.Cmd
 }
 
 // StartStore runs "redis", "postgres", "mysql", "mongo" or "influxdb" until the test ends.
@@ -26,7 +29,16 @@ func StartStore(t testing.TB, kind string) *Store {
 	dir, remove, err := tempDir()
 	Check(t, err)
 	t.Cleanup(remove)
-	s := &Store{Port: FreePort()}
+	s, err := prepareStore(t, kind, dir)
+	Check(t, err)
+	s.Start(t)
+	t.Cleanup(s.Stop)
+	return s
+}
+
+func prepareStore(t testing.TB, kind, dir string) (*Store, error) {
+	t.Helper()
+	s := &Store{Port: FreePort(), kind: kind, logPath: filepath.Join(dir, "log")}
 	port, data := strconv.Itoa(s.Port), filepath.Join(dir, "data")
 	var server *exec.Cmd
 	var ready string
@@ -44,21 +56,33 @@ func StartStore(t testing.TB, kind string) *Store {
 	case "mysql":
 		server, ready = prepareMariaDB(t, data, port), "ready for connections"
 	case "postgres":
-		server, ready = preparePostgres(t, data, port), "ready to accept connections"
+		return preparePostgres(dir)
 	default:
 		t.Fatalf("no such store: %s", kind)
 	}
-	s.process, err = startProcess(filepath.Join(dir, "log"), server)
-	Check(t, err)
-	t.Cleanup(s.Stop)
-	Check(t, s.process.await(context.Background(), kind, func() bool { return strings.Contains(s.process.output(), ready) }))
-	return s
+	s.server, s.ready = server, ready
+	return s, nil
+}
+
+// Start runs the server again after Stop, with the same port and data.
+func (s *Store) Start(t testing.TB) {
+	t.Helper()
+	Check(t, s.start())
+}
+
+func (s *Store) start() (err error) {
+	cmd := exec.Command(s.server.Path, s.server.Args[1:]...)
+	cmd.Dir, cmd.Env = s.server.Dir, s.server.Env
+	if s.process, err = startProcess(s.logPath, cmd); err != nil {
+		return err
+	}
+	return s.process.await(context.Background(), s.kind, func() bool { return strings.Contains(s.process.output(), s.ready) })
 }
 
 // Stop ends the server.
 func (s *Store) Stop() {
 	// PostgreSQL waits for its clients after SIGTERM, and keeps its shared memory after SIGKILL.
-	if s.process.running() && strings.Contains(s.process.cmd.String(), "postgres") {
+	if s.process.running() && s.kind == "postgres" {
 		_ = s.process.cmd.Process.Signal(syscall.SIGQUIT) // fails only when it has ended already
 		<-s.process.exited
 	}
@@ -74,28 +98,6 @@ func prepareMariaDB(t testing.TB, data, port string) *exec.Cmd {
 	_, err := output(exec.Command("mariadb-install-db", append(options, "--auth-root-authentication-method=normal", "--skip-test-db")...))
 	Check(t, err)
 	return exec.Command(program("mariadbd", "/usr/sbin"), append(options, "--bind-address=127.0.0.1", "--port="+port, "--socket="+data+".sock")...)
-}
-
-func preparePostgres(t testing.TB, data, port string) *exec.Cmd {
-	t.Helper()
-	// PostgreSQL refuses to run as root.
-	const nobody = 65534
-	var wrapper []string
-	if os.Getuid() == 0 {
-		Check(t, os.Chown(filepath.Dir(data), nobody, nobody))
-		wrapper = []string{"setpriv", "--reuid", strconv.Itoa(nobody), "--regid", strconv.Itoa(nobody), "--clear-groups"}
-	}
-	command := func(name string, args ...string) *exec.Cmd {
-		words := append(append(wrapper, program(name, "/usr/lib/postgresql/*/bin"), "-D", data), args...)
-		cmd := exec.Command(words[0], words[1:]...)
-		cmd.Dir = filepath.Dir(data)
-		return cmd
-	}
-	_, err := output(command("initdb", "--username=admin", "--auth=trust", "--encoding=UTF8", "--locale=C", "--no-sync"))
-	Check(t, err)
-	rules := "host all admin 127.0.0.1/32 trust\nhost all all 127.0.0.1/32 scram-sha-256\n"
-	Check(t, os.WriteFile(filepath.Join(data, "pg_hba.conf"), []byte(rules), 0o600))
-	return command("postgres", "-h", "127.0.0.1", "-p", port, "-k", "", "-F")
 }
 
 // tools is where make installs programs, unless it is told otherwise.

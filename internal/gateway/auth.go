@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"net/netip"
 	"net/url"
-	"path/filepath"
 	"strings"
 	"time"
 
@@ -16,7 +15,6 @@ import (
 	"github.com/saltgate/saltgate/internal/audit"
 	"github.com/saltgate/saltgate/internal/auth"
 	"github.com/saltgate/saltgate/internal/sso"
-	"github.com/saltgate/saltgate/internal/store"
 )
 
 const defaultAuditRetention = 400 * 24 * time.Hour
@@ -37,16 +35,6 @@ type AccessSettings struct {
 	OIDCScopes       []string `name:"oidc-scopes" default:"email,profile" placeholder:"SCOPE" help:"The scopes to ask for beside openid. Default: email,profile."`
 	OIDCUserClaim    string   `name:"oidc-user-claim" default:"email" placeholder:"NAME" help:"The claim that is the Salt user's name. Users must not be able to choose its value. Default: email, if verified."`
 	OIDCGroupsClaim  string   `name:"oidc-groups-claim" default:"groups" placeholder:"NAME" help:"The claim that lists the groups. Default: groups."`
-}
-
-func (g *Gateway) openStore(context.Context) (err error) {
-	dir := cmp.Or(g.settings.DataDir, filepath.Join("/", g.localSettings().Text("root_dir"), "var/lib/saltgate"))
-	if g.db, err = store.Open(dir); err != nil {
-		return fmt.Errorf("%w (--data-dir sets the folder)", err)
-	}
-	g.closers = append(g.closers, g.db.Close)
-	g.secret, err = g.db.Secret()
-	return err
 }
 
 // openAudit comes before every service that writes, as it puts itself between them and the master.

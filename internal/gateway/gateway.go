@@ -36,6 +36,7 @@ type Settings struct {
 	LinkSettings    `embed:""`
 	ListenSettings  `embed:""`
 	DataDir         string `placeholder:"DIR" help:"The folder for logins and the job index. Default: /var/lib/saltgate under the master's root_dir."`
+	StoreSettings   `embed:""`
 	ClusterSettings `embed:""`
 	AccessSettings  `embed:""`
 	JobSettings     `embed:""`

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"bytes"
 	"crypto/aes"
 	"crypto/cipher"
 	"crypto/hkdf"
@@ -13,9 +14,14 @@ import (
 	"path/filepath"
 
 	"github.com/google/renameio/v2"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
-const secretBytes = 32
+const (
+	secretName  = "secret.key"
+	secretBytes = 32
+)
 
 // Secret is what signing and sealing keys are derived from.
 type Secret []byte
@@ -38,10 +44,9 @@ func (s Secret) Cipher(use string) (cipher.AEAD, error) {
 	return cipher.NewGCMWithRandomNonce(block)
 }
 
-// Secret gives the data folder's random key, and makes it on first use. It lies beside the database
-// and not in it, so that a copy of the database alone opens no login.
-func (db *DB) Secret() (Secret, error) {
-	path := filepath.Join(db.lock.Name(), "secret.key")
+// folderSecret gives the data folder's random key, and makes it on first use.
+func folderSecret(dir string) (Secret, error) {
+	path := filepath.Join(dir, secretName)
 	secret, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		secret = make([]byte, secretBytes)
@@ -52,4 +57,17 @@ func (db *DB) Secret() (Secret, error) {
 		err = fmt.Errorf("%s is damaged; delete it to have a new one made, which ends every login", path)
 	}
 	return secret, err
+}
+
+// ReadSecret reads a copy of a data folder's key, or a line of text that somebody has made up.
+func ReadSecret(path string) (Secret, error) {
+	secret, err := os.ReadFile(path)
+	if err != nil || len(secret) == secretBytes {
+		return secret, err
+	}
+	secret, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), secret)
+	if secret = bytes.TrimSpace(secret); err != nil || len(secret) < secretBytes || bytes.ContainsAny(secret, "\r\n") {
+		return nil, fmt.Errorf("%s must be a copy of a data folder's %s, or one line of at least %d random characters", path, secretName, secretBytes)
+	}
+	return secret, nil
 }

@@ -1,89 +1,91 @@
-// Package store opens the database that the services keep their tables in.
-// Queries use $1 placeholders and SQL that SQLite and PostgreSQL both take.
-// It knows no table, and depends on nothing else of ours.
+// Package store opens the database that the services keep their tables in: SQLite in the data folder, or PostgreSQL.
+//
+// Queries use $1 placeholders and SQL that both take, and both give the same guarantees: any string is kept
+// and compared byte by byte, a read sees every write that has returned, and the transactions of a lane run one at a time.
+// A database that is down, full or damaged gives api.Unavailable.
+//
+// The package knows no table, and depends only on api.
 package store
 
 import (
 	"context"
 	"database/sql"
-	"errors"
-	"fmt"
-	"io/fs"
-	"net/url"
-	"os"
-	"path/filepath"
-
-	"github.com/pressly/goose/v3"
-	_ "modernc.org/sqlite" // The driver needs no cgo.
 )
 
+// Kind names a database system.
+type Kind string
+
+// The kinds of database.
 const (
-	fileName   = "saltgate.db"
-	maxReaders = 8
+	SQLite     Kind = "SQLite"
+	PostgreSQL Kind = "PostgreSQL"
 )
 
-// DB is the database. Reads run side by side and see every write that has returned; writes run one at a time.
+// engine is what differs between the kinds of database.
+type engine interface {
+	Querier
+	// exec runs one statement as a transaction of its own.
+	exec(ctx context.Context, durably bool, query string, args []any) (int64, error)
+	// begin starts a transaction, which does nothing until the lane's earlier ones have ended.
+	begin(ctx context.Context, lane string) (transaction, error)
+	// migrator gives a connection for changing tables. No other is given out until it is released.
+	migrator(ctx context.Context) (db *sql.DB, release func() error, err error)
+	check(ctx context.Context) error
+	close() error
+}
+
+// DB is a database. It is safe for concurrent use.
 type DB struct {
-	reader, writer *pool
-	lock           *os.File
+	engine
+	kind   Kind
+	lane   string
+	shared bool
+	local  *DB
+	secret Secret
 }
 
-// Open opens the database in dir, creating both if need be. It makes the folder owner-only,
-// and refuses one that another saltgate is using.
-func Open(dir string) (*DB, error) {
-	lock, err := claimFolder(dir)
-	if err != nil {
-		return nil, fmt.Errorf("data folder %s: %w", dir, err)
-	}
-	path := filepath.Join(dir, fileName)
-	writer, writerErr := openPool(path, 1, "journal_mode(WAL)", "synchronous(NORMAL)", "foreign_keys(ON)", "cache_size(-16000)")
-	reader, readerErr := openPool(path, maxReaders, "query_only(ON)")
-	if err := errors.Join(writerErr, readerErr); err != nil {
-		return nil, errors.Join(fmt.Errorf("database %s: %w", path, err), lock.Close())
-	}
-	return &DB{reader: reader, writer: writer, lock: lock}, nil
+// Kind tells which database system this is, for the few queries whose plan depends on it.
+func (db *DB) Kind() Kind { return db.kind }
+
+// Shared reports whether other replicas write to the same tables.
+func (db *DB) Shared() bool { return db.shared }
+
+// Local gives the database in the data folder, for what is true on this host alone.
+func (db *DB) Local() *DB { return db.local }
+
+// Secret gives what signing and sealing keys are derived from. It is kept outside the database,
+// so that a copy of the database alone opens no login.
+func (db *DB) Secret() Secret { return db.secret }
+
+// Lane gives the same database, with transactions that need wait only for those of the same name.
+// It is for a service that shares its tables with no other.
+func (db *DB) Lane(name string) *DB {
+	lane := *db
+	lane.lane = name
+	return &lane
 }
 
-func openPool(path string, size int, pragmas ...string) (*pool, error) {
-	path, err := filepath.Abs(path)
-	if err != nil {
-		return nil, err
-	}
-	query := url.Values{"_pragma": append([]string{"busy_timeout(10000)"}, pragmas...), "_txlock": {"immediate"}}
-	db, err := sql.Open("sqlite", (&url.URL{Scheme: "file", Path: path, RawQuery: query.Encode()}).String())
-	if err != nil {
-		return nil, err
-	}
-	db.SetMaxOpenConns(size)
-	db.SetMaxIdleConns(size)
-	return &pool{DB: db}, db.PingContext(context.Background())
-}
-
-// Migrate brings a service's tables up to date from the goose files in the "migrations" folder of files.
-// It refuses tables that a newer saltgate wrote.
-func (db *DB) Migrate(ctx context.Context, service string, files fs.FS) error {
-	folder, err := fs.Sub(files, "migrations")
-	if err != nil {
-		return err
-	}
-	provider, err := goose.NewProvider(goose.DialectSQLite3, db.writer.DB, folder, goose.WithTableName(service+"_version"))
-	if err != nil {
-		return fmt.Errorf("migrations of %s: %w", service, err)
-	}
-	have, know, err := provider.GetVersions(ctx)
-	if err == nil && have > know {
-		err = fmt.Errorf("a newer saltgate wrote them (format %d, and this one knows %d)", have, know)
-	}
-	if err == nil {
-		_, err = provider.Up(ctx)
-	}
-	if err != nil {
-		return fmt.Errorf("tables of %s: %w", service, err)
-	}
-	return nil
-}
+// Check fails while the database is known to be down, full or damaged.
+func (db *DB) Check(ctx context.Context) error { return db.check(ctx) }
 
 // Close waits for running queries and closes the database.
-func (db *DB) Close() error {
-	return errors.Join(db.reader.Close(), db.writer.Close(), db.lock.Close())
+func (db *DB) Close() error { return db.close() }
+
+// turn lets one goroutine at a time go on.
+type turn chan struct{}
+
+func newTurn() turn { return make(turn, 1) }
+
+func (t turn) take(ctx context.Context) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	select {
+	case t <- struct{}{}:
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
 }
+
+func (t turn) give() { <-t }

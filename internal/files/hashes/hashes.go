@@ -47,8 +47,9 @@ type Cache struct {
 	prunedOn int64
 }
 
-// Open loads the cache from the database.
+// Open loads the cache from this host's own database, as a device and an inode mean nothing on another.
 func Open(ctx context.Context, db *store.DB) (*Cache, error) {
+	db = db.Local()
 	if err := db.Migrate(ctx, "files", migrations); err != nil {
 		return nil, err
 	}

@@ -1,0 +1,98 @@
+package lab
+
+import (
+	"context"
+	"crypto/rand"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/jackc/pgx/v5"
+)
+
+func preparePostgres(dir string) (*Store, error) {
+	// PostgreSQL refuses to run as root.
+	const nobody = 65534
+	var wrapper []string
+	if os.Getuid() == 0 {
+		if err := os.Chown(dir, nobody, nobody); err != nil {
+			return nil, err
+		}
+		wrapper = []string{"setpriv", "--reuid", strconv.Itoa(nobody), "--regid", strconv.Itoa(nobody), "--clear-groups"}
+	}
+	data := filepath.Join(dir, "data")
+	command := func(name string, args ...string) *exec.Cmd {
+		words := append(append(wrapper, program(name, "/usr/lib/postgresql/*/bin"), "-D", data), args...)
+		cmd := exec.Command(words[0], words[1:]...)
+		cmd.Dir = dir
+		return cmd
+	}
+	if _, err := output(command("initdb", "--username=admin", "--auth=trust", "--encoding=UTF8", "--locale=C", "--no-sync")); err != nil {
+		return nil, err
+	}
+	s := &Store{Port: FreePort(), kind: "postgres", ready: "ready to accept connections", logPath: filepath.Join(dir, "log")}
+	// A server that is killed leaves System V and POSIX shared memory behind, so it gets as little of those as it can.
+	s.server = command("postgres", "-h", "127.0.0.1", "-p", strconv.Itoa(s.Port), "-k", "", "-F", "-N", "400", "-c", "dynamic_shared_memory_type=mmap")
+	rules := "host all admin 127.0.0.1/32 trust\nhost all all 127.0.0.1/32 scram-sha-256\n"
+	return s, os.WriteFile(filepath.Join(data, "pg_hba.conf"), []byte(rules), 0o600)
+}
+
+// NewDatabase makes an empty database on a PostgreSQL server, and gives its URL.
+// Like most that are in use it sorts text as English does, and not by bytes.
+func (s *Store) NewDatabase(ctx context.Context) (url string, err error) {
+	server, name := "postgres://admin@"+loopback(s.Port)+"/", "sg_"+strings.ToLower(rand.Text())
+	conn, err := pgx.Connect(ctx, server+"postgres")
+	if err != nil {
+		return "", err
+	}
+	defer conn.Close(ctx)
+	_, err = conn.Exec(ctx, fmt.Sprintf(`CREATE DATABASE %s TEMPLATE template0 LOCALE_PROVIDER icu ICU_LOCALE 'en-US' STRATEGY file_copy`, name))
+	return server + name, err
+}
+
+// sharedPostgres runs until this process ends.
+var sharedPostgres = sync.OnceValues(func() (*Store, error) {
+	dir, _, err := tempDir()
+	if err != nil {
+		return nil, err
+	}
+	s, err := preparePostgres(dir)
+	if err != nil {
+		return nil, err
+	}
+	return s, s.start()
+})
+
+// NewPostgresURL gives an empty database on the one server that this process shares. Nobody may stop that.
+func NewPostgresURL(ctx context.Context) (string, error) {
+	s, err := sharedPostgres()
+	if err != nil {
+		return "", err
+	}
+	return s.NewDatabase(ctx)
+}
+
+// PostgresURL is NewPostgresURL for a test.
+func PostgresURL(t testing.TB) string {
+	t.Helper()
+	url, err := NewPostgresURL(t.Context())
+	Check(t, err)
+	return url
+}
+
+// OnPostgres reports whether LAB_DATABASE=postgres asks for every gateway and service under test to be on PostgreSQL.
+func OnPostgres() bool { return os.Getenv("LAB_DATABASE") == "postgres" }
+
+// databaseEnv gives a new gateway a database of its own, if OnPostgres. Its flags and other variables go before that.
+func databaseEnv(ctx context.Context) ([]string, error) {
+	if !OnPostgres() {
+		return nil, nil
+	}
+	url, err := NewPostgresURL(ctx)
+	return []string{"SALTGATE_DATABASE=" + url}, err
+}

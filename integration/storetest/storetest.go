@@ -1,0 +1,42 @@
+// Package storetest gives tests an empty database of either kind.
+package storetest
+
+import (
+	"bytes"
+	"testing"
+
+	"github.com/saltgate/saltgate/integration/lab"
+	"github.com/saltgate/saltgate/internal/store"
+)
+
+// Each runs a test on each kind of database.
+func Each(t *testing.T, test func(t *testing.T, db *store.DB)) {
+	t.Helper()
+	for _, kind := range []store.Kind{store.SQLite, store.PostgreSQL} {
+		t.Run(string(kind), func(t *testing.T) { test(t, Open(t, kind)) })
+	}
+}
+
+// Open gives an empty database, which is closed when the test ends.
+func Open(t testing.TB, kind store.Kind) *store.DB {
+	t.Helper()
+	if kind == store.SQLite {
+		return open(t, store.Options{})
+	}
+	return open(t, store.Options{URL: lab.PostgresURL(t)})
+}
+
+// Replica opens a PostgreSQL database as one of several replicas would.
+func Replica(t testing.TB, url string) *store.DB {
+	t.Helper()
+	return open(t, store.Options{URL: url, Shared: true, Secret: bytes.Repeat([]byte("s"), 32)})
+}
+
+func open(t testing.TB, o store.Options) *store.DB {
+	t.Helper()
+	o.Dir = t.TempDir()
+	db, err := store.OpenWith(t.Context(), o)
+	lab.Check(t, err)
+	t.Cleanup(func() { lab.Check(t, db.Close()) })
+	return db
+}

@@ -1,0 +1,66 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+)
+
+// Options say where the tables are.
+type Options struct {
+	// Dir is the data folder. Each process needs one of its own, even with a URL.
+	Dir string
+	// URL names a PostgreSQL database. Without it the tables are in the data folder.
+	URL string
+	// Shared admits other processes that set it too, and have the same secret.
+	Shared bool
+	// Secret, if not nil, takes the place of the data folder's own.
+	Secret Secret
+	// Log, if not nil, hears when the database fails and recovers.
+	Log *slog.Logger
+}
+
+// ErrFolder and ErrServer tell which of the options a failure to open is about.
+var (
+	ErrFolder = errors.New("data folder")
+	ErrServer = errors.New("PostgreSQL")
+)
+
+// Open opens the SQLite database in dir, creating both if need be. It makes the folder owner-only,
+// and refuses one that another saltgate is using.
+func Open(dir string) (*DB, error) { return OpenWith(context.Background(), Options{Dir: dir}) }
+
+// OpenWith opens the data folder as Open does, and then the database that the options name.
+func OpenWith(ctx context.Context, o Options) (*DB, error) {
+	if o.Log == nil {
+		o.Log = slog.New(slog.DiscardHandler)
+	}
+	local, err := openFolder(o)
+	if err != nil {
+		return nil, fmt.Errorf("%w %s: %w", ErrFolder, o.Dir, err)
+	}
+	if o.URL == "" {
+		return local, nil
+	}
+	o.Secret = local.secret
+	server, err := openPostgres(ctx, o, local)
+	if err != nil {
+		return nil, errors.Join(fmt.Errorf("%w: %w", ErrServer, err), local.Close())
+	}
+	return &DB{engine: server, kind: PostgreSQL, shared: o.Shared, local: local, secret: o.Secret}, nil
+}
+
+func openFolder(o Options) (*DB, error) {
+	file, err := openSQLite(o.Dir, o.Log)
+	if err != nil {
+		return nil, err
+	}
+	db := &DB{engine: file, kind: SQLite, secret: o.Secret}
+	if db.local = db; db.secret == nil {
+		if db.secret, err = folderSecret(o.Dir); err != nil {
+			return nil, errors.Join(err, db.Close())
+		}
+	}
+	return db, nil
+}
