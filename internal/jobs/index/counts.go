@@ -17,7 +17,7 @@ func (t tally) add(seq, shape, jobs int64) {
 
 func (t tally) save(ctx context.Context, tx *store.Tx) error {
 	for key, jobs := range t {
-		_, err := tx.Exec(ctx, `INSERT INTO job_counts VALUES ($1, $2, $3)
+		err := tx.Queue(ctx, `INSERT INTO job_counts VALUES ($1, $2, $3)
 			ON CONFLICT (hour, shape) DO UPDATE SET jobs = job_counts.jobs + excluded.jobs`, key.hour, key.shape, jobs)
 		if err != nil {
 			return err
@@ -36,7 +36,7 @@ type Count struct {
 // Counts counts the jobs of the chosen shapes, from the hour of since to the one before that of until.
 func (x *Index) Counts(ctx context.Context, shapes Shapes, since, until time.Time) ([]Count, error) {
 	var q query
-	q.add(`SELECT c.hour, s.status, SUM(c.jobs) FROM job_counts c CROSS JOIN job_shapes s
+	q.add(`SELECT c.hour, s.status, CAST(SUM(c.jobs) AS BIGINT) FROM job_counts c CROSS JOIN job_shapes s
 		WHERE s.id = c.shape AND c.hour >= ? AND c.hour < ?`, hourOf(place(since)), hourOf(place(until)))
 	shapes.restrict(&q)
 	q.add(` GROUP BY c.hour, s.status`)

@@ -3,11 +3,11 @@ package index
 import (
 	"cmp"
 	"context"
-	"math"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
+	"unicode"
 
 	"github.com/saltgate/saltgate/api"
 	"github.com/saltgate/saltgate/internal/store"
@@ -46,8 +46,16 @@ func (s Shapes) restrict(q *query) {
 		q.add(`)`)
 	}
 	if s.Fun != "" {
-		q.add(` AND ',' || s.fun || ',' LIKE ? ESCAPE '\'`, "%,"+likePattern.Replace(s.Fun)+",%")
+		q.add(` AND LOWER(',' || s.fun || ',') LIKE ? ESCAPE '\'`, "%,"+likePattern.Replace(strings.Map(lowerASCII, s.Fun))+",%")
 	}
+}
+
+// lowerASCII changes the letters that LOWER does in both databases.
+func lowerASCII(r rune) rune {
+	if r > unicode.MaxASCII {
+		return r
+	}
+	return unicode.ToLower(r)
 }
 
 func (s Shapes) any() bool {
@@ -72,7 +80,7 @@ func (x *Index) Page(ctx context.Context, f Filter, limit int) (page []Row, err 
 		if terms, err = x.rarestFirst(ctx, terms); err != nil {
 			return nil, err
 		}
-		q := f.query(terms, limit)
+		q := f.query(x.db.Kind(), terms, limit)
 		rows, err := store.All(ctx, x.db, scanRow, q.text.String(), q.args...)
 		if err != nil {
 			return nil, err
@@ -82,40 +90,6 @@ func (x *Index) Page(ctx context.Context, f Filter, limit int) (page []Row, err 
 	slices.SortFunc(page, func(a, b Row) int { return cmp.Compare(b.Seq, a.Seq) })
 	page = slices.CompactFunc(page, func(a, b Row) bool { return a.Seq == b.Seq })
 	return page[:min(len(page), limit)], nil
-}
-
-// query relies on two things that SQLite documents: CROSS JOIN fixes the order of the loops, and an inner
-// loop that runs in the order of ORDER BY is left at its first row that is too old for the LIMIT.
-func (f Filter) query(terms []Term, limit int) *query {
-	q := &query{}
-	q.add(`SELECT ` + rowColumns + ` FROM jobs WHERE seq IN (SELECT j.seq FROM `)
-	switch {
-	case len(terms) > 0:
-		f.byTerms(q, terms)
-	case !f.any():
-		q.add(`job_shapes s CROSS JOIN jobs j WHERE j.shape = s.id`)
-		f.restrict(q)
-	case f.Hidden:
-		q.add(`jobs j WHERE TRUE`)
-	default:
-		q.add(`jobs j WHERE NOT j.hidden`)
-	}
-	before := cmp.Or(f.Before, math.MaxInt64)
-	if !f.Until.IsZero() {
-		before = min(before, place(f.Until))
-	}
-	q.add(` AND j.seq >= ? AND j.seq < ? ORDER BY j.seq DESC LIMIT ?) ORDER BY seq DESC`, place(f.Since), before, limit)
-	return q
-}
-
-// byTerms walks the jobs of the first term, in those shapes that the other terms occur in too.
-func (f Filter) byTerms(q *query, terms []Term) {
-	q.add(`job_shapes s CROSS JOIN job_terms j WHERE j.term = ? AND j.shape = s.id`, int64(terms[0]))
-	f.restrict(q)
-	for _, term := range terms[1:] {
-		q.add(` AND (SELECT MAX(o.seq) FROM job_terms o WHERE o.term = ? AND o.shape = s.id) IS NOT NULL`, int64(term))
-		q.add(` AND (SELECT o.shape FROM job_terms o WHERE o.seq = j.seq AND o.term = ?) IS NOT NULL`, int64(term))
-	}
 }
 
 // commonTerm is the number of jobs past which one term counts as no rarer than another.

@@ -15,6 +15,7 @@ import (
 	"encoding/binary"
 	"math"
 	"strconv"
+	"strings"
 	"sync"
 	"time"
 
@@ -28,24 +29,22 @@ var migrations embed.FS
 // Index is the job history's tables.
 type Index struct {
 	db *store.DB
-	// lastJID sorts at or after every stored jid, so that a new job is known to be new without a query.
+	// epoch numbers a writer, and is 0 in the index that Open gives.
+	epoch int64
+	// lastJID sorts at or after every stored jid, so that a writer knows a new job to be new without a query.
 	lastJID string
 	mu      sync.Mutex
 }
 
 // Open brings the tables up to date.
 func Open(ctx context.Context, db *store.DB) (*Index, error) {
-	if err := db.Migrate(ctx, "jobs", migrations); err != nil {
-		return nil, err
-	}
-	last, err := store.One(ctx, db, store.Column[string], `SELECT COALESCE(MAX(jid), '') FROM jobs`)
-	return &Index{db: db, lastJID: last}, err
+	return &Index{db: db.Lane("jobs")}, db.Migrate(ctx, "jobs", migrations)
 }
 
 func (x *Index) mayHold(jid string) bool {
 	x.mu.Lock()
 	defer x.mu.Unlock()
-	return jid <= x.lastJID
+	return x.epoch == 0 || jid <= x.lastJID
 }
 
 func (x *Index) willHold(jid string) {
@@ -91,6 +90,17 @@ type Return struct {
 	Answered  bool
 	// Body is nil until the minion answers, and where a method says that it leaves bodies out.
 	Body []byte
+}
+
+// maxID is well above the 255 bytes of a key's file name, and even when escaped it is within PostgreSQL's limit on an index entry.
+const maxID = 800
+
+// clip shortens an id that no real minion has, and keeps it apart from others.
+func clip(id string) string {
+	if len(id) <= maxID {
+		return id
+	}
+	return strings.ToValidUTF8(id[:maxID-32], "") + "…" + strconv.FormatInt(hash(id), 16)
 }
 
 func hash(parts ...string) int64 {

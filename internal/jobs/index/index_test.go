@@ -13,6 +13,7 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/saltgate/saltgate/api"
+	"github.com/saltgate/saltgate/integration/storetest"
 	"github.com/saltgate/saltgate/internal/store"
 )
 
@@ -23,14 +24,17 @@ func check(t testing.TB, err error) {
 	}
 }
 
-func open(t testing.TB) *Index {
+func open(t testing.TB, db *store.DB) *Index {
 	t.Helper()
-	db, err := store.Open(t.TempDir())
-	check(t, err)
-	t.Cleanup(func() { check(t, db.Close()) })
 	x, err := Open(t.Context(), db)
 	check(t, err)
 	return x
+}
+
+// onBoth runs a test on an empty index in each kind of database.
+func onBoth(t *testing.T, test func(*testing.T, *Index)) {
+	t.Helper()
+	storetest.Each(t, func(t *testing.T, db *store.DB) { test(t, open(t, db)) })
 }
 
 var (
@@ -125,8 +129,10 @@ func paged(t *testing.T, x *Index, f Filter) (jids []string) {
 	}
 }
 
-func TestPagesAndCountsAgreeWithAModel(t *testing.T) {
-	x, m, r := open(t), model{}, rand.New(rand.NewPCG(1, 2))
+func TestPagesAndCountsAgreeWithAModel(t *testing.T) { onBoth(t, pagesAndCountsAgreeWithAModel) }
+
+func pagesAndCountsAgreeWithAModel(t *testing.T, x *Index) {
+	m, r := model{}, rand.New(rand.NewPCG(1, 2))
 	for range 12 {
 		m.write(t, x, r)
 		var gone []int64
@@ -159,11 +165,11 @@ func TestPagesAndCountsAgreeWithAModel(t *testing.T) {
 
 // A scan of jobs or terms would grow with the history.
 func TestNoPlanScansTheHistory(t *testing.T) {
-	x, r := open(t), rand.New(rand.NewPCG(3, 4))
+	x, r := open(t, storetest.Open(t, store.SQLite)), rand.New(rand.NewPCG(3, 4))
 	for range 200 {
 		f := randomFilter(r)
 		terms := pick(r, f.searches())
-		q := f.query(terms, 100)
+		q := f.query(store.SQLite, terms, 100)
 		plan, err := store.All(t.Context(), x.db, func(row store.Scanner) (step string, err error) {
 			err = row.Scan(new(int), new(int), new(int), &step)
 			return step, err
@@ -185,8 +191,9 @@ func TestNoPlanScansTheHistory(t *testing.T) {
 	}
 }
 
-func TestJobsOfOneInstantAreAllKept(t *testing.T) {
-	x := open(t)
+func TestJobsOfOneInstantAreAllKept(t *testing.T) { onBoth(t, jobsOfOneInstantAreAllKept) }
+
+func jobsOfOneInstantAreAllKept(t *testing.T, x *Index) {
 	far := time.Date(9999, 1, 1, 0, 0, 0, 0, time.UTC)
 	var changes []Change
 	for i, started := range []time.Time{{}, {}, epoch, epoch, far, far} {
@@ -200,8 +207,11 @@ func TestJobsOfOneInstantAreAllKept(t *testing.T) {
 }
 
 func TestAChangeWithoutABodyKeepsTheAnswer(t *testing.T) {
-	x := open(t)
-	for _, r := range []Return{{Minion: "a", Status: api.ReturnFailed, Body: []byte("x")}, {Minion: "a", Status: api.ReturnFailed, Predicted: true}} {
+	onBoth(t, aChangeWithoutABodyKeepsTheAnswer)
+}
+
+func aChangeWithoutABodyKeepsTheAnswer(t *testing.T, x *Index) {
+	for _, r := range []Return{{Minion: "a", Status: api.ReturnFailed, Body: []byte("x")}, {Minion: "a", Status: api.ReturnPending, Predicted: true}} {
 		check(t, x.Write(t.Context(), []Change{{JID: "1", Started: epoch, Body: []byte{1}, Returns: []Return{r}}}))
 	}
 	got, err := x.Return(t.Context(), epoch.UnixNano(), "a")

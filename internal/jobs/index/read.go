@@ -49,7 +49,7 @@ func (x *Index) Roster(ctx context.Context, seq int64) ([]Return, error) {
 
 // Return gives one return, or sql.ErrNoRows.
 func (x *Index) Return(ctx context.Context, seq int64, minion string) (Return, error) {
-	return store.One(ctx, x.db, scanReturn, `SELECT `+returnColumns+`, body FROM job_returns WHERE seq = $1 AND minion = $2`, seq, minion)
+	return store.One(ctx, x.db, scanReturn, `SELECT `+returnColumns+`, body FROM job_returns WHERE seq = $1 AND minion = $2`, seq, clip(minion))
 }
 
 var errEnough = errors.New("enough rows")

@@ -25,7 +25,7 @@ func MetadataLabel(key, text string) Term { return Term(hash("metadata", key, te
 // ParentLabel belongs to the jobs that an orchestration started.
 func ParentLabel(jid string) Term { return Term(hash("parent", jid)) }
 
-func minionTerm(id string) Term { return Term(hash("minion", id)) }
+func minionTerm(id string) Term { return Term(hash("minion", clip(id))) }
 
 func pair(a, b Term) Term {
 	return Term(hash("pair", strconv.FormatInt(int64(min(a, b)), 16), strconv.FormatInt(int64(max(a, b)), 16)))

@@ -2,8 +2,6 @@ package index
 
 import (
 	"context"
-	"database/sql"
-	"errors"
 	"time"
 
 	"github.com/saltgate/saltgate/internal/store"
@@ -26,8 +24,12 @@ type Change struct {
 
 // Write applies the changes in one transaction. Applying one twice does no harm.
 func (x *Index) Write(ctx context.Context, changes []Change) error {
-	return x.db.Write(ctx, func(tx *store.Tx) error {
-		w := writer{tx: tx, shapes: map[Shape]int64{}, counts: tally{}}
+	return x.write(ctx, func(tx *store.Tx) error {
+		places, err := findPlaces(ctx, tx, changes)
+		if err != nil {
+			return err
+		}
+		w := writer{tx: tx, places: places, shapes: map[Shape]int64{}, counts: tally{}}
 		for i := range changes {
 			x.willHold(changes[i].JID)
 			if err := w.apply(ctx, &changes[i]); err != nil {
@@ -40,6 +42,7 @@ func (x *Index) Write(ctx context.Context, changes []Change) error {
 
 type writer struct {
 	tx     *store.Tx
+	places *places
 	shapes map[Shape]int64
 	counts tally
 }
@@ -72,63 +75,47 @@ func (w *writer) shape(ctx context.Context, s Shape) (int64, error) {
 	}
 	id := s.id()
 	w.shapes[s] = id
-	_, err := w.tx.Exec(ctx, `INSERT INTO job_shapes VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT DO NOTHING`,
+	err := w.tx.Queue(ctx, `INSERT INTO job_shapes VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT DO NOTHING`,
 		id, string(s.Kind), s.Fun, s.Owner, string(s.Status), s.Hidden)
 	return id, err
 }
 
 // job inserts or updates the job's row, and gives its place.
-func (w *writer) job(ctx context.Context, c *Change, shape int64) (int64, error) {
-	for seq := place(c.Started); ; seq++ {
-		added, err := w.tx.Exec(ctx, `INSERT INTO jobs VALUES ($1, $2, $3, $4, $5, $6, $7) ON CONFLICT DO NOTHING`,
+func (w *writer) job(ctx context.Context, c *Change, shape int64) (seq int64, err error) {
+	if old, stored := w.places.byJID[c.JID]; stored {
+		seq, err = old.seq, w.update(ctx, c, old, shape)
+	} else if seq, err = w.places.free(ctx, place(c.Started)); err == nil {
+		w.counts.add(seq, shape, 1)
+		err = w.tx.Queue(ctx, `INSERT INTO jobs (seq, jid, shape, hidden, cached, partial, body) VALUES ($1, $2, $3, $4, $5, $6, $7)`,
 			seq, c.JID, shape, c.Shape.Hidden, c.Cached, c.Partial, c.Body)
-		if err != nil || added == 1 {
-			w.counts.add(seq, shape, 1)
-			return seq, err
-		}
-		old, err := store.One(ctx, w.tx, scanFiling, `SELECT seq, shape FROM jobs WHERE jid = $1`, c.JID)
-		if err == nil {
-			return old.seq, w.update(ctx, c, old, shape)
-		}
-		if !errors.Is(err, sql.ErrNoRows) {
-			return 0, err
-		}
 	}
-}
-
-// filing is where a stored job is filed.
-type filing struct{ seq, shape int64 }
-
-func scanFiling(row store.Scanner) (f filing, err error) {
-	err = row.Scan(&f.seq, &f.shape)
-	return f, err
+	w.places.file(filing{c.JID, seq, shape})
+	return seq, err
 }
 
 func (w *writer) update(ctx context.Context, c *Change, old filing, shape int64) error {
-	_, err := w.tx.Exec(ctx, `UPDATE jobs SET shape = $2, hidden = $3, cached = cached OR $4, partial = $5, body = $6 WHERE seq = $1`,
+	err := w.tx.Queue(ctx, `UPDATE jobs SET shape = $2, hidden = $3, cached = cached OR $4, partial = $5, body = $6 WHERE seq = $1`,
 		old.seq, shape, c.Shape.Hidden, c.Cached, c.Partial, c.Body)
 	if err != nil || old.shape == shape {
 		return err
 	}
 	w.counts.add(old.seq, old.shape, -1)
 	w.counts.add(old.seq, shape, 1)
-	_, err = w.tx.Exec(ctx, `UPDATE job_terms SET shape = $2 WHERE seq = $1`, old.seq, shape)
-	return err
+	return w.tx.Queue(ctx, `UPDATE job_terms SET shape = $2 WHERE seq = $1`, old.seq, shape)
 }
 
 func (w *writer) term(ctx context.Context, seq int64, term Term, shape int64) error {
-	_, err := w.tx.Exec(ctx, `INSERT INTO job_terms VALUES ($1, $2, $3) ON CONFLICT DO NOTHING`, seq, int64(term), shape)
-	return err
+	return w.tx.Queue(ctx, `INSERT INTO job_terms VALUES ($1, $2, $3) ON CONFLICT DO NOTHING`, seq, int64(term), shape)
 }
 
+// answer stores a return. One without a body leaves a stored answer as it is, which another replica may have heard.
 func (w *writer) answer(ctx context.Context, seq int64, r Return) error {
-	var body any
-	if r.Body != nil {
-		body = r.Body
+	const insert = `INSERT INTO job_returns (seq, minion, status, predicted, truncated, body) VALUES ($1, $2, $3, $4, $5, $6)
+		ON CONFLICT (seq, minion) DO UPDATE SET predicted = job_returns.predicted OR excluded.predicted, `
+	update := `status = excluded.status, truncated = excluded.truncated, body = excluded.body`
+	var body any = r.Body
+	if r.Body == nil {
+		update, body = `status = CASE WHEN job_returns.body IS NULL THEN excluded.status ELSE job_returns.status END`, nil
 	}
-	_, err := w.tx.Exec(ctx, `INSERT INTO job_returns VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT (seq, minion) DO UPDATE
-		SET status = excluded.status, predicted = excluded.predicted, truncated = excluded.truncated,
-			body = COALESCE(excluded.body, job_returns.body)`,
-		seq, r.Minion, string(r.Status), r.Predicted, r.Truncated, body)
-	return err
+	return w.tx.Queue(ctx, insert+update, seq, clip(r.Minion), string(r.Status), r.Predicted, r.Truncated, body)
 }

@@ -1,0 +1,78 @@
+package index
+
+import (
+	"cmp"
+	"math"
+
+	"github.com/saltgate/saltgate/internal/store"
+)
+
+// query gives the newest jobs that pass the filter and have all the terms. It merges those of each shape,
+// which each database does without reading them all only if it is asked in its own way.
+func (f Filter) query(kind store.Kind, terms []Term, limit int) *query {
+	q := &query{}
+	q.add(`SELECT ` + rowColumns + ` FROM jobs WHERE seq IN (SELECT j.seq FROM `)
+	switch {
+	case len(terms) == 0 && f.any():
+		q.add(`jobs j WHERE `)
+		if !f.Hidden {
+			q.add(`NOT j.hidden AND `)
+		}
+		q.add(`j.seq >= ? AND j.seq < ?`, place(f.Since), f.before())
+	case kind == store.PostgreSQL:
+		f.lateral(q, terms, limit)
+	default:
+		f.nested(q, terms)
+	}
+	q.add(` ORDER BY j.seq DESC LIMIT ?) ORDER BY seq DESC`, limit)
+	return q
+}
+
+func (f Filter) before() int64 {
+	before := cmp.Or(f.Before, math.MaxInt64)
+	if !f.Until.IsZero() {
+		before = min(before, place(f.Until))
+	}
+	return before
+}
+
+// nested relies on two things that SQLite documents: CROSS JOIN fixes the order of the loops, and an inner
+// loop that runs in the order of ORDER BY is left at its first row that is too old for the LIMIT.
+func (f Filter) nested(q *query, terms []Term) {
+	q.add(`job_shapes s CROSS JOIN `)
+	walk(q, terms)
+	q.add(`j.shape = s.id AND j.seq >= ? AND j.seq < ?`, place(f.Since), f.before())
+	f.inShapes(q, terms)
+}
+
+// lateral takes a page from each shape. Only the index by shape gives this order, so the planner cannot walk the history instead.
+func (f Filter) lateral(q *query, terms []Term, limit int) {
+	q.add(`job_shapes s CROSS JOIN LATERAL (SELECT j.seq FROM `)
+	walk(q, terms)
+	q.add(`j.shape BETWEEN s.id AND s.id AND j.seq < ?`, f.before())
+	if len(terms) > 1 {
+		q.add(` AND j.seq >= ?`, place(f.Since))
+	}
+	q.add(` ORDER BY j.shape DESC, j.seq DESC LIMIT ?) j WHERE j.seq >= ?`, limit, place(f.Since))
+	f.inShapes(q, terms)
+}
+
+// walk goes through the jobs, or through those of the first term that have the others too. A condition must follow.
+func walk(q *query, terms []Term) {
+	if len(terms) == 0 {
+		q.add(`jobs j WHERE `)
+		return
+	}
+	q.add(`job_terms j WHERE j.term = ? AND `, int64(terms[0]))
+	for _, term := range terms[1:] {
+		q.add(`(SELECT o.shape FROM job_terms o WHERE o.seq = j.seq AND o.term = ?) IS NOT NULL AND `, int64(term))
+	}
+}
+
+// inShapes keeps the shapes that pass the filter, and in which the other terms occur too.
+func (f Filter) inShapes(q *query, terms []Term) {
+	f.restrict(q)
+	for _, term := range terms[min(1, len(terms)):] {
+		q.add(` AND (SELECT o.shape FROM job_terms o WHERE o.term = ? AND o.shape = s.id LIMIT 1) IS NOT NULL`, int64(term))
+	}
+}
