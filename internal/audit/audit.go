@@ -1,5 +1,5 @@
 // Package audit keeps the trail of logins, writes and refusals: who, what, which minions, and from where.
-// A record is stored before its request is answered. It holds no secret.
+// A record is stored before its request is answered, and that of a job before the job is sent. It holds no secret.
 package audit
 
 import (
@@ -7,8 +7,10 @@ import (
 	"context"
 	"embed"
 	"errors"
+	"fmt"
 	"log/slog"
 	"strings"
+	"sync"
 	"time"
 
 	"golang.org/x/time/rate"
@@ -33,11 +35,20 @@ type Trail struct {
 	retention time.Duration
 	log       *slog.Logger
 	strangers *rate.Limiter
+	writer    writer
+	now       func() time.Time
+
+	mu sync.Mutex
+	// late holds the records that the database has not taken yet.
+	late []*row
 }
 
 // Open opens the trail. Run removes the records that are older than retention.
 func Open(ctx context.Context, db *store.DB, retention time.Duration, log *slog.Logger) (*Trail, error) {
-	return &Trail{db, retention, log, rate.NewLimiter(strangerRate, strangerBurst)}, db.Migrate(ctx, "audit", migrations)
+	db = db.Lane("audit")
+	return &Trail{
+		db: db, retention: retention, log: log, strangers: rate.NewLimiter(strangerRate, strangerBurst), writer: writer{db: db}, now: time.Now,
+	}, db.Migrate(ctx, "audit", migrations)
 }
 
 // Entry is something to record. The rest comes from the request's Origin.
@@ -53,29 +64,48 @@ type Entry struct {
 	Minions []string
 }
 
-// Record stores an entry. The action has happened by then, so a failure is logged, and not returned.
+// Record stores an entry. The action has happened by then, so a failure is not returned.
 func (t *Trail) Record(ctx context.Context, e Entry) {
+	r := t.newRow(ctx, e)
+	r.conclude(ctx, e)
+	if user, _ := originOf(ctx).caller(); e.Err == nil || user != "" || e.Action == api.AuditJob || t.strangers.Allow() {
+		t.keep(ctx, r)
+	}
+}
+
+// around stores an entry with an unknown outcome, and only then calls act, which sets its JID, Minions and Err.
+// So nothing is sent that the trail lacks, even if the process is killed or the database fails.
+func (t *Trail) around(ctx context.Context, e Entry, act func(*Entry)) error {
+	r := t.newRow(ctx, e)
+	if err := t.writer.save(ctx, r); err != nil {
+		return fmt.Errorf("writing the audit trail: %w", err)
+	}
+	act(&e)
+	r.conclude(ctx, e)
+	t.keep(ctx, r)
+	return e.Err
+}
+
+func (t *Trail) newRow(ctx context.Context, e Entry) *row {
 	origin := originOf(ctx)
 	user, via := origin.caller()
-	outcome, code := outcomeOf(e.Err)
-	if outcome == api.AuditRefused {
-		origin.refused.Store(true)
-	}
-	if e.Err != nil && user == "" && e.Action != api.AuditJob && !t.strangers.Allow() {
-		return
-	}
 	arg := value.JSON(e.Arg)
 	if len(arg) > maxText {
 		arg = value.JSON(text(string(arg)))
 	}
-	_, err := t.db.Exec(context.WithoutCancel(ctx), `INSERT INTO audit
-		(id, action, outcome, code, username, via, address, subject, jid, tgt, tgt_type, arg, minions)
-		SELECT CASE WHEN MAX(id) >= $1 THEN MAX(id) + 1 ELSE $1 END, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13 FROM audit`,
-		time.Now().UnixMicro(), string(e.Action), string(outcome), string(code), text(cmp.Or(e.User, user)), text(cmp.Or(e.Via, via)), origin.address,
-		text(e.Subject), e.JID, text(e.Tgt), text(e.TgtType), string(arg), string(value.JSON(e.Minions)))
-	if err != nil {
-		t.log.Error("an audit record is lost", "action", e.Action, "outcome", outcome, "user", cmp.Or(e.User, user), "jid", e.JID, "error", err)
+	return &row{
+		at: t.now().UnixMicro(), action: string(e.Action), outcome: string(api.AuditUnknown), code: string(api.OutcomeUnknown),
+		user: text(cmp.Or(e.User, user)), via: text(cmp.Or(e.Via, via)), address: origin.address,
+		subject: text(e.Subject), tgt: text(e.Tgt), tgtType: text(e.TgtType), arg: string(arg), minions: "[]",
 	}
+}
+
+func (r *row) conclude(ctx context.Context, e Entry) {
+	outcome, code := outcomeOf(e.Err)
+	if outcome == api.AuditRefused {
+		originOf(ctx).refused.Store(true)
+	}
+	r.outcome, r.code, r.jid, r.minions = string(outcome), string(code), e.JID, string(value.JSON(e.Minions))
 }
 
 func outcomeOf(err error) (api.AuditOutcome, api.Code) {
@@ -97,19 +127,4 @@ func outcomeOf(err error) (api.AuditOutcome, api.Code) {
 // text bounds what a caller wrote, and makes it fit for a text column.
 func text(s string) string {
 	return strings.ToValidUTF8(strings.ReplaceAll(s[:min(len(s), maxText)], "\x00", "\ufffd"), "\ufffd")
-}
-
-// Run removes old records until ctx ends.
-func (t *Trail) Run(ctx context.Context) {
-	for {
-		_, err := t.db.Exec(ctx, `DELETE FROM audit WHERE id < $1`, time.Now().Add(-t.retention).UnixMicro())
-		if err != nil && ctx.Err() == nil {
-			t.log.Error("removing old audit records", "error", err)
-		}
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(time.Hour):
-		}
-	}
 }

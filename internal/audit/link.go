@@ -25,33 +25,31 @@ type watchedLink struct {
 }
 
 func (l watchedLink) Publish(ctx context.Context, as master.Identity, p master.Publication) (ack master.Ack, err error) {
-	if err = as.Refusal; err == nil {
-		ack, err = l.Link.Publish(ctx, as, p)
-	}
-	l.record(ctx, as, "", value.NewMap("fun", p.Fun, "arg", p.Arg, "tgt", p.Tgt, "tgt_type", p.TgtType), Entry{JID: ack.JID, Minions: ack.Minions, Err: err})
+	err = l.send(ctx, as, "", value.NewMap("fun", p.Fun, "arg", p.Arg, "tgt", p.Tgt, "tgt_type", p.TgtType), func(e *Entry) {
+		ack, e.Err = l.Link.Publish(ctx, as, p)
+		e.JID, e.Minions = ack.JID, ack.Minions
+	})
 	return ack, err
 }
 
 func (l watchedLink) Runner(ctx context.Context, as master.Identity, call master.Call) (jid string, err error) {
-	if err = as.Refusal; err == nil {
-		jid, err = l.Link.Runner(ctx, as, call)
-	}
-	l.record(ctx, as, "runner.", loadOf(call), Entry{JID: jid, Err: err})
+	err = l.send(ctx, as, "runner.", loadOf(call), func(e *Entry) {
+		jid, e.Err = l.Link.Runner(ctx, as, call)
+		e.JID = jid
+	})
 	return jid, err
 }
 
 func (l watchedLink) Wheel(ctx context.Context, as master.Identity, call master.Call) (result master.WheelResult, err error) {
-	if err = as.Refusal; err == nil {
-		result, err = l.Link.Wheel(ctx, as, call)
-	}
-	l.record(ctx, as, "wheel.", loadOf(call), Entry{JID: result.JID, Minions: keysOf(call, result), Err: err})
+	err = l.send(ctx, as, "wheel.", loadOf(call), func(e *Entry) {
+		result, e.Err = l.Link.Wheel(ctx, as, call)
+		e.JID, e.Minions = result.JID, keysOf(call, result)
+	})
 	return result, err
 }
 
 func (l watchedLink) Fire(ctx context.Context, tag string, data *value.Map) error {
-	err := l.Link.Fire(ctx, tag, data)
-	l.trail.Record(ctx, Entry{Action: api.AuditWebhook, Subject: tag, Err: err})
-	return err
+	return l.trail.around(ctx, Entry{Action: api.AuditWebhook, Subject: tag}, func(e *Entry) { e.Err = l.Link.Fire(ctx, tag, data) })
 }
 
 type watchedRelay struct {
@@ -60,10 +58,7 @@ type watchedRelay struct {
 }
 
 func (l watchedRelay) Lowstate(ctx context.Context, as master.Identity, low *value.Map) (result any, err error) {
-	if err = as.Refusal; err == nil {
-		result, err = l.relay.Lowstate(ctx, as, low)
-	}
-	l.record(ctx, as, low.Text("client")+".", low, Entry{Err: err})
+	err = l.send(ctx, as, low.Text("client")+".", low, func(e *Entry) { result, e.Err = l.relay.Lowstate(ctx, as, low) })
 	return result, err
 }
 
@@ -75,17 +70,26 @@ func loadOf(call master.Call) *value.Map {
 	return value.NewMap("fun", call.Fun, "arg", arg)
 }
 
-func (l watchedLink) record(ctx context.Context, as master.Identity, prefix string, fields *value.Map, e Entry) {
+// send calls act for the job with these fields, unless the identity is refused or the job cannot be recorded.
+func (l watchedLink) send(ctx context.Context, as master.Identity, prefix string, fields *value.Map, act func(*Entry)) error {
+	e := Entry{Action: api.AuditJob, User: as.User, Err: as.Refusal}
 	if as.IsSelf() {
-		return
+		if e.Err == nil {
+			act(&e)
+		}
+		return e.Err
 	}
-	load := normalize.ParseLoad(e.JID, fields)
-	e.Action, e.User, e.Subject = api.AuditJob, as.User, prefix+strings.Join(load.Fun, ",")
+	load := normalize.ParseLoad("", fields)
+	e.Subject = prefix + strings.Join(load.Fun, ",")
 	e.Arg, _ = normalize.MaskPillar(load.Arg)
 	if tgt := load.Job().Tgt; tgt != nil {
 		e.Tgt, e.TgtType = *tgt, load.TgtType
 	}
-	l.trail.Record(ctx, e)
+	if e.Err != nil {
+		l.trail.Record(ctx, e)
+		return e.Err
+	}
+	return l.trail.around(ctx, e, act)
 }
 
 // keysOf names the keys that a wheel call changed or was asked to. Both its result and its match list them by state.
