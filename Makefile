@@ -8,7 +8,7 @@ GO_TEST = CGO_ENABLED=1 go test -race -count 1 -timeout 30m
 FUZZ_TIME ?= 30s
 GENERATED = openapi/openapi.json openapi/client web/src/api/schema.gen.ts web/dist
 
-.PHONY: help build ui generate check-generated test-tools test test-mongo test-salt bench fuzz lint need-salt
+.PHONY: help build ui generate check-generated test-tools test test-ui test-mongo test-salt bench fuzz lint need-salt
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-16s %s\n", $$1, $$2 }' Makefile
@@ -37,6 +37,10 @@ test-tools:
 
 test: test-tools ## Run every test that needs no Salt, installing and starting what they need
 	SALT_BIN= $(GO_TEST) ./...
+	$(MAKE) test-ui
+
+test-ui: test-tools build ## Drive the built web UI in Chromium, against the demo: make test-ui [SPEC=run]
+	SALTGATE_LAB= npx playwright test -c web $(SPEC)
 
 test-salt: need-salt test-tools ## Run the tests on real Salt: make test-salt SALT_BIN=DIR
 	go test -tags salt -count 1 -p 1 -timeout 60m ./...

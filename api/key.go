@@ -23,7 +23,16 @@ type Key struct {
 type KeyList struct {
 	Items []Key `json:"items"`
 	// NextCursor asks for the next page. It is null on the last one.
-	NextCursor *string `json:"next_cursor"`
+	NextCursor *string   `json:"next_cursor"`
+	Counts     KeyCounts `json:"counts"`
+}
+
+// KeyCounts counts the keys that fit the search, on all pages and of every status.
+type KeyCounts struct {
+	Accepted int `json:"accepted"`
+	Pending  int `json:"pending"`
+	Rejected int `json:"rejected"`
+	Denied   int `json:"denied"`
 }
 
 // KeyRequest accepts or rejects a key.

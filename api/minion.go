@@ -31,6 +31,9 @@ type Minion struct {
 	CachedAt *time.Time `json:"cached_at"`
 	// LastSeen is the time of the minion's last return or event.
 	LastSeen *time.Time `json:"last_seen"`
+	// SilentSince is when a job was sent after which nothing has been heard from the minion, once the master's timeouts have passed.
+	// Only jobs since saltgate last connected to the master's bus count.
+	SilentSince *time.Time `json:"silent_since"`
 	// LastHighstate is null if none is known, or the caller may neither read jobs nor run a highstate on the minion.
 	LastHighstate *Highstate `json:"last_highstate"`
 }
@@ -46,6 +49,8 @@ type MinionList struct {
 type MinionStats struct {
 	Total      int              `json:"total"`
 	Compliance ComplianceCounts `json:"compliance"`
+	// Silent counts those that have a silent_since, whatever their compliance.
+	Silent int `json:"silent"`
 	// Grain is null unless one was asked for.
 	Grain *GrainCounts `json:"grain"`
 }
@@ -75,4 +80,18 @@ type GrainCounts struct {
 type GrainCount struct {
 	Value json.RawMessage `json:"value"`
 	Count int             `json:"count"`
+}
+
+// GrainName is a grain that some minions have.
+type GrainName struct {
+	Name string `json:"name" example:"os"`
+	// Minions counts those that have it, among those whose grains the caller may read.
+	Minions int `json:"minions"`
+}
+
+// GrainNameList is a page of grains, by name.
+type GrainNameList struct {
+	Items []GrainName `json:"items"`
+	// NextCursor asks for the next page. It is null on the last one.
+	NextCursor *string `json:"next_cursor"`
 }

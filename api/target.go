@@ -71,6 +71,8 @@ type Preview struct {
 	// Unknown holds the ids in a list that belong to no accepted minion.
 	Unknown  []string        `json:"unknown"`
 	Warnings []TargetWarning `json:"warnings"`
+	// Syndics says that the master passes jobs on to others, whose minions may match too and are not listed.
+	Syndics bool `json:"syndics"`
 	// Tree is the parse tree. It and compound are null if a nodegroup names minions that the caller may not see.
 	Tree *TargetNode `json:"tree"`
 }

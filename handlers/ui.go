@@ -2,8 +2,6 @@ package handlers
 
 import (
 	"compress/gzip"
-	"crypto/rand"
-	"fmt"
 	"html"
 	"io/fs"
 	"net/http"
@@ -20,14 +18,14 @@ const (
 	uiPrefix = "/ui"
 	uiHome   = uiPrefix + "/"
 	// uiPolicy lets the page load only its own files, and stops any text from becoming markup or script.
-	// The nonce is for the style sheet that the editor makes.
-	uiPolicy = "default-src 'none'; script-src 'self'; style-src 'self' 'nonce-%s'; img-src 'self' data:; font-src 'self'; " +
-		"connect-src 'self'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'; require-trusted-types-for 'script'"
+	uiPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; font-src 'self'; " +
+		"connect-src 'self'; base-uri 'self'; form-action 'self'; frame-ancestors 'none'; require-trusted-types-for 'script'"
 )
 
 // console serves the web UI's build.
 type console struct {
 	build fs.FS
+	files http.Handler
 }
 
 func mountUI(e *echo.Echo) error {
@@ -35,7 +33,7 @@ func mountUI(e *echo.Echo) error {
 	if err != nil {
 		return err
 	}
-	return console{build}.mount(e)
+	return console{build: build}.mount(e)
 }
 
 func (h console) mount(e *echo.Echo) error {
@@ -43,10 +41,13 @@ func (h console) mount(e *echo.Echo) error {
 	if err != nil {
 		return err
 	}
-	compressed := echo.WrapMiddleware(func(next http.Handler) http.Handler { return compress(next) })
+	h.files = compress(http.StripPrefix(uiPrefix, http.FileServerFS(h.build)))
 	read := []string{http.MethodGet, http.MethodHead}
-	e.Match(read, uiPrefix, func(c echo.Context) error { return c.Redirect(http.StatusFound, uiHome) })
-	e.Match(read, uiHome+"*", h.serve, compressed)
+	e.Match(read, uiPrefix, func(c echo.Context) error {
+		toUI(c.Response())
+		return nil
+	})
+	e.Match(read, uiHome+"*", h.serve)
 	return nil
 }
 
@@ -63,25 +64,25 @@ func (h console) serve(c echo.Context) error {
 	if hashed {
 		c.Response().Header().Set(echo.HeaderCacheControl, "public, max-age=31536000, immutable")
 	}
-	http.ServeFileFS(c.Response(), c.Request(), h.build, name)
+	h.files.ServeHTTP(c.Response(), c.Request())
 	return nil
 }
 
-// page writes what the scripts need to know of this request into the head of index.html.
+// page gives index.html. Its base is relative, so that the UI also works under a path that a proxy adds.
 func (h console) page(c echo.Context) error {
 	index, err := fs.ReadFile(h.build, "index.html")
 	if err != nil {
 		return err
 	}
-	nonce := rand.Text()
-	notes := `<meta property="csp-nonce" nonce="` + nonce + `">`
+	depth := strings.Count(c.Request().URL.EscapedPath(), "/") - strings.Count(uiHome, "/")
+	page := strings.Replace(string(index), `<base href="`+uiHome, `<base href="./`+strings.Repeat("../", depth), 1)
 	if failure := takeSignOnFailure(c); failure != "" {
-		notes += `<meta name="sso-error" content="` + html.EscapeString(failure) + `">`
+		page = strings.Replace(page, "</head>", `<meta name="sso-error" content="`+html.EscapeString(failure)+`"></head>`, 1)
 	}
 	header := c.Response().Header()
-	header.Set(echo.HeaderContentSecurityPolicy, fmt.Sprintf(uiPolicy, nonce))
+	header.Set(echo.HeaderContentSecurityPolicy, uiPolicy)
 	header.Set(echo.HeaderReferrerPolicy, "same-origin")
-	return c.HTML(http.StatusOK, strings.Replace(string(index), "</head>", notes+"</head>", 1))
+	return c.HTML(http.StatusOK, page)
 }
 
 // leadBrowsersToUI sends a person who opens the bare address to the UI, unless rest_cherrypy's app is served there.
@@ -92,9 +93,16 @@ func leadBrowsersToUI(saltAPI http.Handler) http.Handler {
 	}
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.Method == http.MethodGet && r.URL.Path == "/" && r.Header.Get("Upgrade-Insecure-Requests") != "" {
-			http.Redirect(w, r, uiHome, http.StatusFound)
+			toUI(w)
 			return
 		}
 		saltAPI.ServeHTTP(w, r)
 	})
+}
+
+// toUI redirects from / or /ui. http.Redirect would make the address absolute, and lose a proxy's path.
+func toUI(w http.ResponseWriter) {
+	w.Header().Set(echo.HeaderLocation, strings.TrimPrefix(uiHome, "/"))
+	w.Header().Set(echo.HeaderCacheControl, "no-store")
+	w.WriteHeader(http.StatusFound)
 }

@@ -78,6 +78,8 @@ var routeRules = map[string]routeRule{
 	"GET /api/v1/minions/{id}":                ownOrHidden,
 	"GET /api/v1/minions/{id}/top":            withRight,
 	"GET /api/v1/stats/minions":               anyLogin,
+	"GET /api/v1/grains":                      cutTo("kernel"),
+	"POST /api/v1/arguments/preview":          {body: `{"words": ["test=True"]}`, few: 200, enough: 200},
 	"GET /api/v1/functions":                   {path: "/api/v1/functions?limit=1000", few: 200, enough: 200, hides: "cmd.run"},
 	"GET /api/v1/keys":                        withRight,
 	"PUT /api/v1/keys/{id}":                   {body: `{"status": "accepted"}`, few: 403, enough: 200},

@@ -3,6 +3,7 @@ package integration_test
 import (
 	"encoding/json"
 	"fmt"
+	"html"
 	"io"
 	"net/http"
 	"net/http/cookiejar"
@@ -78,6 +79,14 @@ func (b browser) authorize(start, login string) string {
 	return b.at(b.PostForm(page.String(), url.Values{"prompt": {"consent"}})).String()
 }
 
+// failure gives the cause that the page after the callback holds.
+func (b browser) failure(callback string) string {
+	b.t.Helper()
+	_, page := b.read(b.Get(b.at(b.Get(callback)).String()))
+	_, cause, _ := strings.Cut(page, `<meta name="sso-error"`)
+	return html.UnescapeString(cause)
+}
+
 func (b browser) post(address, body string) (int, string) {
 	return b.read(b.Post(address, "application/json", strings.NewReader(body)))
 }
@@ -137,18 +146,18 @@ func TestSingleSignOn(t *testing.T) {
 		"unverified@example.com web": "not verified",
 	} {
 		b := newBrowser(t)
-		_, answer := b.read(b.Get(viaProxy(b.authorize(start, login))))
+		answer := b.failure(viaProxy(b.authorize(start, login)))
 		if status, _ := b.post(l.Gateway.URL+"/api/v1/logout", ""); !strings.Contains(answer, want) || status != http.StatusUnauthorized {
 			t.Errorf("%s got %s, and a call gives %d", login, answer, status)
 		}
 	}
 
-	if _, page := signIn("ann@example.com", "//example.com/"); page.String() != l.Gateway.URL+"/docs" {
+	if _, page := signIn("ann@example.com", "//example.com/"); page.String() != l.Gateway.URL+"/ui/" {
 		t.Errorf("a foreign return_to led to %s", page)
 	}
 	victim, callback := newBrowser(t), newBrowser(t).authorize(start, "ann@example.com")
 	victim.at(victim.Get(start))
-	if _, answer := victim.read(victim.Get(viaProxy(callback))); !strings.Contains(answer, "this browser") {
+	if answer := victim.failure(viaProxy(callback)); !strings.Contains(answer, "this browser") {
 		t.Errorf("another browser's answer gave %s", answer)
 	}
 

@@ -6,7 +6,7 @@ import (
 	"io/fs"
 )
 
-//go:embed [de]*
+//go:embed dist
 var files embed.FS
 
 // Build is what Vite wrote: index.html, and under assets the files whose names hold a hash of their content.

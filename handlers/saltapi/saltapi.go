@@ -74,6 +74,9 @@ func New(ctx context.Context, o Options) (*Handler, error) {
 // AuthorizedIPs gives rest_cherrypy's authorized_ips, for the rest of the server to apply as well.
 func (h *Handler) AuthorizedIPs() []string { return h.settings.addresses }
 
+// HasApp reports whether rest_cherrypy names an app, which browsers then get.
+func (h *Handler) HasApp() bool { return h.settings.app != "" }
+
 // Close closes the log files.
 func (h *Handler) Close() error { return h.logs.close() }
 

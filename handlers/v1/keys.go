@@ -27,6 +27,7 @@ func (h Keys) Routes() []Route {
 // @Summary	List keys with their fingerprints
 // @Tags	keys
 // @Param	status	query		string	false	"Only keys with this status"	Enums(accepted, pending, rejected, denied)
+// @Param	search	query		string	false	"A part of the id, in any letter case"
 // @Param	limit	query		int		false	"The most items on a page"		minimum(1)	maximum(1000)	default(100)
 // @Param	cursor	query		string	false	"The next_cursor of the page before"
 // @Success	200		{object}	api.KeyList
@@ -38,7 +39,7 @@ func (h Keys) list(c echo.Context) error {
 	if q.err != nil {
 		return q.err
 	}
-	list, err := h.Service.Keys(c.Request().Context(), caller(c), api.KeyStatus(q.Get("status")), page)
+	list, err := h.Service.Keys(c.Request().Context(), caller(c), fleet.KeyFilter{Status: api.KeyStatus(q.Get("status")), Search: q.Get("search")}, page)
 	if err != nil {
 		return err
 	}

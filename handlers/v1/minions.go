@@ -23,6 +23,7 @@ func (h Minions) Routes() []Route {
 		{http.MethodGet, "/minions", h.list},
 		{http.MethodGet, "/minions/:id", h.get},
 		{http.MethodGet, "/stats/minions", h.stats},
+		{http.MethodGet, "/grains", h.grains},
 		{http.MethodGet, "/functions", h.functions},
 	}
 }
@@ -37,6 +38,7 @@ func (h Minions) Routes() []Route {
 // @Param		match		query		string		false	"Another word for tgt_type"
 // @Param		delimiter	query		string		false	"What separates the keys in a grain or pillar target"
 // @Param		compliance	query		string		false	"The verdict on the last highstate"	Enums(compliant, drifted, failed, unknown)
+// @Param		silent		query		bool		false	"Only minions that have left a job unanswered"
 // @Param		grains		query		[]string	false	"The grains to show, repeated or with commas between; a path such as locale_info:timezone goes inside one. All unless given"
 // @Param		limit		query		int			false	"The most items on a page"	minimum(1)	maximum(1000)	default(100)
 // @Param		cursor		query		string		false	"The next_cursor of the page before"
@@ -83,6 +85,7 @@ func (h Minions) get(c echo.Context) error {
 // @Param		match		query		string		false	"Another word for tgt_type"
 // @Param		delimiter	query		string		false	"What separates the keys in a grain or pillar target"
 // @Param		compliance	query		string		false	"The verdict on the last highstate"	Enums(compliant, drifted, failed, unknown)
+// @Param		silent		query		bool		false	"Only minions that have left a job unanswered"
 // @Param		limit		query		int			false	"The most values to show"	minimum(1)	maximum(1000)	default(100)
 // @Success		200			{object}	api.MinionStats
 // @Failure		403			{object}	api.Problem	"The target matches on pillar, which the caller may not read"
@@ -98,6 +101,28 @@ func (h Minions) stats(c echo.Context) error {
 		return err
 	}
 	return c.JSON(http.StatusOK, stats)
+}
+
+// @ID			listGrainNames
+// @Summary		List the names of grains
+// @Description	Among the cached grains that the caller may read. countMinions gives the values of one.
+// @Tags		minions
+// @Param		under	query		string	false	"A grain that is a map, or a path to one, whose keys to list"
+// @Param		limit	query		int		false	"The most items on a page"	minimum(1)	maximum(1000)	default(100)
+// @Param		cursor	query		string	false	"The next_cursor of the page before"
+// @Success		200		{object}	api.GrainNameList
+// @Router		/grains [get]
+func (h Minions) grains(c echo.Context) error {
+	q := readQuery(c)
+	page := fleetPage(q)
+	if q.err != nil {
+		return q.err
+	}
+	list, err := h.Service.GrainNames(c.Request().Context(), caller(c), q.Get("under"), page)
+	if err != nil {
+		return err
+	}
+	return c.JSON(http.StatusOK, list)
 }
 
 // @ID			listFunctions
@@ -127,7 +152,7 @@ func (h Minions) functions(c echo.Context) error {
 }
 
 func minionFilter(q *query) fleet.Filter {
-	filter := fleet.Filter{Compliance: q.Get("compliance")}
+	filter := fleet.Filter{Compliance: q.Get("compliance"), Silent: q.flag("silent")}
 	tgtType, err := normalize.TargetType(q.Get("tgt_type"), q.Get("expr_form"), q.Get("match"))
 	if tgt := q.Get("tgt"); tgt != "" {
 		filter.Target.Tgt, filter.Target.Type, filter.Target.Delimiter = tgt, tgtType, q.Get("delimiter")

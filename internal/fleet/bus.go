@@ -55,7 +55,10 @@ func (s *Service) Connected() {
 }
 
 // Disconnected starts a gap.
-func (s *Service) Disconnected(error) { s.bus.restart(time.Time{}) }
+func (s *Service) Disconnected(error) {
+	s.bus.restart(time.Time{})
+	s.questions.forget()
+}
 
 // Event takes note of what changes keys or cached data, and of signs of life.
 func (s *Service) Event(e master.Event) {
@@ -81,6 +84,8 @@ func (s *Service) Event(e master.Event) {
 		if fun := e.Data.Text("fun"); strings.HasPrefix(fun, "saltutil.sync_") || fun == "saltutil.refresh_modules" {
 			s.catalogue.dropMinion(id)
 		}
+	case strings.HasPrefix(e.Tag, "salt/job/") && strings.HasSuffix(e.Tag, "/new"):
+		s.noteJob(value.Strings(e.Data.Get("minions")), now)
 	}
 }
 

@@ -68,7 +68,7 @@ func (m masterData) fill(ctx context.Context, entries []entry, failures *int) er
 }
 
 func (m masterData) grains(ctx context.Context, spec target.Spec) (*value.Map, error) {
-	result, err := m.reader.ReadRunner(ctx, master.Call{Fun: "cache.grains", Kwarg: value.NewMap("tgt", spec.Tgt, "tgt_type", spec.Type)})
+	result, err := m.reader.ReadRunner(ctx, master.Call{Fun: "cache.grains", Kwarg: value.NewMap("tgt", spec.Tgt, "tgt_type", spec.Type, normalize.PrivateMark, true)})
 	found, isMap := result.(*value.Map)
 	if err == nil && !isMap {
 		err = api.MasterError.Errorf("the master's cache.grains gave no map of minions")

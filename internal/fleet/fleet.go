@@ -38,6 +38,7 @@ type Service struct {
 	activity  *activity
 	catalogue *catalogue
 	bus       *busState
+	questions questions
 
 	mu        sync.Mutex
 	inventory *inventory

@@ -128,10 +128,10 @@ func TestOtherCachesAreReadThroughTheMasterOnlyWhenNeeded(t *testing.T) {
 		t.Errorf("with no change read, the master was asked %q", calls)
 	}
 	h.expect("admin", "G@os:Debian", "db1 web1 / bad1 new1 /")
-	expectJSON(t, h.asked(), `["cache.grains {\"tgt\":[\"web2\"],\"tgt_type\":\"list\"}"]`)
+	expectJSON(t, h.asked(), `["cache.grains {\"tgt\":[\"web2\"],\"tgt_type\":\"list\",\"saltgate_private\":true}"]`)
 
 	h.expect("admin", "I|@env|prod", "web1 / bad1 new1 /")
-	expectJSON(t, h.asked(), `["cache.grains {\"tgt\":[\"I|@env|prod\"],\"tgt_type\":\"compound\"}"]`)
+	expectJSON(t, h.asked(), `["cache.grains {\"tgt\":[\"I|@env|prod\"],\"tgt_type\":\"compound\",\"saltgate_private\":true}"]`)
 	h.expect("webops", "not I@env:prod", "/ db1 web2 /")
 
 	h.Disconnected(nil)

@@ -27,6 +27,8 @@ type Filter struct {
 	Target target.Spec
 	// Compliance is an api.Compliance or UnknownCompliance.
 	Compliance string
+	// Silent takes the minions that have left a job unanswered.
+	Silent bool
 }
 
 // A listing is a view with a filter.
@@ -34,8 +36,12 @@ type listing struct {
 	*view
 	activity   *activity
 	compliance string
-	target     *target.Target
-	matches    func(*target.Minion) (target.Match, error)
+	onlySilent bool
+	questions  *questions
+	// overdue is the latest time of a job that a minion should have answered by now.
+	overdue time.Time
+	target  *target.Target
+	matches func(*target.Minion) (target.Match, error)
 	// err is set when matching runs out of time.
 	err error
 	// appliers holds the minions on which the caller may run a highstate.
@@ -48,7 +54,11 @@ func (s *Service) listing(ctx context.Context, caller *auth.Caller, filter Filte
 	if err != nil {
 		return nil, err
 	}
-	l := &listing{view: v, activity: s.activity, compliance: filter.Compliance}
+	settings := s.opts.Config.Current()
+	l := &listing{
+		view: v, activity: s.activity, compliance: filter.Compliance, onlySilent: filter.Silent,
+		questions: &s.questions, overdue: time.Now().Add(-settings.Timeout - settings.GatherJobTimeout),
+	}
 	if !v.rights.ReadsAllJobs() {
 		l.appliers = [2]acl.Minions{v.rights.Local(master.Call{Fun: "state.apply"}), v.rights.Local(master.Call{Fun: "state.highstate"})}
 	}
@@ -62,7 +72,7 @@ func (s *Service) listing(ctx context.Context, caller *auth.Caller, filter Filte
 }
 
 func (l *listing) includes(i int) bool {
-	if l.err != nil || !l.sees(i) || l.compliance != "" && l.complianceOf(i) != l.compliance {
+	if l.err != nil || !l.sees(i) || l.compliance != "" && l.complianceOf(i) != l.compliance || l.onlySilent && l.silentSince(i).IsZero() {
 		return false
 	}
 	if l.target == nil {
@@ -114,7 +124,7 @@ func (l *listing) describe(i int, choose func(target.Data) any) api.Minion {
 	l.buffer = value.AppendJSON(l.buffer[:0], shown)
 	return api.Minion{
 		ID: id, Grains: bytes.Clone(l.buffer), CachedAt: known(l.versions[i].cachedAt),
-		LastSeen: known(l.activity.of(id).lastSeen), LastHighstate: l.highstate(i),
+		LastSeen: known(l.activity.of(id).lastSeen), SilentSince: known(l.silentSince(i)), LastHighstate: l.highstate(i),
 	}
 }
 

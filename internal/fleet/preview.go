@@ -30,13 +30,14 @@ func (s *Service) Preview(ctx context.Context, caller *auth.Caller, spec target.
 	p := api.Preview{
 		Target: t.Normal, Tree: new(t.Tree()), Warnings: t.Warnings,
 		Matched: found.Matched, Undetermined: found.Undetermined, Unknown: found.Unknown,
+		Syndics: value.Truthy(s.opts.Config.Current().Opts.Get("order_masters")),
 	}
 	if v.hidesGroups(t) {
 		conceal(&p)
 	}
 	// Whether the master publishes depends on every minion, so it is no answer for a caller who
 	// sees a part. A master of syndics always publishes.
-	if whole && !value.Truthy(s.opts.Config.Current().Opts.Get("order_masters")) {
+	if whole && !p.Syndics {
 		err = dropUnpublished(&p, t, fleet)
 	}
 	return p, err

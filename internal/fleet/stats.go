@@ -27,6 +27,9 @@ func (s *Service) Stats(ctx context.Context, caller *auth.Caller, filter Filter,
 		}
 		stats.Total++
 		verdicts[l.complianceOf(i)]++
+		if !l.silentSince(i).IsZero() {
+			stats.Silent++
+		}
 		if grain != "" {
 			values.add(l.grains(i))
 		}

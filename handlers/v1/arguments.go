@@ -1,0 +1,46 @@
+package v1
+
+import (
+	"net/http"
+
+	"github.com/labstack/echo/v4"
+
+	"github.com/saltgate/saltgate/api"
+	"github.com/saltgate/saltgate/normalize/saltarg"
+)
+
+// maxWords and maxWordBytes are far above what a person types. The latter is Linux's limit on one argument of a command.
+const (
+	maxWords     = 100
+	maxWordBytes = 128 << 10
+)
+
+// Arguments serves the reading of typed arguments.
+type Arguments struct{}
+
+// Routes lists the operations.
+func (h Arguments) Routes() []Route {
+	return []Route{{http.MethodPost, "/arguments/preview", h.preview}}
+}
+
+// @ID			previewArguments
+// @Summary		Read arguments as the salt command does
+// @Description	Runs nothing. A word of the form name=value is a keyword, and each value is read as YAML by Salt's rules. It takes 100 words, of 128 KiB in all.
+// @Tags		jobs
+// @Param		body	body		api.ArgumentsRequest	true	"The words"
+// @Success		200		{object}	api.Arguments
+// @Router		/arguments/preview [post]
+func (Arguments) preview(c echo.Context) error {
+	var request api.ArgumentsRequest
+	if err := readBody(c, &request); err != nil {
+		return err
+	}
+	size := 0
+	for _, word := range request.Words {
+		size += len(word)
+	}
+	if len(request.Words) > maxWords || size > maxWordBytes {
+		return api.TooLarge.Errorf("give at most %d arguments, of %d KiB in all", maxWords, maxWordBytes>>10)
+	}
+	return c.JSON(http.StatusOK, api.Arguments{Items: saltarg.Describe(request.Words)})
+}
