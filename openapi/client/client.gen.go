@@ -985,6 +985,32 @@ func (e CountMinionsParamsCompliance) Valid() bool {
 	}
 }
 
+// Argument defines model for Argument.
+type Argument struct {
+	// JSON JSON is the value, as JSON text, so that a client can pass it on with each digit and key in its place.
+	//
+	// Example: true
+	JSON string `json:"json"`
+
+	// Keyword Keyword is the name in a word of the form name=value, which belongs in a job's kwarg. Any other word belongs in arg.
+	//
+	// Example: test
+	Keyword *string `json:"keyword"`
+}
+
+// Arguments defines model for Arguments.
+type Arguments struct {
+	Items []Argument `json:"items"`
+}
+
+// ArgumentsRequest defines model for ArgumentsRequest.
+type ArgumentsRequest struct {
+	// Words Words has one argument each, without a shell's quotes.
+	//
+	// Example: ["nginx","test=True"]
+	Words []string `json:"words"`
+}
+
 // AuditAction defines model for AuditAction.
 type AuditAction string
 
@@ -1246,6 +1272,23 @@ type GrainCounts struct {
 	Values []GrainCount `json:"values"`
 }
 
+// GrainName defines model for GrainName.
+type GrainName struct {
+	// Minions Minions counts those that have it, among those whose grains the caller may read.
+	Minions int64 `json:"minions"`
+
+	// Name Example: os
+	Name string `json:"name"`
+}
+
+// GrainNameList defines model for GrainNameList.
+type GrainNameList struct {
+	Items []GrainName `json:"items"`
+
+	// NextCursor NextCursor asks for the next page. It is null on the last one.
+	NextCursor *string `json:"next_cursor"`
+}
+
 // Highstate defines model for Highstate.
 type Highstate struct {
 	// JID Example: 20270102150405123456
@@ -1419,9 +1462,18 @@ type Key struct {
 // KeyAction defines model for KeyAction.
 type KeyAction string
 
+// KeyCounts defines model for KeyCounts.
+type KeyCounts struct {
+	Accepted int64 `json:"accepted"`
+	Denied   int64 `json:"denied"`
+	Pending  int64 `json:"pending"`
+	Rejected int64 `json:"rejected"`
+}
+
 // KeyList defines model for KeyList.
 type KeyList struct {
-	Items []Key `json:"items"`
+	Counts KeyCounts `json:"counts"`
+	Items  []Key     `json:"items"`
 
 	// NextCursor NextCursor asks for the next page. It is null on the last one.
 	NextCursor *string `json:"next_cursor"`
@@ -1506,6 +1558,10 @@ type Minion struct {
 
 	// LastSeen LastSeen is the time of the minion's last return or event.
 	LastSeen *time.Time `json:"last_seen"`
+
+	// SilentSince SilentSince is when a job was sent after which nothing has been heard from the minion, once the master's timeouts have passed.
+	// Only jobs since saltgate last connected to the master's bus count.
+	SilentSince *time.Time `json:"silent_since"`
 }
 
 // MinionActivity defines model for MinionActivity.
@@ -1525,7 +1581,10 @@ type MinionStats struct {
 
 	// Grain Grain is null unless one was asked for.
 	Grain *GrainCounts `json:"grain"`
-	Total int64        `json:"total"`
+
+	// Silent Silent counts those that have a silent_since, whatever their compliance.
+	Silent int64 `json:"silent"`
+	Total  int64 `json:"total"`
 }
 
 // MinionTop defines model for MinionTop.
@@ -1644,6 +1703,9 @@ type Preview struct {
 
 	// Matched Matched would run the job, going by the master's cached data.
 	Matched []string `json:"matched"`
+
+	// Syndics Syndics says that the master passes jobs on to others, whose minions may match too and are not listed.
+	Syndics bool `json:"syndics"`
 
 	// Tgt Tgt is the expression. A list is joined by commas, and a compound's words by single spaces.
 	//
@@ -2393,6 +2455,18 @@ type ListFunctionsParams struct {
 // ListFunctionsParamsKind defines parameters for ListFunctions.
 type ListFunctionsParamsKind string
 
+// ListGrainNamesParams defines parameters for ListGrainNames.
+type ListGrainNamesParams struct {
+	// Under A grain that is a map, or a path to one, whose keys to list
+	Under *string `form:"under,omitempty" json:"under,omitempty"`
+
+	// Limit The most items on a page
+	Limit *int `form:"limit,omitempty" json:"limit,omitempty"`
+
+	// Cursor The next_cursor of the page before
+	Cursor *string `form:"cursor,omitempty" json:"cursor,omitempty"`
+}
+
 // ListJobsParams defines parameters for ListJobs.
 type ListJobsParams struct {
 	// Status Jobs of any of these statuses
@@ -2521,6 +2595,9 @@ type ListKeysParams struct {
 	// Status Only keys with this status
 	Status *ListKeysParamsStatus `form:"status,omitempty" json:"status,omitempty"`
 
+	// Search A part of the id, in any letter case
+	Search *string `form:"search,omitempty" json:"search,omitempty"`
+
 	// Limit The most items on a page
 	Limit *int `form:"limit,omitempty" json:"limit,omitempty"`
 
@@ -2556,6 +2633,9 @@ type ListMinionsParams struct {
 
 	// Compliance The verdict on the last highstate
 	Compliance *ListMinionsParamsCompliance `form:"compliance,omitempty" json:"compliance,omitempty"`
+
+	// Silent Only minions that have left a job unanswered
+	Silent *bool `form:"silent,omitempty" json:"silent,omitempty"`
 
 	// Grains The grains to show, repeated or with commas between; a path such as locale_info:timezone goes inside one. All unless given
 	Grains *[]string `form:"grains,omitempty" json:"grains,omitempty"`
@@ -2671,6 +2751,9 @@ type CountMinionsParams struct {
 	// Compliance The verdict on the last highstate
 	Compliance *CountMinionsParamsCompliance `form:"compliance,omitempty" json:"compliance,omitempty"`
 
+	// Silent Only minions that have left a job unanswered
+	Silent *bool `form:"silent,omitempty" json:"silent,omitempty"`
+
 	// Limit The most values to show
 	Limit *int `form:"limit,omitempty" json:"limit,omitempty"`
 }
@@ -2698,6 +2781,9 @@ type GetTopParams struct {
 	// Cursor The next_cursor of the page before
 	Cursor *string `form:"cursor,omitempty" json:"cursor,omitempty"`
 }
+
+// PreviewArgumentsJSONRequestBody defines body for PreviewArguments for application/json ContentType.
+type PreviewArgumentsJSONRequestBody = ArgumentsRequest
 
 // CreateJobJSONRequestBody defines body for CreateJob for application/json ContentType.
 type CreateJobJSONRequestBody = JobRequest
@@ -2797,6 +2883,24 @@ func WithRequestEditorFn(fn RequestEditorFn) ClientOption {
 // The interface specification for the client above.
 type ClientInterface interface {
 
+	// PreviewArgumentsWithBody Read arguments as the salt command does
+	//
+	// Runs nothing. A word of the form name=value is a keyword, and each value is read as YAML by Salt's rules. It takes 100 words, of 128 KiB in all.
+	//
+	// Takes any type of body and a specified content type.
+	//
+	// Corresponds with POST /arguments/preview (the `PreviewArguments` operationId).
+	PreviewArgumentsWithBody(ctx context.Context, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// PreviewArguments Read arguments as the salt command does
+	//
+	// Runs nothing. A word of the form name=value is a keyword, and each value is read as YAML by Salt's rules. It takes 100 words, of 128 KiB in all.
+	//
+	// Takes a body of the `application/json` content type.
+	//
+	// Corresponds with POST /arguments/preview (the `PreviewArguments` operationId).
+	PreviewArguments(ctx context.Context, body PreviewArgumentsJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
+
 	// ListAudit Read the audit trail
 	//
 	// Gives every login, write and refusal of both dialects, newest first. Filters combine.
@@ -2859,6 +2963,13 @@ type ClientInterface interface {
 	//
 	// Corresponds with GET /functions (the `ListFunctions` operationId).
 	ListFunctions(ctx context.Context, params *ListFunctionsParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// ListGrainNames List the names of grains
+	//
+	// Among the cached grains that the caller may read. countMinions gives the values of one.
+	//
+	// Corresponds with GET /grains (the `ListGrainNames` operationId).
+	ListGrainNames(ctx context.Context, params *ListGrainNamesParams, reqEditors ...RequestEditorFn) (*http.Response, error)
 
 	// ListJobs List jobs
 	//
@@ -3169,6 +3280,44 @@ type ClientInterface interface {
 	GetTop(ctx context.Context, params *GetTopParams, reqEditors ...RequestEditorFn) (*http.Response, error)
 }
 
+// PreviewArgumentsWithBody Read arguments as the salt command does
+//
+// Runs nothing. A word of the form name=value is a keyword, and each value is read as YAML by Salt's rules. It takes 100 words, of 128 KiB in all.
+//
+// Takes any type of body and a specified content type.
+//
+// Corresponds with POST /arguments/preview (the `PreviewArguments` operationId).
+func (c *Client) PreviewArgumentsWithBody(ctx context.Context, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewPreviewArgumentsRequestWithBody(c.Server, contentType, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// PreviewArguments Read arguments as the salt command does
+//
+// Runs nothing. A word of the form name=value is a keyword, and each value is read as YAML by Salt's rules. It takes 100 words, of 128 KiB in all.
+//
+// Takes a body of the `application/json` content type.
+//
+// Corresponds with POST /arguments/preview (the `PreviewArguments` operationId).
+func (c *Client) PreviewArguments(ctx context.Context, body PreviewArgumentsJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewPreviewArgumentsRequest(c.Server, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
 // ListAudit Read the audit trail
 //
 // Gives every login, write and refusal of both dialects, newest first. Filters combine.
@@ -3312,6 +3461,23 @@ func (c *Client) ListSLS(ctx context.Context, params *ListSLSParams, reqEditors 
 // Corresponds with GET /functions (the `ListFunctions` operationId).
 func (c *Client) ListFunctions(ctx context.Context, params *ListFunctionsParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
 	req, err := NewListFunctionsRequest(c.Server, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// ListGrainNames List the names of grains
+//
+// Among the cached grains that the caller may read. countMinions gives the values of one.
+//
+// Corresponds with GET /grains (the `ListGrainNames` operationId).
+func (c *Client) ListGrainNames(ctx context.Context, params *ListGrainNamesParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewListGrainNamesRequest(c.Server, params)
 	if err != nil {
 		return nil, err
 	}
@@ -4038,6 +4204,46 @@ func (c *Client) GetTop(ctx context.Context, params *GetTopParams, reqEditors ..
 		return nil, err
 	}
 	return c.Client.Do(req)
+}
+
+// NewPreviewArgumentsRequest calls the generic PreviewArguments builder with application/json body
+func NewPreviewArgumentsRequest(server string, body PreviewArgumentsJSONRequestBody) (*http.Request, error) {
+	var bodyReader io.Reader
+	buf, err := runtime.JSONMarshal(body)
+	if err != nil {
+		return nil, err
+	}
+	bodyReader = bytes.NewReader(buf)
+	return NewPreviewArgumentsRequestWithBody(server, "application/json", bodyReader)
+}
+
+// NewPreviewArgumentsRequestWithBody constructs an http.Request for the PreviewArguments method, with any body, and a specified content type
+func NewPreviewArgumentsRequestWithBody(server string, contentType string, body io.Reader) (*http.Request, error) {
+	var err error
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/arguments/preview"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodPost, queryURL.String(), body)
+	if err != nil {
+		return nil, err
+	}
+
+	req.Header.Add("Content-Type", contentType)
+
+	return req, nil
 }
 
 // NewListAuditRequest constructs an http.Request for the ListAudit method
@@ -4993,6 +5199,84 @@ func NewListFunctionsRequest(server string, params *ListFunctionsParams) (*http.
 	return req, nil
 }
 
+// NewListGrainNamesRequest constructs an http.Request for the ListGrainNames method
+func NewListGrainNamesRequest(server string, params *ListGrainNamesParams) (*http.Request, error) {
+	var err error
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/grains"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.Under != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "under", *params.Under, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Limit != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "limit", *params.Limit, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Cursor != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "cursor", *params.Cursor, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
 // NewListJobsRequest constructs an http.Request for the ListJobs method
 func NewListJobsRequest(server string, params *ListJobsParams) (*http.Request, error) {
 	var err error
@@ -5727,6 +6011,18 @@ func NewListKeysRequest(server string, params *ListKeysParams) (*http.Request, e
 
 		}
 
+		if params.Search != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "search", *params.Search, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
 		if params.Limit != nil {
 
 			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "limit", *params.Limit, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: ""}); err != nil {
@@ -6085,6 +6381,18 @@ func NewListMinionsRequest(server string, params *ListMinionsParams) (*http.Requ
 		if params.Compliance != nil {
 
 			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "compliance", *params.Compliance, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Silent != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "silent", *params.Silent, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
 				return nil, err
 			} else {
 				for _, qp := range strings.Split(queryFrag, "&") {
@@ -6911,6 +7219,18 @@ func NewCountMinionsRequest(server string, params *CountMinionsParams) (*http.Re
 
 		}
 
+		if params.Silent != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "silent", *params.Silent, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
 		if params.Limit != nil {
 
 			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "limit", *params.Limit, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: ""}); err != nil {
@@ -7239,6 +7559,24 @@ func WithBaseURL(baseURL string) ClientOption {
 // ClientWithResponsesInterface is the interface specification for the client with responses above.
 type ClientWithResponsesInterface interface {
 
+	// PreviewArgumentsWithBodyWithResponse Read arguments as the salt command does
+	//
+	// Runs nothing. A word of the form name=value is a keyword, and each value is read as YAML by Salt's rules. It takes 100 words, of 128 KiB in all.
+	//
+	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /arguments/preview (the `PreviewArguments` operationId).
+	PreviewArgumentsWithBodyWithResponse(ctx context.Context, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*PreviewArgumentsReply, error)
+
+	// PreviewArgumentsWithResponse Read arguments as the salt command does
+	//
+	// Runs nothing. A word of the form name=value is a keyword, and each value is read as YAML by Salt's rules. It takes 100 words, of 128 KiB in all.
+	//
+	// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /arguments/preview (the `PreviewArguments` operationId).
+	PreviewArgumentsWithResponse(ctx context.Context, body PreviewArgumentsJSONRequestBody, reqEditors ...RequestEditorFn) (*PreviewArgumentsReply, error)
+
 	// ListAuditWithResponse Read the audit trail
 	//
 	// Gives every login, write and refusal of both dialects, newest first. Filters combine.
@@ -7319,6 +7657,15 @@ type ClientWithResponsesInterface interface {
 	//
 	// Corresponds with GET /functions (the `ListFunctions` operationId).
 	ListFunctionsWithResponse(ctx context.Context, params *ListFunctionsParams, reqEditors ...RequestEditorFn) (*ListFunctionsReply, error)
+
+	// ListGrainNamesWithResponse List the names of grains
+	//
+	// Among the cached grains that the caller may read. countMinions gives the values of one.
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with GET /grains (the `ListGrainNames` operationId).
+	ListGrainNamesWithResponse(ctx context.Context, params *ListGrainNamesParams, reqEditors ...RequestEditorFn) (*ListGrainNamesReply, error)
 
 	// ListJobsWithResponse List jobs
 	//
@@ -7677,6 +8024,54 @@ type ClientWithResponsesInterface interface {
 	//
 	// Corresponds with GET /top (the `GetTop` operationId).
 	GetTopWithResponse(ctx context.Context, params *GetTopParams, reqEditors ...RequestEditorFn) (*GetTopReply, error)
+}
+
+type PreviewArgumentsReply struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *Arguments
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Problem
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r PreviewArgumentsReply) GetJSON200() *Arguments {
+	return r.JSON200
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r PreviewArgumentsReply) GetApplicationProblemJSONDefault() *Problem {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r PreviewArgumentsReply) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r PreviewArgumentsReply) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r PreviewArgumentsReply) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r PreviewArgumentsReply) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
 }
 
 type ListAuditReply struct {
@@ -8175,6 +8570,54 @@ func (r ListFunctionsReply) StatusCode() int {
 
 // ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
 func (r ListFunctionsReply) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type ListGrainNamesReply struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *GrainNameList
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Problem
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r ListGrainNamesReply) GetJSON200() *GrainNameList {
+	return r.JSON200
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r ListGrainNamesReply) GetApplicationProblemJSONDefault() *Problem {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r ListGrainNamesReply) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r ListGrainNamesReply) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r ListGrainNamesReply) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r ListGrainNamesReply) ContentType() string {
 	if r.HTTPResponse != nil {
 		return r.HTTPResponse.Header.Get("Content-Type")
 	}
@@ -10066,6 +10509,36 @@ func (r GetTopReply) ContentType() string {
 	return ""
 }
 
+// PreviewArgumentsWithBodyWithResponse Read arguments as the salt command does
+//
+// Runs nothing. A word of the form name=value is a keyword, and each value is read as YAML by Salt's rules. It takes 100 words, of 128 KiB in all.
+//
+// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /arguments/preview (the `PreviewArguments` operationId).
+func (c *ClientWithResponses) PreviewArgumentsWithBodyWithResponse(ctx context.Context, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*PreviewArgumentsReply, error) {
+	rsp, err := c.PreviewArgumentsWithBody(ctx, contentType, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParsePreviewArgumentsReply(rsp)
+}
+
+// PreviewArgumentsWithResponse Read arguments as the salt command does
+//
+// Runs nothing. A word of the form name=value is a keyword, and each value is read as YAML by Salt's rules. It takes 100 words, of 128 KiB in all.
+//
+// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /arguments/preview (the `PreviewArguments` operationId).
+func (c *ClientWithResponses) PreviewArgumentsWithResponse(ctx context.Context, body PreviewArgumentsJSONRequestBody, reqEditors ...RequestEditorFn) (*PreviewArgumentsReply, error) {
+	rsp, err := c.PreviewArguments(ctx, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParsePreviewArgumentsReply(rsp)
+}
+
 // ListAuditWithResponse Read the audit trail
 //
 // Gives every login, write and refusal of both dialects, newest first. Filters combine.
@@ -10199,6 +10672,21 @@ func (c *ClientWithResponses) ListFunctionsWithResponse(ctx context.Context, par
 		return nil, err
 	}
 	return ParseListFunctionsReply(rsp)
+}
+
+// ListGrainNamesWithResponse List the names of grains
+//
+// Among the cached grains that the caller may read. countMinions gives the values of one.
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /grains (the `ListGrainNames` operationId).
+func (c *ClientWithResponses) ListGrainNamesWithResponse(ctx context.Context, params *ListGrainNamesParams, reqEditors ...RequestEditorFn) (*ListGrainNamesReply, error) {
+	rsp, err := c.ListGrainNames(ctx, params, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseListGrainNamesReply(rsp)
 }
 
 // ListJobsWithResponse List jobs
@@ -10805,6 +11293,39 @@ func (c *ClientWithResponses) GetTopWithResponse(ctx context.Context, params *Ge
 	return ParseGetTopReply(rsp)
 }
 
+// ParsePreviewArgumentsReply parses an HTTP response from a PreviewArgumentsWithResponse call
+func ParsePreviewArgumentsReply(rsp *http.Response) (*PreviewArgumentsReply, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &PreviewArgumentsReply{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest Arguments
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
 // ParseListAuditReply parses an HTTP response from a ListAuditWithResponse call
 func ParseListAuditReply(rsp *http.Response) (*ListAuditReply, error) {
 	bodyBytes, err := io.ReadAll(rsp.Body)
@@ -11204,6 +11725,39 @@ func ParseListFunctionsReply(rsp *http.Response) (*ListFunctionsReply, error) {
 			return nil, err
 		}
 		response.ApplicationProblemJSON404 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseListGrainNamesReply parses an HTTP response from a ListGrainNamesWithResponse call
+func ParseListGrainNamesReply(rsp *http.Response) (*ListGrainNamesReply, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &ListGrainNamesReply{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest GrainNameList
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
 
 	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
 		var dest Problem

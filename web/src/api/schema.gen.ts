@@ -4,6 +4,26 @@
  */
 
 export interface paths {
+    "/arguments/preview": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Read arguments as the salt command does
+         * @description Runs nothing. A word of the form name=value is a keyword, and each value is read as YAML by Salt's rules. It takes 100 words, of 128 KiB in all.
+         */
+        post: operations["previewArguments"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/audit": {
         parameters: {
             query?: never;
@@ -142,6 +162,26 @@ export interface paths {
          * @description The first request asks a minion or the master, which takes seconds. The answer is then kept for an hour.
          */
         get: operations["listFunctions"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/grains": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List the names of grains
+         * @description Among the cached grains that the caller may read. countMinions gives the values of one.
+         */
+        get: operations["listGrainNames"];
         put?: never;
         post?: never;
         delete?: never;
@@ -728,6 +768,31 @@ export interface paths {
 export type webhooks = Record<string, never>;
 export interface components {
     schemas: {
+        Argument: {
+            /**
+             * @description JSON is the value, as JSON text, so that a client can pass it on with each digit and key in its place.
+             * @example true
+             */
+            json: string;
+            /**
+             * @description Keyword is the name in a word of the form name=value, which belongs in a job's kwarg. Any other word belongs in arg.
+             * @example test
+             */
+            keyword: string | null;
+        };
+        Arguments: {
+            items: components["schemas"]["Argument"][];
+        };
+        ArgumentsRequest: {
+            /**
+             * @description Words has one argument each, without a shell's quotes.
+             * @example [
+             *       "nginx",
+             *       "test=True"
+             *     ]
+             */
+            words: string[];
+        };
         /** @enum {string} */
         AuditAction: "login" | "logout" | "job" | "webhook" | "rollout_start" | "rollout_cancel" | "rollout_resume" | "token_create" | "token_revoke" | "request";
         AuditList: {
@@ -960,6 +1025,20 @@ export interface components {
             /** @description Values starts with the most common. A minion whose grain is a list counts once for each member. */
             values: components["schemas"]["GrainCount"][];
         };
+        GrainName: {
+            /**
+             * Format: int64
+             * @description Minions counts those that have it, among those whose grains the caller may read.
+             */
+            minions: number;
+            /** @example os */
+            name: string;
+        };
+        GrainNameList: {
+            items: components["schemas"]["GrainName"][];
+            /** @description NextCursor asks for the next page. It is null on the last one. */
+            next_cursor: string | null;
+        };
         Highstate: {
             /** @example 20270102150405123456 */
             jid: string;
@@ -1115,7 +1194,18 @@ export interface components {
         };
         /** @enum {string} */
         KeyAction: "pending" | "accepted" | "rejected" | "denied" | "deleted";
+        KeyCounts: {
+            /** Format: int64 */
+            accepted: number;
+            /** Format: int64 */
+            denied: number;
+            /** Format: int64 */
+            pending: number;
+            /** Format: int64 */
+            rejected: number;
+        };
         KeyList: {
+            counts: components["schemas"]["KeyCounts"];
             items: components["schemas"]["Key"][];
             /** @description NextCursor asks for the next page. It is null on the last one. */
             next_cursor: string | null;
@@ -1188,6 +1278,12 @@ export interface components {
              * @description LastSeen is the time of the minion's last return or event.
              */
             last_seen: string | null;
+            /**
+             * Format: date-time
+             * @description SilentSince is when a job was sent after which nothing has been heard from the minion, once the master's timeouts have passed.
+             *     Only jobs since saltgate last connected to the master's bus count.
+             */
+            silent_since: string | null;
         };
         /** @enum {string} */
         MinionActivity: "started" | "authenticated" | "refreshed" | "connected" | "lost";
@@ -1200,6 +1296,11 @@ export interface components {
             compliance: components["schemas"]["ComplianceCounts"];
             /** @description Grain is null unless one was asked for. */
             grain: components["schemas"]["GrainCounts"] | null;
+            /**
+             * Format: int64
+             * @description Silent counts those that have a silent_since, whatever their compliance.
+             */
+            silent: number;
             /** Format: int64 */
             total: number;
         };
@@ -1295,6 +1396,8 @@ export interface components {
             delimiter: string | null;
             /** @description Matched would run the job, going by the master's cached data. */
             matched: string[];
+            /** @description Syndics says that the master passes jobs on to others, whose minions may match too and are not listed. */
+            syndics: boolean;
             /**
              * @description Tgt is the expression. A list is joined by commas, and a compound's words by single spaces.
              * @example N@web and G@os:Debian
@@ -1788,6 +1891,40 @@ export interface components {
 }
 export type $defs = Record<string, never>;
 export interface operations {
+    previewArguments: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** @description The words */
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["ArgumentsRequest"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Arguments"];
+                };
+            };
+            /** @description An error. Its `code` names the kind. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     listAudit: {
         parameters: {
             query?: {
@@ -2269,6 +2406,42 @@ export interface operations {
                 };
                 content: {
                     "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description An error. Its `code` names the kind. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    listGrainNames: {
+        parameters: {
+            query?: {
+                /** @description A grain that is a map, or a path to one, whose keys to list */
+                under?: string;
+                /** @description The most items on a page */
+                limit?: number;
+                /** @description The next_cursor of the page before */
+                cursor?: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["GrainNameList"];
                 };
             };
             /** @description An error. Its `code` names the kind. */
@@ -2764,6 +2937,8 @@ export interface operations {
             query?: {
                 /** @description Only keys with this status */
                 status?: "accepted" | "pending" | "rejected" | "denied";
+                /** @description A part of the id, in any letter case */
+                search?: string;
                 /** @description The most items on a page */
                 limit?: number;
                 /** @description The next_cursor of the page before */
@@ -3089,6 +3264,8 @@ export interface operations {
                 delimiter?: string;
                 /** @description The verdict on the last highstate */
                 compliance?: "compliant" | "drifted" | "failed" | "unknown";
+                /** @description Only minions that have left a job unanswered */
+                silent?: boolean;
                 /** @description The grains to show, repeated or with commas between; a path such as locale_info:timezone goes inside one. All unless given */
                 grains?: string[];
                 /** @description The most items on a page */
@@ -3650,6 +3827,8 @@ export interface operations {
                 delimiter?: string;
                 /** @description The verdict on the last highstate */
                 compliance?: "compliant" | "drifted" | "failed" | "unknown";
+                /** @description Only minions that have left a job unanswered */
+                silent?: boolean;
                 /** @description The most values to show */
                 limit?: number;
             };
