@@ -54,7 +54,7 @@ func New(o Options) (http.Handler, error) {
 		return nil, err
 	}
 	o.SaltAPI = leadBrowsersToUI(o.SaltAPI)
-	return observe(o, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	return observe(o, guardStalls(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		own := slices.ContainsFunc(ownPaths, func(prefix string) bool {
 			rest, ok := strings.CutPrefix(r.URL.Path, prefix)
 			return ok && (rest == "" || rest[0] == '/')
@@ -64,7 +64,7 @@ func New(o Options) (http.Handler, error) {
 		} else {
 			o.SaltAPI.ServeHTTP(w, r)
 		}
-	})), nil
+	}))), nil
 }
 
 // router gives the routes of everything but the salt-api dialect.

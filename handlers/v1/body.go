@@ -35,6 +35,9 @@ func readBody(c echo.Context, into any) error {
 	if _, ok := errors.AsType[*http.MaxBytesError](err); ok {
 		return api.TooLarge.Errorf("the body is larger than %d KiB", limit>>10)
 	}
+	if errors.Is(err, api.RateLimited) {
+		return err
+	}
 	if err != nil {
 		return api.InvalidRequest.Errorf("the body did not arrive whole: %w", err)
 	}

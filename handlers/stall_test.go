@@ -1,0 +1,133 @@
+package handlers
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/saltgate/saltgate/api"
+)
+
+// pipes is a listener whose connections are in memory, and so obey a test's clock.
+type pipes chan net.Conn
+
+func (p pipes) Accept() (net.Conn, error) {
+	if c, open := <-p; open {
+		return c, nil
+	}
+	return nil, net.ErrClosed
+}
+func (p pipes) Close() error   { close(p); return nil }
+func (p pipes) Addr() net.Addr { return &net.UnixAddr{} }
+
+func guarded(t *testing.T, handler http.HandlerFunc) pipes {
+	listener, guard := make(pipes), guardStalls(handler)
+	server := &http.Server{ReadHeaderTimeout: time.Second, Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		guard.ServeHTTP(w, r.WithContext(r.Context()))
+	})}
+	go server.Serve(listener) //nolint:errcheck // It ends with the test.
+	t.Cleanup(func() { _ = server.Close(); time.Sleep(time.Hour) })
+	return listener
+}
+
+// post sends a request that announces a length, and the given part of its body.
+func (p pipes) post(length int, part string) net.Conn {
+	client, server := net.Pipe()
+	p <- server
+	go fmt.Fprintf(client, "POST / HTTP/1.1\r\nHost: a\r\nContent-Length: %d\r\n\r\n%s", length, part)
+	return client
+}
+
+func wantAnswer(t *testing.T, c net.Conn, status int, after time.Duration) {
+	t.Helper()
+	began := time.Now()
+	response, err := http.ReadResponse(bufio.NewReader(c), nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer response.Body.Close()
+	if _, err := io.Copy(io.Discard, response.Body); err != nil || response.StatusCode != status || time.Since(began).Round(time.Second) != after {
+		t.Errorf("got %s and %v after %v, want %d after %v", response.Status, err, time.Since(began), status, after)
+	}
+}
+
+// waitForAJob reads the body, and then takes an hour.
+func waitForAJob(w http.ResponseWriter, r *http.Request) {
+	switch _, err := io.Copy(io.Discard, r.Body); {
+	case errors.Is(err, api.RateLimited):
+		w.WriteHeader(http.StatusTooManyRequests)
+	case err != nil:
+		w.WriteHeader(http.StatusBadRequest)
+	default:
+		if time.Sleep(time.Hour); r.Context().Err() != nil {
+			w.WriteHeader(http.StatusInternalServerError)
+		}
+	}
+}
+
+func TestABodyMustKeepComing(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		server := guarded(t, waitForAJob)
+		wantAnswer(t, server.post(2, "{}"), http.StatusOK, time.Hour)
+		wantAnswer(t, server.post(2, "{"), http.StatusBadRequest, stallTimeout)
+		dripping := server.post(1000, "")
+		go func() {
+			for err := error(nil); err == nil; _, err = dripping.Write([]byte(" ")) {
+				time.Sleep(stallTimeout - time.Second)
+			}
+		}()
+		wantAnswer(t, dripping, http.StatusBadRequest, bodyTimeout)
+	})
+}
+
+func TestABodyThatNobodyReadsCannotHoldTheConnection(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		c := guarded(t, func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusUnauthorized) }).post(2, "{")
+		began := time.Now()
+		if _, _ = io.Copy(io.Discard, c); time.Since(began).Round(time.Second) != stallTimeout {
+			t.Errorf("the connection was closed after %v", time.Since(began))
+		}
+	})
+}
+
+func TestLargeBodiesShareABudget(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		server, large := guarded(t, waitForAJob), strings.Repeat(" ", bodyBudget*2/3)
+		first := server.post(len(large), large)
+		synctest.Wait()
+		wantAnswer(t, server.post(len(large), large), http.StatusTooManyRequests, budgetWait)
+		wantAnswer(t, first, http.StatusOK, time.Hour-budgetWait)
+		wantAnswer(t, server.post(len(large), large), http.StatusOK, time.Hour)
+	})
+}
+
+func TestAnAnswerMustKeepGoing(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		const pieces = 10
+		written := make(chan error)
+		server := guarded(t, func(w http.ResponseWriter, _ *http.Request) {
+			_, err := w.Write(make([]byte, pieces*writePiece))
+			written <- err
+		})
+		slow := server.post(0, "")
+		go func() {
+			for err := error(nil); err == nil; _, err = io.CopyN(io.Discard, slow, writePiece) {
+				time.Sleep(stallTimeout / 3)
+			}
+		}()
+		if err := <-written; err != nil {
+			t.Errorf("a slow reader was cut off: %v", err)
+		}
+		began := time.Now()
+		if server.post(0, ""); <-written == nil || time.Since(began) != stallTimeout {
+			t.Errorf("a client that does not read held its answer for %v", time.Since(began))
+		}
+	})
+}
