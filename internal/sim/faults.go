@@ -5,13 +5,28 @@ import "fmt"
 // Stop ends the master: its sockets close, and returns that arrive meanwhile are lost.
 // The minions keep working.
 func (m *Master) Stop() {
-	m.daemon.Lock()
+	if !m.stalled.Swap(false) {
+		m.daemon.Lock()
+	}
 	servers := m.servers
 	m.servers = nil
 	m.daemon.Unlock()
 	for _, s := range servers {
 		s.stop()
 		s.done.Wait()
+	}
+}
+
+// Stall makes the master take requests and returns, and carry out none until Resume. Stop loses them.
+func (m *Master) Stall() {
+	m.daemon.Lock()
+	m.stalled.Store(true)
+}
+
+// Resume ends a stall.
+func (m *Master) Resume() {
+	if m.stalled.Swap(false) {
+		m.daemon.Unlock()
 	}
 }
 

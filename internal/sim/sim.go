@@ -54,6 +54,8 @@ type Master struct {
 	// master writes nothing more.
 	daemon  sync.RWMutex
 	servers []*server
+	// stalled says that Stall holds daemon.
+	stalled atomic.Bool
 
 	mu        sync.Mutex
 	lastJID   time.Time

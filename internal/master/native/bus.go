@@ -91,10 +91,10 @@ func (l *Link) Fire(ctx context.Context, tag string, data *value.Map) error {
 	frame := value.Pack(value.NewMap("head", &value.Map{}, "body", append([]byte(tag+tagEnd), value.Pack(data)...)))
 
 	// One connection at a time keeps the events in order.
-	if err := protocol.TakePlace(ctx, l.firingTurn); err != nil {
+	if err := l.firingTurn.Enter(ctx, false); err != nil {
 		return err
 	}
-	defer l.firingTurn.Release(1)
+	defer l.firingTurn.Leave(true)
 	c := l.firing.get()
 	if c == nil {
 		m := l.config()

@@ -25,11 +25,11 @@ const (
 )
 
 // request sends one load, once, and gives the reply.
-func (l *Link) request(ctx context.Context, k kind, timeout time.Duration, load *value.Map) (any, error) {
-	if err := protocol.TakePlace(ctx, l.inFlight); err != nil {
+func (l *Link) request(ctx context.Context, k kind, timeout time.Duration, load *value.Map) (reply any, err error) {
+	if err := l.inFlight.Enter(ctx, k == write); err != nil {
 		return nil, err
 	}
-	defer l.inFlight.Release(1)
+	defer func() { l.inFlight.Leave(err == nil) }()
 	c, err := l.send(ctx, timeout, value.NewMap("enc", "clear", "load", load))
 	if err != nil {
 		return nil, unreachable(err)
@@ -38,7 +38,7 @@ func (l *Link) request(ctx context.Context, k kind, timeout time.Duration, load 
 	if k == query {
 		stillWanted = context.AfterFunc(ctx, func() { c.Close() })
 	}
-	reply, err := c.receive()
+	reply, err = c.receive()
 	if stillWanted() && err == nil {
 		l.requests.put(c)
 		return reply, nil

@@ -11,8 +11,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"golang.org/x/sync/semaphore"
-
 	"github.com/saltgate/saltgate/internal/config"
 	"github.com/saltgate/saltgate/internal/master"
 	"github.com/saltgate/saltgate/internal/master/protocol"
@@ -29,11 +27,11 @@ type Link struct {
 
 	// running is the configuration under which the bus was connected. An edit means nothing until the master restarts.
 	running  atomic.Pointer[config.Master]
-	inFlight *semaphore.Weighted
+	inFlight *protocol.Queue
 	logins   *protocol.LoginGate
 	requests pool
 
-	firingTurn *semaphore.Weighted
+	firingTurn *protocol.Queue
 	firing     pool
 }
 
@@ -45,10 +43,9 @@ func New(source *config.Source, timeout time.Duration, log *slog.Logger) (*Link,
 	if err := checkTransport(source.Current()); err != nil {
 		return nil, err
 	}
-	return &Link{
-		source: source, timeout: timeout, log: log,
-		inFlight: semaphore.NewWeighted(maxInFlight), logins: protocol.NewLoginGate(), firingTurn: semaphore.NewWeighted(1),
-	}, nil
+	l := &Link{source: source, timeout: timeout, log: log, logins: protocol.NewLoginGate(), firingTurn: protocol.NewQueue(1, nil)}
+	l.inFlight = protocol.NewQueue(maxInFlight, l.Ping)
+	return l, nil
 }
 
 // Close closes the idle connections.

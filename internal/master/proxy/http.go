@@ -56,10 +56,11 @@ func (l *Link) post(ctx context.Context, r request) (any, error) {
 
 // exchange waits for its turn under one context, and for the body of the answer under another.
 func (l *Link) exchange(queued, sent context.Context, r request) ([]byte, error) {
-	if err := protocol.TakePlace(queued, l.inFlight); err != nil {
+	if err := l.inFlight.Enter(queued, r.write); err != nil {
 		return nil, err
 	}
-	defer l.inFlight.Release(1)
+	answered := false
+	defer func() { l.inFlight.Leave(answered) }()
 	ctx, cancel := context.WithTimeout(sent, r.timeout)
 	defer cancel()
 	var connected atomic.Bool
@@ -76,6 +77,7 @@ func (l *Link) exchange(queued, sent context.Context, r request) ([]byte, error)
 	if err != nil {
 		return nil, lost(r.write, err)
 	}
+	answered = response.StatusCode < http.StatusInternalServerError
 	if response.StatusCode != http.StatusOK {
 		return nil, refusal(r.write, response.StatusCode, body)
 	}

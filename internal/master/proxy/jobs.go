@@ -16,8 +16,13 @@ import (
 	"github.com/saltgate/saltgate/normalize/value"
 )
 
-// sshTimeout is long, since salt-ssh answers only when the whole job is over.
-const sshTimeout = time.Hour
+const (
+	// sshTimeout is long, since salt-ssh answers only when the whole job is over.
+	sshTimeout = time.Hour
+	// neverResend is a publication's timeout in seconds, which is a year. Each time that it passes without an
+	// acknowledgement, salt-api sends the job again, and a master that was only slow runs every copy.
+	neverResend = 365 * 24 * 60 * 60
+)
 
 // Publish implements master.Link.
 func (l *Link) Publish(ctx context.Context, as master.Identity, p master.Publication) (master.Ack, error) {
@@ -25,6 +30,7 @@ func (l *Link) Publish(ctx context.Context, as master.Identity, p master.Publica
 	for name, v := range options.All() {
 		low.Set(name, v)
 	}
+	low.Set("timeout", neverResend)
 	answer, err := l.command(ctx, "local_async", as, l.options.Timeout, low)
 	if err != nil {
 		return master.Ack{}, err

@@ -53,7 +53,7 @@ type Link struct {
 	root    *url.URL
 	client  *http.Client
 
-	inFlight *semaphore.Weighted
+	inFlight *protocol.Queue
 	logins   *protocol.LoginGate
 	probes   singleflight.Group
 	own      ownSession
@@ -80,11 +80,11 @@ func Open(ctx context.Context, options Options) (*Link, error) {
 		options.Log.Warn("passwords and sessions go to salt-api unencrypted; use an https:// address", "upstream", root)
 	}
 	l := &Link{
-		options: options, root: root, client: newClient(roots),
-		inFlight: semaphore.NewWeighted(maxInFlight), logins: protocol.NewLoginGate(),
+		options: options, root: root, client: newClient(roots), logins: protocol.NewLoginGate(),
 		own:   ownSession{turn: semaphore.NewWeighted(1)},
 		inUse: make(chan struct{}, 1),
 	}
+	l.inFlight = protocol.NewQueue(maxInFlight, l.Ping)
 	m, err := l.awaitConfig(ctx)
 	if err != nil {
 		return nil, fmt.Errorf("reading the master's configuration through %s: %w", root, err)

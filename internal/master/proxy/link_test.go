@@ -39,6 +39,7 @@ type upstream struct {
 	*httptest.Server
 	options      Options
 	logins, jobs atomic.Int64
+	masterDown   atomic.Bool
 }
 
 func serve(t *testing.T, settings string, script func(w http.ResponseWriter, r *http.Request, low *value.Map)) *upstream {
@@ -51,6 +52,10 @@ func serve(t *testing.T, settings string, script func(w http.ResponseWriter, r *
 			fmt.Fprintf(w, `{"return": [{"token": "a%d", "user": "ann", "eauth": %q, "perms": ["@jobs"]}]}`, u.logins.Add(1), asMap(sent).Text("eauth"))
 		case low.Text("fun") == "config.values":
 			fmt.Fprintf(w, `{"return": [{"data": {"jid": "1", "success": true, "return": %s}}]}`, settings)
+		case low.Text("fun") == "saltgate" && u.masterDown.Load():
+			http.Error(w, "<p>Salt Master is not available.</p>", http.StatusServiceUnavailable)
+		case low.Text("fun") == "saltgate":
+			w.WriteHeader(http.StatusBadRequest)
 		default:
 			u.jobs.Add(1)
 			script(w, r, low)
@@ -200,6 +205,20 @@ func TestListenReadsSaltAPIsStream(t *testing.T) {
 	l.Listen(ctx, listener)
 	if got := strings.Join(listener.heard, " "); got != "connected a{'n': nan} c{}" {
 		t.Errorf("heard %s", got)
+	}
+}
+
+func TestAQuietStreamEndsWhenTheMasterHasGone(t *testing.T) {
+	var u *upstream
+	u = serve(t, "{}", func(w http.ResponseWriter, r *http.Request, _ *value.Map) {
+		fmt.Fprint(w, "retry: 400\n")
+		u.masterDown.Store(http.NewResponseController(w).Flush() == nil)
+		<-r.Context().Done()
+	})
+	ctx, stop := context.WithCancel(t.Context())
+	listener := &untilGap{stop: stop}
+	if u.open(t).Listen(ctx, listener); len(listener.heard) != 1 {
+		t.Errorf("heard %s before the gap", listener.heard)
 	}
 }
 

@@ -21,15 +21,19 @@ func (l *Link) Listen(ctx context.Context, listener master.Listener) {
 	l.relay.attach(listener)
 	defer l.relay.attach(nil)
 	protocol.KeepListening(ctx, &l.relay, maxStreamPause, func() error {
+		// salt-api opens a stream whether or not the master is there.
+		if err := l.Ping(ctx); err != nil {
+			return err
+		}
 		return l.asSelf(ctx, func(session string) error { return l.hear(ctx, session, &l.relay) })
 	})
 }
 
 // hear reads salt-api's server-sent events until they fail.
 func (l *Link) hear(ctx context.Context, session string, listener master.Listener) error {
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	opening := time.AfterFunc(l.options.Timeout, cancel)
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	opening := time.AfterFunc(l.options.Timeout, func() { cancel(errors.New("salt-api does not open its stream")) })
 	defer opening.Stop()
 	response, err := l.send(ctx, request{path: "events", session: session})
 	if err != nil {
@@ -44,9 +48,11 @@ func (l *Link) hear(ctx context.Context, session string, listener master.Listene
 	// salt-api sends its first line once it has subscribed.
 	if lines.Scan() && opening.Stop() {
 		listener.Connected()
-		l.deliver(lines, listener)
+		p := &pulse{Listener: listener}
+		go func() { cancel(p.watch(ctx, l)) }()
+		l.deliver(lines, p)
 	}
-	return cmp.Or(lines.Err(), errors.New("salt-api ended the stream"))
+	return cmp.Or(context.Cause(ctx), lines.Err(), errors.New("salt-api ended the stream"))
 }
 
 // deliver takes only the last data line of each message, since a tag may hold lines of its own.
