@@ -2,7 +2,6 @@ package handlers
 
 import (
 	"io"
-	"net"
 	"net/http"
 	"net/netip"
 	"slices"
@@ -52,11 +51,6 @@ func parseHop(text string) (netip.Addr, bool) {
 	}
 	hop, err := netip.ParseAddr(text)
 	return hop.WithZone(""), err == nil
-}
-
-func clientAddress(r *http.Request) string {
-	host, _, _ := net.SplitHostPort(r.RemoteAddr)
-	return host
 }
 
 // refusalCodes are the statuses that the audit trail counts as a refusal.

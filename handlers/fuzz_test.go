@@ -4,6 +4,8 @@ import (
 	"net/http"
 	"net/netip"
 	"testing"
+
+	"github.com/saltgate/saltgate/internal/exchange"
 )
 
 func FuzzForwardedFor(f *testing.F) {
@@ -13,7 +15,7 @@ func FuzzForwardedFor(f *testing.F) {
 		client := func(peer string) string {
 			r := &http.Request{RemoteAddr: peer, Header: http.Header{"X-Forwarded-For": {header}}}
 			believeProxies(proxies, r)
-			return clientAddress(r)
+			return exchange.Client(r)
 		}
 		if got := client("192.0.2.1:1"); got != "192.0.2.1" {
 			t.Errorf("a client that is no proxy passed as %q", got)

@@ -44,7 +44,7 @@ func onlyFrom(addresses []string) echo.MiddlewareFunc {
 			if len(addresses) == 0 || (!strings.HasPrefix(c.Path(), v1.Prefix) && !strings.HasPrefix(c.Path(), "/sso/")) {
 				return next(c)
 			}
-			if host := clientAddress(c.Request()); !slices.Contains(addresses, host) {
+			if host := exchange.Client(c.Request()); !slices.Contains(addresses, host) {
 				return api.Forbidden.Errorf("the address %s is not in rest_cherrypy's authorized_ips", host)
 			}
 			return next(c)

@@ -24,7 +24,7 @@ func observe(o Options, next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		start := time.Now()
 		believeProxies(o.TrustedProxies, r)
-		ctx, e := exchange.Begin(audit.WithOrigin(r.Context(), clientAddress(r)), r.Header.Get(exchange.Header))
+		ctx, e := exchange.Begin(audit.WithOrigin(r.Context(), exchange.Client(r)), r.Header.Get(exchange.Header))
 		r = r.WithContext(ctx)
 		w.Header().Set(exchange.Header, e.ID)
 		answer := &recorder{ResponseWriter: w, request: r, trail: o.Trail}
@@ -55,7 +55,7 @@ func scrape(m *metrics.Metrics, from []netip.Prefix) echo.HandlerFunc {
 	serve := echo.WrapHandler(m.Handler())
 	return func(c echo.Context) error {
 		r := c.Request()
-		client, _ := netip.ParseAddr(clientAddress(r))
+		client, _ := netip.ParseAddr(exchange.Client(r))
 		if client.IsLoopback() && r.Header.Get(echo.HeaderXForwardedFor) != "" {
 			return api.Forbidden.Errorf("the request came through a proxy on this host, which must be in --trusted-proxies; or scrape saltgate directly")
 		}

@@ -23,6 +23,10 @@ type page struct {
 
 func (p *page) Error() string { return p.message }
 
+func (p *page) invitesRetry() bool {
+	return p.status == http.StatusServiceUnavailable || p.status == http.StatusTooManyRequests
+}
+
 func refusal(status int, message string) error { return &page{status: status, message: message} }
 
 var errNoSession = refusal(http.StatusUnauthorized, "No permission -- see authorization schemes")
@@ -54,7 +58,7 @@ func pageOf(err error) *page {
 func afterOthersRan(err error, done int) error {
 	p := *pageOf(err)
 	p.cause = errors.Join(p.cause, fmt.Errorf("the %d lowstate(s) before this one have run", done))
-	if p.status == http.StatusServiceUnavailable || p.status == http.StatusTooManyRequests {
+	if p.invitesRetry() {
 		p.status, p.message = http.StatusInternalServerError, fmt.Sprintf("%s; %s", p.message, p.cause)
 	}
 	return fmt.Errorf("%w: %w", &p, err)
@@ -71,6 +75,9 @@ func (h *Handler) fail(r *request, err error) {
 		return
 	}
 	r.out.Status = p.status
+	if p.invitesRetry() {
+		r.out.Header().Set("Retry-After", "1")
+	}
 	if p.status != http.StatusInternalServerError {
 		r.send("text/html;charset=utf-8", p.html(exchange.Of(r.Context()).ID))
 		return

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/saltgate/saltgate/internal/audit"
+	"github.com/saltgate/saltgate/internal/exchange"
 	"github.com/saltgate/saltgate/internal/netapi"
 	"github.com/saltgate/saltgate/internal/webhook"
 	"github.com/saltgate/saltgate/normalize/value"
@@ -42,7 +43,7 @@ func (h *Handler) hook(r *request) (any, error) {
 }
 
 func (r *request) hookData(withheld []string) *value.Map {
-	headers := value.NewMap("Remote-Addr", r.remoteIP(), "Host", r.Host)
+	headers := value.NewMap("Remote-Addr", exchange.Client(r.Request), "Host", r.Host)
 	for _, name := range slices.Sorted(maps.Keys(r.Header)) {
 		if !slices.Contains(withheld, name) && !headers.Has(name) {
 			headers.Append(name, value.FromBytes([]byte(strings.Join(r.Header[name], ", "))))

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"net"
 	"net/http"
 	"os"
 	"regexp"
@@ -66,11 +65,6 @@ func (r *request) user() string {
 	return r.caller.Name
 }
 
-func (r *request) remoteIP() string {
-	host, _, _ := net.SplitHostPort(r.RemoteAddr)
-	return host
-}
-
 // served writes a line in the combined log format.
 func (l *logs) served(r *request) {
 	if l.access == nil {
@@ -78,7 +72,7 @@ func (l *logs) served(r *request) {
 	}
 	referer, _, _ := strings.Cut(r.Referer(), "?")
 	_, err := fmt.Fprintf(l.access, "%s - %s [%s] %q %d %d %q %q\n",
-		r.remoteIP(), strings.Join(strings.Fields(cmp.Or(r.user(), "-")), "_"), r.started.Format("02/Jan/2006:15:04:05"),
+		exchange.Client(r.Request), strings.Join(strings.Fields(cmp.Or(r.user(), "-")), "_"), r.started.Format("02/Jan/2006:15:04:05"),
 		r.Method+" "+r.loggedPath()+" "+r.Proto, r.out.Status, r.out.Size, referer, r.UserAgent())
 	if err != nil {
 		l.log.Error("cannot write to log_access_file", "error", err)

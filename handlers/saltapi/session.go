@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/saltgate/saltgate/api"
+	"github.com/saltgate/saltgate/internal/exchange"
 	"github.com/saltgate/saltgate/internal/netapi"
 	"github.com/saltgate/saltgate/normalize/value"
 )
@@ -32,7 +33,7 @@ func (h *Handler) admit(r *request, needs access) error {
 		}
 		r.out.Header().Set("Cache-Control", "private")
 	}
-	if allowed := h.settings.addresses; len(allowed) > 0 && !slices.Contains(allowed, r.remoteIP()) {
+	if allowed := h.settings.addresses; len(allowed) > 0 && !slices.Contains(allowed, exchange.Client(r.Request)) {
 		return refusal(http.StatusForbidden, "Bad IP")
 	}
 	return nil

@@ -7,6 +7,8 @@ import (
 	"encoding/hex"
 	"log/slog"
 	"math/rand/v2"
+	"net"
+	"net/http"
 	"regexp"
 )
 
@@ -39,6 +41,12 @@ func Of(ctx context.Context) *Exchange {
 		return e
 	}
 	return &Exchange{}
+}
+
+// Client gives the address of a request's client, without the port.
+func Client(r *http.Request) string {
+	host, _, _ := net.SplitHostPort(r.RemoteAddr)
+	return host
 }
 
 // Logger adds request_id to each line that is logged with a request's context.
