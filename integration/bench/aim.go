@@ -3,15 +3,17 @@ package main
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 )
 
-// result is a measured case, or a note.
+// result is a measured case, a row of the suite's own, or a note.
 type result struct {
-	name       string
-	ours, peer figures
-	aim        aim
-	note       string
+	name                string
+	ours, peer, tornado figures
+	aim                 aim
+	cells               []string
+	note                string
 }
 
 // figures is what was measured of one side. What was not measured is zero.
@@ -34,13 +36,16 @@ func (f figures) quantile(q float64) time.Duration {
 
 func (f figures) median() time.Duration { return f.quantile(0.5) }
 
-// serialRate is calls a second on one connection.
-func (f figures) serialRate() float64 {
-	var total time.Duration
-	for _, latency := range f.latencies {
-		total += latency
+// best gives, for each measure, the better figure of two peers. Aims are judged against it.
+func (f figures) best(other figures) figures {
+	if len(other.latencies) == 0 {
+		return f
 	}
-	return ratio(float64(len(f.latencies)), total.Seconds())
+	if other.median() < f.median() {
+		f.latencies = other.latencies
+	}
+	f.rate, f.cpu = max(f.rate, other.rate), min(f.cpu, other.cpu)
+	return f
 }
 
 func ratio[T float64 | time.Duration](a, b T) float64 {
@@ -60,6 +65,13 @@ type goal struct {
 
 // and joins two aims.
 func (a aim) and(other aim) aim { return slices.Concat(a, other) }
+
+// serial leaves out the goals that need the phase with 16 connections.
+func (a aim) serial() aim {
+	return slices.DeleteFunc(slices.Clone(a), func(g goal) bool {
+		return strings.HasSuffix(g.text, "throughput") || strings.HasSuffix(g.text, "CPU")
+	})
+}
 
 // faster wants the peer's median to be at least n times ours.
 func faster(n float64) aim {
@@ -86,5 +98,12 @@ func lighter(n float64) aim {
 func adds(extra time.Duration) aim {
 	return aim{{"adds under " + extra.String(), func(ours, peer figures) bool {
 		return ours.median()-peer.median() < extra
+	}}}
+}
+
+// within wants our median to be at most n times the peer's.
+func within(n float64) aim {
+	return aim{{fmt.Sprintf("at most %g× the time", n), func(ours, peer figures) bool {
+		return ratio(ours.median(), peer.median()) <= n
 	}}}
 }

@@ -5,7 +5,9 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
+	"regexp"
 	"strings"
 	"time"
 
@@ -15,35 +17,66 @@ import (
 // bench is what a suite works with. Its endpoints are logged in as admin.
 type bench struct {
 	*lab.Lab
-	// V1 is saltgate's /api/v1, Dialect its salt-api routes, and SaltAPI the peer.
-	V1, Dialect, SaltAPI *endpoint
+	// V1 is saltgate's /api/v1, and Dialect its salt-api routes.
+	V1, Dialect *endpoint
+	// SaltAPI is rest_cherrypy, and Tornado rest_tornado. One that the lab lacks is nil, and gives sides that are left out.
+	SaltAPI, Tornado *endpoint
 	// Large is whether -large asks for the cases at full scale.
 	Large bool
 
+	cases    *regexp.Regexp
+	patience time.Duration
+	out      io.Writer
+	// title and results are those of the table that is being measured.
+	title   string
 	results []result
 }
 
-const adminLogin = `{"username": "admin", "password": "admin", "eauth": "file"}`
+const (
+	passwordFields = `"username": "admin", "password": "admin", "eauth": "file"`
+	adminLogin     = "{" + passwordFields + "}"
+)
 
-func newBench(ctx context.Context, l *lab.Lab, large bool) (*bench, error) {
-	b := &bench{
-		Lab: l, Large: large,
-		V1:      newEndpoint("saltgate", l.Gateway.URL+"/api/v1", l.Gateway.PID),
-		Dialect: newEndpoint("saltgate", l.Gateway.URL, l.Gateway.PID),
-		SaltAPI: newEndpoint("salt-api", l.APIURL, func() int { return l.APIPID }),
+func (b *bench) logIn(ctx context.Context) (err error) {
+	if b.V1, b.Dialect, err = logInToGateway(ctx, "saltgate", b.Gateway); err == nil && b.APIURL != "" {
+		b.SaltAPI, err = logInToSaltAPI(ctx, "rest_cherrypy", b.APIURL, b.APIPID)
 	}
-	var ours struct{ Token string }
-	if err := b.V1.decode(ctx, http.MethodPost, "/login", adminLogin, &ours); err != nil {
-		return nil, err
+	return err
+}
+
+func logInToGateway(ctx context.Context, name string, g *lab.Gateway) (v1, dialect *endpoint, err error) {
+	v1, dialect = newEndpoint(name, g.URL+"/api/v1", g.PID), newEndpoint(name, g.URL, g.PID)
+	var login struct{ Token string }
+	err = v1.decode(ctx, http.MethodPost, "/login", adminLogin, &login)
+	v1.Header.Set("Authorization", "Bearer "+login.Token)
+	dialect.Header.Set("X-Auth-Token", login.Token)
+	return v1, dialect, err
+}
+
+func logInToSaltAPI(ctx context.Context, name, url string, pid int) (*endpoint, error) {
+	return newEndpoint(name, url, func() int { return pid }).newSession(ctx)
+}
+
+// wants reports whether -case leaves in a case of the present table.
+func (b *bench) wants(name string) bool {
+	return b.cases == nil || b.cases.MatchString(b.title) || b.cases.MatchString(name)
+}
+
+// section measures a table of its own, and prints it.
+func (b *bench) section(title string, measure func() error) error {
+	b.print()
+	b.title = title
+	defer b.print()
+	if err := survive(measure); err != nil {
+		b.note("**A case failed**, and is missing.")
+		return fmt.Errorf("%s: %w", title, err)
 	}
-	var peer struct{ Return [1]struct{ Token string } }
-	if err := b.SaltAPI.decode(ctx, http.MethodPost, "/login", adminLogin, &peer); err != nil {
-		return nil, err
-	}
-	b.V1.Header.Set("Authorization", "Bearer "+ours.Token)
-	b.Dialect.Header.Set("X-Auth-Token", ours.Token)
-	b.SaltAPI.Header.Set("X-Auth-Token", peer.Return[0].Token)
-	return b, nil
+	return nil
+}
+
+func (b *bench) print() {
+	printTable(b.out, b.title, b.results)
+	b.title, b.results = "", nil
 }
 
 // drain waits until no minion is working, so that jobs which were accepted
@@ -51,12 +84,9 @@ func newBench(ctx context.Context, l *lab.Lab, large bool) (*bench, error) {
 func (b *bench) drain(ctx context.Context) error {
 	// A suite may have accepted keys that no minion holds, for which "*" would wait.
 	running := fmt.Sprintf(`{"client": "local", "tgt": %q, "tgt_type": "list", "fun": "saltutil.running", "timeout": 60}`, strings.Join(b.Minions, ","))
-	if len(b.Minions) == 0 {
-		return nil
-	}
-	for deadline := time.Now().Add(3 * time.Minute); time.Now().Before(deadline); {
+	for deadline := time.Now().Add(b.patience); time.Now().Before(deadline); {
 		var answer struct{ Return [1]map[string]json.RawMessage }
-		if err := b.SaltAPI.decode(ctx, http.MethodPost, "/", running, &answer); err != nil {
+		if err := b.Dialect.decode(ctx, http.MethodPost, "/", running, &answer); err != nil {
 			return fmt.Errorf("draining the minions: %w", err)
 		}
 		idle := 0
@@ -82,7 +112,10 @@ func (b *bench) record(name, peerName string, ours, peer []time.Duration, want a
 	})
 }
 
-// note adds a line below the suite's table, for a figure that is not a time.
+// note adds a line below the table, for a figure that is not a time.
 func (b *bench) note(format string, args ...any) {
 	b.results = append(b.results, result{note: fmt.Sprintf(format, args...)})
 }
+
+// row adds a line to a table whose columns are the suite's own. The first one names them.
+func (b *bench) row(cells ...string) { b.results = append(b.results, result{cells: cells}) }

@@ -1,139 +1,114 @@
 package main
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"sync"
-	"sync/atomic"
+	"slices"
 	"time"
-
-	"golang.org/x/sync/errgroup"
 )
 
 const (
 	connections = 16
 	// minCalls are made however long they take.
 	minCalls = 3
+	// indexDelay is longer than the gateway waits before it writes a job.
+	indexDelay = 300 * time.Millisecond
 )
 
 var errWrongAnswer = errors.New("the answer is wrong")
 
-// comparison is one case: the same work, asked of saltgate and of its peer.
+// comparison is one case: the same work, asked of saltgate and of its peers.
 type comparison struct {
-	Name       string
-	Ours, Peer side
-	Aim        aim
-	// Calls and Budget each end a phase, whichever is reached first. They default
-	// to 200 calls a side and 2 seconds. Keep Calls low where a call starts a job.
+	Name string
+	// Peer and Tornado may be left out. A failure of Tornado is noted, and does not fail the case.
+	Ours, Peer, Tornado side
+	Aim                 aim
+	// Calls and Budget each end a phase, whichever is reached first. They default to 200 calls a side and half a second.
 	Calls  int
 	Budget time.Duration
 	// Serial leaves out the phase with 16 connections, and with it the CPU figure.
 	Serial bool
+	// Starts says that each call starts a job. The CPU figure then includes its write to the index.
+	Starts bool
+	// Leaves says that the job outlives the call. Each phase then waits for the minions.
+	Leaves bool
 }
+
+// call is one exchange with a side.
+type call func(ctx context.Context) ([]byte, error)
 
 // side is one way to do the work of a case.
 type side struct {
 	Name string
 	// Call is what is timed.
-	Call func(ctx context.Context) ([]byte, error)
+	Call call
+	// Prepare stands in the place of Call where each one uses something up. It runs off the clock, and suits Serial only.
+	Prepare func(ctx context.Context) (call, error)
 	// Check judges an answer, off the clock.
 	Check func(answer []byte) error
 	// PID leads the process group whose CPU time counts for this side, if any.
 	PID int
 }
 
-// compare measures a case. First both sides take turns on one connection each,
+// compareAll measures cases, and goes on after one that fails.
+func (b *bench) compareAll(ctx context.Context, cases ...comparison) (err error) {
+	for _, c := range cases {
+		err = errors.Join(err, b.compare(ctx, c))
+	}
+	return err
+}
+
+// compare measures a case. First the sides take turns on one connection each,
 // after a call that is not counted. Then each in turn gets 16 connections.
 func (b *bench) compare(ctx context.Context, c comparison) error {
-	c.Calls, c.Budget = cmp.Or(c.Calls, 200), cmp.Or(c.Budget, 2*time.Second)
-	r := result{name: c.Name, aim: c.Aim, ours: figures{side: c.Ours.Name}, peer: figures{side: c.Peer.Name}}
-	err := b.alternate(ctx, c, &r)
-	if err == nil && !c.Serial {
-		err = errors.Join(b.saturate(ctx, c, c.Ours, &r.ours), b.saturate(ctx, c, c.Peer, &r.peer))
+	if !b.wants(c.Name) {
+		return nil
 	}
-	if err != nil {
+	c.Calls, c.Budget = cmp.Or(c.Calls, 200), cmp.Or(c.Budget, time.Second/2)
+	ours, peer, tornado := b.newCaller(c.Ours), b.newCaller(c.Peer), b.newCaller(c.Tornado)
+	all := []*caller{ours, peer, tornado}
+	alternate(ctx, c, slices.DeleteFunc(slices.Clone(all), (*caller).out))
+	err := b.rest(ctx, c)
+	for _, s := range all {
+		if !c.Serial && !s.out() {
+			s.err = s.saturate(ctx, c, s == ours)
+			err = errors.Join(err, b.rest(ctx, c))
+		}
+	}
+	if err = errors.Join(err, ours.verdict(), peer.verdict()); err != nil {
 		return fmt.Errorf("%s: %w", c.Name, err)
 	}
-	b.results = append(b.results, r)
+	if err := tornado.verdict(); err != nil {
+		b.note("%s has no figure of %.160q.", c.Name, err)
+		tornado.figures = figures{}
+	}
+	b.results = append(b.results, result{name: c.Name, aim: c.Aim, ours: ours.figures, peer: peer.figures, tornado: tornado.figures})
 	return nil
 }
 
-func (b *bench) alternate(ctx context.Context, c comparison, r *result) error {
-	sides := [2]*caller{{side: c.Ours}, {side: c.Peer}}
-	for _, s := range sides {
-		if _, err := s.call(ctx); err != nil {
-			return err
-		}
+func (b *bench) rest(ctx context.Context, c comparison) error {
+	if !c.Leaves {
+		return nil
 	}
-	into := [2]*figures{&r.ours, &r.peer}
+	return b.drain(ctx)
+}
+
+func alternate(ctx context.Context, c comparison, sides []*caller) {
+	for _, s := range sides {
+		_, s.err = s.call(ctx)
+	}
 	start := time.Now()
 	for round := 0; round < c.Calls && (round < minCalls || time.Since(start) < c.Budget); round++ {
-		// Swapping the order gives each side the other's aftermath equally often.
-		for _, i := range [2]int{round % 2, 1 - round%2} {
-			took, err := sides[i].call(ctx)
-			if err != nil {
-				return err
+		for _, s := range sides {
+			if s.err == nil {
+				var took time.Duration
+				took, s.err = s.call(ctx)
+				s.figures.latencies = append(s.figures.latencies, took)
 			}
-			into[i].latencies = append(into[i].latencies, took)
 		}
+		// Swapping the order gives each side the others' aftermath.
+		slices.Reverse(sides)
 	}
-	return errors.Join(sides[0].check(), sides[1].check(), b.drain(ctx))
-}
-
-func (b *bench) saturate(ctx context.Context, c comparison, s side, into *figures) error {
-	caller := &caller{side: s}
-	var begun, done atomic.Int64
-	group, groupCtx := errgroup.WithContext(ctx)
-	cpuBefore, start := groupCPU(s.PID), time.Now()
-	for range connections {
-		group.Go(func() error {
-			for begun.Add(1) <= int64(max(c.Calls, connections)) && time.Since(start) < c.Budget {
-				if _, err := caller.call(groupCtx); err != nil {
-					return err
-				}
-				done.Add(1)
-			}
-			return nil
-		})
-	}
-	if err := group.Wait(); err != nil {
-		return err
-	}
-	into.rate = float64(done.Load()) / time.Since(start).Seconds()
-	into.cpu = (groupCPU(s.PID) - cpuBefore) / time.Duration(done.Load())
-	return errors.Join(caller.check(), b.drain(ctx))
-}
-
-// caller times the calls of one side, and keeps the answers to check later.
-type caller struct {
-	side    side
-	mu      sync.Mutex
-	answers [][]byte
-}
-
-func (c *caller) call(ctx context.Context) (time.Duration, error) {
-	start := time.Now()
-	answer, err := c.side.Call(ctx)
-	took := time.Since(start)
-	if err != nil {
-		return 0, fmt.Errorf("%s: %w", c.side.Name, err)
-	}
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if len(c.answers) == 0 || !bytes.Equal(answer, c.answers[len(c.answers)-1]) {
-		c.answers = append(c.answers, answer)
-	}
-	return took, nil
-}
-
-func (c *caller) check() error {
-	for _, answer := range c.answers {
-		if err := c.side.Check(answer); err != nil {
-			return fmt.Errorf("%s: %w: %.300s", c.side.Name, err, answer)
-		}
-	}
-	return nil
 }

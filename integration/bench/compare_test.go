@@ -26,7 +26,7 @@ func TestCompareBoundsCallsAndChecksEveryAnswer(t *testing.T) {
 	const warmUp, phase = 1, 20
 	for _, wrongAt := range []int64{0, 1, warmUp + phase, warmUp + 2*phase} {
 		var ours, peer atomic.Int64
-		b := &bench{Lab: &lab.Lab{Master: &lab.Master{}}}
+		b := &bench{}
 		err := b.compare(t.Context(), comparison{
 			Name: "case", Calls: phase, Budget: time.Hour,
 			Ours: countingSide("ours", &ours, 0), Peer: countingSide("peer", &peer, wrongAt),
@@ -43,19 +43,26 @@ func TestCompareBoundsCallsAndChecksEveryAnswer(t *testing.T) {
 	}
 }
 
-func TestTableShowsRatiosAndVerdicts(t *testing.T) {
+func TestAWrongAnswerOfTornadoOnlyDropsItsFigures(t *testing.T) {
+	var ours, tornado atomic.Int64
+	b := &bench{}
+	lab.Check(t, b.compare(t.Context(), comparison{Name: "case", Calls: 5, Ours: countingSide("ours", &ours, 0), Tornado: countingSide("tornado", &tornado, 2)}))
+	if len(b.results) != 2 || !strings.Contains(b.results[0].note, "tornado") || b.results[1].tornado.latencies != nil {
+		t.Errorf("got %+v", b.results)
+	}
+}
+
+func TestTableJudgesAgainstTheBetterPeer(t *testing.T) {
 	const ms = time.Millisecond
 	var table strings.Builder
 	printTable(&table, "Topic", []result{{
-		name: "case",
-		ours: figures{side: "saltgate", latencies: []time.Duration{3 * ms, ms, 2 * ms}, rate: 900, cpu: ms / 10},
-		peer: figures{side: "salt-api", latencies: []time.Duration{6 * ms, 6 * ms, 12 * ms}, rate: 600, cpu: 3 * ms},
-		aim:  faster(3).and(throughput(2)).and(lighter(20)).and(adds(ms)),
-	}}, nil)
-	want := `| case | saltgate | 3 | 2 ms | 3 ms | 500 | 900 | 0.1 ms |  |
-|  | salt-api | 3 | 6 ms | 12 ms | 125 | 600 | 3 ms |  |
-|  | *times better* |  | 3× | 4× | 4× | 1.5× | 30× | 3× median: met; 2× throughput: **missed**; 1/20 CPU: met; adds under 1ms: met |
-`
+		name:    "case",
+		ours:    figures{side: "saltgate", latencies: []time.Duration{3 * ms, ms, 2 * ms}, rate: 900, cpu: ms / 10},
+		peer:    figures{side: "rest_cherrypy", latencies: []time.Duration{8 * ms}, rate: 600, cpu: 3 * ms},
+		tornado: figures{side: "rest_tornado", latencies: []time.Duration{6 * ms}, rate: 300, cpu: 4 * ms},
+		aim:     faster(3).and(throughput(2)).and(lighter(20)).and(adds(ms)),
+	}})
+	want := "| case | 2 ms | 3 ms | 8 ms | 6 ms | 3× | 900 | 1.5× | 0.1 ms | 30× | 3× median: met; 2× throughput: **missed**; 1/20 CPU: met; adds under 1ms: met |\n"
 	if !strings.HasSuffix(table.String(), want) {
 		t.Errorf("got\n%s\nwant it to end with\n%s", table.String(), want)
 	}

@@ -8,21 +8,24 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// groupCPU returns the CPU time of the live processes in a process group.
-func groupCPU(leader int) time.Duration {
-	if leader == 0 {
-		return 0
-	}
-	entries, _ := os.ReadDir("/proc") // without it the figure is left out
-	var total time.Duration
+// group lists the live processes in a process group.
+func group(leader int) (pids []int) {
+	entries, _ := os.ReadDir("/proc") // without it the figures are left out
 	for _, entry := range entries {
 		pid, err := strconv.Atoi(entry.Name())
-		if err != nil {
+		if err != nil || leader == 0 {
 			continue
 		}
-		if group, err := unix.Getpgid(pid); err == nil && group == leader {
-			total += processCPU(pid)
+		if led, err := unix.Getpgid(pid); err == nil && led == leader {
+			pids = append(pids, pid)
 		}
+	}
+	return pids
+}
+
+func groupCPU(leader int) (total time.Duration) {
+	for _, pid := range group(leader) {
+		total += processCPU(pid)
 	}
 	return total
 }

@@ -20,17 +20,39 @@ type endpoint struct {
 	name, url string
 	pid       func() int
 	client    *http.Client
+	covered   *coverage
 }
 
 func newEndpoint(name, url string, pid func() int) *endpoint {
 	return &endpoint{
-		Header: http.Header{"Content-Type": {"application/json"}, "Accept": {"application/json"}},
-		name:   name, url: url, pid: pid,
+		Header: jsonHeader(), name: name, url: url, pid: pid, covered: &coverage{},
 		client: &http.Client{
 			Timeout:   10 * time.Minute,
 			Transport: &http.Transport{MaxIdleConnsPerHost: connections, DisableCompression: true},
 		},
 	}
+}
+
+func jsonHeader() http.Header {
+	return http.Header{"Content-Type": {"application/json"}, "Accept": {"application/json"}}
+}
+
+// anonymous gives the endpoint without its login, on the same connections.
+func (e *endpoint) anonymous() *endpoint {
+	other := *e
+	other.Header = jsonHeader()
+	return &other
+}
+
+// newSession gives the endpoint with a login of its own, by salt-api's route.
+func (e *endpoint) newSession(ctx context.Context) (*endpoint, error) {
+	session := e.anonymous()
+	var login struct{ Return [1]struct{ Token string } }
+	if err := session.decode(ctx, http.MethodPost, "/login", adminLogin, &login); err != nil {
+		return nil, err
+	}
+	session.Header.Set("X-Auth-Token", login.Return[0].Token)
+	return session, nil
 }
 
 // do sends one request and returns the body. A status of 400 or more is an error.
@@ -45,7 +67,7 @@ func (e *endpoint) do(ctx context.Context, method, path, body string) ([]byte, e
 		return nil, err
 	}
 	defer response.Body.Close()
-	answer := bytes.NewBuffer(make([]byte, 0, max(response.ContentLength, 0)+bytes.MinRead))
+	answer := bytes.NewBuffer(make([]byte, 0, min(max(response.ContentLength, 0), 64<<20)+bytes.MinRead))
 	if _, err := io.Copy(answer, response.Body); err != nil {
 		return nil, err
 	}
@@ -57,7 +79,11 @@ func (e *endpoint) do(ctx context.Context, method, path, body string) ([]byte, e
 
 // decode sends one request and reads its JSON answer.
 func (e *endpoint) decode(ctx context.Context, method, path, body string, into any) error {
-	answer, err := e.do(ctx, method, path, body)
+	return decodeFrom(ctx, e.calling(method, path, body), into)
+}
+
+func decodeFrom(ctx context.Context, ask call, into any) error {
+	answer, err := ask(ctx)
 	if err != nil {
 		return err
 	}
@@ -75,32 +101,25 @@ func (e *endpoint) post(path, body string, check func([]byte) error) side {
 }
 
 func (e *endpoint) repeat(method, path, body string, check func([]byte) error) side {
-	call := func(ctx context.Context) ([]byte, error) { return e.do(ctx, method, path, body) }
-	return side{Name: e.name, PID: e.pid(), Call: call, Check: check}
+	return e.custom(method, path, check, e.calling(method, path, body))
 }
 
-// contains is a check that an answer holds each of the texts.
-func contains(texts ...string) func([]byte) error {
-	return func(answer []byte) error {
-		for _, text := range texts {
-			if !bytes.Contains(answer, []byte(text)) {
-				return fmt.Errorf("the answer lacks %s", text)
-			}
-		}
-		return nil
-	}
+func (e *endpoint) calling(method, path, body string) call {
+	return func(ctx context.Context) ([]byte, error) { return e.do(ctx, method, path, body) }
 }
 
-// decoded is a check that reads a JSON answer as a T and asks right about it.
-func decoded[T any](right func(T) bool) func([]byte) error {
-	return func(answer []byte) error {
-		var value T
-		if err := json.Unmarshal(answer, &value); err != nil {
-			return err
-		}
-		if !right(value) {
-			return errWrongAnswer
-		}
-		return nil
+// custom is a side that uses a route in a way of its own. That of a nil endpoint is left out of its case.
+func (e *endpoint) custom(method, path string, check func([]byte) error, timed call) side {
+	if e == nil {
+		return side{}
 	}
+	e.covered.add(method, path)
+	return side{Name: e.name, PID: e.pid(), Call: timed, Check: check}
+}
+
+// prepared is a side each of whose calls needs something made for it.
+func (e *endpoint) prepared(method, path string, check func([]byte) error, prepare func(context.Context) (call, error)) side {
+	s := e.custom(method, path, check, nil)
+	s.Prepare = prepare
+	return s
 }

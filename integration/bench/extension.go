@@ -27,11 +27,11 @@ var _ = register(suite{Name: "Extension", Run: benchExtension, Lab: &lab.Options
 const filesInFolder = 100
 
 func benchExtension(ctx context.Context, b *bench) error {
-	err := errors.Join(benchRefresh(ctx, b, 5000), countRecurseRequests(ctx, b, "n5000"))
-	if err == nil && b.Large {
-		err = benchRefresh(ctx, b, 100000)
+	files := 1000
+	if b.Large {
+		files = 5000
 	}
-	return err
+	return errors.Join(benchRefresh(ctx, b, files), countRecurseRequests(ctx, b, fmt.Sprint("n", files)))
 }
 
 // timedRefresh times cp.cache_master inside a minion's own process, which leaves

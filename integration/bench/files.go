@@ -7,27 +7,13 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"net/http/httptest"
-	"net/http/httputil"
-	"net/url"
-	"os"
 	"slices"
 	"strings"
-	"sync/atomic"
 	"time"
 
 	"github.com/saltgate/saltgate/api"
 	"github.com/saltgate/saltgate/integration/lab"
 )
-
-var _ = register(suite{Name: "Files", Lab: &lab.Options{Minions: lab.NoMinions, MasterConfig: filesConfig}, Run: benchFiles})
-
-// With the default max_event_size, salt-api gives VALUE_TRIMMED for 100,000 names. The master's own periodic scan
-// of the roots would take its turn at the CPU at random.
-const filesConfig = `
-file_roots: {base: [$ROOT/srv/salt], __env__: [$ROOT/trees/__env__]}
-max_event_size: 67108864
-roots_update_interval: 86400`
 
 // fileTree is an environment of this many files: 20 in a directory, and 50 directories in one above them.
 type fileTree int
@@ -37,33 +23,38 @@ func (n fileTree) env() string { return fmt.Sprint("files", int(n)) }
 func treePath(i int) string { return fmt.Sprintf("formula%d/part%d/state%d.sls", i/1000, i/20%50, i) }
 
 func treeContent(i int) string {
-	return strings.Repeat(fmt.Sprintf("package%d: pkg.installed\n", i), 10)
+	var text strings.Builder
+	for n := range 10 {
+		fmt.Fprintf(&text, "package%d-%d: pkg.installed\n", i, n)
+	}
+	return text.String()
 }
 
-func (n fileTree) write(b *bench, i int, content string) error {
-	return b.WriteFile("trees/"+n.env()+"/"+treePath(i), content)
+func (n fileTree) write(m *lab.Master, i int, content string) error {
+	return m.WriteFile("trees/"+n.env()+"/"+treePath(i), content)
 }
 
 func etagOf(content string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(content))) }
 
-func benchFiles(ctx context.Context, b *bench) error {
-	for _, n := range []fileTree{100, 5_000, 100_000} {
-		for i := range int(n) {
-			if err := n.write(b, i, treeContent(i)); err != nil {
-				return err
-			}
-		}
-		steps := []func(context.Context, *bench) error{n.firstListing, n.listings, n.sync, n.changes}
-		if n == 100 {
-			steps = steps[1:2]
-		}
-		for _, step := range steps {
-			if err := step(ctx, b); err != nil {
-				return fmt.Errorf("%d files: %w", n, err)
-			}
-		}
+func (n fileTree) fill(m *lab.Master) (err error) {
+	for i := 0; i < int(n) && err == nil; i++ {
+		err = n.write(m, i, treeContent(i))
 	}
-	return nil
+	return err
+}
+
+func (s *site) fileCases(context.Context) ([]comparison, error) {
+	env := "?saltenv=" + s.files.env()
+	file, isFile := "/files/content"+env+"&path="+treePath(1), contains(treeContent(1))
+	return []comparison{
+		beside("`GET /files` with ETags, beside names alone", s.files.listing(s.bench), s.files.names(s.SaltAPI), faster(20)),
+		alone("`GET /files`: one directory", s.V1.get("/files"+env+"&path=formula0/part0", counts(`"type":"file"`, 20))),
+		alone("`HEAD /files`", s.V1.repeat(http.MethodHead, "/files"+env, "", isEmpty)),
+		alone("`GET /files/content`", s.V1.get(file, isFile)),
+		alone("`HEAD /files/content`", s.V1.repeat(http.MethodHead, file, "", isEmpty)),
+		alone("`GET /files/sls`", s.V1.get("/files/sls"+env, contains("formula0.part0.state1"))),
+		alone("`GET /environments`", s.V1.get("/environments", contains(`"base"`))),
+	}, nil
 }
 
 func (n fileTree) listing(b *bench) side {
@@ -90,40 +81,17 @@ func (n fileTree) names(e *endpoint) side {
 	}))
 }
 
-// firstListing times the one listing that reads every file, and the first after a restart, which reads none.
-func (n fileTree) firstListing(ctx context.Context, b *bench) error {
-	ours := &caller{side: n.listing(b)}
-	cold, err := ours.call(ctx)
-	if err = errors.Join(err, b.Gateway.Restart(ctx)); err != nil {
-		return err
-	}
-	restarted, err := ours.call(ctx)
-	b.note("%d files: the first listing takes %s, and the first after a restart %s.", n, cold.Round(time.Millisecond), restarted.Round(time.Millisecond))
-	return errors.Join(err, ours.check())
-}
-
-func (n fileTree) listings(ctx context.Context, b *bench) error {
-	// Sixteen runners at once over the largest tree would measure the machine's memory.
-	serial := n > 5_000
-	return errors.Join(
-		b.compare(ctx, comparison{
-			Name: fmt.Sprintf("`GET /api/v1/files` with ETags beside names alone, %d files", n),
-			Ours: n.listing(b), Peer: n.names(b.SaltAPI), Aim: faster(20), Serial: serial,
-		}),
-		b.compare(ctx, comparison{
-			Name: fmt.Sprintf("runner `fileserver.file_list`, %d files", n),
-			Ours: n.names(b.Dialect), Peer: n.names(b.SaltAPI), Aim: faster(20), Serial: true,
-		}))
-}
-
 // changes times how long a rewrite of the same size takes to show in a directory's listing, and in the whole.
 func (n fileTree) changes(ctx context.Context, b *bench) error {
+	if !b.wants("a change") {
+		return nil
+	}
 	for _, view := range [][2]string{{"its directory's listing", "path=formula0/part0"}, {"the full listing", "recursive=true"}} {
 		var took []time.Duration
 		for round := range 5 {
 			content := fmt.Sprintf("%-*s", len(treeContent(0)), fmt.Sprint(view[0], round))
 			start := time.Now()
-			if err := n.write(b, 0, content); err != nil {
+			if err := n.write(b.Master, 0, content); err != nil {
 				return err
 			}
 			for answer, err := []byte(nil), error(nil); !bytes.Contains(answer, []byte(etagOf(content))); {
@@ -136,35 +104,4 @@ func (n fileTree) changes(ctx context.Context, b *bench) error {
 		b.note("%d files: a change shows in %s after %s at worst of %d (aim: 1s).", n, view[0], slices.Max(took).Round(time.Millisecond), len(took))
 	}
 	return nil
-}
-
-// sync times saltgate files sync into an empty folder, and again with nothing to do, when a proxy counts its requests.
-func (n fileTree) sync(ctx context.Context, b *bench) error {
-	gateway, err := url.Parse(b.Gateway.URL)
-	if err != nil {
-		return err
-	}
-	var requests atomic.Int64
-	counter := httptest.NewServer(&httputil.ReverseProxy{Rewrite: func(r *httputil.ProxyRequest) {
-		requests.Add(1)
-		r.SetURL(gateway)
-	}})
-	defer counter.Close()
-	dir := b.Path("mirror")
-	run := func(server, want string) (time.Duration, error) {
-		cmd, err := lab.Saltgate(ctx, "files", "sync", dir, "--url", server, "--saltenv", n.env())
-		if err != nil {
-			return 0, err
-		}
-		cmd.Env = append(cmd.Env, "SALTGATE_TOKEN="+strings.TrimPrefix(b.V1.Header.Get("Authorization"), "Bearer "))
-		start := time.Now()
-		if out, err := cmd.CombinedOutput(); err != nil || !bytes.Contains(out, []byte(want)) {
-			return 0, errors.Join(fmt.Errorf("the sync printed %.300q", out), err)
-		}
-		return time.Since(start).Round(time.Millisecond), nil
-	}
-	full, fullErr := run(b.Gateway.URL, fmt.Sprintf("%d fetched", n))
-	idle, idleErr := run(counter.URL, fmt.Sprintf("%d unchanged", n))
-	b.note("%d files: `saltgate files sync` takes %s at first. With nothing to do it takes %s and %d request (aim: 1).", n, full, idle, requests.Load())
-	return errors.Join(fullErr, idleErr, os.RemoveAll(dir))
 }

@@ -2,106 +2,75 @@ package main
 
 import (
 	"context"
-	"log/slog"
+	"errors"
 	"net/http"
-	"strings"
 	"time"
 
 	"github.com/saltgate/saltgate/api"
-	"github.com/saltgate/saltgate/internal/config"
-	"github.com/saltgate/saltgate/internal/master"
-	"github.com/saltgate/saltgate/internal/master/native"
-	"github.com/saltgate/saltgate/normalize/value"
 )
 
-var _ = register(suite{Name: "Jobs", Run: benchJobs})
+const (
+	ping        = `"tgt": "web1", "fun": "test.ping", "timeout": 60`
+	threeInTurn = `"tgt": ["web1", "db1", "cache1"], "tgt_type": "list", "fun": "test.ping"`
+	wheelCall   = `{"client": "wheel", "fun": "key.accept", "match": "nobody"}`
+)
 
-func benchJobs(ctx context.Context, b *bench) error {
-	const pingBody = `{"fun": "test.ping", "tgt": "web1", "wait": true}`
-	var pinged api.Job
-	if err := b.V1.decode(ctx, http.MethodPost, "/jobs", pingBody, &pinged); err != nil {
-		return err
-	}
-	bare, stop, err := barePing(ctx, b)
-	if err != nil {
-		return err
-	}
-	defer stop()
-	succeeded := decoded(func(job api.Job) bool { return job.Status == api.JobSucceeded && job.Counts.Succeeded == 1 })
-	ping := b.V1.post("/jobs", pingBody, succeeded)
-	for _, c := range []comparison{{
-		Name: "`test.ping` on one minion", Ours: ping, Aim: faster(1), Calls: 48, Budget: 5 * time.Second,
-		Peer: b.SaltAPI.post("/", `{"client": "local", "fun": "test.ping", "tgt": "web1"}`, contains(`"web1": true`)),
+var (
+	succeeded = decoded(func(job api.Job) bool { return job.Status == api.JobSucceeded && job.Counts.Succeeded == 1 })
+	accepted  = contains(`"jid":"2`, `"expected":1`)
+)
+
+// startCases are the ways to start a job in v1, on either link.
+func (s *site) startCases(v1 *endpoint) []comparison {
+	echo := `"tgt": "web1", "fun": "test.echo", "arg": [` + s.text() + `]`
+	waited, async := `{"client": "local", `+echo+`}`, `{"client": "local_async", `+ping+`}`
+	echoed, published := contains(`"web1": `+s.text()), contains(`"jid": "2`, `["web1"]`)
+	return []comparison{{
+		Name: "`POST /jobs`: an asynchronous job", Aim: faster(4).and(throughput(4)), Calls: 32, Budget: 1500 * time.Millisecond, Starts: true, Leaves: true,
+		Ours: v1.post("/jobs", "{"+ping+"}", accepted), Peer: s.SaltAPI.post("/", async, published), Tornado: s.Tornado.post("/", async, published),
 	}, {
-		Name: "`test.ping`, beside the master's own socket", Ours: ping, Peer: bare, Aim: adds(time.Millisecond),
-		Budget: 12 * time.Second, Serial: true,
+		Name: "`POST /jobs`: waiting for a minion", Aim: lighter(20), Calls: 32, Budget: time.Second, Starts: true,
+		Ours: v1.post("/jobs", `{"wait": true, `+echo+`}`, succeeded), Peer: s.SaltAPI.post("/", waited, echoed), Tornado: s.Tornado.post("/", waited, echoed),
 	}, {
-		Name: "An asynchronous job", Aim: faster(4).and(throughput(4)), Calls: 32,
-		Ours: b.V1.post("/jobs", `{"fun": "test.ping", "tgt": "web1"}`, contains(`"jid":"2`, `"expected":1`)),
-		Peer: b.SaltAPI.post("/", `{"client": "local_async", "fun": "test.ping", "tgt": "web1"}`, contains(`"jid": "2`, `["web1"]`)),
-	}, {
-		Name: "A job read", Aim: faster(20),
-		Ours: b.V1.get("/jobs/"+pinged.JID, succeeded), Peer: b.SaltAPI.get("/jobs/"+pinged.JID, contains(`"web1": true`)),
-	}, {
-		Name: "A job's returns", Aim: faster(20), Serial: true,
-		Ours: b.V1.get("/jobs/"+pinged.JID+"/returns", contains(`"minion":"web1"`, `"value":true`)),
-		Peer: b.SaltAPI.get("/jobs/"+pinged.JID, contains(`"web1": true`)),
-	}} {
-		if err := b.compare(ctx, c); err != nil {
-			return err
-		}
-	}
-	return nil
+		Name: "`POST /jobs`: a wheel call", Aim: throughput(2), Starts: true,
+		Ours: v1.post("/jobs", `{"kind": "wheel", "fun": "key.accept", "kwarg": {"match": "nobody"}, "wait": true}`, succeeded),
+		Peer: s.SaltAPI.post("/", wheelCall, contains(`"success": true`)),
+	}}
 }
 
-// barePing is the least that any gateway must do: publish with a user's token, and hear the return on the bus.
-func barePing(ctx context.Context, b *bench) (ping side, stop func(), err error) {
-	m, err := config.Load(b.ConfigDir)
-	if err != nil {
-		return ping, nil, err
-	}
-	link, err := native.New(config.NewSource(m), time.Minute, slog.New(slog.DiscardHandler))
-	if err != nil {
-		return ping, nil, err
-	}
-	token, err := link.Login(ctx, master.Credentials{Eauth: "file", Username: "admin", Password: "admin"})
-	if err != nil {
-		return ping, nil, err
-	}
-	listening, cancel := context.WithCancel(ctx)
-	returns := make(returnTap, 1024)
-	go link.Listen(listening, returns)
-	call := func(ctx context.Context) ([]byte, error) {
-		ctx, cancel := context.WithTimeout(ctx, time.Minute)
-		defer cancel()
-		ack, err := link.Publish(ctx, master.Identity{Token: token.Value, User: token.Name},
-			master.Publication{Tgt: "web1", TgtType: "glob", Fun: "test.ping", Arg: []any{}})
-		for err == nil {
-			select {
-			case e := <-returns:
-				if e.Data.Text("jid") == ack.JID {
-					return value.JSON(e.Data.Get("return")), nil
-				}
-			case <-ctx.Done():
-				err = ctx.Err()
-			}
-		}
-		return nil, err
-	}
-	return side{Name: "bare publish", Call: call, Check: contains("true")}, func() { cancel(); link.Close() }, nil
+func (s *site) jobCases(ctx context.Context) ([]comparison, error) {
+	var job api.Job
+	var rollout api.Rollout
+	const waves = `{"batch_size": 1, "wait": true, ` + threeInTurn + `}`
+	err := errors.Join(
+		s.V1.decode(ctx, http.MethodPost, "/jobs", `{"wait": true, `+ping+`}`, &job),
+		s.V1.decode(ctx, http.MethodPost, "/rollouts", waves, &rollout))
+	kill := s.V1.prepared(http.MethodPost, "/jobs/JID/kill", contains(`"fun":"saltutil.kill_job"`), func(ctx context.Context) (call, error) {
+		var asleep api.Job
+		err := s.V1.decode(ctx, http.MethodPost, "/jobs", `{"tgt": "web1", "fun": "test.sleep", "arg": [1]}`, &asleep)
+		return s.V1.calling(http.MethodPost, "/jobs/"+asleep.JID+"/kill", ""), err
+	})
+	rolledOut := contains(`"status":"succeeded"`, `"succeeded":3`)
+	// salt-api's batches pause between their waves.
+	batch := s.SaltAPI.post("/", `{"client": "local_batch", "batch": "1", `+threeInTurn+`}`, counts(": true", 3))
+	return append(s.startCases(s.V1), []comparison{
+		alone("`POST /arguments/preview`", s.V1.post("/arguments/preview", `{"words": ["nginx", "test=True"]}`, contains(`"keyword":"test","json":"true"`))),
+		{Name: "`POST /jobs/{jid}/rerun`", Ours: s.V1.post("/jobs/"+job.JID+"/rerun", `{"on": "all"}`, accepted), Serial: true, Calls: 8, Leaves: true},
+		{Name: "`POST /jobs/{jid}/kill`", Ours: kill, Serial: true, Calls: minCalls, Leaves: true},
+		beside("`POST /rollouts`: three waves", s.V1.post("/rollouts", waves, rolledOut), batch, nil),
+		alone("`GET /rollouts`", s.V1.get("/rollouts", contains(rollout.ID))),
+		alone("`GET /rollouts/{id}`", s.V1.get("/rollouts/"+rollout.ID, rolledOut)),
+		{Name: "`POST /rollouts/{id}/cancel`", Ours: s.steerRollout("cancel", `"pause": 3600, "fun": "test.ping"`, `"id":"2`), Serial: true, Calls: minCalls},
+		{Name: "`POST /rollouts/{id}/resume`", Ours: s.steerRollout("resume", `"wait": true, "fun": "test.retcode"`, `"id":"2`), Serial: true, Calls: minCalls, Leaves: true},
+		{Name: "`GET /events`: open, and hear a webhook", Ours: hearHook(s.V1, s.Dialect, "/events?tag=salt/netapi/*"), Calls: 16},
+	}...), err
 }
 
-// returnTap passes on the returns of the bus, as far as there is room.
-type returnTap chan master.Event
-
-func (returnTap) Connected()         {}
-func (returnTap) Disconnected(error) {}
-
-func (t returnTap) Event(e master.Event) {
-	if strings.Contains(e.Tag, "/ret/") {
-		select {
-		case t <- e:
-		default:
-		}
-	}
+// steerRollout acts on a new rollout that has a wave left.
+func (s *site) steerRollout(action, fields, want string) side {
+	return s.V1.prepared(http.MethodPost, "/rollouts/ID/"+action, contains(want), func(ctx context.Context) (call, error) {
+		var rollout api.Rollout
+		err := s.V1.decode(ctx, http.MethodPost, "/rollouts", `{"tgt": "web1,db1", "tgt_type": "list", "batch_size": 1, `+fields+`}`, &rollout)
+		return s.V1.calling(http.MethodPost, "/rollouts/"+rollout.ID+"/"+action, ""), err
+	})
 }

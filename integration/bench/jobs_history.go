@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"time"
@@ -10,74 +11,83 @@ import (
 	"github.com/saltgate/saltgate/integration/lab"
 )
 
-var _ = register(suite{
-	Name: "Job history, with 20,000 jobs in the cache",
-	Lab:  &lab.Options{Minions: lab.NoMinions, Prepare: fillJobCache},
-	Run:  benchJobHistory,
-})
+func (s *site) historyCases(context.Context) ([]comparison, error) {
+	job, rare := "/jobs/"+cachedJID(rareEvery), s.jobs/rareEvery
+	search := s.SaltAPI.post("/", runner(`"fun": "jobs.list_jobs", "search_function": "`+rareFunction+`"`), counts(`"StartTime": `, rare))
+	lookUp := s.SaltAPI.post("/", runner(`"fun": "jobs.lookup_jid", "jid": "`+cachedJID(rareEvery)+`"`), counts(`"inactive"`, 2))
+	read := contains(rareFunction, `"retcode": 3`)
+	return []comparison{
+		beside("`GET /jobs`: the newest 100", s.V1.get("/jobs", counts(`"jid":`, 100)),
+			s.SaltAPI.post("/", runner(`"fun": "jobs.list_jobs_filter", "count": 100`), counts(`"JID": `, 100)), faster(100)),
+		beside("`GET /jobs`: by function and status", s.V1.get("/jobs?status=failed&fun="+rareFunction, counts(`"fun":"`+rareFunction+`"`, min(rare, 100))), search, faster(100)),
+		{
+			Name: "`GET /jobs/{jid}`", Aim: faster(100), Serial: true,
+			Ours: s.V1.get(job, contains(rareFunction, `"status":"failed"`)), Peer: s.SaltAPI.get(job, read), Tornado: s.Tornado.get(job, read),
+		},
+		beside("`GET /jobs/{jid}/returns`", s.V1.get(job+"/returns", counts(`"value":"inactive"`, 2)), lookUp, faster(100)),
+		alone("`GET /jobs/{jid}/returns/{minion}`", s.V1.get(job+"/returns/web1", contains(`"minion":"web1"`, `"value":"inactive"`))),
+		{Name: "`GET /jobs/export`: every cached job", Ours: s.V1.get("/jobs/export?format=csv&user=admin", counts(",*,", s.jobs)), Serial: true},
+		alone("`GET /stats/jobs`", s.V1.get("/stats/jobs?fun="+rareFunction, decoded(func(stats api.JobStats) bool { return stats.Total.Failed == rare }))),
+		alone("`GET /stats/history`", s.V1.get("/stats/history", contains(`"current":true`))),
+	}, nil
+}
 
-func benchJobHistory(ctx context.Context, b *bench) error {
-	if err := benchBackfill(ctx, b); err != nil {
+// shortcutCases are the calls of the salt-api dialect that start no job in saltgate.
+func (s *site) shortcutCases(context.Context) ([]comparison, error) {
+	jid, last := cachedJID(rareEvery), fleetID(s.minions-1)
+	var cases []comparison
+	for _, r := range []route{
+		{name: "`GET /jobs`", path: "/jobs", check: counts(`"Target": "*"`, s.jobs)},
+		{name: "`GET /jobs/JID`", path: "/jobs/" + jid, check: contains(rareFunction, `"retcode": 3`), tornado: true},
+		{name: "`jobs.lookup_jid`", body: runner(`"fun": "jobs.lookup_jid", "jid": "` + jid + `"`), check: counts(`"inactive"`, 2)},
+		{name: "`jobs.list_jobs_filter 50`", body: runner(`"fun": "jobs.list_jobs_filter", "count": 50`), check: counts(`"JID": `, 50)},
+		{name: "`cache.grains` of one minion", body: runner(`"fun": "cache.grains", "tgt": "` + last + `"`), check: contains(`"fqdn": "` + last + `"`)},
+		{name: "`key.list_all`", body: `{"client": "wheel", "fun": "key.list_all"}`, check: counts(fleetDomain, s.minions)},
+		{name: "`GET /keys`", path: "/keys", check: counts(fleetDomain, s.minions)},
+		{name: "`GET /keys/web1`", path: "/keys/web1", check: contains(`"web1": "`)},
+	} {
+		c := s.both(r)
+		c.Aim, c.Serial = faster(100), true
+		cases = append(cases, c)
+	}
+	return append(cases, beside("`fileserver.file_list`", s.files.names(s.Dialect), s.files.names(s.SaltAPI), faster(20))), nil
+}
+
+// compareBackfill times a second gateway from its start, with an empty index, until it is ready.
+func (s *site) compareBackfill(ctx context.Context) error {
+	const name = "`saltgate serve` until its backfill is done, beside one `GET /jobs`"
+	if !s.wants(name) {
+		return nil
+	}
+	listing := s.newCaller(s.SaltAPI.get("/jobs", counts(`"Target": "*"`, s.jobs)))
+	peer, peerErr := listing.call(ctx)
+	g, ours, err := s.startAndBackfill(ctx, lab.GatewayOptions{})
+	if err != nil {
 		return err
 	}
-	jid := cachedJID(cachedJobs / 2)
-	for _, c := range []comparison{{
-		Name: "A filtered page of 100",
-		Ours: b.V1.get("/jobs?status=failed&fun="+rareFunction, counts(`"fun":"`+rareFunction+`"`, 100)),
-		Peer: b.SaltAPI.post("/", `{"client": "runner", "fun": "jobs.list_jobs", "search_function": "`+rareFunction+`"}`,
-			counts(`"StartTime": `, cachedJobs/rareEvery)),
-	}, {
-		Name: "The newest 100",
-		Ours: b.V1.get("/jobs", counts(`"jid":`, 100)),
-		Peer: b.SaltAPI.post("/", `{"client": "runner", "fun": "jobs.list_jobs_filter", "count": 100}`, counts(`"JID": `, 100)),
-	}, {
-		Name: "A job read",
-		Ours: b.V1.get("/jobs/"+jid, contains(rareFunction, `"status":"failed"`)),
-		Peer: b.SaltAPI.get("/jobs/"+jid, contains(rareFunction, `"retcode": 3`)),
-	}} {
-		c.Aim, c.Serial = faster(100), true
-		if err := b.compare(ctx, c); err != nil {
-			return err
-		}
+	g.Close()
+	if err := errors.Join(peerErr, listing.check()); err != nil {
+		return err
 	}
+	s.record(name, s.SaltAPI.name, []time.Duration{ours}, []time.Duration{peer}, within(5))
 	return nil
 }
 
-// benchBackfill times a second gateway from its start, with an empty index, until it is ready.
-func benchBackfill(ctx context.Context, b *bench) error {
-	listing := &caller{side: b.SaltAPI.get("/jobs", counts(`"Target": "*"`, cachedJobs))}
-	peer, err := listing.call(ctx)
-	if err != nil {
-		return err
-	}
+func (s *site) startAndBackfill(ctx context.Context, opts lab.GatewayOptions) (*lab.Gateway, time.Duration, error) {
 	start := time.Now()
-	g, err := b.StartGateway(ctx, lab.GatewayOptions{})
+	g, err := s.StartGateway(ctx, opts)
 	if err != nil {
-		return err
+		return nil, 0, err
 	}
-	ours := time.Since(start)
-	defer g.Close()
-
-	fresh := newEndpoint("saltgate", g.URL+"/api/v1", g.PID)
-	var login api.Login
-	if err := fresh.decode(ctx, http.MethodPost, "/login", adminLogin, &login); err != nil {
-		return err
-	}
-	fresh.Header.Set("Authorization", "Bearer "+login.Token)
+	took := time.Since(start)
 	var stats api.JobStats
-	if err := fresh.decode(ctx, http.MethodGet, "/stats/jobs?kind=local", "", &stats); err != nil {
-		return err
+	v1, _, err := logInToGateway(ctx, "saltgate", g)
+	if err == nil {
+		err = v1.decode(ctx, http.MethodGet, "/stats/jobs?until="+cachedAt(s.jobs).UTC().Format(time.RFC3339), "", &stats)
 	}
-	if want := (api.StatusCounts{Failed: cachedJobs / rareEvery, Succeeded: cachedJobs - cachedJobs/rareEvery}); stats.Total != want {
-		return fmt.Errorf("the backfill gave %+v, not %+v", stats.Total, want)
+	if want := (api.StatusCounts{Failed: s.jobs / rareEvery, Succeeded: s.jobs - s.jobs/rareEvery}); err != nil || stats.Total != want {
+		g.Close()
+		return nil, 0, errors.Join(err, fmt.Errorf("the backfill gave %+v, not %+v", stats.Total, want))
 	}
-	b.record("The backfill, beside one `GET /jobs`", "salt-api", []time.Duration{ours}, []time.Duration{peer}, within(5))
-	return listing.check()
-}
-
-// within wants our median to be at most n times the peer's.
-func within(n float64) aim {
-	return aim{{fmt.Sprintf("at most %g× the time", n), func(ours, peer figures) bool {
-		return ratio(ours.median(), peer.median()) <= n
-	}}}
+	return g, took, nil
 }

@@ -21,16 +21,16 @@ import (
 )
 
 // This suite calls the job service directly, as HTTP would add the same to both sides and hide a difference.
-var _ = register(suite{Name: "Job history at scale", Run: benchJobScale})
+var _ = register(suite{Name: "Job history at scale", NoLab: true, Run: benchJobScale})
 
-const scalePage = 50
+const scalePage, smallHistory = 50, 10_000
 
 func benchJobScale(ctx context.Context, b *bench) error {
 	size := 100_000
 	if b.Large {
 		size = 1_000_000
 	}
-	small, err := openHistory(ctx, cachedJobs)
+	small, err := openHistory(ctx, smallHistory)
 	if err != nil {
 		return err
 	}

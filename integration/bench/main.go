@@ -1,7 +1,7 @@
 // Command bench measures saltgate beside salt-api on one real master, checks the
 // answers of both, and prints Markdown tables. It needs Linux and SALT_BIN.
 //
-// Each topic is a file that calls register; login.go is the smallest.
+// Each topic is a file that calls register; extension.go is a small one.
 package main
 
 import (
@@ -13,18 +13,23 @@ import (
 	"os"
 	"regexp"
 	"slices"
+	"time"
 
 	"github.com/saltgate/saltgate/integration/lab"
 )
 
 // suite is the cases of one topic.
 type suite struct {
-	// Name heads the suite's table, and is what -only matches.
+	// Name heads the suite's tables, and is what -only matches.
 	Name string
-	// Lab asks for a lab of the suite's own, for a suite that changes the master
-	// or fills it. Without it the suite runs on a shared one with three minions.
-	// Both have salt-api.
+	// Lab describes the lab that the suite runs on. Without it that has three minions. Real Salt comes with salt-api.
 	Lab *lab.Options
+	// NoLab is for a suite that needs no master, or starts its own.
+	NoLab bool
+	// Large leaves the suite out unless -large is given.
+	Large bool
+	// Rank orders the suites, highest first, so that a run which is cut short has the main figures.
+	Rank int
 	// Run prepares what it needs, and calls b.compare or b.record for each case.
 	Run func(ctx context.Context, b *bench) error
 }
@@ -37,84 +42,95 @@ func register(s suite) bool { //nolint:unparam // only a call with a result can 
 	return true
 }
 
+// options are the command's flags.
+type options struct {
+	only, cases *regexp.Regexp
+	large       bool
+	patience    time.Duration
+}
+
 func main() {
-	only := flag.String("only", "", "run only the suites whose name matches this `regexp`")
-	large := flag.Bool("large", false, "also run the cases at full scale, which take many minutes")
+	var o options
+	pattern := func(into **regexp.Regexp) func(string) error {
+		return func(text string) (err error) {
+			*into, err = regexp.Compile("(?i)" + text)
+			return err
+		}
+	}
+	flag.Func("only", "run only the suites whose name matches this `regexp`", pattern(&o.only))
+	flag.Func("case", "run only the cases whose name, or whose table's, matches this `regexp`", pattern(&o.cases))
+	flag.BoolVar(&o.large, "large", false, "also run the cases at full scale, which take many minutes")
+	flag.DurationVar(&o.patience, "patience", 45*time.Second, "give up on one side of a case after this long")
 	flag.Parse()
-	if err := run(context.Background(), *only, *large); err != nil {
+	if err := run(context.Background(), o); err != nil {
 		fmt.Fprintln(os.Stderr, "bench:", err)
 		os.Exit(1)
 	}
 }
 
-func run(ctx context.Context, only string, large bool) error {
+// run goes on after a suite that fails.
+func run(ctx context.Context, o options) error {
 	if !lab.RealSalt() {
 		return errors.New("set SALT_BIN to the folder that holds salt-master and salt-api")
 	}
-	chosen, err := choose(only)
+	chosen, err := choose(o)
 	if err != nil {
 		return err
 	}
 	if err := printSetting(ctx, os.Stdout); err != nil {
 		return err
 	}
-	var onShared []suite
 	var errs []error
 	for _, s := range chosen {
-		if s.Lab == nil {
-			onShared = append(onShared, s)
+		start := time.Now()
+		fmt.Printf("\n## %s\n", s.Name)
+		if err := s.run(ctx, o); err != nil {
+			fmt.Print("\n**This suite failed**, so cases are missing.\n")
+			errs = append(errs, fmt.Errorf("%s: %w", s.Name, err))
 		}
-	}
-	if len(onShared) > 0 {
-		errs = append(errs, runOn(ctx, lab.Options{}, large, onShared...))
-	}
-	for _, s := range chosen {
-		if s.Lab != nil {
-			errs = append(errs, runOn(ctx, *s.Lab, large, s))
-		}
+		fmt.Fprintf(os.Stderr, "bench: %s took %s\n", s.Name, time.Since(start).Round(time.Second))
 	}
 	return errors.Join(errs...)
 }
 
-func choose(only string) ([]suite, error) {
-	pattern, err := regexp.Compile("(?i)" + only)
-	if err != nil {
-		return nil, fmt.Errorf("-only: %w", err)
-	}
-	slices.SortFunc(suites, func(a, b suite) int { return cmp.Compare(a.Name, b.Name) })
-	var chosen []suite
+func choose(o options) (chosen []suite, err error) {
+	slices.SortFunc(suites, func(a, b suite) int { return cmp.Or(cmp.Compare(b.Rank, a.Rank), cmp.Compare(a.Name, b.Name)) })
 	var names []string
 	for _, s := range suites {
 		names = append(names, s.Name)
-		if pattern.MatchString(s.Name) {
+		if (o.only == nil || o.only.MatchString(s.Name)) && (o.large || !s.Large) {
 			chosen = append(chosen, s)
 		}
 	}
 	if len(chosen) == 0 {
-		return nil, fmt.Errorf("-only matches none of the suites %q", names)
+		return nil, fmt.Errorf("-only matches none of the suites %q, or only one that needs -large", names)
 	}
 	return chosen, nil
 }
 
-// runOn runs suites on one lab, which ends before the next one starts. A suite
-// that fails does not stop the others.
-func runOn(ctx context.Context, opts lab.Options, large bool, suites ...suite) error {
-	opts.SaltAPI = true
-	l, err := lab.New(ctx, opts)
-	if err != nil {
-		return err
-	}
-	defer l.Close()
-	var errs []error
-	for _, s := range suites {
-		b, err := newBench(ctx, l, large)
-		if err != nil {
-			return errors.Join(append(errs, err)...)
+func (s suite) run(ctx context.Context, o options) (err error) {
+	b := &bench{Large: o.large, cases: o.cases, patience: o.patience, out: os.Stdout}
+	defer b.print()
+	if !s.NoLab {
+		opts := *cmp.Or(s.Lab, &lab.Options{})
+		opts.SaltAPI = !opts.Simulator
+		if b.Lab, err = lab.New(ctx, opts); err != nil {
+			return err
 		}
-		if err = s.Run(ctx, b); err != nil {
-			errs = append(errs, fmt.Errorf("%s: %w", s.Name, err))
+		defer b.Close()
+		if err := b.logIn(ctx); err != nil {
+			return err
 		}
-		printTable(os.Stdout, s.Name, b.results, err)
 	}
-	return errors.Join(errs...)
+	return survive(func() error { return s.Run(ctx, b) })
+}
+
+// survive turns a panic, which an answer of the wrong shape can cause, into an error.
+func survive(step func() error) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("panic: %v", cause)
+		}
+	}()
+	return step()
 }

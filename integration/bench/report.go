@@ -7,7 +7,7 @@ import (
 	"os"
 	"regexp"
 	"runtime"
-	"strconv"
+	"slices"
 	"strings"
 	"time"
 
@@ -25,56 +25,86 @@ func printSetting(ctx context.Context, w io.Writer) error {
 	if model := regexp.MustCompile(`model name\s*: (.*)`).FindSubmatch(info); model != nil {
 		processor = string(model[1])
 	}
-	_, err = fmt.Fprintf(w, "Salt %s, %s, %d cores of %s, shared by the master, its minions, both gateways and the client.\n",
+	_, err = fmt.Fprintf(w, "Salt %s, %s, %d cores of %s, shared by the master, its minions, the gateways and the client.\n",
 		version, runtime.Version(), runtime.NumCPU(), processor)
 	return err
 }
 
-const tableHead = `| Case | Side | Calls | Median | p95 | Calls/s, 1 connection | Calls/s, 16 | Own CPU a call | Aim |
-| --- | --- | ---: | ---: | ---: | ---: | ---: | ---: | --- |
-`
-
-// printTable gives each case three rows: saltgate, the peer, and how many times
-// better saltgate did.
-func printTable(w io.Writer, title string, results []result, failure error) {
-	var rows, notes strings.Builder
+// printTable writes the cases with the columns that they have, then the suite's own rows, then the notes.
+func printTable(w io.Writer, title string, results []result) {
+	var cases, own [][]string
+	var notes string
 	for _, r := range results {
-		if r.note != "" {
-			notes.WriteString("\n" + r.note + "\n")
-			continue
+		switch {
+		case r.note != "":
+			notes += "- " + r.note + "\n"
+		case r.cells != nil:
+			own = append(own, r.cells)
+		default:
+			cases = append(cases, r.row())
 		}
-		rows.WriteString(sideRow(r.name, r.ours) + sideRow("", r.peer) + ratioRow(r))
 	}
-	if failure != nil {
-		notes.WriteString("\n**This suite failed**, so cases are missing.\n")
+	if title != "" && len(results) > 0 {
+		fmt.Fprintf(w, "\n### %s\n", title)
 	}
-	fmt.Fprintf(w, "\n### %s\n\n%s%s%s", title, tableHead, rows.String(), notes.String())
+	if cases != nil {
+		printRows(w, slices.Insert(cases, 0, caseColumns))
+	}
+	printRows(w, own)
+	if notes != "" {
+		fmt.Fprint(w, "\n", notes)
+	}
 }
 
-func sideRow(name string, f figures) string {
-	return row(name, f.side, strconv.Itoa(len(f.latencies)), duration(f.median()), duration(f.quantile(0.95)),
-		number(f.serialRate(), ""), number(f.rate, ""), duration(f.cpu), "")
+var caseColumns = []string{
+	"Case", "saltgate", "p95", "Peer", "rest_tornado", "Times better", "Calls/s on 16 connections", "Times better", "Own CPU a call", "Times less", "Aim",
 }
 
-func ratioRow(r result) string {
+func (r result) row() []string {
+	best := r.peer.best(r.tornado)
+	peer := duration(r.peer.median())
+	if peer != "" && r.peer.side != "rest_cherrypy" {
+		peer += " (" + r.peer.side + ")"
+	}
 	var verdicts []string
 	for _, goal := range r.aim {
-		verdict := "**missed**"
-		if goal.met(r.ours, r.peer) {
-			verdict = "met"
-		}
-		verdicts = append(verdicts, goal.text+": "+verdict)
+		verdicts = append(verdicts, verdict(goal.text, goal.met(r.ours, best)))
 	}
-	return row("", "*times better*", "",
-		number(ratio(r.peer.median(), r.ours.median()), "×"),
-		number(ratio(r.peer.quantile(0.95), r.ours.quantile(0.95)), "×"),
-		number(ratio(r.ours.serialRate(), r.peer.serialRate()), "×"),
-		number(ratio(r.ours.rate, r.peer.rate), "×"),
-		number(ratio(r.peer.cpu, r.ours.cpu), "×"),
-		strings.Join(verdicts, "; "))
+	return []string{
+		r.name, duration(r.ours.median()), duration(r.ours.quantile(0.95)), peer, duration(r.tornado.median()), number(ratio(best.median(), r.ours.median()), "×"),
+		number(r.ours.rate, ""), number(ratio(r.ours.rate, best.rate), "×"), duration(r.ours.cpu), number(ratio(best.cpu, r.ours.cpu), "×"),
+		strings.Join(verdicts, "; "),
+	}
 }
 
-func row(cells ...string) string { return "| " + strings.Join(cells, " | ") + " |\n" }
+func verdict(aim string, met bool) string {
+	if met {
+		return aim + ": met"
+	}
+	return aim + ": **missed**"
+}
+
+// printRows writes a table whose first row names the columns, without those that are empty.
+func printRows(w io.Writer, rows [][]string) {
+	if len(rows) < 2 {
+		return
+	}
+	lines := slices.Repeat([]string{"|"}, len(rows)+1)
+	for column, name := range rows[0] {
+		if !slices.ContainsFunc(rows[1:], func(row []string) bool { return row[column] != "" }) {
+			continue
+		}
+		rule := " ---: |"
+		if column == 0 || name == "Aim" {
+			rule = " --- |"
+		}
+		lines[0], lines[1] = lines[0]+" "+name+" |", lines[1]+rule
+		for i, row := range rows[1:] {
+			lines[i+2] += " " + row[column] + " |"
+		}
+	}
+	fmt.Fprintf(w, "\n%s\n", strings.Join(lines, "\n"))
+}
 
 func duration(d time.Duration) string {
 	if d >= time.Second {

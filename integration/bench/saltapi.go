@@ -5,160 +5,112 @@ import (
 	"context"
 	"crypto/rand"
 	"net/http"
-	"strings"
 	"time"
-
-	"github.com/saltgate/saltgate/integration/contract"
-	"github.com/saltgate/saltgate/integration/lab"
-	"github.com/saltgate/saltgate/internal/config"
-	"github.com/saltgate/saltgate/normalize/value"
 )
 
-// The suite has its own lab, as it logs in and adds keys by the hundred.
-var _ = register(suite{Name: "salt-api routes", Run: benchSaltAPI, Lab: &lab.Options{
-	Files: map[string]string{"www/index.html": strings.Repeat("<p>app</p>\n", 1000)},
-	Prepare: func(m *lab.Master) error {
-		settings, err := config.Load(m.ConfigDir)
-		if err != nil {
-			return err
-		}
-		cherrypy := settings.RestCherrypy.Clone()
-		cherrypy.Set("app", m.Path("www/index.html"))
-		cherrypy.Set("static", m.Path("www"))
-		return m.Configure("rest_cherrypy: " + string(value.JSON(cherrypy)))
-	},
-}})
-
-const passwordFields = `"username": "admin", "password": "admin", "eauth": "file"`
-
-// route is one request that both gateways get.
+// route is one request that saltgate's dialect and salt-api both get.
 type route struct {
-	name, method, path, body string
-	// want is a text that a right answer holds.
-	want string
-	// calls caps a phase of a route that starts jobs.
-	calls int
-	// waits says that a minion's or a runner's own time is the limit, so that only the CPU has an aim.
-	waits bool
+	// A route with a body is a POST, by default to the root.
+	name, path, body string
+	check            func([]byte) error
+	// tornado says that rest_tornado has it too.
+	tornado bool
 }
 
-func saltAPIRoutes(jid string) []route {
-	const (
-		get, post = http.MethodGet, http.MethodPost
-		ping      = `"tgt": "web1", "fun": "test.ping", "timeout": 60`
-	)
-	return []route{
-		{"", get, "/", "", `"Welcome"`, 2000, false},
-		{"", get, "/stats", "", `"Total Requests"`, 2000, false},
-		{"", get, "/app", "", "<p>app</p>", 2000, false},
-		{"", get, "/static/index.html", "", "<p>app</p>", 2000, false},
-		{"", post, "/login", adminLogin, `"perms"`, 200, false},
-		{"", post, "/token", adminLogin, `"name": "admin"`, 200, false},
-		{"", get, "/jobs", "", jid, 200, false},
-		{"/jobs/JID", get, "/jobs/" + jid, "", `"return": [{"web1": true}]`, 1000, false},
-		{"", get, "/keys", "", `"cache1"`, 1000, false},
-		{"", get, "/keys/web1", "", `"web1": "`, 1000, false},
-		{"", post, "/hook/bench", `{"build": 7}`, `"success": true`, 1000, false},
-		{"/ wheel", post, "/", `{"client": "wheel", "fun": "key.accept", "match": "nobody"}`, `"success": true`, 100, false},
-		{"", post, "/minions", "{" + ping + "}", `"href"`, 32, false},
-		{"/ local", post, "/", `{"client": "local", ` + ping + `}`, `"web1": true`, 32, true},
-		{"/ local_batch", post, "/", `{"client": "local_batch", ` + ping + `}`, `"web1": true`, 16, true},
-		{"/ local_subset", post, "/", `{"client": "local_subset", ` + ping + `}`, `"web1": true`, 16, true},
-		{"/ runner", post, "/", `{"client": "runner", "fun": "test.arg", "arg": [7]}`, `"args": [7]`, 16, true},
-		{"", post, "/run", `{"client": "local", ` + ping + `, ` + passwordFields + `}`, `"web1": true`, 32, true},
-		{"", get, "/minions/web1", "", `"role": "web"`, 32, true},
+func (s *site) both(r route) comparison {
+	method, path := http.MethodGet, cmp.Or(r.path, "/")
+	if r.body != "" {
+		method = http.MethodPost
 	}
+	c := comparison{
+		Name: cmp.Or(r.name, "`"+method+" "+path+"`"),
+		Ours: s.Dialect.repeat(method, path, r.body, r.check), Peer: s.SaltAPI.repeat(method, path, r.body, r.check),
+	}
+	if r.tornado {
+		c.Tornado = s.Tornado.repeat(method, path, r.body, r.check)
+	}
+	return c
 }
 
-func benchSaltAPI(ctx context.Context, b *bench) error {
-	var first struct {
-		Return [1]struct{ Web1 struct{ JID string } }
-	}
-	if err := b.Dialect.decode(ctx, http.MethodPost, "/", `{"client": "local", "tgt": "web1", "fun": "test.ping", "full_return": true}`, &first); err != nil {
-		return err
-	}
-	light := lighter(20)
-	var cases []comparison
-	for _, r := range saltAPIRoutes(first.Return[0].Web1.JID) {
-		c := comparison{Name: "`" + r.method + " " + cmp.Or(r.name, r.path) + "`", Calls: r.calls, Aim: light}
-		c.Ours = b.Dialect.repeat(r.method, r.path, r.body, contains(r.want))
-		c.Peer = b.SaltAPI.repeat(r.method, r.path, r.body, contains(r.want))
-		if !r.waits {
-			c.Aim = throughput(2).and(c.Aim)
-		}
+func (s *site) dialectCases(context.Context) ([]comparison, error) {
+	return append(s.quickCases(), s.workingCases()...), nil
+}
+
+// quickCases are those that wait for no minion and no runner.
+func (s *site) quickCases() (cases []comparison) {
+	welcome, page := contains(`"Welcome"`), counts("<p>app</p>", s.payload/10)
+	for _, r := range []route{
+		{path: "/", check: welcome, tornado: true},
+		{path: "/index", check: welcome},
+		{path: "/run", check: welcome},
+		{path: "/token", check: welcome},
+		{path: "/login", check: contains("Please log in")},
+		{path: "/stats", check: contains(`"Total Requests"`)},
+		{path: "/app", check: page},
+		{path: "/static/index.html", check: page},
+		{path: "/login", body: adminLogin, check: contains(`"perms"`), tornado: true},
+		{path: "/hook/bench", body: `{"log": ` + s.text() + `}`, check: contains(`"success": true`), tornado: true},
+	} {
+		c := s.both(r)
+		c.Calls, c.Budget = 2000, time.Second/5
 		cases = append(cases, c)
 	}
-	both := throughput(2).and(light)
-	cases = append(cases,
-		comparison{Name: "`POST /keys`", Ours: makeKey(b.Dialect), Peer: makeKey(b.SaltAPI), Aim: light, Calls: 16},
-		comparison{Name: "`POST /login`, then `/logout`", Ours: logInAndOut(b.Dialect), Peer: logInAndOut(b.SaltAPI), Aim: both},
-		comparison{Name: "open `/events`, hear a webhook", Ours: hearHook(b.Dialect, "/events"), Peer: hearHook(b.SaltAPI, "/events"), Aim: both, Calls: 16},
-		// salt-api's own websocket sends broken frames when it is used in this way.
-		comparison{Name: "open `/ws` (salt-api: `/events`), hear a webhook", Ours: hearHook(b.Dialect, "/ws"), Peer: hearHook(b.SaltAPI, "/events"), Aim: both, Calls: 16},
-	)
-	for _, c := range cases {
-		c.Budget = 500 * time.Millisecond
-		if err := b.compare(ctx, c); err != nil {
-			return err
-		}
+	hear := func(name, ours, peer string) comparison {
+		return comparison{Name: name, Ours: hearHook(s.Dialect, s.Dialect, ours), Peer: hearHook(s.SaltAPI, s.SaltAPI, peer), Calls: 16}
 	}
-	return nil
+	cases = append(cases,
+		comparison{Name: "`POST /login`, then `/logout`", Ours: logInAndOut(s.Dialect), Peer: logInAndOut(s.SaltAPI)},
+		hear("`GET /events`: open, and hear a webhook", "/events", "/events"),
+		// salt-api's own websockets send broken frames when they are used in this way.
+		hear("`GET /ws`, beside salt-api's `/events`", "/ws", "/events"),
+		hear("`GET /all_events`, beside salt-api's `/events`", "/all_events/"+s.Dialect.Header.Get("X-Auth-Token"), "/events"),
+	)
+	for i := range cases {
+		cases[i].Aim = throughput(2).and(lighter(20))
+	}
+	return cases
 }
+
+// workingCases are those that start a job.
+func (s *site) workingCases() (cases []comparison) {
+	pinged, local := contains(`"web1": true`), func(client string) string { return `{"client": "` + client + `", ` + ping + `}` }
+	add := func(r route, calls int, want aim) *comparison {
+		c := s.both(r)
+		c.Calls, c.Aim, c.Starts, c.Serial = calls, want, true, want == nil
+		cases = append(cases, c)
+		return &cases[len(cases)-1]
+	}
+	add(route{name: "`POST /`: wheel", body: wheelCall, check: contains(`"success": true`)}, 200, throughput(2).and(lighter(20)))
+	add(route{path: "/minions", body: "[{" + ping + "}]", check: contains(`"jid": "2`, `["web1"]`), tornado: true}, 32, faster(4)).Leaves = true
+	add(route{name: "`POST /`: local", body: local("local"), check: pinged, tornado: true}, 16, lighter(20))
+	add(route{name: "`POST /`: runner", body: runner(`"fun": "test.arg", "arg": [7]`), check: contains(`"args": [7]`), tornado: true}, 16, lighter(20))
+	add(route{name: "`POST /`: local_batch", body: local("local_batch"), check: pinged}, minCalls, nil)
+	add(route{name: "`POST /`: local_subset", body: local("local_subset"), check: pinged}, minCalls, nil)
+	add(route{path: "/index", body: local("local"), check: pinged}, minCalls, nil)
+	add(route{path: "/jobs", body: local("local"), check: pinged}, minCalls, nil)
+	add(route{path: "/run", body: `[{"client": "local", ` + ping + `, ` + passwordFields + `}]`, check: pinged, tornado: true}, 16, lighter(20))
+	add(route{path: "/minions/web1", check: contains(`"role": "web"`), tornado: true}, 16, lighter(20))
+	add(route{path: "/token", body: adminLogin, check: contains(`"name": "admin"`)}, 200, nil)
+	// The route is the same without an id, where it would wait for the minions that never answer.
+	s.Dialect.covered.add(http.MethodGet, "/minions")
+	return append(cases, comparison{Name: "`POST /keys`", Ours: makeKey(s.Dialect), Peer: makeKey(s.SaltAPI), Aim: lighter(20), Calls: 16, Starts: true})
+}
+
+const newKeyPrefix = "new-"
 
 // makeKey names a new minion each time: Salt makes a key in a file of that name, which calls at once would share.
 func makeKey(e *endpoint) side {
-	return side{Name: e.name, PID: e.pid(), Check: contains("PRIVATE KEY"), Call: func(ctx context.Context) ([]byte, error) {
-		return e.do(ctx, http.MethodPost, "/keys", `{"mid": "`+rand.Text()+`", `+passwordFields+`}`)
-	}}
+	return e.custom(http.MethodPost, "/keys", contains("PRIVATE KEY"), func(ctx context.Context) ([]byte, error) {
+		return e.do(ctx, http.MethodPost, "/keys", `{"mid": "`+newKeyPrefix+rand.Text()+`", `+passwordFields+`}`)
+	})
 }
 
 func logInAndOut(e *endpoint) side {
-	return side{Name: e.name, PID: e.pid(), Check: contains("cleared"), Call: func(ctx context.Context) ([]byte, error) {
-		session := *e
-		session.Header = http.Header{"Content-Type": {"application/json"}, "Accept": {"application/json"}}
-		var login struct{ Return [1]struct{ Token string } }
-		if err := session.decode(ctx, http.MethodPost, "/login", adminLogin, &login); err != nil {
+	return e.custom(http.MethodPost, "/logout", contains("cleared"), func(ctx context.Context) ([]byte, error) {
+		session, err := e.newSession(ctx)
+		if err != nil {
 			return nil, err
 		}
-		session.Header.Set("X-Auth-Token", login.Return[0].Token)
 		return session.do(ctx, http.MethodPost, "/logout", "")
-	}}
-}
-
-func hearHook(e *endpoint, path string) side {
-	open := contract.OpenEvents
-	if path == "/ws" {
-		open = contract.OpenSocket
-	}
-	return side{Name: e.name, PID: e.pid(), Check: contains(`"build":7`), Call: func(ctx context.Context) ([]byte, error) {
-		ctx, cancel := context.WithTimeout(ctx, time.Minute)
-		defer cancel()
-		request, err := http.NewRequestWithContext(ctx, http.MethodGet, e.url+path, nil)
-		if err != nil {
-			return nil, err
-		}
-		request.Header = e.Header.Clone()
-		stream, err := open(request)
-		if err != nil {
-			return nil, err
-		}
-		defer stream.Close()
-		hook := "/hook/" + rand.Text()
-		go fireUntilDone(ctx, e, hook)
-		for stream.Next != nil {
-			if event, err := stream.Next(); err != nil || event.Text("tag") == "salt/netapi"+hook {
-				return value.JSON(event), err
-			}
-		}
-		return nil, errWrongAnswer
-	}}
-}
-
-// fireUntilDone repeats a webhook, as salt-api opens a stream before it has joined the bus.
-func fireUntilDone(ctx context.Context, e *endpoint, hook string) {
-	for ctx.Err() == nil {
-		// A call that fails is not heard, which fails the case. Cancelling one would cost its connection.
-		_, _ = e.do(context.WithoutCancel(ctx), http.MethodPost, hook, `{"build": 7}`)
-		time.Sleep(50 * time.Millisecond)
-	}
+	})
 }

@@ -1,0 +1,32 @@
+package lab
+
+import (
+	"context"
+	"errors"
+	"fmt"
+)
+
+const tornadoConfig = `rest_cherrypy: False
+rest_tornado: {address: 127.0.0.1, port: %d, disable_ssl: True, websockets: True}
+api_pidfile: /var/run/salt-api-tornado.pid
+`
+
+// StartTornado starts a second salt-api, with rest_tornado, which ends with the master.
+// It gives its address, and the id of the process that leads its group.
+func (m *Master) StartTornado(ctx context.Context) (url string, pid int, err error) {
+	s, ok := m.daemons.(*salt)
+	if !ok {
+		return "", 0, errNeedsSalt
+	}
+	port := FreePort()
+	if err := errors.Join(
+		m.WriteFile("tornado/master", readText(m.Path("master/master"))),
+		m.WriteFile("tornado/master.d/lab.conf", readText(m.Path("master/master.d/lab.conf"))),
+		m.WriteFile("tornado/master.d/tornado.conf", fmt.Sprintf(tornadoConfig, port)),
+		s.launch("tornado", "salt-api", m.Path("tornado")),
+	); err != nil {
+		return "", 0, err
+	}
+	p := s.process("tornado")
+	return "http://" + loopback(port), p.pid(), p.await(ctx, "rest_tornado", func() bool { return accepts(loopback(port)) })
+}
