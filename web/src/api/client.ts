@@ -21,9 +21,12 @@ export class ApiError extends Error {
 
 export const problemOf = (error: unknown) => (error instanceof ApiError ? error.problem : undefined);
 
-async function failure(response: Response): Promise<ApiError> {
+const unanswered = ({ method }: Request, text: string) =>
+  new ApiError(method === "GET" ? text : `${text} The request may have been carried out all the same.`);
+
+async function failure(request: Request, response: Response): Promise<ApiError> {
   if (!response.headers.get("Content-Type")?.includes("problem+json")) {
-    return new ApiError(`The server answered with HTTP ${response.status}.`);
+    return unanswered(request, `The server answered with HTTP ${response.status}.`);
   }
   const problem: Schemas["Problem"] = await response.json();
   return new ApiError(problem.detail, problem);
@@ -31,9 +34,9 @@ async function failure(response: Response): Promise<ApiError> {
 
 async function send(request: Request): Promise<Response> {
   const response = await fetch(request).catch((cause) => {
-    throw request.signal.aborted ? cause : new ApiError("saltgate cannot be reached.");
+    throw request.signal.aborted ? cause : unanswered(request, "saltgate cannot be reached.");
   });
-  if (!response.ok) throw await failure(response);
+  if (!response.ok) throw await failure(request, response);
   return response;
 }
 

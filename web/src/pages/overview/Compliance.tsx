@@ -29,7 +29,7 @@ export function Compliance() {
   );
 }
 
-function Breakdown({ total, compliance }: Schemas["MinionStats"]) {
+function Breakdown({ total, compliance, silent }: Schemas["MinionStats"]) {
   return (
     <>
       <div class="card-body stack">
@@ -40,12 +40,35 @@ function Breakdown({ total, compliance }: Schemas["MinionStats"]) {
         <Meter parts={compliance} large />
       </div>
       {Object.entries(meanings).map(([status, meaning]) => (
-        <Link key={status} href={`/minions?compliance=${status}`} className="overview-row">
-          <Status status={status} />
-          <small class="ellipsis">{meaning}</small>
-          <strong>{count(compliance[status as keyof typeof meanings])}</strong>
-        </Link>
+        <Share
+          key={status}
+          status={status}
+          meaning={meaning}
+          minions={compliance[status as keyof typeof meanings]}
+          filter={`compliance=${status}`}
+        />
       ))}
+      <Share status="silent" meaning="Of all, not answering now" minions={silent} filter="silent=true" />
     </>
+  );
+}
+
+function Share({
+  status,
+  meaning,
+  minions,
+  filter,
+}: {
+  status: string;
+  meaning: string;
+  minions: number;
+  filter: string;
+}) {
+  return (
+    <Link href={`/minions?${filter}`} className="overview-row">
+      <Status status={status} />
+      <small class="ellipsis">{meaning}</small>
+      <strong>{count(minions)}</strong>
+    </Link>
   );
 }

@@ -4,18 +4,19 @@ import { Link } from "wouter-preact";
 import { api, body } from "../../api/client";
 import { Card } from "../../components/Page";
 import { Async } from "../../components/States";
+import { count } from "../../lib/format";
 
 const pendingKeys = "/keys?status=pending";
 
 export function KeysWaiting() {
   const query = useQuery({
     queryKey: ["keys", "waiting"],
-    queryFn: ({ signal }) => body(api.GET("/keys", { params: { query: { status: "pending", limit: 6 } }, signal })),
+    queryFn: ({ signal }) => body(api.GET("/keys", { params: { query: { status: "pending", limit: 4 } }, signal })),
   });
   return (
     <Card title="Keys waiting" actions={<Link href={pendingKeys}>Review</Link>} flush>
       <Async query={query}>
-        {({ items, next_cursor }) => (
+        {({ items, counts }) => (
           <>
             {items.length === 0 && <p class="card-body muted">No key waits for a decision.</p>}
             {items.map(({ id, fingerprint }) => (
@@ -25,7 +26,9 @@ export function KeysWaiting() {
                 <span class="mono muted">{fingerprint && `${fingerprint.slice(0, 11)}…`}</span>
               </Link>
             ))}
-            {next_cursor && <p class="card-body muted">More are waiting.</p>}
+            {counts.pending > items.length && (
+              <p class="card-body muted">And {count(counts.pending - items.length)} more</p>
+            )}
           </>
         )}
       </Async>

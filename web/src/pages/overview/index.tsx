@@ -27,19 +27,15 @@ export default function Overview() {
       beside={!can.read_all_jobs && <span class="muted">Only your own jobs</span>}
       actions={choice}
     >
-      <div class="overview">
-        <div class="stack">
-          <Activity period={period} />
-          <RunningJobs />
-          <RecentFailures />
-        </div>
-        {(can.read_minions || can.read_keys) && (
-          <div class="stack overview-side">
-            {can.read_minions && <Compliance />}
-            {can.read_keys && <KeysWaiting />}
-          </div>
-        )}
+      <div class="overview-band">
+        <Activity period={period} />
+        {can.read_minions && <Compliance />}
       </div>
+      <div class="overview-band">
+        <RunningJobs />
+        {can.read_keys && <KeysWaiting />}
+      </div>
+      <RecentFailures />
     </Page>
   );
 }

@@ -39,7 +39,7 @@ export function chartOptions(element: HTMLElement, onPoint: (index: number | nul
   }));
   return {
     width: element.clientWidth,
-    height: 190,
+    height: 222,
     ms: 1,
     legend: { show: false },
     cursor: { y: false, points: { show: false }, drag: { x: false, y: false } },
