@@ -25,7 +25,7 @@ func (g *Gateway) openJobs(ctx context.Context) (err error) {
 		return errors.New("--job-retention and --reconcile-every cannot be negative")
 	}
 	g.jobs, err = jobs.Open(ctx, jobs.Options{
-		Link: g.link, Config: g.config, DB: g.db, Log: g.log, OnReturn: g.recordReturn, CheckTarget: g.checkTarget,
+		Link: g.link, Config: g.config, DB: g.db, Cluster: g.cluster, Secret: g.secret, Log: g.log, OnReturn: g.recordReturn, CheckTarget: g.checkTarget,
 		Retention: g.settings.JobRetention, ReconcileEvery: g.settings.ReconcileEvery, Stopping: g.stopping.Done(),
 		Fleet: func(ctx context.Context) (target.Fleet, error) { return g.fleet.Fleet(ctx) },
 		OpenCache: func(viaMaster master.Reader) returner.Reader {
@@ -39,6 +39,7 @@ func (g *Gateway) openJobs(ctx context.Context) (err error) {
 	}
 	g.hub.Tap(g.jobs.Listener())
 	g.tasks = append(g.tasks, g.jobs.Run)
+	g.leaderTasks = append(g.leaderTasks, g.jobs.Lead)
 	g.resources = append(g.resources, v1.Jobs{Service: g.jobs})
 	g.checks = append(g.checks, handlers.Check{Name: "job_history", Run: g.checkHistory})
 	return nil

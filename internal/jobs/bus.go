@@ -90,3 +90,9 @@ func (b *bus) now() busState {
 	defer b.mu.Unlock()
 	return b.state
 }
+
+func (b *bus) waiting() int {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return len(b.backlog)
+}

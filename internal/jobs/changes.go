@@ -2,6 +2,8 @@ package jobs
 
 import (
 	"context"
+	"database/sql"
+	"errors"
 	"maps"
 	"slices"
 
@@ -16,8 +18,22 @@ type Observer interface {
 	JobsMissed()
 }
 
-// Observe sets the one observer. It must be called before Run.
-func (s *Service) Observe(o Observer) { s.tracker.news.observer = o }
+// Observe adds an observer, which among replicas is told only while this one leads. It must be called before Run.
+func (s *Service) Observe(o Observer) { s.observers = append(s.observers, o) }
+
+type observers []Observer
+
+func (all *observers) JobChanged(c *Change) {
+	for _, o := range *all {
+		o.JobChanged(c)
+	}
+}
+
+func (all *observers) JobsMissed() {
+	for _, o := range *all {
+		o.JobsMissed()
+	}
+}
 
 // Change is a job's start, return or end, with the job as it then was. It never changes.
 type Change struct {
@@ -65,11 +81,22 @@ func (s *summary) audience() Audience {
 
 // Audience knows a job as soon as the Listener has heard of it.
 func (s *Service) Audience(ctx context.Context, jid string) Audience {
+	return s.keeper.audience(ctx, jid)
+}
+
+func (x *indexer) audience(ctx context.Context, jid string) Audience {
 	// The calls are noted first: one that is acknowledged after this has marked its job by the time that is read.
-	s.tracker.mu.Lock()
-	unacknowledged := slices.Collect(maps.Keys(s.tracker.news.ownCalls))
-	s.tracker.mu.Unlock()
-	job, _ := s.indexed(ctx, jid) // A job that is not known has no owner.
+	x.tracker.mu.Lock()
+	unacknowledged := slices.Collect(maps.Keys(x.tracker.news.ownCalls))
+	x.tracker.mu.Unlock()
+	job := x.tracker.live(ctx, jid)
+	if job == nil {
+		stored, err := x.stored(ctx, jid) // A job that is not known has no owner.
+		if err != nil && !errors.Is(err, sql.ErrNoRows) {
+			return Audience{Internal: true}
+		}
+		job = &stored.summary
+	}
 	a := job.audience()
 	a.Internal = !a.ShowsOtherJobs && (job.Own || job.Twin || slices.Contains(unacknowledged, job.fun()))
 	return a
@@ -95,7 +122,7 @@ func (n *news) report(j *job, before api.JobStatus) {
 		j.note(&Change{kind: api.EventJobEnded})
 	}
 	jid, changes := j.Load.JID, j.changes
-	if j.changes = nil; n.observer == nil || j.hidden() {
+	if j.changes = nil; j.hidden() {
 		delete(n.held, jid)
 		return
 	}

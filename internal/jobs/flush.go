@@ -3,6 +3,7 @@ package jobs
 import (
 	"cmp"
 	"context"
+	"errors"
 	"maps"
 	"time"
 
@@ -51,6 +52,7 @@ func (t *tracker) flush(ctx context.Context) error {
 	t.writing.Lock()
 	defer t.writing.Unlock()
 	t.lock(ctx)
+	taken := time.Now()
 	b, err := t.takeBatch()
 	t.unlock()
 	if len(b.slots) == 0 {
@@ -61,9 +63,15 @@ func (t *tracker) flush(ctx context.Context) error {
 	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
+	if errors.Is(err, index.ErrDeposed) {
+		t.deposed.raise()
+	}
 	if err != nil {
 		t.putBack(b)
 		return api.Unavailable.Errorf("the job index cannot be written: %w", err)
+	}
+	if t.dirtySince = taken; len(t.dirty) == 0 {
+		t.dirtySince = time.Time{}
 	}
 	t.release(b)
 	return nil

@@ -10,7 +10,6 @@ import (
 	"errors"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/saltgate/saltgate/api"
@@ -31,7 +30,7 @@ const (
 // startOnce records the intent to run a job before it sends it. A repeat finds the intent, and never sends.
 func (s *Service) startOnce(ctx context.Context, caller *auth.Caller, r Request) (*Run, error) {
 	intent := index.Intent{ID: digest(r.Key, caller.Name), Mark: rand.Text(), Fingerprint: r.fingerprint()}
-	release, err := s.claims.take(ctx, intent.ID)
+	release, err := s.claim(ctx, intent.ID)
 	if err != nil {
 		return nil, err
 	}
@@ -52,7 +51,7 @@ func (s *Service) startOnce(ctx context.Context, caller *auth.Caller, r Request)
 	run, err := s.send(ctx, caller.Identity(), r)
 	var unrecorded error
 	if err == nil {
-		unrecorded = errors.Join(s.index.Fulfil(steady, intent.ID, run.JID), s.tracker.flush(steady))
+		unrecorded = errors.Join(s.index.Fulfil(steady, intent.ID, run.JID), s.catchUp(steady))
 	} else if !errors.Is(err, api.OutcomeUnknown) {
 		unrecorded = s.index.Release(steady, intent.ID)
 	}
@@ -85,7 +84,7 @@ func (s *Service) repeat(ctx context.Context, user string, again index.Intent) (
 // and with api.OutcomeUnknown if one may have been and cannot be found.
 func (s *Service) Settle(ctx context.Context, user, key string) (jid string, err error) {
 	id := digest(key, user)
-	release, err := s.claims.take(ctx, id)
+	release, err := s.claim(ctx, id)
 	if err != nil {
 		return "", err
 	}
@@ -107,7 +106,7 @@ func (s *Service) settle(ctx context.Context, user string, intent index.Intent) 
 	if jid, err = s.marked(ctx, user, intent.Mark); jid == "" && err == nil {
 		waiting, cancel := context.WithTimeout(ctx, settlePatience)
 		defer cancel()
-		s.reconciler.await(waiting)
+		s.keeper.reconcile(waiting)
 		jid, err = s.marked(ctx, user, intent.Mark)
 	}
 	switch {
@@ -121,7 +120,7 @@ func (s *Service) settle(ctx context.Context, user string, intent index.Intent) 
 }
 
 func (s *Service) marked(ctx context.Context, user, mark string) (jid string, err error) {
-	if err := s.tracker.flush(ctx); err != nil {
+	if err := s.catchUp(ctx); err != nil {
 		return "", err
 	}
 	f := index.Filter{Shapes: index.Shapes{Owner: user, Hidden: true}, Labels: []index.Term{index.MetadataLabel(markKey, mark)}}
@@ -176,24 +175,4 @@ func withoutMark(metadata *value.Map) *value.Map {
 	metadata = metadata.Clone()
 	metadata.Delete(markKey)
 	return metadata
-}
-
-// claims lets one request at a time work on a name.
-type claims struct {
-	held sync.Map
-}
-
-func (c *claims) take(ctx context.Context, name string) (release func(), err error) {
-	mine := make(chan struct{})
-	for {
-		other, taken := c.held.LoadOrStore(name, mine)
-		if !taken {
-			return func() { c.held.Delete(name); close(mine) }, nil
-		}
-		select {
-		case <-other.(chan struct{}): //nolint:forcetypeassert // The map holds nothing else.
-		case <-ctx.Done():
-			return nil, ctx.Err()
-		}
-	}
 }

@@ -25,6 +25,8 @@ type job struct {
 	changes []*Change
 }
 
+func emptyJob() *job { return &job{slots: map[string]*slot{}, unwritten: map[string]*slot{}} }
+
 // slot is one minion's place in a job. Its body stays only until it is written.
 type slot struct {
 	index.Return
@@ -32,7 +34,8 @@ type slot struct {
 	alive bool
 	// killed says that the minion has confirmed a kill.
 	killed bool
-	// disputed says that the bus has brought two returns with different verdicts.
+	// heard says that the bus has brought a return, and disputed that it has brought another, or one against the stored verdict.
+	heard    bool
 	disputed bool
 }
 
@@ -84,20 +87,20 @@ func (j *job) learn(load normalize.Load, status api.ReturnStatus) {
 
 // answer takes a return, unless the minion's first one is as good. It reports whether it did, and whether it is the first.
 //
-// A minion can put a return for another on the bus, but not in the job cache. So when the bus contradicts itself, the stored return decides.
+// A minion can fire an event that looks like another's return. So when the bus repeats or contradicts itself, the stored return decides.
 func (j *job) answer(ret normalize.Return, stored bool) (taken, first bool) {
 	verdict := normalize.Judge(j.Load, ret)
 	old := j.slots[ret.Minion]
 	first = old == nil || !old.Answered
 	decisive := verdict.Status != api.ReturnUnknown
 	if !first && !improves(verdict, old) && (!stored || !old.disputed || !decisive) {
-		if !stored && decisive && verdict.Status != old.Status && j.Load.Kind == api.KindLocal && !j.hidden() {
+		if !stored && decisive && (old.heard || verdict.Status != old.Status) && j.Load.Kind == api.KindLocal && !j.hidden() {
 			old.disputed, j.mends = true, mendTries
 		}
 		return false, false
 	}
 	j.set(ret.Minion, func(s *slot) {
-		s.Answered, s.Status, s.Truncated, s.disputed = true, verdict.Status, verdict.Truncated, false
+		s.Answered, s.Status, s.Truncated, s.heard, s.disputed = true, verdict.Status, verdict.Truncated, !stored, false
 		if j.Own {
 			s.discardValue()
 		} else {

@@ -115,12 +115,6 @@ func unread(history api.HistoryStatus) error {
 	return nil
 }
 
-// catchUp makes the index hold everything that has been heard so far.
-func (s *Service) catchUp(ctx context.Context) error {
-	s.tracker.active.Store(true)
-	return s.tracker.flush(ctx)
-}
-
 // unpack leaves out a damaged row, so that it does not break a listing.
 func (s *Service) unpack(row index.Row) (summary, bool) {
 	job, err := unpackSummary(row)

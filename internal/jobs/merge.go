@@ -81,7 +81,7 @@ func (t *tracker) merge(ctx context.Context, j *job, record normalize.Record, e 
 			t.deliver(j, delivery{load: j.Load, ret: ret, event: e})
 			j.heardReturn(j.slots[ret.Minion].Truncated && e != nil && !j.hidden())
 		}
-		if t.onReturn != nil && !j.Own {
+		if t.onReturn != nil {
 			t.onReturn(j.Load, ret)
 		}
 		if j.Load.Kind == api.KindRunner {

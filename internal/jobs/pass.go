@@ -73,7 +73,7 @@ func (p *pass) run(ctx context.Context) (err error) {
 	}
 	if len(p.unasked) > 0 {
 		// An answer reopens the job. Without one it stays over, as it would after a find_job.
-		if err := p.ask(ctx, slices.Collect(maps.Keys(p.unasked)), runningJobs); err != nil {
+		if err := p.askMinions(ctx, slices.Collect(maps.Keys(p.unasked)), runningJobs); err != nil {
 			p.Log.Warn("minions cannot be asked about the jobs that they never answered", "error", err)
 		}
 	}
@@ -88,7 +88,7 @@ func (p *pass) compare(ctx context.Context) (d difference, err error) {
 	if err := p.tracker.flush(ctx); err != nil {
 		return d, err
 	}
-	err = p.index.Each(ctx, func(row index.Row) {
+	err = p.tracker.index.Each(ctx, func(row index.Row) {
 		_, listed := wanted[row.JID]
 		switch {
 		case !listed:
@@ -195,7 +195,7 @@ func (p *pass) progress(read, skipped int) {
 // tidy ends a pass that has read everything. Only then is anything expired.
 func (p *pass) tidy(ctx context.Context, d difference) error {
 	for seqs := range slices.Chunk(d.confirmed, writeChunk) {
-		if err := p.index.MarkCached(ctx, seqs); err != nil {
+		if err := p.tracker.index.MarkCached(ctx, seqs); err != nil {
 			return err
 		}
 	}
@@ -206,10 +206,10 @@ func (p *pass) tidy(ctx context.Context, d difference) error {
 			return err
 		}
 	}
-	err := p.index.ForgetIntents(ctx, p.began.Add(-intentLife))
+	err := p.tracker.index.ForgetIntents(ctx, p.began.Add(-intentLife))
 	if total > 0 {
 		p.Log.Debug("expired jobs", "jobs", total)
-		err = errors.Join(err, p.index.Tidy(ctx))
+		err = errors.Join(err, p.tracker.index.Tidy(ctx))
 	}
 	return err
 }

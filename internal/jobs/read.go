@@ -72,28 +72,20 @@ func (s *Service) lookUp(ctx context.Context, jid string) (found, error) {
 	if !errors.Is(err, sql.ErrNoRows) || history.Current || history.Error != nil {
 		return job, err
 	}
-	batch, err := s.cache.Read(ctx, []string{jid})
-	if err != nil {
-		return job, api.Unavailable.Errorf("the job cache cannot be read: %w", err)
-	}
-	for _, record := range batch.Records {
-		if _, err := s.tracker.restore(ctx, record, false); err != nil {
-			return job, err
-		}
+	if err := s.keeper.fetch(ctx, jid); err != nil {
+		return job, err
 	}
 	return s.indexed(ctx, jid)
 }
 
 // indexed gives a job from the tracker's memory or the index, or sql.ErrNoRows.
-func (s *Service) indexed(ctx context.Context, jid string) (job found, err error) {
-	s.tracker.lock(ctx)
-	live := s.tracker.jobs[jid]
-	if live != nil {
-		job.summary = live.summary
-	}
-	s.tracker.unlock()
-	if live != nil {
-		return job, nil
+func (s *Service) indexed(ctx context.Context, jid string) (found, error) {
+	live, err := s.keeper.live(ctx, jid)
+	switch {
+	case err != nil:
+		return found{}, err
+	case live != nil:
+		return found{summary: *live}, nil
 	}
 	return s.stored(ctx, jid)
 }

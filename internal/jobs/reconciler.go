@@ -23,6 +23,7 @@ const (
 // reconciler compares the index with the job cache: at the start, after a gap in the bus, and from time to time.
 type reconciler struct {
 	*Service
+	tracker *tracker
 	// urged is raised by those who wait for a pass.
 	urged signal
 	// fruitless holds the listed jobs for which the cache gave no record. Only run's goroutine uses it.
@@ -36,8 +37,8 @@ type reconciler struct {
 	next chan struct{}
 }
 
-func newReconciler(s *Service) *reconciler {
-	return &reconciler{Service: s, urged: newSignal(), next: make(chan struct{})}
+func newReconciler(s *Service, t *tracker) *reconciler {
+	return &reconciler{Service: s, tracker: t, urged: newSignal(), next: make(chan struct{})}
 }
 
 // schedule says when the next pass is due.
@@ -130,15 +131,11 @@ func (r *reconciler) report(change func(*api.HistoryStatus)) {
 	change(&r.status)
 }
 
-// History says how far the index agrees with the job cache.
-func (s *Service) History() api.HistoryStatus {
-	r, bus := s.reconciler, s.tracker.bus.now()
+func (r *reconciler) history() api.HistoryStatus {
+	bus := r.tracker.bus.now()
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	status := r.status
 	status.Current = bus.connected && r.epoch == bus.epoch && status.Error == nil
 	return status
 }
-
-// Current reports whether the index can answer in the job cache's place: the backfill is complete, and no gap is open.
-func (s *Service) Current() bool { return s.History().Current }

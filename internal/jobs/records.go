@@ -4,7 +4,6 @@ import (
 	"context"
 	"database/sql"
 	"errors"
-	"slices"
 	"time"
 
 	"github.com/saltgate/saltgate/api"
@@ -16,7 +15,6 @@ import (
 
 // Record gives a job with all its returns, or api.NotFound. The returns of saltgate's own calls are Lost.
 func (s *Service) Record(ctx context.Context, jid string) (normalize.Record, error) {
-	s.tracker.active.Store(true)
 	job, err := s.indexed(ctx, jid)
 	if err == nil {
 		job, err = s.inIndex(ctx, job)
@@ -63,39 +61,8 @@ func (s *Service) Load(ctx context.Context, jid string) (load normalize.Load, la
 // Changes names the jobs that have changed since an earlier call gave now, some perhaps twice.
 // If ok is false, as it is for a since of 0, they are not known and Loads must be called again.
 func (s *Service) Changes(ctx context.Context, since uint64) (jids []string, now uint64, ok bool) {
-	err := s.catchUp(ctx)
-	s.tracker.mu.Lock()
-	defer s.tracker.mu.Unlock()
-	jids, now, ok = s.tracker.journal.since(since)
-	return jids, now, ok && err == nil
-}
-
-// journalSize is the number of changes that are always remembered.
-const journalSize = 10_000
-
-// journal numbers the latest writes to the index, from 1.
-type journal struct {
-	// forgotten counts the writes before jids.
-	forgotten uint64
-	jids      []string
-}
-
-func (j *journal) add(jid string) {
-	if len(j.jids) == 2*journalSize {
-		j.forgotten, j.jids = j.forgotten+journalSize, slices.Clone(j.jids[journalSize:])
-	}
-	j.jids = append(j.jids, jid)
-}
-
-func (j *journal) reset() { j.forgotten, j.jids = j.forgotten+uint64(len(j.jids))+1, nil }
-
-// since gives the writes from number first on, and the number of the next.
-func (j *journal) since(first uint64) (jids []string, next uint64, ok bool) {
-	next = j.forgotten + uint64(len(j.jids)) + 1
-	if first <= j.forgotten || first > next {
-		return nil, next, false
-	}
-	return slices.Clone(j.jids[first-j.forgotten-1:]), next, true
+	changes, err := s.keeper.changes(ctx, since)
+	return changes.JIDs, changes.Next, changes.Whole && err == nil
 }
 
 // cacheable reports whether a job cache would hold the job. It stores a runner or wheel job only when that ends.

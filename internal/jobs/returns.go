@@ -76,7 +76,7 @@ func (s *Service) inIndex(ctx context.Context, job found) (found, error) {
 	if job.seq != 0 {
 		return job, nil
 	}
-	if err := s.tracker.flush(ctx); err != nil {
+	if err := s.catchUp(ctx); err != nil {
 		return job, err
 	}
 	return s.stored(ctx, job.Load.JID)

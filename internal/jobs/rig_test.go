@@ -25,6 +25,8 @@ import (
 // It is for orders of events that no running master can be made to produce.
 type rig struct {
 	*Service
+	tracker    *tracker
+	reconciler *reconciler
 	master.Link
 	t     *testing.T
 	admin *auth.Caller
@@ -75,6 +77,7 @@ func (r *rig) start(o Options) {
 	var err error
 	r.Service, err = Open(r.t.Context(), o)
 	check(r.t, err)
+	r.tracker, r.reconciler = r.keeper.(*indexer).tracker, r.keeper.(*indexer).reconciler
 	ctx, cancel := context.WithCancel(r.t.Context())
 	var running sync.WaitGroup
 	running.Go(func() { r.Run(ctx) })

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/saltgate/saltgate/api"
@@ -33,9 +34,13 @@ type Run struct {
 	stream  bool
 	wake    signal
 
-	// The tracker's lock guards the rest.
-	job   *job
-	queue []delivery
+	// mu is the keeper's lock, which guards the rest.
+	mu *sync.Mutex
+	// pursue, if not nil, is called before each pause of a wait, which its error ends. leave is called by Close.
+	pursue func() error
+	leave  func()
+	job    *job
+	queue  []delivery
 	// end is the job as it was when it was over, and page its returns, if they were few and at hand.
 	end  *summary
 	page []index.Return
@@ -56,28 +61,29 @@ func (s *Service) newRun(stream bool) *Run {
 // Follow gives a run on an indexed job, or api.NotFound. It checks no rights, and the run streams nothing.
 func (s *Service) Follow(ctx context.Context, jid string) (*Run, error) {
 	_, err := s.lookUp(ctx, jid)
-	s.tracker.lock(ctx)
-	defer s.tracker.unlock()
-	var j *job
-	if err == nil {
-		j, err = s.tracker.find(ctx, jid)
+	run := s.newRun(false)
+	if run.JID = jid; err == nil {
+		err = s.keeper.follow(ctx, run)
 	}
 	if errors.Is(err, sql.ErrNoRows) {
 		return nil, noJob(jid)
 	} else if err != nil {
 		return nil, err
 	}
-	run := s.newRun(false)
-	run.JID, run.Missing, run.Minions = jid, j.Load.Missing, j.minions(func(s *slot) bool { return s.Predicted })
-	if run.attach(j); j.Status != api.JobRunning {
-		run.finish(j)
-	} else if s.tracker.jobs[jid] == nil {
-		s.tracker.touch(j)
-	}
+	run.locked(func() {
+		run.Missing, run.Minions = run.job.Load.Missing, run.job.minions(func(s *slot) bool { return s.Predicted })
+	})
 	return run, nil
 }
 
-func (r *Run) attach(j *job) { r.job, j.runs = j, append(j.runs, r) }
+// named drops the returns of other jobs, which the run was given while its jid was not known.
+// The reply to a wheel call takes the place of its event, which may be trimmed.
+func (r *Run) named(a acceptance) {
+	r.queue = slices.DeleteFunc(r.queue, func(d delivery) bool { return d.load.JID != r.JID || a.reply != nil })
+	if a.reply != nil {
+		r.push(delivery{load: a.load, ret: normalize.Return{Minion: normalize.Master}, event: a.reply})
+	}
+}
 
 func (r *Run) push(d delivery) {
 	if r.stream && r.end == nil {
@@ -106,13 +112,11 @@ func (r *Run) finish(j *job) {
 }
 
 // Close stops following the job, which goes on.
-func (r *Run) Close() {
-	r.locked(func() { r.job.runs = slices.DeleteFunc(r.job.runs, func(other *Run) bool { return other == r }) })
-}
+func (r *Run) Close() { r.locked(r.leave) }
 
 func (r *Run) locked(fn func()) {
-	r.service.tracker.mu.Lock()
-	defer r.service.tracker.mu.Unlock()
+	r.mu.Lock()
+	defer r.mu.Unlock()
 	fn()
 }
 
@@ -145,14 +149,20 @@ func (r *Run) Wait(ctx context.Context) (api.Job, error) {
 	return r.end.view(nil), nil
 }
 
-// await returns when ready, which it calls under the tracker's lock, gives true.
+// await returns when ready, which it calls under the keeper's lock, gives true.
 func (r *Run) await(ctx context.Context, ready func() bool) error {
 	for began := time.Now(); ; {
 		var done bool
-		if r.locked(func() { done = ready() }); done {
-			return nil
+		var err error
+		r.locked(func() {
+			if done = ready(); !done && r.pursue != nil {
+				err = r.pursue()
+			}
+		})
+		if done || err != nil {
+			return err
 		}
-		if bus := r.service.tracker.bus.now(); !bus.connected && time.Since(later(bus.since, began)) > busPatience {
+		if bus := r.service.keeper.busState(); !bus.connected && time.Since(later(bus.since, began)) > busPatience {
 			return api.OutcomeUnknown.Errorf("the master accepted job %s and then went away; read the job later", r.JID)
 		}
 		select {

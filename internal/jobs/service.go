@@ -4,15 +4,18 @@
 // learnt about a job, whether from the bus, the master's acknowledgement or the job cache, and it writes
 // to the index in batches. A read first applies whatever was heard before it began.
 //
-// The package depends on auth, config, master, returner, store and normalize.
+// Among replicas only the leader has a tracker. Each replica sends its callers' jobs itself and reads the index
+// itself, and relays the rest to the leader.
+//
+// The package depends on auth, cluster, config, master, returner, store and normalize.
 package jobs
 
 import (
 	"context"
 	"log/slog"
-	"sync"
 	"time"
 
+	"github.com/saltgate/saltgate/internal/cluster"
 	"github.com/saltgate/saltgate/internal/config"
 	"github.com/saltgate/saltgate/internal/jobs/index"
 	"github.com/saltgate/saltgate/internal/master"
@@ -27,14 +30,17 @@ type Options struct {
 	Link   master.Link
 	Config *config.Source
 	DB     *store.DB
+	// Cluster is nil for one process. Secret seals what replicas tell each other.
+	Cluster *cluster.Cluster
+	Secret  store.Secret
 	// OpenCache gives the reader of the master's job cache, which may itself read through the service.
 	OpenCache func(master.Reader) returner.Reader
 	// Fleet gives the minions with accepted keys.
 	Fleet func(context.Context) (target.Fleet, error)
 	// CheckTarget refuses a target that would keep the master matching for too long.
 	CheckTarget func(*target.Target) error
-	// OnReturn, if not nil, hears each return once, as it is indexed. Backfilled returns come newest first.
-	// The load lacks its minions. OnReturn must be quick, and must not call the service.
+	// OnReturn, if not nil, hears each return as it is indexed, or on a replica that does not lead, as its bus brings it.
+	// Backfilled returns come newest first. The load lacks its minions. OnReturn must be quick, and must not call the service.
 	OnReturn func(normalize.Load, normalize.Return)
 	// Retention is the least time for which a job is kept, even after the master has expired it.
 	Retention time.Duration
@@ -48,39 +54,42 @@ type Options struct {
 // Service is the jobs of one master. It is safe for concurrent use.
 type Service struct {
 	Options
-	index      *index.Index
-	cache      returner.Reader
-	tracker    *tracker
-	reconciler *reconciler
-	// claims holds the intents and chosen jids that a request is working on.
+	index     *index.Index
+	cache     returner.Reader
+	keeper    keeper
+	observers observers
+	// claims holds the intents and chosen jids that a request of this process is working on.
 	claims claims
 }
 
-// Open prepares the index, and takes up the jobs that were running when it was last closed.
-// The service needs its Listener on the bus, and Run.
-func Open(ctx context.Context, o Options) (*Service, error) {
-	x, err := index.Open(ctx, o.DB)
-	if err != nil {
+// Open prepares the index. One process also takes up the jobs that were running when it last stopped.
+// The service needs its Listener on the bus, Run and Lead.
+func Open(ctx context.Context, o Options) (s *Service, err error) {
+	s = &Service{Options: o}
+	if s.index, err = index.Open(ctx, o.DB); err != nil {
 		return nil, err
 	}
-	s := &Service{Options: o, index: x, tracker: newTracker(o, x)}
-	s.cache, s.reconciler = o.OpenCache(s), newReconciler(s)
-	return s, s.tracker.resume(ctx)
+	s.cache = o.OpenCache(s)
+	if o.Cluster == nil {
+		s.keeper, err = openIndexer(ctx, s)
+	} else {
+		s.keeper, err = newRelay(s)
+	}
+	return s, err
 }
 
 // Listener is what must hear every event of the master's bus.
-func (s *Service) Listener() master.Listener { return s.tracker.bus }
+func (s *Service) Listener() master.Listener { return s.keeper.listener() }
 
-// Run does the service's work until ctx ends, and then writes what is left.
-func (s *Service) Run(ctx context.Context) {
-	var tasks sync.WaitGroup
-	tasks.Go(func() { s.tracker.intake(ctx) })
-	tasks.Go(func() { s.tracker.writeBehind(ctx) })
-	tasks.Go(func() { s.watch(ctx) })
-	tasks.Go(func() { s.reconciler.run(ctx) })
-	tasks.Wait()
-	if err := s.tracker.flush(ctx); err != nil {
-		s.Log.Error("the latest jobs were not indexed; the next start reads them from the job cache", "error", err)
+// Run does this process's work until ctx ends.
+func (s *Service) Run(ctx context.Context) { s.keeper.run(ctx) }
+
+// Lead keeps the index for all replicas, until ctx ends or another has taken over. For one process Run does that.
+func (s *Service) Lead(ctx context.Context) {
+	if r, replica := s.keeper.(*relay); replica {
+		r.lead(ctx)
+	} else {
+		<-ctx.Done()
 	}
 }
 

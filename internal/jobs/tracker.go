@@ -27,6 +27,8 @@ type tracker struct {
 	dirtied signal
 	// pressed is raised when a job needs watching before an idle watch would end.
 	pressed signal
+	// deposed is raised when another process has become the writer of the index.
+	deposed signal
 	// active says that somebody has run a job or read the history since the reconciler last cleared it.
 	active atomic.Bool
 
@@ -38,6 +40,9 @@ type tracker struct {
 	dirty map[*job]struct{}
 	// dirtyBytes sums the returns that wait to be written.
 	dirtyBytes int
+	// dirtySince is when the oldest change that waits was made.
+	dirtySince time.Time
+	doubts     *doubts
 	// sending holds the streaming runs whose jid is not known yet.
 	sending    map[*Run]struct{}
 	wheelCalls wheelCalls
@@ -45,11 +50,13 @@ type tracker struct {
 	news       news
 }
 
-func newTracker(o Options, x *index.Index) *tracker {
+func newTracker(s *Service, x *index.Index) *tracker {
 	return &tracker{
-		bus: newBus(), index: x, config: o.Config, onReturn: o.OnReturn, log: o.Log, dirtied: newSignal(), pressed: newSignal(),
+		bus: newBus(), index: x, config: s.Config, onReturn: s.OnReturn, log: s.Log,
+		dirtied: newSignal(), pressed: newSignal(), deposed: newSignal(),
 		jobs: map[string]*job{}, dirty: map[*job]struct{}{}, sending: map[*Run]struct{}{},
-		news: news{ownCalls: map[string]int{}, held: map[string][]*Change{}},
+		doubts: newDoubts(s.Options), journal: newJournal(),
+		news: news{observer: &s.observers, ownCalls: map[string]int{}, held: map[string][]*Change{}},
 	}
 }
 
@@ -57,15 +64,18 @@ func newTracker(o Options, x *index.Index) *tracker {
 func (t *tracker) lock(ctx context.Context) {
 	t.mu.Lock()
 	events, missed := t.bus.take()
-	for _, e := range events {
+	var failure error
+	for e := range t.doubts.sift(events, func(jid string) bool { return t.jobs[jid] != nil }) {
 		// The events are everybody's, so the end of the request that happens to apply them must not lose any.
 		if err := t.hear(context.WithoutCancel(ctx), e); err != nil {
-			t.log.Error("an event was not indexed", "tag", e.Tag, "error", err)
-			t.bus.miss()
-			missed = true
+			failure = err
 		}
 	}
-	if missed && t.news.observer != nil {
+	if failure != nil {
+		t.log.Error("events were not indexed, and are looked for in the job cache", "error", failure)
+		t.bus.miss()
+	}
+	if missed || failure != nil {
 		t.news.observer.JobsMissed()
 	}
 }
@@ -74,12 +84,7 @@ func (t *tracker) unlock() { t.mu.Unlock() }
 
 // intake applies events as they arrive. When the index falls behind, it leaves them in the bus's backlog.
 func (t *tracker) intake(ctx context.Context) {
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case <-t.bus.arrived:
-		}
+	for t.doubts.await(ctx, t.bus.arrived) {
 		t.lock(ctx)
 		full := t.dirtyBytes > writeAtBytes
 		t.unlock()
@@ -112,6 +117,16 @@ func (t *tracker) find(ctx context.Context, jid string) (*job, error) {
 	return j, err
 }
 
+// live gives a job as it is in memory, or nil.
+func (t *tracker) live(ctx context.Context, jid string) *summary {
+	t.lock(ctx)
+	defer t.unlock()
+	if j := t.jobs[jid]; j != nil {
+		return new(j.summary)
+	}
+	return nil
+}
+
 // update calls change on a job, if there is one with that jid.
 func (t *tracker) update(ctx context.Context, jid string, change func(*job)) error {
 	j, err := t.find(ctx, jid)
@@ -125,7 +140,7 @@ func (t *tracker) update(ctx context.Context, jid string, change func(*job)) err
 }
 
 func (t *tracker) newJob(jid string) *job {
-	j := &job{slots: map[string]*slot{}, unwritten: map[string]*slot{}}
+	j := emptyJob()
 	j.Load.JID = jid
 	m := t.config.Current()
 	j.setTimeouts(m.Timeout, m.GatherJobTimeout)
@@ -138,7 +153,9 @@ func (t *tracker) touch(j *job) {
 	j.judge()
 	t.news.report(j, before)
 	t.jobs[j.Load.JID] = j
-	t.dirty[j] = struct{}{}
+	if t.dirty[j] = struct{}{}; t.dirtySince.IsZero() {
+		t.dirtySince = time.Now()
+	}
 	t.dirtied.raise()
 	if j.pressing(time.Now()) {
 		t.pressed.raise()

@@ -33,26 +33,26 @@ type probe struct {
 }
 
 // watch moves the running jobs on until ctx ends.
-func (s *Service) watch(ctx context.Context) {
+func (x *indexer) watch(ctx context.Context) {
 	var tasks sync.WaitGroup
 	defer tasks.Wait()
 	probing := make(chan struct{}, 1)
 	for sleep(ctx, watchInterval) {
-		bus := s.tracker.bus.now()
-		probes, consults := s.tracker.advanceAll(ctx, bus, len(probing) == 0)
+		bus := x.tracker.bus.now()
+		probes, consults := x.tracker.advanceAll(ctx, bus, len(probing) == 0)
 		if len(probes) > 0 {
 			probing <- struct{}{}
 			tasks.Go(func() {
-				s.probe(ctx, probes, bus.epoch)
+				x.probe(ctx, probes, bus.epoch)
 				sleep(ctx, probeInterval)
 				<-probing
 			})
 		}
 		if len(consults) > 0 {
-			tasks.Go(func() { s.consult(ctx, consults, bus.epoch) })
+			tasks.Go(func() { x.consult(ctx, consults, bus.epoch) })
 		}
 		select {
-		case <-s.tracker.pressed:
+		case <-x.tracker.pressed:
 		case <-time.After(idleWatch):
 		case <-ctx.Done():
 		}
@@ -86,7 +86,7 @@ func (t *tracker) advanceAll(ctx context.Context, bus busState, mayProbe bool) (
 }
 
 // probe asks minions whether they are working on their jobs. The answers come over the bus.
-func (s *Service) probe(ctx context.Context, probes []probe, epoch uint64) {
+func (x *indexer) probe(ctx context.Context, probes []probe, epoch uint64) {
 	if len(probes) > maxSingleProbes {
 		var minions []string
 		for _, p := range probes {
@@ -94,18 +94,18 @@ func (s *Service) probe(ctx context.Context, probes []probe, epoch uint64) {
 		}
 		// Every account may run find_job, but that of a proxy link may lack this function.
 		// A link reports the denial of our own call as a MasterError.
-		if err := s.ask(ctx, minions, runningJobs); !errors.Is(err, api.MasterError) {
-			s.probed(probes, epoch, err)
+		if err := x.askMinions(ctx, minions, runningJobs); !errors.Is(err, api.MasterError) {
+			x.probed(probes, epoch, err)
 			return
 		}
 	}
 	for i, p := range probes {
-		s.probed(probes[i:i+1], epoch, s.ask(ctx, p.minions, findJob, p.jid))
+		x.probed(probes[i:i+1], epoch, x.askMinions(ctx, p.minions, findJob, p.jid))
 	}
 }
 
-// ask publishes a function under saltgate's own identity. Minions that have lost their key simply do not answer.
-func (s *Service) ask(ctx context.Context, minions []string, fun string, arg ...any) error {
+// askMinions publishes a function under saltgate's own identity. Minions that have lost their key simply do not answer.
+func (s *Service) askMinions(ctx context.Context, minions []string, fun string, arg ...any) error {
 	ids := value.FromStrings(slices.Compact(slices.Sorted(slices.Values(minions))))
 	run, err := s.send(ctx, master.Self(), Request{Kind: api.KindLocal, Fun: fun, Arg: arg, Target: target.Spec{Tgt: ids, Type: target.List}})
 	if err == nil {
@@ -116,12 +116,12 @@ func (s *Service) ask(ctx context.Context, minions []string, fun string, arg ...
 	return err
 }
 
-func (s *Service) probed(probes []probe, epoch uint64, err error) {
+func (x *indexer) probed(probes []probe, epoch uint64, err error) {
 	if err != nil {
-		s.Log.Warn("minions cannot be asked whether they are still working", "jobs", len(probes), "error", err)
+		x.Log.Warn("minions cannot be asked whether they are still working", "jobs", len(probes), "error", err)
 	}
-	s.tracker.mu.Lock()
-	defer s.tracker.mu.Unlock()
+	x.tracker.mu.Lock()
+	defer x.tracker.mu.Unlock()
 	for _, p := range probes {
 		j := p.job
 		if j.busy, j.due = false, time.Now().Add(j.gather); err == nil {
@@ -133,13 +133,13 @@ func (s *Service) probed(probes []probe, epoch uint64, err error) {
 }
 
 // consult looks in the job cache for returns that the bus missed or trimmed.
-func (s *Service) consult(ctx context.Context, jobs map[string]*job, epoch uint64) {
+func (x *indexer) consult(ctx context.Context, jobs map[string]*job, epoch uint64) {
 	reading, cancel := context.WithTimeout(ctx, consultTimeout)
 	defer cancel()
 	whole := map[string]bool{}
-	batch, err := s.cache.Read(reading, slices.Collect(maps.Keys(jobs)))
+	batch, err := x.cache.Read(reading, slices.Collect(maps.Keys(jobs)))
 	for _, record := range batch.Records {
-		_, mergeErr := s.tracker.restore(ctx, record, false)
+		_, mergeErr := x.tracker.restore(ctx, record, false)
 		whole[record.Load.JID] = mergeErr == nil && !record.Lossy
 		err = errors.Join(err, mergeErr)
 	}
@@ -147,10 +147,10 @@ func (s *Service) consult(ctx context.Context, jobs map[string]*job, epoch uint6
 		return
 	}
 	if err != nil {
-		s.Log.Warn("the job cache cannot be read for missed or trimmed returns", "jobs", len(jobs), "error", err)
+		x.Log.Warn("the job cache cannot be read for missed or trimmed returns", "jobs", len(jobs), "error", err)
 	}
-	s.tracker.lock(ctx)
-	defer s.tracker.unlock()
+	x.tracker.lock(ctx)
+	defer x.tracker.unlock()
 	for jid, j := range jobs {
 		j.busy, j.lossy, j.consultedIn = false, !whole[jid], epoch
 		if j.mends > 0 {
@@ -158,7 +158,7 @@ func (s *Service) consult(ctx context.Context, jobs map[string]*job, epoch uint6
 				j.mends = 0
 			}
 			j.mendAt = time.Now().Add(mendPause)
-			s.tracker.touch(j)
+			x.tracker.touch(j)
 		}
 	}
 }

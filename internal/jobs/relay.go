@@ -1,0 +1,182 @@
+package jobs
+
+import (
+	"cmp"
+	"context"
+	"database/sql"
+	"errors"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/saltgate/saltgate/api"
+	"github.com/saltgate/saltgate/internal/cluster"
+	"github.com/saltgate/saltgate/internal/jobs/index"
+	"github.com/saltgate/saltgate/internal/master"
+)
+
+// historyInterval is how often a replica asks how far the history is.
+const historyInterval = time.Second
+
+// relay is a replica's keeper. The leader alone judges jobs, so every replica tells the same of them.
+// A replica that leads asks itself, so that its callers' runs go on when it stops leading.
+type relay struct {
+	*Service
+	line     *cluster.Line
+	envelope envelope
+	told     atomic.Pointer[api.HistoryStatus]
+
+	// bus has the events for the streaming runs and OnReturn.
+	bus *bus
+	// office is held while the leader changes, and while the state of the bus does.
+	office sync.Mutex
+	leader atomic.Pointer[leader]
+
+	// mu guards the runs.
+	mu     sync.Mutex
+	doubts *doubts
+	// streams has the streaming runs by jid, and under "" those whose jid is not known yet.
+	streams map[string]map[*relayed]struct{}
+}
+
+func newRelay(s *Service) (*relay, error) {
+	aead, err := s.Secret.Cipher("jobs between replicas")
+	r := &relay{
+		Service: s, line: s.Cluster.Line("jobs"), envelope: envelope{aead},
+		bus: newBus(), doubts: newDoubts(s.Options), streams: map[string]map[*relayed]struct{}{},
+	}
+	r.told.Store(&api.HistoryStatus{})
+	return r, err
+}
+
+func (r *relay) listener() master.Listener { return r }
+func (r *relay) busState() busState        { return r.bus.now() }
+
+func (r *relay) Event(e master.Event) {
+	r.bus.Event(e)
+	if l := r.leader.Load(); l != nil {
+		l.tracker.bus.Event(e)
+	}
+}
+
+func (r *relay) Connected()         { r.setConnected(true) }
+func (r *relay) Disconnected(error) { r.setConnected(false) }
+
+func (r *relay) setConnected(connected bool) {
+	r.office.Lock()
+	defer r.office.Unlock()
+	r.bus.setConnected(connected)
+	if l := r.leader.Load(); l != nil {
+		l.tracker.bus.setConnected(connected)
+	}
+}
+
+func (r *relay) setLeader(l *leader) {
+	r.office.Lock()
+	defer r.office.Unlock()
+	if r.leader.Store(l); l != nil && r.bus.now().connected {
+		l.tracker.bus.Connected()
+	}
+}
+
+func (r *relay) run(ctx context.Context) {
+	var tasks sync.WaitGroup
+	defer tasks.Wait()
+	tasks.Go(func() { r.line.Run(ctx) })
+	tasks.Go(func() { r.intake(ctx) })
+	for pause := historyInterval / 10; sleep(ctx, pause); {
+		if _, err := r.ask(ctx, question{Topic: askHistory}); err != nil {
+			r.tell(api.HistoryStatus{Error: r.history().Error})
+		} else if r.history().ReconciledAt != nil {
+			pause = historyInterval
+		}
+	}
+}
+
+// ask gives the leader's answer, and its failure as an error.
+func (r *relay) ask(ctx context.Context, q question) (a answer, err error) {
+	answered := false
+	if l := r.leader.Load(); l != nil {
+		a, answered = l.answer(ctx, q)
+	}
+	if !answered {
+		sealed, err := r.line.Ask(ctx, r.envelope.seal(q), q.Topic.takes())
+		if err != nil {
+			return a, err
+		}
+		if err := r.envelope.open(sealed, &a); err != nil {
+			return a, err
+		}
+	}
+	switch r.tell(a.History); {
+	case ctx.Err() != nil:
+		return a, ctx.Err()
+	case a.Absent:
+		return a, sql.ErrNoRows
+	case a.Code != "":
+		return a, a.Code.Errorf("%s", a.Error)
+	case a.Error != "":
+		return a, errors.New("the leader: " + a.Error)
+	}
+	return a, nil
+}
+
+// tell keeps the leader's status. What an earlier leader has read stays in the index, so the history stays ready.
+func (r *relay) tell(status api.HistoryStatus) {
+	if at := cmp.Or(status.ReconciledAt, r.history().ReconciledAt); at != nil {
+		status.ReconciledAt = new(at.UTC())
+	}
+	r.told.Store(&status)
+}
+
+func (r *relay) history() api.HistoryStatus { return *r.told.Load() }
+
+func (r *relay) current() bool {
+	ctx, cancel := context.WithTimeout(context.Background(), historyInterval)
+	defer cancel()
+	a, err := r.ask(ctx, question{Topic: askHistory})
+	return err == nil && a.History.Current
+}
+
+func (r *relay) live(ctx context.Context, jid string) (*summary, error) {
+	a, err := r.ask(ctx, question{Topic: askLive, JID: jid})
+	if err != nil || a.Job == nil {
+		return nil, err
+	}
+	job, err := unpackSummary(index.Row{JID: jid, Body: a.Job})
+	return &job, err
+}
+
+func (r *relay) fetch(ctx context.Context, jid string) error {
+	_, err := r.ask(ctx, question{Topic: askFetch, JID: jid})
+	return err
+}
+
+func (r *relay) catchUp(ctx context.Context) error {
+	_, err := r.ask(ctx, question{Topic: askCatchUp})
+	return err
+}
+
+func (r *relay) changes(ctx context.Context, since uint64) (excerpt, error) {
+	a, err := r.ask(ctx, question{Topic: askChanges, Since: since})
+	return a.Changes, err
+}
+
+func (r *relay) reconcile(ctx context.Context) {
+	_, _ = r.ask(ctx, question{Topic: askReconcile}) // The read that follows meets any error again.
+}
+
+func (r *relay) audience(ctx context.Context, jid string) Audience {
+	a, err := r.ask(ctx, question{Topic: askAudience, JID: jid})
+	if err != nil {
+		return Audience{Internal: true}
+	}
+	return a.Audience
+}
+
+func (r *relay) figures() Figures {
+	if l := r.leader.Load(); l != nil {
+		return l.figures()
+	}
+	return Figures{}
+}

@@ -1,0 +1,253 @@
+package jobs
+
+import (
+	"context"
+	"crypto/rand"
+	"database/sql"
+	"errors"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/saltgate/saltgate/api"
+	"github.com/saltgate/saltgate/internal/jobs/index"
+	"github.com/saltgate/saltgate/normalize"
+)
+
+// busLag is how long a replica's bus may take to bring a return that the leader's has brought.
+const busLag = 2 * time.Second
+
+// relayed is a run on a replica. Its returns stream from this replica's bus, and its end comes from the leader.
+// The relay's lock guards it.
+type relayed struct {
+	*Run
+	// accepted is nil for a job that another request has sent.
+	accepted *sentAcceptance
+	// streamed holds the minions whose return the run has been given.
+	streamed map[string]bool
+	// stop ends the goroutine that is asking the leader, if there is one. failure is how the last one ended.
+	stop    context.CancelFunc
+	failure error
+}
+
+func (r *relay) attach(ctx context.Context, run *Run) *relayed {
+	p := &relayed{Run: run, streamed: map[string]bool{}}
+	ctx = context.WithoutCancel(ctx)
+	run.mu = &r.mu
+	run.pursue = func() (err error) {
+		if err, p.failure = p.failure, nil; err == nil && p.stop == nil {
+			asking, stop := context.WithCancel(ctx)
+			p.stop = stop
+			go r.pursue(asking, p)
+		}
+		return err
+	}
+	run.leave = func() {
+		if r.unlist(p, p.JID); p.stop != nil {
+			p.stop()
+		}
+	}
+	return p
+}
+
+func (r *relay) list(p *relayed, jid string) {
+	if p.stream {
+		if r.streams[jid] == nil {
+			r.streams[jid] = map[*relayed]struct{}{}
+		}
+		r.streams[jid][p] = struct{}{}
+	}
+}
+
+func (r *relay) unlist(p *relayed, jid string) {
+	if delete(r.streams[jid], p); len(r.streams[jid]) == 0 {
+		delete(r.streams, jid)
+	}
+}
+
+func (r *relay) launch(ctx context.Context, l launch) error {
+	handover := question{Topic: askAccept}
+	if l.ownFun != "" {
+		handover.Hold = rand.Text()
+		if _, err := r.ask(ctx, question{Topic: askHold, Hold: handover.Hold, Fun: l.ownFun}); err != nil {
+			return err
+		}
+	}
+	p, sent := r.attach(ctx, l.run), time.Now()
+	p.locked(func() { r.list(p, "") })
+	accepted, err := l.dispatch()
+	p.locked(func() {
+		if r.unlist(p, ""); err == nil {
+			r.name(p, accepted)
+		}
+	})
+	if err == nil {
+		handover.Accepted = accepted.forSending()
+		handover.Accepted.Age = time.Since(sent)
+	} else if handover.Hold == "" {
+		return err
+	}
+	// The master has the job, so its caller is told so even if no leader can be. One learns of it from the job cache.
+	a, askErr := r.ask(ctx, handover)
+	if err == nil && askErr == nil {
+		askErr = p.mirror(a)
+	}
+	if askErr != nil {
+		r.Log.Warn("the leader was not told of a job", "jid", l.run.JID, "error", askErr)
+	}
+	return err
+}
+
+// name gives a run its job as the acceptance tells it, and the returns that have overtaken that.
+func (r *relay) name(p *relayed, a acceptance) {
+	p.job = emptyJob()
+	p.job.Own, p.accepted = a.own, a.forSending()
+	p.accepted.Age = time.Hour // It is sent again only to a leader that has not heard of the job.
+	p.job.learn(a.load, api.ReturnPending)
+	p.job.judge()
+	p.named(a)
+	early := p.queue
+	p.queue = nil
+	for _, d := range early {
+		p.offer(d)
+	}
+	r.list(p, p.JID)
+}
+
+// offer streams a minion's first return.
+func (p *relayed) offer(d delivery) {
+	if !p.streamed[d.ret.Minion] {
+		p.streamed[d.ret.Minion] = true
+		p.push(d)
+	}
+}
+
+// intake hands on the returns that this replica's bus brings.
+func (r *relay) intake(ctx context.Context) {
+	for r.doubts.await(ctx, r.bus.arrived) {
+		r.mu.Lock()
+		events, _ := r.bus.take() // What is dropped is read from the index when its job ends.
+		for e := range r.doubts.sift(events, func(jid string) bool { return len(r.streams[jid])+len(r.streams[""]) > 0 }) {
+			record, _ := normalize.FromEvent(e.Tag, e.Data)
+			for _, ret := range record.Returns {
+				r.deliver(delivery{load: record.Load, ret: ret, event: &e})
+			}
+		}
+		r.mu.Unlock()
+	}
+}
+
+func (r *relay) deliver(d delivery) {
+	for p := range r.streams[""] {
+		p.push(d)
+	}
+	for p := range r.streams[d.load.JID] {
+		p.offer(d)
+	}
+	if r.OnReturn != nil && r.leader.Load() == nil {
+		r.OnReturn(d.load, d.ret)
+	}
+}
+
+func (r *relay) follow(ctx context.Context, run *Run) error {
+	a, err := r.ask(ctx, question{Topic: askState, JID: run.JID})
+	if err != nil {
+		return err
+	}
+	p := r.attach(ctx, run)
+	if err = p.mirror(a); err == nil && p.job.Status != api.JobRunning {
+		p.conclude(a)
+	}
+	return err
+}
+
+// mirror takes the job as the leader has it. An answer without slots leaves the run those that it has.
+func (p *relayed) mirror(a answer) error {
+	told, err := unpackSummary(index.Row{JID: p.JID, Body: a.Job})
+	if err != nil {
+		return err
+	}
+	p.locked(func() {
+		if p.job == nil {
+			p.job = emptyJob()
+		}
+		p.job.summary = told
+		for _, ret := range a.Slots {
+			p.job.slots[ret.Minion] = &slot{Return: ret}
+		}
+	})
+	return nil
+}
+
+func (p *relayed) conclude(a answer) {
+	p.locked(func() { p.end, p.page = new(p.job.summary), a.Page })
+	p.wake.raise()
+}
+
+// pursue asks the leader until the job is over.
+func (r *relay) pursue(ctx context.Context, p *relayed) {
+	a, err := r.awaitEnd(ctx, p)
+	if err == nil {
+		err = p.mirror(a)
+	}
+	if err == nil && p.stream {
+		err = r.completeStream(ctx, p, a.Slots)
+	}
+	if err == nil {
+		p.conclude(a)
+		return
+	}
+	p.locked(func() {
+		p.stop()
+		p.stop, p.failure = nil, api.OutcomeUnknown.Errorf("the master accepted job %s, which saltgate cannot follow just now; read the job later", p.JID)
+	})
+	p.wake.raise()
+}
+
+func (r *relay) awaitEnd(ctx context.Context, p *relayed) (a answer, err error) {
+	for err == nil && a.Job == nil {
+		if a, err = r.ask(ctx, question{Topic: askEnd, JID: p.JID}); errors.Is(err, sql.ErrNoRows) && p.accepted != nil {
+			// The leader that was told has died before it wrote the job.
+			_, err = r.ask(ctx, question{Topic: askAccept, Accepted: p.accepted})
+		}
+	}
+	return a, err
+}
+
+// completeStream waits a moment for this replica's bus to bring every return that the leader has, and reads the rest from the index.
+func (r *relay) completeStream(ctx context.Context, p *relayed, slots []index.Return) error {
+	lacking := map[string]bool{}
+	for _, ret := range slots {
+		lacking[ret.Minion] = ret.Answered
+	}
+	for began := time.Now(); ; time.Sleep(min(time.Since(began), busLag/100)) {
+		p.locked(func() {
+			maps.DeleteFunc(lacking, func(minion string, answered bool) bool { return !answered || p.streamed[minion] })
+		})
+		if len(lacking) == 0 || ctx.Err() != nil {
+			return ctx.Err()
+		}
+		if time.Since(began) > busLag {
+			return r.streamFromIndex(ctx, p, slices.Sorted(maps.Keys(lacking)))
+		}
+	}
+}
+
+func (r *relay) streamFromIndex(ctx context.Context, p *relayed, minions []string) error {
+	job, err := r.inIndex(ctx, found{summary: summary{Load: normalize.Load{JID: p.JID}}})
+	if err != nil {
+		return err
+	}
+	for _, minion := range minions {
+		stored, err := r.index.Return(ctx, job.seq, minion)
+		if err != nil {
+			return err
+		}
+		ret := r.unpackReturn(p.JID, stored)
+		if ret.Lost {
+			return errors.New("the index has not kept the return")
+		}
+		p.locked(func() { p.offer(delivery{load: job.Load, ret: ret}) })
+	}
+	return nil
+}

@@ -1,0 +1,95 @@
+package returner
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/saltgate/saltgate/internal/config"
+	"github.com/saltgate/saltgate/normalize"
+	"github.com/saltgate/saltgate/normalize/value"
+)
+
+// Witness tells whether the master has stored a return. Only local_cache on this host can tell that quickly
+// enough to be asked about each one. It is not safe for concurrent use.
+type Witness struct {
+	source *config.Source
+	opened *config.Master
+	// cache is nil if the master does not store every return there.
+	cache *localCache
+}
+
+// NewWitness follows edits to the configuration.
+func NewWitness(source *config.Source) *Witness { return &Witness{source: source} }
+
+// Trace is what the job cache shows of a return.
+type Trace int
+
+// The traces.
+const (
+	// Believable means that the return is there, or that the job cache cannot tell.
+	Believable Trace = iota
+	NoReturn
+	NoJob
+)
+
+func (w *Witness) current() *localCache {
+	if m := w.source.Current(); m != w.opened {
+		w.opened, w.cache = m, nil
+		// The masters of a cluster pass each other's events on, and their shared folder may lag behind.
+		stores := value.Truthy(m.Opts.Get("job_cache")) && !value.Truthy(m.Opts.Get("cluster_peers"))
+		if stores && !m.Remote && m.Opts.Text("ext_job_cache") == "" && m.Opts.Text("master_job_cache") == "local_cache" {
+			reader, _ := openLocalCache(m, normalize.Cache{}) // With an unknown hash_type there is none.
+			w.cache, _ = reader.(*localCache)
+		}
+	}
+	return w.cache
+}
+
+// Trace looks for a return's folder, which the master makes just after it has fired the event.
+func (w *Witness) Trace(jid, minion string) Trace {
+	c := w.current()
+	if c == nil {
+		return Believable
+	}
+	job := filepath.Join(c.root, c.folder(jid))
+	switch {
+	case plainName(minion) && !absent(filepath.Join(job, minion)), absent(c.root), !absent(filepath.Join(job, "nocache")):
+		return Believable
+	case absent(job):
+		return NoJob
+	}
+	return NoReturn
+}
+
+// Stored gives a return's event with the result that the master has stored, or nil if it has stored none so far.
+func (w *Witness) Stored(jid, minion string, event *value.Map) *value.Map {
+	c := w.current()
+	if c == nil || !plainName(minion) {
+		return nil
+	}
+	stored, _ := readPacked(filepath.Join(c.root, c.folder(jid), minion, "return.p")).(*value.Map)
+	if !stored.Has("return") {
+		return nil
+	}
+	event = event.Clone()
+	for _, key := range []string{"return", "retcode", "success"} {
+		if stored.Has(key) {
+			event.Set(key, stored.Get(key))
+		} else {
+			event.Delete(key)
+		}
+	}
+	return event
+}
+
+func plainName(name string) bool {
+	return name != "." && filepath.IsLocal(name) && !strings.ContainsAny(name, "/\x00")
+}
+
+func absent(path string) bool {
+	_, err := os.Lstat(path)
+	return errors.Is(err, fs.ErrNotExist)
+}
