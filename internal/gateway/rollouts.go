@@ -8,11 +8,14 @@ import (
 )
 
 func (g *Gateway) openRollouts(ctx context.Context) error {
-	rollouts, err := rollout.Open(ctx, rollout.Options{DB: g.db, Secret: g.secret, Jobs: g.jobs, Auth: g.auth, Trail: g.trail, Config: g.config, Log: g.log})
+	rollouts, err := rollout.Open(ctx, rollout.Options{
+		DB: g.db, Cluster: g.cluster, Secret: g.secret, Jobs: g.jobs, Auth: g.auth, Trail: g.trail, Config: g.config, Log: g.log,
+	})
 	if err != nil {
 		return err
 	}
-	g.tasks = append(g.tasks, rollouts.Run)
+	g.leaderTasks = append(g.leaderTasks, rollouts.Run)
+	g.tasks = append(g.tasks, rollouts.HearReplicas)
 	g.resources = append(g.resources, v1.Rollouts{Service: rollouts})
 	return nil
 }

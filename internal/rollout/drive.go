@@ -47,7 +47,7 @@ func (s *Service) Run(ctx context.Context) {
 		if err != nil && ctx.Err() == nil {
 			s.Log.Error("reading the rollouts", "error", err)
 		}
-		pause(ctx, time.Minute, changed)
+		pause(ctx, lookEvery, changed)
 	}
 }
 
@@ -74,7 +74,7 @@ func (s *Service) drive(ctx context.Context, id string) {
 		case r.Open == nil && time.Now().Before(r.NextAt):
 			pause(ctx, time.Until(r.NextAt), changed)
 		case r.Open == nil:
-			err = s.step(ctx, id, func(p *progress) { p.beginWave(time.Now()) })
+			err = s.step(ctx, r, func(p *progress) { p.beginWave(time.Now()) })
 		case r.Open.JID == "":
 			err = s.sendWave(ctx, r)
 		default:
@@ -87,9 +87,13 @@ func (s *Service) drive(ctx context.Context, id string) {
 	}
 }
 
-func (s *Service) step(ctx context.Context, id string, change func(*progress)) error {
-	return s.update(ctx, id, func(p *progress) error {
-		change(p)
+// step makes a change that was decided on from r. It is dropped if the waves have moved on since,
+// which they can under a leader that was held up while another took over.
+func (s *Service) step(ctx context.Context, r record, change func(*progress)) error {
+	return s.update(ctx, r.id, func(p *progress) error {
+		if p.sameWave(&r.progress) {
+			change(p)
+		}
 		return nil
 	})
 }
@@ -104,9 +108,9 @@ func (s *Service) sendWave(ctx context.Context, r record) error {
 	case ctx.Err() != nil:
 		return ctx.Err()
 	case errors.Is(err, api.OutcomeUnknown), neverSent && time.Since(r.Open.BegunAt) > doubtAfter:
-		return s.endWave(ctx, r.id, tally{Unknown: to - from})
+		return s.endWave(ctx, r, tally{Unknown: to - from})
 	case neverSent && r.Status != api.RolloutRunning:
-		return s.step(ctx, r.id, func(p *progress) { p.Open = nil })
+		return s.step(ctx, r, func(p *progress) { p.Open = nil })
 	case neverSent:
 		jid, err = s.start(ctx, r, key)
 	case err != nil:
@@ -114,7 +118,7 @@ func (s *Service) sendWave(ctx context.Context, r record) error {
 	}
 	switch refusal, refused := errors.AsType[*api.Error](err); {
 	case err == nil:
-		return s.step(ctx, r.id, func(p *progress) {
+		return s.step(ctx, r, func(p *progress) {
 			if p.Open.JID = jid; p.Status == api.RolloutRunning {
 				p.Reason = ""
 			}
@@ -122,9 +126,9 @@ func (s *Service) sendWave(ctx context.Context, r record) error {
 	case !refused || refusal.Code == api.OutcomeUnknown:
 		return err // The next step settles it.
 	case refusal.Code == api.NoMatch: // Their keys have been removed since the start.
-		return s.endWave(ctx, r.id, tally{NoResponse: to - from})
+		return s.endWave(ctx, r, tally{NoResponse: to - from})
 	default:
-		return s.step(ctx, r.id, func(p *progress) { p.withdrawWave(refusal, time.Now().Add(retryAfter)) })
+		return s.step(ctx, r, func(p *progress) { p.withdrawWave(refusal, time.Now().Add(retryAfter)) })
 	}
 }
 
@@ -150,7 +154,7 @@ func (s *Service) followWave(ctx context.Context, r record) error {
 	from, to := r.span(r.Waves)
 	run, err := s.Jobs.Follow(ctx, r.Open.JID)
 	if errors.Is(err, api.NotFound) {
-		return s.endWave(ctx, r.id, tally{Unknown: to - from})
+		return s.endWave(ctx, r, tally{Unknown: to - from})
 	}
 	if err != nil {
 		return err
@@ -163,9 +167,9 @@ func (s *Service) followWave(ctx context.Context, r record) error {
 	// A minion that the job does not account for must not pass for a success.
 	result := tallyOf(job.Counts)
 	result.Unknown += result.of(to - from).Pending
-	return s.endWave(ctx, r.id, result)
+	return s.endWave(ctx, r, result)
 }
 
-func (s *Service) endWave(ctx context.Context, id string, result tally) error {
-	return s.step(ctx, id, func(p *progress) { p.endWave(result, time.Now()) })
+func (s *Service) endWave(ctx context.Context, r record, result tally) error {
+	return s.step(ctx, r, func(p *progress) { p.endWave(result, time.Now()) })
 }

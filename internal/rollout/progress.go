@@ -78,6 +78,13 @@ func (p *progress) started() int {
 	return from
 }
 
+func (p *progress) sameWave(other *progress) bool {
+	if p.Open == nil || other.Open == nil {
+		return p.Waves == other.Waves && p.Open == other.Open
+	}
+	return p.Waves == other.Waves && p.Open.JID == other.Open.JID && p.Open.BegunAt.Equal(other.Open.BegunAt)
+}
+
 func (p *progress) active() bool { return p.Status == api.RolloutRunning || p.Open != nil }
 
 // counts takes the tally so far of the open wave.

@@ -73,7 +73,7 @@ func (s *Service) insert(ctx context.Context, r record, who roster, request Requ
 	changed, err := s.DB.Exec(ctx, `INSERT INTO rollouts (id, owner, idempotency_key, progress, shown, sealed, roster)
 		VALUES ($1, $2, NULLIF($3, ''), $4, $5, $6, $7) ON CONFLICT DO NOTHING`,
 		r.id, r.owner, request.Key, asJSON(r.progress), r.shown.Pack(), sealed, asJSON(who))
-	s.changes.announce()
+	s.announce(ctx)
 	return changed == 1, err
 }
 
@@ -91,7 +91,7 @@ func (s *Service) request(ctx context.Context, id string) (Request, error) {
 
 // update changes a rollout's progress in one transaction, so that a cancel and a wave cannot overwrite each other.
 func (s *Service) update(ctx context.Context, id string, change func(*progress) error) error {
-	defer s.changes.announce()
+	defer s.announce(ctx)
 	return s.DB.Write(ctx, func(tx *store.Tx) error {
 		p, err := store.One(ctx, tx, scanJSON[progress], `SELECT progress FROM rollouts WHERE id = $1`, id)
 		if err != nil {

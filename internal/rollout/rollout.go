@@ -6,26 +6,27 @@ import (
 	"context"
 	"crypto/cipher"
 	"log/slog"
-	"sync"
 
 	"github.com/saltgate/saltgate/api"
 	"github.com/saltgate/saltgate/internal/audit"
 	"github.com/saltgate/saltgate/internal/auth"
+	"github.com/saltgate/saltgate/internal/cluster"
 	"github.com/saltgate/saltgate/internal/config"
 	"github.com/saltgate/saltgate/internal/jobs"
 	"github.com/saltgate/saltgate/internal/master"
 	"github.com/saltgate/saltgate/internal/store"
 )
 
-// Options are what a Service needs. All are required.
+// Options are what a Service needs. All are required, but Cluster is nil for one process.
 type Options struct {
-	DB     *store.DB
-	Secret store.Secret
-	Jobs   *jobs.Service
-	Auth   *auth.Service
-	Trail  *audit.Trail
-	Config *config.Source
-	Log    *slog.Logger
+	DB      *store.DB
+	Cluster *cluster.Cluster
+	Secret  store.Secret
+	Jobs    *jobs.Service
+	Auth    *auth.Service
+	Trail   *audit.Trail
+	Config  *config.Source
+	Log     *slog.Logger
 }
 
 // Service keeps and drives the rollouts.
@@ -35,7 +36,7 @@ type Service struct {
 	changes changes
 }
 
-// Open opens the stored rollouts. They advance while Run runs.
+// Open opens the stored rollouts. They advance while Run runs, which among replicas is for the leader.
 func Open(ctx context.Context, o Options) (*Service, error) {
 	aead, err := o.Secret.Cipher("rollouts")
 	if err != nil {
@@ -76,45 +77,4 @@ func (s *Service) steer(ctx context.Context, caller *auth.Caller, id string, act
 	}
 	s.Trail.Record(ctx, audit.Entry{Action: action, Subject: id, Err: err})
 	return err
-}
-
-// changes wakes whoever waits for any rollout to change.
-type changes struct {
-	mu      sync.Mutex
-	waiting chan struct{}
-}
-
-// next gives a channel that closes at the next change. Take it before reading what may change.
-func (c *changes) next() <-chan struct{} {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.waiting == nil {
-		c.waiting = make(chan struct{})
-	}
-	return c.waiting
-}
-
-func (c *changes) announce() {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.waiting != nil {
-		close(c.waiting)
-		c.waiting = nil
-	}
-}
-
-// await returns when a rollout's record is ready, or with ctx's error.
-func (s *Service) await(ctx context.Context, id string, ready func(record) bool) (record, error) {
-	for {
-		changed := s.changes.next()
-		r, err := s.record(ctx, id)
-		if err != nil || ready(r) {
-			return r, err
-		}
-		select {
-		case <-changed:
-		case <-ctx.Done():
-			return r, ctx.Err()
-		}
-	}
 }
