@@ -29,6 +29,8 @@ type Options struct {
 	Link   Wheeler
 	// Reader is used for the function catalogue, and for what cannot be read from the master's folders.
 	Reader master.Reader
+	// Leads says whether this replica is the one that stores the minions' activity.
+	Leads func() bool
 	Log    *slog.Logger
 }
 
@@ -62,7 +64,7 @@ func Open(ctx context.Context, opts Options) (*Service, error) {
 func (s *Service) Run(ctx context.Context) {
 	var saving sync.WaitGroup
 	defer saving.Wait()
-	saving.Go(func() { s.activity.keepSaved(ctx, s.opts.Log) })
+	saving.Go(func() { s.activity.keepStored(ctx, s.opts.Leads, s.opts.Log) })
 	for ctx.Err() == nil {
 		s.current().follow(ctx)
 	}

@@ -83,7 +83,7 @@ func (h *harness) parse(settings string) *config.Master {
 
 func (h *harness) start() {
 	ctx, cancel := context.WithCancel(context.Background())
-	service, err := fleet.Open(ctx, fleet.Options{Config: h.config, DB: h.db, Link: h, Reader: h, Log: slog.New(slog.DiscardHandler)})
+	service, err := fleet.Open(ctx, fleet.Options{Config: h.config, DB: h.db, Link: h, Reader: h, Leads: func() bool { return true }, Log: slog.New(slog.DiscardHandler)})
 	check(h.t, err)
 	var running sync.WaitGroup
 	running.Go(func() { service.Run(ctx) })

@@ -10,7 +10,7 @@ import (
 )
 
 func (g *Gateway) openFleet(ctx context.Context) (err error) {
-	g.fleet, err = fleet.Open(ctx, fleet.Options{Config: g.config, DB: g.db, Link: g.link, Reader: g.jobs, Log: g.log})
+	g.fleet, err = fleet.Open(ctx, fleet.Options{Config: g.config, DB: g.db, Link: g.link, Reader: g.jobs, Leads: g.leads, Log: g.log})
 	if err != nil {
 		return err
 	}
@@ -26,3 +26,5 @@ func (g *Gateway) recordReturn(load normalize.Load, ret normalize.Return) { g.fl
 
 // checkTarget is for the jobs service, which likewise calls it only once the inventory is open.
 func (g *Gateway) checkTarget(t *target.Target) error { return g.fleet.CheckTime(t) }
+
+func (g *Gateway) leads() bool { return g.cluster.Leads(leaderLease) }

@@ -1,0 +1,117 @@
+package fleet
+
+import (
+	"context"
+	"log/slog"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/saltgate/saltgate/internal/store"
+)
+
+const (
+	// saveInterval is how much activity a crash can lose.
+	saveInterval = time.Second
+	// loadInterval is how long a replica may lack what the leader has found in the job cache. Both hear the bus.
+	loadInterval = 10 * time.Second
+)
+
+func fromMicros(n int64) time.Time {
+	if n == 0 {
+		return time.Time{}
+	}
+	return time.UnixMicro(n).UTC()
+}
+
+func micros(t time.Time) int64 {
+	if t.IsZero() {
+		return 0
+	}
+	return t.UnixMicro()
+}
+
+func loadActivity(ctx context.Context, db *store.DB) (*activity, error) {
+	a := &activity{db: db, minions: map[string]history{}, unsaved: map[string]bool{}}
+	return a, a.load(ctx)
+}
+
+// load adds what is stored to what is known, but for minions that have been forgotten since.
+func (a *activity) load(ctx context.Context) error {
+	return store.Each(ctx, a.db, func(row store.Scanner) error {
+		var id string
+		var h history
+		var seen, ran int64
+		err := row.Scan(&id, &seen, &h.highstate.JID, &ran, &h.highstate.Status)
+		h.lastSeen, h.highstate.Time = fromMicros(seen), fromMicros(ran)
+		a.mu.Lock()
+		defer a.mu.Unlock()
+		if known, has := a.minions[id]; err == nil && (has || !a.unsaved[id]) {
+			a.minions[id] = known.with(h)
+		}
+		return err
+	}, `SELECT minion, last_seen, highstate_jid, highstate_at, compliance FROM minion_activity`)
+}
+
+// save stores what has changed. What fails is tried again by the next call.
+func (a *activity) save(ctx context.Context) error {
+	a.mu.Lock()
+	ids := slices.Collect(maps.Keys(a.unsaved))
+	clear(a.unsaved)
+	a.mu.Unlock()
+	if len(ids) == 0 {
+		return nil
+	}
+	err := a.db.Write(ctx, func(tx *store.Tx) error {
+		for _, id := range ids {
+			if err := saveHistory(ctx, tx, id, a.of(id)); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	if err != nil {
+		a.mu.Lock()
+		defer a.mu.Unlock()
+		for _, id := range ids {
+			a.unsaved[id] = true
+		}
+	}
+	return err
+}
+
+func saveHistory(ctx context.Context, tx *store.Tx, id string, h history) (err error) {
+	if h == (history{}) {
+		_, err = tx.Exec(ctx, `DELETE FROM minion_activity WHERE minion = $1`, id)
+		return err
+	}
+	_, err = tx.Exec(ctx, `
+		INSERT INTO minion_activity (minion, last_seen, highstate_jid, highstate_at, compliance) VALUES ($1, $2, $3, $4, $5)
+		ON CONFLICT (minion) DO UPDATE SET last_seen = $2, highstate_jid = $3, highstate_at = $4, compliance = $5`,
+		id, micros(h.lastSeen), h.highstate.JID, micros(h.highstate.Time), string(h.highstate.Status))
+	return err
+}
+
+// keepStored saves while this process leads, and otherwise loads what the leader has saved.
+func (a *activity) keepStored(ctx context.Context, leads func() bool, log *slog.Logger) {
+	ticker := time.NewTicker(saveInterval)
+	defer ticker.Stop()
+	leading, loaded := leads(), time.Now()
+	for running := true; running; {
+		select {
+		case <-ctx.Done():
+			running = false
+		case <-ticker.C:
+		}
+		var err error
+		if leadsNow := leads(); leading {
+			err, leading = a.save(context.WithoutCancel(ctx)), leadsNow
+		} else if running && (leadsNow || time.Since(loaded) > loadInterval) {
+			err, loaded = a.load(ctx), time.Now()
+			leading = leadsNow && err == nil
+		}
+		if err != nil {
+			log.Error("the minions' last-seen times and compliance cannot be kept in the database", "error", err)
+		}
+	}
+}
