@@ -60,6 +60,7 @@ var routeRules = map[string]routeRule{
 	"GET /api/v1/jobs":                        cutTo("{jid}"),
 	"GET /api/v1/jobs/export":                 {path: "/api/v1/jobs/export?format=csv", few: 200, enough: 200, hides: "{jid}"},
 	"GET /api/v1/jobs/{jid}":                  ownOrHidden,
+	"GET /api/v1/jobs/{jid}/groups":           ownOrHidden,
 	"GET /api/v1/jobs/{jid}/returns":          ownOrHidden,
 	"GET /api/v1/jobs/{jid}/returns/{minion}": ownOrHidden,
 	"POST /api/v1/jobs/{jid}/kill":            {few: 404, enough: 409},

@@ -24,6 +24,7 @@ func (h Jobs) Routes() []Route {
 		{http.MethodGet, "/jobs", h.list},
 		{http.MethodGet, "/jobs/export", h.export},
 		{http.MethodGet, "/jobs/:jid", h.get},
+		{http.MethodGet, "/jobs/:jid/groups", h.groups},
 		{http.MethodGet, "/jobs/:jid/returns", h.returns},
 		{http.MethodGet, "/jobs/:jid/returns/:minion", h.oneReturn},
 		{http.MethodPost, "/jobs/:jid/kill", h.kill},
@@ -150,44 +151,4 @@ func (h Jobs) get(c echo.Context) error {
 		return err
 	}
 	return c.JSON(http.StatusOK, job)
-}
-
-// @ID			listReturns
-// @Summary		List a job's returns
-// @Description	Gives a return for each minion that answered or should have, by id. A page ends early once it holds 16 MiB.
-// @Tags		jobs
-// @Param		jid		path		string	true	"The job's id"
-// @Param		status	query		string	false	"Only returns of this status"	Enums(pending, succeeded, failed, no_response, unknown)
-// @Param		limit	query		int		false	"The most items in a page"		minimum(1)	maximum(1000)	default(100)
-// @Param		cursor	query		string	false	"The previous page's next_cursor"
-// @Success		200		{object}	api.ReturnList
-// @Failure		404		{object}	api.Problem	"No such job, or none that the caller may see"
-// @Router		/jobs/{jid}/returns [get]
-func (h Jobs) returns(c echo.Context) error {
-	q := readQuery(c)
-	page := jobs.ReturnQuery{Status: api.ReturnStatus(q.Get("status")), Cursor: q.Get("cursor"), Limit: q.limit()}
-	if q.err != nil {
-		return q.err
-	}
-	list, err := h.Service.Returns(c.Request().Context(), caller(c), pathParam(c, "jid"), page)
-	if err != nil {
-		return err
-	}
-	return c.JSON(http.StatusOK, list)
-}
-
-// @ID		getReturn
-// @Summary	Read one minion's return
-// @Tags	jobs
-// @Param	jid		path		string	true	"The job's id"
-// @Param	minion	path		string	true	"The minion's id, or (master) for a runner or wheel job"
-// @Success	200		{object}	api.Return
-// @Failure	404		{object}	api.Problem	"No such job, or the minion has no part in it"
-// @Router	/jobs/{jid}/returns/{minion} [get]
-func (h Jobs) oneReturn(c echo.Context) error {
-	ret, err := h.Service.Return(c.Request().Context(), caller(c), pathParam(c, "jid"), pathParam(c, "minion"))
-	if err != nil {
-		return err
-	}
-	return c.JSON(http.StatusOK, ret)
 }

@@ -17,6 +17,15 @@ func Each(t *testing.T, test func(t *testing.T, db *store.DB)) {
 	}
 }
 
+// Chosen gives an empty database of the kind that the lab's gateways have.
+func Chosen(t testing.TB) *store.DB {
+	t.Helper()
+	if lab.OnPostgres() {
+		return Open(t, store.PostgreSQL)
+	}
+	return Open(t, store.SQLite)
+}
+
 // Open gives an empty database, which is closed when the test ends.
 func Open(t testing.TB, kind store.Kind) *store.DB {
 	t.Helper()

@@ -105,6 +105,7 @@ func (j *job) answer(ret normalize.Return, stored bool) (taken, first bool) {
 			s.discardValue()
 		} else {
 			s.Body = ret.Pack()
+			s.Digest = j.digest(ret, len(s.Body))
 		}
 	})
 	if first {
@@ -118,7 +119,7 @@ func improves(verdict normalize.Verdict, old *slot) bool {
 }
 
 func (s *slot) discardValue() {
-	s.Body, s.Truncated = normalize.Return{Minion: s.Minion, Lost: true}.Pack(), false
+	s.Body, s.Digest, s.Truncated = normalize.Return{Minion: s.Minion, Lost: true}.Pack(), index.Digest{}, false
 }
 
 // markOwn discards the results of one of saltgate's own calls, which may be whole files or the job cache itself.

@@ -25,7 +25,7 @@ func (s *Service) Record(ctx context.Context, jid string) (normalize.Record, err
 		return normalize.Record{}, err
 	}
 	record := normalize.Record{Load: job.Load, EndedAt: job.LastReturn}
-	err = s.index.Returns(ctx, job.seq, "", "", func(r index.Return) bool {
+	err = s.index.Returns(ctx, job.seq, index.Choice{}, func(r index.Return) bool {
 		if r.Predicted {
 			record.Load.Minions = append(record.Load.Minions, r.Minion)
 		}

@@ -21,6 +21,10 @@ const maxPageBytes = 16 << 20
 type ReturnQuery struct {
 	// Status, if not empty, leaves out the other returns.
 	Status api.ReturnStatus
+	// Group, if not empty, is the id of the only group to give.
+	Group string
+	// Brief leaves out the values and states.
+	Brief  bool
 	Cursor string
 	Limit  int
 }
@@ -36,13 +40,22 @@ func (s *Service) Returns(ctx context.Context, caller *auth.Caller, jid string, 
 	if err != nil {
 		return list, err
 	}
-	bytes := 0
-	err = s.index.Returns(ctx, job.seq, string(after), q.Status, func(r index.Return) bool {
+	choice, bytes := index.Choice{After: string(after), Status: q.Status, Brief: q.Brief, Limit: q.Limit + 1}, 0
+	if q.Group != "" {
+		if choice.Group, err = s.parseGroup(job.seq, q.Group); err != nil {
+			return list, err
+		}
+	}
+	err = s.index.Returns(ctx, job.seq, choice, func(r index.Return) bool {
 		if n := len(list.Items); n == q.Limit || bytes > maxPageBytes {
 			list.NextCursor = new(base64.RawURLEncoding.EncodeToString([]byte(list.Items[n-1].Minion)))
 			return false
 		}
-		list.Items, bytes = append(list.Items, s.describe(&job.summary, r, caller)), bytes+len(r.Body)
+		if q.Brief {
+			list.Items = append(list.Items, s.outlineOf(&job.summary, r, caller).Return)
+		} else {
+			list.Items, bytes = append(list.Items, s.describe(&job.summary, r, caller)), bytes+len(r.Body)
+		}
 		return true
 	})
 	return list, err
@@ -91,17 +104,33 @@ func (s *Service) describe(job *summary, r index.Return, caller *auth.Caller) ap
 		}
 		return described
 	}
-	return s.describeAnswer(job, r, caller.Rights().Full() || job.ownedBy(caller) && !job.hidden() && !job.audience().ShowsOtherJobs)
+	return s.describeAnswer(job, r, job.showsReturnsWhole(caller))
+}
+
+// showsReturnsWhole reports whether the caller may see the inline pillar that the job's returns repeat.
+func (s *summary) showsReturnsWhole(caller *auth.Caller) bool {
+	return caller.Rights().Full() || s.ownedBy(caller) && !s.hidden() && !s.audience().ShowsOtherJobs
 }
 
 func (s *Service) describeAnswer(job *summary, r index.Return, withPillar bool) api.Return {
-	ret := s.unpackReturn(job.Load.JID, r)
-	if !withPillar && job.mayEchoPillar() {
-		ret.Value, _ = normalize.MaskPillar(ret.Value)
-	}
-	described := normalize.Describe(job.Load, ret)
+	described := normalize.Describe(job.Load, s.readable(job, r, withPillar))
 	described.Status = r.Status
 	return described
+}
+
+func (s *Service) readable(job *summary, r index.Return, withPillar bool) normalize.Return {
+	ret := s.unpackReturn(job.Load.JID, r)
+	if withPillar {
+		return ret
+	}
+	return job.masked(ret)
+}
+
+func (s *summary) masked(ret normalize.Return) normalize.Return {
+	if s.mayEchoPillar() {
+		ret.Value, _ = normalize.MaskPillar(ret.Value)
+	}
+	return ret
 }
 
 // mayEchoPillar reports whether a return may repeat inline pillar: the job's own, or that of a job which it looks at.

@@ -25,8 +25,10 @@ const (
 	patience = 5 * time.Second
 )
 
-// sessionSettings free the locks of a replica that has frozen or lost its network. Compiling a query would take longer than running it.
-const sessionSettings = `SET idle_in_transaction_session_timeout = '20s'; SET lock_timeout = '30s'; SET jit = off;
+// sessionSettings free the locks of a replica that has frozen or lost its network.
+// The rest keep the planner to plain index scans, which a LIMIT ends early, however wrong its guess at a job's size.
+const sessionSettings = `SET idle_in_transaction_session_timeout = '20s'; SET lock_timeout = '30s';
+	SET jit = off; SET enable_bitmapscan = off; SET random_page_cost = 1.1;
 	SET tcp_keepalives_idle = 10; SET tcp_keepalives_interval = 5; SET tcp_keepalives_count = 3`
 
 var errDown = api.Unavailable.Errorf("saltgate's database cannot be reached")

@@ -2,14 +2,10 @@ package index
 
 import (
 	"context"
-	"math/bits"
 	"slices"
 
 	"github.com/saltgate/saltgate/internal/store"
 )
-
-// lookupSize bounds the parameters of a query.
-const lookupSize = 64
 
 // filing is where a stored job is filed.
 type filing struct {
@@ -21,12 +17,8 @@ type filing struct {
 func filings[K any](ctx context.Context, tx *store.Tx, column string, keys []K) (all []filing, err error) {
 	for some := range slices.Chunk(keys, lookupSize) {
 		var q query
-		q.add(`SELECT jid, seq, shape FROM jobs WHERE `+column+` IN (?`, some[0])
-		// Filling the list up to a power of two leaves few different statements to prepare.
-		for i := 1; i < 1<<bits.Len(uint(len(some)-1)); i++ {
-			q.add(`, ?`, some[min(i, len(some)-1)])
-		}
-		q.add(`)`)
+		q.add(`SELECT jid, seq, shape FROM jobs WHERE ` + column + ` IN `)
+		addList(&q, some)
 		found, err := store.All(ctx, tx, func(row store.Scanner) (f filing, err error) {
 			err = row.Scan(&f.jid, &f.seq, &f.shape)
 			return f, err

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 	"unicode"
@@ -39,11 +38,8 @@ func (s Shapes) restrict(q *query) {
 		q.add(` AND s.owner = ?`, s.Owner)
 	}
 	if len(s.Statuses) > 0 {
-		q.add(` AND s.status IN (?`, string(s.Statuses[0]))
-		for _, status := range s.Statuses[1:] {
-			q.add(`, ?`, string(status))
-		}
-		q.add(`)`)
+		q.add(` AND s.status IN `)
+		addList(q, s.Statuses)
 	}
 	if s.Fun != "" {
 		q.add(` AND LOWER(',' || s.fun || ',') LIKE ? ESCAPE '\'`, "%,"+likePattern.Replace(strings.Map(lowerASCII, s.Fun))+",%")
@@ -109,21 +105,4 @@ func (x *Index) rarestFirst(ctx context.Context, terms []Term) ([]Term, error) {
 		jobs[term] = n
 	}
 	return slices.SortedStableFunc(slices.Values(terms), func(a, b Term) int { return jobs[a] - jobs[b] }), nil
-}
-
-// query puts SQL together from parts, and numbers their placeholders.
-type query struct {
-	text strings.Builder
-	args []any
-}
-
-// add appends SQL that has a ? for each argument.
-func (q *query) add(sql string, args ...any) {
-	for _, arg := range args {
-		before, after, _ := strings.Cut(sql, "?")
-		q.args = append(q.args, arg)
-		q.text.WriteString(before + "$" + strconv.Itoa(len(q.args)))
-		sql = after
-	}
-	q.text.WriteString(sql)
 }

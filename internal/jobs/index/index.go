@@ -90,6 +90,9 @@ type Return struct {
 	Answered  bool
 	// Body is nil until the minion answers, and where a method says that it leaves bodies out.
 	Body []byte
+	// Size is that of the stored body. Only reading sets it.
+	Size   int
+	Digest Digest
 }
 
 // maxID is well above the 255 bytes of a key's file name, and even when escaped it is within PostgreSQL's limit on an index entry.

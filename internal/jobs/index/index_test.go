@@ -216,7 +216,7 @@ func aChangeWithoutABodyKeepsTheAnswer(t *testing.T, x *Index) {
 	}
 	got, err := x.Return(t.Context(), epoch.UnixNano(), "a")
 	check(t, err)
-	if diff := cmp.Diff(Return{Minion: "a", Status: api.ReturnFailed, Predicted: true, Answered: true, Body: []byte("x")}, got); diff != "" {
+	if diff := cmp.Diff(Return{Minion: "a", Status: api.ReturnFailed, Predicted: true, Answered: true, Body: []byte("x"), Size: 1}, got); diff != "" {
 		t.Error(diff)
 	}
 }

@@ -110,12 +110,17 @@ func (w *writer) term(ctx context.Context, seq int64, term Term, shape int64) er
 
 // answer stores a return. One without a body leaves a stored answer as it is, which another replica may have heard.
 func (w *writer) answer(ctx context.Context, seq int64, r Return) error {
-	const insert = `INSERT INTO job_returns (seq, minion, status, predicted, truncated, body) VALUES ($1, $2, $3, $4, $5, $6)
-		ON CONFLICT (seq, minion) DO UPDATE SET predicted = job_returns.predicted OR excluded.predicted, `
-	update := `status = excluded.status, truncated = excluded.truncated, body = excluded.body`
-	var body any = r.Body
+	const (
+		insert = `INSERT INTO job_returns (seq, minion, status, predicted, truncated, body, result, outline) VALUES ($1, $2, $3, $4, $5, $6, $7, $8)
+			ON CONFLICT (seq, minion) DO UPDATE SET predicted = job_returns.predicted OR excluded.predicted, `
+		answered = insert + `status = excluded.status, truncated = excluded.truncated, body = excluded.body, result = excluded.result, outline = excluded.outline`
+		expected = insert + `status = CASE WHEN job_returns.body IS NULL THEN excluded.status ELSE job_returns.status END,
+			result = CASE WHEN job_returns.body IS NULL THEN excluded.result ELSE job_returns.result END`
+	)
+	statement, body := answered, any(r.Body)
 	if r.Body == nil {
-		update, body = `status = CASE WHEN job_returns.body IS NULL THEN excluded.status ELSE job_returns.status END`, nil
+		statement, body = expected, nil
 	}
-	return w.tx.Queue(ctx, insert+update, seq, clip(r.Minion), string(r.Status), r.Predicted, r.Truncated, body)
+	result, outline := r.stored()
+	return w.tx.Queue(ctx, statement, seq, clip(r.Minion), string(r.Status), r.Predicted, r.Truncated, body, result, outline)
 }

@@ -1,0 +1,162 @@
+package jobs
+
+import (
+	"cmp"
+	"context"
+	"crypto/aes"
+	"crypto/cipher"
+	"encoding/base64"
+	"encoding/binary"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/saltgate/saltgate/api"
+	"github.com/saltgate/saltgate/internal/auth"
+	"github.com/saltgate/saltgate/internal/jobs/index"
+)
+
+// namedMinions is the number of its minions that a group names.
+const namedMinions = 20
+
+// groupOrder puts first what needs a look.
+var groupOrder = []api.ReturnStatus{api.ReturnFailed, api.ReturnNoResponse, api.ReturnUnknown, api.ReturnSucceeded, api.ReturnPending}
+
+// GroupQuery asks for a page of a job's groups. An empty field allows any value.
+type GroupQuery struct {
+	Status api.ReturnStatus
+	// Minion keeps the minions whose id holds this text, in any letter case.
+	Minion string
+	Cursor string
+	Limit  int
+}
+
+type group struct {
+	index.Group
+	count   int
+	minions []string
+}
+
+// Groups gives a page of a job's returns, with those that say the same as one. It reads no large value.
+func (s *Service) Groups(ctx context.Context, caller *auth.Caller, jid string, q GroupQuery) (api.ReturnGroupList, error) {
+	list := api.ReturnGroupList{Items: []api.ReturnGroup{}}
+	skip, err := strconv.Atoi(cmp.Or(q.Cursor, "0"))
+	if err != nil || skip < 0 {
+		return list, badCursor(q.Cursor)
+	}
+	job, err := s.written(ctx, caller, jid)
+	if err != nil {
+		return list, err
+	}
+	groups, err := s.groups(ctx, job, q)
+	if err != nil {
+		return list, err
+	}
+	list.Total, groups = len(groups), groups[min(skip, len(groups)):]
+	if len(groups) > q.Limit {
+		groups, list.NextCursor = groups[:q.Limit], new(strconv.Itoa(skip+q.Limit))
+	}
+	list.Items, err = s.describeGroups(ctx, job, groups, caller)
+	return list, err
+}
+
+// groups gives all the groups that pass the query, in order.
+func (s *Service) groups(ctx context.Context, job found, q GroupQuery) ([]group, error) {
+	groups, err := s.gather(ctx, job.seq, q)
+	if err == nil && slices.ContainsFunc(groups, func(g group) bool { return g.Result == 0 }) {
+		err = s.index.AddDigests(ctx, job.seq, func(r index.Return) index.Digest {
+			return job.digest(s.unpackReturn(job.Load.JID, r), len(r.Body))
+		})
+		if err == nil {
+			groups, err = s.gather(ctx, job.seq, q)
+		}
+	}
+	slices.SortFunc(groups, func(a, b group) int {
+		return cmp.Or(slices.Index(groupOrder, a.Status)-slices.Index(groupOrder, b.Status), a.count-b.count, strings.Compare(a.minions[0], b.minions[0]))
+	})
+	return groups, err
+}
+
+func (s *Service) gather(ctx context.Context, seq int64, q GroupQuery) (groups []group, err error) {
+	part := strings.ToLower(q.Minion)
+	err = s.index.Members(ctx, seq, func(key index.Group, minion string) {
+		if cmp.Or(q.Status, key.Status) != key.Status || part != "" && !strings.Contains(strings.ToLower(minion), part) {
+			return
+		}
+		if len(groups) == 0 || groups[len(groups)-1].Group != key {
+			groups = append(groups, group{Group: key})
+		}
+		g := &groups[len(groups)-1]
+		if g.count++; g.count <= namedMinions {
+			g.minions = append(g.minions, minion)
+		}
+	})
+	return groups, err
+}
+
+func (s *Service) describeGroups(ctx context.Context, job found, groups []group, caller *auth.Caller) ([]api.ReturnGroup, error) {
+	var answering []string
+	for _, g := range groups {
+		if g.Result > 0 {
+			answering = append(answering, g.minions[0])
+		}
+	}
+	samples, err := s.index.Briefs(ctx, job.seq, answering)
+	if err != nil {
+		return nil, err
+	}
+	ids, err := s.groupIDs(job.seq)
+	if err != nil {
+		return nil, err
+	}
+	items := make([]api.ReturnGroup, len(groups))
+	for i, g := range groups {
+		r := samples[g.minions[0]]
+		r.Minion, r.Status = g.minions[0], g.Status
+		o := s.outlineOf(&job.summary, r, caller)
+		items[i] = api.ReturnGroup{
+			ID: ids.of(g.Group), Count: g.count, Minions: g.minions,
+			Return: o.Return, Size: r.Size, Omitted: r.Size > largeBytes, StatesSummary: o.States, Preview: o.Preview,
+		}
+		if !items[i].Omitted {
+			items[i].Return = s.describe(&job.summary, r, caller)
+		}
+	}
+	return items, nil
+}
+
+// groupIDs names the groups of one job. A result's hash is encrypted in them, as it would let a reader test guesses at a masked value.
+type groupIDs struct {
+	cipher cipher.Block
+	seq    int64
+}
+
+func (s *Service) groupIDs(seq int64) (groupIDs, error) {
+	key, err := s.DB.Secret().Key("group ids")
+	if err != nil {
+		return groupIDs{}, err
+	}
+	block, err := aes.NewCipher(key)
+	return groupIDs{block, seq}, err
+}
+
+func (ids groupIDs) of(g index.Group) string {
+	block := binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64(nil, uint64(ids.seq)), uint64(g.Result))
+	ids.cipher.Encrypt(block, block)
+	return string(g.Status) + "." + base64.RawURLEncoding.EncodeToString(block)
+}
+
+func (s *Service) parseGroup(seq int64, id string) (*index.Group, error) {
+	ids, err := s.groupIDs(seq)
+	if err != nil {
+		return nil, err
+	}
+	status, text, _ := strings.Cut(id, ".")
+	if block, err := base64.RawURLEncoding.DecodeString(text); err == nil && len(block) == aes.BlockSize {
+		ids.cipher.Decrypt(block, block)
+		if int64(binary.BigEndian.Uint64(block)) == seq && slices.Contains(groupOrder, api.ReturnStatus(status)) {
+			return &index.Group{Status: api.ReturnStatus(status), Result: int64(binary.BigEndian.Uint64(block[8:]))}, nil
+		}
+	}
+	return nil, api.InvalidRequest.Errorf("%.80q is not the id of one of this job's groups", id)
+}

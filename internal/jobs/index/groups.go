@@ -1,0 +1,85 @@
+package index
+
+import (
+	"cmp"
+	"context"
+	"database/sql"
+	"slices"
+
+	"github.com/saltgate/saltgate/api"
+	"github.com/saltgate/saltgate/internal/store"
+)
+
+// Digest is what is kept beside a return's body, so that a job can be summed up without reading the bodies.
+type Digest struct {
+	// Result is equal for returns that say the same. It is 0 if it has not been worked out.
+	Result int64
+	// Outline, if not nil, stands for a large body in lists. It is opaque here.
+	Outline []byte
+}
+
+// The results of minions that have not answered.
+const (
+	Silent int64 = -1 - iota
+	// Keyless is that of a minion whom the master did not expect to.
+	Keyless
+)
+
+// stored gives the columns of a return's digest.
+func (r Return) stored() (result sql.NullInt64, outline any) {
+	switch {
+	case r.Body == nil && r.Predicted:
+		r.Digest = Digest{Result: Silent}
+	case r.Body == nil:
+		r.Digest = Digest{Result: Keyless}
+	}
+	if r.Digest.Outline != nil {
+		outline = r.Digest.Outline
+	}
+	return sql.NullInt64{Int64: r.Digest.Result, Valid: r.Digest.Result != 0}, outline
+}
+
+// Group is what the returns that say the same have in common.
+type Group struct {
+	Status api.ReturnStatus
+	Result int64
+}
+
+// Members calls fn for each of a job's minions, those of a group together and by id. It reads only an index.
+func (x *Index) Members(ctx context.Context, seq int64, fn func(g Group, minion string)) error {
+	var status, minion string
+	var result int64
+	columns := []any{&status, &result, &minion}
+	return store.Each(ctx, x.db, func(row store.Scanner) error {
+		err := row.Scan(columns...)
+		if err == nil {
+			fn(Group{api.ReturnStatus(status), result}, minion)
+		}
+		return err
+	}, `SELECT status, COALESCE(result, 0), minion FROM job_returns WHERE seq = $1 ORDER BY status, result, minion`, seq)
+}
+
+// AddDigests works out the digests that a job's returns lack, as those stored by an earlier version do.
+func (x *Index) AddDigests(ctx context.Context, seq int64, digest func(Return) Digest) error {
+	var updates [][]any
+	err := x.Returns(ctx, seq, Choice{Undigested: true}, func(r Return) bool {
+		if r.Answered {
+			r.Digest = digest(r)
+		}
+		result, outline := r.stored()
+		updates = append(updates, []any{seq, r.Minion, result, outline})
+		return true
+	})
+	for some := range slices.Chunk(updates, lookupSize) {
+		if err != nil {
+			break
+		}
+		err = x.db.Write(ctx, func(tx *store.Tx) (err error) {
+			for _, args := range some {
+				err = cmp.Or(err, tx.Queue(ctx, `UPDATE job_returns SET result = $3, outline = $4 WHERE seq = $1 AND minion = $2 AND result IS NULL`, args...))
+			}
+			return err
+		})
+	}
+	return err
+}

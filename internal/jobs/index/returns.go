@@ -1,0 +1,115 @@
+package index
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"slices"
+
+	"github.com/saltgate/saltgate/api"
+	"github.com/saltgate/saltgate/internal/store"
+)
+
+const (
+	// A server sends all the rows of a query, wanted or not. So returns are read in chunks, sized by those before.
+	firstChunk, maxChunk = 16, 1000
+	chunkBytes           = 4 << 20
+
+	returnColumns = `minion, status, predicted, truncated, body IS NOT NULL, `
+	// wholeColumns and briefColumns end a return's columns. The second has the outline in the place of a body that has one.
+	wholeColumns = `LENGTH(body), body, NULL`
+	briefColumns = `LENGTH(body), CASE WHEN outline IS NULL THEN body END, outline`
+)
+
+func scanReturn(row store.Scanner) (r Return, err error) {
+	var size sql.NullInt64
+	err = row.Scan(&r.Minion, &r.Status, &r.Predicted, &r.Truncated, &r.Answered, &size, &r.Body, &r.Digest.Outline)
+	r.Size = int(size.Int64)
+	return r, err
+}
+
+// Roster gives all of a job's returns by minion id, without their bodies.
+func (x *Index) Roster(ctx context.Context, seq int64) ([]Return, error) {
+	return store.All(ctx, x.db, scanReturn, `SELECT `+returnColumns+`0, NULL, NULL FROM job_returns WHERE seq = $1 ORDER BY minion`, seq)
+}
+
+// Return gives one return, or sql.ErrNoRows.
+func (x *Index) Return(ctx context.Context, seq int64, minion string) (Return, error) {
+	return store.One(ctx, x.db, scanReturn, `SELECT `+returnColumns+wholeColumns+` FROM job_returns WHERE seq = $1 AND minion = $2`, seq, clip(minion))
+}
+
+// Briefs gives the returns of some minions. One that has an outline lacks its body.
+func (x *Index) Briefs(ctx context.Context, seq int64, minions []string) (map[string]Return, error) {
+	briefs := make(map[string]Return, len(minions))
+	for some := range slices.Chunk(minions, lookupSize) {
+		var q query
+		q.add(`SELECT `+returnColumns+briefColumns+` FROM job_returns WHERE seq = ? AND minion IN `, seq)
+		addList(&q, some)
+		found, err := store.All(ctx, x.db, scanReturn, q.text.String(), q.args...)
+		if err != nil {
+			return nil, err
+		}
+		for _, r := range found {
+			briefs[r.Minion] = r
+		}
+	}
+	return briefs, nil
+}
+
+// Choice chooses among a job's returns. A zero field allows any.
+type Choice struct {
+	// After is the last minion of the previous page.
+	After  string
+	Status api.ReturnStatus
+	Group  *Group
+	// Undigested keeps the returns whose result has not been worked out.
+	Undigested bool
+	// Brief leaves out the bodies that have an outline.
+	Brief bool
+	// Limit is the most that may be wanted.
+	Limit int
+}
+
+func (c Choice) query(seq int64, rows int) *query {
+	q := &query{}
+	columns := wholeColumns
+	if c.Brief {
+		columns = briefColumns
+	}
+	// The test of the status hides from the planner, which would use its index and then sort the bodies.
+	q.add(`SELECT `+returnColumns+columns+` FROM job_returns WHERE seq = ? AND minion > ? AND ? IN ('', status)`, seq, c.After, string(c.Status))
+	if c.Group != nil {
+		q.add(` AND status = ? AND result = ?`, string(c.Group.Status), c.Group.Result)
+	}
+	if c.Undigested {
+		q.add(` AND result IS NULL`)
+	}
+	q.add(` ORDER BY minion LIMIT ?`, rows)
+	return q
+}
+
+var errEnough = errors.New("enough rows")
+
+// Returns calls fn for the chosen returns of a job by minion id, until it gives false.
+func (x *Index) Returns(ctx context.Context, seq int64, c Choice, fn func(Return) bool) error {
+	for size, total, largest := firstChunk, 0, 1; ; size = min(max(chunkBytes/largest, 1), maxChunk) {
+		if c.Limit > 0 {
+			size = min(size, c.Limit-total)
+		}
+		q, end := c.query(seq, size), total+size
+		err := store.Each(ctx, x.db, func(row store.Scanner) error {
+			r, err := scanReturn(row)
+			if err == nil && !fn(r) {
+				return errEnough
+			}
+			c.After, total, largest = r.Minion, total+1, max(largest, len(r.Body))
+			return err
+		}, q.text.String(), q.args...)
+		if errors.Is(err, errEnough) {
+			return nil
+		}
+		if err != nil || total < end || total == c.Limit {
+			return err
+		}
+	}
+}
