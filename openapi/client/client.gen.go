@@ -847,6 +847,33 @@ func (e ExportJobsParamsKind) Valid() bool {
 	}
 }
 
+// Defines values for ListReturnGroupsParamsStatus.
+const (
+	ListReturnGroupsParamsStatusFailed     ListReturnGroupsParamsStatus = "failed"
+	ListReturnGroupsParamsStatusNoResponse ListReturnGroupsParamsStatus = "no_response"
+	ListReturnGroupsParamsStatusPending    ListReturnGroupsParamsStatus = "pending"
+	ListReturnGroupsParamsStatusSucceeded  ListReturnGroupsParamsStatus = "succeeded"
+	ListReturnGroupsParamsStatusUnknown    ListReturnGroupsParamsStatus = "unknown"
+)
+
+// Valid indicates whether the value is a known member of the ListReturnGroupsParamsStatus enum.
+func (e ListReturnGroupsParamsStatus) Valid() bool {
+	switch e {
+	case ListReturnGroupsParamsStatusFailed:
+		return true
+	case ListReturnGroupsParamsStatusNoResponse:
+		return true
+	case ListReturnGroupsParamsStatusPending:
+		return true
+	case ListReturnGroupsParamsStatusSucceeded:
+		return true
+	case ListReturnGroupsParamsStatusUnknown:
+		return true
+	default:
+		return false
+	}
+}
+
 // Defines values for ListReturnsParamsStatus.
 const (
 	ListReturnsParamsStatusFailed     ListReturnsParamsStatus = "failed"
@@ -1822,6 +1849,44 @@ type ReturnError struct {
 // ReturnErrorKind defines model for ReturnErrorKind.
 type ReturnErrorKind string
 
+// ReturnGroup defines model for ReturnGroup.
+type ReturnGroup struct {
+	// Count Count is the number of minions.
+	Count int64 `json:"count"`
+
+	// ID ID names the group in the group parameter of the job's returns. It stays the same while the job runs.
+	ID string `json:"id"`
+
+	// Minions Minions are the first 20, by id.
+	Minions []string `json:"minions"`
+
+	// Omitted Omitted says that the return lacks its value and states, as its size is over 16 KiB.
+	Omitted bool `json:"omitted"`
+
+	// Preview Preview is the start of the value as text. It is empty for a state run.
+	Preview string `json:"preview"`
+
+	// Return Return is that of the first minion.
+	Return Return `json:"return"`
+
+	// Size Size is about the number of bytes in that return.
+	Size int64 `json:"size"`
+
+	// StatesSummary StatesSummary is null unless the result is a state run.
+	StatesSummary *StateCounts `json:"states_summary"`
+}
+
+// ReturnGroupList defines model for ReturnGroupList.
+type ReturnGroupList struct {
+	Items []ReturnGroup `json:"items"`
+
+	// NextCursor NextCursor asks for the next page. It is null on the last one.
+	NextCursor *string `json:"next_cursor"`
+
+	// Total Total is the number of groups on all pages.
+	Total int64 `json:"total"`
+}
+
 // ReturnList defines model for ReturnList.
 type ReturnList struct {
 	Items []Return `json:"items"`
@@ -2043,6 +2108,15 @@ type State struct {
 	// Sls Example: nginx
 	Sls    *string     `json:"sls"`
 	Status StateStatus `json:"status"`
+}
+
+// StateCounts defines model for StateCounts.
+type StateCounts struct {
+	Changed     int64 `json:"changed"`
+	Failed      int64 `json:"failed"`
+	Ok          int64 `json:"ok"`
+	Skipped     int64 `json:"skipped"`
+	WouldChange int64 `json:"would_change"`
 }
 
 // StateStatus defines model for StateStatus.
@@ -2569,6 +2643,24 @@ type GetJobParams struct {
 	Wait *int `form:"wait,omitempty" json:"wait,omitempty"`
 }
 
+// ListReturnGroupsParams defines parameters for ListReturnGroups.
+type ListReturnGroupsParams struct {
+	// Status Only groups of this status
+	Status *ListReturnGroupsParamsStatus `form:"status,omitempty" json:"status,omitempty"`
+
+	// Minion Only minions whose id holds this text, in any letter case
+	Minion *string `form:"minion,omitempty" json:"minion,omitempty"`
+
+	// Limit The most items in a page
+	Limit *int `form:"limit,omitempty" json:"limit,omitempty"`
+
+	// Cursor The previous page's next_cursor
+	Cursor *string `form:"cursor,omitempty" json:"cursor,omitempty"`
+}
+
+// ListReturnGroupsParamsStatus defines parameters for ListReturnGroups.
+type ListReturnGroupsParamsStatus string
+
 // RerunJobParams defines parameters for RerunJob.
 type RerunJobParams struct {
 	// IdempotencyKey Makes a repeat of the request give the first rerun instead of another
@@ -2579,6 +2671,12 @@ type RerunJobParams struct {
 type ListReturnsParams struct {
 	// Status Only returns of this status
 	Status *ListReturnsParamsStatus `form:"status,omitempty" json:"status,omitempty"`
+
+	// Group Only the returns of the group with this id
+	Group *string `form:"group,omitempty" json:"group,omitempty"`
+
+	// Values With false, value is null and states are left out
+	Values *bool `form:"values,omitempty" json:"values,omitempty"`
 
 	// Limit The most items in a page
 	Limit *int `form:"limit,omitempty" json:"limit,omitempty"`
@@ -3010,6 +3108,15 @@ type ClientInterface interface {
 	//
 	// Corresponds with GET /jobs/{jid} (the `GetJob` operationId).
 	GetJob(ctx context.Context, jid string, params *GetJobParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// ListReturnGroups Group a job's returns by result
+	//
+	// Gives one item for all the minions that have the same status and result: failures first, and of each status the smallest group first.
+	// The order of a map's keys, the times and run numbers of states, and the process ids of commands make no difference.
+	// While the job runs, groups grow and move between pages.
+	//
+	// Corresponds with GET /jobs/{jid}/groups (the `ListReturnGroups` operationId).
+	ListReturnGroups(ctx context.Context, jid string, params *ListReturnGroupsParams, reqEditors ...RequestEditorFn) (*http.Response, error)
 
 	// KillJob Kill a running job
 	//
@@ -3568,6 +3675,25 @@ func (c *Client) ExportJobs(ctx context.Context, params *ExportJobsParams, reqEd
 // Corresponds with GET /jobs/{jid} (the `GetJob` operationId).
 func (c *Client) GetJob(ctx context.Context, jid string, params *GetJobParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
 	req, err := NewGetJobRequest(c.Server, jid, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// ListReturnGroups Group a job's returns by result
+//
+// Gives one item for all the minions that have the same status and result: failures first, and of each status the smallest group first.
+// The order of a map's keys, the times and run numbers of states, and the process ids of commands make no difference.
+// While the job runs, groups grow and move between pages.
+//
+// Corresponds with GET /jobs/{jid}/groups (the `ListReturnGroups` operationId).
+func (c *Client) ListReturnGroups(ctx context.Context, jid string, params *ListReturnGroupsParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewListReturnGroupsRequest(c.Server, jid, params)
 	if err != nil {
 		return nil, err
 	}
@@ -5749,6 +5875,103 @@ func NewGetJobRequest(server string, jid string, params *GetJobParams) (*http.Re
 	return req, nil
 }
 
+// NewListReturnGroupsRequest constructs an http.Request for the ListReturnGroups method
+func NewListReturnGroupsRequest(server string, jid string, params *ListReturnGroupsParams) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "jid", jid, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/jobs/" + pathParam0 + "/groups"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.Status != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "status", *params.Status, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Minion != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "minion", *params.Minion, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Limit != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "limit", *params.Limit, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Cursor != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "cursor", *params.Cursor, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
 // NewKillJobRequest constructs an http.Request for the KillJob method
 func NewKillJobRequest(server string, jid string) (*http.Request, error) {
 	var err error
@@ -5883,6 +6106,30 @@ func NewListReturnsRequest(server string, jid string, params *ListReturnsParams)
 		if params.Status != nil {
 
 			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "status", *params.Status, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Group != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "group", *params.Group, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Values != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "values", *params.Values, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
 				return nil, err
 			} else {
 				for _, qp := range strings.Split(queryFrag, "&") {
@@ -7713,6 +7960,17 @@ type ClientWithResponsesInterface interface {
 	// Corresponds with GET /jobs/{jid} (the `GetJob` operationId).
 	GetJobWithResponse(ctx context.Context, jid string, params *GetJobParams, reqEditors ...RequestEditorFn) (*GetJobReply, error)
 
+	// ListReturnGroupsWithResponse Group a job's returns by result
+	//
+	// Gives one item for all the minions that have the same status and result: failures first, and of each status the smallest group first.
+	// The order of a map's keys, the times and run numbers of states, and the process ids of commands make no difference.
+	// While the job runs, groups grow and move between pages.
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with GET /jobs/{jid}/groups (the `ListReturnGroups` operationId).
+	ListReturnGroupsWithResponse(ctx context.Context, jid string, params *ListReturnGroupsParams, reqEditors ...RequestEditorFn) (*ListReturnGroupsReply, error)
+
 	// KillJobWithResponse Kill a running job
 	//
 	// Runs `saltutil.kill_job`, as the caller, on the minions that have not answered, and gives that job.
@@ -8852,6 +9110,61 @@ func (r GetJobReply) StatusCode() int {
 
 // ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
 func (r GetJobReply) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type ListReturnGroupsReply struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *ReturnGroupList
+	// ApplicationProblemJSON404 the response for an HTTP 404 `application/problem+json` response
+	ApplicationProblemJSON404 *Problem
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Problem
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r ListReturnGroupsReply) GetJSON200() *ReturnGroupList {
+	return r.JSON200
+}
+
+// GetApplicationProblemJSON404 returns the response for an HTTP 404 `application/problem+json` response
+func (r ListReturnGroupsReply) GetApplicationProblemJSON404() *Problem {
+	return r.ApplicationProblemJSON404
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r ListReturnGroupsReply) GetApplicationProblemJSONDefault() *Problem {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r ListReturnGroupsReply) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r ListReturnGroupsReply) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r ListReturnGroupsReply) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r ListReturnGroupsReply) ContentType() string {
 	if r.HTTPResponse != nil {
 		return r.HTTPResponse.Header.Get("Content-Type")
 	}
@@ -10765,6 +11078,23 @@ func (c *ClientWithResponses) GetJobWithResponse(ctx context.Context, jid string
 	return ParseGetJobReply(rsp)
 }
 
+// ListReturnGroupsWithResponse Group a job's returns by result
+//
+// Gives one item for all the minions that have the same status and result: failures first, and of each status the smallest group first.
+// The order of a map's keys, the times and run numbers of states, and the process ids of commands make no difference.
+// While the job runs, groups grow and move between pages.
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /jobs/{jid}/groups (the `ListReturnGroups` operationId).
+func (c *ClientWithResponses) ListReturnGroupsWithResponse(ctx context.Context, jid string, params *ListReturnGroupsParams, reqEditors ...RequestEditorFn) (*ListReturnGroupsReply, error) {
+	rsp, err := c.ListReturnGroups(ctx, jid, params, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseListReturnGroupsReply(rsp)
+}
+
 // KillJobWithResponse Kill a running job
 //
 // Runs `saltutil.kill_job`, as the caller, on the minions that have not answered, and gives that job.
@@ -11918,6 +12248,46 @@ func ParseGetJobReply(rsp *http.Response) (*GetJobReply, error) {
 	switch {
 	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
 		var dest Job
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 404:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON404 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseListReturnGroupsReply parses an HTTP response from a ListReturnGroupsWithResponse call
+func ParseListReturnGroupsReply(rsp *http.Response) (*ListReturnGroupsReply, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &ListReturnGroupsReply{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest ReturnGroupList
 		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
 			return nil, err
 		}

@@ -253,6 +253,28 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/jobs/{jid}/groups": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Group a job's returns by result
+         * @description Gives one item for all the minions that have the same status and result: failures first, and of each status the smallest group first.
+         *     The order of a map's keys, the times and run numbers of states, and the process ids of commands make no difference.
+         *     While the job runs, groups grow and move between pages.
+         */
+        get: operations["listReturnGroups"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/jobs/{jid}/kill": {
         parameters: {
             query?: never;
@@ -1496,6 +1518,40 @@ export interface components {
         };
         /** @enum {string} */
         ReturnErrorKind: "state_failed" | "render_error" | "busy" | "unknown_function" | "invalid_arguments" | "exception" | "retcode" | "no_key";
+        ReturnGroup: {
+            /**
+             * Format: int64
+             * @description Count is the number of minions.
+             */
+            count: number;
+            /** @description ID names the group in the group parameter of the job's returns. It stays the same while the job runs. */
+            id: string;
+            /** @description Minions are the first 20, by id. */
+            minions: string[];
+            /** @description Omitted says that the return lacks its value and states, as its size is over 16 KiB. */
+            omitted: boolean;
+            /** @description Preview is the start of the value as text. It is empty for a state run. */
+            preview: string;
+            /** @description Return is that of the first minion. */
+            return: components["schemas"]["Return"];
+            /**
+             * Format: int64
+             * @description Size is about the number of bytes in that return.
+             */
+            size: number;
+            /** @description StatesSummary is null unless the result is a state run. */
+            states_summary: components["schemas"]["StateCounts"] | null;
+        };
+        ReturnGroupList: {
+            items: components["schemas"]["ReturnGroup"][];
+            /** @description NextCursor asks for the next page. It is null on the last one. */
+            next_cursor: string | null;
+            /**
+             * Format: int64
+             * @description Total is the number of groups on all pages.
+             */
+            total: number;
+        };
         ReturnList: {
             items: components["schemas"]["Return"][];
             /** @description NextCursor asks for the next page. It is null on the last one. */
@@ -1688,6 +1744,18 @@ export interface components {
             /** @example nginx */
             sls: string | null;
             status: components["schemas"]["StateStatus"];
+        };
+        StateCounts: {
+            /** Format: int64 */
+            changed: number;
+            /** Format: int64 */
+            failed: number;
+            /** Format: int64 */
+            ok: number;
+            /** Format: int64 */
+            skipped: number;
+            /** Format: int64 */
+            would_change: number;
         };
         /** @enum {string} */
         StateStatus: "ok" | "changed" | "would_change" | "failed" | "skipped";
@@ -2706,6 +2774,56 @@ export interface operations {
             };
         };
     };
+    listReturnGroups: {
+        parameters: {
+            query?: {
+                /** @description Only groups of this status */
+                status?: "pending" | "succeeded" | "failed" | "no_response" | "unknown";
+                /** @description Only minions whose id holds this text, in any letter case */
+                minion?: string;
+                /** @description The most items in a page */
+                limit?: number;
+                /** @description The previous page's next_cursor */
+                cursor?: string;
+            };
+            header?: never;
+            path: {
+                /** @description The job's id */
+                jid: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ReturnGroupList"];
+                };
+            };
+            /** @description No such job, or none that the caller may see */
+            404: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description An error. Its `code` names the kind. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     killJob: {
         parameters: {
             query?: never;
@@ -2846,6 +2964,10 @@ export interface operations {
             query?: {
                 /** @description Only returns of this status */
                 status?: "pending" | "succeeded" | "failed" | "no_response" | "unknown";
+                /** @description Only the returns of the group with this id */
+                group?: string;
+                /** @description With false, value is null and states are left out */
+                values?: boolean;
                 /** @description The most items in a page */
                 limit?: number;
                 /** @description The previous page's next_cursor */
