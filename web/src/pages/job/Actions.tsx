@@ -1,0 +1,96 @@
+import { OctagonX, Pencil, RotateCw } from "lucide-preact";
+import { useState } from "preact/hooks";
+import { api, body, newIdempotencyKey, type Schemas } from "../../api/client";
+import { useMe } from "../../api/session";
+import { Button, LinkButton } from "../../components/Button";
+import { Confirm } from "../../components/Dialog";
+import { argumentsOf } from "../../components/JobsTable";
+import { toast } from "../../components/Toasts";
+import { clip, count, plural } from "../../lib/format";
+import { go, jobPath, withParams } from "../../lib/location";
+import type { Job } from "./queries";
+
+type Scope = Schemas["RerunScope"];
+
+function reach({ counts }: Job, scope: Scope): number {
+  const { succeeded, failed, no_response, unknown } = counts;
+  return { failed, silent: no_response, all: succeeded + failed + no_response + unknown }[scope];
+}
+
+export function Actions({ job }: { job: Job }) {
+  const { can } = useMe();
+  const [asking, setAsking] = useState<Scope | "kill">();
+  const close = () => setAsking(undefined);
+  const local = job.kind === "local";
+  const running = job.status === "running";
+  const mayRun = can[`run_${job.kind}`] && job.fun !== null;
+  const scopes = (local ? (["failed", "silent", "all"] as const) : (["all"] as const)).filter(
+    (on) => reach(job, on) > 0,
+  );
+  return (
+    <>
+      {running && local && can.kill_jobs && (
+        <Button kind="danger" icon={OctagonX} onClick={() => setAsking("kill")}>
+          Kill
+        </Button>
+      )}
+      {mayRun &&
+        !running &&
+        scopes.map((scope) => (
+          <Button key={scope} icon={RotateCw} onClick={() => setAsking(scope)}>
+            {scope === "all" ? "Rerun" : `Rerun on ${count(reach(job, scope))} ${scope}`}
+          </Button>
+        ))}
+      {mayRun && (
+        <LinkButton icon={Pencil} href={withParams("/run", { from: job.jid })}>
+          Edit and run
+        </LinkButton>
+      )}
+      {asking === "kill" ? (
+        <Kill job={job} onClose={close} />
+      ) : (
+        asking && <Rerun job={job} on={asking} onClose={close} />
+      )}
+    </>
+  );
+}
+
+function Kill({ job, onClose }: { job: Job; onClose: () => void }) {
+  const kill = async () => {
+    await api.POST("/jobs/{jid}/kill", { params: { path: { jid: job.jid } } });
+    toast("The kill was sent. Minions that confirm it will show as no response.");
+  };
+  const confirm = `Kill on ${plural(job.counts.pending, "minion")}`;
+  return (
+    <Confirm title="Kill this job?" confirm={confirm} danger action={kill} onClose={onClose}>
+      <p>Its process is killed on each minion that has not answered. What it has changed so far stays changed.</p>
+    </Confirm>
+  );
+}
+
+const whom: Record<Scope, string> = {
+  all: "the minions of this job, and on no other that fits its target now",
+  failed: "the minions on which it failed",
+  silent: "the minions that did not answer, where it may have run already",
+};
+
+function Rerun({ job, on, onClose }: { job: Job; on: Scope; onClose: () => void }) {
+  // One key for each time that the dialog opens, so that trying again after an error cannot run the job twice.
+  const [key] = useState(newIdempotencyKey);
+  const rerun = async () => {
+    const params = { path: { jid: job.jid }, header: { "Idempotency-Key": key } };
+    go(jobPath((await body(api.POST("/jobs/{jid}/rerun", { params, body: { on } }))).jid));
+  };
+  // A silent minion is left out if it has no key, or may never have fitted the target.
+  const upTo = on !== "failed" && job.counts.no_response > 0 ? "up to " : "";
+  const local = job.kind === "local";
+  const confirm = local ? `Run on ${upTo}${plural(reach(job, on), "minion")}` : "Run on the master";
+  return (
+    <Confirm title="Run this job again?" confirm={confirm} action={rerun} onClose={onClose}>
+      <pre class="answer-value">{clip(`${job.fun} ${argumentsOf(job)}`, 1000)}</pre>
+      <p>
+        It runs as you{job.test && ", as a dry run again,"} on {local ? whom[on] : "the master"}.
+      </p>
+    </Confirm>
+  );
+}

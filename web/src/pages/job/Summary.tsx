@@ -1,0 +1,90 @@
+import type { ComponentChildren } from "preact";
+import { Link } from "wouter-preact";
+import { Badge, Status } from "../../components/Badge";
+import { CopyButton } from "../../components/Button";
+import { argumentsOf, Elapsed, outcomesOf } from "../../components/JobsTable";
+import { Meter } from "../../components/Meter";
+import { Card, Facts } from "../../components/Page";
+import { Time, Unknown } from "../../components/Time";
+import { clip, count, plural } from "../../lib/format";
+import { inline, isCollection, isEmpty } from "../../lib/json";
+import { jobPath, withParams } from "../../lib/location";
+import type { Job } from "./queries";
+
+export function Summary({ job }: { job: Job }) {
+  const { jid, kind, tgt, user, parent_jid } = job;
+  const args = argumentsOf(job);
+  const facts = {
+    Target:
+      kind === "local" ? (
+        <Code text={tgt}> {job.tgt_type && <Badge>{job.tgt_type}</Badge>}</Code>
+      ) : (
+        `The master (${kind})`
+      ),
+    Arguments: args !== "" && <Code text={args} />,
+    User: user ? <Link href={withParams("/jobs", { user })}>{user}</Link> : <Unknown />,
+    Started: <Time at={job.started_at} exact />,
+    [job.status === "running" ? "Running for" : "Took"]: <Elapsed job={job} />,
+    "Job id": <Code text={jid} copy />,
+    Orchestration: parent_jid && <Link href={jobPath(parent_jid)}>{parent_jid}</Link>,
+    Metadata: !isEmpty(job.metadata) && <Metadata value={job.metadata} />,
+  };
+  return (
+    <Card class="job-summary">
+      <div class="stack">
+        {kind === "local" && <Progress counts={job.counts} />}
+        <Facts facts={facts} />
+      </div>
+    </Card>
+  );
+}
+
+export function Progress({ counts }: Pick<Job, "counts">) {
+  const parts = outcomesOf(counts);
+  const present = Object.entries(parts).filter(([, n]) => n > 0);
+  return (
+    <div class="progress">
+      <strong>
+        {counts.expected === null ? "The job cache forgot who was targeted" : plural(counts.expected, "minion")}
+      </strong>
+      {present.map(([status, n]) => (
+        <Status key={status} status={status}>
+          {count(n)} {status.replace("_", " ")}
+        </Status>
+      ))}
+      <Meter parts={parts} large />
+    </div>
+  );
+}
+
+const longest = 200;
+
+/** A text that is cut when it is long, and can then be copied whole. */
+function Code({ text, copy, children }: { text: string | null; copy?: boolean; children?: ComponentChildren }) {
+  if (text === null) return <Unknown />;
+  return (
+    <>
+      <code>{clip(text, longest)}</code>
+      {children}
+      {(copy || text.length > longest) && <CopyButton small kind="quiet" title="Copy" text={text} />}
+    </>
+  );
+}
+
+function Metadata({ value }: { value: unknown }) {
+  if (!isCollection(value) || Array.isArray(value)) return <Code text={inline(value)} />;
+  const entries = Object.entries(value);
+  return (
+    <span class="row">
+      {entries.slice(0, 8).map(([name, entry]) => {
+        const metadata = `${name}=${inline(entry)}`;
+        return (
+          <Link key={name} href={withParams("/jobs", { metadata })} className="mono">
+            {clip(metadata, 60)}
+          </Link>
+        );
+      })}
+      {entries.length > 8 && "…"}
+    </span>
+  );
+}

@@ -1,0 +1,79 @@
+import { useQuery } from "@tanstack/preact-query";
+import { useEffect } from "preact/hooks";
+import { api, body, exactBody, type Schemas } from "../../api/client";
+import { usePages } from "../../api/queries";
+
+export type Job = Schemas["Job"];
+export type Group = Schemas["ReturnGroup"];
+export type GroupFilter = { status?: Schemas["ReturnStatus"]; minion?: string };
+
+/** A running job is asked for each second. One with silent minions is asked now and then, as they may still answer. */
+export const useJob = (jid: string) =>
+  useQuery({
+    queryKey: ["jobs", "one", jid],
+    queryFn: ({ signal }) =>
+      exactBody<Job>(api.GET("/jobs/{jid}", { params: { path: { jid } }, parseAs: "text", signal })),
+    refetchInterval: ({ state: { data } }) =>
+      data?.status === "running" ? 1000 : !!data?.counts.no_response && 15_000,
+    structuralSharing: false,
+  });
+
+/** Changes whenever a job's returns have. */
+const versionOf = (job: Job) => JSON.stringify([job.status, job.counts]);
+
+/** A job's returns, grouped by result. They are read again when the job has changed, one read at a time. */
+export function useGroups(job: Job, filter: GroupFilter = {}, limit = 200) {
+  const path = { jid: job.jid };
+  const version = versionOf(job);
+  const pages = usePages(["groups", job.jid, filter, limit], async (cursor, signal) => {
+    const params = { path, query: { ...filter, limit, cursor } };
+    const call = api.GET("/jobs/{jid}/groups", { params, parseAs: "text", signal });
+    return { ...(await exactBody<Schemas["ReturnGroupList"]>(call)), version };
+  });
+  const { data, isFetching, isError, refetch } = pages.query;
+  const behind = data !== undefined && data.pages[0]?.version !== version && !isFetching;
+  useEffect(() => {
+    if (!behind) return;
+    const timer = setTimeout(refetch, isError ? 3000 : 0);
+    return () => clearTimeout(timer);
+  }, [behind, isError, data]);
+  return pages;
+}
+
+/** The whole return of a group's first minion, which the list leaves out when it is large. */
+export const useWholeReturn = (jid: string, { id, return: { minion } }: Group) =>
+  useQuery({
+    queryKey: ["return", jid, id],
+    queryFn: ({ signal }) =>
+      exactBody<Schemas["Return"]>(
+        api.GET("/jobs/{jid}/returns/{minion}", { params: { path: { jid, minion } }, parseAs: "text", signal }),
+      ),
+    staleTime: "static",
+    gcTime: 30_000,
+  });
+
+/** The jobs that an orchestration started, in the order in which it did. */
+export const useChildren = (job: Job) =>
+  useQuery({
+    queryKey: ["jobs", "children", job.jid],
+    queryFn: ({ signal }) => body(api.GET("/jobs", { params: { query: { parent_jid: job.jid, limit: 200 } }, signal })),
+    select: ({ items, next_cursor }) => ({ jobs: items.toReversed(), partial: next_cursor !== null }),
+  });
+
+type ReturnQuery = { group?: string; values?: boolean; limit: number; cursor?: string };
+
+export const readReturns = (jid: string, query: ReturnQuery, signal?: AbortSignal) =>
+  exactBody<Schemas["ReturnList"]>(
+    api.GET("/jobs/{jid}/returns", { params: { path: { jid }, query }, parseAs: "text", signal }),
+  );
+
+export async function readAllReturns(jid: string, query: Omit<ReturnQuery, "limit"> = {}) {
+  const all: Schemas["Return"][] = [];
+  let cursor: string | undefined;
+  do {
+    const page = await readReturns(jid, { ...query, limit: 1000, cursor });
+    all.push(...page.items);
+    cursor = page.next_cursor ?? undefined;
+  } while (cursor);
+  return all;
+}
