@@ -22,8 +22,8 @@ const (
 	writePiece = 256 << 10
 
 	// Requests whose bodies are above largeBody share bodyBudget, since a parsed body takes many times its size.
-	// One of unknown length counts as half of it. A request waits budgetWait for its share.
-	largeBody  = 256 << 10
+	// One of unknown length counts as half of it while it is read. A request waits budgetWait for its share.
+	largeBody  = 64 << 10
 	bodyBudget = 32 << 20
 	budgetWait = 10 * time.Second
 )
@@ -38,7 +38,7 @@ func guardStalls(next http.Handler) http.Handler {
 		if r.ContentLength != 0 {
 			body := &guardedBody{ReadCloser: r.Body, request: r, control: control, budget: budget, due: time.Now().Add(bodyTimeout)}
 			body.renew() // net/http itself reads a body that the handler leaves.
-			defer body.giveBackShare()
+			defer body.keep(0)
 			r.Body = body
 		}
 		out := &guardedWriter{ResponseWriter: w, control: control}
@@ -68,6 +68,8 @@ func (b *guardedBody) Read(p []byte) (int, error) {
 	// At the body's end net/http lifts the deadline, and a new one would cancel the request.
 	if b.read += int64(n); err == nil {
 		b.renew()
+	} else {
+		b.keep(b.read)
 	}
 	return n, err
 }
@@ -90,9 +92,11 @@ func (b *guardedBody) takeShare() error {
 	return nil
 }
 
-func (b *guardedBody) giveBackShare() {
-	if b.share > 0 {
-		b.budget.Release(b.share)
+// keep gives back the share beyond so many bytes.
+func (b *guardedBody) keep(bytes int64) {
+	if b.share > bytes {
+		b.budget.Release(b.share - bytes)
+		b.share = bytes
 	}
 }
 

@@ -66,7 +66,7 @@ func (m *Master) makeToken(load *value.Map) any {
 	if asked, ok := value.Number(load.Get("token_expire")); ok && m.opts().Get("token_expire_user_override") == true {
 		lifetime = seconds(asked)
 	}
-	return m.issueToken(owner, time.Now(), lifetime)
+	return m.issueToken(owner, m.now(new(clock)), lifetime)
 }
 
 func (m *Master) issueToken(owner *value.Map, start time.Time, lifetime time.Duration) *value.Map {
@@ -84,7 +84,7 @@ func (m *Master) token(text string) *value.Map {
 		return nil
 	}
 	token := readMap(m.path("token_dir", text))
-	if expire, _ := value.Number(token.Get("expire")); expire < epoch(time.Now()) {
+	if expire, _ := value.Number(token.Get("expire")); expire < epoch(m.now(new(clock))) {
 		return nil
 	}
 	return token

@@ -80,7 +80,7 @@ func (m *Master) Fire(tag string, data *value.Map) { m.fire(new(clock), tag, dat
 
 // fire stamps data, in place as Salt does, and sends it. The past fires no events.
 func (m *Master) fire(c *clock, tag string, data *value.Map) {
-	data.Set("_stamp", c.now().Format(stampLayout))
+	data.Set("_stamp", m.now(c).Format(stampLayout))
 	if c.isPast() {
 		return
 	}

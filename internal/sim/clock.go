@@ -22,6 +22,14 @@ func (c *clock) now() time.Time {
 	return time.Now().UTC()
 }
 
+// now is a job's time on the master's clock.
+func (m *Master) now(c *clock) time.Time {
+	if c.isPast() {
+		return c.now()
+	}
+	return c.now().Add(time.Duration(m.skew.Load()))
+}
+
 // wait lets d pass, or less if ctx ends.
 func (c *clock) wait(ctx context.Context, d time.Duration) {
 	if c.isPast() {
@@ -36,7 +44,7 @@ func (c *clock) wait(ctx context.Context, d time.Duration) {
 
 // newJID gives an unused job id, which is the time in microseconds.
 func (m *Master) newJID(c *clock) string {
-	at := c.now().Truncate(time.Microsecond)
+	at := m.now(c).Truncate(time.Microsecond)
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if !c.isPast() {

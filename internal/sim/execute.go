@@ -68,7 +68,7 @@ func (e *execution) work() (delivered *value.Map) {
 // receive is the master taking a minion's return.
 func (m *Master) receive(c *clock, ret *value.Map) {
 	m.saveReturn(c, ret)
-	ret.Set("ts", c.now().Unix())
+	ret.Set("ts", m.now(c).Unix())
 	m.fire(c, "salt/job/"+ret.Text("jid")+"/ret/"+ret.Text("id"), ret)
 }
 

@@ -1,6 +1,9 @@
 package sim
 
-import "fmt"
+import (
+	"fmt"
+	"time"
+)
 
 // Stop ends the master: its sockets close, and returns that arrive meanwhile are lost.
 // The minions keep working.
@@ -39,6 +42,14 @@ func (m *Master) Restart() error {
 		return err
 	}
 	return m.listen()
+}
+
+// StepClock moves the master's clock, and so the times of its jids, events and tokens.
+func (m *Master) StepClock(by time.Duration) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.skew.Add(int64(by))
+	m.lastJID = m.lastJID.Add(by)
 }
 
 // StopMinion silences a minion and ends its jobs. Its key and cached data stay on the master.

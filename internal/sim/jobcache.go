@@ -36,7 +36,7 @@ func (m *Master) saveReturn(c *clock, ret *value.Map) {
 		keep(m.jobPath(jid, id, "out.p"), value.Pack(ret.Get("out")))
 	}
 	if value.Truthy(m.opts().Get("job_cache_store_endtime")) {
-		keep(m.jobPath(jid, "endtime"), []byte(c.now().Format(cacheTimeLayout)))
+		keep(m.jobPath(jid, "endtime"), []byte(m.now(c).Format(cacheTimeLayout)))
 	}
 }
 

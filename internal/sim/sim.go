@@ -44,6 +44,8 @@ type Master struct {
 	turns    chan struct{}
 	conf     atomic.Pointer[config.Master]
 	accepted atomic.Pointer[keyListing]
+	// skew is how far the master's clock is ahead.
+	skew atomic.Int64
 
 	// life ends with Close, and with it everything that tasks counts.
 	life  context.Context

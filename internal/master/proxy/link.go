@@ -102,7 +102,7 @@ func (l *Link) Close() error {
 func parseURL(text string) (*url.URL, error) {
 	u, err := url.Parse(text)
 	if err != nil || u.Scheme != "https" && u.Scheme != "http" || u.Host == "" || u.User != nil || u.RawQuery != "" {
-		return nil, errors.New("salt-api's address must have the form https://HOST:PORT, with no user, password or query")
+		return nil, errors.New("--upstream: salt-api's address must have the form https://HOST:PORT, with no user, password or query")
 	}
 	return u, nil
 }
@@ -113,10 +113,10 @@ func readCA(path string) (roots *x509.CertPool, err error) {
 	}
 	pem, err := os.ReadFile(path)
 	if err != nil {
-		return nil, fmt.Errorf("the CA file for salt-api: %w", err)
+		return nil, fmt.Errorf("--upstream-ca: %w", err)
 	}
 	if roots = x509.NewCertPool(); !roots.AppendCertsFromPEM(bytes.TrimPrefix(pem, []byte("\ufeff"))) {
-		return nil, fmt.Errorf("the CA file for salt-api, %s, holds no certificate in PEM", path)
+		return nil, fmt.Errorf("--upstream-ca: %s holds no certificate in PEM", path)
 	}
 	return roots, nil
 }
