@@ -3,15 +3,16 @@
 package auth
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"embed"
 	"encoding/hex"
 	"log/slog"
-	"time"
 
 	"github.com/saltgate/saltgate/api"
 	"github.com/saltgate/saltgate/internal/audit"
+	"github.com/saltgate/saltgate/internal/cluster"
 	"github.com/saltgate/saltgate/internal/master"
 	"github.com/saltgate/saltgate/internal/store"
 	"github.com/saltgate/saltgate/normalize/value"
@@ -26,10 +27,15 @@ const tokenBytes = 20
 // errBadLogin is the one answer to a forged, expired or revoked token.
 var errBadLogin = api.Unauthenticated.Errorf("the token is not valid, or its login has ended; log in again")
 
-// Options are what a Service needs. All but Delegate are required.
+// Options are what a Service needs. All but Delegate and Cluster are required.
 type Options struct {
 	DB   *store.DB
 	Link master.Link
+	// Proxy says that the link goes through salt-api. Adopter lets it use logins that were made on the other kind.
+	Proxy   bool
+	Adopter master.Adopter
+	// Cluster is nil for one process.
+	Cluster *cluster.Cluster
 	// Secret signs JWTs and seals Salt tokens. A new one ends every login.
 	Secret store.Secret
 	// Settings gives the master's present settings: the same map until they change.
@@ -43,6 +49,7 @@ type Options struct {
 type Service struct {
 	db        *store.DB
 	link      master.Link
+	cluster   *cluster.Cluster
 	settings  func() *value.Map
 	delegate  Delegate
 	trail     *audit.Trail
@@ -59,17 +66,16 @@ func New(ctx context.Context, o Options) (*Service, error) {
 	if err := o.Delegate.check(o.Settings()); err != nil {
 		return nil, err
 	}
-	signer, err := newSigner(o.Secret)
-	if err != nil {
-		return nil, err
-	}
-	aead, err := o.Secret.Cipher("logins")
-	if err != nil {
+	signer, signerErr := newSigner(o.Secret)
+	aead, cipherErr := o.Secret.Cipher("logins")
+	namesKey, keyErr := o.Secret.Key("failed logins")
+	if err := cmp.Or(signerErr, cipherErr, keyErr); err != nil {
 		return nil, err
 	}
 	return &Service{
-		db: o.DB, link: o.Link, settings: o.Settings, delegate: o.Delegate, trail: o.Trail, log: o.Log,
-		signer: signer, logins: &logins{db: o.DB, cipher: aead, settings: o.Settings},
+		db: o.DB, link: o.Link, cluster: o.Cluster, settings: o.Settings, delegate: o.Delegate, trail: o.Trail, log: o.Log,
+		signer: signer, throttle: throttle{o.Cluster.Timers("failures"), namesKey},
+		logins: &logins{db: o.DB, cipher: aead, settings: o.Settings, marks: marks{o.Cluster}, proxy: o.Proxy, adopter: o.Adopter},
 	}, o.DB.Migrate(ctx, "auth", migrations)
 }
 
@@ -93,32 +99,4 @@ func (s *Service) open(ctx context.Context, caller *Caller) (login Login, err er
 	}
 	s.log.Info("logged in", "user", caller, "eauth", caller.Eauth)
 	return login, nil
-}
-
-// Logout ends a login, its streams and its Salt token.
-func (s *Service) Logout(ctx context.Context, caller *Caller) error {
-	if caller.tokenName != "" {
-		return api.InvalidRequest.Errorf("an API token has no login to end; revoke it with DELETE /api/v1/tokens/{id}")
-	}
-	if err := s.end(ctx, caller); err != nil {
-		return err
-	}
-	s.revoke(ctx, caller.Token)
-	s.trail.Record(ctx, audit.Entry{Action: api.AuditLogout})
-	s.log.Info("logged out", "user", caller)
-	return nil
-}
-
-func (s *Service) end(ctx context.Context, caller *Caller) error {
-	defer s.watchers.cancel(func(c *Caller) bool { return c.Value == caller.Value })
-	return s.logins.remove(context.WithoutCancel(ctx), caller.LoginID)
-}
-
-// revoke ends a Salt token, also when the request has ended. One that outlives a failure here is known to nobody.
-func (s *Service) revoke(ctx context.Context, token master.Token) {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 10*time.Second)
-	defer cancel()
-	if err := s.link.Revoke(ctx, token.Value); err != nil {
-		s.log.Warn("the Salt token was not revoked, and lasts until it expires", "user", token.Name, "error", err)
-	}
 }

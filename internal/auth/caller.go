@@ -20,6 +20,10 @@ type Caller struct {
 	tokenName string
 	refusal   error
 
+	// sealed is a login as it is stored, and confirmed the last sighting after which the database still had it.
+	sealed    []byte
+	confirmed atomic.Pointer[sighting]
+
 	settings func() *value.Map
 	rights   atomic.Pointer[currentRights]
 	// checked is when the master last knew the token, in nanoseconds since 1970.

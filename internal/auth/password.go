@@ -1,6 +1,7 @@
 package auth
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"net"
@@ -52,7 +53,7 @@ func (s *Service) checkPassword(ctx context.Context, credentials master.Credenti
 }
 
 func (s *Service) askMaster(ctx context.Context, credentials master.Credentials, from string) (token master.Token, err error) {
-	if err := s.throttle.admit(from, credentials.Username); err != nil {
+	if err := s.throttle.admit(ctx, from, credentials.Username); err != nil {
 		return token, err
 	}
 	if !addressAllowed(s.settings(), credentials.Username, from) {
@@ -62,9 +63,11 @@ func (s *Service) askMaster(ctx context.Context, credentials master.Credentials,
 	token, err = s.link.Login(ctx, credentials)
 	// A guesser who hangs up as soon as the answer is slow has learnt that it is a refusal.
 	if errors.Is(err, api.Unauthenticated) || (err != nil && ctx.Err() != nil) {
-		s.throttle.failed(from, credentials.Username)
 		s.log.Warn("login failed", "eauth", credentials.Eauth, "remote", from)
-		return token, errBadCredentials
+		return token, cmp.Or(s.throttle.failed(ctx, from, credentials.Username), errBadCredentials)
+	}
+	if err == nil && !s.logins.proxy { // salt-api does not tell the groups.
+		err = s.noteGroups(ctx, token)
 	}
 	return token, err
 }

@@ -1,14 +1,16 @@
 package auth
 
 import (
+	"cmp"
+	"context"
+	"crypto/hmac"
 	"crypto/sha256"
+	"fmt"
 	"net/netip"
-	"sync"
 	"time"
 
-	"golang.org/x/time/rate"
-
 	"github.com/saltgate/saltgate/api"
+	"github.com/saltgate/saltgate/internal/cluster"
 )
 
 // Failures that are allowed at once, and the time in which each is forgotten.
@@ -20,60 +22,45 @@ const (
 // throttle slows down the guessing of passwords. It counts failures by where they come from,
 // and never by the user alone, so a stranger's failures cannot lock anybody out.
 type throttle struct {
-	mu       sync.Mutex
-	failures map[source]*rate.Limiter
+	// debts run for as long as failures are remembered.
+	debts cluster.Timers
+	// key hides user names, as one may be a password that was typed into the wrong field.
+	key []byte
 }
 
-// source is an address, or one user at an address. An IPv6 host has a whole /64 to choose from.
+// source is an address, or one user at an address.
 type source struct {
-	network netip.Prefix
-	user    [sha256.Size]byte
+	name  string
+	burst int
+	every time.Duration
 }
 
-func sources(from, user string) (address, userThere source) {
+func (t throttle) sources(from, user string) (address, userThere source) {
 	parsed, _ := netip.ParseAddrPort(from)
 	ip := parsed.Addr().Unmap()
-	address.network, _ = ip.Prefix(min(ip.BitLen(), 64))
-	return address, source{address.network, sha256.Sum256([]byte(user))}
+	network, _ := ip.Prefix(min(ip.BitLen(), 64)) // An IPv6 host has a whole /64 to choose from.
+	hidden := hmac.New(sha256.New, t.key)
+	hidden.Write([]byte(user))
+	return source{network.String(), addressBurst, addressEvery}, source{fmt.Sprintf("%s:%.16x", network, hidden.Sum(nil)), userBurst, userEvery}
 }
 
-func (t *throttle) admit(from, user string) error {
-	address, userThere := sources(from, user)
-	t.mu.Lock()
-	defer t.mu.Unlock()
+func (t throttle) admit(ctx context.Context, from, user string) error {
+	address, userThere := t.sources(from, user)
 	for _, s := range []source{address, userThere} {
-		if limiter := t.failures[s]; limiter != nil && limiter.Tokens() < 1 {
+		debt, err := t.debts.Left(ctx, s.name)
+		if err != nil {
+			return err
+		}
+		if debt > time.Duration(s.burst-1)*s.every {
 			return api.RateLimited.Errorf("too many logins from this address have failed; try again in a few seconds")
 		}
 	}
 	return nil
 }
 
-func (t *throttle) failed(from, user string) {
-	address, userThere := sources(from, user)
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.count(address, addressEvery, addressBurst)
-	t.count(userThere, userEvery, userBurst)
-}
-
-// count goes into debt for failures that were admitted side by side.
-func (t *throttle) count(s source, every time.Duration, burst int) {
-	if t.failures == nil {
-		t.failures = map[source]*rate.Limiter{}
-	}
-	if t.failures[s] == nil {
-		t.failures[s] = rate.NewLimiter(rate.Every(every), burst)
-	}
-	t.failures[s].Reserve()
-}
-
-func (t *throttle) sweep() {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	for s, limiter := range t.failures {
-		if limiter.Tokens() >= float64(limiter.Burst()) {
-			delete(t.failures, s)
-		}
-	}
+// failed counts a failure, also when the request has ended, and also past the limit if several were admitted side by side.
+func (t throttle) failed(ctx context.Context, from, user string) error {
+	ctx = context.WithoutCancel(ctx)
+	address, userThere := t.sources(from, user)
+	return cmp.Or(t.debts.Extend(ctx, address.name, address.every), t.debts.Extend(ctx, userThere.name, userThere.every))
 }

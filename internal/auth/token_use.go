@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+	"slices"
 	"sync"
 	"time"
 
@@ -41,6 +42,10 @@ func (all *tokenUses) of(id string) *tokenUse {
 
 // useToken gives the caller behind the API token whose column has this value. It reads the row each time, so a revocation holds at once.
 func (s *Service) useToken(ctx context.Context, column, wanted string) (*Caller, error) {
+	// Without Redis a replica would not hear of a revocation, and end the token's streams.
+	if err := s.cluster.Ping(ctx); err != nil {
+		return nil, err
+	}
 	now := time.Now()
 	t, err := store.One(ctx, s.db, scanToken, selectTokens+`WHERE `+column+` = $1 AND expires_at > $2`, wanted, now.Unix())
 	if errors.Is(err, sql.ErrNoRows) {
@@ -65,7 +70,7 @@ func (s *Service) tokenCaller(ctx context.Context, t storedToken) *Caller {
 	use, settings := s.tokenUses.of(t.ID), s.settings()
 	use.mu.Lock()
 	defer use.mu.Unlock()
-	if use.caller != nil && use.settings == settings && !use.caller.dueForCheck() {
+	if use.caller != nil && use.settings == settings && slices.Equal(use.caller.Groups, t.groups) && !use.caller.dueForCheck() {
 		return use.caller
 	}
 	caller := NewCaller(master.Token{Name: t.User, Eauth: t.eauth, Groups: t.groups, Start: t.CreatedAt, Expire: t.ExpiresAt}, s.settings)
@@ -82,6 +87,10 @@ func (s *Service) saltTokenFor(ctx context.Context, caller *Caller, use *tokenUs
 	who, err := s.standInFor(caller)
 	if err != nil {
 		return "", err
+	}
+	if use.salt.Value != "" && !slices.Equal(use.salt.Groups, who.Groups) { // The master goes by the groups in the Salt token.
+		s.revoke(ctx, use.salt)
+		use.salt = master.Token{}
 	}
 	if time.Until(use.salt.Expire) < renewBefore || s.masterForgot(ctx, use.salt.Value) {
 		asking, cancel := context.WithTimeout(context.WithoutCancel(ctx), 10*time.Second)
@@ -104,15 +113,15 @@ func (s *Service) forgetToken(ctx context.Context, id string) {
 	}
 }
 
+// sweepTokens deletes the API tokens that have expired, and forgets all that are gone, whoever deleted them.
 func (s *Service) sweepTokens(ctx context.Context) error {
-	now := time.Now().Unix()
-	expired, err := store.All(ctx, s.db, store.Column[string], `SELECT id FROM api_tokens WHERE expires_at <= $1`, now)
-	if err != nil || len(expired) == 0 {
+	if _, err := s.db.Exec(ctx, `DELETE FROM api_tokens WHERE expires_at <= $1`, time.Now().Unix()); err != nil {
 		return err
 	}
-	for _, id := range expired {
-		s.forgetToken(ctx, id)
+	for key := range s.tokenUses.Range {
+		if id, ok := key.(string); ok && s.gone(ctx, tokenLogin+id) {
+			s.forgetToken(ctx, id)
+		}
 	}
-	_, err = s.db.Exec(ctx, `DELETE FROM api_tokens WHERE expires_at <= $1`, now)
-	return err
+	return nil
 }

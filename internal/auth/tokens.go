@@ -33,7 +33,8 @@ type storedToken struct {
 	groups []string
 }
 
-const selectTokens = `SELECT id, name, username, eauth, member_of, writes, created_at, expires_at, used_at FROM api_tokens `
+const selectTokens = `SELECT id, name, username, eauth, COALESCE(owner_groups.member_of, api_tokens.member_of), writes, created_at, expires_at, used_at
+	FROM api_tokens LEFT JOIN owner_groups USING (username, eauth) `
 
 func scanToken(row store.Scanner) (t storedToken, err error) {
 	var groups []byte
@@ -138,8 +139,7 @@ func (s *Service) RevokeToken(ctx context.Context, caller *Caller, id string) er
 	if err != nil {
 		return err
 	}
-	s.watchers.cancel(func(c *Caller) bool { return c.LoginID == tokenLogin+id })
-	s.forgetToken(ctx, id)
+	s.announceEnd(ctx, tokenLogin+id, nil)
 	s.trail.Record(ctx, audit.Entry{Action: api.AuditTokenRevoke, Subject: t.Name, Arg: []any{value.NewMap("id", id, "user", t.User)}})
 	return nil
 }

@@ -2,11 +2,15 @@ package auth
 
 import (
 	"context"
+	"database/sql"
 	"errors"
+	"slices"
+	"strings"
 	"sync"
 	"time"
 
 	"github.com/saltgate/saltgate/api"
+	"github.com/saltgate/saltgate/internal/store"
 )
 
 // WhileValid gives a context that ends with the caller's login, for a stream.
@@ -21,34 +25,55 @@ func (s *Service) WhileValid(ctx context.Context, caller *Caller) (context.Conte
 	return ctx, cancel
 }
 
+// ended is also true of a caller whose groups are out of date. It goes by the database while Redis is away.
 func (s *Service) ended(ctx context.Context, caller *Caller) bool {
 	if caller.LoginID == "" {
 		return s.stillValid(ctx, caller) != nil
 	}
-	_, err := s.Resume(ctx, caller.LoginID)
-	return errors.Is(err, api.Unauthenticated)
+	now, err := s.Resume(ctx, caller.LoginID)
+	if err == nil {
+		return !slices.Equal(now.Groups, caller.Groups)
+	}
+	return errors.Is(err, api.Unauthenticated) || s.gone(ctx, caller.LoginID)
 }
 
-// Run ends the streams of logins that the master has dropped, and clears out what has expired, until ctx ends.
+// gone says that the database surely lacks a login or an API token.
+func (s *Service) gone(ctx context.Context, loginID string) bool {
+	table := "logins"
+	id, isToken := strings.CutPrefix(loginID, tokenLogin)
+	if isToken {
+		table = "api_tokens"
+	}
+	_, err := store.One(ctx, s.db, store.Column[string], `SELECT id FROM `+table+` WHERE id = $1`, id)
+	return errors.Is(err, sql.ErrNoRows)
+}
+
+// Run ends the streams of logins that have ended on the master or another replica, and clears out what has expired, until ctx ends.
 func (s *Service) Run(ctx context.Context) {
+	var hearing sync.WaitGroup
+	defer hearing.Wait()
+	hearing.Go(func() { s.cluster.Subscribe(ctx, endings, func(message []byte) { s.hearEnd(ctx, message) }) })
 	for ticker := time.Tick(recheckAfter); ; {
 		select {
 		case <-ctx.Done():
 			return
 		case <-ticker:
 		}
-		verdicts := map[*Caller]bool{}
-		s.watchers.cancel(func(caller *Caller) bool {
-			if _, known := verdicts[caller]; !known {
-				verdicts[caller] = ctx.Err() == nil && s.ended(ctx, caller)
-			}
-			return verdicts[caller]
-		})
-		s.throttle.sweep()
+		s.recheckStreams(ctx)
 		if err := errors.Join(s.logins.sweep(ctx), s.sweepTokens(ctx)); err != nil && ctx.Err() == nil {
 			s.log.Error("clearing out expired logins", "error", err)
 		}
 	}
+}
+
+func (s *Service) recheckStreams(ctx context.Context) {
+	verdicts := map[*Caller]bool{}
+	s.watchers.cancel(func(caller *Caller) bool {
+		if _, known := verdicts[caller]; !known {
+			verdicts[caller] = ctx.Err() == nil && s.ended(ctx, caller)
+		}
+		return verdicts[caller]
+	})
 }
 
 type watcher struct {

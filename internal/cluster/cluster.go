@@ -76,8 +76,13 @@ func (c *Cluster) Client() *redis.Client { return c.client }
 // Key gives the name in Redis of one of saltgate's keys.
 func (c *Cluster) Key(name string) string { return keyPrefix + name }
 
-// Ping fails if Redis does not answer.
-func (c *Cluster) Ping(ctx context.Context) error { return c.client.Ping(ctx).Err() }
+// Ping fails if Redis does not answer. One process needs none.
+func (c *Cluster) Ping(ctx context.Context) error {
+	if c == nil {
+		return nil
+	}
+	return c.client.Ping(ctx).Err()
+}
 
 // Connections counts the connections made so far. Redis cannot restart or fail over without a new one, so while
 // the count stands, no answer comes from an older state than the one before it.

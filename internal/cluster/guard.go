@@ -55,7 +55,12 @@ func (g *guard) ProcessHook(next redis.ProcessHook) redis.ProcessHook {
 
 func (g *guard) ProcessPipelineHook(next redis.ProcessPipelineHook) redis.ProcessPipelineHook {
 	return func(ctx context.Context, cmds []redis.Cmder) error {
-		return g.call(ctx, func(ctx context.Context) error { return next(ctx, cmds) })
+		sent := false
+		err := g.call(ctx, func(ctx context.Context) error { sent = true; return next(ctx, cmds) })
+		for i := 0; !sent && i < len(cmds); i++ {
+			cmds[i].SetErr(err)
+		}
+		return err
 	}
 }
 

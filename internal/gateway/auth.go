@@ -14,6 +14,7 @@ import (
 	v1 "github.com/saltgate/saltgate/handlers/v1"
 	"github.com/saltgate/saltgate/internal/audit"
 	"github.com/saltgate/saltgate/internal/auth"
+	"github.com/saltgate/saltgate/internal/master"
 	"github.com/saltgate/saltgate/internal/sso"
 )
 
@@ -45,6 +46,7 @@ func (g *Gateway) openAudit(ctx context.Context) (err error) {
 	if g.trail, err = audit.Open(ctx, g.db, cmp.Or(g.settings.AuditRetention, defaultAuditRetention), g.log); err != nil {
 		return err
 	}
+	g.adopter, _ = g.link.(master.Adopter)
 	g.link = g.trail.Watch(g.link)
 	g.tasks = append(g.tasks, g.trail.Run)
 	g.resources = append(g.resources, v1.Audit{Trail: g.trail})
@@ -54,6 +56,7 @@ func (g *Gateway) openAudit(ctx context.Context) (err error) {
 func (g *Gateway) openAuth(ctx context.Context) (err error) {
 	g.auth, err = auth.New(ctx, auth.Options{
 		DB: g.db, Link: g.link, Secret: g.secret, Settings: g.masterSettings, Trail: g.trail, Log: g.log,
+		Proxy: g.config.Current().Remote, Adopter: g.adopter, Cluster: g.cluster,
 		Delegate: auth.Delegate{Eauth: g.settings.DelegateEauth, Secret: g.settings.DelegateSecret},
 	})
 	if err != nil {
@@ -78,7 +81,7 @@ func (g *Gateway) openSSO(context.Context) (err error) {
 	g.sso, err = sso.New(sso.Options{
 		Issuer: s.OIDCIssuer, ClientID: s.OIDCClientID, ClientSecret: s.OIDCClientSecret, Scopes: s.OIDCScopes,
 		RedirectURL: strings.TrimRight(s.PublicURL, "/") + handlers.SSOCallback, UserClaim: s.OIDCUserClaim, GroupsClaim: s.OIDCGroupsClaim,
-		Auth: g.auth, Secret: g.secret, Log: g.log,
+		Auth: g.auth, Spent: g.cluster.Timers("sso"), Secret: g.secret, Log: g.log,
 	})
 	return err
 }
@@ -91,19 +94,4 @@ func checkSecureURL(setting, text string) error {
 		}
 	}
 	return fmt.Errorf("single sign-on needs %s as an https URL, or an http one on loopback, not %q", setting, text)
-}
-
-// proxies reads the trusted proxies, each an address or a network.
-func (s AccessSettings) proxies() (networks []netip.Prefix, err error) {
-	for _, text := range s.TrustedProxies {
-		text = strings.TrimSpace(text)
-		network, err := netip.ParsePrefix(text)
-		if one, notOne := netip.ParseAddr(text); notOne == nil {
-			network = netip.PrefixFrom(one, one.BitLen())
-		} else if err != nil {
-			return nil, fmt.Errorf("--trusted-proxies: %q is neither an address nor a network", text)
-		}
-		networks = append(networks, network)
-	}
-	return networks, nil
 }

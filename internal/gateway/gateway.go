@@ -54,6 +54,7 @@ type Gateway struct {
 	// masterSettings gives the master's present settings: the same map until they change.
 	masterSettings func() *value.Map
 	link           master.Link
+	adopter        master.Adopter
 	hub            *events.Hub
 	// cluster is nil for one process.
 	cluster *cluster.Cluster

@@ -1,8 +1,9 @@
 // Package sso signs people in through an OpenID Connect provider, by the code flow with PKCE.
-// It keeps nothing: an attempt travels with the browser, sealed.
+// An attempt travels with the browser, sealed, so any replica can finish it. All that is kept is which have been used.
 package sso
 
 import (
+	"cmp"
 	"context"
 	"crypto/cipher"
 	"crypto/rand"
@@ -19,6 +20,7 @@ import (
 
 	"github.com/saltgate/saltgate/api"
 	"github.com/saltgate/saltgate/internal/auth"
+	"github.com/saltgate/saltgate/internal/cluster"
 	"github.com/saltgate/saltgate/internal/store"
 )
 
@@ -35,7 +37,9 @@ type Options struct {
 	// UserClaim holds the Salt user's name, and GroupsClaim the groups.
 	UserClaim, GroupsClaim string
 
-	Auth   *auth.Service
+	Auth *auth.Service
+	// Spent runs for each attempt that has led to a login.
+	Spent  cluster.Timers
 	Secret store.Secret
 	Log    *slog.Logger
 }
@@ -81,7 +85,13 @@ func (s *Service) Finish(ctx context.Context, sealed string, answer url.Values) 
 	if refusal := answer.Get("error"); refusal != "" {
 		return login, "", api.Unauthenticated.Errorf("the identity provider refused the sign-in: %.60q", refusal)
 	}
+	if left, err := s.Spent.Left(ctx, a.State); err != nil || left > 0 {
+		return login, "", cmp.Or(err, api.Unauthenticated.Errorf("this sign-in has been used already; start again"))
+	}
 	claims, err := s.claims(ctx, a, answer.Get("code"))
+	if err == nil {
+		err = s.Spent.Extend(ctx, a.State, AttemptLife)
+	}
 	if err != nil {
 		return login, "", err
 	}

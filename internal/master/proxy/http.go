@@ -86,6 +86,7 @@ func (l *Link) exchange(queued, sent context.Context, r request) ([]byte, error)
 
 // send makes a GET of a request without a body.
 func (l *Link) send(ctx context.Context, r request) (*http.Response, error) {
+	r = r.withoutSession()
 	method, header, body := http.MethodGet, http.Header{}, []byte(nil)
 	if r.body != nil {
 		method, body = http.MethodPost, value.JSON(r.body)

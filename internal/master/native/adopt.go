@@ -1,0 +1,39 @@
+package native
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/saltgate/saltgate/api"
+	"github.com/saltgate/saltgate/internal/master"
+	"github.com/saltgate/saltgate/internal/master/protocol"
+	"github.com/saltgate/saltgate/normalize/value"
+)
+
+// Adopt implements master.Adopter. salt-api keeps a session's Salt token to itself, and tells its owner and
+// the microsecond at which it was made. That is enough to find it among the master's files.
+func (l *Link) Adopt(_ context.Context, session master.Token) (master.Token, error) {
+	m := l.config()
+	if store := m.Opts.Text("eauth_tokens"); store != "localfs" {
+		return master.Token{}, api.Unsupported.Errorf("this login was made through salt-api, and with the token store %q (eauth_tokens) it works only there", store)
+	}
+	files, err := os.ReadDir(m.TokenDir)
+	if err != nil {
+		return master.Token{}, api.MasterError.Errorf("the master's tokens in %s cannot be listed: %w", m.TokenDir, errors.Unwrap(err))
+	}
+	for _, file := range files {
+		if info, err := file.Info(); err != nil || info.ModTime().Before(session.Start.Add(-time.Minute)) {
+			continue
+		}
+		packed, _ := os.ReadFile(filepath.Join(m.TokenDir, file.Name())) // A token that has just ended is no match.
+		fields, _ := value.Unpack(packed)
+		token, ok := protocol.ReadToken(asMap(fields))
+		if ok && token.Name == session.Name && token.Eauth == session.Eauth && token.Start.Sub(session.Start).Abs() <= time.Microsecond {
+			return token, nil
+		}
+	}
+	return master.Token{}, protocol.ErrBadToken
+}
