@@ -97,5 +97,6 @@ const (
 	GapUnknownID GapCause = "unknown_id" // The id to resume from is not of this run of saltgate.
 	GapTooOld    GapCause = "too_old"    // The events after that id are no longer kept.
 	GapBusLost   GapCause = "bus_lost"   // The master's event bus cannot be heard.
-	GapOverload  GapCause = "overload"   // The job index could not keep up, so job events were left out.
+	GapFailover  GapCause = "failover"   // Another replica has taken the lead, or Redis was away.
+	GapOverload  GapCause = "overload"   // saltgate could not keep up, so events were left out.
 )

@@ -181,7 +181,7 @@ var nativeContract = []testCase{
 		as := r.login("admin")
 		lab.Check(r, r.master.StopMinion("web1")) // On the tcp transport, a minion of Salt 3007 can miss the restart.
 		lab.Check(r, r.master.Stop())
-		r.awaitMessage("a gap", func(m *events.Message) bool { return m.Gap })
+		r.awaitMessage("a gap", func(m *events.Message) bool { return m.Gap != "" })
 		r.refused(as, api.MasterUnavailable)
 		r.fails(r.link.Fire(r.Context(), "lost", nil), api.MasterUnavailable)
 		lab.Check(r, r.master.Restart(r.Context()))

@@ -57,7 +57,7 @@ func (c *Cluster) Lead(ctx context.Context, name string, work func(context.Conte
 		c.leading.Delete(name)
 		c.log.Info("no longer leading", "lease", name, "because", why)
 		_, _, _ = l.swap(context.WithoutCancel(ctx), l.heldBy(c.id), l.heldBy(nobody)+"0;") // If this fails, the others wait for takeAfter.
-		sleep(ctx, 2*lookEvery)
+		Sleep(ctx, 2*lookEvery)
 	}
 }
 
@@ -81,7 +81,7 @@ func (l *lease) swap(ctx context.Context, expected, next string) (done, wished b
 func (l *lease) take(ctx context.Context) (asked time.Time, ok bool) {
 	var last string
 	var lastChanged time.Time
-	for ; ctx.Err() == nil; sleep(ctx, lookEvery) {
+	for ; ctx.Err() == nil; Sleep(ctx, lookEvery) {
 		fit := l.fit()
 		answer, err := lookScript.Run(ctx, l.client, l.keys, fit, wishLife.Milliseconds()).StringSlice()
 		if err != nil {

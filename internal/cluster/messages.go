@@ -26,7 +26,7 @@ func (c *Cluster) Subscribe(ctx context.Context, topic string, hear func(payload
 	if c == nil {
 		return
 	}
-	for ; ctx.Err() == nil; sleep(ctx, lookEvery) {
+	for ; ctx.Err() == nil; Sleep(ctx, lookEvery) {
 		c.listen(ctx, topic, hear)
 	}
 }
@@ -39,7 +39,7 @@ func (c *Cluster) listen(ctx context.Context, topic string, hear func([]byte)) {
 	go func() {
 		defer subscription.Close()
 		for ctx.Err() == nil && subscription.Ping(ctx) == nil {
-			sleep(ctx, Timeout)
+			Sleep(ctx, Timeout)
 		}
 	}()
 	for {

@@ -24,7 +24,7 @@ func (c *Cluster) presenceKey(id string) string { return c.Key("replica:" + id) 
 // Run keeps this replica present, and logs Redis's outages, until ctx ends.
 func (c *Cluster) Run(ctx context.Context) {
 	probe := context.WithValue(context.WithoutCancel(ctx), probing{}, true)
-	for down := false; ctx.Err() == nil; sleep(ctx, renewEvery) {
+	for down := false; ctx.Err() == nil; Sleep(ctx, renewEvery) {
 		err := c.client.SetArgs(probe, c.presenceKey(c.id), present, redis.SetArgs{TTL: presenceLife, Get: true}).Err()
 		if err != nil {
 			c.steadySince.Store(int64(time.Since(started)))
@@ -59,8 +59,8 @@ func (c *Cluster) Alive(ctx context.Context, id string) (bool, error) {
 	return marks[1] == nil || time.Since(started)-time.Duration(c.steadySince.Load()) < presenceLife, nil
 }
 
-// sleep waits, and ends early with ctx.
-func sleep(ctx context.Context, d time.Duration) {
+// Sleep waits, and ends early with ctx.
+func Sleep(ctx context.Context, d time.Duration) {
 	select {
 	case <-ctx.Done():
 	case <-time.After(d):

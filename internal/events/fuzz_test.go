@@ -7,8 +7,9 @@ import (
 
 func FuzzEventID(f *testing.F) {
 	f.Add(strings.Repeat("0f", 16), uint64(7))
-	names := newIDs()
-	f.Fuzz(func(t *testing.T, id string, position uint64) {
+	names := newIDs(randomKey())
+	f.Fuzz(func(t *testing.T, id string, number uint64) {
+		position := position{number >> positionBits, number % (1 << positionBits)}
 		if _, ok := names.decode(id); ok {
 			t.Errorf("%q passes for an id of this run", id)
 		}

@@ -1,5 +1,6 @@
 // Package events shares one subscription to the master's bus among the services, which hear every
-// event, and any number of streams, of which a slow one is dropped. It depends only on api, master and normalize.
+// event, and any number of streams, of which a slow one is dropped. Among replicas, streams read
+// the leader's events through Redis. It depends on api, cluster, master, normalize and store.
 package events
 
 import (
@@ -8,6 +9,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/saltgate/saltgate/api"
 	"github.com/saltgate/saltgate/internal/master"
 )
 
@@ -18,11 +20,12 @@ type Bus interface {
 
 // Hub fans the bus out. It is safe for concurrent use.
 type Hub struct {
-	log       *slog.Logger
-	ring      *ring
-	ids       ids
-	connected atomic.Bool
-	dropped   atomic.Uint64
+	log *slog.Logger
+	// heard holds what this process hears and publishes. Streams read streamed, which for one process is the same.
+	heard, streamed *ring
+	ids             ids
+	connected       atomic.Bool
+	dropped         atomic.Uint64
 
 	// mu is held during each delivery, so that a new tap starts between two of them.
 	mu       sync.Mutex
@@ -34,14 +37,15 @@ type Hub struct {
 
 // NewHub makes a hub, which is silent until Run.
 func NewHub(log *slog.Logger) *Hub {
-	return &Hub{log: log, ring: &ring{}, ids: newIDs()}
+	r := &ring{}
+	return &Hub{log: log, heard: r, streamed: r, ids: newIDs(randomKey())}
 }
 
 // Run listens to the bus until ctx ends, and then ends every subscription.
 func (h *Hub) Run(ctx context.Context, bus Bus) {
 	bus.Listen(ctx, feed{h})
 	h.connected.Store(false)
-	h.ring.close()
+	h.heard.close()
 }
 
 // Tap adds a listener that misses nothing from now on, and so must never block. If the bus is connected,
@@ -56,16 +60,20 @@ func (h *Hub) Tap(l master.Listener) {
 }
 
 // Publish adds an event of saltgate's own, of about this many bytes, to the streams. Taps do not hear it, and may call this.
-func (h *Hub) Publish(typed any, size int) { h.ring.add(&Message{Typed: typed, weight: size}) }
+// On a replica that does not lead, no stream hears it either.
+func (h *Hub) Publish(typed any, size int) { h.heard.add(&Message{Typed: typed, weight: size}) }
 
 // Connected reports whether the bus is being heard.
 func (h *Hub) Connected() bool { return h.connected.Load() }
 
+// Deaf reports that streams do not hear the bus just now. A replica that has lost it may still get the leader's events.
+func (h *Hub) Deaf() bool { return !h.Connected() && (h.streamed == h.heard || h.streamed.endsInGap()) }
+
 // Listeners counts the open streams.
 func (h *Hub) Listeners() int {
-	h.ring.mu.Lock()
-	defer h.ring.mu.Unlock()
-	return h.ring.readers
+	h.streamed.mu.Lock()
+	defer h.streamed.mu.Unlock()
+	return h.streamed.readers
 }
 
 // Dropped counts the streams that have been ended for being too slow.
@@ -94,7 +102,7 @@ func (f feed) Event(e master.Event) {
 		tap.Event(e)
 	}
 	m := &Message{Event: e}
-	h.ring.add(m)
+	h.heard.add(m)
 	h.meetExpectation(m)
 }
 
@@ -111,5 +119,5 @@ func (f feed) Disconnected(cause error) {
 	for _, tap := range h.taps {
 		tap.Disconnected(cause)
 	}
-	h.ring.add(&Message{Gap: true})
+	h.heard.add(&Message{Gap: api.GapBusLost})
 }

@@ -36,7 +36,7 @@ func drain(ctx context.Context, s *Subscription, tag func(*Message) string) (tag
 }
 
 func tagOrGap(m *Message) string {
-	if m.Gap {
+	if m.Gap != "" {
 		return "gap"
 	}
 	return m.Tag
@@ -111,6 +111,7 @@ func TestResume(t *testing.T) {
 	id, done := hub.Expect(func(e master.Event) bool { return e.Tag == "a" })
 	feed{hub}.Event(master.Event{Tag: "a"})
 	feed{hub}.Event(master.Event{Tag: "b"})
+	expected := <-id
 	done()
 	check := func(id, want string) {
 		t.Helper()
@@ -128,14 +129,14 @@ func TestResume(t *testing.T) {
 		}
 	}
 	check(stream.ID(), "ab")
-	check(<-id, "b")
+	check(expected, "b")
 	check(newHub().Subscribe().ID(), "unknown_id")
 
-	hub.ring.keepUntil = hub.ring.keepUntil.Add(-2 * linger)
+	hub.heard.keepUntil = hub.heard.keepUntil.Add(-2 * linger)
 	feed{hub}.Event(master.Event{Tag: "c"})
 	check(stream.ID(), "too_old")
-	if hub.ring.weight != 0 {
-		t.Errorf("%d bytes are held long after the last stream", hub.ring.weight)
+	if hub.heard.weight != 0 {
+		t.Errorf("%d bytes are held long after the last stream", hub.heard.weight)
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/saltgate/saltgate/api"
 	"github.com/saltgate/saltgate/internal/master"
 	"github.com/saltgate/saltgate/normalize/value"
 )
@@ -12,16 +13,19 @@ import (
 // Its event is as Salt sent it, and may hold secrets.
 type Message struct {
 	master.Event
-	// Gap marks the place where the bus was lost, and events may be missing. Such a message has no event.
-	Gap bool
+	// Gap, if set, says why events may be missing here. Such a message has no event.
+	Gap api.GapCause
 	// Typed is what was given to Publish. Such a message has no event either.
 	Typed any
+	// Packed is what a Packer made of the message, if it came through Redis. It then has neither Event nor Typed.
+	Packed []byte
 	// At is when the message was added.
 	At time.Time
 
-	number uint64
-	weight int
-	views  sync.Map
+	position position
+	key      Key
+	weight   int
+	views    sync.Map
 }
 
 // View is something worked out from a message, such as its encoding, that every stream needs alike.

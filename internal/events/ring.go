@@ -3,8 +3,7 @@ package events
 import (
 	"container/list"
 	"errors"
-	"runtime"
-	"slices"
+	"sort"
 	"sync"
 	"time"
 )
@@ -15,15 +14,8 @@ const (
 	MaxLagBytes  = 64 << 20
 )
 
-const (
-	// linger is how long messages are kept after the last stream has ended, so that it can resume.
-	linger = 5 * time.Minute
-	// Streams are woken wakePerCore at a time. The next ones follow after wakePause, or up to
-	// maxWakePauses of those while the last ones are still writing.
-	wakePerCore   = 4
-	wakePause     = time.Millisecond
-	maxWakePauses = 8
-)
+// linger is how long messages are kept after the last stream has ended, so that it can resume.
+const linger = 5 * time.Minute
 
 // The ends of a subscription.
 var (
@@ -31,15 +23,16 @@ var (
 	ErrClosed  = errors.New("the stream is closed")
 )
 
-// ring holds the latest messages once, however many streams read them. Each stream is only a position in it.
+// ring holds the latest messages once, however many streams read them. Each stream is only a place in it.
 type ring struct {
 	mu    sync.Mutex
 	slots [MaxLagEvents]*Message
-	// The messages held are numbered from first up to, but not including, next.
+	// The messages held are in the slots from first up to, but not including, next.
 	first, next uint64
-	weight      int
-	readers     int
-	// keepUntil is when messages stop being kept, if there is no reader by then.
+	span
+	weight  int
+	readers int
+	// keepUntil is when add stops keeping messages, if there is no reader by then.
 	keepUntil time.Time
 	closed    bool
 	// waiting holds the streams that had read everything, the longest waiting first.
@@ -47,33 +40,80 @@ type ring struct {
 	waking  bool
 }
 
+// span is the positions of the last message that is no longer held, and of the last that was added.
+type span struct{ dropped, newest position }
+
+func (r *ring) at(slot uint64) *Message { return r.slots[slot%MaxLagEvents] }
+
+// add numbers a message of this process, and keeps it if anybody may want it.
 func (r *ring) add(m *Message) {
 	m.At = time.Now()
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	m.number = r.next
+	m.position.number = r.newest.number + 1
 	if r.readers == 0 && m.At.After(r.keepUntil) {
 		for r.first < r.next {
 			r.dropOldest()
 		}
-		r.first, r.next = r.next+1, r.next+1
+		r.span = span{m.position, m.position}
 		return
 	}
 	m.weight += len(m.Tag) + weigh(m.Data)
+	r.keep(m)
+}
+
+// put keeps a message that has its position and weight.
+func (r *ring) put(m *Message) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.keep(m)
+}
+
+func (r *ring) keep(m *Message) {
 	for r.first < r.next && (r.next-r.first == MaxLagEvents || r.weight+m.weight > MaxLagBytes) {
 		r.dropOldest()
 	}
 	r.slots[r.next%MaxLagEvents] = m
 	r.next++
+	r.newest = m.position
 	r.weight += m.weight
 	r.startWaking()
 }
 
 func (r *ring) dropOldest() {
-	slot := &r.slots[r.first%MaxLagEvents]
-	r.weight -= (*slot).weight
-	*slot = nil
+	oldest := r.at(r.first)
+	r.weight, r.dropped = r.weight-oldest.weight, oldest.position
+	r.slots[r.first%MaxLagEvents] = nil
 	r.first++
+}
+
+func (r *ring) slotAfter(p position) uint64 {
+	return r.first + uint64(sort.Search(int(r.next-r.first), func(i int) bool { return r.at(r.first+uint64(i)).position.compare(p) > 0 }))
+}
+
+func (r *ring) bounds() span {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.span
+}
+
+// keys gives those of the messages held.
+func (r *ring) keys() map[Key]bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	keys := map[Key]bool{}
+	for slot := r.first; slot < r.next; slot++ {
+		keys[r.at(slot).key] = true
+	}
+	delete(keys, "")
+	return keys
+}
+
+// endsInGap is also true of an empty ring.
+func (r *ring) endsInGap() bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.first == r.next || r.at(r.next-1).Gap != ""
 }
 
 func (r *ring) close() {
@@ -81,44 +121,4 @@ func (r *ring) close() {
 	defer r.mu.Unlock()
 	r.closed = true
 	r.startWaking()
-}
-
-func (r *ring) startWaking() {
-	if !r.waking && r.waiting.Len() > 0 {
-		r.waking = true
-		go r.wake()
-	}
-}
-
-// wake lets the waiting streams go a few at a time. Woken at once, thousands would queue for the
-// processor ahead of every ordinary request; and one that waits its turn takes more events in one write.
-func (r *ring) wake() {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	size := wakePerCore * runtime.GOMAXPROCS(0)
-	writing := func(s *Subscription) bool { return s.place == nil && !s.closed }
-	for r.due() != nil {
-		var woken []*Subscription
-		for s := r.due(); s != nil && len(woken) < size; s = r.due() {
-			s.stopWaiting()
-			close(s.woken)
-			woken = append(woken, s)
-		}
-		for pauses := 0; pauses < maxWakePauses && r.due() != nil && slices.ContainsFunc(woken, writing); pauses++ {
-			r.mu.Unlock()
-			time.Sleep(wakePause)
-			r.mu.Lock()
-		}
-	}
-	r.waking = false
-}
-
-// due gives the stream that has waited longest, if there is anything for it.
-func (r *ring) due() *Subscription {
-	if front := r.waiting.Front(); front != nil {
-		if s := front.Value.(*Subscription); s.position < r.next || r.closed {
-			return s
-		}
-	}
-	return nil
 }

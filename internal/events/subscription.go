@@ -3,6 +3,7 @@ package events
 import (
 	"container/list"
 	"context"
+	"slices"
 	"time"
 
 	"github.com/saltgate/saltgate/api"
@@ -11,55 +12,74 @@ import (
 // maxBatch bounds what a stream holds on to while it writes.
 const maxBatch = 64
 
-// Subscription is one stream's position. One goroutine at a time may use it.
+// Subscription is one stream's place. One goroutine at a time may use it.
 type Subscription struct {
-	hub *Hub
+	hub  *Hub
+	ring *ring
+	// last is the position of the last message given. It is ahead of the ring if another replica gave that.
+	last  position
+	ahead bool
 
 	// The ring's lock guards the rest.
-	position uint64
-	closed   bool
+	slot   uint64
+	closed bool
 	// place is the stream's among those that wait, if it does. woken is closed at its turn.
 	place *list.Element
 	woken chan struct{}
 }
 
-// Subscribe starts a stream at the next event. The caller must Close it.
+// Subscribe starts at the next event that this process hears or publishes. The caller must Close it.
 func (h *Hub) Subscribe() *Subscription {
-	s, _ := h.Resume("")
+	s, _ := h.subscribe(h.heard, "")
 	return s
 }
 
-// Resume starts a stream after the message with this id. If it cannot, it starts at the next event and says why.
-// The caller must Close it.
-func (h *Hub) Resume(id string) (s *Subscription, gap api.GapCause) {
-	position, known := h.ids.decode(id)
-	r := h.ring
+// Resume starts a stream after the message with this id or, without one, at the next. If it cannot, it starts at
+// the next and says why. The caller must Close it.
+func (h *Hub) Resume(id string) (*Subscription, api.GapCause) { return h.subscribe(h.streamed, id) }
+
+// subscribe does not look for the very message. Where any are missing the ring has a gap, which then comes first.
+func (h *Hub) subscribe(r *ring, id string) (s *Subscription, gap api.GapCause) {
+	wanted, known := h.ids.decode(id)
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.readers++
-	s = &Subscription{hub: h, position: r.next}
+	s = &Subscription{hub: h, ring: r, last: r.newest, slot: r.next}
 	switch {
 	case id == "":
 	case !known:
 		gap = api.GapUnknownID
-	case position < r.first:
+	case wanted.compare(r.dropped) < 0:
 		gap = api.GapTooOld
 	default:
-		s.position = position
+		s.last, s.ahead, s.slot = wanted, wanted.compare(r.newest) > 0, r.slotAfter(wanted)
 	}
 	return s, gap
 }
 
 // ID is the id from which to resume after all that Next has given.
-func (s *Subscription) ID() string { return s.hub.ids.encode(s.position) }
+func (s *Subscription) ID() string { return s.hub.ids.encode(s.last) }
 
 // Next waits for messages, and gives one or more in order. After ErrTooSlow or ErrClosed nothing more comes.
 // After ctx's own error the stream goes on where it was, so a deadline can time a heartbeat.
-func (s *Subscription) Next(ctx context.Context) ([]*Message, error) {
-	r := s.hub.ring
+func (s *Subscription) Next(ctx context.Context) (batch []*Message, err error) {
+	for len(batch) == 0 {
+		if batch, err = s.take(ctx); err != nil {
+			return nil, err
+		}
+		if s.ahead {
+			batch = slices.DeleteFunc(batch, func(m *Message) bool { return m.position.compare(s.last) <= 0 })
+		}
+	}
+	s.last, s.ahead = batch[len(batch)-1].position, false
+	return batch, nil
+}
+
+func (s *Subscription) take(ctx context.Context) ([]*Message, error) {
+	r := s.ring
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	for s.position == r.next && !r.closed && ctx.Err() == nil {
+	for s.slot == r.next && !r.closed && ctx.Err() == nil {
 		s.place, s.woken = r.waiting.PushBack(s), make(chan struct{})
 		r.mu.Unlock()
 		select {
@@ -72,30 +92,30 @@ func (s *Subscription) Next(ctx context.Context) ([]*Message, error) {
 	switch {
 	case ctx.Err() != nil:
 		return nil, ctx.Err()
-	case s.position < r.first:
+	case s.slot < r.first:
 		s.hub.dropped.Add(1)
 		return nil, ErrTooSlow
-	case s.position == r.next:
+	case s.slot == r.next:
 		return nil, ErrClosed
 	}
-	batch := make([]*Message, min(r.next-s.position, maxBatch))
+	batch := make([]*Message, min(r.next-s.slot, maxBatch))
 	for i := range batch {
-		batch[i] = r.slots[s.position%MaxLagEvents]
-		s.position++
+		batch[i] = r.at(s.slot)
+		s.slot++
 	}
 	return batch, nil
 }
 
 func (s *Subscription) stopWaiting() {
 	if s.place != nil {
-		s.hub.ring.waiting.Remove(s.place)
+		s.ring.waiting.Remove(s.place)
 		s.place = nil
 	}
 }
 
 // Close ends the subscription.
 func (s *Subscription) Close() {
-	r := s.hub.ring
+	r := s.ring
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if !s.closed {

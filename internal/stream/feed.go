@@ -32,7 +32,7 @@ func (s *Service) Feed(ctx context.Context, caller *auth.Caller, filter Filter, 
 	}
 	subscription, gap := s.o.Hub.Resume(lastID)
 	f := &Feed{subscription, s, caller, matcher, [][]byte{[]byte("retry: 1000\n\n")}}
-	if gap == "" && !s.o.Hub.Connected() {
+	if gap == "" && s.o.Hub.Deaf() {
 		gap = api.GapBusLost
 	}
 	if gap == "" {

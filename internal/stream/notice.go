@@ -31,16 +31,18 @@ func allowIf(allowed bool) clearance {
 	return hidden
 }
 
-// jobClearance is the rule for a job's events, typed or raw.
-func jobClearance(job jobs.Audience, user string, rights *acl.Rights) clearance {
-	owns := user != "" && user == job.Owner
-	switch {
-	case rights.Full(), owns && !job.ShowsOtherJobs:
-		return whole
-	case owns, rights.ReadsAllJobs():
-		return masked
+// jobRule is the rule for a job's events, typed or raw.
+func jobRule(job jobs.Audience) func(user string, rights *acl.Rights) clearance {
+	return func(user string, rights *acl.Rights) clearance {
+		owns := user != "" && user == job.Owner
+		switch {
+		case rights.Full(), owns && !job.ShowsOtherJobs:
+			return whole
+		case owns, rights.ReadsAllJobs():
+			return masked
+		}
+		return hidden
 	}
-	return hidden
 }
 
 // notice is what all streams need to know of a message.
@@ -65,13 +67,16 @@ func (s *Service) notice(m *events.Message) (n *notice) {
 	switch typed := m.Typed.(type) {
 	case *jobs.Change:
 		n = s.jobNotice(typed)
-	case api.Event:
-		n = s.plainNotice(typed)
+	case plain:
+		n = s.plainNotice(typed.Event)
 	default:
-		if m.Gap {
-			n = s.plainNotice(api.Event{Type: api.EventGap, Gap: api.GapBusLost})
-		} else {
-			n = s.rawNotice(m.Event)
+		switch {
+		case m.Gap != "":
+			n = s.plainNotice(api.Event{Type: api.EventGap, Gap: m.Gap})
+		case m.Packed != nil:
+			n = s.unpack(m.Packed)
+		default:
+			n = rawNotice(m.Event, func() *Event { return scrub(m.Event) }, func() jobs.Audience { return s.audience(m.Event) })
 		}
 	}
 	n.head.ID, n.head.Time = s.o.Hub.ID(m), m.At.UTC()
@@ -82,15 +87,13 @@ func (s *Service) notice(m *events.Message) (n *notice) {
 }
 
 func (s *Service) jobNotice(change *jobs.Change) *notice {
-	audience := change.Audience()
 	return &notice{
 		head: change.Head(), minions: change.Minions,
-		clears:   func(user string, rights *acl.Rights) clearance { return jobClearance(audience, user, rights) },
+		clears:   jobRule(change.Audience()),
 		complete: func(e *api.Event, c clearance) { s.o.Jobs.Complete(e, change, c == whole) },
 	}
 }
 
-// plainNotice is for the typed events that look the same to all who may hear them.
 func (s *Service) plainNotice(e api.Event) *notice {
 	minion := sync.OnceValue(func() target.Minion { return s.minion(*e.Minion) })
 	return &notice{head: e, clears: func(_ string, rights *acl.Rights) clearance {
@@ -117,15 +120,21 @@ func (s *Service) minion(id string) target.Minion {
 	return target.Minion{ID: id}
 }
 
+func (n *notice) event(c clearance) api.Event {
+	e := n.head
+	if n.complete != nil {
+		n.complete(&e, c)
+	}
+	return e
+}
+
 // frame gives the server-sent event.
 func (n *notice) frame(c clearance) []byte {
 	f := &n.frames[c]
 	f.once.Do(func() {
-		e := n.head
-		if n.complete != nil {
-			n.complete(&e, c)
+		if f.text == nil {
+			f.text = encode(n.event(c))
 		}
-		f.text = encode(e)
 	})
 	return f.text
 }

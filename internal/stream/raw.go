@@ -2,6 +2,7 @@ package stream
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"sync"
 
@@ -28,10 +29,20 @@ func (e *Event) Encoded(encode func(*Event) []byte) []byte {
 	return e.encoded
 }
 
-func (s *Service) rawNotice(e master.Event) *notice {
+func scrub(e master.Event) *Event { return derive(e, normalize.ScrubEvent(e.Tag, e.Data)) }
+
+// audience is that of the job that an event belongs to, if any.
+func (s *Service) audience(e master.Event) (a jobs.Audience) {
+	if jid := normalize.EventJID(e.Tag); jid != "" {
+		a = s.o.Jobs.Audience(context.Background(), jid)
+	}
+	return a
+}
+
+// rawNotice calls each function at most once, and only if a stream needs it.
+func rawNotice(e master.Event, scrubbed func() *Event, job func() jobs.Audience) *notice {
 	jid := normalize.EventJID(e.Tag)
-	job := sync.OnceValue(func() jobs.Audience { return s.o.Jobs.Audience(context.Background(), jid) })
-	scrubbed := sync.OnceValue(func() *Event { return derive(e, normalize.ScrubEvent(e.Tag, e.Data)) })
+	scrubbed, job = sync.OnceValue(scrubbed), sync.OnceValue(job)
 	withoutPillar := sync.OnceValue(func() *Event {
 		clean, _ := normalize.MaskPillar(scrubbed().Data)
 		data, _ := clean.(*value.Map)
@@ -49,7 +60,7 @@ func (s *Service) rawNotice(e master.Event) *notice {
 		case rights.Full():
 			return whole
 		case jid != "":
-			return jobClearance(job(), user, rights)
+			return jobRule(job())(user, rights)
 		case rights.ReadsAllEvents():
 			return masked
 		}
@@ -84,26 +95,36 @@ type Raw struct {
 	*events.Subscription
 	caller  *auth.Caller
 	notices *events.View[*notice]
+	broken  bool
 }
 
 // Raw starts a stream of Salt's own events at the next one. The caller must Close it.
-func (s *Service) Raw(caller *auth.Caller) *Raw { return &Raw{s.o.Hub.Subscribe(), caller, s.notices} }
+func (s *Service) Raw(caller *auth.Caller) *Raw {
+	subscription, _ := s.o.Hub.Resume("")
+	return &Raw{Subscription: subscription, caller: caller, notices: s.notices}
+}
 
-// Next waits for one or more events. After an error nothing more comes.
-func (r *Raw) Next(ctx context.Context) ([]*Event, error) {
-	var shown []*Event
+// errBroken ends a stream where replicas have lost events. salt-api's clients know no other sign of that.
+var errBroken = errors.New("events are missing from the stream")
+
+// Next waits for one or more events. After an error nothing more comes. Like salt-api, it shows no loss of the bus.
+func (r *Raw) Next(ctx context.Context) (shown []*Event, err error) {
 	for len(shown) == 0 {
+		if r.broken {
+			return nil, errBroken
+		}
 		messages, err := r.Subscription.Next(ctx)
 		if err != nil {
 			return nil, err
 		}
 		for _, m := range messages {
-			if m.Gap || m.Typed != nil { // salt-api's clients have no way to hear of these.
-				continue
+			if r.broken = m.Gap != "" && m.Gap != api.GapBusLost; r.broken {
+				break
 			}
-			n := r.notices.Of(m)
-			if c := n.clears(r.caller.Name, r.caller.Rights()); c != hidden {
-				shown = append(shown, n.raw(c))
+			if n := r.notices.Of(m); n.raw != nil {
+				if c := n.clears(r.caller.Name, r.caller.Rights()); c != hidden {
+					shown = append(shown, n.raw(c))
+				}
 			}
 		}
 	}

@@ -14,10 +14,16 @@ import (
 	"github.com/saltgate/saltgate/normalize/target"
 )
 
+// Jobs is what streams need of the jobs service. Among replicas only the leader's is asked.
+type Jobs interface {
+	Audience(ctx context.Context, jid string) jobs.Audience
+	Complete(e *api.Event, change *jobs.Change, withPillar bool)
+}
+
 // Options are the parts of a Service. All are required.
 type Options struct {
 	Hub  *events.Hub
-	Jobs *jobs.Service
+	Jobs Jobs
 	// Fleet gives the minions with accepted keys.
 	Fleet func(context.Context) (target.Fleet, error)
 	// WatchFiles returns once changes to files are being reported.
@@ -37,23 +43,30 @@ func New(o Options) *Service {
 	return s
 }
 
+// plain is a typed event that looks the same to all who may hear it.
+type plain struct {
+	api.Event
+	// origin is the key of the bus's event that it was made from, if any.
+	origin events.Key
+}
+
 // JobChanged adds a job's typed event to the streams.
 func (s *Service) JobChanged(change *jobs.Change) { s.o.Hub.Publish(change, change.Size()) }
 
 // JobsMissed tells the streams that typed events of jobs were left out.
 func (s *Service) JobsMissed() {
-	s.o.Hub.Publish(api.Event{Type: api.EventGap, Gap: api.GapOverload}, 0)
+	s.o.Hub.Publish(plain{Event: api.Event{Type: api.EventGap, Gap: api.GapOverload}}, 0)
 }
 
 // FileChanged adds a file's typed event to the streams.
 func (s *Service) FileChanged(change api.FileChange) {
-	s.o.Hub.Publish(api.Event{Type: api.EventFileChanged, File: &change}, len(change.Path))
+	s.o.Hub.Publish(plain{Event: api.Event{Type: api.EventFileChanged, File: &change}}, len(change.Path))
 }
 
 // Event adds the typed events of keys and minions to the streams.
 func (s *Service) Event(e master.Event) {
 	for _, typed := range normalize.MinionEvents(e.Tag, e.Data) {
-		s.o.Hub.Publish(typed, len(*typed.Minion))
+		s.o.Hub.Publish(plain{typed, events.KeyOf(e)}, len(*typed.Minion))
 	}
 }
 
