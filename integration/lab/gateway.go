@@ -2,6 +2,7 @@ package lab
 
 import (
 	"context"
+	"io"
 	"net/http"
 	"os/exec"
 	"path/filepath"
@@ -138,12 +139,18 @@ func (g *Gateway) Restart(ctx context.Context) error {
 
 // Ready reports whether /readyz answers 200.
 func (g *Gateway) Ready() bool {
+	ready, _ := g.readiness()
+	return ready
+}
+
+func (g *Gateway) readiness() (ready bool, body string) {
 	response, err := (&http.Client{Timeout: 10 * time.Second}).Get(g.URL + "/readyz")
 	if err != nil {
-		return false
+		return false, ""
 	}
 	defer response.Body.Close()
-	return response.StatusCode == http.StatusOK
+	text, _ := io.ReadAll(response.Body) // What was cut short says no more than the status.
+	return response.StatusCode == http.StatusOK, string(text)
 }
 
 // Stop sends SIGTERM, waits, and returns the exit status: -1 if the gateway had

@@ -2,6 +2,8 @@ package lab
 
 import (
 	"context"
+	"os"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -12,9 +14,11 @@ import (
 type Lab struct {
 	*Master
 	Gateway *Gateway
+	// closers end what stands behind a gateway that is a follower.
+	closers []func()
 }
 
-// New starts a lab that runs until Close.
+// New starts a lab that runs until Close. With LAB_REPLICAS=1 its gateway is a follower, beside a leader that tests do not see.
 func New(ctx context.Context, opts Options) (*Lab, error) {
 	go Binary() //nolint:errcheck // builds while the master starts; StartGateway reports a failure
 	opts.SaltAPI = opts.SaltAPI || opts.Gateway.Proxy
@@ -22,17 +26,28 @@ func New(ctx context.Context, opts Options) (*Lab, error) {
 	if err != nil {
 		return nil, err
 	}
-	gateway, err := master.StartGateway(ctx, opts.Gateway)
+	l := &Lab{Master: master}
+	if os.Getenv("LAB_REPLICAS") != "" {
+		opts.Gateway, err = l.startLeader(ctx, opts.Gateway)
+	}
+	if err == nil {
+		l.Gateway, err = master.StartGateway(ctx, opts.Gateway)
+	}
 	if err != nil {
-		master.Close()
+		l.Close()
 		return nil, err
 	}
-	return &Lab{Master: master, Gateway: gateway}, nil
+	return l, nil
 }
 
 // Close ends the gateway and the master.
 func (l *Lab) Close() {
-	l.Gateway.Close()
+	if l.Gateway != nil {
+		l.Gateway.Close()
+	}
+	for _, closer := range slices.Backward(l.closers) {
+		closer()
+	}
 	l.Master.Close()
 }
 
@@ -43,7 +58,7 @@ func Start(t testing.TB, opts Options) *Lab {
 	l, err := New(t.Context(), opts)
 	Check(t, err)
 	t.Cleanup(l.Close)
-	l.watchLog(t)
+	l.Gateway.watchLog(t)
 	return l
 }
 
@@ -61,7 +76,7 @@ func Shared(t testing.TB) *Lab {
 	t.Helper()
 	shared.once.Do(func() { shared.lab, shared.err = New(context.Background(), Options{SaltAPI: RealSalt()}) })
 	Check(t, shared.err)
-	shared.lab.watchLog(t)
+	shared.lab.Gateway.watchLog(t)
 	return shared.lab
 }
 
@@ -74,10 +89,10 @@ func CloseShared() {
 
 // watchLog fails the test if the gateway reports a data race meanwhile, and
 // prints the log of a failed test.
-func (l *Lab) watchLog(t testing.TB) {
-	before := len(l.Gateway.Log())
+func (g *Gateway) watchLog(t testing.TB) {
+	before := len(g.Log())
 	t.Cleanup(func() {
-		log := l.Gateway.Log()
+		log := g.Log()
 		if _, report, raced := strings.Cut(log[min(before, len(log)):], "WARNING: DATA RACE"); raced {
 			t.Errorf("saltgate has a data race:%.6000s", report)
 		}

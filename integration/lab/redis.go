@@ -1,17 +1,19 @@
 package lab
 
 import (
+	"context"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strconv"
 	"strings"
 	"syscall"
 	"testing"
 
 	"github.com/redis/go-redis/v9"
 )
+
+const redisReady = "Ready to accept"
 
 // Redis is a Redis server or a Sentinel on loopback that a test can stop, freeze and start again.
 // It writes a snapshot only when told to SAVE, and otherwise comes back empty.
@@ -22,6 +24,7 @@ type Redis struct {
 	Client *redis.Client
 
 	dir     string
+	remove  func()
 	args    []string
 	ready   string
 	process *process
@@ -30,30 +33,41 @@ type Redis struct {
 // StartRedis runs a server until the test ends. Each line is added to its configuration.
 func StartRedis(t testing.TB, lines ...string) *Redis {
 	t.Helper()
-	return startRedis(t, "Ready to accept", nil, append([]string{`save ""`, "repl-diskless-sync-delay 0"}, lines...))
+	r, err := newRedis(redisReady, nil, lines)
+	Check(t, err)
+	t.Cleanup(r.close)
+	return r
 }
 
 // StartSentinel runs a Sentinel that watches the server on a port under the name "main", and decides alone.
 func StartSentinel(t testing.TB, port string, lines ...string) *Redis {
 	t.Helper()
 	watch := []string{"sentinel monitor main 127.0.0.1 " + port + " 1", "sentinel down-after-milliseconds main 2000", "sentinel failover-timeout main 5000"}
-	return startRedis(t, "+monitor", []string{"--sentinel"}, append(watch, lines...))
+	r, err := newRedis("+monitor", []string{"--sentinel"}, append(watch, lines...))
+	Check(t, err)
+	t.Cleanup(r.close)
+	return r
 }
 
-func startRedis(t testing.TB, ready string, flags, lines []string) *Redis {
-	t.Helper()
+func newRedis(ready string, flags, lines []string) (*Redis, error) {
 	dir, remove, err := tempDir()
-	Check(t, err)
-	t.Cleanup(remove)
+	if err != nil {
+		return nil, err
+	}
 	port, config := FreePort(), filepath.Join(dir, "redis.conf")
-	text := fmt.Sprintf("bind 127.0.0.1\nport %d\ndir %s\n%s\n", port, dir, strings.Join(lines, "\n"))
-	Check(t, os.WriteFile(config, []byte(strings.ReplaceAll(text, "$PORT", strconv.Itoa(port))), 0o600))
-	r := &Redis{Address: loopback(port), URL: "redis://" + loopback(port), dir: dir, args: append([]string{config}, flags...), ready: ready}
+	r := &Redis{Address: loopback(port), URL: "redis://" + loopback(port), dir: dir, remove: remove, args: append([]string{config}, flags...), ready: ready}
 	r.Client = redis.NewClient(&redis.Options{Addr: r.Address})
-	t.Cleanup(func() { _ = r.Client.Close() }) // The server goes too.
-	r.Start(t)
-	t.Cleanup(r.Stop)
-	return r
+	text := fmt.Sprintf("bind 127.0.0.1\nport $PORT\ndir %s\nsave ''\nrepl-diskless-sync-delay 0\n%s\n", dir, strings.Join(lines, "\n"))
+	if err := os.WriteFile(config, []byte(strings.ReplaceAll(text, "$PORT", r.Port())), 0o600); err != nil {
+		return nil, err
+	}
+	return r, r.start()
+}
+
+func (r *Redis) close() {
+	_ = r.Client.Close() // The server goes too.
+	r.Stop()
+	r.remove()
 }
 
 // Port is the server's port. In a line of its configuration, $PORT stands for it.
@@ -62,10 +76,14 @@ func (r *Redis) Port() string { return r.Address[strings.LastIndex(r.Address, ":
 // Start runs a stopped server again, on the same port.
 func (r *Redis) Start(t testing.TB) {
 	t.Helper()
-	var err error
-	r.process, err = startProcess(filepath.Join(r.dir, "log"), exec.Command("redis-server", r.args...))
-	Check(t, err)
-	Check(t, r.process.await(t.Context(), "redis", func() bool { return strings.Contains(r.process.output(), r.ready) }))
+	Check(t, r.start())
+}
+
+func (r *Redis) start() (err error) {
+	if r.process, err = startProcess(filepath.Join(r.dir, "log"), exec.Command("redis-server", r.args...)); err != nil {
+		return err
+	}
+	return r.process.await(context.Background(), "redis", func() bool { return strings.Contains(r.process.output(), r.ready) })
 }
 
 // Stop kills the server.

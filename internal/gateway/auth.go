@@ -95,18 +95,3 @@ func checkSecureURL(setting, text string) error {
 	}
 	return fmt.Errorf("single sign-on needs %s as an https URL, or an http one on loopback, not %q", setting, text)
 }
-
-// proxies reads the trusted proxies, each an address or a network.
-func (s AccessSettings) proxies() (networks []netip.Prefix, err error) {
-	for _, text := range s.TrustedProxies {
-		text = strings.TrimSpace(text)
-		network, err := netip.ParsePrefix(text)
-		if one, notOne := netip.ParseAddr(text); notOne == nil {
-			network = netip.PrefixFrom(one, one.BitLen())
-		} else if err != nil {
-			return nil, fmt.Errorf("--trusted-proxies: %q is neither an address nor a network", text)
-		}
-		networks = append(networks, network)
-	}
-	return networks, nil
-}

@@ -72,7 +72,7 @@ func (s *Service) notice(m *events.Message) (n *notice) {
 	default:
 		switch {
 		case m.Gap != "":
-			n = s.plainNotice(api.Event{Type: api.EventGap, Gap: m.Gap})
+			n = s.gapNotice(m)
 		case m.Packed != nil:
 			n = s.unpack(m.Packed)
 		default:

@@ -2,7 +2,6 @@ package stream
 
 import (
 	"context"
-	"errors"
 	"slices"
 	"sync"
 
@@ -76,6 +75,15 @@ func rawNotice(e master.Event, scrubbed func() *Event, job func() jobs.Audience)
 	return n
 }
 
+// gapNotice also gives the gap the form of an event of the bus, as salt-api's clients know no other.
+func (s *Service) gapNotice(m *events.Message) *notice {
+	n := s.plainNotice(api.Event{Type: api.EventGap, Gap: m.Gap})
+	data := value.NewMap("cause", string(m.Gap), "_stamp", m.At.UTC().Format("2006-01-02T15:04:05.000000"))
+	e := &Event{Event: master.Event{Tag: "saltgate/gap", Data: data}}
+	n.raw = func(clearance) *Event { return e }
+	return n
+}
+
 // derive gives an event with cleaner data. A webhook's body is the text of its post, so it goes when anything in that does.
 func derive(e master.Event, clean *value.Map) *Event {
 	if clean.Has("body") && !value.Equal(clean.Get("post"), e.Data.Get("post")) {
@@ -95,7 +103,6 @@ type Raw struct {
 	*events.Subscription
 	caller  *auth.Caller
 	notices *events.View[*notice]
-	broken  bool
 }
 
 // Raw starts a stream of Salt's own events at the next one. The caller must Close it.
@@ -104,22 +111,16 @@ func (s *Service) Raw(caller *auth.Caller) *Raw {
 	return &Raw{Subscription: subscription, caller: caller, notices: s.notices}
 }
 
-// errBroken ends a stream where replicas have lost events. salt-api's clients know no other sign of that.
-var errBroken = errors.New("events are missing from the stream")
-
-// Next waits for one or more events. After an error nothing more comes. Like salt-api, it shows no loss of the bus.
+// Next waits for one or more events. After an error nothing more comes.
 func (r *Raw) Next(ctx context.Context) (shown []*Event, err error) {
 	for len(shown) == 0 {
-		if r.broken {
-			return nil, errBroken
-		}
 		messages, err := r.Subscription.Next(ctx)
 		if err != nil {
 			return nil, err
 		}
 		for _, m := range messages {
-			if r.broken = m.Gap != "" && m.Gap != api.GapBusLost; r.broken {
-				break
+			if m.Typed != nil { // Its notice is not worth making.
+				continue
 			}
 			if n := r.notices.Of(m); n.raw != nil {
 				if c := n.clears(r.caller.Name, r.caller.Rights()); c != hidden {
