@@ -67,7 +67,7 @@ func (l *Line) Ask(ctx context.Context, question []byte, takes time.Duration) ([
 			if len(answer) > 0 {
 				return answer, nil
 			}
-			sleep(ctx, lookEvery/2)
+			Sleep(ctx, lookEvery/2)
 		case <-time.After(pause):
 		case <-ctx.Done():
 			return nil, ctx.Err()

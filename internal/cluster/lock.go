@@ -34,7 +34,7 @@ func (c *Cluster) Lock(ctx context.Context, name string) (release func(), err er
 		if taken {
 			break
 		}
-		if sleep(ctx, lockPause); ctx.Err() != nil {
+		if Sleep(ctx, lockPause); ctx.Err() != nil {
 			return nil, ctx.Err()
 		}
 	}
@@ -44,7 +44,7 @@ func (c *Cluster) Lock(ctx context.Context, name string) (release func(), err er
 	}
 	holding, stop := context.WithCancel(context.WithoutCancel(ctx))
 	go func() {
-		for sleep(holding, renewEvery); holding.Err() == nil; sleep(holding, renewEvery) {
+		for Sleep(holding, renewEvery); holding.Err() == nil; Sleep(holding, renewEvery) {
 			keep(lockLife)
 		}
 	}()
