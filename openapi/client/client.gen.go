@@ -256,6 +256,7 @@ func (e FileType) Valid() bool {
 // Defines values for GapCause.
 const (
 	GapCauseGapBusLost   GapCause = "bus_lost"
+	GapCauseGapFailover  GapCause = "failover"
 	GapCauseGapOverload  GapCause = "overload"
 	GapCauseGapTooOld    GapCause = "too_old"
 	GapCauseGapUnknownID GapCause = "unknown_id"
@@ -265,6 +266,8 @@ const (
 func (e GapCause) Valid() bool {
 	switch e {
 	case GapCauseGapBusLost:
+		return true
+	case GapCauseGapFailover:
 		return true
 	case GapCauseGapOverload:
 		return true

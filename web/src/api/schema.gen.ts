@@ -1020,7 +1020,7 @@ export interface components {
             next_cursor: string | null;
         };
         /** @enum {string} */
-        GapCause: "unknown_id" | "too_old" | "bus_lost" | "overload";
+        GapCause: "unknown_id" | "too_old" | "bus_lost" | "failover" | "overload";
         GrainCount: {
             /** Format: int64 */
             count: number;
