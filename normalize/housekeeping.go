@@ -10,8 +10,16 @@ import (
 // Salt has no call that reads several jobs, so saltgate has the master's Jinja sandbox run these templates.
 // They give no secret: get_jid and get_jids never include a load's login.
 const (
-	// ReturnsTemplate gives get_jid of each of "jids" in a list, whose items Salt does not trim.
-	ReturnsTemplate = `[{% for jid in jids %}{{ salt["ret.get_jid"](returner, jid) | json(False) }}{{ "" if loop.last else "," }}{% endfor %}]`
+	// ReturnsTemplate gives a list, whose items Salt does not trim, with a pair for each of "jids": its get_jid, and on
+	// local_cache its lists of expected minions. The list ends before the job that would take it past 512 KiB.
+	ReturnsTemplate = `{% macro minions(jid) %}{% set sum = salt["hashutil.digest"](jid, opts["hash_type"]) %}` +
+		`{% set dir = [opts["cachedir"], "jobs", sum[:2], sum[2:], ""] | join("/") %}` +
+		`{% for name in salt["file.readdir"](dir) if name.startswith(".minions.") %}{{ "" if loop.first else "," }}` +
+		`{{ salt["slsutil.deserialize"]("msgpack", salt["file.read"](dir ~ name, binary=True)) | json }}{% endfor %}{% endmacro %}` +
+		`{% set room = namespace(left=524288) %}[{% for jid in jids %}{% if room.left > 0 %}` +
+		`{% set pair %}[{{ salt["ret.get_jid"](returner, jid) | json(False) }}, [{{ minions(jid) if returner == "local_cache" else "" }}]]{% endset %}` +
+		`{% set room.left = room.left - pair | length %}` +
+		`{% if room.left > 0 %}{{ "" if loop.first else "," }}{{ pair }}{% endif %}{% endif %}{% endfor %}]`
 	// JIDsTemplate gives the ids of get_jids as the keys of a map, because Salt trims a long list whole.
 	JIDsTemplate = `{ {% for jid in salt["ret.get_jids"](returner) %}{{ jid | string | json }}: null{{ "" if loop.last else "," }}{% endfor %} }`
 )

@@ -14,8 +14,8 @@ import (
 )
 
 const (
-	// jobsPerCall bounds one answer of the master, which it also stores as a job.
-	jobsPerCall = 100
+	// jobsPerCall bounds the time of one runner. The template bounds the size of its answer.
+	jobsPerCall = 256
 	// probes is how many loads without minions show that a custom returner does not keep them.
 	probes = 3
 )
@@ -71,7 +71,8 @@ func (v *viaMaster) Read(ctx context.Context, jids []string) (Batch, error) {
 func (v *viaMaster) listed(jid string) (load any, suffices bool) {
 	v.mu.Lock()
 	defer v.mu.Unlock()
-	mayKeepMinions := v.cache.KeepsMinions || v.cache.Custom && (v.withMinions > 0 || v.withoutMinions < probes)
+	// The template reads local_cache's own lists.
+	mayKeepMinions := v.cache.KeepsMinions && v.cache.Name != "local_cache" || v.cache.Custom && (v.withMinions > 0 || v.withoutMinions < probes)
 	load = v.loads[jid]
 	entry, _ := load.(*value.Map)
 	return load, load != nil && !v.unbatched && (!mayKeepMinions || entry.Has("Minions"))
@@ -93,12 +94,8 @@ func (r *masterRead) readMany(ctx context.Context, jids []string) error {
 		return nil
 	}
 	answer, err := r.render(ctx, normalize.ReturnsTemplate, jids)
-	if all, _ := answer.([]any); len(all) == len(jids) && !slices.Contains(all, nil) {
-		for i, jid := range jids {
-			r.addListed(jid)
-			r.jobs.job(jid).Returns, _ = all[i].(*value.Map)
-		}
-		return nil
+	if pairs, ok := answer.([]any); ok && len(pairs) <= len(jids) && !slices.ContainsFunc(pairs, notAPair) {
+		return r.addPairs(ctx, jids, pairs)
 	}
 	if err := r.tolerate(ctx, err); err != nil {
 		return err
@@ -112,6 +109,48 @@ func (r *masterRead) readMany(ctx context.Context, jids []string) error {
 		return err
 	}
 	return r.readMany(ctx, jids[len(jids)/2:])
+}
+
+func notAPair(v any) bool {
+	pair, _ := v.([]any)
+	return len(pair) != 2 || pair[0] == nil
+}
+
+// addPairs takes the template's answer for the first of these jobs, and goes on with those that it had no room for.
+func (r *masterRead) addPairs(ctx context.Context, jids []string, pairs []any) error {
+	for i, item := range pairs {
+		pair, _ := item.([]any)
+		job := r.jobs.job(jids[i])
+		r.addListed(job.JID)
+		job.Returns, _ = pair[0].(*value.Map)
+		if lists, _ := pair[1].([]any); len(lists) > 0 && len(job.Loads) > 0 {
+			job.Loads[0] = withMinions(job.Loads[0], lists)
+		}
+	}
+	rest := jids[len(pairs):]
+	if len(pairs) == 0 {
+		if err := r.readOne(ctx, rest[0]); err != nil {
+			return err
+		}
+		rest = rest[1:]
+	}
+	if len(rest) == 0 {
+		return nil
+	}
+	return r.readMany(ctx, rest)
+}
+
+// withMinions completes a listed load as jobs.list_job would. Each syndic has a list of its own.
+func withMinions(load any, lists []any) *value.Map {
+	var minions []any
+	for _, list := range lists {
+		minions = append(minions, value.FromStrings(value.Strings(list))...)
+	}
+	entry, _ := load.(*value.Map)
+	if entry = entry.Clone(); len(minions) > 0 {
+		entry.Set("Minions", minions)
+	}
+	return entry
 }
 
 // canBatch tells a bad record from a master that forbids the template, or has the renderer turned off.
@@ -156,7 +195,9 @@ func (r *masterRead) addListed(jid string) bool {
 	defer r.mu.Unlock()
 	load, listed := r.loads[jid]
 	if load != nil {
+		entry, _ := load.(*value.Map)
 		r.jobs.addLoad(jid, load)
+		r.ended[jid] = normalize.ParseJobTime(entry.Text("EndTime"))
 	}
 	return listed
 }

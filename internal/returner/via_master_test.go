@@ -77,7 +77,13 @@ func replay(recording *rt.Recording) *fakeMaster {
 		case fun == "slsutil.renderer":
 			all := []any{}
 			for _, jid := range call.Kwarg.List("jids") {
-				all = append(all, returns(jid))
+				answer, _ := detail(jid)
+				job, _ := answer.(*value.Map)
+				lists := []any{}
+				if recording.Name == "local_cache" && job.Has("Minions") {
+					lists = append(lists, job.Get("Minions"))
+				}
+				all = append(all, []any{returns(jid), lists})
 			}
 			return all, nil
 		default:
@@ -106,7 +112,7 @@ func openRemote(t *testing.T, settings *value.Map, salt returner.Salt) returner.
 func TestRecordingsThroughTheMaster(t *testing.T) {
 	// The most calls that 30 jobs may take, with the lookup of a job that does not exist.
 	for name, calls := range map[string]int{
-		"local_cache": 32, "multi_returner": 33, "redis": 3, "ext_redis": 3, "mysql": 3, "postgres": 3, "pgjsonb": 3,
+		"local_cache": 3, "multi_returner": 33, "redis": 3, "ext_redis": 3, "mysql": 3, "postgres": 3, "pgjsonb": 3,
 		"postgres_local_cache": 3, "memcache": 3, "etcd": 37, "influxdb": 0,
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -162,7 +168,8 @@ func customStore(rule func(fun string) error) (*fakeMaster, string) {
 			detail.Set("Result", returns)
 			return detail, nil
 		default:
-			return slices.Repeat([]any{returns}, len(jids)-1), nil
+			// The template has room for so many.
+			return slices.Repeat([]any{[]any{returns, []any{}}}, min(len(jids)-1, 100)), nil
 		}
 	}}, bad
 }
