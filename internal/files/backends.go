@@ -15,7 +15,7 @@ import (
 
 // source is one of the master's backends. It is safe for concurrent use.
 type source interface {
-	// Envs gives the environments that it names, in any order.
+	// Envs gives the environments that it names, in a steady order, those least likely to change last.
 	Envs(ctx context.Context) ([]string, error)
 	// Layers gives an environment's files, the layer that shadows the others first, or tree.ErrNoEnvironment.
 	// It is cheap while nothing changes, and then gives the same pointers again.

@@ -1,6 +1,7 @@
 package files_test
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"math/rand/v2"
@@ -8,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -144,5 +146,48 @@ func TestStateNames(t *testing.T) {
 	want := []api.SLS{{Name: "db", Path: "db/init.sls"}, {Name: "db.v2", Path: "db/v2.sls"}, {Name: "init", Path: "init.sls"}, {Name: "web", Path: "web.sls"}}
 	if !slices.Equal(got, want) {
 		t.Errorf("got %q", got)
+	}
+}
+
+func TestAFetchInProgressFailsNoListing(t *testing.T) {
+	f := newRepository(t, map[string]filestest.Tree{"master": filestest.Texts("f", "f")})
+	f.fetch("g")
+	clones, err := os.ReadDir(f.path("cache/gitfs"))
+	check(t, err)
+	f.write(filestest.Texts("cache/gitfs/"+clones[0].Name()+"/_/.git/refs/remotes/origin/dev.lock", ""))
+	f.start(oneRemote)
+	if names, err := f.Server.EnvironmentNames(t.Context()); err != nil || len(names) != 1 {
+		t.Errorf("got %q, %v", names, err)
+	}
+}
+
+func TestManyTagsLeaveBranchesFollowed(t *testing.T) {
+	t.Parallel()
+	f := newRepository(t, map[string]filestest.Tree{"master": filestest.Texts("f", "old")})
+	for i := range 40 {
+		f.git("g", 0, "tag", fmt.Sprint("a", i))
+	}
+	f.fetch("g")
+	f.start(oneRemote)
+	watcher, changes := f.Server.NewWatcher(), make(chan api.FileChange, 100)
+	ctx, stop := context.WithCancel(t.Context())
+	var running sync.WaitGroup
+	running.Go(func() { watcher.Run(ctx, func(c api.FileChange) { changes <- c }) })
+	defer running.Wait()
+	defer stop()
+	// The first look has been taken once a new environment is reported.
+	watcher.Start(ctx)
+	for i := 0; len(changes) == 0; i++ {
+		f.git("g", 0, "tag", fmt.Sprint("z", i))
+		f.fetch("g")
+		time.Sleep(200 * time.Millisecond)
+	}
+	f.write(filestest.Texts("g/f", "new"))
+	f.git("g", 1_800_000_000, "commit", "-qam", "edit")
+	f.fetch("g")
+	for change := <-changes; change.Saltenv != "base" || change.Path != "f"; change = <-changes {
+		if change.Action != api.FileCreated || change.Saltenv[0] != 'z' || change.ETag != nil {
+			t.Fatalf("got %+v", change)
+		}
 	}
 }

@@ -1,8 +1,8 @@
 package files
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"slices"
 	"sync"
 	"time"
@@ -20,6 +20,8 @@ const (
 	maxStartWait = 2 * time.Second
 	// maxChanges is how many changes to an environment are reported one by one.
 	maxChanges = 1000
+	// maxFollowed bounds the environments whose files are compared, as each tag of a git repository is one.
+	maxFollowed = 32
 )
 
 // Watcher reports changes to the files of the backends that are on the disk. It never asks the master.
@@ -27,7 +29,7 @@ type Watcher struct {
 	server        *Server
 	start         func()
 	wanted, ready chan struct{}
-	// known holds each environment as it was last seen.
+	// known holds each environment of the last look. It is nil for one whose files are not followed.
 	known map[string]*follower
 }
 
@@ -72,31 +74,67 @@ func (w *Watcher) Run(ctx context.Context, report func(api.FileChange)) {
 // look compares each environment with the last look. One that cannot be read now counts as unchanged.
 func (w *Watcher) look(ctx context.Context, report func(api.FileChange)) {
 	local := slices.DeleteFunc(slices.Clone(w.server.current().backends), func(b backend) bool { return !b.local })
-	for _, b := range local {
-		envs, _ := b.Envs(ctx) // A caller who lists them gets the error.
-		for _, env := range envs {
-			if w.known[env] == nil && env != "__env__" {
-				w.known[env] = &follower{}
+	envs, err := environmentsOf(ctx, local)
+	if err != nil {
+		return // A caller who lists them gets the error.
+	}
+	before := w.known
+	w.known = make(map[string]*follower, len(envs))
+	for i, env := range envs {
+		f, existed := before[env]
+		if i >= maxFollowed {
+			f = nil
+		} else {
+			f = cmp.Or(f, &follower{})
+			f.backends = local
+			f.compare(ctx, env, report)
+		}
+		if w.known[env] = f; !existed {
+			report(api.FileChange{Saltenv: env, Action: api.FileCreated, ETag: f.etag()})
+		}
+		delete(before, env)
+	}
+	for env := range before {
+		report(api.FileChange{Saltenv: env, Action: api.FileDeleted})
+	}
+}
+
+// environmentsOf names each environment once, with base first.
+func environmentsOf(ctx context.Context, backends []backend) (envs []string, _ error) {
+	seen := map[string]bool{"__env__": true}
+	for _, b := range backends {
+		named, err := b.Envs(ctx)
+		if err != nil {
+			return nil, err
+		}
+		for _, env := range named {
+			switch {
+			case seen[env]:
+			case env == DefaultEnv:
+				envs = slices.Insert(envs, 0, env)
+			default:
+				envs = append(envs, env)
 			}
+			seen[env] = true
 		}
 	}
-	for env, f := range w.known {
-		before := f.manifest
-		f.backends = local
-		switch err := f.update(ctx, env); {
-		case errors.Is(err, tree.ErrNoEnvironment):
-			if delete(w.known, env); before != nil {
-				report(api.FileChange{Saltenv: env, Action: api.FileDeleted})
-			}
-		case err != nil:
-		case before == nil:
-			report(api.FileChange{Saltenv: env, Action: api.FileCreated, ETag: api.Known(f.manifest.Root.ETag)})
-		default:
-			for _, change := range changesBetween(env, before.Root, f.manifest.Root) {
-				report(change)
-			}
+	return envs, nil
+}
+
+// compare reports what has changed since the follower last read its environment.
+func (f *follower) compare(ctx context.Context, env string, report func(api.FileChange)) {
+	if before := f.manifest; f.update(ctx, env) == nil && before != nil {
+		for _, change := range changesBetween(env, before.Root, f.manifest.Root) {
+			report(change)
 		}
 	}
+}
+
+func (f *follower) etag() *string {
+	if f == nil || f.manifest == nil {
+		return nil
+	}
+	return api.Known(f.manifest.Root.ETag)
 }
 
 func changesBetween(env string, before, after *tree.Node) (changes []api.FileChange) {

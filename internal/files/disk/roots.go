@@ -40,7 +40,7 @@ func (d *Disk) Roots(opts *value.Map) *Roots {
 
 // Envs gives the keys of file_roots.
 func (b *Roots) Envs(context.Context) ([]string, error) {
-	return slices.Collect(maps.Keys(b.byEnv)), nil
+	return slices.Sorted(maps.Keys(b.byEnv)), nil
 }
 
 // Layers gives a layer for each of the environment's roots.

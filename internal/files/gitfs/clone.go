@@ -4,8 +4,11 @@ import (
 	"encoding/hex"
 	"errors"
 	"io"
+	"io/fs"
+	"slices"
 	"strings"
 
+	"github.com/go-git/go-billy/v5"
 	"github.com/go-git/go-billy/v5/osfs"
 	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/cache"
@@ -43,9 +46,17 @@ func (i item) isLink() bool { return i.mode == filemode.Symlink }
 func openClone(gitDir string) *clone {
 	options := filesystem.Options{LargeObjectThreshold: tree.MaxInMemory}
 	return &clone{
-		storage: filesystem.NewStorageWithOptions(osfs.New(gitDir), cache.NewObjectLRU(objectCache), options),
+		storage: filesystem.NewStorageWithOptions(withoutLocks{osfs.New(gitDir)}, cache.NewObjectLRU(objectCache), options),
 		folders: map[plumbing.Hash]map[string]item{},
 	}
+}
+
+// withoutLocks hides the files in which a fetch prepares references. They start empty, which fails a listing of all.
+type withoutLocks struct{ billy.Filesystem }
+
+func (w withoutLocks) ReadDir(path string) ([]fs.FileInfo, error) {
+	entries, err := w.Filesystem.ReadDir(path)
+	return slices.DeleteFunc(entries, func(entry fs.FileInfo) bool { return strings.HasSuffix(entry.Name(), ".lock") }), err
 }
 
 func (c *clone) references() (map[string]plumbing.Hash, error) {
@@ -59,7 +70,7 @@ func (c *clone) references() (map[string]plumbing.Hash, error) {
 		if ref.Type() == plumbing.SymbolicReference {
 			ref, _ = storer.ResolveReference(c.storage, ref.Name()) // HEAD leads nowhere, as gitfs checks nothing out.
 		}
-		if ref != nil && !strings.HasSuffix(name, ".lock") {
+		if ref != nil {
 			byName[name] = ref.Hash()
 		}
 		return nil

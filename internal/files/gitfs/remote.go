@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"slices"
 	"strings"
@@ -95,7 +96,8 @@ func (r *remote) refs() (*refs, error) {
 		}
 	}
 	var names []string
-	for full := range now.byName {
+	// Branches sort before tags.
+	for _, full := range slices.Sorted(maps.Keys(now.byName)) {
 		if branch, ok := strings.CutPrefix(full, "refs/remotes/"); ok && slices.Contains(r.refTypes, "branch") {
 			names = append(names, branch[strings.Index(branch, "/")+1:])
 		} else if tag, ok := strings.CutPrefix(full, "refs/tags/"); ok && slices.Contains(r.refTypes, "tag") {

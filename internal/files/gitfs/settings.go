@@ -163,6 +163,7 @@ func (s *settings) environments(refs []string) (envs []string) {
 			envs = append(envs, env)
 		}
 	}
+	slices.Sort(envs)
 	if hexadecimal.MatchString(s.base) {
 		envs = append(envs, "base")
 	}
