@@ -13,7 +13,7 @@ export const absences: Partial<Record<Schemas["ReturnStatus"], string>> = {
 
 /** One return: why it failed, and its state run or its value. */
 export function Answer({ of }: { of: Schemas["Return"] }) {
-  const { status, error, retcode, value, states, truncated } = of;
+  const { status, error, value, states, truncated } = of;
   const absence = absences[status];
   if (absence) return <p class="muted">{error?.message ?? absence}</p>;
   return (
@@ -21,8 +21,8 @@ export function Answer({ of }: { of: Schemas["Return"] }) {
       {error && !states?.length && (
         <div class="notice" data-tone="bad">
           <div>
-            <strong>{error.kind === "retcode" && retcode ? `Retcode ${retcode}` : label(error.kind)}</strong>{" "}
-            {error.message !== value && clip(error.message, 600)}
+            {error.kind !== "retcode" && <strong>{label(error.kind)} </strong>}
+            {(error.kind === "retcode" || error.message !== value) && clip(error.message, 600)}
           </div>
         </div>
       )}

@@ -32,7 +32,7 @@ export function Page({ title, parent, beside, actions, fill, children }: PagePro
         )}
         <h1 class="ellipsis">{title}</h1>
         {beside}
-        {actions && <div class="row end">{actions}</div>}
+        {actions && <div class="row page-actions">{actions}</div>}
       </div>
       {children}
     </div>

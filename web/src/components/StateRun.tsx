@@ -20,8 +20,9 @@ const views = {
 };
 type View = keyof typeof views;
 
-/** A run of up to this many states is shown whole. In a longer one, this many rows start open. */
-const short = 20;
+/** A run of up to this many states is shown whole. */
+const short = 8;
+const mostOpen = 20;
 const step = 100;
 
 /** A state run in its order, with each state's duration and changes. A long one starts with only what went wrong. */
@@ -41,7 +42,7 @@ export function StateRun({ states }: { states: State[] }) {
       {long && <Segmented label="States to show" options={options} value={view} onChange={setView} />}
       <ol class="states" aria-label="States">
         {shown.slice(0, limit).map(({ state, order }, i) => (
-          <StateRow key={order} state={state} longest={longest} startsOpen={state.status !== "ok" && i < short} />
+          <StateRow key={order} state={state} longest={longest} startsOpen={state.status !== "ok" && i < mostOpen} />
         ))}
       </ol>
       {shown.length > limit && <Button onClick={() => setLimit(limit * 2)}>Show more of {count(shown.length)}</Button>}
@@ -51,7 +52,7 @@ export function StateRun({ states }: { states: State[] }) {
 
 function StateRow({ state, longest, startsOpen }: { state: State; longest: number; startsOpen: boolean }) {
   const [open, setOpen] = useState(startsOpen);
-  const { id, name, fun, status, duration_ms } = state;
+  const { id, name, fun, sls, status, duration_ms } = state;
   return (
     <li>
       <button type="button" class="state-head" aria-expanded={open} onClick={() => setOpen(!open)}>
@@ -60,6 +61,7 @@ function StateRow({ state, longest, startsOpen }: { state: State; longest: numbe
         <span class="ellipsis mono">
           <bdi>{clip(id, 200)}</bdi> <span class="muted">{clip(name === id ? fun : `${fun} ${name}`, 200)}</span>
         </span>
+        <small class="ellipsis right">{sls && `in ${clip(sls, 200)}`}</small>
         <span class="state-bar">
           <i style={{ width: `${(100 * (duration_ms ?? 0)) / longest}%` }} />
         </span>
@@ -70,7 +72,7 @@ function StateRow({ state, longest, startsOpen }: { state: State; longest: numbe
   );
 }
 
-function StateDetail({ comment, changes, sls, jid }: State) {
+function StateDetail({ comment, changes, jid }: State) {
   const { diff, ...rest } = (isCollection(changes) ? changes : {}) as { diff?: unknown };
   const others = typeof diff === "string" ? rest : changes;
   return (
@@ -79,10 +81,11 @@ function StateDetail({ comment, changes, sls, jid }: State) {
       {typeof diff === "string" && <Text text={diff} fileName="changes.diff" />}
       {/* The changes of an orchestration's step repeat its job's returns. */}
       {!isEmpty(others) && <Value value={{ changes: others }} folded={jid !== null} />}
-      <small class="row">
-        {sls && <span>From {clip(sls, 200)}</span>}
-        {jid && <Link href={jobPath(jid)}>Job {clip(jid, 40)}</Link>}
-      </small>
+      {jid && (
+        <p>
+          <Link href={jobPath(jid)}>Job {clip(jid, 40)}</Link>
+        </p>
+      )}
     </div>
   );
 }

@@ -23,7 +23,8 @@ const isDiff = (text: string) => /^(--- .*\n\+\+\+ .*\n)?@@ -\d/.test(text.slice
 const diffKinds: Record<string, string> = { "+": "added", "-": "removed", "@": "hunk" };
 
 function diffLines(text: string) {
-  const lines = text.replace(/\n$/, "").split("\n");
+  // Salt leaves the names of the two files empty, and such a head says nothing.
+  const lines = text.replace(/^--- \n\+\+\+ \n|\n$/g, "").split("\n");
   const firstHunk = lines.findIndex((line) => line.startsWith("@@"));
   return lines.map((line, i) => (
     <span key={i} class={`diff-line ${i < firstHunk ? "hunk" : (diffKinds[line.charAt(0)] ?? "")}`}>

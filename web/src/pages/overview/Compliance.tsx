@@ -48,7 +48,7 @@ function Breakdown({ total, compliance, silent }: Schemas["MinionStats"]) {
           filter={`compliance=${status}`}
         />
       ))}
-      <Share status="silent" meaning="Of all, not answering now" minions={silent} filter="silent=true" />
+      <Share status="silent" meaning="Left a job unanswered" minions={silent} filter="silent=true" />
     </>
   );
 }
