@@ -38,7 +38,7 @@ export function Elapsed({ job }: { job: Job }) {
   return job.started_at && end ? duration(end - Date.parse(job.started_at)) : <Unknown />;
 }
 
-export function Outcome({ counts }: Job) {
+export function Outcome({ counts }: Pick<Job, "counts">) {
   return (
     <span class="outcome">
       <Meter parts={outcomesOf(counts)} />
@@ -50,7 +50,7 @@ export function Outcome({ counts }: Job) {
   );
 }
 
-export const Call = (job: Job) => (
+export const Call = (job: Pick<Job, "fun" | "jid" | "test" | "arg" | "kwarg">) => (
   <>
     <span class="fun">{job.fun ?? job.jid}</span> {job.test && <Badge tone="change">dry run</Badge>}{" "}
     <span class="muted mono">{clip(argumentsOf(job), 160)}</span>

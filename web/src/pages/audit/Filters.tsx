@@ -1,0 +1,67 @@
+import type { Schemas } from "../../api/client";
+import { FilterInput, Segmented, Select } from "../../components/Fields";
+import { label } from "../../lib/format";
+import { useUrlParams } from "../../lib/location";
+
+export const filterNames = ["outcome", "action", "user", "minion", "address", "jid", "day"];
+
+const outcomes: Schemas["AuditOutcome"][] = ["accepted", "refused", "failed", "unknown"];
+
+const actions: Schemas["AuditAction"][] = [
+  "job",
+  "login",
+  "logout",
+  "rollout_start",
+  "rollout_cancel",
+  "rollout_resume",
+  "token_create",
+  "token_revoke",
+  "webhook",
+  "request",
+];
+
+const choices = (any: string, names: string[]) => [
+  ["", any] as const,
+  ...names.map((name) => [name, label(name)] as const),
+];
+
+/** The start and the end of a day in the browser's zone. */
+function spanOf(day: string | undefined) {
+  const start = new Date(`${day}T00:00`);
+  if (Number.isNaN(start.getTime())) return {};
+  return { since: start.toISOString(), until: new Date(start.setDate(start.getDate() + 1)).toISOString() };
+}
+
+/** Reads the API's filter from the page's URL. A wrong value is passed on, for the API to name. */
+export function queryOf(params: URLSearchParams) {
+  const { day, ...rest } = Object.fromEntries(filterNames.map((name) => [name, params.get(name)?.trim() || undefined]));
+  return { ...rest, ...spanOf(day) };
+}
+
+export function Filters() {
+  const [params, setParams] = useUrlParams();
+  const bind = (name: string) => ({
+    value: params.get(name) ?? "",
+    onChange: (value: string) => setParams({ [name]: value }),
+  });
+  return (
+    <>
+      <div class="row">
+        <Segmented label="Outcome" options={choices("All", outcomes)} {...bind("outcome")} />
+        <Select label="Action" options={choices("Any action", actions)} {...bind("action")} />
+        <input
+          type="date"
+          aria-label="Day"
+          value={params.get("day") ?? ""}
+          onChange={(event) => setParams({ day: event.currentTarget.value })}
+        />
+      </div>
+      <div class="row">
+        <FilterInput label="User" {...bind("user")} />
+        <FilterInput label="Minion" placeholder="Minion id" {...bind("minion")} />
+        <FilterInput label="Address" {...bind("address")} />
+        <FilterInput label="Job id" {...bind("jid")} />
+      </div>
+    </>
+  );
+}

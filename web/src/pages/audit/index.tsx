@@ -1,0 +1,80 @@
+import { RefreshCw, SearchX } from "lucide-preact";
+import { api, exactBody, type Schemas } from "../../api/client";
+import { usePages } from "../../api/queries";
+import { Status } from "../../components/Badge";
+import { Button, LinkButton } from "../../components/Button";
+import { Card, Page } from "../../components/Page";
+import { Async, Empty } from "../../components/States";
+import { type Column, Table } from "../../components/Table";
+import { Time, Unknown } from "../../components/Time";
+import { clip, label } from "../../lib/format";
+import { useUrlParams, withParams } from "../../lib/location";
+import { Filters, filterNames, queryOf } from "./Filters";
+import { RecordDialog } from "./RecordDialog";
+
+type AuditRecord = Schemas["AuditRecord"];
+
+const What = ({ action, subject }: AuditRecord) => (
+  <>
+    <span class="fun">{label(action)}</span> <span class="muted mono">{clip(subject ?? "", 160)}</span>
+  </>
+);
+
+const columns: Column<AuditRecord>[] = [
+  { title: "Time", width: 160, phoneWidth: 0, cell: ({ time }) => <Time at={time} exact /> },
+  { title: "Outcome", width: 108, phoneWidth: 104, cell: ({ outcome }) => <Status status={outcome} /> },
+  { title: "User", width: 130, phoneWidth: 80, cell: ({ user }) => user ?? <Unknown /> },
+  { title: "Action", link: true, cell: (record) => <What {...record} /> },
+  { title: "Target", phoneWidth: 0, cell: ({ tgt }) => <span class="mono">{clip(tgt ?? "", 160)}</span> },
+  { title: "Address", width: 140, phoneWidth: 0, cell: ({ address }) => address ?? <Unknown /> },
+];
+
+export default function Audit() {
+  const [params, setParams] = useUrlParams();
+  const filter = Object.fromEntries(filterNames.map((name) => [name, params.get(name)]));
+  const { query, items, more } = usePages(["audit", filter], (cursor, signal) =>
+    exactBody<Schemas["AuditList"]>(
+      api.GET("/audit", { params: { query: { ...queryOf(params), cursor } }, parseAs: "text", signal }),
+    ),
+  );
+  const open = items.find(({ id }) => id === params.get("record"));
+  const refresh = (
+    <Button icon={RefreshCw} onClick={() => query.refetch()}>
+      Refresh
+    </Button>
+  );
+  const empty = (
+    <Empty
+      icon={SearchX}
+      title="No record fits these filters"
+      action={<LinkButton href="/audit">Clear filters</LinkButton>}
+    />
+  );
+  return (
+    <Page
+      title="Audit"
+      beside={<span class="muted">Every login, write and refusal that passed through saltgate</span>}
+      actions={refresh}
+      fill
+    >
+      <Filters />
+      <Card class="fill" flush>
+        <Async query={query}>
+          {() => (
+            <Table
+              key={JSON.stringify(filter)}
+              label="Audit trail"
+              columns={columns}
+              rows={items}
+              rowKey={({ id }) => id}
+              href={({ id }) => withParams("/audit", { ...filter, record: id })}
+              more={more}
+              empty={empty}
+            />
+          )}
+        </Async>
+      </Card>
+      {open && <RecordDialog record={open} onClose={() => setParams({ record: null })} />}
+    </Page>
+  );
+}

@@ -1,0 +1,111 @@
+import "./minion.css";
+import { useQuery } from "@tanstack/preact-query";
+import { Play } from "lucide-preact";
+import { Link } from "wouter-preact";
+import { api, exactBody, type Schemas } from "../../api/client";
+import { useMe } from "../../api/session";
+import type { PageProps } from "../../app/pages";
+import { Status } from "../../components/Badge";
+import { LinkButton } from "../../components/Button";
+import { Segmented } from "../../components/Fields";
+import { Card, Facts, Page } from "../../components/Page";
+import { Async, Notice } from "../../components/States";
+import { Time, Unknown } from "../../components/Time";
+import { clip } from "../../lib/format";
+import { inline } from "../../lib/json";
+import { jobPath, useUrlParams, withParams } from "../../lib/location";
+import { literalGlob } from "../../targets/target";
+import { Grains } from "./Grains";
+import { History } from "./History";
+import { LastStateRun } from "./LastStateRun";
+import { TopMatches } from "./TopMatches";
+
+export default function Minion({ id }: PageProps) {
+  const { can } = useMe();
+  const query = useQuery({
+    queryKey: ["minions", "one", id],
+    queryFn: ({ signal }) =>
+      exactBody<Schemas["Minion"]>(api.GET("/minions/{id}", { params: { path: { id } }, parseAs: "text", signal })),
+    structuralSharing: false,
+    refetchInterval: 15_000,
+  });
+  const actions = query.data && can.run_local && (
+    <LinkButton href={withParams("/run", { tgt: literalGlob(id, false), tgt_type: "glob" })} kind="primary" icon={Play}>
+      Run a job
+    </LinkButton>
+  );
+  return (
+    <Page title={id} parent={{ title: "Minions", href: "/minions" }} actions={actions} fill>
+      <Async query={query}>
+        {(minion) => (
+          <>
+            {minion.silent_since && (
+              <Notice tone="warn">
+                This minion is silent. It has answered no job since one was sent <Time at={minion.silent_since} />.
+              </Notice>
+            )}
+            <Summary minion={minion} />
+            <Details minion={minion} />
+          </>
+        )}
+      </Async>
+    </Page>
+  );
+}
+
+function Summary({ minion: { grains, last_highstate, last_seen, cached_at } }: { minion: Schemas["Minion"] }) {
+  const grain = (name: string) => {
+    const value = (grains as Record<string, unknown> | null)?.[name];
+    return (value != null && clip([value].flat().map(inline).join(", "), 80)) || null;
+  };
+  const facts = {
+    "Last highstate": last_highstate ? (
+      <span class="row">
+        <Status status={last_highstate.status} />
+        <Link href={jobPath(last_highstate.jid)}>
+          <Time at={last_highstate.time} />
+        </Link>
+      </span>
+    ) : (
+      <Unknown />
+    ),
+    "Last seen": <Time at={last_seen} />,
+    System: grain("osfinger") ?? grain("os"),
+    Kernel: grain("kernelrelease"),
+    Salt: grain("saltversion"),
+    Addresses: grain("ipv4"),
+    "Grains cached": <Time at={cached_at} />,
+  };
+  return (
+    <Card>
+      <Facts facts={facts} />
+    </Card>
+  );
+}
+
+const views = {
+  grains: { title: "Grains", View: Grains },
+  states: { title: "Last state run", View: LastStateRun },
+  history: { title: "History", View: History },
+  top: { title: "Top matches", View: TopMatches },
+};
+
+function Details({ minion }: { minion: Schemas["Minion"] }) {
+  const { can } = useMe();
+  const [params, setParams] = useUrlParams();
+  const offered = (Object.keys(views) as (keyof typeof views)[]).filter((name) => name !== "top" || can.read_files);
+  const tab = offered.find((name) => name === params.get("tab")) ?? "grains";
+  const { View } = views[tab];
+  return (
+    <>
+      <Segmented
+        tabs
+        label="Details"
+        options={offered.map((name) => [name, views[name].title] as const)}
+        value={tab}
+        onChange={(tab) => setParams({ tab })}
+      />
+      <View minion={minion} />
+    </>
+  );
+}

@@ -1,0 +1,1 @@
+export const rolloutPath = (id: string) => `/rollouts/${encodeURIComponent(id)}`;
