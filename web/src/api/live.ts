@@ -55,6 +55,8 @@ const connect = () =>
     onEvent: (event) => refresh(staleAfter[event.type]),
     onState(state) {
       if (state === "live" && liveState.get() === "reconnecting") refresh(undefined);
+      // A page may have read its data just before the stream opened.
+      else if (state === "live") setTimeout(refresh, 2 * refreshEveryMs, Object.values(staleAfter).flat());
       liveState.set(state);
     },
   });

@@ -8,6 +8,7 @@ import { toastError } from "../components/Toasts";
 import { label } from "../lib/format";
 import { serverBase, usePath } from "../lib/location";
 import { Brand } from "./Brand";
+import { loadPage } from "./CurrentPage";
 import { modifier, overlay } from "./keyboard";
 import { navigation } from "./pages";
 import { setTheme, type Theme, theme, themes } from "./theme";
@@ -54,7 +55,12 @@ function PageLinks() {
   return entries.map(({ page, section, title, icon: Icon }, i) => (
     <Fragment key={page.path}>
       {section && section !== entries[i - 1]?.section && <div class="nav-section">{section}</div>}
-      <Link href={page.path} className="nav-link" aria-current={top === page.path ? "page" : undefined}>
+      <Link
+        href={page.path}
+        className="nav-link"
+        onPointerEnter={() => loadPage(page)}
+        aria-current={top === page.path ? "page" : undefined}
+      >
         <Icon size={16} />
         {title}
       </Link>

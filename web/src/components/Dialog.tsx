@@ -54,6 +54,17 @@ interface ConfirmProps {
 /** Asks before an action. Focus starts on Cancel, so a stray Enter does nothing. */
 export function Confirm({ title, confirm, danger, action, onClose, children }: ConfirmProps) {
   const run = useMutation({ mutationFn: action, onSuccess: onClose });
+  // The second click of a double click can come before the button is disabled.
+  const underWay = useRef(false);
+  const start = () => {
+    if (underWay.current) return;
+    underWay.current = true;
+    run.mutate(undefined, {
+      onError: () => {
+        underWay.current = false;
+      },
+    });
+  };
   return (
     <Dialog title={title} onClose={onClose}>
       <div class="stack">
@@ -63,7 +74,7 @@ export function Confirm({ title, confirm, danger, action, onClose, children }: C
           <Button autofocus onClick={onClose}>
             Cancel
           </Button>
-          <Button kind={danger ? "danger" : "primary"} busy={run.isPending} onClick={() => run.mutate()}>
+          <Button kind={danger ? "danger" : "primary"} busy={run.isPending} onClick={start}>
             {confirm}
           </Button>
         </div>

@@ -1,5 +1,4 @@
 import type { ComponentChildren } from "preact";
-import { useRef } from "preact/hooks";
 import { Link } from "wouter-preact";
 import { usePhone } from "../lib/hooks";
 import { go } from "../lib/location";
@@ -35,16 +34,11 @@ const leastWidth = 110;
 
 /** A table of one-line rows, of which only those in view are rendered. It scrolls in a "fill" card, and else at 70vh. */
 export function Table<T>({ label, columns, rows, rowKey, href, more, empty }: TableProps<T>) {
-  const scroller = useRef<HTMLElement>(null);
-  const virtualizer = useVirtual(
-    { count: rows.length, getScrollElement: () => scroller.current, estimateSize: () => rowHeight },
-    more,
-  );
+  const { scroller, rows: items, height } = useVirtual({ items: rows, itemKey: rowKey, estimate: rowHeight, more });
   const phone = usePhone();
   if (rows.length === 0) return <>{empty}</>;
 
   const shown = columns.map((c) => (phone ? { ...c, width: c.phoneWidth ?? c.width } : c)).filter((c) => c.width !== 0);
-  const items = virtualizer.getVirtualItems();
   return (
     // biome-ignore lint/a11y/noNoninteractiveTabindex: a keyboard must be able to scroll it
     <section ref={scroller} class="table" aria-label={`${label} table`} tabIndex={0}>
@@ -69,7 +63,7 @@ export function Table<T>({ label, columns, rows, rowKey, href, more, empty }: Ta
             return <Row key={rowKey(row)} row={row} index={index} columns={shown} href={href?.(row)} />;
           })}
         </tbody>
-        <Spacer height={virtualizer.getTotalSize() - (items.at(-1)?.end ?? 0)} />
+        <Spacer height={height - (items.at(-1)?.end ?? 0)} />
       </table>
     </section>
   );

@@ -65,9 +65,7 @@ function Entry({ name, value, budget }: { name: string; value: unknown; budget: 
       <button type="button" class="fold" aria-expanded={open} onClick={() => setToggled(!open)}>
         <ChevronRight size={12} class="chevron" />
         <span class="key">{name}</span>
-        {!open && (
-          <span class="muted"> {isBlock(value) ? clip(inline(value), 60) : plural(size, "entry", "entries")}</span>
-        )}
+        {!open && <span class="muted"> {gist(value, size)}</span>}
       </button>
       {open && (
         <div class="nested">
@@ -83,4 +81,11 @@ function sizeOf(value: unknown): number {
   if (isBlock(value)) return Math.ceil((value as string).length / 500);
   if (Array.isArray(value)) return value.length;
   return isCollection(value) ? Object.keys(value).length : 0;
+}
+
+/** Stands for a folded value. A small, flat one is given on its line. */
+function gist(value: unknown, size: number): string {
+  const flat =
+    isBlock(value) || (size <= 5 && !Object.values(value as object).some((v) => isCollection(v) || isBlock(v)));
+  return flat ? clip(inline(value), 80) : plural(size, "entry", "entries");
 }

@@ -1,40 +1,60 @@
-import {
-  elementScroll,
-  observeElementOffset,
-  observeElementRect,
-  Virtualizer,
-  type VirtualizerOptions,
-} from "@tanstack/virtual-core";
-import { useEffect, useLayoutEffect, useState } from "preact/hooks";
+import { elementScroll, observeElementOffset, observeElementRect, Virtualizer } from "@tanstack/virtual-core";
+import { useEffect, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 
-type Options = VirtualizerOptions<HTMLElement, HTMLElement>;
+interface VirtualOptions<T> {
+  items: T[];
+  itemKey: (item: T) => string;
+  /** A row's height in pixels, until it is measured. */
+  estimate: number;
+  more?: () => void;
+}
 
 /** How near its end a list asks for more. */
 const rowsAhead = 30;
 
-/** Binds TanStack Virtual to Preact, and calls `more` when the last rows come near. */
-export function useVirtual(
-  own: Pick<Options, "count" | "getScrollElement" | "estimateSize"> & Partial<Options>,
-  more?: () => void,
-) {
+/** Binds TanStack Virtual to Preact. `scroller` goes on the element that scrolls. */
+export function useVirtual<T>({ items, itemKey, estimate, more }: VirtualOptions<T>) {
+  const scroller = useRef<HTMLElement>(null);
   const [, setRenders] = useState(0);
-  const options: Options = {
+  const options = {
+    count: items.length,
+    // A new function makes it place every row again.
+    getItemKey: useMemo(() => (index: number) => itemKey(items[index] as T), [items]),
+    getScrollElement: () => scroller.current,
+    estimateSize: () => estimate,
     observeElementRect,
     observeElementOffset,
     scrollToFn: elementScroll,
     overscan: 8,
+    useAnimationFrameWithResizeObserver: true,
     onChange: () => setRenders((renders) => renders + 1),
-    ...own,
   };
-  const [virtualizer] = useState(() => new Virtualizer(options));
+  const [virtualizer] = useState(() => new Virtualizer<HTMLElement, HTMLElement>(options));
   virtualizer.setOptions(options);
-  useLayoutEffect(() => virtualizer._didMount(), [virtualizer]);
+  useLayoutEffect(() => virtualizer._didMount(), []);
   useLayoutEffect(() => virtualizer._willUpdate());
 
-  const last = virtualizer.getVirtualItems().at(-1);
-  const nearEnd = last !== undefined && last.index >= own.count - rowsAhead;
+  const rows = virtualizer.getVirtualItems();
+  useHeldPlace(virtualizer, items, itemKey);
+  const nearEnd = (rows.at(-1)?.index ?? -Infinity) >= items.length - rowsAhead;
   useEffect(() => {
     if (nearEnd) more?.();
   }, [nearEnd, more]);
-  return virtualizer;
+  return { scroller, rows, height: virtualizer.getTotalSize(), measure: virtualizer.measureElement };
+}
+
+/** Keeps the rows that are being read in place when others arrive above them. A list at its top stays at its top. */
+function useHeldPlace<T>(virtualizer: Virtualizer<HTMLElement, HTMLElement>, items: T[], itemKey: (item: T) => string) {
+  const top = useRef<{ key: unknown; start: number }>();
+  const startOf = (index: number) => virtualizer.measurementsCache[index]?.start;
+  useLayoutEffect(() => {
+    const [element, was] = [virtualizer.scrollElement, top.current];
+    if (!element?.scrollTop || !was) return;
+    const moved = (startOf(items.findIndex((item) => itemKey(item) === was.key)) ?? was.start) - was.start;
+    if (moved) element.scrollTop += moved;
+  }, [items]);
+  useLayoutEffect(() => {
+    const row = virtualizer.measurementsCache[virtualizer.range?.startIndex ?? 0];
+    top.current = row && { key: row.key, start: row.start };
+  });
 }

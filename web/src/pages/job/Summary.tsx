@@ -13,6 +13,7 @@ import type { Job } from "./queries";
 
 export function Summary({ job }: { job: Job }) {
   const { jid, kind, tgt, user, parent_jid } = job;
+  const rollout = (job.metadata as { saltgate_rollout?: unknown } | null)?.saltgate_rollout;
   const args = argumentsOf(job);
   const facts = {
     Target:
@@ -27,6 +28,7 @@ export function Summary({ job }: { job: Job }) {
     [job.status === "running" ? "Running for" : "Took"]: <Elapsed job={job} />,
     "Job id": <Code text={jid} copy />,
     Orchestration: parent_jid && <Link href={jobPath(parent_jid)}>{parent_jid}</Link>,
+    Rollout: typeof rollout === "string" && <Link href={`/rollouts/${encodeURIComponent(rollout)}`}>All waves</Link>,
     Metadata: !isEmpty(job.metadata) && <Metadata value={job.metadata} />,
   };
   return (

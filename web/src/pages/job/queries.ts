@@ -34,7 +34,7 @@ export function useGroups(job: Job, filter: GroupFilter = {}, limit = 200) {
   const behind = data !== undefined && data.pages[0]?.version !== version && !isFetching;
   useEffect(() => {
     if (!behind) return;
-    const timer = setTimeout(refetch, isError ? 3000 : 0);
+    const timer = setTimeout(() => refetch({ cancelRefetch: false }), isError ? 3000 : 0);
     return () => clearTimeout(timer);
   }, [behind, isError, data]);
   return pages;
