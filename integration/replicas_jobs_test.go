@@ -70,7 +70,7 @@ func (r jobReplicas) dialect(t *testing.T) {
 	leader, follower := r.Roles(t)
 	s := apiLogin(t, follower, "admin")
 	s.run(`{"client": "local", "tgt": "*", "fun": "test.echo", "arg": ["hi"]}`, `[{"web1": "hi", "db1": "hi", "cache1": "hi"}]`)
-	s.run(`{"client": "runner", "fun": "fileserver.envs"}`, `["<list>"]`)
+	s.run(`{"client": "runner", "fun": "fileserver.envs"}`, `[["base"]]`)
 	s.run(`{"client": "local_batch", "tgt": "web1", "fun": "test.ping", "batch": 1}`, `[{"web1": true}]`)
 	jid := r.on(t, leader).submit(`{"tgt": "db1", "fun": "test.ping", "wait": true}`).JID
 	s.run(`{"client": "runner", "fun": "jobs.lookup_jid", "jid": "`+jid+`"}`, `[{"db1": true}]`)

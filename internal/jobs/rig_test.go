@@ -11,11 +11,11 @@ import (
 	"time"
 
 	"github.com/saltgate/saltgate/api"
+	"github.com/saltgate/saltgate/integration/storetest"
 	"github.com/saltgate/saltgate/internal/auth"
 	"github.com/saltgate/saltgate/internal/config"
 	"github.com/saltgate/saltgate/internal/master"
 	"github.com/saltgate/saltgate/internal/returner"
-	"github.com/saltgate/saltgate/internal/store"
 	"github.com/saltgate/saltgate/normalize"
 	"github.com/saltgate/saltgate/normalize/target"
 	"github.com/saltgate/saltgate/normalize/value"
@@ -59,8 +59,7 @@ func newRig(t *testing.T, settings string) *rig {
 	t.Helper()
 	m, err := config.Parse("netapi_enable_clients: [local]\nexternal_auth: {file: {admin: ['.*', '@jobs']}}\n" + settings)
 	check(t, err)
-	db, err := store.Open(t.TempDir())
-	check(t, err)
+	db := storetest.Chosen(t)
 	r := &rig{t: t, cached: map[string]normalize.Record{}}
 	r.admin = auth.NewCaller(master.Token{Name: "admin", Eauth: "file", Value: "t"}, func() *value.Map { return m.Opts })
 	r.start(Options{
@@ -69,7 +68,7 @@ func newRig(t *testing.T, settings string) *rig {
 		CheckTarget: func(*target.Target) error { return nil },
 		OnReturn:    func(_ normalize.Load, ret normalize.Return) { r.with(func() { r.heard = append(r.heard, ret.Minion) }) },
 	})
-	t.Cleanup(func() { r.stop(); check(t, db.Close()) })
+	t.Cleanup(func() { r.stop() })
 	return r
 }
 
