@@ -51,8 +51,8 @@ func ParseJobTime(text string) time.Time {
 // FormatJobTime writes a time as the jobs runner does.
 func FormatJobTime(t time.Time) string { return t.UTC().Format(jobTimeLayout) }
 
-// parseStamp reads an event's _stamp, which is in UTC and does not say so.
-func parseStamp(v any) time.Time {
+// ParseStamp reads an event's _stamp, which is in UTC and does not say so.
+func ParseStamp(v any) time.Time {
 	if t, ok := v.(time.Time); ok {
 		return t
 	}

@@ -57,11 +57,11 @@ func fromMasterEvent(jid, step string, data *value.Map) (Record, bool) {
 	// The master wraps a wheel call in a second job, whose events alone carry their own tag.
 	load.Uncached = load.Kind == api.KindWheel && data.Has("tag")
 	if step == "new" {
-		load.AnnouncedAt = parseStamp(data.Get("_stamp"))
+		load.AnnouncedAt = ParseStamp(data.Get("_stamp"))
 		return Record{Load: load}, true
 	}
 	ret := masterReturn(data)
-	ret.At = parseStamp(data.Get("_stamp"))
+	ret.At = ParseStamp(data.Get("_stamp"))
 	return Record{Load: load, Returns: []Return{ret}}, true
 }
 
@@ -85,7 +85,7 @@ func addedMinions(jid string, data *value.Map) (Record, bool) {
 func minionReturn(load Load, minion string, m *value.Map) Return {
 	ret := Return{
 		Minion: minion, Value: Scrub(m.Get("return")), Retcode: m.Get("retcode"), Success: m.Get("success"),
-		Out: m.Text("out"), At: parseStamp(m.Get("_stamp")),
+		Out: m.Text("out"), At: ParseStamp(m.Get("_stamp")),
 	}
 	if ret.Success == true && privateResult("", load.Arg) {
 		ret.Value = Mask

@@ -117,7 +117,7 @@ func storedEnvelope(jid string, load Load, ret *value.Map) (Load, bool) {
 		return Load{}, false
 	}
 	load, ok := masterLoad(jid, envelope)
-	load.AnnouncedAt = parseStamp(envelope.Get("_stamp"))
+	load.AnnouncedAt = ParseStamp(envelope.Get("_stamp"))
 	return load, ok
 }
 

@@ -21,16 +21,29 @@ const (
 type history struct {
 	lastSeen  time.Time
 	highstate api.Highstate
+	// asked is the time of the first job that was sent to the minion since it was last seen.
+	asked time.Time
 }
 
 func (h history) with(other history) history {
-	if other.lastSeen.After(h.lastSeen) {
+	if supersedes(other.lastSeen, h.lastSeen) {
 		h.lastSeen = other.lastSeen
 	}
-	if other.highstate.Time.After(h.highstate.Time) {
+	if supersedes(other.highstate.Time, h.highstate.Time) {
 		h.highstate = other.highstate
 	}
+	if !h.asked.After(h.lastSeen) || supersedes(other.lastSeen, h.asked) {
+		h.asked = time.Time{}
+	}
+	if other.asked.After(h.lastSeen) && (h.asked.IsZero() || other.asked.Before(h.asked)) {
+		h.asked = other.asked
+	}
 	return h
+}
+
+// supersedes reports whether a time is the later one. The present also beats a future that a wrong clock has left behind.
+func supersedes(told, known time.Time) bool {
+	return told.After(known) || time.Until(known) > time.Minute && time.Since(told).Abs() < time.Minute
 }
 
 // activity holds every minion's history in memory, and stores it apart from the jobs, which expire.
@@ -70,6 +83,13 @@ func (a *activity) see(id string, at time.Time) {
 	a.learn(id, history{lastSeen: at.Truncate(time.Microsecond)})
 }
 
+// ask takes note that the master has sent a job to these minions.
+func (a *activity) ask(ids []string, at time.Time) {
+	for _, id := range ids {
+		a.learn(id, history{asked: at.Truncate(time.Microsecond)})
+	}
+}
+
 // learn keeps the later of what is known and what is told.
 func (a *activity) learn(id string, told history) {
 	a.mu.Lock()
@@ -98,4 +118,3 @@ func (a *activity) forget(ids []string) {
 		a.unsaved[id] = true
 	}
 }
-

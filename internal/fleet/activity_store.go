@@ -41,16 +41,16 @@ func (a *activity) load(ctx context.Context) error {
 	return store.Each(ctx, a.db, func(row store.Scanner) error {
 		var id string
 		var h history
-		var seen, ran int64
-		err := row.Scan(&id, &seen, &h.highstate.JID, &ran, &h.highstate.Status)
-		h.lastSeen, h.highstate.Time = fromMicros(seen), fromMicros(ran)
+		var seen, ran, asked int64
+		err := row.Scan(&id, &seen, &h.highstate.JID, &ran, &h.highstate.Status, &asked)
+		h.lastSeen, h.highstate.Time, h.asked = fromMicros(seen), fromMicros(ran), fromMicros(asked)
 		a.mu.Lock()
 		defer a.mu.Unlock()
 		if known, has := a.minions[id]; err == nil && (has || !a.unsaved[id]) {
 			a.minions[id] = known.with(h)
 		}
 		return err
-	}, `SELECT minion, last_seen, highstate_jid, highstate_at, compliance FROM minion_activity`)
+	}, `SELECT minion, last_seen, highstate_jid, highstate_at, compliance, asked_at FROM minion_activity`)
 }
 
 // save stores what has changed. What fails is tried again by the next call.
@@ -80,16 +80,14 @@ func (a *activity) save(ctx context.Context) error {
 	return err
 }
 
-func saveHistory(ctx context.Context, tx *store.Tx, id string, h history) (err error) {
+func saveHistory(ctx context.Context, tx *store.Tx, id string, h history) error {
 	if h == (history{}) {
-		_, err = tx.Exec(ctx, `DELETE FROM minion_activity WHERE minion = $1`, id)
-		return err
+		return tx.Queue(ctx, `DELETE FROM minion_activity WHERE minion = $1`, id)
 	}
-	_, err = tx.Exec(ctx, `
-		INSERT INTO minion_activity (minion, last_seen, highstate_jid, highstate_at, compliance) VALUES ($1, $2, $3, $4, $5)
-		ON CONFLICT (minion) DO UPDATE SET last_seen = $2, highstate_jid = $3, highstate_at = $4, compliance = $5`,
-		id, micros(h.lastSeen), h.highstate.JID, micros(h.highstate.Time), string(h.highstate.Status))
-	return err
+	return tx.Queue(ctx, `
+		INSERT INTO minion_activity (minion, last_seen, highstate_jid, highstate_at, compliance, asked_at) VALUES ($1, $2, $3, $4, $5, $6)
+		ON CONFLICT (minion) DO UPDATE SET last_seen = $2, highstate_jid = $3, highstate_at = $4, compliance = $5, asked_at = $6`,
+		id, micros(h.lastSeen), h.highstate.JID, micros(h.highstate.Time), string(h.highstate.Status), micros(h.asked))
 }
 
 // keepStored saves while this process leads, and otherwise loads what the leader has saved.

@@ -14,7 +14,10 @@ import (
 
 // ran records a state run on a day of January 2020, whose one state had the result.
 func (h *harness) ran(id string, day int, result any, arg ...any) {
-	at := time.Date(2020, 1, day, 0, 0, 0, 0, time.UTC)
+	h.ranAt(id, time.Date(2020, 1, day, 0, 0, 0, 0, time.UTC), result, arg...)
+}
+
+func (h *harness) ranAt(id string, at time.Time, result any, arg ...any) {
 	state := value.NewMap("result", result, "changes", value.NewMap(), "comment", "", "__run_num__", int64(0))
 	h.Record(
 		normalize.Load{JID: normalize.JIDAt(at), Kind: api.KindLocal, Fun: []string{"state.apply"}, Arg: append([]any{}, arg...)},
@@ -71,4 +74,13 @@ func TestOnlyAMinionsOwnWordIsASignOfLife(t *testing.T) {
 			t.Errorf("%s was last seen %v", id, got)
 		}
 	}
+}
+
+func TestComplianceOutlivesAClockThatWasAhead(t *testing.T) {
+	h := newHarness(t, "")
+	h.ranAt("web1", time.Now().Add(6*time.Hour), true)
+	h.ran("web1", 1, nil)
+	expectJSON(t, h.get("web1").LastHighstate.Status, `"compliant"`)
+	h.ranAt("web1", time.Now(), false)
+	expectJSON(t, h.get("web1").LastHighstate.Status, `"failed"`)
 }

@@ -1,11 +1,13 @@
 package fleet
 
 import (
+	"cmp"
 	"strings"
 	"sync"
 	"time"
 
 	"github.com/saltgate/saltgate/internal/master"
+	"github.com/saltgate/saltgate/normalize"
 	"github.com/saltgate/saltgate/normalize/value"
 )
 
@@ -57,18 +59,18 @@ func (s *Service) Connected() {
 // Disconnected starts a gap.
 func (s *Service) Disconnected(error) {
 	s.bus.restart(time.Time{})
-	s.questions.forget()
 }
 
 // Event takes note of what changes keys or cached data, and of signs of life.
 func (s *Service) Event(e master.Event) {
 	id, now := e.Data.Text("id"), time.Now().UTC()
+	at := cmp.Or(normalize.ParseStamp(e.Data.Get("_stamp")), now) // The master's time is the same for every replica.
 	switch {
 	case e.Data.Get("cmd") == "_minion_event": // The master has checked the id. The tag is the minion's to choose.
-		s.activity.see(id, now)
+		s.activity.see(id, at)
 	case e.Data.Has(refreshField):
 		id = e.Data.Text(refreshField)
-		s.activity.see(id, now)
+		s.activity.see(id, at)
 		s.bus.noteRefresh(id, now)
 		s.current().mark(id)
 	case e.Tag == "salt/key":
@@ -80,12 +82,12 @@ func (s *Service) Event(e master.Event) {
 	case !strings.HasPrefix(e.Tag, "salt/job/") && strings.HasSuffix(e.Tag, "/ret"):
 		s.ranOnMaster(e.Data)
 	case strings.HasPrefix(e.Tag, "salt/job/") && strings.HasSuffix(e.Tag, "/ret/"+id):
-		s.activity.see(id, now)
+		s.activity.see(id, at)
 		if fun := e.Data.Text("fun"); strings.HasPrefix(fun, "saltutil.sync_") || fun == "saltutil.refresh_modules" {
 			s.catalogue.dropMinion(id)
 		}
 	case strings.HasPrefix(e.Tag, "salt/job/") && strings.HasSuffix(e.Tag, "/new"):
-		s.noteJob(value.Strings(e.Data.Get("minions")), now)
+		s.activity.ask(value.Strings(e.Data.Get("minions")), at)
 	}
 }
 

@@ -2,10 +2,12 @@ package fleet_test
 
 import (
 	"testing"
+	"time"
 
 	"github.com/saltgate/saltgate/api"
 	"github.com/saltgate/saltgate/internal/fleet"
 	"github.com/saltgate/saltgate/internal/master"
+	"github.com/saltgate/saltgate/normalize"
 	"github.com/saltgate/saltgate/normalize/value"
 )
 
@@ -48,7 +50,10 @@ func TestAMinionIsSilentFromAnUnansweredJobToItsNextWord(t *testing.T) {
 
 	h.Event(refreshed("db1"))
 	expectJSON(t, h.ids("admin", silent), `["web2"]`)
-	h.Disconnected(nil)
+	h.stop()
+	h.start()
+	expectJSON(t, h.ids("admin", silent), `["web2"]`)
+	h.Record(normalize.Load{Kind: api.KindLocal}, normalize.Return{Minion: "web2", At: time.Now()}) // Found in the job cache.
 	expectJSON(t, h.ids("admin", silent), `null`)
 }
 

@@ -31,7 +31,7 @@ type Options struct {
 	Reader master.Reader
 	// Leads says whether this replica is the one that stores the minions' activity.
 	Leads func() bool
-	Log    *slog.Logger
+	Log   *slog.Logger
 }
 
 // Service is the inventory. It is safe for concurrent use, and must hear the bus as a master.Listener.
@@ -40,7 +40,6 @@ type Service struct {
 	activity  *activity
 	catalogue *catalogue
 	bus       *busState
-	questions questions
 
 	mu        sync.Mutex
 	inventory *inventory

@@ -37,7 +37,6 @@ type listing struct {
 	activity   *activity
 	compliance string
 	onlySilent bool
-	questions  *questions
 	// overdue is the latest time of a job that a minion should have answered by now.
 	overdue time.Time
 	target  *target.Target
@@ -57,7 +56,7 @@ func (s *Service) listing(ctx context.Context, caller *auth.Caller, filter Filte
 	settings := s.opts.Config.Current()
 	l := &listing{
 		view: v, activity: s.activity, compliance: filter.Compliance, onlySilent: filter.Silent,
-		questions: &s.questions, overdue: time.Now().Add(-settings.Timeout - settings.GatherJobTimeout),
+		overdue: time.Now().Add(-settings.Timeout - settings.GatherJobTimeout),
 	}
 	if !v.rights.ReadsAllJobs() {
 		l.appliers = [2]acl.Minions{v.rights.Local(master.Call{Fun: "state.apply"}), v.rights.Local(master.Call{Fun: "state.highstate"})}
@@ -186,4 +185,13 @@ func (s *Service) Minion(ctx context.Context, caller *auth.Caller, id string, gr
 		return api.Minion{}, err
 	}
 	return l.describe(i, choose), nil
+}
+
+// silentSince is zero unless the minion has left a job unanswered for longer than the master waits.
+// One that works on a long job is not silent, as it answers the probes that follow.
+func (l *listing) silentSince(i int) time.Time {
+	if asked := l.activity.of(l.Minions[i].ID).asked; !asked.After(l.overdue) {
+		return asked
+	}
+	return time.Time{}
 }
