@@ -95,7 +95,7 @@ func TestSettingsComeFromFlagsVariablesAndAFile(t *testing.T) {
 		{content: inFile, variable: "SALTGATE_MASTER_CONFIG=/nowhere/variable", flags: []string{"--master-config=/nowhere/flag"}, want: "/nowhere/flag"},
 		{content: "master_confg: /x", want: `unknown setting "master_confg"`},
 		{content: "log_level: loud", want: "log-level"},
-		{content: "listen: {a: b}", want: "line 1"},
+		{content: "listen: {a: b}", want: "line 1: listen"},
 	} {
 		lab.Check(t, os.WriteFile(file, []byte(c.content), 0o600))
 		printed, status := saltgate(t, strings.Fields("SALTGATE_CONFIG="+file+" "+c.variable), append([]string{"serve"}, c.flags...)...)

@@ -11,15 +11,19 @@ import (
 	"syscall"
 
 	"github.com/alecthomas/kong"
+	kongcompletion "github.com/jotaen/kong-completion"
+
+	"github.com/saltgate/saltgate/internal/settings"
 )
 
 type commands struct {
 	Version kong.VersionFlag `env:"-" help:"Print the version."`
 
-	Serve serveCommand `cmd:"" help:"Serve the API in salt-api's place. With no flags it reads the master's own configuration."`
-	Run   runCommand   `cmd:"" help:"Run a job or a rollout through a gateway, show its progress, and exit by its verdict."`
-	Demo  demoCommand  `cmd:"" help:"Serve a simulated fleet with a week of history, on loopback. It needs no Salt."`
-	Files struct {
+	Serve    serveCommand    `cmd:"" help:"Serve the API in salt-api's place. With no flags it reads the master's own configuration."`
+	Settings settingsCommand `cmd:"" help:"Print a settings file for serve, with every setting explained."`
+	Run      runCommand      `cmd:"" help:"Run a job or a rollout through a gateway, show its progress, and exit by its verdict."`
+	Demo     demoCommand     `cmd:"" help:"Serve a simulated fleet with a week of history, on loopback. It needs no Salt."`
+	Files    struct {
 		Sync syncCommand `cmd:"" help:"Mirror an environment into a folder, fetching only what has changed."`
 	} `cmd:"" help:"Work with the master's files through a gateway."`
 	Lint     lintCommand `cmd:"" help:"Check the targets in top, orchestrate and reactor files. Exits 1 on findings, and 2 if a file cannot be read."`
@@ -47,11 +51,12 @@ func main() {
 		kong.Name("saltgate"),
 		kong.Description("One API for Salt's jobs, files and targets, in salt-api's place."),
 		kong.Vars{"version": "saltgate " + version()},
-		kong.DefaultEnvars("SALTGATE"),
-		kong.Configuration(readSettingsFile),
+		kong.DefaultEnvars(settings.Prefix),
+		kong.Configuration(settings.ReadFile),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true}),
 		kong.BindTo(ctx, (*context.Context)(nil)),
 	)
+	kongcompletion.Register(parser) // If a shell asks for completions, this gives them and exits.
 	command, err := parser.Parse(args)
 	parser.FatalIfErrorf(err)
 	err = command.Run()

@@ -6,16 +6,12 @@ import (
 	"os"
 	"runtime"
 
-	"github.com/alecthomas/kong"
-
 	"github.com/saltgate/saltgate/internal/exchange"
 	"github.com/saltgate/saltgate/internal/gateway"
 )
 
 type serveCommand struct {
-	Config           kong.ConfigFlag `placeholder:"FILE" help:"A YAML file of these settings, such as \"data_dir: /srv/saltgate\". Flags and variables win over it."`
-	gateway.Settings `embed:""`
-	logSettings      `embed:""`
+	serverSettings `embed:""`
 }
 
 // heapFloor spaces out the collections of a small heap, for which Go has no setting.

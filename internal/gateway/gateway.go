@@ -33,15 +33,15 @@ import (
 
 // Settings are what the operator sets. Their tags define each one's flag, variable and YAML key.
 type Settings struct {
-	LinkSettings    `embed:""`
-	ListenSettings  `embed:""`
-	DataDir         string `placeholder:"DIR" help:"The folder for logins and the job index. Default: /var/lib/saltgate under the master's root_dir."`
-	StoreSettings   `embed:""`
-	ClusterSettings `embed:""`
-	AccessSettings  `embed:""`
-	JobSettings     `embed:""`
-	EventSettings   `embed:""`
-	MetricsSettings `embed:""`
+	LinkSettings    `embed:"" group:"The master"`
+	ListenSettings  `embed:"" group:"The address and TLS"`
+	DataDir         string `group:"Storage" placeholder:"DIR" help:"The folder for logins and the job index. Default: /var/lib/saltgate under the master's root_dir."`
+	StoreSettings   `embed:"" group:"Storage"`
+	ClusterSettings `embed:"" group:"Replicas"`
+	AccessSettings  `embed:"" group:"Access"`
+	JobSettings     `embed:"" group:"Job history"`
+	EventSettings   `embed:"" group:"Webhooks"`
+	MetricsSettings `embed:"" group:"Metrics"`
 }
 
 // Gateway is the assembled server.

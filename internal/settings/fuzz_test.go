@@ -1,4 +1,4 @@
-package main
+package settings
 
 import (
 	"strings"
@@ -8,7 +8,7 @@ import (
 func FuzzSettingsFile(f *testing.F) {
 	f.Add("\ufeffData_Dir: /a # b\r\ncors-origins: &x [c, d]\nlisten: *x")
 	f.Fuzz(func(t *testing.T, text string) {
-		resolver, err := readSettingsFile(strings.NewReader(text))
+		resolver, err := ReadFile(strings.NewReader(text))
 		if err != nil && !strings.HasPrefix(err.Error(), "--config") {
 			t.Errorf("the error does not name the file's flag: %v", err)
 		}
