@@ -17,12 +17,22 @@ func describeOperations(doc *openapi3.T) {
 	doc.Servers = openapi3.Servers{{URL: "/api/v1"}}
 	doc.Components.SecuritySchemes = openapi3.SecuritySchemes{bearer: {Value: openapi3.NewJWTSecurityScheme()}}
 	doc.Security = openapi3.SecurityRequirements{{bearer: {}}}
-	for _, schema := range doc.Components.Schemas {
+	for name, schema := range doc.Components.Schemas {
+		endRecursion(name, schema.Value)
 		delete(schema.Value.Extensions, "x-enum-comments")
 	}
 	for _, path := range doc.Paths.Map() {
 		for _, operation := range path.Operations() {
 			describeOperation(operation)
+		}
+	}
+}
+
+// endRecursion gives an example to a list of the schema's own kind. OpenAPI Generator would else make one up, without end.
+func endRecursion(name string, schema *openapi3.Schema) {
+	for _, property := range schema.Properties {
+		if list := property.Value; list != nil && list.Items != nil && list.Items.Ref == "#/components/schemas/"+name {
+			list.Example = []any{}
 		}
 	}
 }

@@ -1,0 +1,57 @@
+package lab
+
+import (
+	"os/exec"
+	"path/filepath"
+	"testing"
+)
+
+// Tool gives the path of a program or file that scripts/install-test-tools has installed, or else its bare name.
+func Tool(name string) string { return program(program(name, tools()), "/usr/sbin") }
+
+// Daemon is a program that runs until its test ends.
+type Daemon struct{ process *process }
+
+// StartDaemon runs a program that the lab does not know. If the test fails, it prints the end of the output.
+func StartDaemon(t testing.TB, cmd *exec.Cmd) *Daemon {
+	t.Helper()
+	p, err := startProcess(filepath.Join(ShortTempDir(t), "log"), cmd)
+	Check(t, err)
+	t.Cleanup(func() {
+		if p.kill(); t.Failed() {
+			t.Logf("the output of %s:\n%s", cmd, tail(p.output()))
+		}
+	})
+	return &Daemon{p}
+}
+
+// Await polls until ready reports true. It fails at once if the program ends.
+func (d *Daemon) Await(t testing.TB, ready func() bool) {
+	t.Helper()
+	Check(t, d.process.await(t.Context(), d.process.cmd.String(), ready))
+}
+
+// Output gives what the program has printed.
+func (d *Daemon) Output() string { return d.process.output() }
+
+// Kill ends the program as a crash would.
+func (d *Daemon) Kill() { d.process.kill() }
+
+// ShortTempDir gives a folder that ends with the test, and whose path leaves room for a socket's name.
+func ShortTempDir(t testing.TB) string {
+	t.Helper()
+	dir, remove, err := tempDir()
+	Check(t, err)
+	t.Cleanup(remove)
+	return dir
+}
+
+// Run runs a program in a folder to its end, and gives its standard output. A failure ends the test.
+func Run(t testing.TB, dir, program string, args ...string) string {
+	t.Helper()
+	cmd := exec.CommandContext(t.Context(), program, args...)
+	cmd.Dir = dir
+	printed, err := output(cmd)
+	Check(t, err)
+	return string(printed)
+}
