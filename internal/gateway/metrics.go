@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/saltgate/saltgate/internal/certs"
+	"github.com/saltgate/saltgate/internal/jobs"
 	"github.com/saltgate/saltgate/internal/metrics"
 )
 
@@ -45,6 +46,10 @@ func (g *Gateway) openMetrics(context.Context) error {
 
 func (g *Gateway) measureIndex() {
 	m := g.metrics
+	g.jobs.Observe(outcomes{m})
+	m.Gauge("jobs_running", "Jobs that have not ended. Only the leader counts.", func() float64 { return float64(g.jobs.Figures().Running) })
+	m.Gauge("index_backlog", "Events and jobs that wait to be written to the index.", func() float64 { return float64(g.jobs.Figures().Backlog) })
+	m.Gauge("index_lag_seconds", "The age of the oldest change that waits for the index.", func() float64 { return g.jobs.Figures().Lag.Seconds() })
 	m.Gauge("index_current", "1 if the job cache has been read, and no event has been missed since.",
 		func() float64 { return metrics.Truth(g.jobs.History().Current) })
 	m.Gauge("index_skipped_records", "Records of the job cache that cannot be decoded.",
@@ -55,6 +60,17 @@ func (g *Gateway) measureIndex() {
 		}
 		return 0
 	})
+}
+
+// outcomes counts the jobs that end.
+type outcomes struct{ *metrics.Metrics }
+
+func (outcomes) JobsMissed() {}
+
+func (o outcomes) JobChanged(c *jobs.Change) {
+	if kind, status, ended := c.Verdict(); ended {
+		o.JobEnded(kind, status)
+	}
 }
 
 func (g *Gateway) measureTLS(k *certs.Keeper) {

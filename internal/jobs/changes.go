@@ -53,6 +53,11 @@ func (c *Change) Head() api.Event {
 	return api.Event{Type: c.kind, JID: &c.job.Load.JID, Minion: api.Known(c.ret.Minion)}
 }
 
+// Verdict gives the job's kind and status, and whether the change is its end.
+func (c *Change) Verdict() (kind api.JobKind, status api.JobStatus, ended bool) {
+	return c.job.Load.Kind, c.job.Status, c.kind == api.EventJobEnded
+}
+
 // Audience says who may hear of the change.
 func (c *Change) Audience() Audience { return c.job.audience() }
 
