@@ -6,15 +6,24 @@ export PATH := $(TOOLS)/bin:$(TOOLS)/python/bin:$(PATH)
 # The race detector needs cgo; the product does not. No result is cached, as Go cannot see that the end-to-end tests build the binary.
 GO_TEST = CGO_ENABLED=1 go test -race -count 1 -timeout 30m
 FUZZ_TIME ?= 30s
-GENERATED = openapi/openapi.json openapi/client web/src/api/schema.gen.ts web/dist
+GENERATED = docs/settings.md packaging/saltgate.yaml openapi/openapi.json openapi/client web/src/api/schema.gen.ts web/dist
 
-.PHONY: help build ui generate check-generated test-tools test test-ui test-mongo test-salt bench fuzz lint need-salt
+.PHONY: help build dist settings ui generate check-generated test-tools test test-ui test-mongo test-salt bench fuzz lint need-salt
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-16s %s\n", $$1, $$2 }' Makefile
 
 build: ## Build bin/saltgate
 	go build -trimpath -o bin/saltgate ./cmd/saltgate
+
+dist: ## Build static binaries, .deb and .rpm files for amd64 and arm64 into dist/
+	scripts/install-test-tools nfpm
+	rm -rf dist
+	scripts/dist dist amd64 arm64
+
+settings: build ## Write docs/settings.md and the example settings file
+	bin/saltgate settings --markdown >docs/settings.md
+	bin/saltgate settings >packaging/saltgate.yaml
 
 ui: node_modules ## Build the web UI into web/dist, which the binary embeds
 	npx vite build web --logLevel warn
@@ -23,7 +32,7 @@ generate: node_modules ## Write the OpenAPI document, the Go client and the UI's
 	go generate ./openapi
 	npx openapi-typescript openapi/openapi.json --default-non-nullable false -o web/src/api/schema.gen.ts >/dev/null
 
-check-generated: generate ui ## Fail if a generated file, or the UI's build, is stale
+check-generated: generate settings ui ## Fail if a generated file, or the UI's build, is stale
 	git diff --exit-code --stat -- $(GENERATED)
 	! git ls-files --others --exclude-standard -- $(GENERATED) | grep .
 
@@ -60,7 +69,7 @@ lint: node_modules ## Run the linters and type checkers
 	golangci-lint run ./...
 	npx biome ci
 	npx tsc -p web
-	shellcheck .ci/run scripts/*
+	shellcheck .ci/run scripts/* packaging/scripts/* packaging/completion/*.bash
 	scripts/check-python-types
 	ruff check .
 	ruff format --check .
