@@ -7,27 +7,39 @@ import (
 	"io"
 	"net/http"
 	"strings"
-	"time"
+	"sync"
 	"unicode/utf8"
 
+	"github.com/saltgate/saltgate/api"
 	"github.com/saltgate/saltgate/normalize/saltyaml"
 	"github.com/saltgate/saltgate/normalize/value"
 )
 
-// bodyTimeout is how long a client may take to send its body.
-const bodyTimeout = 2 * time.Minute
+const (
+	// maxLoginBody bounds the bodies that hold only credentials, which anybody may send.
+	maxLoginBody = 64 << 10
+	// A YAML node takes about a kilobyte to parse. So its marks are counted first, and large documents take turns.
+	yamlMarks    = ",-:?[{"
+	maxYAMLMarks = 200_000
+	largeYAML    = 4 << 10
+)
+
+var largeYAMLTurn sync.Mutex
 
 // readBody fills in the request's raw body and its data. An empty body has no data, whatever its type.
-func (r *request) readBody(limit int64) error {
-	control := http.NewResponseController(r.out.Writer)
-	_ = control.SetReadDeadline(time.Now().Add(bodyTimeout)) // It fails only on a connection that has gone.
+func (r *request) readBody(limit int64, onlyCredentials bool) error {
+	named := "max_request_body_size"
+	if onlyCredentials && limit > maxLoginBody {
+		limit, named = maxLoginBody, "the limit for a login"
+	}
 	raw, err := io.ReadAll(http.MaxBytesReader(r.out.Writer, r.Body, limit))
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
-		return refusal(http.StatusRequestEntityTooLarge, fmt.Sprintf("The body is larger than max_request_body_size, which is %d bytes.", limit))
+		return refusal(http.StatusRequestEntityTooLarge, fmt.Sprintf("The body is larger than %s, which is %d bytes.", named, limit))
+	} else if errors.Is(err, api.RateLimited) {
+		return err
 	} else if err != nil {
 		return &page{http.StatusBadRequest, "The body could not be read", err}
 	}
-	_ = control.SetReadDeadline(time.Time{})
 	if r.raw = raw; len(raw) > 0 {
 		r.data, err = parseBody(r.Header.Get("Content-Type"), raw)
 	}
@@ -46,7 +58,7 @@ func parseBody(contentType string, raw []byte) (any, error) {
 	case jsonType:
 		return parseDocument("JSON", value.ParsePythonJSON, raw)
 	case yamlType, "text/yaml":
-		return parseDocument("YAML", saltyaml.Parse, raw)
+		return parseYAML(raw)
 	case "text/plain": // Browsers label JSON so when a page sets no type.
 		if data, err := parseDocument("JSON", value.ParsePythonJSON, raw); err == nil {
 			return data, nil
@@ -54,6 +66,21 @@ func parseBody(contentType string, raw []byte) (any, error) {
 		return value.FromBytes(raw), nil
 	}
 	return nil, refusal(http.StatusNotAcceptable, "Content type not supported")
+}
+
+func parseYAML(raw []byte) (any, error) {
+	if len(raw) > largeYAML {
+		marks := 0
+		for _, mark := range []byte(yamlMarks) {
+			marks += bytes.Count(raw, []byte{mark})
+		}
+		if marks > maxYAMLMarks {
+			return nil, refusal(http.StatusRequestEntityTooLarge, fmt.Sprintf("The YAML has more than %d of the characters %s; send it as JSON.", maxYAMLMarks, yamlMarks))
+		}
+		largeYAMLTurn.Lock()
+		defer largeYAMLTurn.Unlock()
+	}
+	return parseDocument("YAML", saltyaml.Parse, raw)
 }
 
 func parseDocument(format string, parse func([]byte) (any, error), raw []byte) (any, error) {

@@ -1,7 +1,9 @@
 package saltapi
 
 import (
+	"log/slog"
 	"net/http"
+	"net/http/httptest"
 	"strings"
 	"testing"
 
@@ -13,6 +15,20 @@ func TestAFailureAfterOtherLowstatesInvitesNoRetry(t *testing.T) {
 		p := pageOf(afterOthersRan(code.Errorf("no"), 2))
 		if p.status != want || !strings.Contains(string(p.html("id")), "the 2 lowstate(s) before this one have run") {
 			t.Errorf("%s gives %d %s", code, p.status, p.html("id"))
+		}
+	}
+}
+
+func TestBodiesThatWouldTakeMuchMemoryAreRefused(t *testing.T) {
+	h, err := New(t.Context(), Options{Log: slog.New(slog.DiscardHandler)})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for path, items := range map[string]int{"/login": maxLoginBody / 2, "/token": maxLoginBody / 2, "/run": maxYAMLMarks} {
+		request, answer := httptest.NewRequestWithContext(t.Context(), http.MethodPost, path, strings.NewReader("["+strings.Repeat("a,", items)+"]")), httptest.NewRecorder()
+		request.Header.Set("Content-Type", yamlType)
+		if h.ServeHTTP(answer, request); answer.Code != http.StatusRequestEntityTooLarge {
+			t.Errorf("%s gave %d %.200s", path, answer.Code, answer.Body)
 		}
 	}
 }

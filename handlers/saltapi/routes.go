@@ -30,6 +30,8 @@ type endpoint struct {
 	params []string
 	// anyPath takes any further segments; anyQuery takes any query, as every POST does.
 	anyPath, anyQuery bool
+	// onlyCredentials says that the body is a login, and so is small.
+	onlyCredentials bool
 }
 
 type resource struct {
@@ -58,13 +60,13 @@ func (h *Handler) resources() []resource {
 		all = append(all, resource{segments(name), get, post, "/" + name})
 	}
 	if s.sessions {
-		add("login", &endpoint{data: h.pleaseLogIn}, &endpoint{data: h.login})
+		add("login", &endpoint{data: h.pleaseLogIn}, &endpoint{data: h.login, onlyCredentials: true})
 		add("logout", nil, &endpoint{access: private, data: h.logout})
 		add("minions", &endpoint{access: private, data: h.minions, params: []string{"mid"}}, &endpoint{access: private, data: h.submit})
 		add("jobs", &endpoint{access: private, data: h.jobs, params: []string{"jid", "timeout"}}, run)
 	}
 	add("run", welcome, &endpoint{data: h.run})
-	add("token", welcome, &endpoint{data: h.token})
+	add("token", welcome, &endpoint{data: h.token, onlyCredentials: true})
 	add("keys", &endpoint{access: optional, data: h.keys, params: []string{"mid"}}, &endpoint{write: h.generateKey})
 	add("events", &endpoint{access: optional, write: h.events, params: []string{"token", "salt_token"}}, nil)
 	add("ws", &endpoint{access: optional, write: h.cherryPySocket, params: []string{"token"}, anyQuery: true}, nil)

@@ -125,7 +125,7 @@ func (h *Handler) serve(r *request) error {
 		return err
 	}
 	if r.Method == http.MethodPost {
-		if err := r.readBody(h.settings.bodyLimit); err != nil {
+		if err := r.readBody(h.settings.bodyLimit, e.onlyCredentials); err != nil {
 			return err
 		}
 	}

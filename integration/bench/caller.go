@@ -32,6 +32,17 @@ func (c *caller) out() bool { return c.err != nil || c.side.Check == nil }
 
 func (c *caller) verdict() error { return cmp.Or(c.err, c.check()) }
 
+// takeTurn makes one call. A quick read makes a few, as its slow peer leaves time for few turns.
+func (c *caller) takeTurn(ctx context.Context, in comparison) {
+	const mostCalls, longestTurn = 10, 20 * time.Millisecond
+	reads := in.Serial && !in.Starts && !in.Leaves && c.side.Prepare == nil
+	for calls, start := 0, time.Now(); c.err == nil && (calls == 0 || reads && calls < mostCalls && time.Since(start) < longestTurn); calls++ {
+		var took time.Duration
+		took, c.err = c.call(ctx)
+		c.figures.latencies = append(c.figures.latencies, took)
+	}
+}
+
 func (c *caller) saturate(ctx context.Context, in comparison, indexes bool) error {
 	var begun, done atomic.Int64
 	calls, ctx := errgroup.WithContext(ctx)

@@ -102,11 +102,7 @@ func alternate(ctx context.Context, c comparison, sides []*caller) {
 	start := time.Now()
 	for round := 0; round < c.Calls && (round < minCalls || time.Since(start) < c.Budget); round++ {
 		for _, s := range sides {
-			if s.err == nil {
-				var took time.Duration
-				took, s.err = s.call(ctx)
-				s.figures.latencies = append(s.figures.latencies, took)
-			}
+			s.takeTurn(ctx, c)
 		}
 		// Swapping the order gives each side the others' aftermath.
 		slices.Reverse(sides)

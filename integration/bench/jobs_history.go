@@ -26,6 +26,7 @@ func (s *site) historyCases(context.Context) ([]comparison, error) {
 		},
 		beside("`GET /jobs/{jid}/returns`", s.V1.get(job+"/returns", counts(`"value":"inactive"`, 2)), lookUp, faster(100)),
 		alone("`GET /jobs/{jid}/returns/{minion}`", s.V1.get(job+"/returns/web1", contains(`"minion":"web1"`, `"value":"inactive"`))),
+		alone("`GET /jobs/{jid}/groups`", s.V1.get(job+"/groups", contains(`"count":2`, `"total":1`))),
 		{Name: "`GET /jobs/export`: every cached job", Ours: s.V1.get("/jobs/export?format=csv&user=admin", counts(",*,", s.jobs)), Serial: true},
 		alone("`GET /stats/jobs`", s.V1.get("/stats/jobs?fun="+rareFunction, decoded(func(stats api.JobStats) bool { return stats.Total.Failed == rare }))),
 		alone("`GET /stats/history`", s.V1.get("/stats/history", contains(`"current":true`))),

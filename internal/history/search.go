@@ -15,6 +15,9 @@ var timeLayouts = []string{
 	"2006, Jan 2 15:04:05", "2006, Jan 2 15:04", "2006-01-02T15:04:05", "2006-01-02 15:04:05", "2006-01-02T15:04", "2006-01-02 15:04", "2006-01-02",
 }
 
+// maxPatterns is the bytes of patterns past which the master gets a search, as each is tried on every job.
+const maxPatterns = 16 << 10
+
 // search is the filter of jobs.list_jobs. A job must pass each part that is set, by any of its items.
 type search struct {
 	metadata           *value.Map
@@ -25,6 +28,9 @@ type search struct {
 
 // parseSearch reads the arguments, whose names start with prefix. It gives false if Salt must read them.
 func parseSearch(args *value.Map, prefix string) (s search, ok bool) {
+	if len(value.Str(args.Get(prefix+"function")))+len(value.Str(args.Get(prefix+"target"))) > maxPatterns {
+		return s, false
+	}
 	s.metadata = args.Map(prefix + "metadata")
 	s.functions, s.targets = patterns(args.Get(prefix+"function")), patterns(args.Get(prefix+"target"))
 	first, firstOK := jidAt(args.Get("start_time"))

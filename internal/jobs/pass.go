@@ -17,6 +17,8 @@ import (
 const (
 	// readChunk bounds the jobs that are read at once, which may each hold a fleet's highstates.
 	readChunk = 32
+	// masterChunk takes its place where each read costs a runner, whose answer has a bound of its own.
+	masterChunk = 256
 	// writeChunk bounds the jobs of one transaction, as reads wait for it.
 	writeChunk = 256
 	// longestJob is the age past which nobody is asked whether a backfilled job still runs.
@@ -135,7 +137,11 @@ func (p *pass) backfill(ctx context.Context, jids []string, progress func(read, 
 	chunks := make(chan chunk, 2)
 	tasks.Go(func() error {
 		defer close(chunks)
-		for some := range slices.Chunk(jids, readChunk) {
+		size := readChunk
+		if !p.cache.Direct() {
+			size = masterChunk
+		}
+		for some := range slices.Chunk(jids, size) {
 			batch, err := p.cache.Read(reading, some)
 			if err != nil {
 				return err

@@ -37,6 +37,8 @@ func CompileGlob(pattern string) *GlobPattern {
 		return &GlobPattern{prefix: pattern}
 	}
 	g := &GlobPattern{prefix: pattern[:special]}
+	// What finds no end for one bracket would find none for a later one.
+	unclosed := false
 	for rest := []rune(pattern[special:]); len(rest) > 0; {
 		step, width := globStep{spans: []span{{rest[0], rest[0]}}}, 1
 		switch rest[0] {
@@ -45,8 +47,13 @@ func CompileGlob(pattern string) *GlobPattern {
 		case '?':
 			step = globStep{negated: true}
 		case '[':
+			if unclosed {
+				break
+			}
 			if end := classEnd(rest); end > 0 {
 				step, width = globClass(rest[1:end]), end+1
+			} else {
+				unclosed = true
 			}
 		}
 		g.steps, rest = append(g.steps, step), rest[width:]

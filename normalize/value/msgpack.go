@@ -2,10 +2,10 @@ package value
 
 import (
 	"bytes"
-	"cmp"
-	"fmt"
-	"io"
+	"hash/maphash"
 	"math"
+	"slices"
+	"sync"
 	"time"
 	"unicode/utf8"
 
@@ -20,8 +20,26 @@ const (
 	extTimeLayout = "20060102T15:04:05.000000"
 )
 
-// maxPrealloc keeps a forged length from reserving memory that the data does not fill.
-const maxPrealloc = 4096
+const (
+	// maxPrealloc keeps a forged length from reserving memory that the data does not fill.
+	maxPrealloc = 4096
+	// maxKeptBuffer is the largest buffer that is kept for the next value.
+	maxKeptBuffer = 1 << 20
+	// maxKey is the length of the longest key that is remembered.
+	maxKey = 24
+)
+
+// unpacker remembers the keys that it has read, as each state and each event repeats the same few.
+type unpacker struct {
+	*msgpack.Decoder
+	buffer []byte
+	keys   [256]any
+}
+
+var (
+	unpackers = sync.Pool{New: func() any { return new(unpacker) }}
+	keySeed   = maphash.MakeSeed()
+)
 
 // Unpack decodes exactly one msgpack value.
 func Unpack(data []byte) (any, error) {
@@ -37,48 +55,97 @@ func Unpack(data []byte) (any, error) {
 }
 
 // UnpackNext decodes the next value of a stream.
-func UnpackNext(dec *msgpack.Decoder) (any, error) { return unpack(dec, 0) }
+func UnpackNext(dec *msgpack.Decoder) (any, error) {
+	u, _ := unpackers.Get().(*unpacker)
+	u.Decoder = dec
+	v, err := u.value(0)
+	if u.Decoder = nil; cap(u.buffer) <= maxKeptBuffer {
+		unpackers.Put(u)
+	}
+	return v, err
+}
 
-func unpack(dec *msgpack.Decoder, depth int) (any, error) {
+func (u *unpacker) value(depth int) (any, error) {
 	if depth > MaxDepth {
 		return nil, ErrTooDeep
 	}
-	code, err := dec.PeekCode()
+	code, err := u.PeekCode()
 	switch {
 	case err != nil:
 		return nil, err
 	case msgpcode.IsString(code) || msgpcode.IsBin(code):
-		s, err := dec.DecodeString()
-		if !utf8.ValidString(s) {
-			return []byte(s), err
-		}
-		return s, err
+		raw, err := u.text()
+		return copyOf(raw), err
 	case msgpcode.IsFixedMap(code) || code == msgpcode.Map16 || code == msgpcode.Map32:
-		return unpackMap(dec, depth)
+		return u.readMap(depth)
 	case msgpcode.IsFixedArray(code) || code == msgpcode.Array16 || code == msgpcode.Array32:
-		return unpackList(dec, depth)
+		return u.readList(depth)
 	case msgpcode.IsExt(code):
-		return unpackExt(dec, depth)
+		return u.readExt(depth)
 	}
-	v, err := dec.DecodeInterfaceLoose()
+	v, err := u.DecodeInterfaceLoose()
 	if n, ok := v.(uint64); ok && n <= math.MaxInt64 {
 		return int64(n), err
 	}
 	return v, err
 }
 
-func unpackMap(dec *msgpack.Decoder, depth int) (any, error) {
-	n, err := dec.DecodeMapLen()
+// text reads a string or bytes, which are good until the next read.
+func (u *unpacker) text() ([]byte, error) {
+	n, err := u.DecodeBytesLen()
+	if err != nil {
+		return nil, err
+	}
+	return u.read(n)
+}
+
+// read never reserves much more than it has already been given.
+func (u *unpacker) read(n int) ([]byte, error) {
+	for u.buffer = u.buffer[:0]; len(u.buffer) < n; {
+		have := len(u.buffer)
+		step := min(n-have, max(have, maxPrealloc))
+		u.buffer = slices.Grow(u.buffer, step)[:have+step]
+		if err := u.ReadFull(u.buffer[have:]); err != nil {
+			return nil, err
+		}
+	}
+	return u.buffer, nil
+}
+
+func copyOf(raw []byte) any {
+	if utf8.Valid(raw) {
+		return string(raw)
+	}
+	return bytes.Clone(raw)
+}
+
+func (u *unpacker) key(depth int) (any, error) {
+	if code, err := u.PeekCode(); err != nil || !msgpcode.IsFixedString(code) || code&msgpcode.FixedStrMask > maxKey {
+		return u.value(depth)
+	}
+	raw, err := u.text()
+	known := &u.keys[uint8(maphash.Bytes(keySeed, raw))]
+	if name, ok := (*known).(string); !ok || name != string(raw) {
+		*known = copyOf(raw)
+	}
+	return *known, err
+}
+
+func (u *unpacker) readMap(depth int) (any, error) {
+	n, err := u.DecodeMapLen()
 	if err != nil {
 		return nil, err
 	}
 	m := &Map{entries: make([]Entry, 0, min(n, maxPrealloc))}
+	if n >= indexFrom {
+		m.index = make(map[any]int, min(n, maxPrealloc))
+	}
 	for range n {
-		key, err := unpack(dec, depth+1)
+		key, err := u.key(depth + 1)
 		if err != nil {
 			return nil, err
 		}
-		v, err := unpack(dec, depth+1)
+		v, err := u.value(depth + 1)
 		if err != nil {
 			return nil, err
 		}
@@ -87,14 +154,14 @@ func unpackMap(dec *msgpack.Decoder, depth int) (any, error) {
 	return m, nil
 }
 
-func unpackList(dec *msgpack.Decoder, depth int) (any, error) {
-	n, err := dec.DecodeArrayLen()
+func (u *unpacker) readList(depth int) (any, error) {
+	n, err := u.DecodeArrayLen()
 	if err != nil {
 		return nil, err
 	}
 	list := make([]any, 0, min(n, maxPrealloc))
 	for range n {
-		v, err := unpack(dec, depth+1)
+		v, err := u.value(depth + 1)
 		if err != nil {
 			return nil, err
 		}
@@ -103,69 +170,25 @@ func unpackList(dec *msgpack.Decoder, depth int) (any, error) {
 	return list, nil
 }
 
-// unpackExt reads a time or a constant. What it cannot read stays bytes, so that the rest of the record survives.
-func unpackExt(dec *msgpack.Decoder, depth int) (any, error) {
-	id, n, err := dec.DecodeExtHeader()
+// readExt reads a time or a constant. What it cannot read stays bytes, so that the rest of the record survives.
+func (u *unpacker) readExt(depth int) (any, error) {
+	id, n, err := u.DecodeExtHeader()
 	if err != nil {
 		return nil, err
 	}
-	var body bytes.Buffer
-	if _, err := io.CopyN(&body, dec.Buffered(), int64(n)); err != nil {
-		return nil, io.ErrUnexpectedEOF
+	raw, err := u.read(n)
+	if err != nil {
+		return nil, err
 	}
-	raw := body.Bytes()
 	switch id {
 	case extTime:
 		if t, err := time.Parse(extTimeLayout, string(raw)); err == nil {
 			return t, nil
 		}
 	case extConstant:
-		if pair, err := unpack(msgpack.NewDecoder(&body), depth+1); err == nil {
+		if pair, err := (&unpacker{Decoder: msgpack.NewDecoder(bytes.NewReader(raw))}).value(depth + 1); err == nil {
 			return pair, nil
 		}
 	}
-	return FromBytes(raw), nil
-}
-
-// Pack encodes a value as Salt would. It panics on a Go type that is no value, which is a fault in the caller.
-func Pack(v any) []byte {
-	var buf bytes.Buffer
-	enc := msgpack.GetEncoder()
-	defer msgpack.PutEncoder(enc)
-	enc.Reset(&buf)
-	if err := pack(enc, v); err != nil {
-		panic(err)
-	}
-	return buf.Bytes()
-}
-
-func pack(enc *msgpack.Encoder, v any) error {
-	switch v := canonical(v).(type) {
-	case string:
-		return enc.EncodeString(v)
-	case int64:
-		return enc.EncodeInt(v)
-	case nil, bool, uint64, float64, []byte:
-		return enc.Encode(v)
-	case time.Time:
-		text := v.Format(extTimeLayout)
-		if err := enc.EncodeExtHeader(extTime, len(text)); err != nil {
-			return err
-		}
-		_, err := io.WriteString(enc.Writer(), text)
-		return err
-	case []any:
-		err := enc.EncodeArrayLen(len(v))
-		for _, item := range v {
-			err = cmp.Or(err, pack(enc, item))
-		}
-		return err
-	case *Map:
-		err := enc.EncodeMapLen(v.Len())
-		for _, e := range v.Entries() {
-			err = cmp.Or(err, pack(enc, e.Key), pack(enc, e.Value))
-		}
-		return err
-	}
-	return fmt.Errorf("value: cannot pack a %T", v)
+	return copyOf(raw), nil
 }

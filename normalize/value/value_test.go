@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"math"
+	"runtime"
 	"strings"
 	"testing"
 	"time"
@@ -119,7 +120,23 @@ func TestLargeMapsKeepOrderAndKeys(t *testing.T) {
 	}
 }
 
+var forgedLengths = []string{"\xdb\x9a\x76\x2b\x3b\x81", "\x81\xa4body\xc6\xff\xff\xff\xb1short", "\xc9\xff\xff\xff\xf0\x4ex"}
+
+func TestAForgedLengthReservesNoMemory(t *testing.T) {
+	for _, data := range forgedLengths {
+		var before, after runtime.MemStats
+		runtime.ReadMemStats(&before)
+		_, err := value.Unpack([]byte(data))
+		if runtime.ReadMemStats(&after); err == nil || after.TotalAlloc-before.TotalAlloc > 1<<20 {
+			t.Errorf("%q took %d bytes, with the error %v", data, after.TotalAlloc-before.TotalAlloc, err)
+		}
+	}
+}
+
 func FuzzUnpack(f *testing.F) {
+	for _, data := range forgedLengths {
+		f.Add([]byte(data))
+	}
 	for _, form := range forms {
 		f.Add(value.Pack(form.value))
 	}
