@@ -36,11 +36,35 @@ external_auth:
 
 // startWithDelegate starts a lab whose master has the extension's eauth.
 func startWithDelegate(t *testing.T, args ...string) *lab.Lab {
+	return lab.Start(t, withDelegate(t, args...))
+}
+
+func withDelegate(t *testing.T, args ...string) lab.Options {
 	module, err := os.ReadFile("../extension/salt/_auth/saltgate.py")
 	lab.Check(t, err)
-	return lab.Start(t, lab.Options{
+	return lab.Options{
 		Minions: 2, MasterConfig: delegateConfig, Files: map[string]string{"auth/saltgate.py": string(module)},
 		Gateway: lab.GatewayOptions{Args: append(args, "--delegate-eauth=saltgate")},
+	}
+}
+
+// startProvider gives a gateway's flags for a new identity provider, and the public address that it is registered with.
+func startProvider(t *testing.T) (args []string, public string) {
+	issuer := lab.FreePort()
+	public = fmt.Sprintf("http://127.0.0.1:%d", lab.FreePort())
+	provider := exec.CommandContext(t.Context(), "node", "oidc/provider.js", fmt.Sprint(issuer), public+"/sso/callback")
+	_, err := provider.StdinPipe()
+	lab.Check(t, err)
+	lab.Check(t, provider.Start())
+	return []string{
+		fmt.Sprintf("--oidc-issuer=http://127.0.0.1:%d", issuer), "--oidc-client-id=saltgate", "--oidc-client-secret=client-secret", "--public-url=" + public,
+	}, public
+}
+
+func awaitProvider(t *testing.T, g *lab.Gateway) {
+	lab.Eventually(t, "the provider (npm ci installs it)", func() bool {
+		b := newBrowser(t)
+		return strings.HasPrefix(b.at(b.Get(g.URL+"/sso/login")).Path, "/interaction/")
 	})
 }
 
@@ -101,21 +125,12 @@ func (b browser) read(response *http.Response, err error) (int, string) {
 
 func TestSingleSignOn(t *testing.T) {
 	t.Parallel()
-	issuer, port := lab.FreePort(), lab.FreePort()
-	public := fmt.Sprintf("http://127.0.0.1:%d", port)
-	provider := exec.CommandContext(t.Context(), "node", "oidc/provider.js", fmt.Sprint(issuer), public+"/sso/callback")
-	_, err := provider.StdinPipe()
-	lab.Check(t, err)
-	lab.Check(t, provider.Start())
-	l := startWithDelegate(t, fmt.Sprintf("--oidc-issuer=http://127.0.0.1:%d", issuer),
-		"--oidc-client-id=saltgate", "--oidc-client-secret=client-secret", "--public-url="+public)
+	args, public := startProvider(t)
+	l := startWithDelegate(t, args...)
 	// The gateway's own port is chosen after the provider has had to know the public one.
 	viaProxy := func(address string) string { return strings.Replace(address, public, l.Gateway.URL, 1) }
 	start := l.Gateway.URL + "/sso/login?return_to="
-	lab.Eventually(t, "the provider (npm ci installs it)", func() bool {
-		b := newBrowser(t)
-		return strings.HasPrefix(b.at(b.Get(start)).Path, "/interaction/")
-	})
+	awaitProvider(t, l.Gateway)
 	signIn := func(login, returnTo string) (browser, *url.URL) {
 		b := newBrowser(t)
 		return b, b.at(b.Get(viaProxy(b.authorize(start+url.QueryEscape(returnTo), login))))

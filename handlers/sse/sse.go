@@ -2,6 +2,7 @@
 package sse
 
 import (
+	"bufio"
 	"context"
 	"net/http"
 	"sync"
@@ -14,6 +15,9 @@ const (
 	// parting is how long a write may still take once the stream is over.
 	parting = time.Second
 )
+
+// buffers gather a burst into few writes, where the server's own would make one for each 4 KiB. An idle stream holds none.
+var buffers = sync.Pool{New: func() any { return bufio.NewWriterSize(nil, 32<<10) }}
 
 // Writer is one response. One goroutine at a time may use it.
 type Writer struct {
@@ -41,12 +45,14 @@ func Start(ctx context.Context, out http.ResponseWriter, contentType string) *Wr
 func (w *Writer) Send(parts ...[]byte) bool {
 	w.setDeadline(time.Now().Add(SendTimeout), false)
 	defer w.setDeadline(time.Time{}, false) // HTTP/2 would end an idle stream at it.
+	buffer, _ := buffers.Get().(*bufio.Writer)
+	defer buffers.Put(buffer)
+	buffer.Reset(w.out)
+	defer buffer.Reset(nil)
 	for _, part := range parts {
-		if _, err := w.out.Write(part); err != nil {
-			return false
-		}
+		_, _ = buffer.Write(part) // Flush gives any error.
 	}
-	return w.control.Flush() == nil
+	return buffer.Flush() == nil && w.control.Flush() == nil
 }
 
 // Close ends the stream.

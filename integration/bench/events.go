@@ -9,8 +9,6 @@ import (
 	"fmt"
 	"net"
 	"net/http"
-	"os"
-	"strings"
 	"sync/atomic"
 	"time"
 
@@ -40,7 +38,8 @@ func benchEvents(ctx context.Context, b *bench) error {
 	if err != nil {
 		return err
 	}
-	before := residentBytes(b.Gateway.PID())
+	resident := func() float64 { return memoryFigure(b.Gateway.PID(), "status", "VmRSS") }
+	before := resident()
 	var served atomic.Int64
 	listening, ctx := errgroup.WithContext(ctx)
 	for range *listenerCount {
@@ -53,7 +52,7 @@ func benchEvents(ctx context.Context, b *bench) error {
 			return hearBurst(lines)
 		})
 	}
-	idle := residentBytes(b.Gateway.PID())
+	idle := resident()
 
 	start = time.Now()
 	listening.Go(func() error { return fireBurst(ctx, b) })
@@ -66,9 +65,9 @@ func benchEvents(ctx context.Context, b *bench) error {
 	for i, name := range []string{"`GET /api/v1/minions`", "`GET /api/v1/jobs`"} {
 		b.record(name+" during a burst", "with no listener", during[i], usual[i], twice)
 	}
-	each := func(resident int64) float64 { return float64(resident-before) / 1000 / float64(*listenerCount) }
+	each := func(memory float64) float64 { return (memory - before) / 1000 / float64(*listenerCount) }
 	b.note("Each of %d listeners got all %d events, in order, within %s. Resident memory for each: %.1f KB when idle, %.1f KB after the burst (aim: under 50 KB).",
-		*listenerCount, burstEvents, duration(took), each(idle), each(residentBytes(b.Gateway.PID())))
+		*listenerCount, burstEvents, duration(took), each(idle), each(resident()))
 	return nil
 }
 
@@ -137,13 +136,4 @@ func hearBurst(lines *bufio.Scanner) error {
 		}
 	}
 	return errors.Join(errors.New("a stream ended early"), lines.Err())
-}
-
-// residentBytes is a process's memory, or 0 if it has ended.
-func residentBytes(pid int) int64 {
-	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
-	_, figure, _ := strings.Cut(string(status), "VmRSS:")
-	var kibibytes int64
-	_, _ = fmt.Sscan(figure, &kibibytes)
-	return kibibytes << 10
 }

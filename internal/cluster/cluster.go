@@ -22,18 +22,18 @@ type Options struct {
 	// CAFile holds the certificates to trust, in place of the system's.
 	CAFile string
 	Log    *slog.Logger
-	// Fit says whether this replica would make a good leader just now. One that is not gives way to one that is.
-	// If it is nil, the replica always is.
-	Fit func() bool
+	// Fitness says how good a leader this replica would make just now, from 0 up. It gives way to one that is fitter.
+	// If it is nil, the replica's is 0.
+	Fitness func() int
 }
 
 // Cluster is one replica's connection to the others. It is safe for concurrent use.
 type Cluster struct {
-	id     string
-	client *redis.Client
-	log    *slog.Logger
-	fit    func() bool
-	guard  guard
+	id      string
+	client  *redis.Client
+	log     *slog.Logger
+	fitness func() int
+	guard   guard
 	// leading holds the names of the leases that this replica has.
 	leading sync.Map
 	// steadySince is when this replica's presence was last found missing, as a time.Duration since started.
@@ -46,9 +46,9 @@ func Open(ctx context.Context, o Options) (*Cluster, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &Cluster{id: rand.Text()[:16], client: client, log: o.Log, fit: o.Fit}
-	if c.fit == nil {
-		c.fit = func() bool { return true }
+	c := &Cluster{id: rand.Text()[:16], client: client, log: o.Log, fitness: o.Fitness}
+	if c.fitness == nil {
+		c.fitness = func() int { return 0 }
 	}
 	if err := client.Ping(ctx).Err(); err != nil {
 		_ = client.Close() // The first error is the one that tells.

@@ -16,21 +16,25 @@ const (
 	holdFor   = 3 * time.Second
 	takeAfter = 4 * time.Second
 	lookEvery = 100 * time.Millisecond
-	// wishLife is how long a fit replica's wish for a lease is remembered.
+	// wishLife is how long the fittest replica's wish for a lease is remembered.
 	wishLife = time.Second
 	nobody   = "-"
 )
 
-// swapScript changes a lease if it starts as expected, and tells whether a fit replica wishes for it. An absent lease reads "absent".
-var swapScript = redis.NewScript(`
+// The scripts take the lease, which reads "absent" if it is, and the fitness of the fittest replica that waits for it.
+var (
+	// swapScript changes a lease if it starts as expected, and gives that fitness, or else -1.
+	swapScript = redis.NewScript(`
 local found = redis.call('GET', KEYS[1]) or 'absent'
 if string.sub(found, 1, #ARGV[1]) ~= ARGV[1] then return -1 end
 redis.call('SET', KEYS[1], ARGV[2])
-return redis.call('EXISTS', KEYS[2])`)
-
-var lookScript = redis.NewScript(`
-if ARGV[1] == '1' then redis.call('SET', KEYS[2], '', 'PX', ARGV[2]) end
-return {redis.call('GET', KEYS[1]) or 'absent', redis.call('EXISTS', KEYS[2]) == 1 and 'wished' or ''}`)
+return tonumber(redis.call('GET', KEYS[2]) or 0)`)
+	// lookScript wishes for a lease, and gives it and whether a fitter replica does too.
+	lookScript = redis.NewScript(`
+local outdone = tonumber(redis.call('GET', KEYS[2]) or 0) > tonumber(ARGV[1])
+if not outdone then redis.call('SET', KEYS[2], ARGV[1], 'PX', ARGV[2]) end
+return {redis.call('GET', KEYS[1]) or 'absent', outdone and 'outdone' or ''}`)
+)
 
 // lease is one replica's view of a lease, which reads "TERM HOLDER RENEWALS;".
 type lease struct {
@@ -72,9 +76,9 @@ func (c *Cluster) Leads(name string) bool {
 
 func (l *lease) heldBy(holder string) string { return fmt.Sprintf("%d %s ", l.term, holder) }
 
-func (l *lease) swap(ctx context.Context, expected, next string) (done, wished bool, err error) {
+func (l *lease) swap(ctx context.Context, expected, next string) (done bool, rival int, err error) {
 	answer, err := swapScript.Run(ctx, l.client, l.keys, expected, next).Int()
-	return err == nil && answer >= 0, answer > 0, err
+	return err == nil && answer >= 0, answer, err
 }
 
 // take waits for the lease, and tells when it asked for it.
@@ -82,8 +86,7 @@ func (l *lease) take(ctx context.Context) (asked time.Time, ok bool) {
 	var last string
 	var lastChanged time.Time
 	for ; ctx.Err() == nil; Sleep(ctx, lookEvery) {
-		fit := l.fit()
-		answer, err := lookScript.Run(ctx, l.client, l.keys, fit, wishLife.Milliseconds()).StringSlice()
+		answer, err := lookScript.Run(ctx, l.client, l.keys, l.fitness(), wishLife.Milliseconds()).StringSlice()
 		if err != nil {
 			last = ""
 			continue
@@ -91,7 +94,7 @@ func (l *lease) take(ctx context.Context) (asked time.Time, ok bool) {
 		if answer[0] != last {
 			last, lastChanged = answer[0], time.Now()
 		}
-		if free := l.released(last) || time.Since(lastChanged) >= takeAfter; !free || (!fit && answer[1] != "") {
+		if free := l.released(last) || time.Since(lastChanged) >= takeAfter; !free || answer[1] != "" {
 			continue
 		}
 		l.term++
@@ -131,11 +134,11 @@ func (l *lease) hold(ctx context.Context, asked time.Time, work func(context.Con
 		case <-time.After(renewEvery):
 		}
 		asked = time.Now()
-		switch done, wished, err := l.swap(context.WithoutCancel(ctx), l.heldBy(l.id), fmt.Sprintf("%s%d;", l.heldBy(l.id), renewals)); {
+		switch done, rival, err := l.swap(context.WithoutCancel(ctx), l.heldBy(l.id), fmt.Sprintf("%s%d;", l.heldBy(l.id), renewals)); {
 		case err != nil:
 		case !done:
 			stop(errors.New("the lease is no longer ours in Redis"))
-		case wished && !l.fit():
+		case rival > l.fitness():
 			stop(errors.New("another replica is fitter"))
 		default:
 			deadline.Reset(holdFor - time.Since(asked))

@@ -27,7 +27,7 @@ type contestant struct {
 
 func (c *contest) join(o cluster.Options) *contestant {
 	r := &contestant{}
-	o.Fit = func() bool { return !r.unfit.Load() }
+	o.Fitness = func() int { return map[bool]int{false: 1, true: 0}[r.unfit.Load()] }
 	r.Cluster = open(c.t, o)
 	r.stop = background(c.t, func(ctx context.Context) {
 		r.Lead(ctx, "test", func(ctx context.Context) {

@@ -26,6 +26,7 @@ type Subscription struct {
 	// place is the stream's among those that wait, if it does. woken is closed at its turn.
 	place *list.Element
 	woken chan struct{}
+	group *group
 }
 
 // Subscribe starts at the next event that this process hears or publishes. The caller must Close it.
@@ -79,6 +80,7 @@ func (s *Subscription) take(ctx context.Context) ([]*Message, error) {
 	r := s.ring
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	s.leaveGroup()
 	for s.slot == r.next && !r.closed && ctx.Err() == nil {
 		s.place, s.woken = r.waiting.PushBack(s), make(chan struct{})
 		r.mu.Unlock()
@@ -121,5 +123,6 @@ func (s *Subscription) Close() {
 	if !s.closed {
 		s.closed, r.keepUntil = true, time.Now().Add(linger)
 		r.readers--
+		s.leaveGroup()
 	}
 }

@@ -2,17 +2,33 @@ package events
 
 import (
 	"runtime"
-	"slices"
 	"time"
 )
 
-// Streams are woken wakePerCore at a time. The next ones follow after wakePause, or up to
-// maxWakePauses of those while the last ones are still writing.
+// Streams are woken in groups of wakePerCore for each core. When a group has written, or after maxWork, the next
+// one waits restPerWork times as long, and at most maxRest.
 const (
-	wakePerCore   = 4
-	wakePause     = time.Millisecond
-	maxWakePauses = 8
+	wakePerCore = 8
+	restPerWork = 4
+	maxWork     = 4 * time.Millisecond
+	maxRest     = 8 * time.Millisecond
 )
+
+// group is streams that were woken together. The ring's lock guards it.
+type group struct {
+	writing int
+	done    chan struct{}
+}
+
+// leaveGroup notes that a stream has written what it was woken for.
+func (s *Subscription) leaveGroup() {
+	if g := s.group; g != nil {
+		s.group = nil
+		if g.writing--; g.writing == 0 {
+			close(g.done)
+		}
+	}
+}
 
 func (r *ring) startWaking() {
 	if !r.waking && r.waiting.Len() > 0 {
@@ -21,27 +37,36 @@ func (r *ring) startWaking() {
 	}
 }
 
-// wake lets the waiting streams go a few at a time. Woken at once, thousands would queue for the
-// processor ahead of every ordinary request; and one that waits its turn takes more events in one write.
+// wake lets the waiting streams go a few at a time, and leaves the processor idle for most of the time. Woken at once,
+// thousands would queue for it ahead of every ordinary request; and one that waits its turn takes more events in one write.
 func (r *ring) wake() {
+	for {
+		start := time.Now()
+		done, more := r.wakeGroup()
+		if !more {
+			return
+		}
+		select {
+		case <-done:
+		case <-time.After(maxWork):
+		}
+		time.Sleep(min(restPerWork*time.Since(start), maxRest))
+	}
+}
+
+// wakeGroup tells whether streams are left that have something to read.
+func (r *ring) wakeGroup() (done <-chan struct{}, more bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	size := wakePerCore * runtime.GOMAXPROCS(0)
-	writing := func(s *Subscription) bool { return s.place == nil && !s.closed }
-	for r.due() != nil {
-		var woken []*Subscription
-		for s := r.due(); s != nil && len(woken) < size; s = r.due() {
-			s.stopWaiting()
-			close(s.woken)
-			woken = append(woken, s)
-		}
-		for pauses := 0; pauses < maxWakePauses && r.due() != nil && slices.ContainsFunc(woken, writing); pauses++ {
-			r.mu.Unlock()
-			time.Sleep(wakePause)
-			r.mu.Lock()
-		}
+	g, size := &group{done: make(chan struct{})}, wakePerCore*runtime.GOMAXPROCS(0)
+	for s := r.due(); s != nil && g.writing < size; s = r.due() {
+		s.stopWaiting()
+		close(s.woken)
+		s.group = g
+		g.writing++
 	}
-	r.waking = false
+	r.waking = r.due() != nil
+	return g.done, r.waking
 }
 
 // due gives the stream that has waited longest, if there is anything for it.

@@ -27,7 +27,7 @@ func (g *Gateway) openCluster(ctx context.Context) (err error) {
 	case s.Redis == "":
 		return nil
 	}
-	g.cluster, err = cluster.Open(ctx, cluster.Options{URL: g.settings.Redis, CAFile: g.settings.RedisCA, Log: g.log, Fit: g.hub.Connected})
+	g.cluster, err = cluster.Open(ctx, cluster.Options{URL: g.settings.Redis, CAFile: g.settings.RedisCA, Log: g.log, Fitness: g.fitness})
 	if err != nil {
 		return fmt.Errorf("--redis: %w", err)
 	}
@@ -35,6 +35,17 @@ func (g *Gateway) openCluster(ctx context.Context) (err error) {
 	g.tasks = append(g.tasks, g.cluster.Run)
 	g.checks = append(g.checks, handlers.Check{Name: "redis", Run: g.checkRedis})
 	return nil
+}
+
+// fitness prefers the native link, as salt-api loses some events and shows no change to a file.
+func (g *Gateway) fitness() int {
+	switch {
+	case !g.hub.Connected():
+		return 0
+	case g.config.Current().Remote:
+		return 1
+	}
+	return 2
 }
 
 // lead runs the leader's tasks for one term.

@@ -1,0 +1,195 @@
+package auth
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"log/slog"
+	"slices"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/saltgate/saltgate/api"
+	"github.com/saltgate/saltgate/integration/lab"
+	"github.com/saltgate/saltgate/integration/storetest"
+	"github.com/saltgate/saltgate/internal/audit"
+	"github.com/saltgate/saltgate/internal/cluster"
+	"github.com/saltgate/saltgate/internal/master"
+	"github.com/saltgate/saltgate/internal/store"
+	"github.com/saltgate/saltgate/normalize/value"
+)
+
+const rules = `{"external_auth": {"pam": {"ann": ["test.ping"], "ops%": ["@jobs"]}, "saltgate": {"ann": ["test.ping"], "ops%": ["@jobs"]}}}`
+
+var quiet = slog.New(slog.DiscardHandler)
+
+// directory is a master that takes every password, and gives everybody the same groups.
+type directory struct {
+	master.Link
+	groups  []string
+	revoked []string
+}
+
+func (d *directory) Login(_ context.Context, c master.Credentials) (master.Token, error) {
+	return master.Token{Value: rand.Text(), Name: c.Username, Eauth: c.Eauth, Groups: d.groups, Start: time.Now(), Expire: time.Now().Add(time.Hour)}, nil
+}
+
+func (*directory) CheckToken(context.Context, string) (master.Token, error) {
+	return master.Token{}, nil
+}
+
+func (d *directory) Revoke(_ context.Context, token string) error {
+	d.revoked = append(d.revoked, token)
+	return nil
+}
+
+// newService gives a service that hears nothing from other replicas, as it is not run.
+func newService(t *testing.T, db *store.DB, link *directory, change func(*Options)) *Service {
+	settings, err := value.ParseJSON([]byte(rules))
+	lab.Check(t, err)
+	trail, err := audit.Open(t.Context(), db, time.Hour, quiet)
+	lab.Check(t, err)
+	o := Options{
+		DB: db, Link: link, Secret: store.Secret("the replicas' secret"), Settings: func() *value.Map { return settings.(*value.Map) },
+		Delegate: Delegate{groupsEauth, "s3cret"}, Trail: trail, Log: quiet,
+	}
+	change(&o)
+	s, err := New(t.Context(), o)
+	lab.Check(t, err)
+	return s
+}
+
+func alone(*Options) {}
+
+func logIn(t *testing.T, s *Service) Login {
+	t.Helper()
+	login, err := s.Login(t.Context(), master.Credentials{Eauth: "pam", Username: "ann"}, "192.0.2.1:1")
+	lab.Check(t, err)
+	return login
+}
+
+func callerOf(t *testing.T, s *Service, token string) *Caller {
+	t.Helper()
+	caller, err := s.Authenticate(t.Context(), token)
+	lab.Check(t, err)
+	return caller
+}
+
+func TestAReplicaThatMissedWordOfALogoutStillRefusesIt(t *testing.T) {
+	for name, lose := range map[string]func(*testing.T, *lab.Redis){
+		"Redis is well":  func(*testing.T, *lab.Redis) {},
+		"it is flushed":  func(t *testing.T, r *lab.Redis) { lab.Check(t, r.Client.FlushAll(t.Context()).Err()) },
+		"it is restored": func(t *testing.T, r *lab.Redis) { r.Stop(); r.Start(t) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			server, db, link := lab.StartRedis(t), storetest.Chosen(t), &directory{}
+			replica := func(o *Options) {
+				c, err := cluster.Open(t.Context(), cluster.Options{URL: server.URL, Log: quiet})
+				lab.Check(t, err)
+				t.Cleanup(func() { _ = c.Close() })
+				o.Cluster = c
+			}
+			one, other := newService(t, db, link, replica), newService(t, db, link, replica)
+			login := logIn(t, one)
+			callerOf(t, other, login.JWT)
+			// The test must not pass only because the confirmation has grown old.
+			callerOf(t, other, login.JWT).confirmed.Load().at = time.Now().Add(time.Hour)
+			lab.Check(t, server.Client.Save(t.Context()).Err())
+			lab.Check(t, one.Logout(t.Context(), login.Caller))
+			lose(t, server)
+			lab.Eventually(t, "a refusal", func() bool {
+				_, err := other.Authenticate(t.Context(), login.JWT)
+				if err == nil {
+					t.Fatal("the login is still valid")
+				}
+				return errors.Is(err, api.Unauthenticated)
+			})
+		})
+	}
+}
+
+func TestALoginStoredWithoutItsLinkIsTakenAsItIs(t *testing.T) {
+	db := storetest.Chosen(t)
+	for _, proxy := range []bool{false, true} {
+		s, token := newService(t, db, &directory{}, func(o *Options) { o.Proxy = proxy }), rand.Text()
+		fields := value.NewMap("token", "0f", "name", "ann", "eauth", "pam", "groups", []string{"ops"}, "start", time.Now().UTC(), "expire", time.Now().Add(time.Hour).UTC())
+		_, err := db.Exec(t.Context(), `INSERT INTO logins VALUES ($1, 0, $2)`, digest(token), s.logins.cipher.Seal(nil, nil, value.Pack(fields), []byte(digest(token))))
+		lab.Check(t, err)
+		if caller := callerOf(t, s, token); caller.Identity().Token != "0f" || !caller.Rights().ReadsAllJobs() {
+			t.Errorf("got %+v", caller.Token)
+		}
+	}
+}
+
+func TestAnAPITokenFollowsItsOwnersLatestGroups(t *testing.T) {
+	storetest.Each(t, func(t *testing.T, db *store.DB) {
+		link := &directory{groups: []string{"ops"}}
+		s := newService(t, db, link, alone)
+		old := logIn(t, s).Caller
+		create := func(name string) string {
+			token, err := s.CreateToken(t.Context(), old, api.TokenRequest{Name: name, Write: true})
+			lab.Check(t, err)
+			return token.Secret
+		}
+		token := create("before")
+		before := callerOf(t, s, token)
+		stream, cancel := s.WhileValid(t.Context(), before)
+		defer cancel()
+
+		link.groups = nil
+		logIn(t, newService(t, db, link, func(o *Options) { o.Proxy = true }))
+		if s.recheckStreams(t.Context()); !callerOf(t, s, token).Rights().ReadsAllJobs() || stream.Err() != nil {
+			t.Error("a login through salt-api, which tells no groups, took them away")
+		}
+
+		logIn(t, s)
+		after := callerOf(t, s, token)
+		if s.recheckStreams(t.Context()); after.Rights().ReadsAllJobs() || stream.Err() == nil {
+			t.Error("the token or its stream still has the group's rights")
+		}
+		if after.Value == before.Value || !slices.Contains(link.revoked, before.Value) {
+			t.Error("the token still writes with the Salt token that has the group")
+		}
+		if callerOf(t, s, create("after")).Rights().ReadsAllJobs() {
+			t.Error("an older login made a token with the group")
+		}
+
+		link.groups = []string{"ops"}
+		if logIn(t, s); !callerOf(t, s, token).Rights().ReadsAllJobs() {
+			t.Error("the token did not get the group back")
+		}
+	})
+}
+
+func TestASignInThatIsRefusedStillTakesGroupsAway(t *testing.T) {
+	s := newService(t, storetest.Chosen(t), &directory{}, alone)
+	login, err := s.LoginAs(t.Context(), "bob", []string{"ops"})
+	lab.Check(t, err)
+	token, err := s.CreateToken(t.Context(), login.Caller, api.TokenRequest{Name: "wall"})
+	lab.Check(t, err)
+	callerOf(t, s, token.Secret)
+	_, refusal := s.LoginAs(t.Context(), "bob", nil)
+	if _, err := s.Authenticate(t.Context(), token.Secret); !errors.Is(refusal, api.Forbidden) || !errors.Is(err, api.Unauthenticated) {
+		t.Errorf("the sign-in gave %v, and the token %v", refusal, err)
+	}
+}
+
+func TestFailuresAreLimitedByAddressAndForgotten(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		limit := throttle{(*cluster.Cluster)(nil).Timers("failures"), []byte("key")}
+		guesses := func(from string, user func() string) (n int) {
+			for name := user(); limit.admit(t.Context(), from, name) == nil; name = user() {
+				lab.Check(t, limit.failed(t.Context(), from, name))
+				n++
+			}
+			return n
+		}
+		ann := func() string { return "ann" }
+		got := []int{guesses("192.0.2.1:1", ann), guesses("192.0.2.2:1", ann), guesses("[2001:db8::1]:1", rand.Text), guesses("[2001:db8::2]:1", ann)}
+		time.Sleep(2 * userEvery)
+		if got = append(got, guesses("192.0.2.1:2", ann)); !slices.Equal(got, []int{userBurst, userBurst, addressBurst, 0, 2}) {
+			t.Errorf("guesses allowed: %v", got)
+		}
+	})
+}
