@@ -13,7 +13,7 @@ import (
 )
 
 func TestDemo(t *testing.T) {
-	g, err := lab.StartDemo(t.Context(), "--minions", "12", "--jobs", "40")
+	g, err := lab.StartDemo(t.Context(), "--minions", "12", "--jobs", "40", "--still")
 	lab.Check(t, err)
 	t.Cleanup(g.Close)
 	admin := g.Login(t, "admin")

@@ -10,8 +10,10 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 
 	"github.com/saltgate/saltgate/internal/gateway"
+	"github.com/saltgate/saltgate/internal/sim"
 	"github.com/saltgate/saltgate/internal/sim/demo"
 )
 
@@ -24,10 +26,11 @@ type demoCommand struct {
 	Listen    string `default:"127.0.0.1:8000" placeholder:"ADDR" help:"The loopback address to serve on. Default: 127.0.0.1:8000."`
 	Minions   int    `default:"50" placeholder:"N" help:"The size of the fleet. Default: 50."`
 	Jobs      int    `default:"200" placeholder:"N" help:"The number of jobs in the history. Default: 200."`
+	Still     bool   `help:"Run no job after the start, as tests and benchmarks need."`
 	Container bool   `help:"Allow any --listen address, in a container whose port is published on the host's loopback."`
 }
 
-const demoWelcome = `The demo is at URL, and its API reference at URL/docs
+const demoWelcome = `The demo is at URL/ui/, and its API reference at URL/docs
 Nothing here is real: no command runs, and all is gone when you press Ctrl-C.
 
 Users (the password is the name):
@@ -75,11 +78,30 @@ func (c *demoCommand) Run(ctx context.Context) (err error) {
 	if c.Container {
 		settings.MetricsFrom = []string{"0.0.0.0/0", "::/0"}
 	}
-	g, err := gateway.Open(ctx, settings, logSettings{LogLevel: slog.LevelWarn}.logger())
+	log := logSettings{LogLevel: slog.LevelWarn}.logger()
+	g, err := gateway.Open(ctx, settings, log)
 	if err != nil {
 		return err
 	}
 	url := strings.NewReplacer("0.0.0.0", "127.0.0.1", "[::]", "127.0.0.1").Replace(g.URL())
 	fmt.Print(strings.ReplaceAll(demoWelcome, "URL", url))
+	if !c.Still {
+		defer c.enliven(ctx, master, url, log)()
+	}
 	return g.Serve(ctx)
+}
+
+// enliven keeps the fleet busy until the function that it gives is called.
+func (c *demoCommand) enliven(ctx context.Context, master *sim.Master, url string, log *slog.Logger) (stop func()) {
+	ctx, cancel := context.WithCancel(ctx)
+	var running sync.WaitGroup
+	running.Go(func() {
+		if err := demo.Live(ctx, master, url, c.Minions); err != nil {
+			log.Warn("the demo goes on without live activity", "error", err)
+		}
+	})
+	return func() {
+		cancel()
+		running.Wait()
+	}
 }

@@ -16,8 +16,11 @@ export interface Demo {
 
 const binary = join(import.meta.dirname, "../../bin/saltgate");
 
+/** Starts a demo in which nothing happens but what a test does. */
+export const startDemo = (...flags: string[]) => startLivelyDemo("--still", ...flags);
+
 /** Starts `saltgate demo` on a free port. `make build` makes the binary. */
-export async function startDemo(...flags: string[]): Promise<Demo> {
+export async function startLivelyDemo(...flags: string[]): Promise<Demo> {
   const temporary = mkdtempSync(join(tmpdir(), "ui-"));
   const child = spawn(binary, ["demo", "--listen=127.0.0.1:0", ...flags], {
     env: { ...process.env, TMPDIR: temporary },

@@ -1,0 +1,1 @@
+var e=e=>`/rollouts/${encodeURIComponent(e)}`;export{e as t};
