@@ -74,7 +74,7 @@ func (m *Master) issueToken(owner *value.Map, start time.Time, lifetime time.Dur
 	if value.Truthy(m.opts().Get("keep_acl_in_token")) {
 		token.Set("auth_list", nil) // Only an eauth module's own ACL goes here, and none of these has one.
 	}
-	keep(m.path("token_dir", token.Text("token")), value.Pack(token))
+	new(clock).keep(m.path("token_dir", token.Text("token")), value.Pack(token))
 	return token
 }
 

@@ -73,7 +73,7 @@ func (c *clientCall) run(functions clientModule, fun string, low *value.Map, whi
 	whileUp(func() {
 		id := c.master.opts().Text("id")
 		load := value.NewMap("id", id, "tgt", id, "jid", c.jid, "return", data, "fun", data.Get("fun"), "user", c.user)
-		c.master.saveLoad(c.jid, load, nil)
+		c.master.saveLoad(&c.clock, c.jid, load, nil)
 		c.master.saveReturn(&c.clock, load)
 		c.master.fire(&c.clock, c.tag+"/ret", data)
 	})

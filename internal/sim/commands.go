@@ -107,7 +107,7 @@ func (m *Master) SaltCall(id string, job Job) (*value.Map, error) {
 	ret = merged(ret, value.NewMap("jid", jid, "ts", e.clock.now().Unix(), "arg", ret.Get("fun_args"), "tgt_type", target.Glob, "tgt", id))
 	err = errStopped
 	m.whileUp(func() {
-		m.saveLoad(jid, ret, []string{id})
+		m.saveLoad(&e.clock, jid, ret, []string{id})
 		m.receive(&e.clock, ret)
 		err = nil
 	})

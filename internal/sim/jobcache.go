@@ -22,21 +22,21 @@ func (m *Master) jobPath(jid string, below ...string) string {
 }
 
 // saveLoad stores a request whole, with its token or password, as Salt does.
-func (m *Master) saveLoad(jid string, load *value.Map, minions []string) {
-	keep(m.jobPath(jid, "jid"), []byte(jid))
-	keep(m.jobPath(jid, ".load.p"), value.Pack(load))
-	keep(m.jobPath(jid, ".minions.p"), value.Pack(value.FromStrings(minions)))
+func (m *Master) saveLoad(c *clock, jid string, load *value.Map, minions []string) {
+	c.keep(m.jobPath(jid, "jid"), []byte(jid))
+	c.keep(m.jobPath(jid, ".load.p"), value.Pack(load))
+	c.keep(m.jobPath(jid, ".minions.p"), value.Pack(value.FromStrings(minions)))
 }
 
 // saveReturn stores what one minion, or the master itself, answered.
 func (m *Master) saveReturn(c *clock, ret *value.Map) {
 	jid, id := ret.Text("jid"), ret.Text("id")
-	keep(m.jobPath(jid, id, "return.p"), value.Pack(ret.Only("return", "retcode", "success")))
+	c.keep(m.jobPath(jid, id, "return.p"), value.Pack(ret.Only("return", "retcode", "success")))
 	if ret.Has("out") {
-		keep(m.jobPath(jid, id, "out.p"), value.Pack(ret.Get("out")))
+		c.keep(m.jobPath(jid, id, "out.p"), value.Pack(ret.Get("out")))
 	}
 	if value.Truthy(m.opts().Get("job_cache_store_endtime")) {
-		keep(m.jobPath(jid, "endtime"), []byte(m.now(c).Format(cacheTimeLayout)))
+		c.keep(m.jobPath(jid, "endtime"), []byte(m.now(c).Format(cacheTimeLayout)))
 	}
 }
 

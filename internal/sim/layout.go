@@ -127,9 +127,30 @@ func writeFile(path string, data []byte) error {
 	return os.Rename(temporary, path)
 }
 
+// writeInPlace is for the past, which has no readers. It takes a fraction of the time: a file system
+// flushes a file that replaces another, or that was emptied first.
+func writeInPlace(path string, data []byte) error {
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE, 0o600)
+	if errors.Is(err, os.ErrNotExist) && os.MkdirAll(filepath.Dir(path), 0o700) == nil {
+		file, err = os.OpenFile(path, os.O_WRONLY|os.O_CREATE, 0o600)
+	}
+	if err != nil {
+		return err
+	}
+	_, err = file.Write(data)
+	if info, statErr := file.Stat(); statErr == nil && info.Size() > int64(len(data)) {
+		err = errors.Join(err, file.Truncate(int64(len(data))))
+	}
+	return errors.Join(err, file.Close())
+}
+
 // keep writes a file for which, as in Salt, a failure is logged and stops nothing.
-func keep(path string, data []byte) {
-	if err := writeFile(path, data); err != nil {
+func (c *clock) keep(path string, data []byte) {
+	write := writeFile
+	if c.isPast() {
+		write = writeInPlace
+	}
+	if err := write(path, data); err != nil {
 		slog.Warn("the simulated master cannot write a file", "error", err)
 	}
 }

@@ -104,7 +104,7 @@ func (m *Master) refresh(c *clock, n *minion) {
 	n.pillar = pillar
 	n.mu.Unlock()
 	path := m.path("cachedir", "minions", n.ID, "data.p")
-	keep(path, value.Pack(value.NewMap("grains", known.grains, "pillar", pillar)))
+	c.keep(path, value.Pack(value.NewMap("grains", known.grains, "pillar", pillar)))
 	if c.isPast() {
 		_ = os.Chtimes(path, c.now(), c.now())
 	}

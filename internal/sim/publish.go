@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/saltgate/saltgate/internal/master"
@@ -22,13 +23,30 @@ type publication struct {
 func (m *Master) prepare(c clock, load *value.Map) *publication {
 	spec := target.Spec{Tgt: load.Get("tgt"), Type: load.Text("tgt_type"), Delimiter: load.Map("kwargs").Text("delimiter")}
 	p := &publication{load: load, clock: c, matcher: target.Compile(spec, nil)}
-	p.fleet, p.expected = m.predict(spec)
+	p.fleet, p.expected = m.predict(spec, m.candidates(c, spec))
 	return p
 }
 
+// candidates gives the accepted minions that a target has to be tried on. For a job in the past that names
+// its minions they are only those, so that a long history costs no more on a large fleet.
+func (m *Master) candidates(c clock, spec target.Spec) []string {
+	accepted, named := m.acceptedIDs(), value.Strings(spec.Tgt)
+	if id, _ := spec.Tgt.(string); spec.Type == target.Glob && !strings.ContainsAny(id, "*?[") {
+		named = []string{id}
+	} else if spec.Type != target.List {
+		named = nil
+	}
+	if !c.isPast() || named == nil {
+		return accepted
+	}
+	return slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(named))), func(id string) bool {
+		_, found := slices.BinarySearch(accepted, id)
+		return !found
+	})
+}
+
 // predict is the master working out who will answer. A malformed target gives nobody.
-func (m *Master) predict(spec target.Spec) (fleet []target.Minion, expected target.Prediction) {
-	ids := m.acceptedIDs()
+func (m *Master) predict(spec target.Spec, ids []string) (fleet []target.Minion, expected target.Prediction) {
 	fleet = make([]target.Minion, 0, len(ids))
 	for _, id := range ids {
 		if n := m.minions[id]; n != nil {
@@ -110,7 +128,7 @@ func (m *Master) publish(p *publication, answered func(ret *value.Map)) (working
 	jid := load.Text("jid")
 	m.fire(&p.clock, jid, p.audience().Only("minions"))
 	m.fire(&p.clock, "salt/job/"+jid+"/new", merged(load.Only("jid", "tgt_type", "tgt", "user", "fun", "arg"), p.audience()))
-	m.saveLoad(jid, load, p.expected.Minions)
+	m.saveLoad(&p.clock, jid, load, p.expected.Minions)
 	job := merged(load.Only("fun", "arg", "tgt", "jid", "ret", "tgt_type"), load.Map("kwargs").Only("metadata"), load.Only("user"))
 	m.fire(&p.clock, "salt/job/"+jid+"/publish", job.Clone())
 	for _, minion := range p.fleet {

@@ -23,7 +23,7 @@ func render(text string, minion facts) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	data, err := saltyaml.Parse([]byte(text))
+	data, err := slsFiles.parse(text, saltyaml.Parse)
 	if err != nil {
 		return nil, raise(renderError, "%s", err)
 	}

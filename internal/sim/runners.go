@@ -35,7 +35,7 @@ var basicRunners = clientModule{
 	"manage.down": {"tgt='*', tgt_type=glob", "Lists the minions that do not answer.", presence(false)},
 	"cache.grains": {"tgt='*', tgt_type=glob, **kwargs", "Gives cached grains.", func(c *clientCall, a arguments) (any, error) {
 		grains := value.NewMap()
-		_, expected := c.master.predict(target.Spec{Tgt: a.Get("tgt"), Type: a.str("tgt_type")})
+		_, expected := c.master.predict(target.Spec{Tgt: a.Get("tgt"), Type: a.str("tgt_type")}, c.master.acceptedIDs())
 		for _, id := range expected.Minions {
 			grains.Append(id, readMap(c.master.path("cachedir", "minions", id, "data.p")).Map("grains").Clone())
 		}

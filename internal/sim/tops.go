@@ -21,7 +21,7 @@ func (f topFiles) Render(file top.File) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	return top.Parse(file, []byte(text), nil)
+	return topTexts.parse(text, func(text []byte) (any, error) { return top.Parse(file, text, nil) })
 }
 
 func (f topFiles) match(settings top.Settings) ([]top.Match, error) {

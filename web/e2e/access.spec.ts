@@ -10,7 +10,8 @@ test("a token is shown once, works until it is revoked, and is in the audit trai
   const secret = await page.getByRole("textbox", { name: /^Token/ }).inputValue();
   await expectAccessible(page);
   await button(page, "Done").click();
-  const status = async () => (await request.get("../api/v1/me", { headers: { Authorization: `Bearer ${secret}` } })).status();
+  const status = async () =>
+    (await request.get("../api/v1/me", { headers: { Authorization: `Bearer ${secret}` } })).status();
   expect(await status()).toBe(200);
 
   await button(page, "Revoke <b>board</b>").click();

@@ -18,7 +18,7 @@ test("the button, the curl command and the salt command give a minion the same a
   const typed = ({ args, kwargs }: { args: string; kwargs: string }) => args + kwargs.replace(/, '__pub_.*/s, "");
   const bySalt = await inSalt(await copied(page, "Copy as salt command"));
   expect(Object.keys(bySalt)).toEqual(["web1"]);
-  expect(typed(bySalt.web1)).toContain("20270102015759174516");
+  expect(typed(bySalt.web1)).toContain("12345678901234567891");
   expect(typed(JSON.parse(await returnText(page, await runCurl(page))))).toBe(typed(bySalt.web1));
   await button(page, "Run on 1 minion").click();
   expect(typed(JSON.parse(await returnText(page, await shownJob(page))))).toBe(typed(bySalt.web1));
@@ -32,7 +32,11 @@ test("a runner gets the same arguments from the button and from salt-run", async
 });
 
 test("each kind of target reaches the same minions from the button and the salt command", async ({ page }) => {
-  for (const [tgt_type, tgt] of Object.entries({ list: "db1, nobody", nodegroup: "prod-db", compound: "not G@role:web and *1" })) {
+  for (const [tgt_type, tgt] of Object.entries({
+    list: "db1, nobody",
+    nodegroup: "prod-db",
+    compound: "not G@role:web and *1",
+  })) {
     await openRun(page, { tgt, tgt_type, fun: "grains.get" }, ["id"]);
     const command = await copied(page, "Copy as salt command");
     const answers = Object.entries(await inSalt(`${command} || true`)).filter(([id, answer]) => id === answer);
@@ -49,7 +53,10 @@ test("a dry run is watched and applied, and the minion and file pages show it", 
   await expect(page.getByRole("region", { name: "Help" })).toContainText("highstate", { timeout: 120_000 });
   await field(page, "Argument 1").fill("demo");
   await button(page, "Dry run").click();
-  await expect(page.getByRole("region", { name: "Dry run" })).toContainText("would change", { ignoreCase: true, timeout: 120_000 });
+  await expect(page.getByRole("region", { name: "Dry run" })).toContainText("would change", {
+    ignoreCase: true,
+    timeout: 120_000,
+  });
   await button(page, "Apply on 1 minion").click();
   await shownJob(page);
   await expect(page.getByText("1 succeeded")).toBeVisible({ timeout: 120_000 });

@@ -3,7 +3,10 @@ import { expect, expectAccessible, test } from "./fixtures";
 import { button } from "./run-form";
 
 const offer = (demo: Demo, id: string, body = "AAAA") =>
-  demo.write(`master/etc/salt/pki/master/minions_pre/${id}`, `-----BEGIN PUBLIC KEY-----\n${body}\n-----END PUBLIC KEY-----\n`);
+  demo.write(
+    `master/etc/salt/pki/master/minions_pre/${id}`,
+    `-----BEGIN PUBLIC KEY-----\n${body}\n-----END PUBLIC KEY-----\n`,
+  );
 
 test("a key is accepted only with the fingerprint that was shown", async ({ page, demo, allowError }) => {
   allowError(/status of 412/);

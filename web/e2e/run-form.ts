@@ -54,10 +54,10 @@ export async function returnText(page: Page, jid: string): Promise<string> {
 
 /** Words that a shell, JSON or YAML could each get wrong. */
 export const awkwardWords = [
-  "it's $(echo no) `echo no` $HOME \\ \"x\" !! ; *",
+  'it\'s $(echo no) `echo no` $HOME \\ "x" !! ; *',
   "--version",
   "two\nlines\tand \u001b[201~ \u202e!'\\",
-  "20270102015759174516",
+  "12345678901234567891",
   "1.10",
   "0755",
   "'5'",

@@ -2,7 +2,18 @@ import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, expectAccessible, test } from "./fixtures";
 import { findJobs, runJob } from "./jobs-api";
-import { awkwardWords, bash, button, copied, field, openRun, returnText, runCurl, shownJob, watchSends } from "./run-form";
+import {
+  awkwardWords,
+  bash,
+  button,
+  copied,
+  field,
+  openRun,
+  returnText,
+  runCurl,
+  shownJob,
+  watchSends,
+} from "./run-form";
 
 test("a target is completed, mended and fenced, and a dry run leads to the real one", async ({ page, allowError }) => {
   allowError(/status of 400/);
@@ -35,7 +46,12 @@ test("a target is completed, mended and fenced, and a dry run leads to the real 
   await expectAccessible(page);
   await button(page, "Apply on 2 minions").click();
   await shownJob(page);
-  const job = { tgt: expect.stringMatching(/^\( .*G@role:db.*datacenter:fra \) and L@db1,db4$/), tgt_type: "compound", fun: "state.apply", arg: ["ssh"] };
+  const job = {
+    tgt: expect.stringMatching(/^\( .*G@role:db.*datacenter:fra \) and L@db1,db4$/),
+    tgt_type: "compound",
+    fun: "state.apply",
+    arg: ["ssh"],
+  };
   const dry = { ...job, kwarg: { test: true } };
   expect(sent.map(({ body }) => body)).toEqual([dry, dry, job]);
   expect(new Set(sent.map(({ key }) => key)).size).toBe(3);
@@ -104,11 +120,16 @@ test("the copied commands hold exactly the words that were typed", async ({ page
   await button(page, "Run on 1 minion").click();
   const jid = await shownJob(page);
   expect(await returnText(page, jid)).toBe(byCurl);
-  expect(byCurl).toContain('20270102015759174516,1.1,755,"5","",true,null');
+  expect(byCurl).toContain('12345678901234567891,1.1,755,"5","",true,null');
 });
 
 test("a job fills the form with the same arguments, unless they are masked", async ({ page }) => {
-  const call = { tgt: "db1", fun: "test.arg_clean", arg: ["5", 5, "yes", "a: b # c", "x\ny", { k: [null] }], kwarg: { t: true, s: "on" } };
+  const call = {
+    tgt: "db1",
+    fun: "test.arg_clean",
+    arg: ["5", 5, "yes", "a: b # c", "x\ny", { k: [null] }],
+    kwarg: { t: true, s: "on" },
+  };
   await page.goto(`run?from=${await runJob(page, call)}`);
   const sent = watchSends(page);
   await button(page, "Run on 1 minion").click();
@@ -130,16 +151,17 @@ test("a rollout is started, cancelled and resumed", async ({ page }) => {
   await expect(page.getByText("Salt has no command for a rollout")).toBeVisible();
   await button(page, "Roll out to 3 minions").click();
   const waves = page.getByRole("table", { name: "Waves" }).locator("[data-row]");
-  await expect(waves).toHaveText([/Wave 1Succeeded.*lb1, lb2/, /Wave 2Not started.*lb3/]);
+  await expect(waves).toHaveText([/Wave 1Succeeded.*lb1, lb2/, /Wave 2After the pause.*lb3/]);
 
   await button(page, "Cancel rollout").click();
   await button(page, "Send no further wave").click();
+  await expect(waves.last()).toHaveText(/Wave 2Not started/);
   await button(page, "Resume").click();
   await button(page, "Resume on 1 minion").click();
-  await expect(waves.last()).toHaveText(/Wave 2Succeeded/);
+  await expect(waves.last()).toHaveText(/Wave 2After the pause/);
   await expectAccessible(page);
   await page.getByRole("main").getByRole("link", { name: "Rollouts" }).click();
-  await expect(page.getByRole("row", { name: "L@lb1,lb2,lb3" })).toContainText("Succeeded");
+  await expect(page.getByRole("row", { name: "L@lb1,lb2,lb3" })).toContainText("Running");
 });
 
 test.describe("with few rights", () => {
@@ -152,6 +174,6 @@ test.describe("with few rights", () => {
     await expect(page.getByRole("list", { name: "Matching minions" })).toHaveText("web1");
     await expect(button(page, "Runner")).toBeHidden();
     await button(page, "Run on 1 minion").click();
-    await expect(page.getByRole("alert")).toContainText("denied");
+    await expect(page.getByRole("alert")).toContainText("does not allow webops");
   });
 });

@@ -13,7 +13,7 @@ import (
 )
 
 func TestHistoryHasAsManyJobsAsAsked(t *testing.T) {
-	for _, jobs := range []int{0, 9, 40} {
+	for _, jobs := range []int{0, 9, 40, variedJobs + 100} {
 		master, err := Start(t.Context(), t.TempDir(), MinMinions, jobs)
 		if err != nil {
 			t.Fatal(err)

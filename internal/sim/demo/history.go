@@ -9,12 +9,18 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/saltgate/saltgate/internal/sim"
 )
+
+// variedJobs is about how many routine jobs are chores of any kind. Past that they are quick ones.
+const variedJobs = 1000
 
 // history plays the week: the story, with routine jobs between its episodes.
 type history struct {
@@ -70,16 +76,28 @@ func (h *history) play(ctx context.Context, jobs int) error {
 			week[i].job = sim.Job{}
 		}
 	}
-	for range jobs {
-		week = append(week, episode{when: 0.01 + 0.99*h.random.Float64(), job: h.routine()})
+	for i := range jobs {
+		// Each has a time of its own, which is its id.
+		e := episode{when: 0.01 + 0.99*(float64(i)+0.9*h.random.Float64())/float64(jobs)}
+		if e.quick = h.random.IntN(jobs) >= variedJobs; e.quick {
+			e.job = quickChores[h.random.IntN(len(quickChores))]
+			e.job.Tgt = h.fleet[h.random.IntN(len(h.fleet))].ID
+		} else {
+			e.job = h.routine()
+		}
+		week = append(week, e)
 	}
 	slices.SortStableFunc(week, func(a, b episode) int { return cmp.Compare(a.when, b.when) })
+	var quick errgroup.Group
+	quick.SetLimit(runtime.GOMAXPROCS(0))
 	for _, e := range week {
-		if err := errors.Join(ctx.Err(), h.happen(e)); err != nil {
+		if e.quick && ctx.Err() == nil {
+			quick.Go(func() error { return h.happen(e) })
+		} else if err := errors.Join(quick.Wait(), ctx.Err(), h.happen(e)); err != nil {
 			return err
 		}
 	}
-	return nil
+	return quick.Wait()
 }
 
 func (h *history) happen(e episode) (err error) {

@@ -16,6 +16,8 @@ type episode struct {
 	onMinion string
 	// children counts the jobs that a runner starts.
 	children int
+	// quick says that the job changes nothing, so that it can be played beside others.
+	quick bool
 }
 
 // edit is a change to a file. The embedded files hold the text after it.
@@ -60,4 +62,12 @@ var chores = []sim.Job{
 	{Fun: "saltutil.refresh_pillar"},
 	{Fun: "state.apply"},
 	{Fun: "state.apply", Arg: []any{"common"}, User: "admin"},
+}
+
+// quickChores fill a long history, each on one minion.
+var quickChores = []sim.Job{
+	{Fun: "test.ping"},
+	{Fun: "test.version"},
+	{Fun: "grains.get", Arg: []any{"kernelrelease"}},
+	{Fun: "pillar.get", Arg: []any{"shop:release"}},
 }
