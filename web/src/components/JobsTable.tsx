@@ -11,10 +11,14 @@ import { Time, Unknown } from "./Time";
 
 type Job = Schemas["Job"];
 
-/** A job's arguments on one line, as they would be typed. */
+/** A text with spaces is quoted, so that one argument cannot be taken for two. */
+const word = (value: unknown) =>
+  typeof value === "string" && /^$|\s/.test(value) ? JSON.stringify(value) : inline(value);
+
+/** A job's arguments on one line. */
 export function argumentsOf({ arg, kwarg }: Pick<Job, "arg" | "kwarg">): string {
-  const positional = Array.isArray(arg) ? arg.map(inline) : [];
-  const named = isCollection(kwarg) ? Object.entries(kwarg).map(([name, value]) => `${name}=${inline(value)}`) : [];
+  const positional = Array.isArray(arg) ? arg.map(word) : [];
+  const named = isCollection(kwarg) ? Object.entries(kwarg).map(([name, value]) => `${name}=${word(value)}`) : [];
   return [...positional, ...named].join(" ");
 }
 

@@ -18,12 +18,18 @@ export const Value = ({ value, folded }: { value: unknown; folded?: boolean }) =
 );
 
 function Node({ value, budget }: { value: unknown; budget: number }) {
+  if (isShortList(value)) return <span>[{value.map((item) => JSON.stringify(item)).join(", ")}]</span>;
   if (isCollection(value) && !isEmpty(value)) return <Entries of={value} budget={budget} />;
   if (typeof value !== "string" || value === "") return <span class="literal">{JSON.stringify(value ?? null)}</span>;
   return isBlock(value) ? <Text text={value} /> : <span>{value}</span>;
 }
 
 const isBlock = (value: unknown) => typeof value === "string" && (value.length > 300 || value.includes("\n"));
+
+const isPlain = (value: unknown) => !isCollection(value) && !isBlock(value);
+
+const isShortList = (value: unknown): value is unknown[] =>
+  Array.isArray(value) && value.length <= 20 && value.every(isPlain) && inline(value).length <= 100;
 
 function Entries({ of, budget }: { of: object; budget: number }) {
   const [limit, setLimit] = useState(step);
@@ -79,13 +85,12 @@ function Entry({ name, value, budget }: { name: string; value: unknown; budget: 
 /** What a value costs to show, in entries. It is 0 for one that fits on its key's line. */
 function sizeOf(value: unknown): number {
   if (isBlock(value)) return Math.ceil((value as string).length / 500);
-  if (Array.isArray(value)) return value.length;
+  if (Array.isArray(value)) return isShortList(value) ? 0 : value.length;
   return isCollection(value) ? Object.keys(value).length : 0;
 }
 
 /** Stands for a folded value. A small, flat one is given on its line. */
 function gist(value: unknown, size: number): string {
-  const flat =
-    isBlock(value) || (size <= 5 && !Object.values(value as object).some((v) => isCollection(v) || isBlock(v)));
+  const flat = isBlock(value) || (size <= 5 && Object.values(value as object).every(isPlain));
   return flat ? clip(inline(value), 80) : plural(size, "entry", "entries");
 }
