@@ -8,7 +8,7 @@ GO_TEST = CGO_ENABLED=1 go test -race -count 1 -timeout 30m
 FUZZ_TIME ?= 30s
 GENERATED = docs/settings.md packaging/saltgate.yaml openapi/openapi.json openapi/client web/src/api/schema.gen.ts web/dist
 
-.PHONY: help build dist settings ui generate check-generated test-tools test test-ui test-mongo test-salt bench fuzz lint need-salt
+.PHONY: help build dist settings ui generate check-generated test-tools test test-ui test-mongo test-salt bench bench-ui fuzz lint need-salt
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-16s %s\n", $$1, $$2 }' Makefile
@@ -60,6 +60,10 @@ test-mongo: ## Test the MongoDB reader against a real server
 
 bench: need-salt ## Measure saltgate beside salt-api: make bench SALT_BIN=DIR [BENCH='-only login']
 	go run ./integration/bench $(BENCH)
+
+bench-ui: node_modules build ## Measure the web UI at scale, and beside SaltGUI if given: make bench-ui [SALTGUI_DIR=DIR SALT_BIN=DIR]
+	npx playwright test -c web/bench scale
+	$(if $(SALTGUI_DIR),go run ./integration/bench -only SaltGUI)
 
 fuzz: ## Fuzz each parser for FUZZ_TIME
 	scripts/fuzz $(FUZZ_TIME)

@@ -1,0 +1,65 @@
+import { type Browser, type BrowserContext, expect, type Page } from "@playwright/test";
+
+/** What a page shows once it is of use: so many elements that fit the selector, whose text fits the pattern. */
+export interface Usable {
+  selector: string;
+  text?: string;
+  count?: number;
+}
+
+/** Runs in the page from its start, and notes the first frame in which it is usable and nothing is still loading. */
+function watch({ selector, text = "", count = 1 }: Usable) {
+  const pattern = new RegExp(text);
+  const look = () => {
+    const found = [...document.querySelectorAll(selector)].filter((element) => pattern.test(element.textContent ?? ""));
+    if (found.length >= count && !document.querySelector("[aria-label=Loading]")) performance.mark("usable");
+    else requestAnimationFrame(look);
+  };
+  requestAnimationFrame(look);
+}
+
+/** The milliseconds from asking for a page until it shows the right data. */
+export async function timeToUsable(page: Page, url: string, usable: Usable): Promise<number> {
+  await page.goto("about:blank");
+  const watching = await page.addInitScript(watch, usable);
+  await page.goto(url, { waitUntil: "commit" });
+  const mark = () => page.evaluate(() => performance.getEntriesByName("usable")[0]?.startTime);
+  await expect.poll(mark, { message: `${url} shows ${JSON.stringify(usable)}`, intervals: [400] }).toBeDefined();
+  const ms = (await mark()) as number;
+  await watching.dispose();
+  await page.goto("about:blank");
+  return ms;
+}
+
+const rounds = 5;
+
+/** Times several sides in turn, after one round that fills the browser's cache and is not counted. */
+export async function takeTurns(...sides: (() => Promise<number>)[]): Promise<number[][]> {
+  const times = sides.map((): number[] => []);
+  for (let round = 0; round <= rounds; round++) {
+    for (const [i, side] of sides.entries()) times[i]?.push(await side());
+  }
+  return times.map((all) => all.slice(1));
+}
+
+export const quantile = (values: number[], q: number) =>
+  values.toSorted((a, b) => a - b)[Math.round(q * (values.length - 1))] ?? Number.NaN;
+
+/** A browser's window with an empty cache, signed in to a saltgate as admin. */
+export async function signedIn(browser: Browser, url: string): Promise<BrowserContext> {
+  const context = await browser.newContext({ baseURL: `${url}/ui/` });
+  const data = { username: "admin", password: "admin" };
+  await expect(await context.request.post("../api/v1/session", { data })).toBeOK();
+  return context;
+}
+
+/** The bytes that the page has fetched, with their headers, leaving out its calls for data. */
+export const bytesLoaded = (page: Page) =>
+  page.evaluate(() =>
+    [...performance.getEntriesByType("navigation"), ...performance.getEntriesByType("resource")]
+      .map((entry) => entry as PerformanceResourceTiming)
+      .filter(({ initiatorType }) => initiatorType !== "fetch")
+      .reduce((sum, { transferSize }) => sum + transferSize, 0),
+  );
+
+export const verdict = (met: boolean) => (met ? "met" : "**missed**");
