@@ -1,7 +1,7 @@
 import { ChevronRight } from "lucide-preact";
-import { useMemo, useState } from "preact/hooks";
+import { useState } from "preact/hooks";
 import { clip, count, plural } from "../lib/format";
-import { inline, isCollection, isEmpty } from "../lib/json";
+import { inline, isCollection, isEmpty, keysOf, lengthOf } from "../lib/json";
 import { Button } from "./Button";
 import { Text } from "./Text";
 
@@ -33,8 +33,8 @@ const isShortList = (value: unknown): value is unknown[] =>
 
 function Entries({ of, budget }: { of: object; budget: number }) {
   const [limit, setLimit] = useState(step);
-  const keys = useMemo(() => (Array.isArray(of) ? undefined : Object.keys(of)), [of]);
-  const total = (keys ?? (of as unknown[])).length;
+  const keys = Array.isArray(of) ? undefined : keysOf(of);
+  const total = lengthOf(of);
   const shown = Math.min(total, limit);
   const entries = Array.from({ length: shown }, (_, i) => {
     const key = keys?.[i] ?? i;
@@ -57,7 +57,7 @@ function Entries({ of, budget }: { of: object; budget: number }) {
 
 function Entry({ name, value, budget }: { name: string; value: unknown; budget: number }) {
   const [toggled, setToggled] = useState<boolean>();
-  const size = useMemo(() => sizeOf(value), [value]);
+  const size = sizeOf(value);
   if (!size) {
     return (
       <div class="entry">
@@ -85,8 +85,7 @@ function Entry({ name, value, budget }: { name: string; value: unknown; budget: 
 /** What a value costs to show, in entries. It is 0 for one that fits on its key's line. */
 function sizeOf(value: unknown): number {
   if (isBlock(value)) return Math.ceil((value as string).length / 500);
-  if (Array.isArray(value)) return isShortList(value) ? 0 : value.length;
-  return isCollection(value) ? Object.keys(value).length : 0;
+  return isCollection(value) && !isShortList(value) ? lengthOf(value) : 0;
 }
 
 /** Stands for a folded value. A small, flat one is given on its line. */

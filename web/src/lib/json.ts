@@ -14,7 +14,19 @@ export function parseExact(text: string): unknown {
 export const isCollection = (value: unknown): value is object =>
   typeof value === "object" && value !== null && !exactJSON.isRawJSON?.(value);
 
-export const isEmpty = (value: unknown) => value == null || (isCollection(value) && Object.keys(value).length === 0);
+const knownKeys = new WeakMap<object, string[]>();
+
+/** A parsed map's keys. They are remembered, because listing those of a large one takes as long as parsing it. */
+export function keysOf(map: object): string[] {
+  const keys = knownKeys.get(map) ?? Object.keys(map);
+  knownKeys.set(map, keys);
+  return keys;
+}
+
+/** The number of entries in a list or map. */
+export const lengthOf = (collection: object) => (Array.isArray(collection) ? collection : keysOf(collection)).length;
+
+export const isEmpty = (value: unknown) => value == null || (isCollection(value) && lengthOf(value) === 0);
 
 /** A value on one line: a string as it is, and anything else as JSON. */
 export const inline = (value: unknown) => (typeof value === "string" ? value : (JSON.stringify(value) ?? ""));

@@ -1,0 +1,60 @@
+import { readFile } from "node:fs/promises";
+import { expect, test } from "./fixtures";
+import { findJobs, runJob } from "./jobs-api";
+
+test("filters are kept in the URL, and the export obeys them", async ({ page }) => {
+  await page.goto("jobs");
+  await page.getByRole("searchbox", { name: "Metadata" }).fill("ticket=OPS-1182");
+  await expect(page.locator("[data-row]")).toHaveCount(2);
+  await page.getByRole("button", { name: "Failed" }).click();
+  await page.reload();
+  await expect(page.getByRole("searchbox", { name: "Metadata" })).toHaveValue("ticket=OPS-1182");
+  await expect(page.locator("[data-row]")).toHaveText([/Failed.*state\.apply.*nginx.*web\*/]);
+
+  const [download] = await Promise.all([
+    page.waitForEvent("download"),
+    page.getByRole("link", { name: "CSV" }).click(),
+  ]);
+  const lines = (await readFile(await download.path(), "utf8")).trim().split("\n");
+  expect(lines.slice(1)).toEqual([expect.stringContaining("failed")]);
+
+  await page.getByRole("searchbox", { name: "User" }).fill("nobody%41");
+  await expect(page.getByText("No job fits these filters")).toBeVisible();
+  await expect(page.getByRole("searchbox", { name: "User" })).toHaveValue("nobody%41");
+  await page.getByRole("link", { name: "Clear filters" }).click();
+  await expect(page.getByRole("searchbox", { name: "User" })).toBeEmpty();
+});
+
+test("a new job appears by itself, and scrolling reaches the oldest with few rows in the page", async ({ page }) => {
+  await page.goto("jobs");
+  await expect(page.getByText("Live", { exact: true })).toBeVisible();
+  await runJob(page, { tgt: "web1", fun: "test.echo", arg: ["fresh"] });
+  await expect(page.locator("[data-row]").first()).toContainText(/Succeeded.*test\.echo\s+fresh/);
+
+  const all = await findJobs(page, "limit=1000");
+  expect(all.length).toBeGreaterThan(150);
+  await expect(async () => {
+    await page.getByRole("region", { name: "Jobs table" }).evaluate((table) => table.scrollTo(0, table.scrollHeight));
+    await expect(page.locator(`a[href$="${all.at(-1)?.jid}"]`)).toBeInViewport({ timeout: 300 });
+  }).toPass({ intervals: [100] });
+  expect(await page.locator("[data-row]").count()).toBeLessThan(50);
+
+  // A job that arrives above does not move the rows that are being read.
+  const oldest = page.locator(`a[href$="${all.at(-1)?.jid}"]`);
+  const place = await oldest.boundingBox();
+  await runJob(page, { tgt: "web1", fun: "test.ping" });
+  await expect(page.getByRole("table")).toHaveAttribute("aria-rowcount", `${all.length + 2}`);
+  await expect.poll(() => oldest.boundingBox()).toEqual(place);
+});
+
+test("a bad filter is named, and a failed read can be tried again", async ({ page, allowError }) => {
+  allowError(/status of (400|502)/);
+  await page.goto("jobs?since=yesterday");
+  await expect(page.getByRole("alert")).toContainText("since");
+  await page.route("**/api/v1/jobs", (route) => route.fulfill({ status: 502, body: "<h1>Bad Gateway</h1>" }));
+  await page.getByRole("button", { name: "Since" }).click();
+  await expect(page.getByRole("alert")).toContainText("HTTP 502");
+  await page.unrouteAll();
+  await page.getByRole("button", { name: "Try again" }).click();
+  await expect(page.getByRole("table")).toBeVisible();
+});
