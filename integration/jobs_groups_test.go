@@ -1,6 +1,7 @@
 package integration_test
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/saltgate/saltgate/integration/lab"
@@ -22,7 +23,7 @@ func TestStateRunsThatDidTheSameAreOneGroup(t *testing.T) {
 		`[["gone"],"no_response",["cache1","db1","web1"],{"changed":1,"failed":0,"ok":1,"skipped":0,"would_change":0}]`)
 	members, err := c.ListReturnsWithResponse(t.Context(), job.JID, &client.ListReturnsParams{Group: &groups[1].ID, Values: new(false)})
 	lab.Check(t, err)
-	if items := answered(t, members.JSON200, members.Body).Items; len(items) != 3 || items[2].ReturnedAt == nil || items[2].Value != nil {
+	if items := answered(t, members.JSON200, members.Body).Items; len(items) != 3 || items[2].ReturnedAt == nil || strings.Contains(string(members.Body), "hello") {
 		t.Errorf("the group's returns are %s", members.Body)
 	}
 }

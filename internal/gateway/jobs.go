@@ -39,7 +39,7 @@ func (g *Gateway) openJobs(ctx context.Context) (err error) {
 	}
 	g.hub.Tap(g.jobs.Listener())
 	g.tasks = append(g.tasks, g.jobs.Run)
-	g.leaderTasks = append(g.leaderTasks, g.jobs.Lead)
+	g.leaderTasks = append(g.leaderTasks, g.jobs.Lead, g.jobs.DropValues)
 	g.resources = append(g.resources, v1.Jobs{Service: g.jobs})
 	g.checks = append(g.checks, handlers.Check{Name: "job_history", Run: g.checkHistory})
 	return nil

@@ -146,5 +146,8 @@ func (s *Service) unpackReturn(jid string, r index.Return) normalize.Return {
 		s.Log.Error("a return in the index is damaged", "jid", jid, "minion", r.Minion, "error", err)
 		return normalize.Return{Minion: r.Minion, Lost: true}
 	}
+	if ret.Minion == "" {
+		ret.Minion = r.Minion
+	}
 	return ret
 }

@@ -41,8 +41,6 @@ func (x *Index) Delete(ctx context.Context, seqs []int64) error {
 
 // Tidy removes the shapes and counts that no job has any more.
 func (x *Index) Tidy(ctx context.Context) error {
-	return x.write(ctx, func(tx *store.Tx) error {
-		return cmp.Or(tx.Queue(ctx, `DELETE FROM job_counts WHERE jobs = 0`),
-			tx.Queue(ctx, `DELETE FROM job_shapes WHERE NOT EXISTS (SELECT 1 FROM jobs WHERE jobs.shape = job_shapes.id)`))
-	})
+	return x.run(ctx, `DELETE FROM job_counts WHERE jobs = 0`,
+		`DELETE FROM job_shapes WHERE NOT EXISTS (SELECT 1 FROM jobs WHERE jobs.shape = job_shapes.id)`)
 }

@@ -73,8 +73,11 @@ type Filter struct {
 // Page gives the newest jobs that pass the filter.
 func (x *Index) Page(ctx context.Context, f Filter, limit int) (page []Row, err error) {
 	for _, terms := range f.searches() {
-		if terms, err = x.rarestFirst(ctx, terms); err != nil {
+		terms, ok, err := x.rarestFirst(ctx, terms)
+		if err != nil {
 			return nil, err
+		} else if !ok {
+			continue
 		}
 		q := f.query(x.db.Kind(), terms, limit)
 		rows, err := store.All(ctx, x.db, scanRow, q.text.String(), q.args...)
@@ -91,18 +94,19 @@ func (x *Index) Page(ctx context.Context, f Filter, limit int) (page []Row, err 
 // commonTerm is the number of jobs past which one term counts as no rarer than another.
 const commonTerm = 500
 
-func (x *Index) rarestFirst(ctx context.Context, terms []Term) ([]Term, error) {
+// rarestFirst orders the terms of a search. ok is false if no job has one of them.
+func (x *Index) rarestFirst(ctx context.Context, terms []Term) (_ []Term, ok bool, err error) {
 	if len(terms) < 2 {
-		return terms, nil
+		return terms, true, nil
 	}
 	jobs := map[Term]int{}
 	for _, term := range terms {
-		n, err := store.One(ctx, x.db, store.Column[int],
-			`SELECT COUNT(*) FROM (SELECT 1 FROM job_terms WHERE term = $1 LIMIT $2) AS sample`, int64(term), commonTerm)
-		if err != nil {
-			return nil, err
+		// The order keeps PostgreSQL to the index, as it may expect a scan to meet the limit sooner.
+		jobs[term], err = store.One(ctx, x.db, store.Column[int],
+			`SELECT COUNT(*) FROM (SELECT 1 FROM job_terms WHERE term = $1 ORDER BY shape, seq LIMIT $2) AS sample`, int64(term), commonTerm)
+		if err != nil || jobs[term] == 0 {
+			return nil, false, err
 		}
-		jobs[term] = n
 	}
-	return slices.SortedStableFunc(slices.Values(terms), func(a, b Term) int { return jobs[a] - jobs[b] }), nil
+	return slices.SortedStableFunc(slices.Values(terms), func(a, b Term) int { return jobs[a] - jobs[b] }), true, nil
 }

@@ -36,10 +36,13 @@ type Index struct {
 	mu      sync.Mutex
 }
 
-// Open brings the tables up to date.
+// Open migrates the tables, and gives the index to a reader.
 func Open(ctx context.Context, db *store.DB) (*Index, error) {
-	return &Index{db: db.Lane("jobs")}, db.Migrate(ctx, "jobs", migrations)
+	return &Index{db: db.Lane("jobs")}, Migrate(ctx, db)
 }
+
+// Migrate brings the tables up to date.
+func Migrate(ctx context.Context, db *store.DB) error { return db.Migrate(ctx, "jobs", migrations) }
 
 func (x *Index) mayHold(jid string) bool {
 	x.mu.Lock()

@@ -44,7 +44,9 @@ var (
 	owners   = []string{"ann", "bob", ""}
 	statuses = []api.JobStatus{api.JobRunning, api.JobSucceeded, api.JobFailed}
 	minions  = []string{"web1", "db1", "db2"}
-	labels   = []Term{MetadataLabel("env", "prod"), MetadataLabel("en", "vprod"), ParentLabel("1")}
+	labels   = []Term{MetadataLabel("env", "prod"), MetadataLabel("en", "vprod"), ParentLabel("1"), MetadataLabel("team", "web")}
+	// rareLabels make some jobs crowded.
+	rareLabels = []Term{11, 12, 13, 14, 15, 16, 17, 18}
 )
 
 func pick[T any](r *rand.Rand, from []T) T { return from[r.IntN(len(from))] }
@@ -78,12 +80,16 @@ func (m model) write(t *testing.T, x *Index, r *rand.Rand) {
 				c.Minions = append(c.Minions, fmt.Sprint("extra", k))
 			}
 		}
+		if r.IntN(5) == 0 {
+			c.Labels = slices.Concat(labels, rareLabels[:r.IntN(len(rareLabels)+1)])
+		}
 		for _, minion := range c.Minions {
 			c.Returns = append(c.Returns, Return{Minion: minion})
 		}
 		if old := m[c.JID]; old != nil {
 			c.Labels, c.Minions = append(c.Labels, old.Labels...), append(c.Minions, old.Minions...)
 		}
+		c.Labels, c.Minions = slices.Compact(slices.Sorted(slices.Values(c.Labels))), slices.Compact(slices.Sorted(slices.Values(c.Minions)))
 		changes[i], m[c.JID] = c, &c
 	}
 	check(t, x.Write(t.Context(), changes))
@@ -113,7 +119,7 @@ func randomFilter(r *rand.Rand) Filter {
 			Kind: maybe(r, kinds), Fun: maybe(r, []string{"test.ping", "test_ping", "state.*", "test%"}),
 			Owner: maybe(r, owners), Statuses: some(r, statuses), Hidden: r.IntN(2) == 0,
 		},
-		Minion: maybe(r, minions), Labels: some(r, labels), Since: maybe(r, times), Until: maybe(r, times),
+		Minion: maybe(r, minions), Labels: append(some(r, labels), maybe(r, [][]Term{rareLabels[:1], rareLabels[:4]})...), Since: maybe(r, times), Until: maybe(r, times),
 	}
 }
 

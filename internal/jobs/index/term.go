@@ -7,16 +7,20 @@ import (
 
 // Term is an attribute that has many values, and that a job may have several of: a minion or a label.
 //
-// Two terms can each be common and never occur together, so a job is also filed under each pair that a filter can
-// ask for. A wide job, which would have too many pairs, is filed under its labels paired with wide instead.
+// Terms can each be common and never occur together, so a job is also filed under each pair and triple that a filter
+// can ask for. Where that would be too many, wide takes the place of all its minions. If its labels alone have too
+// many, it is filed as crowded and under each label paired with wide.
 type Term int64
 
 const (
-	// MaxPaired is the most minions that a job can have without being wide, and maxPairs the most pairs.
+	// MaxPaired is the most minions that a job can have without being wide.
 	MaxPaired = 32
-	maxPairs  = 100
+	// maxCombinations bounds the pairs and triples of a job, and maxCombined the terms of a filter whose triples are looked at.
+	maxCombinations, maxCombined = 200, 5
 
 	wide Term = 0
+	// crowded is also the term of the jobs from before there were triples.
+	crowded Term = 1
 )
 
 // MetadataLabel belongs to the jobs whose metadata has the entry.
@@ -27,8 +31,34 @@ func ParentLabel(jid string) Term { return Term(hash("parent", jid)) }
 
 func minionTerm(id string) Term { return Term(hash("minion", clip(id))) }
 
-func pair(a, b Term) Term {
-	return Term(hash("pair", strconv.FormatInt(int64(min(a, b)), 16), strconv.FormatInt(int64(max(a, b)), 16)))
+// combine gives the term of the jobs that have two or three terms, in any order.
+func combine(terms ...Term) Term {
+	parts := []string{"pair"}
+	for _, term := range slices.Sorted(slices.Values(terms)) {
+		parts = append(parts, strconv.FormatInt(int64(term), 16))
+	}
+	return Term(hash(parts...))
+}
+
+// combinations gives the pairs and the triples of the labels, and those with one of the minions.
+func combinations(labels, minions []Term) (pairs, triples []Term) {
+	for i, a := range labels {
+		for _, minion := range minions {
+			pairs = append(pairs, combine(a, minion))
+		}
+		for j, b := range labels[:i] {
+			pairs = append(pairs, combine(a, b))
+			for _, c := range slices.Concat(labels[:j], minions) {
+				triples = append(triples, combine(a, b, c))
+			}
+		}
+	}
+	return pairs, triples
+}
+
+func fits(labels, minions int) bool {
+	pairs := labels * (labels - 1) / 2
+	return labels <= maxCombinations && minions <= MaxPaired && (labels+pairs)*minions+pairs+pairs*(labels-2)/3 <= maxCombinations
 }
 
 // terms gives the terms that the change adds to its job.
@@ -37,36 +67,53 @@ func (c *Change) terms() []Term {
 	for _, r := range c.Returns {
 		terms = append(terms, minionTerm(r.Minion))
 	}
-	n := len(c.Labels)
-	isWide := len(c.Minions) > MaxPaired || n*len(c.Minions)+n*(n-1)/2 > maxPairs
-	for i, label := range c.Labels {
-		if isWide {
-			terms = append(terms, pair(label, wide))
-			continue
+	var minions []Term
+	switch {
+	case len(c.Labels) == 0:
+		return terms
+	case fits(len(c.Labels), len(c.Minions)):
+		for _, id := range c.Minions {
+			minions = append(minions, minionTerm(id))
 		}
-		for _, other := range c.Labels[:i] {
-			terms = append(terms, pair(label, other))
+	case fits(len(c.Labels), 1):
+		minions = []Term{wide}
+	default:
+		for _, label := range c.Labels {
+			terms = append(terms, combine(label, wide))
 		}
-		for _, minion := range c.Minions {
-			terms = append(terms, pair(label, minionTerm(minion)))
-		}
+		return append(terms, crowded)
 	}
-	return terms
+	pairs, triples := combinations(c.Labels, minions)
+	return slices.Concat(terms, pairs, triples)
 }
 
 // searches gives lists of terms. A job has the filter's minion and labels if it has all the terms of one list.
 func (f Filter) searches() [][]Term {
-	terms := slices.Compact(slices.Sorted(slices.Values(f.Labels)))
+	labels := slices.Compact(slices.Sorted(slices.Values(f.Labels)))
+	var minion []Term
 	if f.Minion != "" {
-		terms = append(terms, minionTerm(f.Minion))
+		minion = []Term{minionTerm(f.Minion)}
 	}
-	if len(terms) < 2 {
-		return [][]Term{terms}
+	singles := slices.Concat(labels, minion)
+	if len(singles) < 2 {
+		return [][]Term{singles}
 	}
-	label, others := terms[0], terms[1:]
-	pairs := make([]Term, len(others))
-	for i, other := range others {
-		pairs[i] = pair(label, other)
+	searches := [][]Term{together(labels, minion)}
+	if minion != nil {
+		searches = append(searches, append(together(labels, []Term{wide}), minion...))
 	}
-	return [][]Term{pairs, append([]Term{pair(label, wide)}, others...)}
+	if len(labels) > 1 {
+		searches = append(searches, append([]Term{crowded}, singles...))
+	}
+	return searches
+}
+
+// together gives the largest combinations that a job with all the labels and the minion is filed under.
+func together(labels, minion []Term) []Term {
+	some := min(len(labels), maxCombined-len(minion))
+	pairs, triples := combinations(labels[:some], minion)
+	if len(triples) == 0 {
+		return pairs
+	}
+	return append(triples, labels[some:]...)
 }

@@ -94,7 +94,7 @@ func (w *writer) job(ctx context.Context, c *Change, shape int64) (seq int64, er
 }
 
 func (w *writer) update(ctx context.Context, c *Change, old filing, shape int64) error {
-	err := w.tx.Queue(ctx, `UPDATE jobs SET shape = $2, hidden = $3, cached = cached OR $4, partial = $5, body = $6 WHERE seq = $1`,
+	err := w.tx.Queue(ctx, `UPDATE jobs SET shape = $2, hidden = $3, cached = cached OR $4, partial = $5, body = $6, stripped = FALSE WHERE seq = $1`,
 		old.seq, shape, c.Shape.Hidden, c.Cached, c.Partial, c.Body)
 	if err != nil || old.shape == shape {
 		return err

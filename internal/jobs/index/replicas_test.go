@@ -1,0 +1,122 @@
+package index
+
+import (
+	"crypto/rand"
+	"errors"
+	"slices"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/saltgate/saltgate/api"
+	"github.com/saltgate/saltgate/integration/lab"
+	"github.com/saltgate/saltgate/integration/storetest"
+	"github.com/saltgate/saltgate/internal/store"
+)
+
+func TestReplicasThatWriteAtOnceKeepCountsAndTermsTrue(t *testing.T) {
+	const jobs = 20
+	ctx, url := t.Context(), lab.PostgresURL(t)
+	var writing sync.WaitGroup
+	var x *Index
+	for replica, status := range statuses {
+		x = open(t, storetest.Replica(t, url))
+		mine := x
+		writing.Go(func() {
+			for round := range 3 * jobs {
+				i := round * (2*replica + 1) % jobs
+				err := mine.Write(ctx, []Change{job(i, status, "web1", labels[0]), job(jobs-1-i, status, "web1", labels[0])})
+				if round%7 == replica {
+					err = errors.Join(err, mine.Delete(ctx, []int64{place(job(i, "", "").Started)}), mine.Tidy(ctx))
+				}
+				if err != nil {
+					t.Error(err)
+				}
+			}
+		})
+	}
+	writing.Wait()
+	total := 0
+	for _, status := range statuses {
+		shapes := Shapes{Statuses: []api.JobStatus{status}}
+		listed, byTerms := paged(t, x, Filter{Shapes: shapes}), paged(t, x, Filter{Shapes: shapes, Minion: "web1", Labels: labels[:1]})
+		counts, err := x.Counts(ctx, shapes, epoch, epoch.Add(time.Hour))
+		check(t, err)
+		if counted := append(counts, Count{})[0].Jobs; counted != len(listed) || !slices.Equal(listed, byTerms) {
+			t.Errorf("%s: %d jobs are counted, %q listed, and %q found by their terms", status, counted, listed, byTerms)
+		}
+		total += len(listed)
+	}
+	if all := paged(t, x, Filter{}); len(all) != total || total == 0 {
+		t.Errorf("there are %d jobs, and %d have a status", len(all), total)
+	}
+}
+
+func TestALaterWriterDeposesAnEarlierOne(t *testing.T) {
+	onBoth(t, func(t *testing.T, x *Index) {
+		ctx := t.Context()
+		first, err := x.Writer(ctx)
+		check(t, errors.Join(err, first.Write(ctx, []Change{job(1, api.JobFailed, "web1")})))
+		second, err := x.Writer(ctx)
+		check(t, err)
+		row, err := second.Job(ctx, "000001")
+		check(t, err)
+		seqs := []int64{row.Seq}
+		for _, err := range []error{first.Write(ctx, []Change{job(2, api.JobFailed, "web1")}), first.Delete(ctx, seqs), first.MarkCached(ctx, seqs), first.Tidy(ctx)} {
+			if !errors.Is(err, ErrDeposed) {
+				t.Errorf("the earlier writer got %v", err)
+			}
+		}
+		check(t, second.Write(ctx, []Change{job(3, api.JobFailed, "web1")}))
+		if got := paged(t, x, Filter{}); !slices.Equal(got, []string{"000003", "000001"}) {
+			t.Errorf("the jobs are %q", got)
+		}
+	})
+}
+
+func TestAnyMinionIDIsStoredAndPaged(t *testing.T) {
+	long := ""
+	for len(long) < 10_000 {
+		long += rand.Text() // It does not compress.
+	}
+	ids := []string{"a\x00b", "a\xff", "B", "a", "a-1", "a_1", long + "1", long + "2"}
+	for i := range 2 * firstChunk {
+		ids = append(ids, job(i, "", "").JID)
+	}
+	onBoth(t, func(t *testing.T, x *Index) {
+		c := job(0, api.JobFailed, "a")
+		c.Shape.Fun, c.Shape.Owner = "a\x00"+long, "\xff"+long
+		for _, id := range ids {
+			c.Returns = append(c.Returns, Return{Minion: id, Body: []byte(id)})
+		}
+		check(t, x.Write(t.Context(), []Change{c}))
+		var got []string
+		check(t, x.Returns(t.Context(), place(c.Started), Choice{}, func(r Return) bool { got = append(got, string(r.Body)); return true }))
+		if slices.Sort(got); !slices.Equal(got, slices.Sorted(slices.Values(ids))) {
+			t.Errorf("%d of %d returns came back", len(got), len(ids))
+		}
+		for _, id := range ids[:8] {
+			r, err := x.Return(t.Context(), place(c.Started), id)
+			if found := paged(t, x, Filter{Minion: id, Shapes: Shapes{Owner: c.Shape.Owner}}); err != nil || string(r.Body) != id || len(found) != 1 {
+				t.Errorf("the minion %.20q is in %d jobs, and has the return %.20q, %v", id, len(found), r.Body, err)
+			}
+		}
+	})
+}
+
+func TestRebuildDropsWhatLacksAPartAndFilesTheRest(t *testing.T) {
+	ctx, x := t.Context(), open(t, storetest.Open(t, store.SQLite))
+	check(t, x.Write(ctx, []Change{job(1, api.JobFailed, "web1"), job(2, api.JobFailed, "db1"), job(3, api.JobFailed, "web1")}))
+	check(t, x.run(ctx, `DELETE FROM job_returns WHERE minion = 'db1'`, `DELETE FROM jobs WHERE jid = '000003'`, `DELETE FROM job_terms`))
+	removed, err := x.Rebuild(ctx, func(_ Row, roster []Return) (Shape, []Term, bool) {
+		return Shape{Status: api.JobFailed}, labels[:1], len(roster) == 1
+	})
+	check(t, err)
+	counts, err := x.Counts(ctx, Shapes{}, epoch, epoch.Add(time.Hour))
+	check(t, err)
+	orphans, err := x.Roster(ctx, place(job(3, "", "").Started))
+	check(t, err)
+	if got := paged(t, x, Filter{Minion: "web1", Labels: labels[:1]}); removed != 1 || !slices.Equal(got, []string{"000001"}) || counts[0].Jobs != 1 || len(orphans) > 0 {
+		t.Errorf("%d jobs were removed; %q are found, with the counts %v and the orphans %v", removed, got, counts, orphans)
+	}
+}

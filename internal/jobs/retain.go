@@ -1,0 +1,38 @@
+package jobs
+
+import (
+	"context"
+	"time"
+
+	"github.com/saltgate/saltgate/api"
+	"github.com/saltgate/saltgate/internal/jobs/index"
+	"github.com/saltgate/saltgate/normalize"
+	"github.com/saltgate/saltgate/normalize/value"
+)
+
+// valuesLife is how long after a job's end its caller can fetch results that the master does not keep.
+const valuesLife = 10 * time.Minute
+
+// DropValues follows a master that keeps no returns, until ctx ends: it leaves of each job only the verdicts.
+func (s *Service) DropValues(ctx context.Context) {
+	for sleep(ctx, time.Minute) {
+		if err := s.dropValues(ctx, time.Now().Add(-valuesLife)); err != nil && ctx.Err() == nil {
+			s.Log.Error("returns that the master does not keep are still in the index", "error", err)
+		}
+	}
+}
+
+func (s *Service) dropValues(ctx context.Context, endedBefore time.Time) error {
+	opts := s.Config.Current().Opts
+	if value.Truthy(opts.Get("job_cache")) || value.Truthy(opts.Get("ext_job_cache")) {
+		return nil
+	}
+	lost := normalize.Return{Lost: true}
+	return s.index.Strip(ctx, func(row index.Row) bool {
+		job, err := unpackSummary(row)
+		// A minion sets the time of its return, so one that lies ahead holds nothing back.
+		recent := job.LastReturn.After(endedBefore) && job.LastReturn.Before(time.Now().Add(valuesLife)) || job.GivenUp.After(endedBefore)
+		retained := s.Retention > 0 && time.Since(row.Started()) < s.Retention
+		return err != nil || job.Status != api.JobRunning && !recent && !retained && row.Started().Before(endedBefore)
+	}, lost.Pack(), new(summary).digest(lost, 0).Result)
+}
