@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/saltgate/saltgate/api"
+	"github.com/saltgate/saltgate/integration/lab"
 	"github.com/saltgate/saltgate/internal/auth"
 	"github.com/saltgate/saltgate/internal/config"
 	"github.com/saltgate/saltgate/internal/jobs"
@@ -78,6 +79,18 @@ type history struct {
 }
 
 func openHistory(ctx context.Context, size int) (*history, error) {
+	h, err := newHistory(ctx, store.SQLite, size, madeUpCache(size))
+	if err != nil {
+		return nil, err
+	}
+	if err = h.backfill(ctx); err != nil {
+		h.close()
+	}
+	return h, err
+}
+
+// newHistory gives a service that has not read its cache of so many jobs yet.
+func newHistory(ctx context.Context, kind store.Kind, size int, cache returner.Reader) (*history, error) {
 	m, err := config.Parse("external_auth: {file: {viewer: ['@jobs']}}")
 	if err != nil {
 		return nil, err
@@ -86,7 +99,13 @@ func openHistory(ctx context.Context, size int) (*history, error) {
 	if err != nil {
 		return nil, err
 	}
-	db, err := store.Open(dir)
+	o := store.Options{Dir: dir}
+	if kind == store.PostgreSQL {
+		if o.URL, err = lab.NewPostgresURL(ctx); err != nil {
+			return nil, err
+		}
+	}
+	db, err := store.OpenWith(ctx, o)
 	if err != nil {
 		return nil, err
 	}
@@ -96,11 +115,8 @@ func openHistory(ctx context.Context, size int) (*history, error) {
 	}
 	h.Service, err = jobs.Open(ctx, jobs.Options{
 		Config: config.NewSource(m), DB: db, Log: slog.New(slog.DiscardHandler),
-		OpenCache: func(master.Reader) returner.Reader { return madeUpCache(size) },
+		OpenCache: func(master.Reader) returner.Reader { return cache },
 	})
-	if err == nil {
-		err = h.backfill(ctx)
-	}
 	if err != nil {
 		h.close()
 	}
@@ -112,10 +128,11 @@ func (h *history) backfill(ctx context.Context) error {
 	defer stop()
 	go func() {
 		for status := h.History(); status.ReconciledAt == nil && status.Error == nil && running.Err() == nil; status = h.History() {
-			time.Sleep(50 * time.Millisecond)
+			time.Sleep(5 * time.Millisecond)
 		}
 		stop()
 	}()
+	h.Listener().Connected() // The first pass starts at once.
 	h.Run(running)
 	if failure := h.History().Error; failure != nil {
 		return errors.New(*failure)
