@@ -30,6 +30,11 @@ type commands struct {
 	Returner struct {
 		Check returnerCheckCommand `cmd:"" help:"Say what the master's job cache provides, and what it loses."`
 	} `cmd:"" help:"Look at the master's job cache."`
+	Database struct {
+		Backup backupCommand `cmd:"" help:"Copy the data folder's database to a file, while saltgate runs or not."`
+		Move   moveCommand   `cmd:"" help:"Move the data folder's tables to an empty PostgreSQL database. Stop saltgate first."`
+		Repair repairCommand `cmd:"" help:"Rebuild a damaged database file from what can be read of it. Stop saltgate first."`
+	} `cmd:"" help:"Look after the SQLite database."`
 	Extension struct {
 		Install extensionInstallCommand `cmd:"" help:"Write the Salt extension into a file root."`
 	} `cmd:"" help:"Bring ETags and the three targeting keywords to Salt's own commands."`

@@ -15,6 +15,8 @@ import (
 	"github.com/jackc/pgx/v5"
 )
 
+const postgresFolders = "/usr/lib/postgresql/*/bin"
+
 func preparePostgres(dir string) (*Store, error) {
 	// PostgreSQL refuses to run as root.
 	const nobody = 65534
@@ -27,7 +29,7 @@ func preparePostgres(dir string) (*Store, error) {
 	}
 	data := filepath.Join(dir, "data")
 	command := func(name string, args ...string) *exec.Cmd {
-		words := append(append(wrapper, program(name, "/usr/lib/postgresql/*/bin"), "-D", data), args...)
+		words := append(append(wrapper, program(name, postgresFolders), "-D", data), args...)
 		cmd := exec.Command(words[0], words[1:]...)
 		cmd.Dir = dir
 		return cmd
@@ -95,4 +97,14 @@ func databaseEnv(ctx context.Context) ([]string, error) {
 	}
 	url, err := NewPostgresURL(ctx)
 	return []string{"SALTGATE_DATABASE=" + url}, err
+}
+
+// CopyDatabase dumps one PostgreSQL database and restores it into another, with the commands that the manual gives.
+func CopyDatabase(t testing.TB, from, to string) {
+	t.Helper()
+	file := filepath.Join(t.TempDir(), "saltgate.dump")
+	_, err := output(exec.Command(program("pg_dump", postgresFolders), "--format=custom", "--file="+file, from))
+	Check(t, err)
+	_, err = output(exec.Command(program("pg_restore", postgresFolders), "--no-owner", "--single-transaction", "--dbname="+to, file))
+	Check(t, err)
 }

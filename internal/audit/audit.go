@@ -5,7 +5,6 @@ package audit
 import (
 	"cmp"
 	"context"
-	"embed"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -19,9 +18,6 @@ import (
 	"github.com/saltgate/saltgate/internal/store"
 	"github.com/saltgate/saltgate/normalize/value"
 )
-
-//go:embed migrations
-var migrations embed.FS
 
 const (
 	maxText = 8 << 10
@@ -48,7 +44,7 @@ func Open(ctx context.Context, db *store.DB, retention time.Duration, log *slog.
 	db = db.Lane("audit")
 	return &Trail{
 		db: db, retention: retention, log: log, strangers: rate.NewLimiter(strangerRate, strangerBurst), writer: writer{db: db}, now: time.Now,
-	}, db.Migrate(ctx, "audit", migrations)
+	}, Migrate(ctx, db)
 }
 
 // Entry is something to record. The rest comes from the request's Origin.

@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
-	"embed"
 	"encoding/hex"
 	"log/slog"
 
@@ -17,9 +16,6 @@ import (
 	"github.com/saltgate/saltgate/internal/store"
 	"github.com/saltgate/saltgate/normalize/value"
 )
-
-//go:embed migrations
-var migrations embed.FS
 
 // tokenBytes makes a hexadecimal token as long as salt-api's.
 const tokenBytes = 20
@@ -76,7 +72,7 @@ func New(ctx context.Context, o Options) (*Service, error) {
 		db: o.DB, link: o.Link, cluster: o.Cluster, settings: o.Settings, delegate: o.Delegate, trail: o.Trail, log: o.Log,
 		signer: signer, throttle: throttle{o.Cluster.Timers("failures"), namesKey},
 		logins: &logins{db: o.DB, cipher: aead, settings: o.Settings, marks: marks{o.Cluster}, proxy: o.Proxy, adopter: o.Adopter},
-	}, o.DB.Migrate(ctx, "auth", migrations)
+	}, Migrate(ctx, o.DB)
 }
 
 // Login is a new login, with the two forms of its token. Authenticate takes either.

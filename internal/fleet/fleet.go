@@ -5,7 +5,6 @@ package fleet
 
 import (
 	"context"
-	"embed"
 	"log/slog"
 	"sync"
 
@@ -13,9 +12,6 @@ import (
 	"github.com/saltgate/saltgate/internal/master"
 	"github.com/saltgate/saltgate/internal/store"
 )
-
-//go:embed migrations
-var migrations embed.FS
 
 // Wheeler is the part of a link that changes keys.
 type Wheeler interface {
@@ -49,7 +45,7 @@ type Service struct {
 
 // Open loads what is stored. It asks nothing of the master.
 func Open(ctx context.Context, opts Options) (*Service, error) {
-	if err := opts.DB.Migrate(ctx, "fleet", migrations); err != nil {
+	if err := Migrate(ctx, opts.DB); err != nil {
 		return nil, err
 	}
 	activity, err := loadActivity(ctx, opts.DB)

@@ -14,6 +14,9 @@ func (g *Gateway) openRollouts(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if err := g.db.IfRestored(ctx, rollouts.Halt); err != nil {
+		return err
+	}
 	g.leaderTasks = append(g.leaderTasks, rollouts.Run)
 	g.tasks = append(g.tasks, rollouts.HearReplicas)
 	g.resources = append(g.resources, v1.Rollouts{Service: rollouts})

@@ -3,7 +3,6 @@ package rollout
 import (
 	"context"
 	"database/sql"
-	"embed"
 	"encoding/json"
 	"errors"
 	"time"
@@ -12,9 +11,6 @@ import (
 	"github.com/saltgate/saltgate/internal/store"
 	"github.com/saltgate/saltgate/normalize"
 )
-
-//go:embed migrations
-var migrations embed.FS
 
 // record is a rollout without its lists of minions.
 type record struct {

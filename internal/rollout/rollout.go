@@ -42,7 +42,7 @@ func Open(ctx context.Context, o Options) (*Service, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Service{Options: o, cipher: aead}, o.DB.Migrate(ctx, "rollout", migrations)
+	return &Service{Options: o, cipher: aead}, Migrate(ctx, o.DB)
 }
 
 // Cancel sends no further wave. One that is running goes on to its end.

@@ -16,6 +16,9 @@ import (
 //go:embed migrations
 var migrations embed.FS
 
+// Table is the one that the package has. It is always in the data folder.
+const Table = "file_hashes"
+
 const (
 	// keepDays is how long a hash outlives its last use.
 	keepDays = 30
@@ -47,10 +50,15 @@ type Cache struct {
 	prunedOn int64
 }
 
+// Migrate brings the table up to date.
+func Migrate(ctx context.Context, db *store.DB) error {
+	return db.Local().Migrate(ctx, "files", migrations)
+}
+
 // Open loads the cache from this host's own database, as a device and an inode mean nothing on another.
 func Open(ctx context.Context, db *store.DB) (*Cache, error) {
 	db = db.Local()
-	if err := db.Migrate(ctx, "files", migrations); err != nil {
+	if err := Migrate(ctx, db); err != nil {
 		return nil, err
 	}
 	c := &Cache{db: db, records: map[string]record{}, unsaved: map[string]struct{}{}}

@@ -1,0 +1,40 @@
+package gateway
+
+import (
+	"context"
+
+	"github.com/saltgate/saltgate/internal/audit"
+	"github.com/saltgate/saltgate/internal/auth"
+	"github.com/saltgate/saltgate/internal/files/hashes"
+	"github.com/saltgate/saltgate/internal/fleet"
+	"github.com/saltgate/saltgate/internal/jobs"
+	"github.com/saltgate/saltgate/internal/jobs/index"
+	"github.com/saltgate/saltgate/internal/rollout"
+	"github.com/saltgate/saltgate/internal/store"
+)
+
+// migrateAll brings every service's tables up to date, without opening the services.
+func migrateAll(ctx context.Context, db *store.DB) error {
+	for _, migrate := range []func(context.Context, *store.DB) error{
+		audit.Migrate, auth.Migrate, index.Migrate, rollout.Migrate, fleet.Migrate, hashes.Migrate,
+	} {
+		if err := migrate(ctx, db); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// MoveDatabase moves a data folder's tables to PostgreSQL.
+func MoveDatabase(ctx context.Context, dir, url string) ([]store.Count, error) {
+	return store.Move(ctx, dir, url, migrateAll, hashes.Table)
+}
+
+// RepairDatabase rebuilds a data folder's damaged database. It also gives the number of jobs that were left out for lack of a part.
+func RepairDatabase(ctx context.Context, dir string) (r store.Repaired, jobsRemoved int, err error) {
+	r, err = store.Repair(ctx, dir, migrateAll, func(ctx context.Context, db *store.DB) (err error) {
+		jobsRemoved, err = jobs.Rebuild(ctx, db)
+		return err
+	})
+	return r, jobsRemoved, err
+}
