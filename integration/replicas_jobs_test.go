@@ -25,10 +25,11 @@ func (r jobReplicas) on(t *testing.T, g *lab.Gateway) jobsAPI {
 	return jobsAPI{c, t}
 }
 
-// TestJobsOnReplicas shares one lab. The later parts kill its replicas and a minion.
+// TestJobsOnReplicas shares one lab, whose second replica has the proxy link on real Salt.
+// The later parts kill its replicas and a minion.
 func TestJobsOnReplicas(t *testing.T) {
 	t.Parallel()
-	replicas := lab.StartReplicas(t, lab.Options{MasterConfig: "timeout: 2\ngather_job_timeout: 2"})
+	replicas := lab.StartReplicas(t, lab.Options{MasterConfig: "timeout: 2\ngather_job_timeout: 2"}, lab.GatewayOptions{}, lab.GatewayOptions{Proxy: lab.RealSalt()})
 	r := jobReplicas{replicas, replicas.Gateways[0].Login(t, "admin").Token}
 	t.Run("what one has said the other shows", r.readsFollowWrites)
 	t.Run("the salt-api dialect on a follower", r.dialect)
