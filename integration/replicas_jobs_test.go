@@ -2,8 +2,10 @@ package integration_test
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
+	"reflect"
 	"slices"
 	"sync"
 	"testing"
@@ -29,7 +31,10 @@ func (r jobReplicas) on(t *testing.T, g *lab.Gateway) jobsAPI {
 // The later parts kill its replicas and a minion.
 func TestJobsOnReplicas(t *testing.T) {
 	t.Parallel()
-	replicas := lab.StartReplicas(t, lab.Options{MasterConfig: "timeout: 2\ngather_job_timeout: 2"}, lab.GatewayOptions{}, lab.GatewayOptions{Proxy: lab.RealSalt()})
+	replicas := lab.StartReplicas(t, lab.Options{
+		MasterConfig: "timeout: 2\ngather_job_timeout: 2",
+		Files:        map[string]string{"srv/salt/top.sls": "base: {'*': [calm]}", "srv/salt/calm.sls": "calm: test.succeed_without_changes"},
+	}, lab.GatewayOptions{}, lab.GatewayOptions{Proxy: lab.RealSalt()})
 	r := jobReplicas{replicas, replicas.Gateways[0].Login(t, "admin").Token}
 	t.Run("what one has said the other shows", r.readsFollowWrites)
 	t.Run("the salt-api dialect on a follower", r.dialect)
@@ -58,7 +63,9 @@ func (r jobReplicas) readsFollowWrites(t *testing.T) {
 			wantSameJSON(t, "the job on the other replica", reader.job(job.JID), job)
 		}
 		lab.Eventually(t, "both to know the last state run", func() bool {
-			return string(reader.get("/minions/web1").Body) == string(writer.get("/minions/web1").Body)
+			var here, there api.Minion
+			lab.Check(t, errors.Join(json.Unmarshal(writer.get("/minions/web1").Body, &here), json.Unmarshal(reader.get("/minions/web1").Body, &there)))
+			return here.LastHighstate != nil && reflect.DeepEqual([]any{here.LastSeen, here.LastHighstate}, []any{there.LastSeen, there.LastHighstate})
 		})
 		word := uniqueWord()
 		job := writer.submit(`{"tgt": "web1", "fun": "test.sleep", "arg": [1], "metadata": {"run": %q}}`, word)
@@ -87,7 +94,7 @@ func (r jobReplicas) counted(t *testing.T) (fields string, runs func(minion stri
 		return `"fun": "test.sleep", "arg": [1]`, func(minion string) int { return r.Sim.Runs(minion, "test.sleep") - before[minion] }
 	}
 	dir := t.TempDir()
-	fields = fmt.Sprintf(`"fun": "cmd.run", "arg": ["printf x >> %s/{{ grains.id }}; sleep 1"], "kwarg": {"template": "jinja"}`, dir)
+	fields = fmt.Sprintf(`"fun": "cmd.run", "arg": ["printf x >> %s/{{ grains.id }}; sleep 1"], "kwarg": {"template": "jinja", "python_shell": true}`, dir)
 	return fields, func(minion string) int {
 		marks, _ := os.ReadFile(dir + "/" + minion)
 		return len(marks)
