@@ -6,7 +6,6 @@ import (
 
 	"github.com/saltgate/saltgate/api"
 	"github.com/saltgate/saltgate/internal/master"
-	"github.com/saltgate/saltgate/normalize/value"
 )
 
 // Message is one item of a stream. All streams share it, and none may change it.
@@ -45,24 +44,4 @@ func (v *View[T]) Of(m *Message) T {
 		once, _ = m.views.LoadOrStore(v, sync.OnceValue(func() T { return v.compute(m) }))
 	}
 	return once.(func() T)()
-}
-
-// weigh estimates the memory of a value, in bytes.
-func weigh(v any) int {
-	weight := 32
-	switch v := v.(type) {
-	case string:
-		weight += len(v)
-	case []byte:
-		weight += len(v)
-	case []any:
-		for _, item := range v {
-			weight += weigh(item)
-		}
-	case *value.Map:
-		for _, e := range v.Entries() {
-			weight += weigh(e.Key) + weigh(e.Value)
-		}
-	}
-	return weight
 }

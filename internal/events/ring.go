@@ -6,6 +6,8 @@ import (
 	"sort"
 	"sync"
 	"time"
+
+	"github.com/saltgate/saltgate/normalize/value"
 )
 
 // A stream is dropped when it falls behind the bus by more than either of these.
@@ -58,7 +60,7 @@ func (r *ring) add(m *Message) {
 		r.span = span{m.position, m.position}
 		return
 	}
-	m.weight += len(m.Tag) + weigh(m.Data)
+	m.weight += len(m.Tag) + value.Weigh(m.Data)
 	r.keep(m)
 }
 

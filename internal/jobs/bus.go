@@ -6,19 +6,28 @@ import (
 	"time"
 
 	"github.com/saltgate/saltgate/internal/master"
+	"github.com/saltgate/saltgate/normalize/value"
 )
 
-// maxBacklog is the number of events that may wait for the tracker. More are dropped, as a gap.
-const maxBacklog = 200_000
+const (
+	// maxBacklog and maxBacklogBytes bound the events that wait for the tracker. More are dropped, as a gap.
+	maxBacklog      = 200_000
+	maxBacklogBytes = 64 << 20
+	// roomPatience is how long a full backlog holds up the bus before that. A burst is read faster than it is indexed.
+	roomPatience = time.Second
+)
 
-// bus queues the events of jobs without ever blocking, and knows when some were missed.
+// bus queues the events of jobs, and knows when some were missed.
 type bus struct {
 	arrived signal
+	// taken is raised when a full backlog has been emptied.
+	taken signal
 	// changed is raised when the epoch changes.
 	changed signal
 
 	mu      sync.Mutex
 	backlog []master.Event
+	bytes   int
 	// overflowed says that events have been dropped since the last take.
 	overflowed bool
 	state      busState
@@ -35,7 +44,7 @@ type busState struct {
 }
 
 func newBus() *bus {
-	return &bus{arrived: newSignal(), changed: newSignal(), state: busState{epoch: 1, since: time.Now()}}
+	return &bus{arrived: newSignal(), taken: newSignal(), changed: newSignal(), state: busState{epoch: 1, since: time.Now()}}
 }
 
 func (b *bus) Connected()         { b.setConnected(true) }
@@ -62,12 +71,16 @@ func (b *bus) Event(e master.Event) {
 	if !strings.HasPrefix(e.Tag, "salt/") && !strings.HasPrefix(e.Tag, "syndic/") {
 		return
 	}
+	weight := value.Weigh(e.Data)
 	b.mu.Lock()
-	full := len(b.backlog) >= maxBacklog
+	if b.full() && !b.overflowed {
+		b.awaitRoom()
+	}
+	full := b.full()
 	if full {
 		b.overflowed = true
 	} else {
-		b.backlog = append(b.backlog, e)
+		b.backlog, b.bytes = append(b.backlog, e), b.bytes+weight
 	}
 	b.mu.Unlock()
 	if full {
@@ -76,12 +89,30 @@ func (b *bus) Event(e master.Event) {
 	b.arrived.raise()
 }
 
+func (b *bus) full() bool { return len(b.backlog) >= maxBacklog || b.bytes >= maxBacklogBytes }
+
+// awaitRoom lets go of the lock while it waits.
+func (b *bus) awaitRoom() {
+	for late, patience := false, time.After(roomPatience); b.full() && !late; {
+		b.mu.Unlock()
+		select {
+		case <-b.taken:
+		case <-patience:
+			late = true
+		}
+		b.mu.Lock()
+	}
+}
+
 // take gives the events that are waiting, and whether some were dropped.
 func (b *bus) take() (events []master.Event, overflowed bool) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	events, overflowed = b.backlog, b.overflowed
-	b.backlog, b.overflowed = nil, false
+	if b.full() {
+		b.taken.raise()
+	}
+	b.backlog, b.bytes, b.overflowed = nil, 0, false
 	return events, overflowed
 }
 

@@ -117,7 +117,7 @@ func (s *Service) askMinions(ctx context.Context, minions []string, fun string, 
 }
 
 func (x *indexer) probed(probes []probe, epoch uint64, err error) {
-	if err != nil {
+	if err != nil && !errors.Is(err, context.Canceled) {
 		x.Log.Warn("minions cannot be asked whether they are still working", "jobs", len(probes), "error", err)
 	}
 	x.tracker.mu.Lock()

@@ -1,0 +1,21 @@
+package value
+
+// Weigh estimates the bytes that a value takes in memory.
+func Weigh(v any) int {
+	weight := 32
+	switch v := v.(type) {
+	case string:
+		weight += len(v)
+	case []byte:
+		weight += len(v)
+	case []any:
+		for _, item := range v {
+			weight += Weigh(item)
+		}
+	case *Map:
+		for _, e := range v.Entries() {
+			weight += Weigh(e.Key) + Weigh(e.Value)
+		}
+	}
+	return weight
+}
