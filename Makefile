@@ -8,7 +8,7 @@ GO_TEST = CGO_ENABLED=1 go test -race -count 1 -timeout 30m
 FUZZ_TIME ?= 30s
 GENERATED = docs/settings.md packaging/saltgate.yaml openapi/openapi.json openapi/client web/src/api/schema.gen.ts web/dist
 
-.PHONY: help build dist settings ui generate check-generated test-tools test test-ui test-mongo test-salt bench bench-ui fuzz lint need-salt
+.PHONY: help build dist settings ui generate check-generated test-tools test test-ui test-mongo test-salt test-faults soak bench bench-ui fuzz lint need-salt
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-16s %s\n", $$1, $$2 }' Makefile
@@ -57,6 +57,12 @@ test-salt: need-salt test-tools ## Run the tests on real Salt: make test-salt SA
 test-mongo: ## Test the MongoDB reader against a real server
 	scripts/install-test-tools mongo
 	$(GO_TEST) -tags mongo ./internal/returner/...
+
+test-faults: ## Run the fault tests at full size: make test-faults [SALT_BIN=DIR] [FAULTS_SEED=WORD]
+	FAULTS=full go test -count 1 -timeout 2h -v ./integration/faults
+
+soak: ## Fail unless memory, goroutines and open files stay flat under load: make soak [SOAK_TIME=30m]
+	SOAK_TIME=$(or $(SOAK_TIME),30m) go test -count 1 -timeout 0 -v ./integration/faults -run TestSoak
 
 bench: need-salt ## Measure saltgate beside salt-api: make bench SALT_BIN=DIR [BENCH='-only login']
 	go run ./integration/bench $(BENCH)

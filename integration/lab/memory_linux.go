@@ -1,0 +1,22 @@
+package lab
+
+import (
+	"fmt"
+	"strings"
+
+	"golang.org/x/sys/unix"
+)
+
+// CapMemory has the kernel end the gateway if it takes so many bytes more than it has now.
+func (g *Gateway) CapMemory(more uint64) error {
+	if raceDetector() {
+		more *= 6 // It keeps several bytes of its own for each of the program's.
+	}
+	_, status, _ := strings.Cut(readText(fmt.Sprintf("/proc/%d/status", g.PID())), "VmData:")
+	var kib uint64
+	if _, err := fmt.Sscan(status, &kib); err != nil {
+		return fmt.Errorf("reading the gateway's memory: %w", err)
+	}
+	limit := kib<<10 + more
+	return unix.Prlimit(g.PID(), unix.RLIMIT_DATA, &unix.Rlimit{Cur: limit, Max: limit}, nil)
+}
