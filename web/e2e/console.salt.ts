@@ -33,7 +33,7 @@ test("a runner gets the same arguments from the button and from salt-run", async
 
 test("each kind of target reaches the same minions from the button and the salt command", async ({ page }) => {
   for (const [tgt_type, tgt] of Object.entries({
-    list: "db1, nobody",
+    list: "db1,nobody",
     nodegroup: "prod-db",
     compound: "not G@role:web and *1",
   })) {

@@ -120,7 +120,7 @@ test("the copied commands hold exactly the words that were typed", async ({ page
   await button(page, "Run on 1 minion").click();
   const jid = await shownJob(page);
   expect(await returnText(page, jid)).toBe(byCurl);
-  expect(byCurl).toContain('12345678901234567891,1.1,755,"5","",true,null');
+  expect(byCurl).toContain('"12345678901234567891",1234567890123456789,1.1,755,"5","",true,null');
 });
 
 test("a job fills the form with the same arguments, unless they are masked", async ({ page }) => {
@@ -147,7 +147,7 @@ test("a rollout is started, cancelled and resumed", async ({ page }) => {
   await field(page, "Target").fill("L@lb1,lb2,lb3");
   await field(page, "Function").fill("test.ping");
   await page.getByLabel("Wave size").fill("2");
-  await page.getByLabel("Pause, in seconds").fill("3600");
+  await page.getByLabel("Pause (s)").fill("3600");
   await expect(page.getByText("Salt has no command for a rollout")).toBeVisible();
   await button(page, "Roll out to 3 minions").click();
   const waves = page.getByRole("table", { name: "Waves" }).locator("[data-row]");

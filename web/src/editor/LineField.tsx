@@ -41,7 +41,7 @@ export function LineField(props: LineProps) {
     if (editor && host.current) line.current = editor.createLine(host.current, () => latest.current);
     return () => line.current?.destroy();
   }, [editor]);
-  useLayoutEffect(() => line.current?.show(value, marks), [editor, value, JSON.stringify(marks)]);
+  useLayoutEffect(() => line.current?.show(value, marks), [editor, value, props.placeholder, JSON.stringify(marks)]);
 
   if (error) return <ErrorNotice error={error} />;
   return (

@@ -1,7 +1,7 @@
 import { acceptCompletion, autocompletion, type CompletionSource, startCompletion } from "@codemirror/autocomplete";
 import { history, historyKeymap, standardKeymap } from "@codemirror/commands";
 import { setDiagnostics } from "@codemirror/lint";
-import { EditorState } from "@codemirror/state";
+import { Compartment, EditorState } from "@codemirror/state";
 import { EditorView, keymap, placeholder, tooltips } from "@codemirror/view";
 import type { LineProps, Mark } from "./LineField";
 import { mountEditor } from "./mount";
@@ -56,12 +56,13 @@ function completion(props: () => LineProps): CompletionSource {
 
 /** Makes a one-line editor. It reads its present props when it needs them. */
 export function createLine(host: HTMLElement, props: () => LineProps) {
+  const hint = new Compartment();
   const view = mountEditor(host, props().value, [
     theme,
     oneLine,
     history(),
     EditorView.lineWrapping,
-    placeholder(props().placeholder),
+    hint.of(placeholder(props().placeholder)),
     tooltips({ position: "fixed" }),
     autocompletion({
       override: [completion(props)],
@@ -84,7 +85,7 @@ export function createLine(host: HTMLElement, props: () => LineProps) {
       if (value !== view.state.doc.toString()) {
         view.dispatch({ changes: { from: 0, to: view.state.doc.length, insert: value.replace(/[\r\n]/g, " ") } });
       }
-      view.dispatch(setDiagnostics(view.state, marks));
+      view.dispatch(setDiagnostics(view.state, marks), { effects: hint.reconfigure(placeholder(props().placeholder)) });
     },
     focus: () => view.focus(),
     destroy: () => view.destroy(),

@@ -5,7 +5,7 @@ import { Notice } from "../components/States";
 import { LineField, type Mark } from "../editor/LineField";
 import { clip } from "../lib/format";
 import { suggestTarget } from "./suggest";
-import type { Target } from "./target";
+import { type Target, targetTypes } from "./target";
 import type { PreviewState } from "./usePreview";
 
 interface Props {
@@ -43,7 +43,7 @@ export function TargetField({ target, state, onChange }: Props) {
   return (
     <LineField
       label="Target"
-      placeholder="web* and G@os:Debian"
+      placeholder={`Target, such as ${targetTypes[target.tgt_type]?.example ?? "web*"}`}
       value={target.tgt}
       onChange={(tgt) => onChange({ tgt, tgt_type: target.tgt_type })}
       suggest={(before) => suggestTarget(target.tgt_type, before)}
@@ -52,13 +52,25 @@ export function TargetField({ target, state, onChange }: Props) {
   );
 }
 
+/** The API puts the parts of a target between backticks. */
+const withCode = (message: string) =>
+  message.split(/`([^`]+)`/).map((part, i) =>
+    i % 2 ? (
+      <code key={i} class="target-part">
+        {part}
+      </code>
+    ) : (
+      part
+    ),
+  );
+
 /** Says what is underlined, and offers each fix. */
 export function TargetRemarks({ target, state, onChange }: Props) {
   return remarksOf(target, state)
     .slice(0, 3)
     .map(({ from, severity, message, fix }) => (
       <Notice key={from + message} tone={severity === "error" ? "bad" : "warn"}>
-        {message}
+        {withCode(message)}
         {fix && (
           <div class="target-fix">
             <Button small onClick={() => onChange(fix)}>

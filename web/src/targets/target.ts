@@ -7,18 +7,18 @@ export interface Target {
 
 export type Preview = Schemas["Preview"];
 
-/** The types that can be chosen, each with its name and its option of the salt command. */
-export const targetTypes: Record<string, { title: string; option: string }> = {
-  compound: { title: "Compound", option: "-C" },
-  glob: { title: "Glob", option: "" },
-  list: { title: "List", option: "-L" },
-  nodegroup: { title: "Nodegroup", option: "-N" },
-  grain: { title: "Grain", option: "-G" },
-  pillar: { title: "Pillar", option: "-I" },
-  ipcidr: { title: "Subnet", option: "-S" },
-  pcre: { title: "Regex", option: "-E" },
-  grain_pcre: { title: "Grain regex", option: "-P" },
-  pillar_pcre: { title: "Pillar regex", option: "-J" },
+/** The types that can be chosen, each with its name, its option of the salt command and an example. */
+export const targetTypes: Record<string, { title: string; option: string; example: string }> = {
+  compound: { title: "Compound", option: "-C", example: "web* and G@os:Debian" },
+  glob: { title: "Glob", option: "", example: "web*" },
+  list: { title: "List", option: "-L", example: "web1,db1" },
+  nodegroup: { title: "Nodegroup", option: "-N", example: "webs" },
+  grain: { title: "Grain", option: "-G", example: "os:Debian" },
+  pillar: { title: "Pillar", option: "-I", example: "role:db" },
+  ipcidr: { title: "Subnet", option: "-S", example: "10.0.0.0/24" },
+  pcre: { title: "Regex", option: "-E", example: "web[0-9]+" },
+  grain_pcre: { title: "Grain regex", option: "-P", example: "os:(Debian|Ubuntu)" },
+  pillar_pcre: { title: "Pillar regex", option: "-J", example: "role:(db|cache)" },
 };
 
 export const readPreview = ({ tgt, tgt_type }: Target, signal?: AbortSignal) =>
@@ -27,7 +27,7 @@ export const readPreview = ({ tgt, tgt_type }: Target, signal?: AbortSignal) =>
 /** A glob that fits the text. A compound has no way to write a space, so there it becomes any one character. */
 export function literalGlob(text: string, inCompound: boolean): string {
   const escaped = text.replace(/[*?[]/g, "[$&]");
-  return inCompound ? escaped.replace(/\s/g, "?") : escaped;
+  return inCompound ? escaped.replace(/[\s\p{Cc}]/gu, "?") : escaped;
 }
 
 /** A grain's value as a target writes it, or nothing for a map or a list. */

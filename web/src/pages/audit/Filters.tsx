@@ -49,12 +49,14 @@ export function Filters() {
       <div class="row">
         <Segmented label="Outcome" options={choices("All", outcomes)} {...bind("outcome")} />
         <Select label="Action" options={choices("Any action", actions)} {...bind("action")} />
-        <input
-          type="date"
-          aria-label="Day"
-          value={params.get("day") ?? ""}
-          onChange={(event) => setParams({ day: event.currentTarget.value })}
-        />
+        <label class="row">
+          <span class="muted">On the day</span>
+          <input
+            type="date"
+            value={params.get("day") ?? ""}
+            onChange={(event) => setParams({ day: event.currentTarget.value })}
+          />
+        </label>
       </div>
       <div class="row">
         <FilterInput label="User" {...bind("user")} />

@@ -8,6 +8,7 @@ import { Async, Empty } from "../../components/States";
 import { type Column, Table } from "../../components/Table";
 import { Time, Unknown } from "../../components/Time";
 import { clip, label } from "../../lib/format";
+import { usePhone } from "../../lib/hooks";
 import { useUrlParams, withParams } from "../../lib/location";
 import { Filters, filterNames, queryOf } from "./Filters";
 import { RecordDialog } from "./RecordDialog";
@@ -20,10 +21,12 @@ const What = ({ action, subject }: AuditRecord) => (
   </>
 );
 
+const When = ({ at }: { at: string }) => <Time at={at} exact={!usePhone()} />;
+
 const columns: Column<AuditRecord>[] = [
-  { title: "Time", width: 160, phoneWidth: 0, cell: ({ time }) => <Time at={time} exact /> },
+  { title: "Time", width: 176, phoneWidth: 92, cell: ({ time }) => <When at={time} /> },
   { title: "Outcome", width: 108, phoneWidth: 104, cell: ({ outcome }) => <Status status={outcome} /> },
-  { title: "User", width: 130, phoneWidth: 80, cell: ({ user }) => user ?? <Unknown /> },
+  { title: "User", width: 130, phoneWidth: 0, cell: ({ user }) => user ?? <Unknown /> },
   { title: "Action", link: true, cell: (record) => <What {...record} /> },
   { title: "Target", phoneWidth: 0, cell: ({ tgt }) => <span class="mono">{clip(tgt ?? "", 160)}</span> },
   { title: "Address", width: 140, phoneWidth: 0, cell: ({ address }) => address ?? <Unknown /> },
@@ -51,12 +54,7 @@ export default function Audit() {
     />
   );
   return (
-    <Page
-      title="Audit"
-      beside={<span class="muted">Every login, write and refusal that passed through saltgate</span>}
-      actions={refresh}
-      fill
-    >
+    <Page title="Audit" beside={<span class="muted">Logins, writes and refusals</span>} actions={refresh} fill>
       <Filters />
       <Card class="fill" flush>
         <Async query={query}>

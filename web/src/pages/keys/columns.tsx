@@ -12,7 +12,7 @@ const icons = { accept: Check, reject: Ban, delete: Trash2 };
 
 export function columnsFor(can: Schemas["Permissions"], ask: (decision: Decision) => void): Column<Key>[] {
   const name = ({ id, status }: Key) => (
-    <span class="fun" title={id}>
+    <span class="fun key-id" title={id}>
       {status === "accepted" && can.read_minions ? <Link href={minionPath(id)}>{id}</Link> : id}
     </span>
   );
@@ -33,7 +33,7 @@ export function columnsFor(can: Schemas["Permissions"], ask: (decision: Decision
       />
     ));
   return [
-    { title: "Minion", width: 220, phoneWidth: 136, cell: name },
+    { title: "Minion", width: 190, phoneWidth: 136, cell: name },
     { title: "Status", width: 104, cell: ({ status }) => <Status status={status} /> },
     { title: "Fingerprint", phoneWidth: 0, cell: fingerprint },
     ...(can.accept_keys || can.reject_keys || can.delete_keys

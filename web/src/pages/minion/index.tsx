@@ -41,7 +41,8 @@ export default function Minion({ id }: PageProps) {
           <>
             {minion.silent_since && (
               <Notice tone="warn">
-                This minion is silent. It has answered no job since one was sent <Time at={minion.silent_since} />.
+                This minion is silent. Nothing has been heard from it since a job was sent at{" "}
+                <Time at={minion.silent_since} exact />.
               </Notice>
             )}
             <Summary minion={minion} />

@@ -30,7 +30,7 @@ export function WaveOptions({ waves, onChange }: Props) {
         <>
           <div class="run-waves">
             <Field label="Wave size">{input(waves, "batchSize")}</Field>
-            <Field label="Pause, in seconds">{input(waves, "pause")}</Field>
+            <Field label="Pause (s)">{input(waves, "pause")}</Field>
             <Field label="Failure limit">{input(waves, "failureLimit")}</Field>
           </div>
           <small>

@@ -26,16 +26,20 @@ const onIdsAlone = (node: Schemas["TargetNode"]): boolean =>
  */
 export const needsFence = ({ tree, syndics }: Preview) => !syndics && !(tree && onIdsAlone(tree));
 
+/** What ends an id in a list or a word in a compound. Python also splits at some control characters. */
+const separator = /[\s\p{Cc},]/u;
+
 /** The target to send: one that reaches no minion outside the preview. */
 export function fenced(target: Target, preview: Preview): Target {
   if (!needsFence(preview)) return { tgt: target.tgt, tgt_type: target.tgt_type };
   const ids = reachOf(preview);
-  if (preview.compound !== null && !ids.some((id) => /[\s,]/.test(id))) {
+  const listable = !ids.some((id) => separator.test(id));
+  if (preview.compound !== null && listable) {
     const expression = preview.tree?.op === "term" ? preview.compound : `( ${preview.compound} )`;
     return { tgt: `${expression} and L@${ids.join(",")}`, tgt_type: "compound" };
   }
   // A minion on a list does not check the target, so the list may hold only those that surely match.
-  if (preview.undetermined.length > 0 || ids.some((id) => /[\s,]/.test(id))) {
+  if (preview.undetermined.length > 0 || !listable) {
     throw new Error(
       "Nothing was sent: this target cannot be limited to the minions shown. Write it as a compound, or select them by id.",
     );

@@ -1,4 +1,4 @@
-import { BookOpen, Plus, Ticket } from "lucide-preact";
+import { Plus, Ticket } from "lucide-preact";
 import { useState } from "preact/hooks";
 import { api, body, type Schemas } from "../../api/client";
 import { queryClient, usePages } from "../../api/queries";
@@ -10,7 +10,6 @@ import { Async, Empty } from "../../components/States";
 import { type Column, Table } from "../../components/Table";
 import { Time } from "../../components/Time";
 import { toast } from "../../components/Toasts";
-import { serverBase } from "../../lib/location";
 import { NewToken } from "./NewToken";
 
 type Token = Schemas["Token"];
@@ -53,15 +52,9 @@ export default function Tokens() {
   );
   const columns = [...facts, { title: "Actions", width: 96, right: true, cell: button }];
   const actions = (
-    <>
-      <a class="button" href={`${serverBase}/docs`} target="_blank" rel="noreferrer">
-        <BookOpen size={15} />
-        API reference
-      </a>
-      <Button kind="primary" icon={Plus} onClick={() => setCreating(true)}>
-        New token
-      </Button>
-    </>
+    <Button kind="primary" icon={Plus} onClick={() => setCreating(true)}>
+      New token
+    </Button>
   );
   const empty = (
     <Empty icon={Ticket} title="No tokens yet">
