@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/saltgate/saltgate/api"
+	"github.com/saltgate/saltgate/integration/lab"
 	"github.com/saltgate/saltgate/normalize"
 	"github.com/saltgate/saltgate/normalize/value"
 )
@@ -99,10 +100,33 @@ func (b *bench) measureHighstates(ctx context.Context, report *bench) error {
 	if err := errors.Join(firstErr, failedErr, first.check(), failed.check()); err != nil {
 		return err
 	}
+	backfillPeak, err := b.backfillHighstates(ctx, jid)
+	if err != nil {
+		return err
+	}
 	report.row(fmt.Sprint(len(b.Minions)), megabytes(float64(bytes)), duration(indexed.Sub(last)), duration(cpu), megabytes(peak),
 		megabytes(folderSize(b.Gateway.DataDir)), duration(firstTook), duration(failedTook), megabytes(peakMemory(pid)),
-		verdict("under "+megabytes(boundedMemory), peakMemory(pid) < boundedMemory))
+		megabytes(backfillPeak), verdict("under "+megabytes(boundedMemory), max(peakMemory(pid), backfillPeak) < boundedMemory))
 	return nil
+}
+
+// backfillHighstates gives the peak memory of another gateway, which finds the job in the cache.
+func (b *bench) backfillHighstates(ctx context.Context, jid string) (float64, error) {
+	g, err := b.StartGateway(ctx, lab.GatewayOptions{})
+	if err != nil {
+		return 0, err
+	}
+	defer g.Close()
+	v1, _, err := logInToGateway(ctx, "saltgate", g)
+	if err != nil {
+		return 0, err
+	}
+	failing := len(b.Minions) / failingEvery
+	read := b.newCaller(v1.get("/jobs/"+jid, decoded(func(job api.Job) bool {
+		return job.Counts.Failed == failing && job.Counts.Succeeded == len(b.Minions)-failing && job.Counts.Expected != nil
+	})))
+	_, read.err = read.call(ctx)
+	return peakMemory(g.PID()), read.verdict()
 }
 
 // folderSize leaves out what cannot be read.

@@ -75,6 +75,8 @@ func (s *site) compareBackfill(ctx context.Context) error {
 }
 
 func (s *site) startAndBackfill(ctx context.Context, opts lab.GatewayOptions) (*lab.Gateway, time.Duration, error) {
+	ctx, cancel := context.WithTimeout(ctx, s.patience*time.Duration(1+s.jobs/2000))
+	defer cancel()
 	start := time.Now()
 	g, err := s.StartGateway(ctx, opts)
 	if err != nil {

@@ -34,6 +34,9 @@ type suite struct {
 	Run func(ctx context.Context, b *bench) error
 }
 
+// logTail is the bytes of each log that a failed suite prints.
+const logTail = 3000
+
 var suites []suite
 
 // register adds a suite: var _ = register(suite{...}).
@@ -122,7 +125,12 @@ func (s suite) run(ctx context.Context, o options) (err error) {
 			return err
 		}
 	}
-	return survive(func() error { return s.Run(ctx, b) })
+	if err = survive(func() error { return s.Run(ctx, b) }); err != nil && !s.NoLab {
+		for name, log := range map[string]string{"saltgate": b.Gateway.Log(), "salt-api": b.Log("api")} {
+			fmt.Fprintf(os.Stderr, "bench: the end of the log of %s:\n%s\n", name, log[max(0, len(log)-logTail):])
+		}
+	}
+	return err
 }
 
 // survive turns a panic, which an answer of the wrong shape can cause, into an error.

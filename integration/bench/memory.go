@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"strings"
+	"time"
 )
 
 const megabyte = 1e6
@@ -30,26 +31,40 @@ func groupMemory(leader int) (bytes float64) {
 
 func megabytes(bytes float64) string { return number(bytes/megabyte, " MB") }
 
-// footprint is the memory of saltgate, rest_cherrypy and rest_tornado.
-type footprint [3]float64
+// footprint is the memory of saltgate, rest_cherrypy and rest_tornado at some moment.
+type footprint struct {
+	when  string
+	bytes [3]float64
+	// heap leaves out saltgate's pages of files, which are mostly its own code, and which the system can take back.
+	heap float64
+}
 
-func (b *bench) memory() (f footprint) {
+// idleTime is longer than saltgate takes to see that it is idle.
+const idleTime = 4500 * time.Millisecond
+
+func (b *bench) memory(when string) footprint {
+	f := footprint{when: when, heap: memoryFigure(b.Gateway.PID(), "smaps_rollup", "Pss_Anon")}
 	for i, e := range []*endpoint{b.V1, b.SaltAPI, b.Tornado} {
 		if e != nil {
-			f[i] = groupMemory(e.pid())
+			f.bytes[i] = groupMemory(e.pid())
 		}
 	}
 	return f
 }
 
-func (b *bench) compareMemory(idle, loaded footprint) error {
-	if idle[0] == 0 || loaded[0] == 0 || loaded[1] == 0 {
-		return errors.New("a server's memory cannot be read")
-	}
-	b.row("When", "saltgate", "rest_cherrypy", "rest_tornado", "Times less than rest_cherrypy", "Aim")
-	for i, f := range []footprint{idle, loaded} {
-		b.row([]string{"Idle, after the backfill", "After the tables above"}[i],
-			megabytes(f[0]), megabytes(f[1]), megabytes(f[2]), number(ratio(f[1], f[0]), "×"), verdict("a quarter", f[0] <= f[1]/4))
+func (b *bench) idleMemory(when string) footprint {
+	time.Sleep(idleTime)
+	return b.memory(when)
+}
+
+func (b *bench) compareMemory(moments ...footprint) error {
+	b.row("When", "saltgate", "Without its code", "rest_cherrypy", "rest_tornado", "Times less than rest_cherrypy", "Aim")
+	for _, f := range moments {
+		ours, peer := f.bytes[0], f.bytes[1]
+		if ours == 0 || peer == 0 {
+			return errors.New("a server's memory cannot be read")
+		}
+		b.row(f.when, megabytes(ours), megabytes(f.heap), megabytes(peer), megabytes(f.bytes[2]), number(peer/ours, "×"), verdict("a quarter", ours <= peer/4))
 	}
 	b.note("saltgate peaked at %s.", megabytes(peakMemory(b.Gateway.PID())))
 	return nil

@@ -40,7 +40,7 @@ func benchLargeFleets(ctx context.Context, b *bench) error {
 		if !b.wants("") {
 			return nil
 		}
-		b.row("Minions", "Returned", "Indexed after the last return", "CPU", "Peak memory", "Index", "First page", "Failed minions' page", "Peak after the pages", "Aim")
+		b.row("Minions", "Returned", "Indexed after the last return", "CPU", "Peak memory", "Index", "First page", "Failed minions' page", "Peak after the pages", "Peak of a backfill", "Aim")
 		for _, n := range []int{200, 2_000} {
 			err = errors.Join(err, b.onSimulator(ctx, n, func(sim *bench) error { return sim.measureHighstates(ctx, b) }))
 		}

@@ -81,7 +81,7 @@ func (s *site) measure(ctx context.Context) error {
 	if err == nil {
 		s.Tornado, err = logInToSaltAPI(ctx, "rest_tornado", url, pid)
 	}
-	idle := s.memory()
+	idle := s.idleMemory("Idle, after the backfill")
 	table := func(title string, cases func(context.Context) ([]comparison, error)) error {
 		return s.section(title, func() error { return s.table(ctx, cases) })
 	}
@@ -93,7 +93,9 @@ func (s *site) measure(ctx context.Context) error {
 		table("v1: files", s.fileCases),
 		table("salt-api's routes", s.dialectCases),
 		table("salt-api's reads from saltgate's own data", s.shortcutCases),
-		s.section("Memory", func() error { return s.compareMemory(idle, s.memory()) }),
+		s.section("Memory", func() error {
+			return s.compareMemory(idle, s.memory("Just after the tables above"), s.idleMemory("Idle again"))
+		}),
 		s.section("Beside a bare call on the master's socket", func() error { return s.compareWithBare(ctx) }),
 		s.section("Previews, changes and starts", func() error {
 			return errors.Join(s.comparePreview(ctx), s.files.changes(ctx, s.bench), s.compareBackfill(ctx))

@@ -96,7 +96,7 @@ func Open(ctx context.Context, settings Settings, log *slog.Logger) (*Gateway, e
 	g.stopping, g.stop = context.WithCancel(context.WithoutCancel(ctx))
 	for _, open := range []func(context.Context) error{
 		g.openLink, g.openCluster, g.openStore, g.openAudit, g.openAuth, g.openSSO, g.openJobs, g.openReturner, g.openRollouts,
-		g.openFiles, g.openFleet, g.openTop, g.openEvents, g.openSaltAPI, g.openMetrics, g.openServer,
+		g.openFiles, g.openFleet, g.openTop, g.openEvents, g.openSaltAPI, g.openMetrics, g.openMemory, g.openServer,
 	} {
 		if err := open(ctx); err != nil {
 			return nil, errors.Join(err, g.close())

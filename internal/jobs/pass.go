@@ -142,14 +142,17 @@ func (p *pass) backfill(ctx context.Context, jids []string, progress func(read, 
 			size = masterChunk
 		}
 		for some := range slices.Chunk(jids, size) {
-			batch, err := p.cache.Read(reading, some)
+			err := returner.Stream(reading, p.cache, some, func(batch returner.Batch) error {
+				select {
+				case chunks <- chunk{some, batch}:
+					some = nil // The jobs count once, however many batches they take.
+					return nil
+				case <-reading.Done():
+					return reading.Err()
+				}
+			})
 			if err != nil {
 				return err
-			}
-			select {
-			case chunks <- chunk{some, batch}:
-			case <-reading.Done():
-				return reading.Err()
 			}
 		}
 		return nil
@@ -172,7 +175,7 @@ func (p *pass) ingest(ctx context.Context, jids []string, batch returner.Batch) 
 	}
 	for _, record := range batch.Records {
 		delete(p.fruitless, record.Load.JID)
-		unasked, err := p.tracker.restore(ctx, record, true)
+		unasked, err := p.tracker.restore(ctx, record, !batch.Unfinished)
 		if err != nil {
 			return err
 		}

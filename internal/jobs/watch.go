@@ -10,6 +10,7 @@ import (
 
 	"github.com/saltgate/saltgate/api"
 	"github.com/saltgate/saltgate/internal/master"
+	"github.com/saltgate/saltgate/internal/returner"
 	"github.com/saltgate/saltgate/normalize/target"
 	"github.com/saltgate/saltgate/normalize/value"
 )
@@ -137,12 +138,19 @@ func (x *indexer) consult(ctx context.Context, jobs map[string]*job, epoch uint6
 	reading, cancel := context.WithTimeout(ctx, consultTimeout)
 	defer cancel()
 	whole := map[string]bool{}
-	batch, err := x.cache.Read(reading, slices.Collect(maps.Keys(jobs)))
-	for _, record := range batch.Records {
-		_, mergeErr := x.tracker.restore(ctx, record, false)
-		whole[record.Load.JID] = mergeErr == nil && !record.Lossy
-		err = errors.Join(err, mergeErr)
-	}
+	var err error
+	readErr := returner.Stream(reading, x.cache, slices.Collect(maps.Keys(jobs)), func(batch returner.Batch) error {
+		for _, record := range batch.Records {
+			_, mergeErr := x.tracker.restore(ctx, record, false)
+			whole[record.Load.JID] = err == nil && mergeErr == nil && !record.Lossy && !batch.Unfinished
+			err = errors.Join(err, mergeErr)
+		}
+		if batch.Unfinished {
+			return x.tracker.flush(ctx)
+		}
+		return nil
+	})
+	err = errors.Join(err, readErr)
 	if ctx.Err() != nil {
 		return
 	}

@@ -6,9 +6,11 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"math"
 	"os"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -33,36 +35,63 @@ type jobFolder struct {
 	written map[string]time.Time
 	// lossy says that a minion without a return here may have answered.
 	lossy bool
+	// size is the bytes of the returns.
+	size int
+}
+
+func newJobFolder(jid string) *jobFolder {
+	return &jobFolder{stored: normalize.Stored{JID: jid, Returns: value.NewMap()}, written: map[string]time.Time{}}
 }
 
 func (c *localCache) Read(ctx context.Context, jids []string) (Batch, error) {
-	parts, err := inParallel(ctx, jids, c.readJob)
+	var room atomic.Int64
+	room.Store(math.MaxInt64)
+	batch, _, err := c.readWithin(ctx, jids, &room)
+	return batch, err
+}
+
+// readWithin reads the jobs whose returns there is room for, and names the others.
+func (c *localCache) readWithin(ctx context.Context, jids []string, room *atomic.Int64) (batch Batch, left []string, _ error) {
+	parts, err := inParallel(ctx, jids, func(jid string) (Batch, error) { return c.readJob(jid, room), nil })
 	if err != nil {
-		return Batch{}, err
+		return Batch{}, nil, err
 	}
-	var batch Batch
-	for _, part := range parts {
+	for i, part := range parts {
+		if part.Unfinished {
+			left = append(left, jids[i])
+		}
 		batch.Records, batch.Skipped = append(batch.Records, part.Records...), batch.Skipped+part.Skipped
 	}
 	if len(batch.Records) == 0 {
 		_, err = c.tops()
 	}
-	return batch, err
+	return batch, left, err
 }
 
-func (c *localCache) readJob(jid string) (Batch, error) {
+func (c *localCache) readJob(jid string, room *atomic.Int64) Batch {
 	dir := filepath.Join(c.root, c.folder(jid))
 	entries, err := os.ReadDir(dir)
-	if errors.Is(err, fs.ErrNotExist) {
-		return Batch{}, nil
-	} else if err != nil {
-		return Batch{Skipped: 1}, nil //nolint:nilerr // One folder that cannot be read is a bad record.
+	if err != nil {
+		return unreadFolder(err)
 	}
-	job := jobFolder{stored: normalize.Stored{JID: jid, Returns: value.NewMap()}, written: map[string]time.Time{}}
+	job := newJobFolder(jid)
 	for _, entry := range entries {
+		if room.Load() < 0 {
+			return Batch{Unfinished: true}
+		}
+		before := job.size
 		job.read(dir, entry)
+		room.Add(int64(before - job.size))
 	}
-	return job.batch(c.cache), nil
+	return job.batch(c.cache)
+}
+
+// unreadFolder is the batch of a job that the cache lacks, or of a bad record.
+func unreadFolder(err error) Batch {
+	if errors.Is(err, fs.ErrNotExist) {
+		return Batch{}
+	}
+	return Batch{Skipped: 1}
 }
 
 func (j *jobFolder) read(dir string, entry fs.DirEntry) {
@@ -101,7 +130,7 @@ func (j *jobFolder) readReturn(minion, dir string) {
 		}
 	}
 	j.stored.Returns.Append(minion, ret)
-	j.written[minion] = written
+	j.written[minion], j.size = written, j.size+len(packed)
 }
 
 func justChanged(dir string) bool {

@@ -41,6 +41,8 @@ type Batch struct {
 	Records []normalize.Record
 	// Skipped counts the loads and returns that could not be decoded.
 	Skipped int
+	// Unfinished says that more of the batch's one job follows in a Stream.
+	Unfinished bool
 }
 
 // newListing sorts the names that a store gave, and counts those that are no jid.
