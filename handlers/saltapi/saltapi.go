@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"net/url"
 	"strconv"
+	"sync"
 	"time"
 
 	"github.com/labstack/echo/v4"
@@ -151,10 +152,16 @@ func (r *request) answer(produce func(*request) (any, error)) error {
 	return r.sendData(format, data)
 }
 
+// answerBuffers spare a list of all keys or jobs a large allocation each time.
+var answerBuffers = sync.Pool{New: func() any { return new([]byte) }}
+
 func (r *request) sendData(format string, data any) error {
 	if format == jsonType {
 		// Shell scripts cut tokens and jids out of salt-api's answers by Python's layout.
-		r.send(format, value.SpacedJSON(data))
+		buffer, _ := answerBuffers.Get().(*[]byte)
+		*buffer = value.AppendSpacedJSON((*buffer)[:0], data)
+		r.send(format, *buffer)
+		answerBuffers.Put(buffer)
 		return nil
 	}
 	body, err := saltyaml.Format(data)

@@ -51,6 +51,7 @@ type Resource interface {
 // Mount adds the resources' routes to e. The OpenAPI document decides which parameters
 // each takes and whether it needs a login, so a route that the document lacks is an error.
 func Mount(e *echo.Echo, logins *auth.Service, resources ...Resource) error {
+	e.JSONSerializer = serializer{}
 	operations, err := documentedOperations()
 	if err != nil {
 		return err

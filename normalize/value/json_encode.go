@@ -35,6 +35,9 @@ func AppendJSON(b []byte, v any) []byte { return compact.appendValue(b, v) }
 // A json.RawMessage inside v is copied as it is, so it must be spaced already.
 func SpacedJSON(v any) json.RawMessage { return spaced.appendValue(nil, v) }
 
+// AppendSpacedJSON appends SpacedJSON(v) to b.
+func AppendSpacedJSON(b []byte, v any) []byte { return spaced.appendValue(b, v) }
+
 type layout int
 
 const (
