@@ -2142,6 +2142,7 @@ type StatusCounts struct {
 
 // TargetNode defines model for TargetNode.
 type TargetNode struct {
+	// Children Example: []
 	Children *[]TargetNode `json:"children,omitempty"`
 
 	// Delimiter Delimiter is set for a term on grains or pillar.
@@ -2272,6 +2273,8 @@ type TopEntry struct {
 	States  []TopState `json:"states"`
 
 	// Subfilters Subfilters are tried on the minions that match.
+	//
+	// Example: []
 	Subfilters []TopEntry `json:"subfilters"`
 
 	// Tgt Example: role:web

@@ -1777,6 +1777,7 @@ export interface components {
             unknown: number;
         };
         TargetNode: {
+            /** @example [] */
             children?: components["schemas"]["TargetNode"][];
             /**
              * @description Delimiter is set for a term on grains or pillar.
@@ -1891,7 +1892,10 @@ export interface components {
              */
             saltenv: string;
             states: components["schemas"]["TopState"][];
-            /** @description Subfilters are tried on the minions that match. */
+            /**
+             * @description Subfilters are tried on the minions that match.
+             * @example []
+             */
             subfilters: components["schemas"]["TopEntry"][];
             /** @example role:web */
             tgt: string;
