@@ -4,6 +4,7 @@ package integration_test
 
 import (
 	"net/http"
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -21,6 +22,13 @@ func TestReplicasMixTheLinks(t *testing.T) {
 			for _, out := range pair {
 				crossLinks(t, r, pair[0], pair[1], out)
 			}
+			before, c := saltTokens(t, r.At(native)), onReplica(t, pair[1], pair[0].Login(t, "viewer"))
+			for _, path := range saltTokens(t, r.At(native)) {
+				if !slices.Contains(before, path) {
+					lab.Check(t, os.Remove(path))
+				}
+			}
+			lab.Eventually(t, "the login to end with its Salt token", func() bool { return whoAmI(c).Status == http.StatusUnauthorized })
 		})
 	}
 	jobIsHeard := func(t *testing.T) {

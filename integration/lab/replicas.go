@@ -12,6 +12,9 @@ import (
 	"golang.org/x/sync/errgroup"
 )
 
+// leastRights is the user of Redis that the manual suggests.
+const leastRights = "user saltgate on >redis-password ~saltgate:* resetchannels &saltgate:* +@all -@dangerous"
+
 // Replicas is a master with several saltgate processes in front of it, which share a real Redis and a real PostgreSQL.
 // A test may stop and start any of them.
 type Replicas struct {
@@ -35,7 +38,7 @@ func StartReplicas(t testing.TB, opts Options, gateways ...GatewayOptions) *Repl
 	master, err := StartMaster(t.Context(), opts)
 	Check(t, err)
 	t.Cleanup(master.Close)
-	r := &Replicas{Master: master, Gateways: make([]*Gateway, len(gateways)), Redis: StartRedis(t), Postgres: StartStore(t, "postgres")}
+	r := &Replicas{Master: master, Gateways: make([]*Gateway, len(gateways)), Redis: StartRedis(t, leastRights), Postgres: StartStore(t, "postgres")}
 	database, err := r.Postgres.NewDatabase(t.Context())
 	Check(t, err)
 	r.Args, err = r.Redis.replicaArgs(database)
@@ -60,7 +63,7 @@ func StartReplicas(t testing.TB, opts Options, gateways ...GatewayOptions) *Repl
 // replicaArgs gives the flags of replicas on this server, with a new secret.
 func (r *Redis) replicaArgs(database string) ([]string, error) {
 	secret := filepath.Join(r.dir, "secret")
-	return []string{"--redis", r.URL, "--database", database, "--secret-file", secret}, os.WriteFile(secret, []byte(rand.Text()+rand.Text()), 0o600)
+	return []string{"--redis", "redis://saltgate:redis-password@" + r.Address, "--database", database, "--secret-file", secret}, os.WriteFile(secret, []byte(rand.Text()+rand.Text()), 0o600)
 }
 
 // startLeader gives the options of a follower for the leader that it starts.
@@ -69,7 +72,7 @@ func (l *Lab) startLeader(ctx context.Context, o GatewayOptions) (GatewayOptions
 	if err != nil {
 		return o, err
 	}
-	server, err := newRedis(redisReady, nil, nil)
+	server, err := newRedis(redisReady, nil, []string{leastRights})
 	if err != nil {
 		return o, err
 	}

@@ -61,6 +61,7 @@ func (r *Relay) feedTerm(ctx context.Context, pack Packer, cause api.GapCause) e
 	for err == nil {
 		var batch []*Message
 		if batch, err = heard.Next(ctx); err == nil {
+			heard.discardRead()
 			err = f.pass(ctx, batch, pack, told)
 		}
 	}

@@ -108,6 +108,15 @@ func (s *Subscription) take(ctx context.Context) ([]*Message, error) {
 	return batch, nil
 }
 
+// discardRead is for a ring's only reader.
+func (s *Subscription) discardRead() {
+	s.ring.mu.Lock()
+	defer s.ring.mu.Unlock()
+	for s.ring.first < s.slot {
+		s.ring.dropOldest()
+	}
+}
+
 func (s *Subscription) stopWaiting() {
 	if s.place != nil {
 		s.ring.waiting.Remove(s.place)
