@@ -2,6 +2,7 @@ package audit
 
 import (
 	"context"
+	"runtime"
 	"sync"
 
 	"github.com/saltgate/saltgate/internal/store"
@@ -50,6 +51,8 @@ func (w *writer) save(ctx context.Context, rows ...*row) error {
 		return g.err
 	}
 	defer close(g.done)
+	// A commit to SQLite never blocks, so without this no other request would get to join.
+	runtime.Gosched()
 	w.committing.Lock()
 	defer w.committing.Unlock()
 	w.mu.Lock()
