@@ -46,6 +46,7 @@ test-tools:
 
 test: test-tools ## Run every test that needs no Salt, installing and starting what they need
 	SALT_BIN= $(GO_TEST) ./...
+	LAB_DATABASE=postgres $(GO_TEST) ./internal/jobs ./internal/auth
 	$(MAKE) test-ui
 
 test-ui: test-tools build ## Drive the built web UI in Chromium, against the demo: make test-ui [SPEC=run]

@@ -33,7 +33,7 @@ func benchStorage(ctx context.Context, b *bench) error {
 	kinds := []store.Kind{store.SQLite, store.PostgreSQL}
 	b.note("The job service indexes a made-up job cache, without HTTP. Sizes include the indexes, and leave out the write-ahead log. " +
 		"PostgreSQL shares the cores, and runs without fsync.")
-	b.row("Jobs", "Database", "Bytes a job", "Bytes a return", "Jobs a second", "Returns a second", "Its groups", "100 of its returns")
+	b.row("Jobs", "Database", "Bytes a job", "Bytes a return", "Returns a second", "Its groups", "100 of its returns")
 	for _, w := range []workload{
 		{name: "`test.ping` on one minion", jobs: 3000 * scale, minions: 1},
 		{name: "The same with two metadata entries", jobs: 2000 * scale, minions: 1, tagged: true},
@@ -78,9 +78,9 @@ func (w workload) measure(ctx context.Context, b *bench, kind store.Kind) error 
 	if h.History().Read != w.jobs || groups.Total != 1 || groups.Items[0].Count != w.minions || len(page.Items[0].States) != w.states {
 		return fmt.Errorf("%d jobs were indexed, and the first has %d groups", h.History().Read, groups.Total)
 	}
-	per := func(total float64, n int) string { return fmt.Sprintf("%.0f", total/float64(n)) }
-	returns := w.jobs * w.minions
-	b.row(w.name, string(kind), per(full-empty, w.jobs), per(full-empty, returns), per(float64(w.jobs)/took, 1), per(float64(returns)/took, 1),
+	whole := func(n float64) string { return fmt.Sprintf("%.0f", n) }
+	returns := float64(w.jobs * w.minions)
+	b.row(w.name, string(kind), whole((full-empty)/float64(w.jobs)), whole((full-empty)/returns), whole(returns/took),
 		grouping.Round(100*time.Microsecond).String(), paging.Round(100*time.Microsecond).String())
 	return nil
 }

@@ -120,7 +120,7 @@ func TestGroupsNeedNoLargeBodyButCanBeWorkedOutFromThem(t *testing.T) {
 	if got, _ := r.groups(jid, GroupQuery{}); !cmp.Equal(want, got) {
 		t.Errorf("without digests the groups differ:\n%s", cmp.Diff(want, got))
 	}
-	_, err = r.DB.Exec(t.Context(), `UPDATE job_returns SET body = $1 WHERE minion = 'web00'`, make([]byte, want[3].Size))
+	_, err = r.DB.Exec(t.Context(), `UPDATE job_returns SET body = $1 WHERE minion = 'web00'`, []byte("gone"))
 	check(t, err)
 	if got, _ := r.groups(jid, GroupQuery{}); !cmp.Equal(want, got) {
 		t.Errorf("the groups depend on a large body:\n%s", cmp.Diff(want, got))

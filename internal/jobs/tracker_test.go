@@ -192,14 +192,14 @@ func TestNothingIsLostWhileTheIndexCannotBeWritten(t *testing.T) {
 		_, err := r.DB.Exec(t.Context(), statement)
 		check(t, err)
 	}
-	alter(`CREATE TRIGGER full_disk BEFORE INSERT ON job_returns BEGIN SELECT RAISE(ABORT, 'disk is full'); END`)
+	alter(`ALTER TABLE job_returns RENAME TO away`)
 	jid := r.newJID()
 	r.announce(jid, "web1")
 	r.answer(jid, "web1", true)
 	if _, err := r.List(t.Context(), r.admin, Filter{}, "", 10); !errors.Is(err, api.Unavailable) {
 		t.Errorf("the listing gave %v", err)
 	}
-	alter(`DROP TRIGGER full_disk`)
+	alter(`ALTER TABLE away RENAME TO job_returns`)
 	r.want(jid, "succeeded web1:succeeded")
 }
 

@@ -25,8 +25,8 @@ const (
 	Keyless
 )
 
-// stored gives the columns of a return's digest.
-func (r Return) stored() (result sql.NullInt64, outline any) {
+// storedDigest gives the columns of a return's digest.
+func (r Return) storedDigest() (result sql.NullInt64, outline any) {
 	switch {
 	case r.Body == nil && r.Predicted:
 		r.Digest = Digest{Result: Silent}
@@ -66,7 +66,7 @@ func (x *Index) AddDigests(ctx context.Context, seq int64, digest func(Return) D
 		if r.Answered {
 			r.Digest = digest(r)
 		}
-		result, outline := r.stored()
+		result, outline := r.storedDigest()
 		updates = append(updates, []any{seq, r.Minion, result, outline})
 		return true
 	})

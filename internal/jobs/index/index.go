@@ -16,7 +16,6 @@ import (
 	"math"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/saltgate/saltgate/api"
@@ -31,9 +30,7 @@ type Index struct {
 	db *store.DB
 	// epoch numbers a writer, and is 0 in the index that Open gives.
 	epoch int64
-	// lastJID sorts at or after every stored jid, so that a writer knows a new job to be new without a query.
-	lastJID string
-	mu      sync.Mutex
+	held  *held
 }
 
 // Open migrates the tables, and gives the index to a reader.
@@ -43,18 +40,6 @@ func Open(ctx context.Context, db *store.DB) (*Index, error) {
 
 // Migrate brings the tables up to date.
 func Migrate(ctx context.Context, db *store.DB) error { return db.Migrate(ctx, "jobs", migrations) }
-
-func (x *Index) mayHold(jid string) bool {
-	x.mu.Lock()
-	defer x.mu.Unlock()
-	return x.epoch == 0 || jid <= x.lastJID
-}
-
-func (x *Index) willHold(jid string) {
-	x.mu.Lock()
-	defer x.mu.Unlock()
-	x.lastJID = max(x.lastJID, jid)
-}
 
 // Row is a stored job.
 type Row struct {
@@ -93,7 +78,7 @@ type Return struct {
 	Answered  bool
 	// Body is nil until the minion answers, and where a method says that it leaves bodies out.
 	Body []byte
-	// Size is that of the stored body. Only reading sets it.
+	// Size is that of the body, even if it is left out. Only reading sets it.
 	Size   int
 	Digest Digest
 }

@@ -1,6 +1,7 @@
 package index
 
 import (
+	"bytes"
 	"crypto/rand"
 	"errors"
 	"slices"
@@ -119,4 +120,33 @@ func TestRebuildDropsWhatLacksAPartAndFilesTheRest(t *testing.T) {
 	if got := paged(t, x, Filter{Minion: "web1", Labels: labels[:1]}); removed != 1 || !slices.Equal(got, []string{"000001"}) || counts[0].Jobs != 1 || len(orphans) > 0 {
 		t.Errorf("%d jobs were removed; %q are found, with the counts %v and the orphans %v", removed, got, counts, orphans)
 	}
+}
+
+func TestAWriterNeverTakesAStoredJobForNew(t *testing.T) {
+	h, jid := &held{}, func(i int) string { return job(i, "", "").JID }
+	for i := range 3 * generation {
+		h.add(jid(2 * i))
+	}
+	for i := range 3 * generation {
+		if !h.may(jid(2*i)) || i > 2*generation && h.may(jid(2*i+1)) {
+			t.Fatalf("job %d is taken for new, or the recent gap after it for a job", 2*i)
+		}
+	}
+}
+
+func TestALargeBodyIsStoredSmallAndADamagedOneComesOutEmpty(t *testing.T) {
+	onBoth(t, func(t *testing.T, x *Index) {
+		c := job(0, api.JobFailed, "a")
+		c.Returns[0].Body = bytes.Repeat([]byte("is in the correct state"), 1000)
+		check(t, x.Write(t.Context(), []Change{c}))
+		r, err := x.Return(t.Context(), place(c.Started), "a")
+		stored, _ := store.One(t.Context(), x.db, store.Column[int], `SELECT LENGTH(body) FROM job_returns`)
+		if err != nil || !bytes.Equal(r.Body, c.Returns[0].Body) || r.Size != len(r.Body) || stored > r.Size/10 {
+			t.Errorf("%d bytes are stored, and give %d with the size %d, %v", stored, len(r.Body), r.Size, err)
+		}
+		check(t, x.run(t.Context(), `UPDATE job_returns SET body = SUBSTR(body, 1, 9)`))
+		if r, err := x.Return(t.Context(), place(c.Started), "a"); err != nil || !r.Answered || len(r.Body) > 0 {
+			t.Errorf("a damaged body gives %+v, %v", r, err)
+		}
+	})
 }

@@ -1,6 +1,7 @@
 package index
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
@@ -17,20 +18,23 @@ const (
 
 	returnColumns = `minion, status, predicted, truncated, body IS NOT NULL, `
 	// wholeColumns and briefColumns end a return's columns. The second has the outline in the place of a body that has one.
-	wholeColumns = `LENGTH(body), body, NULL`
-	briefColumns = `LENGTH(body), CASE WHEN outline IS NULL THEN body END, outline`
+	wholeColumns = `size, LENGTH(body), body, NULL`
+	briefColumns = `size, LENGTH(body), CASE WHEN outline IS NULL THEN body END, outline`
 )
 
 func scanReturn(row store.Scanner) (r Return, err error) {
-	var size sql.NullInt64
-	err = row.Scan(&r.Minion, &r.Status, &r.Predicted, &r.Truncated, &r.Answered, &size, &r.Body, &r.Digest.Outline)
-	r.Size = int(size.Int64)
+	var size, length sql.NullInt64
+	err = row.Scan(&r.Minion, &r.Status, &r.Predicted, &r.Truncated, &r.Answered, &size, &length, &r.Body, &r.Digest.Outline)
+	r.Size = int(cmp.Or(size.Int64, length.Int64))
+	if size.Valid && r.Body != nil {
+		r.Body = expand(r.Body, r.Size)
+	}
 	return r, err
 }
 
 // Roster gives all of a job's returns by minion id, without their bodies.
 func (x *Index) Roster(ctx context.Context, seq int64) ([]Return, error) {
-	return store.All(ctx, x.db, scanReturn, `SELECT `+returnColumns+`0, NULL, NULL FROM job_returns WHERE seq = $1 ORDER BY minion`, seq)
+	return store.All(ctx, x.db, scanReturn, `SELECT `+returnColumns+`NULL, 0, NULL, NULL FROM job_returns WHERE seq = $1 ORDER BY minion`, seq)
 }
 
 // Return gives one return, or sql.ErrNoRows.

@@ -36,7 +36,7 @@ func (x *Index) Strip(ctx context.Context, due func(Row) bool, body []byte, resu
 		return x.write(ctx, func(tx *store.Tx) (err error) {
 			for _, row := range rows {
 				err = cmp.Or(err, tx.Queue(ctx, `UPDATE jobs SET stripped = TRUE WHERE seq = $1`, row.Seq), tx.Queue(ctx,
-					`UPDATE job_returns SET body = $2, result = $3, outline = NULL, truncated = FALSE WHERE seq = $1 AND body IS NOT NULL`, row.Seq, body, result))
+					`UPDATE job_returns SET body = $2, size = NULL, result = $3, outline = NULL, truncated = FALSE WHERE seq = $1 AND body IS NOT NULL`, row.Seq, body, result))
 			}
 			return err
 		})

@@ -31,7 +31,7 @@ func (x *Index) Write(ctx context.Context, changes []Change) error {
 		}
 		w := writer{tx: tx, places: places, shapes: map[Shape]int64{}, counts: tally{}}
 		for i := range changes {
-			x.willHold(changes[i].JID)
+			x.held.add(changes[i].JID)
 			if err := w.apply(ctx, &changes[i]); err != nil {
 				return err
 			}
@@ -111,16 +111,18 @@ func (w *writer) term(ctx context.Context, seq int64, term Term, shape int64) er
 // answer stores a return. One without a body leaves a stored answer as it is, which another replica may have heard.
 func (w *writer) answer(ctx context.Context, seq int64, r Return) error {
 	const (
-		insert = `INSERT INTO job_returns (seq, minion, status, predicted, truncated, body, result, outline) VALUES ($1, $2, $3, $4, $5, $6, $7, $8)
+		insert = `INSERT INTO job_returns (seq, minion, status, predicted, truncated, body, size, result, outline) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)
 			ON CONFLICT (seq, minion) DO UPDATE SET predicted = job_returns.predicted OR excluded.predicted, `
-		answered = insert + `status = excluded.status, truncated = excluded.truncated, body = excluded.body, result = excluded.result, outline = excluded.outline`
+		answered = insert + `status = excluded.status, truncated = excluded.truncated,
+			body = excluded.body, size = excluded.size, result = excluded.result, outline = excluded.outline`
 		expected = insert + `status = CASE WHEN job_returns.body IS NULL THEN excluded.status ELSE job_returns.status END,
 			result = CASE WHEN job_returns.body IS NULL THEN excluded.result ELSE job_returns.result END`
 	)
-	statement, body := answered, any(r.Body)
+	statement := answered
 	if r.Body == nil {
-		statement, body = expected, nil
+		statement = expected
 	}
-	result, outline := r.stored()
-	return w.tx.Queue(ctx, statement, seq, clip(r.Minion), string(r.Status), r.Predicted, r.Truncated, body, result, outline)
+	body, size := r.storedBody()
+	result, outline := r.storedDigest()
+	return w.tx.Queue(ctx, statement, seq, clip(r.Minion), string(r.Status), r.Predicted, r.Truncated, body, size, result, outline)
 }
