@@ -25,7 +25,9 @@ test("the button, the curl command and the salt command give a minion the same a
 });
 
 test("a runner gets the same arguments from the button and from salt-run", async ({ page }) => {
-  await openRun(page, { kind: "runner", fun: "test.arg" }, awkwardWords);
+  // salt-run sends nothing, so it alone keeps an integer that Salt's wire cannot hold.
+  const words = awkwardWords.filter((word) => !word.startsWith("huge="));
+  await openRun(page, { kind: "runner", fun: "test.arg" }, words);
   const bySalt = await inSalt(await copied(page, "Copy as salt command"));
   await button(page, "Run on the master").click();
   expect(JSON.parse(await returnText(page, await shownJob(page)))).toEqual(bySalt);

@@ -1,7 +1,7 @@
 import type { Schemas } from "../../api/client";
 import { FilterInput, Segmented, Select } from "../../components/Fields";
 import { label } from "../../lib/format";
-import { useUrlParams } from "../../lib/location";
+import { useParamControl } from "../../lib/useParamControl";
 
 export const filterNames = ["outcome", "action", "user", "minion", "address", "jid", "day"];
 
@@ -39,11 +39,7 @@ export function queryOf(params: URLSearchParams) {
 }
 
 export function Filters() {
-  const [params, setParams] = useUrlParams();
-  const bind = (name: string) => ({
-    value: params.get(name) ?? "",
-    onChange: (value: string) => setParams({ [name]: value }),
-  });
+  const bind = useParamControl();
   return (
     <>
       <div class="row">
@@ -53,8 +49,8 @@ export function Filters() {
           <span class="muted">On the day</span>
           <input
             type="date"
-            value={params.get("day") ?? ""}
-            onChange={(event) => setParams({ day: event.currentTarget.value })}
+            value={bind("day").value}
+            onChange={(event) => bind("day").onChange(event.currentTarget.value)}
           />
         </label>
       </div>

@@ -16,6 +16,7 @@ const gapCauses: Record<Schemas["GapCause"], string> = {
   unknown_id: "saltgate has restarted",
   too_old: "the connection was down for too long",
   bus_lost: "the master's event bus cannot be heard",
+  failover: "another replica has taken over the stream",
   overload: "saltgate could not keep up",
 };
 

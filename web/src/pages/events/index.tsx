@@ -11,6 +11,7 @@ import { Empty } from "../../components/States";
 import { VirtualList } from "../../components/VirtualList";
 import { count, plural } from "../../lib/format";
 import { useUrlParams } from "../../lib/location";
+import { useParamControl } from "../../lib/useParamControl";
 import { EventRow } from "./EventRow";
 import { filterOf, kindsFor } from "./filter";
 import { type Heard, useTail } from "./useTail";
@@ -67,11 +68,7 @@ export default function Events() {
 }
 
 function Filters({ filter }: { filter: StreamOptions["filter"] }) {
-  const [params, setParams] = useUrlParams();
-  const bind = (name: string) => ({
-    value: params.get(name) ?? "",
-    onChange: (value: string) => setParams({ [name]: value }),
-  });
+  const bind = useParamControl();
   return (
     <div class="row">
       <Segmented label="Kind" options={kindsFor(useMe().can)} {...bind("kind")} />
