@@ -61,11 +61,10 @@ func (l *Link) hear(ctx context.Context, listener master.Listener) error {
 
 // nextBody reads a frame {head, body}.
 func nextBody(frames *msgpack.Decoder) ([]byte, error) {
-	var frame struct {
-		Body []byte `msgpack:"body"`
-	}
-	err := frames.Decode(&frame)
-	return frame.Body, err
+	frame, err := value.UnpackNext(frames)
+	// A body holds a packed map, and so is never text.
+	body, _ := asMap(frame).Get("body").([]byte)
+	return body, err
 }
 
 func parseEvent(body []byte) (master.Event, error) {

@@ -26,7 +26,7 @@ const (
 
 // request sends one load, once, and gives the reply.
 func (l *Link) request(ctx context.Context, k kind, timeout time.Duration, load *value.Map) (reply any, err error) {
-	if err := l.inFlight.Enter(ctx, k == write); err != nil {
+	if err := l.inFlight.Enter(ctx, k != query); err != nil {
 		return nil, err
 	}
 	defer func() { l.inFlight.Leave(err == nil) }()
