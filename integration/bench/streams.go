@@ -28,7 +28,7 @@ func hearHook(e, hooks *endpoint, path string) side {
 			return nil, err
 		}
 		request.Header = e.Header.Clone()
-		request.Header.Del("Accept")
+		request.Header.Set("Accept", "*/*")
 		hook := "/hook/" + rand.Text()
 		return hear(request, "salt/netapi"+hook, func() { go fireUntilDone(ctx, hooks, hook) })
 	})

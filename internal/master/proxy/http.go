@@ -87,7 +87,8 @@ func (l *Link) exchange(queued, sent context.Context, r request) ([]byte, error)
 // send makes a GET of a request without a body.
 func (l *Link) send(ctx context.Context, r request) (*http.Response, error) {
 	r = r.withoutSession()
-	method, header, body := http.MethodGet, http.Header{}, []byte(nil)
+	// A salt-api that serves an app takes a request without Accept for a browser's, and fails on its stream.
+	method, header, body := http.MethodGet, http.Header{"Accept": {"*/*"}}, []byte(nil)
 	if r.body != nil {
 		method, body = http.MethodPost, value.JSON(r.body)
 		header.Set("Content-Type", "application/json")
