@@ -4,7 +4,6 @@ import (
 	"context"
 	"log/slog"
 	"os"
-	"runtime"
 
 	"github.com/saltgate/saltgate/internal/exchange"
 	"github.com/saltgate/saltgate/internal/gateway"
@@ -14,12 +13,7 @@ type serveCommand struct {
 	serverSettings `embed:""`
 }
 
-// heapFloor spaces out the collections of a small heap, for which Go has no setting.
-// The block is never touched, so only the garbage that it makes room for takes memory.
-const heapFloor = 16 << 20
-
 func (c *serveCommand) Run(ctx context.Context) error {
-	defer runtime.KeepAlive(make([]byte, heapFloor))
 	g, err := gateway.Open(ctx, c.Settings, c.logger())
 	if err != nil {
 		return err
