@@ -3,6 +3,7 @@ package integration_test
 import (
 	"fmt"
 	"net/http"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -12,6 +13,8 @@ import (
 )
 
 const hookTags = "tag=salt/netapi/hook/*"
+
+var stampField = regexp.MustCompile(`"_stamp":"[^"]+"`)
 
 type eventReplicas struct{ *lab.Replicas }
 
@@ -121,17 +124,30 @@ func (l eventLab) awaitHook(t *testing.T) (id string) {
 }
 
 func (r eventReplicas) newLeader(t *testing.T) {
-	for i, end := range []func(*lab.Gateway){(*lab.Gateway).Kill, func(g *lab.Gateway) { g.Stop() }} {
+	restart := func(g *lab.Gateway) func() { return func() { lab.Check(t, g.Restart(t.Context())) } }
+	for i, lose := range []func(*lab.Gateway) (bringBack func()){
+		func(g *lab.Gateway) func() { g.Kill(); return restart(g) },
+		func(g *lab.Gateway) func() { g.Stop(); return restart(g) },
+		func(g *lab.Gateway) func() {
+			thaw := g.Freeze()
+			return func() { thaw(); lab.Eventually(t, "the thawed replica", g.Ready) }
+		},
+	} {
 		leader, follower := r.roles(t)
 		stream, dialect := follower.listen(t, "admin", hookTags), apiLogin(t, follower.Gateway, "webops").listen("/events")
 		before := leader.hook(t, fmt.Sprint("before/", i), "")
 		stream.expect(fmt.Sprint("raw salt/netapi/hook/before/", i))
-		end(leader.Gateway)
+		bringBack := lose(leader.Gateway)
 		heardUntil(dialect, "saltgate/gap", "failover")
 		follower.awaitHook(t)
-		lab.Check(t, leader.Gateway.Restart(t.Context()))
+		bringBack()
 		if live, resumed := stream.afterGaps(), leader.listen(t, "admin", hookTags, before).afterGaps(); orZero(live.Tag) != "salt/netapi/hook/again" || resumed.ID != live.ID {
 			t.Errorf("after the gap came %+v, and on resuming %+v", live, resumed)
+		}
+		follower.hook(t, "after", "")
+		stream.until("hook/after")
+		if stamps := stampField.FindAllString(stream.text, -1); len(slices.Compact(slices.Sorted(slices.Values(stamps)))) != len(stamps) || len(stamps) < 3 {
+			t.Errorf("an event came twice, or without a stamp:\n%s", stream.text)
 		}
 	}
 }

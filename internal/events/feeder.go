@@ -12,8 +12,8 @@ import (
 )
 
 const (
-	// MaxRelayed is the size past which a message is replaced by a gap.
-	MaxRelayed = 16 << 20
+	// maxRelayed is the size past which a message is replaced by a gap.
+	maxRelayed = 16 << 20
 	// sendBytes is the size at which the entries gathered so far are sent.
 	sendBytes = 1 << 20
 )
@@ -77,7 +77,7 @@ func (f *feeder) pass(ctx context.Context, batch []*Message, pack Packer, told m
 		if told[e.Key] {
 			continue
 		}
-		if len(e.Packed) > MaxRelayed {
+		if len(e.Packed) > maxRelayed {
 			e = entry{At: m.At, Gap: api.GapOverload}
 		}
 		if f.add(e); f.size >= sendBytes {

@@ -177,7 +177,7 @@ func TestRedisHoldsNoMoreThanARing(t *testing.T) {
 	big := func(tag string, size int) {
 		feed{r.Hub}.Event(master.Event{Tag: tag, Data: value.NewMap("padding", strings.Repeat("x", size))})
 	}
-	big("too-large", MaxRelayed)
+	big("too-large", maxRelayed)
 	r.expect(stream, "overload")
 	const size = MaxLagBytes / 32
 	for i := range 40 {
