@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net/http"
 	"os"
@@ -19,7 +20,7 @@ var saltGUIDir = os.Getenv("SALTGUI_DIR")
 
 var _ = saltGUIDir != "" && register(suite{
 	Name: "The web UI beside SaltGUI", Run: benchUI,
-	Lab: &lab.Options{Minions: 5, Prepare: serveSaltGUI},
+	Lab: &lab.Options{Minions: 5, Prepare: func(m *lab.Master) error { return errors.Join(fillJobCache(m, uiJobs), serveSaltGUI(m)) }},
 })
 
 const uiJobs = 200
@@ -51,11 +52,6 @@ type uiResults struct {
 }
 
 func benchUI(ctx context.Context, b *bench) error {
-	for range uiJobs {
-		if _, err := b.V1.do(ctx, http.MethodPost, "/jobs", `{"tgt": "web1", "fun": "test.echo", "arg": ["hello"], "wait": true}`); err != nil {
-			return err
-		}
-	}
 	results, err := driveBrowser(ctx, b)
 	if err != nil {
 		return err

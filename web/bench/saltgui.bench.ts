@@ -6,16 +6,19 @@ import { bytesLoaded, signedIn, takeTurns, timeToUsable, type Usable } from "./m
 const { SALTGATE_URL = "", SALTGUI_URL, MINIONS, OS, RESULTS = "" } = process.env;
 const count = Number(MINIONS);
 
+/** The newest jobs soon are those that SaltGUI itself has run, which only saltgate lists. */
+const aFunction = "(test|cmd|grains|manage|key|minions)\\.[a-z_]+";
+
 type Side = [url: string, Usable];
 
 const cases: Record<string, [ours: Side, peer: Side]> = {
   "The jobs page, to its first 15 jobs": [
-    ["jobs", { selector: "main [data-row]", text: "test\\.echo", count: 15 }],
-    [`${SALTGUI_URL}#jobs`, { selector: "#page-jobs tbody tr", text: "test\\.echo", count: 15 }],
+    ["jobs", { selector: "main [data-row]", text: aFunction, count: 15 }],
+    [`${SALTGUI_URL}#jobs`, { selector: "#page-jobs tbody tr", text: aFunction, count: 15 }],
   ],
   "The minions page, to each minion's id": [
     ["minions", { selector: "main [data-row]", count }],
-    [`${SALTGUI_URL}#minions`, { selector: "#page-minions #minions-panel td.minion-id", count }],
+    [`${SALTGUI_URL}#minions`, { selector: "#page-minions span.minion-id", count }],
   ],
   "The minions page, to each minion's system": [
     ["minions", { selector: "main [data-row]", text: OS, count }],
@@ -46,9 +49,9 @@ test("beside SaltGUI", async ({ browser }) => {
       async () => {
         const ms = await timeToUsable(peer, ...their);
         // SaltGUI leaves jobs and runners behind, which must not slow the next turn.
-        await expect(
-          await ours.request.post("../api/v1/jobs", { data: { kind: "runner", fun: "jobs.active", wait: true } }),
-        ).toBeOK();
+        const running = async () =>
+          (await (await ours.request.get("../api/v1/jobs?status=running&housekeeping=true")).json()).items;
+        await expect.poll(running).toEqual([]);
         return ms;
       },
     );

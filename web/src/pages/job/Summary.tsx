@@ -7,7 +7,7 @@ import { Meter } from "../../components/Meter";
 import { Card, Facts } from "../../components/Page";
 import { Time, Unknown } from "../../components/Time";
 import { clip, count, plural } from "../../lib/format";
-import { inline, isCollection, isEmpty } from "../../lib/json";
+import { inline, isCollection } from "../../lib/json";
 import { jobPath, withParams } from "../../lib/location";
 import type { Job } from "./queries";
 
@@ -29,7 +29,7 @@ export function Summary({ job }: { job: Job }) {
     "Job id": <Code text={jid} copy />,
     Orchestration: parent_jid && <Link href={jobPath(parent_jid)}>{parent_jid}</Link>,
     Rollout: typeof rollout === "string" && <Link href={`/rollouts/${encodeURIComponent(rollout)}`}>All waves</Link>,
-    Metadata: !isEmpty(job.metadata) && <Metadata value={job.metadata} />,
+    Metadata: Object.keys(job.metadata ?? {}).length > (rollout ? 1 : 0) && <Metadata value={job.metadata} />,
   };
   return (
     <Card class="job-summary">
@@ -75,7 +75,7 @@ function Code({ text, copy, children }: { text: string | null; copy?: boolean; c
 
 function Metadata({ value }: { value: unknown }) {
   if (!isCollection(value) || Array.isArray(value)) return <Code text={inline(value)} />;
-  const entries = Object.entries(value);
+  const entries = Object.entries(value).filter(([name]) => name !== "saltgate_rollout");
   return (
     <span class="row">
       {entries.slice(0, 8).map(([name, entry]) => {
