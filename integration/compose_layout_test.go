@@ -1,0 +1,164 @@
+package integration_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"io/fs"
+	"math/rand/v2"
+	"os"
+	"os/exec"
+	"os/user"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/saltgate/saltgate/integration/lab"
+	"github.com/saltgate/saltgate/internal/sim"
+)
+
+// composeService is what a plain process needs of a service, in the form that docker compose config gives.
+type composeService struct {
+	Profiles, Command, Tmpfs []string
+	Environment              map[string]string
+	Volumes                  []struct{ Type, Source, Target string }
+	Networks                 map[string]struct {
+		Address string `json:"ipv4_address"`
+	}
+	Ports []struct {
+		HostIP string `json:"host_ip"`
+		Target int
+	}
+}
+
+// composition runs docker-compose.yml without containers. Each service gets its own command and files, in which
+// the compose network becomes one on loopback, and each mount a folder of the test's.
+type composition struct {
+	t        *testing.T
+	services map[string]composeService
+	root     string
+	// network is the first three numbers of an address, with their dots.
+	network string
+	// everywhere are the replacements, old and new, that hold for all services.
+	everywhere []string
+}
+
+const composeNetwork = "172.29.83."
+
+func newComposition(t *testing.T) *composition {
+	words := []string{"docker", "compose"}
+	if path, err := exec.LookPath(lab.Tool("docker-compose")); err == nil && exec.Command("docker", "compose", "version").Run() != nil {
+		words = []string{path}
+	}
+	var file struct{ Services map[string]composeService }
+	lab.Check(t, json.Unmarshal([]byte(lab.Run(t, "..", words[0], append(words[1:], "--profile=salt", "config", "--format=json")...)), &file))
+	account, err := user.Current()
+	lab.Check(t, err)
+	c := &composition{t: t, services: file.Services, root: lab.ShortTempDir(t), network: fmt.Sprintf("127.%d.%d.", 1+rand.N(250), rand.N(250))}
+	// On loopback, the balancer's connections come from 127.0.0.1.
+	c.everywhere = []string{c.services["balancer"].Networks["salt"].Address, "127.0.0.1", composeNetwork, c.network, "user: salt", "user: " + account.Username}
+	return c
+}
+
+func (c *composition) address(name string) string {
+	if fixed := c.services[name].Networks["salt"].Address; fixed != "" {
+		return strings.Replace(fixed, composeNetwork, c.network, 1)
+	}
+	return c.network + "200"
+}
+
+// layOut makes a service's mounts, and gives what turns its text into this host's.
+func (c *composition) layOut(name string) *strings.Replacer {
+	service := c.services[name]
+	pairs := append([]string{"0.0.0.0", c.address(name)}, c.everywhere...)
+	mount := func(target, folder string) {
+		pairs = append(pairs, target, filepath.Join(c.root, folder))
+		lab.Check(c.t, os.MkdirAll(filepath.Dir(filepath.Join(c.root, folder)), 0o700))
+	}
+	for _, tmpfs := range service.Tmpfs {
+		mount(strings.Split(tmpfs, ":")[0], name+"/tmp")
+		lab.Check(c.t, os.MkdirAll(filepath.Join(c.root, name, "tmp"), 0o700))
+	}
+	for _, v := range service.Volumes {
+		mount(v.Target, map[string]string{"bind": filepath.Join(name, filepath.Base(v.Source)), "volume": "v/" + v.Source}[v.Type])
+	}
+	local := strings.NewReplacer(pairs...)
+	for _, v := range service.Volumes {
+		if v.Type == "bind" {
+			lab.Check(c.t, copyReplacing(local, v.Source, local.Replace(v.Target)))
+		}
+	}
+	return local
+}
+
+func copyReplacing(r *strings.Replacer, from, to string) error {
+	return filepath.WalkDir(from, func(path string, entry fs.DirEntry, err error) error {
+		if err != nil {
+			return err
+		}
+		copied := to + strings.TrimPrefix(path, from)
+		if entry.IsDir() {
+			return os.MkdirAll(copied, 0o700)
+		}
+		text, err := os.ReadFile(path)
+		if err != nil {
+			return err
+		}
+		return os.WriteFile(copied, []byte(r.Replace(string(text))), 0o600)
+	})
+}
+
+// start runs a service's command, or else the image's. If program is empty, the first word names it.
+func (c *composition) start(name, program string, more ...string) *lab.Daemon {
+	words, local := slices.Clone(c.services[name].Command), c.layOut(name)
+	if words == nil {
+		image := regexp.MustCompile(`(?m)^CMD (.*)`).FindStringSubmatch(lab.Run(c.t, "..", "cat", "Dockerfile"))
+		lab.Check(c.t, json.Unmarshal([]byte(image[1]), &words))
+	}
+	for i := range words {
+		words[i] = local.Replace(words[i])
+	}
+	if program == "" {
+		program, words = lab.Tool(words[0]), words[1:]
+		if strings.HasPrefix(program, "salt-") {
+			program = filepath.Join(os.Getenv("SALT_BIN"), program)
+		}
+	}
+	cmd := exec.Command(program, append(words, more...)...)
+	cmd.Dir, cmd.Env = c.root, []string{"PATH=" + os.Getenv("PATH"), "HOME=" + c.root, "TMPDIR=" + c.root, "LANG=C.UTF-8"}
+	return lab.StartDaemon(c.t, cmd)
+}
+
+func awaitOutput(t *testing.T, d *lab.Daemon, text string) {
+	t.Helper()
+	d.Await(t, func() bool { return strings.Contains(d.Output(), text) })
+}
+
+// startStores does for PostgreSQL what its image does with the service's variables.
+func (c *composition) startStores() {
+	redisPort, postgres, e := fmt.Sprint(lab.FreePort()), lab.StartStore(c.t, "postgres"), c.services["postgres"].Environment
+	awaitOutput(c.t, c.start("redis", "", "--bind", "127.0.0.1", "--port", redisPort), "Ready to accept")
+	execSQL(c.t, "pgx", fmt.Sprintf("postgres://admin@127.0.0.1:%d/postgres", postgres.Port),
+		fmt.Sprintf("CREATE USER %s PASSWORD '%s'", e["POSTGRES_USER"], e["POSTGRES_PASSWORD"]),
+		fmt.Sprintf("CREATE DATABASE %s OWNER %s", e["POSTGRES_DB"], e["POSTGRES_USER"]))
+	c.everywhere = append(c.everywhere, "@redis:6379", "@127.0.0.1:"+redisPort, "@postgres:5432", fmt.Sprint("@127.0.0.1:", postgres.Port))
+}
+
+// startSalt runs the master and its minions, or the simulator on the master's files. It gives what stops the master.
+func (c *composition) startSalt() (stop func()) {
+	if !lab.RealSalt() {
+		// The simulator listens on 127.0.0.1 alone.
+		c.everywhere = append(c.everywhere, "interface: "+c.services["master"].Networks["salt"].Address, fmt.Sprint("interface: 127.0.0.1\nret_port: ", lab.FreePort()))
+		c.layOut("master")
+		master, err := sim.Start(c.t.Context(), sim.Options{Dir: filepath.Join(c.root, "master"), Minions: sim.LabFleet(2)})
+		lab.Check(c.t, err)
+		c.t.Cleanup(master.Close)
+		return master.Stop
+	}
+	master := c.start("master", "")
+	for _, minion := range []*lab.Daemon{c.start("web1", "", "--log-level=info"), c.start("db1", "", "--log-level=info")} {
+		awaitOutput(c.t, minion, "Minion is ready to receive requests!")
+	}
+	return master.Kill
+}

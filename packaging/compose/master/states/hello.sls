@@ -1,0 +1,2 @@
+hello:
+  test.succeed_with_changes: []
