@@ -12,6 +12,7 @@ import (
 
 	"github.com/alecthomas/kong"
 	kongcompletion "github.com/jotaen/kong-completion"
+	"github.com/redis/go-redis/v9/logging"
 
 	"github.com/saltgate/saltgate/internal/settings"
 )
@@ -20,6 +21,7 @@ type commands struct {
 	Version kong.VersionFlag `env:"-" help:"Print the version."`
 
 	Serve    serveCommand    `cmd:"" help:"Serve the API in salt-api's place. With no flags it reads the master's own configuration."`
+	Doctor   doctorCommand   `cmd:"" help:"Check the set-up that serve would have, and say how to mend each problem."`
 	Settings settingsCommand `cmd:"" help:"Print a settings file for serve, with every setting explained."`
 	Run      runCommand      `cmd:"" help:"Run a job or a rollout through a gateway, show its progress, and exit by its verdict."`
 	Demo     demoCommand     `cmd:"" help:"Serve a simulated fleet with a week of history, on loopback. It needs no Salt."`
@@ -48,6 +50,7 @@ func (code exitCode) Error() string { return fmt.Sprintf("exit status %d", int(c
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // A second signal ends the program at once.
+	logging.Disable()            // go-redis would print past our log. Its errors reach us anyway.
 	args := os.Args[1:]
 	if len(args) == 0 {
 		args = []string{"--help"}

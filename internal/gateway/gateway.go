@@ -92,17 +92,28 @@ type Gateway struct {
 
 // Open reads the configuration, opens every service and binds the address. A master that is down does not stop it.
 func Open(ctx context.Context, settings Settings, log *slog.Logger) (*Gateway, error) {
-	g := &Gateway{settings: settings, log: log, metrics: metrics.New()}
-	g.stopping, g.stop = context.WithCancel(context.WithoutCancel(ctx))
-	for _, open := range []func(context.Context) error{
-		g.openLink, g.openCluster, g.openStore, g.openAudit, g.openAuth, g.openSSO, g.openJobs, g.openReturner, g.openRollouts,
-		g.openFiles, g.openFleet, g.openTop, g.openEvents, g.openSaltAPI, g.openMetrics, g.openMemory, g.openServer,
-	} {
+	g := newGateway(ctx, settings, log)
+	for _, open := range slices.Concat([]opener{g.openLink, g.openCluster, g.openStore}, g.services(), []opener{g.openSaltAPI, g.openMetrics, g.openMemory, g.openServer}) {
 		if err := open(ctx); err != nil {
 			return nil, errors.Join(err, g.close())
 		}
 	}
 	return g, nil
+}
+
+func newGateway(ctx context.Context, settings Settings, log *slog.Logger) *Gateway {
+	g := &Gateway{settings: settings, log: log, metrics: metrics.New()}
+	g.stopping, g.stop = context.WithCancel(context.WithoutCancel(ctx))
+	return g
+}
+
+type opener func(context.Context) error
+
+// services start no work, and write only to the database. doctor counts on that.
+func (g *Gateway) services() []opener {
+	return []opener{
+		g.openAudit, g.openAuth, g.openSSO, g.openJobs, g.openReturner, g.openRollouts, g.openFiles, g.openFleet, g.openTop, g.openEvents,
+	}
 }
 
 // URL is where the gateway listens.

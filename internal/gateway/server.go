@@ -31,16 +31,7 @@ func (g *Gateway) openServer(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	proxies, proxiesErr := networks("--trusted-proxies", g.settings.TrustedProxies)
-	scrapers, scrapersErr := g.settings.scrapers()
-	if err := errors.Join(proxiesErr, scrapersErr); err != nil {
-		return err
-	}
-	handler, err := handlers.New(handlers.Options{
-		Auth: g.auth, SSO: g.sso, Trail: g.trail, Resources: g.resources, SaltAPI: g.saltAPI, Checks: g.checks,
-		TrustedProxies: proxies, CORSOrigins: g.settings.CORSOrigins,
-		AuthorizedIPs: g.saltAPI.AuthorizedIPs(), Metrics: g.metrics, MetricsFrom: scrapers, Log: g.log,
-	})
+	handler, err := g.handler()
 	if err != nil {
 		return err
 	}
@@ -59,6 +50,19 @@ func (g *Gateway) openServer(ctx context.Context) error {
 		g.measureTLS(endpoint.tls)
 	}
 	return nil
+}
+
+func (g *Gateway) handler() (http.Handler, error) {
+	proxies, proxiesErr := networks("--trusted-proxies", g.settings.TrustedProxies)
+	scrapers, scrapersErr := g.settings.scrapers()
+	if err := errors.Join(proxiesErr, scrapersErr); err != nil {
+		return nil, err
+	}
+	return handlers.New(handlers.Options{
+		Auth: g.auth, SSO: g.sso, Trail: g.trail, Resources: g.resources, SaltAPI: g.saltAPI, Checks: g.checks,
+		TrustedProxies: proxies, CORSOrigins: g.settings.CORSOrigins,
+		AuthorizedIPs: g.saltAPI.AuthorizedIPs(), Metrics: g.metrics, MetricsFrom: scrapers, Log: g.log,
+	})
 }
 
 func (s *server) run(ctx context.Context) error {

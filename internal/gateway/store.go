@@ -17,21 +17,28 @@ type StoreSettings struct {
 	SecretFile string `placeholder:"FILE" help:"The key that signs logins and seals Salt tokens: a copy of a data folder's secret.key, or a line of at least 32 random characters. Replicas need the same one. Default: secret.key in the data folder."`
 }
 
-func (g *Gateway) openStore(ctx context.Context) (err error) {
-	s := g.settings
-	o := store.Options{
+func (g *Gateway) storeOptions(s Settings) (o store.Options, err error) {
+	o = store.Options{
 		Dir: cmp.Or(s.DataDir, filepath.Join("/", g.localSettings().Text("root_dir"), "var/lib/saltgate")),
 		URL: s.Database, Shared: s.Redis != "", Log: g.log,
 	}
 	if o.Shared && o.URL == "" {
-		return errors.New("--redis needs --database, as replicas share their tables")
+		return o, errors.New("--redis needs --database, as replicas share their tables")
 	}
 	if s.SecretFile != "" {
 		if o.Secret, err = store.ReadSecret(s.SecretFile); err != nil {
-			return fmt.Errorf("--secret-file: %w", err)
+			return o, fmt.Errorf("--secret-file: %w", err)
 		}
 	} else if o.Shared {
-		return errors.New("--redis needs --secret-file, with the same key for every replica; `openssl rand -hex 32` makes one")
+		return o, errors.New("--redis needs --secret-file, with the same key for every replica; `openssl rand -hex 32` makes one")
+	}
+	return o, nil
+}
+
+func (g *Gateway) openStore(ctx context.Context) error {
+	o, err := g.storeOptions(g.settings)
+	if err != nil {
+		return err
 	}
 	if g.db, err = store.OpenWith(ctx, o); errors.Is(err, store.ErrServer) {
 		return fmt.Errorf("--database: %w", err)

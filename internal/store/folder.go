@@ -8,6 +8,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
+var errSharedFolder = errors.New("it is shared by all users; name a folder of saltgate's own")
+
 // claimFolder makes dir and its database file owner-only, and locks it until the returned file is closed.
 // Two gateways on one folder would each drive the same rollout.
 func claimFolder(dir string) (*os.File, error) {
@@ -19,7 +21,7 @@ func claimFolder(dir string) (*os.File, error) {
 		return nil, err
 	}
 	if info.Mode()&os.ModeSticky != 0 {
-		return nil, errors.New("it is shared by all users; name a folder of saltgate's own")
+		return nil, errSharedFolder
 	}
 	if err := os.Chmod(dir, 0o700); err != nil {
 		return nil, err

@@ -39,11 +39,11 @@ type presence struct {
 }
 
 func enter(ctx context.Context, config *pgx.ConnConfig, o Options) (*presence, error) {
-	key, err := o.Secret.Key("proof among replicas")
+	proof, err := o.Secret.proof()
 	if err != nil {
 		return nil, err
 	}
-	p := &presence{config: config, shared: o.Shared, proof: lockKey(string(key)), log: o.Log}
+	p := &presence{config: config, shared: o.Shared, proof: proof, log: o.Log}
 	return p, p.connect(ctx)
 }
 
@@ -55,7 +55,7 @@ func (p *presence) connect(ctx context.Context) (err error) {
 	}
 	schema, err := suitable(ctx, p.conn)
 	if err == nil && p.space == 0 {
-		p.space = lockKey("saltgate in " + schema)
+		p.space = lockSpace(schema)
 	}
 	if err == nil {
 		err = p.claim(ctx)
@@ -94,9 +94,20 @@ func (p *presence) claim(ctx context.Context) error {
 	} else if err != nil {
 		return err
 	}
+	return sameSecret(ctx, p.conn, p.space, p.proof)
+}
+
+func lockSpace(schema string) int32 { return lockKey("saltgate in " + schema) }
+
+func (s Secret) proof() (int32, error) {
+	key, err := s.Key("proof among replicas")
+	return lockKey(string(key)), err
+}
+
+func sameSecret(ctx context.Context, conn *pgx.Conn, space, proof int32) error {
 	var others int
-	err = p.conn.QueryRow(ctx, `SELECT COUNT(*) FROM pg_locks l JOIN pg_database d ON d.oid = l.database
-		WHERE d.datname = current_database() AND locktype = 'advisory' AND classid::bigint = $1 AND objid::bigint <> $2`, p.space^1, p.proof).Scan(&others)
+	err := conn.QueryRow(ctx, `SELECT COUNT(*) FROM pg_locks l JOIN pg_database d ON d.oid = l.database
+		WHERE d.datname = current_database() AND locktype = 'advisory' AND classid::bigint = $1 AND objid::bigint <> $2`, space^1, proof).Scan(&others)
 	if err == nil && others > 0 {
 		err = errors.New("a running replica has another secret; give all of them the same --secret-file")
 	}

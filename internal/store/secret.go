@@ -46,13 +46,18 @@ func (s Secret) Cipher(use string) (cipher.AEAD, error) {
 
 // folderSecret gives the data folder's random key, and makes it on first use.
 func folderSecret(dir string) (Secret, error) {
-	path := filepath.Join(dir, secretName)
-	secret, err := os.ReadFile(path)
+	secret, err := keptSecret(dir)
 	if errors.Is(err, fs.ErrNotExist) {
 		secret = make([]byte, secretBytes)
 		rand.Read(secret)
-		return secret, renameio.WriteFile(path, secret, 0o600)
+		return secret, renameio.WriteFile(filepath.Join(dir, secretName), secret, 0o600)
 	}
+	return secret, err
+}
+
+func keptSecret(dir string) (Secret, error) {
+	path := filepath.Join(dir, secretName)
+	secret, err := os.ReadFile(path)
 	if err == nil && len(secret) != secretBytes {
 		err = fmt.Errorf("%s is damaged; delete it to have a new one made, which ends every login", path)
 	}

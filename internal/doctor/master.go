@@ -1,0 +1,135 @@
+package doctor
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"io/fs"
+	"net"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/saltgate/saltgate/api"
+	"github.com/saltgate/saltgate/internal/config"
+	"github.com/saltgate/saltgate/internal/master"
+	"github.com/saltgate/saltgate/normalize/value"
+)
+
+const (
+	dialTimeout   = 5 * time.Second
+	mendSaltAPI   = "Start salt-api and salt-master, and check the host, port and scheme of --upstream, and any firewall between."
+	mendOwnRights = "In the master's external_auth, give the account of --upstream-user ['.*', '@runner', '@wheel'], and restart salt-master and salt-api."
+)
+
+var testedVersions = []string{"3006", "3007"}
+
+// Dial fails at once if nothing listens at salt-api's address, where the link would wait. It leaves a malformed one to the link.
+func Dial(ctx context.Context, upstream string) error {
+	address, err := url.Parse(upstream)
+	if err != nil || address.Port() == "" {
+		return nil //nolint:nilerr // The link names the setting.
+	}
+	conn, err := (&net.Dialer{Timeout: dialTimeout}).DialContext(ctx, "tcp", address.Host)
+	if err != nil {
+		return api.MasterUnavailable.Errorf("salt-api cannot be reached: %w", err)
+	}
+	return conn.Close()
+}
+
+// NoLink judges the error with which the link failed to open.
+func NoLink(err error, proxied bool) Result {
+	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
+	mend := "Correct the --upstream settings. The account must be in the master's external_auth, and able to log in to salt-api."
+	switch {
+	case !proxied && errors.Is(err, fs.ErrPermission):
+		mend = "Run saltgate as root, or as the master's user."
+	case !proxied:
+		mend = "Correct the master's configuration, or name its folder with --master-config. On another host, use --upstream."
+	case untrusted:
+		mend = "Give --upstream-ca the certificate that signed salt-api's, and use a host name that salt-api's certificate has."
+	case errors.Is(err, api.ClientDisabled):
+		mend = mendClients
+	case errors.Is(err, api.MasterUnavailable):
+		mend = mendSaltAPI
+	case errors.Is(err, api.Forbidden):
+		mend = mendOwnRights
+	}
+	return problem(mend, "%v", err)
+}
+
+// Master pings the master, and asks for its version, which also needs the event bus and saltgate's own identity.
+func Master(ctx context.Context, m *config.Master, link master.Link, salt master.Reader) (r Result) {
+	if err := link.Ping(ctx); err != nil && m.Remote {
+		return problem(mendSaltAPI, "%v", err)
+	} else if err != nil {
+		return problem("Start salt-master. If it runs, restart it: its interface and ret_port may differ from those in its files.", "%v", err)
+	}
+	answer, err := askVersion(ctx, salt)
+	mend := "See the check of the sockets, and the master's log."
+	switch {
+	case errors.Is(err, api.ClientDisabled):
+		mend = mendClients
+	case m.Remote && errors.Is(err, api.Forbidden):
+		mend = mendOwnRights
+	case m.Remote:
+		mend = "See the logs of salt-api and the master. A proxy before salt-api must pass /events on without buffering."
+	}
+	if err != nil {
+		return problem(mend, "the master answers a ping, but saltgate cannot run a runner and hear its result: %v", err)
+	}
+	version := value.Str(answer)
+	if major, _, _ := strings.Cut(version, "."); !slices.Contains(testedVersions, major) {
+		r.warn("Use a tested version, or try this one on a spare master first.",
+			"the master has Salt %.40s, and saltgate is tested with %s", version, strings.Join(testedVersions, " and "))
+	}
+	return r.orOK("Salt %s answers over %s, and its event bus is heard", version, map[bool]string{false: m.Transport, true: "salt-api"}[m.Remote])
+}
+
+// askVersion asks again if no result comes, as the first can be fired before a busy master has accepted our socket.
+func askVersion(ctx context.Context, salt master.Reader) (any, error) {
+	call := master.Call{Fun: "salt.cmd", Arg: []any{"test.version"}}
+	first, cancel := context.WithTimeout(ctx, 10*time.Second)
+	defer cancel()
+	if answer, err := salt.ReadRunner(first, call); err == nil || first.Err() == nil {
+		return answer, err
+	}
+	return salt.ReadRunner(ctx, call)
+}
+
+const mendClients = "Set netapi_enable_clients: [local, local_async, runner, runner_async, wheel] in the master's configuration. " +
+	"If salt-api is in use, restart it."
+
+var saltClients = []string{"local", "local_async", "local_batch", "local_subset", "runner", "runner_async", "ssh", "wheel", "wheel_async"}
+
+// Clients checks netapi_enable_clients.
+func Clients(m *config.Master) (r Result) {
+	if len(m.Clients) == 0 {
+		return problem(mendClients, "netapi_enable_clients is empty, so every job is refused")
+	}
+	for _, client := range m.Clients {
+		if !slices.Contains(saltClients, client) {
+			r.warn("Correct it to one of "+strings.Join(saltClients, ", ")+".", "netapi_enable_clients lists %q, which is no client of Salt's", client)
+		}
+	}
+	for _, need := range []struct {
+		client, loss string
+		forProxy     bool
+	}{
+		{"local", "no job for minions and no rollout can start", false},
+		{"local_async", "POST /minions is refused", true},
+		{"runner", "runners and the salt-api dialect's /jobs are refused", true},
+		{"runner_async", "", true},
+		{"wheel", "keys cannot be changed", true},
+	} {
+		switch {
+		case slices.Contains(m.Clients, need.client):
+		case m.Remote && need.forProxy:
+			r.fail(mendClients, "netapi_enable_clients lacks %s, which saltgate itself needs of salt-api", need.client)
+		case need.loss != "":
+			r.warn(mendClients, "netapi_enable_clients lacks %s, so %s", need.client, need.loss)
+		}
+	}
+	return r.orOK("enabled: %s", strings.Join(m.Clients, ", "))
+}

@@ -1,0 +1,78 @@
+package doctor
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/user"
+	"path/filepath"
+	"strconv"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/saltgate/saltgate/internal/config"
+)
+
+// need is a file of the master's that the native link uses.
+type need struct {
+	path, what string
+	mode       uint32
+	// private says that whoever has the same access can command the master, or hear its secrets.
+	private bool
+}
+
+func needs(m *config.Master) []need {
+	const list = unix.R_OK | unix.X_OK
+	all := []need{
+		{filepath.Join(m.CacheDir, "."+m.User+"_key"), "read the master's key", unix.R_OK, true},
+		{filepath.Join(m.PKIDir, "minions"), "list the accepted keys", list, false},
+	}
+	if m.IPCMode != "tcp" {
+		all = append(all,
+			need{filepath.Join(m.SockDir, "master_event_pub.ipc"), "hear events", unix.W_OK, true},
+			need{filepath.Join(m.SockDir, "master_event_pull.ipc"), "fire events", unix.W_OK, true})
+	}
+	if m.Opts.Text("eauth_tokens") == "localfs" {
+		all = append(all, need{m.TokenDir, "end a Salt token at a logout", unix.W_OK | unix.X_OK, false})
+	}
+	// The master makes the files when the first minion connects, and only for its own user.
+	if data, _ := filepath.Glob(filepath.Join(m.CacheDir, "minions/*/data.p")); len(data) > 0 && m.Opts.Text("cache") == "localfs" {
+		all = append(all, need{data[0], "read the minions' grains", unix.R_OK, false})
+	}
+	return all
+}
+
+// Sockets checks this process's access to the master's sockets and files.
+func Sockets(m *config.Master) (r Result) {
+	if m.Remote {
+		return Skip("the proxy link opens no file of the master's")
+	}
+	for _, n := range needs(m) {
+		switch err := unix.Access(n.path, n.mode); {
+		case errors.Is(err, fs.ErrNotExist):
+			r.fail("Start salt-master, which makes it. Its user, root_dir, sock_dir and cachedir must be those that its files now give.",
+				"saltgate cannot %s: %s does not exist", n.what, n.path)
+		case errors.Is(err, unix.EROFS):
+			r.fail("Mount it writable. Under systemd, add it to ReadWritePaths with systemctl edit saltgate.", "saltgate cannot %s: %s is read-only", n.what, n.path)
+		case err != nil:
+			r.fail(fmt.Sprintf("Run saltgate as root or as the master's user, %s, who must own the file and be able to use it.", m.User),
+				"%s cannot %s: %s: %v", whoAmI(), n.what, n.path, err)
+		case n.private && othersMay(n.path, n.mode):
+			r.warn("chmod o= "+n.path, "the mode of %s lets any user of this host %s", n.path, n.what)
+		}
+	}
+	return r.orOK("%s may use the master's sockets, key and caches", whoAmI())
+}
+
+func othersMay(path string, mode uint32) bool {
+	info, err := os.Stat(path)
+	return err == nil && uint32(info.Mode().Perm())&mode == mode
+}
+
+func whoAmI() string {
+	if me, err := user.Current(); err == nil {
+		return "the user " + me.Username
+	}
+	return "the user " + strconv.Itoa(os.Geteuid())
+}
