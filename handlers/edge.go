@@ -47,7 +47,7 @@ func within(networks []netip.Prefix, address netip.Addr) bool {
 // parseHop reads an address with or without a port, as proxies differ.
 func parseHop(text string) (netip.Addr, bool) {
 	if withPort, err := netip.ParseAddrPort(text); err == nil {
-		return withPort.Addr(), true
+		return withPort.Addr().WithZone(""), true
 	}
 	hop, err := netip.ParseAddr(text)
 	return hop.WithZone(""), err == nil

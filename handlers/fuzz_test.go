@@ -9,6 +9,7 @@ import (
 )
 
 func FuzzForwardedFor(f *testing.F) {
+	f.Add("[0::%[]:0")
 	f.Add("203.0.113.9, [2001:db8::1%eth0]:80,10.0.0.2")
 	proxies := []netip.Prefix{netip.MustParsePrefix("10.0.0.0/8")}
 	f.Fuzz(func(t *testing.T, header string) {
