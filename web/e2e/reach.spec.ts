@@ -1,5 +1,5 @@
 import { expect, test } from "@playwright/test";
-import { fenced, needsConfirmation } from "../src/pages/run/reach";
+import { fenced, needsConfirmation, needsFence } from "../src/pages/run/reach";
 import type { Preview } from "../src/targets/target";
 
 const target = { tgt: "role:web", tgt_type: "grain" };
@@ -24,6 +24,17 @@ test("a target on cached data goes only to the minions that were named, or not a
   for (const id of ["x or *", "x\u001cor\u001c*", "x,db1"]) {
     expect(() => fenced(target, preview({ matched: [id] }))).toThrow("Nothing was sent");
   }
+});
+
+test("a target that has its fence gets no second, unless that lets others in", () => {
+  const term = (tgt: string, tgt_type: string) => ({ op: "term" as const, tgt, tgt_type, position: 0, length: 0 });
+  const joined = (op: "and" | "or", ids: string) =>
+    preview({ tree: { op, children: [term("role:web", "grain"), term(ids, "list")], position: 0, length: 0 } });
+  expect([joined("and", "a,b"), joined("and", "a,b,c"), joined("or", "a,b")].map(needsFence)).toEqual([
+    false,
+    true,
+    true,
+  ]);
 });
 
 test("a job asks first when its reach is not certain", () => {

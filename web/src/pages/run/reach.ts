@@ -20,11 +20,19 @@ export const sameReach = (a: Preview, b: Preview) => signature(a) === signature(
 const onIdsAlone = (node: Schemas["TargetNode"]): boolean =>
   node.children?.every(onIdsAlone) ?? ["glob", "list", "pcre"].includes(node.tgt_type ?? "");
 
+/** Whether the target already demands a list that holds only these ids, as that of an earlier job does. */
+const hasFence = ({ op, children = [] }: Schemas["TargetNode"], ids: Set<string>) =>
+  op === "and" &&
+  children.some(({ tgt = "", tgt_type }) => tgt_type === "list" && tgt.split(",").every((id) => ids.has(id)));
+
 /**
  * Each minion decides for itself whether it matches, and its grains or pillar may be newer than the master's copy.
  * Such a target could reach a minion that the preview did not name.
  */
-export const needsFence = ({ tree, syndics }: Preview) => !syndics && !(tree && onIdsAlone(tree));
+export function needsFence(preview: Preview): boolean {
+  const { tree, syndics } = preview;
+  return !syndics && !(tree && (onIdsAlone(tree) || hasFence(tree, new Set(reachOf(preview)))));
+}
 
 /** What ends an id in a list or a word in a compound. Python also splits at some control characters. */
 const separator = /[\s\p{Cc},]/u;
