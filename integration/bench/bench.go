@@ -68,7 +68,7 @@ func (b *bench) section(title string, measure func() error) error {
 	b.title = title
 	defer b.print()
 	if err := survive(measure); err != nil {
-		b.note("**A case failed**, and is missing.")
+		b.note("**A case failed**, and is missing: %.400q", err)
 		return fmt.Errorf("%s: %w", title, err)
 	}
 	return nil

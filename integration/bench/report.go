@@ -44,7 +44,7 @@ func printTable(w io.Writer, title string, results []result) {
 			cases = append(cases, r.row())
 		}
 	}
-	if title != "" && len(results) > 0 {
+	if title != "" && (cases != nil || len(own) > 1 || notes != "") {
 		fmt.Fprintf(w, "\n### %s\n", title)
 	}
 	if cases != nil {

@@ -27,9 +27,6 @@ func benchLargeFleets(ctx context.Context, b *bench) error {
 		sizes = append(sizes, 100_000)
 	}
 	return errors.Join(b.section("A job on every minion, and sizing", func() (err error) {
-		if !b.wants("") {
-			return nil
-		}
 		b.row("Minions", "Indexed after the last return", "Aim", "CPU to start and load the inventory", "Memory with the inventory",
 			"Peak memory", "CPU for the job", "Index for the job", "Each 10,000 minions: memory, peak, CPU for the job")
 		for _, n := range sizes {
@@ -37,9 +34,6 @@ func benchLargeFleets(ctx context.Context, b *bench) error {
 		}
 		return err
 	}), b.section("Highstates of 200 KB", func() (err error) {
-		if !b.wants("") {
-			return nil
-		}
 		b.row("Minions", "Returned", "Indexed after the last return", "CPU", "Peak memory", "Index", "First page", "Failed minions' page", "Peak after the pages", "Peak of a backfill", "Aim")
 		for _, n := range []int{200, 2_000} {
 			err = errors.Join(err, b.onSimulator(ctx, n, func(sim *bench) error { return sim.measureHighstates(ctx, b) }))
@@ -50,6 +44,9 @@ func benchLargeFleets(ctx context.Context, b *bench) error {
 
 // onSimulator measures a new gateway in front of so many simulated minions, whose cached data is that of real hosts.
 func (b *bench) onSimulator(ctx context.Context, minions int, measure func(*bench) error) error {
+	if !b.wants(fmt.Sprint(minions, " minions")) {
+		return nil
+	}
 	m, err := lab.StartMaster(ctx, lab.Options{Simulator: true, Minions: minions})
 	if err != nil {
 		return err
@@ -80,7 +77,7 @@ func (b *bench) onSimulator(ctx context.Context, minions int, measure func(*benc
 func (b *bench) measureFleet(ctx context.Context, report *bench) error {
 	pid, n := b.Gateway.PID(), len(b.Minions)
 	var preview api.Preview
-	if err := b.V1.decode(ctx, http.MethodPost, "/targets/preview", `{"tgt": "kernel:Linux", "tgt_type": "grain"}`, &preview); err != nil || len(preview.Matched) != n {
+	if err := b.V1.decode(ctx, http.MethodPost, "/targets/preview", `{"tgt": "os:*", "tgt_type": "grain"}`, &preview); err != nil || len(preview.Matched) != n {
 		return errors.Join(err, fmt.Errorf("the preview matched %d", len(preview.Matched)))
 	}
 	startCPU, memory, disk := groupCPU(pid), groupMemory(pid), folderSize(b.Gateway.DataDir)
@@ -109,7 +106,7 @@ func (b *bench) awaitIndexed(ctx context.Context, jid string) (time.Time, error)
 	ctx, cancel := context.WithTimeout(ctx, 4*b.patience)
 	defer cancel()
 	for job := (api.Job{}); job.Counts.Succeeded+job.Counts.Failed < len(b.Minions); time.Sleep(10 * time.Millisecond) {
-		if err := b.V1.decode(ctx, http.MethodGet, "/jobs/"+jid+"?wait=30s", "", &job); err != nil {
+		if err := b.V1.decode(ctx, http.MethodGet, "/jobs/"+jid+"?wait=30", "", &job); err != nil {
 			return time.Time{}, fmt.Errorf("the job got to %+v: %w", job.Counts, err)
 		}
 	}

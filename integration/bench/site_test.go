@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"io"
 	"strings"
 	"testing"
@@ -33,6 +34,16 @@ func TestEveryRouteHasACaseThatIsAnsweredRightly(t *testing.T) {
 		}
 	}
 	lab.Check(t, s.checkCoverage(t.Context()))
+}
+
+func TestLargeFleetCasesAreAnsweredRightly(t *testing.T) {
+	b := &bench{patience: time.Minute}
+	lab.Check(t, b.onSimulator(t.Context(), failingEvery, func(sim *bench) error {
+		return errors.Join(sim.measureFleet(t.Context(), b), sim.measureHighstates(t.Context(), b))
+	}))
+	if len(b.results) != 2 {
+		t.Errorf("got %+v", b.results)
+	}
 }
 
 func TestCoverageNamesARouteWithoutACase(t *testing.T) {
