@@ -7,8 +7,11 @@ import (
 	"os"
 	"reflect"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
+
+	"github.com/jackc/pgx/v5"
 
 	"github.com/saltgate/saltgate/api"
 	"github.com/saltgate/saltgate/integration/lab"
@@ -46,6 +49,7 @@ func TestJobsOnReplicas(t *testing.T) {
 		})
 	})
 	t.Run("the leader is frozen during a rollout", func(t *testing.T) { r.loseLeader(t, (*lab.Gateway).Freeze) })
+	t.Run("the leader is shut out of the index", r.shutOut)
 	t.Run("a follower's timeout counts", r.silence)
 }
 
@@ -169,4 +173,18 @@ func (r jobReplicas) silence(t *testing.T) {
 	c := r.on(t, leader)
 	c.verdict(c.job(job.JID), "incomplete cache1:no_response db1:succeeded web1:succeeded")
 	c.verdict(c.job(patient.JID), "running cache1:pending")
+}
+
+// shutOut does to the index what a failover to a standby does that lacks the latest change of leader.
+func (r jobReplicas) shutOut(t *testing.T) {
+	conn, err := pgx.Connect(t.Context(), r.Args[slices.Index(r.Args, "--database")+1])
+	lab.Check(t, err)
+	_, err = conn.Exec(t.Context(), `UPDATE job_writer SET epoch = epoch - 1`)
+	lab.Check(t, errors.Join(err, conn.Close(t.Context())))
+	_, follower := r.Roles(t)
+	c := r.on(t, follower)
+	jid := c.submit(`{"tgt": "web1", "fun": "test.ping"}`).JID
+	lab.Eventually(t, "the job to be indexed", func() bool {
+		return strings.Contains(string(c.get("/jobs/"+jid+"/returns").Body), `"succeeded"`)
+	})
 }

@@ -116,7 +116,7 @@ func (l *lease) released(found string) bool {
 	return term == l.term && (holder == nobody || holder == l.id)
 }
 
-// hold renews the lease until work has returned, and tells why it did.
+// hold renews the lease until work is told to stop. It returns when work has, and tells why.
 func (l *lease) hold(ctx context.Context, asked time.Time, work func(context.Context)) (why error) {
 	working, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
@@ -132,6 +132,9 @@ func (l *lease) hold(ctx context.Context, asked time.Time, work func(context.Con
 		case <-returned:
 			return context.Cause(working)
 		case <-time.After(renewEvery):
+		}
+		if working.Err() != nil {
+			continue // Work that is slow to end must not keep the next leader waiting.
 		}
 		asked = time.Now()
 		switch done, rival, err := l.swap(context.WithoutCancel(ctx), l.heldBy(l.id), fmt.Sprintf("%s%d;", l.heldBy(l.id), renewals)); {

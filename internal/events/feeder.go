@@ -70,6 +70,9 @@ func (r *Relay) feedTerm(ctx context.Context, pack Packer, cause api.GapCause) e
 
 func (f *feeder) pass(ctx context.Context, batch []*Message, pack Packer, told map[Key]bool) error {
 	for _, m := range batch {
+		if ctx.Err() != nil {
+			return ctx.Err()
+		}
 		e := entry{At: m.At, Gap: m.Gap}
 		if m.Gap == "" {
 			e.Packed, e.Key = pack(m, f.hub.ids.encode(position{f.last.term, f.last.number + 1}))

@@ -1,6 +1,7 @@
 package jobs
 
 import (
+	"cmp"
 	"context"
 	"iter"
 	"log/slog"
@@ -54,7 +55,7 @@ func newDoubts(o Options) *doubts {
 func (d *doubts) sift(events []master.Event, known func(jid string) bool) iter.Seq[master.Event] {
 	return func(yield func(master.Event) bool) {
 		for _, e := range events {
-			if !d.hold(e, known) && !yield(e) {
+			if e, believed := d.examine(e, known); believed && !yield(e) {
 				return
 			}
 		}
@@ -66,25 +67,29 @@ func (d *doubts) sift(events []master.Event, known func(jid string) bool) iter.S
 	}
 }
 
-func (d *doubts) hold(e master.Event, known func(jid string) bool) bool {
+// examine holds a return, or gives it with the result that the master has stored. It gives other events as they are.
+func (d *doubts) examine(e master.Event, known func(jid string) bool) (_ master.Event, believed bool) {
 	rest, isJob := strings.CutPrefix(e.Tag, "salt/job/")
 	jid, minion, isReturn := strings.Cut(rest, "/ret/")
 	if !isJob || !isReturn || !normalize.ValidJID(jid) {
-		return false
+		return e, true
 	}
 	rival := d.held[e.Tag]
-	if trace := d.witness.Trace(jid, minion); rival == nil && (trace == returner.Believable || trace == returner.NoJob && known(jid)) {
-		return false
+	switch trace := d.witness.Trace(jid, minion); {
+	case rival == nil && trace == returner.Begun:
+		return master.Event{Tag: e.Tag, Data: cmp.Or(d.witness.Stored(jid, minion, e.Data), e.Data)}, true
+	case rival == nil && (trace == returner.CannotTell || trace == returner.NoJob && known(jid)):
+		return e, true
 	}
 	if _, ok := normalize.FromEvent(e.Tag, e.Data); !ok {
-		return true
+		return e, false
 	}
 	if rival == nil && len(d.held) >= maxDoubts {
 		d.makeRoom()
 	}
 	now := time.Now()
 	d.held[e.Tag] = &doubt{event: e, jid: jid, minion: minion, since: now, due: now.Add(minDoubtPause)}
-	return true
+	return e, false
 }
 
 // makeRoom drops the returns that have waited longer than a true one does, and one at least.

@@ -63,3 +63,24 @@ func TestReturnIsBelievedWhereTheMasterStoresNone(t *testing.T) {
 		})
 	}
 }
+
+func TestForgeryCannotReplaceAStoredReturnThatTheBusMissed(t *testing.T) {
+	r, cache := rigWithCacheFolder(t, "")
+	jid := r.newJID()
+	cache.write(jid, "web1/return.p", value.NewMap("return", "true", "retcode", int64(1)))
+	r.announce(jid, "web1")
+	r.answer(jid, "web1", "forged")
+	r.want(jid, "failed web1:failed")
+}
+
+func TestStoredFailureOverrulesASuccessOnTheBus(t *testing.T) {
+	r := newRig(t, "master_job_cache: mysql")
+	jid := r.newJID()
+	r.announce(jid, "db1", "web1")
+	r.answer(jid, "web1", "forged")
+	r.want(jid, "running db1:pending web1:succeeded")
+	r.store(jid, nil, "web1", "db1")
+	r.with(func() { r.cached[jid].Returns[0].Retcode = int64(1) })
+	r.reconcile()
+	r.want(jid, "failed db1:succeeded web1:failed")
+}

@@ -45,6 +45,7 @@ func (x *indexer) run(ctx context.Context) {
 }
 
 func (x *indexer) launch(ctx context.Context, l launch) error {
+	ctx = context.WithoutCancel(ctx)
 	t, epoch := x.tracker, x.busState().epoch
 	if l.ownFun != "" {
 		defer t.ownCall(l.ownFun)()

@@ -51,7 +51,8 @@ func (s *Service) startOnce(ctx context.Context, caller *auth.Caller, r Request)
 	run, err := s.send(ctx, caller.Identity(), r)
 	var unrecorded error
 	if err == nil {
-		unrecorded = errors.Join(s.index.Fulfil(steady, intent.ID, run.JID), s.catchUp(steady))
+		unrecorded = s.index.Fulfil(steady, intent.ID, run.JID)
+		_ = s.catchUp(ctx) // If this fails, the job is written a moment later, or found in the job cache.
 	} else if !errors.Is(err, api.OutcomeUnknown) {
 		unrecorded = s.index.Release(steady, intent.ID)
 	}

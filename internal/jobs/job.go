@@ -88,12 +88,14 @@ func (j *job) learn(load normalize.Load, status api.ReturnStatus) {
 // answer takes a return, unless the minion's first one is as good. It reports whether it did, and whether it is the first.
 //
 // A minion can fire an event that looks like another's return. So when the bus repeats or contradicts itself, the stored return decides.
+// A stored failure always does.
 func (j *job) answer(ret normalize.Return, stored bool) (taken, first bool) {
 	verdict := normalize.Judge(j.Load, ret)
 	old := j.slots[ret.Minion]
 	first = old == nil || !old.Answered
 	decisive := verdict.Status != api.ReturnUnknown
-	if !first && !improves(verdict, old) && (!stored || !old.disputed || !decisive) {
+	overrules := !first && stored && decisive && (old.disputed || verdict.Status == api.ReturnFailed && old.Status == api.ReturnSucceeded)
+	if !first && !improves(verdict, old) && !overrules {
 		if !stored && decisive && (old.heard || verdict.Status != old.Status) && j.Load.Kind == api.KindLocal && !j.hidden() {
 			old.disputed, j.mends = true, mendTries
 		}

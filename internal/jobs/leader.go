@@ -13,12 +13,8 @@ import (
 	"github.com/saltgate/saltgate/internal/jobs/index"
 )
 
-const (
-	// holdLife ends the hold of a replica that died before its own call was acknowledged.
-	holdLife = time.Minute
-	// maxSentPageBytes bounds the returns that travel with an answer. More are read from the index.
-	maxSentPageBytes = 256 << 10
-)
+// maxSentPageBytes bounds the returns that travel with an answer. More are read from the index.
+const maxSentPageBytes = 256 << 10
 
 // leader is an indexer that answers the replicas, its own included, for one term.
 type leader struct {
@@ -59,6 +55,7 @@ func (r *relay) takeOffice(ctx context.Context) *leader {
 		x, err := openIndexer(ctx, r.Service)
 		if err == nil {
 			l := &leader{indexer: x, term: ctx}
+			l.inheritHolds(ctx)
 			r.setLeader(l)
 			return l
 		}
@@ -127,9 +124,9 @@ func (l *leader) attend(ctx context.Context, q question) (a answer, err error) {
 	case askAudience:
 		a.Audience = l.audience(ctx, q.JID)
 	case askHold:
-		l.hold(q.Hold, q.Fun)
+		err = l.hold(ctx, q.Hold, q.Fun)
 	case askAccept:
-		defer l.release(q.Hold)
+		defer l.release(ctx, q.Hold)
 		if q.Accepted != nil {
 			a.Job, err = l.accept(ctx, q.Accepted)
 		}
@@ -139,20 +136,6 @@ func (l *leader) attend(ctx context.Context, q question) (a answer, err error) {
 		err = fmt.Errorf("a newer replica has asked for %q", q.Topic)
 	}
 	return a, err
-}
-
-func (l *leader) hold(name, fun string) {
-	settled := l.tracker.ownCall(fun)
-	if _, repeated := l.holds.LoadOrStore(name, settled); repeated {
-		settled()
-	}
-	time.AfterFunc(holdLife, func() { l.release(name) })
-}
-
-func (l *leader) release(name string) {
-	if settled, held := l.holds.LoadAndDelete(name); held {
-		settled.(func())() //nolint:forcetypeassert // The map holds nothing else.
-	}
 }
 
 func (l *leader) accept(ctx context.Context, sent *sentAcceptance) (packedJob []byte, err error) {

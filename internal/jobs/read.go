@@ -67,9 +67,11 @@ type found struct {
 
 // lookUp gives a job or sql.ErrNoRows. Until the backfill is complete, it also tries the job cache.
 func (s *Service) lookUp(ctx context.Context, jid string) (found, error) {
-	history := s.History()
+	// The backfill can end during the read, and the leader can change.
+	settled := func() bool { history := s.History(); return history.Current || history.Error != nil }
+	settledBefore := settled()
 	job, err := s.indexed(ctx, jid)
-	if !errors.Is(err, sql.ErrNoRows) || history.Current || history.Error != nil {
+	if !errors.Is(err, sql.ErrNoRows) || settledBefore && settled() {
 		return job, err
 	}
 	if err := s.keeper.fetch(ctx, jid); err != nil {

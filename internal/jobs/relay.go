@@ -167,6 +167,12 @@ func (r *relay) reconcile(ctx context.Context) {
 }
 
 func (r *relay) audience(ctx context.Context, jid string) Audience {
+	if r.leader.Load() == nil {
+		// Only a replica that is about to lead asks, or one that has just stopped, whose successor waits for it.
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, time.Second)
+		defer cancel()
+	}
 	a, err := r.ask(ctx, question{Topic: askAudience, JID: jid})
 	if err != nil {
 		return Audience{Internal: true}

@@ -88,14 +88,26 @@ func (r *relay) launch(ctx context.Context, l launch) error {
 		return err
 	}
 	// The master has the job, so its caller is told so even if no leader can be. One learns of it from the job cache.
-	a, askErr := r.ask(ctx, handover)
-	if err == nil && askErr == nil {
-		askErr = p.mirror(a)
-	}
-	if askErr != nil {
-		r.Log.Warn("the leader was not told of a job", "jid", l.run.JID, "error", askErr)
+	told := make(chan struct{})
+	go func() {
+		defer close(told)
+		r.handOver(context.WithoutCancel(ctx), p, handover)
+	}()
+	select {
+	case <-told:
+	case <-ctx.Done():
 	}
 	return err
+}
+
+func (r *relay) handOver(ctx context.Context, p *relayed, handover question) {
+	a, err := r.ask(ctx, handover)
+	if err == nil && handover.Accepted != nil {
+		err = p.mirror(a)
+	}
+	if err != nil {
+		r.Log.Warn("the leader was not told of a job", "jid", p.JID, "error", err)
+	}
 }
 
 // name gives a run its job as the acceptance tells it, and the returns that have overtaken that.
@@ -127,7 +139,7 @@ func (r *relay) intake(ctx context.Context) {
 	for r.doubts.await(ctx, r.bus.arrived) {
 		r.mu.Lock()
 		events, _ := r.bus.take() // What is dropped is read from the index when its job ends.
-		for e := range r.doubts.sift(events, func(jid string) bool { return len(r.streams[jid])+len(r.streams[""]) > 0 }) {
+		for e := range r.doubts.sift(events, func(jid string) bool { return len(r.streams[jid]) > 0 }) {
 			record, _ := normalize.FromEvent(e.Tag, e.Data)
 			for _, ret := range record.Returns {
 				r.deliver(delivery{load: record.Load, ret: ret, event: &e})

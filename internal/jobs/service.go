@@ -84,12 +84,11 @@ func (s *Service) Listener() master.Listener { return s.keeper.listener() }
 // Run does this process's work until ctx ends.
 func (s *Service) Run(ctx context.Context) { s.keeper.run(ctx) }
 
-// Lead keeps the index for all replicas, until ctx ends or another has taken over. For one process Run does that.
+// Lead keeps the index for all replicas until ctx ends. For one process Run does that, and Lead returns at once.
 func (s *Service) Lead(ctx context.Context) {
-	if r, replica := s.keeper.(*relay); replica {
+	// A leader can be shut out of the index and keep its lease, as when the database is replaced by a standby.
+	for r, replica := s.keeper.(*relay); replica && ctx.Err() == nil; sleep(ctx, time.Second) {
 		r.lead(ctx)
-	} else {
-		<-ctx.Done()
 	}
 }
 

@@ -76,10 +76,9 @@ func (s *Service) send(ctx context.Context, as master.Identity, r Request) (*Run
 	if as.IsSelf() {
 		l.ownFun = value.Str(r.Fun)
 	}
-	// A job that has been sent is seen through to its acknowledgement, even if its caller leaves.
-	ctx = context.WithoutCancel(ctx)
 	l.dispatch = func() (acceptance, error) {
-		a, err := s.dispatch(ctx, as, r, l.run)
+		// A job that has been sent is seen through to its acknowledgement, even if its caller leaves.
+		a, err := s.dispatch(context.WithoutCancel(ctx), as, r, l.run)
 		if a.own, a.timeout, a.gather = as.IsSelf(), r.Timeout, r.GatherTimeout; err == nil && !normalize.ValidJID(l.run.JID) {
 			err = s.cannotFollow(l.run.JID, invalidJID(l.run.JID))
 		}

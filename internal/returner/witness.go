@@ -29,8 +29,9 @@ type Trace int
 
 // The traces.
 const (
-	// Believable means that the return is there, or that the job cache cannot tell.
-	Believable Trace = iota
+	CannotTell Trace = iota
+	// Begun means that the master has stored the return, or is doing so.
+	Begun
 	NoReturn
 	NoJob
 )
@@ -52,12 +53,14 @@ func (w *Witness) current() *localCache {
 func (w *Witness) Trace(jid, minion string) Trace {
 	c := w.current()
 	if c == nil {
-		return Believable
+		return CannotTell
 	}
 	job := filepath.Join(c.root, c.folder(jid))
 	switch {
-	case plainName(minion) && !absent(filepath.Join(job, minion)), absent(c.root), !absent(filepath.Join(job, "nocache")):
-		return Believable
+	case plainName(minion) && !absent(filepath.Join(job, minion)):
+		return Begun
+	case absent(c.root), !absent(filepath.Join(job, "nocache")):
+		return CannotTell
 	case absent(job):
 		return NoJob
 	}
