@@ -74,6 +74,7 @@ func TestComposeProfileAsPlainProcesses(t *testing.T) {
 	if got := fmt.Sprint(slices.Sorted(maps.Keys(c.services))); got != "[balancer db1 demo master postgres redis saltgate1 saltgate2 web1]" {
 		t.Fatalf("this test does not run all of %s", got)
 	}
+	go lab.Binary() //nolint:errcheck // It builds while the servers start, and startSaltgate reports a failure.
 	c.startStores()
 	stopMaster, replicas := c.startSalt(), map[*lab.Daemon]*lab.Gateway{}
 	for _, name := range []string{"saltgate1", "saltgate2"} {
