@@ -61,6 +61,11 @@ func TestDoctorFindsMistakesInTheMastersConfiguration(t *testing.T) {
 	if printed := p.finds(""); !regexp.MustCompile(`ok master Salt 300\d\.\d+ answers`).MatchString(printed) {
 		t.Error(printed)
 	}
+	// The simulator answers for any backend, and real Salt only for those that it started with.
+	unreadBackend := "warning files .*hgfs have no size, time or ETag.* to mend: .*saltgate extension install"
+	if lab.RealSalt() {
+		unreadBackend = "warning files .*hgfs offers no environment"
+	}
 	// Most of these share a run, as each asks the master for its version.
 	for config, want := range map[string][]string{
 		"netapi_enable_clients: []\nexternal_auth: {}\njob_cache: False\nfile_roots: {base: [$ROOT/gone]}\nrest_cherrypy: {max_request_body_size: big}": {
@@ -75,9 +80,9 @@ func TestDoctorFindsMistakesInTheMastersConfiguration(t *testing.T) {
 		},
 		fmt.Sprint("fileserver_backend: [roots, gitfs, saltgate]\ngitfs_remotes: [file://$ROOT/repo]\n",
 			"master_job_cache: redis\nredis.host: 127.0.0.1\nredis.port: ", lab.FreePort()): {
-			"problem job cache the job cache cannot be read", `warning files the backend "saltgate" .* saltutil.sync_all`, "warning files .*has not cloned",
+			"problem job cache the job cache cannot be read", "warning files .*gitfs offers no environment", `warning files the backend "saltgate" .* saltutil.sync_all`,
 		},
-		"fileserver_backend: [roots, s3fs]": {"warning files .*s3fs have no size, time or ETag.* to mend: .*saltgate extension install"},
+		"fileserver_backend: [roots, hgfs]": {unreadBackend},
 		"timeout: [":                        {"problem master .*lab.conf.* to mend: Correct the master's configuration"},
 	} {
 		lab.Check(t, p.Configure(config))

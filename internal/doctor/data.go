@@ -30,7 +30,7 @@ func JobCache(ctx context.Context, m *config.Master, salt returner.Salt) (r Resu
 	case errors.Is(err, api.MasterUnavailable):
 		return Skip("it is read through the master, which does not answer")
 	case err != nil:
-		r.fail("Start the store, and check master_job_cache, ext_job_cache and the returner's settings. For local_cache, run saltgate as the master's user.",
+		r.fail(unlessDenied(err, "Start the store, and check master_job_cache, ext_job_cache and the returner's settings. For local_cache, run saltgate as the master's user."),
 			"the job cache cannot be read: %v", err)
 	case report.Skipped > 0:
 		r.warn("Nothing: they are left out of the history, and go when the master expires them.", "%d records of the job cache cannot be decoded", report.Skipped)
@@ -47,23 +47,23 @@ var saltBackends = []string{"roots", "gitfs", "minionfs", "s3fs", "hgfs", "svnfs
 // Files checks fileserver_backend, and lists the first environments.
 func Files(ctx context.Context, m *config.Master, server *files.Server) (r Result) {
 	backends := value.Strings(m.Opts.Get("fileserver_backend"))
+	offered, err := server.Environments(ctx)
+	var envs, offering []string
+	for _, env := range offered {
+		envs, offering = append(envs, env.Saltenv), append(offering, env.Backends...)
+	}
 	for _, name := range backends {
-		if !slices.Contains(saltBackends, name) && notSynced(m, "fileserver", name) {
+		switch {
+		case !slices.Contains(saltBackends, name) && notSynced(m, "fileserver", name):
 			r.warn(mendModule("_fileserver", saltBackends), "the backend %q is neither Salt's own nor synced to the master", name)
+		// salt-api does not say which backend offers an environment, and the extension's holds no files.
+		case err == nil && !m.Remote && name != "saltgate" && !slices.Contains(offering, name):
+			r.warn("Check its settings and the libraries that it needs, restart salt-master, run salt-run fileserver.update, and see the master's log.",
+				"the backend %s offers no environment", name)
 		}
 	}
-	offered, err := server.Environments(ctx)
-	var envs []string
-	fromGit := m.Remote // salt-api does not say which backend offers an environment.
-	for _, env := range offered {
-		envs, fromGit = append(envs, env.Saltenv), fromGit || slices.Contains(env.Backends, "gitfs")
-	}
-	switch {
-	case !value.Truthy(m.Opts.Get("gitfs_remotes")):
-	case !slices.Contains(backends, "gitfs"):
+	if value.Truthy(m.Opts.Get("gitfs_remotes")) && !slices.Contains(backends, "gitfs") {
 		r.warn("Add gitfs to fileserver_backend"+restartMaster, "gitfs_remotes is set, and has no effect")
-	case err == nil && !fromGit:
-		r.warn("Run salt-run fileserver.update, and see the master's log.", "gitfs offers no environment: the master has not cloned its remotes")
 	}
 	if i := slices.Index(envs, files.DefaultEnv); i > 0 {
 		envs[0], envs[i] = envs[i], envs[0]
@@ -79,7 +79,7 @@ func Files(ctx context.Context, m *config.Master, server *files.Server) (r Resul
 	if errors.Is(err, api.MasterUnavailable) {
 		return append(r, Skip("files are listed by the master, which does not answer")...)
 	} else if err != nil {
-		r.fail("Check that saltgate's user may read file_roots and the master's cache, and see the master's log.", "files cannot be listed: %v", err)
+		r.fail(unlessDenied(err, "Check that saltgate's user may read file_roots and the master's cache, and see the master's log."), "files cannot be listed: %v", err)
 	}
 	return r.orOK("%s: every file of %s has its size, time and ETag", strings.Join(backends, ", "), strings.Join(listed, ", "))
 }

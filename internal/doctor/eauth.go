@@ -85,7 +85,8 @@ func isMissing(path string) bool {
 // notSynced reports whether a master on this host surely lacks a custom module in extension_modules.
 func notSynced(m *config.Master, kind, name string) bool {
 	module := filepath.Join(m.Opts.Text("extension_modules"), kind, name)
-	return !m.Remote && isMissing(module+".py") && isMissing(module)
+	elsewhere := value.Truthy(m.Opts.Get("module_dirs")) || value.Truthy(m.Opts.Get(kind+"_dirs"))
+	return !m.Remote && !elsewhere && isMissing(module+".py") && isMissing(module)
 }
 
 func mendModule(folder string, own []string) string {

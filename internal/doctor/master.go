@@ -38,6 +38,14 @@ func Dial(ctx context.Context, upstream string) error {
 	return conn.Close()
 }
 
+// unlessDenied gives a mend, or another if the master has refused saltgate's own account. The proxy link has no code for that.
+func unlessDenied(err error, mend string) string {
+	if strings.Contains(err.Error(), "does not allow saltgate's account") {
+		return mendOwnRights
+	}
+	return mend
+}
+
 // NoLink judges the error with which the link failed to open.
 func NoLink(err error, proxied bool) Result {
 	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
@@ -53,10 +61,8 @@ func NoLink(err error, proxied bool) Result {
 		mend = mendClients
 	case errors.Is(err, api.MasterUnavailable):
 		mend = mendSaltAPI
-	case errors.Is(err, api.Forbidden):
-		mend = mendOwnRights
 	}
-	return problem(mend, "%v", err)
+	return problem(unlessDenied(err, mend), "%v", err)
 }
 
 // Master pings the master, and asks for its version, which also needs the event bus and saltgate's own identity.
@@ -71,13 +77,11 @@ func Master(ctx context.Context, m *config.Master, link master.Link, salt master
 	switch {
 	case errors.Is(err, api.ClientDisabled):
 		mend = mendClients
-	case m.Remote && errors.Is(err, api.Forbidden):
-		mend = mendOwnRights
 	case m.Remote:
 		mend = "See the logs of salt-api and the master. A proxy before salt-api must pass /events on without buffering."
 	}
 	if err != nil {
-		return problem(mend, "the master answers a ping, but saltgate cannot run a runner and hear its result: %v", err)
+		return problem(unlessDenied(err, mend), "the master answers a ping, but saltgate cannot run a runner and hear its result: %v", err)
 	}
 	version := value.Str(answer)
 	if major, _, _ := strings.Cut(version, "."); !slices.Contains(testedVersions, major) {
