@@ -20,7 +20,7 @@ var saltGUIDir = os.Getenv("SALTGUI_DIR")
 
 var _ = saltGUIDir != "" && register(suite{
 	Name: "The web UI beside SaltGUI", Run: benchUI,
-	Lab: &lab.Options{Minions: 5, Prepare: func(m *lab.Master) error { return errors.Join(fillJobCache(m, uiJobs), serveSaltGUI(m)) }},
+	Lab: &lab.Options{MasterConfig: "timeout: 60", Prepare: func(m *lab.Master) error { return errors.Join(fillJobCache(m, uiJobs), serveSaltGUI(m)) }},
 })
 
 const uiJobs = 200

@@ -1,4 +1,4 @@
-import { type Browser, type BrowserContext, expect, type Page } from "@playwright/test";
+import { type Browser, type BrowserContext, expect, type Page, type Request } from "@playwright/test";
 
 /** What a page shows once it is of use: so many elements that fit the selector, whose text fits the pattern. */
 export interface Usable {
@@ -18,15 +18,28 @@ function watch({ selector, text = "", count = 1 }: Usable) {
   requestAnimationFrame(look);
 }
 
+/** Follows the page's calls for data that have no answer yet. */
+function openCalls(page: Page) {
+  const calls = new Set<Request>();
+  page.on("request", (request) => request.resourceType() === "fetch" && calls.add(request));
+  page.on("response", (response) => calls.delete(response.request()));
+  page.on("requestfailed", (request) => calls.delete(request));
+  return calls;
+}
+
 /** The milliseconds from asking for a page until it shows the right data. */
 export async function timeToUsable(page: Page, url: string, usable: Usable): Promise<number> {
   await page.goto("about:blank");
   const watching = await page.addInitScript(watch, usable);
+  const calls = openCalls(page);
   await page.goto(url, { waitUntil: "commit" });
   const mark = () => page.evaluate(() => performance.getEntriesByName("usable")[0]?.startTime);
   await expect.poll(mark, { message: `${url} shows ${JSON.stringify(usable)}`, intervals: [400] }).toBeDefined();
   const ms = (await mark()) as number;
   await watching.dispose();
+  // A call that was left unanswered would still be worked on, and slow the next turn.
+  await expect.poll(() => calls.size, { message: `${url} has its answers` }).toBe(0);
+  for (const event of ["request", "response", "requestfailed"]) page.removeAllListeners(event);
   await page.goto("about:blank");
   return ms;
 }
@@ -63,3 +76,13 @@ export const bytesLoaded = (page: Page) =>
   );
 
 export const verdict = (met: boolean) => (met ? "met" : "**missed**");
+
+/** Gives a function that tells how many milliseconds of CPU time the page's main thread has used since. */
+export async function cpuClock(page: Page) {
+  const session = await page.context().newCDPSession(page);
+  await session.send("Performance.enable", { timeDomain: "threadTicks" });
+  return async () => {
+    const { metrics } = await session.send("Performance.getMetrics");
+    return 1000 * (metrics.find(({ name }) => name === "TaskDuration")?.value ?? Number.NaN);
+  };
+}

@@ -5,7 +5,7 @@ export default defineConfig({
   testMatch: "*.bench.ts",
   outputDir: "../../node_modules/.cache/playwright-bench",
   workers: 1,
-  reporter: "dot",
+  reporter: "list",
   timeout: 30 * 60_000,
   expect: { timeout: 120_000 },
   use: { viewport: tests.use?.viewport, launchOptions: tests.use?.launchOptions },

@@ -40,20 +40,13 @@ test("beside SaltGUI", async ({ browser }) => {
   await peer.locator("#password").fill("admin");
   await peer.locator("#page-login select").selectOption("file");
   await peer.locator("#login-button").click();
-  await expect(peer.locator("#page-minions")).toBeVisible();
+  await expect(peer.locator("#page-minions td.os", { hasText: OS })).toHaveCount(count);
 
   const timed = [];
   for (const [name, [our, their]] of Object.entries(cases)) {
     const times = await takeTurns(
       () => timeToUsable(ours, ...our),
-      async () => {
-        const ms = await timeToUsable(peer, ...their);
-        // SaltGUI leaves jobs and runners behind, which must not slow the next turn.
-        const running = async () =>
-          (await (await ours.request.get("../api/v1/jobs?status=running&housekeeping=true")).json()).items;
-        await expect.poll(running).toEqual([]);
-        return ms;
-      },
+      () => timeToUsable(peer, ...their),
     );
     timed.push({ name, ours: times[0], peer: times[1] });
   }

@@ -2,7 +2,7 @@
 import { cpus } from "node:os";
 import { type Browser, expect, type Page, test } from "@playwright/test";
 import { type Demo, startDemo } from "../e2e/demo";
-import { bytesLoaded, quantile, signedIn, takeTurns, timeToUsable, type Usable, verdict } from "./measure";
+import { bytesLoaded, cpuClock, quantile, signedIn, takeTurns, timeToUsable, type Usable, verdict } from "./measure";
 
 interface Fleet {
   minions: number;
@@ -56,16 +56,16 @@ const cases: Record<string, (fleet: Fleet) => [path: string, Usable]> = {
   Audit: () => ["audit", rows(3)],
 };
 
-/** Runs in the page: scrolls the results at each frame until the job is over, and gives the time between frames. */
-function scrollWhileRunning() {
+/** Runs in the page: scrolls the results at each frame until its count is the one given, and gives the times between frames. */
+function scrollUntil(count: string) {
   return new Promise<{ frames: number[]; deepest: number }>((resolve) => {
     const list = document.querySelector("section[aria-label=Results]") as HTMLElement;
-    const verdict = document.querySelector("[aria-label=Verdict]") as HTMLElement;
+    const head = list.previousElementSibling as HTMLElement;
     const times: number[] = [];
     const frame = (now: number) => {
       times.push(now);
       list.scrollTop += 40;
-      if (verdict.textContent?.includes("Running")) return void requestAnimationFrame(frame);
+      if (!head.textContent?.endsWith(count)) return void requestAnimationFrame(frame);
       const deepest = Number([...list.querySelectorAll("li")].at(-1)?.dataset.index);
       resolve({ frames: times.slice(1).map((time, i) => time - (times[i] as number)), deepest });
     };
@@ -83,12 +83,15 @@ async function scrollLiveJob({ demo, page, minions }: Fleet) {
   const { jid } = await call(page, "/jobs", request);
   await page.goto(`jobs/${jid}`);
   await page.getByRole("region", { name: "Results" }).waitFor();
-  const { frames, deepest } = await page.evaluate(scrollWhileRunning);
-  await expect(page.getByText(`${number(minions - 1)} distinct results`)).toBeVisible();
+  const cpu = await cpuClock(page);
+  const { frames, deepest } = await page.evaluate(scrollUntil, `${number(minions - 1)} distinct results`);
+  const cpuMs = (await cpu()) / frames.length;
+  await expect(page.getByRole("img", { name: `${number(minions - 1)} succeeded`, exact: true })).toBeVisible();
   const [median, p95, worst] = [0.5, 0.95, 1].map((q) => quantile(frames, q)) as [number, number, number];
   return (
     `A job with ${number(minions - 1)} different answers, scrolled to row ${number(deepest)} as they arrive: ${frames.length} frames, ` +
-    `median ${median.toFixed(1)} ms, p95 ${p95.toFixed(1)} ms, worst ${number(worst)} ms. A p95 of at most two frames at 60 Hz: ${verdict(p95 < 34)}.`
+    `median ${median.toFixed(1)} ms, p95 ${p95.toFixed(1)} ms, worst ${number(worst)} ms, ` +
+    `and ${cpuMs.toFixed(1)} ms of the page's CPU time for each. A p95 of at most two frames at 60 Hz: ${verdict(p95 < 34)}.`
   );
 }
 
@@ -102,8 +105,17 @@ async function firstLoad(browser: Browser, { demo }: Fleet) {
   return `The first load of the overview is ${number(bytes / 1000)} kB on the wire. Under 150 kB: ${verdict(bytes < 150_000)}.`;
 }
 
+let fleets: [Fleet, Fleet];
+
+test.beforeAll(async ({ browser }) => {
+  fleets = [await openFleet(browser, 50, 200), await openFleet(browser, largeMinions, largeJobs)];
+});
+
+test.afterAll(async () => {
+  for (const { page, demo } of fleets) await page.close().then(demo.stop);
+});
+
 test("pages at scale", async ({ browser }) => {
-  const fleets = [await openFleet(browser, 50, 200), await openFleet(browser, largeMinions, largeJobs)] as const;
   console.log(
     `\n### The web UI at scale\n\nChromium ${browser.version()}, ${cpus().length} cores of ${cpus()[0]?.model}.\n`,
   );
@@ -119,6 +131,11 @@ test("pages at scale", async ({ browser }) => {
       `| ${name} | ${number(small)} ms | ${number(large)} ms | ${ratio.toFixed(2)} | ${verdict(ratio <= 2)} |`,
     );
   }
-  console.log(`\n${await firstLoad(browser, fleets[0])}\n\n${await scrollLiveJob(fleets[1])}\n`);
-  for (const { page, demo } of fleets) await page.close().then(demo.stop);
+});
+
+test("first load", async ({ browser }) => console.log(`\n${await firstLoad(browser, fleets[0])}`));
+
+test("scrolling a live job", async () => {
+  test.setTimeout(10 * 60_000);
+  console.log(`\n${await scrollLiveJob(fleets[1])}\n`);
 });

@@ -13,8 +13,7 @@ export const useJob = (jid: string) =>
     queryKey: ["jobs", "one", jid],
     queryFn: ({ signal }) =>
       exactBody<Job>(api.GET("/jobs/{jid}", { params: { path: { jid } }, parseAs: "text", signal })),
-    refetchInterval: ({ state: { data } }) =>
-      data?.status === "running" ? 1000 : !!data?.counts.no_response && 15_000,
+    refetchInterval: ({ state: { data } }) => (data?.status === "running" ? 1000 : !!data?.counts.no_response && 5000),
     structuralSharing: false,
   });
 
