@@ -86,7 +86,7 @@ func (t *tracker) accept(ctx context.Context, a acceptance, epoch uint64) (*job,
 	if a.own {
 		j.markOwn()
 	}
-	j.setTimeouts(cmp.Or(a.timeout, j.timeout), cmp.Or(a.gather, j.gather))
+	j.restart(cmp.Or(a.timeout, j.timeout), cmp.Or(a.gather, j.gather))
 	j.learn(a.load, api.ReturnPending)
 	// The master's event may have trimmed the arguments, and does not mark a runner's keywords.
 	j.Load.Arg, j.Load.Masked = a.load.Arg, a.load.Masked

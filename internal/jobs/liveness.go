@@ -37,8 +37,8 @@ type liveness struct {
 	timeout, gather time.Duration
 	// epoch is the bus's when the job was first heard of, or 0 if it came from a store.
 	epoch uint64
-	// due is when the pending minions are next looked at.
-	due time.Time
+	// due is when the pending minions are next looked at, but notBefore the end of the timeout that the sender gave.
+	due, notBefore time.Time
 	// askedIn is the epoch of the probe whose answers are awaited, or 0.
 	askedIn uint64
 	// rounds counts the probes that found the job alive, and failures those that could not be sent.
@@ -59,6 +59,17 @@ type liveness struct {
 
 func (l *liveness) setTimeouts(timeout, gather time.Duration) {
 	l.timeout, l.gather, l.due = timeout, gather, time.Now().Add(timeout)
+}
+
+// restart gives a job its sender's timeouts. Until a slow acknowledgement comes it has the master's, by which its minions may have been given up.
+func (j *job) restart(timeout, gather time.Duration) {
+	j.setTimeouts(timeout, gather)
+	j.notBefore, j.askedIn = j.due, 0
+	for minion, s := range j.slots {
+		if s.Predicted && !s.Answered && !pending(s) {
+			j.set(minion, func(s *slot) { s.Status = api.ReturnPending })
+		}
+	}
 }
 
 // begin starts the clocks of a job that has just been heard of.
@@ -114,7 +125,7 @@ func (t *tracker) advance(j *job, now time.Time, bus busState) step {
 		return stepNone
 	case j.mends > 0 && now.After(j.mendAt):
 		return stepConsult
-	case j.Tally.Pending == 0 || !bus.connected || now.Before(j.deadline(bus)):
+	case j.Tally.Pending == 0 || !bus.connected || now.Before(later(j.deadline(bus), j.notBefore)):
 		return stepNone
 	}
 	asked, gap := j.askedIn == bus.epoch, j.epoch != bus.epoch && !j.hidden()

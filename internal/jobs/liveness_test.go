@@ -167,3 +167,22 @@ func TestTheJobCacheDecidesBetweenTwoReturns(t *testing.T) {
 		r.eventually(jid, "succeeded db1:succeeded web1:succeeded")
 	}
 }
+
+func TestSendersTimeoutCountsAfterASlowAcknowledgement(t *testing.T) {
+	r := newRig(t, hasty)
+	r.publish = func(master.Publication) (master.Ack, error) {
+		jid := r.newJID()
+		r.announce(jid, "web1")
+		r.eventually(jid, "incomplete web1:no_response")
+		return master.Ack{JID: jid, Minions: []string{"web1"}}, nil
+	}
+	patient := ping
+	patient.Timeout = time.Hour
+	run, err := r.Start(t.Context(), r.admin, patient)
+	check(t, err)
+	defer run.Close()
+	if next := r.advance(run.JID, time.Minute); next != stepNone {
+		t.Errorf("the job is moved on before its timeout, by step %d", next)
+	}
+	r.want(run.JID, "running web1:pending")
+}
