@@ -25,7 +25,7 @@ export function useGroups(job: Job, filter: GroupFilter = {}, limit = 200) {
   const path = { jid: job.jid };
   const version = versionOf(job);
   const pages = usePages(["groups", job.jid, filter, limit], async (cursor, signal) => {
-    const params = { path, query: { ...filter, limit, cursor } };
+    const params = { path, query: { ...filter, limit: cursor ? 500 : limit, cursor } };
     const call = api.GET("/jobs/{jid}/groups", { params, parseAs: "text", signal });
     return { ...(await exactBody<Schemas["ReturnGroupList"]>(call)), version };
   });
@@ -36,7 +36,9 @@ export function useGroups(job: Job, filter: GroupFilter = {}, limit = 200) {
     const timer = setTimeout(() => refetch({ cancelRefetch: false }), isError ? 3000 : 0);
     return () => clearTimeout(timer);
   }, [behind, isError, data]);
-  return pages;
+  // Scrolling goes before reading again, which hardly pauses while a large job runs.
+  const { hasNextPage, isRefetching, isPlaceholderData, fetchNextPage } = pages.query;
+  return hasNextPage && isRefetching && !isPlaceholderData ? { ...pages, more: () => void fetchNextPage() } : pages;
 }
 
 /** The whole return of a group's first minion, which the list leaves out when it is large. */
