@@ -29,7 +29,7 @@ func (c *backupCommand) Run(ctx context.Context) error {
 	if c.Database != "" {
 		return errors.New("--database is set, so the tables are not in the data folder; back PostgreSQL up with pg_dump")
 	}
-	return withSetting(store.Backup(ctx, c.DataDir, c.File))
+	return gateway.BackUpDatabase(ctx, c.DataDir, c.File)
 }
 
 type moveCommand struct {
@@ -40,7 +40,7 @@ type moveCommand struct {
 func (c *moveCommand) Run(ctx context.Context) error {
 	counts, err := gateway.MoveDatabase(ctx, c.DataDir, c.Database)
 	if err != nil {
-		return withSetting(err)
+		return err
 	}
 	return printCounts(counts, fmt.Sprintf("Start saltgate with --database. The old file is now %s.\nReplicas need this saltgate's secret as their --secret-file; by default it is %s.",
 		filepath.Join(c.DataDir, "saltgate.db"+store.MovedSuffix), filepath.Join(c.DataDir, "secret.key")))
@@ -56,20 +56,10 @@ func (c *repairCommand) Run(ctx context.Context) error {
 		fmt.Println("The database is not damaged, and was left as it is.")
 		return nil
 	} else if err != nil {
-		return withSetting(err)
+		return err
 	}
 	return printCounts(repaired.Counts, fmt.Sprintf("Jobs left out for lack of a part: %d. The next start reads lost jobs from the master's job cache, and cancels running rollouts.\nThe damaged file is now %s.",
 		jobs, repaired.Damaged))
-}
-
-func withSetting(err error) error {
-	switch {
-	case errors.Is(err, store.ErrServer):
-		return fmt.Errorf("--database: %w", err)
-	case errors.Is(err, store.ErrFolder):
-		return fmt.Errorf("%w (--data-dir sets the folder)", err)
-	}
-	return err
 }
 
 func printCounts(counts []store.Count, advice string) error {

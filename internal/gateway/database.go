@@ -2,6 +2,8 @@ package gateway
 
 import (
 	"context"
+	"errors"
+	"fmt"
 
 	"github.com/saltgate/saltgate/internal/audit"
 	"github.com/saltgate/saltgate/internal/auth"
@@ -27,7 +29,8 @@ func migrateAll(ctx context.Context, db *store.DB) error {
 
 // MoveDatabase moves a data folder's tables to PostgreSQL.
 func MoveDatabase(ctx context.Context, dir, url string) ([]store.Count, error) {
-	return store.Move(ctx, dir, url, migrateAll, hashes.Table)
+	counts, err := store.Move(ctx, dir, url, migrateAll, hashes.Table)
+	return counts, nameSetting(err)
 }
 
 // RepairDatabase rebuilds a data folder's damaged database. It also gives the number of jobs that were left out for lack of a part.
@@ -36,5 +39,21 @@ func RepairDatabase(ctx context.Context, dir string) (r store.Repaired, jobsRemo
 		jobsRemoved, err = jobs.Rebuild(ctx, db)
 		return err
 	})
-	return r, jobsRemoved, err
+	return r, jobsRemoved, nameSetting(err)
+}
+
+// BackUpDatabase copies a data folder's database to a new file.
+func BackUpDatabase(ctx context.Context, dir, file string) error {
+	return nameSetting(store.Backup(ctx, dir, file))
+}
+
+// nameSetting adds the setting that a failure to open the store is about.
+func nameSetting(err error) error {
+	switch {
+	case errors.Is(err, store.ErrServer):
+		return fmt.Errorf("--database: %w", err)
+	case errors.Is(err, store.ErrFolder):
+		return fmt.Errorf("%w (--data-dir sets the folder)", err)
+	}
+	return err
 }

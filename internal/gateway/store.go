@@ -40,10 +40,8 @@ func (g *Gateway) openStore(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if g.db, err = store.OpenWith(ctx, o); errors.Is(err, store.ErrServer) {
-		return fmt.Errorf("--database: %w", err)
-	} else if err != nil {
-		return fmt.Errorf("%w (--data-dir sets the folder)", err)
+	if g.db, err = store.OpenWith(ctx, o); err != nil {
+		return nameSetting(err)
 	}
 	g.secret = g.db.Secret()
 	g.closers = append(g.closers, g.db.Close)

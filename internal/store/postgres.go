@@ -45,16 +45,14 @@ type postgres struct {
 // parseURL gives no text of the URL in its error, as a password that was not escaped may be anywhere in it.
 func parseURL(url string) (*pgxpool.Config, error) {
 	scheme, rest, _ := strings.Cut(url, "://")
-	place, _, _ := strings.Cut(rest, "?")
-	host, name, _ := strings.Cut(place, "/")
 	if scheme != "postgres" && scheme != "postgresql" {
 		return nil, errors.New("the URL must be like postgres://USER:PASSWORD@HOST:5432/NAME")
 	}
 	config, err := pgxpool.ParseConfig(url)
-	if unreadable := fileError(err); unreadable != nil {
-		return nil, unreadable
+	if certificate, unreadable := errors.AsType[*fs.PathError](err); unreadable {
+		return nil, certificate
 	}
-	if err != nil || strings.Count(host, "@") > 1 || strings.Contains(name, "@") || strings.Contains(host, ":") && !strings.Contains(host, "@") && strings.Contains(rest, "@") {
+	if err != nil || splitsPassword(rest) {
 		return nil, errors.New("the URL cannot be read; check its port and parameters, and write @, /, ? and % in a password as %40, %2F, %3F and %25")
 	}
 	if !strings.Contains(url, "pool_max_conns=") {
@@ -70,12 +68,11 @@ func parseURL(url string) (*pgxpool.Config, error) {
 	return config, nil
 }
 
-// fileError finds the certificate or key that could not be read, if that is the cause.
-func fileError(err error) error {
-	if unreadable, ok := errors.AsType[*fs.PathError](err); ok {
-		return unreadable
-	}
-	return nil
+// splitsPassword reports whether a part of a password may be read as the host or the database, and so show in an error.
+func splitsPassword(afterScheme string) bool {
+	place, _, _ := strings.Cut(afterScheme, "?")
+	host, name, hasName := strings.Cut(place, "/")
+	return strings.Count(host, "@") > 1 || strings.Contains(name, "@") || !hasName && !strings.Contains(host, "@") && strings.Contains(afterScheme, "@")
 }
 
 func openPostgres(ctx context.Context, o Options, local *DB) (_ *postgres, err error) {

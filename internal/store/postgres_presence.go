@@ -120,7 +120,7 @@ func (p *presence) watch(lost func()) {
 	var running sync.WaitGroup
 	p.leave = func() { cancel(); running.Wait() }
 	running.Go(func() {
-		for ctx.Err() == nil {
+		for connected := true; connected; {
 			err := p.attend(ctx)
 			if ctx.Err() != nil {
 				return
@@ -131,7 +131,7 @@ func (p *presence) watch(lost func()) {
 				_ = open.(*socket).Close() //nolint:forcetypeassert // The map holds nothing else.
 			}
 			lost()
-			p.reconnect(ctx, err)
+			connected = p.reconnect(ctx, err)
 		}
 	})
 }
@@ -154,13 +154,14 @@ func (p *presence) attend(ctx context.Context) error {
 	}
 }
 
-func (p *presence) reconnect(ctx context.Context, last error) {
+// reconnect reports false if ctx has ended first.
+func (p *presence) reconnect(ctx context.Context, last error) bool {
 	for ctx.Err() == nil {
 		err := p.connect(ctx)
 		if err == nil {
 			p.down.Store(false)
 			p.log.Info("the database is back")
-			return
+			return true
 		}
 		if err.Error() != last.Error() && ctx.Err() == nil {
 			p.log.Warn("the database still cannot be used", "error", err)
@@ -168,6 +169,7 @@ func (p *presence) reconnect(ctx context.Context, last error) {
 		last = err
 		time.Sleep(reconnectEvery)
 	}
+	return false
 }
 
 func (p *presence) dial(ctx context.Context, network, address string) (net.Conn, error) {

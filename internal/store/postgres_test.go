@@ -41,6 +41,7 @@ func TestABadURLNeverShowsItsPassword(t *testing.T) {
 		"postgres://u:hunter2@127.0.0.1:port/db":                                          "cannot be read",
 		"postgres://u:hunter2%zz@" + closed + "/db":                                       "cannot be read",
 		"postgres://u:a@hunter2@" + closed + "/db":                                        "cannot be read",
+		"postgres://u:1?hunter2@" + closed + "/db":                                        "cannot be read",
 		"postgres://u:1/hunter2@" + closed + "/db":                                        "cannot be read",
 		"postgres://u:hunter2@" + closed + "/db?sslmode=maybe":                            "cannot be read",
 		"postgres://u:hunter2@" + closed + "/db?sslmode=verify-full&sslrootcert=/no/file": "/no/file",
