@@ -9,7 +9,7 @@ import (
 // one waits restPerWork times as long, and at most maxRest.
 const (
 	wakePerCore = 8
-	restPerWork = 4
+	restPerWork = 6
 	maxWork     = 4 * time.Millisecond
 	maxRest     = 8 * time.Millisecond
 )
