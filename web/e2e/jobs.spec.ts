@@ -49,12 +49,14 @@ test("a new job appears by itself, and scrolling reaches the oldest with few row
 
 test("a bad filter is named, and a failed read can be tried again", async ({ page, allowError }) => {
   allowError(/status of (400|502)/);
+  // An open stream would have the list read again by itself.
+  await page.route("**/api/v1/events?*", () => {});
   await page.goto("jobs?since=yesterday");
   await expect(page.getByRole("alert")).toContainText("since");
   await page.route("**/api/v1/jobs", (route) => route.fulfill({ status: 502, body: "<h1>Bad Gateway</h1>" }));
   await page.getByRole("button", { name: "Since" }).click();
   await expect(page.getByRole("alert")).toContainText("HTTP 502");
-  await page.unrouteAll();
+  await page.unroute("**/api/v1/jobs");
   await page.getByRole("button", { name: "Try again" }).click();
   await expect(page.getByRole("table")).toBeVisible();
 });

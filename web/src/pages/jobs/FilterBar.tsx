@@ -3,6 +3,7 @@ import { Button } from "../../components/Button";
 import { Checkbox, FilterInput, Segmented, Select } from "../../components/Fields";
 import { label } from "../../lib/format";
 import { useUrlParams } from "../../lib/location";
+import { useParamControl } from "../../lib/useParamControl";
 import { periods } from "./filters";
 
 const statuses = [
@@ -28,10 +29,7 @@ const times = [
 
 export function FilterBar() {
   const [params, setParams] = useUrlParams();
-  const bind = (name: string) => ({
-    value: params.getAll(name).join(","),
-    onChange: (value: string) => setParams({ [name]: value }),
-  });
+  const bind = useParamControl();
   return (
     <>
       <div class="row">
