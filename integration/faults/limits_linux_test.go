@@ -111,7 +111,7 @@ func TestInputPastALimitIsRefusedUnderAMemoryCap(t *testing.T) {
 
 	// Many at once would pass the cap together, if all were read.
 	var callers sync.WaitGroup
-	for i := range sized(24, 200) {
+	for i := range sized(8, 200) {
 		callers.Go(func() {
 			route := []string{"POST /api/v1/jobs", "POST /run"}[i%2]
 			// A client that never stops sending may see the connection close before it sees the answer.

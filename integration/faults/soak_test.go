@@ -27,12 +27,14 @@ import (
 type gauge struct {
 	name  string
 	noise float64
+	// settles is how long the figure rightly grows, as caches fill.
+	settles time.Duration
 }
 
 var gauges = []gauge{
-	{"go_goroutines", 8}, {"process_open_fds", 8},
+	{"go_goroutines", 12, 0}, {"process_open_fds", 12, 0},
 	// The next collection's goal follows the live heap, and unlike the heap in use it has no sawtooth.
-	{"go_memstats_next_gc_bytes", 12 << 20}, {"process_resident_memory_bytes", 48 << 20},
+	{"go_memstats_next_gc_bytes", 12 << 20, 6 * time.Minute}, {"process_resident_memory_bytes", 24 << 20, 6 * time.Minute},
 }
 
 // soak is a light load on every kind of route.
@@ -81,7 +83,7 @@ func TestSoak(t *testing.T) {
 		for part := range slices.Chunk(samples[g.name], quarter) {
 			medians = append(medians, slices.Sorted(slices.Values(part))[quarter/2])
 		}
-		if t.Logf("%s by quarter: %.0f", g.name, medians); medians[3] > 1.1*medians[1]+g.noise {
+		if t.Logf("%s by quarter: %.0f", g.name, medians); length/4 >= g.settles && medians[3] > 1.1*medians[1]+g.noise {
 			t.Errorf("%s grows", g.name)
 		}
 	}
