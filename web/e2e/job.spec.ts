@@ -33,6 +33,14 @@ test("equal results are one row, and the failure comes first with its states in 
   await expect(page.getByText("No minion fits")).toBeVisible();
 });
 
+test("a row that is narrowed to some minions copies only those", async ({ page }) => {
+  await openJob(page, "fun=test.ping&status=incomplete&user=admin");
+  await page.getByRole("searchbox", { name: "Find a minion" }).fill("WEB11");
+  await expect(groups(page)).toHaveText([/Succeeded\s*web11/]);
+  await page.getByRole("button", { name: "Copy the ids" }).click();
+  await expect.poll(() => page.evaluate(() => navigator.clipboard.readText())).toBe("web11");
+});
+
 test("a silent minion is told apart, and a large group can be listed and copied", async ({ page }) => {
   await openJob(page, "fun=test.ping&status=incomplete&user=admin");
   await expect(groups(page)).toHaveText([/No response\s*cache2/, /49 minions.*true/]);

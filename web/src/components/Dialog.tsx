@@ -10,11 +10,13 @@ interface DialogProps {
   onClose: () => void;
   /** Replaces the usual heading and padding with those of this class. */
   bare?: string;
+  /** It cannot be closed just now. */
+  held?: boolean;
   children: ComponentChildren;
 }
 
 /** A modal dialog, open for as long as it is rendered. Focus goes to its child with `autofocus`, and back afterwards. */
-export function Dialog({ title, onClose, bare, children }: DialogProps) {
+export function Dialog({ title, onClose, bare, held, children }: DialogProps) {
   const ref = useRef<HTMLDialogElement>(null);
   useLayoutEffect(() => {
     const dialog = ref.current;
@@ -26,13 +28,13 @@ export function Dialog({ title, onClose, bare, children }: DialogProps) {
       ref={ref}
       class={bare ?? "dialog"}
       aria-label={title}
-      onCancel={onClose}
+      onCancel={(event) => (held && event.cancelable ? event.preventDefault() : onClose())}
       onMouseDown={(event) => bare && event.target === ref.current && onClose()}
     >
       {!bare && (
         <div class="dialog-head">
           <h2>{title}</h2>
-          <Button icon={X} kind="quiet" title="Close" onClick={onClose} />
+          <Button icon={X} kind="quiet" title="Close" disabled={held} onClick={onClose} />
         </div>
       )}
       {children}
@@ -47,12 +49,14 @@ interface ConfirmProps {
   danger?: boolean;
   /** Does it. The dialog closes if that succeeds, and else shows the error. */
   action: () => Promise<unknown>;
+  /** Closing the dialog stops the action. Otherwise it stays open until the action has ended. */
+  stoppable?: boolean;
   onClose: () => void;
   children: ComponentChildren;
 }
 
 /** Asks before an action. Focus starts on Cancel, so a stray Enter does nothing. */
-export function Confirm({ title, confirm, danger, action, onClose, children }: ConfirmProps) {
+export function Confirm({ title, confirm, danger, action, stoppable, onClose, children }: ConfirmProps) {
   const run = useMutation({ mutationFn: action, onSuccess: onClose });
   // The second click of a double click can come before the button is disabled.
   const underWay = useRef(false);
@@ -65,13 +69,14 @@ export function Confirm({ title, confirm, danger, action, onClose, children }: C
       },
     });
   };
+  const held = run.isPending && !stoppable;
   return (
-    <Dialog title={title} onClose={onClose}>
+    <Dialog title={title} held={held} onClose={onClose}>
       <div class="stack">
         {children}
         <ErrorNotice error={run.error} />
         <div class="row end">
-          <Button autofocus onClick={onClose}>
+          <Button autofocus disabled={held} onClick={onClose}>
             Cancel
           </Button>
           <Button kind={danger ? "danger" : "primary"} busy={run.isPending} onClick={start}>

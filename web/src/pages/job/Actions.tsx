@@ -74,12 +74,18 @@ const whom: Record<Scope, string> = {
   silent: "the minions that did not answer, where it may have run already",
 };
 
+/** The key of each rerun that is not known to have started, so that asking for it again cannot run the job twice. */
+const openKeys = new Map<string, string>();
+
 function Rerun({ job, on, onClose }: { job: Job; on: Scope; onClose: () => void }) {
-  // One key for each time that the dialog opens, so that trying again after an error cannot run the job twice.
-  const [key] = useState(newIdempotencyKey);
   const rerun = async () => {
+    const name = `${job.jid} ${on}`;
+    const key = openKeys.get(name) ?? newIdempotencyKey();
+    openKeys.set(name, key);
     const params = { path: { jid: job.jid }, header: { "Idempotency-Key": key } };
-    go(jobPath((await body(api.POST("/jobs/{jid}/rerun", { params, body: { on } }))).jid));
+    const { jid } = await body(api.POST("/jobs/{jid}/rerun", { params, body: { on } }));
+    openKeys.delete(name);
+    go(jobPath(jid));
   };
   // A silent minion is left out if it has no key, or may never have fitted the target.
   const upTo = on !== "failed" && job.counts.no_response > 0 ? "up to " : "";

@@ -14,13 +14,14 @@ function startsOpen(group: Group, all: Group[]): boolean {
 }
 
 /** Gives a function that renders a list's rows. Rows leave the page as it scrolls, so it remembers which are open. */
-export function useGroupRows(jid: string, all: Group[]) {
+export function useGroupRows(jid: string, all: Group[], part?: string) {
   const [toggled, setToggled] = useState<Record<string, boolean>>({});
   return (group: Group) => (
     <GroupRow
       key={group.id}
       jid={jid}
       group={group}
+      part={part}
       open={toggled[group.id] ?? startsOpen(group, all)}
       onToggle={(open) => setToggled({ ...toggled, [group.id]: open })}
     />
@@ -30,11 +31,12 @@ export function useGroupRows(jid: string, all: Group[]) {
 interface GroupRowProps {
   jid: string;
   group: Group;
+  part?: string;
   open: boolean;
   onToggle: (open: boolean) => void;
 }
 
-function GroupRow({ jid, group, open, onToggle }: GroupRowProps) {
+function GroupRow({ jid, group, part, open, onToggle }: GroupRowProps) {
   return (
     <div class="group">
       <button type="button" class="group-head" aria-expanded={open} onClick={() => onToggle(!open)}>
@@ -50,7 +52,7 @@ function GroupRow({ jid, group, open, onToggle }: GroupRowProps) {
       </button>
       {open && (
         <div class="group-body stack">
-          <Members jid={jid} group={group} />
+          <Members jid={jid} group={group} part={part} />
           <GroupAnswer jid={jid} group={group} />
         </div>
       )}

@@ -1,7 +1,7 @@
+import { useQuery } from "@tanstack/preact-query";
 import { useState } from "preact/hooks";
 import { Link } from "wouter-preact";
 import type { Schemas } from "../../api/client";
-import { usePages } from "../../api/queries";
 import { useMe } from "../../api/session";
 import { Button, CopyButton } from "../../components/Button";
 import { Dialog } from "../../components/Dialog";
@@ -11,19 +11,32 @@ import { type Column, Table } from "../../components/Table";
 import { Time } from "../../components/Time";
 import { count, plural } from "../../lib/format";
 import { minionPath } from "../../lib/location";
-import { type Group, readAllReturns, readReturns } from "./queries";
+import { type Group, readAllReturns } from "./queries";
 
 interface MembersProps {
   jid: string;
   group: Group;
+  /** The text that "Find a minion" has narrowed the group by. */
+  part?: string;
+}
+
+async function readMembers({ jid, group, part = "" }: MembersProps) {
+  const all = await readAllReturns(jid, { group: group.id, values: false });
+  return all.filter(({ minion }) => minion.toLowerCase().includes(part.toLowerCase()));
+}
+
+async function listTarget(members: MembersProps): Promise<string> {
+  const ids = (await readMembers(members)).map(({ minion }) => minion);
+  if (ids.some((id) => id.includes(",")))
+    throw new Error("Nothing was copied: an id has a comma, which a list splits at.");
+  return ids.join(",");
 }
 
 /** The minions that share a result. */
-export function Members({ jid, group }: MembersProps) {
+export function Members(members: MembersProps) {
+  const { group } = members;
   const { can } = useMe();
   const [listing, setListing] = useState(false);
-  const allIds = async () =>
-    (await readAllReturns(jid, { group: group.id, values: false })).map((r) => r.minion).join(",");
   return (
     <div class="members">
       {group.minions.map((id) =>
@@ -42,13 +55,13 @@ export function Members({ jid, group }: MembersProps) {
           All {count(group.count)}
         </Button>
       )}
-      <CopyButton small kind="quiet" title="Copy the ids as a list target" text={allIds} />
+      <CopyButton small kind="quiet" title="Copy the ids as a list target" text={() => listTarget(members)} />
       {group.count > 1 && group.states_summary && (
         <small class="end">Durations are those of {group.return.minion}</small>
       )}
       {listing && (
         <Dialog title={plural(group.count, "minion")} onClose={() => setListing(false)}>
-          <MemberTable jid={jid} group={group} />
+          <MemberTable {...members} />
         </Dialog>
       )}
     </div>
@@ -60,22 +73,23 @@ const columns: Column<Schemas["Return"]>[] = [
   { title: "Answered", width: 170, right: true, cell: (one) => <Time at={one.returned_at} exact /> },
 ];
 
-function MemberTable({ jid, group }: MembersProps) {
+function MemberTable(members: MembersProps) {
   const { can } = useMe();
-  const { query, items, more } = usePages(["members", jid, group.id, group.count], (cursor, signal) =>
-    readReturns(jid, { group: group.id, values: false, limit: 1000, cursor }, signal),
-  );
+  const { jid, group, part } = members;
+  const query = useQuery({
+    queryKey: ["members", jid, group.id, group.count, part],
+    queryFn: () => readMembers(members),
+  });
   return (
     <Card flush>
       <Async query={query}>
-        {() => (
+        {(items) => (
           <Table
             label="Minions"
             columns={columns}
             rows={items}
             rowKey={(one) => one.minion}
             href={can.read_minions ? (one) => minionPath(one.minion) : undefined}
-            more={more}
             empty={<Empty title="They have all answered since" />}
           />
         )}

@@ -22,7 +22,7 @@ interface MinionResultsProps {
 /** A job's minions, one row for each different result, with failures and rare results first. */
 export function MinionResults({ job, filter, onFilter, fill }: MinionResultsProps) {
   const { query, items, more } = useGroups(job, filter);
-  const row = useGroupRows(job.jid, items);
+  const row = useGroupRows(job.jid, items, filter.minion);
   const total = query.data?.pages[0]?.total;
   const offered = statuses.filter((status) => job.counts[status] > 0 || status === filter.status);
   return (

@@ -18,6 +18,7 @@ const digitsOf = (fingerprint: string) => fingerprint.toLowerCase().replace(/^\s
 export function DecisionDialog({ decision: { action, keys }, onClose }: { decision: Decision; onClose: () => void }) {
   const [pasted, setPasted] = useState("");
   const done = useRef(new Set<Key>());
+  const cancelled = useRef(false);
   const only = keys.length === 1 ? keys[0] : undefined;
   const what = only ? `the key of ${clip(only.id, 60)}` : plural(keys.length, "key");
   const compared = pasted.trim() !== "";
@@ -27,6 +28,7 @@ export function DecisionDialog({ decision: { action, keys }, onClose }: { decisi
     if (differs) throw new Error("Nothing was changed, as the fingerprints differ.");
     try {
       for (const key of keys.filter((one) => !done.current.has(one))) {
+        if (cancelled.current) return toast(`Stopped after ${plural(done.current.size, "key")}.`);
         await decide(action, key).catch((error: Error) => {
           throw only
             ? error
@@ -46,7 +48,11 @@ export function DecisionDialog({ decision: { action, keys }, onClose }: { decisi
       confirm={only ? label(action) : `${label(action)} ${what}`}
       danger={action !== "accept"}
       action={act}
-      onClose={onClose}
+      stoppable={!only}
+      onClose={() => {
+        cancelled.current = true;
+        onClose();
+      }}
     >
       <p>{effects[action]}</p>
       {only?.status === "denied" && action === "accept" && (
