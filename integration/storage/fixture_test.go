@@ -205,6 +205,7 @@ func TestTheFirstReleasesFolderMovesWhole(t *testing.T) {
 	mustRefuse(t, "nothing was moved", "database", "move", "--data-dir", again, "--database", url)
 	mustRefuse(t, "--database: ", "database", "move", "--data-dir", again, "--database", "mysql://db")
 	checkWhole(t, on(dir, url))
+	mustRefuse(t, "moved before", "database", "move", "--data-dir", dir, "--database", lab.PostgresURL(t))
 	checkWhole(t, on(again, ""))
 }
 
