@@ -24,7 +24,7 @@ func FuzzEvent(f *testing.F) {
 			return
 		}
 		before := value.Repr(data)
-		shown := []any{normalize.MinionEvents(tag, data), json.RawMessage(value.JSON(normalize.ScrubEvent(tag, data)))}
+		shown := []any{normalize.MinionEvents(tag, data), value.JSON(normalize.ScrubEvent(tag, data))}
 		if record, ok := normalize.FromEvent(tag, data); ok {
 			shown = append(shown, record.Load.Job())
 			for _, ret := range record.Returns {

@@ -82,7 +82,7 @@ func (l Load) envelope(ret Return) *value.Map {
 		m.Append("fun_args", l.Arg)
 	}
 	if !l.AnnouncedAt.IsZero() {
-		m.Append("_stamp", l.AnnouncedAt.Format("2006-01-02T15:04:05.000000"))
+		m.Append("_stamp", l.AnnouncedAt.Format(value.StampLayout))
 	}
 	m.Append("return", ret.Value)
 	return withKnown(m, "success", ret.Success, "retcode", ret.Retcode)

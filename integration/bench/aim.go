@@ -87,10 +87,10 @@ func throughput(n float64) aim {
 	}}}
 }
 
-// lighter wants the peer to use at least n times our CPU time for a call.
-func lighter(n float64) aim {
-	return aim{{fmt.Sprintf("1/%g CPU", n), func(ours, peer figures) bool {
-		return ratio(peer.cpu, ours.cpu) >= n
+// lighter wants the peer to use at least 20 times our CPU time for a call.
+func lighter() aim {
+	return aim{{"1/20 CPU", func(ours, peer figures) bool {
+		return ratio(peer.cpu, ours.cpu) >= 20
 	}}}
 }
 

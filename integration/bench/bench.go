@@ -38,14 +38,14 @@ const (
 )
 
 func (b *bench) logIn(ctx context.Context) (err error) {
-	if b.V1, b.Dialect, err = logInToGateway(ctx, "saltgate", b.Gateway); err == nil && b.APIURL != "" {
+	if b.V1, b.Dialect, err = logInToGateway(ctx, b.Gateway); err == nil && b.APIURL != "" {
 		b.SaltAPI, err = logInToSaltAPI(ctx, "rest_cherrypy", b.APIURL, b.APIPID)
 	}
 	return err
 }
 
-func logInToGateway(ctx context.Context, name string, g *lab.Gateway) (v1, dialect *endpoint, err error) {
-	v1, dialect = newEndpoint(name, g.URL+"/api/v1", g.PID), newEndpoint(name, g.URL, g.PID)
+func logInToGateway(ctx context.Context, g *lab.Gateway) (v1, dialect *endpoint, err error) {
+	v1, dialect = newEndpoint("saltgate", g.URL+"/api/v1", g.PID), newEndpoint("saltgate", g.URL, g.PID)
 	var login struct{ Token string }
 	err = v1.decode(ctx, http.MethodPost, "/login", adminLogin, &login)
 	v1.Header.Set("Authorization", "Bearer "+login.Token)

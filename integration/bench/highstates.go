@@ -117,7 +117,7 @@ func (b *bench) backfillHighstates(ctx context.Context, jid string) (float64, er
 		return 0, err
 	}
 	defer g.Close()
-	v1, _, err := logInToGateway(ctx, "saltgate", g)
+	v1, _, err := logInToGateway(ctx, g)
 	if err != nil {
 		return 0, err
 	}

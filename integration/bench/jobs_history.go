@@ -84,7 +84,7 @@ func (s *site) startAndBackfill(ctx context.Context, opts lab.GatewayOptions) (*
 	}
 	took := time.Since(start)
 	var stats api.JobStats
-	v1, _, err := logInToGateway(ctx, "saltgate", g)
+	v1, _, err := logInToGateway(ctx, g)
 	if err == nil {
 		err = v1.decode(ctx, http.MethodGet, "/stats/jobs?until="+cachedAt(s.jobs).UTC().Format(time.RFC3339), "", &stats)
 	}

@@ -40,7 +40,7 @@ const logTail = 3000
 var suites []suite
 
 // register adds a suite: var _ = register(suite{...}).
-func register(s suite) bool { //nolint:unparam // only a call with a result can stand in a declaration
+func register(s suite) bool {
 	suites = append(suites, s)
 	return true
 }

@@ -17,7 +17,7 @@ func (s *site) compareProxy(ctx context.Context) error {
 	}
 	defer g.Close()
 	s.note("The gateway's start and backfill take %s.", duration(took))
-	v1, _, err := logInToGateway(ctx, "saltgate", g)
+	v1, _, err := logInToGateway(ctx, g)
 	if err != nil {
 		return err
 	}

@@ -33,26 +33,26 @@ func printSetting(ctx context.Context, w io.Writer) error {
 // printTable writes the cases with the columns that they have, then the suite's own rows, then the notes.
 func printTable(w io.Writer, title string, results []result) {
 	var cases, own [][]string
-	var notes string
+	var notes []string
 	for _, r := range results {
 		switch {
 		case r.note != "":
-			notes += "- " + r.note + "\n"
+			notes = append(notes, "- "+r.note+"\n")
 		case r.cells != nil:
 			own = append(own, r.cells)
 		default:
 			cases = append(cases, r.row())
 		}
 	}
-	if title != "" && (cases != nil || len(own) > 1 || notes != "") {
+	if title != "" && (cases != nil || len(own) > 1 || notes != nil) {
 		fmt.Fprintf(w, "\n### %s\n", title)
 	}
 	if cases != nil {
 		printRows(w, slices.Insert(cases, 0, caseColumns))
 	}
 	printRows(w, own)
-	if notes != "" {
-		fmt.Fprint(w, "\n", notes)
+	if notes != nil {
+		fmt.Fprint(w, "\n", strings.Join(notes, ""))
 	}
 }
 

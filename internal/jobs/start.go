@@ -128,7 +128,7 @@ func (s *Service) dispatch(ctx context.Context, as master.Identity, r Request, r
 		run.JID = result.JID
 		a.reply = &master.Event{Tag: masterTag(r.Kind, run.JID) + "/ret", Data: value.NewMap(
 			"fun", "wheel."+r.call().Fun, "jid", run.JID, "tag", masterTag(r.Kind, run.JID), "user", as.User,
-			"_stamp", time.Now().UTC().Format("2006-01-02T15:04:05.000000"), "return", result.Return, "success", result.Success,
+			"_stamp", time.Now().UTC().Format(value.StampLayout), "return", result.Return, "success", result.Success,
 		)}
 		a.result, _ = normalize.FromEvent(a.reply.Tag, a.reply.Data)
 	}

@@ -20,8 +20,6 @@ import (
 // defaultRunnerTimeout is Salt's default for rest_timeout.
 const defaultRunnerTimeout = 5 * time.Minute
 
-const stampLayout = "2006-01-02T15:04:05.000000"
-
 // runner serves runner and runner_async.
 func (c *Client) runner(ctx context.Context, caller *auth.Caller, low *value.Map) (any, error) {
 	call, err := c.runnerCall(ctx, caller, low)
@@ -150,5 +148,5 @@ func envelope(call *Call, sent *value.Map, result any) *value.Map {
 	default:
 		data.Append("fun_args", call.Arg)
 	}
-	return merge(data, value.NewMap("_stamp", now.Format(stampLayout), "return", result, "success", true))
+	return merge(data, value.NewMap("_stamp", now.Format(value.StampLayout), "return", result, "success", true))
 }

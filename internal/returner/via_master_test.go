@@ -51,14 +51,7 @@ func replay(recording *rt.Recording) *fakeMaster {
 	}
 	returns := func(jid any) *value.Map {
 		if rows := recording.Stored.Map("sql").Map("salt_returns"); recording.Name == "postgres_local_cache" {
-			byMinion := value.NewMap()
-			for _, row := range rows.List("rows") {
-				if columns, _ := row.([]any); columns[2] == jid {
-					ret, _ := value.ParseJSON([]byte(value.Str(columns[3])))
-					byMinion.Set(columns[4], ret)
-				}
-			}
-			return byMinion
+			return returnsInRows(rows, jid)
 		}
 		answer, _ := detail(jid)
 		m, _ := answer.(*value.Map)
@@ -90,6 +83,17 @@ func replay(recording *rt.Recording) *fakeMaster {
 			return nil, errRaised
 		}
 	}}
+}
+
+func returnsInRows(rows *value.Map, jid any) *value.Map {
+	byMinion := value.NewMap()
+	for _, row := range rows.List("rows") {
+		if columns, _ := row.([]any); columns[2] == jid {
+			ret, _ := value.ParseJSON([]byte(value.Str(columns[3])))
+			byMinion.Set(columns[4], ret)
+		}
+	}
+	return byMinion
 }
 
 func etcdJIDs(recording *rt.Recording) (jids []any) {

@@ -9,8 +9,6 @@ import (
 	"github.com/saltgate/saltgate/normalize/value"
 )
 
-const stampLayout = "2006-01-02T15:04:05.000000"
-
 // bus hands every event to every subscriber. Like Salt, it queues for a slow one without limit.
 type bus struct {
 	mu          sync.Mutex
@@ -80,7 +78,7 @@ func (m *Master) Fire(tag string, data *value.Map) { m.fire(new(clock), tag, dat
 
 // fire stamps data, in place as Salt does, and sends it. The past fires no events.
 func (m *Master) fire(c *clock, tag string, data *value.Map) {
-	data.Set("_stamp", m.now(c).Format(stampLayout))
+	data.Set("_stamp", m.now(c).Format(value.StampLayout))
 	if c.isPast() {
 		return
 	}

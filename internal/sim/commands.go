@@ -60,7 +60,7 @@ func (m *Master) gather(c *clock, job Job) (Result, error) {
 	for range working {
 		if ret := <-answers; ret != nil {
 			result.Returns.Append(ret.Get("id"), ret)
-			if at, err := time.Parse(stampLayout, ret.Text("_stamp")); err == nil && c.isPast() && at.After(c.past) {
+			if at, err := time.Parse(value.StampLayout, ret.Text("_stamp")); err == nil && c.isPast() && at.After(c.past) {
 				c.past = at
 			}
 		}

@@ -78,7 +78,7 @@ func rawNotice(e master.Event, scrubbed func() *Event, job func() jobs.Audience)
 // gapNotice also gives the gap the form of an event of the bus, as salt-api's clients know no other.
 func (s *Service) gapNotice(m *events.Message) *notice {
 	n := s.plainNotice(api.Event{Type: api.EventGap, Gap: m.Gap})
-	data := value.NewMap("cause", string(m.Gap), "_stamp", m.At.UTC().Format("2006-01-02T15:04:05.000000"))
+	data := value.NewMap("cause", string(m.Gap), "_stamp", m.At.UTC().Format(value.StampLayout))
 	e := &Event{Event: master.Event{Tag: "saltgate/gap", Data: data}}
 	n.raw = func(clearance) *Event { return e }
 	return n

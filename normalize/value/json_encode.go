@@ -12,7 +12,8 @@ import (
 	"unicode/utf8"
 )
 
-const jsonTimeLayout = "2006-01-02T15:04:05.000000"
+// StampLayout is how Salt writes a time as text, as in an event's _stamp.
+const StampLayout = "2006-01-02T15:04:05.000000"
 
 // JSON encodes any value, and never fails. What JSON lacks is written so:
 //
@@ -77,7 +78,7 @@ func (l layout) appendValue(b []byte, v any) []byte {
 	case []byte:
 		return l.appendText(b, string(v))
 	case time.Time:
-		return l.appendText(b, v.Format(jsonTimeLayout))
+		return l.appendText(b, v.Format(StampLayout))
 	case json.RawMessage:
 		return append(b, v...)
 	}
@@ -172,7 +173,7 @@ func KeyText(key any) string {
 			return key
 		}
 	case time.Time:
-		return key.Format(jsonTimeLayout)
+		return key.Format(StampLayout)
 	}
 	return string(JSON(key))
 }

@@ -27,16 +27,17 @@ const (
 
 // storedDigest gives the columns of a return's digest.
 func (r Return) storedDigest() (result sql.NullInt64, outline any) {
+	digest := r.Digest
 	switch {
 	case r.Body == nil && r.Predicted:
-		r.Digest = Digest{Result: Silent}
+		digest = Digest{Result: Silent}
 	case r.Body == nil:
-		r.Digest = Digest{Result: Keyless}
+		digest = Digest{Result: Keyless}
 	}
-	if r.Digest.Outline != nil {
-		outline = r.Digest.Outline
+	if digest.Outline != nil {
+		outline = digest.Outline
 	}
-	return sql.NullInt64{Int64: r.Digest.Result, Valid: r.Digest.Result != 0}, outline
+	return sql.NullInt64{Int64: digest.Result, Valid: digest.Result != 0}, outline
 }
 
 // Group is what the returns that say the same have in common.

@@ -19,8 +19,7 @@ import (
 
 const (
 	// tagEnd parts an event's tag from its data.
-	tagEnd      = "\n\n"
-	stampLayout = "2006-01-02T15:04:05.000000"
+	tagEnd = "\n\n"
 	// maxBusPause is short, since a try costs one system call.
 	maxBusPause = 250 * time.Millisecond
 )
@@ -86,7 +85,7 @@ func (l *Link) Fire(ctx context.Context, tag string, data *value.Map) error {
 		return err
 	}
 	data = data.Clone()
-	data.Set("_stamp", time.Now().UTC().Format(stampLayout))
+	data.Set("_stamp", time.Now().UTC().Format(value.StampLayout))
 	frame := value.Pack(value.NewMap("head", &value.Map{}, "body", append([]byte(tag+tagEnd), value.Pack(data)...)))
 
 	// One connection at a time keeps the events in order.
