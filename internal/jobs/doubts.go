@@ -14,11 +14,14 @@ import (
 	"github.com/saltgate/saltgate/internal/master"
 	"github.com/saltgate/saltgate/internal/returner"
 	"github.com/saltgate/saltgate/normalize"
+	"github.com/saltgate/saltgate/normalize/value"
 )
 
 const (
 	// doubtLife is how long the master may take to store a return that it has fired.
 	doubtLife = 30 * time.Second
+	// usualDoubt is how long the master usually takes to begin storing it.
+	usualDoubt = 5 * time.Millisecond
 	// maxDoubts is far above the number of the master's workers, each of which stores one return at a time.
 	maxDoubts = 10_000
 	// The pause before the next look is a quarter of a doubt's age, within these bounds.
@@ -44,6 +47,8 @@ type doubt struct {
 	event       master.Event
 	jid, minion string
 	since, due  time.Time
+	// contested says that another event has come for the same return.
+	contested bool
 }
 
 func newDoubts(o Options) *doubts {
@@ -88,7 +93,7 @@ func (d *doubts) examine(e master.Event, known func(jid string) bool) (_ master.
 		d.makeRoom()
 	}
 	now := time.Now()
-	d.held[e.Tag] = &doubt{event: e, jid: jid, minion: minion, since: now, due: now.Add(minDoubtPause)}
+	d.held[e.Tag] = &doubt{event: e, jid: jid, minion: minion, since: now, due: now.Add(minDoubtPause), contested: rival != nil}
 	return e, false
 }
 
@@ -114,7 +119,7 @@ func (d *doubts) resolve() (stored []master.Event) {
 			continue
 		}
 		age := now.Sub(held.since)
-		if data := d.witness.Stored(held.jid, held.minion, held.event.Data); data != nil {
+		if data := d.confirm(held, age); data != nil {
 			stored = append(stored, master.Event{Tag: tag, Data: data})
 			delete(d.held, tag)
 		} else if age > doubtLife {
@@ -129,6 +134,19 @@ func (d *doubts) resolve() (stored []master.Event) {
 		d.raised.raise()
 	}
 	return stored
+}
+
+// confirm gives the data of a held return, or nil so far. An event that the master begins to store at once,
+// and that has no rival, is its own, so a waiting caller is spared the rest of the write.
+func (d *doubts) confirm(held *doubt, age time.Duration) *value.Map {
+	if d.witness.Trace(held.jid, held.minion) != returner.Begun {
+		return nil
+	}
+	data := d.witness.Stored(held.jid, held.minion, held.event.Data)
+	if data == nil && !held.contested && age < usualDoubt {
+		return held.event.Data
+	}
+	return data
 }
 
 func earlier(a *time.Time, b time.Time) *time.Time {
