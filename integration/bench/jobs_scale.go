@@ -24,7 +24,7 @@ import (
 // This suite calls the job service directly, as HTTP would add the same to both sides and hide a difference.
 var _ = register(suite{Name: "Job history at scale", NoLab: true, Run: benchJobScale})
 
-const scalePage, smallHistory = 50, 10_000
+const scalePage, smallHistory = 50, 20_000
 
 func benchJobScale(ctx context.Context, b *bench) error {
 	size := 100_000

@@ -35,9 +35,9 @@ func (s *site) loginCases(context.Context) ([]comparison, error) {
 		{Name: "`POST /logout`", Ours: logOut, Serial: true, Calls: 50},
 		alone("`GET /login/options`", s.V1.get("/login/options", contains(`"eauths":["file"]`))),
 		alone("`GET /me`", s.V1.get("/me", contains(`"user":"admin"`, `"everything":true`))),
-		{Name: "`POST /tokens`", Ours: s.V1.custom(http.MethodPost, "/tokens", hasToken, newToken), Serial: true, Calls: 20},
+		{Name: "`POST /tokens`", Ours: s.V1.custom(http.MethodPost, "/tokens", hasToken, newToken), Serial: true, Calls: 5}, // A user may have 200.,
 		alone("`GET /tokens`", s.V1.get("/tokens", contains(`"items":[`))),
-		{Name: "`DELETE /tokens/{id}`", Ours: revoke, Serial: true, Calls: 20},
-		alone("`GET /audit`", s.V1.get("/audit", contains(`"action":"login"`))),
+		{Name: "`DELETE /tokens/{id}`", Ours: revoke, Serial: true, Calls: 5},
+		alone("`GET /audit`", s.V1.get("/audit?action=login", contains(`"action":"login"`))),
 	}, nil
 }
