@@ -63,6 +63,7 @@ test("a job for many minions names them first, and stops when they have changed"
   await button(page, /^Run on \d+ minions$/).click();
   const dialog = page.getByRole("dialog");
   const confirm = dialog.getByRole("button", { name: /^Run on/ });
+  await expect(confirm).toBeVisible();
   const named = await dialog.getByRole("listitem").count();
   await expect(confirm).toHaveText(`Run on ${named} minions`);
   await expect(dialog.getByRole("button", { name: "Cancel" })).toBeFocused();
