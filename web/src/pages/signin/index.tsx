@@ -1,7 +1,8 @@
 import "./signin.css";
 import { useMutation, useQuery } from "@tanstack/preact-query";
-import { useEffect, useRef } from "preact/hooks";
+import { useLayoutEffect, useRef } from "preact/hooks";
 import { api, body, type Schemas } from "../../api/client";
+import { meKey } from "../../api/queries";
 import { signIn } from "../../api/session";
 import { Brand } from "../../app/Brand";
 import { Button } from "../../components/Button";
@@ -15,7 +16,8 @@ const ssoError = document.querySelector<HTMLMetaElement>('meta[name="sso-error"]
 
 export default function SignIn({ expired }: { expired: boolean }) {
   useTitle("Sign in");
-  const options = useQuery({ queryKey: ["login-options"], queryFn: () => body(api.GET("/login/options")) });
+  // Under meKey it outlives the last user's queries, whose removal would empty the form.
+  const options = useQuery({ queryKey: [...meKey, "options"], queryFn: () => body(api.GET("/login/options")) });
   const singleSignOn = withParams(`${serverBase}/sso/login`, { return_to: location.pathname + location.search });
   return (
     <main class="centered">
@@ -49,7 +51,7 @@ function PasswordForm({ eauths, primary }: { eauths: string[]; primary: boolean 
   // The password is not kept once the form has gone.
   const login = useMutation({ mutationFn: signIn, gcTime: 0 });
   const username = useRef<HTMLInputElement>(null);
-  useEffect(() => username.current?.focus(), []);
+  useLayoutEffect(() => username.current?.focus(), []);
   return (
     <form
       class="stack"

@@ -1,1 +1,0 @@
-import{st as e}from"./index-CehlJE6l.js";function t(){let[t,n]=e();return e=>({value:t.getAll(e).join(`,`),onChange:t=>n({[e]:t})})}export{t};
