@@ -59,10 +59,12 @@ func (c *Cluster) Alive(ctx context.Context, id string) (bool, error) {
 	return marks[1] == nil || time.Since(started)-time.Duration(c.steadySince.Load()) < presenceLife, nil
 }
 
-// Sleep waits, and ends early with ctx.
-func Sleep(ctx context.Context, d time.Duration) {
+// Sleep reports whether the time passed before ctx ended.
+func Sleep(ctx context.Context, d time.Duration) bool {
 	select {
 	case <-ctx.Done():
+		return false
 	case <-time.After(d):
+		return true
 	}
 }

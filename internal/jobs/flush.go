@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/saltgate/saltgate/api"
+	"github.com/saltgate/saltgate/internal/cluster"
 	"github.com/saltgate/saltgate/internal/jobs/index"
 )
 
@@ -28,12 +29,12 @@ func (t *tracker) writeBehind(ctx context.Context) {
 			return
 		case <-t.dirtied:
 		}
-		if !sleep(ctx, writeDelay) {
+		if !cluster.Sleep(ctx, writeDelay) {
 			return
 		}
 		if err := t.flush(ctx); err != nil {
 			t.log.Error("jobs are kept in memory until the index can be written", "error", err)
-			sleep(ctx, retryDelay)
+			cluster.Sleep(ctx, retryDelay)
 		}
 	}
 }

@@ -84,7 +84,7 @@ func (r *relay) run(ctx context.Context) {
 	defer tasks.Wait()
 	tasks.Go(func() { r.line.Run(ctx) })
 	tasks.Go(func() { r.intake(ctx) })
-	for pause := historyInterval / 10; sleep(ctx, pause); {
+	for pause := historyInterval / 10; cluster.Sleep(ctx, pause); {
 		if _, err := r.ask(ctx, question{Topic: askHistory}); err != nil {
 			r.tell(api.HistoryStatus{Error: r.history().Error})
 		} else if r.history().ReconciledAt != nil {

@@ -82,7 +82,7 @@ func (r *relay) launch(ctx context.Context, l launch) error {
 		}
 	})
 	if err == nil {
-		handover.Accepted = accepted.forSending()
+		handover.Accepted = new(*p.accepted)
 		handover.Accepted.Age = time.Since(sent)
 	} else if handover.Hold == "" {
 		return err

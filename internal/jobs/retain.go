@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/saltgate/saltgate/api"
+	"github.com/saltgate/saltgate/internal/cluster"
 	"github.com/saltgate/saltgate/internal/jobs/index"
 	"github.com/saltgate/saltgate/normalize"
 	"github.com/saltgate/saltgate/normalize/value"
@@ -15,7 +16,7 @@ const valuesLife = 10 * time.Minute
 
 // DropValues follows a master that keeps no returns, until ctx ends: it leaves of each job only the verdicts.
 func (s *Service) DropValues(ctx context.Context) {
-	for sleep(ctx, time.Minute) {
+	for cluster.Sleep(ctx, time.Minute) {
 		if err := s.dropValues(ctx, time.Now().Add(-valuesLife)); err != nil && ctx.Err() == nil {
 			s.Log.Error("returns that the master does not keep are still in the index", "error", err)
 		}

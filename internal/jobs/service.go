@@ -87,7 +87,7 @@ func (s *Service) Run(ctx context.Context) { s.keeper.run(ctx) }
 // Lead keeps the index for all replicas until ctx ends. For one process Run does that, and Lead returns at once.
 func (s *Service) Lead(ctx context.Context) {
 	// A leader can be shut out of the index and keep its lease, as when the database is replaced by a standby.
-	for r, replica := s.keeper.(*relay); replica && ctx.Err() == nil; sleep(ctx, time.Second) {
+	for r, replica := s.keeper.(*relay); replica && ctx.Err() == nil; cluster.Sleep(ctx, time.Second) {
 		r.lead(ctx)
 	}
 }
@@ -101,15 +101,5 @@ func (s signal) raise() {
 	select {
 	case s <- struct{}{}:
 	default:
-	}
-}
-
-// sleep reports whether the time passed before ctx ended.
-func sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-time.After(d):
-		return true
-	case <-ctx.Done():
-		return false
 	}
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/saltgate/saltgate/api"
 	"github.com/saltgate/saltgate/internal/auth"
+	"github.com/saltgate/saltgate/internal/cluster"
 	"github.com/saltgate/saltgate/internal/master"
 	"github.com/saltgate/saltgate/normalize"
 	"github.com/saltgate/saltgate/normalize/value"
@@ -106,7 +107,7 @@ func (s *Service) listening(ctx context.Context) error {
 		if time.Since(bus.since) > moment {
 			return api.MasterUnavailable.Errorf("the master's event bus is not connected, so the job was not sent")
 		}
-		sleep(ctx, pause)
+		cluster.Sleep(ctx, pause)
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/saltgate/saltgate/api"
+	"github.com/saltgate/saltgate/internal/cluster"
 	"github.com/saltgate/saltgate/internal/master"
 	"github.com/saltgate/saltgate/internal/returner"
 	"github.com/saltgate/saltgate/normalize/target"
@@ -38,14 +39,14 @@ func (x *indexer) watch(ctx context.Context) {
 	var tasks sync.WaitGroup
 	defer tasks.Wait()
 	probing := make(chan struct{}, 1)
-	for sleep(ctx, watchInterval) {
+	for cluster.Sleep(ctx, watchInterval) {
 		bus := x.tracker.bus.now()
 		probes, consults := x.tracker.advanceAll(ctx, bus, len(probing) == 0)
 		if len(probes) > 0 {
 			probing <- struct{}{}
 			tasks.Go(func() {
 				x.probe(ctx, probes, bus.epoch)
-				sleep(ctx, probeInterval)
+				cluster.Sleep(ctx, probeInterval)
 				<-probing
 			})
 		}
