@@ -12,6 +12,8 @@ import (
 	"github.com/saltgate/saltgate/normalize/value"
 )
 
+const bareCall = "bare call"
+
 // compareWithBare times the least that any gateway must do: send with a user's token, and hear the return on the bus.
 func (s *site) compareWithBare(ctx context.Context) error {
 	if !s.usual {
@@ -34,19 +36,26 @@ func (s *site) compareWithBare(ctx context.Context) error {
 	defer stop()
 	returns, as := make(returnTap, 1024), master.Identity{Token: token.Value, User: token.Name}
 	go link.Listen(listening, returns)
-	publish := returns.side("true", func(ctx context.Context) (string, error) {
+	publish := func(ctx context.Context) (string, error) {
 		ack, err := link.Publish(ctx, as, master.Publication{Tgt: "web1", TgtType: "glob", Fun: "test.ping", Arg: []any{}})
 		return ack.JID, err
-	})
+	}
+	acknowledged := side{Name: bareCall, Check: contains("2"), Call: func(ctx context.Context) ([]byte, error) {
+		jid, err := publish(ctx)
+		return []byte(jid), err
+	}}
 	run := returns.side(`"args":[7]`, func(ctx context.Context) (string, error) {
 		return link.Runner(ctx, as, master.Call{Fun: "test.arg", Arg: []any{int64(7)}})
 	})
 	return s.compareAll(ctx, comparison{
-		Name: "`test.ping` on one minion", Ours: s.V1.post("/jobs", `{"wait": true, `+ping+`}`, succeeded), Peer: publish,
+		Name: "`test.ping` on one minion", Ours: s.V1.post("/jobs", `{"wait": true, `+ping+`}`, succeeded), Peer: returns.side("true", publish),
 		Aim: adds(time.Millisecond), Budget: 8 * time.Second, Serial: true, Starts: true,
 	}, comparison{
 		Name: "The runner `test.arg`", Ours: s.V1.post("/jobs", `{"kind": "runner", "fun": "test.arg", "arg": [7], "wait": true}`, succeeded), Peer: run,
 		Aim: adds(time.Millisecond), Budget: 8 * time.Second, Serial: true,
+	}, comparison{
+		Name: "An asynchronous job", Ours: s.V1.post("/jobs", "{"+ping+"}", accepted), Peer: acknowledged,
+		Aim: adds(time.Millisecond), Budget: 8 * time.Second, Serial: true, Starts: true, Leaves: true,
 	})
 }
 
@@ -67,7 +76,7 @@ func (t returnTap) Event(e master.Event) {
 
 // side starts a job, and waits for its return.
 func (t returnTap) side(want string, start func(context.Context) (jid string, err error)) side {
-	return side{Name: "bare call", Check: contains(want), Call: func(ctx context.Context) ([]byte, error) {
+	return side{Name: bareCall, Check: contains(want), Call: func(ctx context.Context) ([]byte, error) {
 		jid, err := start(ctx)
 		for err == nil {
 			select {

@@ -32,7 +32,7 @@ type comparison struct {
 	Serial bool
 	// Starts says that each call starts a job. The CPU figure then includes its write to the index.
 	Starts bool
-	// Leaves says that the job outlives the call. Each phase then waits for the minions.
+	// Leaves says that the job outlives the call. Each turn and phase then waits for the minions, off the clock.
 	Leaves bool
 }
 
@@ -69,8 +69,7 @@ func (b *bench) compare(ctx context.Context, c comparison) error {
 	c.Calls, c.Budget = cmp.Or(c.Calls, 200), cmp.Or(c.Budget, time.Second/2)
 	ours, peer, tornado := b.newCaller(c.Ours), b.newCaller(c.Peer), b.newCaller(c.Tornado)
 	all := []*caller{ours, peer, tornado}
-	alternate(ctx, c, slices.DeleteFunc(slices.Clone(all), (*caller).out))
-	err := b.rest(ctx, c)
+	err := b.alternate(ctx, c, slices.DeleteFunc(slices.Clone(all), (*caller).out))
 	for _, s := range all {
 		if !c.Serial && !s.out() {
 			s.err = s.saturate(ctx, c, s == ours)
@@ -95,16 +94,20 @@ func (b *bench) rest(ctx context.Context, c comparison) error {
 	return b.drain(ctx)
 }
 
-func alternate(ctx context.Context, c comparison, sides []*caller) {
+func (b *bench) alternate(ctx context.Context, c comparison, sides []*caller) error {
 	for _, s := range sides {
 		_, s.err = s.call(ctx)
 	}
 	start := time.Now()
 	for round := 0; round < c.Calls && (round < minCalls || time.Since(start) < c.Budget); round++ {
 		for _, s := range sides {
+			if err := b.rest(ctx, c); err != nil {
+				return err
+			}
 			s.takeTurn(ctx, c)
 		}
 		// Swapping the order gives each side the others' aftermath.
 		slices.Reverse(sides)
 	}
+	return b.rest(ctx, c)
 }

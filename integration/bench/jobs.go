@@ -26,10 +26,10 @@ func (s *site) startCases(v1 *endpoint) []comparison {
 	waited, async := `{"client": "local", `+echo+`}`, `{"client": "local_async", `+ping+`}`
 	echoed, published := contains(`"web1": `+s.text()), contains(`"jid": "2`, `["web1"]`)
 	return []comparison{{
-		Name: "`POST /jobs`: an asynchronous job", Aim: faster(4).and(throughput(4)), Calls: 32, Budget: 1500 * time.Millisecond, Starts: true, Leaves: true,
+		Name: "`POST /jobs`: an asynchronous job", Aim: faster(4).and(throughput(4)), Calls: 32, Budget: 6 * time.Second, Starts: true, Leaves: true,
 		Ours: v1.post("/jobs", "{"+ping+"}", accepted), Peer: s.SaltAPI.post("/", async, published), Tornado: s.Tornado.post("/", async, published),
 	}, {
-		Name: "`POST /jobs`: waiting for a minion", Aim: lighter(), Calls: 32, Budget: time.Second, Starts: true,
+		Name: "`POST /jobs`: waiting for a minion", Aim: lighter(), Calls: 48, Budget: 2 * time.Second, Starts: true,
 		Ours: v1.post("/jobs", `{"wait": true, `+echo+`}`, succeeded), Peer: s.SaltAPI.post("/", waited, echoed), Tornado: s.Tornado.post("/", waited, echoed),
 	}, {
 		Name: "`POST /jobs`: a wheel call", Aim: throughput(2), Starts: true,

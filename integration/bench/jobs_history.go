@@ -17,8 +17,7 @@ func (s *site) historyCases(context.Context) ([]comparison, error) {
 	lookUp := s.SaltAPI.post("/", runner(`"fun": "jobs.lookup_jid", "jid": "`+cachedJID(rareEvery)+`"`), counts(`"inactive"`, 2))
 	read := contains(rareFunction, `"retcode": 3`)
 	return []comparison{
-		beside("`GET /jobs`: the newest 100", s.V1.get("/jobs", counts(`"jid":`, 100)),
-			s.SaltAPI.post("/", runner(`"fun": "jobs.list_jobs_filter", "count": 100`), counts(`"JID": `, 100)), faster(100)),
+		s.newestJobs(s.V1),
 		beside("`GET /jobs`: by function and status", s.V1.get("/jobs?status=failed&fun="+rareFunction, counts(`"fun":"`+rareFunction+`"`, min(rare, 100))), search, faster(100)),
 		{
 			Name: "`GET /jobs/{jid}`", Aim: faster(100), Serial: true,
@@ -31,6 +30,11 @@ func (s *site) historyCases(context.Context) ([]comparison, error) {
 		alone("`GET /stats/jobs`", s.V1.get("/stats/jobs?fun="+rareFunction, decoded(func(stats api.JobStats) bool { return stats.Total.Failed == rare }))),
 		alone("`GET /stats/history`", s.V1.get("/stats/history", contains(`"current":true`))),
 	}, nil
+}
+
+func (s *site) newestJobs(v1 *endpoint) comparison {
+	return beside("`GET /jobs`: the newest 100", v1.get("/jobs", counts(`"jid":`, 100)),
+		s.SaltAPI.post("/", runner(`"fun": "jobs.list_jobs_filter", "count": 100`), counts(`"JID": `, 100)), faster(100))
 }
 
 // shortcutCases are the calls of the salt-api dialect that start no job in saltgate.

@@ -22,9 +22,11 @@ func memoryFigure(pid int, file, name string) float64 {
 func peakMemory(pid int) float64 { return memoryFigure(pid, "status", "VmHWM") }
 
 // groupMemory counts each resident page of a process group once, and one that other programs also use by its share.
-func groupMemory(leader int) (bytes float64) {
+func groupMemory(leader int) float64 { return groupFigure(leader, "Pss") }
+
+func groupFigure(leader int, name string) (bytes float64) {
 	for _, pid := range group(leader) {
-		bytes += memoryFigure(pid, "smaps_rollup", "Pss")
+		bytes += memoryFigure(pid, "smaps_rollup", name)
 	}
 	return bytes
 }
@@ -33,20 +35,20 @@ func megabytes(bytes float64) string { return number(bytes/megabyte, " MB") }
 
 // footprint is the memory of saltgate, rest_cherrypy and rest_tornado at some moment.
 type footprint struct {
-	when  string
-	bytes [3]float64
-	// heap leaves out saltgate's pages of files, which are mostly its own code, and which the system can take back.
-	heap float64
+	when     string
+	resident [3]float64
+	// private leaves out the pages of files. They are mostly the program's code, and the system can take them back.
+	private [3]float64
 }
 
 // idleTime is longer than saltgate takes to see that it is idle.
 const idleTime = 4500 * time.Millisecond
 
 func (b *bench) memory(when string) footprint {
-	f := footprint{when: when, heap: memoryFigure(b.Gateway.PID(), "smaps_rollup", "Pss_Anon")}
+	f := footprint{when: when}
 	for i, e := range []*endpoint{b.V1, b.SaltAPI, b.Tornado} {
 		if e != nil {
-			f.bytes[i] = groupMemory(e.pid())
+			f.resident[i], f.private[i] = groupMemory(e.pid()), groupFigure(e.pid(), "Pss_Anon")
 		}
 	}
 	return f
@@ -58,13 +60,17 @@ func (b *bench) idleMemory(when string) footprint {
 }
 
 func (b *bench) compareMemory(moments ...footprint) error {
-	b.row("When", "saltgate", "Without its code", "rest_cherrypy", "rest_tornado", "Times less than rest_cherrypy", "Aim")
+	b.row("When", "Counting", "saltgate", "rest_cherrypy", "rest_tornado", "Times less than rest_cherrypy", "Aim")
+	row := func(when, counting string, bytes [3]float64) {
+		ours, peer := bytes[0], bytes[1]
+		b.row(when, counting, megabytes(ours), megabytes(peer), megabytes(bytes[2]), number(peer/ours, "×"), verdict("a quarter", ours <= peer/4))
+	}
 	for _, f := range moments {
-		ours, peer := f.bytes[0], f.bytes[1]
-		if ours == 0 || peer == 0 {
+		if f.private[0] == 0 || f.private[1] == 0 {
 			return errors.New("a server's memory cannot be read")
 		}
-		b.row(f.when, megabytes(ours), megabytes(f.heap), megabytes(peer), megabytes(f.bytes[2]), number(peer/ours, "×"), verdict("a quarter", ours <= peer/4))
+		row(f.when, "all pages", f.resident)
+		row("", "without mapped files", f.private)
 	}
 	b.note("saltgate peaked at %s.", megabytes(peakMemory(b.Gateway.PID())))
 	return nil

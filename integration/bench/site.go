@@ -102,6 +102,7 @@ func (s *site) measure(ctx context.Context) error {
 		}),
 		table("Commands", s.commandCases),
 		s.section("The proxy link", func() error { return s.compareProxy(ctx) }),
+		s.section("A replica that does not lead", func() error { return s.compareFollower(ctx) }),
 	)
 	return errors.Join(err, s.checkCoverage(ctx))
 }
@@ -111,7 +112,7 @@ func (s *site) table(ctx context.Context, prepare func(context.Context) ([]compa
 	cases, err := prepare(ctx)
 	for i := range cases {
 		if c := &cases[i]; !s.usual {
-			c.Serial, c.Aim, c.Budget = true, c.Aim.serial(), time.Second/5
+			c.Serial, c.Aim, c.Budget = true, c.Aim.serial(), max(c.Budget/2, time.Second/5)
 		}
 	}
 	return errors.Join(err, s.compareAll(ctx, cases...))

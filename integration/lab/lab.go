@@ -28,9 +28,8 @@ func New(ctx context.Context, opts Options) (*Lab, error) {
 	}
 	l := &Lab{Master: master}
 	if os.Getenv("LAB_REPLICAS") != "" {
-		opts.Gateway, err = l.startLeader(ctx, opts.Gateway)
-	}
-	if err == nil {
+		err = l.StartFollower(ctx, opts.Gateway)
+	} else {
 		l.Gateway, err = master.StartGateway(ctx, opts.Gateway)
 	}
 	if err != nil {
@@ -42,13 +41,18 @@ func New(ctx context.Context, opts Options) (*Lab, error) {
 
 // Close ends the gateway and the master.
 func (l *Lab) Close() {
+	l.CloseGateways()
+	l.Master.Close()
+}
+
+// CloseGateways ends the gateway and what stands behind it, and leaves the master running.
+func (l *Lab) CloseGateways() {
 	if l.Gateway != nil {
 		l.Gateway.Close()
 	}
 	for _, closer := range slices.Backward(l.closers) {
 		closer()
 	}
-	l.Master.Close()
 }
 
 // Start gives a test a lab of its own, which ends with the test. A test that

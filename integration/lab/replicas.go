@@ -66,27 +66,29 @@ func (r *Redis) replicaArgs(database string) ([]string, error) {
 	return []string{"--redis", "redis://saltgate:redis-password@" + r.Address, "--database", database, "--secret-file", secret}, os.WriteFile(secret, []byte(rand.Text()+rand.Text()), 0o600)
 }
 
-// startLeader gives the options of a follower for the leader that it starts.
-func (l *Lab) startLeader(ctx context.Context, o GatewayOptions) (GatewayOptions, error) {
+// StartFollower starts a leader, and then the lab's gateway as a second replica.
+func (l *Lab) StartFollower(ctx context.Context, o GatewayOptions) error {
 	database, err := NewPostgresURL(ctx)
 	if err != nil {
-		return o, err
+		return err
 	}
 	server, err := newRedis(redisReady, nil, []string{leastRights})
 	if err != nil {
-		return o, err
+		return err
 	}
 	l.closers = append(l.closers, server.close)
 	args, err := server.replicaArgs(database)
 	if err != nil {
-		return o, err
+		return err
 	}
 	o.Args = slices.Concat(args, o.Args)
 	leader, err := l.StartGateway(ctx, o)
-	if err == nil {
-		l.closers = append(l.closers, leader.Close)
+	if err != nil {
+		return err
 	}
-	return o, err
+	l.closers = append(l.closers, leader.Close)
+	l.Gateway, err = l.StartGateway(ctx, o)
+	return err
 }
 
 // At gives the lab as it is seen through one replica.
