@@ -95,6 +95,33 @@ func TestRecordsKeepTheirTimeAndOrderWhenTheClockSteps(t *testing.T) {
 	})
 }
 
+func TestRecordsAgeByTheRetentionDateWhateverTheClockDid(t *testing.T) {
+	onBoth(t, func(t *testing.T, trail *Trail) {
+		const year = 365 * 24 * time.Hour
+		noon := time.Date(2027, 1, 2, 12, 0, 0, 0, time.UTC)
+		setClock := func(off time.Duration) { trail.now = func() time.Time { return noon.Add(off) } }
+		record := func(subject string, off time.Duration) {
+			setClock(off)
+			trail.Record(t.Context(), Entry{Subject: subject})
+		}
+		wantLeft := func(retentionNow time.Duration, want ...string) {
+			t.Helper()
+			lab.Check(t, trail.sweep(t.Context(), noon.Add(retentionNow)))
+			if got := subjects(records(t, trail, Filter{})); !slices.Equal(got, want) {
+				t.Errorf("the trail has %q, want %q", got, want)
+			}
+		}
+		record("old", -2*time.Hour)
+		record("young", 0)
+		record("behind", -year)
+		record("ahead", year)
+		wantLeft(time.Minute, "ahead", "behind", "young")
+		record("put right", 2*time.Minute)
+		setClock(2 * time.Hour)
+		wantLeft(2*time.Hour, "ahead")
+	})
+}
+
 func TestReplicasRecordsNeverTurnUpBehindAReader(t *testing.T) {
 	const writers, each = 8, 40
 	url := lab.PostgresURL(t)

@@ -4,6 +4,8 @@ import (
 	"context"
 	"slices"
 	"time"
+
+	"github.com/saltgate/saltgate/internal/store"
 )
 
 const (
@@ -43,8 +45,8 @@ func (t *Trail) catchUp(ctx context.Context) int {
 	return len(t.late)
 }
 
-// Run stores late records and removes old ones until ctx ends.
-func (t *Trail) Run(ctx context.Context) {
+// Run stores late records and removes old ones until ctx ends. It counts their age up to retentionNow.
+func (t *Trail) Run(ctx context.Context, retentionNow func() time.Time) {
 	retry, sweep := time.Tick(retryEvery), time.After(0)
 	for {
 		select {
@@ -56,7 +58,7 @@ func (t *Trail) Run(ctx context.Context) {
 		case <-retry:
 			t.catchUp(ctx)
 		case <-sweep:
-			if err := t.sweep(ctx); err != nil && ctx.Err() == nil {
+			if err := t.sweep(ctx, retentionNow()); err != nil && ctx.Err() == nil {
 				t.log.Error("removing old audit records", "error", err)
 			}
 			sweep = time.After(time.Hour)
@@ -64,12 +66,29 @@ func (t *Trail) Run(ctx context.Context) {
 	}
 }
 
-func (t *Trail) sweep(ctx context.Context) error {
+func (t *Trail) sweep(ctx context.Context, now time.Time) error {
+	oldest := now.Add(-t.retention).UnixMicro()
+	if err := t.remove(ctx, `id < $2`, oldest); err != nil {
+		return err
+	}
+	// Ids never fall, so they stay in the future after a clock that was ahead has been put right.
+	return t.remove(ctx, `id - recorded_at > 1000000 AND recorded_at < $2 AND id > $3`, oldest, t.now().UnixMicro())
+}
+
+func (t *Trail) remove(ctx context.Context, condition string, args ...any) error {
 	for {
-		removed, err := t.db.Exec(ctx, `DELETE FROM audit WHERE id IN (SELECT id FROM audit WHERE id < $1 ORDER BY id LIMIT $2)`,
-			time.Now().Add(-t.retention).UnixMicro(), sweepSize)
+		removed, err := t.db.Exec(ctx, `DELETE FROM audit WHERE id IN (SELECT id FROM audit WHERE `+condition+` LIMIT $1)`, append([]any{sweepSize}, args...)...)
 		if err != nil || removed < sweepSize {
 			return err
 		}
 	}
+}
+
+// LastUsed gives the time of the latest record, or zero if there is none.
+func (t *Trail) LastUsed(ctx context.Context) (time.Time, error) {
+	at, err := store.All(ctx, t.db, store.Column[int64], `SELECT COALESCE(recorded_at, id) FROM audit ORDER BY id DESC LIMIT 1`)
+	if err != nil || len(at) == 0 {
+		return time.Time{}, err
+	}
+	return time.UnixMicro(at[0]), nil
 }

@@ -68,11 +68,15 @@ func New(ctx context.Context, o Options) (*Service, error) {
 	if err := cmp.Or(signerErr, cipherErr, keyErr); err != nil {
 		return nil, err
 	}
-	return &Service{
+	s := &Service{
 		db: o.DB, link: o.Link, cluster: o.Cluster, settings: o.Settings, delegate: o.Delegate, trail: o.Trail, log: o.Log,
 		signer: signer, throttle: throttle{o.Cluster.Timers("failures"), namesKey},
 		logins: &logins{db: o.DB, cipher: aead, settings: o.Settings, marks: marks{o.Cluster}, proxy: o.Proxy, adopter: o.Adopter},
-	}, Migrate(ctx, o.DB)
+	}
+	if err := Migrate(ctx, o.DB); err != nil {
+		return nil, err
+	}
+	return s, s.revokeAgain(ctx)
 }
 
 // Login is a new login, with the two forms of its token. Authenticate takes either.

@@ -162,6 +162,55 @@ func TestAnAPITokenFollowsItsOwnersLatestGroups(t *testing.T) {
 	})
 }
 
+func TestAnAPITokenThatAWrongClockExpiredIsHiddenAndKept(t *testing.T) {
+	storetest.Each(t, func(t *testing.T, db *store.DB) {
+		s, ctx := newService(t, db, &directory{}, alone), t.Context()
+		ann := logIn(t, s).Caller
+		create := func(name string) string {
+			token, err := s.CreateToken(ctx, ann, api.TokenRequest{Name: name})
+			lab.Check(t, err)
+			return token.Secret
+		}
+		const year = 365 * 24 * time.Hour
+		step := func(by time.Duration) {
+			_, err := db.Exec(ctx, `UPDATE api_tokens SET expires_at = expires_at - $1`, int64(by.Seconds()))
+			lab.Check(t, err)
+		}
+		kept, _ := create("kept"), create("replaced")
+		step(year)
+		lab.Check(t, s.sweepTokens(ctx, time.Now().Add(-year)))
+		create("replaced")
+		list, err := s.Tokens(ctx, ann, "", 10)
+		if _, refusal := s.Authenticate(ctx, kept); err != nil || len(list.Items) != 1 || !errors.Is(refusal, api.Unauthenticated) {
+			t.Errorf("the list is %+v, %v, and the expired token gave %v", list.Items, err, refusal)
+		}
+		step(-year)
+		callerOf(t, s, kept)
+		lab.Check(t, s.sweepTokens(ctx, time.Now().Add(year)))
+		if _, err := s.Authenticate(ctx, kept); err == nil {
+			t.Error("a token is kept past the retention date")
+		}
+	})
+}
+
+func TestARestoreBringsNoRevokedTokenBack(t *testing.T) {
+	storetest.Each(t, func(t *testing.T, db *store.DB) {
+		s, ctx := newService(t, db, &directory{}, alone), t.Context()
+		ann := logIn(t, s).Caller
+		revoked, revokedErr := s.CreateToken(ctx, ann, api.TokenRequest{Name: "revoked"})
+		kept, keptErr := s.CreateToken(ctx, ann, api.TokenRequest{Name: "kept"})
+		_, backupErr := db.Exec(ctx, `CREATE TABLE backup AS SELECT * FROM api_tokens`)
+		lab.Check(t, errors.Join(revokedErr, keptErr, backupErr, s.RevokeToken(ctx, ann, revoked.ID)))
+		_, err := db.Exec(ctx, `INSERT INTO api_tokens SELECT * FROM backup WHERE name = 'revoked'`)
+		lab.Check(t, err)
+		s = newService(t, db, &directory{}, alone)
+		callerOf(t, s, kept.Secret)
+		if _, err := s.Authenticate(ctx, revoked.Secret); !errors.Is(err, api.Unauthenticated) {
+			t.Errorf("the revoked token gave %v", err)
+		}
+	})
+}
+
 func TestASignInThatIsRefusedStillTakesGroupsAway(t *testing.T) {
 	s := newService(t, storetest.Chosen(t), &directory{}, alone)
 	login, err := s.LoginAs(t.Context(), "bob", []string{"ops"})

@@ -138,14 +138,14 @@ func (l *logins) forget(id string) {
 	l.inUse.Delete(id)
 }
 
-func (l *logins) sweep(ctx context.Context) error {
+func (l *logins) sweep(ctx context.Context, now time.Time) error {
 	l.verified.Clear()
 	for id, found := range l.inUse.Range {
 		if caller, ok := found.(*Caller); ok && time.Since(time.Unix(0, caller.checked.Load())) > idleAfter {
 			l.inUse.Delete(id)
 		}
 	}
-	_, err := l.db.Exec(ctx, `DELETE FROM logins WHERE expires_at < $1`, time.Now().Unix())
+	_, err := l.db.Exec(ctx, `DELETE FROM logins WHERE expires_at < $1`, now.Unix())
 	return err
 }
 

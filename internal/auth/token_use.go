@@ -114,8 +114,8 @@ func (s *Service) forgetToken(ctx context.Context, id string) {
 }
 
 // sweepTokens deletes the API tokens that have expired, and forgets all that are gone, whoever deleted them.
-func (s *Service) sweepTokens(ctx context.Context) error {
-	if _, err := s.db.Exec(ctx, `DELETE FROM api_tokens WHERE expires_at <= $1`, time.Now().Unix()); err != nil {
+func (s *Service) sweepTokens(ctx context.Context, now time.Time) error {
+	if _, err := s.db.Exec(ctx, `DELETE FROM api_tokens WHERE expires_at <= $1`, now.Unix()); err != nil {
 		return err
 	}
 	for key := range s.tokenUses.Range {

@@ -92,12 +92,17 @@ func checkToken(t api.Token, now time.Time) error {
 }
 
 func insertToken(ctx context.Context, tx *store.Tx, owner *Caller, t api.NewToken) error {
-	held, err := store.One(ctx, tx, store.Column[int], `SELECT COUNT(*) FROM api_tokens WHERE username = $1`, t.User)
+	held, err := store.One(ctx, tx, store.Column[int], `SELECT COUNT(*) FROM api_tokens WHERE username = $1 AND expires_at > $2`, t.User, t.CreatedAt.Unix())
 	if err != nil {
 		return err
 	}
 	if held >= maxTokensPerUser {
 		return api.Conflict.Errorf("you have %d tokens, which is the limit; revoke one first", held)
+	}
+	// A token that has expired gives up its name.
+	err = tx.Queue(ctx, `DELETE FROM api_tokens WHERE username = $1 AND eauth = $2 AND name = $3 AND expires_at <= $4`, t.User, owner.Eauth, t.Name, t.CreatedAt.Unix())
+	if err != nil {
+		return err
 	}
 	added, err := tx.Exec(ctx, `INSERT INTO api_tokens (id, digest, name, username, eauth, member_of, writes, created_at, expires_at)
 		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9) ON CONFLICT DO NOTHING`,
@@ -115,8 +120,8 @@ func (s *Service) Tokens(ctx context.Context, caller *Caller, cursor string, lim
 		t, err := scanToken(row)
 		list.Items = append(list.Items, t.Token)
 		return err
-	}, selectTokens+`WHERE id < $1 AND ($2 OR username = $3 AND eauth = $4) ORDER BY id DESC LIMIT $5`,
-		cmp.Or(cursor, store.AfterEveryID), caller.Rights().Full(), caller.Name, caller.Eauth, limit+1)
+	}, selectTokens+`WHERE id < $1 AND ($2 OR username = $3 AND eauth = $4) AND expires_at > $6 ORDER BY id DESC LIMIT $5`,
+		cmp.Or(cursor, store.AfterEveryID), caller.Rights().Full(), caller.Name, caller.Eauth, limit+1, time.Now().Unix())
 	if len(list.Items) > limit {
 		list.Items, list.NextCursor = list.Items[:limit], &list.Items[limit-1].ID
 	}
@@ -138,6 +143,9 @@ func (s *Service) RevokeToken(ctx context.Context, caller *Caller, id string) er
 	}
 	if err != nil {
 		return err
+	}
+	if err := s.noteRevoked(id); err != nil {
+		s.log.Warn("a revoked API token would work again after a restore of the database", "id", id, "error", err)
 	}
 	s.announceEnd(ctx, tokenLogin+id, nil)
 	s.trail.Record(ctx, audit.Entry{Action: api.AuditTokenRevoke, Subject: t.Name, Arg: []any{value.NewMap("id", id, "user", t.User)}})

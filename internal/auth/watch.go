@@ -49,7 +49,8 @@ func (s *Service) gone(ctx context.Context, loginID string) bool {
 }
 
 // Run ends the streams of logins that have ended on the master or another replica, and clears out what has expired, until ctx ends.
-func (s *Service) Run(ctx context.Context) {
+// What has expired by the date and not yet by retentionNow is kept, so it works again if the clock was wrong.
+func (s *Service) Run(ctx context.Context, retentionNow func() time.Time) {
 	var hearing sync.WaitGroup
 	defer hearing.Wait()
 	hearing.Go(func() { s.cluster.Subscribe(ctx, endings, func(message []byte) { s.hearEnd(ctx, message) }) })
@@ -60,7 +61,7 @@ func (s *Service) Run(ctx context.Context) {
 		case <-ticker:
 		}
 		s.recheckStreams(ctx)
-		if err := errors.Join(s.logins.sweep(ctx), s.sweepTokens(ctx)); err != nil && ctx.Err() == nil {
+		if err := errors.Join(s.logins.sweep(ctx, retentionNow()), s.sweepTokens(ctx, retentionNow())); err != nil && ctx.Err() == nil {
 			s.log.Error("clearing out expired logins", "error", err)
 		}
 	}

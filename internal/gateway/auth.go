@@ -15,6 +15,7 @@ import (
 	"github.com/saltgate/saltgate/internal/audit"
 	"github.com/saltgate/saltgate/internal/auth"
 	"github.com/saltgate/saltgate/internal/master"
+	"github.com/saltgate/saltgate/internal/retention"
 	"github.com/saltgate/saltgate/internal/sso"
 )
 
@@ -46,10 +47,26 @@ func (g *Gateway) openAudit(ctx context.Context) (err error) {
 	if g.trail, err = audit.Open(ctx, g.db, cmp.Or(g.settings.AuditRetention, defaultAuditRetention), g.log); err != nil {
 		return err
 	}
+	if err := g.openClock(ctx); err != nil {
+		return err
+	}
 	g.adopter, _ = g.link.(master.Adopter)
 	g.link = g.trail.Watch(g.link)
-	g.tasks = append(g.tasks, g.trail.Run)
+	g.tasks = append(g.tasks, func(ctx context.Context) { g.trail.Run(ctx, g.clock.Now) })
 	g.resources = append(g.resources, v1.Audit{Trail: g.trail})
+	return nil
+}
+
+// openClock opens the date by which every service removes its old records.
+func (g *Gateway) openClock(ctx context.Context) error {
+	lastUsed, err := g.trail.LastUsed(ctx)
+	if err != nil {
+		return err
+	}
+	if g.clock, err = retention.Open(ctx, g.db, lastUsed, g.log); err != nil {
+		return err
+	}
+	g.tasks = append(g.tasks, g.clock.Run)
 	return nil
 }
 
@@ -62,7 +79,7 @@ func (g *Gateway) openAuth(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	g.tasks = append(g.tasks, g.auth.Run)
+	g.tasks = append(g.tasks, func(ctx context.Context) { g.auth.Run(ctx, g.clock.Now) })
 	g.resources = append(g.resources, v1.Logins{Service: g.auth, SSO: g.settings.OIDCIssuer != ""}, v1.Tokens{Service: g.auth})
 	return nil
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/saltgate/saltgate/internal/fleet"
 	"github.com/saltgate/saltgate/internal/jobs"
 	"github.com/saltgate/saltgate/internal/jobs/index"
+	"github.com/saltgate/saltgate/internal/retention"
 	"github.com/saltgate/saltgate/internal/rollout"
 	"github.com/saltgate/saltgate/internal/store"
 )
@@ -18,7 +19,7 @@ import (
 // migrateAll brings every service's tables up to date, without opening the services.
 func migrateAll(ctx context.Context, db *store.DB) error {
 	for _, migrate := range []func(context.Context, *store.DB) error{
-		audit.Migrate, auth.Migrate, index.Migrate, rollout.Migrate, fleet.Migrate, hashes.Migrate,
+		retention.Migrate, audit.Migrate, auth.Migrate, index.Migrate, rollout.Migrate, fleet.Migrate, hashes.Migrate,
 	} {
 		if err := migrate(ctx, db); err != nil {
 			return err

@@ -24,6 +24,7 @@ import (
 	"github.com/saltgate/saltgate/internal/master"
 	"github.com/saltgate/saltgate/internal/metrics"
 	"github.com/saltgate/saltgate/internal/netapi"
+	"github.com/saltgate/saltgate/internal/retention"
 	"github.com/saltgate/saltgate/internal/returner"
 	"github.com/saltgate/saltgate/internal/sso"
 	"github.com/saltgate/saltgate/internal/store"
@@ -61,6 +62,7 @@ type Gateway struct {
 	pings   singleflight.Group
 	db      *store.DB
 	secret  store.Secret
+	clock   *retention.Clock
 
 	trail    *audit.Trail
 	auth     *auth.Service

@@ -48,6 +48,15 @@ func (c *changes) announce() {
 	}
 }
 
+// awaitChange returns when it is time to look at the rollouts again, or ctx has ended.
+func awaitChange(ctx context.Context, changed <-chan struct{}) {
+	select {
+	case <-changed:
+	case <-time.After(lookEvery):
+	case <-ctx.Done():
+	}
+}
+
 // await returns when a rollout's record is ready, or with ctx's error.
 func (s *Service) await(ctx context.Context, id string, ready func(record) bool) (record, error) {
 	for {
@@ -56,7 +65,7 @@ func (s *Service) await(ctx context.Context, id string, ready func(record) bool)
 		if err != nil || ready(r) {
 			return r, err
 		}
-		if pause(ctx, lookEvery, changed); ctx.Err() != nil {
+		if awaitChange(ctx, changed); ctx.Err() != nil {
 			return r, ctx.Err()
 		}
 	}

@@ -32,7 +32,7 @@ func (s *Service) Create(ctx context.Context, caller *auth.Caller, request Reque
 	if id, err := s.repeated(ctx, caller, request); !errors.Is(err, sql.ErrNoRows) {
 		return id, err
 	}
-	now := time.Now().UTC()
+	now := s.now().UTC()
 	id = store.NewID(now)
 	who, err := s.callRoll(ctx, caller, id, request.Job, parsed)
 	if err != nil {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/saltgate/saltgate/api"
+	"github.com/saltgate/saltgate/internal/cluster"
 	"github.com/saltgate/saltgate/internal/store"
 	"github.com/saltgate/saltgate/normalize/target"
 	"github.com/saltgate/saltgate/normalize/value"
@@ -42,27 +43,18 @@ func (s *Service) Run(ctx context.Context) {
 		}
 		if err == nil && time.Since(swept) > time.Hour {
 			swept = time.Now()
-			_, err = s.DB.Exec(ctx, `DELETE FROM rollouts WHERE ended_at < $1`, swept.Add(-retention).Unix())
+			_, err = s.DB.Exec(ctx, `DELETE FROM rollouts WHERE ended_at < $1`, s.RetentionNow().Add(-retention).Unix())
 		}
 		if err != nil && ctx.Err() == nil {
 			s.Log.Error("reading the rollouts", "error", err)
 		}
-		pause(ctx, lookEvery, changed)
-	}
-}
-
-func pause(ctx context.Context, length time.Duration, wake <-chan struct{}) {
-	select {
-	case <-time.After(length):
-	case <-wake:
-	case <-ctx.Done():
+		awaitChange(ctx, changed)
 	}
 }
 
 // drive takes one stored step at a time, so a restart goes on from wherever the last one ended.
 func (s *Service) drive(ctx context.Context, id string) {
 	for ctx.Err() == nil {
-		changed := s.changes.next()
 		r, err := s.record(ctx, id)
 		switch {
 		case errors.Is(err, api.NotFound):
@@ -71,10 +63,8 @@ func (s *Service) drive(ctx context.Context, id string) {
 		case !r.active():
 			s.Log.Info("rollout stopped", "id", id, "user", r.owner, "status", r.Status, "waves", r.Waves)
 			return
-		case r.Open == nil && time.Now().Before(r.NextAt):
-			pause(ctx, time.Until(r.NextAt), changed)
 		case r.Open == nil:
-			err = s.step(ctx, r, func(p *progress) { p.beginWave(time.Now()) })
+			err = s.pauseAndBegin(ctx, r)
 		case r.Open.JID == "":
 			err = s.sendWave(ctx, r)
 		default:
@@ -82,9 +72,23 @@ func (s *Service) drive(ctx context.Context, id string) {
 		}
 		if err != nil && ctx.Err() == nil {
 			s.Log.Error("a rollout cannot advance, and will try again", "id", id, "error", err)
-			pause(ctx, retryAfter, nil)
+			cluster.Sleep(ctx, retryAfter)
 		}
 	}
+}
+
+// pauseAndBegin opens the next wave after the pause, unless the rollout changes first.
+// The date only tells how much of the pause is left. From then on elapsed time counts.
+func (s *Service) pauseAndBegin(ctx context.Context, r record) error {
+	if left := min(r.NextAt.Sub(s.now()), max(r.Pause, retryAfter)); left > 0 {
+		pausing, cancel := context.WithTimeout(ctx, left)
+		defer cancel()
+		_, err := s.await(pausing, r.id, func(now record) bool { return !now.active() || !now.sameWave(&r.progress) })
+		if pausing.Err() == nil || ctx.Err() != nil {
+			return err
+		}
+	}
+	return s.step(ctx, r, func(p *progress) { p.beginWave(s.now()) })
 }
 
 // step makes a change that was decided on from r. It is dropped if the waves have moved on since,
@@ -107,7 +111,7 @@ func (s *Service) sendWave(ctx context.Context, r record) error {
 	switch {
 	case ctx.Err() != nil:
 		return ctx.Err()
-	case errors.Is(err, api.OutcomeUnknown), neverSent && time.Since(r.Open.BegunAt) > doubtAfter:
+	case errors.Is(err, api.OutcomeUnknown), neverSent && s.now().Sub(r.Open.BegunAt) > doubtAfter:
 		return s.endWave(ctx, r, tally{Unknown: to - from})
 	case neverSent && r.Status != api.RolloutRunning:
 		return s.step(ctx, r, func(p *progress) { p.Open = nil })
@@ -128,7 +132,7 @@ func (s *Service) sendWave(ctx context.Context, r record) error {
 	case refusal.Code == api.NoMatch: // Their keys have been removed since the start.
 		return s.endWave(ctx, r, tally{NoResponse: to - from})
 	default:
-		return s.step(ctx, r, func(p *progress) { p.withdrawWave(refusal, time.Now().Add(retryAfter)) })
+		return s.step(ctx, r, func(p *progress) { p.withdrawWave(refusal, s.now().Add(retryAfter)) })
 	}
 }
 
@@ -171,5 +175,5 @@ func (s *Service) followWave(ctx context.Context, r record) error {
 }
 
 func (s *Service) endWave(ctx context.Context, r record, result tally) error {
-	return s.step(ctx, r, func(p *progress) { p.endWave(result, time.Now()) })
+	return s.step(ctx, r, func(p *progress) { p.endWave(result, s.now()) })
 }

@@ -105,7 +105,7 @@ func (s *Service) update(ctx context.Context, id string, change func(*progress) 
 		if p.active() {
 			p.EndedAt = time.Time{}
 		} else if p.EndedAt.IsZero() {
-			p.EndedAt = time.Now().UTC()
+			p.EndedAt = s.now().UTC()
 		}
 		ended := sql.NullInt64{Int64: p.EndedAt.Unix(), Valid: !p.active()}
 		_, err = tx.Exec(ctx, `UPDATE rollouts SET progress = $2, ended_at = $3 WHERE id = $1`, id, asJSON(p), ended)

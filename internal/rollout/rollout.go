@@ -6,6 +6,7 @@ import (
 	"context"
 	"crypto/cipher"
 	"log/slog"
+	"time"
 
 	"github.com/saltgate/saltgate/api"
 	"github.com/saltgate/saltgate/internal/audit"
@@ -27,6 +28,8 @@ type Options struct {
 	Trail   *audit.Trail
 	Config  *config.Source
 	Log     *slog.Logger
+	// RetentionNow gives the date up to which the age of a stopped rollout is counted.
+	RetentionNow func() time.Time
 }
 
 // Service keeps and drives the rollouts.
@@ -34,6 +37,7 @@ type Service struct {
 	Options
 	cipher  cipher.AEAD
 	changes changes
+	now     func() time.Time
 }
 
 // Open opens the stored rollouts. They advance while Run runs, which among replicas is for the leader.
@@ -42,7 +46,7 @@ func Open(ctx context.Context, o Options) (*Service, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Service{Options: o, cipher: aead}, Migrate(ctx, o.DB)
+	return &Service{Options: o, cipher: aead, now: time.Now}, Migrate(ctx, o.DB)
 }
 
 // Cancel sends no further wave. One that is running goes on to its end.

@@ -56,7 +56,7 @@ func openFolder(o Options) (*DB, error) {
 	if err != nil {
 		return nil, err
 	}
-	db := &DB{engine: file, kind: SQLite, secret: o.Secret}
+	db := &DB{engine: file, kind: SQLite, folder: o.Dir, secret: o.Secret}
 	if db.local = db; db.secret == nil {
 		if db.secret, err = folderSecret(o.Dir); err != nil {
 			return nil, errors.Join(err, db.Close())

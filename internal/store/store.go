@@ -41,6 +41,7 @@ type DB struct {
 	lane   string
 	shared bool
 	local  *DB
+	folder string
 	secret Secret
 }
 
@@ -52,6 +53,9 @@ func (db *DB) Shared() bool { return db.shared }
 
 // Local gives the database in the data folder, for what is true on this host alone.
 func (db *DB) Local() *DB { return db.local }
+
+// Folder gives the path of the data folder.
+func (db *DB) Folder() string { return db.local.folder }
 
 // Secret gives what signing and sealing keys are derived from. It is kept outside the database,
 // so that a copy of the database alone opens no login.
