@@ -1,5 +1,5 @@
-// Package cluster is what replicas share through Redis: their presence, leases, messages and timers.
-// A nil *Cluster stands for one process, which leads at once and has nobody to tell. It depends only on api.
+// Package cluster is what replicas share through Redis: leases, messages and timers.
+// A nil *Cluster stands for one process, which leads at once and has nobody to tell. It depends only on api and certs.
 package cluster
 
 import (
@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"log/slog"
 	"sync"
-	"sync/atomic"
 
 	"github.com/redis/go-redis/v9"
 )
@@ -36,11 +35,9 @@ type Cluster struct {
 	guard   guard
 	// leading holds the names of the leases that this replica has.
 	leading sync.Map
-	// steadySince is when this replica's presence was last found missing, as a time.Duration since started.
-	steadySince atomic.Int64
 }
 
-// Open connects, and fails if Redis does not answer. The replica is present from Run on.
+// Open connects, and fails if Redis does not answer.
 func Open(ctx context.Context, o Options) (*Cluster, error) {
 	client, err := newClient(o)
 	if err != nil {
@@ -60,14 +57,6 @@ func Open(ctx context.Context, o Options) (*Cluster, error) {
 
 // Close ends the connections.
 func (c *Cluster) Close() error { return c.client.Close() }
-
-// ID names this run of this replica. It is empty for one process.
-func (c *Cluster) ID() string {
-	if c == nil {
-		return ""
-	}
-	return c.id
-}
 
 // Client gives Redis itself. It never sends a command twice, and each of its errors but redis.Nil
 // is an api.Unavailable that comes within Timeout.

@@ -91,31 +91,6 @@ func TestAnOutageIsA503ThatNamesNoAddressAndEndsByItself(t *testing.T) {
 	recovers()
 }
 
-func TestAReplicaIsAliveUntilItStopsOrFallsSilent(t *testing.T) {
-	t.Parallel()
-	server := lab.StartRedis(t)
-	o := cluster.Options{URL: server.URL}
-	asker, steady, stopped, crashed := open(t, o), open(t, o), open(t, o), open(t, o)
-	alive := func(other *cluster.Cluster) bool {
-		alive, err := asker.Alive(t.Context(), other.ID())
-		lab.Check(t, err)
-		return alive
-	}
-	background(t, asker.Run)
-	background(t, steady.Run)
-	background(t, crashed.Run)
-	background(t, stopped.Run)()
-	if alive(stopped) || !alive(crashed) {
-		t.Errorf("alive: the stopped one %v, the running one %v", alive(stopped), alive(crashed))
-	}
-	lab.Check(t, crashed.Close())
-	lab.Eventually(t, "the crashed replica to count as dead", func() bool { return !alive(crashed) })
-	lab.Check(t, server.Client.FlushAll(t.Context()).Err())
-	if !alive(steady) {
-		t.Error("a running replica counts as dead because Redis lost its data")
-	}
-}
-
 // hear subscribes, and gives the messages, and the number of times that the subscription has begun.
 func hear(t *testing.T, c *cluster.Cluster) (messages chan string, begun *atomic.Int32) {
 	messages, begun = make(chan string, 100), &atomic.Int32{}

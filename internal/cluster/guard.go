@@ -18,7 +18,7 @@ const Timeout = 2 * time.Second
 // guard is the client's hook that makes an outage a quick 503.
 type guard struct {
 	dials atomic.Uint64
-	// hung is set while Redis leaves the renewal of our presence unanswered. Other calls then do not wait for it.
+	// hung is set while Redis leaves Run's probe unanswered. Other calls then do not wait for it.
 	hung atomic.Bool
 }
 

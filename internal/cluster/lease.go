@@ -13,9 +13,10 @@ import (
 // every renewEvery, and stops work holdFor after the last change that succeeded. Another replica takes it once it
 // has itself seen no change for takeAfter, or at once if it was released.
 const (
-	holdFor   = 3 * time.Second
-	takeAfter = 4 * time.Second
-	lookEvery = 100 * time.Millisecond
+	renewEvery = 500 * time.Millisecond
+	holdFor    = 3 * time.Second
+	takeAfter  = 4 * time.Second
+	lookEvery  = 100 * time.Millisecond
 	// wishLife is how long the fittest replica's wish for a lease is remembered.
 	wishLife = time.Second
 	nobody   = "-"

@@ -120,7 +120,7 @@ func TestOneProcessLeadsAtOnce(t *testing.T) {
 	var none *cluster.Cluster
 	ran := false
 	none.Lead(t.Context(), "test", func(context.Context) { ran = true })
-	if alive, err := none.Alive(t.Context(), "another"); !ran || !none.Leads("test") || alive || err != nil {
-		t.Errorf("ran %v, another is alive %v, %v", ran, alive, err)
+	if !ran || !none.Leads("test") {
+		t.Errorf("it ran: %v, and it leads: %v", ran, none.Leads("test"))
 	}
 }
