@@ -48,6 +48,7 @@ linters:
           list-mode: lax
           allow:
             - github.com/saltgate/saltgate/internal/master
+            - github.com/saltgate/saltgate/internal/certs
             - github.com/saltgate/saltgate/internal/config
             - github.com/saltgate/saltgate/internal/returner
           deny:

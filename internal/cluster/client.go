@@ -1,19 +1,17 @@
 package cluster
 
 import (
-	"bytes"
-	"cmp"
 	"context"
 	"crypto/tls"
-	"crypto/x509"
 	"errors"
 	"fmt"
 	"log/slog"
 	"net/url"
-	"os"
 	"strings"
 
 	"github.com/redis/go-redis/v9"
+
+	"github.com/saltgate/saltgate/internal/certs"
 )
 
 // newClient reads the URL. Its errors never quote it, as it may hold a password.
@@ -55,19 +53,15 @@ func newSentinelClient(o Options) (*redis.Client, error) {
 	return redis.NewFailoverClient(options), nil
 }
 
-func trust(config *tls.Config, caFile string) error {
+func trust(config *tls.Config, caFile string) (err error) {
 	if caFile == "" {
 		return nil
 	}
 	if config == nil {
 		return errors.New("--redis-ca is set, so the URL must start with rediss://")
 	}
-	text, err := os.ReadFile(caFile)
-	config.RootCAs = x509.NewCertPool()
-	if !config.RootCAs.AppendCertsFromPEM(bytes.TrimPrefix(text, []byte("\ufeff"))) {
-		return fmt.Errorf("--redis-ca: %w", cmp.Or(err, fmt.Errorf("%s holds no certificate in PEM", caFile)))
-	}
-	return nil
+	config.RootCAs, err = certs.File{Setting: "--redis-ca", Path: caFile}.Roots()
+	return err
 }
 
 // debugLog takes the library's remarks, of which an outage gives many a second.

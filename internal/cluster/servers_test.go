@@ -35,10 +35,10 @@ func TestTLSChecksTheCertificate(t *testing.T) {
 	server := lab.StartRedis(t, lines...)
 	url := "rediss://" + server.Address
 	for want, o := range map[string]cluster.Options{
-		"unknown authority":    {URL: url},
-		"must start with":      {URL: server.URL, CAFile: caFile},
-		"no such file":         {URL: url, CAFile: caFile + ".absent"},
-		"holds no certificate": {URL: url, CAFile: os.DevNull},
+		"unknown authority": {URL: url},
+		"must start with":   {URL: server.URL, CAFile: caFile},
+		"no such file":      {URL: url, CAFile: caFile + ".absent"},
+		"is not in PEM":     {URL: url, CAFile: os.DevNull},
 	} {
 		o.Log = quiet
 		if _, err := cluster.Open(t.Context(), o); err == nil || !strings.Contains(err.Error(), want) {

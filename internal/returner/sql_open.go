@@ -2,11 +2,9 @@ package returner
 
 import (
 	"crypto/tls"
-	"crypto/x509"
 	"database/sql"
 	"fmt"
 	"net/url"
-	"os"
 	"strconv"
 	"strings"
 	"time"
@@ -15,6 +13,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/stdlib"
 
+	"github.com/saltgate/saltgate/internal/certs"
 	"github.com/saltgate/saltgate/internal/config"
 	"github.com/saltgate/saltgate/normalize"
 )
@@ -39,7 +38,7 @@ func openMySQL(m *config.Master, cache normalize.Cache) (Reader, error) {
 	}
 	var err error
 	if options.TLS, err = mysqlTLS(ca, cert, key); err != nil {
-		return nil, fmt.Errorf("mysql.ssl_ca, mysql.ssl_cert and mysql.ssl_key: %w", err)
+		return nil, err
 	}
 	connector, err := mysql.NewConnector(options)
 	if err != nil {
@@ -57,19 +56,17 @@ func mysqlTLS(ca, cert, key string) (secure *tls.Config, err error) {
 		secure = &tls.Config{}
 	}
 	if ca != "" {
-		pem, err := os.ReadFile(ca)
-		if err != nil {
+		if secure.RootCAs, err = (certs.File{Setting: "mysql.ssl_ca", Path: ca}).Roots(); err != nil {
 			return nil, err
-		}
-		if secure.RootCAs = x509.NewCertPool(); !secure.RootCAs.AppendCertsFromPEM(pem) {
-			return nil, fmt.Errorf("%s holds no certificate", ca)
 		}
 	}
 	if cert != "" {
 		secure.Certificates = make([]tls.Certificate, 1)
-		secure.Certificates[0], err = tls.LoadX509KeyPair(cert, key)
+		if secure.Certificates[0], err = tls.LoadX509KeyPair(cert, key); err != nil {
+			return nil, fmt.Errorf("mysql.ssl_cert and mysql.ssl_key: %w", err)
+		}
 	}
-	return secure, err
+	return secure, nil
 }
 
 func openPostgres(m *config.Master, cache normalize.Cache) (Reader, error) {

@@ -5,7 +5,6 @@
 package proxy
 
 import (
-	"bytes"
 	"context"
 	"crypto/tls"
 	"crypto/x509"
@@ -15,12 +14,12 @@ import (
 	"net"
 	"net/http"
 	"net/url"
-	"os"
 	"time"
 
 	"golang.org/x/sync/semaphore"
 	"golang.org/x/sync/singleflight"
 
+	"github.com/saltgate/saltgate/internal/certs"
 	"github.com/saltgate/saltgate/internal/config"
 	"github.com/saltgate/saltgate/internal/master"
 	"github.com/saltgate/saltgate/internal/master/protocol"
@@ -107,18 +106,11 @@ func parseURL(text string) (*url.URL, error) {
 	return u, nil
 }
 
-func readCA(path string) (roots *x509.CertPool, err error) {
+func readCA(path string) (*x509.CertPool, error) {
 	if path == "" {
 		return x509.SystemCertPool()
 	}
-	pem, err := os.ReadFile(path)
-	if err != nil {
-		return nil, fmt.Errorf("--upstream-ca: %w", err)
-	}
-	if roots = x509.NewCertPool(); !roots.AppendCertsFromPEM(bytes.TrimPrefix(pem, []byte("\ufeff"))) {
-		return nil, fmt.Errorf("--upstream-ca: %s holds no certificate in PEM", path)
-	}
-	return roots, nil
+	return certs.File{Setting: "--upstream-ca", Path: path}.Roots()
 }
 
 // newClient follows no redirect, which would send a request a second time, and its session elsewhere.

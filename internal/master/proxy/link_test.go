@@ -80,7 +80,7 @@ func TestOpenNamesWhatIsWrong(t *testing.T) {
 	u := serve(t, "{}", nil)
 	for want, change := range map[string]func(*Options){
 		"--upstream-ca names the certificates": func(o *Options) { o.CAFile = "" },
-		"holds no certificate":                 func(o *Options) { o.CAFile = os.DevNull },
+		"is not in PEM":                        func(o *Options) { o.CAFile = os.DevNull },
 		"with no user, password or query":      func(o *Options) { o.URL = strings.Replace(o.URL, "//", "//ann:secret@", 1) },
 		"must have the form https://":          func(o *Options) { o.URL = strings.TrimPrefix(o.URL, "https://") },
 	} {
