@@ -25,11 +25,21 @@ func (s *site) fleetCases(context.Context) ([]comparison, error) {
 	// salt-api has no pages. This many minions are those of one.
 	pageOfGrains := s.SaltAPI.post("/", runner(`"fun": "cache.grains", "tgt": "*000??.*"`), counts(`"machine_id"`, page))
 	key, err := fleettest.NewKey()
-	decide := func(method, body string, check func([]byte) error) side {
-		return s.V1.prepared(method, "/keys/ID", check, func(context.Context) (call, error) {
-			id := "pending-" + rand.Text()
-			return s.V1.calling(method, "/keys/"+id, body), fleettest.Write(fleettest.Master(s.ConfigDir).KeyPath("minions_pre", id), key)
-		})
+	// Salt's reject and delete compare each cached minion with each key, so these go beside the same call through salt-api.
+	change := func(method, body, fun string, ours, peer func([]byte) error) comparison {
+		pending := func(ask func(id string) call) func(context.Context) (call, error) {
+			return func(context.Context) (call, error) {
+				id := "pending-" + rand.Text()
+				return ask(id), fleettest.Write(fleettest.Master(s.ConfigDir).KeyPath("minions_pre", id), key)
+			}
+		}
+		return comparison{
+			Name: "`" + method + " /keys/{id}`, beside `" + fun + "`", Serial: true, Calls: 10,
+			Ours: s.V1.prepared(method, "/keys/ID", ours, pending(func(id string) call { return s.V1.calling(method, "/keys/"+id, body) })),
+			Peer: s.SaltAPI.prepared(http.MethodPost, "/", peer, pending(func(id string) call {
+				return s.SaltAPI.calling(http.MethodPost, "/", `{"client": "wheel", "fun": "`+fun+`", "match": {"minions_pre": ["`+id+`"]}}`)
+			})),
+		}
 	}
 	return []comparison{
 		beside("`GET /minions`: 100 with all grains", s.V1.get("/minions", fullPage), pageOfGrains, faster(100)),
@@ -44,9 +54,10 @@ func (s *site) fleetCases(context.Context) ([]comparison, error) {
 		alone("`GET /top`", s.V1.get("/top", contains(`"tgt":"role:web"`))),
 		alone("`GET /nodegroups`", s.V1.get("/nodegroups", contains(`"prod-db"`))),
 		alone("`GET /functions`", s.V1.get("/functions?minion=web1&prefix=test.", contains(`"test.ping"`))),
-		beside("`GET /keys`: 100 with fingerprints", s.V1.get("/keys", counts(`"status":"accepted"`, page)), s.SaltAPI.get("/keys", contains(last)), nil),
-		{Name: "`PUT /keys/{id}`", Ours: decide(http.MethodPut, `{"status": "rejected"}`, contains(`"status":"rejected"`)), Serial: true, Calls: 10},
-		{Name: "`DELETE /keys/{id}`", Ours: decide(http.MethodDelete, "", isEmpty), Serial: true, Calls: 10},
+		beside("`GET /keys`: 100 with fingerprints, beside `key.finger`", s.V1.get("/keys", counts(`"fingerprint":"`, page)),
+			s.SaltAPI.post("/", `{"client": "wheel", "fun": "key.finger", "match": "*000??.*"}`, counts(fleetDomain+`": "`, page)), faster(100)),
+		change(http.MethodPut, `{"status": "rejected"}`, "key.reject_dict", contains(`"status":"rejected"`), contains(`"return": {"minions_rejected": ["pending-`)),
+		change(http.MethodDelete, "", "key.delete_dict", isEmpty, contains(`"return": {}`, `"success": true`)),
 	}, err
 }
 

@@ -54,7 +54,7 @@ func (b *bench) onSimulator(ctx context.Context, minions int, measure func(*benc
 	defer m.Close()
 	sample, err := hostGrains()
 	for n := 0; n < minions && err == nil; n++ {
-		err = fleettest.Master(m.ConfigDir).Cache(fleetMinion(sample, m.Minions[n], n))
+		err = fleettest.Master(m.ConfigDir).Cache(fleettest.Host(sample, m.Minions[n], n))
 	}
 	if err != nil {
 		return err

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"sync"
 	"time"
+	"unique"
 
 	"github.com/saltgate/saltgate/api"
 	"github.com/saltgate/saltgate/internal/store"
@@ -12,38 +13,74 @@ import (
 )
 
 const (
-	// maxHistories and maxIDLength bound what a minion can make us keep, by sending events in the name of others.
-	maxHistories = 200_000
-	maxIDLength  = 255
+	// maxIDs and maxIDLength bound what is kept about the ids on the bus, where a minion can name others.
+	maxIDs      = 200_000
+	maxIDLength = 255
+	// keylessLife is how long the history of an id with no key outlasts the last news of it.
+	keylessLife = 7 * 24 * time.Hour
 )
 
-// history is what is known of one minion. Zero times are unknown.
+// A moment is microseconds since 1970, and 0 when unknown.
+type moment int64
+
+func momentOf(t time.Time) moment {
+	if t.IsZero() {
+		return 0
+	}
+	return moment(t.UnixMicro())
+}
+
+func (m moment) time() time.Time { return time.UnixMicro(int64(m)).UTC() }
+
+func (m moment) orNil() *time.Time {
+	if m == 0 {
+		return nil
+	}
+	return new(m.time())
+}
+
+// supersedes reports whether m is the later one. The present also beats a future that a wrong clock has left behind.
+func (m moment) supersedes(known moment) bool {
+	return m > known || m != 0 && time.Until(known.time()) > time.Minute && time.Since(m.time()).Abs() < time.Minute
+}
+
+// A verdict is how a highstate ended. The minions of one job have few different ones.
+type verdict struct {
+	jid    string
+	status api.Compliance
+}
+
+// history is what is known of one minion.
 type history struct {
-	lastSeen  time.Time
-	highstate api.Highstate
+	lastSeen moment
 	// asked is the time of the first job that was sent to the minion since it was last seen.
-	asked time.Time
+	asked moment
+	// ranAt is the time of the last highstate, and ran is set with it.
+	ranAt moment
+	ran   unique.Handle[verdict]
+}
+
+func (h history) verdict() verdict {
+	if h.ranAt == 0 {
+		return verdict{}
+	}
+	return h.ran.Value()
 }
 
 func (h history) with(other history) history {
-	if supersedes(other.lastSeen, h.lastSeen) {
+	if other.lastSeen.supersedes(h.lastSeen) {
 		h.lastSeen = other.lastSeen
 	}
-	if supersedes(other.highstate.Time, h.highstate.Time) {
-		h.highstate = other.highstate
+	if other.ranAt.supersedes(h.ranAt) {
+		h.ranAt, h.ran = other.ranAt, other.ran
 	}
-	if !h.asked.After(h.lastSeen) || supersedes(other.lastSeen, h.asked) {
-		h.asked = time.Time{}
+	if h.asked <= h.lastSeen || other.lastSeen.supersedes(h.asked) {
+		h.asked = 0
 	}
-	if other.asked.After(h.lastSeen) && (h.asked.IsZero() || other.asked.Before(h.asked)) {
+	if other.asked > h.lastSeen && (h.asked == 0 || other.asked < h.asked) {
 		h.asked = other.asked
 	}
 	return h
-}
-
-// supersedes reports whether a time is the later one. The present also beats a future that a wrong clock has left behind.
-func supersedes(told, known time.Time) bool {
-	return told.After(known) || time.Until(known) > time.Minute && time.Since(told).Abs() < time.Minute
 }
 
 // activity holds every minion's history in memory, and stores it apart from the jobs, which expire.
@@ -64,13 +101,12 @@ func (s *Service) Record(load normalize.Load, ret normalize.Return) {
 	if at.IsZero() { // Some job caches keep no time. The minion was there when the job began, or later.
 		at, _ = normalize.JIDTime(load.JID)
 	}
-	at = at.UTC().Truncate(time.Microsecond)
 	s.activity.see(ret.Minion, at)
 	if !mayBeHighstate(load) {
 		return
 	}
-	if verdict := normalize.Judge(load, ret).Compliance; verdict != "" {
-		s.activity.learn(ret.Minion, history{highstate: api.Highstate{JID: load.JID, Time: at, Status: api.Compliance(verdict)}})
+	if status := normalize.Judge(load, ret).Compliance; status != "" {
+		s.activity.learn(ret.Minion, history{ranAt: momentOf(at), ran: unique.Make(verdict{load.JID, api.Compliance(status)})})
 	}
 }
 
@@ -80,13 +116,13 @@ func mayBeHighstate(load normalize.Load) bool {
 }
 
 func (a *activity) see(id string, at time.Time) {
-	a.learn(id, history{lastSeen: at.Truncate(time.Microsecond)})
+	a.learn(id, history{lastSeen: momentOf(at)})
 }
 
 // ask takes note that the master has sent a job to these minions.
 func (a *activity) ask(ids []string, at time.Time) {
 	for _, id := range ids {
-		a.learn(id, history{asked: at.Truncate(time.Microsecond)})
+		a.learn(id, history{asked: momentOf(at)})
 	}
 }
 
@@ -95,7 +131,7 @@ func (a *activity) learn(id string, told history) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	h, known := a.minions[id]
-	if !known && (id == "" || len(id) > maxIDLength || len(a.minions) >= maxHistories) {
+	if !known && (id == "" || len(id) > maxIDLength || len(a.minions) >= maxIDs) {
 		return
 	}
 	if h = h.with(told); h != a.minions[id] {
@@ -117,4 +153,18 @@ func (a *activity) forget(ids []string) {
 		delete(a.minions, id)
 		a.unsaved[id] = true
 	}
+}
+
+// expire drops the histories that forget never hears of: a key was deleted while saltgate was down, or a return came after.
+func (a *activity) expire(ring *keyring) {
+	old := momentOf(time.Now().Add(-keylessLife))
+	var ids []string
+	a.mu.RLock()
+	for id, h := range a.minions {
+		if max(h.lastSeen, h.asked) < old && len(ring.of(id)) == 0 {
+			ids = append(ids, id)
+		}
+	}
+	a.mu.RUnlock()
+	a.forget(ids)
 }

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 	"time"
+	"unique"
 
 	"github.com/saltgate/saltgate/internal/store"
 )
@@ -17,20 +18,6 @@ const (
 	loadInterval = 10 * time.Second
 )
 
-func fromMicros(n int64) time.Time {
-	if n == 0 {
-		return time.Time{}
-	}
-	return time.UnixMicro(n).UTC()
-}
-
-func micros(t time.Time) int64 {
-	if t.IsZero() {
-		return 0
-	}
-	return t.UnixMicro()
-}
-
 func loadActivity(ctx context.Context, db *store.DB) (*activity, error) {
 	a := &activity{db: db, minions: map[string]history{}, unsaved: map[string]bool{}}
 	return a, a.load(ctx)
@@ -41,9 +28,9 @@ func (a *activity) load(ctx context.Context) error {
 	return store.Each(ctx, a.db, func(row store.Scanner) error {
 		var id string
 		var h history
-		var seen, ran, asked int64
-		err := row.Scan(&id, &seen, &h.highstate.JID, &ran, &h.highstate.Status, &asked)
-		h.lastSeen, h.highstate.Time, h.asked = fromMicros(seen), fromMicros(ran), fromMicros(asked)
+		var v verdict
+		err := row.Scan(&id, &h.lastSeen, &v.jid, &h.ranAt, &v.status, &h.asked)
+		h.ran = unique.Make(v)
 		a.mu.Lock()
 		defer a.mu.Unlock()
 		if known, has := a.minions[id]; err == nil && (has || !a.unsaved[id]) {
@@ -57,7 +44,7 @@ func (a *activity) load(ctx context.Context) error {
 func (a *activity) save(ctx context.Context) error {
 	a.mu.Lock()
 	ids := slices.Collect(maps.Keys(a.unsaved))
-	clear(a.unsaved)
+	a.unsaved = map[string]bool{}
 	a.mu.Unlock()
 	if len(ids) == 0 {
 		return nil
@@ -87,7 +74,7 @@ func saveHistory(ctx context.Context, tx *store.Tx, id string, h history) error 
 	return tx.Queue(ctx, `
 		INSERT INTO minion_activity (minion, last_seen, highstate_jid, highstate_at, compliance, asked_at) VALUES ($1, $2, $3, $4, $5, $6)
 		ON CONFLICT (minion) DO UPDATE SET last_seen = $2, highstate_jid = $3, highstate_at = $4, compliance = $5, asked_at = $6`,
-		id, micros(h.lastSeen), h.highstate.JID, micros(h.highstate.Time), string(h.highstate.Status), micros(h.asked))
+		id, int64(h.lastSeen), h.verdict().jid, int64(h.ranAt), string(h.verdict().status), int64(h.asked))
 }
 
 // keepStored saves while this process leads, and otherwise loads what the leader has saved.

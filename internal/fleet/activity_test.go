@@ -64,11 +64,23 @@ func TestANewMachineDoesNotInheritTheHistoryOfItsName(t *testing.T) {
 	expectJSON(t, h.get("web1").LastHighstate, `null`)
 }
 
+func TestTheHistoryOfAnIDWithNoKeyExpires(t *testing.T) {
+	h := newHarness(t, "")
+	h.ran("old1", 1, true)
+	h.ranAt("young1", time.Now(), true)
+	h.ran("web1", 1, true)
+	check(t, h.Accept(minion("web3", "Debian", "prod")))
+	h.get("web3")
+	check(t, h.Accept(minion("old1", "Debian", "prod"), minion("young1", "Debian", "prod")))
+	expectJSON(t, h.ids("admin", fleet.Filter{Compliance: "compliant"}), `["web1","young1"]`)
+}
+
 func TestOnlyAMinionsOwnWordIsASignOfLife(t *testing.T) {
 	h := newHarness(t, "")
 	h.Event(master.Event{Tag: "salt/beacon/web1/load", Data: value.NewMap("id", "web1", "cmd", "_minion_event")})
 	h.Event(master.Event{Tag: "salt/job/1/ret/web2", Data: value.NewMap("id", "web2")})
 	h.Event(master.Event{Tag: "salt/auth", Data: value.NewMap("id", "db1", "act", "denied")})
+	h.Event(master.Event{Tag: "salt/job/1/ret/web2", Data: value.NewMap("id", "web2", "Minion data cache refresh", "db1")})
 	for id, seen := range map[string]bool{"web1": true, "web2": true, "db1": false} {
 		if got := h.get(id).LastSeen; (got != nil) != seen {
 			t.Errorf("%s was last seen %v", id, got)
@@ -83,4 +95,35 @@ func TestComplianceOutlivesAClockThatWasAhead(t *testing.T) {
 	expectJSON(t, h.get("web1").LastHighstate.Status, `"compliant"`)
 	h.ranAt("web1", time.Now(), false)
 	expectJSON(t, h.get("web1").LastHighstate.Status, `"failed"`)
+}
+
+func TestAMinionIsSilentFromAnUnansweredJobToItsNextWord(t *testing.T) {
+	send := func(h *harness) {
+		h.Event(master.Event{Tag: "salt/job/1/new", Data: value.NewMap("minions", []any{"db1", "web1", "web2"})})
+		h.Event(master.Event{Tag: "salt/job/1/ret/web1", Data: value.NewMap("id", "web1")})
+	}
+	silent := fleet.Filter{Silent: true}
+	patient := newHarness(t, "timeout: 3600")
+	send(patient)
+	expectJSON(t, patient.ids("admin", silent), `null`)
+
+	h := newHarness(t, "timeout: 0\ngather_job_timeout: 0")
+	send(h)
+	since := h.get("db1").SilentSince
+	send(h)
+	if later := h.get("db1").SilentSince; since == nil || !later.Equal(*since) {
+		t.Errorf("a second job moved the silence from %v to %v", since, later)
+	}
+	expectJSON(t, h.ids("admin", silent), `["db1","web2"]`)
+	stats, err := h.Stats(t.Context(), h.as("pinger"), fleet.Filter{}, "", 1)
+	check(t, err)
+	expectJSON(t, stats.Silent, `1`)
+
+	h.Event(refreshed("db1"))
+	expectJSON(t, h.ids("admin", silent), `["web2"]`)
+	h.stop()
+	h.start()
+	expectJSON(t, h.ids("admin", silent), `["web2"]`)
+	h.Record(normalize.Load{Kind: api.KindLocal}, normalize.Return{Minion: "web2", At: time.Now()}) // Found in the job cache.
+	expectJSON(t, h.ids("admin", silent), `null`)
 }

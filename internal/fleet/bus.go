@@ -16,14 +16,14 @@ type busState struct {
 	mu sync.Mutex
 	// since is zero while the bus is not heard.
 	since time.Time
-	// refreshed holds when the master last announced each minion's data.
-	refreshed map[string]time.Time
+	// refreshed holds when the master last announced each minion's data, in nanoseconds, if only the master can read that.
+	refreshed map[string]int64
 }
 
 func (b *busState) restart(since time.Time) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	b.since, b.refreshed = since, map[string]time.Time{}
+	b.since, b.refreshed = since, map[string]int64{}
 }
 
 // heardSince reports whether no event has been missed since then.
@@ -36,23 +36,35 @@ func (b *busState) heardSince(then time.Time) bool {
 func (b *busState) noteRefresh(id string, at time.Time) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
+	if len(b.refreshed) >= maxIDs {
+		clear(b.refreshed)
+	}
 	if b.refreshed != nil {
-		b.refreshed[id] = at
+		b.refreshed[id] = at.UnixNano()
 	}
 }
 
-func (b *busState) cachedAt(id string) time.Time {
+func (b *busState) cachedAt(id string) int64 {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	return b.refreshed[id]
+}
+
+func (b *busState) forget(ids []string) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	for _, id := range ids {
+		delete(b.refreshed, id)
+	}
 }
 
 // Connected follows a gap, in which any data that only the bus tells of may have changed.
 func (s *Service) Connected() {
 	s.bus.restart(time.Now())
 	if inv := s.current(); inv.dataViaMaster() {
-		known := inv.latest.Load()
-		inv.markChanged(known, 0, len(known.Minions))
+		inv.markAll()
+	} else {
+		signal(inv.missed)
 	}
 }
 
@@ -68,11 +80,14 @@ func (s *Service) Event(e master.Event) {
 	switch {
 	case e.Data.Get("cmd") == "_minion_event": // The master has checked the id. The tag is the minion's to choose.
 		s.activity.see(id, at)
-	case e.Data.Has(refreshField):
-		id = e.Data.Text(refreshField)
+	case strings.HasPrefix(e.Tag, refreshTag):
+		id = strings.TrimPrefix(e.Tag, refreshTag)
 		s.activity.see(id, at)
-		s.bus.noteRefresh(id, now)
-		s.current().mark(id)
+		inv := s.current()
+		if inv.dataViaMaster() {
+			s.bus.noteRefresh(id, now)
+		}
+		inv.mark(id)
 	case e.Tag == "salt/key":
 		s.current().keys.forget()
 	case e.Tag == "salt/auth":
@@ -91,7 +106,8 @@ func (s *Service) Event(e master.Event) {
 	}
 }
 
-const refreshField = "Minion data cache refresh"
+// refreshTag and an id announce that the master has cached a minion's data. A field would not do: a minion chooses those of its returns.
+const refreshTag = "minion/refresh/"
 
 // ranOnMaster notes the runner and wheel functions that change things and fire no event of their own.
 func (s *Service) ranOnMaster(ret *value.Map) {
@@ -99,10 +115,6 @@ func (s *Service) ranOnMaster(ret *value.Map) {
 	case strings.HasPrefix(fun, "wheel.key.gen"):
 		inv.keys.forget()
 	case strings.HasPrefix(fun, "runner.cache.clear"), fun == "runner.cache.flush", fun == "runner.cache.store":
-		var ids []string
-		for _, minion := range inv.latest.Load().Minions {
-			ids = append(ids, minion.ID)
-		}
-		inv.mark(ids...)
+		inv.markAll()
 	}
 }

@@ -25,7 +25,7 @@ type dataFolder struct {
 
 func (d dataFolder) stat(id string) version {
 	if info, err := os.Stat(filepath.Join(d.dir, id, dataFile)); err == nil {
-		return version{cachedAt: info.ModTime().UTC(), size: info.Size(), listed: true}
+		return version{cachedAt: info.ModTime().UnixNano(), size: info.Size(), listed: true}
 	}
 	_, err := os.Stat(filepath.Join(d.dir, id))
 	return version{listed: !errors.Is(err, fs.ErrNotExist)}
@@ -33,26 +33,29 @@ func (d dataFolder) stat(id string) version {
 
 func (d dataFolder) changed(id string, known version) bool { return d.stat(id) != known }
 
-func (d dataFolder) load(ctx context.Context, ids []string) ([]entry, error) {
-	entries := make([]entry, len(ids))
-	for i, id := range ids {
-		e := &entries[i]
-		e.ID, e.version = id, d.stat(id)
-		if e.Cached = e.listed; !e.listed {
-			continue
-		}
-		data, err := d.read(id, e.size)
-		if err != nil && !errors.Is(err, fs.ErrNotExist) {
-			d.log.Warn("a minion's cached data cannot be read, so targets on it are undetermined", "minion", id, "error", err)
-		}
-		if grains := data.Map("grains"); grains != nil {
-			e.Grains = grains
-		}
-		if pillar := data.Map("pillar"); pillar != nil {
-			e.Pillar = pillar
-		}
+func (d dataFolder) load(ctx context.Context, ids []string, keep func(entry)) error {
+	for _, id := range ids {
+		keep(d.entry(id))
 	}
-	return entries, ctx.Err()
+	return ctx.Err()
+}
+
+func (d dataFolder) entry(id string) (e entry) {
+	e.ID, e.version = id, d.stat(id)
+	if e.Cached = e.listed; !e.listed {
+		return e
+	}
+	data, err := d.read(id, e.size)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		d.log.Warn("a minion's cached data cannot be read, so targets on it are undetermined", "minion", id, "error", err)
+	}
+	if grains := data.Map("grains"); grains != nil {
+		e.Grains = grains
+	}
+	if pillar := data.Map("pillar"); pillar != nil {
+		e.Pillar = pillar
+	}
+	return e
 }
 
 func (d dataFolder) read(id string, size int64) (*value.Map, error) {

@@ -3,7 +3,6 @@ package fleet
 import (
 	"context"
 	"errors"
-	"time"
 
 	"github.com/saltgate/saltgate/api"
 	"github.com/saltgate/saltgate/internal/master"
@@ -25,13 +24,19 @@ type masterData struct {
 
 func (masterData) changed(string, version) bool { return true }
 
-func (m masterData) load(ctx context.Context, ids []string) ([]entry, error) {
+func (m masterData) load(ctx context.Context, ids []string, keep func(entry)) error {
 	entries := make([]entry, len(ids))
 	for i, id := range ids {
 		entries[i].ID, entries[i].cachedAt = id, m.bus.cachedAt(id)
 	}
 	failures := 0
-	return entries, m.fill(ctx, entries, &failures)
+	if err := m.fill(ctx, entries, &failures); err != nil {
+		return err
+	}
+	for _, e := range entries {
+		keep(e)
+	}
+	return nil
 }
 
 // fill reads the grains of all entries, in halves if the answer is too large for an event or one of them is bad.
@@ -52,7 +57,7 @@ func (m masterData) fill(ctx context.Context, entries []entry, failures *int) er
 			if grains := found.Map(entries[i].ID); grains.Len() > 0 {
 				entries[i].Grains, entries[i].Cached = grains, true
 			} else {
-				entries[i].cachedAt = time.Time{}
+				entries[i].cachedAt = 0
 			}
 		}
 		return nil

@@ -21,6 +21,9 @@ const (
 	masterSweepAge = 5 * time.Minute
 	// quietMasterSweepAge takes its place when the master does not announce new data.
 	quietMasterSweepAge = 30 * time.Second
+	// maxWatches bounds the minions' folders that are watched while the master announces new data. A watch
+	// then tells only of changes made by hand, and takes more memory, mostly the kernel's, than the minion's data.
+	maxWatches = 1000
 )
 
 // follow keeps the inventory fresh until ctx ends or another replaces it.
@@ -57,17 +60,17 @@ func (inv *inventory) followMaster(ctx context.Context) {
 		if swept.IsZero() { // The first read has just fetched everything.
 			swept = time.Now()
 		} else if time.Since(swept) > age {
-			inv.sweep(ctx)
+			inv.sweep(ctx, batchSize) // So that a read never waits for more than one call.
 			swept = time.Now()
 		}
 	}
 }
 
-// sweep goes batch by batch, so that a read never waits for more than one.
-func (inv *inventory) sweep(ctx context.Context) {
+// sweep reads again what may have changed, so many minions at a time.
+func (inv *inventory) sweep(ctx context.Context, step int) {
 	s, err := inv.snapshot(ctx)
-	for from := 0; err == nil && from < len(s.Minions); from += batchSize {
-		inv.markChanged(s, from, from+batchSize)
+	for from := 0; err == nil && from < len(s.Minions); from += step {
+		inv.markChanged(s, from, from+step)
 		_, err = inv.snapshot(ctx)
 	}
 	if err != nil && ctx.Err() == nil {
@@ -97,12 +100,14 @@ func (inv *inventory) followFolder(ctx context.Context) {
 		case err := <-w.Errors:
 			inv.log.Debug("watching the minion data cache has missed changes; checking every file", "error", err)
 			sweep.Reset(0)
+		case <-inv.missed:
+			sweep.Reset(0)
 		case <-catchUp.C:
 			w.watchFolder()
 			inv.snapshot(ctx) //nolint:errcheck,gosec // The sweep reports errors.
 		case <-sweep.C:
 			w.watchFolder()
-			inv.sweep(ctx)
+			inv.sweep(ctx, 10*batchSize)
 			sweep.Reset(sweepInterval)
 		}
 	}
@@ -123,6 +128,9 @@ func (w *watcher) watchFolder() {
 	}
 	w.watching = true
 	minions, _ := os.ReadDir(dir) // What cannot be listed is left to the sweep.
+	if !w.inventory.noDataEvents {
+		minions = minions[:min(maxWatches, len(minions))]
+	}
 	for _, minion := range minions {
 		w.watch(filepath.Join(dir, minion.Name()))
 	}
@@ -153,7 +161,7 @@ func (w *watcher) notice(event fsnotify.Event) {
 		return
 	}
 	id, file, _ := strings.Cut(inside, string(filepath.Separator))
-	if file == "" && event.Has(fsnotify.Create) {
+	if file == "" && event.Has(fsnotify.Create) && (w.inventory.noDataEvents || len(w.WatchList()) <= maxWatches) {
 		w.watch(event.Name)
 	}
 	if file == "" || file == dataFile {

@@ -1,6 +1,7 @@
 package fleet
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -72,7 +73,7 @@ func (s *Service) functionsOfAny(ctx context.Context, caller *auth.Caller) (func
 			ids = append(ids, v.Minions[i].ID)
 		}
 	}
-	slices.SortStableFunc(ids, func(a, b string) int { return s.activity.of(b).lastSeen.Compare(s.activity.of(a).lastSeen) })
+	slices.SortStableFunc(ids, func(a, b string) int { return cmp.Compare(s.activity.of(b).lastSeen, s.activity.of(a).lastSeen) })
 	for _, id := range ids[:min(maxMinionsTried, len(ids))] {
 		if functions, err = s.catalogue.functions(ctx, origin{api.KindLocal, id}); err == nil || ctx.Err() != nil {
 			break

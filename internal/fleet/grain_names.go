@@ -7,8 +7,8 @@ import (
 
 	"github.com/saltgate/saltgate/api"
 	"github.com/saltgate/saltgate/internal/auth"
+	"github.com/saltgate/saltgate/internal/fleet/packed"
 	"github.com/saltgate/saltgate/normalize/target"
-	"github.com/saltgate/saltgate/normalize/value"
 )
 
 // GrainNames lists the names in the grains that the caller may read: those at the top, or in the map that a path leads to.
@@ -17,20 +17,19 @@ func (s *Service) GrainNames(ctx context.Context, caller *auth.Caller, under str
 	if err != nil {
 		return list, err
 	}
-	inside, counts := target.Follow(under), map[string]int{}
-	for i := range v.Minions {
-		grains := v.grains(i)
-		if grains != nil && under != "" {
-			found, _ := inside(grains)
-			grains, _ = found.(target.Data)
+	inside := target.Follow(under)
+	counts := packed.CountKeys(func(yield func(target.Data) bool) {
+		for i := range v.Minions {
+			grains := v.grains(i)
+			if grains != nil && under != "" {
+				found, _ := inside(grains)
+				grains, _ = found.(target.Data)
+			}
+			if grains != nil && v.sees(i) && !yield(grains) {
+				return
+			}
 		}
-		if grains == nil || !v.sees(i) {
-			continue
-		}
-		for key := range grains.All() {
-			counts[value.KeyText(key)]++
-		}
-	}
+	})
 	names := slices.Sorted(maps.Keys(counts))
 	list.Items, list.NextCursor, err = pageOf(page, len(names), func(i int) string { return names[i] },
 		func(i int) (api.GrainName, bool) {

@@ -7,10 +7,10 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	"golang.org/x/sync/semaphore"
 
+	"github.com/saltgate/saltgate/internal/fleet/packed"
 	"github.com/saltgate/saltgate/normalize/target"
 )
 
@@ -24,32 +24,42 @@ type inventory struct {
 	keys keySource
 	data dataSource
 	log  *slog.Logger
-	// onGone hears of the minions whose key was deleted.
-	onGone func(ids []string)
+	// onKeys hears of each new keyring, with the minions whose key it no longer has.
+	onKeys func(ring *keyring, gone []string)
 
 	latest atomic.Pointer[snapshot]
-	// updating guards shared, and the publishing of a snapshot.
+	// updating guards packing, and the publishing of a snapshot.
 	updating *semaphore.Weighted
-	shared   *sharer
+	packing  packing
 
 	mu    sync.Mutex
 	stale map[string]bool
-	marks atomic.Uint64
+	// allStale stands for a mark on every minion.
+	allStale bool
+	marks    atomic.Uint64
 
-	// used wakes follow after a read, and replaced ends it.
-	used, replaced chan struct{}
+	// used wakes follow after a read, missed does so after a gap in the bus, and replaced ends it.
+	used, missed, replaced chan struct{}
+}
+
+// signal wakes whoever waits on a channel with room for one, now or next.
+func signal(wake chan struct{}) {
+	select {
+	case wake <- struct{}{}:
+	default:
+	}
 }
 
 func (s *Service) newInventory(where location) *inventory {
 	reader, bus, log := s.opts.Reader, s.bus, s.opts.Log
 	inv := &inventory{
-		location: where, log: log, onGone: s.activity.forget,
-		updating: semaphore.NewWeighted(1), shared: newSharer(), stale: map[string]bool{},
+		location: where, log: log, onKeys: s.forgetGone,
+		updating: semaphore.NewWeighted(1), packing: packing{packer: packed.NewPacker()}, stale: map[string]bool{},
 		keys: &masterKeys{reader: reader, bus: bus, reading: semaphore.NewWeighted(1)}, data: masterData{reader, bus},
-		used: make(chan struct{}, 1), replaced: make(chan struct{}),
+		used: make(chan struct{}, 1), missed: make(chan struct{}, 1), replaced: make(chan struct{}),
 	}
 	if where.pkiDir != "" {
-		inv.keys = &keyFolders{dir: where.pkiDir, hashType: where.hashType, settled: map[string]time.Time{}}
+		inv.keys = newKeyFolders(where.pkiDir, where.hashType)
 	}
 	if where.noDataCache {
 		inv.data = noData{}
@@ -58,6 +68,12 @@ func (s *Service) newInventory(where location) *inventory {
 	}
 	inv.latest.Store(&snapshot{Fleet: target.Fleet{NoDataCache: where.noDataCache}})
 	return inv
+}
+
+func (s *Service) forgetGone(ring *keyring, gone []string) {
+	s.bus.forget(gone)
+	s.activity.forget(gone)
+	s.activity.expire(ring)
 }
 
 // mark says that the minions' cached data must be read again.
@@ -70,6 +86,16 @@ func (inv *inventory) mark(ids ...string) {
 	for _, id := range ids {
 		inv.stale[id] = true
 	}
+	if len(inv.stale) > maxIDs { // Minions have come and gone for long, and nobody has read.
+		inv.stale, inv.allStale = map[string]bool{}, true
+	}
+	inv.marks.Add(1)
+}
+
+func (inv *inventory) markAll() {
+	inv.mu.Lock()
+	defer inv.mu.Unlock()
+	inv.allStale = true
 	inv.marks.Add(1)
 }
 
@@ -82,11 +108,14 @@ func (inv *inventory) markChanged(s *snapshot, from, to int) {
 	}
 }
 
-func (inv *inventory) takeMarks() (ids []string, marks uint64) {
+// takeMarks gives the accepted minions that are marked.
+func (inv *inventory) takeMarks(ring *keyring) (ids []string, marks uint64) {
 	inv.mu.Lock()
 	defer inv.mu.Unlock()
-	ids = slices.Collect(maps.Keys(inv.stale))
-	clear(inv.stale)
+	if ids = ring.lists[acceptedList]; !inv.allStale {
+		ids = slices.DeleteFunc(slices.Collect(maps.Keys(inv.stale)), func(id string) bool { return !ring.has(acceptedList, id) })
+	}
+	inv.stale, inv.allStale = map[string]bool{}, false
 	return ids, inv.marks.Load()
 }
 
@@ -94,10 +123,7 @@ func (inv *inventory) takeMarks() (ids []string, marks uint64) {
 func (inv *inventory) read(ctx context.Context) (*snapshot, error) {
 	s, err := inv.snapshot(ctx)
 	if inv.dataViaMaster() && err == nil {
-		select {
-		case inv.used <- struct{}{}:
-		default:
-		}
+		signal(inv.used)
 	}
 	return s, err
 }
@@ -122,24 +148,29 @@ func (inv *inventory) snapshot(ctx context.Context) (*snapshot, error) {
 
 // update publishes a snapshot with the marks taken up. After an error it keeps what was read, and marks the rest again.
 func (inv *inventory) update(ctx context.Context, ring *keyring) (*snapshot, error) {
-	inv.onGone(inv.latest.Load().gone(ring))
-	next, added := inv.latest.Load().draft(ring)
+	last := inv.latest.Load()
+	// With no key at all, the folder is more likely being restored than the whole fleet retired.
+	if ring != last.ring && len(ring.lists[acceptedList]) > 0 {
+		inv.onKeys(ring, last.gone(ring))
+	}
+	next, added := last.draft(ring)
 	defer inv.latest.Store(next)
-	marked, marks := inv.takeMarks()
-	ids := slices.Concat(added, slices.DeleteFunc(marked, func(id string) bool { return !ring.has(acceptedList, id) }))
+	marked, marks := inv.takeMarks(ring)
+	ids := slices.Concat(added, marked)
 	slices.Sort(ids)
-	for ids = slices.Compact(ids); len(ids) > 0; ids = ids[min(batchSize, len(ids)):] {
-		entries, err := inv.data.load(ctx, ids[:min(batchSize, len(ids))])
-		if err != nil {
-			inv.mark(ids...)
+	ids = slices.Compact(ids)
+	keep := func(e entry) {
+		i, _ := next.find(e.ID)
+		e.ID = next.Minions[i].ID // The keyring's copy of it.
+		next.Minions[i], next.versions[i] = inv.packing.pack(e.Minion), e.version
+	}
+	for from := 0; from < len(ids); from += batchSize {
+		if err := inv.data.load(ctx, ids[from:min(from+batchSize, len(ids))], keep); err != nil {
+			inv.mark(ids[from:]...)
 			return nil, err
 		}
-		for _, e := range entries {
-			i, _ := next.find(e.ID)
-			e.Grains, e.Pillar = inv.shared.data(e.Grains), inv.shared.data(e.Pillar)
-			next.Minions[i], next.versions[i] = e.Minion, e.version
-		}
 	}
+	inv.packing.tidy(next, len(ids))
 	next.marks, next.complete = marks, true
 	return next, nil
 }

@@ -6,12 +6,10 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"sync"
 	"testing"
 
 	"github.com/saltgate/saltgate/api"
-	"github.com/saltgate/saltgate/internal/config"
 	"github.com/saltgate/saltgate/internal/fleet/fleettest"
 	"github.com/saltgate/saltgate/internal/master"
 	"github.com/saltgate/saltgate/normalize/target"
@@ -137,26 +135,4 @@ func TestOtherCachesAreReadThroughTheMasterOnlyWhenNeeded(t *testing.T) {
 	h.Disconnected(nil)
 	h.Connected()
 	h.expect("admin", "G@os:Rocky", "db1 web1 web2 / bad1 new1 /")
-}
-
-func TestKeysOfAnotherHostAreListedAgainOnlyAfterNews(t *testing.T) {
-	h := newHarness(t, "")
-	accepted := []any{"web1"}
-	h.answer = func(master.Call) (any, error) {
-		return value.NewMap("minions", accepted, "minions_pre", []any{"web2"}), nil
-	}
-	remote, err := config.FromOpts(h.parse("minion_data_cache: false\nid: elsewhere").Opts)
-	check(t, err)
-	h.config.Set(remote)
-	h.expect("admin", "*", "web1 / /")
-
-	accepted = []any{"web2", "web1"}
-	h.Event(master.Event{Tag: "salt/auth", Data: value.NewMap("id", "web1", "act", "accept")})
-	h.Event(master.Event{Tag: "salt/auth", Data: value.NewMap("id", "web2", "act", "pend")})
-	h.expect("admin", "*", "web1 / /")
-	h.Event(master.Event{Tag: "salt/key", Data: value.NewMap("id", "web2", "act", "accept")})
-	h.expect("admin", "*", "web1 web2 / /")
-	if calls := strings.Join(h.asked(), ", "); calls != "key.list_all {}, key.list_all {}" {
-		t.Errorf("the master was asked %s", calls)
-	}
 }

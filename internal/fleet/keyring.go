@@ -2,6 +2,8 @@ package fleet
 
 import (
 	"cmp"
+	"encoding/json"
+	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -26,55 +28,37 @@ var listOfStatus = map[api.KeyStatus]string{
 	api.KeyAccepted: acceptedList, api.KeyPending: pendingList, api.KeyRejected: rejectedList, api.KeyDenied: deniedList,
 }
 
+// A keyName is a name in one of keyLists.
+type keyName struct{ list, name string }
+
+func nameOf(key api.Key) keyName { return keyName{listOfStatus[key.Status], key.ID} }
+
 // A keyring is the master's keys at one moment. It never changes.
 type keyring struct {
 	// lists holds the sorted names under each of keyLists.
 	lists map[string][]string
-	// all gives the minions' keys in the order of keyPosition.
-	all func() []api.Key
-	// asSalt gives what key.list_all returns.
-	asSalt func() *value.Map
-	// asJSON is asSalt with each list already encoded.
-	asJSON func() *value.Map
+	// asJSON gives each list as key.list_all returns it.
+	asJSON map[string]func() json.RawMessage
 }
 
-// withLists gives a keyring with these sorted lists, which is k itself if it has them already.
-func (k *keyring) withLists(lists map[string][]string) *keyring {
-	if k != nil && !slices.ContainsFunc(keyLists, func(name string) bool { return !slices.Equal(k.lists[name], lists[name]) }) {
+// with gives a keyring in which a list has these sorted names, which is k itself if it has them already. k may be nil.
+func (k *keyring) with(list string, names []string) *keyring {
+	if k == nil {
+		k = &keyring{map[string][]string{}, map[string]func() json.RawMessage{}}
+	}
+	if known, has := k.lists[list]; has && slices.Equal(known, names) {
 		return k
 	}
-	next := &keyring{lists: lists}
-	next.all, next.asSalt = sync.OnceValue(next.merged), sync.OnceValue(next.saltOrder)
-	next.asJSON = sync.OnceValue(func() *value.Map {
-		encoded := value.NewMap()
-		for list, names := range next.asSalt().All() {
-			encoded.Append(list, value.SpacedJSON(names))
-		}
-		return encoded
-	})
+	next := &keyring{maps.Clone(k.lists), maps.Clone(k.asJSON)}
+	next.lists[list] = names
+	next.asJSON[list] = sync.OnceValue(func() json.RawMessage { return value.SpacedJSON(inSaltOrder(slices.Clone(names))) })
 	return next
 }
 
-func keyPosition(key api.Key) string { return key.ID + "\x00" + string(key.Status) }
-
-func (k *keyring) merged() (keys []api.Key) {
-	for status, list := range listOfStatus {
-		for _, id := range k.lists[list] {
-			keys = append(keys, api.Key{ID: id, Status: status})
-		}
-	}
-	slices.SortFunc(keys, func(a, b api.Key) int { return cmp.Or(cmp.Compare(a.ID, b.ID), cmp.Compare(a.Status, b.Status)) })
-	return keys
-}
-
-func (k *keyring) saltOrder() *value.Map {
-	all := value.NewMap()
-	for _, list := range keyLists {
-		names := slices.Clone(k.lists[list])
-		slices.SortStableFunc(names, func(a, b string) int { return strings.Compare(strings.ToLower(a), strings.ToLower(b)) })
-		all.Append(list, value.FromStrings(names))
-	}
-	return all
+// inSaltOrder sorts names as Salt lists them, without regard to letter case.
+func inSaltOrder(names []string) []string {
+	slices.SortStableFunc(names, func(a, b string) int { return cmp.Compare(strings.ToLower(a), strings.ToLower(b)) })
+	return names
 }
 
 func (k *keyring) has(list, id string) bool {

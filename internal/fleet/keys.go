@@ -1,7 +1,9 @@
 package fleet
 
 import (
+	"cmp"
 	"context"
+	"slices"
 	"strings"
 
 	"github.com/saltgate/saltgate/api"
@@ -25,32 +27,43 @@ func (s *Service) Keys(ctx context.Context, caller *auth.Caller, filter KeyFilte
 	if err != nil {
 		return list, err
 	}
-	all, search := ring.all(), strings.ToLower(filter.Search)
-	found := func(key api.Key) bool { return search == "" || strings.Contains(strings.ToLower(key.ID), search) }
-	list.Counts = countKeys(all, found)
-	list.Items, list.NextCursor, err = pageOf(page, len(all), func(i int) string { return keyPosition(all[i]) },
-		func(i int) (api.Key, bool) {
-			return all[i], (filter.Status == "" || all[i].Status == filter.Status) && found(all[i])
-		})
+	after, err := page.after()
+	if err != nil {
+		return list, err
+	}
+	// The page is among the next few keys of each status.
+	var next []api.Key
+	afterID, _, _ := strings.Cut(after, "\x00")
+	for status, count := range map[api.KeyStatus]*int{
+		api.KeyAccepted: &list.Counts.Accepted, api.KeyPending: &list.Counts.Pending, api.KeyRejected: &list.Counts.Rejected, api.KeyDenied: &list.Counts.Denied,
+	} {
+		ids := containing(ring.lists[listOfStatus[status]], filter.Search)
+		if *count = len(ids); filter.Status == "" || filter.Status == status {
+			from, _ := slices.BinarySearch(ids, afterID)
+			for _, id := range ids[from:min(from+page.Limit+2, len(ids))] {
+				next = append(next, api.Key{ID: id, Status: status})
+			}
+		}
+	}
+	slices.SortFunc(next, func(a, b api.Key) int { return cmp.Or(cmp.Compare(a.ID, b.ID), cmp.Compare(a.Status, b.Status)) })
+	list.Items, list.NextCursor, err = pageOf(page, len(next), func(i int) string { return next[i].ID + "\x00" + string(next[i].Status) },
+		func(i int) (api.Key, bool) { return next[i], true })
 	if err != nil {
 		return list, err
 	}
 	return list, source.fingerprint(ctx, list.Items)
 }
 
-func countKeys(keys []api.Key, found func(api.Key) bool) (counts api.KeyCounts) {
-	for _, key := range keys {
-		switch {
-		case !found(key):
-		case key.Status == api.KeyAccepted:
-			counts.Accepted++
-		case key.Status == api.KeyPending:
-			counts.Pending++
-		case key.Status == api.KeyRejected:
-			counts.Rejected++
-		default:
-			counts.Denied++
+// containing gives the ids that hold a text, in any letter case.
+func containing(ids []string, text string) (found []string) {
+	if text == "" {
+		return ids
+	}
+	text = strings.ToLower(text)
+	for _, id := range ids {
+		if strings.Contains(strings.ToLower(id), text) {
+			found = append(found, id)
 		}
 	}
-	return counts
+	return found
 }

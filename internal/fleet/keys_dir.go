@@ -1,17 +1,9 @@
 package fleet
 
 import (
-	"bytes"
 	"context"
-	"crypto"
-	_ "crypto/md5"  //nolint:gosec // The master's hash_type decides.
-	_ "crypto/sha1" //nolint:gosec // The master's hash_type decides.
-	_ "crypto/sha256"
-	_ "crypto/sha512"
 	"errors"
-	"fmt"
 	"io/fs"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -22,27 +14,61 @@ import (
 	"github.com/saltgate/saltgate/api"
 )
 
-// clockGrain is the coarsest clock of a file system. A folder that is read sooner than this
-// after its last change may change again without its time moving.
-const clockGrain = 2 * time.Second
+// What is read within a tick of the file system's clock after a change may change again without its time moving.
+const (
+	// coarseTick is the longest tick of any file system.
+	coarseTick = 2 * time.Second
+	// fineTick is well over the tick of one whose times have parts of a second.
+	fineTick = 100 * time.Millisecond
+)
+
+// A reading says when a file or folder was read, in which state.
+type reading struct {
+	modified time.Time
+	// first is when it was first found with that time, and settled says that the time must move at its next change.
+	first   time.Time
+	settled bool
+}
+
+func (r reading) holds(modified time.Time) bool { return r.settled && r.modified.Equal(modified) }
+
+// next describes a reading that is about to start. The fine tick is counted by our own clock, as a file server's may differ.
+func (r reading) next(modified time.Time) reading {
+	if r.first.IsZero() || !r.modified.Equal(modified) {
+		r = reading{modified: modified, first: time.Now()}
+	}
+	r.settled = time.Since(modified) > coarseTick || modified.Nanosecond() != 0 && time.Since(r.first) > fineTick
+	return r
+}
 
 // keyFolders reads keys from pki_dir. Each call looks at the folders' times, so no change is missed.
 type keyFolders struct {
-	dir, hashType string
+	// paths holds the folder of each of keyLists.
+	paths    map[string]string
+	hashType string
 
-	mu   sync.Mutex
-	ring *keyring
-	// settled holds each folder's time, once a listing that late is known to be complete.
-	settled map[string]time.Time
+	mu     sync.Mutex
+	ring   *keyring
+	listed map[string]reading
+
+	printsMu sync.Mutex
+	prints   map[keyName]keptPrint
 }
 
-func (f *keyFolders) forget() {}
-
-func (f *keyFolders) folder(list string) string {
-	if list == localList {
-		return f.dir
+func newKeyFolders(dir, hashType string) *keyFolders {
+	f := &keyFolders{paths: map[string]string{}, hashType: hashType, listed: map[string]reading{}, prints: map[keyName]keptPrint{}}
+	for _, list := range keyLists {
+		f.paths[list] = filepath.Join(dir, list)
 	}
-	return filepath.Join(f.dir, list)
+	f.paths[localList] = dir
+	return f
+}
+
+// forget drops the fingerprints, so that no change of a key rests on a file's time.
+func (f *keyFolders) forget() {
+	f.printsMu.Lock()
+	defer f.printsMu.Unlock()
+	clear(f.prints)
 }
 
 func (f *keyFolders) keys(context.Context) (*keyring, error) {
@@ -58,36 +84,28 @@ func (f *keyFolders) keys(context.Context) (*keyring, error) {
 
 func (f *keyFolders) refresh(list string) error {
 	var modified time.Time
-	if info, err := os.Stat(f.folder(list)); err == nil {
+	if info, err := os.Stat(f.paths[list]); err == nil {
 		modified = info.ModTime()
 	} else if !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	if known, ok := f.settled[list]; ok && known.Equal(modified) {
+	if f.listed[list].holds(modified) {
 		return nil
 	}
-	complete := time.Since(modified) > clockGrain
+	listing := f.listed[list].next(modified)
 	names, err := f.list(list)
-	if err != nil {
-		return err
+	if err == nil {
+		f.ring, f.listed[list] = f.ring.with(list, names), listing
 	}
-	lists := map[string][]string{}
-	if f.ring != nil {
-		lists = maps.Clone(f.ring.lists)
-	}
-	lists[list] = names
-	f.ring = f.ring.withLists(lists)
-	if delete(f.settled, list); complete {
-		f.settled[list] = modified
-	}
-	return nil
+	return err
 }
 
 func (f *keyFolders) list(list string) (names []string, err error) {
-	files, err := os.ReadDir(f.folder(list))
+	files, err := os.ReadDir(f.paths[list])
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
+	names = make([]string, 0, len(files))
 	for _, file := range files {
 		isKey := !strings.HasPrefix(file.Name(), ".")
 		if list == localList {
@@ -98,35 +116,4 @@ func (f *keyFolders) list(list string) (names []string, err error) {
 		}
 	}
 	return names, nil
-}
-
-var hashes = map[string]crypto.Hash{
-	"md5": crypto.MD5, "sha1": crypto.SHA1, "sha224": crypto.SHA224,
-	"sha256": crypto.SHA256, "sha384": crypto.SHA384, "sha512": crypto.SHA512,
-}
-
-func (f *keyFolders) fingerprint(_ context.Context, keys []api.Key) error {
-	for i, key := range keys {
-		keys[i].Fingerprint = f.fingerprintOf(listOfStatus[key.Status], key.ID)
-	}
-	return nil
-}
-
-func (f *keyFolders) fingerprintOf(list, name string) *string {
-	hash, known := hashes[f.hashType]
-	pem, err := os.ReadFile(filepath.Join(f.folder(list), name))
-	if err != nil || !known {
-		return nil
-	}
-	return new(pemFingerprint(pem, hash))
-}
-
-// pemFingerprint hashes, as Salt does, the text between a PEM file's first and last lines.
-func pemFingerprint(pem []byte, hash crypto.Hash) string {
-	lines := slices.DeleteFunc(slices.Collect(bytes.Lines(pem)), func(line []byte) bool { return len(bytes.TrimSpace(line)) == 0 })
-	sum := hash.New()
-	for i := 1; i < len(lines)-1; i++ {
-		sum.Write(bytes.ReplaceAll(lines[i], []byte("\r\n"), []byte("\n")))
-	}
-	return strings.ReplaceAll(fmt.Sprintf("% x", sum.Sum(nil)), " ", ":")
 }

@@ -3,6 +3,7 @@ package fleet
 import (
 	"context"
 	"slices"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -32,6 +33,31 @@ type keyReading struct {
 	ring    *keyring
 	at      time.Time
 	changes uint64
+
+	// prints holds the fingerprints that have been asked for since. An entry is made before the master is asked, and
+	// filled after, so that an answer which is overtaken by news of the key is not kept.
+	mu     sync.Mutex
+	prints map[keyName]*atomic.Pointer[string]
+}
+
+func (r *keyReading) printOf(key keyName) *atomic.Pointer[string] {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.prints[key] == nil {
+		if len(r.prints) >= maxPrints {
+			clear(r.prints)
+		}
+		r.prints[key] = new(atomic.Pointer[string])
+	}
+	return r.prints[key]
+}
+
+func (r *keyReading) dropPrints(id string) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for _, list := range keyLists {
+		delete(r.prints, keyName{list, id})
+	}
 }
 
 func (m *masterKeys) forget() { m.changes.Add(1) }
@@ -42,7 +68,7 @@ func (m *masterKeys) keys(ctx context.Context) (*keyring, error) {
 		return nil, err
 	}
 	defer m.reading.Release(1)
-	next := &keyReading{at: time.Now(), changes: m.changes.Load()}
+	next := &keyReading{at: time.Now(), changes: m.changes.Load(), prints: map[keyName]*atomic.Pointer[string]{}}
 	if last := m.last.Load(); last != nil {
 		if last.at.After(asked) || last.changes >= changes && m.bus.heardSince(last.at) && time.Since(last.at) < keysMaxAge {
 			return last.ring, nil
@@ -57,11 +83,9 @@ func (m *masterKeys) keys(ctx context.Context) (*keyring, error) {
 	if value.Strings(all.Get(acceptedList)) == nil || normalize.Trimmed(all) {
 		return nil, api.MasterError.Errorf("the master's key.list_all gave no whole list of keys")
 	}
-	lists := map[string][]string{}
 	for _, list := range keyLists {
-		lists[list] = slices.Sorted(slices.Values(value.Strings(all.Get(list))))
+		next.ring = next.ring.with(list, slices.Sorted(slices.Values(value.Strings(all.Get(list)))))
 	}
-	next.ring = next.ring.withLists(lists)
 	m.last.Store(next)
 	return next.ring, nil
 }
@@ -77,22 +101,29 @@ func (m *masterKeys) authenticated(id, act string) {
 	}
 	if last == nil || !last.ring.has(list, id) && (act != "" || !last.ring.has(deniedList, id)) {
 		m.forget()
+	} else {
+		last.dropPrints(id) // The master may have written another key over the file.
 	}
 }
 
 func (m *masterKeys) fingerprint(ctx context.Context, keys []api.Key) error {
-	if len(keys) == 0 {
-		return nil
-	}
-	patterns := make([]any, len(keys))
+	last, prints := m.last.Load(), make([]*atomic.Pointer[string], len(keys))
+	var patterns []any
 	for i, key := range keys {
-		patterns[i] = pyre.GlobEscape(key.ID)
+		prints[i] = last.printOf(nameOf(key))
+		if keys[i].Fingerprint = prints[i].Load(); keys[i].Fingerprint == nil {
+			patterns = append(patterns, pyre.GlobEscape(key.ID))
+		}
+	}
+	if patterns == nil {
+		return nil
 	}
 	result, err := m.reader.ReadWheel(ctx, master.Call{Fun: "key.finger", Kwarg: value.NewMap("match", patterns)})
 	found, _ := result.(*value.Map)
 	for i, key := range keys {
 		if fingerprint := found.Map(listOfStatus[key.Status]).Text(key.ID); fingerprint != "" {
 			keys[i].Fingerprint = &fingerprint
+			prints[i].Store(&fingerprint)
 		}
 	}
 	return err

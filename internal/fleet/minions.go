@@ -9,6 +9,7 @@ import (
 	"github.com/saltgate/saltgate/api"
 	"github.com/saltgate/saltgate/internal/acl"
 	"github.com/saltgate/saltgate/internal/auth"
+	"github.com/saltgate/saltgate/internal/fleet/packed"
 	"github.com/saltgate/saltgate/internal/master"
 	"github.com/saltgate/saltgate/normalize/target"
 	"github.com/saltgate/saltgate/normalize/value"
@@ -38,14 +39,16 @@ type listing struct {
 	compliance string
 	onlySilent bool
 	// overdue is the latest time of a job that a minion should have answered by now.
-	overdue time.Time
+	overdue moment
 	target  *target.Target
 	matches func(*target.Minion) (target.Match, error)
 	// err is set when matching runs out of time.
 	err error
 	// appliers holds the minions on which the caller may run a highstate.
 	appliers [2]acl.Minions
-	buffer   []byte
+
+	subjectBuffer target.Minion
+	jsonBuffer    []byte
 }
 
 func (s *Service) listing(ctx context.Context, caller *auth.Caller, filter Filter) (*listing, error) {
@@ -56,7 +59,7 @@ func (s *Service) listing(ctx context.Context, caller *auth.Caller, filter Filte
 	settings := s.opts.Config.Current()
 	l := &listing{
 		view: v, activity: s.activity, compliance: filter.Compliance, onlySilent: filter.Silent,
-		overdue: time.Now().Add(-settings.Timeout - settings.GatherJobTimeout),
+		overdue: momentOf(time.Now().Add(-settings.Timeout - settings.GatherJobTimeout)),
 	}
 	if !v.rights.ReadsAllJobs() {
 		l.appliers = [2]acl.Minions{v.rights.Local(master.Call{Fun: "state.apply"}), v.rights.Local(master.Call{Fun: "state.highstate"})}
@@ -70,33 +73,35 @@ func (s *Service) listing(ctx context.Context, caller *auth.Caller, filter Filte
 	return l, nil
 }
 
-func (l *listing) includes(i int) bool {
-	if l.err != nil || !l.sees(i) || l.compliance != "" && l.complianceOf(i) != l.compliance || l.onlySilent && l.silentSince(i).IsZero() {
-		return false
+// includes reports whether the caller sees a minion and the filter takes it, and if so gives its history.
+func (l *listing) includes(i int) (history, bool) {
+	if l.err != nil || !l.sees(i) {
+		return history{}, false
 	}
-	if l.target == nil {
-		return true
+	if l.target != nil {
+		var match target.Match
+		l.subjectBuffer = l.subject(l.target, i)
+		if match, l.err = l.matches(&l.subjectBuffer); match != target.Yes {
+			return history{}, false
+		}
 	}
-	var match target.Match
-	match, l.err = l.matches(new(l.subject(l.target, i)))
-	return match == target.Yes
+	h := l.history(i)
+	return h, (l.compliance == "" || l.compliance == cmp.Or(string(h.verdict().status), UnknownCompliance)) && (!l.onlySilent || h.asked != 0)
 }
 
-// highstate is a job's verdict, so it is for those who may read jobs or could run one to find out.
-func (l *listing) highstate(i int) *api.Highstate {
-	m := l.Minions[i]
-	last := l.activity.of(m.ID).highstate
-	if last.Status == "" || !l.rights.ReadsAllJobs() && !l.appliers[0].Has(m) && !l.appliers[1].Has(m) {
-		return nil
+// history gives a minion's history as it is shown. A highstate is a job's verdict, so it is for those who may read jobs
+// or could run one to find out. asked is kept only once the minion is silent: when it has left the job unanswered for
+// longer than the master waits. One that works on a long job is not, as it answers the probes that follow.
+func (l *listing) history(i int) history {
+	m := &l.Minions[i]
+	h := l.activity.of(m.ID)
+	if h.ranAt != 0 && !l.rights.ReadsAllJobs() && !l.appliers[0].Has(*m) && !l.appliers[1].Has(*m) {
+		h.ranAt = 0
 	}
-	return &last
-}
-
-func (l *listing) complianceOf(i int) string {
-	if last := l.highstate(i); last != nil {
-		return string(last.Status)
+	if h.asked > l.overdue {
+		h.asked = 0
 	}
-	return UnknownCompliance
+	return h
 }
 
 // grains is nil if they are unknown or hidden.
@@ -107,24 +112,20 @@ func (v *view) grains(i int) target.Data {
 	return v.Minions[i].Grains
 }
 
-func known(t time.Time) *time.Time {
-	if t.IsZero() {
-		return nil
-	}
-	return &t
-}
-
-func (l *listing) describe(i int, choose func(target.Data) any) api.Minion {
-	id := l.Minions[i].ID
+func (l *listing) describe(i int, h history, choose func(target.Data) any) api.Minion {
 	var shown any
 	if grains := l.grains(i); grains != nil {
 		shown = choose(grains)
 	}
-	l.buffer = value.AppendJSON(l.buffer[:0], shown)
-	return api.Minion{
-		ID: id, Grains: bytes.Clone(l.buffer), CachedAt: known(l.versions[i].cachedAt),
-		LastSeen: known(l.activity.of(id).lastSeen), SilentSince: known(l.silentSince(i)), LastHighstate: l.highstate(i),
+	l.jsonBuffer = packed.AppendJSON(l.jsonBuffer[:0], shown)
+	m := api.Minion{
+		ID: l.Minions[i].ID, Grains: bytes.Clone(l.jsonBuffer), CachedAt: l.versions[i].cachedTime(),
+		LastSeen: h.lastSeen.orNil(), SilentSince: h.asked.orNil(),
 	}
+	if v := h.verdict(); v.status != "" {
+		m.LastHighstate = &api.Highstate{JID: v.jid, Time: h.ranAt.time(), Status: v.status}
+	}
+	return m
 }
 
 // chooser gives a function that keeps the named grains, or all if none is named. A name may be a path with colons.
@@ -143,7 +144,7 @@ func chooser(names []string) (func(target.Data) any, error) {
 		chosen := value.NewMap()
 		for i, lookup := range lookups {
 			if v, ok := lookup(grains); ok {
-				chosen.Set(names[i], v)
+				chosen.Set(names[i], packed.Plain(v))
 			}
 		}
 		return chosen
@@ -162,10 +163,11 @@ func (s *Service) Minions(ctx context.Context, caller *auth.Caller, filter Filte
 	}
 	list.Items, list.NextCursor, err = pageOf(page, len(l.Minions), func(i int) string { return l.Minions[i].ID },
 		func(i int) (api.Minion, bool) {
-			if !l.includes(i) {
+			h, ok := l.includes(i)
+			if !ok {
 				return api.Minion{}, false
 			}
-			return l.describe(i, choose), true
+			return l.describe(i, h, choose), true
 		})
 	return list, cmp.Or(err, l.err)
 }
@@ -184,14 +186,5 @@ func (s *Service) Minion(ctx context.Context, caller *auth.Caller, id string, gr
 	if err != nil {
 		return api.Minion{}, err
 	}
-	return l.describe(i, choose), nil
-}
-
-// silentSince is zero unless the minion has left a job unanswered for longer than the master waits.
-// One that works on a long job is not silent, as it answers the probes that follow.
-func (l *listing) silentSince(i int) time.Time {
-	if asked := l.activity.of(l.Minions[i].ID).asked; !asked.After(l.overdue) {
-		return asked
-	}
-	return time.Time{}
+	return l.describe(i, l.history(i), choose), nil
 }

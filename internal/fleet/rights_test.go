@@ -140,3 +140,27 @@ func TestFunctionsAreCachedAndCutToTheCaller(t *testing.T) {
 	}
 	expectJSON(t, h.asked(), `null`)
 }
+
+func TestGrainNamesComeOnlyFromReadableGrains(t *testing.T) {
+	h := newHarness(t, "")
+	for _, c := range []struct{ user, under, want string }{
+		{"admin", "", `[{"name":"os","minions":3},{"name":"roles","minions":3},{"name":"site","minions":3}]`},
+		{"webops", "site", `[{"name":"dc","minions":2}]`},
+		{"admin", "roles", `[]`},
+		{"pinger", "", `[]`},
+		{"viewer", "", `[]`},
+	} {
+		list, err := h.GrainNames(t.Context(), h.as(c.user), c.under, wholePage)
+		check(t, err)
+		expectJSON(t, list.Items, c.want)
+	}
+}
+
+func TestAPreviewTellsOfSyndics(t *testing.T) {
+	for settings, want := range map[string]bool{"": false, "order_masters: true": true} {
+		h := newHarness(t, settings)
+		if p, err := h.Preview(t.Context(), h.as("admin"), compound("web*")); err != nil || p.Syndics != want {
+			t.Errorf("with %q: %v, %v", settings, p.Syndics, err)
+		}
+	}
+}

@@ -2,10 +2,12 @@ package fleet
 
 import (
 	"context"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/saltgate/saltgate/api"
+	"github.com/saltgate/saltgate/internal/fleet/packed"
 	"github.com/saltgate/saltgate/internal/master"
 	"github.com/saltgate/saltgate/internal/netapi"
 	"github.com/saltgate/saltgate/normalize/pyre"
@@ -59,17 +61,18 @@ func (s *Service) readKeys(ctx context.Context, call *netapi.Call) (*value.Map, 
 // maxKeyMatch is the longest pattern for keys that is matched here, in bytes.
 const maxKeyMatch = 1024
 
-// listsByPrefix maps how the argument of key.list starts to the lists that it means.
-var listsByPrefix = map[string][]string{
-	"acc": {acceptedList}, "pre": {pendingList}, "un": {pendingList}, "rej": {rejectedList}, "den": {deniedList}, "all": keyLists,
-}
+// listsByPrefix holds how the argument of key.list may start, with the lists that it then means.
+var listsByPrefix = []struct {
+	prefix string
+	lists  []string
+}{{"all", keyLists}, {"acc", []string{acceptedList}}, {"pre", []string{pendingList}}, {"un", []string{pendingList}}, {"rej", []string{rejectedList}}, {"den", []string{deniedList}}}
 
 func (*inventory) listKeys(ring *keyring, status string) (*value.Map, bool) {
 	found := value.NewMap()
-	for prefix, lists := range listsByPrefix {
-		if strings.HasPrefix(status, prefix) {
-			for _, list := range lists {
-				found.Append(list, ring.asJSON().Get(list))
+	for _, meant := range listsByPrefix {
+		if strings.HasPrefix(status, meant.prefix) {
+			for _, list := range meant.lists {
+				found.Append(list, ring.asJSON[list]())
 			}
 		}
 	}
@@ -78,19 +81,14 @@ func (*inventory) listKeys(ring *keyring, status string) (*value.Map, bool) {
 
 // matchKeys gives the names that fit globs with commas between, under the lists that have any.
 func matchKeys(ring *keyring, match string, lists []string) *value.Map {
-	var globs []*pyre.GlobPattern
-	for pattern := range strings.SplitSeq(match, ",") {
-		globs = append(globs, pyre.CompileGlob(pattern))
-	}
 	found := value.NewMap()
 	for _, list := range lists {
-		for _, item := range ring.asSalt().List(list) {
-			name, _ := item.(string)
-			for _, glob := range globs {
-				if glob.Match(name) {
-					found.Set(list, append(found.List(list), item))
-				}
-			}
+		var names []string
+		for pattern := range strings.SplitSeq(match, ",") {
+			names = append(names, pyre.CompileGlob(pattern).Among(ring.lists[list])...)
+		}
+		if slices.Sort(names); len(names) > 0 {
+			found.Append(list, value.FromStrings(inSaltOrder(names)))
 		}
 	}
 	return found
@@ -109,7 +107,7 @@ func (inv *inventory) finger(ring *keyring, match string) (*value.Map, bool) {
 	for list, names := range matchKeys(ring, match, keyLists).Named() {
 		prints := value.NewMap()
 		for _, name := range value.Strings(names) {
-			fingerprint := folders.fingerprintOf(list, name)
+			fingerprint := folders.fingerprintOf(keyName{list, name})
 			if fingerprint == nil {
 				return nil, false
 			}
@@ -137,7 +135,7 @@ func (s *Service) cachedGrains(ctx context.Context, call *netapi.Call) (*value.M
 	found := value.NewMap()
 	for _, id := range ids {
 		i, _ := known.find(id)
-		grains, _ := known.Minions[i].Grains.(*value.Map)
+		grains, _ := packed.Plain(known.Minions[i].Grains).(*value.Map)
 		if grains == nil {
 			grains, ok = value.NewMap(), ok && !known.Minions[i].Cached
 		}

@@ -29,8 +29,7 @@ func (s *snapshot) find(id string) (int, bool) {
 
 // gone gives the minions that were accepted, and whose key has been deleted.
 func (s *snapshot) gone(ring *keyring) (ids []string) {
-	// With no key at all, the folder is more likely being restored than the whole fleet retired.
-	if ring == s.ring || len(ring.lists[acceptedList]) == 0 {
+	if s.ring == nil || slices.Equal(s.ring.lists[acceptedList], ring.lists[acceptedList]) {
 		return nil
 	}
 	for i := range s.Minions {
@@ -54,8 +53,9 @@ func (s *snapshot) draft(ring *keyring) (next *snapshot, added []string) {
 		if old < len(s.Minions) && s.Minions[old].ID == id {
 			next.Minions[i], next.versions[i] = s.Minions[old], s.versions[old]
 		} else {
-			next.Minions[i].ID, added = id, append(added, id)
+			added = append(added, id)
 		}
+		next.Minions[i].ID = id
 	}
 	return next, added
 }

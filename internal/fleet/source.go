@@ -45,7 +45,7 @@ func (l location) dataViaMaster() bool { return l.dataDir == "" && !l.noDataCach
 type keySource interface {
 	// keys gives the keys as they are now: the same keyring until they change.
 	keys(ctx context.Context) (*keyring, error)
-	// fingerprint fills in the fingerprints that can be read.
+	// fingerprint fills in the fingerprints that can be read, of keys that a call to keys has just given.
 	fingerprint(ctx context.Context, keys []api.Key) error
 	// forget says that a key has just been changed.
 	forget()
@@ -53,8 +53,8 @@ type keySource interface {
 
 // A dataSource gives the master's cached minion data.
 type dataSource interface {
-	// load gives an entry for each id, in order. One minion's bad data is no error.
-	load(ctx context.Context, ids []string) ([]entry, error)
+	// load hands keep an entry for each id that may have data. One minion's bad data is no error.
+	load(ctx context.Context, ids []string, keep func(entry)) error
 	// changed reports whether a minion's data may differ from the known version.
 	changed(id string, known version) bool
 }
@@ -67,11 +67,17 @@ type entry struct {
 
 // A version tells one state of a minion's cached data from another.
 type version struct {
-	// cachedAt is zero if unknown.
-	cachedAt time.Time
-	size     int64
+	// cachedAt is in nanoseconds since 1970, and 0 if unknown.
+	cachedAt, size int64
 	// listed says that the cache has a place for the minion, even if that holds only its mine.
 	listed bool
+}
+
+func (v version) cachedTime() *time.Time {
+	if v.cachedAt == 0 {
+		return nil
+	}
+	return new(time.Unix(0, v.cachedAt).UTC())
 }
 
 // noData is the source for a master that caches nothing.
@@ -79,10 +85,4 @@ type noData struct{}
 
 func (noData) changed(string, version) bool { return false }
 
-func (noData) load(_ context.Context, ids []string) ([]entry, error) {
-	entries := make([]entry, len(ids))
-	for i, id := range ids {
-		entries[i].ID = id
-	}
-	return entries, nil
-}
+func (noData) load(context.Context, []string, func(entry)) error { return nil }

@@ -9,8 +9,8 @@ import (
 
 	"github.com/saltgate/saltgate/api"
 	"github.com/saltgate/saltgate/internal/auth"
+	"github.com/saltgate/saltgate/internal/fleet/packed"
 	"github.com/saltgate/saltgate/normalize/target"
-	"github.com/saltgate/saltgate/normalize/value"
 )
 
 // Stats counts the minions that the caller may see, and the commonest values of a grain if one is named.
@@ -19,29 +19,38 @@ func (s *Service) Stats(ctx context.Context, caller *auth.Caller, filter Filter,
 	if err != nil {
 		return stats, err
 	}
-	verdicts := map[string]int{}
 	values := &tally{lookup: target.Follow(grain), counts: map[string]*valueCount{}}
 	for i := range l.Minions {
-		if !l.includes(i) {
+		h, ok := l.includes(i)
+		if !ok {
 			continue
 		}
 		stats.Total++
-		verdicts[l.complianceOf(i)]++
-		if !l.silentSince(i).IsZero() {
+		countCompliance(&stats.Compliance, h.verdict().status)
+		if h.asked != 0 {
 			stats.Silent++
 		}
 		if grain != "" {
 			values.add(l.grains(i))
 		}
 	}
-	stats.Compliance = api.ComplianceCounts{
-		Compliant: verdicts[string(api.ComplianceCompliant)], Drifted: verdicts[string(api.ComplianceDrifted)],
-		Failed: verdicts[string(api.ComplianceFailed)], Unknown: verdicts[UnknownCompliance],
-	}
 	if grain != "" {
 		stats.Grain = values.commonest(grain, limit)
 	}
 	return stats, l.err
+}
+
+func countCompliance(counts *api.ComplianceCounts, status api.Compliance) {
+	switch status {
+	case api.ComplianceCompliant:
+		counts.Compliant++
+	case api.ComplianceDrifted:
+		counts.Drifted++
+	case api.ComplianceFailed:
+		counts.Failed++
+	default:
+		counts.Unknown++
+	}
 }
 
 // A tally counts minions by the JSON of a grain's values.
@@ -72,7 +81,7 @@ func (t *tally) add(grains target.Data) {
 		t.absent++
 	}
 	for _, member := range members {
-		t.buffer = value.AppendJSON(t.buffer[:0], member)
+		t.buffer = packed.AppendJSON(t.buffer[:0], member)
 		c := t.counts[string(t.buffer)]
 		if c == nil {
 			c = &valueCount{}

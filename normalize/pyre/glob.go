@@ -93,6 +93,20 @@ func (s *globStep) accepts(r rune) bool {
 	return s.negated != slices.ContainsFunc(s.spans, func(s span) bool { return s.contains(r) })
 }
 
+// Among gives those of the sorted names that match. It reads only the ones that start as the pattern does.
+func (g *GlobPattern) Among(sorted []string) (matching []string) {
+	from, _ := slices.BinarySearch(sorted, g.prefix)
+	for _, name := range sorted[from:] {
+		if !strings.HasPrefix(name, g.prefix) {
+			break
+		}
+		if g.Match(name) {
+			matching = append(matching, name)
+		}
+	}
+	return matching
+}
+
 // Match reports whether the whole of name matches. It only ever goes back to
 // the last star, so no pattern takes more than length × length steps.
 func (g *GlobPattern) Match(name string) bool {

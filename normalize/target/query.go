@@ -32,6 +32,8 @@ type pattern struct {
 	// scalar compares the pattern with a printed value in lower case.
 	scalar func(printed string, r *run) bool
 	regexp func() (*pyre.Regexp, error)
+	// literal is set if only the text itself matches, and that is ASCII.
+	literal bool
 	// deep is set if the pattern starts with `*:`, which looks at every depth of a dict.
 	deep bool
 	// key is the text without that mark, inner the same as a query, and rest the same as a pattern.
@@ -98,6 +100,7 @@ func (p *pattern) compile(tgtType string) {
 			return err == nil && r.matches(re, printed)
 		}
 	default:
+		p.literal = isASCII(p.text) && !strings.ContainsAny(p.text, "*?[")
 		glob := sync.OnceValue(func() *pyre.GlobPattern { return pyre.CompileGlob(lower(p.text)) })
 		p.scalar = func(printed string, _ *run) bool { return glob().Match(printed) }
 	}
@@ -105,12 +108,19 @@ func (p *pattern) compile(tgtType string) {
 
 // lower is Python's str.lower, which knows the final sigma and the dotted İ.
 func lower(text string) string {
+	if isASCII(text) {
+		return strings.ToLower(text)
+	}
+	return cases.Lower(language.Und).String(text)
+}
+
+func isASCII(text string) bool {
 	for i := range len(text) {
 		if text[i] >= utf8.RuneSelf {
-			return cases.Lower(language.Und).String(text)
+			return false
 		}
 	}
-	return strings.ToLower(text)
+	return true
 }
 
 func (q *query) regexp() bool { return q.tgtType == GrainPCRE || q.tgtType == PillarPCRE }
@@ -164,7 +174,13 @@ func (p *pattern) is(v any, r *run) bool {
 	if !ok {
 		printed = value.Str(v)
 	}
-	return r.spend(1+len(printed)/16) && p.scalar(lower(printed), r)
+	if !r.spend(1 + len(printed)/16) {
+		return false
+	}
+	if p.literal && isASCII(printed) { // The usual term, which needs no copy in lower case.
+		return len(printed) == len(p.text) && strings.EqualFold(printed, p.text)
+	}
+	return p.scalar(lower(printed), r)
 }
 
 func (p *pattern) inList(items []any, enterDicts bool, r *run) bool {
@@ -189,7 +205,7 @@ func (p *pattern) inDict(dict Data, r *run) bool {
 func (p *pattern) inValues(dict Data, r *run) (found bool) {
 	for _, v := range dict.All() {
 		switch v := v.(type) {
-		case *value.Map:
+		case Data:
 			found = p.inDict(v, r)
 		case []any:
 			found = p.inList(v, false, r)

@@ -84,7 +84,8 @@ func delimited(tgtType string) bool {
 	return tgtType == Grain || tgtType == GrainPCRE || onPillar(tgtType)
 }
 
-// Data is a minion's grains or pillar. A *value.Map is one.
+// Data is a minion's grains or pillar. A *value.Map is one. Its values are those of the package value,
+// except that a dict which is not inside a list may be any Data.
 type Data interface {
 	Len() int
 	Lookup(key any) (any, bool)

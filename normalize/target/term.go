@@ -123,7 +123,7 @@ func itemsOf(tgt any) (items []any, ok bool) {
 		return tgt, true
 	case []string:
 		return value.FromStrings(tgt), true
-	case *value.Map:
+	case Data:
 		for key := range tgt.All() {
 			items = append(items, key)
 		}

@@ -87,12 +87,7 @@ func (r *reader) included(s source) ([]File, error) {
 		if r.Pillar {
 			pattern = pyre.GlobEscape(strings.ReplaceAll(pattern, "/", "."))
 		}
-		glob := pyre.CompileGlob(pattern)
-		for _, name := range sorted {
-			if glob.Match(name) {
-				names = append(names, name)
-			}
-		}
+		names = append(names, pyre.CompileGlob(pattern).Among(sorted)...)
 	}
 	var files []File
 	for _, name := range distinct(names) {
