@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/saltgate/saltgate/api"
 	"github.com/saltgate/saltgate/normalize/saltyaml"
 	"github.com/saltgate/saltgate/normalize/value"
 )
@@ -37,6 +38,32 @@ func Marked(arg any) *value.Map {
 	m = m.Clone()
 	m.Delete(Marker)
 	return m
+}
+
+// The limits on the arguments of one call, whose YAML takes far more memory than its text.
+const (
+	maxItems     = 200_000
+	maxExpansion = 4 * saltyaml.MaxExpansion
+)
+
+// Check refuses, as api.TooLarge, arguments that would be too costly to Parse or Split. It goes by their punctuation.
+func Check(args []any) error {
+	var items, expansion int
+	for _, text := range value.Strings(args) {
+		if staysText(strings.TrimSuffix(text, "\n")) {
+			continue
+		}
+		for _, mark := range []string{",", ":", "[", "{", "- ", "? "} {
+			items += strings.Count(text, mark)
+		}
+		if strings.Contains(text, "&") && strings.Contains(text, "*") {
+			expansion += saltyaml.ExpansionLimit(len(text))
+		}
+	}
+	if items > maxItems || expansion > maxExpansion {
+		return api.TooLarge.Errorf("the arguments may hold over %d YAML items, or too many aliases: send large ones as data in kwarg, not as text", maxItems)
+	}
+	return nil
 }
 
 // Parse sorts arguments into positional and keyword ones, and reads all text with Value.

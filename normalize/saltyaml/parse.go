@@ -22,8 +22,13 @@ const (
 	// MaxExpansion is what its aliases may add, counting each value as its text and nodeWeight bytes.
 	MaxExpansion = 16 << 20
 
+	// maxGrowth holds the aliases of a short text to so many times its length.
+	maxGrowth  = 1000
 	nodeWeight = 32
 )
+
+// ExpansionLimit is what Parse lets the aliases in a text of that length add, in bytes.
+func ExpansionLimit(length int) int { return min(MaxExpansion, maxGrowth*length) }
 
 // Error is a mistake in a document.
 type Error struct {
@@ -49,7 +54,7 @@ func Parse(data []byte) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	return Decode(root)
+	return (&decoder{limit: ExpansionLimit(len(data))}).decode(root, place{})
 }
 
 // Tree parses one document and gives its top node, for callers that need positions.
@@ -82,12 +87,11 @@ func syntaxError(err error) error {
 
 // Decode gives the value of a node of a Tree. No two parts of the value share memory.
 func Decode(n *yaml.Node) (any, error) {
-	var d decoder
-	return d.decode(n, place{})
+	return (&decoder{limit: MaxExpansion}).decode(n, place{})
 }
 
 type decoder struct {
-	expanded int
+	expanded, limit int
 }
 
 // place is how a node was reached.
@@ -105,8 +109,8 @@ func (d *decoder) enter(n *yaml.Node, at place) (*yaml.Node, place, error) {
 		return nil, at, errorAt(n, "the data is nested more than %d deep, or an alias contains itself", MaxDepth)
 	}
 	if at.aliased {
-		if d.expanded += nodeWeight + len(n.Value); d.expanded > MaxExpansion {
-			return nil, at, errorAt(n, "aliases expand to more than %d MiB", MaxExpansion>>20)
+		if d.expanded += nodeWeight + len(n.Value); d.expanded > d.limit {
+			return nil, at, errorAt(n, "aliases expand to more than %d KiB, or an alias contains itself", d.limit>>10)
 		}
 	}
 	return n, at, nil
