@@ -3,6 +3,7 @@ package normalize
 import (
 	"cmp"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -39,7 +40,9 @@ func Describe(load Load, ret Return) api.Return {
 		Value: value.JSON(ret.Value), Truncated: verdict.Truncated, Error: verdict.Error,
 	}
 	for _, c := range calls(load, ret) {
-		for _, s := range c.states() {
+		run := c.states()
+		described.States = slices.Grow(described.States, len(run))
+		for _, s := range run {
 			if s.status != "" {
 				described.States = append(described.States, s.describe())
 			}
@@ -59,9 +62,12 @@ func (s stateResult) describe() api.State {
 		SLS:  api.Known(s.fields.Text("__sls__")), Status: s.status, Comment: joinLines(s.fields.Get("comment")),
 		Changes: value.JSON(firstOf(s.fields.Get("changes"), value.NewMap())), JID: api.Known(s.fields.Text("__jid__")),
 	}
-	// Old minions give the duration as text, such as "1.5 ms".
-	duration, err := strconv.ParseFloat(strings.TrimSuffix(value.Str(s.fields.Get("duration")), " ms"), 64)
-	if err == nil && !math.IsNaN(duration) && !math.IsInf(duration, 0) {
+	duration, known := value.Number(s.fields.Get("duration"))
+	if !known { // Old minions give it as text, such as "1.5 ms".
+		parsed, err := strconv.ParseFloat(strings.TrimSuffix(s.fields.Text("duration"), " ms"), 64)
+		duration, known = parsed, err == nil
+	}
+	if known && !math.IsNaN(duration) && !math.IsInf(duration, 0) {
 		state.DurationMS = &duration
 	}
 	return state

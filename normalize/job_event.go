@@ -12,8 +12,7 @@ func FromEvent(tag string, data *value.Map) (Record, bool) {
 	if syndicTag, ok := strings.CutPrefix(tag, "syndic/"); ok {
 		return fromSyndic(syndicTag, data)
 	}
-	// A minion can fire an event under a tag of its choice, and the master marks those.
-	if data.Text("cmd") == "_minion_event" {
+	if firedByMinion(data) {
 		return Record{}, false
 	}
 	if ValidJID(tag) {
@@ -33,13 +32,21 @@ func FromEvent(tag string, data *value.Map) (Record, bool) {
 	}
 }
 
+// firedByMinion reports whether the master has marked an event as one whose tag a minion chose.
+func firedByMinion(data *value.Map) bool { return data.Text("cmd") == "_minion_event" }
+
+// IsReturn reports whether an event's data has the form of a return by this minion.
+func IsReturn(minion string, data *value.Map) bool {
+	return minion != "" && data.Text("id") == minion && data.Has("return") && !firedByMinion(data)
+}
+
 func fromJobEvent(jid, step string, data *value.Map) (Record, bool) {
 	// Of the two announcements only "publish" has the metadata, and only Salt 3007 sends it.
 	if step == "new" || step == "publish" && data.Has("metadata") {
 		return Record{Load: ParseLoad(jid, data)}, true
 	}
 	minion, ok := strings.CutPrefix(step, "ret/")
-	if !ok || minion == "" || data.Text("id") != minion || !data.Has("return") {
+	if !ok || !IsReturn(minion, data) {
 		return Record{}, false
 	}
 	load := ParseLoad(jid, data)

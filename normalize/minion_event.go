@@ -22,7 +22,7 @@ func MinionEvents(tag string, data *value.Map) (found []api.Event) {
 		}
 	}
 	switch {
-	case data.Text("cmd") == "_minion_event": // The master has checked the id. The tag is the minion's to choose.
+	case firedByMinion(data): // The master has checked the id. The tag is the minion's to choose.
 		if tag == "salt/minion/"+id+"/start" {
 			did(api.MinionStarted, id)
 		}

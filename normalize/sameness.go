@@ -1,12 +1,13 @@
 package normalize
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/binary"
+	"hash"
 	"slices"
 	"strings"
 
-	"github.com/saltgate/saltgate/api"
 	"github.com/saltgate/saltgate/normalize/value"
 )
 
@@ -20,14 +21,79 @@ func (r Return) ResultHash() [sha256.Size]byte {
 	if retcode == nil { // Some job caches keep none.
 		retcode = int64(0)
 	}
-	return sha256.Sum256(appendResult(make([]byte, 0, 256), []any{r.Lost, retcode, r.Value}, false))
+	h := resultHasher{sum: sha256.New(), pending: make([]byte, 0, 256)}
+	h.add([]any{r.Lost, retcode, r.Value}, false)
+	h.sum.Write(h.pending)
+	return [sha256.Size]byte(h.sum.Sum(h.pending[:0]))
 }
 
-// appendResult encodes a value so that no two that differ give the same bytes. state says that it is a state's result.
-func appendResult(b []byte, v any, state bool) []byte {
+// resultHasher encodes values so that no two that differ give the same bytes. The index stores the hashes, so the encoding is fixed.
+type resultHasher struct {
+	sum     hash.Hash
+	pending []byte
+	// keys is a stack of the sorted keys of the maps that are being encoded.
+	keys []sortKey
+}
+
+type sortKey struct {
+	text     string
+	position int
+}
+
+// add encodes a value. state says that it is a state's result.
+func (h *resultHasher) add(v any, state bool) {
 	switch v := v.(type) {
 	case string:
-		return append(binary.AppendUvarint(append(b, 's'), uint64(len(v))), v...)
+		h.addText(v)
+	case []any:
+		h.pending = append(h.pending, '[')
+		for _, item := range v {
+			h.add(item, false)
+		}
+		h.pending = append(h.pending, ']')
+	case *value.Map:
+		h.addMap(v, state)
+	default:
+		h.pending = appendScalar(h.pending, v)
+	}
+}
+
+// addText also hashes what has gathered, so that a large result is never copied whole.
+func (h *resultHasher) addText(text string) {
+	const step = 4096
+	h.pending = binary.AppendUvarint(append(h.pending, 's'), uint64(len(text)))
+	for len(h.pending)+len(text) > step {
+		n := min(len(text), step)
+		h.sum.Write(append(h.pending, text[:n]...))
+		h.pending, text = slices.Grow(h.pending[:0], 2*step), text[n:]
+	}
+	h.pending = append(h.pending, text...)
+}
+
+func (h *resultHasher) addMap(m *value.Map, state bool) {
+	entries, outer := m.Entries(), len(h.keys)
+	for i, e := range entries {
+		name, _ := e.Key.(string)
+		if state && slices.Contains(incidental, name) || name == "pid" && m.Has("retcode") && m.Has("stdout") {
+			continue
+		}
+		h.keys = append(h.keys, sortKey{value.KeyText(e.Key), i})
+	}
+	keys := h.keys[outer:]
+	slices.SortFunc(keys, func(a, b sortKey) int { return cmp.Or(strings.Compare(a.text, b.text), a.position-b.position) })
+	h.pending = append(h.pending, '{')
+	for _, key := range keys {
+		e := entries[key.position]
+		name, _ := e.Key.(string)
+		_, isMap := e.Value.(*value.Map)
+		h.add(e.Key, false)
+		h.add(e.Value, isMap && isStateKey(name))
+	}
+	h.pending, h.keys = append(h.pending, '}'), h.keys[:outer]
+}
+
+func appendScalar(b []byte, v any) []byte {
+	switch v := v.(type) {
 	case int64:
 		return binary.AppendVarint(append(b, 'i'), v)
 	case nil:
@@ -37,44 +103,6 @@ func appendResult(b []byte, v any, state bool) []byte {
 			return append(b, 't')
 		}
 		return append(b, 'f')
-	case []any:
-		b = append(b, '[')
-		for _, item := range v {
-			b = appendResult(b, item, false)
-		}
-		return append(b, ']')
-	case *value.Map:
-		return appendEntries(b, v, state)
 	}
 	return append(append(b, 'p'), value.Pack(v)...)
-}
-
-func appendEntries(b []byte, m *value.Map, state bool) []byte {
-	entries := slices.Clone(m.Entries())
-	slices.SortStableFunc(entries, func(a, b value.Entry) int { return strings.Compare(value.KeyText(a.Key), value.KeyText(b.Key)) })
-	b = append(b, '{')
-	for _, e := range entries {
-		name, _ := e.Key.(string)
-		if state && slices.Contains(incidental, name) || name == "pid" && m.Has("retcode") && m.Has("stdout") {
-			continue
-		}
-		b = appendResult(appendResult(b, e.Key, false), e.Value, strings.Count(name, stateSeparator) >= 3)
-	}
-	return append(b, '}')
-}
-
-// CountStates counts the states of a return by their results. It is nil for a return that has none.
-func CountStates(load Load, ret Return) *api.StateCounts {
-	n := map[api.StateStatus]int{}
-	for _, c := range calls(load, ret) {
-		for _, s := range c.states() {
-			n[s.status]++
-		}
-	}
-	if delete(n, ""); len(n) == 0 {
-		return nil
-	}
-	return &api.StateCounts{
-		OK: n[api.StateOK], Changed: n[api.StateChanged], WouldChange: n[api.StateWouldChange], Failed: n[api.StateFailed], Skipped: n[api.StateSkipped],
-	}
 }

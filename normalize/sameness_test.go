@@ -1,6 +1,10 @@
 package normalize_test
 
 import (
+	"crypto/sha256"
+	"encoding/binary"
+	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/saltgate/saltgate/normalize"
@@ -47,5 +51,20 @@ func TestWhichResultsAreTheSame(t *testing.T) {
 		if other.ResultHash() == (normalize.Return{}).ResultHash() {
 			t.Errorf("%+v is the same as an empty return", other)
 		}
+	}
+}
+
+// The index groups returns by stored hashes, so those of a later release must be the same.
+func TestResultHashesStay(t *testing.T) {
+	result := parseMap(t, `{"cmd_|-b_|-ls_|-run": {"result": true, "duration": 1.5, "changes": {"pid": 1, "retcode": 0, "stdout": "x"}}, "a": [null, 2.5, "é", -3]}`)
+	result.Set(int64(80), []byte{0xff})
+	result.Set("80", false)
+	if got := fmt.Sprintf("%x", normalize.Return{Value: result}.ResultHash()); got != "c85154d488b9639954169334596d67d7598db8c6f38ebfb8d269fe0694f299fb" {
+		t.Errorf("the hash is %s", got)
+	}
+	long := strings.Repeat("abc", 10_000)
+	encoded := append(binary.AppendUvarint([]byte("[fi\x00s"), uint64(len(long))), long+"]"...)
+	if (normalize.Return{Value: long}).ResultHash() != sha256.Sum256(encoded) {
+		t.Error("a long text has another hash")
 	}
 }

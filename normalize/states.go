@@ -44,6 +44,8 @@ type stateResult struct {
 	key    string
 	fields *value.Map
 	status api.StateStatus
+	// position is its place in the run.
+	position float64
 }
 
 // stateRun holds the results of a state run, in run order.
@@ -71,19 +73,21 @@ func (c call) states() stateRun {
 	var run stateRun
 	test := m.Len() > 0 && c.load.Test()
 	for key, v := range m.Named() {
-		if strings.Count(key, stateSeparator) >= 3 {
-			fields, _ := v.(*value.Map)
-			run = append(run, stateResult{key, fields, stateStatus(fields, test)})
+		if !isStateKey(key) {
+			continue
 		}
+		if run == nil {
+			run = make(stateRun, 0, m.Len())
+		}
+		fields, _ := v.(*value.Map)
+		position, _ := value.Number(fields.Get("__run_num__"))
+		run = append(run, stateResult{key, fields, stateStatus(fields, test), position})
 	}
-	slices.SortStableFunc(run, func(a, b stateResult) int { return cmp.Compare(a.position(), b.position()) })
+	slices.SortStableFunc(run, func(a, b stateResult) int { return cmp.Compare(a.position, b.position) })
 	return run
 }
 
-func (s stateResult) position() float64 {
-	n, _ := value.Number(s.fields.Get("__run_num__"))
-	return n
-}
+func isStateKey(key string) bool { return strings.Count(key, stateSeparator) >= 3 }
 
 func stateStatus(fields *value.Map, test bool) api.StateStatus {
 	result, ok := fields.Lookup("result")
@@ -110,6 +114,28 @@ func (run stateRun) has(status api.StateStatus) bool {
 
 // whole reports whether there are results, and all of them can be read.
 func (run stateRun) whole() bool { return len(run) > 0 && !run.has("") }
+
+// count adds the readable results to counts, which stays nil if there are none.
+func (run stateRun) count(counts *api.StateCounts) *api.StateCounts {
+	for _, s := range run {
+		if counts == nil && s.status != "" {
+			counts = &api.StateCounts{}
+		}
+		switch s.status {
+		case api.StateOK:
+			counts.OK++
+		case api.StateChanged:
+			counts.Changed++
+		case api.StateWouldChange:
+			counts.WouldChange++
+		case api.StateFailed:
+			counts.Failed++
+		case api.StateSkipped:
+			counts.Skipped++
+		}
+	}
+	return counts
+}
 
 // failure names the first state that failed. One that an onfail state dealt with still counts, though Salt's retcode is then 0.
 func (run stateRun) failure() *api.ReturnError {

@@ -24,6 +24,8 @@ type Verdict struct {
 	Truncated bool
 	// Compliance is set when the return is that of a whole highstate.
 	Compliance Compliance
+	// States counts the states by their results. It is nil for a return that has none.
+	States *api.StateCounts
 	// Children are the jobs that an orchestration started.
 	Children []string
 }
@@ -55,6 +57,7 @@ func Judge(load Load, ret Return) Verdict {
 	v := Verdict{Status: api.ReturnSucceeded, Truncated: Trimmed(ret.Value)}
 	for _, c := range calls(load, ret) {
 		run := c.states()
+		v.States = run.count(v.States)
 		status, failure := c.judge(run)
 		if status != api.ReturnSucceeded && v.Status != api.ReturnFailed {
 			v.Status, v.Error = status, failure
