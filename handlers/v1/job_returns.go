@@ -38,7 +38,7 @@ func (h Jobs) groups(c echo.Context) error {
 
 // @ID			listReturns
 // @Summary		List a job's returns
-// @Description	Gives a return for each minion that answered or should have, by id. A page ends early once it holds 16 MiB.
+// @Description	Gives a return for each minion that answered or should have, by id. A page ends early once it holds 4 MiB.
 // @Tags		jobs
 // @Param		jid		path		string	true	"The job's id"
 // @Param		status	query		string	false	"Only returns of this status"	Enums(pending, succeeded, failed, no_response, unknown)

@@ -19,7 +19,7 @@ const (
 	// Returns are written at once when writeAtBytes of them wait. When the index cannot be written
 	// and dropAtBytes wait, events are dropped as a gap, for the job cache to fill.
 	writeAtBytes = 8 << 20
-	dropAtBytes  = 1 << 30
+	dropAtBytes  = 256 << 20
 )
 
 func (t *tracker) writeBehind(ctx context.Context) {
@@ -49,13 +49,27 @@ type batch struct {
 
 // flush writes everything that has been heard so far to the index.
 func (t *tracker) flush(ctx context.Context) error {
-	ctx = context.WithoutCancel(ctx)
+	t.applyEvents(ctx)
+	return t.write(context.WithoutCancel(ctx))
+}
+
+// writeIfFull lets go of the lock while it writes. After a failure it leaves the index to writeBehind, which reports it.
+func (t *tracker) writeIfFull(ctx context.Context) {
+	if t.dirtyBytes > writeAtBytes && !t.unwritable {
+		t.mu.Unlock()
+		_ = t.write(ctx)
+		t.mu.Lock()
+	}
+}
+
+// write writes what has been applied so far.
+func (t *tracker) write(ctx context.Context) error {
 	t.writing.Lock()
 	defer t.writing.Unlock()
-	t.lock(ctx)
+	t.mu.Lock()
 	taken := time.Now()
 	b, err := t.takeBatch()
-	t.unlock()
+	t.mu.Unlock()
 	if len(b.slots) == 0 {
 		return nil
 	}
@@ -65,9 +79,9 @@ func (t *tracker) flush(ctx context.Context) error {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if errors.Is(err, index.ErrDeposed) {
-		t.deposed.raise()
+		t.deposed.Raise()
 	}
-	if err != nil {
+	if t.unwritable = err != nil; t.unwritable {
 		t.putBack(b)
 		return api.Unavailable.Errorf("the job index cannot be written: %w", err)
 	}
@@ -116,7 +130,7 @@ func (t *tracker) putBack(b batch) {
 		t.dirty[j] = struct{}{}
 	}
 	t.dirtyBytes += b.bytes
-	t.dirtied.raise()
+	t.dirtied.Raise()
 }
 
 // release frees what the index now holds. A small job that somebody waits for keeps its returns, to answer from.
@@ -139,10 +153,11 @@ func (t *tracker) release(b batch) {
 
 // forget removes jobs from the index, except those that are in use, and gives their number.
 func (t *tracker) forget(ctx context.Context, rows []index.Row) (int, error) {
+	t.applyEvents(ctx)
 	t.writing.Lock()
 	defer t.writing.Unlock()
-	t.lock(ctx)
-	defer t.unlock()
+	t.mu.Lock()
+	defer t.mu.Unlock()
 	var seqs []int64
 	for _, row := range rows {
 		if t.jobs[row.JID] == nil {

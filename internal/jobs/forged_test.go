@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
+	"time"
 
 	"github.com/saltgate/saltgate/normalize/value"
 )
@@ -41,6 +42,22 @@ func TestHeldReturnCountsAsTheMasterStoredIt(t *testing.T) {
 
 	cache.write(jid, "web1/return.p", value.NewMap("return", "true", "retcode", int64(1)))
 	r.eventually(jid, "running db1:pending web1:failed")
+}
+
+func TestReturnThatIsStoredLateHasItsResult(t *testing.T) {
+	r, cache := rigWithCacheFolder(t, "")
+	jid := r.newJID()
+	cache.write(jid, "jid", jid)
+	r.announce(jid, "web1")
+	r.answer(jid, "web1", "late")
+	time.Sleep(50 * time.Millisecond)
+	r.want(jid, "running web1:pending")
+
+	cache.write(jid, "web1/return.p", value.NewMap("return", "late", "retcode", int64(0)))
+	r.eventually(jid, "succeeded web1:succeeded")
+	if ret, err := r.Return(t.Context(), r.admin, jid, "web1"); err != nil || string(ret.Value) != `"late"` {
+		t.Errorf("the value is %s: %v", ret.Value, err)
+	}
 }
 
 func TestReturnIsBelievedWhereTheMasterStoresNone(t *testing.T) {

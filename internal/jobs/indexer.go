@@ -8,7 +8,9 @@ import (
 	"time"
 
 	"github.com/saltgate/saltgate/api"
+	"github.com/saltgate/saltgate/internal/jobs/inbox"
 	"github.com/saltgate/saltgate/internal/master"
+	"github.com/saltgate/saltgate/internal/returner"
 )
 
 // indexer is the keeper that has the tracker. There is one at a time for a database.
@@ -28,8 +30,8 @@ func openIndexer(ctx context.Context, s *Service) (*indexer, error) {
 	return &indexer{s, t, newReconciler(s, t)}, t.resume(ctx)
 }
 
-func (x *indexer) listener() master.Listener { return x.tracker.bus }
-func (x *indexer) busState() busState        { return x.tracker.bus.now() }
+func (x *indexer) listener() master.Listener { return x.tracker.inbox }
+func (x *indexer) busState() inbox.State     { return x.tracker.inbox.State() }
 
 // run works until ctx ends, and then writes what is left.
 func (x *indexer) run(ctx context.Context) {
@@ -46,7 +48,7 @@ func (x *indexer) run(ctx context.Context) {
 
 func (x *indexer) launch(ctx context.Context, l launch) error {
 	ctx = context.WithoutCancel(ctx)
-	t, epoch := x.tracker, x.busState().epoch
+	t, epoch := x.tracker, x.busState().Epoch
 	if l.ownFun != "" {
 		defer t.ownCall(l.ownFun)()
 	}
@@ -124,17 +126,19 @@ func (x *indexer) live(ctx context.Context, jid string) (*summary, error) {
 	return x.tracker.live(ctx, jid), nil
 }
 
-func (x *indexer) fetch(ctx context.Context, jid string) error {
-	batch, err := x.cache.Read(ctx, []string{jid})
-	if err != nil {
+func (x *indexer) fetch(ctx context.Context, jid string) (mergeErr error) {
+	err := returner.Stream(ctx, x.cache, []string{jid}, func(batch returner.Batch) error {
+		for _, record := range batch.Records {
+			if _, mergeErr = x.tracker.restore(ctx, record, batch.Unfinished, false); mergeErr != nil {
+				break
+			}
+		}
+		return mergeErr
+	})
+	if err != nil && mergeErr == nil {
 		return api.Unavailable.Errorf("the job cache cannot be read: %w", err)
 	}
-	for _, record := range batch.Records {
-		if _, err := x.tracker.restore(ctx, record, false); err != nil {
-			return err
-		}
-	}
-	return nil
+	return err
 }
 
 func (x *indexer) catchUp(ctx context.Context) error {
@@ -162,7 +166,7 @@ func (x *indexer) figures() (f Figures) {
 			f.Running++
 		}
 	}
-	if f.Backlog = len(t.dirty) + t.bus.waiting(); !t.dirtySince.IsZero() {
+	if f.Backlog = len(t.dirty) + t.inbox.Len(); !t.dirtySince.IsZero() {
 		f.Lag = time.Since(t.dirtySince)
 	}
 	return f

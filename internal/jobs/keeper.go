@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/saltgate/saltgate/api"
+	"github.com/saltgate/saltgate/internal/jobs/inbox"
 	"github.com/saltgate/saltgate/internal/master"
 )
 
@@ -12,7 +13,7 @@ import (
 type keeper interface {
 	// listener hears this process's own bus, and busState tells of it.
 	listener() master.Listener
-	busState() busState
+	busState() inbox.State
 	run(ctx context.Context)
 
 	// launch sends a job, makes it known and attaches its run.

@@ -55,6 +55,7 @@ func (r *relay) takeOffice(ctx context.Context) *leader {
 		x, err := openIndexer(ctx, r.Service)
 		if err == nil {
 			l := &leader{indexer: x, term: ctx}
+			l.tracker.forward = r.forward
 			l.inheritHolds(ctx)
 			r.setLeader(l)
 			return l
@@ -144,12 +145,12 @@ func (l *leader) accept(ctx context.Context, sent *sentAcceptance) (packedJob []
 		return nil, err
 	}
 	bus := l.busState()
-	if !bus.connected || time.Since(bus.since) < sent.Age {
-		bus.epoch = 0 // Its events may have passed before this leader listened.
+	if !bus.Connected || time.Since(bus.Since) < sent.Age {
+		bus.Epoch = 0 // Its events may have passed before this leader listened.
 	}
 	l.tracker.lock(ctx)
 	defer l.tracker.unlock()
-	j, err := l.tracker.accept(ctx, accepted, bus.epoch)
+	j, err := l.tracker.accept(ctx, accepted, bus.Epoch)
 	if err != nil {
 		return nil, err
 	}

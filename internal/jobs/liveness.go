@@ -8,6 +8,7 @@ import (
 
 	"github.com/saltgate/saltgate/api"
 	"github.com/saltgate/saltgate/internal/config"
+	"github.com/saltgate/saltgate/internal/jobs/inbox"
 	"github.com/saltgate/saltgate/normalize"
 	"github.com/saltgate/saltgate/normalize/value"
 )
@@ -118,17 +119,17 @@ const (
 )
 
 // advance moves a running job on in time. As Salt does, it asks about all pending minions for as long as one is working.
-func (t *tracker) advance(j *job, now time.Time, bus busState) step {
+func (t *tracker) advance(j *job, now time.Time, bus inbox.State) step {
 	t.expireHolds(j, now)
 	switch {
 	case j.busy:
 		return stepNone
 	case j.mends > 0 && now.After(j.mendAt):
 		return stepConsult
-	case j.Tally.Pending == 0 || !bus.connected || now.Before(later(j.deadline(bus), j.notBefore)):
+	case j.Tally.Pending == 0 || !bus.Connected || now.Before(later(j.deadline(bus), j.notBefore)):
 		return stepNone
 	}
-	asked, gap := j.askedIn == bus.epoch, j.epoch != bus.epoch && !j.hidden()
+	asked, gap := j.askedIn == bus.Epoch, j.epoch != bus.Epoch && !j.hidden()
 	working := len(j.minions(func(s *slot) bool { return pending(s) && s.alive }))
 	switch {
 	case working == j.Tally.Pending || asked && working > 0:
@@ -138,7 +139,7 @@ func (t *tracker) advance(j *job, now time.Time, bus busState) step {
 		j.rest(now)
 	case j.probeable() && !asked && j.failures < maxFailedProbes:
 		return stepProbe
-	case gap && j.consultedIn != bus.epoch:
+	case gap && j.consultedIn != bus.Epoch:
 		return stepConsult
 	default:
 		j.giveUp(silence(j.Load.Kind, gap && j.lossy || j.failures >= maxFailedProbes), every)
@@ -160,17 +161,17 @@ func (t *tracker) expireHolds(j *job, now time.Time) {
 }
 
 // deadline is when something must be done about the pending minions.
-func (j *job) deadline(bus busState) time.Time {
+func (j *job) deadline(bus inbox.State) time.Time {
 	switch {
-	case j.Load.Kind != api.KindLocal && j.epoch == bus.epoch:
+	case j.Load.Kind != api.KindLocal && j.epoch == bus.Epoch:
 		return j.due.Add(masterPatience)
 	case j.Load.Kind != api.KindLocal:
-		return later(j.due, bus.since).Add(gapPatience)
+		return later(j.due, bus.Since).Add(gapPatience)
 	case !j.probeable():
 		return j.due.Add(j.gather)
-	case bus.dropped:
+	case bus.EverLost:
 		// Minions take a while to find a master that has restarted.
-		return later(j.due, bus.since.Add(j.gather))
+		return later(j.due, bus.Since.Add(j.gather))
 	}
 	return j.due
 }

@@ -22,7 +22,7 @@ const (
 func (r *rig) advance(jid string, by time.Duration) step {
 	r.tracker.lock(r.t.Context())
 	defer r.tracker.unlock()
-	return r.tracker.advance(r.tracker.jobs[jid], time.Now().Add(by), r.tracker.bus.now())
+	return r.tracker.advance(r.tracker.jobs[jid], time.Now().Add(by), r.tracker.inbox.State())
 }
 
 func TestSilenceNeedsAnUnansweredProbe(t *testing.T) {

@@ -21,6 +21,9 @@ var errBehind = errors.New("too many returns are waiting for the index")
 // hear applies one event.
 func (t *tracker) hear(ctx context.Context, e master.Event) error {
 	record, ok := normalize.FromEvent(e.Tag, e.Data)
+	if t.forward != nil && len(record.Returns) == 1 {
+		t.forward(delivery{load: record.Load, ret: record.Returns[0], event: &e})
+	}
 	switch {
 	case !ok:
 		return nil
@@ -38,7 +41,7 @@ func (t *tracker) hear(ctx context.Context, e master.Event) error {
 		return err
 	}
 	if fresh {
-		j.begin(record.Load, t.bus.now().epoch, t.config.Current())
+		j.begin(record.Load, t.inbox.State().Epoch, t.config.Current())
 		j.note(&Change{kind: api.EventJobStarted})
 	}
 	if record.Load.Kind == api.KindWheel {
@@ -117,16 +120,22 @@ func (t *tracker) adopt(ctx context.Context, parent *job, children []string) (er
 }
 
 // restore applies a record of the job cache, and gives the minions that it had to take as silent without asking.
-// listed says that a listing named the job, so that it expires once a later one does not.
-func (t *tracker) restore(ctx context.Context, record normalize.Record, listed bool) (unasked []string, err error) {
+// unfinished says that more of the job follows, and listed that a listing named it, so that it expires once a later one does not.
+func (t *tracker) restore(ctx context.Context, record normalize.Record, unfinished, listed bool) (unasked []string, err error) {
 	t.lock(ctx)
 	defer t.unlock()
 	j, fresh, err := t.open(ctx, record.Load.JID)
 	if err != nil {
 		return nil, err
 	}
-	j.cached = j.cached || listed
-	if j.epoch == t.bus.now().epoch && slices.ContainsFunc(j.runs, func(run *Run) bool { return run.stream }) {
+	if t.inParts[j.Load.JID] && j.Status != api.JobRunning {
+		j.Status, fresh = "", true // The verdict on its first parts was none, and the rest of a backfill is no news either.
+	}
+	if delete(t.inParts, j.Load.JID); fresh && unfinished {
+		t.inParts[j.Load.JID] = true
+	}
+	j.cached = j.cached || listed && !unfinished
+	if j.epoch == t.inbox.State().Epoch && slices.ContainsFunc(j.runs, func(run *Run) bool { return run.stream }) {
 		// The bus is about to bring the missing returns, and a stream wants them as Salt sent them.
 		record.Returns = slices.DeleteFunc(slices.Clone(record.Returns), func(ret normalize.Return) bool {
 			return j.slots[ret.Minion] == nil || !j.slots[ret.Minion].Answered
@@ -144,6 +153,6 @@ func (t *tracker) deliver(j *job, d delivery) {
 		run.push(d)
 	}
 	for run := range t.sending {
-		run.push(d)
+		run.pushEarly(d)
 	}
 }

@@ -27,7 +27,7 @@ type outline struct {
 
 func newOutline(load normalize.Load, ret normalize.Return) outline {
 	verdict := normalize.Judge(load, ret)
-	o := outline{States: normalize.CountStates(load, ret), Return: api.Return{
+	o := outline{States: verdict.States, Return: api.Return{
 		Minion: ret.Minion, Retcode: verdict.Retcode, ReturnedAt: api.Known(ret.At), Value: value.JSON(nil), Truncated: verdict.Truncated, Error: verdict.Error,
 	}}
 	if o.States == nil && !ret.Lost {

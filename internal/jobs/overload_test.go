@@ -1,8 +1,17 @@
 package jobs
 
 import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
+
+	"github.com/saltgate/saltgate/api"
+	"github.com/saltgate/saltgate/internal/jobs/inbox"
+	"github.com/saltgate/saltgate/normalize"
 )
 
 type missCounter struct{ atomic.Int32 }
@@ -10,13 +19,13 @@ type missCounter struct{ atomic.Int32 }
 func (*missCounter) JobChanged(*Change) {}
 func (c *missCounter) JobsMissed()      { c.Add(1) }
 
-func TestObserversHearOfEventsPastTheBacklog(t *testing.T) {
+func TestObserversHearOfEventsPastAFullInbox(t *testing.T) {
 	r, missed := newRig(t, ""), &missCounter{}
-	jid := r.newJID()
+	jid, megabyte := r.newJID(), strings.Repeat("x", 1<<20)
 	flood := func(events int) {
 		r.tracker.mu.Lock()
 		for range events {
-			r.announce(jid, "web1")
+			r.answer(jid, "web1", megabyte)
 		}
 		r.tracker.mu.Unlock()
 		check(t, r.catchUp(t.Context()))
@@ -24,10 +33,63 @@ func TestObserversHearOfEventsPastTheBacklog(t *testing.T) {
 	r.tracker.mu.Lock()
 	r.Observe(missed)
 	r.tracker.mu.Unlock()
-	if flood(100); missed.Load() != 0 {
-		t.Error("a miss was reported with room in the backlog")
+	if flood(2); missed.Load() != 0 {
+		t.Error("a miss was reported with room in the inbox")
 	}
-	if flood(maxBacklog + 1); missed.Load() != 1 {
+	if flood(inbox.MaxBytes>>20 + 1); missed.Load() != 1 {
 		t.Errorf("%d misses were reported for one overflow", missed.Load())
 	}
+}
+
+// A read applies the events that wait, so it must not pile up their returns in the inbox's place.
+func TestReadsKeepFewReturnsInMemory(t *testing.T) {
+	r := newRig(t, manual)
+	r.stop()
+	jid, megabyte := r.newJID(), strings.Repeat("x", 1<<20)
+	for n := range 3 * writeAtBytes >> 20 {
+		r.answer(jid, fmt.Sprint("web", n), megabyte)
+		r.tracker.live(t.Context(), jid)
+		if r.tracker.dirtyBytes > writeAtBytes {
+			t.Fatalf("%d bytes wait for the index after %d returns", r.tracker.dirtyBytes, n+1)
+		}
+	}
+}
+
+func TestACallKeepsNoReturnsOfOtherKindsWhileItIsSent(t *testing.T) {
+	for kind, want := range map[api.JobKind]int{api.KindLocal: 1, api.KindRunner: 0, api.KindWheel: 0} {
+		r := newRig(t, manual)
+		run := r.newRun(true)
+		run.kind = kind
+		err := r.keeper.launch(t.Context(), launch{run: run, dispatch: func() (acceptance, error) {
+			r.answer(r.newJID(), "web1", "of another job")
+			r.tracker.applyEvents(t.Context())
+			return acceptance{}, api.OutcomeUnknown
+		}})
+		if !errors.Is(err, api.OutcomeUnknown) || len(run.queue) != want {
+			t.Errorf("a %s call kept %d returns, and gave %v", kind, len(run.queue), err)
+		}
+	}
+}
+
+type changeCounter struct{ atomic.Int32 }
+
+func (c *changeCounter) JobChanged(*Change) { c.Add(1) }
+func (*changeCounter) JobsMissed()          {}
+
+func TestAJobThatIsBackfilledInPartsIsNoNews(t *testing.T) {
+	r, changes := newRig(t, manual), &changeCounter{}
+	r.stop()
+	r.Observe(changes)
+	jid := normalize.JIDAt(time.Now().Add(-time.Hour))
+	r.store(jid, nil, "web1")
+	last := r.cached[jid]
+	first := normalize.Record{Load: last.Load, Returns: []normalize.Return{{Minion: "cache1", Retcode: int64(0)}}}
+	first.Load.Minions = nil
+	_, err := r.tracker.restore(t.Context(), first, true, true)
+	check(t, errors.Join(err, r.catchUp(t.Context())))
+	unasked, err := r.tracker.restore(t.Context(), last, false, true)
+	if check(t, err); changes.Load() != 0 || !slices.Equal(unasked, []string{"db1"}) {
+		t.Errorf("%d changes were told, and %q are left to ask", changes.Load(), unasked)
+	}
+	r.want(jid, "incomplete cache1:succeeded db1:no_response web1:succeeded")
 }

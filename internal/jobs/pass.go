@@ -28,7 +28,8 @@ const (
 // pass is one comparison of the index with the job cache.
 type pass struct {
 	*reconciler
-	began time.Time
+	// began is the date at the start, and retentionNow the time by which jobs expire.
+	began, retentionNow time.Time
 	// afterGap says that events may have been missed since the last whole pass.
 	afterGap bool
 
@@ -120,7 +121,7 @@ func (p *pass) rereads(row index.Row) bool {
 // expires decides on a job that the listing lacks. One that the cache never listed, such as
 // a wheel call or a job under job_cache: False, lives as long as the master would have kept it.
 func (p *pass) expires(row index.Row) bool {
-	age, keep := p.began.Sub(row.Started()), p.Config.Current().KeepJobs
+	age, keep := p.retentionNow.Sub(row.Started()), p.Config.Current().KeepJobs
 	if p.listing.Partial || p.Retention > 0 && age < p.Retention {
 		return false
 	}
@@ -134,7 +135,7 @@ func (p *pass) backfill(ctx context.Context, jids []string, progress func(read, 
 		returner.Batch
 	}
 	tasks, reading := errgroup.WithContext(ctx)
-	chunks := make(chan chunk, 2)
+	chunks := make(chan chunk)
 	tasks.Go(func() error {
 		defer close(chunks)
 		size := readChunk
@@ -175,7 +176,7 @@ func (p *pass) ingest(ctx context.Context, jids []string, batch returner.Batch) 
 	}
 	for _, record := range batch.Records {
 		delete(p.fruitless, record.Load.JID)
-		unasked, err := p.tracker.restore(ctx, record, !batch.Unfinished)
+		unasked, err := p.tracker.restore(ctx, record, batch.Unfinished, true)
 		if err != nil {
 			return err
 		}
@@ -186,7 +187,7 @@ func (p *pass) ingest(ctx context.Context, jids []string, batch returner.Batch) 
 		}
 	}
 	p.tracker.mu.Lock()
-	full := len(p.tracker.dirty) >= writeChunk || p.tracker.dirtyBytes > writeAtBytes
+	full := len(p.tracker.dirty) >= writeChunk
 	p.tracker.mu.Unlock()
 	if full {
 		return p.tracker.flush(ctx)
@@ -215,7 +216,7 @@ func (p *pass) tidy(ctx context.Context, d difference) error {
 			return err
 		}
 	}
-	err := p.tracker.index.ForgetIntents(ctx, p.began.Add(-intentLife))
+	err := p.tracker.index.ForgetIntents(ctx, p.retentionNow.Add(-intentLife))
 	if total > 0 {
 		p.Log.Debug("expired jobs", "jobs", total)
 		err = errors.Join(err, p.tracker.index.Tidy(ctx))

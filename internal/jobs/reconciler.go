@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"github.com/saltgate/saltgate/api"
+	"github.com/saltgate/saltgate/internal/jobs/inbox"
+	"github.com/saltgate/saltgate/internal/jobs/wake"
 )
 
 const (
@@ -25,7 +27,7 @@ type reconciler struct {
 	*Service
 	tracker *tracker
 	// urged is raised by those who wait for a pass.
-	urged signal
+	urged wake.Signal
 	// fruitless holds the listed jobs for which the cache gave no record. Only run's goroutine uses it.
 	fruitless map[string]bool
 
@@ -38,7 +40,7 @@ type reconciler struct {
 }
 
 func newReconciler(s *Service, t *tracker) *reconciler {
-	return &reconciler{Service: s, tracker: t, urged: newSignal(), next: make(chan struct{})}
+	return &reconciler{Service: s, tracker: t, urged: wake.NewSignal(), next: make(chan struct{})}
 }
 
 // schedule says when the next pass is due.
@@ -56,7 +58,7 @@ func (r *reconciler) run(ctx context.Context) {
 		select {
 		case <-ctx.Done():
 			return
-		case <-r.tracker.bus.changed:
+		case <-r.tracker.inbox.EpochChanged():
 			plan.failures = 0
 		case <-r.urged:
 		case <-time.After(max(time.Until(plan.at), min(time.Second, r.every()))):
@@ -71,10 +73,10 @@ func (r *reconciler) run(ctx context.Context) {
 func (r *reconciler) every() time.Duration { return cmp.Or(r.ReconcileEvery, defaultReconcileEvery) }
 
 func (r *reconciler) runPass(ctx context.Context, before schedule) schedule {
-	bus := r.tracker.bus.now()
+	bus := r.tracker.inbox.State()
 	r.tracker.active.Store(false)
 	r.mu.Lock()
-	p := &pass{reconciler: r, began: time.Now(), afterGap: r.epoch != bus.epoch}
+	p := &pass{reconciler: r, began: time.Now(), retentionNow: r.RetentionNow(), afterGap: r.epoch != bus.Epoch}
 	ended := r.next
 	r.next = make(chan struct{})
 	r.mu.Unlock()
@@ -96,7 +98,7 @@ func (r *reconciler) runPass(ctx context.Context, before schedule) schedule {
 	return schedule{at: time.Now().Add(delay), needsUse: !r.cache.Direct()}
 }
 
-func (r *reconciler) conclude(bus busState, err error) {
+func (r *reconciler) conclude(bus inbox.State, err error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	failing := r.status.Error
@@ -107,10 +109,10 @@ func (r *reconciler) conclude(bus busState, err error) {
 		}
 		return
 	}
-	if failing != nil || r.epoch != bus.epoch {
+	if failing != nil || r.epoch != bus.Epoch {
 		r.Log.Info("the job history agrees with the job cache", "read", r.status.Read, "skipped", r.status.Skipped)
 	}
-	r.epoch, r.status.Error, r.status.ReconciledAt = bus.epoch, nil, new(time.Now().UTC())
+	r.epoch, r.status.Error, r.status.ReconciledAt = bus.Epoch, nil, new(time.Now().UTC())
 }
 
 // await returns when a pass that starts after this call has ended, or when ctx does.
@@ -118,7 +120,7 @@ func (r *reconciler) await(ctx context.Context) {
 	r.mu.Lock()
 	ended := r.next
 	r.mu.Unlock()
-	r.urged.raise()
+	r.urged.Raise()
 	select {
 	case <-ended:
 	case <-ctx.Done():
@@ -132,10 +134,10 @@ func (r *reconciler) report(change func(*api.HistoryStatus)) {
 }
 
 func (r *reconciler) history() api.HistoryStatus {
-	bus := r.tracker.bus.now()
+	bus := r.tracker.inbox.State()
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	status := r.status
-	status.Current = bus.connected && r.epoch == bus.epoch && status.Error == nil
+	status.Current = bus.Connected && r.epoch == bus.Epoch && status.Error == nil
 	return status
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/saltgate/saltgate/api"
 	"github.com/saltgate/saltgate/internal/cluster"
+	"github.com/saltgate/saltgate/internal/jobs/inbox"
 	"github.com/saltgate/saltgate/internal/jobs/index"
 	"github.com/saltgate/saltgate/internal/master"
 )
@@ -26,15 +27,14 @@ type relay struct {
 	envelope envelope
 	told     atomic.Pointer[api.HistoryStatus]
 
-	// bus has the events for the streaming runs and OnReturn.
-	bus *bus
+	// inbox has the events for the streaming runs and OnReturn. While this replica leads, they go to its tracker instead.
+	inbox *inbox.Inbox
 	// office is held while the leader changes, and while the state of the bus does.
 	office sync.Mutex
 	leader atomic.Pointer[leader]
 
-	// mu guards the runs.
-	mu     sync.Mutex
-	doubts *doubts
+	// mu guards the runs. It is taken after the lock of a tracker.
+	mu sync.Mutex
 	// streams has the streaming runs by jid, and under "" those whose jid is not known yet.
 	streams map[string]map[*relayed]struct{}
 }
@@ -43,19 +43,20 @@ func newRelay(s *Service) (*relay, error) {
 	aead, err := s.Secret.Cipher("jobs between replicas")
 	r := &relay{
 		Service: s, line: s.Cluster.Line("jobs"), envelope: envelope{aead},
-		bus: newBus(), doubts: newDoubts(s.Options), streams: map[string]map[*relayed]struct{}{},
+		inbox: inbox.New(s.Config, s.Log), streams: map[string]map[*relayed]struct{}{},
 	}
 	r.told.Store(&api.HistoryStatus{})
 	return r, err
 }
 
 func (r *relay) listener() master.Listener { return r }
-func (r *relay) busState() busState        { return r.bus.now() }
+func (r *relay) busState() inbox.State     { return r.inbox.State() }
 
 func (r *relay) Event(e master.Event) {
-	r.bus.Event(e)
 	if l := r.leader.Load(); l != nil {
-		l.tracker.bus.Event(e)
+		l.tracker.inbox.Event(e)
+	} else {
+		r.inbox.Event(e)
 	}
 }
 
@@ -65,17 +66,17 @@ func (r *relay) Disconnected(error) { r.setConnected(false) }
 func (r *relay) setConnected(connected bool) {
 	r.office.Lock()
 	defer r.office.Unlock()
-	r.bus.setConnected(connected)
+	r.inbox.SetConnected(connected)
 	if l := r.leader.Load(); l != nil {
-		l.tracker.bus.setConnected(connected)
+		l.tracker.inbox.SetConnected(connected)
 	}
 }
 
 func (r *relay) setLeader(l *leader) {
 	r.office.Lock()
 	defer r.office.Unlock()
-	if r.leader.Store(l); l != nil && r.bus.now().connected {
-		l.tracker.bus.Connected()
+	if r.leader.Store(l); l != nil && r.inbox.State().Connected {
+		l.tracker.inbox.Connected()
 	}
 }
 

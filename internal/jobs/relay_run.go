@@ -134,30 +134,37 @@ func (p *relayed) offer(d delivery) {
 	}
 }
 
-// intake hands on the returns that this replica's bus brings.
+// intake hands on the returns that the bus brings while this replica does not lead.
 func (r *relay) intake(ctx context.Context) {
-	for r.doubts.await(ctx, r.bus.arrived) {
+	for r.inbox.Await(ctx) {
 		r.mu.Lock()
-		events, _ := r.bus.take() // What is dropped is read from the index when its job ends.
-		for e := range r.doubts.sift(events, func(jid string) bool { return len(r.streams[jid]) > 0 }) {
+		// What is dropped is read from the index when its job ends.
+		events, _ := r.inbox.Take(func(jid string) bool { return len(r.streams[jid]) > 0 })
+		for e := range events {
 			record, _ := normalize.FromEvent(e.Tag, e.Data)
 			for _, ret := range record.Returns {
-				r.deliver(delivery{load: record.Load, ret: ret, event: &e})
+				if r.deliver(delivery{load: record.Load, ret: ret, event: &e}); r.OnReturn != nil {
+					r.OnReturn(record.Load, ret)
+				}
 			}
 		}
 		r.mu.Unlock()
 	}
 }
 
+// forward hands on a return that this replica's own tracker has heard.
+func (r *relay) forward(d delivery) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.deliver(d)
+}
+
 func (r *relay) deliver(d delivery) {
 	for p := range r.streams[""] {
-		p.push(d)
+		p.pushEarly(d)
 	}
 	for p := range r.streams[d.load.JID] {
 		p.offer(d)
-	}
-	if r.OnReturn != nil && r.leader.Load() == nil {
-		r.OnReturn(d.load, d.ret)
 	}
 }
 
@@ -193,7 +200,7 @@ func (p *relayed) mirror(a answer) error {
 
 func (p *relayed) conclude(a answer) {
 	p.locked(func() { p.end, p.page = new(p.job.summary), a.Page })
-	p.wake.raise()
+	p.wake.Raise()
 }
 
 // pursue asks the leader until the job is over.
@@ -213,7 +220,7 @@ func (r *relay) pursue(ctx context.Context, p *relayed) {
 		p.stop()
 		p.stop, p.failure = nil, api.OutcomeUnknown.Errorf("the master accepted job %s, which saltgate cannot follow just now; read the job later", p.JID)
 	})
-	p.wake.raise()
+	p.wake.Raise()
 }
 
 func (r *relay) awaitEnd(ctx context.Context, p *relayed) (a answer, err error) {

@@ -32,8 +32,8 @@ func (s *Service) dropValues(ctx context.Context, endedBefore time.Time) error {
 	return s.index.Strip(ctx, func(row index.Row) bool {
 		job, err := unpackSummary(row)
 		// A minion sets the time of its return, so one that lies ahead holds nothing back.
-		recent := job.LastReturn.After(endedBefore) && job.LastReturn.Before(time.Now().Add(valuesLife)) || job.GivenUp.After(endedBefore)
-		retained := s.Retention > 0 && time.Since(row.Started()) < s.Retention
-		return err != nil || job.Status != api.JobRunning && !recent && !retained && row.Started().Before(endedBefore)
+		justEnded := job.LastReturn.After(endedBefore) && job.LastReturn.Before(time.Now().Add(valuesLife)) || job.GivenUp.After(endedBefore)
+		retained := s.Retention > 0 && s.RetentionNow().Sub(row.Started()) < s.Retention
+		return err != nil || job.Status != api.JobRunning && !justEnded && !retained && row.Started().Before(endedBefore)
 	}, lost.Pack(), new(summary).digest(lost, 0).Result)
 }

@@ -15,7 +15,7 @@ import (
 )
 
 // maxPageBytes ends a page of returns early, however many were asked for.
-const maxPageBytes = 16 << 20
+const maxPageBytes = 4 << 20
 
 // ReturnQuery asks for a page of a job's returns.
 type ReturnQuery struct {

@@ -12,6 +12,7 @@ import (
 	"github.com/saltgate/saltgate/api"
 	"github.com/saltgate/saltgate/internal/auth"
 	"github.com/saltgate/saltgate/internal/jobs/index"
+	"github.com/saltgate/saltgate/internal/jobs/wake"
 	"github.com/saltgate/saltgate/internal/master"
 	"github.com/saltgate/saltgate/normalize"
 	"github.com/saltgate/saltgate/normalize/value"
@@ -32,7 +33,9 @@ type Run struct {
 
 	service *Service
 	stream  bool
-	wake    signal
+	// kind is set in a run that sends its job.
+	kind api.JobKind
+	wake wake.Signal
 
 	// mu is the keeper's lock, which guards the rest.
 	mu *sync.Mutex
@@ -55,7 +58,7 @@ type delivery struct {
 }
 
 func (s *Service) newRun(stream bool) *Run {
-	return &Run{service: s, stream: stream, wake: newSignal()}
+	return &Run{service: s, stream: stream, wake: wake.NewSignal()}
 }
 
 // Follow gives a run on an indexed job, or api.NotFound. It checks no rights, and the run streams nothing.
@@ -79,16 +82,23 @@ func (s *Service) Follow(ctx context.Context, jid string) (*Run, error) {
 // named drops the returns of other jobs, which the run was given while its jid was not known.
 // The reply to a wheel call takes the place of its event, which may be trimmed.
 func (r *Run) named(a acceptance) {
-	r.queue = slices.DeleteFunc(r.queue, func(d delivery) bool { return d.load.JID != r.JID || a.reply != nil })
+	r.queue = slices.DeleteFunc(r.queue, func(d delivery) bool { return d.load.JID != r.JID })
 	if a.reply != nil {
 		r.push(delivery{load: a.load, ret: normalize.Return{Minion: normalize.Master}, event: a.reply})
+	}
+}
+
+// pushEarly keeps a return that may be of the run's job, whose jid is not known yet. That of a wheel call is in its reply.
+func (r *Run) pushEarly(d delivery) {
+	if d.load.Kind == r.kind && r.kind != api.KindWheel {
+		r.push(d)
 	}
 }
 
 func (r *Run) push(d delivery) {
 	if r.stream && r.end == nil {
 		r.queue = append(r.queue, d)
-		r.wake.raise()
+		r.wake.Raise()
 	}
 }
 
@@ -97,7 +107,7 @@ func (r *Run) finish(j *job) {
 		return
 	}
 	r.end = new(j.summary)
-	r.wake.raise()
+	r.wake.Raise()
 	if len(j.slots) > firstPage {
 		return
 	}
@@ -162,7 +172,7 @@ func (r *Run) await(ctx context.Context, ready func() bool) error {
 		if done || err != nil {
 			return err
 		}
-		if bus := r.service.keeper.busState(); !bus.connected && time.Since(later(bus.since, began)) > busPatience {
+		if bus := r.service.keeper.busState(); !bus.Connected && time.Since(later(bus.Since, began)) > busPatience {
 			return api.OutcomeUnknown.Errorf("the master accepted job %s and then went away; read the job later", r.JID)
 		}
 		select {

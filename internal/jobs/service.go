@@ -44,6 +44,8 @@ type Options struct {
 	OnReturn func(normalize.Load, normalize.Return)
 	// Retention is the least time for which a job is kept, even after the master has expired it.
 	Retention time.Duration
+	// RetentionNow gives the time by which jobs and idempotency keys expire. Nil means time.Now.
+	RetentionNow func() time.Time
 	// ReconcileEvery is the time between two comparisons with the job cache. Zero means a minute.
 	ReconcileEvery time.Duration
 	// Stopping is closed when a shutdown begins, and ends long polls. It may be nil.
@@ -65,6 +67,9 @@ type Service struct {
 // Open prepares the index. One process also takes up the jobs that were running when it last stopped.
 // The service needs its Listener on the bus, Run and Lead.
 func Open(ctx context.Context, o Options) (s *Service, err error) {
+	if o.RetentionNow == nil {
+		o.RetentionNow = time.Now
+	}
 	s = &Service{Options: o}
 	if s.index, err = index.Open(ctx, o.DB); err != nil {
 		return nil, err
@@ -89,17 +94,5 @@ func (s *Service) Lead(ctx context.Context) {
 	// A leader can be shut out of the index and keep its lease, as when the database is replaced by a standby.
 	for r, replica := s.keeper.(*relay); replica && ctx.Err() == nil; cluster.Sleep(ctx, time.Second) {
 		r.lead(ctx)
-	}
-}
-
-// signal wakes one waiter, and never blocks.
-type signal chan struct{}
-
-func newSignal() signal { return make(signal, 1) }
-
-func (s signal) raise() {
-	select {
-	case s <- struct{}{}:
-	default:
 	}
 }

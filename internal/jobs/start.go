@@ -74,7 +74,7 @@ func (s *Service) send(ctx context.Context, as master.Identity, r Request) (*Run
 		return nil, err
 	}
 	l := launch{run: s.newRun(r.Stream)}
-	if as.IsSelf() {
+	if l.run.kind = r.Kind; as.IsSelf() {
 		l.ownFun = value.Str(r.Fun)
 	}
 	l.dispatch = func() (acceptance, error) {
@@ -101,10 +101,10 @@ func (s *Service) listening(ctx context.Context) error {
 	const moment, pause = time.Second, 10 * time.Millisecond
 	for {
 		bus := s.keeper.busState()
-		if bus.connected || ctx.Err() != nil {
+		if bus.Connected || ctx.Err() != nil {
 			return ctx.Err()
 		}
-		if time.Since(bus.since) > moment {
+		if time.Since(bus.Since) > moment {
 			return api.MasterUnavailable.Errorf("the master's event bus is not connected, so the job was not sent")
 		}
 		cluster.Sleep(ctx, pause)

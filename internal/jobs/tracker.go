@@ -11,24 +11,28 @@ import (
 
 	"github.com/saltgate/saltgate/api"
 	"github.com/saltgate/saltgate/internal/config"
+	"github.com/saltgate/saltgate/internal/jobs/inbox"
 	"github.com/saltgate/saltgate/internal/jobs/index"
+	"github.com/saltgate/saltgate/internal/jobs/wake"
 	"github.com/saltgate/saltgate/normalize"
 )
 
 // tracker holds the jobs that are running or not yet written.
 type tracker struct {
-	bus      *bus
+	inbox    *inbox.Inbox
 	index    *index.Index
 	config   *config.Source
 	onReturn func(normalize.Load, normalize.Return)
-	log      *slog.Logger
+	// forward, if not nil, is given each return that the bus brings, under the lock.
+	forward func(delivery)
+	log     *slog.Logger
 
 	// dirtied is raised when there is something to write.
-	dirtied signal
+	dirtied wake.Signal
 	// pressed is raised when a job needs watching before an idle watch would end.
-	pressed signal
+	pressed wake.Signal
 	// deposed is raised when another process has become the writer of the index.
-	deposed signal
+	deposed wake.Signal
 	// active says that somebody has run a job or read the history since the reconciler last cleared it.
 	active atomic.Bool
 
@@ -42,7 +46,10 @@ type tracker struct {
 	dirtyBytes int
 	// dirtySince is when the oldest change that waits was made.
 	dirtySince time.Time
-	doubts     *doubts
+	// unwritable says that the last write failed.
+	unwritable bool
+	// inParts holds the new jobs of which the job cache has given only a part so far.
+	inParts map[string]bool
 	// sending holds the streaming runs whose jid is not known yet.
 	sending    map[*Run]struct{}
 	wheelCalls wheelCalls
@@ -52,45 +59,50 @@ type tracker struct {
 
 func newTracker(s *Service, x *index.Index) *tracker {
 	return &tracker{
-		bus: newBus(), index: x, config: s.Config, onReturn: s.OnReturn, log: s.Log,
-		dirtied: newSignal(), pressed: newSignal(), deposed: newSignal(),
+		inbox: inbox.New(s.Config, s.Log), index: x, config: s.Config, onReturn: s.OnReturn, log: s.Log,
+		dirtied: wake.NewSignal(), pressed: wake.NewSignal(), deposed: wake.NewSignal(),
 		jobs: map[string]*job{}, dirty: map[*job]struct{}{}, sending: map[*Run]struct{}{},
-		doubts: newDoubts(s.Options), journal: newJournal(),
+		inParts: map[string]bool{}, journal: newJournal(),
 		news: news{observer: &s.observers, ownCalls: map[string]int{}, held: map[string][]*Change{}},
 	}
 }
 
-// lock takes the tracker's lock, and applies the events that have been heard so far.
+// lock takes the tracker's lock, and applies the events that have been heard so far. Whoever does so also writes
+// the returns out when they pile up, so that a slow index leaves events in the inbox, which is bounded.
 func (t *tracker) lock(ctx context.Context) {
+	// The events are everybody's, so the end of the request that happens to apply them must not lose any.
+	ctx = context.WithoutCancel(ctx)
 	t.mu.Lock()
-	events, missed := t.bus.take()
+	t.writeIfFull(ctx)
+	events, dropped := t.inbox.Take(func(jid string) bool { return t.jobs[jid] != nil })
 	var failure error
-	for e := range t.doubts.sift(events, func(jid string) bool { return t.jobs[jid] != nil }) {
-		// The events are everybody's, so the end of the request that happens to apply them must not lose any.
-		if err := t.hear(context.WithoutCancel(ctx), e); err != nil {
+	for e := range events {
+		if err := t.hear(ctx, e); err != nil {
 			failure = err
 		}
+		t.writeIfFull(ctx)
 	}
 	if failure != nil {
 		t.log.Error("events were not indexed, and are looked for in the job cache", "error", failure)
-		t.bus.miss()
+		t.inbox.Miss()
 	}
-	if missed || failure != nil {
+	if dropped || failure != nil {
 		t.news.observer.JobsMissed()
 	}
 }
 
 func (t *tracker) unlock() { t.mu.Unlock() }
 
-// intake applies events as they arrive. When the index falls behind, it leaves them in the bus's backlog.
+// applyEvents applies the events that have been heard so far.
+func (t *tracker) applyEvents(ctx context.Context) {
+	t.lock(ctx)
+	t.unlock()
+}
+
+// intake applies events as they arrive.
 func (t *tracker) intake(ctx context.Context) {
-	for t.doubts.await(ctx, t.bus.arrived) {
-		t.lock(ctx)
-		full := t.dirtyBytes > writeAtBytes
-		t.unlock()
-		if full {
-			_ = t.flush(ctx) // writeBehind tries again, and reports the failure.
-		}
+	for t.inbox.Await(ctx) {
+		t.applyEvents(ctx)
 	}
 }
 
@@ -156,9 +168,9 @@ func (t *tracker) touch(j *job) {
 	if t.dirty[j] = struct{}{}; t.dirtySince.IsZero() {
 		t.dirtySince = time.Now()
 	}
-	t.dirtied.raise()
+	t.dirtied.Raise()
 	if j.pressing(time.Now()) {
-		t.pressed.raise()
+		t.pressed.Raise()
 	}
 	if j.Status != api.JobRunning {
 		for _, run := range j.runs {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/saltgate/saltgate/api"
 	"github.com/saltgate/saltgate/internal/cluster"
+	"github.com/saltgate/saltgate/internal/jobs/inbox"
 	"github.com/saltgate/saltgate/internal/master"
 	"github.com/saltgate/saltgate/internal/returner"
 	"github.com/saltgate/saltgate/normalize/target"
@@ -40,18 +41,18 @@ func (x *indexer) watch(ctx context.Context) {
 	defer tasks.Wait()
 	probing := make(chan struct{}, 1)
 	for cluster.Sleep(ctx, watchInterval) {
-		bus := x.tracker.bus.now()
+		bus := x.tracker.inbox.State()
 		probes, consults := x.tracker.advanceAll(ctx, bus, len(probing) == 0)
 		if len(probes) > 0 {
 			probing <- struct{}{}
 			tasks.Go(func() {
-				x.probe(ctx, probes, bus.epoch)
+				x.probe(ctx, probes, bus.Epoch)
 				cluster.Sleep(ctx, probeInterval)
 				<-probing
 			})
 		}
 		if len(consults) > 0 {
-			tasks.Go(func() { x.consult(ctx, consults, bus.epoch) })
+			tasks.Go(func() { x.consult(ctx, consults, bus.Epoch) })
 		}
 		select {
 		case <-x.tracker.pressed:
@@ -66,7 +67,7 @@ func (j *job) pressing(now time.Time) bool {
 	return j.Status == api.JobRunning && (j.busy || j.held() || !j.reapAt.IsZero() || j.due.Sub(now) < idleWatch+2*watchInterval)
 }
 
-func (t *tracker) advanceAll(ctx context.Context, bus busState, mayProbe bool) (probes []probe, consults map[string]*job) {
+func (t *tracker) advanceAll(ctx context.Context, bus inbox.State, mayProbe bool) (probes []probe, consults map[string]*job) {
 	t.lock(ctx)
 	defer t.unlock()
 	now := time.Now()
@@ -81,7 +82,7 @@ func (t *tracker) advanceAll(ctx context.Context, bus busState, mayProbe bool) (
 			j.busy, probes = true, append(probes, probe{j, jid, j.minions(pending)})
 		}
 		if j.pressing(now) {
-			t.pressed.raise()
+			t.pressed.Raise()
 		}
 	}
 	return probes, consults
@@ -142,12 +143,9 @@ func (x *indexer) consult(ctx context.Context, jobs map[string]*job, epoch uint6
 	var err error
 	readErr := returner.Stream(reading, x.cache, slices.Collect(maps.Keys(jobs)), func(batch returner.Batch) error {
 		for _, record := range batch.Records {
-			_, mergeErr := x.tracker.restore(ctx, record, false)
+			_, mergeErr := x.tracker.restore(ctx, record, batch.Unfinished, false)
 			whole[record.Load.JID] = err == nil && mergeErr == nil && !record.Lossy && !batch.Unfinished
 			err = errors.Join(err, mergeErr)
-		}
-		if batch.Unfinished {
-			return x.tracker.flush(ctx)
 		}
 		return nil
 	})

@@ -21,7 +21,7 @@ type wheelCall struct {
 // pairWheel hides a wheel call's inner job behind its outer one. The outer one gets the arguments only
 // when no other call could have been meant, as they must not show under the wrong owner.
 func (t *tracker) pairWheel(j *job, record normalize.Record, fresh bool) {
-	load, epoch := record.Load, t.bus.now().epoch
+	load, epoch := record.Load, t.inbox.State().Epoch
 	t.wheelCalls = slices.DeleteFunc(t.wheelCalls, func(c *wheelCall) bool {
 		return c.outer.Load.JID == load.JID || c.outer.epoch != epoch
 	})

@@ -1,6 +1,7 @@
 package returner
 
 import (
+	"bytes"
 	"errors"
 	"io/fs"
 	"os"
@@ -57,7 +58,7 @@ func (w *Witness) Trace(jid, minion string) Trace {
 	}
 	job := filepath.Join(c.root, c.folder(jid))
 	switch {
-	case plainName(minion) && !absent(filepath.Join(job, minion)):
+	case w.Begun(jid, minion):
 		return Begun
 	case absent(c.root), !absent(filepath.Join(job, "nocache")):
 		return CannotTell
@@ -67,18 +68,35 @@ func (w *Witness) Trace(jid, minion string) Trace {
 	return NoReturn
 }
 
+// Begun is Trace for a second look, at the cost of one system call.
+func (w *Witness) Begun(jid, minion string) bool {
+	c := w.current()
+	return c != nil && plainName(minion) && !absent(filepath.Join(c.root, c.folder(jid), minion))
+}
+
+// storedFields are those of a return's event that its file holds, in the order in which Salt writes them.
+var storedFields = []string{"return", "retcode", "success"}
+
 // Stored gives a return's event with the result that the master has stored, or nil if it has stored none so far.
 func (w *Witness) Stored(jid, minion string, event *value.Map) *value.Map {
 	c := w.current()
 	if c == nil || !plainName(minion) {
 		return nil
 	}
-	stored, _ := readPacked(filepath.Join(c.root, c.folder(jid), minion, "return.p")).(*value.Map)
+	packed, _, err := readFile(filepath.Join(c.root, c.folder(jid), minion, "return.p"))
+	if err != nil {
+		return nil
+	}
+	// The two nearly always agree, and encoding one costs a fraction of decoding the other.
+	if event.Has("return") && bytes.Equal(packed, value.Pack(event.Only(storedFields...))) {
+		return event
+	}
+	stored, _ := unpack(packed).(*value.Map)
 	if !stored.Has("return") {
 		return nil
 	}
 	event = event.Clone()
-	for _, key := range []string{"return", "retcode", "success"} {
+	for _, key := range storedFields {
 		if stored.Has(key) {
 			event.Set(key, stored.Get(key))
 		} else {

@@ -1,129 +1,140 @@
-package jobs
+// Package inbox queues the bus's events about jobs, in bounded memory. It holds back a return until the master has
+// stored it, and knows when events were missed. It depends on config, master, returner and normalize.
+package inbox
 
 import (
+	"context"
+	"iter"
+	"log/slog"
+	"slices"
 	"strings"
 	"sync"
 	"time"
 
+	"golang.org/x/sys/unix"
+
+	"github.com/saltgate/saltgate/internal/config"
+	"github.com/saltgate/saltgate/internal/jobs/wake"
 	"github.com/saltgate/saltgate/internal/master"
-	"github.com/saltgate/saltgate/normalize/value"
 )
 
-const (
-	// maxBacklog and maxBacklogBytes bound the events that wait for the tracker. More are dropped, as a gap.
-	maxBacklog      = 200_000
-	maxBacklogBytes = 64 << 20
-	// roomPatience is how long a full backlog holds up the bus before that. A burst is read faster than it is indexed.
-	roomPatience = time.Second
-)
+// jobTags start the tags of all events about jobs. The bare jid that precedes a job's "new" event says nothing more than that.
+var jobTags = []string{"salt/job/", "salt/run/", "salt/wheel/", "syndic/"}
 
-// bus queues the events of jobs, and knows when some were missed.
-type bus struct {
-	arrived signal
-	// taken is raised when a full backlog has been emptied.
-	taken signal
-	// changed is raised when the epoch changes.
-	changed signal
+// Inbox is a master.Listener. It is safe for concurrent use, except as Take says.
+type Inbox struct {
+	queue       *queue
+	unconfirmed *unconfirmed
+	// arrived is raised when there may be something to take, and changed when the epoch changes.
+	arrived, changed wake.Signal
 
-	mu      sync.Mutex
-	backlog []master.Event
-	bytes   int
-	// overflowed says that events have been dropped since the last take.
-	overflowed bool
-	state      busState
+	mu    sync.Mutex
+	state State
 }
 
-type busState struct {
-	// epoch names a stretch of time in which no event was missed. It starts at 1.
-	epoch     uint64
-	connected bool
-	// since is when connected last changed.
-	since time.Time
-	// dropped says that the bus has been lost since the start.
-	dropped bool
+// State tells how well the bus has been heard.
+type State struct {
+	// Epoch names a stretch of time in which no event was missed. It starts at 1.
+	Epoch     uint64
+	Connected bool
+	// Since is when Connected last changed.
+	Since time.Time
+	// EverLost says that the bus has been lost since the start.
+	EverLost bool
 }
 
-func newBus() *bus {
-	return &bus{arrived: newSignal(), taken: newSignal(), changed: newSignal(), state: busState{epoch: 1, since: time.Now()}}
+// New makes an inbox that is not connected.
+func New(source *config.Source, log *slog.Logger) *Inbox {
+	arrived := wake.NewSignal()
+	return &Inbox{
+		queue: newQueue(), unconfirmed: newUnconfirmed(source, log, arrived),
+		arrived: arrived, changed: wake.NewSignal(), state: State{Epoch: 1, Since: time.Now()},
+	}
 }
 
-func (b *bus) Connected()         { b.setConnected(true) }
-func (b *bus) Disconnected(error) { b.setConnected(false) }
+// Connected implements master.Listener.
+func (in *Inbox) Connected() { in.SetConnected(true) }
 
-func (b *bus) setConnected(connected bool) {
-	b.mu.Lock()
-	b.state.connected, b.state.since = connected, time.Now()
-	b.state.dropped = b.state.dropped || !connected
-	b.mu.Unlock()
-	b.miss()
+// Disconnected implements master.Listener.
+func (in *Inbox) Disconnected(error) { in.SetConnected(false) }
+
+// SetConnected starts a new epoch.
+func (in *Inbox) SetConnected(connected bool) {
+	in.mu.Lock()
+	in.state.Connected, in.state.Since = connected, time.Now()
+	in.state.EverLost = in.state.EverLost || !connected
+	in.mu.Unlock()
+	in.Miss()
 }
 
-// miss records that events may have been lost.
-func (b *bus) miss() {
-	b.mu.Lock()
-	b.state.epoch++
-	b.mu.Unlock()
-	b.changed.raise()
+// Miss records that events may have been lost, by starting a new epoch.
+func (in *Inbox) Miss() {
+	in.mu.Lock()
+	in.state.Epoch++
+	in.mu.Unlock()
+	in.changed.Raise()
 }
 
-func (b *bus) Event(e master.Event) {
-	// The bare jid that precedes a job's "new" event says nothing more than it.
-	if !strings.HasPrefix(e.Tag, "salt/") && !strings.HasPrefix(e.Tag, "syndic/") {
+// State gives the present state.
+func (in *Inbox) State() State {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	return in.state
+}
+
+// EpochChanged wakes one receiver after each change of the epoch.
+func (in *Inbox) EpochChanged() <-chan struct{} { return in.changed }
+
+// Len counts the events that wait.
+func (in *Inbox) Len() int { return in.queue.len() }
+
+// Event implements master.Listener. While the inbox is full it waits up to a second, and then drops events.
+func (in *Inbox) Event(e master.Event) {
+	if !slices.ContainsFunc(jobTags, func(start string) bool { return strings.HasPrefix(e.Tag, start) }) {
 		return
 	}
-	weight := value.Weigh(e.Data)
-	b.mu.Lock()
-	if b.full() && !b.overflowed {
-		b.awaitRoom()
+	if !in.queue.push(e) {
+		in.Miss()
 	}
-	full := b.full()
-	if full {
-		b.overflowed = true
-	} else {
-		b.backlog, b.bytes = append(b.backlog, e), b.bytes+weight
-	}
-	b.mu.Unlock()
-	if full {
-		b.miss()
-	}
-	b.arrived.raise()
+	in.arrived.Raise()
 }
 
-func (b *bus) full() bool { return len(b.backlog) >= maxBacklog || b.bytes >= maxBacklogBytes }
-
-// awaitRoom lets go of the lock while it waits.
-func (b *bus) awaitRoom() {
-	for late, patience := false, time.After(roomPatience); b.full() && !late; {
-		b.mu.Unlock()
-		select {
-		case <-b.taken:
-		case <-patience:
-			late = true
+// Take gives the events that have come so far and can be believed, and says whether any were dropped since the last call.
+// known says whether a job surely exists: if the job cache lacks such a job altogether, its returns are believed.
+//
+// Callers must hold one lock among them, which the body of the loop may let go of and take again.
+func (in *Inbox) Take(known func(jid string) bool) (events iter.Seq[master.Event], dropped bool) {
+	queued, dropped := in.queue.drain()
+	return func(yield func(master.Event) bool) {
+		for e := range queued {
+			if e, believed := in.unconfirmed.examine(e, known); believed && !yield(e) {
+				return
+			}
 		}
-		b.mu.Lock()
+		for _, e := range in.unconfirmed.recheck() {
+			if !yield(e) {
+				return
+			}
+		}
+	}, dropped
+}
+
+// Await returns when there may be something to take, and reports false once ctx has ended. It is for one goroutine.
+func (in *Inbox) Await(ctx context.Context) bool {
+	var recheck <-chan time.Time
+	if due := in.unconfirmed.due.Load(); due != nil {
+		pause := time.Until(*due)
+		if pause < time.Millisecond {
+			// An idle process's timers take a millisecond at least, and a waiting caller would feel that.
+			_, _ = unix.Select(0, nil, nil, nil, new(unix.NsecToTimeval(max(pause, 0).Nanoseconds())))
+			return ctx.Err() == nil
+		}
+		recheck = time.After(pause)
 	}
-}
-
-// take gives the events that are waiting, and whether some were dropped.
-func (b *bus) take() (events []master.Event, overflowed bool) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	events, overflowed = b.backlog, b.overflowed
-	if b.full() {
-		b.taken.raise()
+	select {
+	case <-ctx.Done():
+	case <-in.arrived:
+	case <-recheck:
 	}
-	b.backlog, b.bytes, b.overflowed = nil, 0, false
-	return events, overflowed
-}
-
-func (b *bus) now() busState {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	return b.state
-}
-
-func (b *bus) waiting() int {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	return len(b.backlog)
+	return ctx.Err() == nil
 }

@@ -1,0 +1,106 @@
+package inbox
+
+import (
+	"iter"
+	"sync"
+	"time"
+
+	"github.com/saltgate/saltgate/internal/jobs/wake"
+	"github.com/saltgate/saltgate/internal/master"
+	"github.com/saltgate/saltgate/normalize/value"
+)
+
+const (
+	// MaxBytes bounds the memory of the events that wait, give or take one.
+	MaxBytes = 16 << 20
+	// roomPatience is how long a full queue holds up the bus before it drops events. A burst is read faster than it is indexed.
+	roomPatience = time.Second
+)
+
+// queue holds events in order. Each makes room as it leaves, so the bus waits only while none does.
+type queue struct {
+	// emptying is raised when the queue falls to half its size.
+	emptying wake.Signal
+
+	mu     sync.Mutex
+	events []weighed
+	bytes  int
+	// popped counts the events that have left.
+	popped uint64
+	// dropping says that events have been dropped since the last drain.
+	dropping bool
+}
+
+type weighed struct {
+	master.Event
+	bytes int
+}
+
+func newQueue() *queue { return &queue{emptying: wake.NewSignal()} }
+
+// push reports false if it had to drop the event.
+func (q *queue) push(e master.Event) bool {
+	bytes := len(e.Tag) + value.Weigh(e.Data)
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if q.full() && !q.dropping {
+		q.awaitRoom()
+	}
+	if q.full() {
+		q.dropping = true
+		return false
+	}
+	q.events, q.bytes = append(q.events, weighed{e, bytes}), q.bytes+bytes
+	return true
+}
+
+func (q *queue) full() bool { return q.bytes >= MaxBytes }
+
+// awaitRoom lets go of the lock while it waits.
+func (q *queue) awaitRoom() {
+	for late, patience := false, time.After(roomPatience); q.full() && !late; {
+		q.mu.Unlock()
+		select {
+		case <-q.emptying:
+		case <-patience:
+			late = true
+		}
+		q.mu.Lock()
+	}
+}
+
+// drain gives the events that are waiting now, but for those that another drain gets first.
+func (q *queue) drain() (events iter.Seq[master.Event], dropped bool) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	end := q.popped + uint64(len(q.events))
+	dropped, q.dropping = q.dropping, false
+	return func(yield func(master.Event) bool) {
+		for {
+			if e, ok := q.pop(end); !ok || !yield(e) {
+				return
+			}
+		}
+	}, dropped
+}
+
+func (q *queue) pop(end uint64) (master.Event, bool) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if q.popped >= end {
+		return master.Event{}, false
+	}
+	first := q.events[0]
+	q.events[0], q.events = weighed{}, q.events[1:]
+	if q.bytes > MaxBytes/2 && q.bytes-first.bytes <= MaxBytes/2 {
+		q.emptying.Raise()
+	}
+	q.popped, q.bytes = q.popped+1, q.bytes-first.bytes
+	return first.Event, true
+}
+
+func (q *queue) len() int {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	return len(q.events)
+}
