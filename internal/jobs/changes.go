@@ -86,13 +86,13 @@ func (s *summary) audience() Audience {
 
 // Audience knows a job as soon as the Listener has heard of it.
 func (s *Service) Audience(ctx context.Context, jid string) Audience {
-	return s.keeper.audience(ctx, jid)
+	return s.tracking.audience(ctx, jid)
 }
 
 func (x *indexer) audience(ctx context.Context, jid string) Audience {
 	// The calls are noted first: one that is acknowledged after this has marked its job by the time that is read.
 	x.tracker.mu.Lock()
-	unacknowledged := slices.Collect(maps.Keys(x.tracker.news.ownCalls))
+	unacknowledged := slices.Collect(maps.Keys(x.tracker.notifier.ownCalls))
 	x.tracker.mu.Unlock()
 	job := x.tracker.live(ctx, jid)
 	if job == nil {
@@ -105,68 +105,4 @@ func (x *indexer) audience(ctx context.Context, jid string) Audience {
 	a := job.audience()
 	a.Internal = !a.ShowsOtherJobs && (job.Own || job.Twin || slices.Contains(unacknowledged, job.fun()))
 	return a
-}
-
-// news passes changes on to the observer. The tracker's lock guards it.
-//
-// A job's events can overtake the acknowledgement which shows that it is saltgate's own. So while such a call
-// is under way, the changes of every job with that function are held back.
-type news struct {
-	observer Observer
-	// ownCalls counts those calls by function, and held has the changes by jid.
-	ownCalls map[string]int
-	held     map[string][]*Change
-}
-
-// note queues a change until the job has been judged.
-func (j *job) note(c *Change) { j.changes = append(j.changes, c) }
-
-// report follows the judging of a job, which had the given status before. A job from the job cache had none.
-func (n *news) report(j *job, before api.JobStatus) {
-	if j.Status != api.JobRunning && j.Status != before && (before != "" || len(j.changes) > 0) {
-		j.note(&Change{kind: api.EventJobEnded})
-	}
-	jid, changes := j.Load.JID, j.changes
-	if j.changes = nil; j.hidden() {
-		delete(n.held, jid)
-		return
-	}
-	for _, c := range changes {
-		if c.job = j.summary; c.kind != api.EventJobReturn {
-			c.Minions = j.minions(every)
-		}
-		if n.ownCalls[j.fun()] > 0 {
-			n.held[jid] = append(n.held[jid], c)
-		} else {
-			n.observer.JobChanged(c)
-		}
-	}
-}
-
-// settle ends one of saltgate's own calls, and releases what waited for it.
-func (n *news) settle(fun string) {
-	if n.ownCalls[fun]--; n.ownCalls[fun] > 0 {
-		return
-	}
-	delete(n.ownCalls, fun)
-	for jid, changes := range n.held {
-		if changes[0].job.fun() == fun {
-			for _, c := range changes {
-				n.observer.JobChanged(c)
-			}
-			delete(n.held, jid)
-		}
-	}
-}
-
-// ownCall notes a call under saltgate's own identity, until the function that it gives is called.
-func (t *tracker) ownCall(fun string) (settled func()) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.news.ownCalls[fun]++
-	return func() {
-		t.mu.Lock()
-		defer t.mu.Unlock()
-		t.news.settle(fun)
-	}
 }

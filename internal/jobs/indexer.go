@@ -13,7 +13,7 @@ import (
 	"github.com/saltgate/saltgate/internal/returner"
 )
 
-// indexer is the keeper that has the tracker. There is one at a time for a database.
+// indexer runs the tracker, its probes and the reconciler in this process. There is one at a time for a database.
 type indexer struct {
 	*Service
 	tracker    *tracker
@@ -95,7 +95,7 @@ func (t *tracker) accept(ctx context.Context, a acceptance, epoch uint64) (*job,
 	if a.reply != nil {
 		// The reply is whole, where the event may be trimmed.
 		err = t.merge(ctx, j, a.result, a.reply)
-		j.mends = 0
+		j.rereads = 0
 	}
 	return j, err
 }

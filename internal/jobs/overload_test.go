@@ -60,7 +60,7 @@ func TestACallKeepsNoReturnsOfOtherKindsWhileItIsSent(t *testing.T) {
 		r := newRig(t, manual)
 		run := r.newRun(true)
 		run.kind = kind
-		err := r.keeper.launch(t.Context(), launch{run: run, dispatch: func() (acceptance, error) {
+		err := r.tracking.launch(t.Context(), launch{run: run, dispatch: func() (acceptance, error) {
 			r.answer(r.newJID(), "web1", "of another job")
 			r.tracker.applyEvents(t.Context())
 			return acceptance{}, api.OutcomeUnknown

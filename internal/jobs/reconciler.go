@@ -26,10 +26,10 @@ const (
 type reconciler struct {
 	*Service
 	tracker *tracker
-	// urged is raised by those who wait for a pass.
-	urged wake.Signal
-	// fruitless holds the listed jobs for which the cache gave no record. Only run's goroutine uses it.
-	fruitless map[string]bool
+	// requested is raised by those who wait for a pass.
+	requested wake.Signal
+	// unreadable holds the listed jobs for which the cache gave no record. Only run's goroutine uses it.
+	unreadable map[string]bool
 
 	mu     sync.Mutex
 	status api.HistoryStatus
@@ -40,7 +40,7 @@ type reconciler struct {
 }
 
 func newReconciler(s *Service, t *tracker) *reconciler {
-	return &reconciler{Service: s, tracker: t, urged: wake.NewSignal(), next: make(chan struct{})}
+	return &reconciler{Service: s, tracker: t, requested: wake.NewSignal(), next: make(chan struct{})}
 }
 
 // schedule says when the next pass is due.
@@ -60,7 +60,7 @@ func (r *reconciler) run(ctx context.Context) {
 			return
 		case <-r.tracker.inbox.EpochChanged():
 			plan.failures = 0
-		case <-r.urged:
+		case <-r.requested:
 		case <-time.After(max(time.Until(plan.at), min(time.Second, r.every()))):
 			if plan.needsUse && !r.tracker.active.Load() {
 				continue
@@ -120,7 +120,7 @@ func (r *reconciler) await(ctx context.Context) {
 	r.mu.Lock()
 	ended := r.next
 	r.mu.Unlock()
-	r.urged.Raise()
+	r.requested.Raise()
 	select {
 	case <-ended:
 	case <-ctx.Done():

@@ -76,7 +76,7 @@ func (r *rig) start(o Options) {
 	var err error
 	r.Service, err = Open(r.t.Context(), o)
 	check(r.t, err)
-	r.tracker, r.reconciler = r.keeper.(*indexer).tracker, r.keeper.(*indexer).reconciler
+	r.tracker, r.reconciler = r.tracking.(*indexer).tracker, r.tracking.(*indexer).reconciler
 	ctx, cancel := context.WithCancel(r.t.Context())
 	var running sync.WaitGroup
 	running.Go(func() { r.Run(ctx) })

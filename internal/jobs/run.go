@@ -37,13 +37,13 @@ type Run struct {
 	kind api.JobKind
 	wake wake.Signal
 
-	// mu is the keeper's lock, which guards the rest.
+	// mu is the lock of the tracker or the replica, and guards the rest.
 	mu *sync.Mutex
-	// pursue, if not nil, is called before each pause of a wait, which its error ends. leave is called by Close.
-	pursue func() error
-	leave  func()
-	job    *job
-	queue  []delivery
+	// askLeader is set on a replica. It is called before each pause of a wait, which its error ends. leave is called by Close.
+	askLeader func() error
+	leave     func()
+	job       *job
+	queue     []delivery
 	// end is the job as it was when it was over, and page its returns, if they were few and at hand.
 	end  *summary
 	page []index.Return
@@ -66,7 +66,7 @@ func (s *Service) Follow(ctx context.Context, jid string) (*Run, error) {
 	_, err := s.lookUp(ctx, jid)
 	run := s.newRun(false)
 	if run.JID = jid; err == nil {
-		err = s.keeper.follow(ctx, run)
+		err = s.tracking.follow(ctx, run)
 	}
 	if errors.Is(err, sql.ErrNoRows) {
 		return nil, noJob(jid)
@@ -159,20 +159,20 @@ func (r *Run) Wait(ctx context.Context) (api.Job, error) {
 	return r.end.view(nil), nil
 }
 
-// await returns when ready, which it calls under the keeper's lock, gives true.
+// await returns when ready, which it calls under the run's lock, gives true.
 func (r *Run) await(ctx context.Context, ready func() bool) error {
 	for began := time.Now(); ; {
 		var done bool
 		var err error
 		r.locked(func() {
-			if done = ready(); !done && r.pursue != nil {
-				err = r.pursue()
+			if done = ready(); !done && r.askLeader != nil {
+				err = r.askLeader()
 			}
 		})
 		if done || err != nil {
 			return err
 		}
-		if bus := r.service.keeper.busState(); !bus.Connected && time.Since(later(bus.Since, began)) > busPatience {
+		if bus := r.service.tracking.busState(); !bus.Connected && time.Since(later(bus.Since, began)) > busPatience {
 			return api.OutcomeUnknown.Errorf("the master accepted job %s and then went away; read the job later", r.JID)
 		}
 		select {

@@ -5,7 +5,11 @@
 // to the index in batches. A read first applies whatever was heard before it began.
 //
 // Among replicas only the leader has a tracker. Each replica sends its callers' jobs itself and reads the index
-// itself, and relays the rest to the leader.
+// itself, and asks the leader for the rest.
+//
+// The files are named by part: start* sends jobs and run.go follows one for its caller, tracker* holds and judges them,
+// reconciler* compares the index with the job cache, read* answers from the index, and replica* joins replicas.
+// Package inbox queues the bus's events for the tracker, and package index has the tables.
 //
 // The package depends on auth, cluster, config, master, returner, store and normalize.
 package jobs
@@ -58,7 +62,7 @@ type Service struct {
 	Options
 	index     *index.Index
 	cache     returner.Reader
-	keeper    keeper
+	tracking  tracking
 	observers observers
 	// claims holds the intents and chosen jids that a request of this process is working on.
 	claims claims
@@ -76,23 +80,23 @@ func Open(ctx context.Context, o Options) (s *Service, err error) {
 	}
 	s.cache = o.OpenCache(s)
 	if o.Cluster == nil {
-		s.keeper, err = openIndexer(ctx, s)
+		s.tracking, err = openIndexer(ctx, s)
 	} else {
-		s.keeper, err = newRelay(s)
+		s.tracking, err = newReplica(s)
 	}
 	return s, err
 }
 
 // Listener is what must hear every event of the master's bus.
-func (s *Service) Listener() master.Listener { return s.keeper.listener() }
+func (s *Service) Listener() master.Listener { return s.tracking.listener() }
 
 // Run does this process's work until ctx ends.
-func (s *Service) Run(ctx context.Context) { s.keeper.run(ctx) }
+func (s *Service) Run(ctx context.Context) { s.tracking.run(ctx) }
 
 // Lead keeps the index for all replicas until ctx ends. For one process Run does that, and Lead returns at once.
 func (s *Service) Lead(ctx context.Context) {
 	// A leader can be shut out of the index and keep its lease, as when the database is replaced by a standby.
-	for r, replica := s.keeper.(*relay); replica && ctx.Err() == nil; cluster.Sleep(ctx, time.Second) {
+	for r, isReplica := s.tracking.(*replica); isReplica && ctx.Err() == nil; cluster.Sleep(ctx, time.Second) {
 		r.lead(ctx)
 	}
 }

@@ -85,7 +85,7 @@ func (s *Service) send(ctx context.Context, as master.Identity, r Request) (*Run
 		}
 		return a, err
 	}
-	if err := s.keeper.launch(ctx, l); err != nil {
+	if err := s.tracking.launch(ctx, l); err != nil {
 		return nil, err
 	}
 	return l.run, nil
@@ -100,7 +100,7 @@ func (s *Service) cannotFollow(jid string, cause error) error {
 func (s *Service) listening(ctx context.Context) error {
 	const moment, pause = time.Second, 10 * time.Millisecond
 	for {
-		bus := s.keeper.busState()
+		bus := s.tracking.busState()
 		if bus.Connected || ctx.Err() != nil {
 			return ctx.Err()
 		}

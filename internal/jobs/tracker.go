@@ -29,8 +29,8 @@ type tracker struct {
 
 	// dirtied is raised when there is something to write.
 	dirtied wake.Signal
-	// pressed is raised when a job needs watching before an idle watch would end.
-	pressed wake.Signal
+	// dueSoon is raised when a job needs watching before an idle watch would end.
+	dueSoon wake.Signal
 	// deposed is raised when another process has become the writer of the index.
 	deposed wake.Signal
 	// active says that somebody has run a job or read the history since the reconciler last cleared it.
@@ -54,16 +54,16 @@ type tracker struct {
 	sending    map[*Run]struct{}
 	wheelCalls wheelCalls
 	journal    journal
-	news       news
+	notifier   notifier
 }
 
 func newTracker(s *Service, x *index.Index) *tracker {
 	return &tracker{
 		inbox: inbox.New(s.Config, s.Log), index: x, config: s.Config, onReturn: s.OnReturn, log: s.Log,
-		dirtied: wake.NewSignal(), pressed: wake.NewSignal(), deposed: wake.NewSignal(),
+		dirtied: wake.NewSignal(), dueSoon: wake.NewSignal(), deposed: wake.NewSignal(),
 		jobs: map[string]*job{}, dirty: map[*job]struct{}{}, sending: map[*Run]struct{}{},
 		inParts: map[string]bool{}, journal: newJournal(),
-		news: news{observer: &s.observers, ownCalls: map[string]int{}, held: map[string][]*Change{}},
+		notifier: notifier{observer: &s.observers, ownCalls: map[string]int{}, held: map[string][]*Change{}},
 	}
 }
 
@@ -77,7 +77,7 @@ func (t *tracker) lock(ctx context.Context) {
 	events, dropped := t.inbox.Take(func(jid string) bool { return t.jobs[jid] != nil })
 	var failure error
 	for e := range events {
-		if err := t.hear(ctx, e); err != nil {
+		if err := t.apply(ctx, e); err != nil {
 			failure = err
 		}
 		t.writeIfFull(ctx)
@@ -87,7 +87,7 @@ func (t *tracker) lock(ctx context.Context) {
 		t.inbox.Miss()
 	}
 	if dropped || failure != nil {
-		t.news.observer.JobsMissed()
+		t.notifier.observer.JobsMissed()
 	}
 }
 
@@ -163,14 +163,14 @@ func (t *tracker) newJob(jid string) *job {
 func (t *tracker) touch(j *job) {
 	before := j.Status
 	j.judge()
-	t.news.report(j, before)
+	t.notifier.report(j, before)
 	t.jobs[j.Load.JID] = j
 	if t.dirty[j] = struct{}{}; t.dirtySince.IsZero() {
 		t.dirtySince = time.Now()
 	}
 	t.dirtied.Raise()
-	if j.pressing(time.Now()) {
-		t.pressed.Raise()
+	if j.isDueSoon(time.Now()) {
+		t.dueSoon.Raise()
 	}
 	if j.Status != api.JobRunning {
 		for _, run := range j.runs {
@@ -185,30 +185,10 @@ func (t *tracker) resume(ctx context.Context) error {
 	t.lock(ctx)
 	defer t.unlock()
 	running := index.Filter{Shapes: index.Shapes{Statuses: []api.JobStatus{api.JobRunning}, Hidden: true}}
-	return eachRow(ctx, t.index, running, func(row index.Row) (bool, error) {
+	return t.index.Walk(ctx, running, func(row index.Row) bool {
 		if err := t.update(ctx, row.JID, t.touch); err != nil {
 			t.log.Error("a running job cannot be taken up", "jid", row.JID, "error", err)
 		}
-		return true, nil
+		return true
 	})
-}
-
-// eachRow calls fn for the jobs that pass a filter, newest first, until it gives false or fails.
-func eachRow(ctx context.Context, x *index.Index, f index.Filter, fn func(index.Row) (bool, error)) error {
-	const pageSize = 1000
-	for {
-		rows, err := x.Page(ctx, f, pageSize)
-		if err != nil {
-			return err
-		}
-		for _, row := range rows {
-			if more, err := fn(row); err != nil || !more {
-				return err
-			}
-			f.Before = row.Seq
-		}
-		if len(rows) < pageSize {
-			return nil
-		}
-	}
 }

@@ -91,6 +91,26 @@ func (x *Index) Page(ctx context.Context, f Filter, limit int) (page []Row, err 
 	return page[:min(len(page), limit)], nil
 }
 
+// Walk calls fn for the jobs that pass a filter, newest first, until it gives false.
+func (x *Index) Walk(ctx context.Context, f Filter, fn func(Row) bool) error {
+	const pageSize = 1000
+	for {
+		rows, err := x.Page(ctx, f, pageSize)
+		if err != nil {
+			return err
+		}
+		for _, row := range rows {
+			if !fn(row) {
+				return nil
+			}
+			f.Before = row.Seq
+		}
+		if len(rows) < pageSize {
+			return nil
+		}
+	}
+}
+
 // commonTerm is the number of jobs past which one term counts as no rarer than another.
 const commonTerm = 500
 

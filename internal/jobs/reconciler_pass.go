@@ -54,7 +54,7 @@ func (p *pass) run(ctx context.Context) (err error) {
 	}
 	p.listingTook, p.unasked = time.Since(p.began), map[string]bool{}
 	if p.afterGap {
-		p.fruitless = map[string]bool{}
+		p.unreadable = map[string]bool{}
 	}
 	d, err := p.compare(ctx)
 	if err != nil {
@@ -86,7 +86,7 @@ func (p *pass) run(ctx context.Context) (err error) {
 func (p *pass) compare(ctx context.Context) (d difference, err error) {
 	wanted := make(map[string]bool, len(p.listing.JIDs))
 	for _, jid := range p.listing.JIDs {
-		wanted[jid] = !p.fruitless[jid]
+		wanted[jid] = !p.unreadable[jid]
 	}
 	if err := p.tracker.flush(ctx); err != nil {
 		return d, err
@@ -172,10 +172,10 @@ func (p *pass) backfill(ctx context.Context, jids []string, progress func(read, 
 
 func (p *pass) ingest(ctx context.Context, jids []string, batch returner.Batch) error {
 	for _, jid := range jids {
-		p.fruitless[jid] = true
+		p.unreadable[jid] = true
 	}
 	for _, record := range batch.Records {
-		delete(p.fruitless, record.Load.JID)
+		delete(p.unreadable, record.Load.JID)
 		unasked, err := p.tracker.restore(ctx, record, batch.Unfinished, true)
 		if err != nil {
 			return err

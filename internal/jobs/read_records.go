@@ -43,9 +43,9 @@ func (s *Service) Loads(ctx context.Context, fn func(load normalize.Load, lastRe
 	if err := s.catchUp(ctx); err != nil {
 		return err
 	}
-	return eachRow(ctx, s.index, index.Filter{Shapes: index.Shapes{Hidden: true}}, func(row index.Row) (bool, error) {
+	return s.index.Walk(ctx, index.Filter{Shapes: index.Shapes{Hidden: true}}, func(row index.Row) bool {
 		job, ok := s.unpack(row)
-		return !ok || !job.cacheable() || fn(job.Load, job.LastReturn.UTC()), nil
+		return !ok || !job.cacheable() || fn(job.Load, job.LastReturn.UTC())
 	})
 }
 
@@ -61,7 +61,7 @@ func (s *Service) Load(ctx context.Context, jid string) (load normalize.Load, la
 // Changes names the jobs that have changed since an earlier call gave now, some perhaps twice.
 // If ok is false, as it is for a since of 0, they are not known and Loads must be called again.
 func (s *Service) Changes(ctx context.Context, since uint64) (jids []string, now uint64, ok bool) {
-	changes, err := s.keeper.changes(ctx, since)
+	changes, err := s.tracking.changes(ctx, since)
 	return changes.JIDs, changes.Next, changes.Whole && err == nil
 }
 

@@ -9,8 +9,8 @@ import (
 	"github.com/saltgate/saltgate/internal/master"
 )
 
-// keeper is the way to the tracker: an indexer, which has it in this process, or a relay to the replica that leads.
-type keeper interface {
+// tracking is the way to the tracker: an indexer, which has it in this process, or a replica, which asks the one that leads.
+type tracking interface {
 	// listener hears this process's own bus, and busState tells of it.
 	listener() master.Listener
 	busState() inbox.State
@@ -38,13 +38,13 @@ type keeper interface {
 	figures() Figures
 }
 
-func (s *Service) catchUp(ctx context.Context) error { return s.keeper.catchUp(ctx) }
+func (s *Service) catchUp(ctx context.Context) error { return s.tracking.catchUp(ctx) }
 
 // History says how far the index agrees with the job cache.
-func (s *Service) History() api.HistoryStatus { return s.keeper.history() }
+func (s *Service) History() api.HistoryStatus { return s.tracking.history() }
 
 // Current reports whether the index can answer in the job cache's place: the backfill is complete, and no gap is open.
-func (s *Service) Current() bool { return s.keeper.current() }
+func (s *Service) Current() bool { return s.tracking.current() }
 
 // Figures tell how busy the tracker is. They are zero on a replica that does not lead.
 type Figures struct {
@@ -55,4 +55,4 @@ type Figures struct {
 }
 
 // Figures reads no database.
-func (s *Service) Figures() Figures { return s.keeper.figures() }
+func (s *Service) Figures() Figures { return s.tracking.figures() }

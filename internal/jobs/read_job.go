@@ -74,7 +74,7 @@ func (s *Service) lookUp(ctx context.Context, jid string) (found, error) {
 	if !errors.Is(err, sql.ErrNoRows) || settledBefore && settled() {
 		return job, err
 	}
-	if err := s.keeper.fetch(ctx, jid); err != nil {
+	if err := s.tracking.fetch(ctx, jid); err != nil {
 		return job, err
 	}
 	return s.indexed(ctx, jid)
@@ -82,7 +82,7 @@ func (s *Service) lookUp(ctx context.Context, jid string) (found, error) {
 
 // indexed gives a job from the tracker's memory or the index, or sql.ErrNoRows.
 func (s *Service) indexed(ctx context.Context, jid string) (found, error) {
-	live, err := s.keeper.live(ctx, jid)
+	live, err := s.tracking.live(ctx, jid)
 	switch {
 	case err != nil:
 		return found{}, err

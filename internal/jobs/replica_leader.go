@@ -26,10 +26,10 @@ type leader struct {
 }
 
 // lead keeps the index until ctx ends or another replica has taken it over.
-func (r *relay) lead(ctx context.Context) {
+func (r *replica) lead(ctx context.Context) {
 	ctx, resign := context.WithCancel(ctx)
 	defer resign()
-	l := r.takeOffice(ctx)
+	l := r.takeOver(ctx)
 	if l == nil {
 		return
 	}
@@ -49,8 +49,8 @@ func (r *relay) lead(ctx context.Context) {
 	l.run(working)
 }
 
-// takeOffice gives nil if ctx ends first. While the database is away, it tells that to those who ask.
-func (r *relay) takeOffice(ctx context.Context) *leader {
+// takeOver gives nil if ctx ends first. While the database is away, it tells that to those who ask.
+func (r *replica) takeOver(ctx context.Context) *leader {
 	for ctx.Err() == nil {
 		x, err := openIndexer(ctx, r.Service)
 		if err == nil {
@@ -70,7 +70,7 @@ func (r *relay) takeOffice(ctx context.Context) *leader {
 	return nil
 }
 
-func (r *relay) answerAll(ctx context.Context, reply func(context.Context, question) (answer, bool)) {
+func (r *replica) answerAll(ctx context.Context, reply func(context.Context, question) (answer, bool)) {
 	r.line.Answer(ctx, func(sealed []byte) []byte {
 		var q question
 		if err := r.envelope.open(sealed, &q); err != nil {

@@ -18,8 +18,8 @@ const (
 	runningJobs = "saltutil.running"
 	killJob     = "saltutil.kill_job"
 
-	// maxRest bounds the growing pause between two probes of a long job.
-	maxRest = time.Minute
+	// maxProbePause bounds the growing pause between two probes of a long job.
+	maxProbePause = time.Minute
 	// maxFailedProbes is how many probes in a row may fail to be sent before the minions count as unknown.
 	maxFailedProbes = 10
 	// killGrace lets a killed job's last return arrive.
@@ -29,8 +29,8 @@ const (
 	masterPatience = 6 * time.Hour
 	gapPatience    = 10 * time.Minute
 	// The master fires a return before it stores it, so the whole copy of a trimmed one is looked for several times.
-	mendTries = 3
-	mendPause = 400 * time.Millisecond
+	rereadTries = 3
+	rereadPause = 400 * time.Millisecond
 )
 
 // liveness is what decides when a running job is over.
@@ -46,16 +46,16 @@ type liveness struct {
 	rounds, failures int
 	// busy says that a probe is being sent, or the job cache read.
 	busy bool
-	// consultedIn is the epoch in which the job cache was read for missed returns. lossy says that it could not tell.
-	consultedIn uint64
+	// cacheReadIn is the epoch in which the job cache was read for missed returns. lossy says that it could not tell.
+	cacheReadIn uint64
 	lossy       bool
 	// syndicsUntil keeps the job open for syndics to name their minions.
 	syndicsUntil time.Time
-	// mends counts the tries that are left to find trimmed values and disputed returns, and mendAt is the next.
-	mends  int
-	mendAt time.Time
-	// reapAt is when the minions that confirmed a kill count as silent.
-	reapAt time.Time
+	// rereads counts the tries that are left to find trimmed values and disputed returns, and rereadAt is the next.
+	rereads  int
+	rereadAt time.Time
+	// killedSilentAt is when the minions that confirmed a kill count as silent.
+	killedSilentAt time.Time
 }
 
 func (l *liveness) setTimeouts(timeout, gather time.Duration) {
@@ -84,23 +84,23 @@ func (l *liveness) begin(load normalize.Load, epoch uint64, m *config.Master) {
 	}
 }
 
-// held reports whether the job stays open even if nobody is pending.
-func (l *liveness) held() bool { return !l.syndicsUntil.IsZero() || l.mends > 0 }
+// keptOpen reports whether the job stays open even if nobody is pending.
+func (l *liveness) keptOpen() bool { return !l.syndicsUntil.IsZero() || l.rereads > 0 }
 
-// rest puts off the next probe, by more each time.
-func (l *liveness) rest(now time.Time) {
+// postponeProbe puts off the next probe, by more each time.
+func (l *liveness) postponeProbe(now time.Time) {
 	l.rounds++
-	l.askedIn, l.consultedIn = 0, 0
-	l.due = now.Add(min(l.timeout*time.Duration(min(l.rounds, 100)), max(l.timeout, maxRest)))
+	l.askedIn, l.cacheReadIn = 0, 0
+	l.due = now.Add(min(l.timeout*time.Duration(min(l.rounds, 100)), max(l.timeout, maxProbePause)))
 }
 
-// heardReturn ends a long rest, as the minion that was working may have been the last.
+// heardReturn ends a long pause between probes, as the minion that was working may have been the last.
 func (l *liveness) heardReturn(trimmed bool) {
 	if soon := time.Now().Add(l.timeout); l.askedIn == 0 && soon.Before(l.due) {
 		l.due = soon
 	}
 	if trimmed {
-		l.mends = mendTries
+		l.rereads = rereadTries
 	}
 }
 
@@ -115,17 +115,17 @@ type step int
 const (
 	stepNone step = iota
 	stepProbe
-	stepConsult
+	stepReadCache
 )
 
 // advance moves a running job on in time. As Salt does, it asks about all pending minions for as long as one is working.
 func (t *tracker) advance(j *job, now time.Time, bus inbox.State) step {
-	t.expireHolds(j, now)
+	t.endGraces(j, now)
 	switch {
 	case j.busy:
 		return stepNone
-	case j.mends > 0 && now.After(j.mendAt):
-		return stepConsult
+	case j.rereads > 0 && now.After(j.rereadAt):
+		return stepReadCache
 	case j.Tally.Pending == 0 || !bus.Connected || now.Before(later(j.deadline(bus), j.notBefore)):
 		return stepNone
 	}
@@ -136,11 +136,11 @@ func (t *tracker) advance(j *job, now time.Time, bus inbox.State) step {
 		for _, s := range j.slots {
 			s.alive = false
 		}
-		j.rest(now)
+		j.postponeProbe(now)
 	case j.probeable() && !asked && j.failures < maxFailedProbes:
 		return stepProbe
-	case gap && j.consultedIn != bus.Epoch:
-		return stepConsult
+	case gap && j.cacheReadIn != bus.Epoch:
+		return stepReadCache
 	default:
 		j.giveUp(silence(j.Load.Kind, gap && j.lossy || j.failures >= maxFailedProbes), every)
 		t.touch(j)
@@ -148,13 +148,13 @@ func (t *tracker) advance(j *job, now time.Time, bus inbox.State) step {
 	return stepNone
 }
 
-func (t *tracker) expireHolds(j *job, now time.Time) {
+func (t *tracker) endGraces(j *job, now time.Time) {
 	if !j.syndicsUntil.IsZero() && now.After(j.syndicsUntil) {
 		j.syndicsUntil = time.Time{}
 		t.touch(j)
 	}
-	if !j.reapAt.IsZero() && now.After(j.reapAt) {
-		j.reapAt = time.Time{}
+	if !j.killedSilentAt.IsZero() && now.After(j.killedSilentAt) {
+		j.killedSilentAt = time.Time{}
 		j.giveUp(api.ReturnNoResponse, func(s *slot) bool { return s.killed })
 		t.touch(j)
 	}
@@ -176,8 +176,8 @@ func (j *job) deadline(bus inbox.State) time.Time {
 	return j.due
 }
 
-// noteSigns learns from the answers to anybody's probes and kills.
-func (t *tracker) noteSigns(ctx context.Context, record normalize.Record) (err error) {
+// noteProbeAnswer learns from the answers to anybody's probes and kills.
+func (t *tracker) noteProbeAnswer(ctx context.Context, record normalize.Record) (err error) {
 	if len(record.Returns) != 1 || len(record.Load.Fun) != 1 {
 		return nil
 	}
@@ -207,7 +207,7 @@ func (t *tracker) noteWorking(j *job, minion string) {
 	s.alive = true
 	if !pending(s) {
 		j.set(minion, func(s *slot) { s.Status = api.ReturnPending })
-		j.rest(time.Now())
+		j.postponeProbe(time.Now())
 		t.touch(j)
 	}
 }
@@ -219,6 +219,6 @@ func (t *tracker) noteKill(ret normalize.Return) {
 	jid, _, _ := strings.Cut(rest, " ")
 	if j := t.jobs[jid]; j != nil && j.slots[ret.Minion] != nil {
 		j.slots[ret.Minion].killed = true
-		j.reapAt = time.Now().Add(killGrace)
+		j.killedSilentAt = time.Now().Add(killGrace)
 	}
 }

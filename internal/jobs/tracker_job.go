@@ -97,7 +97,7 @@ func (j *job) answer(ret normalize.Return, stored bool) (taken, first bool) {
 	overrules := !first && stored && decisive && (old.disputed || verdict.Status == api.ReturnFailed && old.Status == api.ReturnSucceeded)
 	if !first && !improves(verdict, old) && !overrules {
 		if !stored && decisive && (old.heard || verdict.Status != old.Status) && j.Load.Kind == api.KindLocal && !j.hidden() {
-			old.disputed, j.mends = true, mendTries
+			old.disputed, j.rereads = true, rereadTries
 		}
 		return false, false
 	}
@@ -167,7 +167,7 @@ func (j *job) judge() {
 	if slices.ContainsFunc(j.Load.Missing, keyed) {
 		j.Load.Missing = slices.DeleteFunc(slices.Clone(j.Load.Missing), keyed)
 	}
-	if j.Status = normalize.JobStatus(j.counts()); j.held() {
+	if j.Status = normalize.JobStatus(j.counts()); j.keptOpen() {
 		j.Status = api.JobRunning
 	}
 }

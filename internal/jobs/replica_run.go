@@ -17,9 +17,9 @@ import (
 // busLag is how long a replica's bus may take to bring a return that the leader's has brought.
 const busLag = 2 * time.Second
 
-// relayed is a run on a replica. Its returns stream from this replica's bus, and its end comes from the leader.
-// The relay's lock guards it.
-type relayed struct {
+// replicaRun is a run on a replica. Its returns stream from this replica's bus, and its end comes from the leader.
+// The replica's lock guards it.
+type replicaRun struct {
 	*Run
 	// accepted is nil for a job that another request has sent.
 	accepted *sentAcceptance
@@ -30,15 +30,15 @@ type relayed struct {
 	failure error
 }
 
-func (r *relay) attach(ctx context.Context, run *Run) *relayed {
-	p := &relayed{Run: run, streamed: map[string]bool{}}
+func (r *replica) attach(ctx context.Context, run *Run) *replicaRun {
+	p := &replicaRun{Run: run, streamed: map[string]bool{}}
 	ctx = context.WithoutCancel(ctx)
 	run.mu = &r.mu
-	run.pursue = func() (err error) {
+	run.askLeader = func() (err error) {
 		if err, p.failure = p.failure, nil; err == nil && p.stop == nil {
 			asking, stop := context.WithCancel(ctx)
 			p.stop = stop
-			go r.pursue(asking, p)
+			go r.askLeader(asking, p)
 		}
 		return err
 	}
@@ -50,22 +50,22 @@ func (r *relay) attach(ctx context.Context, run *Run) *relayed {
 	return p
 }
 
-func (r *relay) list(p *relayed, jid string) {
+func (r *replica) list(p *replicaRun, jid string) {
 	if p.stream {
 		if r.streams[jid] == nil {
-			r.streams[jid] = map[*relayed]struct{}{}
+			r.streams[jid] = map[*replicaRun]struct{}{}
 		}
 		r.streams[jid][p] = struct{}{}
 	}
 }
 
-func (r *relay) unlist(p *relayed, jid string) {
+func (r *replica) unlist(p *replicaRun, jid string) {
 	if delete(r.streams[jid], p); len(r.streams[jid]) == 0 {
 		delete(r.streams, jid)
 	}
 }
 
-func (r *relay) launch(ctx context.Context, l launch) error {
+func (r *replica) launch(ctx context.Context, l launch) error {
 	handover := question{Topic: askAccept}
 	if l.ownFun != "" {
 		handover.Hold = rand.Text()
@@ -100,7 +100,7 @@ func (r *relay) launch(ctx context.Context, l launch) error {
 	return err
 }
 
-func (r *relay) handOver(ctx context.Context, p *relayed, handover question) {
+func (r *replica) handOver(ctx context.Context, p *replicaRun, handover question) {
 	a, err := r.ask(ctx, handover)
 	if err == nil && handover.Accepted != nil {
 		err = p.mirror(a)
@@ -111,7 +111,7 @@ func (r *relay) handOver(ctx context.Context, p *relayed, handover question) {
 }
 
 // name gives a run its job as the acceptance tells it, and the returns that have overtaken that.
-func (r *relay) name(p *relayed, a acceptance) {
+func (r *replica) name(p *replicaRun, a acceptance) {
 	p.job = emptyJob()
 	p.job.Own, p.accepted = a.own, a.forSending()
 	p.accepted.Age = time.Hour // It is sent again only to a leader that has not heard of the job.
@@ -127,7 +127,7 @@ func (r *relay) name(p *relayed, a acceptance) {
 }
 
 // offer streams a minion's first return.
-func (p *relayed) offer(d delivery) {
+func (p *replicaRun) offer(d delivery) {
 	if !p.streamed[d.ret.Minion] {
 		p.streamed[d.ret.Minion] = true
 		p.push(d)
@@ -135,7 +135,7 @@ func (p *relayed) offer(d delivery) {
 }
 
 // intake hands on the returns that the bus brings while this replica does not lead.
-func (r *relay) intake(ctx context.Context) {
+func (r *replica) intake(ctx context.Context) {
 	for r.inbox.Await(ctx) {
 		r.mu.Lock()
 		// What is dropped is read from the index when its job ends.
@@ -153,13 +153,13 @@ func (r *relay) intake(ctx context.Context) {
 }
 
 // forward hands on a return that this replica's own tracker has heard.
-func (r *relay) forward(d delivery) {
+func (r *replica) forward(d delivery) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.deliver(d)
 }
 
-func (r *relay) deliver(d delivery) {
+func (r *replica) deliver(d delivery) {
 	for p := range r.streams[""] {
 		p.pushEarly(d)
 	}
@@ -168,7 +168,7 @@ func (r *relay) deliver(d delivery) {
 	}
 }
 
-func (r *relay) follow(ctx context.Context, run *Run) error {
+func (r *replica) follow(ctx context.Context, run *Run) error {
 	a, err := r.ask(ctx, question{Topic: askState, JID: run.JID})
 	if err != nil {
 		return err
@@ -181,7 +181,7 @@ func (r *relay) follow(ctx context.Context, run *Run) error {
 }
 
 // mirror takes the job as the leader has it. An answer without slots leaves the run those that it has.
-func (p *relayed) mirror(a answer) error {
+func (p *replicaRun) mirror(a answer) error {
 	told, err := unpackSummary(index.Row{JID: p.JID, Body: a.Job})
 	if err != nil {
 		return err
@@ -198,13 +198,13 @@ func (p *relayed) mirror(a answer) error {
 	return nil
 }
 
-func (p *relayed) conclude(a answer) {
+func (p *replicaRun) conclude(a answer) {
 	p.locked(func() { p.end, p.page = new(p.job.summary), a.Page })
 	p.wake.Raise()
 }
 
-// pursue asks the leader until the job is over.
-func (r *relay) pursue(ctx context.Context, p *relayed) {
+// askLeader asks the leader until the job is over.
+func (r *replica) askLeader(ctx context.Context, p *replicaRun) {
 	a, err := r.awaitEnd(ctx, p)
 	if err == nil {
 		err = p.mirror(a)
@@ -223,7 +223,7 @@ func (r *relay) pursue(ctx context.Context, p *relayed) {
 	p.wake.Raise()
 }
 
-func (r *relay) awaitEnd(ctx context.Context, p *relayed) (a answer, err error) {
+func (r *replica) awaitEnd(ctx context.Context, p *replicaRun) (a answer, err error) {
 	for err == nil && a.Job == nil {
 		if a, err = r.ask(ctx, question{Topic: askEnd, JID: p.JID}); errors.Is(err, sql.ErrNoRows) && p.accepted != nil {
 			// The leader that was told has died before it wrote the job.
@@ -234,7 +234,7 @@ func (r *relay) awaitEnd(ctx context.Context, p *relayed) (a answer, err error) 
 }
 
 // completeStream waits a moment for this replica's bus to bring every return that the leader has, and reads the rest from the index.
-func (r *relay) completeStream(ctx context.Context, p *relayed, slots []index.Return) error {
+func (r *replica) completeStream(ctx context.Context, p *replicaRun, slots []index.Return) error {
 	lacking := map[string]bool{}
 	for _, ret := range slots {
 		lacking[ret.Minion] = ret.Answered
@@ -252,7 +252,7 @@ func (r *relay) completeStream(ctx context.Context, p *relayed, slots []index.Re
 	}
 }
 
-func (r *relay) streamFromIndex(ctx context.Context, p *relayed, minions []string) error {
+func (r *replica) streamFromIndex(ctx context.Context, p *replicaRun, minions []string) error {
 	job, err := r.inIndex(ctx, found{summary: summary{Load: normalize.Load{JID: p.JID}}})
 	if err != nil {
 		return err

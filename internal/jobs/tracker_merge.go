@@ -18,8 +18,8 @@ const recent = 10 * time.Minute
 
 var errBehind = errors.New("too many returns are waiting for the index")
 
-// hear applies one event.
-func (t *tracker) hear(ctx context.Context, e master.Event) error {
+// apply applies one event.
+func (t *tracker) apply(ctx context.Context, e master.Event) error {
 	record, ok := normalize.FromEvent(e.Tag, e.Data)
 	if t.forward != nil && len(record.Returns) == 1 {
 		t.forward(delivery{load: record.Load, ret: record.Returns[0], event: &e})
@@ -32,7 +32,7 @@ func (t *tracker) hear(ctx context.Context, e master.Event) error {
 	case record.Load.Kind == "":
 		return t.update(ctx, record.Load.JID, func(j *job) {
 			j.learn(record.Load, api.ReturnPending)
-			j.rest(time.Now())
+			j.postponeProbe(time.Now())
 			t.touch(j)
 		})
 	}
@@ -53,7 +53,7 @@ func (t *tracker) hear(ctx context.Context, e master.Event) error {
 	if !j.hidden() {
 		t.active.Store(true)
 	}
-	return t.noteSigns(ctx, record)
+	return t.noteProbeAnswer(ctx, record)
 }
 
 // open gives a job, and whether it had to be created.

@@ -19,13 +19,13 @@ import (
 
 const (
 	watchInterval = 100 * time.Millisecond
-	// idleWatch is added while no job is pressing, as waking costs more than looking.
+	// idleWatch is added while no job is due soon, as waking costs more than looking.
 	idleWatch = time.Second
 	// probeInterval is the least time between two rounds of probes, of which only one is sent at a time.
 	probeInterval = 500 * time.Millisecond
 	// maxSingleProbes is how many jobs of a round get a find_job each. More share one saltutil.running.
-	maxSingleProbes = 3
-	consultTimeout  = 30 * time.Second
+	maxSingleProbes  = 3
+	cacheReadTimeout = 30 * time.Second
 )
 
 // probe is a job with the minions to ask about it.
@@ -42,7 +42,7 @@ func (x *indexer) watch(ctx context.Context) {
 	probing := make(chan struct{}, 1)
 	for cluster.Sleep(ctx, watchInterval) {
 		bus := x.tracker.inbox.State()
-		probes, consults := x.tracker.advanceAll(ctx, bus, len(probing) == 0)
+		probes, cacheReads := x.tracker.advanceAll(ctx, bus, len(probing) == 0)
 		if len(probes) > 0 {
 			probing <- struct{}{}
 			tasks.Go(func() {
@@ -51,41 +51,41 @@ func (x *indexer) watch(ctx context.Context) {
 				<-probing
 			})
 		}
-		if len(consults) > 0 {
-			tasks.Go(func() { x.consult(ctx, consults, bus.Epoch) })
+		if len(cacheReads) > 0 {
+			tasks.Go(func() { x.readCache(ctx, cacheReads, bus.Epoch) })
 		}
 		select {
-		case <-x.tracker.pressed:
+		case <-x.tracker.dueSoon:
 		case <-time.After(idleWatch):
 		case <-ctx.Done():
 		}
 	}
 }
 
-// pressing reports whether a job may have to be moved on before an idle watch ends. No deadline is before due.
-func (j *job) pressing(now time.Time) bool {
-	return j.Status == api.JobRunning && (j.busy || j.held() || !j.reapAt.IsZero() || j.due.Sub(now) < idleWatch+2*watchInterval)
+// isDueSoon reports whether a job may have to be moved on before an idle watch ends. No deadline is before due.
+func (j *job) isDueSoon(now time.Time) bool {
+	return j.Status == api.JobRunning && (j.busy || j.keptOpen() || !j.killedSilentAt.IsZero() || j.due.Sub(now) < idleWatch+2*watchInterval)
 }
 
-func (t *tracker) advanceAll(ctx context.Context, bus inbox.State, mayProbe bool) (probes []probe, consults map[string]*job) {
+func (t *tracker) advanceAll(ctx context.Context, bus inbox.State, mayProbe bool) (probes []probe, cacheReads map[string]*job) {
 	t.lock(ctx)
 	defer t.unlock()
 	now := time.Now()
-	consults = map[string]*job{}
+	cacheReads = map[string]*job{}
 	for jid, j := range t.jobs {
 		if j.Status != api.JobRunning {
 			continue
 		}
-		if next := t.advance(j, now, bus); next == stepConsult {
-			j.busy, consults[jid] = true, j
+		if next := t.advance(j, now, bus); next == stepReadCache {
+			j.busy, cacheReads[jid] = true, j
 		} else if next == stepProbe && mayProbe {
 			j.busy, probes = true, append(probes, probe{j, jid, j.minions(pending)})
 		}
-		if j.pressing(now) {
-			t.pressed.Raise()
+		if j.isDueSoon(now) {
+			t.dueSoon.Raise()
 		}
 	}
-	return probes, consults
+	return probes, cacheReads
 }
 
 // probe asks minions whether they are working on their jobs. The answers come over the bus.
@@ -135,9 +135,9 @@ func (x *indexer) probed(probes []probe, epoch uint64, err error) {
 	}
 }
 
-// consult looks in the job cache for returns that the bus missed or trimmed.
-func (x *indexer) consult(ctx context.Context, jobs map[string]*job, epoch uint64) {
-	reading, cancel := context.WithTimeout(ctx, consultTimeout)
+// readCache looks in the job cache for returns that the bus missed or trimmed.
+func (x *indexer) readCache(ctx context.Context, jobs map[string]*job, epoch uint64) {
+	reading, cancel := context.WithTimeout(ctx, cacheReadTimeout)
 	defer cancel()
 	whole := map[string]bool{}
 	var err error
@@ -159,12 +159,12 @@ func (x *indexer) consult(ctx context.Context, jobs map[string]*job, epoch uint6
 	x.tracker.lock(ctx)
 	defer x.tracker.unlock()
 	for jid, j := range jobs {
-		j.busy, j.lossy, j.consultedIn = false, !whole[jid], epoch
-		if j.mends > 0 {
-			if j.mends--; j.truncated == 0 && len(j.minions(disputed)) == 0 {
-				j.mends = 0
+		j.busy, j.lossy, j.cacheReadIn = false, !whole[jid], epoch
+		if j.rereads > 0 {
+			if j.rereads--; j.truncated == 0 && len(j.minions(disputed)) == 0 {
+				j.rereads = 0
 			}
-			j.mendAt = time.Now().Add(mendPause)
+			j.rereadAt = time.Now().Add(rereadPause)
 			x.tracker.touch(j)
 		}
 	}

@@ -19,40 +19,40 @@ import (
 // historyInterval is how often a replica asks how far the history is.
 const historyInterval = time.Second
 
-// relay is a replica's keeper. The leader alone judges jobs, so every replica tells the same of them.
+// replica tracks jobs by asking the replica that leads. The leader alone judges jobs, so every replica tells the same of them.
 // A replica that leads asks itself, so that its callers' runs go on when it stops leading.
-type relay struct {
+type replica struct {
 	*Service
-	line     *cluster.Line
-	envelope envelope
-	told     atomic.Pointer[api.HistoryStatus]
+	line        *cluster.Line
+	envelope    envelope
+	lastHistory atomic.Pointer[api.HistoryStatus]
 
 	// inbox has the events for the streaming runs and OnReturn. While this replica leads, they go to its tracker instead.
 	inbox *inbox.Inbox
-	// office is held while the leader changes, and while the state of the bus does.
-	office sync.Mutex
-	leader atomic.Pointer[leader]
+	// leaderChange is held while the leader changes, and while the state of the bus does.
+	leaderChange sync.Mutex
+	leader       atomic.Pointer[leader]
 
 	// mu guards the runs. It is taken after the lock of a tracker.
 	mu sync.Mutex
 	// streams has the streaming runs by jid, and under "" those whose jid is not known yet.
-	streams map[string]map[*relayed]struct{}
+	streams map[string]map[*replicaRun]struct{}
 }
 
-func newRelay(s *Service) (*relay, error) {
+func newReplica(s *Service) (*replica, error) {
 	aead, err := s.Secret.Cipher("jobs between replicas")
-	r := &relay{
+	r := &replica{
 		Service: s, line: s.Cluster.Line("jobs"), envelope: envelope{aead},
-		inbox: inbox.New(s.Config, s.Log), streams: map[string]map[*relayed]struct{}{},
+		inbox: inbox.New(s.Config, s.Log), streams: map[string]map[*replicaRun]struct{}{},
 	}
-	r.told.Store(&api.HistoryStatus{})
+	r.lastHistory.Store(&api.HistoryStatus{})
 	return r, err
 }
 
-func (r *relay) listener() master.Listener { return r }
-func (r *relay) busState() inbox.State     { return r.inbox.State() }
+func (r *replica) listener() master.Listener { return r }
+func (r *replica) busState() inbox.State     { return r.inbox.State() }
 
-func (r *relay) Event(e master.Event) {
+func (r *replica) Event(e master.Event) {
 	if l := r.leader.Load(); l != nil {
 		l.tracker.inbox.Event(e)
 	} else {
@@ -60,34 +60,34 @@ func (r *relay) Event(e master.Event) {
 	}
 }
 
-func (r *relay) Connected()         { r.setConnected(true) }
-func (r *relay) Disconnected(error) { r.setConnected(false) }
+func (r *replica) Connected()         { r.setConnected(true) }
+func (r *replica) Disconnected(error) { r.setConnected(false) }
 
-func (r *relay) setConnected(connected bool) {
-	r.office.Lock()
-	defer r.office.Unlock()
+func (r *replica) setConnected(connected bool) {
+	r.leaderChange.Lock()
+	defer r.leaderChange.Unlock()
 	r.inbox.SetConnected(connected)
 	if l := r.leader.Load(); l != nil {
 		l.tracker.inbox.SetConnected(connected)
 	}
 }
 
-func (r *relay) setLeader(l *leader) {
-	r.office.Lock()
-	defer r.office.Unlock()
+func (r *replica) setLeader(l *leader) {
+	r.leaderChange.Lock()
+	defer r.leaderChange.Unlock()
 	if r.leader.Store(l); l != nil && r.inbox.State().Connected {
 		l.tracker.inbox.Connected()
 	}
 }
 
-func (r *relay) run(ctx context.Context) {
+func (r *replica) run(ctx context.Context) {
 	var tasks sync.WaitGroup
 	defer tasks.Wait()
 	tasks.Go(func() { r.line.Run(ctx) })
 	tasks.Go(func() { r.intake(ctx) })
 	for pause := historyInterval / 10; cluster.Sleep(ctx, pause); {
 		if _, err := r.ask(ctx, question{Topic: askHistory}); err != nil {
-			r.tell(api.HistoryStatus{Error: r.history().Error})
+			r.noteHistory(api.HistoryStatus{Error: r.history().Error})
 		} else if r.history().ReconciledAt != nil {
 			pause = historyInterval
 		}
@@ -95,7 +95,7 @@ func (r *relay) run(ctx context.Context) {
 }
 
 // ask gives the leader's answer, and its failure as an error.
-func (r *relay) ask(ctx context.Context, q question) (a answer, err error) {
+func (r *replica) ask(ctx context.Context, q question) (a answer, err error) {
 	answered := false
 	if l := r.leader.Load(); l != nil {
 		a, answered = l.answer(ctx, q)
@@ -109,7 +109,7 @@ func (r *relay) ask(ctx context.Context, q question) (a answer, err error) {
 			return a, err
 		}
 	}
-	switch r.tell(a.History); {
+	switch r.noteHistory(a.History); {
 	case ctx.Err() != nil:
 		return a, ctx.Err()
 	case a.Absent:
@@ -122,24 +122,24 @@ func (r *relay) ask(ctx context.Context, q question) (a answer, err error) {
 	return a, nil
 }
 
-// tell keeps the leader's status. What an earlier leader has read stays in the index, so the history stays ready.
-func (r *relay) tell(status api.HistoryStatus) {
+// noteHistory keeps the leader's status. What an earlier leader has read stays in the index, so the history stays ready.
+func (r *replica) noteHistory(status api.HistoryStatus) {
 	if at := cmp.Or(status.ReconciledAt, r.history().ReconciledAt); at != nil {
 		status.ReconciledAt = new(at.UTC())
 	}
-	r.told.Store(&status)
+	r.lastHistory.Store(&status)
 }
 
-func (r *relay) history() api.HistoryStatus { return *r.told.Load() }
+func (r *replica) history() api.HistoryStatus { return *r.lastHistory.Load() }
 
-func (r *relay) current() bool {
+func (r *replica) current() bool {
 	ctx, cancel := context.WithTimeout(context.Background(), historyInterval)
 	defer cancel()
 	a, err := r.ask(ctx, question{Topic: askHistory})
 	return err == nil && a.History.Current
 }
 
-func (r *relay) live(ctx context.Context, jid string) (*summary, error) {
+func (r *replica) live(ctx context.Context, jid string) (*summary, error) {
 	a, err := r.ask(ctx, question{Topic: askLive, JID: jid})
 	if err != nil || a.Job == nil {
 		return nil, err
@@ -148,26 +148,26 @@ func (r *relay) live(ctx context.Context, jid string) (*summary, error) {
 	return &job, err
 }
 
-func (r *relay) fetch(ctx context.Context, jid string) error {
+func (r *replica) fetch(ctx context.Context, jid string) error {
 	_, err := r.ask(ctx, question{Topic: askFetch, JID: jid})
 	return err
 }
 
-func (r *relay) catchUp(ctx context.Context) error {
+func (r *replica) catchUp(ctx context.Context) error {
 	_, err := r.ask(ctx, question{Topic: askCatchUp})
 	return err
 }
 
-func (r *relay) changes(ctx context.Context, since uint64) (excerpt, error) {
+func (r *replica) changes(ctx context.Context, since uint64) (excerpt, error) {
 	a, err := r.ask(ctx, question{Topic: askChanges, Since: since})
 	return a.Changes, err
 }
 
-func (r *relay) reconcile(ctx context.Context) {
+func (r *replica) reconcile(ctx context.Context) {
 	_, _ = r.ask(ctx, question{Topic: askReconcile}) // The read that follows meets any error again.
 }
 
-func (r *relay) audience(ctx context.Context, jid string) Audience {
+func (r *replica) audience(ctx context.Context, jid string) Audience {
 	if r.leader.Load() == nil {
 		// Only a replica that is about to lead asks, or one that has just stopped, whose successor waits for it.
 		var cancel context.CancelFunc
@@ -181,7 +181,7 @@ func (r *relay) audience(ctx context.Context, jid string) Audience {
 	return a.Audience
 }
 
-func (r *relay) figures() Figures {
+func (r *replica) figures() Figures {
 	if l := r.leader.Load(); l != nil {
 		return l.figures()
 	}

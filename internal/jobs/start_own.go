@@ -53,7 +53,7 @@ func (s *Service) read(ctx context.Context, call master.Call, r Request) (any, e
 }
 
 func (s *Service) firstReturn(ctx context.Context, run *Run) (master.Event, error) {
-	epoch := s.keeper.busState().Epoch
+	epoch := s.tracking.busState().Epoch
 	for deadline := time.Now().Add(readPatience); time.Now().Before(deadline); {
 		waiting, cancel := context.WithTimeout(ctx, readGapPatience)
 		e, err := run.Next(waiting)
@@ -61,7 +61,7 @@ func (s *Service) firstReturn(ctx context.Context, run *Run) (master.Event, erro
 		if !errors.Is(err, context.DeadlineExceeded) || ctx.Err() != nil {
 			return e, err
 		}
-		if bus := s.keeper.busState(); bus.Epoch != epoch && time.Since(bus.Since) > readGapPatience {
+		if bus := s.tracking.busState(); bus.Epoch != epoch && time.Since(bus.Since) > readGapPatience {
 			break
 		}
 	}

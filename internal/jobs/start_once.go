@@ -29,7 +29,7 @@ const (
 
 // startOnce records the intent to run a job before it sends it. A repeat finds the intent, and never sends.
 func (s *Service) startOnce(ctx context.Context, caller *auth.Caller, r Request) (*Run, error) {
-	intent := index.Intent{ID: digest(r.Key, caller.Name), Mark: rand.Text(), Fingerprint: r.fingerprint()}
+	intent := index.Intent{ID: keyedHash(r.Key, caller.Name), Mark: rand.Text(), Fingerprint: r.fingerprint()}
 	release, err := s.claim(ctx, intent.ID)
 	if err != nil {
 		return nil, err
@@ -84,7 +84,7 @@ func (s *Service) repeat(ctx context.Context, user string, again index.Intent) (
 // Settle gives the job that a user's key became. It fails with api.NotFound if none was sent,
 // and with api.OutcomeUnknown if one may have been and cannot be found.
 func (s *Service) Settle(ctx context.Context, user, key string) (jid string, err error) {
-	id := digest(key, user)
+	id := keyedHash(key, user)
 	release, err := s.claim(ctx, id)
 	if err != nil {
 		return "", err
@@ -107,7 +107,7 @@ func (s *Service) settle(ctx context.Context, user string, intent index.Intent) 
 	if jid, err = s.marked(ctx, user, intent.Mark); jid == "" && err == nil {
 		waiting, cancel := context.WithTimeout(ctx, settlePatience)
 		defer cancel()
-		s.keeper.reconcile(waiting)
+		s.tracking.reconcile(waiting)
 		jid, err = s.marked(ctx, user, intent.Mark)
 	}
 	switch {
@@ -125,9 +125,9 @@ func (s *Service) marked(ctx context.Context, user, mark string) (jid string, er
 		return "", err
 	}
 	f := index.Filter{Shapes: index.Shapes{Owner: user, Hidden: true}, Labels: []index.Term{index.MetadataLabel(markKey, mark)}}
-	err = eachRow(ctx, s.index, f, func(row index.Row) (bool, error) {
+	err = s.index.Walk(ctx, f, func(row index.Row) bool {
 		jid = row.JID
-		return true, nil
+		return true
 	})
 	return jid, err
 }
@@ -135,10 +135,10 @@ func (s *Service) marked(ctx context.Context, user, mark string) (jid string, er
 // fingerprint covers what decides a job's effect. It is keyed, as arguments may hold a password.
 func (r Request) fingerprint() string {
 	p := r.publication()
-	return digest(r.Key, []any{string(r.Kind), p.Fun, sortedKeys(p.Arg), p.Tgt, p.TgtType, p.Ret, p.JID, sortedKeys(p.Options)})
+	return keyedHash(r.Key, []any{string(r.Kind), p.Fun, sortedKeys(p.Arg), p.Tgt, p.TgtType, p.Ret, p.JID, sortedKeys(p.Options)})
 }
 
-func digest(key string, v any) string {
+func keyedHash(key string, v any) string {
 	sum := hmac.New(sha256.New, []byte(key))
 	sum.Write(value.Pack(v))
 	return hex.EncodeToString(sum.Sum(nil))
