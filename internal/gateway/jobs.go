@@ -26,7 +26,7 @@ func (g *Gateway) openJobs(ctx context.Context) (err error) {
 	}
 	g.jobs, err = jobs.Open(ctx, jobs.Options{
 		Link: g.link, Config: g.config, DB: g.db, Cluster: g.cluster, Secret: g.secret, Log: g.log, OnReturn: g.recordReturn, CheckTarget: g.checkTarget,
-		Retention: g.settings.JobRetention, ReconcileEvery: g.settings.ReconcileEvery, Stopping: g.stopping.Done(),
+		Retention: g.settings.JobRetention, RetentionNow: g.clock.Now, ReconcileEvery: g.settings.ReconcileEvery, Stopping: g.stopping.Done(),
 		Fleet: func(ctx context.Context) (target.Fleet, error) { return g.fleet.Fleet(ctx) },
 		OpenCache: func(viaMaster master.Reader) returner.Reader {
 			g.jobCache = returner.Open(g.config, viaMaster)
