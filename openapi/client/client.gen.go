@@ -3151,7 +3151,7 @@ type ClientInterface interface {
 
 	// ListReturns List a job's returns
 	//
-	// Gives a return for each minion that answered or should have, by id. A page ends early once it holds 16 MiB.
+	// Gives a return for each minion that answered or should have, by id. A page ends early once it holds 4 MiB.
 	//
 	// Corresponds with GET /jobs/{jid}/returns (the `ListReturns` operationId).
 	ListReturns(ctx context.Context, jid string, params *ListReturnsParams, reqEditors ...RequestEditorFn) (*http.Response, error)
@@ -3767,7 +3767,7 @@ func (c *Client) RerunJob(ctx context.Context, jid string, params *RerunJobParam
 
 // ListReturns List a job's returns
 //
-// Gives a return for each minion that answered or should have, by id. A page ends early once it holds 16 MiB.
+// Gives a return for each minion that answered or should have, by id. A page ends early once it holds 4 MiB.
 //
 // Corresponds with GET /jobs/{jid}/returns (the `ListReturns` operationId).
 func (c *Client) ListReturns(ctx context.Context, jid string, params *ListReturnsParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
@@ -8006,7 +8006,7 @@ type ClientWithResponsesInterface interface {
 
 	// ListReturnsWithResponse List a job's returns
 	//
-	// Gives a return for each minion that answered or should have, by id. A page ends early once it holds 16 MiB.
+	// Gives a return for each minion that answered or should have, by id. A page ends early once it holds 4 MiB.
 	//
 	// Returns a wrapper object for the known response body format(s).
 	//
@@ -11148,7 +11148,7 @@ func (c *ClientWithResponses) RerunJobWithResponse(ctx context.Context, jid stri
 
 // ListReturnsWithResponse List a job's returns
 //
-// Gives a return for each minion that answered or should have, by id. A page ends early once it holds 16 MiB.
+// Gives a return for each minion that answered or should have, by id. A page ends early once it holds 4 MiB.
 //
 // Returns a wrapper object for the known response body format(s).
 //

@@ -324,7 +324,7 @@ export interface paths {
         };
         /**
          * List a job's returns
-         * @description Gives a return for each minion that answered or should have, by id. A page ends early once it holds 16 MiB.
+         * @description Gives a return for each minion that answered or should have, by id. A page ends early once it holds 4 MiB.
          */
         get: operations["listReturns"];
         put?: never;
