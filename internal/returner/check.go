@@ -73,34 +73,44 @@ func Check(ctx context.Context, m *config.Master, salt Salt) (report Report, err
 	if !reader.Direct() {
 		sample = masterSample
 	}
-	batch, err := reader.Read(ctx, listing.JIDs[:min(sample, len(listing.JIDs))])
-	if err != nil {
-		return report, err
-	}
-	if report.Jobs, report.Skipped = len(listing.JIDs), listing.Skipped+batch.Skipped; report.Jobs > 0 {
+	if report.Jobs, report.Skipped = len(listing.JIDs), listing.Skipped; report.Jobs > 0 {
 		report.Oldest, _ = normalize.JIDTime(listing.JIDs[report.Jobs-1])
 	}
-	report.Provides, report.Losses = provisions(batch.Records), losses(m, sources, listing)
-	return report, nil
+	report.Losses = losses(m, sources, listing)
+	err = report.sample(ctx, reader, listing.JIDs[:min(sample, len(listing.JIDs))])
+	return report, err
 }
 
-func provisions(records []normalize.Record) []Provision {
-	jobs := slices.DeleteFunc(records, func(r normalize.Record) bool { return r.Load.Kind != api.KindLocal })
-	if len(jobs) == 0 {
+// sample reads some jobs, and holds only one large one at a time.
+func (r *Report) sample(ctx context.Context, reader Reader, jids []string) error {
+	var earlier []normalize.Return
+	return Stream(ctx, reader, jids, func(batch Batch) error {
+		r.Skipped += batch.Skipped
+		for _, job := range batch.Records {
+			if job.Returns, earlier = append(earlier, job.Returns...), nil; batch.Unfinished {
+				earlier = job.Returns
+			} else if job.Load.Kind == api.KindLocal {
+				r.count(job)
+			}
+		}
 		return nil
-	}
-	var returns []normalize.Return
-	for _, job := range jobs {
-		returns = append(returns, job.Returns...)
-	}
-	return []Provision{
+	})
+}
+
+func (r *Report) count(job normalize.Record) {
+	jobs := []normalize.Record{job}
+	counts := []Provision{
 		provision("a verdict", jobs, func(r normalize.Record) bool { return normalize.JobStatus(r.Counts()) != api.JobUnknown }),
 		provision("who was targeted", jobs, func(r normalize.Record) bool { return r.Load.KnowsTargeted() }),
 		provision("the target", jobs, func(r normalize.Record) bool { return r.Load.Tgt != nil }),
 		provision("the arguments", jobs, func(r normalize.Record) bool { return r.Load.Arg != nil }),
-		provision("a return's retcode", returns, func(r normalize.Return) bool { return r.Retcode != nil }),
-		provision("a return's time", returns, func(r normalize.Return) bool { return !r.At.IsZero() }),
+		provision("a return's retcode", job.Returns, func(r normalize.Return) bool { return r.Retcode != nil }),
+		provision("a return's time", job.Returns, func(r normalize.Return) bool { return !r.At.IsZero() }),
 	}
+	for i, before := range r.Provides {
+		counts[i].Known, counts[i].Of = counts[i].Known+before.Known, counts[i].Of+before.Of
+	}
+	r.Provides = counts
 }
 
 func losses(m *config.Master, sources []source, listing Listing) (notes []string) {

@@ -68,6 +68,9 @@ func directSuite(t *testing.T, name string) {
 		checkOnlyReads(t, site.Redis.Info(t.Context(), "commandstats").Val())
 	}
 
+	checkLargeJob(t, site, cachedir, reader)
+	_, batch = readAll(t, reader)
+
 	pinged := recording.JIDs.Text("ping_all")
 	spoil(t, site, cachedir, pinged)
 	listing, spoilt := readAll(t, reader)
@@ -95,7 +98,7 @@ func directSuite(t *testing.T, name string) {
 func checkOnlyReads(t *testing.T, commandStats string) {
 	for line := range strings.Lines(commandStats) {
 		if stat, ok := strings.CutPrefix(line, "cmdstat_"); ok {
-			if command, _, _ := strings.Cut(stat, ":"); !slices.Contains([]string{"scan", "get", "hgetall", "hello", "config|resetstat"}, command) {
+			if command, _, _ := strings.Cut(stat, ":"); !slices.Contains([]string{"scan", "get", "strlen", "hkeys", "hstrlen", "hget", "hello", "config|resetstat"}, command) {
 				t.Errorf("the reader sent %s", command)
 			}
 		}

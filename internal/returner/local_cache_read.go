@@ -35,7 +35,7 @@ type jobFolder struct {
 	written map[string]time.Time
 	// lossy says that a minion without a return here may have answered.
 	lossy bool
-	// size is the bytes of the returns.
+	// size is the bytes of the load and the returns.
 	size int
 }
 
@@ -44,15 +44,15 @@ func newJobFolder(jid string) *jobFolder {
 }
 
 func (c *localCache) Read(ctx context.Context, jids []string) (Batch, error) {
-	var room atomic.Int64
-	room.Store(math.MaxInt64)
-	batch, _, err := c.readWithin(ctx, jids, &room)
+	batch, _, err := c.readWithin(ctx, jids, math.MaxInt64)
 	return batch, err
 }
 
-// readWithin reads the jobs whose returns there is room for, and names the others.
-func (c *localCache) readWithin(ctx context.Context, jids []string, room *atomic.Int64) (batch Batch, left []string, _ error) {
-	parts, err := inParallel(ctx, jids, func(jid string) (Batch, error) { return c.readJob(jid, room), nil })
+// readWithin reads the jobs that fit in so many bytes, and names the others.
+func (c *localCache) readWithin(ctx context.Context, jids []string, bytes int64) (batch Batch, left []string, _ error) {
+	var room atomic.Int64
+	room.Store(bytes)
+	parts, err := inParallel(ctx, jids, func(jid string) (Batch, error) { return c.readJob(jid, &room), nil })
 	if err != nil {
 		return Batch{}, nil, err
 	}
@@ -101,7 +101,8 @@ func (j *jobFolder) read(dir string, entry fs.DirEntry) {
 	case entry.IsDir():
 		j.readReturn(name, path)
 	case name == loadFile:
-		j.stored.Loads = append(j.stored.Loads, readPacked(path))
+		packed, _, _ := readFile(path) // What cannot be read does not unpack.
+		j.stored.Loads, j.size = append(j.stored.Loads, unpack(packed)), j.size+len(packed)
 	case strings.HasPrefix(name, ".minions.") && strings.HasSuffix(name, ".p"):
 		minions, ok := readPacked(path).([]any)
 		j.minions, j.lostMinions = append(j.minions, minions...), j.lostMinions || !ok

@@ -2,7 +2,6 @@ package returner
 
 import (
 	"context"
-	"errors"
 	"fmt"
 
 	"go.mongodb.org/mongo-driver/v2/bson"
@@ -23,8 +22,8 @@ const (
 
 // mongoCache reads the mongo returner's two collections.
 type mongoCache struct {
-	cache normalize.Cache
-	db    *mongo.Database
+	name string
+	db   *mongo.Database
 }
 
 func openMongo(m *config.Master, cache normalize.Cache) (Reader, error) {
@@ -49,18 +48,17 @@ func openMongo(m *config.Master, cache normalize.Cache) (Reader, error) {
 	if err != nil {
 		return nil, fmt.Errorf("the settings of mongo: %w", err)
 	}
-	return &mongoCache{cache, connected.Database(database)}, nil
+	return rowReader{&mongoCache{cache.Name, connected.Database(database)}, cache}, nil
 }
-
-func (*mongoCache) Direct() bool { return true }
 
 func (c *mongoCache) Close() error { return c.db.Client().Disconnect(context.Background()) }
 
 func (c *mongoCache) List(ctx context.Context) (Listing, error) {
 	var names []string
 	for _, collection := range []string{mongoLoads, mongoReturns} {
-		err := c.find(ctx, collection, bson.M{}, bson.M{"_id": 0, "jid": 1}, func(document *value.Map) {
+		err := c.find(ctx, collection, bson.M{}, bson.M{"_id": 0, "jid": 1}, func(document *value.Map, _ int) error {
 			names = append(names, document.Text("jid"))
+			return nil
 		})
 		if err != nil {
 			return Listing{}, err
@@ -69,37 +67,42 @@ func (c *mongoCache) List(ctx context.Context) (Listing, error) {
 	return newListing(names), nil
 }
 
-func (c *mongoCache) Read(ctx context.Context, jids []string) (Batch, error) {
-	jobs, filter := storedJobs{}, bson.M{"jid": bson.M{"$in": append([]string{}, jids...)}}
-	err := c.find(ctx, mongoLoads, filter, bson.M{"_id": 0}, func(load *value.Map) { jobs.addLoad(load.Text("jid"), load) })
-	if err != nil {
-		return Batch{}, err
-	}
-	err = c.find(ctx, mongoReturns, filter, bson.M{"_id": 0, "jid": 1, "minion": 1, "full_ret": 1}, func(document *value.Map) {
-		var ret any = normalize.Unreadable{}
-		if whole := document.Map("full_ret"); whole.Has("return") {
-			ret = whole
+func (c *mongoCache) rows(ctx context.Context, jids []string, each func(row) error) error {
+	filter := bson.M{"jid": bson.M{"$in": append([]string{}, jids...)}}
+	err := c.find(ctx, mongoLoads, filter, bson.M{"_id": 0}, func(load *value.Map, size int) error {
+		r := row{jid: load.Text("jid"), isLoad: true, content: load, size: size}
+		if load.Has("return") {
+			r.minion = load.Text("id")
 		}
-		jobs.job(document.Text("jid")).Returns.Set(document.Text("minion"), ret)
+		return each(r)
 	})
 	if err != nil {
-		return Batch{}, err
+		return err
 	}
-	return jobs.batch(c.cache, jids), nil
+	return c.find(ctx, mongoReturns, filter, bson.M{"_id": 0, "jid": 1, "minion": 1, "full_ret": 1}, func(document *value.Map, size int) error {
+		r := row{jid: document.Text("jid"), minion: document.Text("minion"), content: normalize.Unreadable{}, size: size}
+		if whole := document.Map("full_ret"); whole.Has("return") {
+			r.content = whole
+		}
+		return each(r)
+	})
 }
 
-func (c *mongoCache) find(ctx context.Context, collection string, filter, fields bson.M, each func(*value.Map)) error {
+func (c *mongoCache) find(ctx context.Context, collection string, filter, fields bson.M, each func(document *value.Map, size int) error) error {
 	ctx, cancel := context.WithTimeout(ctx, readTimeout)
 	defer cancel()
 	cursor, err := c.db.Collection(collection).Find(ctx, filter, options.Find().SetProjection(fields))
 	if err != nil {
-		return storeError(c.cache.Name, err)
+		return storeError(c.name, err)
 	}
+	defer cursor.Close(ctx)
 	for cursor.Next(ctx) {
-		each(fromDocument(cursor.Current))
+		if err := each(fromDocument(cursor.Current), len(cursor.Current)); err != nil {
+			return err
+		}
 	}
-	if err := errors.Join(cursor.Err(), cursor.Close(ctx)); err != nil {
-		return storeError(c.cache.Name, err)
+	if err := cursor.Err(); err != nil {
+		return storeError(c.name, err)
 	}
 	return nil
 }

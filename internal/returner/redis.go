@@ -3,7 +3,6 @@ package returner
 import (
 	"context"
 	"errors"
-	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -14,9 +13,12 @@ import (
 	"github.com/saltgate/saltgate/normalize"
 )
 
+// sizesPerCall bounds the values whose sizes are asked for at once.
+const sizesPerCall = 1000
+
 // redisCache reads the redis returner's keys: JSON in load:JID, and in the hash ret:JID by minion.
 type redisCache struct {
-	cache  normalize.Cache
+	name   string
 	client *redis.Client
 }
 
@@ -40,10 +42,8 @@ func openRedis(m *config.Master, cache normalize.Cache) (Reader, error) {
 	if options.DB, err = strconv.Atoi(db); err != nil {
 		return nil, m.Errorf("redis.db", "must be a number, not %q", db)
 	}
-	return &redisCache{cache, redis.NewClient(options)}, nil
+	return rowReader{&redisCache{cache.Name, redis.NewClient(options)}, cache}, nil
 }
-
-func (*redisCache) Direct() bool { return true }
 
 func (c *redisCache) Close() error { return c.client.Close() }
 
@@ -56,41 +56,87 @@ func (c *redisCache) List(ctx context.Context) (Listing, error) {
 			names = append(names, strings.TrimPrefix(key, prefix))
 		}
 		if err := keys.Err(); err != nil {
-			return Listing{}, storeError(c.cache.Name, err)
+			return Listing{}, storeError(c.name, err)
 		}
 	}
 	return newListing(names), nil
 }
 
-func (c *redisCache) Read(ctx context.Context, jids []string) (Batch, error) {
-	pipeline := c.client.Pipeline()
-	loads, returns := make([]*redis.StringCmd, len(jids)), make([]*redis.MapStringStringCmd, len(jids))
-	for i, jid := range jids {
-		loads[i], returns[i] = pipeline.Get(ctx, "load:"+jid), pipeline.HGetAll(ctx, "ret:"+jid)
+// rows asks for the sizes first, since Redis's answer is held whole and a job's hash may have a fleet's highstates.
+func (c *redisCache) rows(ctx context.Context, jids []string, each func(row) error) error {
+	minions, err := pipelined(ctx, c, jids, func(p redis.Pipeliner, jid string) *redis.StringSliceCmd { return p.HKeys(ctx, "ret:"+jid) })
+	if err != nil {
+		return err
 	}
-	if _, err := pipeline.Exec(ctx); storeFailed(err) {
-		return Batch{}, storeError(c.cache.Name, err)
-	}
-	jobs, foreign := storedJobs{}, 0
+	var wanted []row
 	for i, jid := range jids {
-		for _, err := range []error{loads[i].Err(), returns[i].Err()} {
-			if storeFailed(err) {
-				return Batch{}, storeError(c.cache.Name, err)
-			} else if wrongType(err) {
-				foreign++
+		if wrongType(minions[i].Err()) {
+			if err := each(row{jid: jid, isLoad: true, content: normalize.Unreadable{}}); err != nil {
+				return err
 			}
 		}
-		if loads[i].Err() == nil {
-			jobs.addLoad(jid, decodeJSON([]byte(loads[i].Val())))
-		}
-		byMinion := returns[i].Val()
-		for _, minion := range slices.Sorted(maps.Keys(byMinion)) {
-			jobs.job(jid).Returns.Append(minion, decodeReturn([]byte(byMinion[minion])))
+		wanted = append(wanted, row{jid: jid, isLoad: true})
+		for _, minion := range slices.Sorted(slices.Values(minions[i].Val())) {
+			if wanted = append(wanted, row{jid: jid, minion: minion}); len(wanted) >= sizesPerCall {
+				if err := c.getBySize(ctx, wanted, each); err != nil {
+					return err
+				}
+				wanted = nil
+			}
 		}
 	}
-	batch := jobs.batch(c.cache, jids)
-	batch.Skipped += foreign
-	return batch, nil
+	return c.getBySize(ctx, wanted, each)
+}
+
+func (c *redisCache) getBySize(ctx context.Context, wanted []row, each func(row) error) error {
+	sizes, err := pipelined(ctx, c, wanted, func(p redis.Pipeliner, r row) *redis.IntCmd {
+		if r.isLoad {
+			return p.StrLen(ctx, "load:"+r.jid)
+		}
+		return p.HStrLen(ctx, "ret:"+r.jid, r.minion)
+	})
+	for i, from, bytes := 0, 0, int64(0); i < len(wanted) && err == nil; i++ {
+		if bytes += sizes[i].Val(); bytes > partBytes || i == len(wanted)-1 {
+			err, from, bytes = c.get(ctx, wanted[from:i+1], each), i+1, 0
+		}
+	}
+	return err
+}
+
+func (c *redisCache) get(ctx context.Context, wanted []row, each func(row) error) error {
+	texts, err := pipelined(ctx, c, wanted, func(p redis.Pipeliner, r row) *redis.StringCmd {
+		if r.isLoad {
+			return p.Get(ctx, "load:"+r.jid)
+		}
+		return p.HGet(ctx, "ret:"+r.jid, r.minion)
+	})
+	for i := 0; i < len(wanted) && err == nil; i++ {
+		r, decode := wanted[i], decodeReturn
+		if r.isLoad {
+			decode = decodeJSON
+		}
+		if text, missing := texts[i].Bytes(); !errors.Is(missing, redis.Nil) {
+			r.content, r.size = decode(text), len(text)
+			err = each(r)
+		}
+	}
+	return err
+}
+
+// pipelined sends one command for each item, in one round trip.
+func pipelined[Item any, Answer redis.Cmder](ctx context.Context, c *redisCache, items []Item, ask func(redis.Pipeliner, Item) Answer) ([]Answer, error) {
+	pipeline, answers := c.client.Pipeline(), make([]Answer, len(items))
+	for i, item := range items {
+		answers[i] = ask(pipeline, item)
+	}
+	_, err := pipeline.Exec(ctx) // It gives only the first error.
+	for i := 0; i < len(answers) && !storeFailed(err); i++ {
+		err = answers[i].Err()
+	}
+	if storeFailed(err) {
+		return nil, storeError(c.name, err)
+	}
+	return answers, nil
 }
 
 // storeFailed tells a failure of the store from a key that is absent, or that another program wrote.

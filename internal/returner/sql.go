@@ -1,9 +1,9 @@
 package returner
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
-	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -17,8 +17,8 @@ const jidsPerQuery = 500
 
 // sqlCache reads the tables jids and salt_returns, which the four SQL returners lay out in nearly the same way.
 type sqlCache struct {
-	cache normalize.Cache
-	db    *sql.DB
+	name string
+	db   *sql.DB
 	// placeholder writes the nth parameter, counted from 1.
 	placeholder func(n int) string
 	// loadColumns hold a load: one column of JSON, or one for each of loadFields.
@@ -29,15 +29,14 @@ type sqlCache struct {
 	keep time.Duration
 }
 
-func (*sqlCache) Direct() bool { return true }
-
 func (c *sqlCache) Close() error { return c.db.Close() }
 
 func (c *sqlCache) List(ctx context.Context) (Listing, error) {
 	var names []string
 	// A job that a minion scheduled may have returns and no load.
-	err := c.query(ctx, "SELECT jid FROM jids UNION SELECT jid FROM salt_returns", nil, func(row []sql.RawBytes) {
-		names = append(names, string(row[0]))
+	err := c.query(ctx, "SELECT jid FROM jids UNION SELECT jid FROM salt_returns", nil, func(columns []sql.RawBytes) error {
+		names = append(names, string(columns[0]))
+		return nil
 	})
 	if err != nil {
 		return Listing{}, err
@@ -50,28 +49,35 @@ func (c *sqlCache) List(ctx context.Context) (Listing, error) {
 	return listing, nil
 }
 
-func (c *sqlCache) Read(ctx context.Context, jids []string) (Batch, error) {
-	jobs := storedJobs{}
+func (c *sqlCache) rows(ctx context.Context, jids []string, each func(row) error) error {
 	for chunk := range slices.Chunk(jids, jidsPerQuery) {
 		marks, args := make([]string, len(chunk)), make([]any, len(chunk))
 		for i, jid := range chunk {
 			marks[i], args[i] = c.placeholder(i+1), jid
 		}
 		where := " WHERE jid IN (" + strings.Join(marks, ",") + ")"
-		err := c.query(ctx, "SELECT jid, "+c.loadColumns+" FROM jids"+where, args, func(row []sql.RawBytes) {
-			jobs.addLoad(string(row[0]), c.load(row[1:]))
+		err := c.query(ctx, "SELECT jid, "+c.loadColumns+" FROM jids"+where, args, func(columns []sql.RawBytes) error {
+			return each(row{jid: string(columns[0]), isLoad: true, content: c.load(columns[1:]), size: sizeOf(columns)})
 		})
 		if err != nil {
-			return Batch{}, err
+			return err
 		}
-		err = c.query(ctx, "SELECT jid, id, "+c.returnColumn+" FROM salt_returns"+where, args, func(row []sql.RawBytes) {
-			jobs.job(string(row[0])).Returns.Set(strings.ToValidUTF8(string(row[1]), "\uFFFD"), decodeReturn(row[2]))
+		err = c.query(ctx, "SELECT jid, id, "+c.returnColumn+" FROM salt_returns"+where, args, func(columns []sql.RawBytes) error {
+			minion := strings.ToValidUTF8(string(columns[1]), "\uFFFD")
+			return each(row{jid: string(columns[0]), minion: minion, content: decodeReturn(columns[2]), size: sizeOf(columns)})
 		})
 		if err != nil {
-			return Batch{}, err
+			return err
 		}
 	}
-	return jobs.batch(c.cache, jids), nil
+	return nil
+}
+
+func sizeOf(columns []sql.RawBytes) (size int) {
+	for _, column := range columns {
+		size += len(column)
+	}
+	return size
 }
 
 func (c *sqlCache) load(columns []sql.RawBytes) any {
@@ -85,33 +91,31 @@ func (c *sqlCache) load(columns []sql.RawBytes) any {
 	return load
 }
 
-// query calls each for every row. The row's bytes last only for that call.
-func (c *sqlCache) query(ctx context.Context, query string, args []any, each func(row []sql.RawBytes)) (err error) {
-	defer func() {
-		if err != nil {
-			err = storeError(c.cache.Name, err)
-		}
-	}()
+// query calls each for every row, until it fails. The row's bytes last only for that call.
+func (c *sqlCache) query(ctx context.Context, query string, args []any, each func(columns []sql.RawBytes) error) error {
 	ctx, cancel := context.WithTimeout(ctx, readTimeout)
 	defer cancel()
 	rows, err := c.db.QueryContext(ctx, query, args...)
 	if err != nil {
-		return err
+		return storeError(c.name, err)
 	}
 	defer rows.Close()
-	columns, err := rows.Columns()
-	if err != nil {
-		return err
+	names, err := rows.Columns()
+	columns, targets := make([]sql.RawBytes, len(names)), make([]any, len(names))
+	for i := range columns {
+		targets[i] = &columns[i]
 	}
-	row, targets := make([]sql.RawBytes, len(columns)), make([]any, len(columns))
-	for i := range row {
-		targets[i] = &row[i]
-	}
-	for rows.Next() {
-		if err := rows.Scan(targets...); err != nil {
-			return fmt.Errorf("scan a row: %w", err)
+	for err == nil && rows.Next() {
+		if err = rows.Scan(targets...); err != nil {
+			break
 		}
-		each(row)
+		if err := each(columns); err != nil {
+			cancel() // Closing would else read all the other rows.
+			return err
+		}
 	}
-	return rows.Err()
+	if err := cmp.Or(err, rows.Err()); err != nil {
+		return storeError(c.name, err)
+	}
+	return nil
 }

@@ -44,10 +44,10 @@ func openMySQL(m *config.Master, cache normalize.Cache) (Reader, error) {
 	if err != nil {
 		return nil, fmt.Errorf("the settings of mysql: %w", err)
 	}
-	return &sqlCache{
-		cache: cache, db: pooled(sql.OpenDB(connector)), placeholder: func(int) string { return "?" },
+	return rowReader{&sqlCache{
+		name: cache.Name, db: pooled(sql.OpenDB(connector)), placeholder: func(int) string { return "?" },
 		loadColumns: "`load`", returnColumn: "full_ret",
-	}, nil
+	}, cache}, nil
 }
 
 // mysqlTLS is nil when no file is named, as Salt then connects in clear.
@@ -71,7 +71,7 @@ func mysqlTLS(ca, cert, key string) (secure *tls.Config, err error) {
 
 func openPostgres(m *config.Master, cache normalize.Cache) (Reader, error) {
 	reader := &sqlCache{
-		cache: cache, placeholder: func(n int) string { return "$" + strconv.Itoa(n) },
+		name: cache.Name, placeholder: func(n int) string { return "$" + strconv.Itoa(n) },
 		loadColumns: "load::text", returnColumn: "full_ret::text",
 	}
 	s := settings{master: m, prefix: "returner." + cache.Name, defaults: map[string]string{
@@ -107,7 +107,7 @@ func openPostgres(m *config.Master, cache normalize.Cache) (Reader, error) {
 	// Unnamed statements also pass through a connection pooler.
 	options.Password, options.DefaultQueryExecMode = secret, pgx.QueryExecModeExec
 	reader.db = pooled(stdlib.OpenDB(*options))
-	return reader, nil
+	return rowReader{reader, cache}, nil
 }
 
 // pooled leaves the server's connections to the master, which needs one for each return.

@@ -5,12 +5,17 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"reflect"
+	"slices"
 	"strings"
 	"testing"
+
+	"go.mongodb.org/mongo-driver/v2/bson"
 
 	"github.com/saltgate/saltgate/api"
 	"github.com/saltgate/saltgate/integration/lab"
 	"github.com/saltgate/saltgate/internal/returner"
+	rt "github.com/saltgate/saltgate/internal/returner/returnertest"
 	"github.com/saltgate/saltgate/normalize"
 	"github.com/saltgate/saltgate/normalize/value"
 )
@@ -35,7 +40,7 @@ func TestALargeJobIsStreamedInParts(t *testing.T) {
 	whole := map[string]normalize.Record{}
 	lab.Check(t, returner.Stream(t.Context(), open(t, "cachedir: "+dir, nil), []string{small, large}, func(batch returner.Batch) error {
 		for _, record := range batch.Records {
-			if record.Load.JID == large && len(record.Returns) > megabytes/2 || batch.Unfinished != (record.Load.Minions == nil) {
+			if record.Load.JID == large && len(record.Returns) > megabytes/4 || batch.Unfinished != (record.Load.Minions == nil) {
 				t.Errorf("a part has %d returns, and expects %q", len(record.Returns), record.Load.Minions)
 			}
 			whole[record.Load.JID] = record.Merge(whole[record.Load.JID])
@@ -45,6 +50,90 @@ func TestALargeJobIsStreamedInParts(t *testing.T) {
 	for _, jid := range []string{small, large} {
 		if counts := whole[jid].Counts(); counts.Succeeded != megabytes || normalize.JobStatus(counts) != api.JobIncomplete {
 			t.Errorf("%s has %+v", jid, counts)
+		}
+	}
+}
+
+// checkLargeJob adds a job of several batches to a store, and holds the Stream of all jobs to their Read.
+func checkLargeJob(t *testing.T, site *rt.Site, cachedir string, reader returner.Reader) {
+	const jid, minions = "20270102030405000003", 12
+	var ids []string
+	for i := range minions {
+		ids = append(ids, fmt.Sprint("web", i))
+	}
+	addJob(t, site, cachedir, jid, ids, strings.Repeat("x", 600<<10))
+	listing, batch := readAll(t, reader)
+	streamed, returns := map[string]normalize.Record{}, 0
+	lab.Check(t, returner.Stream(t.Context(), reader, listing.JIDs, func(batch returner.Batch) error {
+		for _, record := range batch.Records {
+			if len(record.Returns) > minions*2/3 || batch.Unfinished && record.Load.Minions != nil {
+				t.Errorf("a part has %d returns, and expects %q", len(record.Returns), record.Load.Minions)
+			}
+			record.Returns = append(streamed[record.Load.JID].Returns, record.Returns...)
+			streamed[record.Load.JID] = record
+		}
+		return nil
+	}))
+	for _, want := range batch.Records {
+		got := streamed[want.Load.JID]
+		for _, r := range []normalize.Record{got, want} {
+			slices.SortFunc(r.Returns, func(a, b normalize.Return) int { return strings.Compare(a.Minion, b.Minion) })
+		}
+		if !reflect.DeepEqual(got, want) {
+			t.Errorf("streamed, a job is %.300v, and read whole %.300v", got, want)
+		}
+		if want.Load.JID == jid {
+			returns = got.Counts().Succeeded
+		}
+	}
+	if returns != minions {
+		t.Errorf("%d minions of the large job succeeded", returns)
+	}
+}
+
+// addJob stores a job on a list of minions, which all gave the same answer.
+func addJob(t *testing.T, site *rt.Site, cachedir, jid string, minions []string, answer string) {
+	load := value.NewMap("jid", jid, "cmd", "publish", "fun", "a.b", "arg", []any{}, "tgt", minions, "tgt_type", "list", "user", "ann")
+	save := saver(t, site, cachedir, jid)
+	save("", load)
+	for _, minion := range minions {
+		save(minion, value.NewMap("jid", jid, "id", minion, "fun", "a.b", "return", answer, "retcode", 0, "success", true))
+	}
+}
+
+// saver gives a function that stores a minion's return, or else the load, as the site's returner does.
+func saver(t *testing.T, site *rt.Site, cachedir, jid string) func(minion string, content *value.Map) {
+	return func(minion string, content *value.Map) {
+		text, isLoad := string(value.JSON(content)), minion == ""
+		switch settings := site.Settings(); {
+		case site.Redis != nil && isLoad:
+			lab.Check(t, site.Redis.Set(t.Context(), "load:"+jid, text, 0).Err())
+		case site.Redis != nil:
+			lab.Check(t, site.Redis.HSet(t.Context(), "ret:"+jid, minion, text).Err())
+		case site.Mongo != nil:
+			var document bson.D
+			lab.Check(t, bson.UnmarshalExtJSON([]byte(text), false, &document))
+			_, err := site.Mongo.Collection("jobs").InsertOne(t.Context(), document)
+			if err == nil && !isLoad {
+				_, err = site.Mongo.Collection("saltReturns").InsertOne(t.Context(), bson.M{"jid": jid, "minion": minion, "full_ret": document})
+			}
+			lab.Check(t, err)
+		case strings.Contains(settings, "postgres_local_cache") && isLoad:
+			site.Exec(t, `INSERT INTO jids (jid, fun, tgt, tgt_type) VALUES ($1, 'a.b', '*', 'glob')`, jid)
+		case strings.Contains(settings, "postgres_local_cache"):
+			site.Exec(t, `INSERT INTO salt_returns (jid, id, "return") VALUES ($1, $2, $3)`, jid, minion, text)
+		case strings.Contains(settings, "influxdb") && isLoad:
+			site.WritePoint(t, "jids", value.NewMap("jid", jid, "load", text))
+		case strings.Contains(settings, "influxdb"):
+			site.WritePoint(t, "returns", value.NewMap("jid", jid, "id", minion, "full_ret", `{"retcode": 0}`, "return", string(value.JSON(content.Get("return")))))
+		case site.SQL != nil && isLoad:
+			site.Insert(t, "jids", jid, text)
+		case site.SQL != nil:
+			site.Exec(t, fmt.Sprintf(`INSERT INTO salt_returns (jid, id, full_ret) VALUES ('%s', '%s', '%s')`, jid, minion, text))
+		case isLoad:
+			writeJob(t, cachedir, jid, map[string]string{"jid": jid, ".load.p": string(value.Pack(content))})
+		default:
+			writeJob(t, cachedir, jid, map[string]string{minion + "/return.p": string(value.Pack(content))})
 		}
 	}
 }
