@@ -12,8 +12,8 @@ function chromium(): string {
 
 export default defineConfig({
   testDir: "e2e",
-  // The files named *.salt.ts need real Salt. The Go test TestConsoleOnRealSalt starts one for them.
-  testMatch: process.env.SALTGATE_LAB ? "*.salt.ts" : "*.spec.ts",
+  // The files named *.lab.ts need more than the demo. The Go tests named TestConsole* start a lab for them.
+  testMatch: process.env.SALTGATE_LAB ? "*.lab.ts" : "*.spec.ts",
   outputDir: "../node_modules/.cache/playwright",
   // One demo serves all tests in turn.
   workers: 1,

@@ -60,3 +60,6 @@ export const test = base.extend<Fixtures, { demo: Demo }>({
     { auto: true },
   ],
 });
+
+/** The same against the lab that a Go test has started. */
+export const labTest = test.extend({ baseURL: `${process.env.SALTGATE_LAB}/ui/` });

@@ -1,7 +1,9 @@
+import { rmSync } from "node:fs";
 import { readFile } from "node:fs/promises";
+import { join } from "node:path";
 import type { Page } from "@playwright/test";
 import { expect, expectAccessible, test } from "./fixtures";
-import { findJobs, runJob } from "./jobs-api";
+import { findJobs, runJob, runJobText } from "./jobs-api";
 
 const groups = (page: Page) => page.locator(".group-head");
 const verdict = (page: Page) => page.getByRole("status", { name: "Verdict" });
@@ -62,6 +64,9 @@ test("a rerun reaches only those that failed, and only once when its answer is l
   await page.route("**/rerun", (route) => route.fetch().then(() => route.abort()), { times: 1 });
   await page.getByRole("button", { name: "Run on 1 minion" }).click();
   await expect(page.getByRole("alert")).toContainText("may have been carried out");
+  await page.reload();
+  await page.getByRole("button", { name: "Rerun on 1 failed" }).click();
+  await expect(page.getByRole("dialog")).toContainText("may have started");
   await page.getByRole("button", { name: "Run on 1 minion" }).click();
   await expect(page).not.toHaveURL(`jobs/${jid}`);
   await expect(groups(page)).toHaveText([/Failed\s*web2/]);
@@ -98,9 +103,7 @@ test("a minion's text stays text, and its long integers stay exact", async ({ pa
   const markup = `<img src=x onerror="alert(1)"><script>alert(2)</script>`;
   const data = `{"tgt": "web1", "fun": "test.arg_clean", "wait": true, "metadata": {"<b>": "<i>"},
     "arg": [${JSON.stringify(markup)}, 9007199254740993, {"__proto__": "</pre>", "constructor": "javascript:alert(3)"}]}`;
-  await page.goto(
-    `jobs/${(await (await page.request.post("../api/v1/jobs", { data: Buffer.from(data) })).json()).jid}`,
-  );
+  await page.goto(`jobs/${await runJobText(page, data)}`);
   for (const text of [markup, "9007199254740993", "__proto__: </pre>", "constructor: javascript:alert(3)"]) {
     await expect(page.locator(".value")).toContainText(text);
   }
@@ -113,24 +116,43 @@ test("a minion's text stays text, and its long integers stay exact", async ({ pa
   expect(JSON.parse(await readFile(await download.path(), "utf8")).returns[0].value.args[0]).toBe(markup);
 });
 
+test("numbers and the order of keys are shown as Salt has them, on each page", async ({ page }) => {
+  const value = '{"z":3.0,"10":9007199254740993,"2":[1e+16,-0.0]}';
+  const tree = "z: 3.010: 90071992547409932: [1e+16, -0.0]";
+  await page.goto("events?minion=app2");
+  await expect(page.getByRole("main").getByText("Live", { exact: true })).toBeVisible();
+  const run = (arg: string) => runJobText(page, `{"tgt":"app2","fun":"grains.setval","wait":true,"arg":${arg}}`);
+  await run('["weight",2.0]');
+  const jid = await run(`["odd",${value}]`);
+  await expect(page.getByRole("main")).toContainText(value);
+  for (const [path, ...texts] of [
+    ["jobs?minion=app2", value],
+    [`jobs/${jid}`, value, tree],
+    [`jobs/${jid}?view=json`, '"z": 3.0, "10": 9007199254740993'],
+    ["minions/app2", tree],
+    ["minions?tgt=app2&grains=odd&by=weight", value],
+  ] as const) {
+    await page.goto(path);
+    for (const text of texts) await expect(page.getByRole("main")).toContainText(text);
+  }
+  await page.getByRole("region", { name: "Breakdown" }).getByRole("button", { name: "2.0" }).click();
+  await expect(page.getByRole("textbox", { name: "Target" })).toHaveText("app2 and G@weight:2.0");
+});
+
 test("of a 20 MB return only a part is put into the page", async ({ page, demo }) => {
-  const packages = Object.fromEntries(
-    Array.from({ length: 200_000 }, (_, i) => [`package-${i}`, { version: "1.2.3" }]),
-  );
-  const value = { log: "a line of output\n".repeat(400_000), blob: "x".repeat(7_000_000), packages };
-  const jid = await runJob(page, { tgt: "web1", fun: "test.echo", arg: ["large"] });
-  await page.route(`${demo.url}/api/v1/jobs/${jid}/groups*`, async (route) => {
-    const json = await (await route.fetch()).json();
-    Object.assign(json.items[0], { omitted: true, size: JSON.stringify(value).length });
-    await route.fulfill({ json });
+  demo.write("srv/salt/large.log", "a line of output\n".repeat(1_200_000));
+  const packages = Object.fromEntries(Array.from({ length: 20_000 }, (_, i) => [`package-${i}`, { 80: "http" }]));
+  const jid = await runJob(page, {
+    tgt: "web1",
+    fun: ["slsutil.renderer", "test.echo"],
+    arg: [["salt://large.log", "default_renderer=jinja"], [packages]],
+    timeout: 120,
   });
-  await page.route("**/returns/web1", async (route) =>
-    route.fulfill({ json: { ...(await (await route.fetch()).json()), value } }),
-  );
+  rmSync(join(demo.folder, "srv/salt/large.log"));
   await page.goto(`jobs/${jid}`);
   await page.getByRole("button", { name: /Load this answer of 2\d\.\d MB/ }).click();
-  await expect(page.getByText("of 7,000,000 characters")).toBeVisible();
-  await page.getByRole("button", { name: "Show more of 200,000" }).click();
+  await expect(page.getByText("of 20,400,000 characters")).toBeVisible();
+  await page.getByRole("button", { name: "Show more of 20,000" }).click();
   await expect(page.getByText("package-199:")).toBeVisible();
   const shown = await page
     .locator(".value")

@@ -1,5 +1,5 @@
 import { expect, test } from "@playwright/test";
-import { fenced, needsConfirmation, needsFence } from "../src/pages/run/reach";
+import { fenced, fenceOf, needsConfirmation } from "../src/pages/run/reach";
 import type { Preview } from "../src/targets/target";
 
 const target = { tgt: "role:web", tgt_type: "grain" };
@@ -26,15 +26,32 @@ test("a target on cached data goes only to the minions that were named, or not a
   }
 });
 
-test("a target that has its fence gets no second, unless that lets others in", () => {
-  const term = (tgt: string, tgt_type: string) => ({ op: "term" as const, tgt, tgt_type, position: 0, length: 0 });
-  const joined = (op: "and" | "or", ids: string) =>
-    preview({ tree: { op, children: [term("role:web", "grain"), term(ids, "list")], position: 0, length: 0 } });
-  expect([joined("and", "a,b"), joined("and", "a,b,c"), joined("or", "a,b")].map(needsFence)).toEqual([
-    false,
-    true,
-    true,
-  ]);
+type Node = NonNullable<Preview["tree"]>;
+const term = (tgt: string, tgt_type = "glob"): Node => ({ op: "term", tgt, tgt_type, position: 0, length: 0 });
+const joined = (op: Node["op"], ...children: Node[]): Node => ({ op, children, position: 0, length: 0 });
+
+test("only a target that cannot reach beyond its minions goes without a fence", () => {
+  const grain = term("role:web", "grain");
+  const cases: [Node, ReturnType<typeof fenceOf>][] = [
+    [joined("and", grain, term("a,b", "list")), undefined],
+    [joined("or", term("a"), term("b")), undefined],
+    [joined("and", grain, term("a,b,c", "list")), "data"],
+    [joined("or", grain, term("a,b", "list")), "data"],
+    [joined("or", term("a"), term("b"), term("unaccepted")), "ids"],
+    [joined("not", term("a")), "ids"],
+    [term("a,b,unaccepted", "list"), "ids"],
+    [term("a", "pcre"), "ids"],
+  ];
+  expect(cases.map(([tree]) => fenceOf(preview({ tree })))).toEqual(cases.map(([, fence]) => fence));
+});
+
+test("a pattern on ids is sent as their list, unless that is too long or cannot be written", () => {
+  const all = { tgt: "*", tgt_type: "glob" };
+  const sent = (matched: string[]) => fenced(all, preview({ tree: term("*"), matched }));
+  expect(sent(["a", "b"])).toEqual({ tgt: "a,b", tgt_type: "list" });
+  expect(sent(["*"])).toEqual({ tgt: "*", tgt_type: "list" });
+  expect(sent(["a", "b,c"])).toEqual(all);
+  expect(sent(Array.from({ length: 1001 }, (_, i) => `m${i}`))).toEqual(all);
 });
 
 test("a job asks first when its reach is not certain", () => {

@@ -13,10 +13,10 @@ export const button = (page: Page, name: string | RegExp) => page.getByRole("but
 
 /** Records the jobs and rollouts that the page asks for. */
 export function watchSends(page: Page) {
-  const sent: { key: string | undefined; body: Record<string, unknown> }[] = [];
+  const sent: { key: string | undefined; body: Record<string, unknown>; text: string | null }[] = [];
   page.on("request", (request) => {
     if (request.method() !== "POST" || !/\/(jobs|rollouts)$/.test(request.url())) return;
-    sent.push({ key: request.headers()["idempotency-key"], body: request.postDataJSON() });
+    sent.push({ key: request.headers()["idempotency-key"], body: request.postDataJSON(), text: request.postData() });
   });
   return sent;
 }
@@ -77,3 +77,8 @@ export const awkwardWords = [
   "empty=",
   "a==b",
 ];
+
+/** The fields of a job whose values JavaScript's JSON or Salt's YAML would change. */
+export const awkwardCall =
+  '"arg":[3.0,-0.0,1e+16,1e-05,9007199254740993,"3.0","1e+16",5,"5","yes","a: b # c","x\\ny\u0085\u007f",[2.0,1e+22,"1e5"]],' +
+  '"kwarg":{"pillar":{"z":1.0,"10":{"b":null},"2":[]},"t":true,"s":"on"}';

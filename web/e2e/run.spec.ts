@@ -1,8 +1,10 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
+import type { Route } from "@playwright/test";
 import { expect, expectAccessible, test } from "./fixtures";
-import { findJobs, runJob } from "./jobs-api";
+import { findJobs, runJob, runJobText } from "./jobs-api";
 import {
+  awkwardCall,
   awkwardWords,
   bash,
   button,
@@ -78,9 +80,19 @@ test("a job for many minions names them first, and stops when they have changed"
   await confirm.click();
   await expect(dialog).toContainText("Gone: web-late");
   expect(sent).toEqual([]);
+
+  // This key comes after the last check, as the request leaves.
+  const withLateKey = (route: Route) => {
+    demo.write(key, "key");
+    return route.continue();
+  };
+  await page.route("**/api/v1/jobs", withLateKey, { times: 1 });
   await confirm.click();
   await shownJob(page);
-  expect(sent.map(({ body }) => body.tgt)).toEqual(["web*"]);
+  rmSync(join(demo.folder, key));
+  await expect(page.getByText(`${named} minions`, { exact: true }).first()).toBeVisible();
+  await expect(page.getByRole("link", { name: "typed_target=web*" })).toBeVisible();
+  expect((await findJobs(page, "metadata=typed_target=web*"))[0]?.counts.expected).toBe(named);
 });
 
 test("nothing can be sent on the preview of an earlier target", async ({ page }) => {
@@ -95,19 +107,53 @@ test("nothing can be sent on the preview of an earlier target", async ({ page })
   await expect(button(page, "Run on 1 minion")).toBeEnabled();
 });
 
-test("a job whose answer is lost runs once, however often it is sent again", async ({ page, allowError }) => {
+test("a job whose answer is lost runs once, also when it is sent again after a reload", async ({
+  page,
+  allowError,
+}) => {
   allowError(/ERR_FAILED/);
   const sent = watchSends(page);
-  await openRun(page, { tgt: "lb1", fun: "test.echo" }, ["only once"]);
+  const doubt = page.getByText("The job test.echo may have started.");
   await page.route("**/api/v1/jobs", (route) => route.fetch().then(() => route.abort()), { times: 2 });
   for (const attempts of [1, 2]) {
+    await openRun(page, { tgt: "lb1", fun: "test.echo" }, ["hunter2"]);
     await button(page, "Run on 1 minion").click();
     await expect.poll(() => sent.length).toBe(attempts);
-    await expect(page.getByText("The job may have started.")).toBeVisible();
+    await expect(page.getByRole("alert")).toContainText("cannot be reached");
+    await expect(doubt).toBeVisible();
   }
+  expect(await page.evaluate(() => JSON.stringify([sessionStorage, localStorage]))).not.toMatch(/hunter2|lb1/);
+  await page.reload();
+  await expect(doubt).toBeVisible();
+  await expectAccessible(page);
+
+  await openRun(page, { tgt: "lb1", fun: "test.echo" }, ["'hunter2'"]);
   await button(page, "Run on 1 minion").click();
   const jid = await shownJob(page);
   expect((await findJobs(page, "fun=test.echo&minion=lb1")).map((job) => job.jid)).toEqual([jid]);
+  await page.goto("run");
+  await expect(button(page, "Run")).toBeVisible();
+  await expect(doubt).toBeHidden();
+});
+
+test("a reload during a request keeps its key, and a different job waits until that is given up", async ({
+  page,
+  allowError,
+}) => {
+  allowError(/status of 409/);
+  const arrived = new Promise((resolve) =>
+    page.route("**/api/v1/jobs", (route) => route.fetch().then(resolve), { times: 1 }),
+  );
+  await openRun(page, { tgt: "lb3", fun: "test.arg" }, ["first"]);
+  await button(page, "Run on 1 minion").click();
+  await arrived;
+  await openRun(page, { tgt: "lb3", fun: "test.arg" }, ["second"]);
+  await button(page, "Run on 1 minion").click();
+  await expect(page.getByRole("alert")).toContainText("different job");
+  await button(page, /^I have checked/).click();
+  await button(page, "Run on 1 minion").click();
+  await shownJob(page);
+  expect((await findJobs(page, "fun=test.arg&minion=lb3")).map((job) => job.arg)).toEqual([["second"], ["first"]]);
 });
 
 test("the copied commands hold exactly the words that were typed", async ({ page }) => {
@@ -124,22 +170,32 @@ test("the copied commands hold exactly the words that were typed", async ({ page
   expect(byCurl).toContain('"12345678901234567891",1234567890123456789,1.1,755,"5","",true,null');
 });
 
-test("a job fills the form with the same arguments, unless they are masked", async ({ page }) => {
-  const call = {
-    tgt: "db1",
-    fun: "test.arg_clean",
-    arg: ["5", 5, "yes", "a: b # c", "x\ny", { k: [null] }],
-    kwarg: { t: true, s: "on" },
-  };
-  await page.goto(`run?from=${await runJob(page, call)}`);
+test("a job fills the form with exactly its arguments, or with none", async ({ page }) => {
+  const job = `{"tgt":"db1","tgt_type":"glob","fun":"test.arg_clean",${awkwardCall}}`;
+  await page.goto(`run?from=${await runJobText(page, job)}`);
+  await expect(field(page, "Argument 1")).toHaveValue("3.0");
+  await expect(page.getByText('The key "10" is text here')).toBeVisible();
   const sent = watchSends(page);
   await button(page, "Run on 1 minion").click();
   await shownJob(page);
-  expect(sent[0]?.body).toEqual({ ...call, tgt_type: "glob" });
+  expect(sent[0]?.text).toBe(job);
 
-  await page.goto(`run?from=${await runJob(page, { ...call, kwarg: { password: "hunter2" } })}`);
-  await expect(page.getByText("The arguments of that job are masked")).toBeVisible();
-  await expect(button(page, "Run on 1 minion")).toBeDisabled();
+  for (const kwarg of [{ password: "hunter2" }, { "no keyword": 1 }]) {
+    await page.goto(`run?from=${await runJob(page, { tgt: "db1", fun: "test.arg_clean", kwarg })}`);
+    await expect(page.getByText("are masked, or cannot be taken over exactly")).toBeVisible();
+    await expect(button(page, "Run on 1 minion")).toBeDisabled();
+  }
+});
+
+test("an argument that JSON cannot carry is refused", async ({ page }) => {
+  await openRun(page, { tgt: "db1", fun: "test.arg_clean" });
+  for (const [word, cause] of Object.entries({ "p={80: http}": "read as 80", ".inf": ".inf", "{on: 1}": "as true" })) {
+    await field(page, "Argument 1").fill(word);
+    await expect(page.getByRole("alert")).toContainText(cause);
+    await expect(button(page, "Run on 1 minion")).toBeDisabled();
+  }
+  await field(page, "Argument 1").fill("p={'80': http}");
+  await expect(button(page, "Run on 1 minion")).toBeEnabled();
 });
 
 test("a rollout is started, cancelled and resumed", async ({ page }) => {

@@ -1,5 +1,5 @@
 import createClient from "openapi-fetch";
-import { parseExact } from "../lib/json";
+import { parseExact } from "../lib/exact";
 import { serverBase } from "../lib/location";
 import type { components, paths } from "./schema.gen";
 
@@ -10,7 +10,7 @@ export type Schemas = components["schemas"];
 export const apiBase = `${serverBase}/api/v1`;
 
 /** A request that failed. It has no problem when no answer of saltgate's came, and so may have been carried out. */
-export class ApiError extends Error {
+class ApiError extends Error {
   constructor(
     message: string,
     readonly problem?: Schemas["Problem"],
@@ -40,18 +40,19 @@ async function send(request: Request): Promise<Response> {
   return response;
 }
 
+const client = createClient<paths>({ baseUrl: apiBase, fetch: send });
+
+/** Any read may hold Salt's data, which the client's own JSON.parse would change. */
+async function getExact(path: "/me", init?: { parseAs?: "stream" }) {
+  if (init?.parseAs) return client.GET(path, init);
+  const { data, response } = await client.GET(path, { ...init, parseAs: "text" });
+  return { data: data && parseExact(data), response };
+}
+
 /** The typed client. A call that fails throws an ApiError. */
-export const api = createClient<paths>({ baseUrl: apiBase, fetch: send });
+export const api = { ...client, GET: getExact as typeof client.GET };
 
 /** The body of a call's answer. */
 export async function body<T>(call: Promise<{ data?: T }>): Promise<T> {
   return (await call).data as T;
 }
-
-/** The body of a call with `parseAs: "text"`, for answers that hold minions' data, whose long integers must stay exact. */
-export async function exactBody<T>(call: Promise<{ data?: string }>): Promise<T> {
-  return parseExact(await body(call)) as T;
-}
-
-/** A value for the header Idempotency-Key. Unlike crypto.randomUUID, it also works on a page without TLS. */
-export const newIdempotencyKey = () => crypto.getRandomValues(new Uint32Array(4)).join("-");

@@ -26,6 +26,8 @@ export const queryClient: QueryClient = new QueryClient({
       // The gateway may be reachable on a machine that the browser thinks offline.
       networkMode: "always",
       staleTime: 2000,
+      // Its copies would lose the order of keys, and comparing thousands of rows costs more than rendering a few.
+      structuralSharing: false,
       retry: (failures, error) => failures < 1 && (problemOf(error)?.status ?? 500) >= 500,
     },
     // A write is sent at once or not at all: never queued, and never repeated.
@@ -54,8 +56,6 @@ export function usePages<P extends ListPage>(
     getNextPageParam: (page) => page.next_cursor,
     placeholderData: keepPreviousData,
     enabled,
-    // Comparing thousands of rows with their last copies costs more than rendering the few in view.
-    structuralSharing: false,
     refetchInterval: (query) => poll?.(query.state.data?.pages[0]?.items ?? []),
   });
   const items = useMemo(() => query.data?.pages.flatMap((page): P["items"] => page.items) ?? [], [query.data]);

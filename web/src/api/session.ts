@@ -27,6 +27,9 @@ export const MeContext = createContext<Schemas["Me"] | null>(null);
 /** The user who is signed in. Pages are only shown to one. */
 export const useMe = () => useContext(MeContext) as Schemas["Me"];
 
+/** Tells one user from another, also of the same name under another eauth. */
+export const accountOf = ({ eauth, user }: Schemas["Me"]) => `${eauth}:${user}`;
+
 export async function signIn(credentials: Schemas["LoginRequest"]) {
   queryClient.setQueryData(meKey, await body(api.POST("/session", { body: credentials })));
 }

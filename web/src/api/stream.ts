@@ -1,3 +1,4 @@
+import { parseExact } from "../lib/exact";
 import { withParams } from "../lib/location";
 import { apiBase, type Schemas } from "./client";
 import { meKey, queryClient } from "./queries";
@@ -22,7 +23,7 @@ export function openStream({ filter, onEvent, onState }: StreamOptions): () => v
 
   const hear = (message: MessageEvent<string>) => {
     lastId = message.lastEventId;
-    onEvent(JSON.parse(message.data));
+    onEvent(parseExact(message.data) as Schemas["Event"]);
   };
   const connect = () => {
     source = new EventSource(withParams(`${apiBase}/events`, { ...filter, last_event_id: lastId }));

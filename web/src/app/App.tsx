@@ -1,6 +1,6 @@
 import { useLayoutEffect, useRef } from "preact/hooks";
 import { meKey, queryClient } from "../api/queries";
-import { MeContext, useLogin } from "../api/session";
+import { accountOf, MeContext, useLogin } from "../api/session";
 import { ErrorState, Loading } from "../components/States";
 import SignIn from "../pages/signin";
 import { CurrentPage, usePageCode } from "./CurrentPage";
@@ -14,7 +14,7 @@ export function App() {
   if (me) wasSignedIn.current = true;
 
   // What one user has read is never shown to the next.
-  const user = me && `${me.eauth}:${me.user}`;
+  const user = me && accountOf(me);
   useLayoutEffect(() => {
     if (user) return () => queryClient.removeQueries({ predicate: (query) => query.queryKey[0] !== meKey[0] });
   }, [user]);

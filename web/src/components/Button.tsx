@@ -51,8 +51,10 @@ async function copy(text: string) {
     event.preventDefault();
     event.clipboardData?.setData("text/plain", text);
   };
-  document.addEventListener("copy", supply, { once: true });
-  document.execCommand("copy");
+  document.addEventListener("copy", supply);
+  const done = document.execCommand("copy");
+  document.removeEventListener("copy", supply);
+  if (!done) throw new Error("Nothing was copied: the browser refused.");
 }
 
 /** Copies a text, which may be worked out only when it is asked for. */

@@ -1,5 +1,6 @@
 import type { ComponentChildren } from "preact";
 import type { Schemas } from "../api/client";
+import { entriesOf } from "../lib/exact";
 import { clip, count, duration } from "../lib/format";
 import { useNow } from "../lib/hooks";
 import { inline, isCollection } from "../lib/json";
@@ -11,14 +12,16 @@ import { Time, Unknown } from "./Time";
 
 type Job = Schemas["Job"];
 
-/** A text with spaces is quoted, so that one argument cannot be taken for two. */
+/** A text is quoted where it could be taken for two arguments, or for another type. */
 const word = (value: unknown) =>
-  typeof value === "string" && /^$|\s/.test(value) ? JSON.stringify(value) : inline(value);
+  typeof value === "string" && /^(-?\d+(\.\d+)?|true|false|null|)$|\s/.test(value)
+    ? JSON.stringify(value)
+    : inline(value);
 
 /** A job's arguments on one line. */
 export function argumentsOf({ arg, kwarg }: Pick<Job, "arg" | "kwarg">): string {
   const positional = Array.isArray(arg) ? arg.map(word) : [];
-  const named = isCollection(kwarg) ? Object.entries(kwarg).map(([name, value]) => `${name}=${word(value)}`) : [];
+  const named = isCollection(kwarg) ? entriesOf(kwarg).map(([name, value]) => `${name}=${word(value)}`) : [];
   return [...positional, ...named].join(" ");
 }
 

@@ -2,6 +2,7 @@ import { ChevronRight } from "lucide-preact";
 import { useState } from "preact/hooks";
 import { Link } from "wouter-preact";
 import type { Schemas } from "../api/client";
+import { entriesOf, mapOf } from "../lib/exact";
 import { clip, count, duration } from "../lib/format";
 import { isCollection, isEmpty } from "../lib/json";
 import { jobPath } from "../lib/location";
@@ -73,8 +74,9 @@ function StateRow({ state, longest, startsOpen }: { state: State; longest: numbe
 }
 
 function StateDetail({ comment, changes, jid }: State) {
-  const { diff, ...rest } = (isCollection(changes) ? changes : {}) as { diff?: unknown };
-  const others = typeof diff === "string" ? rest : changes;
+  const entries = isCollection(changes) ? entriesOf(changes) : [];
+  const diff = entries.find(([key]) => key === "diff")?.[1];
+  const others = typeof diff === "string" ? mapOf(entries.filter(([key]) => key !== "diff")) : changes;
   return (
     <div class="state-detail">
       {comment && <Text text={comment} />}

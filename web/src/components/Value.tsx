@@ -1,7 +1,8 @@
 import { ChevronRight } from "lucide-preact";
 import { useState } from "preact/hooks";
+import { keysOf, stringifyExact } from "../lib/exact";
 import { clip, count, plural } from "../lib/format";
-import { inline, isCollection, isEmpty, keysOf, lengthOf } from "../lib/json";
+import { inline, isCollection, isEmpty, lengthOf } from "../lib/json";
 import { Button } from "./Button";
 import { Text } from "./Text";
 
@@ -18,9 +19,9 @@ export const Value = ({ value, folded }: { value: unknown; folded?: boolean }) =
 );
 
 function Node({ value, budget }: { value: unknown; budget: number }) {
-  if (isShortList(value)) return <span>[{value.map((item) => JSON.stringify(item)).join(", ")}]</span>;
+  if (isShortList(value)) return <span>[{value.map((item) => stringifyExact(item)).join(", ")}]</span>;
   if (isCollection(value) && !isEmpty(value)) return <Entries of={value} budget={budget} />;
-  if (typeof value !== "string" || value === "") return <span class="literal">{JSON.stringify(value ?? null)}</span>;
+  if (typeof value !== "string" || value === "") return <span class="literal">{stringifyExact(value)}</span>;
   return isBlock(value) ? <Text text={value} /> : <span>{value}</span>;
 }
 

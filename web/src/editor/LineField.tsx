@@ -23,8 +23,8 @@ export interface LineProps {
   placeholder: string;
   value: string;
   onChange: (value: string) => void;
-  /** `asked` says that the user pressed a key for suggestions, and did not just type. */
-  suggest: (before: string, asked: boolean) => Promise<Suggestions | undefined>;
+  /** Is given the text before the cursor. */
+  suggest: (before: string) => Promise<Suggestions | undefined>;
   marks?: Mark[];
 }
 

@@ -40,11 +40,11 @@ const oneLine = [
 ];
 
 function completion(props: () => LineProps): CompletionSource {
-  return async ({ state, pos, explicit }) => {
+  return async ({ state, pos }) => {
     const before = state.sliceDoc(0, pos);
     // Without suggestions the field still works, and whatever has failed is told by the preview.
     const found = await props()
-      .suggest(before, explicit)
+      .suggest(before)
       .catch(() => undefined);
     if (!found) return null;
     return {

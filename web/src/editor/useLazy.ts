@@ -6,5 +6,4 @@ export const useLazy = <Module>(name: string, load: () => Promise<Module>) =>
     queryKey: ["module", name],
     queryFn: () => load().catch(() => Promise.reject(new Error("The editor could not be loaded. Reload the page."))),
     staleTime: "static",
-    structuralSharing: false,
   });

@@ -20,6 +20,7 @@ function setParams(search: URLSearchParams, params: Params): string {
 export const withParams = (path: string, params: Params) => path + setParams(new URLSearchParams(), params);
 
 export const jobPath = (jid: string) => `/jobs/${encodeURIComponent(jid)}`;
+export const rolloutPath = (id: string) => `/rollouts/${encodeURIComponent(id)}`;
 export const minionPath = (id: string) => `/minions/${encodeURIComponent(id)}`;
 
 /** Opens a page of the UI. */

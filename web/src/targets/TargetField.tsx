@@ -72,7 +72,7 @@ export function TargetRemarks({ target, state, onChange }: Props) {
       <Notice key={from + message} tone={severity === "error" ? "bad" : "warn"}>
         {withCode(message)}
         {fix && (
-          <div class="target-fix">
+          <div class="notice-action">
             <Button small onClick={() => onChange(fix)}>
               Use {fix.tgt_type !== target.tgt_type && `the ${fix.tgt_type} target `}
               <code class="ellipsis">{clip(fix.tgt, 120)}</code>

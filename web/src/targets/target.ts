@@ -1,4 +1,5 @@
 import { api, body, type Schemas } from "../api/client";
+import { Numeral } from "../lib/exact";
 
 export interface Target {
   tgt: string;
@@ -32,6 +33,7 @@ export function literalGlob(text: string, inCompound: boolean): string {
 
 /** A grain's value as a target writes it, or nothing for a map or a list. */
 export function grainText(value: unknown): string | undefined {
+  if (value instanceof Numeral) return value.text;
   if (typeof value === "string" || typeof value === "number") return String(value);
   if (typeof value === "boolean") return value ? "True" : "False";
   return value === null ? "None" : undefined;

@@ -7,9 +7,8 @@ import { Time } from "../../components/Time";
 import { Value } from "../../components/Value";
 import { clip, label, plural } from "../../lib/format";
 import { isEmpty } from "../../lib/json";
-import { jobPath } from "../../lib/location";
+import { jobPath, rolloutPath } from "../../lib/location";
 import { MinionIds } from "../../targets/MinionIds";
-import { rolloutPath } from "../rollout/path";
 
 export function RecordDialog({ record, onClose }: { record: Schemas["AuditRecord"]; onClose: () => void }) {
   const { action, subject, tgt, jid, arg, minions } = record;

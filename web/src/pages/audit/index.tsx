@@ -1,5 +1,5 @@
 import { RefreshCw, SearchX } from "lucide-preact";
-import { api, exactBody, type Schemas } from "../../api/client";
+import { api, body, type Schemas } from "../../api/client";
 import { usePages } from "../../api/queries";
 import { Status } from "../../components/Badge";
 import { Button, LinkButton } from "../../components/Button";
@@ -36,9 +36,7 @@ export default function Audit() {
   const [params, setParams] = useUrlParams();
   const filter = Object.fromEntries(filterNames.map((name) => [name, params.get(name)]));
   const { query, items, more } = usePages(["audit", filter], (cursor, signal) =>
-    exactBody<Schemas["AuditList"]>(
-      api.GET("/audit", { params: { query: { ...queryOf(params), cursor } }, parseAs: "text", signal }),
-    ),
+    body(api.GET("/audit", { params: { query: { ...queryOf(params), cursor } }, signal })),
   );
   const open = items.find(({ id }) => id === params.get("record"));
   const refresh = (

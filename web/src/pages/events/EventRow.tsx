@@ -6,8 +6,8 @@ import { useMe } from "../../api/session";
 import { Status } from "../../components/Badge";
 import { CopyButton } from "../../components/Button";
 import { Value } from "../../components/Value";
-import { clip, label, timestamp } from "../../lib/format";
-import { inline } from "../../lib/json";
+import { clip, label, plural, timestamp } from "../../lib/format";
+import { inline, pretty } from "../../lib/json";
 import { jobPath, minionPath } from "../../lib/location";
 
 type Event = Schemas["Event"];
@@ -30,7 +30,8 @@ function summaryOf(event: Event): [status: ComponentChildren, subject: string, d
   if (job && event.type === "job_started") return [mark("pending", "Job started"), job.fun ?? job.jid, onWhom(job)];
   if (job) return [mark(job.status, `Job ${job.status}`), job.fun ?? job.jid, onWhom(job)];
   if (answer) {
-    const detail = answer.error?.message ?? (answer.states ? `${answer.states.length} states` : inline(answer.value));
+    const detail =
+      answer.error?.message ?? (answer.states ? plural(answer.states.length, "state") : inline(answer.value));
     return [mark(answer.status, "Return"), answer.minion, detail];
   }
   if (file) return [mark("changed", `File ${file.action}`), file.path || "Many files", `in ${file.saltenv}`];
@@ -65,7 +66,7 @@ function Details({ event }: { event: Event }) {
   return (
     <div class="stack">
       <div class="row">
-        <CopyButton small text={() => JSON.stringify(event, null, 2)}>
+        <CopyButton small text={() => pretty(event)}>
           Copy as JSON
         </CopyButton>
         {event.jid && <Link href={jobPath(event.jid)}>Open the job</Link>}

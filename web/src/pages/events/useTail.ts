@@ -9,7 +9,7 @@ export interface Heard {
 }
 
 /** What the page keeps. Older events are dropped, and counted. */
-export const kept = { events: 2000, characters: 20_000_000 };
+const kept = { events: 2000, characters: 20_000_000 };
 
 const renderEveryMs = 250;
 

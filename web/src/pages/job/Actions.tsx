@@ -1,9 +1,11 @@
 import { OctagonX, Pencil, RotateCw } from "lucide-preact";
 import { useState } from "preact/hooks";
-import { api, body, newIdempotencyKey, type Schemas } from "../../api/client";
+import { api, body, type Schemas } from "../../api/client";
+import { useSendOnce } from "../../api/once";
 import { useMe } from "../../api/session";
 import { Button, LinkButton } from "../../components/Button";
 import { Confirm } from "../../components/Dialog";
+import { Doubts } from "../../components/Doubts";
 import { argumentsOf } from "../../components/JobsTable";
 import { toast } from "../../components/Toasts";
 import { clip, count, plural } from "../../lib/format";
@@ -74,17 +76,13 @@ const whom: Record<Scope, string> = {
   silent: "the minions that did not answer, where it may have run already",
 };
 
-/** The key of each rerun that is not known to have started, so that asking for it again cannot run the job twice. */
-const openKeys = new Map<string, string>();
-
 function Rerun({ job, on, onClose }: { job: Job; on: Scope; onClose: () => void }) {
+  const sendOnce = useSendOnce();
+  const subject = `The rerun of job ${job.jid}${on === "all" ? "" : ` on its ${on} minions`}`;
   const rerun = async () => {
-    const name = `${job.jid} ${on}`;
-    const key = openKeys.get(name) ?? newIdempotencyKey();
-    openKeys.set(name, key);
-    const params = { path: { jid: job.jid }, header: { "Idempotency-Key": key } };
-    const { jid } = await body(api.POST("/jobs/{jid}/rerun", { params, body: { on } }));
-    openKeys.delete(name);
+    const { jid } = await sendOnce(subject, (header) =>
+      body(api.POST("/jobs/{jid}/rerun", { params: { path: { jid: job.jid }, header }, body: { on } })),
+    );
     go(jobPath(jid));
   };
   // A silent minion is left out if it has no key, or may never have fitted the target.
@@ -97,6 +95,7 @@ function Rerun({ job, on, onClose }: { job: Job; on: Scope; onClose: () => void 
       <p>
         It runs as you{job.test && ", as a dry run again,"} on {local ? whom[on] : "the master"}.
       </p>
+      <Doubts subject={subject} />
     </Confirm>
   );
 }

@@ -5,9 +5,9 @@ import { Card } from "../../components/Page";
 import { Async } from "../../components/States";
 import { download, Text } from "../../components/Text";
 import { toastError } from "../../components/Toasts";
+import { pretty } from "../../lib/json";
 import { type Job, readAllReturns, readReturns } from "./queries";
 
-const pretty = (value: unknown) => JSON.stringify(value, null, 2);
 const firstReturns = 20;
 
 /** The job and its returns as the API gives them. */

@@ -6,9 +6,10 @@ import { argumentsOf, Elapsed, outcomesOf } from "../../components/JobsTable";
 import { Meter } from "../../components/Meter";
 import { Card, Facts } from "../../components/Page";
 import { Time, Unknown } from "../../components/Time";
+import { entriesOf } from "../../lib/exact";
 import { clip, count, plural } from "../../lib/format";
 import { inline, isCollection } from "../../lib/json";
-import { jobPath, withParams } from "../../lib/location";
+import { jobPath, rolloutPath, withParams } from "../../lib/location";
 import type { Job } from "./queries";
 
 export function Summary({ job }: { job: Job }) {
@@ -28,7 +29,7 @@ export function Summary({ job }: { job: Job }) {
     [job.status === "running" ? "Running for" : "Took"]: <Elapsed job={job} />,
     "Job id": <Code text={jid} copy />,
     Orchestration: parent_jid && <Link href={jobPath(parent_jid)}>{parent_jid}</Link>,
-    Rollout: typeof rollout === "string" && <Link href={`/rollouts/${encodeURIComponent(rollout)}`}>All waves</Link>,
+    Rollout: typeof rollout === "string" && <Link href={rolloutPath(rollout)}>All waves</Link>,
     Metadata: Object.keys(job.metadata ?? {}).length > (rollout ? 1 : 0) && <Metadata value={job.metadata} />,
   };
   return (
@@ -75,7 +76,7 @@ function Code({ text, copy, children }: { text: string | null; copy?: boolean; c
 
 function Metadata({ value }: { value: unknown }) {
   if (!isCollection(value) || Array.isArray(value)) return <Code text={inline(value)} />;
-  const entries = Object.entries(value).filter(([name]) => name !== "saltgate_rollout");
+  const entries = entriesOf(value).filter(([name]) => name !== "saltgate_rollout");
   return (
     <span class="row">
       {entries.slice(0, 8).map(([name, entry]) => {

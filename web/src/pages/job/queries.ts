@@ -1,6 +1,6 @@
 import { useQuery } from "@tanstack/preact-query";
 import { useEffect } from "preact/hooks";
-import { api, body, exactBody, type Schemas } from "../../api/client";
+import { api, body, type Schemas } from "../../api/client";
 import { usePages } from "../../api/queries";
 
 export type Job = Schemas["Job"];
@@ -11,10 +11,8 @@ export type GroupFilter = { status?: Schemas["ReturnStatus"]; minion?: string };
 export const useJob = (jid: string) =>
   useQuery({
     queryKey: ["jobs", "one", jid],
-    queryFn: ({ signal }) =>
-      exactBody<Job>(api.GET("/jobs/{jid}", { params: { path: { jid } }, parseAs: "text", signal })),
+    queryFn: ({ signal }) => body(api.GET("/jobs/{jid}", { params: { path: { jid } }, signal })),
     refetchInterval: ({ state: { data } }) => (data?.status === "running" ? 1000 : !!data?.counts.no_response && 5000),
-    structuralSharing: false,
   });
 
 /** Changes whenever a job's returns have. */
@@ -26,8 +24,8 @@ export function useGroups(job: Job, filter: GroupFilter = {}, limit = 200) {
   const version = versionOf(job);
   const pages = usePages(["groups", job.jid, filter, limit], async (cursor, signal) => {
     const params = { path, query: { ...filter, limit: cursor ? 500 : limit, cursor } };
-    const call = api.GET("/jobs/{jid}/groups", { params, parseAs: "text", signal });
-    return { ...(await exactBody<Schemas["ReturnGroupList"]>(call)), version };
+    const call = api.GET("/jobs/{jid}/groups", { params, signal });
+    return { ...(await body(call)), version };
   });
   const { data, isFetching, isError, refetch } = pages.query;
   const behind = data !== undefined && data.pages[0]?.version !== version && !isFetching;
@@ -46,9 +44,7 @@ export const useWholeReturn = (jid: string, { id, return: { minion } }: Group) =
   useQuery({
     queryKey: ["return", jid, id],
     queryFn: ({ signal }) =>
-      exactBody<Schemas["Return"]>(
-        api.GET("/jobs/{jid}/returns/{minion}", { params: { path: { jid, minion } }, parseAs: "text", signal }),
-      ),
+      body(api.GET("/jobs/{jid}/returns/{minion}", { params: { path: { jid, minion } }, signal })),
     staleTime: "static",
     gcTime: 30_000,
   });
@@ -64,9 +60,7 @@ export const useChildren = (job: Job) =>
 type ReturnQuery = { group?: string; values?: boolean; limit: number; cursor?: string };
 
 export const readReturns = (jid: string, query: ReturnQuery, signal?: AbortSignal) =>
-  exactBody<Schemas["ReturnList"]>(
-    api.GET("/jobs/{jid}/returns", { params: { path: { jid }, query }, parseAs: "text", signal }),
-  );
+  body(api.GET("/jobs/{jid}/returns", { params: { path: { jid }, query }, signal }));
 
 export async function readAllReturns(jid: string, query: Omit<ReturnQuery, "limit"> = {}) {
   const all: Schemas["Return"][] = [];

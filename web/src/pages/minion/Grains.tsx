@@ -6,13 +6,14 @@ import { FilterInput } from "../../components/Fields";
 import { Card } from "../../components/Page";
 import { Empty } from "../../components/States";
 import { Value } from "../../components/Value";
-import { inline, isCollection, isEmpty } from "../../lib/json";
+import { mapOf } from "../../lib/exact";
+import { inline, isCollection, isEmpty, pretty } from "../../lib/json";
 
 /** The grains whose name or value holds the text, by name. */
 function matching(grains: unknown, search: string) {
   const has = (text: string) => text.toLowerCase().includes(search.toLowerCase());
   const found = Object.entries(grains ?? {}).filter(([name, value]) => has(name) || has(inline(value)));
-  return Object.fromEntries(found.sort(([a], [b]) => a.localeCompare(b)));
+  return mapOf(found.sort(([a], [b]) => a.localeCompare(b)));
 }
 
 export function Grains({ minion: { grains } }: { minion: Schemas["Minion"] }) {
@@ -30,7 +31,7 @@ export function Grains({ minion: { grains } }: { minion: Schemas["Minion"] }) {
       <div class="card-head">
         <FilterInput label="Filter grains" value={search} onChange={setSearch} />
         <div class="end">
-          <CopyButton text={() => JSON.stringify(shown, null, 2)}>Copy as JSON</CopyButton>
+          <CopyButton text={() => pretty(shown)}>Copy as JSON</CopyButton>
         </div>
       </div>
       <div class="card-body">

@@ -1,6 +1,6 @@
 import { useQuery } from "@tanstack/preact-query";
 import { Link } from "wouter-preact";
-import { api, body, exactBody, type Schemas } from "../../api/client";
+import { api, body, type Schemas } from "../../api/client";
 import { Answer } from "../../components/Answer";
 import { Status } from "../../components/Badge";
 import { Call } from "../../components/JobsTable";
@@ -16,9 +16,7 @@ async function lastStateRun(minion: string, signal: AbortSignal) {
   const { items } = await body(api.GET("/jobs", { params: { query: { minion, fun: "*state.*", limit: 20 } }, signal }));
   for (const job of items.filter(({ fun }) => runsStates.test(fun ?? ""))) {
     const params = { path: { jid: job.jid, minion } };
-    const answer = await exactBody<Schemas["Return"]>(
-      api.GET("/jobs/{jid}/returns/{minion}", { params, parseAs: "text", signal }),
-    );
+    const answer = await body(api.GET("/jobs/{jid}/returns/{minion}", { params, signal }));
     if (answer.status !== "pending" && answer.status !== "no_response") return { job, answer };
   }
   return null;
@@ -29,7 +27,6 @@ export function LastStateRun({ minion: { id, last_seen } }: { minion: Schemas["M
     queryKey: ["last-state-run", id, last_seen],
     queryFn: ({ signal }) => lastStateRun(id, signal),
     placeholderData: (earlier) => earlier,
-    structuralSharing: false,
     gcTime: 0,
   });
   return (

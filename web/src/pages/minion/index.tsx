@@ -2,7 +2,7 @@ import "./minion.css";
 import { useQuery } from "@tanstack/preact-query";
 import { Play } from "lucide-preact";
 import { Link } from "wouter-preact";
-import { api, exactBody, type Schemas } from "../../api/client";
+import { api, body, type Schemas } from "../../api/client";
 import { useMe } from "../../api/session";
 import type { PageProps } from "../../app/pages";
 import { Status } from "../../components/Badge";
@@ -24,9 +24,7 @@ export default function Minion({ id }: PageProps) {
   const { can } = useMe();
   const query = useQuery({
     queryKey: ["minions", "one", id],
-    queryFn: ({ signal }) =>
-      exactBody<Schemas["Minion"]>(api.GET("/minions/{id}", { params: { path: { id } }, parseAs: "text", signal })),
-    structuralSharing: false,
+    queryFn: ({ signal }) => body(api.GET("/minions/{id}", { params: { path: { id } }, signal })),
     refetchInterval: 15_000,
   });
   const actions = query.data && can.run_local && (

@@ -2,6 +2,7 @@ import type { Schemas } from "../../api/client";
 import { Select } from "../../components/Fields";
 import { Card } from "../../components/Page";
 import { Async } from "../../components/States";
+import { stringifyExact } from "../../lib/exact";
 import { clip, count, plural } from "../../lib/format";
 import { inline } from "../../lib/json";
 import type { Params } from "../../lib/location";
@@ -19,7 +20,8 @@ interface Props {
 function narrowed(tgt: string | undefined, grain: string, text: string): string {
   const term = `G@${grain}:${literalGlob(text, true)}`;
   if (!tgt) return term;
-  return /\sor\s/.test(tgt) ? `( ${tgt} ) and ${term}` : `${tgt} and ${term}`;
+  // Salt splices a nodegroup in without parentheses, and it may hold an `or` too.
+  return /\sor\s|N@/.test(tgt) ? `( ${tgt} ) and ${term}` : `${tgt} and ${term}`;
 }
 
 /** Counts the listed minions by the values of one grain. */
@@ -67,7 +69,7 @@ function Bars({
         const text = grainText(value);
         const shown = clip(inline(value), 200) || '""';
         return (
-          <li key={JSON.stringify(value)}>
+          <li key={stringifyExact(value)}>
             <button type="button" title={shown} disabled={!text} onClick={() => text && pick(text)}>
               <span class="ellipsis">{shown}</span>
               <span class="muted">{count(n)}</span>

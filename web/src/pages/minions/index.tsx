@@ -1,7 +1,7 @@
 import "./minions.css";
 import { Play, SearchX, Server } from "lucide-preact";
 import { useMemo } from "preact/hooks";
-import { api, exactBody, type Schemas } from "../../api/client";
+import { api, body } from "../../api/client";
 import { usePages } from "../../api/queries";
 import { useMe } from "../../api/session";
 import { LinkButton } from "../../components/Button";
@@ -23,7 +23,7 @@ export default function Minions() {
   const { query, items, more } = usePages(["minions", "list", filter, grains], (cursor, signal) => {
     // With no grain named, every grain would be sent.
     const query = { ...filter, grains: grains.length ? grains : ["id"], cursor };
-    return exactBody<Schemas["MinionList"]>(api.GET("/minions", { params: { query }, parseAs: "text", signal }));
+    return body(api.GET("/minions", { params: { query }, signal }));
   });
   const columns = useMemo(() => columnsFor(grains), [grains]);
 

@@ -1,5 +1,5 @@
 import { useQuery } from "@tanstack/preact-query";
-import { api, exactBody, type Schemas } from "../../api/client";
+import { api, body, type Schemas } from "../../api/client";
 import type { PageProps } from "../../app/pages";
 import { Badge, Status } from "../../components/Badge";
 import { argumentsOf } from "../../components/JobsTable";
@@ -15,10 +15,8 @@ import { Waves } from "./Waves";
 export default function Rollout({ id }: PageProps) {
   const query = useQuery({
     queryKey: ["rollouts", "one", id],
-    queryFn: ({ signal }) =>
-      exactBody<Schemas["Rollout"]>(api.GET("/rollouts/{id}", { params: { path: { id } }, parseAs: "text", signal })),
+    queryFn: ({ signal }) => body(api.GET("/rollouts/{id}", { params: { path: { id } }, signal })),
     refetchInterval: ({ state: { data } }) => (data?.ended_at === null ? 1000 : 15_000),
-    structuralSharing: false,
   });
   const rollout = query.data;
   const beside = rollout && (

@@ -10,7 +10,7 @@ import { Async, Empty } from "../../components/States";
 import { type Column, Table } from "../../components/Table";
 import { Time } from "../../components/Time";
 import { clip, count } from "../../lib/format";
-import { rolloutPath } from "../rollout/path";
+import { rolloutPath } from "../../lib/location";
 
 type Rollout = Schemas["RolloutSummary"];
 

@@ -1,14 +1,11 @@
 import { FlaskConical, Layers, Play } from "lucide-preact";
-import { Link } from "wouter-preact";
-import { useMe } from "../../api/session";
 import { Button } from "../../components/Button";
-import { ErrorNotice, Notice } from "../../components/States";
-import { withParams } from "../../lib/location";
+import { Doubts } from "../../components/Doubts";
+import { ErrorNotice } from "../../components/States";
 import type { PreviewState } from "../../targets/usePreview";
 import { asDryRun, type Draft, hasDryRun, sameDraft } from "./draft";
 import { reachText } from "./Matches";
 import { reachesAny } from "./reach";
-import { giveUpOn, UnknownOutcome } from "./send";
 import { isFirstClick, type Launch } from "./useLaunch";
 
 interface Props {
@@ -20,7 +17,7 @@ interface Props {
 }
 
 export function Actions({ job, ready, matches: { preview }, launch }: Props) {
-  const { pending, failure, dryRun } = launch;
+  const { pending, error, dryRun } = launch;
   const reaches = preview && reachesAny(preview);
   const disabled = !ready || !!pending || (job.kind === "local" && !reaches);
   const tried = dryRun && sameDraft(dryRun.draft, asDryRun(job)) && !job.words.some((word) => word.startsWith("test="));
@@ -28,7 +25,8 @@ export function Actions({ job, ready, matches: { preview }, launch }: Props) {
   const where = job.kind === "local" ? reaches && reachText(preview) : "the master";
   return (
     <>
-      {failure && <Failure {...failure} launch={launch} />}
+      <ErrorNotice error={error} />
+      <Doubts />
       <div class="row run-actions">
         {hasDryRun(job) && (
           <Button
@@ -53,31 +51,5 @@ export function Actions({ job, ready, matches: { preview }, launch }: Props) {
         </Button>
       </div>
     </>
-  );
-}
-
-function Failure({ error, draft, launch }: { error: Error; draft: Draft; launch: Launch }) {
-  const { user } = useMe();
-  if (!(error instanceof UnknownOutcome)) return <ErrorNotice error={error} />;
-  const giveUp = () => {
-    giveUpOn(draft);
-    launch.dismiss();
-  };
-  return (
-    <Notice tone="bad">
-      <strong>The job may have started.</strong> {error.message}
-      <p>
-        Sending it again unchanged from this tab is safe: it starts only if the first did not. You can also look among{" "}
-        <Link href={draft.waves ? "/rollouts" : withParams("/jobs", { user })}>
-          your {draft.waves ? "rollouts" : "jobs"}
-        </Link>
-        .
-      </p>
-      <div class="target-fix">
-        <Button small onClick={giveUp}>
-          I have checked: treat it as a new job
-        </Button>
-      </div>
-    </Notice>
   );
 }

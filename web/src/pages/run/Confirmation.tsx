@@ -6,7 +6,7 @@ import { Notice } from "../../components/States";
 import { clip } from "../../lib/format";
 import type { Preview } from "../../targets/target";
 import { quote } from "./commands";
-import { Reach, reachText } from "./Matches";
+import { FenceNote, Reach, reachText } from "./Matches";
 import { reachOf } from "./reach";
 import { isFirstClick, type Launch, type Question } from "./useLaunch";
 import { describeWaves } from "./WaveOptions";
@@ -33,7 +33,7 @@ function Change({ before, now }: { before: Preview; now: Preview }) {
 
 /** Names the minions before a job goes to them. Focus starts on Cancel, and goes back there when they change. */
 export function Confirmation({ question, launch }: { question: Question; launch: Launch }) {
-  const { draft, preview, dry } = question.plan;
+  const { draft, preview, dry } = question;
   const buttons = useRef<HTMLDivElement>(null);
   useLayoutEffect(() => buttons.current?.querySelector("button")?.focus(), [question, launch.pending]);
   const action = `${dry ? "Dry run on" : draft.waves ? "Roll out to" : "Run on"} ${reachText(preview)}`;
@@ -51,6 +51,7 @@ export function Confirmation({ question, launch }: { question: Question; launch:
         <div class="stack run-scroll" tabIndex={0}>
           <Reach preview={preview} />
         </div>
+        <FenceNote preview={preview} />
         <div ref={buttons} class="row end">
           <Button autofocus disabled={!!launch.pending} onClick={launch.cancel}>
             Cancel

@@ -5,7 +5,7 @@ import { plural } from "../../lib/format";
 import { MinionIds } from "../../targets/MinionIds";
 import type { Preview } from "../../targets/target";
 import type { PreviewState } from "../../targets/usePreview";
-import { needsFence, reachesAny, reachOf } from "./reach";
+import { fenceOf, reachesAny, reachOf } from "./reach";
 
 /** The number of minions that a job reaches, as "3 minions" or "up to 5 minions". */
 export function reachText(preview: Preview): string {
@@ -41,6 +41,18 @@ export function Reach({ preview }: { preview: Preview }) {
   );
 }
 
+const fenceNotes = {
+  ids: "The job is sent to these ids, so a key that is accepted meanwhile cannot join it.",
+  data: "Going by the master's cache. The job is limited to these, even if another matches by now.",
+  open: "These cannot be sent as a list, so a matching key that is accepted just as the job is sent would run it too.",
+};
+
+/** Says whether a minion that is not shown could run the job. */
+export function FenceNote({ preview }: { preview: Preview }) {
+  const fence = reachesAny(preview) && fenceOf(preview);
+  return fence ? <small>{fenceNotes[fence]}</small> : null;
+}
+
 export function Matches({ state }: { state: PreviewState }) {
   const { last, preview, error, blank } = state;
   if (!last) {
@@ -61,13 +73,13 @@ export function Matches({ state }: { state: PreviewState }) {
   }
   return (
     <Card title="Matches" actions={<span role="status">{preview ? reachText(preview) : "Matching…"}</span>}>
-      {/* biome-ignore lint/a11y/noNoninteractiveTabindex: a keyboard must be able to scroll it */}
-      <div class="stack run-scroll" aria-busy={!preview} tabIndex={0}>
-        {!reachesAny(last) && <Empty icon={SearchX} title="No minion matches" />}
-        <Reach preview={last} />
-        {reachesAny(last) && needsFence(last) && (
-          <small>Going by the master's cache. The job will be limited to these, even if another matches by now.</small>
-        )}
+      <div class="stack">
+        {/* biome-ignore lint/a11y/noNoninteractiveTabindex: a keyboard must be able to scroll it */}
+        <div class="stack run-scroll" aria-busy={!preview} tabIndex={0}>
+          {!reachesAny(last) && <Empty icon={SearchX} title="No minion matches" />}
+          <Reach preview={last} />
+        </div>
+        <FenceNote preview={last} />
       </div>
     </Card>
   );

@@ -1,7 +1,7 @@
 import "./run.css";
 import { useQuery } from "@tanstack/preact-query";
 import { useEffect } from "preact/hooks";
-import { useMe } from "../../api/session";
+import { accountOf, useMe } from "../../api/session";
 import { Page } from "../../components/Page";
 import { ErrorState, Loading } from "../../components/States";
 import { toast } from "../../components/Toasts";
@@ -13,7 +13,7 @@ import { prefill } from "./prefill";
 export default function Run() {
   const me = useMe();
   const [params, setParams] = useUrlParams();
-  const user = `${me.eauth}:${me.user}`;
+  const user = accountOf(me);
   const saved = savedDraft.useValue();
   const draft = saved?.user === user ? saved.draft : blankDraft(me.can);
   const setDraft = (draft: Draft) => savedDraft.set({ user, draft });

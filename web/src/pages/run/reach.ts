@@ -20,34 +20,48 @@ export const sameReach = (a: Preview, b: Preview) => signature(a) === signature(
 const onIdsAlone = (node: Schemas["TargetNode"]): boolean =>
   node.children?.every(onIdsAlone) ?? ["glob", "list", "pcre"].includes(node.tgt_type ?? "");
 
-/** Whether the target already demands a list that holds only these ids, as that of an earlier job does. */
-const hasFence = ({ op, children = [] }: Schemas["TargetNode"], ids: Set<string>) =>
-  op === "and" &&
-  children.some(({ tgt = "", tgt_type }) => tgt_type === "list" && tgt.split(",").every((id) => ids.has(id)));
-
-/**
- * Each minion decides for itself whether it matches, and its grains or pillar may be newer than the master's copy.
- * Such a target could reach a minion that the preview did not name.
- */
-export function needsFence(preview: Preview): boolean {
-  const { tree, syndics } = preview;
-  return !syndics && !(tree && (onIdsAlone(tree) || hasFence(tree, new Set(reachOf(preview)))));
+/** Whether a target can select no minion outside these ids, whichever keys are accepted and whatever their data says. */
+function keepsTo({ op, tgt = "", tgt_type, children = [] }: Schemas["TargetNode"], ids: Set<string>): boolean {
+  if (op === "and") return children.some((child) => keepsTo(child, ids));
+  if (op === "or") return children.every((child) => keepsTo(child, ids));
+  if (tgt_type === "list") return tgt.split(",").every((id) => ids.has(id));
+  return tgt_type === "glob" && ids.has(tgt) && !/[*?[]/.test(tgt);
 }
 
 /** What ends an id in a list or a word in a compound. Python also splits at some control characters. */
 const separator = /[\s\p{Cc},]/u;
 
-/** The target to send: one that reaches no minion outside the preview. */
-export function fenced(target: Target, preview: Preview): Target {
-  if (!needsFence(preview)) return { tgt: target.tgt, tgt_type: target.tgt_type };
+const listable = (ids: string[]) => !ids.some((id) => separator.test(id));
+
+/** Salt sends the whole target to every minion, so the traffic of a list grows with the square of its length. */
+const longestList = 1000;
+
+/**
+ * How a job is kept from reaching a minion that the preview did not name:
+ * - nothing, where the target names its minions itself, or syndics hide some;
+ * - "ids": a pattern on ids could fit a key that is accepted after the preview, so the ids go in its place;
+ * - "open": it is such a pattern, and its ids are too many or too odd for a list;
+ * - "data": each minion matches its own grains or pillar, which may be newer than the master's copy, so the ids are added.
+ */
+export function fenceOf(preview: Preview): "ids" | "open" | "data" | undefined {
+  const { tree, syndics } = preview;
   const ids = reachOf(preview);
-  const listable = !ids.some((id) => separator.test(id));
-  if (preview.compound !== null && listable) {
+  if (syndics || (tree && keepsTo(tree, new Set(ids)))) return undefined;
+  if (!tree || !onIdsAlone(tree) || preview.undetermined.length > 0) return "data";
+  return ids.length <= longestList && listable(ids) ? "ids" : "open";
+}
+
+/** The target to send. */
+export function fenced({ tgt, tgt_type }: Target, preview: Preview): Target {
+  const fence = fenceOf(preview);
+  if (!fence || fence === "open") return { tgt, tgt_type };
+  const ids = reachOf(preview);
+  if (fence === "data" && preview.compound !== null && listable(ids)) {
     const expression = preview.tree?.op === "term" ? preview.compound : `( ${preview.compound} )`;
     return { tgt: `${expression} and L@${ids.join(",")}`, tgt_type: "compound" };
   }
   // A minion on a list does not check the target, so the list may hold only those that surely match.
-  if (preview.undetermined.length > 0 || !listable) {
+  if (preview.undetermined.length > 0 || !listable(ids)) {
     throw new Error(
       "Nothing was sent: this target cannot be limited to the minions shown. Write it as a compound, or select them by id.",
     );

@@ -1,31 +1,36 @@
 import { useMutation } from "@tanstack/preact-query";
 import { useEffect, useRef, useState } from "preact/hooks";
+import { useSendOnce } from "../../api/once";
 import { queryClient } from "../../api/queries";
 import { toast } from "../../components/Toasts";
-import { go, jobPath } from "../../lib/location";
+import { go, jobPath, rolloutPath } from "../../lib/location";
 import { type Preview, readPreview } from "../../targets/target";
-import { rolloutPath } from "../rollout/path";
 import type { Draft } from "./draft";
-import { needsConfirmation, reachesAny, sameReach } from "./reach";
-import { readArguments } from "./request";
-import { type Plan, send } from "./send";
+import { fenced, needsConfirmation, reachesAny, sameReach } from "./reach";
+import { bodyOf, post, readArguments } from "./request";
 
-export interface Question {
-  plan: Plan & { preview: Preview };
-  /** What the user had been shown, if the minions are no longer those. */
-  before?: Preview;
-}
-
-interface Attempt {
+/** A press of a button. Its draft is a copy, so nothing that is typed afterwards can change it. */
+interface Press {
   draft: Draft;
   dry: boolean;
-  /** The minions that were on the screen when the user pressed the button. */
+  /** The minions that were on the screen. */
   shown?: Preview;
   confirmed?: boolean;
 }
 
+/** A job that waits for the user to confirm its minions. */
+export interface Question extends Pick<Press, "draft" | "dry"> {
+  preview: Preview;
+  /** What the user had been shown, if the minions are no longer those. */
+  before?: Preview;
+}
+
+const subjectOf = ({ fun, waves }: Draft, dry: boolean) =>
+  `The ${dry ? "dry run of" : waves ? "rollout of" : "job"} ${fun}`;
+
 /** Takes a draft to a job. The target is matched again at each press, and the job goes only if that gives what was shown. */
 export function useLaunch() {
+  const sendOnce = useSendOnce();
   const [question, setQuestion] = useState<Question>();
   const [dryRun, setDryRun] = useState<{ jid: string; draft: Draft }>();
   // A ref, as a second click can come before the button is rendered as disabled.
@@ -39,7 +44,7 @@ export function useLaunch() {
     [],
   );
 
-  async function attempt({ draft, dry, shown, confirmed }: Attempt) {
+  async function attempt({ draft, dry, shown, confirmed }: Press) {
     const args = await readArguments(draft.words);
     const preview = draft.kind === "local" ? await readPreview(draft) : undefined;
     if (!wanted.current) return;
@@ -48,10 +53,11 @@ export function useLaunch() {
       if (changed) void queryClient.invalidateQueries({ queryKey: ["minions", "preview"] });
       if (!reachesAny(preview)) throw new Error("Nothing was sent: the target no longer matches any minion.");
       if (changed || (needsConfirmation(preview) && !confirmed)) {
-        return setQuestion({ plan: { draft, args, preview, dry }, before: changed ? shown : undefined });
+        return setQuestion({ draft, dry, preview, before: changed ? shown : undefined });
       }
     }
-    const id = await send({ draft, args, preview, dry });
+    const text = bodyOf(draft, args, preview && fenced(draft, preview));
+    const id = await sendOnce(subjectOf(draft, dry), (header) => post(draft, text, header));
     setQuestion(undefined);
     if (dry) setDryRun({ jid: id, draft });
     else if (wanted.current) go(draft.waves ? rolloutPath(id) : jobPath(id));
@@ -65,7 +71,7 @@ export function useLaunch() {
       busy.current = false;
     },
   });
-  const start = (next: Attempt) => {
+  const start = (next: Press) => {
     if (busy.current) return;
     busy.current = true;
     wanted.current = true;
@@ -75,15 +81,14 @@ export function useLaunch() {
     start,
     question,
     dryRun,
-    confirm: ({ plan }: Question) => start({ draft: plan.draft, dry: plan.dry, shown: plan.preview, confirmed: true }),
+    confirm: ({ draft, dry, preview }: Question) => start({ draft, dry, shown: preview, confirmed: true }),
     cancel() {
       wanted.current = false;
       setQuestion(undefined);
     },
     /** The attempt that is under way. */
     pending: mutation.isPending ? mutation.variables : undefined,
-    failure: mutation.isError ? { error: mutation.error, draft: mutation.variables.draft } : undefined,
-    dismiss: mutation.reset,
+    error: mutation.error,
   };
 }
 

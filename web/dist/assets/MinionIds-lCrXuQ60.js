@@ -1,2 +1,0 @@
-/* empty css                */import{N as e,P as t,Pt as n,Rt as r,u}from"./index-CV8ZG06H.js";var a=60;function o({label:o,ids:s,tone:c}){let[l,i]=r(a);return n(`div`,{class:`minion-ids`,children:[n(`ul`,{"aria-label":o,"data-tone":c,children:s.slice(0,l).map(e=>n(`li`,{children:e},e))}),s.length>l&&n(`div`,{class:`row`,children:[n(e,{small:!0,onClick:()=>i(l*5),children:[u(s.length-l),` more`]}),n(t,{small:!0,kind:`quiet`,text:()=>s.join(`
-`),children:`Copy all`})]})]})}export{o as t};

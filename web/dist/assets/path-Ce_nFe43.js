@@ -1,1 +1,0 @@
-var e=e=>`/rollouts/${encodeURIComponent(e)}`;export{e as t};

@@ -1,1 +1,0 @@
-import{gt as e}from"./index-CV8ZG06H.js";var t=(t,n)=>e({queryKey:[`module`,t],queryFn:()=>n().catch(()=>Promise.reject(Error(`The editor could not be loaded. Reload the page.`))),staleTime:`static`,structuralSharing:!1});export{t};

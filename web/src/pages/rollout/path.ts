@@ -1,1 +1,0 @@
-export const rolloutPath = (id: string) => `/rollouts/${encodeURIComponent(id)}`;
