@@ -213,6 +213,7 @@ test("a rollout is started, cancelled and resumed", async ({ page }) => {
   await button(page, "Cancel rollout").click();
   await button(page, "Send no further wave").click();
   await expect(waves.last()).toHaveText(/Wave 2Not started/);
+  await expect(page.getByText("1 not started")).toBeVisible();
   await button(page, "Resume").click();
   await button(page, "Resume on 1 minion").click();
   await expect(waves.last()).toHaveText(/Wave 2After the pause/);

@@ -47,8 +47,8 @@ test("an edited job gives a minion the same arguments as the first", async ({ pa
 });
 
 test("a return of 20 MB, which Salt trims on its bus, is loaded on request", async ({ page }) => {
-  const request = { tgt: "web1", fun: "cmd.run", arg: ["seq 2700000"], timeout: 120 };
-  await page.goto(`jobs/${await runJob(page, request)}`);
+  // It is a runner's, as a minion may cut its own return before the master has it.
+  await page.goto(`jobs/${await runJob(page, { kind: "runner", fun: "salt.cmd", arg: ["cmd.run", "seq 2700000"] })}`);
   await button(page, /Load this answer of 2\d\.\d MB/).click({ timeout: 120_000 });
   await expect(page.getByText("of 20,488,895 characters")).toBeVisible({ timeout: 120_000 });
 });

@@ -73,6 +73,14 @@ test("a lost connection is shown, and what was missed appears once it is back", 
   await expect(page.getByText("The connection to saltgate is lost")).toBeHidden();
 });
 
+test("a link with a broken escape leaves the navigation in place", async ({ page, allowError }) => {
+  allowError(/URI malformed/);
+  await page.goto("minions/%ff");
+  await expect(page.getByRole("heading", { name: "Something went wrong" })).toBeVisible();
+  await page.getByRole("navigation").getByRole("link", { name: "Jobs" }).click();
+  await expect(page.getByRole("table", { name: "Jobs", exact: true })).toBeVisible();
+});
+
 test("a history that is behind says why", async ({ page }) => {
   const json = { current: false, read: 0, total: 0, skipped: 0, reconciled_at: null, error: "the cache is unreadable" };
   await page.route("**/stats/history", (route) => route.fulfill({ json }));
@@ -80,17 +88,20 @@ test("a history that is behind says why", async ({ page }) => {
   await expect(page.getByText("may be incomplete: the cache is unreadable")).toBeVisible();
 });
 
-test("a phone gets a menu, and no page is wider than its screen", async ({ page }) => {
+test("a phone gets a menu, and nothing in a page is wider than its screen", async ({ page }) => {
   await page.setViewportSize({ width: 375, height: 740 });
   await page.goto("");
   await expect(page.getByRole("navigation")).toBeHidden();
-  const overflow = () => page.getByRole("main").evaluate((main) => main.scrollWidth - main.clientWidth);
+  const tooWide = () =>
+    page
+      .locator("main, .table, .segmented")
+      .evaluateAll((all) => all.filter((one) => one.scrollWidth > one.clientWidth).map((one) => one.ariaLabel));
   for (const name of ["Run", "Rollouts", "Events", "Minions", "Keys", "Files", "Tokens", "Audit", "Overview", "Jobs"]) {
     await page.getByRole("button", { name: "Menu" }).click();
     await page.getByRole("navigation").getByRole("link", { name, exact: true }).click();
     await expect(page.getByRole("heading", { level: 1 })).toContainText(name, { ignoreCase: true });
     await expect(page.getByRole("status", { name: "Loading" })).toHaveCount(0);
-    expect(await overflow(), name).toBe(0);
+    expect(await tooWide(), name).toEqual([]);
   }
 });
 

@@ -67,6 +67,10 @@ function Guarded({ code, encodedId }: { code: Code; encodedId: string }) {
       </Page>
     );
   }
-  const Component = code;
+  return <Decoded code={code} encodedId={encodedId} />;
+}
+
+/** Decoding throws at a broken escape, and a boundary catches only what its children throw. */
+function Decoded({ code: Component, encodedId }: { code: ComponentType<PageProps>; encodedId: string }) {
   return <Component id={decodeURIComponent(encodedId)} />;
 }

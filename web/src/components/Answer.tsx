@@ -27,7 +27,12 @@ export function Answer({ of }: { of: Schemas["Return"] }) {
         </div>
       )}
       {status === "unknown" && <Notice tone="warn">The job cache does not say whether this succeeded.</Notice>}
-      {truncated && <Notice tone="warn">Salt cut a part of this answer, and no whole copy was found.</Notice>}
+      {truncated && (
+        <Notice tone="warn">
+          Salt cut this answer, as it is larger than max_event_size on the minion or the master, and no whole copy was
+          found.
+        </Notice>
+      )}
       {states?.length ? (
         <StateRun states={states} />
       ) : (

@@ -42,8 +42,9 @@ export function Summary({ job }: { job: Job }) {
   );
 }
 
-export function Progress({ counts }: Pick<Job, "counts">) {
-  const parts = outcomesOf(counts);
+/** With `stopped`, the minions that are pending will not get the job unless somebody resumes it. */
+export function Progress({ counts, stopped }: Pick<Job, "counts"> & { stopped?: boolean }) {
+  const parts = { ...outcomesOf(counts), ...(stopped && { pending: 0, not_started: counts.pending }) };
   const present = Object.entries(parts).filter(([, n]) => n > 0);
   return (
     <div class="progress">

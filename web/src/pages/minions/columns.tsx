@@ -42,6 +42,7 @@ export const columnsFor = (grains: string[]): Column<Minion>[] => [
   {
     title: "Highstate",
     width: 112,
+    phoneWidth: 100,
     cell: ({ last_highstate }) => (last_highstate ? <Status status={last_highstate.status} /> : <Unknown />),
   },
   ...grains.map((name) => ({
@@ -49,5 +50,5 @@ export const columnsFor = (grains: string[]): Column<Minion>[] => [
     phoneWidth: 0,
     cell: (minion: Minion) => <Grain of={minion} name={name} />,
   })),
-  { title: "Last seen", width: 156, phoneWidth: 142, right: true, cell: (minion) => <LastSeen {...minion} /> },
+  { title: "Last seen", width: 156, phoneWidth: 138, right: true, cell: (minion) => <LastSeen {...minion} /> },
 ];

@@ -52,6 +52,7 @@ const sentence = (text: string) => label(text.charAt(0)) + text.slice(1);
 
 function Summary({ rollout }: { rollout: Schemas["Rollout"] }) {
   const args = argumentsOf(rollout);
+  const stopped = rollout.status !== "running" && rollout.counts.pending === rollout.not_started.length;
   const facts = {
     Target: (
       <>
@@ -69,7 +70,7 @@ function Summary({ rollout }: { rollout: Schemas["Rollout"] }) {
   return (
     <Card>
       <div class="stack">
-        <Progress counts={rollout.counts} />
+        <Progress counts={rollout.counts} stopped={stopped} />
         <Facts facts={facts} />
         {rollout.left_out.length > 0 && (
           <>

@@ -1,1 +1,0 @@
-import{st as e}from"./index-9-cxwhFq.js";function t(){let[t,n]=e();return e=>({value:t.getAll(e).join(`,`),onChange:t=>n({[e]:t})})}export{t};
