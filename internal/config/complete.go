@@ -97,11 +97,17 @@ func fullBackendNames(setting any) any {
 		return setting
 	}
 	for i, name := range names {
-		if slices.Contains([]string{"git", "hg", "svn", "minion"}, name) {
-			names[i] = name + "fs"
-		}
+		names[i] = BackendName(name)
 	}
 	return value.FromStrings(names)
+}
+
+// BackendName gives the full name of a file server backend, such as gitfs for git.
+func BackendName(name string) string {
+	if slices.Contains([]string{"git", "hg", "svn", "minion"}, name) {
+		return name + "fs"
+	}
+	return name
 }
 
 // nodegroups also takes nothing, and a list of maps with one group each.

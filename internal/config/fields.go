@@ -11,8 +11,8 @@ import (
 	"github.com/saltgate/saltgate/normalize/value"
 )
 
-// netapiClients are the clients that Salt has.
-var netapiClients = []string{
+// NetapiClients are the clients that Salt has.
+var NetapiClients = []string{
 	"local", "local_async", "local_batch", "local_subset", "runner", "runner_async", "ssh", "wheel", "wheel_async",
 }
 
@@ -90,7 +90,7 @@ func (f *fields) clients() []string {
 	case []any:
 		return value.Strings(v)
 	case string: // Python's "in" then looks for a part of the text.
-		return slices.DeleteFunc(slices.Clone(netapiClients), func(c string) bool { return !strings.Contains(v, c) })
+		return slices.DeleteFunc(slices.Clone(NetapiClients), func(c string) bool { return !strings.Contains(v, c) })
 	}
 	f.fail(setting, "a list")
 	return nil

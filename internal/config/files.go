@@ -32,7 +32,10 @@ func readFiles(dir string) (*fileSet, error) {
 		return nil, fmt.Errorf("%s is a file: name the folder that holds the master's configuration", dir)
 	}
 	f := &fileSet{origins: origins{}}
-	path := filepath.Join(dir, "master")
+	path, err := filepath.Abs(filepath.Join(dir, "master"))
+	if err != nil {
+		return nil, err
+	}
 	main, err := f.read(path)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) { // A master runs well on master.d alone.
 		return nil, err
@@ -156,19 +159,9 @@ func expandHome(path string) string {
 	return path
 }
 
-// pythonGlob rewrites what Python's patterns and Go's spell differently.
-var pythonGlob = strings.NewReplacer(`\`, `\\`, "[!", "[^", "[^", `[\^`)
-
-// glob gives the sorted matches of a Python pattern, in which no wildcard matches a leading dot.
+// glob gives the sorted matches of an absolute Python pattern.
 func glob(pattern string) []string {
-	pattern = filepath.Clean(pattern)
-	matches, _ := filepath.Glob(pythonGlob.Replace(pattern)) // A malformed pattern matches nothing.
-	wanted := strings.Split(pattern, "/")
-	matches = slices.DeleteFunc(matches, func(match string) bool {
-		return !slices.EqualFunc(wanted, strings.Split(match, "/"), func(want, name string) bool {
-			return strings.HasPrefix(want, ".") || !strings.HasPrefix(name, ".")
-		})
-	})
+	matches := slices.DeleteFunc(Expand(filepath.Clean(pattern)), func(path string) bool { return !exists(path) })
 	slices.Sort(matches)
 	return matches
 }

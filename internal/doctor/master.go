@@ -105,16 +105,14 @@ func askVersion(ctx context.Context, salt master.Reader) (any, error) {
 const mendClients = "Set netapi_enable_clients: [local, local_async, runner, runner_async, wheel] in the master's configuration. " +
 	"If salt-api is in use, restart it."
 
-var saltClients = []string{"local", "local_async", "local_batch", "local_subset", "runner", "runner_async", "ssh", "wheel", "wheel_async"}
-
 // Clients checks netapi_enable_clients.
 func Clients(m *config.Master) (r Result) {
 	if len(m.Clients) == 0 {
 		return problem(mendClients, "netapi_enable_clients is empty, so every job is refused")
 	}
 	for _, client := range m.Clients {
-		if !slices.Contains(saltClients, client) {
-			r.warn("Correct it to one of "+strings.Join(saltClients, ", ")+".", "netapi_enable_clients lists %q, which is no client of Salt's", client)
+		if !slices.Contains(config.NetapiClients, client) {
+			r.warn("Correct it to one of "+strings.Join(config.NetapiClients, ", ")+".", "netapi_enable_clients lists %q, which is no client of Salt's", client)
 		}
 	}
 	for _, need := range []struct {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/saltgate/saltgate/api"
+	"github.com/saltgate/saltgate/internal/config"
 	"github.com/saltgate/saltgate/internal/files/gitfs"
 	"github.com/saltgate/saltgate/internal/files/tree"
 	"github.com/saltgate/saltgate/internal/files/viasalt"
@@ -40,7 +41,7 @@ func (s *Server) backends() (backends []backend) {
 	}
 	opts := settings.Opts
 	for _, name := range tree.Texts(opts.Get("fileserver_backend")) {
-		switch name = fullName(name); {
+		switch name = config.BackendName(name); {
 		case name == "roots":
 			backends = append(backends, backend{s.disk.Roots(opts), name, true})
 		case name == "gitfs" && settings.Unresolved("gitfs_remotes") == nil:
@@ -57,13 +58,6 @@ func (s *Server) backends() (backends []backend) {
 	return backends
 }
 
-func fullName(name string) string {
-	if slices.Contains([]string{"git", "hg", "svn", "minion"}, name) {
-		return name + "fs"
-	}
-	return name
-}
-
 // choose applies the backend argument of the fileserver runner: names with commas between them, which are
 // left out instead if all begin with "-".
 func (s *Server) choose(all []backend, choice string) []backend {
@@ -77,7 +71,7 @@ func (s *Server) choose(all []backend, choice string) []backend {
 	subtract := !slices.ContainsFunc(names, func(name string) bool { return !strings.HasPrefix(name, "-") })
 	return slices.DeleteFunc(slices.Clone(all), func(b backend) bool {
 		return subtract == slices.ContainsFunc(names, func(name string) bool {
-			return fullName(strings.TrimPrefix(name, "-")) == b.name && subtract == strings.HasPrefix(name, "-")
+			return config.BackendName(strings.TrimPrefix(name, "-")) == b.name && subtract == strings.HasPrefix(name, "-")
 		})
 	})
 }

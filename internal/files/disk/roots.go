@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/saltgate/saltgate/internal/config"
 	"github.com/saltgate/saltgate/internal/files/tree"
 	"github.com/saltgate/saltgate/normalize/value"
 )
@@ -31,7 +32,7 @@ func (d *Disk) Roots(opts *value.Map) *Roots {
 			if !filepath.IsAbs(pattern) {
 				pattern = "/" + pattern // A daemon's working directory is the root.
 			}
-			paths = append(paths, expand(pattern)...)
+			paths = append(paths, config.Expand(pattern)...)
 		}
 		b.byEnv[value.Str(env)] = paths
 	}
