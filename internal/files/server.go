@@ -57,7 +57,7 @@ type setup struct {
 	manifests tree.Recent[manifestKey, *follower]
 }
 
-// NewServer loads the stored hashes. The Server must be closed.
+// NewServer makes a Server, which must be closed.
 func NewServer(ctx context.Context, o Options) (*Server, error) {
 	cache, err := hashes.Open(ctx, o.DB)
 	if err != nil {
@@ -80,6 +80,7 @@ func (s *Server) current() *setup { return (*s.setup.Load())() }
 func (s *Server) Connected() {
 	if s.dropped {
 		s.reload()
+		s.disk.Forget()
 	}
 	s.dropped = false
 }

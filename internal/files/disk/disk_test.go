@@ -1,13 +1,18 @@
 package disk
 
 import (
+	"errors"
 	"log/slog"
 	"os"
 	"path/filepath"
+	"sync"
+	"syscall"
 	"testing"
 
+	"github.com/saltgate/saltgate/api"
 	"github.com/saltgate/saltgate/internal/files/filestest"
 	"github.com/saltgate/saltgate/internal/files/hashes"
+	"github.com/saltgate/saltgate/internal/files/tree"
 	"github.com/saltgate/saltgate/internal/store"
 	"github.com/saltgate/saltgate/normalize/value"
 )
@@ -68,5 +73,40 @@ func TestWatchesEndWithTheirDirectories(t *testing.T) {
 	check(t, os.Remove(filepath.Join(dir, "link")))
 	if after := count(); before != 2 || after != 1 {
 		t.Errorf("the watches went from %d to %d, want from 2 to 1", before, after)
+	}
+}
+
+func TestRunningOutOfDescriptorsIsAnErrorAndNoEmptyListing(t *testing.T) {
+	roots, _ := newRoots(t, filestest.Texts("d/f", "text"))
+	var limit syscall.Rlimit
+	check(t, syscall.Getrlimit(syscall.RLIMIT_NOFILE, &limit))
+	check(t, syscall.Setrlimit(syscall.RLIMIT_NOFILE, &syscall.Rlimit{Max: limit.Max}))
+	_, listErr := roots.Layers(t.Context(), "base")
+	_, findErr := roots.Find(t.Context(), tree.Request{Env: "base", Path: "d/f"})
+	check(t, syscall.Setrlimit(syscall.RLIMIT_NOFILE, &limit))
+	if !errors.Is(listErr, api.Unavailable) || !errors.Is(findErr, api.Unavailable) {
+		t.Errorf("a listing gave %v, and a file %v", listErr, findErr)
+	}
+	layers, err := roots.Layers(t.Context(), "base")
+	check(t, err)
+	if file, _ := layers[0].File("d/f"); file.State != tree.Served {
+		t.Errorf("afterwards got %+v", file)
+	}
+}
+
+func TestAFileWhoseDirectoryWasAwayForAMomentIsServedAgain(t *testing.T) {
+	roots, dir := newRoots(t, filestest.Texts("d/f", "text"))
+	here, away := filepath.Join(dir, "d"), filepath.Join(t.TempDir(), "d")
+	// The rules are asked between the reading of the directory and that of the file.
+	rules, leave := roots.rules(dir), sync.OnceValue(func() error { return os.Rename(here, away) })
+	rules.serves = func(string) bool { return leave() == nil }
+	root := roots.disk.root(rootKey{roots.settings, dir}, rules)
+	_, err := root.layer(t.Context())
+	check(t, errors.Join(err, os.Rename(away, here)))
+	roots.disk.Verify(t.Context())
+	layer, err := root.layer(t.Context())
+	check(t, err)
+	if file, _ := layer.File("d/f"); file.State != tree.Served {
+		t.Errorf("got %+v", file)
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/saltgate/saltgate/api"
 	"github.com/saltgate/saltgate/internal/files/tree"
 )
 
@@ -24,10 +25,11 @@ func (r *root) refresh(ctx context.Context, f *folder) error {
 	var seen uint64
 	if f.entry.kind == directory {
 		// Watch before reading, so that no change falls between the two.
-		if now.watch = r.disk.watcher.add(f.path, f.entry.identity); now.watch != nil {
-			seen = now.watch.changes.Load()
+		now.watch, seen = r.disk.watcher.add(f.path, f.entry.identity)
+		var err error
+		if now.contents, err = readFolder(f.path); err != nil {
+			return err
 		}
-		now.contents = readFolder(f.path)
 	}
 	if f.own == nil || f.failed || !now.equal(f.contents) {
 		next := &folder{reading: now, place: f.place}
@@ -69,9 +71,14 @@ func (r *root) describe(ctx context.Context, f, old *folder) error {
 		case e.kind == directory:
 			f.subs = append(f.subs, r.sub(f, old, e))
 		default:
-			f.own.Files = append(f.own.Files, r.file(ctx, f, old, e))
+			file, err := r.file(ctx, f, old, e)
+			if err != nil {
+				return err
+			}
+			f.own.Files = append(f.own.Files, file)
 		}
 	}
+	f.own.Files = slices.Clone(f.own.Files) // Without the room that append has left.
 	return ctx.Err()
 }
 
@@ -98,10 +105,10 @@ func (r *root) sub(parent, old *folder, e entry) *folder {
 	}}
 }
 
-func (r *root) file(ctx context.Context, f, old *folder, e entry) tree.File {
+func (r *root) file(ctx context.Context, f, old *folder, e entry) (tree.File, error) {
 	if i, ok := slices.BinarySearchFunc(old.entries, e.name, func(e entry, name string) int { return strings.Compare(e.name, name) }); ok && old.entries[i] == e && !old.failed {
 		file, _ := old.own.File(e.name)
-		return file
+		return file, nil
 	}
 	rel, path := tree.Join(f.rel, e.name), under(f.path, e.name)
 	file := tree.File{Meta: tree.Meta{Backend: r.backend}, Name: e.name, Listed: !f.hidden && r.lists(rel, e)}
@@ -109,16 +116,20 @@ func (r *root) file(ctx context.Context, f, old *folder, e entry) tree.File {
 		file.Link = r.linkText(path, e)
 	}
 	if e.kind != regular || !r.serves(rel) || r.confined && e.link != "" && !inside(r.path, path) {
-		return file
+		return file, nil
 	}
 	switch meta, err := r.disk.describe(ctx, r.backend, path, e.stamp); {
 	case err == nil:
 		file.Meta = meta
-	case !errors.Is(err, tree.ErrNotServed):
+	case errors.Is(err, api.Unavailable):
+		return file, err
+	case errors.Is(err, tree.ErrNotServed):
+		f.failed = true // Its directory may be back before the next reading, which would then look the same.
+	default:
 		file.State, f.failed = tree.Unreadable, true
 		r.warn(f, rel, "cannot be read: "+cause(err))
 	}
-	return file
+	return file, nil
 }
 
 // linkText is what symlink_list gives for an entry. While links are followed, Salt leaves out one that leads outside

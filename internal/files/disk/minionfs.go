@@ -47,7 +47,7 @@ func (b *MinionFS) Layers(ctx context.Context, env string) (layers []*tree.Dir, 
 	}
 	minions, err := os.ReadDir(b.cacheDir)
 	if err != nil && !os.IsNotExist(err) {
-		return []*tree.Dir{{Warnings: []string{"minionfs cannot be listed: " + cause(err)}}}, nil
+		return []*tree.Dir{{Warnings: []string{"minionfs cannot be listed: " + cause(err)}}}, exhaustion(err)
 	}
 	b.mu.Lock()
 	defer b.mu.Unlock()

@@ -1,6 +1,7 @@
 package disk
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -37,7 +38,7 @@ func open(ctx context.Context, path string) (*openFile, error) {
 	if errors.Is(err, os.ErrNotExist) {
 		return nil, tree.ErrNotServed
 	} else if err != nil {
-		return nil, err
+		return nil, cmp.Or(exhaustion(err), err)
 	}
 	f := &openFile{File: file, ctx: ctx}
 	if f.stamp, _ = f.stat(); f.kind != regular {
@@ -81,15 +82,18 @@ func (s stamp) settle() {
 	}
 }
 
-func (d *Disk) sum(f *openFile) (sum hashes.Sum, err error) {
-	source, version := f.cacheKey()
-	if sum, ok := d.hashes.Get(source, version); ok {
-		return sum, nil
-	}
+func (d *Disk) knownSum(ctx context.Context, of stamp) (hashes.Sum, bool) {
+	source, version := of.cacheKey()
+	return d.hashes.Get(ctx, source, version)
+}
+
+// hash reads a file, and records its sum.
+func (d *Disk) hash(f *openFile) (sum hashes.Sum, err error) {
 	f.settle()
 	// The extra byte makes even an empty file check its stamp. io.Copy sizes its buffer by a LimitedReader.
 	sum.ETag, sum.Size, err = normalize.FileETag(io.LimitReader(io.NewSectionReader(f, 0, f.size+1), f.size+1))
 	if err == nil {
+		source, version := f.cacheKey()
 		d.hashes.Put(source, version, sum)
 	}
 	return sum, err
@@ -101,7 +105,7 @@ func (s stamp) meta(backend string, sum hashes.Sum) tree.Meta {
 
 // describe gives the ETag of the regular file at path, which was seen with this stamp.
 func (d *Disk) describe(ctx context.Context, backend, path string, seen stamp) (tree.Meta, error) {
-	if sum, ok := d.hashes.Get(seen.cacheKey()); ok {
+	if sum, ok := d.knownSum(ctx, seen); ok {
 		return seen.meta(backend, sum), nil
 	}
 	f, err := open(ctx, path)
@@ -109,7 +113,7 @@ func (d *Disk) describe(ctx context.Context, backend, path string, seen stamp) (
 		return tree.Meta{}, err
 	}
 	defer f.Close()
-	sum, err := d.sum(f)
+	sum, err := d.hash(f)
 	if errors.Is(err, errChanged) {
 		// It is being written. What it holds now is what Salt would serve now, and a watch reports the rest.
 		now, _ := f.stat()
@@ -129,7 +133,10 @@ func (d *Disk) content(ctx context.Context, backend, path string) (*tree.Content
 			defer f.Close()
 			return tree.Capture(f.File, f.meta(backend, hashes.Sum{}))
 		}
-		sum, err := d.sum(f)
+		sum, known := d.knownSum(ctx, f.stamp)
+		if !known {
+			sum, err = d.hash(f)
+		}
 		if err == nil {
 			return &tree.Content{Meta: f.meta(backend, sum), ReadSeeker: io.NewSectionReader(f, 0, sum.Size), File: f.File}, nil
 		}
@@ -148,7 +155,7 @@ func (d *Disk) find(ctx context.Context, r rules, rel string) (*tree.Source, err
 		return nil, tree.ErrNotServed
 	}
 	meta, err := d.describe(ctx, r.backend, path, seen)
-	if _, unreadable := errors.AsType[*os.PathError](err); unreadable && !errors.Is(err, unix.EMFILE) {
+	if _, unreadable := errors.AsType[*os.PathError](err); unreadable {
 		return nil, api.NotFound.Errorf("saltgate cannot read %q: %s", tree.Join(r.prefix, rel), cause(err))
 	} else if err != nil {
 		return nil, err

@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/saltgate/saltgate/api"
 )
 
 // maxLinks is the number of links that Linux follows in one path.
@@ -81,10 +83,11 @@ func (c contents) equal(other contents) bool {
 	return c.mtime == other.mtime && c.problem == other.problem && slices.Equal(c.entries, other.entries)
 }
 
-func readFolder(path string) (c contents) {
+// readFolder fails only for an exhaustion. Any other failure is the folder's problem.
+func readFolder(path string) (c contents, _ error) {
 	items, err := os.ReadDir(path)
 	if err != nil {
-		return contents{problem: cause(err)}
+		return contents{problem: cause(err)}, exhaustion(err)
 	}
 	if info, err := os.Stat(path); err == nil {
 		c.mtime = info.ModTime().Unix()
@@ -97,7 +100,16 @@ func readFolder(path string) (c contents) {
 			c.entries[i].link, _ = os.Readlink(full) // If it is gone, a watch reports that.
 		}
 	}
-	return c
+	return c, nil
+}
+
+// exhaustion gives the error for a failure that is this process's own, and nil for any other. Salt still serves such a
+// file, and leaving it out would tell clients that it was deleted.
+func exhaustion(err error) error {
+	if errors.Is(err, unix.EMFILE) || errors.Is(err, unix.ENFILE) || errors.Is(err, unix.ENOMEM) {
+		return api.Unavailable.Errorf("saltgate cannot read the file roots now: %s", cause(err))
+	}
+	return nil
 }
 
 // cause is an error's text without the path on the host.

@@ -93,10 +93,11 @@ func (w *watcher) report(changed *watch) {
 	}
 }
 
-// add watches the directory id, which is at path. It gives nil if that cannot be done.
-func (w *watcher) add(path string, id identity) *watch {
+// add watches the directory id, which is at path. It gives nil if that cannot be done. The count of changes is
+// taken here, since a drop that came before it would go unseen.
+func (w *watcher) add(path string, id identity) (_ *watch, changes uint64) {
 	if w.system == nil {
-		return nil
+		return nil, 0
 	}
 	w.calls.Lock()
 	defer w.calls.Unlock()
@@ -118,9 +119,9 @@ func (w *watcher) add(path string, id identity) *watch {
 		if !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, fs.ErrPermission) {
 			w.warn(err)
 		}
-		return nil
+		return nil, 0
 	}
-	return found
+	return found, found.changes.Load()
 }
 
 // drop ends a watch. Whoever still relies on it sees a change, and so adds it again.

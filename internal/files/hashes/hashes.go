@@ -8,6 +8,7 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/saltgate/saltgate/internal/store"
@@ -40,14 +41,13 @@ type record struct {
 	usedOn  int64
 }
 
-// Cache holds one Sum for each source, in memory, and saves them when it is told to. It is safe for concurrent use.
+// Cache holds one Sum for each source. Only those that are not saved yet are in memory. It is safe for concurrent use.
 type Cache struct {
 	db *store.DB
 
 	mu       sync.Mutex
-	records  map[string]record
-	unsaved  map[string]struct{}
-	prunedOn int64
+	unsaved  map[string]record
+	prunedOn atomic.Int64
 }
 
 // Migrate brings the table up to date.
@@ -55,32 +55,29 @@ func Migrate(ctx context.Context, db *store.DB) error {
 	return db.Local().Migrate(ctx, "files", migrations)
 }
 
-// Open loads the cache from this host's own database, as a device and an inode mean nothing on another.
+// Open keeps the cache in this host's own database, as a device and an inode mean nothing on another.
 func Open(ctx context.Context, db *store.DB) (*Cache, error) {
-	db = db.Local()
-	if err := Migrate(ctx, db); err != nil {
-		return nil, err
-	}
-	c := &Cache{db: db, records: map[string]record{}, unsaved: map[string]struct{}{}}
-	return c, store.Each(ctx, db, func(row store.Scanner) error {
-		var source string
-		var r record
-		err := row.Scan(&source, &r.version, &r.ETag, &r.Size, &r.usedOn)
-		c.records[source] = r
-		return err
-	}, `SELECT source, version, etag, size, used_on FROM file_hashes`)
+	return &Cache{db: db.Local(), unsaved: map[string]record{}}, Migrate(ctx, db)
 }
 
-// Get gives the sum of a source, if it was taken from this version.
-func (c *Cache) Get(source, version string) (Sum, bool) {
+// Get gives the sum of a source, if it was taken from this version. A database that fails knows none.
+func (c *Cache) Get(ctx context.Context, source, version string) (Sum, bool) {
 	c.mu.Lock()
-	defer c.mu.Unlock()
-	r, ok := c.records[source]
-	if !ok || r.version != version {
+	r, known := c.unsaved[source]
+	c.mu.Unlock()
+	if !known {
+		// The lookup takes less time than watching a context would.
+		_ = store.Each(context.WithoutCancel(ctx), c.db, func(row store.Scanner) error {
+			err := row.Scan(&r.version, &r.ETag, &r.Size, &r.usedOn)
+			known = err == nil
+			return err
+		}, `SELECT version, etag, size, used_on FROM file_hashes WHERE source = $1`, source)
+	}
+	if !known || r.version != version {
 		return Sum{}, false
 	}
 	if today()-r.usedOn >= touchDays {
-		c.put(source, r)
+		c.Put(source, version, r.Sum)
 	}
 	return r.Sum, true
 }
@@ -89,39 +86,28 @@ func (c *Cache) Get(source, version string) (Sum, bool) {
 func (c *Cache) Put(source, version string, sum Sum) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.put(source, record{Sum: sum, version: version})
-}
-
-func (c *Cache) put(source string, r record) {
-	r.usedOn = today()
-	c.records[source] = r
-	c.unsaved[source] = struct{}{}
+	c.unsaved[source] = record{sum, version, today()}
 }
 
 // Save writes what is new to the database, and once a day forgets what has long been unused.
 // After a failure the next call tries again.
 func (c *Cache) Save(ctx context.Context) error {
 	c.mu.Lock()
-	sources := slices.Collect(maps.Keys(c.unsaved))
+	saving := maps.Clone(c.unsaved)
 	c.mu.Unlock()
-	slices.Sort(sources)
-	for batch := range slices.Chunk(sources, batchSize) {
-		if err := c.write(ctx, batch); err != nil {
+	for batch := range slices.Chunk(slices.Sorted(maps.Keys(saving)), batchSize) {
+		if err := c.write(ctx, batch, saving); err != nil {
 			return err
 		}
 	}
+	c.forget(saving)
 	return c.prune(ctx)
 }
 
-func (c *Cache) write(ctx context.Context, sources []string) error {
-	written := map[string]record{}
-	c.mu.Lock()
-	for _, source := range sources {
-		written[source] = c.records[source]
-	}
-	c.mu.Unlock()
-	err := c.db.Write(ctx, func(tx *store.Tx) error {
-		for source, r := range written {
+func (c *Cache) write(ctx context.Context, sources []string, records map[string]record) error {
+	return c.db.Write(ctx, func(tx *store.Tx) error {
+		for _, source := range sources {
+			r := records[source]
 			if _, err := tx.Exec(ctx, `INSERT INTO file_hashes (source, version, etag, size, used_on) VALUES ($1, $2, $3, $4, $5)
 				ON CONFLICT (source) DO UPDATE SET version = $2, etag = $3, size = $4, used_on = $5`,
 				source, r.version, r.ETag, r.Size, r.usedOn); err != nil {
@@ -130,25 +116,24 @@ func (c *Cache) write(ctx context.Context, sources []string) error {
 		}
 		return nil
 	})
+}
+
+// forget drops the saved records from memory. It makes a new map, as a map never shrinks.
+func (c *Cache) forget(saved map[string]record) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	for source, r := range written {
-		if err == nil && c.records[source] == r {
-			delete(c.unsaved, source)
+	newer := map[string]record{}
+	for source, r := range c.unsaved {
+		if saved[source] != r {
+			newer[source] = r
 		}
 	}
-	return err
+	c.unsaved = newer
 }
 
 func (c *Cache) prune(ctx context.Context) error {
 	day := today()
-	c.mu.Lock()
-	due := c.prunedOn != day
-	if c.prunedOn = day; due {
-		maps.DeleteFunc(c.records, func(_ string, r record) bool { return r.usedOn < day-keepDays })
-	}
-	c.mu.Unlock()
-	if !due {
+	if c.prunedOn.Swap(day) == day {
 		return nil
 	}
 	_, err := c.db.Exec(ctx, `DELETE FROM file_hashes WHERE used_on < $1`, day-keepDays)
