@@ -6,17 +6,23 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"os"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
 	"sync"
 	"testing"
 	"time"
+	"weak"
 
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/saltgate/saltgate/api"
 	"github.com/saltgate/saltgate/internal/files/filestest"
+	"github.com/saltgate/saltgate/internal/files/gitfs"
+	"github.com/saltgate/saltgate/internal/files/hashes"
+	"github.com/saltgate/saltgate/internal/files/tree"
+	"github.com/saltgate/saltgate/internal/store"
 )
 
 const oneRemote = "fileserver_backend: [git]\ngitfs_remotes: ['file://$T/g']"
@@ -40,9 +46,7 @@ func TestGitfsFollowsFetchesAndRepacks(t *testing.T) {
 	f.fetch("g")
 	f.await("f", "new")
 
-	clones, err := os.ReadDir(f.path("cache/gitfs"))
-	check(t, err)
-	f.git("cache/gitfs/"+clones[0].Name()+"/_", 0, "gc", "-q", "--prune=now")
+	f.git(f.cloneOf("g"), 0, "gc", "-q", "--prune=now")
 	if content, err := f.Server.Read(t.Context(), "base", "kept", 100); string(content) != "kept" {
 		t.Errorf("after a repack got %q, %v", content, err)
 	}
@@ -86,9 +90,7 @@ func TestGitfsTimesAreThoseOfGitLog(t *testing.T) {
 func TestADamagedCloneIsAnErrorAndNoEmptyListing(t *testing.T) {
 	f := newRepository(t, map[string]filestest.Tree{"master": filestest.Texts("f", "f")})
 	f.fetch("g")
-	clones, err := os.ReadDir(f.path("cache/gitfs"))
-	check(t, err)
-	f.write(filestest.Tree{"cache/gitfs/" + clones[0].Name() + "/_/.git/objects/pack": nil})
+	f.write(filestest.Tree{f.cloneOf("g") + "/.git/objects/pack": nil})
 	f.start(oneRemote)
 	if _, err := f.Server.Manifest(t.Context(), "base"); !errors.Is(err, api.Unavailable) {
 		t.Errorf("got %v", err)
@@ -152,9 +154,7 @@ func TestStateNames(t *testing.T) {
 func TestAFetchInProgressFailsNoListing(t *testing.T) {
 	f := newRepository(t, map[string]filestest.Tree{"master": filestest.Texts("f", "f")})
 	f.fetch("g")
-	clones, err := os.ReadDir(f.path("cache/gitfs"))
-	check(t, err)
-	f.write(filestest.Texts("cache/gitfs/"+clones[0].Name()+"/_/.git/refs/remotes/origin/dev.lock", ""))
+	f.write(filestest.Texts(f.cloneOf("g")+"/.git/refs/remotes/origin/dev.lock", ""))
 	f.start(oneRemote)
 	if names, err := f.Server.EnvironmentNames(t.Context()); err != nil || len(names) != 1 {
 		t.Errorf("got %q, %v", names, err)
@@ -190,4 +190,46 @@ func TestManyTagsLeaveBranchesFollowed(t *testing.T) {
 			t.Fatalf("got %+v", change)
 		}
 	}
+}
+
+func TestACommitThatTwoPacksHoldIsStillAnEnvironment(t *testing.T) {
+	f := newRepository(t, map[string]filestest.Tree{"master": filestest.Texts("f", "old")})
+	commit := f.git("g", 0, "rev-parse", "master")
+	f.fetch("g")
+	f.write(filestest.Texts("g/f", "new"))
+	f.git("g", 1_800_000_000, "commit", "-qam", "edit")
+	f.fetch("g")
+	f.git(f.cloneOf("g"), 0, "repack", "-qa")
+	f.start(oneRemote)
+	for _, env := range []string{commit, commit[:7]} {
+		if content, err := f.Server.Read(t.Context(), env, "f", 100); string(content) != "old" {
+			t.Errorf("%s gave %q, %v", env, content, err)
+		}
+	}
+}
+
+func TestAPushFreesTheCommitBeforeIt(t *testing.T) {
+	f := newRepository(t, map[string]filestest.Tree{"master": filestest.Texts("f", "old")})
+	f.fetch("g")
+	f.start(oneRemote)
+	db, err := store.Open(t.TempDir())
+	check(t, err)
+	defer db.Close()
+	cache, err := hashes.Open(t.Context(), db)
+	check(t, err)
+	backend := gitfs.New(f.config.Opts, cache)
+	layer := func() *tree.Dir {
+		layers, err := backend.Layers(t.Context(), "base")
+		check(t, err)
+		return layers[0]
+	}
+	old := weak.Make(layer())
+	f.write(filestest.Texts("g/f", "new"))
+	f.git("g", 1_800_000_000, "commit", "-qam", "edit")
+	f.fetch("g")
+	eventually(t, "the push", func() bool { return layer() != old.Value() })
+	if runtime.GC(); old.Value() != nil {
+		t.Error("the files of the old commit are still in memory")
+	}
+	runtime.KeepAlive(backend)
 }

@@ -3,7 +3,6 @@ package files_test
 import (
 	"context"
 	"crypto/sha256"
-	"encoding/base64"
 	"fmt"
 	"log/slog"
 	"math"
@@ -138,12 +137,15 @@ func (f *fixture) git(repository string, clock int64, args ...string) string {
 	return out
 }
 
+// cloneOf gives the folder in which the master keeps its clone of a repository.
+func (f *fixture) cloneOf(repository string) string {
+	return "cache/gitfs/" + filestest.CloneFolder("file://"+f.path(repository))
+}
+
 // fetch does to the master's cache what its update of a gitfs remote does.
 func (f *fixture) fetch(repository string) {
 	f.t.Helper()
-	url := "file://" + f.path(repository)
-	name := sha256.Sum256([]byte(url))
-	clone := "cache/gitfs/" + strings.ReplaceAll(base64.StdEncoding.EncodeToString(name[:]), "/", "_") + "/_"
+	url, clone := "file://"+f.path(repository), f.cloneOf(repository)
 	check(f.t, os.MkdirAll(f.path(clone), 0o750))
 	f.git(clone, 0, "init", "-q")
 	f.git(clone, 0, "-c", "fetch.unpackLimit=1", "fetch", "-q", "--prune", url, "+refs/heads/*:refs/remotes/origin/*", "+refs/tags/*:refs/tags/*")

@@ -3,6 +3,8 @@ package filestest
 
 import (
 	"context"
+	"crypto/sha256"
+	"encoding/base64"
 	"encoding/hex"
 	"encoding/json"
 	"errors"
@@ -102,4 +104,10 @@ func Repository(ctx context.Context, dir string, branches map[string]Tree) error
 		git("commit", "-q", "-m", branch)
 	}
 	return err
+}
+
+// CloneFolder gives the folder, below the gitfs folder of its cache, in which a master clones a remote.
+func CloneFolder(url string) string {
+	name := sha256.Sum256([]byte(url))
+	return strings.ReplaceAll(base64.StdEncoding.EncodeToString(name[:]), "/", "_") + "/_"
 }

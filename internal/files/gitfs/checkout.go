@@ -6,9 +6,8 @@ import (
 	"fmt"
 	"io"
 	"path"
+	"slices"
 	"strings"
-	"sync"
-	"sync/atomic"
 	"unicode/utf8"
 
 	"github.com/go-git/go-git/v5/plumbing"
@@ -24,13 +23,11 @@ const (
 	maxLinks = 100
 	// maxLinkText is more than any system takes as the text of a link.
 	maxLinkText = 4096
-	// maxEntries and maxDepth bound a commit: git trees can share subtrees, so a tiny repository can hold billions of paths.
-	maxEntries = 2_000_000
-	maxDepth   = 500
 )
 
 // checkout is what a remote serves at one commit. It never changes.
 type checkout struct {
+	checkoutKey
 	remote *remote
 	layer  *tree.Dir
 	// blobs gives the object of each ETag.
@@ -39,58 +36,50 @@ type checkout struct {
 	unmounted *tree.Dir
 }
 
-// slot makes a checkout once, however many ask for it.
-type slot struct {
-	key  checkoutKey
-	mu   sync.Mutex
-	done atomic.Pointer[checkout]
-}
-
-func (s *slot) get(ctx context.Context, r *remote) (*checkout, error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if done := s.done.Load(); done != nil {
-		return done, nil
-	}
-	err := r.with(func(c *clone) error {
-		b := builder{clone: c, checkout: &checkout{remote: r, blobs: map[string]plumbing.Hash{}}}
-		err := b.build(ctx, s.key)
-		if err == nil {
-			s.done.Store(b.checkout)
-		}
-		return err
-	})
-	return s.done.Load(), err
+type checkoutKey struct {
+	commit plumbing.Hash
+	placement
 }
 
 type builder struct {
 	*clone
 	*checkout
-	commit  *object.Commit
-	entries int
+	tip *object.Commit
 }
 
-func (b *builder) build(ctx context.Context, key checkoutKey) (err error) {
-	if b.commit, err = object.GetCommit(b.storage, key.commit); err != nil {
+// describe makes a checkout, or gives the equal one that another environment has.
+func (r *remote) describe(ctx context.Context, c *clone, key checkoutKey) (*checkout, error) {
+	dated := map[plumbing.Hash]*tree.Dir{}
+	for _, other := range r.slots.Values() {
+		switch known := other.checkout.Load(); {
+		case known == nil:
+		case known.checkoutKey == key:
+			return known, nil
+		case known.unmounted != nil && known.root == key.root:
+			dated[known.commit] = known.unmounted
+		}
+	}
+	b := builder{clone: c, checkout: &checkout{checkoutKey: key, remote: r, layer: &tree.Dir{}, blobs: map[string]plumbing.Hash{}}}
+	return b.checkout, b.build(ctx, dated)
+}
+
+func (b *builder) build(ctx context.Context, dated map[plumbing.Hash]*tree.Dir) (err error) {
+	if b.tip, err = object.GetCommit(b.storage, b.commit); err != nil {
 		return err
 	}
-	top, err := b.lookup(b.commit, key.root)
+	top, err := b.lookup(b.tip, b.root)
 	if err != nil || !top.isDir() {
-		b.layer = &tree.Dir{}
 		return err
 	}
-	if b.unmounted, err = b.dir(ctx, key.root, top); err != nil {
+	if _, err := b.measure(top, 0, map[plumbing.Hash]extent{}); err != nil {
+		return fmt.Errorf("commit %s: %w", b.commit, err)
+	}
+	if b.unmounted, err = b.dir(ctx, b.root, top); err != nil {
 		return err
 	}
 	b.unmounted.Sort()
-	dated := map[plumbing.Hash]*tree.Dir{}
-	for _, other := range b.remote.checkouts.Values() {
-		if done := other.done.Load(); done != nil && done.unmounted != nil && other.key.root == key.root {
-			dated[other.key.commit] = done.unmounted
-		}
-	}
-	err = b.date(ctx, b.commit, key.root, b.unmounted, dated)
-	b.layer = tree.Mount(key.mountpoint, b.unmounted)
+	err = b.date(ctx, b.tip, b.root, b.unmounted, dated)
+	b.layer = tree.Mount(b.mountpoint, b.unmounted)
 	return err
 }
 
@@ -99,9 +88,6 @@ func (b *builder) dir(ctx context.Context, at string, found item) (*tree.Dir, er
 	items, err := b.folder(found)
 	if err != nil || ctx.Err() != nil {
 		return nil, cmp.Or(err, ctx.Err())
-	}
-	if b.entries += len(items); b.entries > maxEntries || strings.Count(at, "/") > maxDepth {
-		return nil, fmt.Errorf("commit %s has more than %d paths, or paths more than %d deep", b.commit.Hash, maxEntries, maxDepth)
 	}
 	dir := &tree.Dir{Name: path.Base(at), Backend: backendName, Listed: true}
 	for name, child := range items {
@@ -116,18 +102,19 @@ func (b *builder) dir(ctx context.Context, at string, found item) (*tree.Dir, er
 			}
 			dir.Dirs = append(dir.Dirs, sub)
 		default:
-			file, err := b.file(childPath, child)
+			file, err := b.file(ctx, childPath, child)
 			if err != nil {
 				return nil, err
 			}
 			dir.Files = append(dir.Files, file)
 		}
 	}
+	dir.Files = slices.Clone(dir.Files) // Without the room that append has left.
 	return dir, nil
 }
 
 // file describes a blob. A link is followed inside the repository, even out of the root, but not through a link to a directory.
-func (b *builder) file(at string, found item) (file tree.File, err error) {
+func (b *builder) file(ctx context.Context, at string, found item) (file tree.File, err error) {
 	file = tree.File{Name: path.Base(at), Listed: true, Meta: tree.Meta{Backend: backendName}}
 	for hops := 1; found.isLink() && hops < maxLinks; hops++ {
 		var text []byte
@@ -139,22 +126,22 @@ func (b *builder) file(at string, found item) (file tree.File, err error) {
 		}
 		file.Link = cmp.Or(file.Link, string(text))
 		at = path.Join(path.Dir(at), strings.TrimLeft(path.Clean(string(text)), "/"))
-		if found, err = b.lookup(b.commit, at); err != nil {
+		if found, err = b.lookup(b.tip, at); err != nil {
 			return file, err
 		}
 	}
 	if found.hash.IsZero() || found.isDir() || found.isLink() {
 		return file, nil
 	}
-	sum, err := b.sum(found.hash)
+	sum, err := b.sum(ctx, found.hash)
 	file.State, file.ETag, file.Size = tree.Served, sum.ETag, sum.Size
 	b.blobs[sum.ETag] = found.hash
 	return file, err
 }
 
-func (b *builder) sum(blob plumbing.Hash) (hashes.Sum, error) {
+func (b *builder) sum(ctx context.Context, blob plumbing.Hash) (hashes.Sum, error) {
 	source := "git:" + blob.String()
-	sum, ok := b.remote.hashes.Get(source, "")
+	sum, ok := b.remote.hashes.Get(ctx, source, "")
 	if ok {
 		return sum, nil
 	}

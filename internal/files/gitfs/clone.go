@@ -77,60 +77,64 @@ func (c *clone) references() (map[string]plumbing.Hash, error) {
 	})
 }
 
-// resolve gives the commit that a name leads to as the first of the ref types that fits, or the zero hash.
-func (c *clone) resolve(refs map[string]plumbing.Hash, refTypes []string, name string) (plumbing.Hash, error) {
+// resolve gives the commit that a name leads to as the first of the ref types that fits, or errNoCommit.
+func (c *clone) resolve(refs map[string]plumbing.Hash, refTypes []string, name string) (found plumbing.Hash, err error) {
 	for _, refType := range refTypes {
-		var found plumbing.Hash
 		switch refType {
 		case "branch":
 			found = refs["refs/remotes/origin/"+name]
 		case "tag":
 			found = refs["refs/tags/"+name]
 		case "sha":
-			found = c.revision(refs, name)
+			if found, err = c.revision(refs, name); err != nil {
+				return found, err
+			}
 		}
 		if !found.IsZero() {
 			return c.peel(found)
 		}
 	}
-	return plumbing.ZeroHash, nil
+	return found, errNoCommit
 }
 
-// revision reads a name as git does: a reference by its short name, or a commit by an unambiguous start of its hash.
-func (c *clone) revision(refs map[string]plumbing.Hash, name string) plumbing.Hash {
+// revision reads a name as git does: a reference by its short name, or an object by an unambiguous start of its hash.
+// For any other name it gives the zero hash.
+func (c *clone) revision(refs map[string]plumbing.Hash, name string) (found plumbing.Hash, _ error) {
 	for _, prefix := range []string{"", "refs/", "refs/tags/", "refs/heads/", "refs/remotes/"} {
-		if found, ok := refs[prefix+name]; ok {
-			return found
+		if named, ok := refs[prefix+name]; ok {
+			return named, nil
 		}
 	}
-	start, err := hex.DecodeString(name[:len(name)&^1])
-	if err != nil || len(name) < shortestHash {
-		return plumbing.ZeroHash
+	if len(name) < shortestHash || !hexadecimal.MatchString(name) {
+		return found, nil
 	}
-	// Another clone has the list of packs as it is now.
-	candidates, _ := openClone(c.storage.Filesystem().Root()).storage.HashesWithPrefix(start)
-	var found plumbing.Hash
+	start, _ := hex.DecodeString(name[:len(name)&^1]) // These are pairs of digits.
+	candidates, err := c.storage.HashesWithPrefix(start)
 	for _, candidate := range candidates {
-		if strings.HasPrefix(candidate.String(), strings.ToLower(name)) {
+		// An object is a candidate once for each pack that holds it.
+		if candidate != found && strings.HasPrefix(candidate.String(), strings.ToLower(name)) {
 			if !found.IsZero() {
-				return plumbing.ZeroHash
+				return plumbing.ZeroHash, nil
 			}
 			found = candidate
 		}
 	}
-	return found
+	return found, err
 }
 
-// peel follows annotated tags to a commit. It gives the zero hash for any other object.
+// peel follows annotated tags to a commit. It gives errNoCommit for any other object.
 func (c *clone) peel(hash plumbing.Hash) (plumbing.Hash, error) {
 	found, err := object.GetObject(c.storage, hash)
+	if err != nil {
+		return plumbing.ZeroHash, err
+	}
 	switch found := found.(type) {
 	case *object.Tag:
 		return c.peel(found.Target)
 	case *object.Commit:
-		return hash, err
+		return hash, nil
 	}
-	return plumbing.ZeroHash, err
+	return plumbing.ZeroHash, errNoCommit
 }
 
 // folder gives what a directory holds, without submodules, which gitfs does not serve. It is nil for anything else.

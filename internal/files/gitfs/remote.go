@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/go-git/go-git/v5/plumbing"
@@ -21,8 +22,8 @@ import (
 const (
 	// refsAge is how long a reading of the refs is used.
 	refsAge = 100 * time.Millisecond
-	// maxCheckouts bounds the commits of one remote that are kept described.
-	maxCheckouts = 64
+	// maxSlots bounds the branches, tags and commits of one remote that are kept described.
+	maxSlots = 64
 )
 
 var (
@@ -36,27 +37,34 @@ type remote struct {
 	hashes *hashes.Cache
 	// notCloned stands in for the remote until the master has cloned it.
 	notCloned *checkout
-	checkouts tree.Recent[checkoutKey, *slot]
+	slots     tree.Recent[slotKey, *slot]
 
 	mu      sync.Mutex
 	current *refs
-	// idle holds opened clones, each of which serves one reader at a time.
+	readAt  time.Time
+	// idle holds opened clones, each of which serves one download at a time.
 	idle sync.Pool
 }
 
-// refs is one reading of a clone's references.
+// refs is one state of a clone's references.
 type refs struct {
-	readAt time.Time
+	// version counts the states from 1.
+	version int
 	// byName is nil if there is no clone.
 	byName map[string]plumbing.Hash
 	envs   []string
-	// commits remembers which commit a branch, a tag or a hash leads to.
-	commits sync.Map
 }
 
-type checkoutKey struct {
-	commit           plumbing.Hash
-	root, mountpoint string
+// slot follows one branch, tag or commit. It keeps only the checkout that the name leads to now, which may be none.
+type slot struct {
+	mu       sync.Mutex
+	version  int // Of the refs that it was last resolved with.
+	checkout atomic.Pointer[checkout]
+}
+
+type slotKey struct {
+	ref string
+	placement
 }
 
 func newRemote(s settings, cache *hashes.Cache) *remote {
@@ -64,7 +72,7 @@ func newRemote(s settings, cache *hashes.Cache) *remote {
 	return &remote{
 		settings: s, hashes: cache,
 		notCloned: &checkout{layer: &tree.Dir{Warnings: []string{warning}}},
-		checkouts: tree.Recent[checkoutKey, *slot]{Limit: maxCheckouts},
+		slots:     tree.Recent[slotKey, *slot]{Limit: maxSlots},
 	}
 }
 
@@ -86,14 +94,21 @@ func (r *remote) with(fn func(*clone) error) error {
 func (r *remote) refs() (*refs, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.current != nil && time.Since(r.current.readAt) < refsAge {
+	if r.current != nil && time.Since(r.readAt) < refsAge {
 		return r.current, nil
 	}
-	now := &refs{}
+	now := &refs{version: 1}
 	if _, err := os.Stat(r.gitDir); !os.IsNotExist(err) {
 		if now.byName, err = openClone(r.gitDir).references(); err != nil {
 			return nil, err
 		}
+	}
+	r.readAt = time.Now()
+	if r.current != nil {
+		if (now.byName == nil) == (r.current.byName == nil) && maps.Equal(now.byName, r.current.byName) {
+			return r.current, nil
+		}
+		now.version += r.current.version
 	}
 	var names []string
 	// Branches sort before tags.
@@ -104,7 +119,7 @@ func (r *remote) refs() (*refs, error) {
 			names = append(names, tag)
 		}
 	}
-	now.envs, now.readAt = r.environments(names), time.Now()
+	now.envs = r.environments(names)
 	r.current = now
 	return now, nil
 }
@@ -121,32 +136,36 @@ func (r *remote) checkout(ctx context.Context, env string) (*checkout, error) {
 	if refs.byName == nil {
 		return nil, errNotCloned
 	}
-	var key checkoutKey
-	if key.commit, err = r.commit(refs, r.ref(env)); errors.Is(err, errNoCommit) && r.fallback != "" {
-		key.commit, err = r.commit(refs, r.fallback)
+	key := slotKey{r.ref(env), r.placement(env)}
+	s := r.slots.Get(key, func() *slot { return &slot{} })
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.version < refs.version {
+		now, err := r.follow(ctx, refs, key)
+		if err != nil && !errors.Is(err, errNoCommit) {
+			return nil, err
+		}
+		s.checkout.Store(now)
+		s.version = refs.version
+	}
+	if found := s.checkout.Load(); found != nil {
+		return found, nil
+	}
+	return nil, errNoCommit
+}
+
+// follow gives the checkout that a ref, or else the fallback, leads to. It opens a clone of its own, which sees
+// every pack, and whose caches go with it.
+func (r *remote) follow(ctx context.Context, refs *refs, key slotKey) (*checkout, error) {
+	c := openClone(r.gitDir)
+	commit, err := c.resolve(refs.byName, r.refTypes, key.ref)
+	if errors.Is(err, errNoCommit) && r.fallback != "" {
+		commit, err = c.resolve(refs.byName, r.refTypes, r.fallback)
 	}
 	if err != nil {
 		return nil, err
 	}
-	key.root, key.mountpoint = r.placement(env)
-	return r.checkouts.Get(key, func() *slot { return &slot{key: key} }).get(ctx, r)
-}
-
-// commit tries a name as each of gitfs_ref_types in turn.
-func (r *remote) commit(refs *refs, name string) (commit plumbing.Hash, err error) {
-	if known, ok := refs.commits.Load(name); ok {
-		commit, _ = known.(plumbing.Hash)
-	} else if err = r.with(func(c *clone) (err error) {
-		commit, err = c.resolve(refs.byName, r.refTypes, name)
-		return err
-	}); err != nil {
-		return commit, err
-	}
-	refs.commits.Store(name, commit)
-	if commit.IsZero() {
-		return commit, errNoCommit
-	}
-	return commit, nil
+	return r.describe(ctx, c, checkoutKey{commit, key.placement})
 }
 
 func (r *remote) content(blob plumbing.Hash, meta tree.Meta) (content *tree.Content, err error) {

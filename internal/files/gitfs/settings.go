@@ -147,11 +147,13 @@ func (s *settings) ref(env string) string {
 	return env
 }
 
-// placement gives the folder of the repository that an environment serves, and where it appears.
-func (s *settings) placement(env string) (root, mountpoint string) {
+// placement is the folder of the repository that an environment serves, and where it appears.
+type placement struct{ root, mountpoint string }
+
+func (s *settings) placement(env string) placement {
 	place := map[string]string{"root": s.root, "mountpoint": s.mountpoint}
 	maps.Copy(place, s.envs[env])
-	return strings.TrimRight(place["root"], "/"), tree.Mountpoint(place["mountpoint"])
+	return placement{strings.TrimRight(place["root"], "/"), tree.Mountpoint(place["mountpoint"])}
 }
 
 // environments gives those that the remote offers when it has these branches and tags.
