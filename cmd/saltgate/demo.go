@@ -66,7 +66,7 @@ func (c *demoCommand) Run(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
+	defer func() { err = errors.Join(err, demo.Remove(dir)) }()
 	fmt.Fprintf(os.Stderr, "Simulating %d jobs on %d minions...\n", c.Jobs, c.Minions)
 	master, err := demo.Start(ctx, dir, c.Minions, c.Jobs)
 	if err != nil {

@@ -77,6 +77,7 @@ func StartDemo(ctx context.Context, args ...string) (*Gateway, error) {
 		return nil, err
 	}
 	g.args = append([]string{"demo", "--listen", g.address}, args...)
+	g.env = []string{"TMPDIR=" + filepath.Dir(g.logPath)} // A demo that is killed leaves its folder behind.
 	return g.firstStart(ctx)
 }
 

@@ -30,7 +30,11 @@ const (
 
 var keyStates = []KeyState{Accepted, Pending, Rejected, Denied}
 
-const keyBits = 2048
+const (
+	keyBits = 2048
+	// settlingTime is how old a folder's time of change must be before the next change surely gives it another.
+	settlingTime = 2 * time.Second
+)
 
 func (m *Master) keyPath(state KeyState, id string) string {
 	return m.path("pki_dir", string(state), id)
@@ -58,7 +62,7 @@ type keyListing struct {
 // folder again only when that has changed, or so lately that its time cannot tell.
 func (m *Master) acceptedIDs() []string {
 	info, err := os.Stat(m.path("pki_dir", string(Accepted)))
-	if err != nil || time.Since(info.ModTime()) < 2*time.Second {
+	if err != nil || time.Since(info.ModTime()) < settlingTime {
 		return m.keyIDs(Accepted)
 	}
 	listing := m.accepted.Load()

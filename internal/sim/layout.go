@@ -127,7 +127,7 @@ func writeFile(path string, data []byte) error {
 	return os.Rename(temporary, path)
 }
 
-// writeInPlace is for the past, which has no readers. It takes a fraction of the time: a file system
+// writeInPlace is for the start and the past, which have no readers. It takes a fraction of the time: a file system
 // flushes a file that replaces another, or that was emptied first.
 func writeInPlace(path string, data []byte) error {
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE, 0o600)

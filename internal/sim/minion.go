@@ -75,7 +75,7 @@ func (m *Master) enrol(spec Minion) error {
 	if spec.Key == Accepted {
 		m.refresh(new(clock), n)
 	}
-	return writeFile(m.keyPath(spec.Key, spec.ID), pretendKey())
+	return writeInPlace(m.keyPath(spec.Key, spec.ID), pretendKey())
 }
 
 // connect is a minion signing in.

@@ -103,7 +103,9 @@ func (m *Master) setUp(ctx context.Context, opts Options) error {
 			return err
 		}
 	}
-	return m.listen()
+	// A folder that has just changed would be listed again for every job.
+	earlier := time.Now().Add(-settlingTime)
+	return errors.Join(os.Chtimes(m.path("pki_dir", string(Accepted)), earlier, earlier), m.listen())
 }
 
 // ConfigDir is the folder that holds the master's configuration.

@@ -5,8 +5,12 @@ package demo
 import (
 	"context"
 	"embed"
+	"errors"
 	"os"
+	"path/filepath"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/saltgate/saltgate/internal/sim"
 )
@@ -24,6 +28,9 @@ keep_jobs_seconds: 2592000
 timeout: 2
 gather_job_timeout: 2
 `
+
+// removers is the number of folders that are removed at once. Each mostly waits for the disk.
+const removers = 16
 
 //go:embed srv
 var tree embed.FS
@@ -47,4 +54,16 @@ func Start(ctx context.Context, dir string, minions, jobs int) (*sim.Master, err
 		return nil, err
 	}
 	return master, nil
+}
+
+// Remove deletes the folder of a demo that has ended, which holds several files for each job and each minion.
+func Remove(dir string) error {
+	var group errgroup.Group
+	group.SetLimit(removers)
+	// These are the parts of the job cache, and the minions' own folders.
+	parts, _ := filepath.Glob(filepath.Join(dir, "master/var/cache/salt/master/*/*"))
+	for _, part := range parts {
+		group.Go(func() error { return os.RemoveAll(part) })
+	}
+	return errors.Join(group.Wait(), os.RemoveAll(dir))
 }
