@@ -34,6 +34,7 @@ func TestOnlyAWholeAndValidPairReplacesTheOneInUse(t *testing.T) {
 		{"an empty file", "", old.Key, 3, "old", "--tls-cert: crt is not in PEM"},
 		{"the new certificate with the old key", renewed.Cert, old.Key, 3, "old", "does not match"},
 		{"half a key", renewed.Cert, renewed.Key[:60], 3, "old", "--tls-key: key is not in PEM, or is cut short"},
+		{"a key with a passphrase", renewed.Cert, strings.ReplaceAll(renewed.Key, "PRIVATE KEY", "ENCRYPTED PRIVATE KEY"), 3, "old", "--tls-key: key has a passphrase"},
 		{"half a chain", renewed.Cert + issuer.Cert[:200], renewed.Key, 3, "old", "cut short"},
 		{"a damaged chain", renewed.Cert + issuer.Cert[:100] + "!" + issuer.Cert[101:], renewed.Key, 3, "old", "damaged"},
 		{"an expired pair", expired.Cert, expired.Key, 3, "old", "expired at"},

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"strings"
 )
 
 // File is a path, with the setting that named it.
@@ -46,6 +47,10 @@ func (f Files) read() (contents, error) {
 }
 
 func (f Files) parse(c contents) (*tls.Certificate, error) {
+	// The first mark is that of PKCS #8, and the second that of OpenSSL's older form.
+	if strings.Contains(c.key, "BEGIN ENCRYPTED") || strings.Contains(c.key, "Proc-Type: 4,ENCRYPTED") {
+		return nil, fmt.Errorf("%s: %s has a passphrase; write a copy without one, with openssl pkey", f.Key.Setting, f.Key.Path)
+	}
 	pair, err := tls.X509KeyPair([]byte(c.cert), []byte(c.key))
 	if err != nil {
 		return nil, fmt.Errorf("%s and %s: %w", f.Cert.Setting, f.Key.Setting, err)

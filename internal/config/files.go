@@ -89,7 +89,7 @@ func (f *fileSet) read(path string) (*value.Map, error) {
 func (f *fileSet) parse(path string, data []byte) (*value.Map, error) {
 	root, err := saltyaml.Tree(data)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
+		return nil, fmt.Errorf("%s: %w", path, saltyaml.Explain(err, data))
 	}
 	document, err := saltyaml.Decode(root)
 	if err != nil {

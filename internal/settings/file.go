@@ -1,6 +1,7 @@
 package settings
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -10,6 +11,8 @@ import (
 
 	"github.com/alecthomas/kong"
 	"go.yaml.in/yaml/v4"
+
+	"github.com/saltgate/saltgate/normalize/saltyaml"
 )
 
 const maxFileSize = 1 << 20
@@ -40,16 +43,20 @@ func ReadFile(r io.Reader) (kong.Resolver, error) {
 
 // readPairs gives keys and values in turn.
 func readPairs(r io.Reader) (pairs []*yaml.Node, err error) {
-	limited := &io.LimitedReader{R: r, N: maxFileSize + 1}
-	for decoder := yaml.NewDecoder(limited); ; {
+	text, err := io.ReadAll(io.LimitReader(r, maxFileSize+1))
+	if err != nil {
+		return nil, err
+	}
+	if len(text) > maxFileSize {
+		return nil, errors.New("the file is larger than 1 MiB")
+	}
+	for decoder := yaml.NewDecoder(bytes.NewReader(text)); ; {
 		var document yaml.Node
 		switch err := decoder.Decode(&document); {
-		case limited.N == 0:
-			return nil, errors.New("the file is larger than 1 MiB")
 		case errors.Is(err, io.EOF):
 			return pairs, nil
 		case err != nil:
-			return nil, err
+			return nil, saltyaml.Explain(err, text)
 		}
 		for _, top := range document.Content {
 			if top.Kind != yaml.MappingNode && top.ShortTag() != "!!null" {

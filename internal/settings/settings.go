@@ -1,5 +1,5 @@
 // Package settings gives the flags of saltgate serve their other forms: the settings file, the variables,
-// the reference and the example. The flags' tags are the one definition. It depends on nothing of ours.
+// the reference and the example. The flags' tags are the one definition. It depends only on normalize.
 package settings
 
 import (
