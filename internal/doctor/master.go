@@ -102,7 +102,7 @@ func askVersion(ctx context.Context, salt master.Reader) (any, error) {
 	return salt.ReadRunner(ctx, call)
 }
 
-const mendClients = "Set netapi_enable_clients: [local, local_async, runner, runner_async, wheel] in the master's configuration. " +
+const mendClients = "Set netapi_enable_clients: [local, local_async, local_batch, runner, runner_async, wheel, wheel_async] in the master's configuration. " +
 	"If salt-api is in use, restart it."
 
 // Clients checks netapi_enable_clients.
@@ -119,17 +119,19 @@ func Clients(m *config.Master) (r Result) {
 		client, loss string
 		forProxy     bool
 	}{
-		{"local", "no job for minions and no rollout can start", false},
-		{"local_async", "POST /minions is refused", true},
-		{"runner", "runners and the salt-api dialect's /jobs are refused", true},
-		{"runner_async", "", true},
+		{"local", "a job for minions is refused if its caller waits for it", false},
+		{"local_async", "a job for minions is refused unless its caller waits for it, and so is saltgate run", true},
+		{"local_batch", "no rollout can start", false},
+		{"runner", "the salt-api dialect's /jobs is refused, and so is a runner whose caller waits for it", true},
+		{"runner_async", "a runner is refused unless its caller waits for it", true},
 		{"wheel", "keys cannot be changed", true},
+		{"wheel_async", "a wheel function is refused unless its caller waits for it", false},
 	} {
 		switch {
 		case slices.Contains(m.Clients, need.client):
 		case m.Remote && need.forProxy:
 			r.fail(mendClients, "netapi_enable_clients lacks %s, which saltgate itself needs of salt-api", need.client)
-		case need.loss != "":
+		default:
 			r.warn(mendClients, "netapi_enable_clients lacks %s, so %s", need.client, need.loss)
 		}
 	}
