@@ -13,6 +13,7 @@ const (
 	ping        = `"tgt": "web1", "fun": "test.ping", "timeout": 60`
 	threeInTurn = `"tgt": ["web1", "db1", "cache1"], "tgt_type": "list", "fun": "test.ping"`
 	wheelCall   = `{"client": "wheel", "fun": "key.accept", "match": "nobody"}`
+	wheelJob    = `{"kind": "wheel", "fun": "key.accept", "kwarg": {"match": "nobody"}, "wait": true}`
 )
 
 var (
@@ -33,7 +34,7 @@ func (s *site) startCases(v1 *endpoint) []comparison {
 		Ours: v1.post("/jobs", `{"wait": true, `+echo+`}`, succeeded), Peer: s.SaltAPI.post("/", waited, echoed), Tornado: s.Tornado.post("/", waited, echoed),
 	}, {
 		Name: "`POST /jobs`: a wheel call", Aim: throughput(2), Starts: true,
-		Ours: v1.post("/jobs", `{"kind": "wheel", "fun": "key.accept", "kwarg": {"match": "nobody"}, "wait": true}`, succeeded),
+		Ours: v1.post("/jobs", wheelJob, succeeded),
 		Peer: s.SaltAPI.post("/", wheelCall, contains(`"success": true`)),
 	}}
 }
@@ -44,7 +45,7 @@ func (s *site) jobCases(ctx context.Context) ([]comparison, error) {
 	const waves = `{"batch_size": 1, "wait": true, ` + threeInTurn + `}`
 	err := errors.Join(
 		s.V1.decode(ctx, http.MethodPost, "/jobs", `{"wait": true, `+ping+`}`, &job),
-		s.V1.decode(ctx, http.MethodPost, "/rollouts", waves, &rollout))
+		s.V1.decode(ctx, http.MethodPost, "/rollouts", waves, &rollout), s.warmWheel(ctx))
 	kill := s.V1.prepared(http.MethodPost, "/jobs/JID/kill", contains(`"fun":"saltutil.kill_job"`), func(ctx context.Context) (call, error) {
 		var asleep api.Job
 		err := s.V1.decode(ctx, http.MethodPost, "/jobs", `{"tgt": "web1", "fun": "test.sleep", "arg": [1]}`, &asleep)
@@ -64,6 +65,16 @@ func (s *site) jobCases(ctx context.Context) ([]comparison, error) {
 		{Name: "`POST /rollouts/{id}/resume`", Ours: s.steerRollout("resume", `"wait": true, "fun": "test.retcode"`, `"id":"2`), Serial: true, Calls: minCalls, Leaves: true},
 		{Name: "`GET /events`: open, and hear a webhook", Ours: hearHook(s.V1, s.Dialect, "/events?tag=salt/netapi/*"), Calls: 16},
 	}...), err
+}
+
+// warmWheel gives each of the master's workers, which take requests in turn, its first wheel calls.
+// Those load modules for several times as long as a call takes, and would count against the first case to make one.
+func (s *site) warmWheel(ctx context.Context) (err error) {
+	const workers = 5
+	for n := 0; n < 3*workers && err == nil; n++ {
+		err = s.V1.decode(ctx, http.MethodPost, "/jobs", wheelJob, &api.Job{})
+	}
+	return err
 }
 
 // steerRollout acts on a new rollout that has a wave left.
