@@ -7,6 +7,21 @@ import (
 	"github.com/saltgate/saltgate/normalize/value"
 )
 
+// MayTellOfJob is a quick test of whether an event is worth keeping for FromEvent.
+// The bare jid that precedes a job's "new" event is not, as it says nothing more than that.
+func MayTellOfJob(tag string, data *value.Map) bool {
+	if rest, ok := strings.CutPrefix(tag, "salt/job/"); ok {
+		_, step, _ := strings.Cut(rest, "/")
+		return announces(step, data) || strings.HasPrefix(step, "ret/")
+	}
+	return strings.HasPrefix(tag, "salt/run/") || strings.HasPrefix(tag, "salt/wheel/") || strings.HasPrefix(tag, "syndic/")
+}
+
+// announces reports whether a job's event has its load. Only "publish" has the metadata, and only Salt 3007 sends it.
+func announces(step string, data *value.Map) bool {
+	return step == "new" || step == "publish" && data.Has("metadata")
+}
+
 // FromEvent gives what an event of the master's bus says about a job, if anything.
 func FromEvent(tag string, data *value.Map) (Record, bool) {
 	if syndicTag, ok := strings.CutPrefix(tag, "syndic/"); ok {
@@ -41,8 +56,7 @@ func IsReturn(minion string, data *value.Map) bool {
 }
 
 func fromJobEvent(jid, step string, data *value.Map) (Record, bool) {
-	// Of the two announcements only "publish" has the metadata, and only Salt 3007 sends it.
-	if step == "new" || step == "publish" && data.Has("metadata") {
+	if announces(step, data) {
 		return Record{Load: ParseLoad(jid, data)}, true
 	}
 	minion, ok := strings.CutPrefix(step, "ret/")

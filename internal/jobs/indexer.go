@@ -58,7 +58,9 @@ func (x *indexer) launch(ctx context.Context, l launch) error {
 		t.sending[l.run] = struct{}{}
 		t.unlock()
 	}
+	done := t.inbox.Sending() // If the master is slow, watch applies what the inbox keeps back.
 	accepted, err := l.dispatch()
+	done()
 	t.lock(ctx)
 	defer t.unlock()
 	delete(t.sending, l.run)

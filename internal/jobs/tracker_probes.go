@@ -19,7 +19,7 @@ import (
 
 const (
 	watchInterval = 100 * time.Millisecond
-	// idleWatch is added while no job is due soon, as waking costs more than looking.
+	// idleWatch takes its place while no job is due soon, as waking costs more than looking.
 	idleWatch = time.Second
 	// probeInterval is the least time between two rounds of probes, of which only one is sent at a time.
 	probeInterval = 500 * time.Millisecond
@@ -40,7 +40,7 @@ func (x *indexer) watch(ctx context.Context) {
 	var tasks sync.WaitGroup
 	defer tasks.Wait()
 	probing := make(chan struct{}, 1)
-	for cluster.Sleep(ctx, watchInterval) {
+	for ctx.Err() == nil {
 		bus := x.tracker.inbox.State()
 		probes, cacheReads := x.tracker.advanceAll(ctx, bus, len(probing) == 0)
 		if len(probes) > 0 {
@@ -56,6 +56,7 @@ func (x *indexer) watch(ctx context.Context) {
 		}
 		select {
 		case <-x.tracker.dueSoon:
+			cluster.Sleep(ctx, watchInterval)
 		case <-time.After(idleWatch):
 		case <-ctx.Done():
 		}

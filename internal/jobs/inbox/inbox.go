@@ -6,9 +6,9 @@ import (
 	"context"
 	"iter"
 	"log/slog"
-	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -16,10 +16,8 @@ import (
 	"github.com/saltgate/saltgate/internal/config"
 	"github.com/saltgate/saltgate/internal/jobs/wake"
 	"github.com/saltgate/saltgate/internal/master"
+	"github.com/saltgate/saltgate/normalize"
 )
-
-// jobTags start the tags of all events about jobs. The bare jid that precedes a job's "new" event says nothing more than that.
-var jobTags = []string{"salt/job/", "salt/run/", "salt/wheel/", "syndic/"}
 
 // Inbox is a master.Listener. It is safe for concurrent use, except as Take says.
 type Inbox struct {
@@ -27,6 +25,8 @@ type Inbox struct {
 	unconfirmed *unconfirmed
 	// arrived is raised when there may be something to take, and changed when the epoch changes.
 	arrived, changed wake.Signal
+	// sending counts the callers of Sending that are not done.
+	sending atomic.Int32
 
 	mu    sync.Mutex
 	state State
@@ -47,7 +47,7 @@ type State struct {
 func New(source *config.Source, log *slog.Logger) *Inbox {
 	arrived := wake.NewSignal()
 	return &Inbox{
-		queue: newQueue(), unconfirmed: newUnconfirmed(source, log, arrived),
+		queue: newQueue(arrived), unconfirmed: newUnconfirmed(source, log, arrived),
 		arrived: arrived, changed: wake.NewSignal(), state: State{Epoch: 1, Since: time.Now()},
 	}
 }
@@ -90,13 +90,23 @@ func (in *Inbox) Len() int { return in.queue.len() }
 
 // Event implements master.Listener. While the inbox is full it waits up to a second, and then drops events.
 func (in *Inbox) Event(e master.Event) {
-	if !slices.ContainsFunc(jobTags, func(start string) bool { return strings.HasPrefix(e.Tag, start) }) {
+	if !normalize.MayTellOfJob(e.Tag, e.Data) {
 		return
 	}
 	if !in.queue.push(e) {
 		in.Miss()
 	}
-	in.arrived.Raise()
+	precedesReply := strings.HasSuffix(e.Tag, "/new") && !e.Data.Has("return") || strings.HasPrefix(e.Tag, "salt/wheel/")
+	if !precedesReply || in.sending.Load() == 0 {
+		in.arrived.Raise()
+	}
+}
+
+// Sending says that the caller is sending a job, and will call done and then Take when the master has replied.
+// Meanwhile the kinds of event that come before a reply do not end Await, as waking costs more than they do.
+func (in *Inbox) Sending() (done func()) {
+	in.sending.Add(1)
+	return func() { in.sending.Add(-1) }
 }
 
 // Take gives the events that have come so far and can be believed, and says whether any were dropped since the last call.

@@ -19,8 +19,8 @@ const (
 
 // queue holds events in order. Each makes room as it leaves, so the bus waits only while none does.
 type queue struct {
-	// emptying is raised when the queue falls to half its size.
-	emptying wake.Signal
+	// filled is raised when an event finds the queue full, and emptying when it falls to half its size.
+	filled, emptying wake.Signal
 
 	mu     sync.Mutex
 	events []weighed
@@ -36,7 +36,7 @@ type weighed struct {
 	bytes int
 }
 
-func newQueue() *queue { return &queue{emptying: wake.NewSignal()} }
+func newQueue(filled wake.Signal) *queue { return &queue{filled: filled, emptying: wake.NewSignal()} }
 
 // push reports false if it had to drop the event.
 func (q *queue) push(e master.Event) bool {
@@ -58,6 +58,7 @@ func (q *queue) full() bool { return q.bytes >= MaxBytes }
 
 // awaitRoom lets go of the lock while it waits.
 func (q *queue) awaitRoom() {
+	q.filled.Raise()
 	for late, patience := false, time.After(roomPatience); q.full() && !late; {
 		q.mu.Unlock()
 		select {

@@ -22,8 +22,8 @@ const (
 	usualStore = 5 * time.Millisecond
 	// maxHeld is far above the number of the master's workers, each of which stores one return at a time.
 	maxHeld = 10_000
-	// The pause before the next look is a quarter of the return's age, within these bounds.
-	minPause, maxPause = 50 * time.Microsecond, 200 * time.Millisecond
+	// The pause before the next look is half the return's age, within these bounds.
+	minPause, maxPause = 100 * time.Microsecond, 200 * time.Millisecond
 )
 
 // unconfirmed holds back the returns that the bus has brought and the job cache does not have.
@@ -117,7 +117,7 @@ func (u *unconfirmed) recheck() (stored []master.Event) {
 			u.log.Warn("a return on the bus is ignored, as the master did not store it; a minion may have forged it", "jid", held.jid, "minion", held.minion)
 			delete(u.held, tag)
 		} else {
-			held.due = now.Add(min(max(age/4, minPause), maxPause))
+			held.due = now.Add(min(max(age/2, minPause), maxPause))
 			next = earlier(next, held.due)
 		}
 	}

@@ -40,11 +40,13 @@ type places struct {
 }
 
 // findPlaces looks up all the changes at once, as a query for each would be a round trip for each.
-func findPlaces(ctx context.Context, tx *store.Tx, changes []Change) (*places, error) {
+func findPlaces(ctx context.Context, tx *store.Tx, held *held, changes []Change) (*places, error) {
 	p := &places{tx: tx, byJID: map[string]filing{}, taken: map[int64]bool{}}
-	jids := make([]string, len(changes))
+	var jids []string
 	for i := range changes {
-		jids[i] = changes[i].JID
+		if held.may(changes[i].JID) {
+			jids = append(jids, changes[i].JID)
+		}
 	}
 	stored, err := filings(ctx, tx, "jid", jids)
 	if err != nil {

@@ -25,7 +25,7 @@ type Change struct {
 // Write applies the changes in one transaction. Applying one twice does no harm.
 func (x *Index) Write(ctx context.Context, changes []Change) error {
 	return x.write(ctx, func(tx *store.Tx) error {
-		places, err := findPlaces(ctx, tx, changes)
+		places, err := findPlaces(ctx, tx, x.held, changes)
 		if err != nil {
 			return err
 		}
