@@ -13,6 +13,7 @@ import (
 	"github.com/swaggest/swgui"
 	"github.com/swaggest/swgui/v5emb"
 
+	"github.com/saltgate/saltgate/handlers/guard"
 	v1 "github.com/saltgate/saltgate/handlers/v1"
 	"github.com/saltgate/saltgate/internal/audit"
 	"github.com/saltgate/saltgate/internal/auth"
@@ -54,7 +55,7 @@ func New(o Options) (http.Handler, error) {
 		return nil, err
 	}
 	o.SaltAPI = leadBrowsersToUI(o.SaltAPI)
-	return observe(o, guardStalls(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	return observe(o, guard.Wrap(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		own := slices.ContainsFunc(ownPaths, func(prefix string) bool {
 			rest, ok := strings.CutPrefix(r.URL.Path, prefix)
 			return ok && (rest == "" || rest[0] == '/')

@@ -2,85 +2,63 @@ package saltapi
 
 import (
 	"bytes"
+	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"strings"
-	"sync"
 	"unicode/utf8"
 
 	"github.com/saltgate/saltgate/api"
-	"github.com/saltgate/saltgate/normalize/saltyaml"
+	"github.com/saltgate/saltgate/handlers/guard"
 	"github.com/saltgate/saltgate/normalize/value"
 )
 
-const (
-	// maxLoginBody bounds the bodies that hold only credentials, which anybody may send.
-	maxLoginBody = 64 << 10
-	// A YAML node takes about a kilobyte to parse. So its marks are counted first, and large documents take turns.
-	yamlMarks    = ",-:?[{"
-	maxYAMLMarks = 200_000
-	largeYAML    = 4 << 10
-)
+// maxLoginBody bounds the bodies that hold little but credentials, which anybody may send.
+const maxLoginBody = 64 << 10
 
-var largeYAMLTurn sync.Mutex
-
-// readBody fills in the request's raw body and its data. An empty body has no data, whatever its type.
-func (r *request) readBody(limit int64, onlyCredentials bool) error {
+// readBody fills in the request's raw body.
+func (r *request) readBody(limit int64, onlyCredentials bool) (err error) {
 	named := "max_request_body_size"
 	if onlyCredentials && limit > maxLoginBody {
 		limit, named = maxLoginBody, "the limit for a login"
 	}
-	raw, err := io.ReadAll(http.MaxBytesReader(r.out.Writer, r.Body, limit))
-	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
+	if r.raw, err = guard.ReadBody(r.Request, limit); errors.Is(err, api.TooLarge) {
 		return refusal(http.StatusRequestEntityTooLarge, fmt.Sprintf("The body is larger than %s, which is %d bytes.", named, limit))
-	} else if errors.Is(err, api.RateLimited) {
-		return err
-	} else if err != nil {
-		return &page{http.StatusBadRequest, "The body could not be read", err}
-	}
-	if r.raw = raw; len(raw) > 0 {
-		r.data, err = parseBody(r.Header.Get("Content-Type"), raw)
 	}
 	return err
 }
 
-func parseBody(contentType string, raw []byte) (any, error) {
-	mediaType, _, _ := strings.Cut(contentType, ";")
-	raw = bytes.TrimPrefix(raw, []byte("\ufeff"))
+// decodeBody gives the data of the raw body. An empty one has none, whatever its type.
+func (r *request) decodeBody() (data any, err error) {
+	if len(r.raw) == 0 {
+		return data, nil
+	}
+	mediaType, _, _ := strings.Cut(r.Header.Get("Content-Type"), ";")
+	raw := bytes.TrimPrefix(r.raw, []byte("\ufeff"))
 	switch strings.ToLower(strings.TrimSpace(mediaType)) {
 	case "application/x-www-form-urlencoded":
-		if bytes.Count(raw, []byte("&")) >= maxFormFields {
-			return nil, refusal(http.StatusRequestEntityTooLarge, fmt.Sprintf("The form has more than %d fields.", maxFormFields))
-		}
-		return parseForm(string(raw)), nil
+		return r.decodeForm(string(raw))
 	case jsonType:
-		return parseDocument("JSON", value.ParsePythonJSON, raw)
+		return r.decodeJSON(raw)
 	case yamlType, "text/yaml":
-		return parseYAML(raw)
+		return r.decodeYAML(raw)
 	case "text/plain": // Browsers label JSON so when a page sets no type.
-		if data, err := parseDocument("JSON", value.ParsePythonJSON, raw); err == nil {
-			return data, nil
+		if data, err = r.decodeJSON(raw); errors.Is(err, api.RateLimited) || errors.Is(err, api.TooLarge) && json.Valid(raw) {
+			return nil, err
+		} else if err != nil {
+			data = value.FromBytes(raw)
 		}
-		return value.FromBytes(raw), nil
+		return data, nil
 	}
 	return nil, refusal(http.StatusNotAcceptable, "Content type not supported")
 }
 
-func parseYAML(raw []byte) (any, error) {
-	if len(raw) > largeYAML {
-		marks := 0
-		for _, mark := range []byte(yamlMarks) {
-			marks += bytes.Count(raw, []byte{mark})
-		}
-		if marks > maxYAMLMarks {
-			return nil, refusal(http.StatusRequestEntityTooLarge, fmt.Sprintf("The YAML has more than %d of the characters %s; send it as JSON.", maxYAMLMarks, yamlMarks))
-		}
-		largeYAMLTurn.Lock()
-		defer largeYAMLTurn.Unlock()
+func (r *request) decodeJSON(raw []byte) (any, error) {
+	if err := guard.HoldValues(r.Request, value.CountJSON(raw)); err != nil {
+		return nil, err
 	}
-	return parseDocument("YAML", saltyaml.Parse, raw)
+	return parseDocument("JSON", value.ParsePythonJSON, raw)
 }
 
 func parseDocument(format string, parse func([]byte) (any, error), raw []byte) (any, error) {

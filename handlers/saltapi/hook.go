@@ -16,28 +16,32 @@ import (
 // credentialHeaders stay off the bus, where every reactor and event returner would see them.
 var credentialHeaders = []string{tokenHeader, "Cookie", "Authorization", "Proxy-Authorization"}
 
+func (h *Handler) checkSignature(r *request) error {
+	proof := h.secrets.Verify(r.Header, r.raw, time.Now())
+	if proof == "" {
+		return errNoSession
+	}
+	audit.Identify(r.Context(), "", proof)
+	return nil
+}
+
 // hook puts a request on the master's bus, for reactors.
 func (h *Handler) hook(r *request) (any, error) {
-	withheld, signed := credentialHeaders, false
+	withheld, bySecret := credentialHeaders, false
 	if len(h.secrets) > 0 { // Without secrets of our own, a reactor may be checking the proofs.
-		withheld = slices.Concat(withheld, webhook.ProofHeaders)
-		if signed = r.caller == nil; signed {
-			proof := h.secrets.Verify(r.Header, r.raw, time.Now())
-			if proof == "" {
-				return nil, errNoSession
-			}
-			audit.Identify(r.Context(), "", proof)
-		}
+		withheld, bySecret = slices.Concat(withheld, webhook.ProofHeaders), r.caller == nil
 	}
 	id, err := h.salt.Hook(r.Context(), r.caller, r.rest, r.hookData(withheld))
-	answer := value.NewMap("success", true)
-	if signed { // salt-api's clients may compare the whole answer, so they get only the header.
-		answer.Set("id", nil)
-	}
 	if id != "" {
-		if r.out.Header().Set("X-Event-Id", id); signed {
-			answer.Set("id", id)
-		}
+		r.out.Header().Set("X-Event-Id", id)
+	}
+	answer := value.NewMap("success", true)
+	switch {
+	case !bySecret: // salt-api's clients may compare the whole answer, so they get only the header.
+	case id == "":
+		answer.Set("id", nil)
+	default:
+		answer.Set("id", id)
 	}
 	return answer, err
 }

@@ -16,6 +16,8 @@ const (
 	open access = iota
 	// optional routes use a session if there is one.
 	optional
+	// signed routes are refused without one, unless the request proves that its sender knows a webhook secret.
+	signed
 	// private routes are refused without one.
 	private
 )
@@ -30,7 +32,7 @@ type endpoint struct {
 	params []string
 	// anyPath takes any further segments; anyQuery takes any query, as every POST does.
 	anyPath, anyQuery bool
-	// onlyCredentials says that the body is a login, and so is small.
+	// onlyCredentials says that the body is little more than a login, and so is small.
 	onlyCredentials bool
 }
 
@@ -67,14 +69,14 @@ func (h *Handler) resources() []resource {
 	}
 	add("run", welcome, &endpoint{data: h.run})
 	add("token", welcome, &endpoint{data: h.token, onlyCredentials: true})
-	add("keys", &endpoint{access: optional, data: h.keys, params: []string{"mid"}}, &endpoint{write: h.generateKey})
+	add("keys", &endpoint{access: optional, data: h.keys, params: []string{"mid"}}, &endpoint{write: h.generateKey, onlyCredentials: true})
 	add("events", &endpoint{access: optional, write: h.events, params: []string{"token", "salt_token"}}, nil)
 	add("ws", &endpoint{access: optional, write: h.cherryPySocket, params: []string{"token"}, anyQuery: true}, nil)
 	add("all_events", &endpoint{write: h.tornadoSocket, params: []string{"token"}, anyQuery: true}, nil)
 	add("stats", &endpoint{access: unless(s.openStats), data: h.stats}, nil)
 	hook := &endpoint{access: unless(s.openHook), data: h.hook, anyPath: true}
 	if len(h.secrets) > 0 {
-		hook.access = optional // The body has to be read before its signature can be checked.
+		hook.access = signed
 	}
 	all = append(all, resource{s.hookPath, nil, hook, "/hook"})
 	add("index", welcome, run)

@@ -126,7 +126,7 @@ func (h *Handler) serve(r *request) error {
 		return err
 	}
 	if r.Method == http.MethodPost {
-		if err := r.readBody(h.settings.bodyLimit, e.onlyCredentials); err != nil {
+		if err := h.receive(r, e); err != nil {
 			return err
 		}
 	}
@@ -137,6 +137,20 @@ func (h *Handler) serve(r *request) error {
 		return e.write(r)
 	}
 	return r.answer(e.data)
+}
+
+// receive fills in a request's body and its data. Nothing is decoded for a sender whom the route can refuse without.
+func (h *Handler) receive(r *request, e *endpoint) (err error) {
+	if err := r.readBody(h.settings.bodyLimit, e.onlyCredentials); err != nil {
+		return err
+	}
+	if e.access == signed && r.caller == nil {
+		if err := h.checkSignature(r); err != nil {
+			return err
+		}
+	}
+	r.data, err = r.decodeBody()
+	return err
 }
 
 // answer settles the format first, so that no job runs whose result could not be sent.

@@ -1,10 +1,16 @@
 package saltapi
 
 import (
+	"bytes"
+	"log/slog"
+	"net/http"
+	"net/http/httptest"
+	"net/url"
 	"slices"
 	"strings"
 	"testing"
 
+	"github.com/saltgate/saltgate/handlers/guard"
 	"github.com/saltgate/saltgate/normalize/value"
 )
 
@@ -22,8 +28,54 @@ func TestNegotiate(t *testing.T) {
 	}
 }
 
+// parseBody decodes the body of a guarded request.
+func parseBody(contentType string, raw []byte) (data any, err error) {
+	in := httptest.NewRequest(http.MethodPost, "/", bytes.NewReader(raw))
+	in.Header.Set("Content-Type", contentType)
+	guard.Wrap(http.HandlerFunc(func(_ http.ResponseWriter, in *http.Request) {
+		data, err = (&request{Request: in, raw: raw}).decodeBody()
+	})).ServeHTTP(httptest.NewRecorder(), in)
+	return data, err
+}
+
+const form = "application/x-www-form-urlencoded"
+
+func TestNoTypeOfBodyGrowsPastTheLimitOnValues(t *testing.T) {
+	times := strings.Repeat
+	tiny, aliased := "["+times("0,", guard.MaxValues)+"0]", "[&a ["+times("x,", 99)+"x]"+times(",*a", 100)+"]"
+	for name, c := range map[string]struct {
+		contentType, body string
+		refused           bool
+	}{
+		"JSON":                  {jsonType, tiny, true},
+		"JSON as plain text":    {"text/plain", tiny, true},
+		"YAML":                  {yamlType, tiny, true},
+		"YAML in a form":        {form, "arg=" + tiny, true},
+		"aliases across a form": {form, times("arg="+url.QueryEscape(aliased)+"&", 60), true},
+		"a few aliases":         {form, "arg=" + url.QueryEscape(aliased), false},
+		"a table in JSON":       {jsonType, `["` + tiny + `"]`, false},
+		"a table in a form":     {form, "arg=a%0A" + tiny, false},
+		"a table as plain text": {"text/plain", "a\n" + tiny, false},
+	} {
+		if _, err := parseBody(c.contentType, []byte(c.body)); (err != nil) != c.refused || c.refused && pageOf(err).status != http.StatusRequestEntityTooLarge {
+			t.Errorf("%s gave %v", name, err)
+		}
+	}
+}
+
+func TestAWebhookIsCheckedBeforeItIsDecoded(t *testing.T) {
+	h, err := New(t.Context(), Options{WebhookSecrets: []string{"0123456789abcdef"}, Log: slog.New(slog.DiscardHandler)})
+	if err != nil {
+		t.Fatal(err)
+	}
+	in, out := httptest.NewRequest(http.MethodPost, "/hook", strings.NewReader("[")), httptest.NewRecorder()
+	in.Header.Set("Content-Type", jsonType)
+	if h.ServeHTTP(out, in); out.Code != http.StatusUnauthorized {
+		t.Errorf("got %d %s", out.Code, out.Body)
+	}
+}
+
 func TestParseBody(t *testing.T) {
-	const form = "application/x-www-form-urlencoded"
 	for _, c := range []struct{ contentType, body, want string }{
 		{form, "batch=50%&fun=a;b&tgt=%C3%BC+%zz&blank=&bare", `{'batch': '50%', 'fun': 'a;b', 'tgt': 'ü %zz'}`},
 		{form, "tgt=a&tgt=b&n=1&arg=[1]&kwarg={'k': 2}", `{'tgt': ['a', 'b'], 'n': '1', 'arg': [[1]], 'kwarg': {'k': 2}}`},
@@ -48,7 +100,7 @@ func TestJSONIsLaidOutAsPythonDoes(t *testing.T) {
 func FuzzFormSurvivesJSON(f *testing.F) {
 	f.Add(`arg=a&arg=%5B1%5D&kwarg={a: "<\\"}&x=%zz%ff+ü<`)
 	f.Fuzz(func(t *testing.T, body string) {
-		form := parseForm(body)
+		form, _ := parseBody(form, []byte(body))
 		compact, _ := value.ParsePythonJSON(value.JSON(form))
 		if spaced, err := value.ParsePythonJSON(value.SpacedJSON(form)); err != nil || !value.Equal(spaced, compact) {
 			t.Errorf("%s became %s: %v", value.JSON(form), value.SpacedJSON(form), err)

@@ -4,8 +4,6 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
-	"io"
-	"net/http"
 	"reflect"
 	"slices"
 	"strings"
@@ -15,6 +13,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/saltgate/saltgate/api"
+	"github.com/saltgate/saltgate/handlers/guard"
 	"github.com/saltgate/saltgate/normalize/value"
 )
 
@@ -31,15 +30,12 @@ func readBody(c echo.Context, into any) error {
 	if caller(c) == nil {
 		limit = maxLoginBody
 	}
-	body, err := io.ReadAll(http.MaxBytesReader(c.Response().Writer, c.Request().Body, limit))
-	if _, ok := errors.AsType[*http.MaxBytesError](err); ok {
-		return api.TooLarge.Errorf("the body is larger than %d KiB", limit>>10)
-	}
-	if errors.Is(err, api.RateLimited) {
+	body, err := guard.ReadBody(c.Request(), limit)
+	if err != nil {
 		return err
 	}
-	if err != nil {
-		return api.InvalidRequest.Errorf("the body did not arrive whole: %w", err)
+	if err := guard.HoldValues(c.Request(), value.CountJSON(body)); err != nil {
+		return err
 	}
 	return decodeBody(body, into)
 }

@@ -32,6 +32,25 @@ func ParsePythonJSON(data []byte) (any, error) {
 	return parseJSON(data, true)
 }
 
+// CountJSON tells, without decoding, how many values ParseJSON would build. Keys do not count, and an empty list
+// or map counts twice. Brackets that are never closed do not count either, as MaxDepth bounds them.
+func CountJSON(data []byte) int {
+	count, inText := 1, false
+	for i := 0; i < len(data); i++ {
+		switch data[i] {
+		case '\\':
+			i++
+		case '"':
+			inText = !inText
+		case ',', ']', '}':
+			if !inText {
+				count++
+			}
+		}
+	}
+	return count
+}
+
 // Python's two constants are rewritten as numbers that no program prints, for encoding/json to pass on.
 const nanNumber = "0e9999999"
 

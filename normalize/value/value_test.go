@@ -103,6 +103,14 @@ func TestParseJSON(t *testing.T) {
 	}
 }
 
+func TestCountJSON(t *testing.T) {
+	for text, want := range map[string]int{`1`: 1, `[1, [2], {"a": 3}]`: 6, `["a,]}\",", "\\", 1]`: 4, `[[[[]]]]`: 5} {
+		if got := value.CountJSON([]byte(text)); got != want {
+			t.Errorf("%s has %d values, want %d", text, got, want)
+		}
+	}
+}
+
 func TestLargeMapsKeepOrderAndKeys(t *testing.T) {
 	m := value.NewMap()
 	for i := range 300 {

@@ -1,8 +1,11 @@
 package value
 
+// BareWeight is what Weigh counts for each key and value, apart from its text.
+const BareWeight = 32
+
 // Weigh estimates the bytes that a value takes in memory.
 func Weigh(v any) int {
-	weight := 32
+	weight := BareWeight
 	switch v := v.(type) {
 	case string:
 		weight += len(v)

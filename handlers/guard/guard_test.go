@@ -1,12 +1,14 @@
-package handlers
+package guard
 
 import (
 	"bufio"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"net"
 	"net/http"
+	"strconv"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -28,7 +30,7 @@ func (p pipes) Close() error   { close(p); return nil }
 func (p pipes) Addr() net.Addr { return &net.UnixAddr{} }
 
 func guarded(t *testing.T, handler http.HandlerFunc) pipes {
-	listener, guard := make(pipes), guardStalls(handler)
+	listener, guard := make(pipes), Wrap(handler)
 	server := &http.Server{ReadHeaderTimeout: time.Second, Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		guard.ServeHTTP(w, r.WithContext(r.Context()))
 	})}
@@ -105,6 +107,30 @@ func TestLargeBodiesShareABudget(t *testing.T) {
 		wantAnswer(t, server.post(len(large), large), http.StatusTooManyRequests, budgetWait)
 		wantAnswer(t, first, http.StatusOK, time.Hour-budgetWait)
 		wantAnswer(t, server.post(len(large), large), http.StatusOK, time.Hour)
+	})
+}
+
+func TestBodiesOfManyValuesShareABudget(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		server := guarded(t, func(w http.ResponseWriter, r *http.Request) {
+			body, _ := ReadBody(r, largeBody)
+			values, _ := strconv.Atoi(string(body))
+			if refusal, ok := errors.AsType[*api.Error](cmp.Or(HoldValues(r, values/2), HoldValues(r, values-values/2))); ok {
+				w.WriteHeader(refusal.Code.Status())
+			} else if values == MaxValues {
+				time.Sleep(time.Hour)
+			}
+		})
+		post := func(values int) net.Conn { return server.post(len(strconv.Itoa(values)), strconv.Itoa(values)) }
+		wantAnswer(t, post(MaxValues+1), http.StatusRequestEntityTooLarge, 0)
+		first := post(MaxValues)
+		synctest.Wait()
+		second := post(MaxValues)
+		synctest.Wait()
+		wantAnswer(t, post(manyValues), http.StatusOK, 0)
+		wantAnswer(t, second, http.StatusTooManyRequests, budgetWait)
+		wantAnswer(t, first, http.StatusOK, time.Hour-budgetWait)
+		wantAnswer(t, post(MaxValues), http.StatusOK, time.Hour)
 	})
 }
 

@@ -1,0 +1,52 @@
+// Package guard keeps clients that stall, or that send much at once, from holding memory and connections without end.
+// Both dialects read their bodies through it. It depends on api.
+package guard
+
+import (
+	"context"
+	"net/http"
+	"time"
+
+	"golang.org/x/sync/semaphore"
+
+	"github.com/saltgate/saltgate/api"
+)
+
+const (
+	// stallTimeout is how long a client may send nothing of its body, or take nothing of its answer.
+	stallTimeout = 30 * time.Second
+	// bodyTimeout is how long a whole body may take.
+	bodyTimeout = 2 * time.Minute
+	// budgetWait is how long a request waits for its share of a budget.
+	budgetWait = 10 * time.Second
+)
+
+// budgets are what the large requests of one server share.
+type budgets struct{ bytes, values, turn *semaphore.Weighted }
+
+// Wrap guards each request to next. The server's own timeouts cannot, as they would also end streams and long jobs.
+// It replaces the request's body, so it must be given a copy of the server's request.
+func Wrap(next http.Handler) http.Handler {
+	shared := &budgets{semaphore.NewWeighted(bodyBudget), semaphore.NewWeighted(valueBudget), semaphore.NewWeighted(1)}
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		control := http.NewResponseController(w)
+		if r.ContentLength != 0 {
+			body := &guardedBody{ReadCloser: r.Body, request: r, control: control, budgets: shared, due: time.Now().Add(bodyTimeout)}
+			body.renew() // net/http itself reads a body that the handler leaves.
+			defer body.release()
+			r.Body = body
+		}
+		out := &guardedWriter{ResponseWriter: w, control: control}
+		defer out.allow(stallTimeout) // net/http sends what is left in its buffer.
+		next.ServeHTTP(out, r)
+	})
+}
+
+func acquire(ctx context.Context, budget *semaphore.Weighted, share int64) error {
+	ctx, cancel := context.WithTimeout(ctx, budgetWait)
+	defer cancel()
+	if budget.Acquire(ctx, share) != nil {
+		return api.RateLimited.Errorf("too many large requests are under way; try again shortly")
+	}
+	return nil
+}

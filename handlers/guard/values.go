@@ -1,0 +1,45 @@
+package guard
+
+import (
+	"net/http"
+
+	"github.com/saltgate/saltgate/api"
+)
+
+// A decoded value takes up to 150 bytes, and may be sent in two. So values are counted apart from bytes:
+// a body may have MaxValues, and requests that have more than manyValues share valueBudget until they end.
+const (
+	MaxValues   = 500_000
+	manyValues  = 4096
+	valueBudget = MaxValues * 3 / 2
+)
+
+// HoldValues adds to the values that a request's body is decoded into, and may wait for room.
+// It fails with api.TooLarge or api.RateLimited.
+func HoldValues(r *http.Request, more int) error {
+	b, guarded := r.Body.(*guardedBody)
+	if !guarded {
+		return nil
+	}
+	if b.values += int64(more); b.values > MaxValues {
+		return api.TooLarge.Errorf("the body has more than %d values", MaxValues)
+	}
+	if b.values <= manyValues {
+		return nil
+	}
+	err := acquire(r.Context(), b.budgets.values, b.values-b.valueShare)
+	if err == nil {
+		b.valueShare = b.values
+	}
+	return err
+}
+
+// TakeTurn waits until no other request is in a decoder that takes far more memory than its result.
+// It fails with api.RateLimited. Otherwise the caller must call done.
+func TakeTurn(r *http.Request) (done func(), err error) {
+	b, guarded := r.Body.(*guardedBody)
+	if !guarded {
+		return func() {}, nil
+	}
+	return func() { b.budgets.turn.Release(1) }, acquire(r.Context(), b.budgets.turn, 1)
+}
