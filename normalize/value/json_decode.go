@@ -2,6 +2,7 @@ package value
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -10,6 +11,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 )
 
 // ParseJSON decodes one JSON document strictly: a key given twice is an error.
@@ -59,56 +61,89 @@ var (
 	constants        = map[string]string{"NaN": nanNumber, "Infinity": "1e9999"}
 )
 
+// jsonParser builds the values of a text that encoding/json has found valid. That package's own stream of tokens
+// takes several times as long.
 type jsonParser struct {
-	*json.Decoder
+	rest   []byte
 	python bool
 }
 
 func parseJSON(data []byte, python bool) (any, error) {
-	p := jsonParser{json.NewDecoder(bytes.NewReader(data)), python}
-	p.UseNumber()
-	v, err := p.value(0)
-	if errors.Is(err, io.EOF) {
-		return nil, io.ErrUnexpectedEOF
+	if !json.Valid(data) {
+		return nil, jsonMistake(data)
 	}
-	if err != nil {
-		return nil, err
-	}
-	if _, err := p.Token(); !errors.Is(err, io.EOF) {
-		return nil, errTrailing
-	}
-	return v, nil
+	return (&jsonParser{data, python}).value(0)
 }
 
-func (p jsonParser) value(depth int) (any, error) {
+func jsonMistake(data []byte) error {
+	err := json.NewDecoder(bytes.NewReader(data)).Decode(new(json.RawMessage))
+	if errors.Is(err, io.EOF) {
+		return io.ErrUnexpectedEOF
+	}
+	return cmp.Or(err, errTrailing)
+}
+
+// next skips to a value, a key or a closing bracket, and gives its first byte.
+func (p *jsonParser) next() byte {
+	for p.rest[0] <= ' ' || p.rest[0] == ',' || p.rest[0] == ':' {
+		p.rest = p.rest[1:]
+	}
+	return p.rest[0]
+}
+
+func (p *jsonParser) take(n int) (taken []byte) {
+	taken, p.rest = p.rest[:n], p.rest[n:]
+	return taken
+}
+
+func (p *jsonParser) value(depth int) (any, error) {
 	if depth > MaxDepth {
 		return nil, ErrTooDeep
 	}
-	token, err := p.Token()
-	if err != nil {
-		return nil, err
-	}
-	switch token := token.(type) {
-	case json.Number:
-		return p.number(string(token))
-	case json.Delim:
-		if token == '{' {
-			return p.object(depth)
-		}
+	switch p.next() {
+	case '{':
+		return p.object(depth)
+	case '[':
 		return p.array(depth)
+	case '"':
+		return p.text(), nil
 	}
-	return token, nil
+	end := bytes.IndexAny(p.rest, ",]} \t\r\n")
+	if end < 0 {
+		end = len(p.rest)
+	}
+	switch word := string(p.take(end)); word {
+	case "null":
+		return nil, nil //nolint:nilnil // It is a value.
+	case "true", "false":
+		return word == "true", nil
+	default:
+		return p.number(word)
+	}
 }
 
-func (p jsonParser) object(depth int) (any, error) {
-	m := &Map{}
-	for p.More() {
-		key, err := p.Token()
-		if err != nil {
-			return nil, err
+func (p *jsonParser) text() string {
+	end, escaped := 1, false
+	for ; p.rest[end] != '"'; end++ {
+		if p.rest[end] == '\\' {
+			end, escaped = end+1, true
 		}
+	}
+	quoted := p.take(end + 1)
+	if !escaped && utf8.Valid(quoted) {
+		return string(quoted[1:end])
+	}
+	var text string
+	_ = json.Unmarshal(quoted, &text) // It is valid.
+	return text
+}
+
+func (p *jsonParser) object(depth int) (any, error) {
+	m := &Map{}
+	for p.take(1); p.next() != '}'; {
+		var key any = p.text()
 		if !p.python && m.Has(key) {
-			return nil, fmt.Errorf("the key %q is given twice", key)
+			return nil, fmt.Errorf("the key %.80q is given twice", key)
 		}
 		v, err := p.value(depth + 1)
 		if err != nil {
@@ -116,24 +151,24 @@ func (p jsonParser) object(depth int) (any, error) {
 		}
 		m.Set(key, v)
 	}
-	_, err := p.Token()
-	return m, err
+	p.take(1)
+	return m, nil
 }
 
-func (p jsonParser) array(depth int) (any, error) {
+func (p *jsonParser) array(depth int) (any, error) {
 	list := []any{}
-	for p.More() {
+	for p.take(1); p.next() != ']'; {
 		v, err := p.value(depth + 1)
 		if err != nil {
 			return nil, err
 		}
 		list = append(list, v)
 	}
-	_, err := p.Token()
-	return list, err
+	p.take(1)
+	return list, nil
 }
 
-func (p jsonParser) number(text string) (any, error) {
+func (p *jsonParser) number(text string) (any, error) {
 	if !strings.ContainsAny(text, ".eE") {
 		return Integer(text), nil
 	}

@@ -25,20 +25,34 @@ const (
 	maxPrealloc = 4096
 	// maxKeptBuffer is the largest buffer that is kept for the next value.
 	maxKeptBuffer = 1 << 20
-	// maxKey is the length of the longest key that is remembered.
-	maxKey = 24
+	// maxKnown is the length of the longest text that is remembered.
+	maxKnown = 40
 )
 
-// unpacker remembers the keys that it has read, as each state and each event repeats the same few.
+// unpacker remembers the short texts that it has read, as each state and each event repeats the same few.
 type unpacker struct {
 	*msgpack.Decoder
 	buffer []byte
-	keys   [256]any
+	// Values are mostly new, and would push the keys out of a table that they shared.
+	keys, values knownTexts
+}
+
+type knownTexts [256]any
+
+func (k *knownTexts) share(raw []byte) any {
+	if len(raw) > maxKnown {
+		return copyOf(raw)
+	}
+	known := &k[uint8(maphash.Bytes(textSeed, raw))]
+	if text, ok := (*known).(string); !ok || text != string(raw) {
+		*known = copyOf(raw)
+	}
+	return *known
 }
 
 var (
 	unpackers = sync.Pool{New: func() any { return new(unpacker) }}
-	keySeed   = maphash.MakeSeed()
+	textSeed  = maphash.MakeSeed()
 )
 
 // Unpack decodes exactly one msgpack value.
@@ -75,7 +89,7 @@ func (u *unpacker) value(depth int) (any, error) {
 		return nil, err
 	case msgpcode.IsString(code) || msgpcode.IsBin(code):
 		raw, err := u.text()
-		return copyOf(raw), err
+		return u.values.share(raw), err
 	case msgpcode.IsFixedMap(code) || code == msgpcode.Map16 || code == msgpcode.Map32:
 		return u.readMap(depth)
 	case msgpcode.IsFixedArray(code) || code == msgpcode.Array16 || code == msgpcode.Array32:
@@ -120,15 +134,11 @@ func copyOf(raw []byte) any {
 }
 
 func (u *unpacker) key(depth int) (any, error) {
-	if code, err := u.PeekCode(); err != nil || !msgpcode.IsFixedString(code) || code&msgpcode.FixedStrMask > maxKey {
+	if code, err := u.PeekCode(); err != nil || !msgpcode.IsFixedString(code) {
 		return u.value(depth)
 	}
 	raw, err := u.text()
-	known := &u.keys[uint8(maphash.Bytes(keySeed, raw))]
-	if name, ok := (*known).(string); !ok || name != string(raw) {
-		*known = copyOf(raw)
-	}
-	return *known, err
+	return u.keys.share(raw), err
 }
 
 func (u *unpacker) readMap(depth int) (any, error) {

@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 	"errors"
 	"math"
+	"reflect"
+	"regexp"
 	"runtime"
 	"strings"
 	"testing"
@@ -98,7 +100,7 @@ func TestParseJSON(t *testing.T) {
 			}
 		}
 	}
-	if _, err := value.ParseJSON([]byte(strings.Repeat("[", 1e6))); !errors.Is(err, value.ErrTooDeep) {
+	if _, err := value.ParseJSON([]byte(strings.Repeat("[", 2000) + strings.Repeat("]", 2000))); !errors.Is(err, value.ErrTooDeep) {
 		t.Errorf("deep nesting gave %v", err)
 	}
 }
@@ -162,7 +164,10 @@ func FuzzUnpack(f *testing.F) {
 	})
 }
 
+var longInteger = regexp.MustCompile(`\d{19}`)
+
 func FuzzParseJSON(f *testing.F) {
+	f.Add([]byte(" {\"a\\\\\" :\t[ -0.5e1 ,true,{ } ,\"\\ud83d\\ude00\xff\",null\r\n] } "))
 	for _, form := range forms {
 		f.Add([]byte(form.json))
 	}
@@ -175,6 +180,12 @@ func FuzzParseJSON(f *testing.F) {
 		if !json.Valid(text) {
 			t.Errorf("took %q", text)
 		}
+		var want, got any
+		if json.Unmarshal(text, &want) == nil && !longInteger.Match(text) {
+			if err := json.Unmarshal(value.JSON(v), &got); err != nil || !reflect.DeepEqual(got, want) {
+				t.Errorf("%q is %v to encoding/json, and %v to us", text, want, got)
+			}
+		}
 		if again, err := value.ParseJSON(value.JSON(v)); err != nil || !value.Equal(v, again) {
 			t.Errorf("%q came back as %s, %v", text, value.Repr(again), err)
 		}
@@ -182,4 +193,27 @@ func FuzzParseJSON(f *testing.F) {
 			t.Errorf("the parsers disagree on %q: %s, %v", text, value.Repr(lenient), lenientErr)
 		}
 	})
+}
+
+func BenchmarkHighstate(b *testing.B) {
+	states := value.NewMap()
+	for i := range 600 {
+		name := "/etc/app/" + value.Str(i) + ".conf"
+		states.Append("file_|-"+name+"_|-"+name+"_|-managed", value.NewMap(
+			"changes", value.NewMap(), "comment", "File "+name+" is in the correct state", "name", name, "result", true,
+			"__sls__", "app.config", "__run_num__", i, "start_time", moment.Add(time.Duration(i)*time.Second).Format("15:04:05.000000"), "duration", 1.5, "__id__", name))
+	}
+	for name, format := range map[string]struct {
+		data   []byte
+		decode func([]byte) (any, error)
+	}{"msgpack": {value.Pack(states), value.Unpack}, "JSON": {value.JSON(states), value.ParsePythonJSON}} {
+		b.Run(name, func(b *testing.B) {
+			b.ReportAllocs()
+			for b.Loop() {
+				if _, err := format.decode(format.data); err != nil {
+					b.Fatal(err)
+				}
+			}
+		})
+	}
 }
