@@ -30,14 +30,14 @@ type Hub struct {
 	// mu is held during each delivery, so that a new tap starts between two of them.
 	mu       sync.Mutex
 	taps     []master.Listener
-	expected []*expectation
+	expected []*Expectation
 	// down says that the present gap has been reported.
 	down bool
 }
 
 // NewHub makes a hub, which is silent until Run.
 func NewHub(log *slog.Logger) *Hub {
-	r := &ring{}
+	r := &ring{expires: true}
 	return &Hub{log: log, heard: r, streamed: r, ids: newIDs(randomKey())}
 }
 

@@ -11,7 +11,10 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"testing/synctest"
+	"time"
 
+	"github.com/saltgate/saltgate/api"
 	"github.com/saltgate/saltgate/internal/master"
 	"github.com/saltgate/saltgate/normalize/value"
 )
@@ -104,15 +107,17 @@ func TestManyStreamsShareOneEncoding(t *testing.T) {
 	}
 }
 
-func TestResume(t *testing.T) {
+func TestResume(t *testing.T) { synctest.Test(t, testResume) }
+
+func testResume(t *testing.T) {
 	hub := newHub()
 	stream := hub.Subscribe()
 	stream.Close()
-	id, done := hub.Expect(func(e master.Event) bool { return e.Tag == "a" })
+	echo := hub.Expect(func(e master.Event) bool { return e.Tag == "a" })
 	feed{hub}.Event(master.Event{Tag: "a"})
 	feed{hub}.Event(master.Event{Tag: "b"})
-	expected := <-id
-	done()
+	expected := echo.ID(t.Context())
+	echo.Close()
 	check := func(id, want string) {
 		t.Helper()
 		resumed, gap := hub.Resume(id)
@@ -132,12 +137,41 @@ func TestResume(t *testing.T) {
 	check(expected, "b")
 	check(newHub().Subscribe().ID(), "unknown_id")
 
-	hub.heard.keepUntil = hub.heard.keepUntil.Add(-2 * linger)
+	time.Sleep(linger + time.Second)
 	feed{hub}.Event(master.Event{Tag: "c"})
 	check(stream.ID(), "too_old")
 	if hub.heard.weight != 0 {
 		t.Errorf("%d bytes are held long after the last stream", hub.heard.weight)
 	}
+}
+
+func TestOldMessagesAreFoldedAndThenLetGo(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		hub, data := newHub(), value.NewMap("return", []any{int64(1), []byte{0xff}})
+		stream := hub.Subscribe()
+		start := stream.ID()
+		feed{hub}.Event(master.Event{Tag: "a", Data: data})
+		hub.Publish("typed", 1)
+		time.Sleep(time.Minute)
+		if kept := hub.heard.bounds(); hub.heard.at(0).Data != nil || kept.dropped.number != 0 {
+			t.Errorf("after a minute the ring holds %+v", hub.heard.at(0))
+		}
+		late, _ := stream.Next(t.Context())
+		if len(late) != 2 || late[0].Tag != "a" || !late[0].Data.Equal(data) || late[1].Typed != "typed" {
+			t.Fatalf("a late stream got %+v", late)
+		}
+		other, _ := hub.Resume(start)
+		if same, _ := other.Next(t.Context()); same[0] != late[0] {
+			t.Error("late streams do not share a message")
+		}
+		time.Sleep(maxAge)
+		if _, gap := hub.Resume(start); gap != api.GapTooOld || hub.heard.held != nil {
+			t.Errorf("an old id gives the gap %q, and %d messages are held", gap, len(hub.heard.held))
+		}
+		if _, gap := hub.Resume(stream.ID()); gap != "" {
+			t.Errorf("a stream that has missed nothing gets the gap %q", gap)
+		}
+	})
 }
 
 func TestOnlyTheSlowStreamIsDropped(t *testing.T) {

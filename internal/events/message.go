@@ -25,6 +25,8 @@ type Message struct {
 	key      Key
 	weight   int
 	views    sync.Map
+	// folded is set only on the copy that the ring keeps of an old message.
+	folded *folded
 }
 
 // View is something worked out from a message, such as its encoding, that every stream needs alike.

@@ -27,10 +27,15 @@ var (
 
 // ring holds the latest messages once, however many streams read them. Each stream is only a place in it.
 type ring struct {
-	mu    sync.Mutex
-	slots [MaxLagEvents]*Message
-	// The messages held are in the slots from first up to, but not including, next.
-	first, next uint64
+	// expires says that old messages go. The ring that mirrors Redis keeps them, as Redis is trimmed to it.
+	expires bool
+
+	mu sync.Mutex
+	// held are the messages in the slots from first up to, but not including, next. Those before the slot fresh are folded.
+	held               []*Message
+	first, fresh, next uint64
+	// tidying says that a call of tidy is due.
+	tidying bool
 	span
 	weight  int
 	readers int
@@ -45,7 +50,7 @@ type ring struct {
 // span is the positions of the last message that is no longer held, and of the last that was added.
 type span struct{ dropped, newest position }
 
-func (r *ring) at(slot uint64) *Message { return r.slots[slot%MaxLagEvents] }
+func (r *ring) at(slot uint64) *Message { return r.held[slot-r.first] }
 
 // add numbers a message of this process, and keeps it if anybody may want it.
 func (r *ring) add(m *Message) {
@@ -53,7 +58,7 @@ func (r *ring) add(m *Message) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	m.position.number = r.newest.number + 1
-	if r.readers == 0 && m.At.After(r.keepUntil) {
+	if r.unwanted(m.At) {
 		for r.first < r.next {
 			r.dropOldest()
 		}
@@ -63,6 +68,8 @@ func (r *ring) add(m *Message) {
 	m.weight += len(m.Tag) + value.Weigh(m.Data)
 	r.keep(m)
 }
+
+func (r *ring) unwanted(now time.Time) bool { return r.readers == 0 && now.After(r.keepUntil) }
 
 // put keeps a message that has its position and weight.
 func (r *ring) put(m *Message) {
@@ -75,22 +82,26 @@ func (r *ring) keep(m *Message) {
 	for r.first < r.next && (r.next-r.first == MaxLagEvents || r.weight+m.weight > MaxLagBytes) {
 		r.dropOldest()
 	}
-	r.slots[r.next%MaxLagEvents] = m
+	r.held = append(r.held, m)
 	r.next++
 	r.newest = m.position
 	r.weight += m.weight
+	r.tidyLater()
 	r.startWaking()
 }
 
 func (r *ring) dropOldest() {
 	oldest := r.at(r.first)
 	r.weight, r.dropped = r.weight-oldest.weight, oldest.position
-	r.slots[r.first%MaxLagEvents] = nil
+	r.held[0] = nil
+	if r.held = r.held[1:]; len(r.held) == 0 {
+		r.held = nil
+	}
 	r.first++
 }
 
 func (r *ring) slotAfter(p position) uint64 {
-	return r.first + uint64(sort.Search(int(r.next-r.first), func(i int) bool { return r.at(r.first+uint64(i)).position.compare(p) > 0 }))
+	return r.first + uint64(sort.Search(len(r.held), func(i int) bool { return r.held[i].position.compare(p) > 0 }))
 }
 
 func (r *ring) bounds() span {
@@ -104,8 +115,8 @@ func (r *ring) keys() map[Key]bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	keys := map[Key]bool{}
-	for slot := r.first; slot < r.next; slot++ {
-		keys[r.at(slot).key] = true
+	for _, m := range r.held {
+		keys[m.key] = true
 	}
 	delete(keys, "")
 	return keys

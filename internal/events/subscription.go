@@ -72,6 +72,9 @@ func (s *Subscription) Next(ctx context.Context) (batch []*Message, err error) {
 			batch = slices.DeleteFunc(batch, func(m *Message) bool { return m.position.compare(s.last) <= 0 })
 		}
 	}
+	for i, m := range batch {
+		batch[i] = m.unfold()
+	}
 	s.last, s.ahead = batch[len(batch)-1].position, false
 	return batch, nil
 }

@@ -25,17 +25,14 @@ func (c *Client) Hook(ctx context.Context, caller *auth.Caller, path []string, d
 	if !utf8.ValidString(tag) { // Salt's own listeners raise on such a tag.
 		return "", api.InvalidRequest.Errorf("A webhook's path must be UTF-8")
 	}
-	heard, done := c.o.Hub.Expect(func(e master.Event) bool {
+	echo := c.o.Hub.Expect(func(e master.Event) bool {
 		return e.Tag == tag && value.Equal(e.Data.Get("headers"), data.Get("headers")) && value.Equal(e.Data.Get("body"), data.Get("body"))
 	})
-	defer done()
+	defer echo.Close()
 	if err := c.o.Link.Fire(ctx, tag, data); err != nil || !c.o.Hub.Connected() {
 		return "", err
 	}
-	select {
-	case id = <-heard:
-	case <-time.After(echoTimeout):
-	case <-ctx.Done():
-	}
-	return id, nil
+	ctx, cancel := context.WithTimeout(ctx, echoTimeout)
+	defer cancel()
+	return echo.ID(ctx), nil
 }
