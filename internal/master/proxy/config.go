@@ -11,6 +11,7 @@ import (
 	"github.com/saltgate/saltgate/api"
 	"github.com/saltgate/saltgate/internal/config"
 	"github.com/saltgate/saltgate/internal/master"
+	"github.com/saltgate/saltgate/normalize/value"
 )
 
 const (
@@ -80,4 +81,15 @@ func (l *Link) awaitConfig(ctx context.Context) (*config.Master, error) {
 		case <-time.After(startPause):
 		}
 	}
+}
+
+// resendsAfter tells how long salt-api waits for the master before it sends a runner or wheel call again.
+// No field of a request changes that, in the asynchronous clients either.
+func resendsAfter(m *config.Master) (after time.Duration, resends bool) {
+	after = time.Minute
+	if seconds, _ := value.Number(m.Opts.Get("request_channel_timeout")); seconds > 0 {
+		after = time.Duration(seconds * float64(time.Second))
+	}
+	tries, set := value.Number(m.Opts.Get("request_channel_tries"))
+	return after, !set || tries > 1
 }

@@ -31,15 +31,19 @@ func (l *Link) Publish(ctx context.Context, as master.Identity, p master.Publica
 		low.Set(name, v)
 	}
 	low.Set("timeout", neverResend)
+	accepted := l.pulse.expect()
 	answer, err := l.command(ctx, "local_async", as, l.options.Timeout, low)
 	if err != nil {
 		return master.Ack{}, err
 	}
 	ack, err := protocol.ReadAck(asMap(answer), p)
-	if err == nil && p.TgtType == "list" {
+	if err != nil {
+		return ack, err
+	}
+	if accepted(); p.TgtType == "list" {
 		ack.Missing = missing(p.Tgt, ack.Minions)
 	}
-	return ack, err
+	return ack, nil
 }
 
 // missing works out the ids of a list that have no key, which salt-api leaves out of its answer.
@@ -76,7 +80,7 @@ func (l *Link) Runner(ctx context.Context, as master.Identity, call master.Call)
 }
 
 func (l *Link) startRunner(ctx context.Context, as master.Identity, low *value.Map) (string, error) {
-	answer, err := l.command(ctx, "runner_async", as, l.options.Timeout, low)
+	answer, err := l.onMaster(ctx, "runner_async", as, l.options.Timeout, low)
 	if err != nil {
 		return "", err
 	}
@@ -107,7 +111,7 @@ func (l *Link) Wheel(ctx context.Context, as master.Identity, call master.Call) 
 	if err != nil {
 		return master.WheelResult{}, err
 	}
-	answer, err := l.command(ctx, "wheel", as, l.options.Timeout*protocol.WheelPatience, low)
+	answer, err := l.onMaster(ctx, "wheel", as, l.options.Timeout*protocol.WheelPatience, low)
 	if err != nil {
 		return master.WheelResult{}, err
 	}
@@ -130,6 +134,26 @@ func (l *Link) Fire(ctx context.Context, tag string, data *value.Map) error {
 	}
 	_, err := l.startRunner(ctx, master.Self(), value.NewMap("fun", "event.send", "kwarg", value.NewMap("tag", tag, "data", data)))
 	return err
+}
+
+// onMaster sends a runner or wheel call. It stops waiting when salt-api would send the call again,
+// as a later answer may be that of the second copy, which would pass for the only one.
+func (l *Link) onMaster(ctx context.Context, client string, as master.Identity, timeout time.Duration, low *value.Map) (any, error) {
+	var after time.Duration
+	var resends bool
+	if l.source != nil { // The first reading of the configuration comes this way too.
+		if after, resends = resendsAfter(l.source.Current()); resends {
+			timeout = min(timeout, after)
+		}
+	}
+	accepted := l.pulse.expect()
+	answer, err := l.command(ctx, client, as, timeout, low)
+	if err == nil {
+		accepted()
+	} else if resends && errors.Is(err, api.OutcomeUnknown) && errors.Is(err, context.DeadlineExceeded) {
+		err = api.OutcomeUnknown.Errorf("%w; salt-api itself sends it again if the master takes over %v", err, after)
+	}
+	return answer, err
 }
 
 // command sends one lowstate, and gives its answer.

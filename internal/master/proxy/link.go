@@ -57,6 +57,7 @@ type Link struct {
 	probes   singleflight.Group
 	own      ownSession
 	relay    relay
+	pulse    pulse
 
 	source *config.Source
 	// inUse is signalled when somebody's rights matter, which is when the configuration should be fresh.
@@ -89,6 +90,10 @@ func Open(ctx context.Context, options Options) (*Link, error) {
 		return nil, fmt.Errorf("reading the master's configuration through %s: %w", root, err)
 	}
 	l.source = config.NewSource(m)
+	if after, resends := resendsAfter(m); resends {
+		options.Log.Warn("salt-api runs a runner or wheel call again if the master is slow to answer it; "+
+			"set request_channel_tries: 1 in the master's configuration, and restart salt-api and the master", "after", after)
+	}
 	return l, nil
 }
 

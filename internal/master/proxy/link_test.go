@@ -15,6 +15,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/saltgate/saltgate/api"
@@ -219,6 +220,38 @@ func TestAQuietStreamEndsWhenTheMasterHasGone(t *testing.T) {
 	listener := &untilGap{stop: stop}
 	if u.open(t).Listen(ctx, listener); len(listener.heard) != 1 {
 		t.Errorf("heard %s before the gap", listener.heard)
+	}
+}
+
+func TestAStreamThatOwesAJobsEventsIsAGap(t *testing.T) {
+	for heard, want := range map[uint64]error{0: errDeaf, 1: context.DeadlineExceeded} {
+		synctest.Test(t, func(t *testing.T) {
+			var p pulse
+			p.expect()()
+			time.AfterFunc(3*time.Second, func() { p.heard.Add(heard) })
+			ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+			defer cancel()
+			if err := p.watch(ctx, func(context.Context) error { return nil }); !errors.Is(err, want) {
+				t.Errorf("with %d events the watch ended with %v", heard, err)
+			}
+		})
+	}
+}
+
+func TestTheAnswerToAResentCallIsNotTakenForTheOnlyOne(t *testing.T) {
+	for settings, want := range map[string]error{
+		`{"request_channel_timeout": 0.05}`:                             api.OutcomeUnknown,
+		`{"request_channel_timeout": 0.05, "request_channel_tries": 1}`: nil,
+	} {
+		l := serve(t, settings, func(w http.ResponseWriter, r *http.Request, _ *value.Map) {
+			if time.Sleep(100 * time.Millisecond); want != nil {
+				<-r.Context().Done()
+			}
+			fmt.Fprint(w, `{"return": [{"data": {"jid": "1", "success": true}}]}`)
+		}).open(t)
+		if _, err := l.Wheel(t.Context(), ann, master.Call{Fun: "key.gen_accept"}); !errors.Is(err, want) || err != nil && !strings.Contains(err.Error(), "sends it again") {
+			t.Errorf("%s gave %v", settings, err)
+		}
 	}
 }
 

@@ -47,10 +47,10 @@ func (l *Link) hear(ctx context.Context, session string, listener master.Listene
 	lines.Buffer(nil, maxReply)
 	// salt-api sends its first line once it has subscribed.
 	if lines.Scan() && opening.Stop() {
+		l.pulse.heard.Add(1)
 		listener.Connected()
-		p := &pulse{Listener: listener}
-		go func() { cancel(p.watch(ctx, l)) }()
-		l.deliver(lines, p)
+		go func() { cancel(l.pulse.watch(ctx, l.Ping)) }()
+		l.deliver(lines, listener)
 	}
 	return cmp.Or(context.Cause(ctx), lines.Err(), errors.New("salt-api ended the stream"))
 }
@@ -65,6 +65,7 @@ func (l *Link) deliver(lines *bufio.Scanner, listener master.Listener) {
 		if len(lines.Bytes()) > 0 || len(data) == 0 {
 			continue
 		}
+		l.pulse.heard.Add(1)
 		message, err := value.ParsePythonJSON(data)
 		if event := asMap(message); event.Map("data") != nil {
 			listener.Event(master.Event{Tag: event.Text("tag"), Data: event.Map("data")})
