@@ -8,6 +8,7 @@ import (
 	"net/netip"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/labstack/echo/v4"
 	"github.com/swaggest/swgui"
@@ -90,15 +91,21 @@ func router(o Options) (*echo.Echo, error) {
 	}
 
 	read := []string{http.MethodGet, http.MethodHead}
-	docs := echo.WrapHandler(v5emb.NewHandlerWithConfig(swgui.Config{
-		Title: "saltgate API", SwaggerJSON: "/openapi.json", BasePath: "/docs/",
-		SettingsUI: map[string]string{"layout": `"BaseLayout"`},
-	}))
-	e.Match(read, "/docs", docs)
-	e.Match(read, "/docs/*", docs)
+	e.Match(read, "/docs", serveDocs)
+	e.Match(read, "/docs/*", serveDocs)
 	e.Match(read, "/openapi.json", func(c echo.Context) error { return c.JSONBlob(http.StatusOK, openapi.Document) })
 	e.Match(read, "/healthz", health(nil))
 	e.Match(read, "/readyz", health(o.Checks))
 	e.GET("/metrics", scrape(o.Metrics, o.MetricsFrom))
 	return e, v1.Mount(e, o.Auth, o.Resources...)
 }
+
+// docs is made for its first reader, as most processes never have one.
+var docs = sync.OnceValue(func() echo.HandlerFunc {
+	return echo.WrapHandler(v5emb.NewHandlerWithConfig(swgui.Config{
+		Title: "saltgate API", SwaggerJSON: "/openapi.json", BasePath: "/docs/",
+		SettingsUI: map[string]string{"layout": `"BaseLayout"`},
+	}))
+})
+
+func serveDocs(c echo.Context) error { return docs()(c) }

@@ -25,7 +25,9 @@ const (
 )
 
 // localPage matches a path on this host. Browsers read a second slash, or a backslash, as the start of another host.
-var localPage = regexp.MustCompile(`^/\w[[:graph:]]{0,999}$`)
+var localPage = regexp.MustCompile(`^/\w[[:graph:]]*$`)
+
+const maxLocalPage = 1000
 
 // signOn serves the two steps of single sign-on.
 type signOn struct {
@@ -35,7 +37,7 @@ type signOn struct {
 
 func (h signOn) begin(c echo.Context) error {
 	returnTo := c.QueryParam("return_to")
-	if !localPage.MatchString(returnTo) {
+	if len(returnTo) > maxLocalPage || !localPage.MatchString(returnTo) {
 		returnTo = uiHome
 	}
 	address, attempt, err := h.service.Begin(c.Request().Context(), returnTo)

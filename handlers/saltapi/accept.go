@@ -42,7 +42,7 @@ func accepted(header string) []mediaRange {
 
 // negotiate picks the format of an answer.
 func negotiate(header string) (string, error) {
-	if header == "" {
+	if header == "" || header == jsonType || header == "*/*" {
 		return jsonType, nil
 	}
 	for _, r := range accepted(header) {

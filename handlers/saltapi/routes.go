@@ -129,11 +129,12 @@ func (res resource) allow() string {
 	return "GET, HEAD, POST"
 }
 
+var errUnmatched = refusal(http.StatusNotFound, "Nothing matches the given URI")
+
 // bind fills in the request's parameters. One that the endpoint does not take is a 404, as in CherryPy.
 func (e *endpoint) bind(r *request) error {
-	unmatched := refusal(http.StatusNotFound, "Nothing matches the given URI")
 	if len(r.rest) > len(e.params) && !e.anyPath {
-		return unmatched
+		return errUnmatched
 	}
 	if r.Method == http.MethodPost {
 		return nil
@@ -141,7 +142,7 @@ func (e *endpoint) bind(r *request) error {
 	r.params = r.URL.Query()
 	for name := range r.params {
 		if !e.anyQuery && !slices.Contains(e.params, name) {
-			return unmatched
+			return errUnmatched
 		}
 	}
 	for i, name := range e.params[:min(len(e.params), len(r.rest))] {

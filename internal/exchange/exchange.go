@@ -24,12 +24,14 @@ type Exchange struct {
 
 type key struct{}
 
-var plainID = regexp.MustCompile(`^[\w.:=-]{1,128}$`)
+var plainID = regexp.MustCompile(`^[\w.:=-]+$`)
+
+const maxID = 128
 
 // Begin marks a request's context. It keeps the id that is offered, unless that is empty or no plain word.
 func Begin(ctx context.Context, offered string) (context.Context, *Exchange) {
 	e := &Exchange{ID: offered}
-	if offered == "" || !plainID.MatchString(offered) {
+	if offered == "" || len(offered) > maxID || !plainID.MatchString(offered) {
 		e.ID = hex.EncodeToString(binary.BigEndian.AppendUint64(make([]byte, 0, 8), rand.Uint64()))
 	}
 	return context.WithValue(ctx, key{}, e), e

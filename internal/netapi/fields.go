@@ -3,6 +3,7 @@ package netapi
 import (
 	"math"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -42,11 +43,13 @@ func masterFunction(low *value.Map) (string, error) {
 
 // without gives a copy of m that lacks some keys.
 func without(m *value.Map, names ...string) *value.Map {
-	m = m.Clone()
-	for _, name := range names {
-		m.Delete(name)
+	kept := value.NewMap()
+	for _, e := range m.Entries() {
+		if name, named := e.Key.(string); !named || !slices.Contains(names, name) {
+			kept.Append(e.Key, e.Value)
+		}
 	}
-	return m
+	return kept
 }
 
 // merge sets the entries of each later map in a copy of the first.

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"strings"
 	"time"
@@ -22,6 +23,8 @@ const (
 	tagEnd = "\n\n"
 	// maxBusPause is short, since a try costs one system call.
 	maxBusPause = 250 * time.Millisecond
+	// maxKeptBody is the largest buffer that is kept for the next event.
+	maxKeptBody = 512 << 10
 )
 
 // Listen implements master.Link.
@@ -44,26 +47,45 @@ func (l *Link) hear(ctx context.Context, listener master.Listener) error {
 	defer l.running.Store(nil)
 
 	listener.Connected()
-	frames := msgpack.NewDecoder(bufio.NewReaderSize(socket, 64<<10))
+	frames, body := msgpack.NewDecoder(bufio.NewReaderSize(readerOf(socket), 64<<10)), new(bytes.Buffer)
 	for {
-		body, err := nextBody(frames)
-		if err != nil {
+		if err := nextBody(frames, body); err != nil {
 			return plainCause(err)
 		}
-		if event, err := parseEvent(body); err != nil {
-			l.log.Warn("skipping an event that cannot be read", "bytes", len(body), "error", err)
+		if event, err := parseEvent(body.Bytes()); err != nil {
+			l.log.Warn("skipping an event that cannot be read", "bytes", body.Len(), "error", err)
 		} else {
 			listener.Event(event)
+		}
+		if body.Cap() > maxKeptBody {
+			body = new(bytes.Buffer)
 		}
 	}
 }
 
-// nextBody reads a frame {head, body}.
-func nextBody(frames *msgpack.Decoder) ([]byte, error) {
-	frame, err := value.UnpackNext(frames)
-	// A body holds a packed map, and so is never text.
-	body, _ := asMap(frame).Get("body").([]byte)
-	return body, err
+// nextBody reads a frame {head, body}, and leaves its body in the buffer.
+func nextBody(frames *msgpack.Decoder, body *bytes.Buffer) error {
+	body.Reset()
+	fields, err := frames.DecodeMapLen()
+	for ; fields > 0 && err == nil; fields-- {
+		err = nextField(frames, body)
+	}
+	return err
+}
+
+func nextField(frames *msgpack.Decoder, body *bytes.Buffer) error {
+	name, err := frames.DecodeString()
+	if err != nil {
+		return err
+	}
+	if name != "body" {
+		return frames.Skip()
+	}
+	size, err := frames.DecodeBytesLen()
+	if err == nil {
+		_, err = io.CopyN(body, frames.Buffered(), int64(size))
+	}
+	return err
 }
 
 func parseEvent(body []byte) (master.Event, error) {

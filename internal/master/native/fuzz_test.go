@@ -17,7 +17,8 @@ func FuzzEventSocket(f *testing.F) {
 	f.Add([]byte("\x81\xa4body\xc6\xff\xff\xff\xffshort"))
 	f.Fuzz(func(t *testing.T, stream []byte) {
 		frames := msgpack.NewDecoder(bytes.NewReader(stream))
-		for body, err := nextBody(frames); err == nil; body, err = nextBody(frames) {
+		for buffer := new(bytes.Buffer); nextBody(frames, buffer) == nil; {
+			body := buffer.Bytes()
 			if len(body) > len(stream) {
 				t.Fatalf("a stream of %d bytes gave a body of %d", len(stream), len(body))
 			}

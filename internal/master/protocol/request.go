@@ -15,12 +15,9 @@ import (
 // ErrBadToken is the refusal of a token that is absent, malformed, expired or revoked.
 var ErrBadToken = api.Unauthenticated.Errorf("the master does not know this login: it has expired or was revoked")
 
-// tokenForm also keeps a token from being a path, since the master stores each as a file.
-var tokenForm = regexp.MustCompile(`^[0-9a-fA-F]+$`)
-
-// CheckTokenForm refuses text that cannot be a token.
+// CheckTokenForm refuses text that cannot be a token. That also keeps it from being a path, as the master stores each as a file.
 func CheckTokenForm(token string) error {
-	if !tokenForm.MatchString(token) {
+	if token == "" || strings.Trim(token, "0123456789abcdefABCDEF") != "" {
 		return ErrBadToken
 	}
 	return nil
