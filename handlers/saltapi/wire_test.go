@@ -50,6 +50,7 @@ func TestNoTypeOfBodyGrowsPastTheLimitOnValues(t *testing.T) {
 		"JSON":                  {jsonType, tiny, true},
 		"JSON as plain text":    {"text/plain", tiny, true},
 		"YAML":                  {yamlType, tiny, true},
+		"a stranger's YAML":     {yamlType, "[" + times("0,", maxStrangerMarks) + "0]", true},
 		"YAML in a form":        {form, "arg=" + tiny, true},
 		"aliases across a form": {form, times("arg="+url.QueryEscape(aliased)+"&", 60), true},
 		"a few aliases":         {form, "arg=" + url.QueryEscape(aliased), false},

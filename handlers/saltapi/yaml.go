@@ -14,7 +14,9 @@ import (
 const (
 	yamlMarks    = ",-:?[{"
 	maxYAMLMarks = 200_000
-	largeYAML    = 4 << 10
+	// maxStrangerMarks is the limit without a session.
+	maxStrangerMarks = 50_000
+	largeYAML        = 4 << 10
 )
 
 func (r *request) decodeYAML(raw []byte) (any, error) {
@@ -39,9 +41,13 @@ func (r *request) admitYAML(texts ...string) (done func(), err error) {
 			marks += strings.Count(text, string(mark))
 		}
 	}
+	limit := maxYAMLMarks
+	if r.caller == nil {
+		limit = maxStrangerMarks
+	}
 	switch {
-	case marks > maxYAMLMarks:
-		return nil, refusal(http.StatusRequestEntityTooLarge, fmt.Sprintf("The YAML has more than %d of the characters %s; send it as JSON.", maxYAMLMarks, yamlMarks))
+	case marks > limit:
+		return nil, refusal(http.StatusRequestEntityTooLarge, fmt.Sprintf("The YAML has more than %d of the characters %s; send it as JSON.", limit, yamlMarks))
 	case size > largeYAML || anchored:
 		return guard.TakeTurn(r.Request)
 	}

@@ -91,7 +91,7 @@ func (h Rollouts) list(c echo.Context) error {
 // @Router	/rollouts/{id} [get]
 func (h Rollouts) get(c echo.Context) error {
 	q := readQuery(c)
-	wait := time.Duration(q.number("wait", 0, 0, 60)) * time.Second
+	wait := time.Duration(q.number("wait", 0, 0, maxWaitSeconds)) * time.Second
 	if q.err != nil {
 		return q.err
 	}

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"net/http"
 	"net/http/httptest"
+	"strconv"
 	"testing"
 	"time"
 
@@ -26,6 +27,9 @@ func TestAnswersAreThoseOfEncodingJSON(t *testing.T) {
 		err := serializer{}.Serialize(echo.New().NewContext(httptest.NewRequestWithContext(t.Context(), http.MethodGet, "/", nil), got), answer, "")
 		if want, _ := json.Marshal(answer); err != nil || !bytes.Equal(bytes.TrimSpace(got.Body.Bytes()), want) {
 			t.Errorf("got  %s (%v)\nwant %s", got.Body, err, want)
+		}
+		if length := got.Header().Get(echo.HeaderContentLength); length != strconv.Itoa(got.Body.Len()) {
+			t.Errorf("an answer of %d bytes announces %q", got.Body.Len(), length)
 		}
 	}
 }

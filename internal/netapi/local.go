@@ -12,6 +12,7 @@ import (
 	"github.com/saltgate/saltgate/internal/batch"
 	"github.com/saltgate/saltgate/internal/jobs"
 	"github.com/saltgate/saltgate/normalize"
+	"github.com/saltgate/saltgate/normalize/saltarg"
 	"github.com/saltgate/saltgate/normalize/value"
 )
 
@@ -76,7 +77,7 @@ func (c *Client) onMinions(ctx context.Context, caller *auth.Caller, low *value.
 	}
 	shortcuts := c.o.Shortcuts
 	fun, single := job.Fun.(string)
-	if !single {
+	if !single || saltarg.Check(job.Arg) != nil { // Shortcuts parse the arguments, which otherwise only the minions do.
 		shortcuts = nil
 	}
 	call := &Call{Caller: caller, Kind: api.KindLocal, Fun: fun, Arg: job.Arg, Kwarg: job.Kwarg}

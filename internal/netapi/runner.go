@@ -53,6 +53,9 @@ func (c *Client) runnerCall(ctx context.Context, caller *auth.Caller, low *value
 	if err != nil {
 		return nil, err
 	}
+	if err := saltarg.Check(arguments(low)); err != nil {
+		return nil, err
+	}
 	fields := without(low, "client", "fun", "arg", "kwarg", "token", "eauth", "username", "password", "user", "key")
 	if low.Text("client") == "runner" {
 		fields = without(fields, "timeout", "full_return")

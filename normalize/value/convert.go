@@ -47,6 +47,12 @@ func Strings(v any) []string {
 	return items
 }
 
+// AsMap gives v if it is a map, and else nil, which reads as an empty one.
+func AsMap(v any) *Map {
+	m, _ := v.(*Map)
+	return m
+}
+
 // Iterate gives what a Python for loop takes from v: a list's items, a string's characters, a map's keys.
 func Iterate(v any) (items []any, ok bool) {
 	switch v := v.(type) {

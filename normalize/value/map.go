@@ -95,10 +95,7 @@ func (m *Map) Text(key string) string {
 }
 
 // Map gives the value of a key if it is a map, and else nil.
-func (m *Map) Map(key string) *Map {
-	inner, _ := m.Get(key).(*Map)
-	return inner
-}
+func (m *Map) Map(key string) *Map { return AsMap(m.Get(key)) }
 
 // List gives the value of a key if it is a list, and else nil.
 func (m *Map) List(key string) []any {

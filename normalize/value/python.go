@@ -33,7 +33,11 @@ func writeRepr(b *strings.Builder, v any) {
 	case nil:
 		b.WriteString("None")
 	case bool:
-		b.WriteString(map[bool]string{true: "True", false: "False"}[v])
+		if v {
+			b.WriteString("True")
+		} else {
+			b.WriteString("False")
+		}
 	case float64:
 		b.WriteString(floatRepr(v))
 	case string:

@@ -30,7 +30,7 @@ func (l *Link) Adopt(_ context.Context, session master.Token) (master.Token, err
 		}
 		packed, _ := os.ReadFile(filepath.Join(m.TokenDir, file.Name())) // A token that has just ended is no match.
 		fields, _ := value.Unpack(packed)
-		token, ok := protocol.ReadToken(asMap(fields))
+		token, ok := protocol.ReadToken(value.AsMap(fields))
 		if ok && token.Name == session.Name && token.Eauth == session.Eauth && token.Start.Sub(session.Start).Abs() <= time.Microsecond {
 			return token, nil
 		}

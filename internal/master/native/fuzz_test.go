@@ -39,7 +39,7 @@ func FuzzReply(f *testing.F) {
 		if err != nil {
 			return
 		}
-		reply := asMap(answer)
+		reply := value.AsMap(answer)
 		if ack, err := protocol.ReadAck(reply.Map("load"), ping); err == nil && ack.JID == "" {
 			t.Error("a job was accepted without a jid")
 		}

@@ -69,7 +69,7 @@ func (l *Link) command(ctx context.Context, cmd string, as master.Identity, time
 	if err != nil {
 		return nil, err
 	}
-	reply := asMap(answer)
+	reply := value.AsMap(answer)
 	if reply.Has("error") {
 		return nil, l.refusal(ctx, as, load.Get("fun"), reply.Map("error"))
 	}

@@ -81,8 +81,8 @@ func (s *scripted) answer(socket net.Conn, script func(load *value.Map) any) {
 	frames := msgpack.NewDecoder(socket)
 	for frame, err := value.UnpackNext(frames); err == nil; frame, err = value.UnpackNext(frames) {
 		s.requests.Add(1)
-		if reply := script(asMap(frame).Map("body").Map("load")); reply != nil {
-			_, _ = socket.Write(value.Pack(value.NewMap("head", asMap(frame).Get("head"), "body", reply)))
+		if reply := script(value.AsMap(frame).Map("body").Map("load")); reply != nil {
+			_, _ = socket.Write(value.Pack(value.NewMap("head", value.AsMap(frame).Get("head"), "body", reply)))
 		}
 	}
 }

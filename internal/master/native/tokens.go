@@ -16,7 +16,7 @@ import (
 // Ping implements master.Link.
 func (l *Link) Ping(ctx context.Context) error {
 	reply, err := l.request(ctx, query, l.timeout, value.NewMap("cmd", "ping"))
-	if err == nil && asMap(reply).Text("cmd") != "ping" {
+	if err == nil && value.AsMap(reply).Text("cmd") != "ping" {
 		return failed("a ping")
 	}
 	return err
@@ -47,7 +47,7 @@ func (l *Link) askForToken(ctx context.Context, k kind, load *value.Map, refusal
 	if !value.Truthy(reply) {
 		return master.Token{}, refusal
 	}
-	token, ok := protocol.ReadToken(asMap(reply))
+	token, ok := protocol.ReadToken(value.AsMap(reply))
 	if !ok {
 		return token, failed(load.Text("cmd"))
 	}
@@ -93,11 +93,6 @@ func (l *Link) sign(as master.Identity, load, tokenHolder *value.Map) error {
 	}
 	load.Set("key", string(key))
 	return nil
-}
-
-func asMap(v any) *value.Map {
-	m, _ := v.(*value.Map)
-	return m
 }
 
 func failed(what string) error {

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/saltgate/saltgate/internal/master"
+	"github.com/saltgate/saltgate/normalize/value"
 )
 
 // adoptedMark starts a Salt token that stands in the place of a session. It is hexadecimal, as tokens must be,
@@ -24,7 +25,7 @@ func (r request) withoutSession() request {
 	if !adopted || len(lows) == 0 {
 		return r
 	}
-	low := asMap(lows[0]).Clone()
+	low := value.AsMap(lows[0]).Clone()
 	low.Set("token", token)
 	r.path, r.session, r.body = "run", "", []any{low}
 	return r

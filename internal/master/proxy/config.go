@@ -58,10 +58,10 @@ func (l *Link) readConfig(ctx context.Context) (*config.Master, error) {
 	if err != nil {
 		return nil, err
 	}
-	if !result.Success || asMap(result.Return) == nil {
+	if !result.Success || value.AsMap(result.Return) == nil {
 		return nil, errors.New("the wheel function config.values failed; the master's log has the cause")
 	}
-	return config.FromOpts(asMap(result.Return))
+	return config.FromOpts(value.AsMap(result.Return))
 }
 
 // awaitConfig tries until salt-api and the master are up. What waiting cannot mend ends it at once.

@@ -48,10 +48,10 @@ func (l *Link) post(ctx context.Context, r request) (any, error) {
 		return nil, err
 	}
 	answer, _ := value.ParsePythonJSON(body)
-	if !asMap(answer).Has("return") {
+	if !value.AsMap(answer).Has("return") {
 		return nil, lost(r.write, errors.New("the answer is not salt-api's JSON"))
 	}
-	return asMap(answer).Get("return"), nil
+	return value.AsMap(answer).Get("return"), nil
 }
 
 // exchange waits for its turn under one context, and for the body of the answer under another.
@@ -144,11 +144,6 @@ func refusal(write bool, status int, page []byte) error {
 		return lost(write, errRaised)
 	}
 	return lost(write, fmt.Errorf("salt-api answers %d %s", status, http.StatusText(status)))
-}
-
-func asMap(v any) *value.Map {
-	m, _ := v.(*value.Map)
-	return m
 }
 
 // first gives the answer to the one command that a request holds.

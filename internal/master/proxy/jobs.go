@@ -36,7 +36,7 @@ func (l *Link) Publish(ctx context.Context, as master.Identity, p master.Publica
 	if err != nil {
 		return master.Ack{}, err
 	}
-	ack, err := protocol.ReadAck(asMap(answer), p)
+	ack, err := protocol.ReadAck(value.AsMap(answer), p)
 	if err != nil {
 		return ack, err
 	}
@@ -84,7 +84,7 @@ func (l *Link) startRunner(ctx context.Context, as master.Identity, low *value.M
 	if err != nil {
 		return "", err
 	}
-	return protocol.ReadJID(asMap(answer))
+	return protocol.ReadJID(value.AsMap(answer))
 }
 
 // quoteArguments protects text from salt-api, which reads each argument of a runner as YAML.
@@ -115,7 +115,7 @@ func (l *Link) Wheel(ctx context.Context, as master.Identity, call master.Call) 
 	if err != nil {
 		return master.WheelResult{}, err
 	}
-	return protocol.ReadWheel(asMap(answer))
+	return protocol.ReadWheel(value.AsMap(answer))
 }
 
 // Lowstate passes a command for the ssh client on as it is, but for its client and credentials. salt-api checks it.

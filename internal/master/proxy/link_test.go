@@ -48,9 +48,9 @@ func serve(t *testing.T, settings string, script func(w http.ResponseWriter, r *
 	u.Server = httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)
 		sent, _ := value.ParseJSON(body)
-		switch low := asMap(first(sent)); {
+		switch low := value.AsMap(first(sent)); {
 		case r.URL.Path == "/salt/login":
-			fmt.Fprintf(w, `{"return": [{"token": "a%d", "user": "ann", "eauth": %q, "perms": ["@jobs"]}]}`, u.logins.Add(1), asMap(sent).Text("eauth"))
+			fmt.Fprintf(w, `{"return": [{"token": "a%d", "user": "ann", "eauth": %q, "perms": ["@jobs"]}]}`, u.logins.Add(1), value.AsMap(sent).Text("eauth"))
 		case low.Text("fun") == "config.values":
 			fmt.Fprintf(w, `{"return": [{"data": {"jid": "1", "success": true, "return": %s}}]}`, settings)
 		case low.Text("fun") == "saltgate" && u.masterDown.Load():

@@ -51,7 +51,7 @@ func (l *Link) read(ctx context.Context, low *value.Map) (jid string, err error)
 	if err != nil {
 		return "", api.MasterError.Errorf("salt-api's answer to %s cannot be read: %w", low.Text("fun"), err)
 	}
-	l.relay.Event(master.Event{Tag: tag, Data: asMap(first(asMap(document).Get("return"))).Map("data")})
+	l.relay.Event(master.Event{Tag: tag, Data: value.AsMap(first(value.AsMap(document).Get("return"))).Map("data")})
 	return jid, nil
 }
 

@@ -38,7 +38,7 @@ func (l *Link) login(ctx context.Context, credentials master.Credentials) (token
 	} else if err != nil {
 		return token, nil, err
 	}
-	answer := asMap(first(answers))
+	answer := value.AsMap(first(answers))
 	token, ok := protocol.ReadToken(answer)
 	if !ok {
 		return token, nil, api.MasterError.Errorf("salt-api's answer to a login holds no session")

@@ -67,7 +67,7 @@ func (l *Link) deliver(lines *bufio.Scanner, listener master.Listener) {
 		}
 		l.pulse.heard.Add(1)
 		message, err := value.ParsePythonJSON(data)
-		if event := asMap(message); event.Map("data") != nil {
+		if event := value.AsMap(message); event.Map("data") != nil {
 			listener.Event(master.Event{Tag: event.Text("tag"), Data: event.Map("data")})
 		} else {
 			l.options.Log.Warn("skipping an event that cannot be read", "bytes", len(data), "error", err)
