@@ -2,7 +2,6 @@ package value
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -77,10 +76,15 @@ func parseJSON(data []byte, python bool) (any, error) {
 
 func jsonMistake(data []byte) error {
 	err := json.NewDecoder(bytes.NewReader(data)).Decode(new(json.RawMessage))
-	if errors.Is(err, io.EOF) {
+	switch {
+	case err == nil:
+		return errTrailing
+	case errors.Is(err, io.EOF):
 		return io.ErrUnexpectedEOF
+	case strings.HasSuffix(err.Error(), "exceeded max depth"): // That limit of encoding/json has no error of its own.
+		return ErrTooDeep
 	}
-	return cmp.Or(err, errTrailing)
+	return err
 }
 
 // next skips to a value, a key or a closing bracket, and gives its first byte.

@@ -100,8 +100,10 @@ func TestParseJSON(t *testing.T) {
 			}
 		}
 	}
-	if _, err := value.ParseJSON([]byte(strings.Repeat("[", 2000) + strings.Repeat("]", 2000))); !errors.Is(err, value.ErrTooDeep) {
-		t.Errorf("deep nesting gave %v", err)
+	for _, deep := range []string{strings.Repeat("[", 2000) + strings.Repeat("]", 2000), strings.Repeat("[", 1e6)} {
+		if _, err := value.ParseJSON([]byte(deep)); !errors.Is(err, value.ErrTooDeep) {
+			t.Errorf("deep nesting gave %v", err)
+		}
 	}
 }
 
