@@ -74,7 +74,8 @@ func TestDoctorFindsMistakesInTheMastersConfiguration(t *testing.T) {
 		},
 		"netapi_enable_clients: [local, local_async, runner, weel]\ngitfs_remotes: [file://$ROOT/repo]\neauth_tokens: rediscluster\n" +
 			"external_auth: {ldpa: {ann: ['.*']}, auto: {bob: '.*'}, file: {^filename: $ROOT/gone}, sharedsecret: {ann: ['.*']}}": {
-			`warning clients .*"weel"`, "warning clients .*lacks wheel, ", "warning clients .*lacks local_batch, so no rollout .*to mend: .*local_batch",
+			`warning clients .*"weel"`, "warning clients .*lacks local_batch, so no rollout .*to mend: .*local_batch",
+			"warning clients .*lacks runner_async", "warning clients .*lacks wheel, ", "warning clients .*lacks wheel_async",
 			`warning eauth .*"ldpa" is neither`, "warning eauth .*any password",
 			"warning eauth .*bob .* not a list", "problem eauth .*/gone, which does not exist", "warning eauth .*file gives nobody",
 			"problem eauth .*no secret", "warning eauth .*rediscluster", "warning files gitfs_remotes is set",
