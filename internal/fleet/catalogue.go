@@ -50,14 +50,15 @@ func newCatalogue(opts Options) *catalogue {
 func (c *catalogue) cached(from origin) ([]api.Function, bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	list := c.lists[from]
-	return list.functions, time.Since(list.readAt) < catalogueAge
+	list, kept := c.lists[from]
+	return list.functions, kept
 }
 
 func (c *catalogue) keep(from origin, functions []api.Function) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.lists[from] = functionList{functions, time.Now()}
+	time.AfterFunc(catalogueAge, c.expire)
 	if len(c.lists) > maxCatalogues {
 		delete(c.lists, slices.MinFunc(slices.Collect(maps.Keys(c.lists)), func(a, b origin) int {
 			return c.lists[a].readAt.Compare(c.lists[b].readAt)
@@ -65,12 +66,18 @@ func (c *catalogue) keep(from origin, functions []api.Function) {
 	}
 }
 
-// minions gives those whose lists are kept and fresh, in a steady order.
+func (c *catalogue) expire() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	maps.DeleteFunc(c.lists, func(_ origin, list functionList) bool { return time.Since(list.readAt) >= catalogueAge })
+}
+
+// minions gives those whose lists are kept, in a steady order.
 func (c *catalogue) minions() (ids []string) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	for from, list := range c.lists {
-		if from.kind == api.KindLocal && time.Since(list.readAt) < catalogueAge {
+	for from := range c.lists {
+		if from.kind == api.KindLocal {
 			ids = append(ids, from.minion)
 		}
 	}

@@ -1,14 +1,13 @@
 package fleet
 
 import (
+	"bytes"
 	"context"
 	"errors"
+	"io"
 	"io/fs"
-	"log/slog"
 	"os"
 	"path/filepath"
-
-	"github.com/saltgate/saltgate/normalize/value"
 )
 
 const (
@@ -18,10 +17,7 @@ const (
 )
 
 // dataFolder reads the localfs minion data cache, which has a folder for each minion.
-type dataFolder struct {
-	dir string
-	log *slog.Logger
-}
+type dataFolder struct{ dir string }
 
 func (d dataFolder) stat(id string) version {
 	if info, err := os.Stat(filepath.Join(d.dir, id, dataFile)); err == nil {
@@ -34,42 +30,28 @@ func (d dataFolder) stat(id string) version {
 func (d dataFolder) changed(id string, known version) bool { return d.stat(id) != known }
 
 func (d dataFolder) load(ctx context.Context, ids []string, keep func(entry)) error {
+	var buffer bytes.Buffer
 	for _, id := range ids {
-		keep(d.entry(id))
+		e := entry{id: id, version: d.stat(id)}
+		if e.size > maxDataSize {
+			e.err = errors.New("it is larger than 64 MiB")
+		} else if err := d.read(id, &buffer); err == nil {
+			e.data = buffer.Bytes()
+		} else if !errors.Is(err, fs.ErrNotExist) {
+			e.err, e.unread = err, true
+		}
+		keep(e)
 	}
 	return ctx.Err()
 }
 
-func (d dataFolder) entry(id string) (e entry) {
-	e.ID, e.version = id, d.stat(id)
-	if e.Cached = e.listed; !e.listed {
-		return e
-	}
-	data, err := d.read(id, e.size)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		d.log.Warn("a minion's cached data cannot be read, so targets on it are undetermined", "minion", id, "error", err)
-	}
-	if grains := data.Map("grains"); grains != nil {
-		e.Grains = grains
-	}
-	if pillar := data.Map("pillar"); pillar != nil {
-		e.Pillar = pillar
-	}
-	return e
-}
-
-func (d dataFolder) read(id string, size int64) (*value.Map, error) {
-	if size > maxDataSize {
-		return nil, errors.New("it is larger than 64 MiB")
-	}
-	packed, err := os.ReadFile(filepath.Join(d.dir, id, dataFile))
+func (d dataFolder) read(id string, into *bytes.Buffer) error {
+	file, err := os.Open(filepath.Join(d.dir, id, dataFile))
 	if err != nil {
-		return nil, err
+		return err
 	}
-	decoded, err := value.Unpack(packed)
-	data, isMap := decoded.(*value.Map)
-	if err != nil || !isMap {
-		return nil, errors.New("it is not a msgpack map") // The decoder's own error may quote pillar data.
-	}
-	return data, nil
+	defer file.Close()
+	into.Reset()
+	_, err = into.ReadFrom(io.LimitReader(file, maxDataSize))
+	return err
 }

@@ -27,7 +27,7 @@ func (masterData) changed(string, version) bool { return true }
 func (m masterData) load(ctx context.Context, ids []string, keep func(entry)) error {
 	entries := make([]entry, len(ids))
 	for i, id := range ids {
-		entries[i].ID, entries[i].cachedAt = id, m.bus.cachedAt(id)
+		entries[i].id, entries[i].cachedAt = id, m.bus.cachedAt(id)
 	}
 	failures := 0
 	if err := m.fill(ctx, entries, &failures); err != nil {
@@ -43,7 +43,7 @@ func (m masterData) load(ctx context.Context, ids []string, keep func(entry)) er
 func (m masterData) fill(ctx context.Context, entries []entry, failures *int) error {
 	ids := make([]any, len(entries))
 	for i := range entries {
-		ids[i] = entries[i].ID
+		ids[i] = entries[i].id
 	}
 	found, err := m.grains(ctx, target.Spec{Tgt: ids, Type: target.List})
 	if err != nil {
@@ -54,15 +54,15 @@ func (m masterData) fill(ctx context.Context, entries []entry, failures *int) er
 	switch half := len(entries) / 2; {
 	case err == nil && !normalize.Trimmed(found):
 		for i := range entries {
-			if grains := found.Map(entries[i].ID); grains.Len() > 0 {
-				entries[i].Grains, entries[i].Cached = grains, true
+			if grains := found.Map(entries[i].id); grains.Len() > 0 {
+				entries[i].data, entries[i].listed = dataOf(grains, nil), true
 			} else {
 				entries[i].cachedAt = 0
 			}
 		}
 		return nil
 	case half == 0:
-		entries[0].Cached = true
+		entries[0].listed = true
 		return nil
 	default:
 		if err := m.fill(ctx, entries[:half], failures); err != nil {

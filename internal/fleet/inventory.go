@@ -1,6 +1,7 @@
 package fleet
 
 import (
+	"cmp"
 	"context"
 	"log/slog"
 	"maps"
@@ -64,7 +65,7 @@ func (s *Service) newInventory(where location) *inventory {
 	if where.noDataCache {
 		inv.data = noData{}
 	} else if where.dataDir != "" {
-		inv.data = dataFolder{where.dataDir, log}
+		inv.data = dataFolder{where.dataDir}
 	}
 	inv.latest.Store(&snapshot{Fleet: target.Fleet{NoDataCache: where.noDataCache}})
 	return inv
@@ -159,11 +160,7 @@ func (inv *inventory) update(ctx context.Context, ring *keyring) (*snapshot, err
 	ids := slices.Concat(added, marked)
 	slices.Sort(ids)
 	ids = slices.Compact(ids)
-	keep := func(e entry) {
-		i, _ := next.find(e.ID)
-		e.ID = next.Minions[i].ID // The keyring's copy of it.
-		next.Minions[i], next.versions[i] = inv.packing.pack(e.Minion), e.version
-	}
+	keep := func(e entry) { inv.keep(next, e) }
 	for from := 0; from < len(ids); from += batchSize {
 		if err := inv.data.load(ctx, ids[from:min(from+batchSize, len(ids))], keep); err != nil {
 			inv.mark(ids[from:]...)
@@ -173,4 +170,13 @@ func (inv *inventory) update(ctx context.Context, ring *keyring) (*snapshot, err
 	inv.packing.tidy(next, len(ids))
 	next.marks, next.complete = marks, true
 	return next, nil
+}
+
+func (inv *inventory) keep(draft *snapshot, e entry) {
+	i, _ := draft.find(e.id)
+	m, repeated := &draft.Minions[i], e.unread && draft.versions[i].unread
+	*m, draft.versions[i] = target.Minion{ID: m.ID, Cached: e.listed}, e.version
+	if err := cmp.Or(e.err, inv.packing.pack(m, e.data)); err != nil && !repeated {
+		inv.log.Warn("a minion's cached data cannot be read, so targets on it are undetermined", "minion", e.id, "error", err)
+	}
 }

@@ -3,6 +3,7 @@ package fleet
 import (
 	"github.com/saltgate/saltgate/internal/fleet/packed"
 	"github.com/saltgate/saltgate/normalize/target"
+	"github.com/saltgate/saltgate/normalize/value"
 )
 
 const (
@@ -23,9 +24,25 @@ type packing struct {
 	moveFrom string
 }
 
-func (p *packing) pack(m target.Minion) target.Minion {
-	m.Grains, m.Pillar = p.packer.Pack(m.ID, m.Grains), p.packer.Pack(m.ID, m.Pillar)
-	return m
+// dataOf gives msgpack as the master caches it. Either part may be nil.
+func dataOf(grains, pillar target.Data) []byte {
+	return value.Pack(value.NewMap("grains", packed.Plain(grains), "pillar", packed.Plain(pillar)))
+}
+
+// pack gives a minion the grains and pillar in its cached data, if it has any.
+func (p *packing) pack(m *target.Minion, data []byte) error {
+	if data == nil {
+		return nil
+	}
+	both, err := p.packer.Pack(m.ID, data)
+	if err != nil {
+		return err
+	}
+	grains, _ := both.Lookup("grains")
+	pillar, _ := both.Lookup("pillar")
+	m.Grains, _ = grains.(target.Data)
+	m.Pillar, _ = pillar.(target.Data)
+	return nil
 }
 
 // tidy follows the loading of so many minions into a draft.
@@ -36,7 +53,8 @@ func (p *packing) tidy(draft *snapshot, loaded int) {
 	if p.moving {
 		i, _ := draft.find(p.moveFrom)
 		for end := min(i+movesPerLoad*loaded, len(draft.Minions)); i < end; i++ {
-			draft.Minions[i] = p.pack(draft.Minions[i])
+			m := &draft.Minions[i]
+			_ = p.pack(m, dataOf(m.Grains, m.Pillar)) // After an error it keeps what it has.
 		}
 		if p.moving = i < len(draft.Minions); p.moving {
 			p.moveFrom = draft.Minions[i].ID

@@ -55,7 +55,7 @@ func (f *invented) load(_ context.Context, ids []string, keep func(entry)) error
 		m := f.host(id)
 		pillar, _ := m.Pillar.(*value.Map)
 		pillar.Set("release", strings.Repeat(fmt.Sprint(f.release, " "), 20_000))
-		keep(entry{Minion: m})
+		keep(entry{id: id, data: dataOf(m.Grains, m.Pillar)})
 	}
 	return nil
 }

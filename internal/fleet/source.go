@@ -7,7 +7,6 @@ import (
 
 	"github.com/saltgate/saltgate/api"
 	"github.com/saltgate/saltgate/internal/config"
-	"github.com/saltgate/saltgate/normalize/target"
 	"github.com/saltgate/saltgate/normalize/value"
 )
 
@@ -61,8 +60,12 @@ type dataSource interface {
 
 // An entry is one minion as it was read.
 type entry struct {
-	target.Minion
+	id string
 	version
+	// data is the msgpack of a map with the grains and pillar that are known, or nil. It is good until keep returns.
+	data []byte
+	// err says why the data cannot be read.
+	err error
 }
 
 // A version tells one state of a minion's cached data from another.
@@ -71,6 +74,8 @@ type version struct {
 	cachedAt, size int64
 	// listed says that the cache has a place for the minion, even if that holds only its mine.
 	listed bool
+	// unread says that the file could not be read, as when open files ran out. Such a version is never the present one.
+	unread bool
 }
 
 func (v version) cachedTime() *time.Time {

@@ -7,47 +7,6 @@ import (
 	"github.com/saltgate/saltgate/normalize/value"
 )
 
-// indexFrom is the number of keys at which a shape stops searching them one by one.
-const indexFrom = 12
-
-// A shape is the keys of a dict, in order.
-type shape struct {
-	table *table
-	keys  []any
-	index map[string]int32
-	// simple says that each key is a string which needs no escape in JSON.
-	simple bool
-}
-
-func newShape(t *table, m *value.Map) *shape {
-	s := &shape{table: t, keys: make([]any, m.Len()), simple: true}
-	if m.Len() >= indexFrom {
-		s.index = make(map[string]int32, m.Len())
-	}
-	for i, e := range m.Entries() {
-		name, isText := e.Key.(string)
-		s.keys[i], s.simple = e.Key, s.simple && isText && len(value.JSON(name)) == len(name)+len(`""`)
-		if isText && s.index != nil {
-			s.index[name] = int32(i)
-		}
-	}
-	return s
-}
-
-func (s *shape) find(key any) (int, bool) {
-	name, isText := key.(string)
-	if isText && s.index != nil {
-		i, found := s.index[name]
-		return int(i), found
-	}
-	for i, k := range s.keys {
-		if own, ok := k.(string); ok && isText && own == name || !ok && value.Equal(k, key) {
-			return i, true
-		}
-	}
-	return 0, false
-}
-
 // A packedMap is a dict among a minion's nodes. It implements target.Data.
 type packedMap struct {
 	shape *shape

@@ -132,7 +132,7 @@ func (r record) unpack(h head) any {
 	case dict:
 		return r.unpackDict(r.shape(h), h.slots)
 	default:
-		v, _ := value.Unpack([]byte(r.nodes[h.body:][:h.n])) // value.Pack wrote it.
+		v, _ := value.Unpack([]byte(r.nodes[h.body:][:h.n])) // It has been read before.
 		return v
 	}
 }

@@ -48,6 +48,14 @@ func drawMap(t *rapid.T, depth int) *value.Map {
 	return m
 }
 
+func pack(t interface{ Fatal(...any) }, packer *packed.Packer, minion string, data target.Data) target.Data {
+	data, err := packer.Pack(minion, value.Pack(packed.Plain(data)))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return data
+}
+
 // readsAs compares msgpack, which keeps the order of keys and the sign of a zero.
 func readsAs(got, want any) bool {
 	if !bytes.Equal(value.Pack(packed.Plain(got)), value.Pack(want)) || !bytes.Equal(packed.AppendJSON(nil, got), value.JSON(want)) {
@@ -77,13 +85,13 @@ func TestPackedDataReadsAsTheOriginal(t *testing.T) {
 		var originals []*value.Map
 		var fleet []target.Data
 		for i, m := range rapid.SliceOfN(rapid.SampledFrom(kinds), 1, 20).Draw(t, "fleet") {
-			originals, fleet = append(originals, m), append(fleet, packer.Pack(fmt.Sprint(i), m))
+			originals, fleet = append(originals, m), append(fleet, pack(t, packer, fmt.Sprint(i), m))
 			for key := range m.All() {
 				keys[value.KeyText(key)]++
 			}
 		}
 		for i, want := range originals {
-			if !readsAs(fleet[i], want) || !readsAs(packed.NewPacker().Pack("again", fleet[i]), want) {
+			if !readsAs(fleet[i], want) || !readsAs(pack(t, packed.NewPacker(), "again", fleet[i]), want) {
 				t.Fatalf("minion %d has %s, want %s", i, value.Repr(packed.Plain(fleet[i])), value.Repr(want))
 			}
 		}
@@ -101,7 +109,7 @@ func TestDataLargerThanTheMemoryOfSightingsIsShared(t *testing.T) {
 	packer := packed.NewPacker()
 	var fleet []target.Data
 	for i := range 8 {
-		fleet = append(fleet, packer.Pack(fmt.Sprint(i), large))
+		fleet = append(fleet, pack(t, packer, fmt.Sprint(i), large))
 	}
 	if !readsAs(fleet[0], large) || !readsAs(fleet[3], large) || !readsAs(fleet[7], large) {
 		t.Error("the data has changed")
@@ -118,7 +126,7 @@ func TestRecordedTargetsMatchPackedData(t *testing.T) {
 	for _, m := range plain {
 		for i, packer := range []*packed.Packer{packed.NewPacker(), shared, shared} {
 			owner := fmt.Sprint(m.ID, i)
-			fleets[i] = append(fleets[i], target.Minion{ID: m.ID, Cached: m.Cached, Grains: packer.Pack(owner, m.Grains), Pillar: packer.Pack(owner, m.Pillar)})
+			fleets[i] = append(fleets[i], target.Minion{ID: m.ID, Cached: m.Cached, Grains: pack(t, packer, owner, m.Grains), Pillar: pack(t, packer, owner, m.Pillar)})
 		}
 	}
 	specs := []target.Spec{{Tgt: "*:*:10.*", Type: target.Grain}, {Tgt: "*:prod", Type: target.Pillar}}
@@ -139,8 +147,30 @@ func TestRecordedTargetsMatchPackedData(t *testing.T) {
 }
 
 func TestAnAddressIsFoundAmongTheKeysOfAPackedGrain(t *testing.T) {
-	grains := packed.NewPacker().Pack("web1", value.NewMap("ipv4", value.NewMap("10.0.0.1", "eth0")))
+	grains := pack(t, packed.NewPacker(), "web1", value.NewMap("ipv4", value.NewMap("10.0.0.1", "eth0")))
 	if got, _ := target.Compile(target.Spec{Tgt: "10.0.0.1", Type: target.IPCIDR}, nil).Accepts(target.Minion{Grains: grains}); got != target.Yes {
 		t.Errorf("got %v", got)
 	}
+}
+
+// FuzzPack holds that Pack takes what value.Unpack takes, and reads it alike, whether or not it is shared.
+func FuzzPack(f *testing.F) {
+	f.Add(value.Pack(value.NewMap("all", lookalikes, "inner", value.NewMap(int64(1), "a"))))
+	for _, raw := range []string{
+		"\x82\xa1a\x01\xc4\x01a\x02", "\x81\xa1a\xcf\x00\x00\x00\x00\x00\x00\x00\x01", "\x81\xa1a\xd4\x4f\x80", "\x81\xa1a\xca\x3f\xc0\x00\x00",
+		"\x80\x00", "\x90", "\x81\xa1a\xdb\xff\xff\xff\xff", "\xdf\xff\xff\xff\xff", "\x81\xa1a" + strings.Repeat("\x91", 2000) + "\x00",
+	} {
+		f.Add([]byte(raw))
+	}
+	f.Fuzz(func(t *testing.T, raw []byte) {
+		want, err := value.Unpack(raw)
+		_, isMap := want.(*value.Map)
+		packer := packed.NewPacker()
+		for minion := range 5 {
+			got, packErr := packer.Pack(fmt.Sprint(minion), raw)
+			if (packErr == nil) != (isMap && err == nil) || packErr == nil && !readsAs(got, want) {
+				t.Fatalf("got %s, %v; want %s, %v", value.Repr(packed.Plain(got)), packErr, value.Repr(want), err)
+			}
+		}
+	})
 }

@@ -2,8 +2,8 @@ package packed
 
 import (
 	"bytes"
+	"errors"
 	"hash/maphash"
-	"slices"
 
 	"github.com/saltgate/saltgate/normalize/target"
 	"github.com/saltgate/saltgate/normalize/value"
@@ -17,6 +17,14 @@ const (
 	minSightings = 1 << 14
 	// entrySize and itemSize are about what the table spends on an entry, and on each key or item in one, in bytes.
 	entrySize, itemSize = 128, 32
+	// maxKeptNodes is the size past which a draft's buffers are not used again.
+	maxKeptNodes = 64 << 10
+)
+
+var (
+	errNoMap = errors.New("it is not a msgpack map")
+	// errKeyTwice is for a map with one key both as text and as bytes, of which value.Unpack makes one.
+	errKeyTwice = errors.New("a key is given twice")
 )
 
 // A Packer packs data against one table. Only one goroutine may use it at a time; any may read what it has packed.
@@ -32,7 +40,22 @@ type Packer struct {
 	// sightings holds, by their hash, the values that are not shared yet. It keeps those of at least the last few minions.
 	sightings    map[uint32]sighting
 	maxSightings int
+
+	draft
 }
+
+// A draft is the minion that is being packed. Its buffers serve the next one too.
+type draft struct {
+	owner uint16
+	nodes []byte
+	// offsets finds the nodes by their hash. A minion repeats its own names and addresses.
+	offsets map[uint32]int
+	// scratch is the latest node. slots and keys are stacks, of those of the containers that are open.
+	scratch, keys []byte
+	slots         []slot
+}
+
+func newDraft() draft { return draft{offsets: map[uint32]int{}} }
 
 type sighting struct {
 	lastOwner, owners uint16
@@ -42,26 +65,37 @@ type sighting struct {
 func NewPacker() *Packer {
 	return &Packer{
 		table: &table{}, values: map[string]int32{}, shapes: map[string]int32{},
-		seed: maphash.MakeSeed(), sightings: map[uint32]sighting{}, maxSightings: minSightings,
+		seed: maphash.MakeSeed(), sightings: map[uint32]sighting{}, maxSightings: minSightings, draft: newDraft(),
 	}
 }
 
 // Size estimates the bytes that the table takes.
 func (p *Packer) Size() int { return p.size }
 
-// Pack gives data that reads as the minion's does. Nil stays nil.
-func (p *Packer) Pack(minion string, data target.Data) target.Data {
-	if data == nil {
-		return nil
-	}
+// Pack gives data that reads as value.Unpack of a minion's msgpack map does. Its error quotes nothing of the data.
+func (p *Packer) Pack(minion string, raw []byte) (target.Data, error) {
 	if len(p.sightings) > p.maxSightings {
-		p.sightings = map[uint32]sighting{}
+		clear(p.sightings)
 	}
-	w := writer{Packer: p, owner: uint16(maphash.String(p.seed, minion)), offsets: make(map[uint32]int, 64), nodes: make([]byte, 0, 1024)}
-	root := w.write(Plain(data))
-	p.maxSightings = max(p.maxSightings, 4*shareFrom*len(w.offsets))
-	packed, _ := record{p.table, string(w.nodes)}.lazy(root).(target.Data)
-	return packed
+	if cap(p.nodes) > maxKeptNodes {
+		p.draft = newDraft()
+	}
+	p.owner, p.nodes = uint16(maphash.String(p.seed, minion)), p.nodes[:0]
+	clear(p.offsets)
+	root, err := read(p, raw)
+	if errors.Is(err, errKeyTwice) {
+		if v, err := value.Unpack(raw); err == nil && !bytes.Equal(value.Pack(v), raw) {
+			return p.Pack(minion, value.Pack(v))
+		}
+	}
+	if err != nil {
+		return nil, errNoMap
+	}
+	p.maxSightings = max(p.maxSightings, 4*shareFrom*len(p.offsets))
+	if data, isMap := (record{p.table, string(p.nodes)}).lazy(root).(target.Data); isMap {
+		return data, nil
+	}
+	return nil, errNoMap
 }
 
 func (p *Packer) add(v any, size int) int {
@@ -71,95 +105,50 @@ func (p *Packer) add(v any, size int) int {
 	return len(entries) - 1
 }
 
-// A writer packs one dict of one minion.
-type writer struct {
-	*Packer
-	owner uint16
-	nodes []byte
-	// offsets finds the nodes by their hash. A minion repeats its own names and addresses.
-	offsets map[uint32]int
-	// stack holds the slots of the containers being written, and scratch is the latest node.
-	stack   []slot
-	scratch []byte
-}
-
-func (w *writer) write(v any) slot {
-	switch v := v.(type) {
-	case string:
-		w.scratch = append(appendHead(w.scratch[:0], text, int64(len(v))), v...)
-	case int64:
-		w.scratch = appendHead(w.scratch[:0], number, v)
-	case []any:
-		return w.container(list, len(v), len(v), func(i int) any { return v[i] })
-	case *value.Map:
-		entries := v.Entries()
-		return w.container(dict, w.shapeOf(v), len(entries), func(i int) any { return entries[i].Value })
-	default:
-		raw := value.Pack(v)
-		w.scratch = append(appendHead(w.scratch[:0], other, int64(len(raw))), raw...)
+// shapeOf gives the place of the shape for so many keys, each as msgpack.
+func (p *Packer) shapeOf(keys []byte, n int) (int, error) {
+	if place, known := p.shapes[string(keys)]; known {
+		return int(place), nil
 	}
-	return w.place(true, 0)
-}
-
-func (w *writer) container(kind byte, n, items int, item func(int) any) slot {
-	start := len(w.stack)
-	for i := range items {
-		s := w.write(item(i))
-		w.stack = append(w.stack, s)
+	s, err := newShape(p.table, keys, n)
+	if err != nil {
+		return 0, err
 	}
-	own := w.stack[start:]
-	w.scratch, w.stack = appendContainer(w.scratch[:0], kind, n, own), w.stack[:start]
-	return w.place(!slices.ContainsFunc(own, func(s slot) bool { return !s.shared() }), items)
-}
-
-func (w *writer) shapeOf(m *value.Map) int {
-	w.scratch = w.scratch[:0]
-	for _, e := range m.Entries() {
-		kind := text
-		name, isText := e.Key.(string)
-		if !isText {
-			kind, name = other, string(value.Pack(e.Key))
-		}
-		w.scratch = append(appendHead(w.scratch, kind, int64(len(name))), name...)
-	}
-	place, known := w.shapes[string(w.scratch)]
-	if !known {
-		place = int32(w.add(newShape(w.table, m), 2*len(w.scratch)+itemSize*m.Len()))
-		w.shapes[string(w.scratch)] = place
-	}
-	return int(place)
+	place := p.add(s, 2*len(keys)+itemSize*n)
+	p.shapes[string(keys)] = int32(place)
+	return place, nil
 }
 
 // place finds a slot for the node in scratch, which can be shared only if all its items are.
-func (w *writer) place(sharable bool, items int) slot {
-	if place, known := w.values[string(w.scratch)]; known {
+func (p *Packer) place(sharable bool, items int) slot {
+	if place, known := p.values[string(p.scratch)]; known {
 		return inTable(int(place))
 	}
-	hash := uint32(maphash.Bytes(w.seed, w.scratch))
-	if at, known := w.offsets[hash]; known && bytes.HasPrefix(w.nodes[at:], w.scratch) {
+	hash := uint32(maphash.Bytes(p.seed, p.scratch))
+	if at, known := p.offsets[hash]; known && bytes.HasPrefix(p.nodes[at:], p.scratch) {
 		return inNodes(at)
 	}
-	if sharable && w.common(hash) {
-		alone := record{w.table, string(w.scratch)}
-		place := w.add(alone.plain(inNodes(0)), len(w.scratch)+itemSize*items)
-		w.values[alone.nodes] = int32(place)
+	if sharable && p.common(hash) {
+		alone := record{p.table, string(p.scratch)}
+		place := p.add(alone.plain(inNodes(0)), len(p.scratch)+itemSize*items)
+		p.values[alone.nodes] = int32(place)
 		return inTable(place)
 	}
-	at := len(w.nodes)
-	w.offsets[hash], w.nodes = at, append(w.nodes, w.scratch...)
+	at := len(p.nodes)
+	p.offsets[hash], p.nodes = at, append(p.nodes, p.scratch...)
 	return inNodes(at)
 }
 
 // common counts a sighting, and reports whether there have been enough. Two values with one hash are only shared sooner.
-func (w *writer) common(hash uint32) bool {
-	s := w.sightings[hash]
-	if s.owners == 0 || s.lastOwner != w.owner {
-		s = sighting{w.owner, s.owners + 1}
+func (p *Packer) common(hash uint32) bool {
+	s := p.sightings[hash]
+	if s.owners == 0 || s.lastOwner != p.owner {
+		s = sighting{p.owner, s.owners + 1}
 	}
 	if s.owners >= shareFrom {
-		delete(w.sightings, hash)
+		delete(p.sightings, hash)
 		return true
 	}
-	w.sightings[hash] = s
+	p.sightings[hash] = s
 	return false
 }
