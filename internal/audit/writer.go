@@ -4,9 +4,13 @@ import (
 	"context"
 	"runtime"
 	"sync"
+	"time"
 
 	"github.com/saltgate/saltgate/internal/store"
 )
+
+// busyWithin is the time between two commits under which the next is worth sharing.
+const busyWithin = 200 * time.Microsecond
 
 // row is a record as the table has it.
 type row struct {
@@ -24,6 +28,8 @@ type writer struct {
 
 	mu   sync.Mutex
 	open *group
+	// closed is when the last group stopped taking rows.
+	closed time.Time
 
 	// committing is held during a transaction, and guards lastID, which is 0 if the table must be asked.
 	committing sync.Mutex
@@ -45,18 +51,21 @@ func (w *writer) save(ctx context.Context, rows ...*row) error {
 		w.open = g
 	}
 	g.rows = append(g.rows, rows...)
+	busy := time.Since(w.closed) < busyWithin
 	w.mu.Unlock()
 	if !first {
 		<-g.done
 		return g.err
 	}
 	defer close(g.done)
-	// A commit to SQLite never blocks, so without this no other request would get to join.
-	runtime.Gosched()
+	if busy {
+		// A commit to SQLite never blocks, so without this no other request would get to join. With none about, it only wakes a thread.
+		runtime.Gosched()
+	}
 	w.committing.Lock()
 	defer w.committing.Unlock()
 	w.mu.Lock()
-	w.open = nil
+	w.open, w.closed = nil, time.Now()
 	w.mu.Unlock()
 	g.err = w.commit(context.WithoutCancel(ctx), g.rows)
 	return g.err

@@ -52,6 +52,7 @@ type Service struct {
 	log       *slog.Logger
 	signer    signer
 	logins    *logins
+	groups    *ownerGroups
 	tokenUses tokenUses
 	throttle  throttle
 	watchers  watchers
@@ -70,7 +71,7 @@ func New(ctx context.Context, o Options) (*Service, error) {
 	}
 	s := &Service{
 		db: o.DB, link: o.Link, cluster: o.Cluster, settings: o.Settings, delegate: o.Delegate, trail: o.Trail, log: o.Log,
-		signer: signer, throttle: throttle{o.Cluster.Timers("failures"), namesKey},
+		signer: signer, throttle: throttle{o.Cluster.Timers("failures"), namesKey}, groups: &ownerGroups{db: o.DB, stored: map[person]string{}},
 		logins: &logins{db: o.DB, cipher: aead, settings: o.Settings, marks: marks{o.Cluster}, proxy: o.Proxy, adopter: o.Adopter},
 	}
 	if err := Migrate(ctx, o.DB); err != nil {

@@ -45,7 +45,7 @@ func (d *directory) Revoke(_ context.Context, token string) error {
 }
 
 // newService gives a service that hears nothing from other replicas, as it is not run.
-func newService(t *testing.T, db *store.DB, link *directory, change func(*Options)) *Service {
+func newService(t testing.TB, db *store.DB, link *directory, change func(*Options)) *Service {
 	settings, err := value.ParseJSON([]byte(rules))
 	lab.Check(t, err)
 	trail, err := audit.Open(t.Context(), db, time.Hour, quiet)
@@ -62,7 +62,7 @@ func newService(t *testing.T, db *store.DB, link *directory, change func(*Option
 
 func alone(*Options) {}
 
-func logIn(t *testing.T, s *Service) Login {
+func logIn(t testing.TB, s *Service) Login {
 	t.Helper()
 	login, err := s.Login(t.Context(), master.Credentials{Eauth: "pam", Username: "ann"}, "192.0.2.1:1")
 	lab.Check(t, err)
@@ -241,4 +241,11 @@ func TestFailuresAreLimitedByAddressAndForgotten(t *testing.T) {
 			t.Errorf("guesses allowed: %v", got)
 		}
 	})
+}
+
+func BenchmarkLogin(b *testing.B) {
+	s := newService(b, storetest.Open(b, store.SQLite), &directory{}, alone)
+	for b.Loop() {
+		logIn(b, s)
+	}
 }

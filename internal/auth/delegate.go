@@ -72,7 +72,7 @@ func (s *Service) mint(ctx context.Context, who master.Token) (master.Token, err
 func (s *Service) LoginAs(ctx context.Context, name string, groups []string) (Login, error) {
 	settings := s.settings()
 	token := s.delegate.standIn(settings, name, groups)
-	err := cmp.Or(s.noteGroups(ctx, token), mapsExactly(settings, token)) // Whoever has lost every group loses their tokens too.
+	err := cmp.Or(s.groups.note(ctx, token), mapsExactly(settings, token)) // Whoever has lost every group loses their tokens too.
 	if err == nil {
 		token, err = s.mint(ctx, token)
 	}

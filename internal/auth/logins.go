@@ -17,7 +17,7 @@ import (
 )
 
 // idleAfter is how long an unused login stays in memory. The database keeps it until it expires.
-const idleAfter = 5 * time.Minute
+const idleAfter = 2 * recheckAfter
 
 // logins is the stored logins, with those in use held in memory.
 type logins struct {
@@ -141,7 +141,7 @@ func (l *logins) forget(id string) {
 func (l *logins) sweep(ctx context.Context, now time.Time) error {
 	l.verified.Clear()
 	for id, found := range l.inUse.Range {
-		if caller, ok := found.(*Caller); ok && time.Since(time.Unix(0, caller.checked.Load())) > idleAfter {
+		if caller, ok := found.(*Caller); ok && time.Since(time.Unix(0, caller.checked.Load())).Abs() > idleAfter {
 			l.inUse.Delete(id)
 		}
 	}

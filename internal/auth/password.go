@@ -67,7 +67,7 @@ func (s *Service) askMaster(ctx context.Context, credentials master.Credentials,
 		return token, cmp.Or(s.throttle.failed(ctx, from, credentials.Username), errBadCredentials)
 	}
 	if err == nil && !s.logins.proxy { // salt-api does not tell the groups.
-		err = s.noteGroups(ctx, token)
+		err = s.groups.note(ctx, token)
 	}
 	return token, err
 }

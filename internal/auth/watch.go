@@ -61,6 +61,7 @@ func (s *Service) Run(ctx context.Context, retentionNow func() time.Time) {
 		case <-ticker:
 		}
 		s.recheckStreams(ctx)
+		s.groups.sweep()
 		if err := errors.Join(s.logins.sweep(ctx, retentionNow()), s.sweepTokens(ctx, retentionNow())); err != nil && ctx.Err() == nil {
 			s.log.Error("clearing out expired logins", "error", err)
 		}

@@ -79,8 +79,11 @@ func All[T any](ctx context.Context, q Querier, scan func(Scanner) (T, error), q
 	return items, err
 }
 
-// One gives what scan makes of a query's only row, or sql.ErrNoRows.
+// One gives what scan makes of a query's only row, or sql.ErrNoRows. It is for quick queries, as SQLite finishes one that has begun.
 func One[T any](ctx context.Context, q Querier, scan func(Scanner) (T, error), query string, args ...any) (item T, err error) {
+	if db, ok := q.(*DB); ok && db.kind == SQLite && ctx.Err() == nil {
+		ctx = context.WithoutCancel(ctx) // Watching it takes two goroutines, which cost more than finding a row.
+	}
 	items, err := All(ctx, q, scan, query, args...)
 	if err != nil {
 		return item, err

@@ -9,11 +9,16 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"runtime"
+	"time"
 )
 
 const (
-	fileName   = "saltgate.db"
-	maxReaders = 8
+	fileName = "saltgate.db"
+	// There are two reading connections for each processor, within these bounds.
+	minReaders, maxReaders = 4, 8
+	// idleReader is how long an unused connection keeps its cache and its statements.
+	idleReader = time.Minute
 )
 
 // sqlite is the database in the data folder. Reads run side by side, and all writes take turns on one connection.
@@ -29,16 +34,23 @@ type sqlite struct {
 	health      *fileHealth
 }
 
-var writerPragmas = []string{
-	"journal_mode(WAL)", "synchronous(NORMAL)", "foreign_keys(ON)", "cache_size(-16000)", "journal_size_limit(67108864)",
-}
+// The page caches are small, in KiB. They lie outside Go's heap, where each page takes twice its size and little is ever
+// given back, and the system caches the file anyway. A reader's is also emptied by every write.
+var (
+	readerPragmas = []string{"query_only(ON)", "cache_size(-256)"}
+	writerPragmas = []string{
+		"journal_mode(WAL)", "synchronous(NORMAL)", "foreign_keys(ON)", "cache_size(-1000)", "wal_autocheckpoint(4000)", "journal_size_limit(67108864)",
+	}
+)
 
 func openSQLite(dir string, log *slog.Logger) (_ *sqlite, err error) {
 	s := &sqlite{path: filepath.Join(dir, fileName), turn: newTurn(), health: &fileHealth{log: log}}
 	if s.lock, err = claimFolder(dir); err != nil {
 		return nil, err
 	}
-	s.writers, s.readers = openFile(s.path, 1, writerPragmas...), openFile(s.path, maxReaders, "query_only(ON)")
+	s.writers = openFile(s.path, 1, writerPragmas...)
+	s.readers = openFile(s.path, min(max(2*runtime.GOMAXPROCS(0), minReaders), maxReaders), readerPragmas...)
+	s.readers.SetConnMaxIdleTime(idleReader)
 	if s.conn, err = s.writers.Conn(context.Background()); err == nil {
 		// After its first read the connection keeps the log in place while others come and go.
 		_, err = s.conn.ExecContext(context.Background(), `SELECT COUNT(*) FROM sqlite_schema`)
