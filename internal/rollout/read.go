@@ -65,17 +65,18 @@ func (s *Service) List(ctx context.Context, caller *auth.Caller, cursor string, 
 	}
 	list := api.RolloutList{Items: []api.RolloutSummary{}}
 	var records []record
+	var ids []string
 	err := store.Each(ctx, s.DB, func(row store.Scanner) error {
-		if r, err := scanRecord(row); err != nil {
+		r, err := scanRecord(row)
+		if ids = append(ids, r.id); len(ids) > limit {
+			list.NextCursor = &ids[limit-1]
+		} else if err != nil {
 			s.Log.Error("a stored rollout cannot be read", "id", r.id, "error", err)
 		} else {
 			records = append(records, r)
 		}
 		return nil
 	}, query+`ORDER BY id DESC LIMIT $2`, args...)
-	if len(records) > limit {
-		records, list.NextCursor = records[:limit], &records[limit-1].id
-	}
 	for _, r := range records {
 		list.Items = append(list.Items, r.summary(caller, s.openTally(ctx, r)))
 	}
