@@ -61,10 +61,11 @@ func mysqlTLS(ca, cert, key string) (secure *tls.Config, err error) {
 		}
 	}
 	if cert != "" {
-		secure.Certificates = make([]tls.Certificate, 1)
-		if secure.Certificates[0], err = tls.LoadX509KeyPair(cert, key); err != nil {
-			return nil, fmt.Errorf("mysql.ssl_cert and mysql.ssl_key: %w", err)
+		pair, err := certs.Files{Cert: certs.File{Setting: "mysql.ssl_cert", Path: cert}, Key: certs.File{Setting: "mysql.ssl_key", Path: key}}.Pair()
+		if err != nil {
+			return nil, err
 		}
+		secure.Certificates = []tls.Certificate{*pair}
 	}
 	return secure, nil
 }

@@ -1,6 +1,7 @@
 package certs
 
 import (
+	"crypto/tls"
 	"crypto/x509"
 	"fmt"
 )
@@ -16,4 +17,13 @@ func (f File) Roots() (*x509.CertPool, error) {
 		return nil, fmt.Errorf("%s: %s holds no certificate in PEM", f.Setting, f.Path)
 	}
 	return roots, nil
+}
+
+// Pair reads a client's own certificate.
+func (f Files) Pair() (*tls.Certificate, error) {
+	c, err := f.read()
+	if err != nil {
+		return nil, err
+	}
+	return f.parse(c)
 }
