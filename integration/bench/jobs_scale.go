@@ -105,7 +105,7 @@ func newHistory(ctx context.Context, kind store.Kind, size int, cache returner.R
 			return nil, err
 		}
 	}
-	db, err := store.OpenWith(ctx, o)
+	db, err := store.Open(ctx, o)
 	if err != nil {
 		return nil, err
 	}

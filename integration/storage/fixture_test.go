@@ -36,7 +36,7 @@ func oldFolder(t *testing.T) string {
 	t.Helper()
 	dir := t.TempDir()
 	lab.Check(t, os.CopyFS(dir, os.DirFS(fixture+"data")))
-	db, err := store.Open(dir)
+	db, err := store.Open(t.Context(), store.Options{Dir: dir})
 	lab.Check(t, err)
 	defer db.Close()
 	for _, column := range []string{"api_tokens SET expires_at", "rollouts SET ended_at", "job_intents SET created_at", "file_hashes SET used_on"} {
@@ -186,7 +186,7 @@ func TestTheFirstReleasesFolderOpensWhole(t *testing.T) {
 	t.Parallel()
 	dir := oldFolder(t)
 	t.Run("serve", func(t *testing.T) { checkWhole(t, on(dir, "")) })
-	db, err := store.Open(dir)
+	db, err := store.Open(t.Context(), store.Options{Dir: dir})
 	lab.Check(t, err)
 	defer db.Close()
 	if n, err := store.One(t.Context(), db, store.Column[int], `SELECT COUNT(*) FROM file_hashes`); n < 3 {

@@ -44,7 +44,7 @@ func Replica(t testing.TB, url string) *store.DB {
 func open(t testing.TB, o store.Options) *store.DB {
 	t.Helper()
 	o.Dir = t.TempDir()
-	db, err := store.OpenWith(t.Context(), o)
+	db, err := store.Open(t.Context(), o)
 	lab.Check(t, err)
 	t.Cleanup(func() { lab.Check(t, db.Close()) })
 	return db

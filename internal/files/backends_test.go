@@ -212,7 +212,7 @@ func TestAPushFreesTheCommitBeforeIt(t *testing.T) {
 	f := newRepository(t, map[string]filestest.Tree{"master": filestest.Texts("f", "old")})
 	f.fetch("g")
 	f.start(oneRemote)
-	db, err := store.Open(t.TempDir())
+	db, err := store.Open(t.Context(), store.Options{Dir: t.TempDir()})
 	check(t, err)
 	defer db.Close()
 	cache, err := hashes.Open(t.Context(), db)

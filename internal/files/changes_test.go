@@ -169,7 +169,7 @@ func TestHashesOutliveARestartUntilTheFileChanges(t *testing.T) {
 	f.close = func() {}
 
 	// Only a server that does not read a file again can give the marked hash.
-	db, err := store.Open(f.path("data"))
+	db, err := store.Open(t.Context(), store.Options{Dir: f.path("data")})
 	check(t, err)
 	_, err = db.Exec(t.Context(), `UPDATE file_hashes SET etag = 'stored'`)
 	check(t, errors.Join(err, db.Close()))

@@ -67,7 +67,7 @@ func (f *fixture) start(settings string) {
 	var err error
 	f.config, err = config.Load(filepath.Join(f.dir, "etc"))
 	check(f.t, err)
-	db, err := store.Open(filepath.Join(f.dir, "data"))
+	db, err := store.Open(f.t.Context(), store.Options{Dir: filepath.Join(f.dir, "data")})
 	check(f.t, err)
 	server, err := files.NewServer(f.t.Context(), files.Options{
 		DB: db, Config: func() *config.Master { return f.config }, Reader: f.reader, Log: slog.New(slog.DiscardHandler),

@@ -68,7 +68,7 @@ func newHarness(t testing.TB, settings string) *harness {
 	check(t, h.Accept(minion("db1", "Rocky", "prod"), minion("web1", "Debian", "prod"), minion("web2", "Debian", "dev"), target.Minion{ID: "new1"}))
 	h.config = config.NewSource(h.parse(settings))
 	var err error
-	h.db, err = store.Open(t.TempDir())
+	h.db, err = store.Open(t.Context(), store.Options{Dir: t.TempDir()})
 	check(t, err)
 	t.Cleanup(func() { h.stop(); check(t, h.db.Close()) })
 	h.start()

@@ -40,7 +40,7 @@ func (g *Gateway) openStore(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if g.db, err = store.OpenWith(ctx, o); err != nil {
+	if g.db, err = store.Open(ctx, o); err != nil {
 		return nameSetting(err)
 	}
 	g.secret = g.db.Secret()

@@ -27,7 +27,7 @@ type Inspection struct {
 	Clock, Asked time.Time
 }
 
-// InspectFolder gives the free bytes of the data folder, or why OpenWith would refuse it. It makes and locks nothing.
+// InspectFolder gives the free bytes of the data folder, or why Open would refuse it. It makes and locks nothing.
 func InspectFolder(o Options) (free uint64, err error) {
 	dir := filepath.Clean(o.Dir)
 	info, err := os.Stat(dir)

@@ -25,7 +25,7 @@ func Move(ctx context.Context, dir, url string, migrate func(context.Context, *D
 	if _, err := os.Stat(path + MovedSuffix); err == nil {
 		return nil, fmt.Errorf("this folder's tables have been moved before; to move them as they were then, rename %s back to %s", path+MovedSuffix, path)
 	}
-	db, err := OpenWith(ctx, Options{Dir: dir, URL: url, Secret: noSecret})
+	db, err := Open(ctx, Options{Dir: dir, URL: url, Secret: noSecret})
 	if err != nil {
 		return nil, err
 	}

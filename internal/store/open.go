@@ -27,12 +27,9 @@ var (
 	ErrServer = errors.New("PostgreSQL")
 )
 
-// Open opens the SQLite database in dir, creating both if need be. It makes the folder owner-only,
-// and refuses one that another saltgate is using.
-func Open(dir string) (*DB, error) { return OpenWith(context.Background(), Options{Dir: dir}) }
-
-// OpenWith opens the data folder as Open does, and then the database that the options name.
-func OpenWith(ctx context.Context, o Options) (*DB, error) {
+// Open opens the data folder, and then the database that the options name. It creates the folder and its SQLite
+// database if need be, makes it owner-only, and refuses one that another saltgate is using.
+func Open(ctx context.Context, o Options) (*DB, error) {
 	if o.Log == nil {
 		o.Log = slog.New(slog.DiscardHandler)
 	}

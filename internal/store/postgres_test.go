@@ -21,7 +21,7 @@ import (
 func connect(t *testing.T, o store.Options) (*store.DB, error) {
 	t.Helper()
 	o.Dir = t.TempDir()
-	db, err := store.OpenWith(t.Context(), o)
+	db, err := store.Open(t.Context(), o)
 	if err == nil {
 		t.Cleanup(func() { lab.Check(t, db.Close()) })
 	}

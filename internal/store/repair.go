@@ -72,7 +72,7 @@ func rebuild(ctx context.Context, scratch string, old Querier, migrate, settle f
 	if err := os.RemoveAll(scratch); err != nil {
 		return nil, err
 	}
-	db, err := OpenWith(ctx, Options{Dir: scratch, Secret: noSecret})
+	db, err := Open(ctx, Options{Dir: scratch, Secret: noSecret})
 	if err != nil {
 		return nil, err
 	}

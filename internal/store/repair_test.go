@@ -29,7 +29,7 @@ func keyedTable(ctx context.Context, db *store.DB) error {
 func filledFile(t *testing.T) (dir string, file []byte) {
 	t.Helper()
 	ctx, dir, r := t.Context(), t.TempDir(), rand.New(rand.NewPCG(1, 1))
-	db, err := store.Open(dir)
+	db, err := store.Open(t.Context(), store.Options{Dir: dir})
 	lab.Check(t, err)
 	lab.Check(t, keyedTable(ctx, db))
 	lab.Check(t, db.Write(ctx, func(tx *store.Tx) (err error) {

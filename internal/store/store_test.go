@@ -35,7 +35,7 @@ func TestFolderIsOwnerOnlyAndExclusive(t *testing.T) {
 	if err := os.Mkdir(dir, 0o755); err != nil {
 		t.Fatal(err)
 	}
-	db, err := store.Open(dir)
+	db, err := store.Open(t.Context(), store.Options{Dir: dir})
 	lab.Check(t, err)
 	defer migrate(t, db).Close()
 	for _, name := range []string{"", "saltgate.db", "saltgate.db-wal", "saltgate.db-shm", "secret.key"} {
@@ -43,7 +43,7 @@ func TestFolderIsOwnerOnlyAndExclusive(t *testing.T) {
 			t.Errorf("%q: %v, %v", name, info, err)
 		}
 	}
-	if _, err := store.Open(dir); err == nil || !strings.Contains(err.Error(), "another saltgate") {
+	if _, err := store.Open(t.Context(), store.Options{Dir: dir}); err == nil || !strings.Contains(err.Error(), "another saltgate") {
 		t.Errorf("a second Open gave %v", err)
 	}
 }

@@ -28,7 +28,7 @@ func newRoots(t *testing.T, files filestest.Tree) (roots *Roots, dir string) {
 	t.Helper()
 	dir = t.TempDir()
 	check(t, files.Write(dir))
-	db, err := store.Open(t.TempDir())
+	db, err := store.Open(t.Context(), store.Options{Dir: t.TempDir()})
 	check(t, err)
 	cache, err := hashes.Open(t.Context(), db)
 	check(t, err)
