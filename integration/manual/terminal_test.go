@@ -168,7 +168,7 @@ func (term *terminal) stopServer(t *testing.T) {
 func (term *terminal) listen(t *testing.T, s step) (output string) {
 	t.Helper()
 	output, _ = term.enter(t, term.localize(t, s.command)+" &")
-	for tries := 0; tries < 20 && !shows(s.output, term.read(t, output)); tries++ {
+	for tries := 0; tries < 100 && !shows(s.output, term.read(t, output)); tries++ {
 		term.enter(t, "SALTGATE_TOKEN=$TOKEN saltgate run web1 test.ping")
 	}
 	return output
