@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"encoding/json"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/saltgate/saltgate/api"
 	"github.com/saltgate/saltgate/internal/auth"
@@ -31,10 +32,35 @@ func newOutline(load normalize.Load, ret normalize.Return) outline {
 		Minion: ret.Minion, Retcode: verdict.Retcode, ReturnedAt: api.Known(ret.At), Value: value.JSON(nil), Truncated: verdict.Truncated, Error: verdict.Error,
 	}}
 	if o.States == nil && !ret.Lost {
-		text := metadataText(ret.Value)
+		text := plainText(beginning(ret.Value, new(previewBytes)))
 		o.Preview = strings.ToValidUTF8(text[:min(len(text), previewBytes)], "")
 	}
 	return o
+}
+
+// beginning cuts a value to a part whose JSON starts with the same room bytes, as the whole may have megabytes.
+// It takes from room no more than that JSON has.
+func beginning(v any, room *int) any {
+	*room--
+	switch v := v.(type) {
+	case string:
+		v = strings.ToValidUTF8(v[:min(len(v), previewBytes+utf8.UTFMax)], "")
+		*room -= len(v)
+		return v
+	case []any:
+		var items []any
+		for i := 0; i < len(v) && *room >= 0; i++ {
+			items = append(items, beginning(v[i], room))
+		}
+		return items
+	case *value.Map:
+		m := value.NewMap()
+		for i, entries := 0, v.Entries(); i < len(entries) && *room >= 0; i++ {
+			m.Append(entries[i].Key, beginning(entries[i].Value, room))
+		}
+		return m
+	}
+	return v
 }
 
 // digest gives what the index keeps beside a return of the given size. Anybody who sees the job may see it.

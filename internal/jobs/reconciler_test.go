@@ -53,6 +53,17 @@ func TestAJobThatWasNeverListedExpiresByAge(t *testing.T) {
 	r.want(young, "succeeded web1:succeeded")
 }
 
+func TestJobsAgeByTheRetentionClock(t *testing.T) {
+	r, twoHoursAgo := newRig(t, "keep_jobs_seconds: 3600"), time.Now().Add(-2*time.Hour)
+	r.stop()
+	r.RetentionNow = func() time.Time { return twoHoursAgo }
+	r.start(r.Options)
+	jid := normalize.JIDAt(twoHoursAgo)
+	r.answer(jid, "web1", true, "schedule", "s")
+	r.reconcile()
+	r.want(jid, "succeeded web1:succeeded")
+}
+
 func TestAStoreThatWasNeverReadIsNoEmptyHistory(t *testing.T) {
 	r := newRig(t, "")
 	r.with(func() { r.cacheErr = errors.New("refused") })

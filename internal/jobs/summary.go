@@ -99,7 +99,7 @@ func (s *summary) shape() index.Shape {
 
 func (s *summary) labels() (labels []index.Term) {
 	for key, v := range s.Load.Metadata.All() {
-		labels = append(labels, index.MetadataLabel(value.KeyText(key), metadataText(v)))
+		labels = append(labels, index.MetadataLabel(value.KeyText(key), plainText(v)))
 	}
 	if s.Parent != "" {
 		labels = append(labels, index.ParentLabel(s.Parent))
@@ -107,8 +107,8 @@ func (s *summary) labels() (labels []index.Term) {
 	return labels
 }
 
-// metadataText is what a filter must give to match a value: a string itself, and anything else as JSON.
-func metadataText(v any) string {
+// plainText gives a string itself, and anything else as JSON. It is what a filter must give to match a value of the metadata.
+func plainText(v any) string {
 	if text, ok := v.(string); ok {
 		return text
 	}

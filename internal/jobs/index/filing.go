@@ -40,11 +40,11 @@ type places struct {
 }
 
 // findPlaces looks up all the changes at once, as a query for each would be a round trip for each.
-func findPlaces(ctx context.Context, tx *store.Tx, held *held, changes []Change) (*places, error) {
+func findPlaces(ctx context.Context, tx *store.Tx, known *knownJIDs, changes []Change) (*places, error) {
 	p := &places{tx: tx, byJID: map[string]filing{}, taken: map[int64]bool{}}
 	var jids []string
 	for i := range changes {
-		if held.may(changes[i].JID) {
+		if known.mayHold(changes[i].JID) {
 			jids = append(jids, changes[i].JID)
 		}
 	}
@@ -57,7 +57,7 @@ func findPlaces(ctx context.Context, tx *store.Tx, held *held, changes []Change)
 	}
 	var wanted []int64
 	for i := range changes {
-		if _, known := p.byJID[changes[i].JID]; !known {
+		if _, filed := p.byJID[changes[i].JID]; !filed {
 			wanted = append(wanted, place(changes[i].Started))
 		}
 	}

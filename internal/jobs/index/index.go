@@ -30,7 +30,7 @@ type Index struct {
 	db *store.DB
 	// epoch numbers a writer, and is 0 in the index that Open gives.
 	epoch int64
-	held  *held
+	known *knownJIDs
 }
 
 // Open migrates the tables, and gives the index to a reader.

@@ -16,7 +16,7 @@ func scanRow(row store.Scanner) (r Row, err error) {
 
 // Job gives one job, or sql.ErrNoRows.
 func (x *Index) Job(ctx context.Context, jid string) (Row, error) {
-	if !x.held.may(jid) {
+	if !x.known.mayHold(jid) {
 		return Row{}, sql.ErrNoRows
 	}
 	return store.One(ctx, x.db, scanRow, `SELECT `+rowColumns+` FROM jobs WHERE jid = $1`, jid)

@@ -123,12 +123,12 @@ func TestRebuildDropsWhatLacksAPartAndFilesTheRest(t *testing.T) {
 }
 
 func TestAWriterNeverTakesAStoredJobForNew(t *testing.T) {
-	h, jid := &held{}, func(i int) string { return job(i, "", "").JID }
+	h, jid := &knownJIDs{}, func(i int) string { return job(i, "", "").JID }
 	for i := range 3 * generation {
 		h.add(jid(2 * i))
 	}
 	for i := range 3 * generation {
-		if !h.may(jid(2*i)) || i > 2*generation && h.may(jid(2*i+1)) {
+		if !h.mayHold(jid(2*i)) || i > 2*generation && h.mayHold(jid(2*i+1)) {
 			t.Fatalf("job %d is taken for new, or the recent gap after it for a job", 2*i)
 		}
 	}

@@ -25,13 +25,13 @@ type Change struct {
 // Write applies the changes in one transaction. Applying one twice does no harm.
 func (x *Index) Write(ctx context.Context, changes []Change) error {
 	return x.write(ctx, func(tx *store.Tx) error {
-		places, err := findPlaces(ctx, tx, x.held, changes)
+		places, err := findPlaces(ctx, tx, x.known, changes)
 		if err != nil {
 			return err
 		}
 		w := writer{tx: tx, places: places, shapes: map[Shape]int64{}, counts: tally{}}
 		for i := range changes {
-			x.held.add(changes[i].JID)
+			x.known.add(changes[i].JID)
 			if err := w.apply(ctx, &changes[i]); err != nil {
 				return err
 			}
