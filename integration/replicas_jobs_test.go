@@ -40,7 +40,7 @@ func TestJobsOnReplicas(t *testing.T) {
 	}, lab.GatewayOptions{}, lab.GatewayOptions{Proxy: lab.RealSalt()})
 	r := jobReplicas{replicas, replicas.Gateways[0].Login(t, "admin").Token}
 	t.Run("what one has said the other shows", r.readsFollowWrites)
-	t.Run("the salt-api dialect on a follower", r.dialect)
+	t.Run("the salt-api dialect on a follower and the leader", r.dialect)
 	t.Run("one key sent to both at once", r.oneKey)
 	t.Run("the leader is killed during a rollout", func(t *testing.T) {
 		r.loseLeader(t, func(g *lab.Gateway) func() {
@@ -86,6 +86,9 @@ func (r jobReplicas) dialect(t *testing.T) {
 	s.run(`{"client": "local_batch", "tgt": "web1", "fun": "test.ping", "batch": 1}`, `[{"web1": true}]`)
 	jid := r.on(t, leader).submit(`{"tgt": "db1", "fun": "test.ping", "wait": true}`).JID
 	s.run(`{"client": "runner", "fun": "jobs.lookup_jid", "jid": "`+jid+`"}`, `[{"db1": true}]`)
+
+	// The index masks this value, so only the leader's own tracker can have passed it on.
+	apiLogin(t, leader, "admin").run(`{"client": "local", "tgt": "web1", "fun": "test.echo", "arg": ["ftp://a:b@c"]}`, `[{"web1": "ftp://a:b@c"}]`)
 }
 
 // counted gives the fields of a job that takes a second, and a way to count how often a minion has started it.

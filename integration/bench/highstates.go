@@ -78,7 +78,7 @@ func (b *bench) playHighstates(jid string) (bytes int, _ error) {
 
 func (b *bench) measureHighstates(ctx context.Context, report *bench) error {
 	pid, jid := b.Gateway.PID(), normalize.JIDAt(time.Now())
-	before := groupCPU(pid)
+	before, idle := groupCPU(pid), groupMemory(pid)
 	bytes, err := b.playHighstates(jid)
 	if err != nil {
 		return err
@@ -104,7 +104,7 @@ func (b *bench) measureHighstates(ctx context.Context, report *bench) error {
 	if err != nil {
 		return err
 	}
-	report.row(fmt.Sprint(len(b.Minions)), megabytes(float64(bytes)), duration(indexed.Sub(last)), duration(cpu), megabytes(peak),
+	report.row(fmt.Sprint(len(b.Minions)), megabytes(float64(bytes)), duration(indexed.Sub(last)), duration(cpu), megabytes(idle), megabytes(peak),
 		megabytes(folderSize(b.Gateway.DataDir)), duration(firstTook), duration(failedTook), megabytes(peakMemory(pid)),
 		megabytes(backfillPeak), verdict("under "+megabytes(boundedMemory), max(peakMemory(pid), backfillPeak) < boundedMemory))
 	return nil

@@ -34,7 +34,7 @@ func benchLargeFleets(ctx context.Context, b *bench) error {
 		}
 		return err
 	}), b.section("Highstates of 200 KB", func() (err error) {
-		b.row("Minions", "Returned", "Indexed after the last return", "CPU", "Peak memory", "Index", "First page", "Failed minions' page", "Peak after the pages", "Peak of a backfill", "Aim")
+		b.row("Minions", "Returned", "Indexed after the last return", "CPU", "Memory before", "Peak memory", "Index", "First page", "Failed minions' page", "Peak after the pages", "Peak of a backfill", "Aim")
 		for _, n := range []int{200, 2_000} {
 			err = errors.Join(err, b.onSimulator(ctx, n, func(sim *bench) error { return sim.measureHighstates(ctx, b) }))
 		}

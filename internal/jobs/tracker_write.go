@@ -18,7 +18,7 @@ const (
 	retryDelay = 5 * time.Second
 	// Returns are written at once when writeAtBytes of them wait. When the index cannot be written
 	// and dropAtBytes wait, events are dropped as a gap, for the job cache to fill.
-	writeAtBytes = 8 << 20
+	writeAtBytes = 4 << 20
 	dropAtBytes  = 256 << 20
 )
 
