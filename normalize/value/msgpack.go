@@ -3,6 +3,7 @@ package value
 import (
 	"bytes"
 	"hash/maphash"
+	"io"
 	"math"
 	"slices"
 	"sync"
@@ -32,22 +33,29 @@ const (
 // unpacker remembers the short texts that it has read, as each state and each event repeats the same few.
 type unpacker struct {
 	*msgpack.Decoder
+	// whole is the input if it is all in memory, and unread then tells the decoder's place in it. A stream goes through buffer.
+	whole  []byte
+	unread *bytes.Reader
 	buffer []byte
 	// Values are mostly new, and would push the keys out of a table that they shared.
 	keys, values knownTexts
 }
 
-type knownTexts [256]any
+// knownTexts has two places for each hash, or two common keys that share one would push each other out for ever.
+type knownTexts [128][2]any
 
 func (k *knownTexts) share(raw []byte) any {
 	if len(raw) > maxKnown {
 		return copyOf(raw)
 	}
-	known := &k[uint8(maphash.Bytes(textSeed, raw))]
-	if text, ok := (*known).(string); !ok || text != string(raw) {
-		*known = copyOf(raw)
+	places := &k[maphash.Bytes(textSeed, raw)%uint64(len(k))]
+	for _, known := range places {
+		if text, ok := known.(string); ok && text == string(raw) {
+			return known
+		}
 	}
-	return *known
+	places[0], places[1] = copyOf(raw), places[0]
+	return places[0]
 }
 
 var (
@@ -61,7 +69,7 @@ func Unpack(data []byte) (any, error) {
 	dec := msgpack.GetDecoder()
 	defer msgpack.PutDecoder(dec)
 	dec.Reset(r)
-	v, err := UnpackNext(dec)
+	v, err := unpack(dec, data, r)
 	if err == nil && r.Len() > 0 {
 		return nil, errTrailing
 	}
@@ -69,11 +77,13 @@ func Unpack(data []byte) (any, error) {
 }
 
 // UnpackNext decodes the next value of a stream.
-func UnpackNext(dec *msgpack.Decoder) (any, error) {
+func UnpackNext(dec *msgpack.Decoder) (any, error) { return unpack(dec, nil, nil) }
+
+func unpack(dec *msgpack.Decoder, whole []byte, unread *bytes.Reader) (any, error) {
 	u, _ := unpackers.Get().(*unpacker)
-	u.Decoder = dec
+	u.Decoder, u.whole, u.unread = dec, whole, unread
 	v, err := u.value(0)
-	if u.Decoder = nil; cap(u.buffer) <= maxKeptBuffer {
+	if u.Decoder, u.whole, u.unread = nil, nil, nil; cap(u.buffer) <= maxKeptBuffer {
 		unpackers.Put(u)
 	}
 	return v, err
@@ -115,6 +125,14 @@ func (u *unpacker) text() ([]byte, error) {
 
 // read never reserves much more than it has already been given.
 func (u *unpacker) read(n int) ([]byte, error) {
+	if u.unread != nil {
+		rest := u.whole[len(u.whole)-u.unread.Len():]
+		if n < 0 || n > len(rest) {
+			return nil, io.ErrUnexpectedEOF
+		}
+		_, err := u.unread.Seek(int64(n), io.SeekCurrent)
+		return rest[:n], err
+	}
 	for u.buffer = u.buffer[:0]; len(u.buffer) < n; {
 		have := len(u.buffer)
 		step := min(n-have, max(have, maxPrealloc))

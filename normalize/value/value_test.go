@@ -12,6 +12,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/vmihailenco/msgpack/v5"
+
 	"github.com/saltgate/saltgate/normalize/value"
 )
 
@@ -139,9 +141,21 @@ func TestAForgedLengthReservesNoMemory(t *testing.T) {
 		var before, after runtime.MemStats
 		runtime.ReadMemStats(&before)
 		_, err := value.Unpack([]byte(data))
-		if runtime.ReadMemStats(&after); err == nil || after.TotalAlloc-before.TotalAlloc > 1<<20 {
+		_, streamErr := value.UnpackNext(msgpack.NewDecoder(strings.NewReader(data)))
+		if runtime.ReadMemStats(&after); err == nil || streamErr == nil || after.TotalAlloc-before.TotalAlloc > 1<<20 {
 			t.Errorf("%q took %d bytes, with the error %v", data, after.TotalAlloc-before.TotalAlloc, err)
 		}
+	}
+}
+
+func TestALongTextIsCopiedOnce(t *testing.T) {
+	const size = 8 << 20
+	data := value.Pack(strings.Repeat("x", size))
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	_, err := value.Unpack(data)
+	if runtime.ReadMemStats(&after); err != nil || after.TotalAlloc-before.TotalAlloc > size*3/2 {
+		t.Errorf("it took %d bytes, with the error %v", after.TotalAlloc-before.TotalAlloc, err)
 	}
 }
 
