@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/klauspost/compress/gzip"
 	"github.com/labstack/echo/v4"
@@ -26,9 +27,10 @@ const (
 const (
 	// minCompressed is the size below which compression saves less than a packet.
 	minCompressed = 1400
-	// maxCachedPages and maxCachedBytes bound the listings that stay encoded.
+	// maxCachedPages, maxCachedBytes and maxCachedTime bound the listings that stay encoded.
 	maxCachedPages = 256
-	maxCachedBytes = 128 << 20
+	maxCachedBytes = 32 << 20
+	maxCachedTime  = time.Minute
 )
 
 // validate sets the headers that caches need, and answers a request whose condition leaves nothing to send.
@@ -92,7 +94,7 @@ func (p *encodedPage) send(c echo.Context) error {
 	return c.JSONBlob(http.StatusOK, body)
 }
 
-// pageCache keeps listings encoded for as long as their environment is unchanged. When it is full, it starts afresh.
+// pageCache keeps listings encoded while their environment is unchanged. When it is full or old, it starts afresh.
 type pageCache struct {
 	mu    sync.Mutex
 	pages map[files.Query]*encodedPage
@@ -104,6 +106,9 @@ func (cache *pageCache) get(query files.Query, listing *files.Listing) *encodedP
 	defer cache.mu.Unlock()
 	if page := cache.pages[query]; page != nil && page.version == listing.Version {
 		return page
+	}
+	if cache.pages == nil {
+		time.AfterFunc(maxCachedTime, cache.forget)
 	}
 	if cache.pages == nil || len(cache.pages) >= maxCachedPages || cache.bytes > maxCachedBytes {
 		cache.pages, cache.bytes = map[files.Query]*encodedPage{}, 0
@@ -122,6 +127,12 @@ func (cache *pageCache) get(query files.Query, listing *files.Listing) *encodedP
 	})
 	cache.pages[query] = page
 	return page
+}
+
+func (cache *pageCache) forget() {
+	cache.mu.Lock()
+	defer cache.mu.Unlock()
+	cache.pages = nil
 }
 
 func (cache *pageCache) count(body []byte, err error) ([]byte, error) {
