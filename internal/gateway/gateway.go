@@ -123,7 +123,6 @@ func (g *Gateway) URL() string { return g.server.url }
 
 // Serve answers requests until ctx ends. It then lets running requests finish, and closes everything.
 func (g *Gateway) Serve(ctx context.Context) error {
-	calmMonitor()
 	background, stopTasks := context.WithCancel(context.WithoutCancel(ctx))
 	var tasks sync.WaitGroup
 	for _, task := range g.tasks {
