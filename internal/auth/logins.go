@@ -16,8 +16,12 @@ import (
 	"github.com/saltgate/saltgate/normalize/value"
 )
 
-// idleAfter is how long an unused login stays in memory. The database keeps it until it expires.
-const idleAfter = 2 * recheckAfter
+const (
+	// idleAfter is how long an unused login stays in memory. The database keeps it until it expires.
+	idleAfter = 2 * recheckAfter
+	// purgeEvery spaces the removals of expired logins, which read the whole table.
+	purgeEvery = time.Hour
+)
 
 // logins is the stored logins, with those in use held in memory.
 type logins struct {
@@ -36,6 +40,8 @@ type logins struct {
 	forgotten uint64
 	// verified maps the digest of each JWT that has been found good since the last sweep to its login's id.
 	verified sync.Map
+	// purged is for sweep alone.
+	purged time.Time
 }
 
 // digest is what is stored in the place of a token.
@@ -145,6 +151,10 @@ func (l *logins) sweep(ctx context.Context, now time.Time) error {
 			l.inUse.Delete(id)
 		}
 	}
+	if time.Since(l.purged) < purgeEvery {
+		return nil
+	}
+	l.purged = time.Now()
 	_, err := l.db.Exec(ctx, `DELETE FROM logins WHERE expires_at < $1`, now.Unix())
 	return err
 }
