@@ -27,6 +27,8 @@ const writingTime = time.Minute
 // jobFolder is the content of one job's folder.
 type jobFolder struct {
 	stored normalize.Stored
+	// packedLoads are decoded only for a batch. That of a runner holds its result, and may leave no room for the job.
+	packedLoads [][]byte
 	// minions joins the master's list with those of its syndics. It is unknown if any of them is unreadable.
 	minions     []any
 	lostMinions bool
@@ -102,7 +104,7 @@ func (j *jobFolder) read(dir string, entry fs.DirEntry) {
 		j.readReturn(name, path)
 	case name == loadFile:
 		packed, _, _ := readFile(path) // What cannot be read does not unpack.
-		j.stored.Loads, j.size = append(j.stored.Loads, unpack(packed)), j.size+len(packed)
+		j.packedLoads, j.size = append(j.packedLoads, packed), j.size+len(packed)
 	case strings.HasPrefix(name, ".minions.") && strings.HasSuffix(name, ".p"):
 		minions, ok := readPacked(path).([]any)
 		j.minions, j.lostMinions = append(j.minions, minions...), j.lostMinions || !ok
@@ -140,7 +142,10 @@ func justChanged(dir string) bool {
 }
 
 func (j *jobFolder) batch(cache normalize.Cache) (batch Batch) {
-	if len(j.stored.Loads) == 0 {
+	for _, packed := range j.packedLoads {
+		j.stored.Loads = append(j.stored.Loads, unpack(packed))
+	}
+	if j.packedLoads = nil; len(j.stored.Loads) == 0 {
 		return batch
 	}
 	if load, ok := j.stored.Loads[0].(*value.Map); ok && len(j.minions) > 0 && !j.lostMinions {
