@@ -48,7 +48,7 @@ func (r Run) Job(ctx context.Context, request client.JobRequest) (Status, error)
 	params := &client.CreateJobParams{IdempotencyKey: new(rand.Text())}
 	job, err := ask[client.Job](ctx, func() (*http.Response, error) { return r.Gateway.CreateJob(ctx, params, request) })
 	if err != nil {
-		return statusOfRefusal(err), err
+		return notFollowed("job", err)
 	}
 	fmt.Fprintf(r.Progress, "job %s: %s on %s\n", job.JID, plain(deref(job.Fun)), minions(deref(job.Counts.Expected)))
 	jid, meter := job.JID, r.newMeter()
@@ -59,7 +59,7 @@ func (r Run) Job(ctx context.Context, request client.JobRequest) (Status, error)
 		})
 		if err != nil {
 			meter.clear()
-			return Unknown, fmt.Errorf("job %s goes on, and is no longer followed: %w", jid, err)
+			return Unknown, fmt.Errorf("job %s may go on, and is no longer followed: %w", jid, err)
 		}
 	}
 	meter.clear()
@@ -73,7 +73,7 @@ func (r Run) Rollout(ctx context.Context, request client.RolloutRequest) (Status
 	params := &client.CreateRolloutParams{IdempotencyKey: new(rand.Text())}
 	rollout, err := ask[client.Rollout](ctx, func() (*http.Response, error) { return r.Gateway.CreateRollout(ctx, params, request) })
 	if err != nil {
-		return statusOfRefusal(err), err
+		return notFollowed("rollout", err)
 	}
 	id, meter, printed := rollout.ID, r.newMeter(), 0
 	fmt.Fprintf(r.Progress, "rollout %s: %s on %s, %d at a time\n", id, plain(rollout.Fun), minions(int64(len(rollout.Minions))), rollout.BatchSize)
@@ -119,14 +119,15 @@ func statusOf(verdict string) Status {
 	}
 }
 
-func statusOfRefusal(err error) Status {
+// notFollowed judges a request to start a job or a rollout that did not give one.
+func notFollowed(what string, err error) (Status, error) {
 	switch {
 	case !answered(err), errors.Is(err, errLost), errors.Is(err, api.OutcomeUnknown), errors.Is(err, api.Internal):
-		return Unknown
+		return Unknown, fmt.Errorf("the %s may have started, so look for it before you run it again: %w", what, err)
 	case errors.Is(err, api.NoMatch):
-		return NoMatch
+		return NoMatch, err
 	default:
-		return Failed
+		return Failed, err
 	}
 }
 

@@ -32,12 +32,17 @@ type Gateway struct {
 
 // Connect takes the token in SALTGATE_TOKEN, or logs in with SALTGATE_USERNAME and SALTGATE_PASSWORD.
 func (s Settings) Connect(ctx context.Context) (*Gateway, error) {
+	return s.connect(ctx, &http.Transport{Proxy: http.ProxyFromEnvironment, MaxIdleConnsPerHost: maxConnections})
+}
+
+func (s Settings) connect(ctx context.Context, transport http.RoundTripper) (*Gateway, error) {
 	if parsed, err := url.Parse(s.URL); err != nil || parsed.Host == "" || (parsed.Scheme != "http" && parsed.Scheme != "https") {
 		return nil, fmt.Errorf("--url must look like https://HOST:PORT, not %q", s.URL)
 	}
-	server := strings.TrimSuffix(strings.TrimRight(s.URL, "/"), "/api/v1") + "/api/v1"
+	base := strings.TrimSuffix(strings.TrimRight(s.URL, "/"), "/api/v1")
+	server := base + "/api/v1"
 	httpClient := client.WithHTTPClient(&http.Client{
-		Transport: &http.Transport{Proxy: http.ProxyFromEnvironment, MaxIdleConnsPerHost: maxConnections},
+		Transport: watchdog{next: transport, healthURL: base + "/healthz"},
 		// A redirect would turn a POST into a GET, or carry the password elsewhere.
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	})

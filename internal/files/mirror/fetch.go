@@ -49,7 +49,7 @@ func (s *syncer) fetchAll(ctx context.Context, downloads []download) error {
 		group.Go(func() error {
 			err := s.fetch(running, d, progress)
 			_, unreachable := errors.AsType[*url.Error](err)
-			if unreachable || errors.Is(err, api.Unauthenticated) || errors.Is(err, api.Forbidden) {
+			if unreachable || errors.Is(err, remote.ErrSilent) || errors.Is(err, api.Unauthenticated) || errors.Is(err, api.Forbidden) {
 				return err
 			}
 			if err != nil {
