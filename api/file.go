@@ -40,6 +40,9 @@ type FileList struct {
 	NextCursor *string `json:"next_cursor"`
 	// Warnings say what in the environment could not be described, and how to mend that. There are at most 20.
 	Warnings []string `json:"warnings"`
+	// Unread names the environment's directories that could not be read whole, with an empty path for its root.
+	// A file that is not listed below one of them may still exist. It is absent when there are none.
+	Unread []string `json:"unread,omitempty"`
 }
 
 // Environment is one of the file server's environments.

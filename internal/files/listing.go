@@ -55,7 +55,7 @@ func (m *Manifest) list(query Query) (*Listing, error) {
 func (l *Listing) Page() api.FileList {
 	page := api.FileList{
 		Saltenv: l.query.Env, Path: l.query.Path, ETag: ifKnown(&l.ETag),
-		Warnings: append([]string{}, l.Version.Root.Warnings...),
+		Warnings: append([]string{}, l.Version.Root.Warnings...), Unread: l.Version.Root.Unread,
 	}
 	entries := l.entries()
 	if l.after != nil {

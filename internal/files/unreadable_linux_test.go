@@ -15,7 +15,7 @@ import (
 )
 
 // obeyModes makes the modes of files count for this test even if it runs as root. Its thread ends with it.
-func obeyModes(t *testing.T) {
+func obeyModes(t testing.TB) {
 	runtime.LockOSThread()
 	var none [2]unix.CapUserData
 	check(t, unix.Capset(&unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3}, &none[0]))

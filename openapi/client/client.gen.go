@@ -1245,6 +1245,10 @@ type FileList struct {
 	// Saltenv Example: base
 	Saltenv string `json:"saltenv"`
 
+	// Unread Unread names the environment's directories that could not be read whole, with an empty path for its root.
+	// A file that is not listed below one of them may still exist. It is absent when there are none.
+	Unread *[]string `json:"unread,omitempty"`
+
 	// Warnings Warnings say what in the environment could not be described, and how to mend that. There are at most 20.
 	Warnings []string `json:"warnings"`
 }

@@ -21,16 +21,13 @@ func (r *root) refresh(ctx context.Context, f *folder) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	now := reading{path: f.path}
-	var seen uint64
-	if f.entry.kind == directory {
-		// Watch before reading, so that no change falls between the two.
-		now.watch, seen = r.disk.watcher.add(f.path, f.entry.identity)
-		var err error
-		if now.contents, err = readFolder(f.path); err != nil {
-			return err
-		}
+	// Watch before reading, so that no change falls between the two.
+	watch, seen := r.disk.watcher.add(f.path, f.entry.identity)
+	found, err := readFolder(f.path)
+	if err != nil {
+		return err
 	}
+	now := reading{contents: found, path: f.path, watch: watch}
 	if f.own == nil || f.failed || !now.equal(f.contents) {
 		next := &folder{reading: now, place: f.place}
 		if err := r.describe(ctx, next, f); err != nil {
@@ -54,6 +51,7 @@ func (r *root) describe(ctx context.Context, f, old *folder) error {
 	f.own = r.heading(f)
 	if f.problem != "" {
 		r.warn(f, f.rel, "cannot be listed: "+f.problem)
+		f.own.Unread = !f.hidden
 	}
 	f.own.Time = f.mtime
 	f.own.Empty = f.listed && r.describes && f.problem == "" && len(f.entries) == 0

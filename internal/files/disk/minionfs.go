@@ -47,14 +47,14 @@ func (b *MinionFS) Layers(ctx context.Context, env string) (layers []*tree.Dir, 
 	}
 	minions, err := os.ReadDir(b.cacheDir)
 	if err != nil && !os.IsNotExist(err) {
-		return []*tree.Dir{{Warnings: []string{"minionfs cannot be listed: " + cause(err)}}}, exhaustion(err)
+		return []*tree.Dir{{Warnings: []string{"minionfs cannot be listed: " + cause(err)}, Unread: true}}, exhaustion(err)
 	}
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	mounted := map[*tree.Dir]*tree.Dir{}
 	for _, minion := range minions {
 		r := b.rules(minion.Name())
-		if statOf(r.path).kind != directory || !b.exposed(minion.Name()) {
+		if !mayBeFolder(r.path) || !b.exposed(minion.Name()) {
 			continue
 		}
 		dir, err := b.disk.root(rootKey{b.settings, r.path}, r).layer(ctx)

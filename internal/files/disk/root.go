@@ -156,6 +156,7 @@ func (w *walk) cut(f *folder) {
 	*f = folder{reading: reading{path: f.path}, place: f.place}
 	if f.dir = w.heading(f); !f.hidden {
 		f.dir.Warnings = []string{fmt.Sprintf("%q is not walked: links lead to too many entries; remove the links that loop", w.shown(f.rel))}
+		f.dir.Unread = true
 	}
 }
 

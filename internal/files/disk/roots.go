@@ -49,7 +49,7 @@ func (b *Roots) Layers(ctx context.Context, env string) ([]*tree.Dir, error) {
 	paths, err := b.paths(env)
 	var layers []*tree.Dir
 	for _, path := range paths {
-		if statOf(path).kind != directory {
+		if !mayBeFolder(path) {
 			continue
 		}
 		layer, err := b.disk.root(rootKey{b.settings, path}, b.rules(path)).layer(ctx)

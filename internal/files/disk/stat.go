@@ -58,6 +58,15 @@ func statOf(path string) stamp {
 	return stampOf(&st)
 }
 
+// mayBeFolder reports whether a root is to be read. One that cannot be looked at is, so that the listing tells of it.
+func mayBeFolder(path string) bool {
+	info, err := os.Stat(path)
+	if err != nil {
+		return !errors.Is(err, os.ErrNotExist) && !errors.Is(err, unix.ENOTDIR) && !errors.Is(err, unix.ENAMETOOLONG)
+	}
+	return info.IsDir()
+}
+
 func (s stamp) cacheKey() (source, version string) {
 	return strconv.FormatUint(s.device, 10) + ":" + strconv.FormatUint(s.inode, 10),
 		strconv.FormatInt(s.size, 10) + ":" + strconv.FormatInt(s.mtime, 10) + ":" + strconv.FormatInt(s.ctime, 10)

@@ -71,7 +71,7 @@ func newRemote(s settings, cache *hashes.Cache) *remote {
 	warning := fmt.Sprintf("the master has not cloned the gitfs remote %s; see its log, or run: salt-run fileserver.update", s.label)
 	return &remote{
 		settings: s, hashes: cache,
-		notCloned: &checkout{layer: &tree.Dir{Warnings: []string{warning}}},
+		notCloned: &checkout{layer: &tree.Dir{Warnings: []string{warning}, Unread: true}},
 		slots:     tree.Recent[slotKey, *slot]{Limit: maxSlots},
 	}
 }

@@ -3,10 +3,13 @@
 package mirror
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
+	"maps"
+	"slices"
 	"sync"
 
 	"github.com/saltgate/saltgate/openapi/client"
@@ -47,6 +50,8 @@ type syncer struct {
 	mu       sync.Mutex
 	result   Result
 	failures []error
+	// unread gathers what any listing of the present walk says could not be read.
+	unread map[string]bool
 }
 
 // Sync brings the folder up to date. A file that fails does not stop the others, and what was done stays done.
@@ -74,10 +79,13 @@ func (s *syncer) pass(ctx context.Context) error {
 		s.state.Listing, s.dirty = listing, true
 	}
 	want := s.wanted(listing)
-	s.deleteUnwanted(want)
+	doubted := s.deleteUnwanted(want)
 	s.makeDirs(want)
 	missing := s.missing(want)
 	s.result.Unchanged = max(0, len(want.files)-len(missing)-len(s.failures)-s.result.Fetched)
+	for _, path := range slices.Sorted(maps.Keys(doubted)) {
+		s.fail(cmp.Or(path, "."), fmt.Errorf("the server cannot read it, so what was synced from it is kept and may be out of date (files: %d)", doubted[path]))
+	}
 	if err := s.fetchAll(ctx, missing); err != nil {
 		return err
 	}

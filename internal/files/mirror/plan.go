@@ -16,10 +16,23 @@ var errInTheWay = errors.New("something that no sync wrote is in the way; move i
 type wanted struct {
 	files map[string]*node
 	dirs  map[string]bool
+	// unread holds the files and directories that the server has and cannot read.
+	unread map[string]bool
+}
+
+// unreadAbove gives the path, or the nearest directory above it, that the server cannot read.
+func (w wanted) unreadAbove(path string) (string, bool) {
+	for path != "" && !w.unread[path] {
+		path, _ = tree.Split(path)
+	}
+	return path, w.unread[path]
 }
 
 func (s *syncer) wanted(listing *node) wanted {
-	want := wanted{files: map[string]*node{}, dirs: map[string]bool{}}
+	want := wanted{files: map[string]*node{}, dirs: map[string]bool{}, unread: map[string]bool{}}
+	for _, dir := range listing.Unread {
+		want.unread[dir] = true
+	}
 	var add func(at string, dir *node)
 	add = func(at string, dir *node) {
 		for _, child := range dir.Children {
@@ -31,6 +44,8 @@ func (s *syncer) wanted(listing *node) wanted {
 				add(path, child)
 			case child.ETag == "":
 				s.note("%q is left out: Salt lists it, and cannot serve it", path)
+				// It may be a directory that the server cannot even look at.
+				want.unread[path] = want.unread[path] || !want.dirs[path]
 			case want.dirs[path]:
 				s.note("the file %q is left out: a directory has the same name", path)
 			default:
@@ -43,12 +58,19 @@ func (s *syncer) wanted(listing *node) wanted {
 }
 
 // deleteUnwanted deletes what a sync wrote and the server no longer has, unless somebody has changed it since.
-func (s *syncer) deleteUnwanted(want wanted) {
+// It keeps the files of which the server cannot tell, and counts them by the path that could not be read.
+func (s *syncer) deleteUnwanted(want wanted) (doubted map[string]int) {
+	doubted = map[string]int{}
 	for path, known := range s.state.Files {
 		if want.files[path] != nil {
 			continue
 		}
-		if etag, err := s.etag(path); etag == known.ETag {
+		etag, err := s.etag(path)
+		if above, unread := want.unreadAbove(path); unread && !errors.Is(err, fs.ErrNotExist) {
+			doubted[above]++
+			continue
+		}
+		if etag == known.ETag {
 			if err := s.root.Remove(path); err != nil {
 				s.fail(path, err)
 				continue
@@ -60,8 +82,13 @@ func (s *syncer) deleteUnwanted(want wanted) {
 		delete(s.state.Files, path)
 		s.dirty = true
 	}
+	s.deleteUnwantedDirs(want)
+	return doubted
+}
+
+func (s *syncer) deleteUnwantedDirs(want wanted) {
 	for _, path := range slices.Backward(slices.Sorted(maps.Keys(s.state.Dirs))) {
-		if want.dirs[path] {
+		if _, unread := want.unreadAbove(path); unread || want.dirs[path] {
 			continue
 		}
 		// A directory that holds somebody's files stays, and is tried again next time.

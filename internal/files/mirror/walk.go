@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"net/http"
 	"regexp"
 	"slices"
@@ -34,6 +35,8 @@ type node struct {
 	Dir        bool
 	Size, Time int64
 	Children   []*node
+	// Unread is set on the root, and names the directories that the server could not read whole.
+	Unread []string
 }
 
 // visit is a directory whose content has to be asked for.
@@ -46,6 +49,7 @@ type visit struct {
 // nil, and gives last itself if nothing has changed.
 func (s *syncer) walk(ctx context.Context, last *node) (*node, error) {
 	root := &node{Dir: true}
+	s.unread = map[string]bool{}
 	for level := []visit{{now: root, last: last}}; len(level) > 0; {
 		below := make([][]visit, len(level))
 		group, ctx := errgroup.WithContext(ctx)
@@ -63,6 +67,7 @@ func (s *syncer) walk(ctx context.Context, last *node) (*node, error) {
 		}
 		level = slices.Concat(below...)
 	}
+	root.Unread = slices.Sorted(maps.Keys(s.unread))
 	root.seal()
 	return root, nil
 }
@@ -70,7 +75,8 @@ func (s *syncer) walk(ctx context.Context, last *node) (*node, error) {
 // visit lists a directory: whole if it is new, and else its children, of which it gives the directories that changed.
 func (s *syncer) visit(ctx context.Context, v visit) (changed []visit, err error) {
 	params := client.ListFilesParams{Saltenv: &s.Saltenv, Path: &v.path, Recursive: new(v.last == nil)}
-	if v.path == "" && v.last != nil {
+	// An unread directory has the ETag of an empty one, so only a listing tells whether it is still unread.
+	if v.path == "" && v.last != nil && len(v.last.Unread) == 0 {
 		params.IfNoneMatch = new(`"` + v.last.ETag + `"`)
 	}
 	items, err := s.list(ctx, params)
@@ -116,6 +122,13 @@ func (s *syncer) list(ctx context.Context, params client.ListFilesParams) ([]cli
 	if *params.Path == "" {
 		for _, warning := range reply.JSON200.Warnings {
 			s.note("the server warns: %q", warning)
+		}
+	}
+	if unread := reply.JSON200.Unread; unread != nil {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		for _, dir := range *unread {
+			s.unread[dir] = true
 		}
 	}
 	return reply.JSON200.Items, nil

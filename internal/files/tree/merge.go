@@ -9,7 +9,7 @@ import (
 	"github.com/saltgate/saltgate/normalize"
 )
 
-// maxWarnings bounds the warnings that a tree keeps.
+// maxWarnings bounds the warnings that a tree keeps, and the unread directories that it names.
 const maxWarnings = 20
 
 // Merge lays the layers over each other, the first on top, as Salt's file server does: a name is listed if any layer
@@ -38,10 +38,14 @@ func merge(at string, layers []*Dir, previous *Node) *Node {
 		path := Join(at, name)
 		sub := merge(path, byName[name], previous.dir(path))
 		node.warn(sub.Warnings)
+		node.Unread = append(node.Unread, sub.Unread...)
 		// An ignored directory's children stay, and bring it back with them.
 		if sub.Listed || sub.Size > 0 {
 			node.dirs = append(node.dirs, sub)
 		}
+	}
+	if len(node.Unread) > maxWarnings || slices.ContainsFunc(layers, func(layer *Dir) bool { return layer.Unread }) {
+		node.Unread = []string{at}
 	}
 	node.summarize()
 	return node

@@ -32,6 +32,8 @@ type Node struct {
 	Entry
 	// Warnings are the first of those at or below it.
 	Warnings []string
+	// Unread are the directories at or below it that may hold more than is listed, at any depth.
+	Unread []string
 
 	layers []*Dir
 	files  []Entry

@@ -61,6 +61,8 @@ type Dir struct {
 	Dirs  []*Dir
 	// Warnings say what could not be described here.
 	Warnings []string
+	// Unread says that it may hold more than Files and Dirs.
+	Unread bool
 }
 
 // Mount puts d at the path at, under directories that are not listed.

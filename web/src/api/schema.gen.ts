@@ -997,6 +997,11 @@ export interface components {
             path: string;
             /** @example base */
             saltenv: string;
+            /**
+             * @description Unread names the environment's directories that could not be read whole, with an empty path for its root.
+             *     A file that is not listed below one of them may still exist. It is absent when there are none.
+             */
+            unread?: string[];
             /** @description Warnings say what in the environment could not be described, and how to mend that. There are at most 20. */
             warnings: string[];
         };
