@@ -24,13 +24,16 @@ func loadActivity(ctx context.Context, db *store.DB) (*activity, error) {
 }
 
 // load adds what is stored to what is known, but for minions that have been forgotten since.
+// It drops the mark of such a minion once the leader has deleted it too.
 func (a *activity) load(ctx context.Context) error {
-	return store.Each(ctx, a.db, func(row store.Scanner) error {
+	deleted := a.forgotten()
+	err := store.Each(ctx, a.db, func(row store.Scanner) error {
 		var id string
 		var h history
 		var v verdict
 		err := row.Scan(&id, &h.lastSeen, &v.jid, &h.ranAt, &v.status, &h.asked)
 		h.ran = unique.Make(v)
+		delete(deleted, id)
 		a.mu.Lock()
 		defer a.mu.Unlock()
 		if known, has := a.minions[id]; err == nil && (has || !a.unsaved[id]) {
@@ -38,6 +41,30 @@ func (a *activity) load(ctx context.Context) error {
 		}
 		return err
 	}, `SELECT minion, last_seen, highstate_jid, highstate_at, compliance, asked_at FROM minion_activity`)
+	if err != nil {
+		return err
+	}
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	for id := range deleted {
+		if _, back := a.minions[id]; !back {
+			delete(a.unsaved, id)
+		}
+	}
+	return nil
+}
+
+// forgotten gives the ids whose deletion has not been saved.
+func (a *activity) forgotten() map[string]bool {
+	a.mu.RLock()
+	defer a.mu.RUnlock()
+	ids := map[string]bool{}
+	for id := range a.unsaved {
+		if _, has := a.minions[id]; !has {
+			ids[id] = true
+		}
+	}
+	return ids
 }
 
 // save stores what has changed. What fails is tried again by the next call.
