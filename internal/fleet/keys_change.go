@@ -94,13 +94,16 @@ func (c keyChange) find(ctx context.Context, fingerprint *string) (all, fitting 
 	if fingerprint != nil && *fingerprint == "" {
 		return nil, nil, api.InvalidRequest.Errorf("the fingerprint is empty; leave it out to take any key")
 	}
-	if all, err = c.present(ctx); err != nil {
+	source := c.current().keys
+	source.forget()
+	ring, err := source.keys(ctx)
+	if err != nil {
 		return nil, nil, err
 	}
-	if len(all) == 0 {
+	if all = ring.of(c.id); len(all) == 0 {
 		return nil, nil, api.NotFound.Errorf("the master has no key for the id %.100q", c.id)
 	}
-	if err := c.current().keys.fingerprint(ctx, all); err != nil {
+	if err := source.fingerprint(ctx, all); err != nil {
 		return nil, nil, err
 	}
 	for _, key := range all {
@@ -112,16 +115,6 @@ func (c keyChange) find(ctx context.Context, fingerprint *string) (all, fitting 
 		return nil, nil, api.PreconditionFailed.Errorf("the key of %.100q has another fingerprint; nothing was changed", c.id)
 	}
 	return all, fitting, nil
-}
-
-func (c keyChange) present(ctx context.Context) ([]api.Key, error) {
-	source := c.current().keys
-	source.forget()
-	ring, err := source.keys(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return ring.of(c.id), nil
 }
 
 // refusal guards an answer that is given without asking the master, as it tells of keys. A nil err is one too.

@@ -1,6 +1,7 @@
 package fleet_test
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"strings"
@@ -81,6 +82,34 @@ func TestFingerprintsOfAnotherHostAreAskedForAgainOnlyAfterNews(t *testing.T) {
 	current = "cc"
 	h.Event(master.Event{Tag: "salt/key", Data: value.NewMap()})
 	expectJSON(t, h.fingerprint("web1"), `"cc"`)
+}
+
+func TestAChangeOfAnotherHostsKeyChecksItsPresentFingerprint(t *testing.T) {
+	h, current, meanwhile := newHarness(t, ""), "aa", func() {}
+	h.answer = func(call master.Call) (any, error) {
+		if meanwhile(); call.Fun == "key.finger" {
+			return value.NewMap("minions_pre", value.NewMap("web1", current)), nil
+		}
+		return value.NewMap("minions", []any{}, "minions_pre", []any{"web1"}), nil
+	}
+	remote := func(settings string) *config.Master {
+		m, err := config.FromOpts(h.parse("minion_data_cache: false\nid: elsewhere\n" + settings).Opts)
+		check(t, err)
+		return m
+	}
+	expectRefusal := func() {
+		t.Helper()
+		if _, err := h.SetKey(t.Context(), h.as("admin"), "web1", api.KeyAccepted, new("aa")); !errors.Is(err, api.PreconditionFailed) {
+			t.Errorf("accepting by the old fingerprint gave %v", err)
+		}
+	}
+	h.config.Set(remote(""))
+	expectJSON(t, h.fingerprint("web1"), `"aa"`)
+	current = "bb" // With no event.
+	expectRefusal()
+
+	meanwhile = func() { h.config.Set(remote("hash_type: md5")) } // The inventory is replaced between two calls.
+	expectRefusal()
 }
 
 func TestKeysOfAnotherHostAreListedAgainOnlyAfterNews(t *testing.T) {
