@@ -36,6 +36,20 @@ func TestKeysAreSeenAtOnceAndDataWhenItChanges(t *testing.T) {
 	}
 }
 
+func TestTheBusAloneTellsOfWhatSaltDoesToAFolderThatIsNotWatched(t *testing.T) {
+	h := newHarness(t, "")
+	h.stop() // Nothing watches the files.
+	h.expect("admin", "G@os:Debian", "web1 web2 / new1 /")
+
+	check(t, h.Cache(minion("db1", "Debian", "dev")))
+	h.Event(master.Event{Tag: "minion/refresh/db1", Data: value.NewMap("comment", "Minion data cache refresh")})
+	h.expect("admin", "G@os:Debian", "db1 web1 web2 / new1 /")
+
+	check(t, os.Remove(h.DataPath("web1")))
+	h.Event(master.Event{Tag: "salt/run/1/ret", Data: value.NewMap("fun", "runner.cache.clear_all")})
+	h.expect("admin", "G@os:Debian", "db1 web2 / new1 web1 /")
+}
+
 func TestReadsNeverLagBehindAnAnnouncedChange(t *testing.T) {
 	h := newHarness(t, "")
 	var writers sync.WaitGroup

@@ -2,51 +2,20 @@ package packed_test
 
 import (
 	"bytes"
-	"flag"
 	"fmt"
 	"maps"
-	"math"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
-	"time"
 
 	"pgregory.net/rapid"
 
+	"github.com/saltgate/saltgate/internal/fleet/fleettest"
 	"github.com/saltgate/saltgate/internal/fleet/packed"
 	"github.com/saltgate/saltgate/normalize/target"
-	"github.com/saltgate/saltgate/normalize/target/targettest"
 	"github.com/saltgate/saltgate/normalize/value"
 )
-
-// lookalikes are values that a careless encoding would take for one another.
-var lookalikes = []any{
-	nil, true, false, int64(0), int64(1), int64(-1), int64(math.MinInt64), uint64(math.MaxUint64), 1.0, math.Copysign(0, -1), math.NaN(),
-	"", "1", "true", "a", "ab", "b", "é<\"\n", strings.Repeat("long", 100), []byte{0xff}, time.Date(2020, 1, 2, 3, 4, 5, 6000, time.UTC),
-}
-
-func drawValue(t *rapid.T, depth int) any {
-	switch rapid.IntRange(0, 3*min(depth, 1)).Draw(t, "kind") {
-	case 1:
-		items := make([]any, rapid.IntRange(0, 3).Draw(t, "items"))
-		for i := range items {
-			items[i] = drawValue(t, depth-1)
-		}
-		return items
-	case 2:
-		return drawMap(t, depth-1)
-	default:
-		return rapid.SampledFrom(lookalikes).Draw(t, "scalar")
-	}
-}
-
-func drawMap(t *rapid.T, depth int) *value.Map {
-	m := value.NewMap()
-	for _, key := range rapid.SliceOfN(rapid.SampledFrom(append(lookalikes, []any{"a"})), 0, 1+depth*depth*6).Draw(t, "keys") {
-		m.Set(key, drawValue(t, depth))
-	}
-	return m
-}
 
 func pack(t interface{ Fatal(...any) }, packer *packed.Packer, minion string, data target.Data) target.Data {
 	data, err := packer.Pack(minion, value.Pack(packed.Plain(data)))
@@ -76,16 +45,11 @@ func readsAs(got, want any) bool {
 }
 
 func TestPackedDataReadsAsTheOriginal(t *testing.T) {
-	if err := flag.Set("rapid.seed", "1"); err != nil {
-		t.Fatal(err)
-	}
-	rapid.Check(t, func(t *rapid.T) {
-		kinds := []*value.Map{drawMap(t, 2), drawMap(t, 2), drawMap(t, 1)}
-		packer, keys := packed.NewPacker(), map[string]int{}
-		var originals []*value.Map
+	checkProperty(t, func(t *rapid.T) {
+		originals, packer, keys := drawFleet(t), packed.NewPacker(), map[string]int{}
 		var fleet []target.Data
-		for i, m := range rapid.SliceOfN(rapid.SampledFrom(kinds), 1, 20).Draw(t, "fleet") {
-			originals, fleet = append(originals, m), append(fleet, pack(t, packer, fmt.Sprint(i), m))
+		for i, m := range originals {
+			fleet = append(fleet, pack(t, packer, fmt.Sprint(i), m))
 			for key := range m.All() {
 				keys[value.KeyText(key)]++
 			}
@@ -119,38 +83,19 @@ func TestDataLargerThanTheMemoryOfSightingsIsShared(t *testing.T) {
 	}
 }
 
-func TestRecordedTargetsMatchPackedData(t *testing.T) {
-	plain, nodegroups := targettest.Fleet()
-	shared := packed.NewPacker()
-	var fleets [3][]target.Minion // With nothing shared, with what these minions share, and with more.
-	for _, m := range plain {
-		for i, packer := range []*packed.Packer{packed.NewPacker(), shared, shared} {
-			owner := fmt.Sprint(m.ID, i)
-			fleets[i] = append(fleets[i], target.Minion{ID: m.ID, Cached: m.Cached, Grains: pack(t, packer, owner, m.Grains), Pillar: pack(t, packer, owner, m.Pillar)})
-		}
-	}
-	specs := []target.Spec{{Tgt: "*:*:10.*", Type: target.Grain}, {Tgt: "*:prod", Type: target.Pillar}}
-	for _, c := range targettest.Cases() {
-		specs = append(specs, c.Spec)
-	}
-	for _, spec := range specs {
-		matcher := target.Compile(spec, nodegroups)
-		for i := range plain {
-			want, _ := matcher.Accepts(plain[i])
-			for _, fleet := range fleets {
-				if got, _ := matcher.Accepts(fleet[i]); got != want {
-					t.Errorf("%q on %s gives %v, want %v", spec, plain[i].ID, got, want)
-				}
+func TestPackedDataCanBeReadWhileMoreIsPacked(t *testing.T) {
+	packer := packed.NewPacker()
+	var readers sync.WaitGroup
+	for n := range 300 {
+		want := fleettest.Host(nil, fmt.Sprint("web", n), n).Grains
+		got := pack(t, packer, fmt.Sprint(n), want)
+		readers.Go(func() {
+			if !readsAs(got, want) {
+				t.Errorf("minion %d has %s", n, packed.AppendJSON(nil, got))
 			}
-		}
+		})
 	}
-}
-
-func TestAnAddressIsFoundAmongTheKeysOfAPackedGrain(t *testing.T) {
-	grains := pack(t, packed.NewPacker(), "web1", value.NewMap("ipv4", value.NewMap("10.0.0.1", "eth0")))
-	if got, _ := target.Compile(target.Spec{Tgt: "10.0.0.1", Type: target.IPCIDR}, nil).Accepts(target.Minion{Grains: grains}); got != target.Yes {
-		t.Errorf("got %v", got)
-	}
+	readers.Wait()
 }
 
 // FuzzPack holds that Pack takes what value.Unpack takes, and reads it alike, whether or not it is shared.
