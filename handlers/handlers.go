@@ -72,6 +72,8 @@ func New(o Options) (http.Handler, error) {
 // router gives the routes of everything but the salt-api dialect.
 func router(o Options) (*echo.Echo, error) {
 	e := echo.New()
+	// Only a trusted proxy's headers are left by now. Echo's default would go by the client's address, and ignore them for a public one.
+	e.SchemeExtractor = echo.LegacySchemeExtractor()
 	e.HTTPErrorHandler = v1.ErrorHandler(o.Log)
 	e.Use(noteRoute, recoverPanics, setHeaders, onlyFrom(o.AuthorizedIPs))
 	if len(o.CORSOrigins) > 0 {

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/labstack/echo/v4"
+
 	"github.com/saltgate/saltgate/api"
 	"github.com/saltgate/saltgate/internal/exchange"
 	"github.com/saltgate/saltgate/internal/netapi"
@@ -65,10 +67,11 @@ func (r *request) sender() netapi.Sender {
 	return netapi.Sender{Session: r.caller, Address: r.RemoteAddr}
 }
 
+// setCookie believes the headers that tell the scheme, as the server keeps only those of a trusted proxy.
 func (r *request) setCookie(token string, expires time.Time) {
 	http.SetCookie(r.out, &http.Cookie{
 		Name: sessionCookie, Value: token, Path: "/", Expires: expires,
-		HttpOnly: true, SameSite: http.SameSiteLaxMode, Secure: r.TLS != nil,
+		HttpOnly: true, SameSite: http.SameSiteLaxMode, Secure: echo.LegacySchemeExtractor()(r.Request) == "https",
 	})
 }
 
