@@ -164,9 +164,16 @@ func TestOldMessagesAreFoldedAndThenLetGo(t *testing.T) {
 		if same, _ := other.Next(t.Context()); same[0] != late[0] {
 			t.Error("late streams do not share a message")
 		}
-		time.Sleep(maxAge)
+		other.Close()
+		time.Sleep(time.Hour)
+		back, gap := hub.Resume(start)
+		if back.Close(); gap != "" {
+			t.Errorf("an old id gives the gap %q, though somebody has listened all along", gap)
+		}
+		stream.Close()
+		time.Sleep(linger + time.Minute)
 		if _, gap := hub.Resume(start); gap != api.GapTooOld || hub.heard.held != nil {
-			t.Errorf("an old id gives the gap %q, and %d messages are held", gap, len(hub.heard.held))
+			t.Errorf("with no listener an old id gives the gap %q, and %d messages are held", gap, len(hub.heard.held))
 		}
 		if _, gap := hub.Resume(stream.ID()); gap != "" {
 			t.Errorf("a stream that has missed nothing gets the gap %q", gap)

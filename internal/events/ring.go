@@ -27,7 +27,7 @@ var (
 
 // ring holds the latest messages once, however many streams read them. Each stream is only a place in it.
 type ring struct {
-	// expires says that old messages go. The ring that mirrors Redis keeps them, as Redis is trimmed to it.
+	// expires says that messages go once nobody can want them. The ring that mirrors Redis keeps them, as Redis is trimmed to it.
 	expires bool
 
 	mu sync.Mutex

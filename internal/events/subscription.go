@@ -135,6 +135,7 @@ func (s *Subscription) Close() {
 	if !s.closed {
 		s.closed, r.keepUntil = true, time.Now().Add(linger)
 		r.readers--
+		r.tidyLater()
 		s.leaveGroup()
 	}
 }

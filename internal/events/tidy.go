@@ -8,12 +8,8 @@ import (
 	"github.com/saltgate/saltgate/normalize/value"
 )
 
-const (
-	// foldAfter is the age by which the streams that keep up have read a message.
-	foldAfter = 3 * time.Second
-	// maxAge leaves a stream that was behind when it ended the whole of linger to resume.
-	maxAge = 2 * linger
-)
+// foldAfter is the age by which the streams that keep up have read a message.
+const foldAfter = 3 * time.Second
 
 // folded is what an old message keeps in the place of its decoded data and its views, which take many times as much.
 type folded struct {
@@ -58,8 +54,9 @@ func (m *Message) unfold() *Message {
 	return whole
 }
 
+// tidyLater arranges a call of tidy, if that has anything to wait for.
 func (r *ring) tidyLater() {
-	if !r.tidying && !r.closed && len(r.held) > 0 {
+	if !r.tidying && !r.closed && len(r.held) > 0 && (r.fresh < r.next || r.expires && r.readers == 0) {
 		r.tidying = true
 		time.AfterFunc(foldAfter, r.tidy)
 	}
@@ -70,7 +67,7 @@ func (r *ring) tidy() {
 	now := time.Now()
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	for r.expires && len(r.held) > 0 && (r.unwanted(now) || now.Sub(r.held[0].At) > maxAge) {
+	for r.expires && len(r.held) > 0 && r.unwanted(now) {
 		r.dropOldest()
 	}
 	for end := r.next; ; r.fresh++ {
