@@ -96,7 +96,7 @@ func quoteArguments(args []any) ([]any, error) {
 		if !ok {
 			continue
 		}
-		if _, kwarg := saltarg.Parse([]any{text}); kwarg.Len() > 0 {
+		if _, _, isKeyword := saltarg.Keyword(text); isKeyword {
 			return nil, api.Unsupported.Errorf("salt-api would take argument %d of the runner for a keyword: pass it in kwarg", i+1)
 		}
 		// Go's escapes are also YAML's. With a # in it, salt-api would keep the quotes.
