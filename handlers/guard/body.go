@@ -16,8 +16,12 @@ const (
 	bodyBudget = 32 << 20
 )
 
-// ReadBody reads a whole body. It fails with api.TooLarge past the limit, and else with api.RateLimited or api.InvalidRequest.
-func ReadBody(r *http.Request, limit int64) ([]byte, error) {
+// ReadBody reads a whole body, and must come before any other use of the request's budgets.
+// It fails with api.TooLarge past the limit, and else with api.RateLimited or api.InvalidRequest.
+func ReadBody(r *http.Request, limit int64, loggedIn bool) ([]byte, error) {
+	if b, guarded := r.Body.(*guardedBody); guarded && loggedIn {
+		b.budgets = b.users
+	}
 	body, err := io.ReadAll(http.MaxBytesReader(nil, r.Body, limit))
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
 		return nil, api.TooLarge.Errorf("the body is larger than %d KiB", limit>>10)
@@ -34,7 +38,8 @@ type guardedBody struct {
 	control *http.ResponseController
 	due     time.Time
 
-	budgets *budgets
+	// budgets are those that the request is charged to: the strangers', until its sender is known to be one of the users.
+	budgets, users *budgets
 	// share and valueShare are the parts of the bytes read, and of the values counted, that the budgets are charged with.
 	read, share        int64
 	values, valueShare int64
@@ -83,7 +88,5 @@ func (b *guardedBody) keep(bytes int64) {
 
 func (b *guardedBody) release() {
 	b.keep(0)
-	if b.valueShare > 0 {
-		b.budgets.values.Release(b.valueShare)
-	}
+	b.releaseValues()
 }

@@ -21,17 +21,21 @@ const (
 	budgetWait = 10 * time.Second
 )
 
-// budgets are what the large requests of one server share.
+// budgets are what large requests share. Users have their own, so that no stranger can keep them waiting.
 type budgets struct{ bytes, values, turn *semaphore.Weighted }
+
+func newBudgets() *budgets {
+	return &budgets{semaphore.NewWeighted(bodyBudget), semaphore.NewWeighted(valueBudget), semaphore.NewWeighted(1)}
+}
 
 // Wrap guards each request to next. The server's own timeouts cannot, as they would also end streams and long jobs.
 // It replaces the request's body, so it must be given a copy of the server's request.
 func Wrap(next http.Handler) http.Handler {
-	shared := &budgets{semaphore.NewWeighted(bodyBudget), semaphore.NewWeighted(valueBudget), semaphore.NewWeighted(1)}
+	strangers, users := newBudgets(), newBudgets()
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		control := http.NewResponseController(w)
 		if r.ContentLength != 0 {
-			body := &guardedBody{ReadCloser: r.Body, request: r, control: control, budgets: shared, due: time.Now().Add(bodyTimeout)}
+			body := &guardedBody{ReadCloser: r.Body, request: r, control: control, budgets: strangers, users: users, due: time.Now().Add(bodyTimeout)}
 			body.renew() // net/http itself reads a body that the handler leaves.
 			defer body.release()
 			r.Body = body

@@ -113,7 +113,7 @@ func TestLargeBodiesShareABudget(t *testing.T) {
 func TestBodiesOfManyValuesShareABudget(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		server := guarded(t, func(w http.ResponseWriter, r *http.Request) {
-			body, _ := ReadBody(r, largeBody)
+			body, _ := ReadBody(r, largeBody, false)
 			values, _ := strconv.Atoi(string(body))
 			if refusal, ok := errors.AsType[*api.Error](cmp.Or(HoldValues(r, values/2), HoldValues(r, values-values/2))); ok {
 				w.WriteHeader(refusal.Code.Status())
@@ -131,6 +131,22 @@ func TestBodiesOfManyValuesShareABudget(t *testing.T) {
 		wantAnswer(t, second, http.StatusTooManyRequests, budgetWait)
 		wantAnswer(t, first, http.StatusOK, time.Hour-budgetWait)
 		wantAnswer(t, post(MaxValues), http.StatusOK, time.Hour)
+	})
+}
+
+func TestARequestThatGrowsDoesNotWaitForOneThatWaitsForIt(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		server := guarded(t, func(w http.ResponseWriter, r *http.Request) {
+			err := HoldValues(r, MaxValues-1)
+			if time.Sleep(time.Second); cmp.Or(err, HoldValues(r, 1)) != nil {
+				w.WriteHeader(http.StatusTooManyRequests)
+			}
+		})
+		first := server.post(1, " ")
+		synctest.Wait()
+		second := server.post(1, " ")
+		wantAnswer(t, first, http.StatusOK, 2*time.Second)
+		wantAnswer(t, second, http.StatusOK, 0)
 	})
 }
 

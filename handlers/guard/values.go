@@ -24,17 +24,25 @@ func HoldValues(r *http.Request, more int) error {
 	if b.values += int64(more); b.values > MaxValues {
 		return api.TooLarge.Errorf("the body has more than %d values", MaxValues)
 	}
-	if b.values <= manyValues {
+	if b.values <= max(manyValues, b.valueShare) {
 		return nil
 	}
-	err := acquire(r.Context(), b.budgets.values, b.values-b.valueShare)
+	b.releaseValues() // It would otherwise queue behind requests that wait for its share.
+	err := acquire(r.Context(), b.budgets.values, b.values)
 	if err == nil {
 		b.valueShare = b.values
 	}
 	return err
 }
 
-// TakeTurn waits until no other request is in a decoder that takes far more memory than its result.
+func (b *guardedBody) releaseValues() {
+	if b.valueShare > 0 {
+		b.budgets.values.Release(b.valueShare)
+		b.valueShare = 0
+	}
+}
+
+// TakeTurn waits until no other request of the same budgets is in a decoder that takes far more memory than its result.
 // It fails with api.RateLimited. Otherwise the caller must call done.
 func TakeTurn(r *http.Request) (done func(), err error) {
 	b, guarded := r.Body.(*guardedBody)

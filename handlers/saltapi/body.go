@@ -23,7 +23,7 @@ func (r *request) readBody(limit int64, onlyCredentials bool) (err error) {
 	if onlyCredentials && limit > maxLoginBody {
 		limit, named = maxLoginBody, "the limit for a login"
 	}
-	if r.raw, err = guard.ReadBody(r.Request, limit); errors.Is(err, api.TooLarge) {
+	if r.raw, err = guard.ReadBody(r.Request, limit, r.caller != nil); errors.Is(err, api.TooLarge) {
 		return refusal(http.StatusRequestEntityTooLarge, fmt.Sprintf("The body is larger than %s, which is %d bytes.", named, limit))
 	}
 	return err

@@ -30,7 +30,7 @@ func readBody(c echo.Context, into any) error {
 	if caller(c) == nil {
 		limit = maxLoginBody
 	}
-	body, err := guard.ReadBody(c.Request(), limit)
+	body, err := guard.ReadBody(c.Request(), limit, caller(c) != nil)
 	if err != nil {
 		return err
 	}

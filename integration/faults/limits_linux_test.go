@@ -16,6 +16,7 @@ const (
 	mib = 1 << 20
 	// memoryCap is what the gateway may take beyond what it has when idle.
 	memoryCap = 512 * mib
+	maxValues = 500_000
 	// runaway, in seconds of CPU, is far above any refusal's cost, even under the race detector.
 	runaway = 15
 )
@@ -25,6 +26,9 @@ type excess struct {
 	what, route, body, header string
 	status                    int
 }
+
+// values gives a JSON list of about so many values, of the kind that takes most memory for its bytes.
+func values(count int) string { return "[" + strings.Repeat(`{"a":0},`, count/2) + "0]" }
 
 func excesses() []excess {
 	times := strings.Repeat
@@ -41,6 +45,8 @@ func excesses() []excess {
 		{"a login", "POST /api/v1/login", times(" ", 64*kib+1), "", 413},
 		{"nesting", "POST /api/v1/jobs", job(`"tgt": "*", "arg": ` + times("[", 100) + times("]", 100)), "", 400},
 		{"nesting without end", "POST /api/v1/jobs", `{"arg": ` + times("[", 15*mib), "", 400},
+		{"values", "POST /api/v1/jobs", job(`"tgt": "*", "arg": ` + values(maxValues)), "", 413},
+		{"a body full of values", "POST /api/v1/jobs", job(`"tgt": "*", "arg": [` + times("{},", 5*mib) + "0]"), "", 413},
 		{"metadata", "POST /api/v1/jobs", job(`"tgt": "*", "metadata": {"a": "` + times("a", 16*kib) + `"}`), "", 413},
 		{"a timeout", "POST /api/v1/jobs", job(`"tgt": "*", "timeout": 86401`), "", 400},
 		{"an idempotency key", "POST /api/v1/jobs", job(`"tgt": "*"`), "Idempotency-Key: " + times("k", 256), 400},
@@ -53,11 +59,14 @@ func excesses() []excess {
 		{"intervals", "GET /api/v1/stats/jobs?since=0001-01-02T00:00:00Z", "", "", 400},
 		{"the dialect's body", "POST /run", times(" ", 16*mib+1), "", 413},
 		{"the dialect's nesting", "POST /run", times("[", 15*mib), "", 400},
-		{"YAML's nesting", "POST /run", times("[", 100*kib), yaml, 400},
+		{"the dialect's values", "POST /run", values(maxValues), "", 413},
+		{"the dialect's body full of values", "POST /run", "[" + times("{},", 5*mib) + "0]", "", 413},
+		{"YAML's nesting", "POST /run", times("[", 40*kib), yaml, 400},
 		{"YAML's size", "POST /run", times("a", 4*mib+1), yaml, 400},
 		{"YAML's values", "POST /run", "[" + times("a,", mib) + "a]", yaml, 413},
 		{"the dialect's login", "POST /login", times(" ", 64*kib+1), "", 413},
 		{"YAML's aliases", "POST /run", laughs, yaml, 400},
+		{"a form's values", "POST /run", "arg=[" + times("a,", mib) + "a]", form, 413},
 		{"a form's fields", "POST /run", times("a=1&", 3*mib), form, 413},
 	}
 	for what, tgt := range map[string]string{
@@ -121,7 +130,43 @@ func TestInputPastALimitIsRefusedUnderAMemoryCap(t *testing.T) {
 		})
 	}
 	callers.Wait()
+	// So would bodies just within the limit on values, if all were decoded. A list is no request, which shows only then.
+	within := values(maxValues - 2)
+	for i := range sized(4, 200) {
+		callers.Go(func() {
+			route := []string{"POST /api/v1/jobs", "POST /run"}[i%2]
+			if a := admin.try(route, within); a.err == nil && a.Status != http.StatusBadRequest && !a.turnedAway() {
+				t.Errorf("a body of many values got %v from %s", a, route)
+			}
+		})
+	}
+	callers.Wait()
 	if a := admin.attempt(v1Wait); !a.ok() {
 		t.Errorf("afterwards a job got %v", a.answer)
+	}
+}
+
+func TestStrangersCannotKeepOutAUsersLargeRequest(t *testing.T) {
+	t.Parallel()
+	l := lab.Start(t, lab.Options{Minions: 1, Simulator: true})
+	admin := login(t, l.Gateway, "admin")
+	admin.awaitRecovery()
+	var strangers sync.WaitGroup
+	defer strangers.Wait()
+	for range 2 {
+		body, sender := io.Pipe()
+		defer sender.Close()
+		strangers.Go(func() { admin.send(t.Context(), "POST /run", body, "X-Auth-Token: ") })
+		// This is more than sockets hold, so the gateway has begun to read it.
+		_, err := io.CopyN(sender, spaces{}, 15*mib)
+		lab.Check(t, err)
+	}
+	for route, body := range map[string]string{
+		"POST /api/v1/targets/preview": `{"tgt_type": "list", "tgt": [` + strings.Repeat(`"db1.example.com", `, 10_000) + `"web1"]}`,
+		"POST /":                       `{"client": "local_async", "tgt": "web1", "fun": "test.ping"}` + strings.Repeat(" ", mib),
+	} {
+		if a := admin.try(route, body); !a.ok() {
+			t.Errorf("%s got %v", route, a)
+		}
 	}
 }
