@@ -98,3 +98,10 @@ func TestManyUnreadDirectoriesAreNamedByTheirParent(t *testing.T) {
 		t.Errorf("got %q", got)
 	}
 }
+
+func TestARemoteThatIsNotClonedLeavesItsEnvironmentUnread(t *testing.T) {
+	f := newFixture(t, "{fileserver_backend: [roots, gitfs], file_roots: {base: [$T/r]}, gitfs_remotes: ['file://$T/repository']}", filestest.Texts("r/f", "text"))
+	if page := f.list("base"); !slices.Equal(page.Unread, []string{""}) || len(page.Items) != 1 {
+		t.Errorf("got %+v", page)
+	}
+}
