@@ -3,6 +3,7 @@ import { parseExact, stringifyExact } from "../src/lib/exact";
 
 const numbers = ["3.0", "-0.0", "1e+16", "1e-05", "1.5e+300", "9007199254740993", "-9223372036854775808", "0.1", "7"];
 const texts = ["", '"', "\\", '\\"', "a\\\\", '{"1":[3.0]}', "\n\u2028😀", "80", "10", "__proto__", "toJSON"];
+texts.push("x,", ":5.0,", '",1e5]', "$&");
 
 test("any JSON that the API may write is read and written back unchanged", () => {
   let seed = 1;
@@ -20,6 +21,10 @@ test("any JSON that the API may write is read and written back unchanged", () =>
   };
   const samples = [...leaves, ...Array.from({ length: 2000 }, () => json(3))];
   expect(samples.map((text) => stringifyExact(parseExact(text)))).toEqual(samples);
+});
+
+test("a number that JavaScript writes as the API did stays a number", () => {
+  expect(parseExact("[1e-7,1234567890123456,0.5]")).toEqual([1e-7, 1234567890123456, 0.5]);
 });
 
 test("it lays out JSON as JavaScript does", () => {

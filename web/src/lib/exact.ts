@@ -26,30 +26,48 @@ export function mapOf(entries: [string, unknown][]): object {
   return map;
 }
 
-/** A key of digits, or a number that is long, has an exponent or ends in a needless 0. It may also fit inside a string. */
-const atRisk = /"\d+":|(?:^|[:,[])-?(?:\d{16,}|[\d.]+e[-+]?\d+|\d+\.\d*0)(?:[,\]}]|$)/;
+/** A key of digits, or a number that is long, has an exponent or ends in a needless 0. A number may also fit inside a string. */
+const atRisk = /[{,]"\d+"(?=:)|(?:^|[:,[])-?(?:\d{16,}|[\d.]+e[-+]?\d+|\d+\.\d*0)(?=[,\]}]|$)/g;
 
-/** A string, a bracket or a bare word. Commas and colons say nothing more in JSON that is known to be well formed. */
-const token = /".*?(?<!\\)(?:\\\\)*"|[[\]{}]|[^\s,:\]}]+/gs;
+const string = /".*?(?<!\\)(?:\\\\)*"/gs;
 
-/** Parses JSON without spaces between its tokens, as the API writes it. */
+/** Starts a key or a number that is disguised as other text. It is random, so that no data can pass for one. */
+const mark = `#${Math.random()}#`;
+
+/**
+ * Parses JSON without spaces between its tokens, as the API writes it. One duration of 5.0 puts a whole page of returns
+ * at risk, so JSON.parse still does the reading, and only what it would change is hidden from it.
+ */
 export function parseExact(text: string): unknown {
-  const plain = JSON.parse(text);
-  if (!atRisk.test(text)) return plain;
-  const tokens = text.matchAll(token);
-  const next = () => tokens.next().value?.[0] as string;
-  const until = <T>(end: string, readItem: (first: string) => T) => {
-    const items: T[] = [];
-    for (let first = next(); first !== end; first = next()) items.push(readItem(first));
-    return items;
-  };
-  const read = (first: string): unknown => {
-    if (first === "[") return until("]", read);
-    if (first === "{") return mapOf(until("}", (key) => [JSON.parse(key), read(next())]));
-    const value = JSON.parse(first);
-    return typeof value === "number" && String(value) !== first ? new Numeral(first) : value;
-  };
-  return read(next());
+  const marked = withMarks(text);
+  return marked.length === text.length ? JSON.parse(text) : withoutMarks(JSON.parse(marked));
+}
+
+function withMarks(text: string): string {
+  const strings = text.matchAll(string);
+  let [start, end] = [0, 0];
+  return text.replace(atRisk, (found: string, at: number) => {
+    if (found.endsWith('"')) return found.replace('"', `"${mark}`);
+    // Go on to the first string that ends after the number: it either holds the number or follows it.
+    while (end <= at) {
+      const next = strings.next().value;
+      [start, end] = next ? [next.index, next.index + next[0].length] : [Infinity, Infinity];
+    }
+    return start < at ? found : found.replace(/[-\d].*/, `"${mark}$&"`);
+  });
+}
+
+function withoutMarks(value: unknown): unknown {
+  if (typeof value === "string" && value.startsWith(mark)) {
+    const text = value.slice(mark.length);
+    return String(Number(text)) === text ? Number(text) : new Numeral(text);
+  }
+  if (typeof value !== "object" || value === null) return value;
+  if (Array.isArray(value)) return value.map(withoutMarks);
+  const map = value as Record<string, unknown>;
+  const keys = Object.keys(map);
+  for (const key of keys) map[key] = withoutMarks(map[key]);
+  return keys.some((key) => key.startsWith(mark)) ? mapOf(keys.map((key) => [key.replace(mark, ""), map[key]])) : map;
 }
 
 /** Writes what parseExact has read: on one line, or laid out with `indent` for each level. */
