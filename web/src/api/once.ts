@@ -23,8 +23,14 @@ const storageKey = "saltgate.attempts";
 /** How long the server remembers a key. */
 const keyLifeMs = 7 * 86_400_000;
 
-const stored: Attempt[] = JSON.parse(sessionStorage.getItem(storageKey) ?? "[]");
-const attempts = createStore(stored.map((attempt): Attempt => ({ ...attempt, underWay: false })));
+function load(): Attempt[] {
+  const stored: Attempt[] = JSON.parse(sessionStorage.getItem(storageKey) ?? "[]");
+  return stored.map((attempt) => ({ ...attempt, underWay: false }));
+}
+
+const attempts = createStore(load());
+// The Back button can restore this page as it was left, without the attempts of the pages that came after it.
+addEventListener("pageshow", ({ persisted }) => persisted && attempts.set(load()));
 
 const isRemembered = ({ sentAt }: Attempt) => Date.now() - Date.parse(sentAt) < keyLifeMs;
 const same = (a: Request, b: Request) => a.account === b.account && a.subject === b.subject;
