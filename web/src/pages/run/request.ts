@@ -8,13 +8,14 @@ export type Argument = Schemas["Argument"];
 /** The keys in a JSON text that the API may have written for something else: a key that is no text, or a value that JSON lacks. */
 export const standInKeys = (json: string) =>
   Array.from(
-    json.matchAll(/(?<=[{,]")(-?\d[\d.]*(e[-+]\d+)?|true|false|null|\$(float|bytes|map))(?=":)/g),
+    json.matchAll(/(?<=[{,]")(-?\d+(\.\d+)?(e[-+]\d+)?|true|false|null|\$(float|bytes|map))(?=":)/g),
     ([key]) => key,
   );
 
 /** A job's arguments travel as JSON, so such a word would reach Salt as another value than from the salt command. */
 function refuseInexact(word: string, { json }: Argument) {
-  const key = standInKeys(json).find((key) => !word.includes(`"${key}"`) && !word.includes(`'${key}'`));
+  const quotedKeys = Array.from(word.matchAll(/(["'])([^"']*)\1\s*:/g), ([, , key]) => key);
+  const key = standInKeys(json).find((key) => !quotedKeys.includes(key));
   if (key === undefined) return;
   const what = key.startsWith("$") ? "a value such as .inf or .nan" : `a key that is not text, here read as ${key}`;
   throw new Error(`An argument has ${what}, which only the salt command can send. Put it in quotes to send text.`);
