@@ -25,6 +25,19 @@ test("minions are filtered by target, broken down by a grain, and given columns"
   await expect(rows).toHaveText([/^web2Failed/]);
 });
 
+test("the breakdown narrows the whole of a nodegroup that holds an or", async ({ page, demo }) => {
+  const settings = "master/master.d/either.conf";
+  const preview = () =>
+    page.request.post("../api/v1/targets/preview", { data: { tgt: "either", tgt_type: "nodegroup" } });
+  demo.write(settings, "nodegroups: {either: 'db* or lb1', webs: 'web*', prod-db: 'G@role:db and G@env:prod'}");
+  await expect.poll(async () => (await preview()).ok()).toBe(true);
+  await page.goto("minions?tgt=N@either&by=datacenter");
+  const rows = page.locator("[data-row]");
+  await expect(rows).toHaveCount(6);
+  await page.getByRole("region", { name: "Breakdown" }).getByRole("button", { name: "fra" }).click();
+  await expect(rows).toHaveText([/^db1/, /^db4/, /^lb1/]);
+});
+
 test("a minion shows its grains as text, its last state run, history and top matches", async ({ page }) => {
   const markup = "<img src=x onerror=alert(1)>";
   await runJob(page, { tgt: "web2", fun: "grains.setval", arg: ["note", markup] });

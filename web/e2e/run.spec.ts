@@ -156,6 +156,43 @@ test("a reload during a request keeps its key, and a different job waits until t
   expect((await findJobs(page, "fun=test.arg&minion=lb3")).map((job) => job.arg)).toEqual([["second"], ["first"]]);
 });
 
+test("a page that the Back button restores takes up the keys of the pages after it", async ({ page, allowError }) => {
+  allowError(/ERR_FAILED/);
+  await page.route("**/api/v1/jobs", (route) => route.fetch().then(() => route.abort()), { times: 1 });
+  await openRun(page, { tgt: "lb2", fun: "test.echo" }, ["once"]);
+  await button(page, "Run on 1 minion").click();
+  await expect(page.getByRole("alert")).toContainText("cannot be reached");
+
+  // Playwright cannot go back to a page that was kept alive, so this one is loaded without the key and then woken.
+  const stored = await page.evaluate(() => Object.entries(sessionStorage));
+  await page.evaluate(() => sessionStorage.clear());
+  await openRun(page, { tgt: "lb2", fun: "test.echo" }, ["once"]);
+  await expect(button(page, "Run on 1 minion")).toBeEnabled();
+  await page.evaluate((entries) => {
+    for (const [name, text] of entries) sessionStorage.setItem(name, text);
+    dispatchEvent(new PageTransitionEvent("pageshow", { persisted: true }));
+  }, stored);
+  await button(page, "Run on 1 minion").click();
+  const jid = await shownJob(page);
+  expect((await findJobs(page, "fun=test.echo&minion=lb2")).map((job) => job.jid)).toEqual([jid]);
+});
+
+test("without the clipboard's API a text is still copied, or the page says that it was not", async ({ page }) => {
+  await openRun(page, { tgt: "db1", fun: "test.ping" });
+  const clipboard = await page.evaluateHandle(() => navigator.clipboard);
+  await page.evaluate(() => Object.defineProperty(navigator, "clipboard", { value: undefined }));
+  await button(page, "Copy as salt command").click();
+  await expect.poll(() => clipboard.evaluate((real) => real.readText())).toBe("salt -C db1 test.ping");
+
+  await page.evaluate(() => Object.assign(document, { execCommand: () => false }));
+  await button(page, "Copy as curl").click();
+  await expect(page.getByText("Nothing was copied")).toBeVisible();
+  // The user's own next copy must not be replaced by that text.
+  expect(await page.evaluate(() => document.dispatchEvent(new ClipboardEvent("copy", { cancelable: true })))).toBe(
+    true,
+  );
+});
+
 test("the copied commands hold exactly the words that were typed", async ({ page }) => {
   await openRun(page, { tgt: "db1 or 'x;y'", fun: "test.arg_clean" }, awkwardWords);
   const salt = await copied(page, "Copy as salt command");
@@ -189,12 +226,18 @@ test("a job fills the form with exactly its arguments, or with none", async ({ p
 
 test("an argument that JSON cannot carry is refused", async ({ page }) => {
   await openRun(page, { tgt: "db1", fun: "test.arg_clean" });
-  for (const [word, cause] of Object.entries({ "p={80: http}": "read as 80", ".inf": ".inf", "{on: 1}": "as true" })) {
+  const causes = {
+    "p={80: http}": "read as 80",
+    ".inf": ".inf",
+    "{on: 1}": "as true",
+    'p={443: "443"}': "read as 443",
+  };
+  for (const [word, cause] of Object.entries(causes)) {
     await field(page, "Argument 1").fill(word);
     await expect(page.getByRole("alert")).toContainText(cause);
     await expect(button(page, "Run on 1 minion")).toBeDisabled();
   }
-  await field(page, "Argument 1").fill("p={'80': http}");
+  await field(page, "Argument 1").fill("p={'80': http, 10.0.0.1: web}");
   await expect(button(page, "Run on 1 minion")).toBeEnabled();
 });
 
