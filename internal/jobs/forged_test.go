@@ -101,3 +101,26 @@ func TestStoredFailureOverrulesASuccessOnTheBus(t *testing.T) {
 	r.reconcile()
 	r.want(jid, "failed db1:succeeded web1:failed")
 }
+
+// Whoever takes events may let go of the lock after each, and the next taker must not then find a minion silent.
+func TestAConfirmedReturnIsForWhoeverTakesNext(t *testing.T) {
+	r, cache := rigWithCacheFolder(t, manual)
+	r.stop()
+	jid := r.newJID()
+	cache.write(jid, "jid", jid)
+	r.announce(jid, "db1", "web1")
+	for _, minion := range []string{"db1", "web1"} {
+		r.answer(jid, minion, true)
+		r.tracker.applyEvents(t.Context())
+	}
+	for _, minion := range []string{"db1", "web1"} {
+		cache.write(jid, minion+"/return.p", value.NewMap("return", true, "retcode", int64(0)))
+	}
+	time.Sleep(250 * time.Millisecond) // Both are due for another look.
+	events, _ := r.tracker.inbox.Take(func(string) bool { return true })
+	for e := range events {
+		check(t, r.tracker.apply(t.Context(), e))
+		r.want(jid, "succeeded db1:succeeded web1:succeeded")
+	}
+	r.want(jid, "succeeded db1:succeeded web1:succeeded")
+}

@@ -93,3 +93,51 @@ func TestAJobThatIsBackfilledInPartsIsNoNews(t *testing.T) {
 	}
 	r.want(jid, "incomplete cache1:succeeded db1:no_response web1:succeeded")
 }
+
+func TestNobodyIsSilentWhoseAnswerMayStillWait(t *testing.T) {
+	const silent, waiting = "incomplete web1:no_response", "running web1:pending"
+	for name, c := range map[string]struct {
+		megabytes int
+		// meanwhile happens while the watch applies another job's returns.
+		meanwhile func(*tracker, *job)
+		want      string
+	}{
+		"nothing waits":         {1, func(*tracker, *job) {}, silent},
+		"the time ran out":      {1, func(_ *tracker, j *job) { j.due = time.Now() }, waiting},
+		"events were missed":    {1, func(t *tracker, _ *job) { t.inbox.Miss() }, waiting},
+		"the bus has been held": {inbox.MaxBytes >> 20, func(*tracker, *job) {}, waiting},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := newRig(t, manual)
+			r.stop()
+			jid, other := r.newJID(), r.newJID()
+			r.announce(jid, "web1")
+			r.tracker.applyEvents(t.Context())
+			j := r.tracker.jobs[jid]
+			j.askedIn, j.due = j.epoch, time.Now().Add(-time.Second)
+			r.tracker.onReturn = func(normalize.Load, normalize.Return) { c.meanwhile(r.tracker, j) }
+			for range c.megabytes {
+				r.answer(other, "db1", strings.Repeat("x", 1<<20))
+			}
+			r.tracker.advanceAll(t.Context(), false)
+			r.want(jid, c.want)
+		})
+	}
+}
+
+func TestABackfillEndsWhenTheIndexCannotBeWritten(t *testing.T) {
+	r := newRig(t, manual)
+	r.stop()
+	_, err := r.index.Writer(t.Context()) // This shuts the tracker out.
+	check(t, err)
+	var jids []string
+	for range 3 * writeAtBytes >> 20 {
+		jid := r.newJID()
+		r.store(jid, nil, "web1")
+		r.cached[jid].Returns[0].Value, jids = strings.Repeat("x", 1<<20), append(jids, jid)
+	}
+	err = (&pass{reconciler: r.reconciler}).backfill(t.Context(), jids, func(int, int) {})
+	if !errors.Is(err, api.Unavailable) || r.tracker.dirtyBytes > 2*writeAtBytes {
+		t.Errorf("%d bytes wait for the index: %v", r.tracker.dirtyBytes, err)
+	}
+}

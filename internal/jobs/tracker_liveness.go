@@ -24,6 +24,8 @@ const (
 	maxFailedProbes = 10
 	// killGrace lets a killed job's last return arrive.
 	killGrace = time.Second
+	// backlogGrace lets the events arrive that a full inbox has held up, as they may be the answers that a job lacks.
+	backlogGrace = 2 * time.Second
 	// Nothing can be asked about a runner or wheel job. It counts as unknown after masterPatience,
 	// or after gapPatience if its return may have been missed.
 	masterPatience = 6 * time.Hour
@@ -120,6 +122,9 @@ const (
 
 // advance moves a running job on in time. As Salt does, it asks about all pending minions for as long as one is working.
 func (t *tracker) advance(j *job, now time.Time, bus inbox.State) step {
+	if now.Before(bus.FullAt.Add(backlogGrace)) {
+		return stepNone
+	}
 	t.endGraces(j, now)
 	switch {
 	case j.busy:

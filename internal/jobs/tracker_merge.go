@@ -124,6 +124,10 @@ func (t *tracker) adopt(ctx context.Context, parent *job, children []string) (er
 func (t *tracker) restore(ctx context.Context, record normalize.Record, unfinished, listed bool) (unasked []string, err error) {
 	t.lock(ctx)
 	defer t.unlock()
+	if (listed || unfinished) && t.unwritable && t.dirtyBytes > writeAtBytes {
+		// The memory that is left is for the bus's returns, which cannot wait.
+		return nil, api.Unavailable.Errorf("the job index cannot be written: %w", errBehind)
+	}
 	j, fresh, err := t.open(ctx, record.Load.JID)
 	if err != nil {
 		return nil, err

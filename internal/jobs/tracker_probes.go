@@ -10,7 +10,6 @@ import (
 
 	"github.com/saltgate/saltgate/api"
 	"github.com/saltgate/saltgate/internal/cluster"
-	"github.com/saltgate/saltgate/internal/jobs/inbox"
 	"github.com/saltgate/saltgate/internal/master"
 	"github.com/saltgate/saltgate/internal/returner"
 	"github.com/saltgate/saltgate/normalize/target"
@@ -41,18 +40,17 @@ func (x *indexer) watch(ctx context.Context) {
 	defer tasks.Wait()
 	probing := make(chan struct{}, 1)
 	for ctx.Err() == nil {
-		bus := x.tracker.inbox.State()
-		probes, cacheReads := x.tracker.advanceAll(ctx, bus, len(probing) == 0)
+		probes, cacheReads, epoch := x.tracker.advanceAll(ctx, len(probing) == 0)
 		if len(probes) > 0 {
 			probing <- struct{}{}
 			tasks.Go(func() {
-				x.probe(ctx, probes, bus.Epoch)
+				x.probe(ctx, probes, epoch)
 				cluster.Sleep(ctx, probeInterval)
 				<-probing
 			})
 		}
 		if len(cacheReads) > 0 {
-			tasks.Go(func() { x.readCache(ctx, cacheReads, bus.Epoch) })
+			tasks.Go(func() { x.readCache(ctx, cacheReads, epoch) })
 		}
 		select {
 		case <-x.tracker.dueSoon:
@@ -68,10 +66,12 @@ func (j *job) isDueSoon(now time.Time) bool {
 	return j.Status == api.JobRunning && (j.busy || j.keptOpen() || !j.killedSilentAt.IsZero() || j.due.Sub(now) < idleWatch+2*watchInterval)
 }
 
-func (t *tracker) advanceAll(ctx context.Context, bus inbox.State, mayProbe bool) (probes []probe, cacheReads map[string]*job) {
+// advanceAll judges jobs as of its call. Applying the events up to then can take long, and leaves later ones waiting.
+func (t *tracker) advanceAll(ctx context.Context, mayProbe bool) (probes []probe, cacheReads map[string]*job, epoch uint64) {
+	now := time.Now()
 	t.lock(ctx)
 	defer t.unlock()
-	now := time.Now()
+	bus := t.inbox.State()
 	cacheReads = map[string]*job{}
 	for jid, j := range t.jobs {
 		if j.Status != api.JobRunning {
@@ -82,11 +82,11 @@ func (t *tracker) advanceAll(ctx context.Context, bus inbox.State, mayProbe bool
 		} else if next == stepProbe && mayProbe {
 			j.busy, probes = true, append(probes, probe{j, jid, j.minions(pending)})
 		}
-		if j.isDueSoon(now) {
+		if j.isDueSoon(time.Now()) {
 			t.dueSoon.Raise()
 		}
 	}
-	return probes, cacheReads
+	return probes, cacheReads, bus.Epoch
 }
 
 // probe asks minions whether they are working on their jobs. The answers come over the bus.
@@ -145,6 +145,9 @@ func (x *indexer) readCache(ctx context.Context, jobs map[string]*job, epoch uin
 	readErr := returner.Stream(reading, x.cache, slices.Collect(maps.Keys(jobs)), func(batch returner.Batch) error {
 		for _, record := range batch.Records {
 			_, mergeErr := x.tracker.restore(ctx, record, batch.Unfinished, false)
+			if mergeErr != nil && batch.Unfinished {
+				return mergeErr // The last part would make those of this one seem silent.
+			}
 			whole[record.Load.JID] = err == nil && mergeErr == nil && !record.Lossy && !batch.Unfinished
 			err = errors.Join(err, mergeErr)
 		}

@@ -41,6 +41,8 @@ type State struct {
 	Since time.Time
 	// EverLost says that the bus has been lost since the start.
 	EverLost bool
+	// FullAt is when the inbox was last found full. Events may then have waited in the master, for any length of time.
+	FullAt time.Time
 }
 
 // New makes an inbox that is not connected.
@@ -79,7 +81,9 @@ func (in *Inbox) Miss() {
 func (in *Inbox) State() State {
 	in.mu.Lock()
 	defer in.mu.Unlock()
-	return in.state
+	state := in.state
+	state.FullAt = in.queue.lastFull()
+	return state
 }
 
 // EpochChanged wakes one receiver after each change of the epoch.
@@ -121,11 +125,7 @@ func (in *Inbox) Take(known func(jid string) bool) (events iter.Seq[master.Event
 				return
 			}
 		}
-		for _, e := range in.unconfirmed.recheck() {
-			if !yield(e) {
-				return
-			}
-		}
+		in.unconfirmed.recheck(yield)
 	}, dropped
 }
 

@@ -29,6 +29,8 @@ type queue struct {
 	popped uint64
 	// dropping says that events have been dropped since the last drain.
 	dropping bool
+	// fullAt is when an event last left a full queue.
+	fullAt time.Time
 }
 
 type weighed struct {
@@ -91,6 +93,9 @@ func (q *queue) pop(end uint64) (master.Event, bool) {
 	if q.popped >= end {
 		return master.Event{}, false
 	}
+	if q.full() {
+		q.fullAt = time.Now()
+	}
 	first := q.events[0]
 	q.events[0], q.events = weighed{}, q.events[1:]
 	if q.bytes > MaxBytes/2 && q.bytes-first.bytes <= MaxBytes/2 {
@@ -98,6 +103,12 @@ func (q *queue) pop(end uint64) (master.Event, bool) {
 	}
 	q.popped, q.bytes = q.popped+1, q.bytes-first.bytes
 	return first.Event, true
+}
+
+func (q *queue) lastFull() time.Time {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	return q.fullAt
 }
 
 func (q *queue) len() int {

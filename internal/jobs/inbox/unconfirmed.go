@@ -97,34 +97,40 @@ func (u *unconfirmed) makeRoom() {
 	}
 }
 
-// recheck gives the held returns that the master has now stored, with what it stored, whoever fired the event.
-func (u *unconfirmed) recheck() (stored []master.Event) {
-	if len(u.held) == 0 {
-		return nil
-	}
-	var next *time.Time
-	now, bytes := time.Now(), 0
+// recheck yields the held returns that the master has now stored, with what it stored, whoever fired the event.
+// Each stays held until its turn, so that another taker finds it if yield lets go of the lock.
+func (u *unconfirmed) recheck(yield func(master.Event) bool) {
+	defer u.schedule()
 	for tag, held := range u.held {
-		if now.Before(held.due) || bytes > MaxBytes {
-			next = earlier(next, held.due)
+		now := time.Now()
+		if now.Before(held.due) {
 			continue
 		}
 		age := now.Sub(held.since)
 		if data := u.confirm(held, age); data != nil {
-			stored, bytes = append(stored, master.Event{Tag: tag, Data: data}), bytes+value.Weigh(data)
-			delete(u.held, tag)
+			if delete(u.held, tag); !yield(master.Event{Tag: tag, Data: data}) {
+				return
+			}
 		} else if age > longestStore {
 			u.log.Warn("a return on the bus is ignored, as the master did not store it; a minion may have forged it", "jid", held.jid, "minion", held.minion)
 			delete(u.held, tag)
 		} else {
 			held.due = now.Add(min(max(age/2, minPause), maxPause))
-			next = earlier(next, held.due)
+		}
+	}
+}
+
+// schedule sets due.
+func (u *unconfirmed) schedule() {
+	var next *time.Time
+	for _, held := range u.held {
+		if next == nil || held.due.Before(*next) {
+			next = new(held.due)
 		}
 	}
 	if before := u.due.Swap(next); next != nil && (before == nil || next.Before(*before)) {
 		u.sooner.Raise()
 	}
-	return stored
 }
 
 // confirm gives the data of a held return, or nil so far. An event that the master begins to store at once,
@@ -141,11 +147,4 @@ func (u *unconfirmed) confirm(held *heldReturn, age time.Duration) (data *value.
 		return held.data
 	}
 	return data
-}
-
-func earlier(a *time.Time, b time.Time) *time.Time {
-	if a != nil && a.Before(b) {
-		return a
-	}
-	return &b
 }
