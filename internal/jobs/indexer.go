@@ -125,6 +125,11 @@ func (x *indexer) follow(ctx context.Context, run *Run) error {
 
 func (x *indexer) live(ctx context.Context, jid string) (*summary, error) {
 	x.tracker.active.Store(true)
+	if x.tracker.hasOnlyPart(jid) { // The verdict on a part is not the job's.
+		if err := x.fetch(ctx, jid); err != nil {
+			return nil, err
+		}
+	}
 	return x.tracker.live(ctx, jid), nil
 }
 

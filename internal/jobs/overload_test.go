@@ -141,3 +141,15 @@ func TestABackfillEndsWhenTheIndexCannotBeWritten(t *testing.T) {
 		t.Errorf("%d bytes wait for the index: %v", r.tracker.dirtyBytes, err)
 	}
 }
+
+func TestAReadOfAJobThatHasComeInPartFetchesTheRest(t *testing.T) {
+	r := newRig(t, manual)
+	r.stop()
+	jid := normalize.JIDAt(time.Now().Add(-time.Hour))
+	r.store(jid, nil, "db1", "web1")
+	first := r.cached[jid]
+	first.Load.Minions, first.Returns = nil, first.Returns[:1]
+	_, err := r.tracker.restore(t.Context(), first, true, false)
+	check(t, err)
+	r.want(jid, "succeeded db1:succeeded web1:succeeded")
+}

@@ -111,7 +111,8 @@ func (l *leader) attend(ctx context.Context, q question) (a answer, err error) {
 	switch q.Topic {
 	case askHistory:
 	case askLive:
-		if job, _ := l.live(ctx, q.JID); job != nil {
+		var job *summary
+		if job, err = l.live(ctx, q.JID); job != nil {
 			a.Job, err = job.pack()
 		}
 	case askFetch:

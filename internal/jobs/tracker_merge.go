@@ -151,6 +151,13 @@ func (t *tracker) restore(ctx context.Context, record normalize.Record, unfinish
 	return j.minions(func(s *slot) bool { return s.Predicted && !s.Answered && !pending(s) }), nil
 }
 
+// hasOnlyPart reports whether the job cache has given only the first parts of a job.
+func (t *tracker) hasOnlyPart(jid string) bool {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.inParts[jid]
+}
+
 // deliver hands a minion's first return to the runs that stream the job, or that may turn out to.
 func (t *tracker) deliver(j *job, d delivery) {
 	for _, run := range j.runs {
