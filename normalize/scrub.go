@@ -167,6 +167,9 @@ func maskable(v any) bool {
 func secretName(name string) bool {
 	name = strings.ReplaceAll(strings.ToLower(name), "-", "_")
 	for _, secret := range secretNames {
+		if len(name) < len(secret) || name[len(name)-1] != secret[len(secret)-1] {
+			continue // Every key of every result comes here, and this is the cheaper test.
+		}
 		if rest, ok := strings.CutSuffix(name, secret); ok {
 			// "bypass" is no password, but "dbPassword" and "authtoken" are.
 			if rest == "" || len(secret) > len("pass") || strings.ContainsAny(rest[len(rest)-1:], "_.:") {
