@@ -19,6 +19,7 @@ type source interface {
 	// Envs gives the environments that it names, in a steady order, those least likely to change last.
 	Envs(ctx context.Context) ([]string, error)
 	// Layers gives an environment's files, the layer that shadows the others first, or tree.ErrNoEnvironment.
+	// With that error it may give layers that only tell of what could not be read.
 	// It is cheap while nothing changes, and then gives the same pointers again.
 	Layers(ctx context.Context, env string) ([]*tree.Dir, error)
 	// Find gives the file that it would serve, listed or not; or tree.ErrNotServed, or tree.ErrNoEnvironment.

@@ -74,7 +74,7 @@ func (b *Backend) checkouts(ctx context.Context, env string) (checkouts []*check
 	}
 	named := slices.Contains(envs, env)
 	for _, r := range b.remotes {
-		if !named && !hexadecimal.MatchString(env) && r.fallback == "" {
+		if !named && !hexadecimal.MatchString(env) && r.fallback == "" && r.cloned() {
 			continue
 		}
 		switch c, err := r.checkout(ctx, env); {
@@ -87,7 +87,7 @@ func (b *Backend) checkouts(ctx context.Context, env string) (checkouts []*check
 		}
 	}
 	if !named && !slices.ContainsFunc(checkouts, func(c *checkout) bool { return c.remote != nil }) {
-		return nil, tree.ErrNoEnvironment
+		return checkouts, tree.ErrNoEnvironment // A remote without a clone may add to another backend's environment.
 	}
 	return checkouts, nil
 }

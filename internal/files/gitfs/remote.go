@@ -124,6 +124,11 @@ func (r *remote) refs() (*refs, error) {
 	return now, nil
 }
 
+func (r *remote) cloned() bool {
+	refs, err := r.refs()
+	return err == nil && refs.byName != nil
+}
+
 // checkout gives what the remote serves in an environment.
 func (r *remote) checkout(ctx context.Context, env string) (*checkout, error) {
 	refs, err := r.refs()
