@@ -130,6 +130,6 @@ func (s *Service) firstWave(ctx context.Context, id string) error {
 	if r.Refusal == "" || r.Waves > 0 {
 		return nil
 	}
-	_, err := s.DB.Exec(ctx, `DELETE FROM rollouts WHERE id = $1`, id)
+	_, err := s.DB.ExecDurably(ctx, `DELETE FROM rollouts WHERE id = $1`, id)
 	return errors.Join(r.Refusal.Errorf("%s", r.Reason), err)
 }

@@ -94,7 +94,7 @@ func (s *Service) pauseAndBegin(ctx context.Context, r record) error {
 // step makes a change that was decided on from r. It is dropped if the waves have moved on since,
 // which they can under a leader that was held up while another took over.
 func (s *Service) step(ctx context.Context, r record, change func(*progress)) error {
-	return s.update(ctx, r.id, func(p *progress) error {
+	return s.update(ctx, r.id, false, func(p *progress) error {
 		if p.sameWave(&r.progress) {
 			change(p)
 		}

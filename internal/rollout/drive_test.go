@@ -2,7 +2,9 @@ package rollout
 
 import (
 	"context"
+	"errors"
 	"log/slog"
+	"slices"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -10,8 +12,12 @@ import (
 	"github.com/saltgate/saltgate/api"
 	"github.com/saltgate/saltgate/integration/lab"
 	"github.com/saltgate/saltgate/integration/storetest"
+	"github.com/saltgate/saltgate/internal/audit"
+	"github.com/saltgate/saltgate/internal/auth"
 	"github.com/saltgate/saltgate/internal/jobs"
+	"github.com/saltgate/saltgate/internal/master"
 	"github.com/saltgate/saltgate/internal/store"
+	"github.com/saltgate/saltgate/normalize/value"
 )
 
 const year = 365 * 24 * time.Hour
@@ -49,6 +55,26 @@ func TestAPauseCountsElapsedTime(t *testing.T) {
 				t.Errorf("with %s the pause took %v, and the open wave is %v, %v", name, time.Since(began), r.Open, err)
 			}
 		})
+	}
+}
+
+func TestACancelWaitsForTheDisk(t *testing.T) {
+	const normal, full = 1, 2
+	s, r := stored(t, progress{Status: api.RolloutRunning})
+	var err error
+	s.Trail, err = audit.Open(t.Context(), s.DB, time.Hour, s.Log)
+	lab.Check(t, err)
+	_, err = s.DB.Exec(t.Context(), `CREATE TABLE commits (synchronous BIGINT);
+		CREATE TRIGGER noted AFTER UPDATE ON rollouts BEGIN INSERT INTO commits SELECT synchronous FROM pragma_synchronous; END`)
+	lab.Check(t, err)
+	owner := auth.NewCaller(master.Token{}, func() *value.Map { return nil })
+	lab.Check(t, s.Cancel(t.Context(), owner, r.id))
+	if err := s.Cancel(t.Context(), owner, r.id); !errors.Is(err, api.Conflict) {
+		t.Errorf("a second cancel gives %v", err)
+	}
+	lab.Check(t, s.step(t.Context(), r, func(*progress) {}))
+	if got, err := store.All(t.Context(), s.DB, store.Column[int], `SELECT * FROM commits`); !slices.Equal(got, []int{full, normal}) {
+		t.Errorf("a cancel and a later step were committed with synchronous = %v, %v", got, err)
 	}
 }
 

@@ -14,7 +14,7 @@ func (s *Service) Halt(ctx context.Context) error {
 		if err != nil {
 			break
 		}
-		err = s.update(ctx, id, func(p *progress) error {
+		err = s.update(ctx, id, true, func(p *progress) error {
 			if p.Status == api.RolloutRunning {
 				s.Log.Warn("a rollout is cancelled, as the database was restored or repaired", "id", id)
 				p.Status, p.Reason = api.RolloutCancelled, "the database was restored or repaired; minions that are listed as not started may have run"

@@ -86,9 +86,14 @@ func (s *Service) request(ctx context.Context, id string) (Request, error) {
 }
 
 // update changes a rollout's progress in one transaction, so that a cancel and a wave cannot overwrite each other.
-func (s *Service) update(ctx context.Context, id string, change func(*progress) error) error {
+// A decision has to outlive a power cut. The driver's steps need not, as it works them out again.
+func (s *Service) update(ctx context.Context, id string, decision bool, change func(*progress) error) error {
 	defer s.announce(ctx)
-	return s.DB.Write(ctx, func(tx *store.Tx) error {
+	write := s.DB.Write
+	if decision {
+		write = s.DB.WriteDurably
+	}
+	return write(ctx, func(tx *store.Tx) error {
 		p, err := store.One(ctx, tx, scanJSON[progress], `SELECT progress FROM rollouts WHERE id = $1`, id)
 		if err != nil {
 			return err

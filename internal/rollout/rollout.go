@@ -77,7 +77,7 @@ func (s *Service) Resume(ctx context.Context, caller *auth.Caller, id string) er
 func (s *Service) steer(ctx context.Context, caller *auth.Caller, id string, action api.AuditAction, change func(*progress) error) error {
 	err := caller.MayWrite()
 	if err == nil {
-		err = s.update(ctx, id, change)
+		err = s.update(ctx, id, true, change)
 	}
 	s.Trail.Record(ctx, audit.Entry{Action: action, Subject: id, Err: err})
 	return err

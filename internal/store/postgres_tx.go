@@ -21,7 +21,7 @@ type postgresTx struct {
 	failure error
 }
 
-func (p *postgres) begin(ctx context.Context, lane string) (transaction, error) {
+func (p *postgres) begin(ctx context.Context, _ bool, lane string) (transaction, error) {
 	found, _ := p.lanes.LoadOrStore(lane, newTurn())
 	tx := &postgresTx{batch: &pgx.Batch{}}
 	tx.turn, _ = found.(turn)

@@ -30,7 +30,16 @@ func (db *DB) ExecDurably(ctx context.Context, query string, args ...any) (chang
 // Write runs fn in a transaction, which is committed unless fn fails. Inside fn, write only through tx.
 // No other transaction of the lane runs meanwhile, in any replica, so what fn has read stays true.
 func (db *DB) Write(ctx context.Context, fn func(tx *Tx) error) error {
-	inner, err := db.begin(ctx, db.lane)
+	return db.write(ctx, false, fn)
+}
+
+// WriteDurably is to Write what ExecDurably is to Exec.
+func (db *DB) WriteDurably(ctx context.Context, fn func(tx *Tx) error) error {
+	return db.write(ctx, true, fn)
+}
+
+func (db *DB) write(ctx context.Context, durably bool, fn func(tx *Tx) error) error {
+	inner, err := db.begin(ctx, durably, db.lane)
 	if err != nil {
 		return err
 	}

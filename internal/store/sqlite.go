@@ -32,6 +32,8 @@ type sqlite struct {
 	read, write statements
 	turn        turn
 	health      *fileHealth
+	// durable says that conn waits for the disk at each commit. It belongs to whoever has the turn.
+	durable bool
 }
 
 // The page caches are small, in KiB. They lie outside Go's heap, where each page takes twice its size and little is ever
@@ -76,35 +78,35 @@ func (s *sqlite) each(ctx context.Context, fn func(Scanner) error, query string,
 	return s.read.each(ctx, fn, query, args)
 }
 
-// takeTurn gives the writing connection to the caller. A damaged file is not written to, as that would spread the damage.
-func (s *sqlite) takeTurn(ctx context.Context) error {
+// takeTurn gives the writing connection to the caller, with commits that wait for the disk or do not.
+// A damaged file is not written to, as that would spread the damage.
+func (s *sqlite) takeTurn(ctx context.Context, durably bool) error {
 	if s.health.damaged.Load() {
 		return errDamaged
 	}
-	return s.turn.take(ctx)
+	if err := s.turn.take(ctx); err != nil || s.durable == durably {
+		return err
+	}
+	// SQLite applies this pragma when it is prepared, so it has no lasting statement.
+	pragma := `PRAGMA synchronous = ` + map[bool]string{true: "FULL", false: "NORMAL"}[durably]
+	if _, err := s.conn.ExecContext(context.WithoutCancel(ctx), pragma); err != nil {
+		s.turn.give()
+		return s.health.explain(err)
+	}
+	s.durable = durably
+	return nil
 }
 
 func (s *sqlite) exec(ctx context.Context, durably bool, query string, args []any) (changed int64, err error) {
-	if err := s.takeTurn(ctx); err != nil {
+	if err := s.takeTurn(ctx, durably); err != nil {
 		return 0, err
 	}
 	defer s.turn.give()
-	if durably {
-		// SQLite applies this pragma when it is prepared, so it has no lasting statement.
-		steady := context.WithoutCancel(ctx)
-		if _, err := s.conn.ExecContext(steady, `PRAGMA synchronous = FULL`); err != nil {
-			return 0, err
-		}
-		defer func() {
-			_, restoreErr := s.conn.ExecContext(steady, `PRAGMA synchronous = NORMAL`)
-			err = errors.Join(err, restoreErr)
-		}()
-	}
 	return s.write.exec(ctx, query, args)
 }
 
-func (s *sqlite) begin(ctx context.Context, _ string) (transaction, error) {
-	if err := s.takeTurn(ctx); err != nil {
+func (s *sqlite) begin(ctx context.Context, durably bool, _ string) (transaction, error) {
+	if err := s.takeTurn(ctx, durably); err != nil {
 		return nil, err
 	}
 	if _, err := s.write.exec(ctx, `BEGIN IMMEDIATE`, nil); err != nil {
@@ -115,7 +117,7 @@ func (s *sqlite) begin(ctx context.Context, _ string) (transaction, error) {
 }
 
 func (s *sqlite) migrator(ctx context.Context) (*sql.DB, func() error, error) {
-	if err := s.takeTurn(ctx); err != nil {
+	if err := s.takeTurn(ctx, false); err != nil {
 		return nil, nil, err
 	}
 	db := openFile(s.path, 1, writerPragmas...)

@@ -52,7 +52,7 @@ func (s *sqlite) check(ctx context.Context) error {
 	if !s.health.doubted.Load() {
 		return nil
 	}
-	tx, err := s.begin(ctx, "")
+	tx, err := s.begin(ctx, false, "")
 	if err != nil {
 		return err
 	}

@@ -27,7 +27,7 @@ type engine interface {
 	// exec runs one statement as a transaction of its own.
 	exec(ctx context.Context, durably bool, query string, args []any) (int64, error)
 	// begin starts a transaction, which does nothing until the lane's earlier ones have ended.
-	begin(ctx context.Context, lane string) (transaction, error)
+	begin(ctx context.Context, durably bool, lane string) (transaction, error)
 	// migrator gives a connection for changing tables. No other is given out until it is released.
 	migrator(ctx context.Context) (db *sql.DB, release func() error, err error)
 	check(ctx context.Context) error
