@@ -53,6 +53,7 @@ type Service struct {
 	signer    signer
 	logins    *logins
 	groups    *ownerGroups
+	revoked   *revocations
 	tokenUses tokenUses
 	throttle  throttle
 	watchers  watchers
@@ -72,7 +73,8 @@ func New(ctx context.Context, o Options) (*Service, error) {
 	s := &Service{
 		db: o.DB, link: o.Link, cluster: o.Cluster, settings: o.Settings, delegate: o.Delegate, trail: o.Trail, log: o.Log,
 		signer: signer, throttle: throttle{o.Cluster.Timers("failures"), namesKey}, groups: &ownerGroups{db: o.DB, stored: map[person]string{}},
-		logins: &logins{db: o.DB, cipher: aead, settings: o.Settings, marks: marks{o.Cluster}, proxy: o.Proxy, adopter: o.Adopter},
+		logins:  &logins{db: o.DB, cipher: aead, settings: o.Settings, marks: marks{o.Cluster}, proxy: o.Proxy, adopter: o.Adopter},
+		revoked: newRevocations(o.DB),
 	}
 	if err := Migrate(ctx, o.DB); err != nil {
 		return nil, err

@@ -16,12 +16,8 @@ import (
 	"github.com/saltgate/saltgate/normalize/value"
 )
 
-const (
-	// idleAfter is how long an unused login stays in memory. The database keeps it until it expires.
-	idleAfter = 2 * recheckAfter
-	// purgeEvery spaces the removals of expired logins, which read the whole table.
-	purgeEvery = time.Hour
-)
+// idleAfter is how long an unused login stays in memory. The database keeps it until it expires.
+const idleAfter = 2 * recheckAfter
 
 // logins is the stored logins, with those in use held in memory.
 type logins struct {
@@ -40,8 +36,6 @@ type logins struct {
 	forgotten uint64
 	// verified maps the digest of each JWT that has been found good since the last sweep to its login's id.
 	verified sync.Map
-	// purged is for sweep alone.
-	purged time.Time
 }
 
 // digest is what is stored in the place of a token.
@@ -144,17 +138,16 @@ func (l *logins) forget(id string) {
 	l.inUse.Delete(id)
 }
 
-func (l *logins) sweep(ctx context.Context, now time.Time) error {
+func (l *logins) sweep() {
 	l.verified.Clear()
 	for id, found := range l.inUse.Range {
 		if caller, ok := found.(*Caller); ok && time.Since(time.Unix(0, caller.checked.Load())).Abs() > idleAfter {
 			l.inUse.Delete(id)
 		}
 	}
-	if time.Since(l.purged) < purgeEvery {
-		return nil
-	}
-	l.purged = time.Now()
+}
+
+func (l *logins) removeExpired(ctx context.Context, now time.Time) error {
 	_, err := l.db.Exec(ctx, `DELETE FROM logins WHERE expires_at < $1`, now.Unix())
 	return err
 }

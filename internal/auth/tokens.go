@@ -144,7 +144,7 @@ func (s *Service) RevokeToken(ctx context.Context, caller *Caller, id string) er
 	if err != nil {
 		return err
 	}
-	if err := s.noteRevoked(id); err != nil {
+	if err := s.revoked.add(id); err != nil {
 		s.log.Warn("a revoked API token would work again after a restore of the database", "id", id, "error", err)
 	}
 	s.announceEnd(ctx, tokenLogin+id, nil)

@@ -13,6 +13,9 @@ import (
 	"github.com/saltgate/saltgate/internal/store"
 )
 
+// purgeEvery spaces the removals that read a whole table or file.
+const purgeEvery = time.Hour
+
 // WhileValid gives a context that ends with the caller's login, for a stream.
 func (s *Service) WhileValid(ctx context.Context, caller *Caller) (context.Context, context.CancelFunc) {
 	ctx, cancel := context.WithDeadline(ctx, caller.ExpiresAt())
@@ -54,6 +57,7 @@ func (s *Service) Run(ctx context.Context, retentionNow func() time.Time) {
 	var hearing sync.WaitGroup
 	defer hearing.Wait()
 	hearing.Go(func() { s.cluster.Subscribe(ctx, endings, func(message []byte) { s.hearEnd(ctx, message) }) })
+	var purged time.Time
 	for ticker := time.Tick(recheckAfter); ; {
 		select {
 		case <-ctx.Done():
@@ -62,7 +66,12 @@ func (s *Service) Run(ctx context.Context, retentionNow func() time.Time) {
 		}
 		s.recheckStreams(ctx)
 		s.groups.sweep()
-		if err := errors.Join(s.logins.sweep(ctx, retentionNow()), s.sweepTokens(ctx, retentionNow())); err != nil && ctx.Err() == nil {
+		s.logins.sweep()
+		err := s.sweepTokens(ctx, retentionNow())
+		if time.Since(purged) > purgeEvery {
+			purged, err = time.Now(), errors.Join(err, s.logins.removeExpired(ctx, retentionNow()), s.revoked.sweep(retentionNow()))
+		}
+		if err != nil && ctx.Err() == nil {
 			s.log.Error("clearing out expired logins", "error", err)
 		}
 	}

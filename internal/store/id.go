@@ -2,6 +2,7 @@ package store
 
 import (
 	"crypto/rand"
+	"regexp"
 	"strings"
 	"time"
 )
@@ -13,3 +14,8 @@ const AfterEveryID = "9"
 func NewID(at time.Time) string {
 	return at.UTC().Format("20060102150405.000000-") + strings.ToLower(rand.Text()[:8])
 }
+
+var idPattern = regexp.MustCompile(`\d{14}\.\d{6}-[a-z2-7]{8}`)
+
+// FindIDs gives what NewID has made, wherever it is in a text and in whichever letter case.
+func FindIDs(text string) []string { return idPattern.FindAllString(strings.ToLower(text), -1) }
