@@ -66,7 +66,7 @@ type recorder struct {
 
 func (w *recorder) WriteHeader(status int) {
 	w.status = status
-	if code, refused := refusalCodes[status]; refused {
+	if code, refused := refusalCodes[status]; refused && !v1.AsksIfLoggedIn(w.request) {
 		w.trail.RecordRefusal(w.request.Context(), routeOf(w.request), code)
 	}
 	if status == http.StatusRequestEntityTooLarge {

@@ -37,6 +37,7 @@ func TestAuditTrail(t *testing.T) {
 	admin, webops, stranger := l.Login(t, "admin"), l.Login(t, "webops"), l.Anonymous(t)
 	stranger.Do("POST", "/api/v1/login", `{"username": "viewer", "password": "wrong"}`, "X-Forwarded-For: 192.0.2.1")
 	stranger.Do("POST", "/api/v1/login", `{"username": "my-password", "password": ""}`)
+	wantStatus(t, stranger.Do("GET", "/api/v1/me", "", "Cookie: theme=dark"), http.StatusUnauthorized)
 	stranger.Do("GET", "/ws/0123456789abcdef0123456789abcdef01234567", "")
 	admin.Do("POST", "/api/v1/jobs", `{"tgt": "web1", "fun": "test.arg", "kwarg": {"password": "hunter2", "pillar": {"a": 1}}}`)
 	webops.Do("POST", "/api/v1/jobs", `{"tgt": "db1", "fun": "test.ping"}`)
@@ -45,6 +46,9 @@ func TestAuditTrail(t *testing.T) {
 	wantProblem(t, webops.Do("GET", "/api/v1/audit", ""), api.Forbidden, "full access")
 	admin.Do("DELETE", "/api/v1/keys/db1", "")
 	webops.Do("POST", "/api/v1/logout", "")
+	stranger.Do("GET", "/api/v1/me", "", "Authorization: Bearer guess")
+	stranger.Do("GET", "/api/v1/me", "", "Cookie: saltgate_session=guess")
+	stranger.Do("GET", "/api/v1/jobs", "")
 	l.Gateway.Kill()
 	lab.Check(t, l.Gateway.Restart(t.Context()))
 
@@ -61,6 +65,9 @@ func TestAuditTrail(t *testing.T) {
 		"request refused webops@127.0.0.1 GET /api/v1/audit null []",
 		`job accepted admin@127.0.0.1 wheel.key.delete_dict [{"match":{"minions":["db1"]}}] [db1]`,
 		"logout accepted webops@127.0.0.1 - null []",
+		"request refused -@127.0.0.1 GET /api/v1/me null []",
+		"request refused -@127.0.0.1 GET /api/v1/me null []",
+		"request refused -@127.0.0.1 GET /api/v1/jobs null []",
 	}
 	for filter, want := range map[string][]string{
 		"": want, "&minion=web1": {want[5], want[7]}, "&minion=WEB1": nil, "&user=webops&outcome=refused": {want[6], want[9]}, "&until=2020-01-01T00:00:00Z": nil,

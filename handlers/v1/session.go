@@ -49,6 +49,12 @@ func presentedToken(r *http.Request) (string, error) {
 	return cookie.Value, nil
 }
 
+// AsksIfLoggedIn is true of a GET /me without credentials. It is how a page learns that it has no login, and tries nothing.
+func AsksIfLoggedIn(r *http.Request) bool {
+	return r.Method == http.MethodGet && r.URL.Path == Prefix+"/me" &&
+		r.Header.Get(echo.HeaderAuthorization) == "" && len(r.CookiesNamed(sessionCookie)) == 0
+}
+
 // caller is who sent the request. It is nil only on a public route.
 func caller(c echo.Context) *auth.Caller {
 	who, _ := c.Get(callerKey).(*auth.Caller)
