@@ -29,19 +29,19 @@ func TestAStepDuringAStopRemovesNothingUntilItHasHeldForAWeek(t *testing.T) {
 		lab.Eventually(t, "readiness", g.Ready)
 	}
 	run := func() string { return call[api.Job](t, c, http.MethodPost, "/jobs", ping, "Idempotency-Key: once").JID }
-	first := run()
-	audited := func() bool { return len(get[api.AuditList](t, c, "/audit?jid="+first).Items) > 0 }
+	jid := run()
+	audited := func() bool { return len(get[api.AuditList](t, c, "/audit?jid="+jid).Items) > 0 }
 
 	// To the gateway, stored dates that go back are a clock that has gone forward.
 	restartAfter(
 		fmt.Sprintf(`UPDATE clock_readings SET origin = origin - %d`, tenYears),
 		fmt.Sprintf(`UPDATE job_intents SET created_at = created_at - %d`, tenYears),
 		fmt.Sprintf(`UPDATE audit SET id = id - %d000000, recorded_at = recorded_at - %[1]d000000`, tenYears))
-	if again := run(); again != first || !audited() {
-		t.Fatalf("after the step the key of job %s gives %s, and its audit record is kept: %v", first, again, audited())
+	if again := run(); again != jid || !audited() {
+		t.Fatalf("after the step the key of job %s gives %s, and its audit record is kept: %v", jid, again, audited())
 	}
 
 	restartAfter(fmt.Sprintf(`INSERT INTO clock_readings VALUES (%d, UNIXEPOCH() - %[1]d)`, eightDays))
 	lab.Eventually(t, "the record to go", func() bool { return !audited() })
-	lab.Eventually(t, "the key to be forgotten", func() bool { return run() != first })
+	lab.Eventually(t, "the key to be forgotten", func() bool { return run() != jid })
 }

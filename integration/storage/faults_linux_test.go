@@ -152,7 +152,7 @@ func TestADamagedFileIsRefusedAndRepaired(t *testing.T) {
 
 func TestAFileThatIsNoDatabaseStopsTheStart(t *testing.T) {
 	t.Parallel()
-	m, dir := startMaster(t), oldFolder(t)
+	m, dir := startMaster(t), oldFolder(t, first)
 	damage(t, dir, "SQLite format 3")
 	mustRefuse(t, "saltgate database repair", "serve", "--master-config", m.ConfigDir, "--data-dir", dir)
 	mustRun(t, "database", "repair", "--data-dir", dir)

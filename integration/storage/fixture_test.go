@@ -18,7 +18,11 @@ import (
 	"github.com/saltgate/saltgate/internal/store"
 )
 
-const fixture = "testdata/first/"
+// Each of these folders has what one version stored, and its answers.
+const first, second, secondPostgres = "testdata/first/", "testdata/second/", "testdata/second-postgres/"
+
+// putOffExpiry keeps what is stored from growing too old for the tests.
+const putOffExpiry = `UPDATE api_tokens SET expires_at = 4700000000; UPDATE rollouts SET ended_at = 4700000000; UPDATE job_intents SET created_at = 4700000000`
 
 type expected struct {
 	Login    string
@@ -32,17 +36,15 @@ type expected struct {
 }
 
 // oldFolder copies the stored data folder, and puts off the expiry of what is in it.
-func oldFolder(t *testing.T) string {
+func oldFolder(t *testing.T, fixture string) string {
 	t.Helper()
 	dir := t.TempDir()
 	lab.Check(t, os.CopyFS(dir, os.DirFS(fixture+"data")))
 	db, err := store.Open(t.Context(), store.Options{Dir: dir})
 	lab.Check(t, err)
 	defer db.Close()
-	for _, column := range []string{"api_tokens SET expires_at", "rollouts SET ended_at", "job_intents SET created_at", "file_hashes SET used_on"} {
-		_, err := db.Exec(t.Context(), `UPDATE `+column+` = 4700000000`)
-		lab.Check(t, err)
-	}
+	_, err = db.Exec(t.Context(), putOffExpiry+`; UPDATE file_hashes SET used_on = 4700000000`)
+	lab.Check(t, err)
 	return dir
 }
 
@@ -146,7 +148,7 @@ func lacks(got, want any, path string) string {
 }
 
 // checkWhole serves a database that came from the fixture, and asks for all that is in it.
-func checkWhole(t *testing.T, o lab.GatewayOptions) {
+func checkWhole(t *testing.T, fixture string, o lab.GatewayOptions) {
 	t.Helper()
 	var want expected
 	text, err := os.ReadFile(fixture + "expected.json")
@@ -184,8 +186,8 @@ func checkWhole(t *testing.T, o lab.GatewayOptions) {
 
 func TestTheFirstReleasesFolderOpensWhole(t *testing.T) {
 	t.Parallel()
-	dir := oldFolder(t)
-	t.Run("serve", func(t *testing.T) { checkWhole(t, on(dir, "")) })
+	dir := oldFolder(t, first)
+	t.Run("serve", func(t *testing.T) { checkWhole(t, first, on(dir, "")) })
 	db, err := store.Open(t.Context(), store.Options{Dir: dir})
 	lab.Check(t, err)
 	defer db.Close()
@@ -196,30 +198,45 @@ func TestTheFirstReleasesFolderOpensWhole(t *testing.T) {
 
 func TestTheFirstReleasesFolderMovesWhole(t *testing.T) {
 	t.Parallel()
-	dir, url := oldFolder(t), lab.PostgresURL(t)
+	dir, url := oldFolder(t, first), lab.PostgresURL(t)
 	if output := mustRun(t, "database", "move", "--data-dir", dir, "--database", url); !strings.Contains(strings.Join(strings.Fields(output), " "), "job_returns 39") {
 		t.Errorf("the move printed %s", output)
 	}
 	mustRefuse(t, "no such file", "database", "move", "--data-dir", dir, "--database", url)
-	again := oldFolder(t)
+	again := oldFolder(t, first)
 	mustRefuse(t, "nothing was moved", "database", "move", "--data-dir", again, "--database", url)
 	mustRefuse(t, "--database: ", "database", "move", "--data-dir", again, "--database", "mysql://db")
-	checkWhole(t, on(dir, url))
+	checkWhole(t, first, on(dir, url))
 	mustRefuse(t, "moved before", "database", "move", "--data-dir", dir, "--database", lab.PostgresURL(t))
-	checkWhole(t, on(again, ""))
+	checkWhole(t, first, on(again, ""))
 }
 
-func TestTheFirstPostgreSQLDumpOpensWhole(t *testing.T) {
+func TestTheSecondReleasesFolderOpensAndMovesWhole(t *testing.T) {
 	t.Parallel()
-	url := lab.PostgresURL(t)
-	dump, err := os.ReadFile("testdata/postgres.sql")
-	lab.Check(t, err)
-	conn, err := pgx.Connect(t.Context(), url)
-	lab.Check(t, err)
-	defer conn.Close(t.Context())
-	_, err = conn.Exec(t.Context(), string(dump))
-	lab.Check(t, err)
-	o := on(t.TempDir(), url)
-	o.Args = append(o.Args, "--secret-file", fixture+"data/secret.key")
-	checkWhole(t, o)
+	checkWhole(t, second, on(oldFolder(t, second), ""))
+	dir, url := oldFolder(t, second), lab.PostgresURL(t)
+	mustRun(t, "database", "move", "--data-dir", dir, "--database", url)
+	checkWhole(t, second, on(dir, url))
+}
+
+func TestOldPostgreSQLDumpsOpenWhole(t *testing.T) {
+	t.Parallel()
+	for _, c := range []struct{ dump, answers, secret string }{
+		{"testdata/postgres.sql", first, first},
+		{secondPostgres + "postgres.sql", secondPostgres, second},
+	} {
+		t.Run(filepath.Base(c.answers), func(t *testing.T) {
+			url := lab.PostgresURL(t)
+			dump, err := os.ReadFile(c.dump)
+			lab.Check(t, err)
+			conn, err := pgx.Connect(t.Context(), url)
+			lab.Check(t, err)
+			defer conn.Close(t.Context())
+			_, err = conn.Exec(t.Context(), string(dump)+`RESET search_path; `+putOffExpiry)
+			lab.Check(t, err)
+			o := on(t.TempDir(), url)
+			o.Args = append(o.Args, "--secret-file", c.secret+"data/secret.key")
+			checkWhole(t, c.answers, o)
+		})
+	}
 }
