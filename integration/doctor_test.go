@@ -83,6 +83,7 @@ func TestDoctorFindsMistakesInTheMastersConfiguration(t *testing.T) {
 		fmt.Sprint("fileserver_backend: [roots, gitfs, saltgate]\ngitfs_remotes: [file://$ROOT/repo]\n",
 			"master_job_cache: redis\nredis.host: 127.0.0.1\nredis.port: ", lab.FreePort()): {
 			"problem job cache the job cache cannot be read", "warning files .*gitfs offers no environment", `warning files the backend "saltgate" .* saltutil.sync_all`,
+			"warning files in base, the master has not cloned the gitfs remote",
 		},
 		"fileserver_backend: [roots, hgfs]": {unreadBackend},
 		"timeout: [":                        {"problem master .*lab.conf.* to mend: Correct the master's configuration"},
