@@ -106,6 +106,19 @@ func TestReplicasDoNotShortenTheWeek(t *testing.T) {
 	})
 }
 
+func TestAReplicaThatIsAheadGoesByTheOthersForAsLongAsTheyRun(t *testing.T) {
+	onBoth(t, func(h *host) {
+		right, ahead := h.start(time.Time{}), h.start(time.Time{})
+		ahead.read = func() (int64, int64) {
+			date, elapsed := right.read()
+			return date + year, elapsed
+		}
+		h.run(30, right, ahead)
+		h.want(right, "on the replica that is right", 0)
+		h.want(ahead, "on the one that is ahead", leeway)
+	})
+}
+
 func TestADatabaseWithoutReadingsGoesByItsLastUse(t *testing.T) {
 	onBoth(t, func(h *host) {
 		h.wrong = year
