@@ -94,10 +94,10 @@ func lighter() aim {
 	}}}
 }
 
-// adds wants our median to be less than extra above the peer's.
-func adds(extra time.Duration) aim {
-	return aim{{"adds under " + extra.String(), func(ours, peer figures) bool {
-		return ours.median()-peer.median() < extra
+// addsLittle wants our median to be less than a millisecond above the peer's.
+func addsLittle() aim {
+	return aim{{"adds under 1 ms", func(ours, peer figures) bool {
+		return ours.median()-peer.median() < time.Millisecond
 	}}}
 }
 

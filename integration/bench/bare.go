@@ -49,13 +49,13 @@ func (s *site) compareWithBare(ctx context.Context) error {
 	})
 	return s.compareAll(ctx, comparison{
 		Name: "`test.ping` on one minion", Ours: s.V1.post("/jobs", `{"wait": true, `+ping+`}`, succeeded), Peer: returns.side("true", publish),
-		Aim: adds(time.Millisecond), Budget: 8 * time.Second, Serial: true, Starts: true,
+		Aim: addsLittle(), Budget: 8 * time.Second, Serial: true, Starts: true,
 	}, comparison{
 		Name: "The runner `test.arg`", Ours: s.V1.post("/jobs", `{"kind": "runner", "fun": "test.arg", "arg": [7], "wait": true}`, succeeded), Peer: run,
-		Aim: adds(time.Millisecond), Budget: 8 * time.Second, Serial: true,
+		Aim: addsLittle(), Budget: 8 * time.Second, Serial: true,
 	}, comparison{
 		Name: "An asynchronous job", Ours: s.V1.post("/jobs", "{"+ping+"}", accepted), Peer: acknowledged,
-		Aim: adds(time.Millisecond), Budget: 8 * time.Second, Serial: true, Starts: true, Leaves: true,
+		Aim: addsLittle(), Budget: 8 * time.Second, Serial: true, Starts: true, Leaves: true,
 	})
 }
 

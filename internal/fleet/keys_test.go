@@ -42,8 +42,8 @@ func TestTheKeysOfSeveralStatusesArePagedInOrder(t *testing.T) {
 	}
 }
 
-func (h *harness) fingerprint(id string) string {
-	list, err := h.Keys(h.t.Context(), h.as("admin"), fleet.KeyFilter{Search: id}, wholePage)
+func (h *harness) web1Fingerprint() string {
+	list, err := h.Keys(h.t.Context(), h.as("admin"), fleet.KeyFilter{Search: "web1"}, wholePage)
 	check(h.t, err)
 	return *list.Items[0].Fingerprint
 }
@@ -53,7 +53,7 @@ func TestAKeyWrittenInPlaceHasItsNewFingerprintAtOnce(t *testing.T) {
 	path, seen := h.KeyPath("minions", "web1"), map[string]bool{}
 	check(t, os.Chtimes(path, time.Time{}, time.Now().Add(-time.Hour)))
 	for i := range 5 {
-		seen[h.fingerprint("web1")], seen[h.fingerprint("web1")] = true, true
+		seen[h.web1Fingerprint()], seen[h.web1Fingerprint()] = true, true
 		check(t, os.WriteFile(path, fmt.Appendf(nil, "BEGIN\n%d\nEND\n", i), 0o600))
 	}
 	if len(seen) != 5 {
@@ -72,16 +72,16 @@ func TestFingerprintsOfAnotherHostAreAskedForAgainOnlyAfterNews(t *testing.T) {
 	remote, err := config.FromOpts(h.parse("minion_data_cache: false\nid: elsewhere").Opts)
 	check(t, err)
 	h.config.Set(remote)
-	expectJSON(t, []string{h.fingerprint("web1"), h.fingerprint("web1")}, `["aa","aa"]`)
+	expectJSON(t, []string{h.web1Fingerprint(), h.web1Fingerprint()}, `["aa","aa"]`)
 	expectJSON(t, len(h.asked()), `2`)
 
 	current = "bb"
 	h.Event(master.Event{Tag: "salt/auth", Data: value.NewMap("id", "web1", "act", "denied")})
-	expectJSON(t, h.fingerprint("web1"), `"bb"`)
+	expectJSON(t, h.web1Fingerprint(), `"bb"`)
 	expectJSON(t, h.asked(), `["key.finger {\"match\":[\"web1\"]}"]`)
 	current = "cc"
 	h.Event(master.Event{Tag: "salt/key", Data: value.NewMap()})
-	expectJSON(t, h.fingerprint("web1"), `"cc"`)
+	expectJSON(t, h.web1Fingerprint(), `"cc"`)
 }
 
 func TestAChangeOfAnotherHostsKeyChecksItsPresentFingerprint(t *testing.T) {
@@ -104,7 +104,7 @@ func TestAChangeOfAnotherHostsKeyChecksItsPresentFingerprint(t *testing.T) {
 		}
 	}
 	h.config.Set(remote(""))
-	expectJSON(t, h.fingerprint("web1"), `"aa"`)
+	expectJSON(t, h.web1Fingerprint(), `"aa"`)
 	current = "bb" // With no event.
 	expectRefusal()
 

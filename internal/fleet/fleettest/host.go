@@ -95,7 +95,7 @@ func (h host) network() *value.Map {
 // pillar has secrets of the host's own, and one that it shares with nineteen others.
 func (h host) pillar() *value.Map {
 	users := value.NewMap()
-	for i := range host(8 + h%5) {
+	for i := range 8 + h%5 {
 		users.Set(fmt.Sprint("user", i), value.NewMap("uid", int64(2000+i), "shell", "/bin/bash", "key", "ssh-ed25519 "+i.random("key", 64)))
 	}
 	return value.NewMap(
