@@ -1,9 +1,12 @@
 package events
 
 import (
+	"bytes"
 	"sync"
 	"time"
 	"weak"
+
+	"github.com/klauspost/compress/s2"
 
 	"github.com/saltgate/saltgate/normalize/value"
 )
@@ -13,6 +16,7 @@ const foldAfter = 3 * time.Second
 
 // folded is what an old message keeps in the place of its decoded data and its views, which take many times as much.
 type folded struct {
+	// data is the event's data, packed and compressed.
 	data []byte
 
 	mu sync.Mutex
@@ -31,7 +35,7 @@ func (m *Message) fold() *Message {
 	c := m.bare()
 	c.folded = &folded{}
 	if m.Data != nil {
-		c.folded.data = value.Pack(m.Data)
+		c.folded.data = bytes.Clone(s2.Encode(nil, value.Pack(m.Data))) // Encode leaves room for the worst case.
 	}
 	return c
 }
@@ -47,7 +51,8 @@ func (m *Message) unfold() *Message {
 	whole := f.unfolded.Value()
 	if whole == nil {
 		whole = m.bare()
-		data, _ := value.Unpack(f.data) // It fails only where the message had no data.
+		packed, _ := s2.Decode(nil, f.data) // Both fail only where the message had no data.
+		data, _ := value.Unpack(packed)
 		whole.Data, _ = data.(*value.Map)
 		f.unfolded = weak.Make(whole)
 	}

@@ -10,9 +10,9 @@ import (
 )
 
 const (
-	// The process is idle when it allocates less than idleBytes in idlePeriod.
-	idlePeriod = 2 * time.Second
-	idleBytes  = 256 << 10
+	// A burst is over when one lullPeriod allocates less than a lullShare'th of the garbage since the last release.
+	// A master is never quite idle, and under a steady load this comes to one release a minute.
+	lullPeriod, lullShare = 2 * time.Second, 32
 	// minGarbage is the least that is worth a collection. In a large heap it is a quarter of what is in use.
 	minGarbage = 4 << 20
 	// A small heap may grow by headroom between collections, or by maxGrowth percent if that is less.
@@ -23,7 +23,7 @@ func (g *Gateway) openMemory(context.Context) error {
 	if os.Getenv("GOGC") == "" {
 		spaceCollections(g.stopping)
 	}
-	g.tasks = append(g.tasks, releaseWhenIdle)
+	g.tasks = append(g.tasks, releaseAfterBursts)
 	return nil
 }
 
@@ -43,18 +43,18 @@ func heapBytes() (allocated, live uint64) {
 	return heap[0].Value.Uint64(), heap[1].Value.Uint64()
 }
 
-// releaseWhenIdle gives the garbage of a burst back to the system, which Go would keep for the next one.
+// releaseAfterBursts gives the garbage of a burst back to the system, which Go would keep for the next one.
 // The memory of the master's host is the master's first.
-func releaseWhenIdle(ctx context.Context) {
+func releaseAfterBursts(ctx context.Context) {
 	var seen, released uint64
-	for tick := time.Tick(idlePeriod); ; {
+	for tick := time.Tick(lullPeriod); ; {
 		select {
 		case <-ctx.Done():
 			return
 		case <-tick:
 		}
 		allocated, live := heapBytes()
-		if allocated-seen < idleBytes && allocated-released > max(minGarbage, live/4) {
+		if allocated-released > max(minGarbage, live/4, lullShare*(allocated-seen)) {
 			runtime.GC() // Pools let go of their buffers at the second collection.
 			debug.FreeOSMemory()
 			released = allocated
