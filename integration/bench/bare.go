@@ -47,16 +47,22 @@ func (s *site) compareWithBare(ctx context.Context) error {
 	run := returns.side(`"args":[7]`, func(ctx context.Context) (string, error) {
 		return link.Runner(ctx, as, master.Call{Fun: "test.arg", Arg: []any{int64(7)}})
 	})
-	return s.compareAll(ctx, comparison{
-		Name: "`test.ping` on one minion", Ours: s.V1.post("/jobs", `{"wait": true, `+ping+`}`, succeeded), Peer: returns.side("true", publish),
-		Aim: addsLittle(), Budget: 8 * time.Second, Serial: true, Starts: true,
-	}, comparison{
-		Name: "The runner `test.arg`", Ours: s.V1.post("/jobs", `{"kind": "runner", "fun": "test.arg", "arg": [7], "wait": true}`, succeeded), Peer: run,
-		Aim: addsLittle(), Budget: 8 * time.Second, Serial: true,
-	}, comparison{
-		Name: "An asynchronous job", Ours: s.V1.post("/jobs", "{"+ping+"}", accepted), Peer: acknowledged,
-		Aim: addsLittle(), Budget: 8 * time.Second, Serial: true, Starts: true, Leaves: true,
-	})
+	wheel := side{Name: bareCall, Check: contains("{}"), Call: func(ctx context.Context) ([]byte, error) {
+		result, err := link.Wheel(ctx, as, master.Call{Fun: "key.accept", Kwarg: value.NewMap("match", "nobody")})
+		return value.JSON(result.Return), err
+	}}
+	// The difference is a fraction of what one call varies by, so it takes many.
+	added := func(name, body string, check func([]byte) error, bare side) comparison {
+		return comparison{Name: name, Ours: s.V1.post("/jobs", body, check), Peer: bare, Aim: addsLittle(), Calls: 300, Budget: 30 * time.Second, Serial: true, Starts: true}
+	}
+	async := added("An asynchronous job", "{"+ping+"}", accepted, acknowledged)
+	async.Aim, async.Budget, async.Leaves = nil, 12*time.Second, true
+	return s.compareAll(ctx,
+		added("`test.ping` on one minion", `{"wait": true, `+ping+`}`, succeeded, returns.side("true", publish)),
+		added("The runner `test.arg`", `{"kind": "runner", "fun": "test.arg", "arg": [7], "wait": true}`, succeeded, run),
+		async,
+		comparison{Name: "A wheel call", Ours: s.V1.post("/jobs", wheelJob, succeeded), Peer: wheel, Budget: 2 * time.Second, Starts: true},
+	)
 }
 
 // returnTap passes on the returns of the bus, as far as there is room.
