@@ -95,13 +95,13 @@ func confined(t *testing.T, command string) error {
 var varying = regexp.MustCompile(`\d{4}-\d\d-\d\dT[\d:.]+Z?|\b\d{20}\b|\b[0-9a-f]{32}\b|\b[0-9a-f]{16}\b`)
 
 // shows reports whether a page's text is the real output. White space does not count, and "…" stands for any text.
-func shows(page, real string) bool {
+func shows(page, printed string) bool {
 	plain := func(text string) string { return strings.Join(strings.Fields(varying.ReplaceAllString(text, "*")), "") }
-	return regexp.MustCompile("^" + strings.ReplaceAll(regexp.QuoteMeta(plain(page)), "…", ".*") + "$").MatchString(plain(real))
+	return regexp.MustCompile("^" + strings.ReplaceAll(regexp.QuoteMeta(plain(page)), "…", ".*") + "$").MatchString(plain(printed))
 }
 
 func TestOutputMustBeTheRealOne(t *testing.T) {
-	const real = "{\n  \"jid\": \"20270102030405060708\",\n  \"status\": \"failed\"\n}\n"
+	const printed = "{\n  \"jid\": \"20270102030405060708\",\n  \"status\": \"failed\"\n}\n"
 	for page, want := range map[string]bool{
 		`{"jid": "20260101000000000000", "status": "failed"}`:    true,
 		`{"jid": "20260101000000000000", "status": "succeeded"}`: false,
@@ -110,7 +110,7 @@ func TestOutputMustBeTheRealOne(t *testing.T) {
 		`{"status": "failed"}`:                                   false,
 		``:                                                       false,
 	} {
-		if shows(page, real) != want {
+		if shows(page, printed) != want {
 			t.Errorf("%s: want %t", page, want)
 		}
 	}
