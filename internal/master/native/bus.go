@@ -47,7 +47,7 @@ func (l *Link) hear(ctx context.Context, listener master.Listener) error {
 	defer l.running.Store(nil)
 
 	listener.Connected()
-	frames, body := msgpack.NewDecoder(bufio.NewReaderSize(readerOf(socket), 64<<10)), new(bytes.Buffer)
+	frames, body := msgpack.NewDecoder(bufio.NewReaderSize(socket, 64<<10)), new(bytes.Buffer)
 	for {
 		if err := nextBody(frames, body); err != nil {
 			return plainCause(err)

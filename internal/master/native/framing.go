@@ -23,10 +23,10 @@ var errFraming = errors.New("the reply is not framed as Salt frames it")
 
 func openFraming(transport string, c net.Conn) (framing, error) {
 	if transport == "tcp" {
-		return &tcpFraming{conn: c, replies: msgpack.NewDecoder(bufio.NewReader(readerOf(c)))}, nil
+		return &tcpFraming{conn: c, replies: msgpack.NewDecoder(bufio.NewReader(c))}, nil
 	}
 	// zmq4's bare connection, unlike its sockets, keeps to our deadlines and never reconnects or queues.
-	buffered := &bufferedConn{Conn: c, in: bufio.NewReader(readerOf(c)), out: bufio.NewWriter(c)}
+	buffered := &bufferedConn{Conn: c, in: bufio.NewReader(c), out: bufio.NewWriter(c)}
 	zmtp, err := zmq4.Open(buffered, null.Security(), zmq4.Req, nil, false, nil)
 	return zeromqFraming{zmtp, buffered.out}, err
 }
