@@ -9,14 +9,12 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
-	"runtime"
 	"time"
 )
 
 const (
-	fileName = "saltgate.db"
-	// There are two reading connections for each processor, within these bounds.
-	minReaders, maxReaders = 4, 8
+	fileName   = "saltgate.db"
+	maxReaders = 8
 	// idleReader is how long an unused connection keeps its cache and its statements.
 	idleReader = time.Minute
 )
@@ -51,7 +49,7 @@ func openSQLite(dir string, log *slog.Logger) (_ *sqlite, err error) {
 		return nil, err
 	}
 	s.writers = openFile(s.path, 1, writerPragmas...)
-	s.readers = openFile(s.path, min(max(2*runtime.GOMAXPROCS(0), minReaders), maxReaders), readerPragmas...)
+	s.readers = openFile(s.path, maxReaders, readerPragmas...)
 	s.readers.SetConnMaxIdleTime(idleReader)
 	if s.conn, err = s.writers.Conn(context.Background()); err == nil {
 		// After its first read the connection keeps the log in place while others come and go.
