@@ -24,7 +24,7 @@ type influxCache struct {
 
 func openInfluxDB(m *config.Master, cache normalize.Cache) (Reader, error) {
 	s := settings{master: m, prefix: "influxdb", defaults: map[string]string{"host": "localhost", "port": "8086"}}
-	c := &influxCache{cache.Name, s.address(), s.get("db"), s.get("user"), s.get("password"), &http.Client{Transport: &http.Transport{}, Timeout: readTimeout}}
+	c := &influxCache{cache.Name, s.address(), s.get("db"), s.get("user"), s.get("password"), &http.Client{Transport: &http.Transport{}}}
 	return rowReader{c, cache}, s.err
 }
 
@@ -96,29 +96,32 @@ type influxAnswer struct {
 
 // query calls each for every row of a query that groups by jid. The row lacks its first column, the time.
 func (c *influxCache) query(ctx context.Context, query string, each func(jid string, columns []string) error) error {
+	ctx, heard, cancel := untilSilent(ctx)
+	defer cancel()
 	// An answer in chunks is not cut at the server's max-row-limit. A chunk is held whole, and a row may be a highstate.
 	form := url.Values{"db": {c.db}, "q": {query}, "chunked": {"true"}, "chunk_size": {"16"}}
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, "http://"+c.address+"/query?"+form.Encode(), nil)
 	if err != nil {
-		return storeError(c.name, err)
+		return readError(ctx, c.name, err)
 	}
 	request.SetBasicAuth(c.user, c.password)
 	response, err := c.client.Do(request)
 	if err != nil {
-		return storeError(c.name, cmp.Or(errors.Unwrap(err), err))
+		return readError(ctx, c.name, cmp.Or(errors.Unwrap(err), err))
 	}
 	defer response.Body.Close()
 	for chunks, more := json.NewDecoder(response.Body), true; more; {
 		var answer influxAnswer
 		if err := chunks.Decode(&answer); err != nil || len(answer.Results) != 1 {
-			return storeError(c.name, fmt.Errorf("it answered %s: %s", response.Status, cmp.Or(answer.Error, "no result")))
+			return readError(ctx, c.name, fmt.Errorf("it answered %s: %s", response.Status, cmp.Or(answer.Error, "no result")))
 		}
 		if failure := answer.Results[0].Error; failure != "" {
-			return storeError(c.name, errors.New(failure))
+			return readError(ctx, c.name, errors.New(failure))
 		}
 		if err := answer.rows(each); err != nil {
 			return err
 		}
+		heard()
 		more = answer.Results[0].Partial
 	}
 	return nil

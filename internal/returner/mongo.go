@@ -89,20 +89,21 @@ func (c *mongoCache) rows(ctx context.Context, jids []string, each func(row) err
 }
 
 func (c *mongoCache) find(ctx context.Context, collection string, filter, fields bson.M, each func(document *value.Map, size int) error) error {
-	ctx, cancel := context.WithTimeout(ctx, readTimeout)
+	ctx, heard, cancel := untilSilent(ctx)
 	defer cancel()
 	cursor, err := c.db.Collection(collection).Find(ctx, filter, options.Find().SetProjection(fields))
 	if err != nil {
-		return storeError(c.name, err)
+		return readError(ctx, c.name, err)
 	}
 	defer cursor.Close(ctx)
 	for cursor.Next(ctx) {
 		if err := each(fromDocument(cursor.Current), len(cursor.Current)); err != nil {
 			return err
 		}
+		heard()
 	}
 	if err := cursor.Err(); err != nil {
-		return storeError(c.name, err)
+		return readError(ctx, c.name, err)
 	}
 	return nil
 }

@@ -3,16 +3,9 @@ package returner
 import (
 	"fmt"
 	"net"
-	"time"
 
 	"github.com/saltgate/saltgate/internal/config"
 	"github.com/saltgate/saltgate/normalize/value"
-)
-
-// These bound the wait for a store that does not answer.
-const (
-	connectTimeout = 5 * time.Second
-	readTimeout    = 2 * time.Minute
 )
 
 // indirectError says why a store must be read through the master.

@@ -93,11 +93,11 @@ func (c *sqlCache) load(columns []sql.RawBytes) any {
 
 // query calls each for every row, until it fails. The row's bytes last only for that call.
 func (c *sqlCache) query(ctx context.Context, query string, args []any, each func(columns []sql.RawBytes) error) error {
-	ctx, cancel := context.WithTimeout(ctx, readTimeout)
+	ctx, heard, cancel := untilSilent(ctx)
 	defer cancel()
 	rows, err := c.db.QueryContext(ctx, query, args...)
 	if err != nil {
-		return storeError(c.name, err)
+		return readError(ctx, c.name, err)
 	}
 	defer rows.Close()
 	names, err := rows.Columns()
@@ -113,9 +113,10 @@ func (c *sqlCache) query(ctx context.Context, query string, args []any, each fun
 			cancel() // Closing would else read all the other rows.
 			return err
 		}
+		heard()
 	}
 	if err := cmp.Or(err, rows.Err()); err != nil {
-		return storeError(c.name, err)
+		return readError(ctx, c.name, err)
 	}
 	return nil
 }
