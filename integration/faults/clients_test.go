@@ -67,7 +67,10 @@ func TestCallersWhoHangUpLeaveNothingHalfDone(t *testing.T) {
 	admin.awaitRecovery()
 	before := admin.metric("go_goroutines")
 	var attempts []attempt
-	for range sized(60, 1000) {
+	for i := range sized(60, 1000) {
+		if i%10 == 0 {
+			admin.awaitMinions()
+		}
 		a := attempt{way: pick(random, v1Async, v1Wait, dialectAsync, dialectWait), mark: newMark()}
 		ctx, hangUp := context.WithTimeout(t.Context(), time.Duration(random.IntN(5000))*time.Microsecond)
 		a.answer = admin.send(ctx, a.route, strings.NewReader(fmt.Sprintf(a.body, a.mark)))

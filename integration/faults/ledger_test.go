@@ -113,6 +113,13 @@ func (c caller) awaitRecovery() {
 	})
 }
 
+// awaitMinions waits until few jobs are running. A real minion that is sent jobs faster than it forks falls
+// so far behind that it is rightly judged silent.
+func (c caller) awaitMinions() {
+	c.t.Helper()
+	lab.Eventually(c.t, "the minions to catch up", func() bool { return len(listAll[api.Job](c, "/jobs?status=running")) < 10 })
+}
+
 // awaitRest waits until the history agrees with the job cache, and nothing is running.
 func (c caller) awaitRest() {
 	c.t.Helper()
