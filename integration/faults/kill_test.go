@@ -25,7 +25,10 @@ type load struct {
 
 // work sends jobs until ctx ends. One with an idempotency key is repeated until the gateway answers, as a careful client does.
 func (l *load) work(ctx context.Context, name string) {
-	random := seeded(name)
+	random, longestPause := seeded(name), 40*time.Millisecond
+	if lab.RealSalt() {
+		longestPause = time.Second // A real minion forks for each job.
+	}
 	for ctx.Err() == nil {
 		a := attempt{way: pick(random, v1Async, v1Wait, v1Slow, v1Rollout, dialectAsync, dialectWait), mark: newMark()}
 		var key []string
@@ -34,7 +37,7 @@ func (l *load) work(ctx context.Context, name string) {
 		}
 		for again := true; again; again = key != nil && (a.err != nil || a.turnedAway()) && l.t.Context().Err() == nil {
 			a.answer = l.try(a.route, fmt.Sprintf(a.body, a.mark), key...)
-			time.Sleep(time.Duration(random.IntN(40)) * time.Millisecond)
+			time.Sleep(time.Duration(random.Int64N(int64(longestPause))))
 		}
 		if a.ok() {
 			l.accepted.Add(1)
@@ -70,6 +73,7 @@ func TestKilledAtRandomMomentsUnderLoad(t *testing.T) {
 		return !slices.ContainsFunc(listAll[api.Rollout](jobs.caller, "/rollouts?"), func(r api.Rollout) bool { return r.Status == api.RolloutRunning })
 	})
 	jobs.awaitRest()
+	lab.Eventually(t, "the returns of minions that fell behind", func() bool { return len(listAll[api.Job](jobs.caller, "/jobs?user=admin&status=incomplete")) == 0 })
 
 	published, trail := readLedger(t, l.Master), auditedJobs(jobs.caller)
 	for _, a := range jobs.attempts {
@@ -94,7 +98,7 @@ func checkHistory(c caller, published ledger) (total int) {
 			}
 			var answered []string
 			for _, r := range listAll[api.Return](c, "/jobs/"+p.jid+"/returns?") {
-				if text := string(r.Value); text == strconv.Quote(mark) || text == "true" {
+				if text := string(r.Value); text == strconv.Quote(mark) || text == `""` {
 					answered = append(answered, r.Minion)
 				}
 			}

@@ -14,7 +14,7 @@ import (
 	"github.com/saltgate/saltgate/normalize/value"
 )
 
-// A mark is the argument that tells one request's job from all others. It also suits test.sleep.
+// A mark is the argument that tells one request's job from all others. It is also a time to sleep for.
 var (
 	marks    atomic.Int64
 	markForm = regexp.MustCompile(`0\.1000\d{7}`)
@@ -28,7 +28,7 @@ type way struct{ route, body string }
 var (
 	v1Async      = way{"POST /api/v1/jobs", `{"fun": "test.echo", "arg": [%q], "tgt": "*"}`}
 	v1Wait       = way{"POST /api/v1/jobs", `{"fun": "test.echo", "arg": [%q], "tgt": "*", "wait": true}`}
-	v1Slow       = way{"POST /api/v1/jobs", `{"fun": "test.sleep", "arg": [%q], "tgt": "*"}`}
+	v1Slow       = way{"POST /api/v1/jobs", `{"fun": "cmd.run", "arg": ["sleep %s"], "tgt": "*"}`}
 	v1Rollout    = way{"POST /api/v1/rollouts", `{"fun": "test.echo", "arg": [%q], "tgt": "*", "batch_size": 1}`}
 	dialectAsync = way{"POST /", `{"client": "local_async", "fun": "test.echo", "arg": [%q], "tgt": "*"}`}
 	dialectWait  = way{"POST /", `{"client": "local", "fun": "test.echo", "arg": [%q], "tgt": "*"}`}
