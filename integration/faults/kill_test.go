@@ -73,7 +73,6 @@ func TestKilledAtRandomMomentsUnderLoad(t *testing.T) {
 		return !slices.ContainsFunc(listAll[api.Rollout](jobs.caller, "/rollouts?"), func(r api.Rollout) bool { return r.Status == api.RolloutRunning })
 	})
 	jobs.awaitRest()
-	lab.Eventually(t, "the returns of minions that fell behind", func() bool { return len(listAll[api.Job](jobs.caller, "/jobs?user=admin&status=incomplete")) == 0 })
 
 	published, trail := readLedger(t, l.Master), auditedJobs(jobs.caller)
 	for _, a := range jobs.attempts {
@@ -84,7 +83,7 @@ func TestKilledAtRandomMomentsUnderLoad(t *testing.T) {
 	t.Logf("%d kills, %d requests, %d accepted, %d jobs published", kills, len(jobs.attempts), jobs.accepted.Load(), total)
 }
 
-// checkHistory wants each published job listed once, with the return of each minion. It gives their number.
+// checkHistory wants each published job listed once, with each return that the master has. It gives their number.
 func checkHistory(c caller, published ledger) (total int) {
 	listed := map[string][]api.Job{}
 	for _, job := range listAll[api.Job](c, "/jobs?user=admin") {
@@ -92,22 +91,33 @@ func checkHistory(c caller, published ledger) (total int) {
 	}
 	for mark, jobs := range published {
 		for _, p := range jobs {
-			if total++; len(listed[p.jid]) != 1 || listed[p.jid][0].Status != api.JobSucceeded {
-				c.t.Errorf("job %s (%s) is listed %d times: %v", p.jid, mark, len(listed[p.jid]), c.try("GET /api/v1/jobs/"+p.jid, ""))
+			if total++; len(listed[p.jid]) != 1 {
+				c.t.Errorf("job %s (%s) is listed %d times", p.jid, mark, len(listed[p.jid]))
 				continue
 			}
-			var answered []string
-			for _, r := range listAll[api.Return](c, "/jobs/"+p.jid+"/returns?") {
-				if text := string(r.Value); text == strconv.Quote(mark) || text == `""` {
-					answered = append(answered, r.Minion)
-				}
-			}
-			if slices.Sort(p.minions); !slices.Equal(answered, p.minions) {
-				c.t.Errorf("job %s has the returns of %q, want %q", p.jid, answered, p.minions)
-			}
+			checkReturns(c, mark, p, listed[p.jid][0].Status)
 		}
 	}
 	return total
+}
+
+func checkReturns(c caller, mark string, p publication, status api.JobStatus) {
+	var indexed []string
+	for _, r := range listAll[api.Return](c, "/jobs/"+p.jid+"/returns?") {
+		if text := string(r.Value); text == strconv.Quote(mark) || text == `""` {
+			indexed = append(indexed, r.Minion)
+		}
+	}
+	if status == api.JobSucceeded && slices.Equal(indexed, p.minions) {
+		return
+	}
+	// A real minion under load may answer late, or never.
+	silent := lab.RealSalt() && status == api.JobIncomplete && len(p.answered) < len(p.minions)
+	if silent && !slices.ContainsFunc(p.answered, func(minion string) bool { return !slices.Contains(indexed, minion) }) {
+		c.t.Logf("job %s is rightly incomplete: the master has the returns of %q, of %q", p.jid, p.answered, p.minions)
+		return
+	}
+	c.t.Errorf("job %s is %s, with the returns of %q; the master has those of %q, of %q", p.jid, status, indexed, p.answered, p.minions)
 }
 
 // auditedJobs gives, by mark, the records that say a job was or may have been sent.

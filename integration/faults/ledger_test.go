@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"sync/atomic"
 	"testing"
 
@@ -53,8 +54,9 @@ func (a attempt) inDoubt() bool {
 
 // publication is a job as the master has stored it.
 type publication struct {
-	jid     string
-	minions []string
+	jid string
+	// minions were targeted, and those in answered have a stored return. Both are sorted.
+	minions, answered []string
 }
 
 // ledger is what the master really published, by mark. It is read from the job cache, not through saltgate.
@@ -73,7 +75,10 @@ func readLedger(t *testing.T, m *lab.Master) ledger {
 	for _, folder := range folders {
 		load, _ := read(filepath.Join(folder, ".load.p")).(*value.Map)
 		if mark := markForm.FindString(value.Repr(load.Get("arg"))); mark != "" {
-			all[mark] = append(all[mark], publication{load.Text("jid"), value.Strings(read(filepath.Join(folder, ".minions.p")))})
+			p := publication{jid: load.Text("jid"), minions: value.Strings(read(filepath.Join(folder, ".minions.p")))}
+			slices.Sort(p.minions)
+			p.answered = slices.DeleteFunc(slices.Clone(p.minions), func(minion string) bool { return read(filepath.Join(folder, minion, "return.p")) == nil })
+			all[mark] = append(all[mark], p)
 		}
 	}
 	return all
