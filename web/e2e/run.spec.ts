@@ -175,7 +175,7 @@ test("a page that the Back button restores takes up the keys of the pages after 
   await button(page, "Run on 1 minion").click();
   const jid = await shownJob(page);
   const echoes = await findJobs(page, "fun=test.echo&minion=lb2");
-  expect(echoes.filter((job) => job.arg?.[0] === "once").map((job) => job.jid)).toEqual([jid]);
+  expect(echoes.filter((job) => String(job.arg) === "once").map((job) => job.jid)).toEqual([jid]);
 });
 
 test("without the clipboard's API a text is still copied, or the page says that it was not", async ({ page }) => {
