@@ -31,9 +31,9 @@ type ring struct {
 	expires bool
 
 	mu sync.Mutex
-	// held are the messages in the slots from first up to, but not including, next. Those before the slot fresh are folded.
-	held               []*Message
-	first, fresh, next uint64
+	// held are the messages in the slots from first on. Those before the slot fresh are folded.
+	held         []*Message
+	first, fresh uint64
 	// tidying says that a call of tidy is due.
 	tidying bool
 	span
@@ -50,6 +50,9 @@ type ring struct {
 // span is the positions of the last message that is no longer held, and of the last that was added.
 type span struct{ dropped, newest position }
 
+// next is the slot that the next message gets.
+func (r *ring) next() uint64 { return r.first + uint64(len(r.held)) }
+
 func (r *ring) at(slot uint64) *Message { return r.held[slot-r.first] }
 
 // add numbers a message of this process, and keeps it if anybody may want it.
@@ -59,7 +62,7 @@ func (r *ring) add(m *Message) {
 	defer r.mu.Unlock()
 	m.position.number = r.newest.number + 1
 	if r.unwanted(m.At) {
-		for r.first < r.next {
+		for len(r.held) > 0 {
 			r.dropOldest()
 		}
 		r.span = span{m.position, m.position}
@@ -79,11 +82,10 @@ func (r *ring) put(m *Message) {
 }
 
 func (r *ring) keep(m *Message) {
-	for r.first < r.next && (r.next-r.first == MaxLagEvents || r.weight+m.weight > MaxLagBytes) {
+	for len(r.held) > 0 && (len(r.held) == MaxLagEvents || r.weight+m.weight > MaxLagBytes) {
 		r.dropOldest()
 	}
 	r.held = append(r.held, m)
-	r.next++
 	r.newest = m.position
 	r.weight += m.weight
 	r.tidyLater()
@@ -126,7 +128,7 @@ func (r *ring) keys() map[Key]bool {
 func (r *ring) endsInGap() bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return r.first == r.next || r.at(r.next-1).Gap != ""
+	return len(r.held) == 0 || r.at(r.next()-1).Gap != ""
 }
 
 func (r *ring) close() {

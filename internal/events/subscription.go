@@ -45,7 +45,7 @@ func (h *Hub) subscribe(r *ring, id string) (s *Subscription, gap api.GapCause) 
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.readers++
-	s = &Subscription{hub: h, ring: r, last: r.newest, slot: r.next}
+	s = &Subscription{hub: h, ring: r, last: r.newest, slot: r.next()}
 	switch {
 	case id == "":
 	case !known:
@@ -84,7 +84,7 @@ func (s *Subscription) take(ctx context.Context) ([]*Message, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	s.leaveGroup()
-	for s.slot == r.next && !r.closed && ctx.Err() == nil {
+	for s.slot == r.next() && !r.closed && ctx.Err() == nil {
 		s.place, s.woken = r.waiting.PushBack(s), make(chan struct{})
 		r.mu.Unlock()
 		select {
@@ -100,10 +100,10 @@ func (s *Subscription) take(ctx context.Context) ([]*Message, error) {
 	case s.slot < r.first:
 		s.hub.dropped.Add(1)
 		return nil, ErrTooSlow
-	case s.slot == r.next:
+	case s.slot == r.next():
 		return nil, ErrClosed
 	}
-	batch := make([]*Message, min(r.next-s.slot, maxBatch))
+	batch := make([]*Message, min(r.next()-s.slot, maxBatch))
 	for i := range batch {
 		batch[i] = r.at(s.slot)
 		s.slot++

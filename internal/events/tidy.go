@@ -61,7 +61,7 @@ func (m *Message) unfold() *Message {
 
 // tidyLater arranges a call of tidy, if that has anything to wait for.
 func (r *ring) tidyLater() {
-	if !r.tidying && !r.closed && len(r.held) > 0 && (r.fresh < r.next || r.expires && r.readers == 0) {
+	if !r.tidying && !r.closed && len(r.held) > 0 && (r.fresh < r.next() || r.expires && r.readers == 0) {
 		r.tidying = true
 		time.AfterFunc(foldAfter, r.tidy)
 	}
@@ -75,7 +75,7 @@ func (r *ring) tidy() {
 	for r.expires && len(r.held) > 0 && r.unwanted(now) {
 		r.dropOldest()
 	}
-	for end := r.next; ; r.fresh++ {
+	for end := r.next(); ; r.fresh++ {
 		if r.fresh = max(r.fresh, r.first); r.fresh >= end || now.Sub(r.at(r.fresh).At).Abs() < foldAfter {
 			break
 		}

@@ -72,7 +72,7 @@ func (r *ring) wakeGroup() (done <-chan struct{}, more bool) {
 // due gives the stream that has waited longest, if there is anything for it.
 func (r *ring) due() *Subscription {
 	if front := r.waiting.Front(); front != nil {
-		if s := front.Value.(*Subscription); s.slot < r.next || r.closed {
+		if s := front.Value.(*Subscription); s.slot < r.next() || r.closed {
 			return s
 		}
 	}
