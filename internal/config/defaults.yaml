@@ -1,4 +1,4 @@
-# Salt's defaults for the settings that saltgate reads. They are the same in 3006 and 3007.
+# Salt's defaults for the settings that saltgate reads. They are the same in every supported release that has them.
 
 # The daemon and its sockets.
 user: root
@@ -24,6 +24,7 @@ netapi_enable_clients: []
 netapi_allow_raw_shell: false
 external_auth: {}
 eauth_tokens: localfs
+eauth_tokens.cache_driver: null
 keep_acl_in_token: false
 permissive_acl: false
 token_expire: 43200

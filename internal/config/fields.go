@@ -76,10 +76,18 @@ func (f *fields) duration(setting string, unit time.Duration) time.Duration {
 // keepJobs lets the older keep_jobs, in hours, count only when it alone differs from its default.
 func (f *fields) keepJobs() time.Duration {
 	const standard = 24 * time.Hour
-	if seconds := f.duration("keep_jobs_seconds", time.Second); seconds != standard {
+	seconds := f.duration("keep_jobs_seconds", time.Second)
+	if seconds != standard {
 		return seconds
 	}
-	return f.duration("keep_jobs", time.Hour)
+	hours := f.duration("keep_jobs", time.Hour)
+	switch {
+	case f.Release.ReadsKeepJobs():
+		return hours
+	case !f.Release.Known() && (hours == 0 || hours > standard): // Until the release is known, the longer time loses no job.
+		return hours
+	}
+	return standard
 }
 
 func (f *fields) clients() []string {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/saltgate/saltgate/api"
 	"github.com/saltgate/saltgate/internal/config"
+	"github.com/saltgate/saltgate/internal/salt/release"
 	"github.com/saltgate/saltgate/normalize/value"
 )
 
@@ -170,12 +171,20 @@ func TestRequireClientNamesTheSetting(t *testing.T) {
 }
 
 func TestKeepJobs(t *testing.T) {
-	for text, want := range map[string]time.Duration{
-		"": 24 * time.Hour, "keep_jobs: 0.5": 30 * time.Minute, "keep_jobs: 0": 0,
-		"{keep_jobs: 2, keep_jobs_seconds: 60}": time.Minute,
+	const day = 24 * time.Hour
+	releases := [3]release.Release{{Series: 3007, Patch: 17}, {Series: 3008, Patch: 7}, {}}
+	for text, want := range map[string][3]time.Duration{
+		"":               {day, day, day},
+		"keep_jobs: 0.5": {30 * time.Minute, day, day},
+		"keep_jobs: 48":  {2 * day, day, 2 * day},
+		"keep_jobs: 0":   {0, day, 0},
+
+		"{keep_jobs: 2, keep_jobs_seconds: 60}": {time.Minute, time.Minute, time.Minute},
 	} {
-		if got := parse(t, text).KeepJobs; got != want {
-			t.Errorf("%q keeps jobs for %v, want %v", text, got, want)
+		for i, r := range releases {
+			if got := parse(t, text).WithRelease(r).KeepJobs; got != want[i] {
+				t.Errorf("%q on %s keeps jobs for %v, want %v", text, r, got, want[i])
+			}
 		}
 	}
 }

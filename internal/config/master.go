@@ -1,5 +1,5 @@
 // Package config reads the Salt master's own configuration, merged and completed as Salt does it.
-// It depends only on api and normalize.
+// It depends only on api, release and normalize.
 package config
 
 import (
@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/saltgate/saltgate/api"
+	"github.com/saltgate/saltgate/internal/salt/release"
 	"github.com/saltgate/saltgate/normalize/value"
 )
 
@@ -19,6 +20,8 @@ type Master struct {
 	Opts *value.Map
 	// Remote says that the master is on another host, so that no path here may be opened.
 	Remote bool
+	// Release is the one that the master last told. See Source.AwaitRelease.
+	Release release.Release
 
 	// User runs the master.
 	User string
@@ -58,14 +61,18 @@ func FromOpts(reported *value.Map) (*Master, error) {
 	return m, m.readFields()
 }
 
-// Parse makes a configuration from the text of one file, which includes no other.
+// Parse makes the configuration of the newest release from the text of one file, which includes no other.
 func Parse(text string) (*Master, error) {
 	files := &fileSet{origins: origins{}}
 	var err error
 	if files.settings, err = files.parse("master", []byte(text)); err != nil {
 		return nil, err
 	}
-	return files.master()
+	m, err := files.master()
+	if err != nil {
+		return nil, err
+	}
+	return m.WithRelease(release.Newest), nil
 }
 
 func (f *fileSet) master() (*Master, error) {
@@ -74,6 +81,14 @@ func (f *fileSet) master() (*Master, error) {
 		return nil, err
 	}
 	return m, nil
+}
+
+// WithRelease gives the same settings as a master of that release reads them.
+func (m *Master) WithRelease(r release.Release) *Master {
+	changed := *m
+	changed.Release = r
+	changed.KeepJobs = (&fields{Master: &changed}).keepJobs()
+	return &changed
 }
 
 // RequireClient refuses a client, such as local or runner_async, that netapi_enable_clients does not list.

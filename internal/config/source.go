@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"log/slog"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -13,24 +14,31 @@ import (
 // Source gives the master's configuration as it changes. It is safe for concurrent use.
 type Source struct {
 	current atomic.Pointer[Master]
+	// question is nil unless the master may be of another release than the one in current.
+	question atomic.Pointer[releaseQuestion]
+	// mu orders the changes of both.
+	mu sync.Mutex
 }
 
 // NewSource starts from a configuration, which stays until Set or Follow replaces it.
 func NewSource(m *Master) *Source {
 	s := &Source{}
-	s.Set(m)
+	s.current.Store(m)
 	return s
 }
 
-// Current costs next to nothing. The pointer changes only when the configuration does, so it can key a cache.
+// Current costs next to nothing. The pointer changes only when the settings or the release do, so it can key a cache.
 func (s *Source) Current() *Master { return s.current.Load() }
 
-// Set replaces the configuration, unless the new one says the same in the same order.
+// Set replaces the settings, unless the new ones say the same in the same order. The release stays.
 func (s *Source) Set(m *Master) (changed bool) {
-	if old := s.Current(); old != nil && bytes.Equal(value.Pack(old.Opts), value.Pack(m.Opts)) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	old := s.Current()
+	if bytes.Equal(value.Pack(old.Opts), value.Pack(m.Opts)) {
 		return false
 	}
-	s.current.Store(m)
+	s.current.Store(m.WithRelease(old.Release))
 	return true
 }
 
