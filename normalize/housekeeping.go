@@ -24,7 +24,10 @@ const (
 	JIDsTemplate = `{ {% for jid in salt["ret.get_jids"](returner) %}{{ jid | string | json }}: null{{ "" if loop.last else "," }}{% endfor %} }`
 )
 
-// Housekeeping reports whether the job only looks at other jobs.
+// VersionFunction is what saltgate has the runner salt.cmd call, to learn the master's release.
+const VersionFunction = "test.version"
+
+// Housekeeping reports whether the job only looks at other jobs, or asks for the master's release.
 func (l Load) Housekeeping() bool {
 	fun := l.function()
 	if l.Kind != api.KindRunner {
@@ -35,7 +38,8 @@ func (l Load) Housekeeping() bool {
 	}
 	inner, _ := l.argument("fun", 0).(string)
 	template := l.argument("string", -1)
-	return strings.HasPrefix(inner, "ret.get_") || inner == "slsutil.renderer" && (template == ReturnsTemplate || template == JIDsTemplate)
+	return strings.HasPrefix(inner, "ret.get_") || inner == VersionFunction ||
+		inner == "slsutil.renderer" && (template == ReturnsTemplate || template == JIDsTemplate)
 }
 
 // ShowsOtherJobs reports whether the job's result may hold the arguments of other jobs, and so their inline pillar.

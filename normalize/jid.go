@@ -51,12 +51,15 @@ func ParseJobTime(text string) time.Time {
 // FormatJobTime writes a time as the jobs runner does.
 func FormatJobTime(t time.Time) string { return t.UTC().Format(jobTimeLayout) }
 
-// ParseStamp reads an event's _stamp, which is in UTC and does not say so.
+// ParseStamp reads an event's _stamp. It is in UTC, and only some releases say so.
 func ParseStamp(v any) time.Time {
 	if t, ok := v.(time.Time); ok {
 		return t
 	}
 	text, _ := v.(string)
+	if t, err := time.Parse(time.RFC3339, text); err == nil {
+		return t.UTC()
+	}
 	t, _ := time.Parse(stampLayout, text)
 	return t
 }

@@ -32,8 +32,8 @@ func Eauth(m *config.Master, account master.Token) (r Result) {
 		r.checkModule(m, name, entries)
 		r.checkRules(m, name, entries)
 	}
-	if store := m.Opts.Text("eauth_tokens"); store != "localfs" && !m.Remote {
-		r.warn("Use eauth_tokens: localfs, or a short token_expire.", "a logout cannot end a Salt token in the store %q", store)
+	if store, setting := m.TokenStore(); store != "localfs" && !m.Remote {
+		r.warn("Set "+setting+" to localfs, or use a short token_expire.", "a logout cannot end a Salt token in the store %q", store)
 	}
 	if m.Remote && !acl.For(m.Opts, account).Full() {
 		r.warn(mendOwnRights, "saltgate's account %s lacks full rights, unless a group gives them; history, keys and running jobs need them", account.Name)

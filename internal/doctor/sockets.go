@@ -33,7 +33,7 @@ func needs(m *config.Master) []need {
 			need{filepath.Join(m.SockDir, "master_event_pub.ipc"), "hear events", unix.W_OK, true},
 			need{filepath.Join(m.SockDir, "master_event_pull.ipc"), "fire events", unix.W_OK, true})
 	}
-	if m.Opts.Text("eauth_tokens") == "localfs" {
+	if store, _ := m.TokenStore(); store == "localfs" {
 		all = append(all, need{m.TokenDir, "end a Salt token at a logout", unix.W_OK | unix.X_OK, false})
 	}
 	// The master makes the files when the first minion connects, and only for its own user.

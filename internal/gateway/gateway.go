@@ -114,7 +114,8 @@ type opener func(context.Context) error
 // services start no work, and write only to the database. doctor counts on that.
 func (g *Gateway) services() []opener {
 	return []opener{
-		g.openAudit, g.openAuth, g.openSSO, g.openJobs, g.openReturner, g.openRollouts, g.openFiles, g.openFleet, g.openTop, g.openEvents,
+		g.openRelease, g.openAudit, g.openAuth, g.openSSO, g.openJobs, g.openReturner, g.openRollouts,
+		g.openFiles, g.openFleet, g.openTop, g.openEvents,
 	}
 }
 

@@ -15,10 +15,14 @@ import (
 
 // Adopt implements master.Adopter. salt-api keeps a session's Salt token to itself, and tells its owner and
 // the microsecond at which it was made. That is enough to find it among the master's files.
-func (l *Link) Adopt(_ context.Context, session master.Token) (master.Token, error) {
-	m := l.config()
-	if store := m.Opts.Text("eauth_tokens"); store != "localfs" {
-		return master.Token{}, api.Unsupported.Errorf("this login was made through salt-api, and with the token store %q (eauth_tokens) it works only there", store)
+func (l *Link) Adopt(ctx context.Context, session master.Token) (master.Token, error) {
+	m, err := l.configWithRelease(ctx)
+	if err != nil {
+		return master.Token{}, err
+	}
+	if store, setting := m.TokenStore(); store != "localfs" {
+		return master.Token{}, api.Unsupported.Errorf(
+			"this login was made through salt-api, and with the token store %q (%s) it works only there", store, setting)
 	}
 	files, err := os.ReadDir(m.TokenDir)
 	if err != nil {
@@ -30,6 +34,9 @@ func (l *Link) Adopt(_ context.Context, session master.Token) (master.Token, err
 		}
 		packed, _ := os.ReadFile(filepath.Join(m.TokenDir, file.Name())) // A token that has just ended is no match.
 		fields, _ := value.Unpack(packed)
+		if m.Release.KeepsTokensInCache() {
+			fields = value.AsMap(fields).Get("data") // The cache wraps what it expires.
+		}
 		token, ok := protocol.ReadToken(value.AsMap(fields))
 		if ok && token.Name == session.Name && token.Eauth == session.Eauth && token.Start.Sub(session.Start).Abs() <= time.Microsecond {
 			return token, nil

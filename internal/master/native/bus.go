@@ -1,18 +1,15 @@
 package native
 
 import (
-	"bufio"
 	"bytes"
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"strings"
 	"time"
 
-	"github.com/vmihailenco/msgpack/v5"
-
+	"github.com/saltgate/saltgate/internal/config"
 	"github.com/saltgate/saltgate/internal/master"
 	"github.com/saltgate/saltgate/internal/master/protocol"
 	"github.com/saltgate/saltgate/normalize/value"
@@ -47,9 +44,9 @@ func (l *Link) hear(ctx context.Context, listener master.Listener) error {
 	defer l.running.Store(nil)
 
 	listener.Connected()
-	frames, body := msgpack.NewDecoder(bufio.NewReaderSize(socket, 64<<10)), new(bytes.Buffer)
+	frames, body := newBusReader(socket), new(bytes.Buffer)
 	for {
-		if err := nextBody(frames, body); err != nil {
+		if err := frames.nextBody(body); err != nil {
 			return plainCause(err)
 		}
 		if event, err := parseEvent(body.Bytes()); err != nil {
@@ -61,31 +58,6 @@ func (l *Link) hear(ctx context.Context, listener master.Listener) error {
 			body = new(bytes.Buffer)
 		}
 	}
-}
-
-// nextBody reads a frame {head, body}, and leaves its body in the buffer.
-func nextBody(frames *msgpack.Decoder, body *bytes.Buffer) error {
-	body.Reset()
-	fields, err := frames.DecodeMapLen()
-	for ; fields > 0 && err == nil; fields-- {
-		err = nextField(frames, body)
-	}
-	return err
-}
-
-func nextField(frames *msgpack.Decoder, body *bytes.Buffer) error {
-	name, err := frames.DecodeString()
-	if err != nil {
-		return err
-	}
-	if name != "body" {
-		return frames.Skip()
-	}
-	size, err := frames.DecodeBytesLen()
-	if err == nil {
-		_, err = io.CopyN(body, frames.Buffered(), int64(size))
-	}
-	return err
 }
 
 func parseEvent(body []byte) (master.Event, error) {
@@ -106,9 +78,16 @@ func (l *Link) Fire(ctx context.Context, tag string, data *value.Map) error {
 	if err := protocol.CheckTag(tag); err != nil {
 		return err
 	}
+	told, err := l.source.AwaitRelease(ctx)
+	if err != nil {
+		return err
+	}
+	if !l.source.ReleaseConfirmed() {
+		return config.ErrReleaseUnknown
+	}
 	data = data.Clone()
 	data.Set("_stamp", time.Now().UTC().Format(value.StampLayout))
-	frame := value.Pack(value.NewMap("head", &value.Map{}, "body", append([]byte(tag+tagEnd), value.Pack(data)...)))
+	frame := eventFrame(told.Release, tag, data)
 
 	// One connection at a time keeps the events in order.
 	if err := l.firingTurn.Enter(ctx, false); err != nil {
@@ -124,7 +103,7 @@ func (l *Link) Fire(ctx context.Context, tag string, data *value.Map) error {
 		}
 		c = &connection{Conn: socket}
 	}
-	err := c.SetDeadline(time.Now().Add(l.timeout))
+	err = c.SetDeadline(time.Now().Add(l.timeout))
 	if err == nil {
 		_, err = c.Write(frame)
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/saltgate/saltgate/api"
 	"github.com/saltgate/saltgate/internal/master/protocol"
+	"github.com/saltgate/saltgate/internal/salt/release"
 	"github.com/saltgate/saltgate/normalize/value"
 )
 
@@ -24,13 +25,24 @@ const (
 	write
 )
 
+// badLoad is the master's whole reply to an envelope that it does not accept. It has then done nothing.
+const badLoad = "bad load"
+
 // request sends one load, once, and gives the reply.
-func (l *Link) request(ctx context.Context, k kind, timeout time.Duration, load *value.Map) (reply any, err error) {
+func (l *Link) request(ctx context.Context, k kind, timeout time.Duration, load *value.Map) (any, error) {
+	reply, err := l.exchange(ctx, k, timeout, load)
+	if text, _ := reply.(string); text == badLoad {
+		return nil, protocol.ErrRefused
+	}
+	return reply, err
+}
+
+func (l *Link) exchange(ctx context.Context, k kind, timeout time.Duration, load *value.Map) (reply any, err error) {
 	if err := l.inFlight.Enter(ctx, k != query); err != nil {
 		return nil, err
 	}
 	defer func() { l.inFlight.Leave(err == nil) }()
-	c, err := l.send(ctx, timeout, value.NewMap("enc", "clear", "load", load))
+	c, err := l.send(ctx, timeout, value.NewMap("enc", "clear", "load", load, "version", int64(release.ProtocolVersion)))
 	if err != nil {
 		return nil, unreachable(err)
 	}

@@ -44,8 +44,12 @@ func (f zeromqFraming) send(envelope *value.Map) error {
 	return f.out.Flush()
 }
 
+// receive passes over the master's heartbeats, which zmq4 has already answered.
 func (f zeromqFraming) receive() (any, error) {
 	msg, err := f.zmtp.RecvMsg()
+	for err == nil && msg.Type == zmq4.CmdMsg {
+		msg, err = f.zmtp.RecvMsg()
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -14,10 +14,11 @@ import (
 func FuzzEventSocket(f *testing.F) {
 	frame := value.Pack(value.NewMap("head", &value.Map{}, "body", []byte("salt/auth\n\n\x81\xa1n\x01")))
 	f.Add(append(frame, frame...))
+	f.Add(append([]byte{0, 0, 0, byte(len(frame))}, frame...))
 	f.Add([]byte("\x81\xa4body\xc6\xff\xff\xff\xffshort"))
 	f.Fuzz(func(t *testing.T, stream []byte) {
-		frames := msgpack.NewDecoder(bytes.NewReader(stream))
-		for buffer := new(bytes.Buffer); nextBody(frames, buffer) == nil; {
+		frames := newBusReader(bytes.NewReader(stream))
+		for buffer := new(bytes.Buffer); frames.nextBody(buffer) == nil; {
 			body := buffer.Bytes()
 			if len(body) > len(stream) {
 				t.Fatalf("a stream of %d bytes gave a body of %d", len(stream), len(body))

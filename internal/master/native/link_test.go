@@ -194,5 +194,5 @@ func TestRevokeSaysWhenTheTokenLivesOn(t *testing.T) {
 		t.Errorf("the error holds the token: %v", err)
 	}
 	wantCode(t, s.Revoke(t.Context(), "../.root_key"), api.Unauthenticated)
-	wantCode(t, serve(t, "eauth_tokens: rediscluster", time.Minute, known).Revoke(t.Context(), ann.Token), api.Unsupported)
+	wantCode(t, serve(t, "cache: redis", time.Minute, known).Revoke(t.Context(), ann.Token), api.Unsupported)
 }

@@ -54,17 +54,20 @@ func (l *Link) askForToken(ctx context.Context, k kind, load *value.Map, refusal
 	return token, nil
 }
 
-// Revoke implements master.Link. It deletes the token's file, since the runner that does the same shows
-// the token on the bus. Salt has no way to end a token in any other store.
+// Revoke implements master.Link. It deletes the token's file, since the master has no command that ends a token,
+// and a runner would show the token on the bus.
 func (l *Link) Revoke(ctx context.Context, token string) error {
 	if err := protocol.CheckTokenForm(token); err != nil {
 		return err
 	}
-	m := l.config()
-	if store := m.Opts.Text("eauth_tokens"); store != "localfs" {
-		return api.Unsupported.Errorf("a token in the store %q (eauth_tokens) cannot be revoked, and lasts until it expires", store)
+	m, err := l.configWithRelease(ctx)
+	if err != nil {
+		return err
 	}
-	err := os.Remove(filepath.Join(m.TokenDir, token))
+	if store, setting := m.TokenStore(); store != "localfs" {
+		return api.Unsupported.Errorf("a token in the store %q (%s) cannot be revoked, and lasts until it expires", store, setting)
+	}
+	err = os.Remove(m.TokenFile(token))
 	if err == nil {
 		return nil
 	}

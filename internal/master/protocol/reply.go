@@ -6,11 +6,16 @@ import (
 
 	"github.com/saltgate/saltgate/api"
 	"github.com/saltgate/saltgate/internal/master"
+	"github.com/saltgate/saltgate/internal/salt/release"
 	"github.com/saltgate/saltgate/normalize/value"
 )
 
 // ErrBadLogin is the refusal of a name and password.
 var ErrBadLogin = api.Unauthenticated.Errorf("the master refused this name, password and eauth")
+
+// ErrRefused says that the master runs, and accepts no request of ours.
+var ErrRefused = api.MasterError.Errorf("the Salt master refuses saltgate's requests as a \"bad load\": "+
+	"it is a newer release than this saltgate knows, or its minimum_auth_version is above %d", release.ProtocolVersion)
 
 // Denied is the refusal of a good login.
 func Denied(as master.Identity, fun any) error {

@@ -1,0 +1,17 @@
+package gateway
+
+import (
+	"context"
+
+	"github.com/saltgate/saltgate/handlers"
+	"github.com/saltgate/saltgate/internal/salt/learner"
+)
+
+// openRelease follows the master's release. It asks without the job service, which may itself be waiting for the answer.
+func (g *Gateway) openRelease(context.Context) error {
+	l := learner.New(learner.Options{Config: g.config, Master: unindexedRunner{g, func() {}}, Log: g.log})
+	g.hub.Tap(l)
+	g.tasks = append(g.tasks, l.Run)
+	g.checks = append(g.checks, handlers.Check{Name: "salt_release", Run: l.Check})
+	return nil
+}

@@ -1,0 +1,158 @@
+// Package learner asks the running master for its release, at the start and after each of the master's restarts,
+// and puts the answer in the configuration. It depends on config, master and release.
+package learner
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"sync"
+	"time"
+
+	"github.com/saltgate/saltgate/internal/config"
+	"github.com/saltgate/saltgate/internal/master"
+	"github.com/saltgate/saltgate/internal/salt/release"
+	"github.com/saltgate/saltgate/normalize"
+	"github.com/saltgate/saltgate/normalize/value"
+)
+
+const (
+	// The first answer can be fired before a busy master has accepted our socket, so the first try is short.
+	firstTimeout, maxTimeout = 10 * time.Second, time.Minute
+	// Each try may leave a job on the master, so the pause between them grows.
+	firstPause, maxPause = 100 * time.Millisecond, time.Minute
+)
+
+// Runner runs a runner under saltgate's own identity.
+type Runner interface {
+	ReadRunner(ctx context.Context, call master.Call) (any, error)
+}
+
+// Ask asks the master for its release, once.
+func Ask(ctx context.Context, salt Runner) (release.Release, error) {
+	version, err := salt.ReadRunner(ctx, master.Call{Fun: "salt.cmd", Arg: []any{normalize.VersionFunction}})
+	if err != nil {
+		return release.Release{}, err
+	}
+	return release.Parse(value.Str(version))
+}
+
+// Options are all required.
+type Options struct {
+	Config *config.Source
+	Master Runner
+	Log    *slog.Logger
+}
+
+// Learner listens to the bus, since a master that restarts closes it. It is safe for concurrent use.
+type Learner struct {
+	Options
+	// connections carries the context of the bus's present connection to Run.
+	connections chan context.Context
+
+	mu            sync.Mutex
+	endConnection context.CancelFunc
+	// failure is why the last question got no answer.
+	failure error
+}
+
+// New makes a learner, which needs Run and a tap on the bus.
+func New(o Options) *Learner {
+	o.Config.ExpectRelease()
+	return &Learner{Options: o, connections: make(chan context.Context, 1), endConnection: func() {}}
+}
+
+// Connected implements master.Listener.
+func (l *Learner) Connected() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.Config.ExpectRelease()
+	connection, end := context.WithCancel(context.Background())
+	l.endConnection, l.failure = end, nil
+	select {
+	case <-l.connections: // It has ended before Run came to it.
+	default:
+	}
+	l.connections <- connection
+}
+
+// Disconnected implements master.Listener.
+func (l *Learner) Disconnected(error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.endConnection()
+	l.Config.DoubtRelease()
+}
+
+// Event implements master.Listener.
+func (*Learner) Event(master.Event) {}
+
+// Run asks once for each connection of the bus, until ctx ends.
+func (l *Learner) Run(ctx context.Context) {
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case connection := <-l.connections:
+			l.learn(ctx, connection)
+		}
+	}
+}
+
+// learn asks until the master answers, or the connection ends.
+func (l *Learner) learn(ctx, connection context.Context) {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer context.AfterFunc(connection, cancel)()
+	timeout, pause := firstTimeout, firstPause
+	for ctx.Err() == nil {
+		try, endTry := context.WithTimeout(ctx, timeout)
+		told, err := Ask(try, l.Master)
+		endTry()
+		if changed := l.record(connection, told, err); changed {
+			l.announce(told)
+		}
+		if err == nil {
+			return
+		}
+		select {
+		case <-ctx.Done():
+		case <-time.After(pause):
+		}
+		timeout, pause = min(2*timeout, maxTimeout), min(2*pause, maxPause)
+	}
+}
+
+// record drops the answer of a master that has gone meanwhile.
+func (l *Learner) record(connection context.Context, told release.Release, err error) (changed bool) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if connection.Err() != nil {
+		return false
+	}
+	l.failure = err
+	return err == nil && l.Config.SetRelease(told)
+}
+
+// announce logs a new release.
+func (l *Learner) announce(told release.Release) {
+	if caution := told.Caution(); caution != "" {
+		l.Log.Warn("the master's release is "+caution, "release", told.String())
+	} else {
+		l.Log.Info("learned the master's release", "release", told.String())
+	}
+}
+
+// Check describes the running master's release, and fails until the master has told it.
+func (l *Learner) Check(context.Context) (string, error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	switch {
+	case l.Config.ReleaseConfirmed():
+		return l.Config.Current().Release.Describe(), nil
+	case l.failure != nil:
+		return "", fmt.Errorf("the master does not tell its release: %w", l.failure)
+	}
+	return "", errors.New("the master has not told its release yet")
+}
