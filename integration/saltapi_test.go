@@ -145,7 +145,7 @@ func TestSaltAPIPasswordsLeaveNoToken(t *testing.T) {
 
 	// A token that the master holds is as good as one of ours, as after a move from salt-api.
 	apiLogin(t, l.Gateway, "webops")
-	apiExpect(t, c.Do("POST", "/run", `{"client": "local", "tgt": "web1", "fun": "test.ping", "token": "`+tokens()[0].Name()+`"}`), 200, `{"return": [{"web1": true}]}`)
+	apiExpect(t, c.Do("POST", "/run", `{"client": "local", "tgt": "web1", "fun": "test.ping", "token": "`+strings.TrimSuffix(tokens()[0].Name(), ".p")+`"}`), 200, `{"return": [{"web1": true}]}`)
 
 	lab.Check(t, l.Stop())
 	apiRefused(t, c.Do("POST", "/login", "{"+apiCredentials("admin")+"}"), 503, "master")

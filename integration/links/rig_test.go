@@ -68,7 +68,7 @@ func testLog(t *testing.T) *slog.Logger { return slog.New(slog.NewTextHandler(t.
 func openNative(t *testing.T, m *lab.Master) master.Link {
 	settings, err := config.Load(m.ConfigDir)
 	lab.Check(t, err)
-	link, err := native.New(config.NewSource(settings), patience, testLog(t))
+	link, err := native.New(config.NewSource(settings.WithRelease(lab.Release())), patience, testLog(t))
 	lab.Check(t, err)
 	t.Cleanup(func() { lab.Check(t, link.Close()) })
 	return link

@@ -16,6 +16,7 @@ import (
 	"github.com/saltgate/saltgate/api"
 	"github.com/saltgate/saltgate/integration/lab"
 	"github.com/saltgate/saltgate/internal/store"
+	"github.com/saltgate/saltgate/normalize/value"
 )
 
 // Each of these folders has what one version stored, and its answers.
@@ -147,6 +148,21 @@ func lacks(got, want any, path string) string {
 	return fmt.Sprintf("%s is %.300v, want %.300v", path, got, want)
 }
 
+// giveTokens puts the fixture's Salt tokens, which are files of Salt 3007, where the simulator keeps its own.
+func giveTokens(t *testing.T, m *lab.Master, fixture string) {
+	t.Helper()
+	files, err := os.ReadDir(fixture + "tokens")
+	lab.Check(t, err)
+	for _, file := range files {
+		packed, err := os.ReadFile(filepath.Join(fixture, "tokens", file.Name()))
+		lab.Check(t, err)
+		token, err := value.Unpack(packed)
+		lab.Check(t, err)
+		path := filepath.Join(m.ConfigDir, "var/cache/salt/master/tokens", file.Name()+".p")
+		lab.Check(t, os.WriteFile(path, value.Pack(value.NewMap("data", token)), 0o600))
+	}
+}
+
 // checkWhole serves a database that came from the fixture, and asks for all that is in it.
 func checkWhole(t *testing.T, fixture string, o lab.GatewayOptions) {
 	t.Helper()
@@ -155,7 +171,7 @@ func checkWhole(t *testing.T, fixture string, o lab.GatewayOptions) {
 	lab.Check(t, err)
 	lab.Check(t, json.Unmarshal(text, &want))
 	m := startMaster(t)
-	lab.Check(t, os.CopyFS(filepath.Join(m.ConfigDir, "var/cache/salt/master/tokens"), os.DirFS(fixture+"tokens")))
+	giveTokens(t, m, fixture)
 	c := start(t, m, o).Anonymous(t)
 
 	c.Token = want.APIToken

@@ -74,7 +74,8 @@ func (m *Master) issueToken(owner *value.Map, start time.Time, lifetime time.Dur
 	if value.Truthy(m.opts().Get("keep_acl_in_token")) {
 		token.Set("auth_list", nil) // Only an eauth module's own ACL goes here, and none of these has one.
 	}
-	new(clock).keep(m.path("token_dir", token.Text("token")), value.Pack(token))
+	stored := value.NewMap("data", token, "_expires", start.Add(lifetime).Unix())
+	new(clock).keep(m.conf.Load().TokenFile(token.Text("token")), value.Pack(stored))
 	return token
 }
 
@@ -83,7 +84,7 @@ func (m *Master) token(text string) *value.Map {
 	if !isName(text) {
 		return nil
 	}
-	token := readMap(m.path("token_dir", text))
+	token := readMap(m.conf.Load().TokenFile(text)).Map("data")
 	if expire, _ := value.Number(token.Get("expire")); expire < epoch(m.now(new(clock))) {
 		return nil
 	}

@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"encoding/binary"
 	"io"
 	"net"
 	"sync"
@@ -48,10 +49,19 @@ func (b *bus) subscribe(conn net.Conn) {
 	}
 }
 
-// pull publishes the events that a connection sends.
+// pull publishes the events that a connection sends, each after its length in four bytes.
 func (b *bus) pull(conn net.Conn) {
-	for frame := range frames(conn) {
-		switch body := frame.Get("body").(type) {
+	for {
+		var length uint32
+		if err := binary.Read(conn, binary.BigEndian, &length); err != nil {
+			return
+		}
+		packed, err := io.ReadAll(io.LimitReader(conn, int64(length)))
+		if err != nil {
+			return
+		}
+		frame, _ := value.Unpack(packed) // Salt drops what it cannot read.
+		switch body := value.AsMap(frame).Get("body").(type) {
 		case string:
 			b.send([]byte(body))
 		case []byte:
@@ -78,7 +88,7 @@ func (m *Master) Fire(tag string, data *value.Map) { m.fire(new(clock), tag, dat
 
 // fire stamps data, in place as Salt does, and sends it. The past fires no events.
 func (m *Master) fire(c *clock, tag string, data *value.Map) {
-	data.Set("_stamp", m.now(c).Format(value.StampLayout))
+	data.Set("_stamp", m.now(c).Format(value.StampLayout)+"+00:00")
 	if c.isPast() {
 		return
 	}

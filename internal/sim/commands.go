@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/saltgate/saltgate/normalize"
 	"github.com/saltgate/saltgate/normalize/saltarg"
 	"github.com/saltgate/saltgate/normalize/target"
 	"github.com/saltgate/saltgate/normalize/value"
@@ -60,7 +61,7 @@ func (m *Master) gather(c *clock, job Job) (Result, error) {
 	for range working {
 		if ret := <-answers; ret != nil {
 			result.Returns.Append(ret.Get("id"), ret)
-			if at, err := time.Parse(value.StampLayout, ret.Text("_stamp")); err == nil && c.isPast() && at.After(c.past) {
+			if at := normalize.ParseStamp(ret.Get("_stamp")); c.isPast() && at.After(c.past) {
 				c.past = at
 			}
 		}

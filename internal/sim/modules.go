@@ -5,12 +5,13 @@ import (
 	"maps"
 	"strings"
 
+	"github.com/saltgate/saltgate/internal/salt/release"
 	"github.com/saltgate/saltgate/normalize/saltyaml"
 	"github.com/saltgate/saltgate/normalize/value"
 )
 
 // saltVersion is the release whose behaviour is modelled.
-const saltVersion = "3007.8"
+var saltVersion = release.Newest.String()
 
 type module = map[string]function[*execution]
 

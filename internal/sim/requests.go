@@ -2,13 +2,17 @@ package sim
 
 import (
 	"bufio"
+	"context"
 	"iter"
 	"net"
+	"sync"
+	"time"
 
 	"github.com/go-zeromq/zmq4"
 	"github.com/go-zeromq/zmq4/security/null"
 	"github.com/vmihailenco/msgpack/v5"
 
+	"github.com/saltgate/saltgate/internal/salt/release"
 	"github.com/saltgate/saltgate/normalize/value"
 )
 
@@ -19,16 +23,41 @@ const missingField = "Some exception handling minion payload"
 // envelope, and go back with the reply.
 func (m *Master) serveZeroMQ(conn net.Conn) {
 	peer, err := zmq4.Open(conn, null.Security(), zmq4.Router, nil, true, nil)
+	if err != nil {
+		return
+	}
+	var sending sync.Mutex
+	connected, disconnect := context.WithCancel(context.Background())
+	defer disconnect()
+	go m.sendHeartbeats(connected, peer, &sending)
 	for err == nil {
 		var message zmq4.Msg
-		if message, err = peer.RecvMsg(); err != nil || len(message.Frames) == 0 {
+		if message, err = peer.RecvMsg(); err != nil || message.Type == zmq4.CmdMsg {
 			continue
 		}
 		last := len(message.Frames) - 1
 		request, _ := value.Unpack(message.Frames[last])
 		if reply, ok := m.answer(request); ok {
 			message.Frames[last] = value.Pack(reply)
+			sending.Lock()
 			err = peer.SendMsg(zmq4.NewMsgFrom(message.Frames...))
+			sending.Unlock()
+		}
+	}
+}
+
+// sendHeartbeats sends a ZMTP PING at each zmq_heartbeat_ivl, also while the peer waits for a reply.
+func (m *Master) sendHeartbeats(ctx context.Context, peer *zmq4.Conn, sending *sync.Mutex) {
+	heartbeats := time.Tick(time.Duration(m.number("zmq_heartbeat_ivl", 10000)) * time.Millisecond)
+	noTimeToLive := []byte{0, 0}
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-heartbeats:
+			sending.Lock()
+			_ = peer.SendCmd(zmq4.CmdPing, noTimeToLive) // The reader sees the same failure.
+			sending.Unlock()
 		}
 	}
 }
@@ -62,8 +91,9 @@ func frames(conn net.Conn) iter.Seq[*value.Map] {
 func (m *Master) answer(request any) (reply any, send bool) {
 	envelope, _ := request.(*value.Map)
 	load := envelope.Map("load")
-	if load == nil {
-		return value.NewMap("msg", "bad load"), true
+	version, _ := value.Number(envelope.Get("version"))
+	if load == nil || version < m.number("minimum_auth_version", release.ProtocolVersion) {
+		return "bad load", true
 	}
 	m.whileUp(func() {
 		reply = m.command(load)

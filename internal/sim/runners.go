@@ -1,7 +1,6 @@
 package sim
 
 import (
-	"os"
 	"slices"
 
 	"github.com/saltgate/saltgate/normalize/target"
@@ -20,12 +19,6 @@ var basicRunners = clientModule{
 			return value.NewMap(), nil
 		}
 		return nil, raise("salt.exceptions."+a.str("name"), "%s", a.str("message"))
-	}},
-	"auth.del_token": {"token", "Deletes a token.", func(c *clientCall, a arguments) (any, error) {
-		if c.master.token(a.str("token")) == nil {
-			return false, nil
-		}
-		return true, os.Remove(c.master.path("token_dir", a.str("token")))
 	}},
 	"event.send": {"tag, data=None", "Fires an event.", func(c *clientCall, a arguments) (any, error) {
 		c.master.fire(&c.clock, a.str("tag"), a.Map.Map("data").Clone())

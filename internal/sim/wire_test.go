@@ -56,7 +56,7 @@ func dial(t *testing.T, m *Master) zmq4.Socket {
 
 func send(t *testing.T, socket zmq4.Socket, load *value.Map) {
 	t.Helper()
-	check(t, socket.Send(zmq4.NewMsg(value.Pack(value.NewMap("enc", "clear", "load", load)))))
+	check(t, socket.Send(zmq4.NewMsg(value.Pack(value.NewMap("enc", "clear", "load", load, "version", 3)))))
 }
 
 // request sends one load over ZeroMQ. A reply that is no map is given under "bare".

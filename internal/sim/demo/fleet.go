@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/saltgate/saltgate/internal/salt/release"
 	"github.com/saltgate/saltgate/internal/sim"
 	"github.com/saltgate/saltgate/normalize/value"
 )
@@ -79,7 +80,7 @@ func machine(n int, id, role, env string) sim.Minion {
 		"machine_id", fmt.Sprintf("%016x%016x", uint64(n+1)*0x9e3779b97f4a7c15, uint64(n+1)*0xc2b2ae3d27d4eb4f),
 		"init", "systemd", "shell", "/bin/sh", "username", "root", "uid", int64(0),
 		"pythonversion", []any{int64(3), int64(10), int64(18), "final", int64(0)},
-		"saltversioninfo", []any{int64(3007), int64(8)},
+		"saltversioninfo", []any{int64(release.Newest.Series), int64(release.Newest.Patch)},
 		"locale_info", value.NewMap("defaultlanguage", "en_US", "defaultencoding", "UTF-8", "timezone", "UTC"))
 	systems[n%len(systems)].describe(grains)
 	return sim.Minion{ID: id, Grains: grains, Latency: time.Duration(20+40*site+n*7%30) * time.Millisecond}
