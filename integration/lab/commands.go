@@ -28,7 +28,7 @@ func (m *Master) SaltRun(ctx context.Context, args ...string) ([]byte, error) {
 
 // SaltCall runs salt-call as a minion, and returns its JSON: {"local": value}.
 func (m *Master) SaltCall(ctx context.Context, minion string, args ...string) ([]byte, error) {
-	return runSalt(ctx, "salt-call", append([]string{"-c", m.Path(minion), "--out=json"}, args...)...)
+	return runSalt(ctx, m.minionPrograms.program("salt-call"), append([]string{"-c", m.Path(minion), "--out=json"}, args...)...)
 }
 
 // CountRequests runs salt-call as a minion, and also returns how often it sent
@@ -46,27 +46,31 @@ func (m *Master) CountRequests(ctx context.Context, minion string, args ...strin
 
 var tracedRequest = regexp.MustCompile(`ReqChannel send crypt load=.*?'cmd': '(\w+)'`)
 
-// Command runs a program of SALT_BIN, such as salt-key, with the master's
+// Command runs a program of the master's Salt, such as salt-key, with the master's
 // configuration, and returns its standard output.
 func (m *Master) Command(ctx context.Context, program string, args ...string) ([]byte, error) {
-	return runSalt(ctx, program, append([]string{"-c", m.ConfigDir}, args...)...)
+	return runSalt(ctx, m.programs.program(program), append([]string{"-c", m.ConfigDir}, args...)...)
 }
 
 // Python runs source code where Salt is importable, and returns what it prints.
 func (m *Master) Python(ctx context.Context, source string, args ...string) ([]byte, error) {
-	return output(SaltPython(ctx, append([]string{"-c", source}, args...)...))
+	return output(m.programs.python(ctx, append([]string{"-c", source}, args...)...))
 }
 
 // SaltPython prepares a run of Salt's interpreter, which needs no master. That
 // is the python3 or python of SALT_BIN, or the one that salt-master's first line
 // names, or else the python3 on the PATH.
 func SaltPython(ctx context.Context, args ...string) *exec.Cmd {
+	return defaultSalt().python(ctx, args...)
+}
+
+func (f saltFolder) python(ctx context.Context, args ...string) *exec.Cmd {
 	for _, name := range []string{"python3", "python", "bin/python3"} {
-		if path, err := exec.LookPath(saltProgram(name)); err == nil {
+		if path, err := exec.LookPath(f.program(name)); err == nil {
 			return exec.CommandContext(ctx, path, args...)
 		}
 	}
-	if shebang := pythonShebang.FindStringSubmatch(readText(saltProgram("salt-master"))); shebang != nil {
+	if shebang := pythonShebang.FindStringSubmatch(readText(f.program("salt-master"))); shebang != nil {
 		return exec.CommandContext(ctx, shebang[1], args...)
 	}
 	return exec.CommandContext(ctx, "python3", args...)
@@ -74,13 +78,11 @@ func SaltPython(ctx context.Context, args ...string) *exec.Cmd {
 
 var pythonShebang = regexp.MustCompile(`^#! ?(\S*/python[\d.]*)\s`)
 
-func saltProgram(name string) string { return filepath.Join(os.Getenv("SALT_BIN"), name) }
-
 func runSalt(ctx context.Context, program string, args ...string) ([]byte, error) {
 	if !RealSalt() {
 		return nil, errNeedsSalt
 	}
-	return output(exec.CommandContext(ctx, saltProgram(program), args...))
+	return output(exec.CommandContext(ctx, program, args...))
 }
 
 func output(cmd *exec.Cmd) ([]byte, error) {

@@ -1,6 +1,7 @@
 package lab
 
 import (
+	"cmp"
 	"context"
 	"os"
 	"path/filepath"
@@ -26,7 +27,9 @@ type Master struct {
 	Sim *sim.Master
 
 	daemons daemons
-	remove  func()
+	// programs is the master's Salt, and minionPrograms that of its minions.
+	programs, minionPrograms saltFolder
+	remove                   func()
 }
 
 // daemons is what real Salt and the simulator each provide. A start returns
@@ -48,6 +51,7 @@ func StartMaster(ctx context.Context, opts Options) (*Master, error) {
 		return nil, err
 	}
 	m := &Master{Root: root, ConfigDir: filepath.Join(root, "master"), remove: remove}
+	m.programs, m.minionPrograms = installedSalt(opts.Release), installedSalt(cmp.Or(opts.MinionRelease, opts.Release))
 	for _, minion := range opts.fleet() {
 		m.Minions = append(m.Minions, minion.ID)
 	}

@@ -2,7 +2,6 @@ package lab
 
 import (
 	"cmp"
-	"os"
 
 	"github.com/saltgate/saltgate/internal/sim"
 )
@@ -19,6 +18,9 @@ type Options struct {
 	Minions int
 	// Simulator runs the simulator even when SALT_BIN is set, for what only it can do.
 	Simulator bool
+	// Release runs this release of real Salt, such as 3007.8, in place of SALT_BIN's. MinionRelease does so for the minions alone.
+	// scripts/install-salt must have installed it.
+	Release, MinionRelease string
 	// SaltAPI also starts salt-api, at Master.APIURL. It needs real Salt.
 	SaltAPI bool
 	// MasterConfig is YAML whose top-level keys replace the master's settings.
@@ -34,8 +36,5 @@ type Options struct {
 	// Gateway is how Start runs saltgate. StartMaster does not read it.
 	Gateway GatewayOptions
 }
-
-// RealSalt reports whether labs run real Salt rather than the simulator.
-func RealSalt() bool { return os.Getenv("SALT_BIN") != "" }
 
 func (o Options) fleet() []sim.Minion { return sim.LabFleet(max(cmp.Or(o.Minions, 3), 0)) }

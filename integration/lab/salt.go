@@ -53,9 +53,13 @@ func (s *salt) launch(name, program, configDir string) error {
 			return err
 		}
 	}
-	p, err := startProcess(s.master.Path(name+".log"), exec.Command(saltProgram(program), "-c", configDir))
+	folder := s.master.programs
+	if program == "salt-minion" {
+		folder = s.master.minionPrograms
+	}
+	p, err := startProcess(s.master.Path(name+".log"), exec.Command(folder.program(program), "-c", configDir))
 	if err != nil {
-		return fmt.Errorf("starting %s from SALT_BIN: %w", program, err)
+		return fmt.Errorf("starting %s: %w", program, err)
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
