@@ -63,18 +63,30 @@ type PreviewRequest struct {
 // Preview says whom a job with this target would reach, among the minions that the caller may see.
 type Preview struct {
 	Target
-	// Matched would run the job, going by the master's cached data.
+	// Matched would run the job, going by the master's cached data: first minions, then resources.
 	Matched []string `json:"matched"`
 	// Undetermined may run it too: the answer depends on data that is not cached, cannot be decoded
 	// or may not be read by the caller, or on a range server.
 	Undetermined []string `json:"undetermined"`
-	// Unknown holds the ids in a list that belong to no accepted minion.
+	// ExpectedOnly would not run the job, although the master would wait for their returns.
+	ExpectedOnly []string `json:"expected_only"`
+	// Resources says which ids in matched, undetermined and expected_only are resources rather than minions.
+	Resources []PreviewResource `json:"resources"`
+	// Unknown holds the ids in a list that belong to no accepted minion and to no resource.
 	Unknown  []string        `json:"unknown"`
 	Warnings []TargetWarning `json:"warnings"`
 	// Syndics says that the master passes jobs on to others, whose minions may match too and are not listed.
 	Syndics bool `json:"syndics"`
 	// Tree is the parse tree. It and compound are null if a nodegroup names minions that the caller may not see.
 	Tree *TargetNode `json:"tree"`
+}
+
+// PreviewResource is a thing that a minion manages, and that returns under its own id.
+type PreviewResource struct {
+	ID   string `json:"id" example:"switch-01"`
+	Type string `json:"type" example:"ssh"`
+	// Minion is the id of the managing minion.
+	Minion string `json:"minion" example:"web1"`
 }
 
 // Nodegroup is one of the master's named targets.

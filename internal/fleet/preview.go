@@ -30,6 +30,7 @@ func (s *Service) Preview(ctx context.Context, caller *auth.Caller, spec target.
 	p := api.Preview{
 		Target: t.Normal, Tree: new(t.Tree()), Warnings: t.Warnings,
 		Matched: found.Matched, Undetermined: found.Undetermined, Unknown: found.Unknown,
+		ExpectedOnly: []string{}, Resources: []api.PreviewResource{},
 		Syndics: value.Truthy(s.opts.Config.Current().Opts.Get("order_masters")),
 	}
 	if v.hidesGroups(t) {

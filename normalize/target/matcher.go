@@ -17,9 +17,12 @@ type Matcher struct {
 	master, minion *fault
 }
 
-// Fleet is the minions whose keys are accepted.
+// Fleet is the minions whose keys are accepted, and the resources that the master has registered.
 type Fleet struct {
+	// Minions is sorted by id.
 	Minions []Minion
+	// Resources is sorted by id, then by type. It is empty before Salt 3008.
+	Resources []Resource
 	// NoDataCache says that minion_data_cache is off. The master then expects
 	// every minion to answer any compound, grain, pillar or address target.
 	NoDataCache bool

@@ -1735,8 +1735,14 @@ type Preview struct {
 	// Delimiter Delimiter separates the parts of a grain or pillar expression. It is null for other types.
 	Delimiter *string `json:"delimiter"`
 
-	// Matched Matched would run the job, going by the master's cached data.
+	// ExpectedOnly ExpectedOnly would not run the job, although the master would wait for their returns.
+	ExpectedOnly []string `json:"expected_only"`
+
+	// Matched Matched would run the job, going by the master's cached data: first minions, then resources.
 	Matched []string `json:"matched"`
+
+	// Resources Resources says which ids in matched, undetermined and expected_only are resources rather than minions.
+	Resources []PreviewResource `json:"resources"`
 
 	// Syndics Syndics says that the master passes jobs on to others, whose minions may match too and are not listed.
 	Syndics bool `json:"syndics"`
@@ -1758,7 +1764,7 @@ type Preview struct {
 	// or may not be read by the caller, or on a range server.
 	Undetermined []string `json:"undetermined"`
 
-	// Unknown Unknown holds the ids in a list that belong to no accepted minion.
+	// Unknown Unknown holds the ids in a list that belong to no accepted minion and to no resource.
 	Unknown  []string        `json:"unknown"`
 	Warnings []TargetWarning `json:"warnings"`
 }
@@ -1781,6 +1787,20 @@ type PreviewRequest struct {
 	//
 	// Example: compound
 	TgtType *string `json:"tgt_type,omitempty"`
+}
+
+// PreviewResource defines model for PreviewResource.
+type PreviewResource struct {
+	// ID Example: switch-01
+	ID string `json:"id"`
+
+	// Minion Minion is the id of the managing minion.
+	//
+	// Example: web1
+	Minion string `json:"minion"`
+
+	// Type Example: ssh
+	Type string `json:"type"`
 }
 
 // Problem defines model for Problem.

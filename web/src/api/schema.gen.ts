@@ -1421,8 +1421,12 @@ export interface components {
             compound: string | null;
             /** @description Delimiter separates the parts of a grain or pillar expression. It is null for other types. */
             delimiter: string | null;
-            /** @description Matched would run the job, going by the master's cached data. */
+            /** @description ExpectedOnly would not run the job, although the master would wait for their returns. */
+            expected_only: string[];
+            /** @description Matched would run the job, going by the master's cached data: first minions, then resources. */
             matched: string[];
+            /** @description Resources says which ids in matched, undetermined and expected_only are resources rather than minions. */
+            resources: components["schemas"]["PreviewResource"][];
             /** @description Syndics says that the master passes jobs on to others, whose minions may match too and are not listed. */
             syndics: boolean;
             /**
@@ -1442,7 +1446,7 @@ export interface components {
              *     or may not be read by the caller, or on a range server.
              */
             undetermined: string[];
-            /** @description Unknown holds the ids in a list that belong to no accepted minion. */
+            /** @description Unknown holds the ids in a list that belong to no accepted minion and to no resource. */
             unknown: string[];
             warnings: components["schemas"]["TargetWarning"][];
         };
@@ -1460,6 +1464,17 @@ export interface components {
              * @example compound
              */
             tgt_type?: string;
+        };
+        PreviewResource: {
+            /** @example switch-01 */
+            id: string;
+            /**
+             * @description Minion is the id of the managing minion.
+             * @example web1
+             */
+            minion: string;
+            /** @example ssh */
+            type: string;
         };
         Problem: {
             code: components["schemas"]["Code"];
