@@ -51,6 +51,7 @@ hash_type: sha256
 nodegroups: {}
 cache: localfs
 key_cache: ''
+keys.cache_driver: localfs_key
 minion_data_cache: true
 enable_ssh_minions: false
 auto_accept: false

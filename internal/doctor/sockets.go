@@ -26,7 +26,9 @@ func needs(m *config.Master) []need {
 	const list = unix.R_OK | unix.X_OK
 	all := []need{
 		{filepath.Join(m.CacheDir, "."+m.User+"_key"), "read the master's key", unix.R_OK, true},
-		{filepath.Join(m.PKIDir, "minions"), "list the accepted keys", list, false},
+	}
+	if dir := m.KeyDir(); dir != "" {
+		all = append(all, need{filepath.Join(dir, "minions"), "list the accepted keys", list, false})
 	}
 	if m.IPCMode != "tcp" {
 		all = append(all,
@@ -36,11 +38,25 @@ func needs(m *config.Master) []need {
 	if store, _ := m.TokenStore(); store == "localfs" {
 		all = append(all, need{m.TokenDir, "end a Salt token at a logout", unix.W_OK | unix.X_OK, false})
 	}
-	// The master makes the files when the first minion connects, and only for its own user.
-	if data, _ := filepath.Glob(filepath.Join(m.CacheDir, "minions/*/data.p")); len(data) > 0 && m.Opts.Text("cache") == "localfs" {
-		all = append(all, need{data[0], "read the minions' grains", unix.R_OK, false})
+	if dir := m.MinionDataDir(); dir != "" && m.Release.KeepsDataInBanks() {
+		all = append(all, firstFile(dir, "grains/*.p", "read the minions' grains")...)
+		all = append(all, firstFile(dir, "pillar/*.p", "read the minions' pillar")...)
+	} else if dir != "" {
+		all = append(all, firstFile(dir, "*/data.p", "read the minions' grains")...)
+	}
+	if m.Release.KeepsDataInBanks() {
+		all = append(all, firstFile(m.CacheDir, "resources/*.mmap", "read the registry of resources")...)
 	}
 	return all
+}
+
+// firstFile is the need to read one of the files that the master makes when a minion connects, and only for its own user.
+func firstFile(dir, pattern, what string) []need {
+	found, _ := fs.Glob(os.DirFS(dir), pattern)
+	if len(found) == 0 {
+		return nil
+	}
+	return []need{{filepath.Join(dir, found[0]), what, unix.R_OK, false}}
 }
 
 // Sockets checks this process's access to the master's sockets and files.

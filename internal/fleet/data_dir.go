@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 )
 
 const (
@@ -16,7 +17,9 @@ const (
 	maxDataSize = 64 << 20
 )
 
-// dataFolder reads the localfs minion data cache, which has a folder for each minion.
+var errTooLarge = errors.New("it is larger than 64 MiB")
+
+// dataFolder reads the localfs minion data cache of the releases that have a folder for each minion.
 type dataFolder struct{ dir string }
 
 func (d dataFolder) stat(id string) version {
@@ -33,24 +36,57 @@ func (d dataFolder) load(ctx context.Context, ids []string, keep func(entry)) er
 	var buffer bytes.Buffer
 	for _, id := range ids {
 		e := entry{id: id, version: d.stat(id)}
-		if e.size > maxDataSize {
-			e.err = errors.New("it is larger than 64 MiB")
-		} else if err := d.read(id, &buffer); err == nil {
-			e.data = buffer.Bytes()
-		} else if !errors.Is(err, fs.ErrNotExist) {
-			e.err, e.unread = err, true
-		}
+		e.data = e.read(filepath.Join(d.dir, id, dataFile), &buffer)
 		keep(e)
 	}
 	return ctx.Err()
 }
 
-func (d dataFolder) read(id string, into *bytes.Buffer) error {
-	file, err := os.Open(filepath.Join(d.dir, id, dataFile))
+func (d dataFolder) roots() []string { return []string{d.dir} }
+
+func (d dataFolder) minionFolders() (paths []string) {
+	minions, _ := os.ReadDir(d.dir) // What cannot be listed is left to the sweep.
+	for _, minion := range minions {
+		paths = append(paths, filepath.Join(d.dir, minion.Name()))
+	}
+	return paths
+}
+
+func (d dataFolder) owner(path string) (id string, isFolder bool) {
+	inside, _ := strings.CutPrefix(path, d.dir+string(filepath.Separator))
+	id, file, _ := strings.Cut(inside, string(filepath.Separator))
+	if file != "" && file != dataFile {
+		return "", false
+	}
+	return id, file == ""
+}
+
+// read gives the content of one of the entry's files, or nil if there is none. It records a failure in the entry.
+func (e *entry) read(path string, buffer *bytes.Buffer) []byte {
+	err := readCacheFile(path, buffer)
+	if err == nil {
+		return buffer.Bytes()
+	}
+	if !errors.Is(err, fs.ErrNotExist) {
+		e.err = err
+		e.unread = e.unread || !errors.Is(err, errTooLarge)
+	}
+	return nil
+}
+
+func readCacheFile(path string, into *bytes.Buffer) error {
+	file, err := os.Open(path)
 	if err != nil {
 		return err
 	}
 	defer file.Close()
+	info, err := file.Stat()
+	if err != nil {
+		return err
+	}
+	if info.Size() > maxDataSize {
+		return errTooLarge
+	}
 	into.Reset()
 	_, err = into.ReadFrom(io.LimitReader(file, maxDataSize))
 	return err

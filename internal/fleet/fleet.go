@@ -65,7 +65,15 @@ func (s *Service) Run(ctx context.Context) {
 	}
 }
 
-// current gives the inventory, which is a new one after the master's settings have moved its sources.
+// await gives the inventory for an answer. Where keys and data are depends on the master's release, so it waits to know that.
+func (s *Service) await(ctx context.Context) (*inventory, error) {
+	if _, err := s.opts.Config.AwaitRelease(ctx); err != nil {
+		return nil, err
+	}
+	return s.current(), nil
+}
+
+// current gives the inventory, which is a new one after the master's settings or release have moved its sources.
 func (s *Service) current() *inventory {
 	settings := s.opts.Config.Current()
 	s.mu.Lock()

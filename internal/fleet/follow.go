@@ -2,11 +2,6 @@ package fleet
 
 import (
 	"context"
-	"errors"
-	"io/fs"
-	"os"
-	"path/filepath"
-	"strings"
 	"time"
 
 	"github.com/fsnotify/fsnotify"
@@ -21,9 +16,6 @@ const (
 	masterSweepAge = 5 * time.Minute
 	// quietMasterSweepAge takes its place when the master does not announce new data.
 	quietMasterSweepAge = 30 * time.Second
-	// maxWatches bounds the minions' folders that are watched while the master announces new data. A watch
-	// then tells only of changes made by hand, and takes more memory, mostly the kernel's, than the minion's data.
-	maxWatches = 1000
 )
 
 // follow keeps the inventory fresh until ctx ends or another replaces it.
@@ -37,10 +29,10 @@ func (inv *inventory) follow(ctx context.Context) {
 		case <-ctx.Done():
 		}
 	}()
-	if inv.dataDir == "" {
-		inv.followMaster(ctx)
+	if source, ok := inv.data.(folderSource); ok {
+		inv.followFolder(ctx, source)
 	} else {
-		inv.followFolder(ctx)
+		inv.followMaster(ctx)
 	}
 }
 
@@ -78,8 +70,8 @@ func (inv *inventory) sweep(ctx context.Context, step int) {
 	}
 }
 
-func (inv *inventory) followFolder(ctx context.Context) {
-	w := &watcher{inventory: inv}
+func (inv *inventory) followFolder(ctx context.Context, source folderSource) {
+	w := &watcher{inventory: inv, source: source, watching: map[string]bool{}}
 	var err error
 	if w.Watcher, err = fsnotify.NewWatcher(); err != nil {
 		w.complain(err)
@@ -103,68 +95,18 @@ func (inv *inventory) followFolder(ctx context.Context) {
 		case <-inv.missed:
 			sweep.Reset(0)
 		case <-catchUp.C:
-			w.watchFolder()
-			inv.snapshot(ctx) //nolint:errcheck,gosec // The sweep reports errors.
+			w.watchRoots()
+			if !inv.keysViaMaster() {
+				inv.snapshot(ctx) //nolint:errcheck,gosec // The sweep reports errors.
+			}
 		case <-sweep.C:
-			w.watchFolder()
-			inv.sweep(ctx, 10*batchSize)
+			w.watchRoots()
+			if inv.keysViaMaster() { // Asking for the keys runs a job, so the marks wait for a read.
+				inv.markAllChanged()
+			} else {
+				inv.sweep(ctx, 10*batchSize)
+			}
 			sweep.Reset(sweepInterval)
 		}
-	}
-}
-
-// A watcher marks the minions whose folder of the data cache changes.
-type watcher struct {
-	*fsnotify.Watcher
-	inventory                      *inventory
-	possible, watching, complained bool
-}
-
-// watchFolder starts watching once the cache's folder exists.
-func (w *watcher) watchFolder() {
-	dir := w.inventory.dataDir
-	if !w.possible || w.watching || !w.watch(dir) {
-		return
-	}
-	w.watching = true
-	minions, _ := os.ReadDir(dir) // What cannot be listed is left to the sweep.
-	if !w.inventory.noDataEvents {
-		minions = minions[:min(maxWatches, len(minions))]
-	}
-	for _, minion := range minions {
-		w.watch(filepath.Join(dir, minion.Name()))
-	}
-	s := w.inventory.latest.Load()
-	w.inventory.markChanged(s, 0, len(s.Minions))
-}
-
-func (w *watcher) watch(dir string) bool {
-	err := w.Add(dir)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		w.complain(err)
-	}
-	return err == nil
-}
-
-func (w *watcher) complain(err error) {
-	if !w.complained {
-		w.inventory.log.Warn("not all of the minion data cache can be watched, so a change with no event is seen late; raise the fs.inotify limits",
-			"error", err, "delay", sweepInterval)
-	}
-	w.complained = true
-}
-
-func (w *watcher) notice(event fsnotify.Event) {
-	inside, ok := strings.CutPrefix(event.Name, w.inventory.dataDir+string(filepath.Separator))
-	if !ok {
-		w.watching = w.watching && !event.Has(fsnotify.Remove|fsnotify.Rename)
-		return
-	}
-	id, file, _ := strings.Cut(inside, string(filepath.Separator))
-	if file == "" && event.Has(fsnotify.Create) && (w.inventory.noDataEvents || len(w.WatchList()) <= maxWatches) {
-		w.watch(event.Name)
-	}
-	if file == "" || file == dataFile {
-		w.inventory.mark(id)
 	}
 }

@@ -24,8 +24,8 @@ func TestEveryFolderIsWatchedOnlyIfTheMasterAnnouncesNothing(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		w, late := &watcher{Watcher: notifier, inventory: inv, possible: true}, filepath.Join(dir, "late")
-		w.watchFolder()
+		w, late := &watcher{Watcher: notifier, inventory: inv, source: dataFolder{dir}, watching: map[string]bool{}, possible: true}, filepath.Join(dir, "late")
+		w.watchRoots()
 		err = os.Mkdir(late, 0o700)
 		w.notice(fsnotify.Event{Name: late, Op: fsnotify.Create})
 		if got := len(w.WatchList()) - 1; got != want || !inv.stale["late"] {

@@ -81,6 +81,8 @@ func (h *harness) parse(settings string) *config.Master {
 	return m
 }
 
+func (h *harness) grainsPath(id string) string { return h.CachePath("grains", id+".p") }
+
 func (h *harness) start() {
 	ctx, cancel := context.WithCancel(context.Background())
 	service, err := fleet.Open(ctx, fleet.Options{Config: h.config, DB: h.db, Link: h, Reader: h, Leads: func() bool { return true }, Log: slog.New(slog.DiscardHandler)})

@@ -1,8 +1,8 @@
 package fleet
 
 import (
-	"cmp"
 	"context"
+	"errors"
 	"log/slog"
 	"maps"
 	"slices"
@@ -59,12 +59,16 @@ func (s *Service) newInventory(where location) *inventory {
 		keys: &masterKeys{reader: reader, bus: bus, reading: semaphore.NewWeighted(1)}, data: masterData{reader, bus},
 		used: make(chan struct{}, 1), missed: make(chan struct{}, 1), replaced: make(chan struct{}),
 	}
-	if where.pkiDir != "" {
-		inv.keys = newKeyFolders(where.pkiDir, where.hashType)
+	if !where.keysViaMaster() {
+		inv.keys = newKeyFolders(where)
 	}
-	if where.noDataCache {
+	switch {
+	case where.noDataCache:
 		inv.data = noData{}
-	} else if where.dataDir != "" {
+	case where.dataViaMaster():
+	case where.release.KeepsDataInBanks():
+		inv.data = dataBanks{where.dataDir}
+	default:
 		inv.data = dataFolder{where.dataDir}
 	}
 	inv.latest.Store(&snapshot{Fleet: target.Fleet{NoDataCache: where.noDataCache}})
@@ -107,6 +111,12 @@ func (inv *inventory) markChanged(s *snapshot, from, to int) {
 			inv.mark(id)
 		}
 	}
+}
+
+// markAllChanged marks every minion whose data may have changed since the latest snapshot.
+func (inv *inventory) markAllChanged() {
+	s := inv.latest.Load()
+	inv.markChanged(s, 0, len(s.Minions))
 }
 
 // takeMarks gives the accepted minions that are marked.
@@ -176,7 +186,8 @@ func (inv *inventory) keep(draft *snapshot, e entry) {
 	i, _ := draft.find(e.id)
 	m, repeated := &draft.Minions[i], e.unread && draft.versions[i].unread
 	*m, draft.versions[i] = target.Minion{ID: m.ID, Cached: e.listed}, e.version
-	if err := cmp.Or(e.err, inv.packing.pack(m, e.data)); err != nil && !repeated {
+	err := errors.Join(e.err, inv.packing.packEntry(m, e))
+	if err != nil && !repeated {
 		inv.log.Warn("a minion's cached data cannot be read, so targets on it are undetermined", "minion", e.id, "error", err)
 	}
 }

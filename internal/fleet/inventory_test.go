@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
 	"sync"
 	"testing"
@@ -29,7 +28,7 @@ func TestKeysAreSeenAtOnceAndDataWhenItChanges(t *testing.T) {
 	h.expect("admin", "G@os:Debian", "web3 / new1 /")
 
 	check(t, h.Cache(minion("new1", "Debian", "dev")))
-	check(t, os.RemoveAll(filepath.Dir(h.DataPath("db1"))))
+	check(t, os.Remove(h.grainsPath("db1")))
 	h.eventually("G@os:Debian", "new1 web3 / db1 /")
 	if calls := h.asked(); calls != nil {
 		t.Errorf("the master was asked %q", calls)
@@ -45,7 +44,7 @@ func TestTheBusAloneTellsOfWhatSaltDoesToAFolderThatIsNotWatched(t *testing.T) {
 	h.Event(master.Event{Tag: "minion/refresh/db1", Data: value.NewMap("comment", "Minion data cache refresh")})
 	h.expect("admin", "G@os:Debian", "db1 web1 web2 / new1 /")
 
-	check(t, os.Remove(h.DataPath("web1")))
+	check(t, os.Remove(h.grainsPath("web1")))
 	h.Event(master.Event{Tag: "salt/run/1/ret", Data: value.NewMap("fun", "runner.cache.clear_all")})
 	h.expect("admin", "G@os:Debian", "db1 web2 / new1 web1 /")
 }
@@ -66,14 +65,14 @@ func TestReadsNeverLagBehindAnAnnouncedChange(t *testing.T) {
 }
 
 func TestUndecodableDataMakesOneMinionUndetermined(t *testing.T) {
-	whole := value.Pack(value.NewMap("grains", value.NewMap("os", "Debian")))
+	whole := value.Pack(value.NewMap("os", "Debian"))
 	for name, content := range map[string][]byte{
 		"empty": nil, "garbage": {0xc1}, "cut short": whole[:len(whole)-2], "a list": {0x90},
-		"grains that are text": value.Pack(value.NewMap("grains", "x")), "a huge claim": {0xdf, 0xff, 0xff, 0xff, 0xff},
+		"text": value.Pack("x"), "a huge claim": {0xdf, 0xff, 0xff, 0xff, 0xff},
 	} {
 		t.Run(name, func(t *testing.T) {
 			h := newHarness(t, "")
-			check(t, fleettest.Write(h.DataPath("web1"), content))
+			check(t, fleettest.Write(h.grainsPath("web1"), content))
 			h.Event(refreshed("web1"))
 			h.expect("admin", "G@os:Debian", "web2 / new1 web1 /")
 			h.expect("admin", "web*", "web1 web2 / /")

@@ -22,7 +22,11 @@ func (s *Service) Keys(ctx context.Context, caller *auth.Caller, filter KeyFilte
 	if !caller.Rights().ReadsKeys() {
 		return list, api.Forbidden.Errorf("listing keys needs the right to the wheel function key.list_all")
 	}
-	source := s.current().keys
+	inv, err := s.await(ctx)
+	if err != nil {
+		return list, err
+	}
+	source := inv.keys
 	ring, err := source.keys(ctx)
 	if err != nil {
 		return list, err

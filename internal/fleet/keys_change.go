@@ -94,7 +94,11 @@ func (c keyChange) find(ctx context.Context, fingerprint *string) (all, fitting 
 	if fingerprint != nil && *fingerprint == "" {
 		return nil, nil, api.InvalidRequest.Errorf("the fingerprint is empty; leave it out to take any key")
 	}
-	source := c.current().keys
+	inv, err := c.await(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	source := inv.keys
 	source.forget()
 	ring, err := source.keys(ctx)
 	if err != nil {

@@ -46,21 +46,28 @@ type keyFolders struct {
 	// paths holds the folder of each of keyLists.
 	paths    map[string]string
 	hashType string
+	// asCache says that the master reads the folders through its cache driver localfs_key.
+	asCache bool
 
 	mu     sync.Mutex
 	ring   *keyring
 	listed map[string]reading
+	// files holds the names in each folder, as they were last listed.
+	files map[string][]string
 
 	printsMu sync.Mutex
 	prints   map[keyName]keptPrint
 }
 
-func newKeyFolders(dir, hashType string) *keyFolders {
-	f := &keyFolders{paths: map[string]string{}, hashType: hashType, listed: map[string]reading{}, prints: map[keyName]keptPrint{}}
-	for _, list := range keyLists {
-		f.paths[list] = filepath.Join(dir, list)
+func newKeyFolders(where location) *keyFolders {
+	f := &keyFolders{
+		paths: map[string]string{}, hashType: where.hashType, asCache: where.release.KeepsKeysInCache(),
+		listed: map[string]reading{}, files: map[string][]string{}, prints: map[keyName]keptPrint{},
 	}
-	f.paths[localList] = dir
+	for _, list := range keyLists {
+		f.paths[list] = filepath.Join(where.pkiDir, list)
+	}
+	f.paths[localList] = where.pkiDir
 	return f
 }
 
@@ -86,7 +93,7 @@ func (f *keyFolders) refresh(list string) error {
 	var modified time.Time
 	if info, err := os.Stat(f.paths[list]); err == nil {
 		modified = info.ModTime()
-	} else if !errors.Is(err, fs.ErrNotExist) {
+	} else if list == localList || !errors.Is(err, fs.ErrNotExist) { // Without pki_dir itself, nothing is known.
 		return err
 	}
 	if f.listed[list].holds(modified) {
@@ -94,10 +101,34 @@ func (f *keyFolders) refresh(list string) error {
 	}
 	listing := f.listed[list].next(modified)
 	names, err := f.list(list)
-	if err == nil {
-		f.ring, f.listed[list] = f.ring.with(list, names), listing
+	if err != nil {
+		return err
 	}
-	return err
+	f.listed[list] = listing
+	if known, has := f.files[list]; has && slices.Equal(known, names) {
+		return nil
+	}
+	f.files[list] = names
+	for _, each := range keyLists {
+		f.ring = f.ring.with(each, f.inForce(each))
+	}
+	return nil
+}
+
+// overriddenBy holds, for a list, those that win under localfs_key when an id has a file in both.
+var overriddenBy = map[string][]string{acceptedList: {pendingList, rejectedList}, pendingList: {rejectedList}}
+
+// inForce gives the names in a list's folder that the master counts.
+func (f *keyFolders) inForce(list string) []string {
+	if !f.asCache {
+		return f.files[list]
+	}
+	return slices.DeleteFunc(slices.Clone(f.files[list]), func(id string) bool {
+		return slices.ContainsFunc(overriddenBy[list], func(other string) bool {
+			_, found := slices.BinarySearch(f.files[other], id)
+			return found
+		})
+	})
 }
 
 func (f *keyFolders) list(list string) (names []string, err error) {
@@ -111,7 +142,7 @@ func (f *keyFolders) list(list string) (names []string, err error) {
 		if list == localList {
 			isKey = slices.Contains([]string{".pub", ".pem"}, filepath.Ext(file.Name()))
 		}
-		if isKey && !file.IsDir() {
+		if isKey && !file.IsDir() && (file.Type().IsRegular() || !f.asCache) {
 			names = append(names, file.Name())
 		}
 	}

@@ -25,6 +25,7 @@ func TestKeysAreSearchedAndCounted(t *testing.T) {
 
 func TestTheKeysOfSeveralStatusesArePagedInOrder(t *testing.T) {
 	h := newHarness(t, "")
+	h.config.SetRelease(older) // It lets an id be both accepted and pending.
 	for _, key := range [][2]string{{"minions_denied", "web1"}, {"minions_pre", "web1"}, {"minions_pre", "a"}, {"minions_rejected", "web1.x"}} {
 		check(t, fleettest.Write(h.KeyPath(key[0], key[1]), nil))
 	}

@@ -1,6 +1,8 @@
 package fleet
 
 import (
+	"errors"
+
 	"github.com/saltgate/saltgate/internal/fleet/packed"
 	"github.com/saltgate/saltgate/normalize/target"
 	"github.com/saltgate/saltgate/normalize/value"
@@ -43,6 +45,21 @@ func (p *packing) pack(m *target.Minion, data []byte) error {
 	m.Grains, _ = grains.(target.Data)
 	m.Pillar, _ = pillar.(target.Data)
 	return nil
+}
+
+// packEntry gives a minion the grains and pillar of an entry. Where they come apart, bad data in one leaves the other known.
+func (p *packing) packEntry(m *target.Minion, e entry) error {
+	if e.data != nil {
+		return p.pack(m, e.data)
+	}
+	var grainsErr, pillarErr error
+	if e.grains != nil {
+		m.Grains, grainsErr = p.packer.Pack(m.ID, e.grains)
+	}
+	if e.pillar != nil {
+		m.Pillar, pillarErr = p.packer.Pack(m.ID, e.pillar)
+	}
+	return errors.Join(grainsErr, pillarErr)
 }
 
 // tidy follows the loading of so many minions into a draft.

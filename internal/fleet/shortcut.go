@@ -47,8 +47,8 @@ func (s *Service) readKeys(ctx context.Context, call *netapi.Call) (*value.Map, 
 	if call.Fun == "key.list_all" {
 		match, isText = "all", bound.Len() == 0
 	}
-	inv := s.current()
-	if !ok || !isText || len(match) > maxKeyMatch || inv.pkiDir == "" && !s.bus.heardSince(time.Now()) {
+	inv, err := s.await(ctx)
+	if err != nil || !ok || !isText || len(match) > maxKeyMatch || inv.keysViaMaster() && !s.bus.heardSince(time.Now()) {
 		return nil, false
 	}
 	ring, err := inv.keys.keys(ctx)
@@ -67,16 +67,26 @@ var listsByPrefix = []struct {
 	lists  []string
 }{{"all", keyLists}, {"acc", []string{acceptedList}}, {"pre", []string{pendingList}}, {"un", []string{pendingList}}, {"rej", []string{rejectedList}}, {"den", []string{deniedList}}}
 
-func (*inventory) listKeys(ring *keyring, status string) (*value.Map, bool) {
+func (inv *inventory) listKeys(ring *keyring, status string) (*value.Map, bool) {
 	found := value.NewMap()
 	for _, meant := range listsByPrefix {
 		if strings.HasPrefix(status, meant.prefix) {
-			for _, list := range meant.lists {
-				found.Append(list, ring.asJSON[list]())
+			for _, list := range inv.listOrder() {
+				if slices.Contains(meant.lists, list) {
+					found.Append(list, ring.asJSON[list]())
+				}
 			}
 		}
 	}
 	return found, true
+}
+
+// listOrder gives keyLists in the order of the master's answers.
+func (inv *inventory) listOrder() []string {
+	if inv.release.KeepsKeysInCache() {
+		return []string{pendingList, rejectedList, acceptedList, deniedList, localList}
+	}
+	return keyLists
 }
 
 // matchKeys gives the names that fit globs with commas between, under the lists that have any.
@@ -94,8 +104,8 @@ func matchKeys(ring *keyring, match string, lists []string) *value.Map {
 	return found
 }
 
-func (*inventory) nameMatch(ring *keyring, match string) (*value.Map, bool) {
-	return matchKeys(ring, match, keyLists[:len(keyLists)-1]), true
+func (inv *inventory) nameMatch(ring *keyring, match string) (*value.Map, bool) {
+	return matchKeys(ring, match, inv.listOrder()[:len(keyLists)-1]), true
 }
 
 func (inv *inventory) finger(ring *keyring, match string) (*value.Map, bool) {
@@ -104,7 +114,7 @@ func (inv *inventory) finger(ring *keyring, match string) (*value.Map, bool) {
 		return nil, false
 	}
 	found := value.NewMap()
-	for list, names := range matchKeys(ring, match, keyLists).Named() {
+	for list, names := range matchKeys(ring, match, inv.listOrder()).Named() {
 		prints := value.NewMap()
 		for _, name := range value.Strings(names) {
 			fingerprint := folders.fingerprintOf(keyName{list, name})
@@ -124,20 +134,30 @@ func (s *Service) cachedGrains(ctx context.Context, call *netapi.Call) (*value.M
 	if !ok || spec.Tgt == nil || spec.Type == "" && bound.Has("tgt_type") {
 		return nil, false
 	}
-	settings, inv := s.opts.Config.Current(), s.current()
+	inv, err := s.await(ctx)
+	if err != nil {
+		return nil, false
+	}
+	settings := s.opts.Config.Current()
 	matcher := target.Compile(spec, settings.Nodegroups)
 	if value.Truthy(settings.Opts.Get("enable_ssh_minions")) || value.Truthy(settings.Opts.Get("key_cache")) ||
-		inv.pkiDir == "" && !s.bus.heardSince(time.Now()) ||
+		inv.keysViaMaster() && !s.bus.heardSince(time.Now()) ||
 		inv.dataViaMaster() && (inv.noDataEvents || matcher.UsesPillar() || !s.bus.heardSince(time.Now())) {
 		return nil, false
 	}
 	known, ids, ok := inv.predictNow(ctx, matcher)
 	found := value.NewMap()
 	for _, id := range ids {
-		i, _ := known.find(id)
+		i, isMinion := known.find(id)
+		if !isMinion {
+			return nil, false
+		}
 		grains, _ := packed.Plain(known.Minions[i].Grains).(*value.Map)
 		if grains == nil {
 			grains, ok = value.NewMap(), ok && !known.Minions[i].Cached
+		}
+		if known.versions[i].pillarAt != 0 && known.Minions[i].Pillar == nil {
+			return nil, false // The master reads the pillar too, and may fail on it.
 		}
 		found.Append(id, grains)
 	}

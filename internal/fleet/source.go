@@ -2,16 +2,17 @@ package fleet
 
 import (
 	"context"
-	"path/filepath"
 	"time"
 
 	"github.com/saltgate/saltgate/api"
 	"github.com/saltgate/saltgate/internal/config"
+	"github.com/saltgate/saltgate/internal/salt/release"
 	"github.com/saltgate/saltgate/normalize/value"
 )
 
-// location is what the master's settings say of where keys and minion data are.
+// location is what the master's settings and release say of where keys and minion data are.
 type location struct {
+	release release.Release
 	// pkiDir and dataDir are empty when only the master can read them.
 	pkiDir, dataDir string
 	hashType        string
@@ -20,22 +21,16 @@ type location struct {
 }
 
 func locate(m *config.Master) location {
-	where := location{
+	return location{
+		release: m.Release, pkiDir: m.KeyDir(), dataDir: m.MinionDataDir(),
 		hashType:     m.Opts.Text("hash_type"),
 		noDataCache:  !value.Truthy(m.Opts.Get("minion_data_cache")),
 		noDataEvents: m.Opts.Has("minion_data_cache_events") && m.Opts.Get("minion_data_cache_events") != true,
 	}
-	if m.Remote {
-		return where
-	}
-	if where.pkiDir = m.PKIDir; m.Opts.Get("cluster_id") != nil {
-		where.pkiDir = m.Opts.Text("cluster_pki_dir")
-	}
-	if m.Opts.Text("cache") == "localfs" && !where.noDataCache {
-		where.dataDir = filepath.Join(m.CacheDir, "minions")
-	}
-	return where
 }
+
+// keysViaMaster reports whether only the master can read its keys.
+func (l location) keysViaMaster() bool { return l.pkiDir == "" }
 
 // dataViaMaster reports whether there is minion data that only the master can read.
 func (l location) dataViaMaster() bool { return l.dataDir == "" && !l.noDataCache }
@@ -64,6 +59,8 @@ type entry struct {
 	version
 	// data is the msgpack of a map with the grains and pillar that are known, or nil. It is good until keep returns.
 	data []byte
+	// grains and pillar take its place for a cache that keeps them apart. Each is the msgpack of a map, or nil.
+	grains, pillar []byte
 	// err says why the data cannot be read.
 	err error
 }
@@ -72,6 +69,10 @@ type entry struct {
 type version struct {
 	// cachedAt is in nanoseconds since 1970, and 0 if unknown.
 	cachedAt, size int64
+	// pillarAt is the like for a pillar that has a file of its own.
+	pillarAt int64
+	// expires is when the master stops believing the data, in seconds since 1970, and 0 for never.
+	expires int64
 	// listed says that the cache has a place for the minion, even if that holds only its mine.
 	listed bool
 	// unread says that the file could not be read, as when open files ran out. Such a version is never the present one.

@@ -22,14 +22,21 @@ type view struct {
 }
 
 func (s *Service) view(ctx context.Context, caller *auth.Caller) (*view, error) {
-	inv := s.current()
+	inv, err := s.await(ctx)
+	if err != nil {
+		return nil, err
+	}
 	snapshot, err := inv.read(ctx)
 	return &view{snapshot, inv, caller.Rights(), s.opts.Config.Current().Nodegroups}, err
 }
 
 // Fleet gives every accepted minion with its cached data, sorted by id. It checks no right, and nothing in it may be changed.
 func (s *Service) Fleet(ctx context.Context) (target.Fleet, error) {
-	snapshot, err := s.current().read(ctx)
+	inv, err := s.await(ctx)
+	if err != nil {
+		return target.Fleet{}, err
+	}
+	snapshot, err := inv.read(ctx)
 	if err != nil {
 		return target.Fleet{}, err
 	}

@@ -28,7 +28,8 @@ const (
 	Denied   KeyState = "minions_denied"
 )
 
-var keyStates = []KeyState{Accepted, Pending, Rejected, Denied}
+// keyStates is in the order of the master's answers.
+var keyStates = []KeyState{Pending, Rejected, Accepted, Denied}
 
 const (
 	keyBits = 2048
@@ -45,7 +46,7 @@ func (m *Master) keyIDs(state KeyState) []string {
 	ids := []string{}
 	entries, _ := os.ReadDir(m.path("pki_dir", string(state)))
 	for _, entry := range entries {
-		if isName(entry.Name()) {
+		if isName(entry.Name()) && entry.Type().IsRegular() {
 			ids = append(ids, entry.Name())
 		}
 	}
@@ -96,8 +97,9 @@ func (m *Master) changeKeys(chosen *value.Map, from []KeyState, to KeyState, act
 			}
 			m.Fire("salt/key", value.NewMap("result", true, "act", act, "id", id))
 			n := m.minions[id]
-			if state == Accepted {
-				_ = os.RemoveAll(m.path("cachedir", "minions", id))
+			if to == "" && state == Accepted {
+				_ = os.Remove(m.bankPath(grainsBank, id))
+				_ = os.Remove(m.bankPath(pillarBank, id))
 			} else if n != nil && to == Accepted {
 				m.connect(n)
 			}

@@ -90,7 +90,7 @@ func (m *Master) configure() error {
 		writeFile(m.path("cachedir", "."+m.opts().Text("user")+"_key"), []byte(m.rootKey)),
 		writeFile(m.path("pki_dir", "master.pub"), pretendKey()),
 	}
-	for _, dir := range []string{m.path("sock_dir"), m.path("token_dir"), m.path("cachedir", "jobs"), m.path("cachedir", "minions")} {
+	for _, dir := range []string{m.path("sock_dir"), m.path("token_dir"), m.path("cachedir", "jobs")} {
 		errs = append(errs, os.MkdirAll(dir, 0o700))
 	}
 	for _, state := range keyStates {
@@ -105,6 +105,15 @@ func (m *Master) opts() *value.Map { return m.conf.Load().Opts }
 func (m *Master) path(setting string, below ...string) string {
 	return filepath.Join(append([]string{m.opts().Text(setting)}, below...)...)
 }
+
+// The banks of the master's cache that hold the minions' data.
+const (
+	grainsBank = "grains"
+	pillarBank = "pillar"
+)
+
+// bankPath gives the file of a key in a bank of the master's cache.
+func (m *Master) bankPath(bank, key string) string { return m.path("cachedir", bank, key+".p") }
 
 // number gives a numeric setting.
 func (m *Master) number(setting string, fallback float64) float64 {

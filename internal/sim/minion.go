@@ -103,12 +103,18 @@ func (m *Master) refresh(c *clock, n *minion) {
 	n.mu.Lock()
 	n.pillar = pillar
 	n.mu.Unlock()
-	path := m.path("cachedir", "minions", n.ID, "data.p")
-	c.keep(path, value.Pack(value.NewMap("grains", known.grains, "pillar", pillar)))
+	m.store(c, grainsBank, n.ID, known.grains)
+	m.store(c, pillarBank, n.ID, pillar)
+	m.fire(c, "minion/refresh/"+n.ID, value.NewMap("Minion data cache refresh", n.ID))
+}
+
+// store puts data in the master's cache.
+func (m *Master) store(c *clock, bank, key string, data *value.Map) {
+	path := m.bankPath(bank, key)
+	c.keep(path, value.Pack(data.Clone()))
 	if c.isPast() {
 		_ = os.Chtimes(path, c.now(), c.now())
 	}
-	m.fire(c, "minion/refresh/"+n.ID, value.NewMap("Minion data cache refresh", n.ID))
 }
 
 // facts is what a minion knows of itself at one moment.

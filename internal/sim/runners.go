@@ -36,7 +36,7 @@ var basicRunners = clientModule{
 		grains := value.NewMap()
 		_, expected := c.master.predict(target.Spec{Tgt: a.Get("tgt"), Type: a.str("tgt_type")}, c.master.acceptedIDs())
 		for _, id := range expected.Minions {
-			grains.Append(id, readMap(c.master.path("cachedir", "minions", id, "data.p")).Map("grains").Clone())
+			grains.Append(id, readMap(c.master.bankPath(grainsBank, id)).Clone())
 		}
 		return grains, nil
 	}},

@@ -100,9 +100,9 @@ func TestAcceptedKeyBringsItsMinionUp(t *testing.T) {
 		return request(t, m, value.NewMap("cmd", "wheel", "key", rootKey(t, m), "fun", fun, "match", match)).Map("data").Get("return")
 	}
 	same(t, "accept", wheel("key.accept_dict", value.NewMap("minions_pre", []any{"web1"})), value.NewMap("minions", []any{"web1"}))
-	same(t, "cached id", readMap(m.path("cachedir", "minions/web1/data.p")).Map("grains").Get("id"), "web1")
+	same(t, "cached id", readMap(m.path("cachedir", "grains/web1.p")).Get("id"), "web1")
 	same(t, "delete", wheel("key.delete", "web*"), value.NewMap())
-	same(t, "cached data", readPacked(m.path("cachedir", "minions/web1/data.p")), nil)
+	same(t, "cached data", readPacked(m.path("cachedir", "grains/web1.p")), nil)
 }
 
 func TestHighstateConverges(t *testing.T) {

@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/saltgate/saltgate/internal/salt/release"
 	"github.com/saltgate/saltgate/normalize/target"
 	"github.com/saltgate/saltgate/normalize/value"
 )
@@ -22,14 +23,14 @@ func (m Master) KeyPath(list, id string) string {
 	return filepath.Join(string(m), "etc/salt/pki/master", list, id)
 }
 
-// DataPath is where a minion's cached data is.
-func (m Master) DataPath(id string) string {
-	return filepath.Join(string(m), "var/cache/salt/master/minions", id, "data.p")
+// CachePath is a path in the master's cachedir.
+func (m Master) CachePath(below ...string) string {
+	return filepath.Join(string(m), "var/cache/salt/master", filepath.Join(below...))
 }
 
 // Write replaces a file in one step.
 func Write(path string, content []byte) error {
-	temporary := filepath.Join(filepath.Dir(path), ".new")
+	temporary := filepath.Join(filepath.Dir(path), ".new"+rand.Text())
 	return errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(temporary, content, 0o600), os.Rename(temporary, path))
 }
 
@@ -44,9 +45,24 @@ func (m Master) Accept(minions ...target.Minion) (err error) {
 	return err
 }
 
-// Cache stores a minion's grains and pillar.
+// Cache stores a minion's grains and pillar in the layout of every release, so that any master finds them.
 func (m Master) Cache(minion target.Minion) error {
-	return Write(m.DataPath(minion.ID), value.Pack(value.NewMap("grains", minion.Grains, "pillar", minion.Pillar)))
+	return errors.Join(m.CacheAs(release.Newest, minion), m.cacheInFolder(minion))
+}
+
+// CacheAs stores a minion's grains and pillar as a master of one release does.
+func (m Master) CacheAs(r release.Release, minion target.Minion) error {
+	if !r.KeepsDataInBanks() {
+		return m.cacheInFolder(minion)
+	}
+	return errors.Join(
+		Write(m.CachePath("pillar", minion.ID+".p"), value.Pack(minion.Pillar)),
+		Write(m.CachePath("grains", minion.ID+".p"), value.Pack(minion.Grains)))
+}
+
+func (m Master) cacheInFolder(minion target.Minion) error {
+	both := value.NewMap("grains", minion.Grains, "pillar", minion.Pillar)
+	return Write(m.CachePath("minions", minion.ID, "data.p"), value.Pack(both))
 }
 
 // NewKey makes a public key that a master will accept.
