@@ -20,7 +20,11 @@ import (
 )
 
 // Each of these folders has what one version stored, and its answers.
-const first, second, secondPostgres = "testdata/first/", "testdata/second/", "testdata/second-postgres/"
+const (
+	first                  = "testdata/first/"
+	second, secondPostgres = "testdata/second/", "testdata/second-postgres/"
+	third, thirdPostgres   = "testdata/third/", "testdata/third-postgres/"
+)
 
 // putOffExpiry keeps what is stored from growing too old for the tests.
 const putOffExpiry = `UPDATE api_tokens SET expires_at = 4700000000; UPDATE rollouts SET ended_at = 4700000000; UPDATE job_intents SET created_at = 4700000000`
@@ -227,12 +231,16 @@ func TestTheFirstReleasesFolderMovesWhole(t *testing.T) {
 	checkWhole(t, first, on(again, ""))
 }
 
-func TestTheSecondReleasesFolderOpensAndMovesWhole(t *testing.T) {
+func TestLaterReleasesFoldersOpenAndMoveWhole(t *testing.T) {
 	t.Parallel()
-	checkWhole(t, second, on(oldFolder(t, second), ""))
-	dir, url := oldFolder(t, second), lab.PostgresURL(t)
-	mustRun(t, "database", "move", "--data-dir", dir, "--database", url)
-	checkWhole(t, second, on(dir, url))
+	for _, fixture := range []string{second, third} {
+		t.Run(filepath.Base(fixture), func(t *testing.T) {
+			checkWhole(t, fixture, on(oldFolder(t, fixture), ""))
+			dir, url := oldFolder(t, fixture), lab.PostgresURL(t)
+			mustRun(t, "database", "move", "--data-dir", dir, "--database", url)
+			checkWhole(t, fixture, on(dir, url))
+		})
+	}
 }
 
 func TestOldPostgreSQLDumpsOpenWhole(t *testing.T) {
@@ -240,6 +248,7 @@ func TestOldPostgreSQLDumpsOpenWhole(t *testing.T) {
 	for _, c := range []struct{ dump, answers, secret string }{
 		{"testdata/postgres.sql", first, first},
 		{secondPostgres + "postgres.sql", secondPostgres, second},
+		{thirdPostgres + "postgres.sql", thirdPostgres, third},
 	} {
 		t.Run(filepath.Base(c.answers), func(t *testing.T) {
 			url := lab.PostgresURL(t)
