@@ -13,6 +13,7 @@ import (
 	"github.com/saltgate/saltgate/internal/jobs/index"
 	"github.com/saltgate/saltgate/internal/retention"
 	"github.com/saltgate/saltgate/internal/rollout"
+	"github.com/saltgate/saltgate/internal/salt/learner"
 	"github.com/saltgate/saltgate/internal/store"
 )
 
@@ -20,6 +21,7 @@ import (
 func migrateAll(ctx context.Context, db *store.DB) error {
 	for _, migrate := range []func(context.Context, *store.DB) error{
 		retention.Migrate, audit.Migrate, auth.Migrate, index.Migrate, rollout.Migrate, fleet.Migrate, hashes.Migrate,
+		learner.Migrate,
 	} {
 		if err := migrate(ctx, db); err != nil {
 			return err

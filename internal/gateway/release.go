@@ -8,8 +8,11 @@ import (
 )
 
 // openRelease follows the master's release. It asks without the job service, which may itself be waiting for the answer.
-func (g *Gateway) openRelease(context.Context) error {
-	l := learner.New(learner.Options{Config: g.config, Master: unindexedRunner{g, func() {}}, Log: g.log})
+func (g *Gateway) openRelease(ctx context.Context) error {
+	l, err := learner.Open(ctx, learner.Options{Config: g.config, DB: g.db, Master: unindexedRunner{g, func() {}}, Log: g.log})
+	if err != nil {
+		return err
+	}
 	g.hub.Tap(l)
 	g.tasks = append(g.tasks, l.Run)
 	g.checks = append(g.checks, handlers.Check{Name: "salt_release", Run: l.Check})

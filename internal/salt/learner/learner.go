@@ -1,9 +1,10 @@
 // Package learner asks the running master for its release, at the start and after each of the master's restarts,
-// and puts the answer in the configuration. It depends on config, master and release.
+// and puts the answer in the configuration. It depends on config, master, release and store.
 package learner
 
 import (
 	"context"
+	"embed"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -13,6 +14,7 @@ import (
 	"github.com/saltgate/saltgate/internal/config"
 	"github.com/saltgate/saltgate/internal/master"
 	"github.com/saltgate/saltgate/internal/salt/release"
+	"github.com/saltgate/saltgate/internal/store"
 	"github.com/saltgate/saltgate/normalize"
 	"github.com/saltgate/saltgate/normalize/value"
 )
@@ -23,6 +25,12 @@ const (
 	// Each try may leave a job on the master, so the pause between them grows.
 	firstPause, maxPause = 100 * time.Millisecond, time.Minute
 )
+
+//go:embed migrations
+var migrations embed.FS
+
+// Migrate brings the package's table up to date.
+func Migrate(ctx context.Context, db *store.DB) error { return db.Migrate(ctx, "release", migrations) }
 
 // Runner runs a runner under saltgate's own identity.
 type Runner interface {
@@ -41,6 +49,7 @@ func Ask(ctx context.Context, salt Runner) (release.Release, error) {
 // Options are all required.
 type Options struct {
 	Config *config.Source
+	DB     *store.DB
 	Master Runner
 	Log    *slog.Logger
 }
@@ -57,10 +66,21 @@ type Learner struct {
 	failure error
 }
 
-// New makes a learner, which needs Run and a tap on the bus.
-func New(o Options) *Learner {
+// Open starts from the release that was last stored. It needs Run, and a tap on the bus.
+func Open(ctx context.Context, o Options) (*Learner, error) {
+	if err := Migrate(ctx, o.DB); err != nil {
+		return nil, err
+	}
+	stored, err := store.All(ctx, o.DB, store.Column[string], `SELECT version FROM master_release`)
+	if err != nil {
+		return nil, err
+	}
+	for _, version := range stored {
+		last, _ := release.Parse(version) // The master is asked in any case.
+		o.Config.SetRelease(last)
+	}
 	o.Config.ExpectRelease()
-	return &Learner{Options: o, connections: make(chan context.Context, 1), endConnection: func() {}}
+	return &Learner{Options: o, connections: make(chan context.Context, 1), endConnection: func() {}}, nil
 }
 
 // Connected implements master.Listener.
@@ -111,7 +131,7 @@ func (l *Learner) learn(ctx, connection context.Context) {
 		told, err := Ask(try, l.Master)
 		endTry()
 		if changed := l.record(connection, told, err); changed {
-			l.announce(told)
+			l.announce(ctx, told)
 		}
 		if err == nil {
 			return
@@ -135,12 +155,21 @@ func (l *Learner) record(connection context.Context, told release.Release, err e
 	return err == nil && l.Config.SetRelease(told)
 }
 
-// announce logs a new release.
-func (l *Learner) announce(told release.Release) {
+// announce logs a new release, and stores it.
+func (l *Learner) announce(ctx context.Context, told release.Release) {
 	if caution := told.Caution(); caution != "" {
 		l.Log.Warn("the master's release is "+caution, "release", told.String())
 	} else {
 		l.Log.Info("learned the master's release", "release", told.String())
+	}
+	err := l.DB.Write(ctx, func(tx *store.Tx) error {
+		if err := tx.Queue(ctx, `DELETE FROM master_release`); err != nil {
+			return err
+		}
+		return tx.Queue(ctx, `INSERT INTO master_release VALUES ($1)`, told.String())
+	})
+	if err != nil {
+		l.Log.Warn("the master's release was not stored", "error", err)
 	}
 }
 
