@@ -14,29 +14,18 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/compose-spec/compose-go/v2/cli"
+	"github.com/compose-spec/compose-go/v2/types"
+
 	"github.com/saltgate/saltgate/integration/lab"
 	"github.com/saltgate/saltgate/internal/sim"
 )
-
-// composeService is what a plain process needs of a service, in the form that docker compose config gives.
-type composeService struct {
-	Profiles, Command, Tmpfs []string
-	Environment              map[string]string
-	Volumes                  []struct{ Type, Source, Target string }
-	Networks                 map[string]struct {
-		Address string `json:"ipv4_address"`
-	}
-	Ports []struct {
-		HostIP string `json:"host_ip"`
-		Target int
-	}
-}
 
 // composition runs docker-compose.yml without containers. Each service gets its own command and files, in which
 // the compose network becomes one on loopback, and each mount a folder of the test's.
 type composition struct {
 	t        *testing.T
-	services map[string]composeService
+	services types.Services
 	root     string
 	// network is the first three numbers of an address, with their dots.
 	network string
@@ -47,23 +36,22 @@ type composition struct {
 const composeNetwork = "172.29.83."
 
 func newComposition(t *testing.T) *composition {
-	words := []string{"docker", "compose"}
-	if path, err := exec.LookPath(lab.Tool("docker-compose")); err == nil && exec.Command("docker", "compose", "version").Run() != nil {
-		words = []string{path}
-	}
-	var file struct{ Services map[string]composeService }
-	lab.Check(t, json.Unmarshal([]byte(lab.Run(t, "..", words[0], append(words[1:], "--profile=salt", "config", "--format=json")...)), &file))
+	// This is the library with which Docker Compose reads the file.
+	options, err := cli.NewProjectOptions([]string{"../docker-compose.yml"}, cli.WithProfiles([]string{"salt"}))
+	lab.Check(t, err)
+	file, err := options.LoadProject(t.Context())
+	lab.Check(t, err)
 	account, err := user.Current()
 	lab.Check(t, err)
 	c := &composition{t: t, services: file.Services, root: lab.ShortTempDir(t), network: fmt.Sprintf("127.%d.%d.", 1+rand.N(250), rand.N(250))}
 	// On loopback, the balancer's connections come from 127.0.0.1.
-	c.everywhere = []string{c.services["balancer"].Networks["salt"].Address, "127.0.0.1", composeNetwork, c.network, "user: salt", "user: " + account.Username}
+	c.everywhere = []string{c.services["balancer"].Networks["salt"].Ipv4Address, "127.0.0.1", composeNetwork, c.network, "user: salt", "user: " + account.Username}
 	return c
 }
 
 func (c *composition) address(name string) string {
-	if fixed := c.services[name].Networks["salt"].Address; fixed != "" {
-		return strings.Replace(fixed, composeNetwork, c.network, 1)
+	if network := c.services[name].Networks["salt"]; network != nil && network.Ipv4Address != "" {
+		return strings.Replace(network.Ipv4Address, composeNetwork, c.network, 1)
 	}
 	return c.network + "200"
 }
@@ -111,7 +99,7 @@ func copyReplacing(r *strings.Replacer, from, to string) error {
 
 // start runs a service's command, or else the image's. If program is empty, the first word names it.
 func (c *composition) start(name, program string, more ...string) *lab.Daemon {
-	words, local := slices.Clone(c.services[name].Command), c.layOut(name)
+	words, local := []string(slices.Clone(c.services[name].Command)), c.layOut(name)
 	if words == nil {
 		image := regexp.MustCompile(`(?m)^CMD (.*)`).FindStringSubmatch(lab.Run(c.t, "..", "cat", "Dockerfile"))
 		lab.Check(c.t, json.Unmarshal([]byte(image[1]), &words))
@@ -140,8 +128,8 @@ func (c *composition) startStores() {
 	redisPort, postgres, e := fmt.Sprint(lab.FreePort()), lab.StartStore(c.t, "postgres"), c.services["postgres"].Environment
 	awaitOutput(c.t, c.start("redis", "", "--bind", "127.0.0.1", "--port", redisPort), "Ready to accept")
 	execSQL(c.t, "pgx", fmt.Sprintf("postgres://admin@127.0.0.1:%d/postgres", postgres.Port),
-		fmt.Sprintf("CREATE USER %s PASSWORD '%s'", e["POSTGRES_USER"], e["POSTGRES_PASSWORD"]),
-		fmt.Sprintf("CREATE DATABASE %s OWNER %s", e["POSTGRES_DB"], e["POSTGRES_USER"]))
+		fmt.Sprintf("CREATE USER %s PASSWORD '%s'", *e["POSTGRES_USER"], *e["POSTGRES_PASSWORD"]),
+		fmt.Sprintf("CREATE DATABASE %s OWNER %s", *e["POSTGRES_DB"], *e["POSTGRES_USER"]))
 	c.everywhere = append(c.everywhere, "@redis:6379", "@127.0.0.1:"+redisPort, "@postgres:5432", fmt.Sprint("@127.0.0.1:", postgres.Port))
 }
 
@@ -149,7 +137,7 @@ func (c *composition) startStores() {
 func (c *composition) startSalt() (stop func()) {
 	if !lab.RealSalt() {
 		// The simulator listens on 127.0.0.1 alone.
-		c.everywhere = append(c.everywhere, "interface: "+c.services["master"].Networks["salt"].Address, fmt.Sprint("interface: 127.0.0.1\nret_port: ", lab.FreePort()))
+		c.everywhere = append(c.everywhere, "interface: "+c.services["master"].Networks["salt"].Ipv4Address, fmt.Sprint("interface: 127.0.0.1\nret_port: ", lab.FreePort()))
 		c.layOut("master")
 		master, err := sim.Start(c.t.Context(), sim.Options{Dir: filepath.Join(c.root, "master"), Minions: sim.LabFleet(2)})
 		lab.Check(c.t, err)

@@ -44,7 +44,7 @@ func (v *visitor) send(method, url, token, body string) string {
 	return fmt.Sprintf("%d %s", response.StatusCode, answer)
 }
 
-func (c *composition) startSaltgate(name string, port int) (*lab.Daemon, *lab.Gateway) {
+func (c *composition) startSaltgate(name string, port uint32) (*lab.Daemon, *lab.Gateway) {
 	binary, err := lab.Binary()
 	lab.Check(c.t, err)
 	return c.start(name, binary), &lab.Gateway{URL: fmt.Sprintf("http://%s:%d", c.address(name), port)}

@@ -1,6 +1,6 @@
 # The master and the minions of docker-compose.yml's profile "salt", from the Salt Project's own packages.
 FROM debian:12-slim
-ARG SALT_VERSION=3006
+ARG SALT_VERSION=3008
 ADD --chmod=644 https://packages.broadcom.com/artifactory/api/security/keypair/SaltProjectKey/public /etc/apt/keyrings/salt.asc
 # The user salt gets the id of saltgate's image, as only the master's own user may use its sockets.
 RUN groupadd --gid 65532 salt && useradd --uid 65532 --gid salt --home-dir /opt/saltstack/salt salt \
