@@ -72,7 +72,8 @@ func TestDoctorFindsMistakesInTheMastersConfiguration(t *testing.T) {
 			"problem clients .*every job is refused to mend: Set netapi_enable_clients", "problem eauth .*nobody can log in",
 			"warning job cache .*job_cache is off", "warning job cache .*Some returns", "warning files .*base has no file", "problem settings .*max_request_body_size",
 		},
-		"netapi_enable_clients: [local, local_async, runner, weel]\ngitfs_remotes: [file://$ROOT/repo]\neauth_tokens: rediscluster\n" +
+		"netapi_enable_clients: [local, local_async, runner, weel]\ngitfs_remotes: [file://$ROOT/repo]\n" +
+			"eauth_tokens: rediscluster\neauth_tokens.cache_driver: rediscluster\n" +
 			"external_auth: {ldpa: {ann: ['.*']}, auto: {bob: '.*'}, file: {^filename: $ROOT/gone}, sharedsecret: {ann: ['.*']}}": {
 			`warning clients .*"weel"`, "warning clients .*lacks local_batch, so no rollout .*to mend: .*local_batch",
 			"warning clients .*lacks runner_async", "warning clients .*lacks wheel, ", "warning clients .*lacks wheel_async",

@@ -12,6 +12,9 @@ import (
 	"github.com/saltgate/saltgate/internal/salt/release"
 )
 
+// Releases are the releases of Salt that make test installs, newest first. The Makefile has the same list.
+var Releases = []string{"3008.7", "3007.17", "3007.8", "3006.30", "3006.16"}
+
 // RealSalt reports whether labs run real Salt rather than the simulator.
 func RealSalt() bool { return os.Getenv("SALT_BIN") != "" }
 

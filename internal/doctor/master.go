@@ -14,7 +14,9 @@ import (
 	"github.com/saltgate/saltgate/api"
 	"github.com/saltgate/saltgate/internal/config"
 	"github.com/saltgate/saltgate/internal/master"
-	"github.com/saltgate/saltgate/normalize/value"
+	"github.com/saltgate/saltgate/internal/master/protocol"
+	"github.com/saltgate/saltgate/internal/salt/learner"
+	"github.com/saltgate/saltgate/internal/salt/release"
 )
 
 const (
@@ -22,8 +24,6 @@ const (
 	mendSaltAPI   = "Start salt-api and salt-master, and check the host, port and scheme of --upstream, and any firewall between."
 	mendOwnRights = "In the master's external_auth, give the account of --upstream-user ['.*', '@runner', '@wheel'], and restart salt-master and salt-api."
 )
-
-var testedVersions = []string{"3006", "3007"}
 
 // Dial fails at once if nothing listens at salt-api's address, where the link would wait. It leaves a malformed one to the link.
 func Dial(ctx context.Context, upstream string) error {
@@ -65,14 +65,19 @@ func NoLink(err error, proxied bool) Result {
 	return problem(unlessDenied(err, mend), "%v", err)
 }
 
-// Master pings the master, and asks for its version, which also needs the event bus and saltgate's own identity.
-func Master(ctx context.Context, m *config.Master, link master.Link, salt master.Reader) (r Result) {
-	if err := link.Ping(ctx); err != nil && m.Remote {
+// Master pings the master, and asks for its release, which also needs the event bus and saltgate's own identity.
+// It puts the release in the configuration, for the checks that follow.
+func Master(ctx context.Context, source *config.Source, link master.Link, salt learner.Runner) (r Result) {
+	m := source.Current()
+	switch err := link.Ping(ctx); {
+	case errors.Is(err, protocol.ErrRefused):
+		return problem("Upgrade saltgate. If the master's configuration raises minimum_auth_version, remove that.", "%v", err)
+	case err != nil && m.Remote:
 		return problem(mendSaltAPI, "%v", err)
-	} else if err != nil {
+	case err != nil:
 		return problem("Start salt-master. If it runs, restart it: its interface and ret_port may differ from those in its files.", "%v", err)
 	}
-	answer, err := askVersion(ctx, salt)
+	told, err := askRelease(ctx, salt)
 	mend := "See the check of the sockets, and the master's log."
 	switch {
 	case errors.Is(err, api.ClientDisabled):
@@ -83,23 +88,26 @@ func Master(ctx context.Context, m *config.Master, link master.Link, salt master
 	if err != nil {
 		return problem(unlessDenied(err, mend), "the master answers a ping, but saltgate cannot run a runner and hear its result: %v", err)
 	}
-	version := value.Str(answer)
-	if major, _, _ := strings.Cut(version, "."); !slices.Contains(testedVersions, major) {
-		r.warn("Use a tested version, or try this one on a spare master first.",
-			"the master has Salt %.40s, and saltgate is tested with %s", version, strings.Join(testedVersions, " and "))
+	source.SetRelease(told)
+	if told.Caution() != "" {
+		r.warn("Use a saltgate that supports this release, or try the two on a spare master first.", "the master has %s", told.Describe())
 	}
-	return r.orOK("Salt %s answers over %s, and its event bus is heard", version, map[bool]string{false: m.Transport, true: "salt-api"}[m.Remote])
+	transport := m.Transport
+	if m.Remote {
+		transport = "salt-api"
+	}
+	return r.orOK("Salt %s answers over %s, and its event bus is heard", told, transport)
 }
 
-// askVersion asks again if no result comes, as the first can be fired before a busy master has accepted our socket.
-func askVersion(ctx context.Context, salt master.Reader) (any, error) {
-	call := master.Call{Fun: "salt.cmd", Arg: []any{"test.version"}}
+// askRelease asks again if no result comes, as the first can be fired before a busy master has accepted our socket.
+func askRelease(ctx context.Context, salt learner.Runner) (release.Release, error) {
 	first, cancel := context.WithTimeout(ctx, 10*time.Second)
 	defer cancel()
-	if answer, err := salt.ReadRunner(first, call); err == nil || first.Err() == nil {
-		return answer, err
+	told, err := learner.Ask(first, salt)
+	if err != nil && first.Err() != nil {
+		return learner.Ask(ctx, salt)
 	}
-	return salt.ReadRunner(ctx, call)
+	return told, err
 }
 
 const mendClients = "Set netapi_enable_clients: [local, local_async, local_batch, runner, runner_async, wheel, wheel_async] in the master's configuration. " +

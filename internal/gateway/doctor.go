@@ -100,15 +100,15 @@ func (e *examination) examineSalt(ctx context.Context) error {
 	bus, stop := context.WithCancel(ctx)
 	defer listening.Wait()
 	defer stop()
-	m, s := e.config.Current(), e.settings
 	salt := runnersOnly{unindexedRunner{e.Gateway, sync.OnceFunc(func() { listening.Go(func() { e.hub.Run(bus, e.link) }) })}}
 	fileServer, err := files.NewServer(ctx, files.Options{DB: e.db, Config: e.config.Current, Reader: salt, Log: e.log})
 	if err != nil {
 		return err
 	}
 	if e.linked {
-		e.check(ctx, "master", func(ctx context.Context) doctor.Result { return doctor.Master(ctx, m, e.link, salt) })
+		e.check(ctx, "master", func(ctx context.Context) doctor.Result { return doctor.Master(ctx, e.config, e.link, salt) })
 	}
+	m, s := e.config.Current(), e.settings
 	e.checkLinked(ctx, "sockets", func(context.Context) doctor.Result { return doctor.Sockets(m) })
 	e.checkLinked(ctx, "clients", func(context.Context) doctor.Result { return doctor.Clients(m) })
 	e.checkLinked(ctx, "eauth", func(context.Context) doctor.Result {

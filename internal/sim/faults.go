@@ -52,6 +52,16 @@ func (m *Master) StepClock(by time.Duration) {
 	m.lastJID = m.lastJID.Add(by)
 }
 
+// SetVersion changes the version of Salt that the master tells, and nothing of what it does.
+func (m *Master) SetVersion(version string) { m.toldVersion.Store(&version) }
+
+func (m *Master) version() string {
+	if told := m.toldVersion.Load(); told != nil {
+		return *told
+	}
+	return saltVersion
+}
+
 // StopMinion silences a minion and ends its jobs. Its key and cached data stay on the master.
 func (m *Master) StopMinion(id string) error {
 	n, err := m.minion(id)

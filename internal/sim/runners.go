@@ -24,11 +24,11 @@ var basicRunners = clientModule{
 		c.master.fire(&c.clock, a.str("tag"), a.Map.Map("data").Clone())
 		return true, nil
 	}},
-	"salt.cmd": {"fun, *args, **kwargs", "Runs test.version on the master.", func(_ *clientCall, a arguments) (any, error) {
+	"salt.cmd": {"fun, *args, **kwargs", "Runs test.version on the master.", func(c *clientCall, a arguments) (any, error) {
 		if a.str("fun") != "test.version" {
 			return "'" + a.str("fun") + "' is not available.", nil
 		}
-		return saltVersion, nil
+		return c.master.version(), nil
 	}},
 	"manage.up":   {"tgt='*', tgt_type=glob", "Lists the minions that answer.", presence(true)},
 	"manage.down": {"tgt='*', tgt_type=glob", "Lists the minions that do not answer.", presence(false)},

@@ -46,6 +46,8 @@ type Master struct {
 	accepted atomic.Pointer[keyListing]
 	// skew is how far the master's clock is ahead.
 	skew atomic.Int64
+	// toldVersion, if not nil, is what the master says in place of saltVersion.
+	toldVersion atomic.Pointer[string]
 
 	// life ends with Close, and with it everything that tasks counts.
 	life  context.Context
