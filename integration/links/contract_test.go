@@ -112,15 +112,48 @@ var contract = []testCase{
 		r.fails(err, api.Forbidden)
 	}},
 
-	{"limits on arguments hold", func(r *rig) {
-		as, allowed := r.login("limited"), value.NewMap("match", "web1")
-		_, err := r.link.Wheel(r.Context(), as, master.Call{Fun: "key.finger", Kwarg: value.NewMap("match", "*")})
-		r.fails(err, api.Forbidden)
-		_, err = r.link.Wheel(r.Context(), as, master.Call{Fun: "key.finger", Arg: []any{"*"}, Kwarg: value.NewMap("kwarg", allowed)})
+	{"a wheel call is allowed when its true arguments fit a rule's limits", func(r *rig) {
+		as, web1 := r.login("limited"), value.NewMap("match", "web1")
+		for _, call := range []master.Call{{Fun: "key.finger", Kwarg: web1}, {Fun: "key.print", Arg: []any{"web1"}}} {
+			result, err := r.link.Wheel(r.Context(), as, call)
+			lab.Check(r, err)
+			r.equal([]any{result.Success, value.AsMap(result.Return).Map("minions").Has("web1")}, "[True, True]")
+		}
+		for _, call := range []master.Call{
+			{Fun: "key.finger", Kwarg: value.NewMap("match", "*")},
+			{Fun: "key.finger", Arg: []any{"*"}},
+			{Fun: "key.print", Arg: []any{"*"}},
+			{Fun: "key.print", Kwarg: value.NewMap("match", "*")},
+			{Fun: "key.list_all", Kwarg: web1}, // The function would never get the keyword.
+		} {
+			_, err := r.link.Wheel(r.Context(), as, call)
+			r.fails(err, api.Forbidden)
+		}
+		_, err := r.link.Wheel(r.Context(), as, master.Call{Fun: "key.finger", Arg: []any{"*"}, Kwarg: value.NewMap("kwarg", web1)})
 		r.fails(err, api.InvalidRequest)
-		_, err = r.link.Runner(r.Context(), as, master.Call{Fun: "test.arg", Arg: []any{"no"}})
-		r.fails(err, api.Forbidden)
-		r.equal(r.runner(as, master.Call{Fun: "test.arg", Arg: []any{"yes"}}).Get("success"), "True")
+	}},
+
+	{"a runner call is allowed when its true arguments fit a rule's limits", func(r *rig) {
+		as, yes := r.login("limited"), value.NewMap("word", "yes")
+		for _, call := range []master.Call{
+			{Fun: "test.arg", Arg: []any{"no"}},
+			{Fun: "test.arg", Kwarg: value.NewMap("word", "no")},
+			{Fun: "test.arg", Arg: []any{"no"}, Kwarg: value.NewMap("arg", []any{"yes"}, "kwarg", yes)},
+		} {
+			_, err := r.link.Runner(r.Context(), as, call)
+			r.fails(err, api.Forbidden)
+		}
+		for want, call := range map[string]master.Call{
+			"{'args': ['yes'], 'kwargs': {}}":         {Fun: "test.arg", Arg: []any{"yes"}},
+			"{'args': [], 'kwargs': {'word': 'yes'}}": {Fun: "test.arg", Kwarg: yes},
+		} {
+			if r.throughSaltAPI && lab.Release().ChecksOwnArguments() { // salt-api keeps them from the master's check.
+				_, err := r.link.Runner(r.Context(), as, call)
+				r.fails(err, api.Forbidden)
+				continue
+			}
+			r.equal(r.runner(as, call).Get("return"), want)
+		}
 	}},
 
 	{"saltgate's own identity", func(r *rig) {
@@ -157,12 +190,6 @@ var nativeContract = []testCase{
 		token, err := r.link.CheckToken(r.Context(), r.login("webops").Token)
 		lab.Check(r, err)
 		r.equal(token.Name, "'webops'")
-	}},
-
-	{"a wheel rule with limits allows what it names", func(r *rig) {
-		result, err := r.link.Wheel(r.Context(), r.login("limited"), master.Call{Fun: "key.finger", Kwarg: value.NewMap("match", "web1")})
-		lab.Check(r, err)
-		r.equal(result.Success, "True")
 	}},
 
 	{"neither a denial nor a revocation shows the token on the bus", func(r *rig) {

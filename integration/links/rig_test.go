@@ -28,11 +28,11 @@ const rights = `
 external_auth:
   file:
     ^filename: $ROOT/users
-    admin: ['.*', '@runner', '@wheel', '@jobs']
+    admin: ['.*', '@runner', '@wheel', '@jobs', '@events']
     webops: [{'web*': ['test.*']}]
     limited:
-      - '@wheel': [{key.finger: {kwargs: {match: 'web1$'}}}]
-      - '@runner': [{test.arg: {args: ['yes$']}}]
+      - '@wheel': [{key.finger: {kwargs: {match: 'web1$'}}}, {key.print: {args: ['web1$']}}, {key.list_all: {kwargs: {match: web1}}}]
+      - '@runner': [{test.arg: [{args: ['yes$']}, {kwargs: {word: 'yes$'}}]}]
 `
 
 func startMaster(t *testing.T, opts lab.Options) *lab.Master {
@@ -85,6 +85,7 @@ func openProxy(t *testing.T, m *lab.Master) master.Link {
 	link, err := proxy.Open(t.Context(), proxy.Options{URL: upstream, Account: credentials("admin"), Timeout: patience, Log: testLog(t)})
 	lab.Check(t, err)
 	t.Cleanup(func() { lab.Check(t, link.Close()) })
+	link.Config().SetRelease(lab.Release())
 	if got := link.Config().Current(); !got.Remote || got.Nodegroups.Text("webs") != "web*" {
 		t.Fatalf("the configuration has the nodegroups %s", value.Repr(got.Nodegroups))
 	}
@@ -97,7 +98,9 @@ type rig struct {
 	link   master.Link
 	master *lab.Master
 	hub    *events.Hub
-	stream *events.Subscription
+	// throughSaltAPI says that a real salt-api stands between the link and the master.
+	throughSaltAPI bool
+	stream         *events.Subscription
 	// heard holds what the stream has given so far.
 	heard []*events.Message
 }
@@ -117,6 +120,8 @@ func runSuite(t *testing.T, m *lab.Master, link master.Link, suites ...[]testCas
 			t.Run(c.name, func(t *testing.T) {
 				lab.Eventually(t, "the bus is connected", hub.Connected)
 				r := &rig{T: t, link: link, master: m, hub: hub, stream: hub.Subscribe()}
+				_, proxied := link.(*proxy.Link)
+				r.throughSaltAPI = proxied && lab.RealSalt()
 				defer r.stream.Close()
 				c.run(r)
 			})

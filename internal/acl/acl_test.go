@@ -62,6 +62,7 @@ func TestReads(t *testing.T) {
 		`[{'@wheel': ['key.list']}]`:                                 "keys",
 		`[{'@wheel': ['key.list$', 'file_roots.read']}]`:             "read",
 		`[{'@fileserver': [{file_list: {kwargs: {saltenv: dev}}}]}]`: "",
+		`['@events']`:            "events",
 		`['test.ping']`:          "ids",
 		`[{'web*': ['.*']}]`:     "",
 		`['', '@runner']`:        "ids grains pillar",
@@ -80,6 +81,26 @@ func TestReads(t *testing.T) {
 		if strings.Join(got, " ") != want {
 			t.Errorf("%s allows %q, want %q", rules, got, want)
 		}
+	}
+}
+
+func TestEventsRightNamesNoRunner(t *testing.T) {
+	for _, rules := range []string{`['@events']`, `[{'@events': []}]`} {
+		if r := rightsOf(t, rules); !r.HearsBus() || r.RunsOnMaster("runner") {
+			t.Errorf("%s hears the bus: %t, and offers runners: %t", rules, r.HearsBus(), r.RunsOnMaster("runner"))
+		}
+	}
+	if rightsOf(t, `['@runner', '@event']`).HearsBus() {
+		t.Error("another right passes for @events")
+	}
+}
+
+func TestALimitOnTheKeywordArgIsNotMetByOtherArguments(t *testing.T) {
+	r := rightsOf(t, `[{'@runner': [{salt.execute: {kwargs: {arg: '\[\]'}}}]}]`)
+	other := master.Call{Fun: "salt.execute", Kwarg: value.NewMap("arg", []any{"reboot"})}
+	fitting := master.Call{Fun: "salt.execute", Kwarg: value.NewMap("arg", []any{})}
+	if !r.MisleadsMaster("runner", other) || r.MisleadsMaster("runner", fitting) {
+		t.Error("only the call whose true keyword does not fit should be refused")
 	}
 }
 

@@ -11,8 +11,17 @@ import (
 func (r *Rights) Runner(call master.Call) bool { return r.onMaster("runner", call) }
 
 // Wheel reports whether the master would allow the wheel call.
-// Its limits see the arguments that the request holds under kwarg.arg and kwarg.kwarg.
 func (r *Rights) Wheel(call master.Call) bool { return r.onMaster("wheel", call) }
+
+// MisleadsMaster reports whether a runner or wheel call, which its true arguments do not allow, could pass the master's
+// check all the same. That takes a limit on a keyword named arg or kwarg, as a request holds other things under those names.
+func (r *Rights) MisleadsMaster(kind string, call master.Call) bool {
+	sent := master.Call{Fun: call.Fun, Arg: call.Arg, Kwarg: call.Keywords()}
+	return r.onMaster(kind, sent) && !r.onMaster(kind, call)
+}
+
+// eventsRight is the rule that gives the event bus. It names no module.
+const eventsRight = "@events"
 
 // wheelModules are Salt's own. A rule such as @jobs does not say which kind of module it names.
 var wheelModules = []string{"@config", "@error", "@file_roots", "@key", "@minions", "@pillar_roots"}
@@ -21,7 +30,7 @@ var wheelModules = []string{"@config", "@error", "@file_roots", "@key", "@minion
 func (r *Rights) RunsOnMaster(kind string) bool {
 	return slices.ContainsFunc(r.rules, func(rule rule) bool {
 		isWheel := rule.namesKind("wheel") || slices.Contains(wheelModules, rule.word)
-		return strings.HasPrefix(rule.word, "@") && isWheel == (kind == "wheel")
+		return strings.HasPrefix(rule.word, "@") && rule.word != eventsRight && isWheel == (kind == "wheel")
 	})
 }
 

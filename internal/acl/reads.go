@@ -8,8 +8,8 @@ import (
 
 // reads holds the answers for saltgate's own data. Each read needs the right to the Salt call that it replaces.
 type reads struct {
-	jobs, keys, listings, content, events, full bool
-	ids, grains, pillar                         Minions
+	jobs, keys, listings, content, events, bus, full bool
+	ids, grains, pillar                              Minions
 }
 
 func (r *Rights) workOutReads() reads {
@@ -26,6 +26,7 @@ func (r *Rights) workOutReads() reads {
 		listings: runner("fileserver.file_list"),
 		content:  r.Wheel(master.Call{Fun: "file_roots.read"}),
 		events:   runner("state.event"),
+		bus:      slices.ContainsFunc(r.rules, func(rule rule) bool { return rule.word == eventsRight }),
 		full:     r.hasEverything(),
 		grains:   cached("grains.items", "cache.grains"),
 		pillar:   cached("pillar.items", "cache.pillar"),
@@ -62,7 +63,10 @@ func (r *Rights) ListsFiles() bool { return r.reads.listings }
 func (r *Rights) ReadsFiles() bool { return r.reads.content }
 
 // ReadsAllEvents allows the events that are not about a job.
-func (r *Rights) ReadsAllEvents() bool { return r.reads.events }
+func (r *Rights) ReadsAllEvents() bool { return r.reads.events || r.reads.bus }
+
+// HearsBus is true for @events, which allows the events of all jobs too, but no other read of them.
+func (r *Rights) HearsBus() bool { return r.reads.bus }
 
 // Full is true for .*, @runner and @wheel together.
 func (r *Rights) Full() bool { return r.reads.full }

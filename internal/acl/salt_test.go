@@ -42,7 +42,7 @@ func (g generator) function() any {
 }
 
 func (g generator) rule() any {
-	area := pick[any](g, "@runner", "@runners", "@wheel", "@jobs", "@key", "@test")
+	area := pick[any](g, "@runner", "@runners", "@wheel", "@jobs", "@key", "@test", "@events")
 	minions := pick[any](g, "*", "web*", "G@env:prod", "not G@env:prod", "L@db1,web1", "N@webs", "E@(db|new)", "web1 or", "I@role:x or db1")
 	return pick[any](g, g.pattern(), area, value.NewMap(area, g.some(2, g.function)),
 		value.NewMap(minions, g.some(3, g.function)), value.NewMap(minions, g.function()))

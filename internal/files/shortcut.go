@@ -9,7 +9,6 @@ import (
 
 	"github.com/saltgate/saltgate/api"
 	"github.com/saltgate/saltgate/internal/files/tree"
-	"github.com/saltgate/saltgate/internal/master"
 	"github.com/saltgate/saltgate/internal/netapi"
 	"github.com/saltgate/saltgate/normalize/saltarg"
 	"github.com/saltgate/saltgate/normalize/value"
@@ -38,7 +37,11 @@ func (s Service) Shortcut(ctx context.Context, call *netapi.Call, next netapi.Ne
 		return next(ctx, call)
 	}
 	call, detail := withoutDetail(call)
-	if !call.Caller.Rights().Runner(master.Call{Fun: call.Fun, Arg: call.Arg, Kwarg: call.Kwarg}) {
+	parameters := []string{"saltenv", "backend"}
+	if call.Fun == "fileserver.envs" {
+		parameters = []string{"backend", "sources"}
+	}
+	if !call.RunnerAllowed(parameters...) {
 		return s.afterMaster(ctx, call, next, detail)
 	}
 	if call.Fun == "fileserver.file_list" && detail {

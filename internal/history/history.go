@@ -75,7 +75,7 @@ func (s *Service) Shortcut(ctx context.Context, call *netapi.Call, next netapi.N
 	reader, known := readers[call.Fun]
 	args, bound := call.Bind(reader.params...)
 	r := &read{s, call, next, args}
-	if known && bound && !value.Truthy(args.Get("ext_source")) && r.allowed(call) {
+	if known && bound && !value.Truthy(args.Get("ext_source")) && call.RunnerAllowed(reader.params...) {
 		if answer, err := reader.answer(r, ctx); !errors.Is(err, errUnanswered) {
 			return answer, err
 		}

@@ -15,7 +15,11 @@ import (
 
 // permit closes two holes in the master's own check of a publish. It lets everybody run saltutil.find_job,
 // which shows any job's arguments, and it allows a list of functions if it allows any one of them.
+// It also refuses a runner or wheel call that would pass the master's check with other arguments than its own.
 func (s *Service) permit(ctx context.Context, caller *auth.Caller, r Request) error {
+	if r.Kind != api.KindLocal && caller.Rights().MisleadsMaster(string(r.Kind), r.call()) {
+		return api.Forbidden.Errorf("%s may not run %.100s with these arguments", caller.Name, r.call().Fun)
+	}
 	if _, several := r.Fun.([]any); r.Kind != api.KindLocal || !several && r.Fun != findJob {
 		return nil
 	}

@@ -126,6 +126,16 @@ type Call struct {
 	Kwarg *value.Map
 }
 
+// Keywords gives the field "kwarg" of a request for the call. Under "arg" and "kwarg" it has the arguments, where a
+// runner takes them from and where earlier releases check an ACL's limits. Beside those it has the keywords again,
+// for the check of later releases.
+func (c Call) Keywords() *value.Map {
+	keywords := c.Kwarg.Clone()
+	keywords.Set("arg", c.Arg)
+	keywords.Set("kwarg", c.Kwarg)
+	return keywords
+}
+
 // WheelResult is the end of a wheel call. It may hold a private key or a traceback.
 type WheelResult struct {
 	JID     string

@@ -63,6 +63,8 @@ func (c *Client) runnerCall(ctx context.Context, caller *auth.Caller, low *value
 	arg, kwarg := saltarg.Parse(arguments(low))
 	call := &Call{Caller: caller, Kind: api.KindRunner, Fun: fun, Arg: arg, Kwarg: merge(kwarg, low.Map("kwarg"), fields)}
 	call.Kwarg.Delete(saltarg.Marker)
+	settings := c.o.Config()
+	call.hiddenArguments = settings.Remote && settings.Release.ChecksOwnArguments()
 	return call, c.resolveAliases(ctx, call)
 }
 
@@ -138,7 +140,7 @@ func (c *Client) awaitRunner(ctx context.Context, call *Call, timeout time.Durat
 // If a shortcut answered, no job ran, and the envelope is made up under a jid that no cache holds.
 func envelope(call *Call, sent *value.Map, result any) *value.Map {
 	if sent != nil {
-		return merge(sent, value.NewMap("return", result))
+		return merge(ZonelessStamp(sent), value.NewMap("return", result))
 	}
 	now := time.Now().UTC()
 	jid := normalize.JIDAt(now)

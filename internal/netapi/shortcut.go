@@ -6,6 +6,7 @@ import (
 
 	"github.com/saltgate/saltgate/api"
 	"github.com/saltgate/saltgate/internal/auth"
+	"github.com/saltgate/saltgate/internal/master"
 	"github.com/saltgate/saltgate/normalize/saltarg"
 	"github.com/saltgate/saltgate/normalize/value"
 )
@@ -35,6 +36,18 @@ type Call struct {
 	// For minions both are as the caller sent them. Kwarg may be nil.
 	Arg   []any
 	Kwarg *value.Map
+	// hiddenArguments says that the call goes through a salt-api which keeps its arguments from the master's ACL.
+	hiddenArguments bool
+}
+
+// RunnerAllowed reports whether the master would allow the call, of a runner whose parameters are names.
+// The master never sees other keywords, so they satisfy no rule.
+func (c *Call) RunnerAllowed(names ...string) bool {
+	checked := master.Call{Fun: c.Fun}
+	if !c.hiddenArguments {
+		checked.Arg, checked.Kwarg = c.Arg, c.Kwarg.Only(names...)
+	}
+	return c.Caller.Rights().Runner(checked)
 }
 
 // Bind gives all arguments by name, for a function whose parameters are names, in order.

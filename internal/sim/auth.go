@@ -115,6 +115,7 @@ func (m *Master) callerOf(token *value.Map) *caller {
 }
 
 // admit checks a runner or wheel request. A bad login and a denial get the same refusal.
+// Limits on arguments see the request's own arg and kwarg, whatever the function then gets.
 func (m *Master) admit(load *value.Map, allows func(*acl.Rights, master.Call) bool) (user string, refused any) {
 	who, kind := m.identify(load, load)
 	name := strings.ToUpper(kind[:1]) + kind[1:] + "AuthenticationError"
@@ -127,8 +128,7 @@ func (m *Master) admit(load *value.Map, allows func(*acl.Rights, master.Call) bo
 	if who.rights != nil && strings.Count(load.Text("fun"), ".") != 1 {
 		return "", refusal(invalidKeywords, "A command invocation error occurred: Check syntax.")
 	}
-	inner := load.Map("kwarg")
-	if who.rights != nil && !allows(who.rights, master.Call{Fun: load.Text("fun"), Arg: inner.List("arg"), Kwarg: inner.Map("kwarg")}) {
+	if who.rights != nil && !allows(who.rights, master.Call{Fun: load.Text("fun"), Arg: load.List("arg"), Kwarg: load.Map("kwarg")}) {
 		return "", refusal(name, fmt.Sprintf("Authentication failure of type %q occurred for user %s.", kind, who.name))
 	}
 	return who.name, nil

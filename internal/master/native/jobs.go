@@ -38,7 +38,7 @@ func (l *Link) Publish(ctx context.Context, as master.Identity, p master.Publica
 
 // Runner implements master.Link.
 func (l *Link) Runner(ctx context.Context, as master.Identity, call master.Call) (string, error) {
-	load := value.NewMap("fun", call.Fun, "kwarg", protocol.Arguments(call))
+	load := protocol.RunnerFields(call)
 	reply, err := l.command(ctx, "runner", as, l.timeout, load, load)
 	if err != nil {
 		return "", err
@@ -48,7 +48,7 @@ func (l *Link) Runner(ctx context.Context, as master.Identity, call master.Call)
 
 // Wheel implements master.Link.
 func (l *Link) Wheel(ctx context.Context, as master.Identity, call master.Call) (master.WheelResult, error) {
-	load, err := protocol.WheelFields(call, as.User)
+	load, err := protocol.WheelFields(call, as.User, l.config().Release)
 	if err != nil {
 		return master.WheelResult{}, err
 	}

@@ -3,8 +3,6 @@
 package protocol
 
 import (
-	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/saltgate/saltgate/api"
@@ -48,49 +46,6 @@ func PublishFields(p master.Publication) (fields, options *value.Map) {
 		}
 	}
 	return fields, options
-}
-
-// Arguments is the form in which a runner gets its arguments, and in which the master's ACL looks for them.
-func Arguments(call master.Call) *value.Map {
-	return value.NewMap("arg", call.Arg, "kwarg", call.Kwarg)
-}
-
-var (
-	parameterForm = regexp.MustCompile(`^[a-z][a-z0-9_]*$`)
-	// requestFields mean something to the master or to salt-api at the top of a request.
-	requestFields = []string{
-		"auth_list", "client", "cmd", "eauth", "enc", "full_return", "fun", "id", "key", "kwargs", "load", "nonce",
-		"password", "print_event", "raw_shell", "self", "tok", "token", "ts", "user", "username", "version",
-	}
-)
-
-// WheelFields gives the fields of a wheel call.
-//
-// The master takes the arguments either as fields of the request itself, or as "arg" with "kwarg". Only the
-// first form reports a missing or unknown one as a failure, so it is used when no name could mean anything else.
-//
-// An ACL's limits on arguments are checked against kwarg.arg and kwarg.kwarg, whatever the function then gets.
-// In the first form the true arguments are put there. In the second they cannot be, so a limited rule denies.
-// Keywords with those two names could show the ACL false arguments, and are refused.
-func WheelFields(call master.Call, user string) (*value.Map, error) {
-	if call.Kwarg.Has("arg") || call.Kwarg.Has("kwarg") {
-		return nil, api.InvalidRequest.Errorf(`a wheel function takes no keyword named "arg" or "kwarg"`)
-	}
-	fields := Arguments(call)
-	if len(call.Arg) == 0 && !slices.ContainsFunc(call.Kwarg.Entries(), isNoParameter) {
-		fields = call.Kwarg.Clone()
-		fields.Set("kwarg", Arguments(call))
-	}
-	fields.Set("fun", call.Fun)
-	if user != "" {
-		fields.Set("__user__", user) // Or else the job cache records the user UNKNOWN.
-	}
-	return fields, nil
-}
-
-func isNoParameter(e value.Entry) bool {
-	name, _ := e.Key.(string)
-	return !parameterForm.MatchString(name) || slices.Contains(requestFields, name)
 }
 
 // WheelPatience is how many times the usual timeout a wheel call may take, since its reply is its result.

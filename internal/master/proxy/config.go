@@ -11,6 +11,7 @@ import (
 	"github.com/saltgate/saltgate/api"
 	"github.com/saltgate/saltgate/internal/config"
 	"github.com/saltgate/saltgate/internal/master"
+	"github.com/saltgate/saltgate/internal/salt/release"
 	"github.com/saltgate/saltgate/normalize/value"
 )
 
@@ -18,31 +19,54 @@ const (
 	// configMaxAge is long, since each reading puts the whole configuration on the bus and in the job cache.
 	configMaxAge = 15 * time.Minute
 	startPause   = 2 * time.Second
+	// releaseInterval is how often Follow looks at the release that saltgate has learned. That asks the master nothing.
+	releaseInterval = 250 * time.Millisecond
 )
 
 // Config gives the master's configuration, which Follow keeps fresh.
 func (l *Link) Config() *config.Source { return l.source }
 
-// Follow reads the configuration again when it is old and a login is used, until ctx ends.
-// An idle gateway reads nothing. After a failure the last good configuration stays.
+// release gives the master's release. It is not known at the first reading of the configuration.
+func (l *Link) release() release.Release {
+	if l.source == nil {
+		return release.Release{}
+	}
+	return l.source.Current().Release
+}
+
+// Follow reads the configuration again when the master has become another release, and when it is old and a login
+// is used, until ctx ends. Otherwise an idle gateway reads nothing. After a failure the last good configuration stays.
 func (l *Link) Follow(ctx context.Context) {
-	for due := time.Now().Add(configMaxAge); ; {
+	ticker := time.NewTicker(releaseInterval)
+	defer ticker.Stop()
+	// readUnder is the release whose configuration is held. The first one to be learned is that of Open's reading.
+	var readUnder release.Release
+	var retryAt time.Time
+	staleAt := time.Now().Add(configMaxAge)
+	for {
+		stale := false
 		select {
 		case <-ctx.Done():
 			return
 		case <-l.inUse:
+			stale = time.Now().After(staleAt)
+		case <-ticker.C:
 		}
-		if time.Now().Before(due) {
+		running := l.release()
+		if !readUnder.Known() {
+			readUnder = running
+		}
+		if !stale && running == readUnder || time.Now().Before(retryAt) {
 			continue
 		}
 		m, err := l.readConfig(ctx)
 		if err != nil {
 			l.options.Log.Error("the master's configuration cannot be read; keeping the last good one", "error", err)
-			due = time.Now().Add(time.Minute)
+			retryAt = time.Now().Add(time.Minute)
 			continue
 		}
 		l.source.Set(m)
-		due = time.Now().Add(configMaxAge)
+		readUnder, staleAt = running, time.Now().Add(configMaxAge)
 	}
 }
 

@@ -107,7 +107,7 @@ func quoteArguments(args []any) ([]any, error) {
 
 // Wheel implements master.Link.
 func (l *Link) Wheel(ctx context.Context, as master.Identity, call master.Call) (master.WheelResult, error) {
-	low, err := protocol.WheelFields(call, as.User)
+	low, err := protocol.WheelFields(call, as.User, l.release())
 	if err != nil {
 		return master.WheelResult{}, err
 	}

@@ -1,5 +1,5 @@
 // Package proxy is the link to a Salt master through its salt-api (rest_cherrypy).
-// It depends on master, protocol and config.
+// It depends on master, protocol, config and release.
 //
 // salt-api keeps Salt's tokens to itself, so here a token is the id of a salt-api session.
 package proxy
