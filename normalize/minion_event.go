@@ -41,16 +41,34 @@ func MinionEvents(tag string, data *value.Map) (found []api.Event) {
 	return found
 }
 
+// jobTagPrefixes come before the jid in the tags of a job's events.
+var jobTagPrefixes = []string{"salt/job/", "salt/run/", "salt/wheel/", "salt/batch/"}
+
+// EventJob reports whether a tag is that of a job's event, also of one that a syndic has passed on.
+// The jid is "" if the tag has none that is valid, as whoever publishes a job can choose any text for it.
+func EventJob(tag string) (jid string, ok bool) {
+	for strings.HasPrefix(tag, "syndic/") {
+		_, tag, _ = strings.Cut(strings.TrimPrefix(tag, "syndic/"), "/")
+	}
+	if ValidJID(tag) {
+		return tag, true
+	}
+	for _, prefix := range jobTagPrefixes {
+		rest, found := strings.CutPrefix(tag, prefix)
+		if !found {
+			continue
+		}
+		jid, _, _ = strings.Cut(rest, "/")
+		if !ValidJID(jid) {
+			return "", true
+		}
+		return jid, true
+	}
+	return "", false
+}
+
 // EventJID gives the jid of the job that a tag belongs to, or "".
 func EventJID(tag string) string {
-	jid := tag
-	for _, prefix := range []string{"salt/job/", "salt/run/", "salt/wheel/"} {
-		if rest, ok := strings.CutPrefix(tag, prefix); ok {
-			jid, _, _ = strings.Cut(rest, "/")
-		}
-	}
-	if !ValidJID(jid) {
-		return ""
-	}
+	jid, _ := EventJob(tag)
 	return jid
 }

@@ -97,6 +97,9 @@ func Scrub(v any) any {
 
 // ScrubEvent gives an event's data without secrets, and without the master's tracebacks.
 func ScrubEvent(tag string, data *value.Map) *value.Map {
+	if betweenMasters(tag, data) {
+		return maskClusterData(data)
+	}
 	scrub := Scrub
 	if strings.HasPrefix(tag, "salt/run/") || strings.HasPrefix(tag, "salt/wheel/") {
 		scrub = ScrubHistory
@@ -146,6 +149,9 @@ func MaskPillar(v any) (any, bool) {
 
 func secretField(m *value.Map, name string, v any) bool {
 	if name == "return" && m.Get("success") == true && privateResult(m.Text("fun"), m.List("fun_args")) {
+		return true
+	}
+	if name == "autosign_grains" && m.Has("act") { // In salt/auth, these are the values that get a key accepted.
 		return true
 	}
 	// In a request to the master, "key" is the master's own.

@@ -38,7 +38,7 @@ func jobRule(job jobs.Audience) func(user string, rights *acl.Rights) clearance 
 		switch {
 		case rights.Full(), owns && !job.ShowsOtherJobs:
 			return whole
-		case owns, rights.ReadsAllJobs():
+		case owns, rights.ReadsAllJobs(), rights.HearsBus():
 			return masked
 		}
 		return hidden

@@ -40,8 +40,9 @@ func (s *Service) audience(e master.Event) (a jobs.Audience) {
 
 // rawNotice calls each function at most once, and only if a stream needs it.
 func rawNotice(e master.Event, scrubbed func() *Event, job func() jobs.Audience) *notice {
-	jid := normalize.EventJID(e.Tag)
+	jid, ofJob := normalize.EventJob(e.Tag)
 	scrubbed, job = sync.OnceValue(scrubbed), sync.OnceValue(job)
+	showsJobs := sync.OnceValue(func() bool { return mayShowJobs(e.Tag, scrubbed().Data) })
 	withoutPillar := sync.OnceValue(func() *Event {
 		clean, _ := normalize.MaskPillar(scrubbed().Data)
 		data, _ := clean.(*value.Map)
@@ -58,9 +59,9 @@ func rawNotice(e master.Event, scrubbed func() *Event, job func() jobs.Audience)
 		switch {
 		case rights.Full():
 			return whole
-		case jid != "":
+		case ofJob:
 			return jobRule(job())(user, rights)
-		case rights.ReadsAllEvents():
+		case rights.HearsBus(), rights.ReadsAllEvents() && (rights.ReadsAllJobs() || !showsJobs()):
 			return masked
 		}
 		return hidden

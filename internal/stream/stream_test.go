@@ -27,7 +27,8 @@ const (
 	annsJob, ownJob = "20270102030405000001", "20270102030405000002"
 	rules           = `{"external_auth": {"pam": {
 		"boss": [".*", "@runner", "@wheel"], "ann": [{"web*": ["test.*"]}], "viewer": ["@jobs"],
-		"watcher": [{"@runner": ["state.event"]}], "keeper": [{"@wheel": ["key.list_all"]}]}}}`
+		"watcher": [{"@runner": ["state.event"]}], "listener": ["@events"],
+		"auditor": ["@jobs", {"@runner": ["state.event"]}], "keeper": [{"@wheel": ["key.list_all"]}]}}}`
 )
 
 // rig is a service on a bus that the test speaks for. Its time is synctest's.
@@ -125,6 +126,7 @@ func TestEachUserHearsWhatTheirRightsAllow(t *testing.T) {
 		"ann":      "anns-job inline started",
 		"viewer":   "anns-job own-read",
 		"watcher":  "custom-note started rejected",
+		"listener": "anns-job own-read custom-note started rejected",
 		"keeper":   "rejected",
 		"stranger": "",
 	} {
@@ -132,6 +134,48 @@ func TestEachUserHearsWhatTheirRightsAllow(t *testing.T) {
 			f := r.feed(user, stream.Filter{}, "")
 			words := r.fireAssorted()
 			wantOnly(t, user+"'s feed", r.heard(f, time.Second), words, wanted)
+		})
+	}
+}
+
+// fireAboutJobs fires events that show jobs under other tags than salt/job/JID, and some that only seem to.
+func (r *rig) fireAboutJobs() (words string) {
+	r.fire("salt/batch/"+annsJob+"/progress", `{"state": {"fun": "cmd.run", "done": {"web1": {"ret": "batch-return"}},
+		"arg": ["batch-argument", "password=hunter2", "pillar={a: inline}"]}}`)
+	r.fire("syndic/lower/salt/job/"+annsJob+"/new", `{"note": "from-syndic"}`)
+	r.fire("salt/job/chosen-jid/ret/web1", `{"note": "odd-jid"}`)
+	r.fire("salt/later/"+annsJob+"/step", `{"note": "unknown-tag"}`)
+	r.fire("later", `{"steps": [{"jid": "1", "return": "unknown-form"}]}`)
+	r.fire("cluster/runner/delegate_cache_write", `{"bank": "its-bank", "key": "hunter2", "items": [["a", "hunter2"]]}`)
+	r.fire("salt/auth", `{"id": "new1", "act": "error", "autosign_grains": {"uuid": "hunter2"}}`)
+	r.fire("salt/netapi/hook/"+annsJob, `{"post": {"fun": "a-webhook", "arg": []}}`)
+	r.fire("cluster/node/up", `{"cmd": "_minion_event", "data": {"jid": "1", "note": "custom-note"}}`)
+	return "batch-argument batch-return from-syndic odd-jid unknown-tag unknown-form its-bank a-webhook custom-note inline hunter2"
+}
+
+func TestNoEventShowsAJobToWhoMayNotReadIt(t *testing.T) {
+	const annsOwn, unknown, others = "batch-argument batch-return from-syndic ", "unknown-tag unknown-form ", "its-bank a-webhook custom-note "
+	for user, wanted := range map[string]string{
+		"boss":     annsOwn + unknown + others + "odd-jid inline",
+		"listener": annsOwn + unknown + others + "odd-jid",
+		"auditor":  annsOwn + unknown + others + "odd-jid",
+		"viewer":   annsOwn + "odd-jid",
+		"ann":      annsOwn + "inline",
+		"watcher":  others,
+	} {
+		withRig(t, func(t *testing.T, r *rig) {
+			f, raw := r.feed(user, stream.Filter{}, ""), r.Raw(r.caller(user))
+			words := r.fireAboutJobs()
+			wantOnly(t, user+"'s feed", r.heard(f, time.Second), words, wanted)
+			shown, err := raw.Next(t.Context())
+			if err != nil {
+				t.Fatal(err)
+			}
+			var text string
+			for _, e := range shown {
+				text += string(value.JSON(e.Data))
+			}
+			wantOnly(t, user+"'s raw stream", text, words, wanted)
 		})
 	}
 }
