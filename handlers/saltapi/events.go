@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/saltgate/saltgate/handlers/sse"
+	"github.com/saltgate/saltgate/internal/netapi"
 	"github.com/saltgate/saltgate/internal/stream"
 	"github.com/saltgate/saltgate/normalize/value"
 )
@@ -21,7 +22,7 @@ func (h *Handler) whileOpen(r *request) (context.Context, context.CancelFunc) {
 }
 
 func eventJSON(e *stream.Event) []byte {
-	return value.SpacedJSON(value.NewMap("data", e.Data, "tag", e.Tag))
+	return value.SpacedJSON(value.NewMap("data", netapi.ZonelessStamp(e.Data), "tag", e.Tag))
 }
 
 // oneLine keeps a tag, which any minion can choose, from passing for further lines of the stream.

@@ -27,7 +27,8 @@ func (c *Client) localBatch(ctx context.Context, caller *auth.Caller, low *value
 				continue
 			}
 			returns.Append(result.Minion, result.Return.Data.Get("return"))
-			raw.Append(result.Minion, value.NewMap("data", withoutOthersSecrets(result.Return.Data, job, caller), "tag", result.Return.Tag))
+			data := withoutOthersSecrets(ZonelessStamp(result.Return.Data), job, caller)
+			raw.Append(result.Minion, value.NewMap("data", data, "tag", result.Return.Tag))
 		}
 		return returns, err
 	})

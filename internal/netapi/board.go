@@ -33,7 +33,7 @@ func (c *Client) NewBoard(caller *auth.Caller) *Board {
 
 // Apply takes in an event, and gives each table that it changed. They are good until the next call.
 func (b *Board) Apply(ctx context.Context, e *stream.Event) []*value.Map {
-	jid, data := normalize.EventJID(e.Tag), e.Data
+	jid, data := normalize.EventJID(e.Tag), ZonelessStamp(e.Data)
 	isGrains := data.Get("fun") == "grains.items"
 	switch {
 	case e.Tag == "salt/job/"+jid+"/new":
