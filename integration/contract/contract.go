@@ -12,6 +12,8 @@
 //	meanwhile  requests to send while a stream is open; stream says "websocket" for one
 //	retry      present where the answer may take a while to become true
 //
+// Two things are not as recorded: admin also has @events, and from Salt 3008 on the master's own keys bear its id.
+//
 // Match describes the patterns in expect.
 package contract
 

@@ -23,7 +23,7 @@ rest_cherrypy: {host: 127.0.0.1, port: %d, disable_ssl: True}
 external_auth:
   file:
     ^filename: $ROOT/users
-    admin: ['.*', '@runner', '@wheel', '@jobs']
+    admin: ['.*', '@runner', '@wheel', '@jobs', '@events']
     webops: [{'web*': ['test.*', 'grains.*']}]
     viewer: ['@jobs']
 `

@@ -22,7 +22,7 @@ import (
 const (
 	dialTimeout   = 5 * time.Second
 	mendSaltAPI   = "Start salt-api and salt-master, and check the host, port and scheme of --upstream, and any firewall between."
-	mendOwnRights = "In the master's external_auth, give the account of --upstream-user ['.*', '@runner', '@wheel'], and restart salt-master and salt-api."
+	mendOwnRights = "In the master's external_auth, give the account of --upstream-user ['.*', '@runner', '@wheel', '@events'], and restart salt-master and salt-api."
 )
 
 // Dial fails at once if nothing listens at salt-api's address, where the link would wait. It leaves a malformed one to the link.

@@ -5,6 +5,7 @@ package events
 
 import (
 	"context"
+	"errors"
 	"log/slog"
 	"sync"
 	"sync/atomic"
@@ -26,6 +27,8 @@ type Hub struct {
 	ids             ids
 	connected       atomic.Bool
 	dropped         atomic.Uint64
+	// lastFailure is why the link last failed to hear the bus.
+	lastFailure atomic.Pointer[error]
 
 	// mu is held during each delivery, so that a new tap starts between two of them.
 	mu       sync.Mutex
@@ -65,6 +68,16 @@ func (h *Hub) Publish(typed any, size int) { h.heard.add(&Message{Typed: typed, 
 
 // Connected reports whether the bus is being heard.
 func (h *Hub) Connected() bool { return h.connected.Load() }
+
+// Refusal gives the reason, if the bus is not heard because saltgate has been refused it. Waiting does not mend that,
+// and the text is safe to show.
+func (h *Hub) Refusal() error {
+	cause := h.lastFailure.Load()
+	if h.Connected() || cause == nil || !errors.Is(*cause, api.MasterError) {
+		return nil
+	}
+	return api.MasterUnavailable.Errorf("the master's event bus is not connected: %s", (*cause).Error())
+}
 
 // Deaf reports that streams do not hear the bus just now. A replica that has lost it may still get the leader's events.
 func (h *Hub) Deaf() bool { return !h.Connected() && (h.streamed == h.heard || h.streamed.endsInGap()) }
@@ -110,6 +123,7 @@ func (f feed) Disconnected(cause error) {
 	h := f.hub
 	h.mu.Lock()
 	defer h.mu.Unlock()
+	h.lastFailure.Store(&cause)
 	if h.down {
 		return
 	}

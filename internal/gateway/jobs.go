@@ -27,7 +27,8 @@ func (g *Gateway) openJobs(ctx context.Context) (err error) {
 	g.jobs, err = jobs.Open(ctx, jobs.Options{
 		Link: g.link, Config: g.config, DB: g.db, Cluster: g.cluster, Secret: g.secret, Log: g.log, OnReturn: g.recordReturn, CheckTarget: g.checkTarget,
 		Retention: g.settings.JobRetention, RetentionNow: g.clock.Now, ReconcileEvery: g.settings.ReconcileEvery, Stopping: g.stopping.Done(),
-		Fleet: func(ctx context.Context) (target.Fleet, error) { return g.fleet.Fleet(ctx) },
+		BusRefusal: g.hub.Refusal,
+		Fleet:      func(ctx context.Context) (target.Fleet, error) { return g.fleet.Fleet(ctx) },
 		OpenCache: func(viaMaster master.Reader) returner.Reader {
 			g.jobCache = returner.Open(g.config, viaMaster)
 			g.closers = append(g.closers, g.jobCache.Close)

@@ -103,6 +103,9 @@ func (g *Gateway) checkMaster(ctx context.Context) (string, error) {
 }
 
 func (g *Gateway) checkBus(context.Context) (string, error) {
+	if err := g.hub.Refusal(); err != nil {
+		return "", err
+	}
 	if !g.hub.Connected() {
 		return "", errors.New("the master's event bus is not connected")
 	}

@@ -45,6 +45,9 @@ func (r unindexedRunner) ReadRunner(ctx context.Context, call master.Call) (any,
 	const busTimeout, runnerTimeout = 5 * time.Second, 5 * time.Minute
 	r.listen()
 	for start := time.Now(); !r.hub.Connected(); time.Sleep(10 * time.Millisecond) {
+		if err := r.hub.Refusal(); err != nil {
+			return nil, err
+		}
 		if time.Since(start) > busTimeout || ctx.Err() != nil {
 			return nil, api.MasterUnavailable.Errorf("the master's event bus cannot be reached; is salt-master running?")
 		}

@@ -43,6 +43,8 @@ type Options struct {
 	Fleet func(context.Context) (target.Fleet, error)
 	// CheckTarget refuses a target that would keep the master matching for too long.
 	CheckTarget func(*target.Target) error
+	// BusRefusal, if not nil, gives the reason for which saltgate is refused the event bus, or nil.
+	BusRefusal func() error
 	// OnReturn, if not nil, hears each return as it is indexed, or on a replica that does not lead, as its bus brings it.
 	// Backfilled returns come newest first. The load lacks its minions. OnReturn must be quick, and must not call the service.
 	OnReturn func(normalize.Load, normalize.Return)

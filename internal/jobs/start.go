@@ -104,6 +104,11 @@ func (s *Service) listening(ctx context.Context) error {
 		if bus.Connected || ctx.Err() != nil {
 			return ctx.Err()
 		}
+		if s.BusRefusal != nil {
+			if err := s.BusRefusal(); err != nil {
+				return err
+			}
+		}
 		if time.Since(bus.Since) > moment {
 			return api.MasterUnavailable.Errorf("the master's event bus is not connected, so the job was not sent")
 		}

@@ -20,6 +20,7 @@ import (
 
 	"github.com/saltgate/saltgate/api"
 	"github.com/saltgate/saltgate/internal/master"
+	"github.com/saltgate/saltgate/internal/salt/release"
 	"github.com/saltgate/saltgate/normalize/value"
 )
 
@@ -40,6 +41,7 @@ type upstream struct {
 	*httptest.Server
 	options      Options
 	logins, jobs atomic.Int64
+	configReads  atomic.Int64
 	masterDown   atomic.Bool
 }
 
@@ -52,6 +54,7 @@ func serve(t *testing.T, settings string, script func(w http.ResponseWriter, r *
 		case r.URL.Path == "/salt/login":
 			fmt.Fprintf(w, `{"return": [{"token": "a%d", "user": "ann", "eauth": %q, "perms": ["@jobs"]}]}`, u.logins.Add(1), value.AsMap(sent).Text("eauth"))
 		case low.Text("fun") == "config.values":
+			u.configReads.Add(1)
 			fmt.Fprintf(w, `{"return": [{"data": {"jid": "1", "success": true, "return": %s}}]}`, settings)
 		case low.Text("fun") == "saltgate" && u.masterDown.Load():
 			http.Error(w, "<p>Salt Master is not available.</p>", http.StatusServiceUnavailable)
@@ -186,12 +189,44 @@ func TestPermsCountOnlyWhereTheyAreTheTokensACL(t *testing.T) {
 // untilGap is a listener that stops at its first gap.
 type untilGap struct {
 	heard []string
+	cause error
 	stop  func()
 }
 
 func (l *untilGap) Connected()           { l.heard = append(l.heard, "connected") }
 func (l *untilGap) Event(e master.Event) { l.heard = append(l.heard, e.Tag+value.Repr(e.Data)) }
-func (l *untilGap) Disconnected(error)   { l.stop() }
+
+func (l *untilGap) Disconnected(cause error) {
+	l.cause = cause
+	l.stop()
+}
+
+func TestARefusedStreamNamesTheMissingRight(t *testing.T) {
+	u := serve(t, "{}", func(w http.ResponseWriter, _ *http.Request, _ *value.Map) { w.WriteHeader(http.StatusUnauthorized) })
+	ctx, stop := context.WithCancel(t.Context())
+	listener := &untilGap{stop: stop}
+	u.open(t).Listen(ctx, listener)
+	if !errors.Is(listener.cause, api.MasterError) || !strings.Contains(listener.cause.Error(), "'@events'") {
+		t.Errorf("got %v", listener.cause)
+	}
+	if u.logins.Load() != 1 {
+		t.Errorf("the account logged in %d times, though its session was good", u.logins.Load())
+	}
+}
+
+func TestTheConfigurationIsReadAgainForAnotherRelease(t *testing.T) {
+	u := serve(t, "{}", nil)
+	l := u.open(t)
+	go l.Follow(t.Context())
+	// Follow takes the first release that it sees for that of Open's reading, so the releases go on changing.
+	for patch := 1; u.configReads.Load() < 2; patch++ {
+		if patch > 600 {
+			t.Fatal("the configuration was not read again")
+		}
+		l.Config().SetRelease(release.Release{Series: 3008, Patch: patch})
+		time.Sleep(100 * time.Millisecond)
+	}
+}
 
 func TestListenReadsSaltAPIsStream(t *testing.T) {
 	l := serve(t, "{}", func(w http.ResponseWriter, _ *http.Request, _ *value.Map) {

@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/saltgate/saltgate/api"
 	"github.com/saltgate/saltgate/internal/master"
 	"github.com/saltgate/saltgate/internal/master/protocol"
 	"github.com/saltgate/saltgate/normalize/value"
@@ -40,6 +41,9 @@ func (l *Link) hear(ctx context.Context, session string, listener master.Listene
 		return err
 	}
 	defer response.Body.Close()
+	if response.StatusCode == http.StatusUnauthorized {
+		return l.streamRefusal(ctx, session)
+	}
 	if response.StatusCode != http.StatusOK {
 		return refusal(false, response.StatusCode, nil)
 	}
@@ -53,6 +57,16 @@ func (l *Link) hear(ctx context.Context, session string, listener master.Listene
 		l.deliver(lines, listener)
 	}
 	return cmp.Or(context.Cause(ctx), lines.Err(), errors.New("salt-api ended the stream"))
+}
+
+// streamRefusal tells a session that has ended from one that lacks the right. salt-api gives both the same 401.
+func (l *Link) streamRefusal(ctx context.Context, session string) error {
+	if err := l.probe(ctx, session); err != nil {
+		return err
+	}
+	return api.MasterError.Errorf("salt-api does not allow saltgate's account, %s, to hear the event bus: "+
+		"give the account the right '@events' in the master's external_auth, and restart salt-master and salt-api",
+		l.options.Account.Username)
 }
 
 // deliver takes only the last data line of each message, since a tag may hold lines of its own.
