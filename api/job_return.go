@@ -77,7 +77,7 @@ type State struct {
 	Status  StateStatus `json:"status"`
 	Comment string      `json:"comment"`
 	// Changes is what the state changed, or would change.
-	Changes    json.RawMessage `json:"changes"`
+	Changes    json.RawMessage `json:"changes" nullable:"false"`
 	DurationMS *float64        `json:"duration_ms"`
 	// JID is the job that an orchestration's step started.
 	JID *string `json:"jid"`

@@ -38,7 +38,7 @@ type Me struct {
 	// Token is the name of the API token that the request came with.
 	Token *string `json:"token"`
 	// ACL is the list of external_auth rules that apply to the caller now.
-	ACL json.RawMessage `json:"acl"`
+	ACL json.RawMessage `json:"acl" nullable:"false"`
 	Can Permissions     `json:"can"`
 }
 

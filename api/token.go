@@ -6,7 +6,7 @@ import "time"
 type TokenRequest struct {
 	// Name says what the token is for. It is unique among the caller's tokens.
 	Name string `json:"name" example:"grafana"`
-	// ExpiresAt is at most 366 days away. It is 90 days away unless given.
+	// ExpiresAt is 90 days away unless given.
 	ExpiresAt *time.Time `json:"expires_at,omitempty"`
 	// Write lets the token run jobs. It needs the gateway's --delegate-eauth.
 	Write bool `json:"write,omitempty"`

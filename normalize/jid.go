@@ -1,6 +1,7 @@
 package normalize
 
 import (
+	"fmt"
 	"strings"
 	"time"
 )
@@ -13,6 +14,9 @@ const (
 	stampLayout   = "2006-01-02T15:04:05.999999"
 	jobTimeLayout = "2006, Jan 02 15:04:05.000000"
 )
+
+// JIDPattern is the form of a jid, for the OpenAPI document. ValidJID also wants the digits to be a date and time.
+var JIDPattern = fmt.Sprintf(`^[0-9]{%d}(_[0-9A-Za-z_-]{1,%d})?$`, jidDigits, maxJID-jidDigits-1)
 
 // ValidJID reports whether text is a job id: a time in 20 digits, which an underscore and letters or digits may follow.
 func ValidJID(text string) bool {

@@ -9,12 +9,6 @@ import (
 	"github.com/saltgate/saltgate/normalize/saltarg"
 )
 
-// maxWords and maxWordBytes are far above what a person types. The latter is Linux's limit on one argument of a command.
-const (
-	maxWords     = 100
-	maxWordBytes = 128 << 10
-)
-
 // Arguments serves the reading of typed arguments.
 type Arguments struct{}
 
@@ -25,7 +19,7 @@ func (h Arguments) Routes() []Route {
 
 // @ID			previewArguments
 // @Summary		Read arguments as the salt command does
-// @Description	Runs nothing. A word of the form name=value is a keyword, and each value is read as YAML by Salt's rules. It takes 100 words, of 128 KiB in all.
+// @Description	Runs nothing. A word of the form name=value is a keyword, and each value is read as YAML by Salt's rules.
 // @Tags		jobs
 // @Param		body	body		api.ArgumentsRequest	true	"The words"
 // @Success		200		{object}	api.Arguments
@@ -39,8 +33,8 @@ func (Arguments) preview(c echo.Context) error {
 	for _, word := range request.Words {
 		size += len(word)
 	}
-	if len(request.Words) > maxWords || size > maxWordBytes {
-		return api.TooLarge.Errorf("give at most %d arguments, of %d KiB in all", maxWords, maxWordBytes>>10)
+	if len(request.Words) > api.MaxWords || size > api.MaxWordsBytes {
+		return api.TooLarge.Errorf("give at most %d arguments, of %d KiB in all", api.MaxWords, api.MaxWordsBytes>>10)
 	}
 	return c.JSON(http.StatusOK, api.Arguments{Items: saltarg.Describe(request.Words)})
 }

@@ -7,6 +7,7 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"time"
 	"unicode/utf8"
 
 	"github.com/agnivade/levenshtein"
@@ -17,18 +18,12 @@ import (
 	"github.com/saltgate/saltgate/normalize/value"
 )
 
-const (
-	maxBody      = 16 << 20
-	maxLoginBody = 64 << 10
-	maxBodyDepth = 100
-)
-
 // readBody decodes a JSON object into the struct that into points at, whatever the content type says.
 // An empty body is an empty object. Unknown and repeated fields are refused, and so are absent required ones.
 func readBody(c echo.Context, into any) error {
-	limit := int64(maxBody)
+	limit := int64(api.MaxBodyBytes)
 	if caller(c) == nil {
-		limit = maxLoginBody
+		limit = api.MaxLoginBodyBytes
 	}
 	body, err := guard.ReadBody(c.Request(), limit, caller(c) != nil)
 	if err != nil {
@@ -56,11 +51,18 @@ func decodeBody(body []byte, into any) error {
 	if !ok {
 		return api.InvalidRequest.Errorf("the body must be a JSON object")
 	}
-	if depth(fields) > maxBodyDepth {
-		return api.InvalidRequest.Errorf("the body is nested more than %d deep", maxBodyDepth)
+	if depth(fields) > api.MaxBodyDepth {
+		return api.InvalidRequest.Errorf("the body is nested more than %d deep", api.MaxBodyDepth)
 	}
 	if err := checkFields(fields, reflect.TypeOf(into).Elem()); err != nil {
 		return err
+	}
+	respelled, err := respellTimes(fields, reflect.TypeOf(into).Elem())
+	if err != nil {
+		return err
+	}
+	if respelled {
+		body = value.JSON(fields)
 	}
 	dec := json.NewDecoder(bytes.NewReader(body))
 	dec.UseNumber()
@@ -113,6 +115,24 @@ func checkFields(given *value.Map, into reflect.Type) error {
 		}
 	}
 	return nil
+}
+
+// respellTimes rewrites the fields that hold a time in the one spelling that encoding/json reads, and tells if there were any.
+func respellTimes(given *value.Map, into reflect.Type) (respelled bool, err error) {
+	for _, field := range reflect.VisibleFields(into) {
+		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+		isTime := field.Type == reflect.TypeFor[time.Time]() || field.Type == reflect.TypeFor[*time.Time]()
+		if !isTime || given.Get(name) == nil {
+			continue
+		}
+		t, err := parseTime(value.Str(given.Get(name)))
+		if err != nil {
+			return false, api.InvalidRequest.Errorf("the field %q %w", name, err)
+		}
+		given.Set(name, t.Format(time.RFC3339Nano))
+		respelled = true
+	}
+	return respelled, nil
 }
 
 // unknownName refuses a name, and suggests the nearest known one.

@@ -6,6 +6,7 @@ import (
 	"net/url"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"unicode/utf8"
 
@@ -34,6 +35,9 @@ type schema struct {
 	Type  string  `json:"type"`
 	Enum  []any   `json:"enum"`
 	Items *schema `json:"items"`
+	// Minimum and Maximum are set for every integer: openapi/gen sees to that.
+	Minimum int `json:"minimum"`
+	Maximum int `json:"maximum"`
 }
 
 func documentedOperations() (operations, error) {
@@ -99,6 +103,15 @@ func (p parameter) check(values []string) error {
 		if each.Type == "string" && each.Enum != nil && !slices.Contains(each.Enum, any(v)) {
 			return api.InvalidRequest.Errorf("the parameter %q must be one of %q, not %.80q", p.Name, each.Enum, v)
 		}
+		if each.Type == "integer" && v != "" && !each.inRange(v) {
+			return api.InvalidRequest.Errorf("the parameter %q must be a whole number from %d to %d, not %.80q",
+				p.Name, each.Minimum, each.Maximum, v)
+		}
 	}
 	return nil
+}
+
+func (s schema) inRange(text string) bool {
+	n, err := strconv.Atoi(text)
+	return err == nil && n >= s.Minimum && n <= s.Maximum
 }

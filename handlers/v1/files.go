@@ -35,13 +35,13 @@ func (h *Files) Routes() []Route {
 func (q *query) saltenv() string { return cmp.Or(q.Get("saltenv"), files.DefaultEnv) }
 
 // wholeLimit is the size of a page of a list that comes whole unless the caller asks for less.
-func (q *query) wholeLimit() int { return q.number("limit", math.MaxInt32, 1, math.MaxInt32) }
+func (q *query) wholeLimit() int { return q.number("limit", math.MaxInt32) }
 
 // @ID			listEnvironments
 // @Summary		List the file server's environments
 // @Description	Needs the right to the runner `fileserver.file_list`.
 // @Tags		files
-// @Param		limit	query		int		false	"The most items to give. Default: all"	minimum(1)
+// @Param		limit	query		int		false	"The most items to give. Default: all"	minimum(1)	maximum(2147483647)
 // @Param		cursor	query		string	false	"The next_cursor of the page before"
 // @Success		200		{object}	api.EnvironmentList
 // @Router		/environments [get]
@@ -66,7 +66,7 @@ func (h *Files) environments(c echo.Context) error {
 // @Param		saltenv			query		string	false	"The environment. Default: base"
 // @Param		path			query		string	false	"A directory, or one file. Default: the root"
 // @Param		recursive		query		bool	false	"List all that is below the directory, not only its children"
-// @Param		limit			query		int		false	"The most items to give. Default: all"	minimum(1)
+// @Param		limit			query		int		false	"The most items to give. Default: all"	minimum(1)	maximum(2147483647)
 // @Param		cursor			query		string	false	"The next_cursor of the page before"
 // @Param		If-None-Match	header		string	false	"Answer 304 if the directory still has this ETag"
 // @Param		If-Match		header		string	false	"Answer 412 unless the directory still has this ETag"
@@ -98,7 +98,7 @@ func (h *Files) list(c echo.Context) error {
 // @Param		saltenv			query	string	false	"The environment. Default: base"
 // @Param		path			query	string	false	"A directory, or one file. Default: the root"
 // @Param		recursive		query	bool	false	"As for GET"
-// @Param		limit			query	int		false	"As for GET"	minimum(1)
+// @Param		limit			query	int		false	"As for GET"	minimum(1)	maximum(2147483647)
 // @Param		cursor			query	string	false	"As for GET"
 // @Param		If-None-Match	header	string	false	"Answer 304 if the directory still has this ETag"
 // @Success		200				"The headers that GET would send"
@@ -112,7 +112,7 @@ func (h *Files) headList(c echo.Context) error { return h.list(c) }
 // @Description	The names that `cp.list_states` gives. Needs the right to the runner `fileserver.file_list`.
 // @Tags		files
 // @Param		saltenv	query		string	false	"The environment. Default: base"
-// @Param		limit	query		int		false	"The most items to give. Default: all"	minimum(1)
+// @Param		limit	query		int		false	"The most items to give. Default: all"	minimum(1)	maximum(2147483647)
 // @Param		cursor	query		string	false	"The next_cursor of the page before"
 // @Success		200		{object}	api.SLSList
 // @Failure		404		{object}	api.Problem	"No such environment"

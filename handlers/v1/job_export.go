@@ -14,6 +14,9 @@ import (
 	"github.com/saltgate/saltgate/api"
 )
 
+// exportPage is how many jobs are read at once.
+const exportPage = 1000
+
 // @ID			exportJobs
 // @Summary		Export the job history
 // @Description	Streams every job that listJobs would give, without returns. NDJSON has one Job on each line.
@@ -33,6 +36,7 @@ import (
 // @Param		until			query		string		false	"Jobs that started before this time"		format(date-time)
 // @Param		housekeeping	query		bool		false	"Also saltgate's own calls, job lookups and saltutil.find_job"
 // @Success		200				{file}		file		"The jobs, newest first"
+// @Header		200				{string}	Content-Disposition	"Names the file"
 // @Router		/jobs/export [get]
 func (h Jobs) export(c echo.Context) error {
 	q := readQuery(c)
@@ -42,7 +46,7 @@ func (h Jobs) export(c echo.Context) error {
 	}
 	var write func([]api.Job) error
 	for cursor := new(""); cursor != nil; {
-		page, err := h.Service.List(c.Request().Context(), caller(c), filter, *cursor, maxLimit)
+		page, err := h.Service.List(c.Request().Context(), caller(c), filter, *cursor, exportPage)
 		if err != nil {
 			return err
 		}

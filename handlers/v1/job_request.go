@@ -4,19 +4,13 @@ import (
 	"cmp"
 	"encoding/json"
 	"time"
+	"unicode/utf8"
 
 	"github.com/labstack/echo/v4"
 
 	"github.com/saltgate/saltgate/api"
 	"github.com/saltgate/saltgate/internal/jobs"
 	"github.com/saltgate/saltgate/normalize/value"
-)
-
-const (
-	maxMetadata       = 16 << 10
-	maxIdempotencyKey = 255
-	minTimeout        = 100 * time.Millisecond
-	maxTimeout        = 24 * time.Hour
 )
 
 // jobRequest converts a request's body for the job service.
@@ -85,8 +79,8 @@ func readTarget(r *jobs.Request, body api.JobRequest) (err error) {
 }
 
 func readMetadata(r *jobs.Request, raw json.RawMessage) error {
-	if len(raw) > maxMetadata {
-		return api.TooLarge.Errorf("the metadata is larger than %d KiB, and every minion would send it back", maxMetadata>>10)
+	if len(raw) > api.MaxMetadataBytes {
+		return api.TooLarge.Errorf("the metadata is larger than %d KiB, and every minion would send it back", api.MaxMetadataBytes>>10)
 	}
 	metadata, err := freeForm[*value.Map]("metadata", "an object", raw)
 	if metadata != nil {
@@ -99,8 +93,9 @@ func readTimeout(r *jobs.Request, seconds *float64) error {
 	if seconds == nil {
 		return nil
 	}
-	if *seconds < minTimeout.Seconds() || *seconds > maxTimeout.Seconds() {
-		return api.InvalidRequest.Errorf("timeout must be from %v to %v seconds", minTimeout.Seconds(), maxTimeout.Seconds())
+	if *seconds < api.MinJobTimeout.Seconds() || *seconds > api.MaxJobTimeout.Seconds() {
+		return api.InvalidRequest.Errorf("timeout must be from %v to %v seconds",
+			api.MinJobTimeout.Seconds(), api.MaxJobTimeout.Seconds())
 	}
 	r.Timeout = time.Duration(*seconds * float64(time.Second))
 	return nil
@@ -112,8 +107,8 @@ func idempotencyKey(c echo.Context) (string, error) {
 	switch {
 	case len(keys) == 0:
 		return "", nil
-	case len(keys) > 1 || keys[0] == "" || len(keys[0]) > maxIdempotencyKey:
-		return "", api.InvalidRequest.Errorf("give one Idempotency-Key, of 1 to %d characters", maxIdempotencyKey)
+	case len(keys) > 1 || keys[0] == "" || utf8.RuneCountInString(keys[0]) > api.MaxIdempotencyKeyLength:
+		return "", api.InvalidRequest.Errorf("give one Idempotency-Key, of 1 to %d characters", api.MaxIdempotencyKeyLength)
 	}
 	return "request:" + keys[0], nil
 }

@@ -10,8 +10,6 @@ import (
 	"github.com/saltgate/saltgate/internal/jobs"
 )
 
-const maxWaitSeconds = 60
-
 // Jobs serves jobs, their returns and their history.
 type Jobs struct {
 	Service *jobs.Service
@@ -43,6 +41,7 @@ func (h Jobs) Routes() []Route {
 // @Param		body			body		api.JobRequest	true	"The job"
 // @Success		200				{object}	api.Job			"With wait: the job is over"
 // @Success		202				{object}	api.Job			"Without wait: the master has accepted the job"
+// @Header		200,202			{string}	Location	"The path of the job"
 // @Failure		403				{object}	api.Problem		"The master denied the job, or netapi_enable_clients lacks its client"
 // @Failure		409				{object}	api.Problem		"The idempotency key was used for another job"
 // @Failure		422				{object}	api.Problem		"The target matches no minion"
@@ -67,6 +66,7 @@ func (h Jobs) create(c echo.Context) error {
 // @Tags		jobs
 // @Param		jid	path		string		true	"The job's id"
 // @Success		202	{object}	api.Job		"The job that does the killing"
+// @Header		202	{string}	Location	"The path of that job"
 // @Failure		403	{object}	api.Problem	"The master denied saltutil.kill_job"
 // @Failure		404	{object}	api.Problem	"No such job, or none that the caller may see"
 // @Failure		409	{object}	api.Problem	"The job is not running on any minion"
@@ -91,6 +91,7 @@ func (h Jobs) kill(c echo.Context) error {
 // @Param		body			body		api.RerunRequest	true	"Which minions"
 // @Success		200				{object}	api.Job				"With wait: the new job is over"
 // @Success		202				{object}	api.Job				"Without wait: the master has accepted the new job"
+// @Header		200,202			{string}	Location	"The path of the job"
 // @Failure		403				{object}	api.Problem			"The master denied the job, or it has somebody else's inline pillar"
 // @Failure		404				{object}	api.Problem			"No such job, or none that the caller may see"
 // @Failure		409				{object}	api.Problem			"The job is running, has no such minions, or its arguments were not kept whole"
@@ -142,7 +143,7 @@ func (h Jobs) start(c echo.Context, request jobs.Request, wait bool) (err error)
 // @Router	/jobs/{jid} [get]
 func (h Jobs) get(c echo.Context) error {
 	q := readQuery(c)
-	wait := time.Duration(q.number("wait", 0, 0, maxWaitSeconds)) * time.Second
+	wait := time.Duration(q.number("wait", 0)) * time.Second
 	if q.err != nil {
 		return q.err
 	}

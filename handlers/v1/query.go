@@ -5,7 +5,6 @@ import (
 	"net/http"
 	"net/url"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/labstack/echo/v4"
@@ -14,13 +13,10 @@ import (
 	"github.com/saltgate/saltgate/internal/auth"
 )
 
-const (
-	defaultLimit = 100
-	maxLimit     = 1000
-)
+const defaultLimit = 100
 
 // query reads typed parameters, and keeps the first mistake in err. An empty parameter is an absent one.
-// Unknown and repeated parameters were refused before the handler ran.
+// Unknown and repeated parameters, and numbers outside their documented range, were refused before the handler ran.
 type query struct {
 	url.Values
 	err error
@@ -35,15 +31,15 @@ func (q *query) refuse(name, want string) {
 }
 
 // limit is the size of a page of an ordinary list.
-func (q *query) limit() int { return q.number("limit", defaultLimit, 1, maxLimit) }
+func (q *query) limit() int { return q.number("limit", defaultLimit) }
 
-func (q *query) number(name string, absent, least, most int) int {
+func (q *query) number(name string, absent int) int {
 	if q.Get(name) == "" {
 		return absent
 	}
 	n, err := strconv.Atoi(q.Get(name))
-	if err != nil || n < least || n > most {
-		q.refuse(name, "a whole number from "+strconv.Itoa(least)+" to "+strconv.Itoa(most))
+	if err != nil {
+		q.refuse(name, "a whole number")
 	}
 	return n
 }
@@ -64,10 +60,9 @@ func (q *query) time(name string) time.Time {
 	if q.Get(name) == "" {
 		return time.Time{}
 	}
-	// The plus sign of an offset, typed into a URL, arrives as a space.
-	t, err := time.Parse(time.RFC3339, strings.ReplaceAll(strings.ToUpper(q.Get(name)), " ", "+"))
-	if err != nil {
-		q.refuse(name, "an RFC 3339 time with its zone, such as 2027-01-02T15:04:05Z")
+	t, err := parseTime(q.Get(name))
+	if err != nil && q.err == nil {
+		q.err = api.InvalidRequest.Errorf("the parameter %q %w", name, err)
 	}
 	return t
 }

@@ -39,6 +39,7 @@ func (h Rollouts) Routes() []Route {
 // @Param		body			body		api.RolloutRequest	true	"The job, and how to roll it out"
 // @Success		200				{object}	api.Rollout			"With wait: the rollout has stopped"
 // @Success		202				{object}	api.Rollout			"Without wait: the rollout has started"
+// @Header		200,202			{string}	Location	"The path of the rollout"
 // @Failure		403				{object}	api.Problem			"The master denied the ping or the first wave"
 // @Failure		409				{object}	api.Problem			"The idempotency key was used for another rollout"
 // @Failure		422				{object}	api.Problem			"The target matches no minion"
@@ -91,7 +92,7 @@ func (h Rollouts) list(c echo.Context) error {
 // @Router	/rollouts/{id} [get]
 func (h Rollouts) get(c echo.Context) error {
 	q := readQuery(c)
-	wait := time.Duration(q.number("wait", 0, 0, maxWaitSeconds)) * time.Second
+	wait := time.Duration(q.number("wait", 0)) * time.Second
 	if q.err != nil {
 		return q.err
 	}

@@ -1,7 +1,6 @@
 package v1
 
 import (
-	"math"
 	"net/http"
 	"strconv"
 
@@ -29,7 +28,7 @@ func (h Tops) Routes() []Route {
 // @Description	`needs_minion` says when there is one. Needs the right to the wheel function `file_roots.read`.
 // @Tags		targets
 // @Param		saltenv	query		string	false	"Answer for minions that are pinned to this environment"
-// @Param		limit	query		int		false	"The most items to give. Default: all"	minimum(1)
+// @Param		limit	query		int		false	"The most items to give. Default: all"	minimum(1)	maximum(2147483647)
 // @Param		cursor	query		string	false	"The next_cursor of the page before"
 // @Success		200		{object}	api.Top
 // @Failure		404		{object}	api.Problem	"No such environment"
@@ -57,7 +56,7 @@ func (h Tops) top(c echo.Context) error {
 // @Tags		minions
 // @Param		id		path		string	true	"The minion's exact id"
 // @Param		saltenv	query		string	false	"The environment to which the minion is pinned, if it is"
-// @Param		limit	query		int		false	"The most items to give. Default: all"	minimum(1)
+// @Param		limit	query		int		false	"The most items to give. Default: all"	minimum(1)	maximum(2147483647)
 // @Param		cursor	query		string	false	"The next_cursor of the page before"
 // @Success		200		{object}	api.MinionTop
 // @Failure		404		{object}	api.Problem	"No such environment or minion, or the caller may not see it"
@@ -81,7 +80,11 @@ func (h Tops) minion(c echo.Context) error {
 type window struct{ start, size int }
 
 func readWindow(q *query) window {
-	return window{q.number("cursor", 0, 0, math.MaxInt32), q.wholeLimit()}
+	start := q.number("cursor", 0)
+	if start < 0 {
+		q.refuse("cursor", "the next_cursor of a page")
+	}
+	return window{start, q.wholeLimit()}
 }
 
 func cut[T any](items []T, w window) (page []T, next *string) {

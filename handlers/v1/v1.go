@@ -7,6 +7,8 @@
 //	@description
 //	@description	Log in with `POST /login`, then send the token as `Authorization: Bearer TOKEN`.
 //	@description	Times are RFC 3339 in UTC, and what is not known is `null`. Lists take `limit` and `cursor`, and give `items` and `next_cursor`.
+//	@description	A time in a request needs its zone. A request's unknown fields and parameters are refused, and an optional field that is `null` counts as absent.
+//	@description	Answers may gain fields.
 //	@description	Errors are RFC 9457 problems with a stable `code`.
 //	@description
 //	@description	In a free-form value, bytes are `{"$bytes": "BASE64"}`, NaN and the infinities are `{"$float": "NaN"}`, a datetime is ISO 8601 text without a zone,

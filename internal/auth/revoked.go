@@ -13,6 +13,7 @@ import (
 
 	"github.com/google/renameio/v2"
 
+	"github.com/saltgate/saltgate/api"
 	"github.com/saltgate/saltgate/internal/store"
 )
 
@@ -53,7 +54,7 @@ func (r *revocations) sweep(now time.Time) error {
 	r.writing.Lock()
 	defer r.writing.Unlock()
 	ids, err := r.ids()
-	listed, oldest := len(ids), store.NewID(now.Add(-maxTokenLife))
+	listed, oldest := len(ids), store.NewID(now.Add(-api.MaxTokenLife))
 	if ids = slices.DeleteFunc(ids, func(id string) bool { return id < oldest }); err != nil || len(ids) == listed {
 		return err
 	}

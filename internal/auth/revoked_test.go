@@ -42,7 +42,7 @@ func TestLoginsAndRevocationsAreKeptUntilTheRetentionDatePassesThem(t *testing.T
 		ann, began := logIn(t, s).Caller, time.Now()
 		older, newer := store.NewID(began), store.NewID(began.Add(2*time.Hour))
 		lab.Check(t, errors.Join(s.revoked.add(older), s.revoked.add(newer)))
-		time.Sleep(2 * maxTokenLife)
+		time.Sleep(2 * api.MaxTokenLife)
 		wantAt := func(age time.Duration, login bool, revoked ...string) {
 			ctx, cancel := context.WithTimeout(t.Context(), recheckAfter+time.Second)
 			defer cancel()
@@ -53,6 +53,6 @@ func TestLoginsAndRevocationsAreKeptUntilTheRetentionDatePassesThem(t *testing.T
 			}
 		}
 		wantAt(0, true, older, newer)
-		wantAt(maxTokenLife+time.Hour, false, newer)
+		wantAt(api.MaxTokenLife+time.Hour, false, newer)
 	})
 }

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 	"unicode"
+	"unicode/utf8"
 
 	"github.com/saltgate/saltgate/api"
 	"github.com/saltgate/saltgate/internal/audit"
@@ -21,8 +22,6 @@ const (
 	// tokenPrefix lets secret scanners know an API token.
 	tokenPrefix      = "sgt_"
 	defaultTokenLife = 90 * 24 * time.Hour
-	maxTokenLife     = 366 * 24 * time.Hour
-	maxTokenName     = 100
 	maxTokensPerUser = 200
 )
 
@@ -82,11 +81,12 @@ func (s *Service) CreateToken(ctx context.Context, caller *Caller, request api.T
 }
 
 func checkToken(t api.Token, now time.Time) error {
-	if strings.TrimSpace(t.Name) == "" || len(t.Name) > maxTokenName || strings.ContainsFunc(t.Name, unicode.IsControl) {
-		return api.InvalidRequest.Errorf("name must be one line of 1 to %d bytes", maxTokenName)
+	tooLong := utf8.RuneCountInString(t.Name) > api.MaxTokenNameLength
+	if strings.TrimSpace(t.Name) == "" || tooLong || strings.ContainsFunc(t.Name, unicode.IsControl) {
+		return api.InvalidRequest.Errorf("name must be one line of 1 to %d characters", api.MaxTokenNameLength)
 	}
-	if !t.ExpiresAt.After(now) || t.ExpiresAt.After(now.Add(maxTokenLife)) {
-		return api.InvalidRequest.Errorf("expires_at must lie within the next %.0f days", maxTokenLife.Hours()/24)
+	if !t.ExpiresAt.After(now) || t.ExpiresAt.After(now.Add(api.MaxTokenLife)) {
+		return api.InvalidRequest.Errorf("expires_at must lie within the next %.0f days", api.MaxTokenLife.Hours()/24)
 	}
 	return nil
 }

@@ -14,16 +14,12 @@ import (
 	"github.com/saltgate/saltgate/internal/files/tree"
 )
 
-const (
-	// DefaultEnv is the environment of a request that names none.
-	DefaultEnv = "base"
-	// maxPath is the longest path that Linux opens.
-	maxPath = 4096
-)
+// DefaultEnv is the environment of a request that names none.
+const DefaultEnv = "base"
 
 // checkEnv refuses a name that could lead out of the folder that __env__ puts it into. A slash is fine, as in a branch.
 func checkEnv(env string) error {
-	if !fs.ValidPath(env) || env == "." || len(env) > maxPath || strings.Contains(env, "\x00") {
+	if !fs.ValidPath(env) || env == "." || len(env) > api.MaxPathBytes || strings.Contains(env, "\x00") {
 		return api.InvalidRequest.Errorf("%.80q cannot be the name of an environment", env)
 	}
 	return nil
@@ -32,8 +28,8 @@ func checkEnv(env string) error {
 // cleanPath confines a path to the environment, and gives its shortest form: "" for the root.
 func cleanPath(given string) (string, error) {
 	switch {
-	case len(given) > maxPath:
-		return "", api.InvalidPath.Errorf("the path is longer than %d bytes", maxPath)
+	case len(given) > api.MaxPathBytes:
+		return "", api.InvalidPath.Errorf("the path is longer than %d bytes", api.MaxPathBytes)
 	case strings.Contains(given, "\x00"):
 		return "", api.InvalidPath.Errorf("the path holds a NUL byte")
 	case strings.HasPrefix(given, "/") && given != "/":

@@ -15,12 +15,8 @@ import (
 	"github.com/saltgate/saltgate/normalize/value"
 )
 
-const (
-	// UnknownCompliance filters on minions with no known highstate.
-	UnknownCompliance = "unknown"
-
-	maxChosenGrains = 200
-)
+// UnknownCompliance filters on minions with no known highstate.
+const UnknownCompliance = "unknown"
 
 // Filter chooses minions. The zero Filter takes all.
 type Filter struct {
@@ -133,8 +129,8 @@ func chooser(names []string) (func(target.Data) any, error) {
 	if len(names) == 0 {
 		return func(grains target.Data) any { return grains }, nil
 	}
-	if len(names) > maxChosenGrains {
-		return nil, api.InvalidRequest.Errorf("at most %d grains can be chosen; choose none to get all", maxChosenGrains)
+	if len(names) > api.MaxChosenGrains {
+		return nil, api.InvalidRequest.Errorf("at most %d grains can be chosen; choose none to get all", api.MaxChosenGrains)
 	}
 	lookups := make([]func(target.Data) (any, bool), len(names))
 	for i, name := range names {

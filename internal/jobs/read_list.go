@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/saltgate/saltgate/api"
 	"github.com/saltgate/saltgate/internal/auth"
@@ -13,11 +14,7 @@ import (
 	"github.com/saltgate/saltgate/normalize"
 )
 
-const (
-	maxMetadataFilters = 8
-	maxFunFilter       = 200
-	cursorBase         = 36
-)
+const cursorBase = 36
 
 // Filter chooses jobs from the history. An empty field allows any value.
 type Filter struct {
@@ -57,10 +54,10 @@ func namedLoad(fun string) normalize.Load {
 
 func (f Filter) labels() (labels []index.Term, err error) {
 	switch {
-	case len(f.Metadata) > maxMetadataFilters:
-		return nil, api.InvalidRequest.Errorf("at most %d metadata filters can be combined", maxMetadataFilters)
-	case len(f.Fun) > maxFunFilter:
-		return nil, api.InvalidRequest.Errorf("the fun filter is longer than %d bytes", maxFunFilter)
+	case len(f.Metadata) > api.MaxMetadataFilters:
+		return nil, api.InvalidRequest.Errorf("at most %d metadata filters can be combined", api.MaxMetadataFilters)
+	case utf8.RuneCountInString(f.Fun) > api.MaxFunFilterLength:
+		return nil, api.InvalidRequest.Errorf("the fun filter is longer than %d characters", api.MaxFunFilterLength)
 	case f.ParentJID != "" && !normalize.ValidJID(f.ParentJID):
 		return nil, invalidJID(f.ParentJID)
 	case f.ParentJID != "":

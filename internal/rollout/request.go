@@ -18,7 +18,6 @@ const (
 	client = "local_batch"
 	// metadataKey holds the rollout's id in the metadata of its jobs.
 	metadataKey = "saltgate_rollout"
-	maxPause    = 24 * time.Hour
 )
 
 // Request asks for a rollout.
@@ -38,8 +37,8 @@ func (r Request) check() error {
 	switch {
 	case cmp.Or(r.Job.Kind, api.KindLocal) != api.KindLocal:
 		return api.InvalidRequest.Errorf("a rollout runs on minions, so its kind is local, not %.40q", r.Job.Kind)
-	case r.Pause < 0 || r.Pause > maxPause.Seconds():
-		return api.InvalidRequest.Errorf("pause must be from 0 to %v seconds", maxPause.Seconds())
+	case r.Pause < 0 || r.Pause > api.MaxRolloutPause.Seconds():
+		return api.InvalidRequest.Errorf("pause must be from 0 to %v seconds", api.MaxRolloutPause.Seconds())
 	case r.FailureLimit < 0:
 		return api.InvalidRequest.Errorf("failure_limit cannot be negative")
 	}

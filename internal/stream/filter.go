@@ -2,16 +2,11 @@ package stream
 
 import (
 	"slices"
+	"unicode/utf8"
 
 	"github.com/saltgate/saltgate/api"
 	"github.com/saltgate/saltgate/normalize"
 	"github.com/saltgate/saltgate/normalize/pyre"
-)
-
-// A filter is tried on every event, so its size is bounded.
-const (
-	maxFilterValues = 100
-	maxFilterLength = 1024
 )
 
 // Filter chooses events. One passes if it fits a value of each list that is not empty.
@@ -29,8 +24,10 @@ type matcher struct {
 
 func (f Filter) compile() (m matcher, err error) {
 	all := slices.Concat(f.Types, f.Tags, f.JIDs, f.Minions)
-	if len(all) > maxFilterValues || slices.ContainsFunc(all, func(v string) bool { return len(v) > maxFilterLength }) {
-		return m, api.InvalidRequest.Errorf("a stream takes at most %d filters of %d bytes each", maxFilterValues, maxFilterLength)
+	tooLong := func(v string) bool { return utf8.RuneCountInString(v) > api.MaxEventFilterLength }
+	if len(all) > api.MaxEventFilters || slices.ContainsFunc(all, tooLong) {
+		return m, api.InvalidRequest.Errorf("a stream takes at most %d filters of %d characters each",
+			api.MaxEventFilters, api.MaxEventFilterLength)
 	}
 	for _, jid := range f.JIDs {
 		if !normalize.ValidJID(jid) {

@@ -1017,12 +1017,12 @@ func (e CountMinionsParamsCompliance) Valid() bool {
 
 // Argument defines model for Argument.
 type Argument struct {
-	// JSON JSON is the value, as JSON text, so that a client can pass it on with each digit and key in its place.
+	// JSON `json` is the value, as JSON text, so that a client can pass it on with each digit and key in its place.
 	//
 	// Example: true
 	JSON string `json:"json"`
 
-	// Keyword Keyword is the name in a word of the form name=value, which belongs in a job's kwarg. Any other word belongs in arg.
+	// Keyword `keyword` is the name in a word of the form name=value, which belongs in a job's kwarg. Any other word belongs in arg.
 	//
 	// Example: test
 	Keyword *string `json:"keyword"`
@@ -1035,7 +1035,7 @@ type Arguments struct {
 
 // ArgumentsRequest defines model for ArgumentsRequest.
 type ArgumentsRequest struct {
-	// Words Words has one argument each, without a shell's quotes.
+	// Words `words` has one argument each, without a shell's quotes.
 	//
 	// Example: ["nginx","test=True"]
 	Words []string `json:"words"`
@@ -1048,7 +1048,7 @@ type AuditAction string
 type AuditList struct {
 	Items []AuditRecord `json:"items"`
 
-	// NextCursor NextCursor asks for the next page. It is null on the last one.
+	// NextCursor `next_cursor` asks for the next page. It is null on the last one.
 	NextCursor *string `json:"next_cursor"`
 }
 
@@ -1059,15 +1059,15 @@ type AuditOutcome string
 type AuditRecord struct {
 	Action AuditAction `json:"action"`
 
-	// Address Address is the client's. It is null for a rollout's wave.
+	// Address `address` is the client's. It is null for a rollout's wave.
 	//
 	// Example: 192.0.2.7
 	Address *string `json:"address"`
 
-	// Arg Arg lists a job's arguments, with secrets and inline pillar masked. Past 8 KiB it is their beginning, as text.
+	// Arg `arg` lists a job's arguments, with secrets and inline pillar masked. Past 8 KiB it is their beginning, as text.
 	Arg json.RawMessage `json:"arg"`
 
-	// Code Code is the problem's code, if the action was not accepted.
+	// Code `code` is the problem's code, if the action was not accepted.
 	//
 	// Example: forbidden
 	Code *string `json:"code"`
@@ -1076,11 +1076,11 @@ type AuditRecord struct {
 	ID  string  `json:"id"`
 	JID *string `json:"jid"`
 
-	// Minions Minions are those that the master sent the job to, or whose keys it was about.
+	// Minions `minions` are those that the master sent the job to, or whose keys it was about.
 	Minions []string     `json:"minions"`
 	Outcome AuditOutcome `json:"outcome"`
 
-	// Subject Subject is what was acted on: a function, an event's tag, a rollout's id, a token's name or a route.
+	// Subject `subject` is what was acted on: a function, an event's tag, a rollout's id, a token's name or a route.
 	//
 	// Example: state.apply
 	Subject *string `json:"subject"`
@@ -1092,12 +1092,12 @@ type AuditRecord struct {
 	TgtType *string   `json:"tgt_type"`
 	Time    time.Time `json:"time"`
 
-	// User User is null for a request without a good login. For a refused login it is set only if external_auth lists the name.
+	// User `user` is null for a request without a good login. For a refused login it is set only if external_auth lists the name.
 	//
 	// Example: admin
 	User *string `json:"user"`
 
-	// Via Via is the eauth of the login, or the name of the API token after "token:".
+	// Via `via` is the eauth of the login, or the name of the API token after "token:".
 	//
 	// Example: pam
 	Via *string `json:"via"`
@@ -1119,12 +1119,12 @@ type ComplianceCounts struct {
 
 // Environment defines model for Environment.
 type Environment struct {
-	// Backends Backends are those that offer it, in the order in which they shadow each other. It is empty if they are not known.
+	// Backends `backends` are those that offer it, in the order in which they shadow each other. It is empty if they are not known.
 	//
 	// Example: ["roots","gitfs"]
 	Backends []string `json:"backends"`
 
-	// Saltenv Saltenv is its name. The name __env__ means that any other name is answered too.
+	// Saltenv `saltenv` is its name. The name __env__ means that any other name is answered too.
 	//
 	// Example: base
 	Saltenv string `json:"saltenv"`
@@ -1134,7 +1134,7 @@ type Environment struct {
 type EnvironmentList struct {
 	Items []Environment `json:"items"`
 
-	// NextCursor NextCursor asks for the next page. It is null on the last one.
+	// NextCursor `next_cursor` asks for the next page. It is null on the last one.
 	NextCursor *string `json:"next_cursor"`
 }
 
@@ -1143,35 +1143,35 @@ type Event struct {
 	Activity *MinionActivity `json:"activity,omitempty"`
 	Counts   *JobCounts      `json:"counts,omitempty"`
 
-	// Data Data is Salt's data.
+	// Data `data` is Salt's data.
 	Data *json.RawMessage `json:"data,omitempty"`
 	File *FileChange      `json:"file,omitempty"`
 	Gap  *GapCause        `json:"gap,omitempty"`
 
-	// ID ID names the place after this event, for Last-Event-ID. It is opaque, and has no order.
+	// ID `id` names the place after this event, for Last-Event-ID. It is opaque, and has no order.
 	//
 	// Example: 8f14e45fceea167a5a36dedd4bea2543
 	ID string `json:"id"`
 
-	// JID JID is the job that it belongs to.
+	// JID `jid` is the job that it belongs to.
 	//
 	// Example: 20270102015759174516
 	JID *string    `json:"jid"`
 	Job *Job       `json:"job,omitempty"`
 	Key *KeyAction `json:"key,omitempty"`
 
-	// Minion Minion is the one minion that it is from or about.
+	// Minion `minion` is the one minion that it is from or about.
 	//
 	// Example: web1
 	Minion *string `json:"minion"`
 	Return *Return `json:"return,omitempty"`
 
-	// Tag Tag is Salt's tag. A minion can choose the tags of its events.
+	// Tag `tag` is Salt's tag. A minion can choose the tags of its events.
 	//
 	// Example: salt/netapi/hook/deploy
 	Tag *string `json:"tag,omitempty"`
 
-	// Time Time is when saltgate learnt of it.
+	// Time `time` is when saltgate learnt of it.
 	Time time.Time `json:"time"`
 	Type EventType `json:"type"`
 }
@@ -1181,30 +1181,30 @@ type EventType string
 
 // File defines model for File.
 type File struct {
-	// Backend Backend is the one that serves the file, or else the first that lists the name.
+	// Backend `backend` is the one that serves the file, or else the first that lists the name.
 	//
 	// Example: roots
 	Backend *string `json:"backend"`
 
-	// Etag ETag is the SHA-256 of a file's content, or over a directory's children, in hex. It is the same on every master.
+	// Etag `etag` is the SHA-256 of a file's content, or over a directory's children, in hex. It is the same on every master.
 	//
 	// Example: 5891b5b522d5df086d0ff0b110fbd9d21bb4fc7163af34d08286a2e846f6be03
 	Etag *string `json:"etag"`
 
-	// Path Path is relative to the environment's root.
+	// Path `path` is relative to the environment's root.
 	//
 	// Example: web/init.sls
 	Path string `json:"path"`
 
-	// Served Served is there, and false, only for a name that Salt lists and cannot serve, such as a dangling link.
+	// Served `served` is there, and false, only for a name that Salt lists and cannot serve, such as a dangling link.
 	Served *bool `json:"served,omitempty"`
 
-	// Size Size is a file's number of bytes, or a directory's number of entries.
+	// Size `size` is a file's number of bytes, or a directory's number of entries.
 	//
 	// Example: 412
 	Size *int64 `json:"size"`
 
-	// Time Time is the time of the last change, to the second; in git, that of the last commit that touched the path.
+	// Time `time` is the time of the last change, to the second; in git, that of the last commit that touched the path.
 	Time *time.Time `json:"time"`
 	Type FileType   `json:"type"`
 }
@@ -1216,10 +1216,10 @@ type FileAction string
 type FileChange struct {
 	Action FileAction `json:"action"`
 
-	// Etag ETag is the new one.
+	// Etag `etag` is the new one.
 	Etag *string `json:"etag"`
 
-	// Path Path is the file's. It is empty when the whole environment came or went, or more than 1,000 files changed at once.
+	// Path `path` is the file's. It is empty when the whole environment came or went, or more than 1,000 files changed at once.
 	//
 	// Example: web/init.sls
 	Path string `json:"path"`
@@ -1230,14 +1230,14 @@ type FileChange struct {
 
 // FileList defines model for FileList.
 type FileList struct {
-	// Etag ETag is that of what was listed, whole.
+	// Etag `etag` is that of what was listed, whole.
 	Etag  *string `json:"etag"`
 	Items []File  `json:"items"`
 
-	// NextCursor NextCursor asks for the next page. It is null on the last one.
+	// NextCursor `next_cursor` asks for the next page. It is null on the last one.
 	NextCursor *string `json:"next_cursor"`
 
-	// Path Path is what was listed. It is empty for the environment's root.
+	// Path `path` is what was listed. It is empty for the environment's root.
 	//
 	// Example: web
 	Path string `json:"path"`
@@ -1245,11 +1245,11 @@ type FileList struct {
 	// Saltenv Example: base
 	Saltenv string `json:"saltenv"`
 
-	// Unread Unread names the environment's directories that could not be read whole, with an empty path for its root.
+	// Unread `unread` names the environment's directories that could not be read whole, with an empty path for its root.
 	// A file that is not listed below one of them may still exist. It is absent when there are none.
 	Unread *[]string `json:"unread,omitempty"`
 
-	// Warnings Warnings say what in the environment could not be described, and how to mend that. There are at most 20.
+	// Warnings `warnings` say what in the environment could not be described, and how to mend that. There are at most 20.
 	Warnings []string `json:"warnings"`
 }
 
@@ -1258,14 +1258,14 @@ type FileType string
 
 // Function defines model for Function.
 type Function struct {
-	// Doc Doc is the function's own help.
+	// Doc `doc` is the function's own help.
 	Doc  *string `json:"doc"`
 	Kind JobKind `json:"kind"`
 
 	// Name Example: pkg.install
 	Name string `json:"name"`
 
-	// Signature Signature lists the parameters as Python writes them. It is null for wheel functions and on the proxy link.
+	// Signature `signature` lists the parameters as Python writes them. It is null for wheel functions and on the proxy link.
 	//
 	// Example: (name=None, refresh=False, **kwargs)
 	Signature *string `json:"signature"`
@@ -1275,7 +1275,7 @@ type Function struct {
 type FunctionList struct {
 	Items []Function `json:"items"`
 
-	// NextCursor NextCursor asks for the next page. It is null on the last one.
+	// NextCursor `next_cursor` asks for the next page. It is null on the last one.
 	NextCursor *string `json:"next_cursor"`
 }
 
@@ -1290,25 +1290,25 @@ type GrainCount struct {
 
 // GrainCounts defines model for GrainCounts.
 type GrainCounts struct {
-	// Absent Absent counts the minions that lack the grain, or in which it is an empty list.
+	// Absent `absent` counts the minions that lack the grain, or in which it is an empty list.
 	Absent int64 `json:"absent"`
 
-	// Distinct Distinct is the number of values, of which limit are shown.
+	// Distinct `distinct` is the number of values, of which limit are shown.
 	Distinct int64 `json:"distinct"`
 
 	// Name Example: os
 	Name string `json:"name"`
 
-	// Unknown Unknown counts the minions whose grains are not cached, or may not be read by the caller.
+	// Unknown `unknown` counts the minions whose grains are not cached, or may not be read by the caller.
 	Unknown int64 `json:"unknown"`
 
-	// Values Values starts with the most common. A minion whose grain is a list counts once for each member.
+	// Values `values` starts with the most common. A minion whose grain is a list counts once for each member.
 	Values []GrainCount `json:"values"`
 }
 
 // GrainName defines model for GrainName.
 type GrainName struct {
-	// Minions Minions counts those that have it, among those whose grains the caller may read.
+	// Minions `minions` counts those that have it, among those whose grains the caller may read.
 	Minions int64 `json:"minions"`
 
 	// Name Example: os
@@ -1319,7 +1319,7 @@ type GrainName struct {
 type GrainNameList struct {
 	Items []GrainName `json:"items"`
 
-	// NextCursor NextCursor asks for the next page. It is null on the last one.
+	// NextCursor `next_cursor` asks for the next page. It is null on the last one.
 	NextCursor *string `json:"next_cursor"`
 }
 
@@ -1333,65 +1333,65 @@ type Highstate struct {
 
 // HistoryStatus defines model for HistoryStatus.
 type HistoryStatus struct {
-	// Current Current says that the job cache has been read, and that no event has been missed since.
+	// Current `current` says that the job cache has been read, and that no event has been missed since.
 	Current bool `json:"current"`
 
-	// Error Error says why the latest pass failed.
+	// Error `error` says why the latest pass failed.
 	Error *string `json:"error"`
 
-	// Read Read and Total count the jobs that the running or latest pass over the job cache has read, and has to read.
+	// Read `read` and `total` count the jobs that the running or latest pass over the job cache has read, and has to read.
 	Read int64 `json:"read"`
 
-	// ReconciledAt ReconciledAt is when the latest whole pass ended.
+	// ReconciledAt `reconciled_at` is when the latest whole pass ended.
 	ReconciledAt *time.Time `json:"reconciled_at"`
 
-	// Skipped Skipped counts the records of the job cache that could not be decoded.
+	// Skipped `skipped` counts the records of the job cache that could not be decoded.
 	Skipped int64 `json:"skipped"`
 	Total   int64 `json:"total"`
 }
 
 // Job defines model for Job.
 type Job struct {
-	// Arg Arg lists the positional arguments, with secrets masked. With several functions it has a list for each.
+	// Arg `arg` lists the positional arguments, with secrets masked. With several functions it has a list for each.
 	Arg    json.RawMessage `json:"arg"`
 	Counts JobCounts       `json:"counts"`
 
-	// EndedAt EndedAt is the time of the last return. It is null while the job runs.
+	// EndedAt `ended_at` is the time of the last return. It is null while the job runs.
 	EndedAt *time.Time `json:"ended_at"`
 
-	// Fun Fun is the function. Several are joined by commas.
+	// Fun `fun` is the function. Several are joined by commas.
 	//
 	// Example: state.apply
 	Fun *string `json:"fun"`
 
-	// Housekeeping Housekeeping marks saltgate's own calls, job lookups and saltutil.find_job, which lists leave out by default.
+	// Housekeeping `housekeeping` marks saltgate's own calls, job lookups and saltutil.find_job, which lists leave out by default.
 	Housekeeping bool `json:"housekeeping"`
 
-	// JID JID is Salt's id of the job. It is a string, because it does not fit a float.
+	// JID `jid` is Salt's id of the job. It is a string, because it does not fit a float.
 	//
 	// Example: 20270102015759174516
 	JID  string  `json:"jid"`
 	Kind JobKind `json:"kind"`
 
-	// Kwarg Kwarg maps the keyword arguments, with secrets masked.
+	// Kwarg `kwarg` maps the keyword arguments, with secrets masked.
 	Kwarg    json.RawMessage `json:"kwarg"`
 	Metadata json.RawMessage `json:"metadata"`
 
-	// Missing Missing names the ids in a list target that have no accepted key. They count as no_response.
+	// Missing `missing` names the ids in a list target that have no accepted key. They count as no_response.
 	Missing []string `json:"missing"`
 
-	// ParentJID ParentJID is the orchestration that started the job. It is known once that has ended.
+	// ParentJID `parent_jid` is the orchestration that started the job. It is known once that has ended.
 	ParentJID *string `json:"parent_jid"`
 
-	// Returns Returns is the first page of returns. Only the answer to a request with wait has it.
+	// Returns `returns` is the first page of returns. Only the answer to a request with wait has it.
 	Returns   *ReturnList `json:"returns,omitempty"`
 	StartedAt *time.Time  `json:"started_at"`
 	Status    JobStatus   `json:"status"`
 
-	// Test Test says that the job was a dry run.
+	// Test `test` says that the job was a dry run.
 	Test bool `json:"test"`
 
-	// Tgt Tgt is the target as it was published, with nodegroups expanded. A list is joined by commas.
+	// Tgt `tgt` is the target as it was published, with nodegroups expanded. A list is joined by commas.
 	//
 	// Example: web*
 	Tgt *string `json:"tgt"`
@@ -1399,7 +1399,7 @@ type Job struct {
 	// TgtType Example: glob
 	TgtType *string `json:"tgt_type"`
 
-	// User User is the job's owner.
+	// User `user` is the job's owner.
 	//
 	// Example: admin
 	User *string `json:"user"`
@@ -1407,7 +1407,7 @@ type Job struct {
 
 // JobCounts defines model for JobCounts.
 type JobCounts struct {
-	// Expected Expected is the number of minions that should answer, or null if the job cache forgot who was targeted.
+	// Expected `expected` is the number of minions that should answer, or null if the job cache forgot who was targeted.
 	Expected   *int64 `json:"expected"`
 	Failed     int64  `json:"failed"`
 	NoResponse int64  `json:"no_response"`
@@ -1421,62 +1421,62 @@ type JobKind string
 
 // JobList defines model for JobList.
 type JobList struct {
-	// Current Current is false while the history may lack jobs: during a backfill, or while the master or its job cache is out of reach.
+	// Current `current` is false while the history may lack jobs: during a backfill, or while the master or its job cache is out of reach.
 	Current bool  `json:"current"`
 	Items   []Job `json:"items"`
 
-	// NextCursor NextCursor asks for the next page. It is null on the last one.
+	// NextCursor `next_cursor` asks for the next page. It is null on the last one.
 	NextCursor *string `json:"next_cursor"`
 }
 
 // JobRequest defines model for JobRequest.
 type JobRequest struct {
-	// Arg Arg lists the positional arguments.
+	// Arg `arg` lists the positional arguments.
 	Arg any `json:"arg"`
 
-	// Delimiter Delimiter separates the keys in a grain or pillar target. It is a colon unless given.
+	// Delimiter `delimiter` separates the keys in a grain or pillar target. It is a colon unless given.
 	Delimiter *string `json:"delimiter,omitempty"`
 
-	// ExprForm ExprForm is another word for tgt_type.
+	// ExprForm `expr_form` is another word for tgt_type.
 	ExprForm *string `json:"expr_form,omitempty"`
 
-	// Fun Fun is the function's name. A local job also takes a list of names, with a list of arguments for each in arg.
+	// Fun `fun` is the function's name. A local job also takes a list of names, with a list of arguments for each in arg.
 	Fun any `json:"fun"`
 
-	// Kind Kind is local unless given.
+	// Kind `kind` is local unless given.
 	Kind *JobKind `json:"kind,omitempty"`
 
-	// Kwarg Kwarg maps the keyword arguments.
+	// Kwarg `kwarg` maps the keyword arguments.
 	Kwarg any `json:"kwarg"`
 
-	// Match Match is another word for tgt_type.
+	// Match `match` is another word for tgt_type.
 	Match *string `json:"match,omitempty"`
 
-	// Metadata Metadata is a map that is kept with the job, and that the history can be filtered by.
+	// Metadata `metadata` is a map that is kept with the job, and that the history can be filtered by.
 	Metadata any `json:"metadata"`
 
-	// Tgt Tgt selects the minions of a local job: a string, or a list of ids with tgt_type list.
+	// Tgt `tgt` selects the minions of a local job: a string, or a list of ids with tgt_type list.
 	Tgt any `json:"tgt"`
 
-	// TgtType TgtType says how to read tgt. It is glob unless given.
+	// TgtType `tgt_type` says how to read tgt. It is glob unless given.
 	//
 	// Example: glob
 	TgtType *string `json:"tgt_type,omitempty"`
 
-	// Timeout Timeout is how many seconds minions have before they are asked whether they are still working.
+	// Timeout `timeout` is how many seconds minions have before they are asked whether they are still working.
 	// It does not limit the job. It is the master's timeout unless given.
 	Timeout *float64 `json:"timeout,omitempty"`
 
-	// Wait Wait delays the answer until the job is over, and adds the first page of its returns.
+	// Wait `wait` delays the answer until the job is over, and adds the first page of its returns.
 	Wait *bool `json:"wait,omitempty"`
 }
 
 // JobStats defines model for JobStats.
 type JobStats struct {
-	// Buckets Buckets cover the period without gaps, oldest first.
+	// Buckets `buckets` cover the period without gaps, oldest first.
 	Buckets []StatsBucket `json:"buckets"`
 
-	// Total Total sums the buckets.
+	// Total `total` sums the buckets.
 	Total StatusCounts `json:"total"`
 }
 
@@ -1485,7 +1485,7 @@ type JobStatus string
 
 // Key defines model for Key.
 type Key struct {
-	// Fingerprint Fingerprint is what `salt-call --local key.finger` prints on the minion. It is null if the key cannot be read.
+	// Fingerprint `fingerprint` is what `salt-call --local key.finger` prints on the minion. It is null if the key cannot be read.
 	Fingerprint *string `json:"fingerprint"`
 
 	// ID Example: web1
@@ -1509,13 +1509,13 @@ type KeyList struct {
 	Counts KeyCounts `json:"counts"`
 	Items  []Key     `json:"items"`
 
-	// NextCursor NextCursor asks for the next page. It is null on the last one.
+	// NextCursor `next_cursor` asks for the next page. It is null on the last one.
 	NextCursor *string `json:"next_cursor"`
 }
 
 // KeyRequest defines model for KeyRequest.
 type KeyRequest struct {
-	// Fingerprint Fingerprint, if given, must be the key's, or nothing changes. A denied key needs it.
+	// Fingerprint `fingerprint`, if given, must be the key's, or nothing changes. A denied key needs it.
 	Fingerprint *string          `json:"fingerprint,omitempty"`
 	Status      KeyRequestStatus `json:"status"`
 }
@@ -1528,25 +1528,25 @@ type KeyStatus string
 
 // Login defines model for Login.
 type Login struct {
-	// ExpiresAt ExpiresAt is when the master ends the login.
+	// ExpiresAt `expires_at` is when the master ends the login.
 	ExpiresAt time.Time `json:"expires_at"`
 
-	// Token Token is a JWT. Send it as `Authorization: Bearer TOKEN`.
+	// Token `token` is a JWT. Send it as `Authorization: Bearer TOKEN`.
 	Token string `json:"token"`
 }
 
 // LoginOptions defines model for LoginOptions.
 type LoginOptions struct {
-	// Eauths Eauths are the master's authentication modules that take a password.
+	// Eauths `eauths` are the master's authentication modules that take a password.
 	Eauths []string `json:"eauths"`
 
-	// Sso SSO says that a browser can sign in at /sso/login?return_to=PATH.
+	// Sso `sso` says that a browser can sign in at /sso/login?return_to=PATH.
 	Sso bool `json:"sso"`
 }
 
 // LoginRequest defines model for LoginRequest.
 type LoginRequest struct {
-	// Eauth Eauth names the master's authentication module. It may be left out when the master has only one.
+	// Eauth `eauth` names the master's authentication module. It may be left out when the master has only one.
 	//
 	// Example: file
 	Eauth *string `json:"eauth,omitempty"`
@@ -1560,7 +1560,7 @@ type LoginRequest struct {
 
 // Me defines model for Me.
 type Me struct {
-	// ACL ACL is the list of external_auth rules that apply to the caller now.
+	// ACL `acl` is the list of external_auth rules that apply to the caller now.
 	ACL json.RawMessage `json:"acl"`
 	Can Permissions     `json:"can"`
 
@@ -1569,7 +1569,7 @@ type Me struct {
 	ExpiresAt time.Time `json:"expires_at"`
 	Groups    []string  `json:"groups"`
 
-	// Token Token is the name of the API token that the request came with.
+	// Token `token` is the name of the API token that the request came with.
 	Token *string `json:"token"`
 
 	// User Example: admin
@@ -1578,22 +1578,22 @@ type Me struct {
 
 // Minion defines model for Minion.
 type Minion struct {
-	// CachedAt CachedAt is when the master last cached the minion's grains and pillar.
+	// CachedAt `cached_at` is when the master last cached the minion's grains and pillar.
 	CachedAt *time.Time `json:"cached_at"`
 
-	// Grains Grains maps the cached grains. It is null if there are none, or the caller may not read them.
+	// Grains `grains` maps the cached grains. It is null if there are none, or the caller may not read them.
 	Grains json.RawMessage `json:"grains"`
 
 	// ID Example: web1
 	ID string `json:"id"`
 
-	// LastHighstate LastHighstate is null if none is known, or the caller may neither read jobs nor run a highstate on the minion.
+	// LastHighstate `last_highstate` is null if none is known, or the caller may neither read jobs nor run a highstate on the minion.
 	LastHighstate *Highstate `json:"last_highstate"`
 
-	// LastSeen LastSeen is the time of the minion's last return or event.
+	// LastSeen `last_seen` is the time of the minion's last return or event.
 	LastSeen *time.Time `json:"last_seen"`
 
-	// SilentSince SilentSince is when a job was sent after which nothing has been heard from the minion, once the master's timeouts have passed.
+	// SilentSince `silent_since` is when a job was sent after which nothing has been heard from the minion, once the master's timeouts have passed.
 	// Only jobs since saltgate last connected to the master's bus count.
 	SilentSince *time.Time `json:"silent_since"`
 }
@@ -1605,7 +1605,7 @@ type MinionActivity string
 type MinionList struct {
 	Items []Minion `json:"items"`
 
-	// NextCursor NextCursor asks for the next page. It is null on the last one.
+	// NextCursor `next_cursor` asks for the next page. It is null on the last one.
 	NextCursor *string `json:"next_cursor"`
 }
 
@@ -1613,32 +1613,32 @@ type MinionList struct {
 type MinionStats struct {
 	Compliance ComplianceCounts `json:"compliance"`
 
-	// Grain Grain is null unless one was asked for.
+	// Grain `grain` is null unless one was asked for.
 	Grain *GrainCounts `json:"grain"`
 
-	// Silent Silent counts those that have a silent_since, whatever their compliance.
+	// Silent `silent` counts those that have a silent_since, whatever their compliance.
 	Silent int64 `json:"silent"`
 	Total  int64 `json:"total"`
 }
 
 // MinionTop defines model for MinionTop.
 type MinionTop struct {
-	// Error Error says why Salt refuses the top files. A highstate then fails, and there are no items.
+	// Error `error` says why Salt refuses the top files. A highstate then fails, and there are no items.
 	Error *TopError `json:"error"`
 
-	// Files Files are the top files that were read, and those that they include.
+	// Files `files` are the top files that were read, and those that they include.
 	Files []TopFile `json:"files"`
 
-	// Items Items are the states in Salt's order, each with the target that gives it.
+	// Items `items` are the states in Salt's order, each with the target that gives it.
 	Items []TopMatch `json:"items"`
 
-	// MasterTops MasterTops names the master_tops systems, which may add states that are not shown here.
+	// MasterTops `master_tops` names the master_tops systems, which may add states that are not shown here.
 	MasterTops []string `json:"master_tops"`
 
-	// NextCursor NextCursor asks for the next page. It is null on the last one.
+	// NextCursor `next_cursor` asks for the next page. It is null on the last one.
 	NextCursor *string `json:"next_cursor"`
 
-	// Undetermined Undetermined are the states whose targets need data that is not cached, or that the caller may not read.
+	// Undetermined `undetermined` are the states whose targets need data that is not cached, or that the caller may not read.
 	Undetermined []TopMatch `json:"undetermined"`
 }
 
@@ -1648,37 +1648,37 @@ type NewToken struct {
 	ExpiresAt time.Time `json:"expires_at"`
 	ID        string    `json:"id"`
 
-	// LastUsedAt LastUsedAt is right to within a minute.
+	// LastUsedAt `last_used_at` is right to within a minute.
 	LastUsedAt *time.Time `json:"last_used_at"`
 
 	// Name Example: grafana
 	Name string `json:"name"`
 
-	// Token Secret is sent as `Authorization: Bearer SECRET`. It is not stored, and is shown only here.
+	// Token `token` is sent as `Authorization: Bearer SECRET`. It is not stored, and is shown only here.
 	Token string `json:"token"`
 
 	// User Example: admin
 	User string `json:"user"`
 
-	// Write Write is false for a token that only reads.
+	// Write `write` is false for a token that only reads.
 	Write bool `json:"write"`
 }
 
 // Nodegroup defines model for Nodegroup.
 type Nodegroup struct {
-	// Error Error says why no job can be sent to the group.
+	// Error `error` says why no job can be sent to the group.
 	Error *string `json:"error"`
 
 	// Name Example: prod-db
 	Name string `json:"name"`
 
-	// Tgt Tgt is what Salt publishes for the group. It is null if the group has an error, or names
+	// Tgt `tgt` is what Salt publishes for the group. It is null if the group has an error, or names
 	// minions that the caller may not see.
 	//
 	// Example: G@role:db and G@env:prod
 	Tgt *string `json:"tgt"`
 
-	// TgtType TgtType is always compound.
+	// TgtType `tgt_type` is always compound.
 	//
 	// Example: compound
 	TgtType  string          `json:"tgt_type"`
@@ -1689,7 +1689,7 @@ type Nodegroup struct {
 type NodegroupList struct {
 	Items []Nodegroup `json:"items"`
 
-	// NextCursor NextCursor asks for the next page. It is null on the last one.
+	// NextCursor `next_cursor` asks for the next page. It is null on the last one.
 	NextCursor *string `json:"next_cursor"`
 }
 
@@ -1700,22 +1700,22 @@ type Permissions struct {
 	CreateWriteTokens bool `json:"create_write_tokens"`
 	DeleteKeys        bool `json:"delete_keys"`
 
-	// Everything Everything is true for a caller with `.*`, `@runner` and `@wheel`, who also reads the audit trail.
+	// Everything `everything` is true for a caller with `.*`, `@runner` and `@wheel`, who also reads the audit trail.
 	Everything bool `json:"everything"`
 	KillJobs   bool `json:"kill_jobs"`
 	ListFiles  bool `json:"list_files"`
 
-	// ReadAllEvents ReadAllEvents is false for a caller who hears only of jobs that they may read.
+	// ReadAllEvents `read_all_events` is false for a caller who hears only of jobs that they may read.
 	ReadAllEvents bool `json:"read_all_events"`
 
-	// ReadAllJobs ReadAllJobs is false for a caller who sees only their own jobs.
+	// ReadAllJobs `read_all_jobs` is false for a caller who sees only their own jobs.
 	ReadAllJobs bool `json:"read_all_jobs"`
 
-	// ReadFiles ReadFiles covers the content of files and top files.
+	// ReadFiles `read_files` covers the content of files and top files.
 	ReadFiles bool `json:"read_files"`
 	ReadKeys  bool `json:"read_keys"`
 
-	// ReadMinions ReadMinions is true if any minion may show in the inventory or a preview.
+	// ReadMinions `read_minions` is true if any minion may show in the inventory or a preview.
 	ReadMinions bool `json:"read_minions"`
 	RejectKeys  bool `json:"reject_keys"`
 	RunLocal    bool `json:"run_local"`
@@ -1726,64 +1726,64 @@ type Permissions struct {
 
 // Preview defines model for Preview.
 type Preview struct {
-	// Compound Compound is the compound expression that selects exactly the same minions, with nodegroups
+	// Compound `compound` is the compound expression that selects exactly the same minions, with nodegroups
 	// expanded. It is null where there is none.
 	//
 	// Example: web* and G@os:Debian
 	Compound *string `json:"compound"`
 
-	// Delimiter Delimiter separates the parts of a grain or pillar expression. It is null for other types.
+	// Delimiter `delimiter` separates the parts of a grain or pillar expression. It is null for other types.
 	Delimiter *string `json:"delimiter"`
 
-	// ExpectedOnly ExpectedOnly would not run the job, although the master would wait for their returns.
+	// ExpectedOnly `expected_only` would not run the job, although the master would wait for their returns.
 	ExpectedOnly []string `json:"expected_only"`
 
-	// Matched Matched would run the job, going by the master's cached data: first minions, then resources.
+	// Matched `matched` would run the job, going by the master's cached data: first minions, then resources.
 	Matched []string `json:"matched"`
 
-	// Resources Resources says which ids in matched, undetermined and expected_only are resources rather than minions.
+	// Resources `resources` says which ids in matched, undetermined and expected_only are resources rather than minions.
 	Resources []PreviewResource `json:"resources"`
 
-	// Syndics Syndics says that the master passes jobs on to others, whose minions may match too and are not listed.
+	// Syndics `syndics` says that the master passes jobs on to others, whose minions may match too and are not listed.
 	Syndics bool `json:"syndics"`
 
-	// Tgt Tgt is the expression. A list is joined by commas, and a compound's words by single spaces.
+	// Tgt `tgt` is the expression. A list is joined by commas, and a compound's words by single spaces.
 	//
 	// Example: N@web and G@os:Debian
 	Tgt string `json:"tgt"`
 
-	// TgtType TgtType is the type, in Salt's spelling, whichever keyword gave it.
+	// TgtType `tgt_type` is the type, in Salt's spelling, whichever keyword gave it.
 	//
 	// Example: compound
 	TgtType string `json:"tgt_type"`
 
-	// Tree Tree is the parse tree. It and compound are null if a nodegroup names minions that the caller may not see.
+	// Tree `tree` is the parse tree. It and compound are null if a nodegroup names minions that the caller may not see.
 	Tree *TargetNode `json:"tree"`
 
-	// Undetermined Undetermined may run it too: the answer depends on data that is not cached, cannot be decoded
+	// Undetermined `undetermined` may run it too: the answer depends on data that is not cached, cannot be decoded
 	// or may not be read by the caller, or on a range server.
 	Undetermined []string `json:"undetermined"`
 
-	// Unknown Unknown holds the ids in a list that belong to no accepted minion and to no resource.
+	// Unknown `unknown` holds the ids in a list that belong to no accepted minion and to no resource.
 	Unknown  []string        `json:"unknown"`
 	Warnings []TargetWarning `json:"warnings"`
 }
 
 // PreviewRequest defines model for PreviewRequest.
 type PreviewRequest struct {
-	// Delimiter Delimiter separates the keys in a grain or pillar target. It is a colon unless given.
+	// Delimiter `delimiter` separates the keys in a grain or pillar target. It is a colon unless given.
 	Delimiter *string `json:"delimiter,omitempty"`
 
-	// ExprForm ExprForm is another word for tgt_type.
+	// ExprForm `expr_form` is another word for tgt_type.
 	ExprForm *string `json:"expr_form,omitempty"`
 
-	// Match Match is another word for tgt_type.
+	// Match `match` is another word for tgt_type.
 	Match *string `json:"match,omitempty"`
 
-	// Tgt Tgt is a string, or a list of ids with tgt_type list.
+	// Tgt `tgt` is a string, or a list of ids with tgt_type list.
 	Tgt any `json:"tgt"`
 
-	// TgtType TgtType says how to read tgt. It is glob unless given.
+	// TgtType `tgt_type` says how to read tgt. It is glob unless given.
 	//
 	// Example: compound
 	TgtType *string `json:"tgt_type,omitempty"`
@@ -1794,7 +1794,7 @@ type PreviewResource struct {
 	// ID Example: switch-01
 	ID string `json:"id"`
 
-	// Minion Minion is the id of the managing minion.
+	// Minion `minion` is the id of the managing minion.
 	//
 	// Example: web1
 	Minion string `json:"minion"`
@@ -1807,28 +1807,28 @@ type PreviewResource struct {
 type Problem struct {
 	Code Code `json:"code"`
 
-	// Detail Detail names the cause, for people.
+	// Detail `detail` names the cause, for people.
 	//
 	// Example: no minion matches the glob target "wbe*"
 	Detail string `json:"detail"`
 
-	// Fix Fix is the target that was probably meant.
+	// Fix `fix` is the target that was probably meant.
 	Fix *string `json:"fix,omitempty"`
 
-	// Position Position is where a target goes wrong, in characters from 0.
+	// Position `position` is where a target goes wrong, in characters from 0.
 	Position *int64 `json:"position,omitempty"`
 
-	// RequestID RequestID finds the request in saltgate's log. Every answer also has it in the header X-Request-Id.
+	// RequestID `request_id` finds the request in saltgate's log. Every answer also has it in the header X-Request-Id.
 	//
 	// Example: 9f2c41d07b3ae855
 	RequestID string `json:"request_id"`
 
-	// Status Status is the HTTP status.
+	// Status `status` is the HTTP status.
 	//
 	// Example: 422
 	Status int64 `json:"status"`
 
-	// Title Title is the name of the HTTP status.
+	// Title `title` is the name of the HTTP status.
 	//
 	// Example: Unprocessable Entity
 	Title string `json:"title"`
@@ -1836,10 +1836,10 @@ type Problem struct {
 
 // RerunRequest defines model for RerunRequest.
 type RerunRequest struct {
-	// On On selects the minions. It has no default.
+	// On `on` selects the minions. It has no default.
 	On RerunScope `json:"on"`
 
-	// Wait Wait delays the answer until the new job is over, and adds the first page of its returns.
+	// Wait `wait` delays the answer until the new job is over, and adds the first page of its returns.
 	Wait *bool `json:"wait,omitempty"`
 }
 
@@ -1848,7 +1848,7 @@ type RerunScope string
 
 // Return defines model for Return.
 type Return struct {
-	// Error Error says why the return is not a success.
+	// Error `error` says why the return is not a success.
 	Error *ReturnError `json:"error"`
 
 	// Minion Example: web1
@@ -1856,14 +1856,14 @@ type Return struct {
 	Retcode    *int64     `json:"retcode"`
 	ReturnedAt *time.Time `json:"returned_at"`
 
-	// States States lists the results of a state run, in run order. Other functions have none.
+	// States `states` lists the results of a state run, in run order. Other functions have none.
 	States *[]State     `json:"states,omitempty"`
 	Status ReturnStatus `json:"status"`
 
-	// Truncated Truncated says that Salt cut the value, or a part of it, to VALUE_TRIMMED, and that no whole copy was found.
+	// Truncated `truncated` says that Salt cut the value, or a part of it, to VALUE_TRIMMED, and that no whole copy was found.
 	Truncated bool `json:"truncated"`
 
-	// Value Value is what the function returned.
+	// Value `value` is what the function returned.
 	Value json.RawMessage `json:"value"`
 }
 
@@ -1878,28 +1878,28 @@ type ReturnErrorKind string
 
 // ReturnGroup defines model for ReturnGroup.
 type ReturnGroup struct {
-	// Count Count is the number of minions.
+	// Count `count` is the number of minions.
 	Count int64 `json:"count"`
 
-	// ID ID names the group in the group parameter of the job's returns. It stays the same while the job runs.
+	// ID `id` names the group in the group parameter of the job's returns. It stays the same while the job runs.
 	ID string `json:"id"`
 
-	// Minions Minions are the first 20, by id.
+	// Minions `minions` are the first 20, by id.
 	Minions []string `json:"minions"`
 
-	// Omitted Omitted says that the return lacks its value and states, as its size is over 16 KiB.
+	// Omitted `omitted` says that the return lacks its value and states, as its size is over 16 KiB.
 	Omitted bool `json:"omitted"`
 
-	// Preview Preview is the start of the value as text. It is empty for a state run.
+	// Preview `preview` is the start of the value as text. It is empty for a state run.
 	Preview string `json:"preview"`
 
-	// Return Return is that of the first minion.
+	// Return `return` is that of the first minion.
 	Return Return `json:"return"`
 
-	// Size Size is about the number of bytes in that return.
+	// Size `size` is about the number of bytes in that return.
 	Size int64 `json:"size"`
 
-	// StatesSummary StatesSummary is null unless the result is a state run.
+	// StatesSummary `states_summary` is null unless the result is a state run.
 	StatesSummary *StateCounts `json:"states_summary"`
 }
 
@@ -1907,10 +1907,10 @@ type ReturnGroup struct {
 type ReturnGroupList struct {
 	Items []ReturnGroup `json:"items"`
 
-	// NextCursor NextCursor asks for the next page. It is null on the last one.
+	// NextCursor `next_cursor` asks for the next page. It is null on the last one.
 	NextCursor *string `json:"next_cursor"`
 
-	// Total Total is the number of groups on all pages.
+	// Total `total` is the number of groups on all pages.
 	Total int64 `json:"total"`
 }
 
@@ -1918,7 +1918,7 @@ type ReturnGroupList struct {
 type ReturnList struct {
 	Items []Return `json:"items"`
 
-	// NextCursor NextCursor asks for the next page. It is null on the last one.
+	// NextCursor `next_cursor` asks for the next page. It is null on the last one.
 	NextCursor *string `json:"next_cursor"`
 }
 
@@ -1927,16 +1927,16 @@ type ReturnStatus string
 
 // Rollout defines model for Rollout.
 type Rollout struct {
-	// Arg Arg lists the positional arguments, with secrets masked.
+	// Arg `arg` lists the positional arguments, with secrets masked.
 	Arg json.RawMessage `json:"arg"`
 
-	// BatchSize BatchSize is the number of minions in a wave.
+	// BatchSize `batch_size` is the number of minions in a wave.
 	BatchSize int64 `json:"batch_size"`
 
-	// Counts Counts sums the waves. Pending includes the minions that have not started, and no_response those left out.
+	// Counts `counts` sums the waves. Pending includes the minions that have not started, and no_response those left out.
 	Counts JobCounts `json:"counts"`
 
-	// EndedAt EndedAt is null while a wave runs or another will follow.
+	// EndedAt `ended_at` is null while a wave runs or another will follow.
 	EndedAt      *time.Time `json:"ended_at"`
 	FailureLimit int64      `json:"failure_limit"`
 
@@ -1946,29 +1946,29 @@ type Rollout struct {
 	// ID Example: 20270102150405.123456-k3p5x2ma
 	ID string `json:"id"`
 
-	// Kwarg Kwarg maps the keyword arguments, with secrets masked.
+	// Kwarg `kwarg` maps the keyword arguments, with secrets masked.
 	Kwarg json.RawMessage `json:"kwarg"`
 
-	// LeftOut LeftOut names ids that are in no wave: listed ones without a key, and minions that
+	// LeftOut `left_out` names ids that are in no wave: listed ones without a key, and minions that
 	// did not confirm a target on grains, pillar or addresses.
 	LeftOut  []string        `json:"left_out"`
 	Metadata json.RawMessage `json:"metadata"`
 
-	// Minions Minions were fixed at the start, and run in this order.
+	// Minions `minions` were fixed at the start, and run in this order.
 	Minions []string `json:"minions"`
 
-	// NotStarted NotStarted names the minions that no wave has been sent to.
+	// NotStarted `not_started` names the minions that no wave has been sent to.
 	NotStarted []string `json:"not_started"`
 
-	// Pause Pause is the number of seconds between waves.
+	// Pause `pause` is the number of seconds between waves.
 	Pause float64 `json:"pause"`
 
-	// Reason Reason says why the rollout stopped early, or what it is waiting for.
+	// Reason `reason` says why the rollout stopped early, or what it is waiting for.
 	Reason    *string       `json:"reason"`
 	StartedAt time.Time     `json:"started_at"`
 	Status    RolloutStatus `json:"status"`
 
-	// Test Test says that the job is a dry run.
+	// Test `test` says that the job is a dry run.
 	Test bool `json:"test"`
 
 	// Tgt Example: web*
@@ -1986,58 +1986,58 @@ type Rollout struct {
 type RolloutList struct {
 	Items []RolloutSummary `json:"items"`
 
-	// NextCursor NextCursor asks for the next page. It is null on the last one.
+	// NextCursor `next_cursor` asks for the next page. It is null on the last one.
 	NextCursor *string `json:"next_cursor"`
 }
 
 // RolloutRequest defines model for RolloutRequest.
 type RolloutRequest struct {
-	// Arg Arg lists the positional arguments.
+	// Arg `arg` lists the positional arguments.
 	Arg any `json:"arg"`
 
-	// BatchSize BatchSize is the number of minions in a wave: a count such as 3, or a percentage such as "10%".
+	// BatchSize `batch_size` is the number of minions in a wave: a count such as 3, or a percentage such as "10%".
 	BatchSize any `json:"batch_size"`
 
-	// Delimiter Delimiter separates the keys in a grain or pillar target. It is a colon unless given.
+	// Delimiter `delimiter` separates the keys in a grain or pillar target. It is a colon unless given.
 	Delimiter *string `json:"delimiter,omitempty"`
 
-	// ExprForm ExprForm is another word for tgt_type.
+	// ExprForm `expr_form` is another word for tgt_type.
 	ExprForm *string `json:"expr_form,omitempty"`
 
-	// FailureLimit FailureLimit is how many minions may fail or stay silent. One more stops the rollout after its wave. It is 0 unless given.
+	// FailureLimit `failure_limit` is how many minions may fail or stay silent. One more stops the rollout after its wave. It is 0 unless given.
 	FailureLimit *int64 `json:"failure_limit,omitempty"`
 
-	// Fun Fun is the function's name. A local job also takes a list of names, with a list of arguments for each in arg.
+	// Fun `fun` is the function's name. A local job also takes a list of names, with a list of arguments for each in arg.
 	Fun any `json:"fun"`
 
-	// Kind Kind is local unless given.
+	// Kind `kind` is local unless given.
 	Kind *JobKind `json:"kind,omitempty"`
 
-	// Kwarg Kwarg maps the keyword arguments.
+	// Kwarg `kwarg` maps the keyword arguments.
 	Kwarg any `json:"kwarg"`
 
-	// Match Match is another word for tgt_type.
+	// Match `match` is another word for tgt_type.
 	Match *string `json:"match,omitempty"`
 
-	// Metadata Metadata is a map that is kept with the job, and that the history can be filtered by.
+	// Metadata `metadata` is a map that is kept with the job, and that the history can be filtered by.
 	Metadata any `json:"metadata"`
 
-	// Pause Pause is the number of seconds between waves.
+	// Pause `pause` is the number of seconds between waves.
 	Pause *float64 `json:"pause,omitempty"`
 
-	// Tgt Tgt selects the minions of a local job: a string, or a list of ids with tgt_type list.
+	// Tgt `tgt` selects the minions of a local job: a string, or a list of ids with tgt_type list.
 	Tgt any `json:"tgt"`
 
-	// TgtType TgtType says how to read tgt. It is glob unless given.
+	// TgtType `tgt_type` says how to read tgt. It is glob unless given.
 	//
 	// Example: glob
 	TgtType *string `json:"tgt_type,omitempty"`
 
-	// Timeout Timeout is how many seconds minions have before they are asked whether they are still working.
+	// Timeout `timeout` is how many seconds minions have before they are asked whether they are still working.
 	// It does not limit the job. It is the master's timeout unless given.
 	Timeout *float64 `json:"timeout,omitempty"`
 
-	// Wait Wait delays the answer until the job is over, and adds the first page of its returns.
+	// Wait `wait` delays the answer until the job is over, and adds the first page of its returns.
 	Wait *bool `json:"wait,omitempty"`
 }
 
@@ -2046,16 +2046,16 @@ type RolloutStatus string
 
 // RolloutSummary defines model for RolloutSummary.
 type RolloutSummary struct {
-	// Arg Arg lists the positional arguments, with secrets masked.
+	// Arg `arg` lists the positional arguments, with secrets masked.
 	Arg json.RawMessage `json:"arg"`
 
-	// BatchSize BatchSize is the number of minions in a wave.
+	// BatchSize `batch_size` is the number of minions in a wave.
 	BatchSize int64 `json:"batch_size"`
 
-	// Counts Counts sums the waves. Pending includes the minions that have not started, and no_response those left out.
+	// Counts `counts` sums the waves. Pending includes the minions that have not started, and no_response those left out.
 	Counts JobCounts `json:"counts"`
 
-	// EndedAt EndedAt is null while a wave runs or another will follow.
+	// EndedAt `ended_at` is null while a wave runs or another will follow.
 	EndedAt      *time.Time `json:"ended_at"`
 	FailureLimit int64      `json:"failure_limit"`
 
@@ -2065,19 +2065,19 @@ type RolloutSummary struct {
 	// ID Example: 20270102150405.123456-k3p5x2ma
 	ID string `json:"id"`
 
-	// Kwarg Kwarg maps the keyword arguments, with secrets masked.
+	// Kwarg `kwarg` maps the keyword arguments, with secrets masked.
 	Kwarg    json.RawMessage `json:"kwarg"`
 	Metadata json.RawMessage `json:"metadata"`
 
-	// Pause Pause is the number of seconds between waves.
+	// Pause `pause` is the number of seconds between waves.
 	Pause float64 `json:"pause"`
 
-	// Reason Reason says why the rollout stopped early, or what it is waiting for.
+	// Reason `reason` says why the rollout stopped early, or what it is waiting for.
 	Reason    *string       `json:"reason"`
 	StartedAt time.Time     `json:"started_at"`
 	Status    RolloutStatus `json:"status"`
 
-	// Test Test says that the job is a dry run.
+	// Test `test` says that the job is a dry run.
 	Test bool `json:"test"`
 
 	// Tgt Example: web*
@@ -2095,7 +2095,7 @@ type SLS struct {
 	// Name Example: web
 	Name string `json:"name"`
 
-	// Path Path is the file that Salt reads for the name: web.sls comes before web/init.sls.
+	// Path `path` is the file that Salt reads for the name: web.sls comes before web/init.sls.
 	//
 	// Example: web/init.sls
 	Path string `json:"path"`
@@ -2105,28 +2105,28 @@ type SLS struct {
 type SLSList struct {
 	Items []SLS `json:"items"`
 
-	// NextCursor NextCursor asks for the next page. It is null on the last one.
+	// NextCursor `next_cursor` asks for the next page. It is null on the last one.
 	NextCursor *string `json:"next_cursor"`
 }
 
 // State defines model for State.
 type State struct {
-	// Changes Changes is what the state changed, or would change.
+	// Changes `changes` is what the state changed, or would change.
 	Changes    json.RawMessage `json:"changes"`
 	Comment    string          `json:"comment"`
 	DurationMs *float64        `json:"duration_ms"`
 
-	// Fun Fun is the state function.
+	// Fun `fun` is the state function.
 	//
 	// Example: file.managed
 	Fun string `json:"fun"`
 
-	// ID ID is the state's id in its SLS file.
+	// ID `id` is the state's id in its SLS file.
 	//
 	// Example: nginx-config
 	ID string `json:"id"`
 
-	// JID JID is the job that an orchestration's step started.
+	// JID `jid` is the job that an orchestration's step started.
 	JID *string `json:"jid"`
 
 	// Name Example: /etc/nginx/nginx.conf
@@ -2169,22 +2169,22 @@ type TargetNode struct {
 	// Children Example: []
 	Children *[]TargetNode `json:"children,omitempty"`
 
-	// Delimiter Delimiter is set for a term on grains or pillar.
+	// Delimiter `delimiter` is set for a term on grains or pillar.
 	//
 	// Example: :
 	Delimiter *string `json:"delimiter,omitempty"`
 	Length    int64   `json:"length"`
 
-	// Nodegroup Nodegroup names the group that a term came from.
+	// Nodegroup `nodegroup` names the group that a term came from.
 	Nodegroup *string `json:"nodegroup,omitempty"`
 
-	// Op Op is "term" for a leaf, and else the operator that joins the children.
+	// Op `op` is "term" for a leaf, and else the operator that joins the children.
 	Op TargetNodeOp `json:"op"`
 
-	// Position Position and Length give the node's place in the target as it was sent, in characters from 0.
+	// Position `position` and `length` give the node's place in the target as it was sent, in characters from 0.
 	Position int64 `json:"position"`
 
-	// Tgt Tgt and TgtType are a term as a target of its own.
+	// Tgt `tgt` and `tgt_type` are a term as a target of its own.
 	//
 	// Example: os:Debian
 	Tgt *string `json:"tgt,omitempty"`
@@ -2193,27 +2193,27 @@ type TargetNode struct {
 	TgtType *string `json:"tgt_type,omitempty"`
 }
 
-// TargetNodeOp Op is "term" for a leaf, and else the operator that joins the children.
+// TargetNodeOp `op` is "term" for a leaf, and else the operator that joins the children.
 type TargetNodeOp string
 
 // TargetWarning defines model for TargetWarning.
 type TargetWarning struct {
-	// Code Code names the trap. Codes are stable, and more may be added.
+	// Code `code` names the trap. Codes are stable, and more may be added.
 	//
 	// Example: unspaced_parenthesis
 	Code string `json:"code"`
 
-	// Fix Fix is the whole target as it was probably meant, or null if there is no telling.
+	// Fix `fix` is the whole target as it was probably meant, or null if there is no telling.
 	//
 	// Example: ( db1 or db2 )
 	Fix *string `json:"fix"`
 
-	// FixTgtType FixTgtType is the type that Fix needs, or null if the type is right.
+	// FixTgtType `fix_tgt_type` is the type that Fix needs, or null if the type is right.
 	FixTgtType *string `json:"fix_tgt_type"`
 	Length     int64   `json:"length"`
 	Message    string  `json:"message"`
 
-	// Position Position and Length give the place in the target as it was sent, in characters from 0.
+	// Position `position` and `length` give the place in the target as it was sent, in characters from 0.
 	Position int64 `json:"position"`
 }
 
@@ -2223,7 +2223,7 @@ type Token struct {
 	ExpiresAt time.Time `json:"expires_at"`
 	ID        string    `json:"id"`
 
-	// LastUsedAt LastUsedAt is right to within a minute.
+	// LastUsedAt `last_used_at` is right to within a minute.
 	LastUsedAt *time.Time `json:"last_used_at"`
 
 	// Name Example: grafana
@@ -2232,7 +2232,7 @@ type Token struct {
 	// User Example: admin
 	User string `json:"user"`
 
-	// Write Write is false for a token that only reads.
+	// Write `write` is false for a token that only reads.
 	Write bool `json:"write"`
 }
 
@@ -2240,63 +2240,63 @@ type Token struct {
 type TokenList struct {
 	Items []Token `json:"items"`
 
-	// NextCursor NextCursor asks for the next page. It is null on the last one.
+	// NextCursor `next_cursor` asks for the next page. It is null on the last one.
 	NextCursor *string `json:"next_cursor"`
 }
 
 // TokenRequest defines model for TokenRequest.
 type TokenRequest struct {
-	// ExpiresAt ExpiresAt is at most 366 days away. It is 90 days away unless given.
+	// ExpiresAt `expires_at` is 90 days away unless given.
 	ExpiresAt *time.Time `json:"expires_at,omitempty"`
 
-	// Name Name says what the token is for. It is unique among the caller's tokens.
+	// Name `name` says what the token is for. It is unique among the caller's tokens.
 	//
 	// Example: grafana
 	Name string `json:"name"`
 
-	// Write Write lets the token run jobs. It needs the gateway's --delegate-eauth.
+	// Write `write` lets the token run jobs. It needs the gateway's --delegate-eauth.
 	Write *bool `json:"write,omitempty"`
 }
 
 // Top defines model for Top.
 type Top struct {
-	// Error Error says why Salt refuses the top files. A highstate then fails, and there are no items.
+	// Error `error` says why Salt refuses the top files. A highstate then fails, and there are no items.
 	Error *TopError `json:"error"`
 
-	// Files Files are the top files that were read, and those that they include.
+	// Files `files` are the top files that were read, and those that they include.
 	Files []TopFile `json:"files"`
 
-	// Items Items are the targets in the order in which Salt tries them. They are null if a file needs a minion.
+	// Items `items` are the targets in the order in which Salt tries them. They are null if a file needs a minion.
 	Items *[]TopEntry `json:"items"`
 
-	// MasterTops MasterTops names the master_tops systems, which may add states that are not shown here.
+	// MasterTops `master_tops` names the master_tops systems, which may add states that are not shown here.
 	MasterTops []string `json:"master_tops"`
 
-	// NeedsMinion NeedsMinion says that a file is a template, so that there is an answer only for one minion at a time.
+	// NeedsMinion `needs_minion` says that a file is a template, so that there is an answer only for one minion at a time.
 	NeedsMinion bool `json:"needs_minion"`
 
-	// NextCursor NextCursor asks for the next page. It is null on the last one.
+	// NextCursor `next_cursor` asks for the next page. It is null on the last one.
 	NextCursor *string `json:"next_cursor"`
 }
 
 // TopEntry defines model for TopEntry.
 type TopEntry struct {
-	// Error Error says why the target is malformed.
+	// Error `error` says why the target is malformed.
 	Error *string `json:"error"`
 
-	// File File is where it was read.
+	// File `file` is where it was read.
 	File TopFile `json:"file"`
 
-	// Ignored Ignored names the keys in its list that Salt passes over, such as tgt_type.
+	// Ignored `ignored` names the keys in its list that Salt passes over, such as tgt_type.
 	Ignored []string `json:"ignored"`
 
-	// Saltenv Saltenv is the section that it stands in.
+	// Saltenv `saltenv` is the section that it stands in.
 	//
 	// Example: base
 	Saltenv string     `json:"saltenv"`
 	States  []TopState `json:"states"`
 
-	// Subfilters Subfilters are tried on the minions that match.
+	// Subfilters `subfilters` are tried on the minions that match.
 	//
 	// Example: []
 	Subfilters []TopEntry `json:"subfilters"`
@@ -2304,7 +2304,7 @@ type TopEntry struct {
 	// Tgt Example: role:web
 	Tgt string `json:"tgt"`
 
-	// TgtType TgtType is the type that Salt takes: that of the match item, or compound.
+	// TgtType `tgt_type` is the type that Salt takes: that of the match item, or compound.
 	//
 	// Example: grain
 	TgtType  string          `json:"tgt_type"`
@@ -2313,7 +2313,7 @@ type TopEntry struct {
 
 // TopError defines model for TopError.
 type TopError struct {
-	// Kind Kind is the stage at which Salt gives up.
+	// Kind `kind` is the stage at which Salt gives up.
 	Kind    TopErrorKind `json:"kind"`
 	Message string       `json:"message"`
 
@@ -2324,12 +2324,12 @@ type TopError struct {
 	Saltenv string `json:"saltenv"`
 }
 
-// TopErrorKind Kind is the stage at which Salt gives up.
+// TopErrorKind `kind` is the stage at which Salt gives up.
 type TopErrorKind string
 
 // TopFile defines model for TopFile.
 type TopFile struct {
-	// NeedsMinion NeedsMinion says that it has Jinja or another renderer, which Salt runs on each minion.
+	// NeedsMinion `needs_minion` says that it has Jinja or another renderer, which Salt runs on each minion.
 	NeedsMinion bool `json:"needs_minion"`
 
 	// Path Example: top.sls
@@ -2367,11 +2367,11 @@ type TopState struct {
 type Wave struct {
 	Counts JobCounts `json:"counts"`
 
-	// JID JID is null until the master has acknowledged the wave, and stays so if it never does.
+	// JID `jid` is null until the master has acknowledged the wave, and stays so if it never does.
 	JID     *string  `json:"jid"`
 	Minions []string `json:"minions"`
 
-	// Number Number counts from 1.
+	// Number `number` counts from 1.
 	Number int64     `json:"number"`
 	Status JobStatus `json:"status"`
 }
@@ -3013,7 +3013,7 @@ type ClientInterface interface {
 
 	// PreviewArgumentsWithBody Read arguments as the salt command does
 	//
-	// Runs nothing. A word of the form name=value is a keyword, and each value is read as YAML by Salt's rules. It takes 100 words, of 128 KiB in all.
+	// Runs nothing. A word of the form name=value is a keyword, and each value is read as YAML by Salt's rules.
 	//
 	// Takes any type of body and a specified content type.
 	//
@@ -3022,7 +3022,7 @@ type ClientInterface interface {
 
 	// PreviewArguments Read arguments as the salt command does
 	//
-	// Runs nothing. A word of the form name=value is a keyword, and each value is read as YAML by Salt's rules. It takes 100 words, of 128 KiB in all.
+	// Runs nothing. A word of the form name=value is a keyword, and each value is read as YAML by Salt's rules.
 	//
 	// Takes a body of the `application/json` content type.
 	//
@@ -3419,7 +3419,7 @@ type ClientInterface interface {
 
 // PreviewArgumentsWithBody Read arguments as the salt command does
 //
-// Runs nothing. A word of the form name=value is a keyword, and each value is read as YAML by Salt's rules. It takes 100 words, of 128 KiB in all.
+// Runs nothing. A word of the form name=value is a keyword, and each value is read as YAML by Salt's rules.
 //
 // Takes any type of body and a specified content type.
 //
@@ -3438,7 +3438,7 @@ func (c *Client) PreviewArgumentsWithBody(ctx context.Context, contentType strin
 
 // PreviewArguments Read arguments as the salt command does
 //
-// Runs nothing. A word of the form name=value is a keyword, and each value is read as YAML by Salt's rules. It takes 100 words, of 128 KiB in all.
+// Runs nothing. A word of the form name=value is a keyword, and each value is read as YAML by Salt's rules.
 //
 // Takes a body of the `application/json` content type.
 //
@@ -7838,7 +7838,7 @@ type ClientWithResponsesInterface interface {
 
 	// PreviewArgumentsWithBodyWithResponse Read arguments as the salt command does
 	//
-	// Runs nothing. A word of the form name=value is a keyword, and each value is read as YAML by Salt's rules. It takes 100 words, of 128 KiB in all.
+	// Runs nothing. A word of the form name=value is a keyword, and each value is read as YAML by Salt's rules.
 	//
 	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
 	//
@@ -7847,7 +7847,7 @@ type ClientWithResponsesInterface interface {
 
 	// PreviewArgumentsWithResponse Read arguments as the salt command does
 	//
-	// Runs nothing. A word of the form name=value is a keyword, and each value is read as YAML by Salt's rules. It takes 100 words, of 128 KiB in all.
+	// Runs nothing. A word of the form name=value is a keyword, and each value is read as YAML by Salt's rules.
 	//
 	// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
 	//
@@ -8625,12 +8625,17 @@ func (r HeadFilesReply) ContentType() string {
 
 // GetFileContentReply200Headers the declared response headers of an HTTP 200 response for GetFileContent
 type GetFileContentReply200Headers struct {
-	ETag *string
+	ContentDisposition *string
+	ETag               *string
+	LastModified       *string
 }
 
 // GetFileContentReply206Headers the declared response headers of an HTTP 206 response for GetFileContent
 type GetFileContentReply206Headers struct {
-	ETag *string
+	ContentDisposition *string
+	ContentRange       *string
+	ETag               *string
+	LastModified       *string
 }
 
 type GetFileContentReply struct {
@@ -8967,6 +8972,16 @@ func (r ListJobsReply) ContentType() string {
 	return ""
 }
 
+// CreateJobReply200Headers the declared response headers of an HTTP 200 response for CreateJob
+type CreateJobReply200Headers struct {
+	Location *string
+}
+
+// CreateJobReply202Headers the declared response headers of an HTTP 202 response for CreateJob
+type CreateJobReply202Headers struct {
+	Location *string
+}
+
 type CreateJobReply struct {
 	Body         []byte
 	HTTPResponse *http.Response
@@ -8986,6 +9001,10 @@ type CreateJobReply struct {
 	ApplicationProblemJSON504 *Problem
 	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
 	ApplicationProblemJSONDefault *Problem
+	// Headers200 the parsed response headers for an HTTP 200 response
+	Headers200 *CreateJobReply200Headers
+	// Headers202 the parsed response headers for an HTTP 202 response
+	Headers202 *CreateJobReply202Headers
 }
 
 // GetJSON200 returns the response for an HTTP 200 `application/json` response
@@ -9057,9 +9076,16 @@ func (r CreateJobReply) ContentType() string {
 	return ""
 }
 
+// ExportJobsReply200Headers the declared response headers of an HTTP 200 response for ExportJobs
+type ExportJobsReply200Headers struct {
+	ContentDisposition *string
+}
+
 type ExportJobsReply struct {
 	Body         []byte
 	HTTPResponse *http.Response
+	// Headers200 the parsed response headers for an HTTP 200 response
+	Headers200 *ExportJobsReply200Headers
 }
 
 // GetBody returns the raw response body bytes
@@ -9201,6 +9227,11 @@ func (r ListReturnGroupsReply) ContentType() string {
 	return ""
 }
 
+// KillJobReply202Headers the declared response headers of an HTTP 202 response for KillJob
+type KillJobReply202Headers struct {
+	Location *string
+}
+
 type KillJobReply struct {
 	Body         []byte
 	HTTPResponse *http.Response
@@ -9214,6 +9245,8 @@ type KillJobReply struct {
 	ApplicationProblemJSON409 *Problem
 	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
 	ApplicationProblemJSONDefault *Problem
+	// Headers202 the parsed response headers for an HTTP 202 response
+	Headers202 *KillJobReply202Headers
 }
 
 // GetJSON202 returns the response for an HTTP 202 `application/json` response
@@ -9270,6 +9303,16 @@ func (r KillJobReply) ContentType() string {
 	return ""
 }
 
+// RerunJobReply200Headers the declared response headers of an HTTP 200 response for RerunJob
+type RerunJobReply200Headers struct {
+	Location *string
+}
+
+// RerunJobReply202Headers the declared response headers of an HTTP 202 response for RerunJob
+type RerunJobReply202Headers struct {
+	Location *string
+}
+
 type RerunJobReply struct {
 	Body         []byte
 	HTTPResponse *http.Response
@@ -9285,6 +9328,10 @@ type RerunJobReply struct {
 	ApplicationProblemJSON409 *Problem
 	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
 	ApplicationProblemJSONDefault *Problem
+	// Headers200 the parsed response headers for an HTTP 200 response
+	Headers200 *RerunJobReply200Headers
+	// Headers202 the parsed response headers for an HTTP 202 response
+	Headers202 *RerunJobReply202Headers
 }
 
 // GetJSON200 returns the response for an HTTP 200 `application/json` response
@@ -10116,6 +10163,16 @@ func (r ListRolloutsReply) ContentType() string {
 	return ""
 }
 
+// CreateRolloutReply200Headers the declared response headers of an HTTP 200 response for CreateRollout
+type CreateRolloutReply200Headers struct {
+	Location *string
+}
+
+// CreateRolloutReply202Headers the declared response headers of an HTTP 202 response for CreateRollout
+type CreateRolloutReply202Headers struct {
+	Location *string
+}
+
 type CreateRolloutReply struct {
 	Body         []byte
 	HTTPResponse *http.Response
@@ -10131,6 +10188,10 @@ type CreateRolloutReply struct {
 	ApplicationProblemJSON422 *Problem
 	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
 	ApplicationProblemJSONDefault *Problem
+	// Headers200 the parsed response headers for an HTTP 200 response
+	Headers200 *CreateRolloutReply200Headers
+	// Headers202 the parsed response headers for an HTTP 202 response
+	Headers202 *CreateRolloutReply202Headers
 }
 
 // GetJSON200 returns the response for an HTTP 200 `application/json` response
@@ -10854,7 +10915,7 @@ func (r GetTopReply) ContentType() string {
 
 // PreviewArgumentsWithBodyWithResponse Read arguments as the salt command does
 //
-// Runs nothing. A word of the form name=value is a keyword, and each value is read as YAML by Salt's rules. It takes 100 words, of 128 KiB in all.
+// Runs nothing. A word of the form name=value is a keyword, and each value is read as YAML by Salt's rules.
 //
 // Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
 //
@@ -10869,7 +10930,7 @@ func (c *ClientWithResponses) PreviewArgumentsWithBodyWithResponse(ctx context.C
 
 // PreviewArgumentsWithResponse Read arguments as the salt command does
 //
-// Runs nothing. A word of the form name=value is a keyword, and each value is read as YAML by Salt's rules. It takes 100 words, of 128 KiB in all.
+// Runs nothing. A word of the form name=value is a keyword, and each value is read as YAML by Salt's rules.
 //
 // Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
 //
@@ -11950,6 +12011,13 @@ func ParseGetFileContentReply(rsp *http.Response) (*GetFileContentReply, error) 
 	switch {
 	case rsp.StatusCode == 200:
 		var headers GetFileContentReply200Headers
+		if values := rsp.Header.Values("Content-Disposition"); len(values) > 0 {
+			var value string
+			if err := runtime.BindStyledParameterWithOptions("simple", "Content-Disposition", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: false, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			}
+			headers.ContentDisposition = &value
+		}
 		if values := rsp.Header.Values("ETag"); len(values) > 0 {
 			var value string
 			if err := runtime.BindStyledParameterWithOptions("simple", "ETag", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: false, Type: "string", Format: ""}); err != nil {
@@ -11957,15 +12025,43 @@ func ParseGetFileContentReply(rsp *http.Response) (*GetFileContentReply, error) 
 			}
 			headers.ETag = &value
 		}
+		if values := rsp.Header.Values("Last-Modified"); len(values) > 0 {
+			var value string
+			if err := runtime.BindStyledParameterWithOptions("simple", "Last-Modified", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: false, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			}
+			headers.LastModified = &value
+		}
 		response.Headers200 = &headers
 	case rsp.StatusCode == 206:
 		var headers GetFileContentReply206Headers
+		if values := rsp.Header.Values("Content-Disposition"); len(values) > 0 {
+			var value string
+			if err := runtime.BindStyledParameterWithOptions("simple", "Content-Disposition", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: false, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			}
+			headers.ContentDisposition = &value
+		}
+		if values := rsp.Header.Values("Content-Range"); len(values) > 0 {
+			var value string
+			if err := runtime.BindStyledParameterWithOptions("simple", "Content-Range", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: false, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			}
+			headers.ContentRange = &value
+		}
 		if values := rsp.Header.Values("ETag"); len(values) > 0 {
 			var value string
 			if err := runtime.BindStyledParameterWithOptions("simple", "ETag", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: false, Type: "string", Format: ""}); err != nil {
 				return nil, err
 			}
 			headers.ETag = &value
+		}
+		if values := rsp.Header.Values("Last-Modified"); len(values) > 0 {
+			var value string
+			if err := runtime.BindStyledParameterWithOptions("simple", "Last-Modified", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: false, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			}
+			headers.LastModified = &value
 		}
 		response.Headers206 = &headers
 	}
@@ -12243,6 +12339,29 @@ func ParseCreateJobReply(rsp *http.Response) (*CreateJobReply, error) {
 
 	}
 
+	switch {
+	case rsp.StatusCode == 200:
+		var headers CreateJobReply200Headers
+		if values := rsp.Header.Values("Location"); len(values) > 0 {
+			var value string
+			if err := runtime.BindStyledParameterWithOptions("simple", "Location", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: false, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			}
+			headers.Location = &value
+		}
+		response.Headers200 = &headers
+	case rsp.StatusCode == 202:
+		var headers CreateJobReply202Headers
+		if values := rsp.Header.Values("Location"); len(values) > 0 {
+			var value string
+			if err := runtime.BindStyledParameterWithOptions("simple", "Location", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: false, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			}
+			headers.Location = &value
+		}
+		response.Headers202 = &headers
+	}
+
 	return response, nil
 }
 
@@ -12257,6 +12376,19 @@ func ParseExportJobsReply(rsp *http.Response) (*ExportJobsReply, error) {
 	response := &ExportJobsReply{
 		Body:         bodyBytes,
 		HTTPResponse: rsp,
+	}
+
+	switch {
+	case rsp.StatusCode == 200:
+		var headers ExportJobsReply200Headers
+		if values := rsp.Header.Values("Content-Disposition"); len(values) > 0 {
+			var value string
+			if err := runtime.BindStyledParameterWithOptions("simple", "Content-Disposition", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: false, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			}
+			headers.ContentDisposition = &value
+		}
+		response.Headers200 = &headers
 	}
 
 	return response, nil
@@ -12393,6 +12525,19 @@ func ParseKillJobReply(rsp *http.Response) (*KillJobReply, error) {
 
 	}
 
+	switch {
+	case rsp.StatusCode == 202:
+		var headers KillJobReply202Headers
+		if values := rsp.Header.Values("Location"); len(values) > 0 {
+			var value string
+			if err := runtime.BindStyledParameterWithOptions("simple", "Location", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: false, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			}
+			headers.Location = &value
+		}
+		response.Headers202 = &headers
+	}
+
 	return response, nil
 }
 
@@ -12452,6 +12597,29 @@ func ParseRerunJobReply(rsp *http.Response) (*RerunJobReply, error) {
 		}
 		response.ApplicationProblemJSONDefault = &dest
 
+	}
+
+	switch {
+	case rsp.StatusCode == 200:
+		var headers RerunJobReply200Headers
+		if values := rsp.Header.Values("Location"); len(values) > 0 {
+			var value string
+			if err := runtime.BindStyledParameterWithOptions("simple", "Location", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: false, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			}
+			headers.Location = &value
+		}
+		response.Headers200 = &headers
+	case rsp.StatusCode == 202:
+		var headers RerunJobReply202Headers
+		if values := rsp.Header.Values("Location"); len(values) > 0 {
+			var value string
+			if err := runtime.BindStyledParameterWithOptions("simple", "Location", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: false, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			}
+			headers.Location = &value
+		}
+		response.Headers202 = &headers
 	}
 
 	return response, nil
@@ -13079,6 +13247,29 @@ func ParseCreateRolloutReply(rsp *http.Response) (*CreateRolloutReply, error) {
 		}
 		response.ApplicationProblemJSONDefault = &dest
 
+	}
+
+	switch {
+	case rsp.StatusCode == 200:
+		var headers CreateRolloutReply200Headers
+		if values := rsp.Header.Values("Location"); len(values) > 0 {
+			var value string
+			if err := runtime.BindStyledParameterWithOptions("simple", "Location", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: false, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			}
+			headers.Location = &value
+		}
+		response.Headers200 = &headers
+	case rsp.StatusCode == 202:
+		var headers CreateRolloutReply202Headers
+		if values := rsp.Header.Values("Location"); len(values) > 0 {
+			var value string
+			if err := runtime.BindStyledParameterWithOptions("simple", "Location", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: false, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			}
+			headers.Location = &value
+		}
+		response.Headers202 = &headers
 	}
 
 	return response, nil

@@ -7,6 +7,7 @@ import (
 	"go/types"
 	"path/filepath"
 	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -16,7 +17,7 @@ import (
 var formats = map[string]string{"time.Time": "date-time", "int": "int64", "int64": "int64", "float64": "double"}
 
 // describeFields adds what a field's Go type says and swag leaves out: a pointer or a free-form value is
-// nullable, a field without omitempty is required, and times and numbers have a format.
+// nullable unless it has the tag nullable:"false", a field without omitempty is required, and times and numbers have a format.
 func describeFields(doc *openapi3.T) error {
 	paths, err := filepath.Glob(typesDir + "/*.go")
 	if err != nil {
@@ -51,7 +52,8 @@ func describeStruct(schema *openapi3.Schema, declared *ast.StructType, structs m
 			describeStruct(schema, structs[goType], structs)
 			continue
 		}
-		name, options, _ := strings.Cut(reflect.StructTag(strings.Trim(field.Tag.Value, "`")).Get("json"), ",")
+		tag := tagOf(field)
+		name, options, _ := strings.Cut(tag.Get("json"), ",")
 		property := schema.Properties[name]
 		if property == nil {
 			continue
@@ -60,8 +62,37 @@ func describeStruct(schema *openapi3.Schema, declared *ast.StructType, structs m
 		if !optional && !slices.Contains(schema.Required, name) {
 			schema.Required = append(schema.Required, name)
 		}
-		schema.Properties[name] = describeField(property, goType, optional)
+		property = describeField(property, goType, optional)
+		if tag.Get("nullable") == "false" {
+			property.Value.Nullable = false
+		}
+		if property.Ref == "" {
+			property.Value.Description = withJSONNames(property.Value.Description, declared)
+		}
+		schema.Properties[name] = property
 	}
+}
+
+// subject finds the one or two Go names with which a field's comment begins.
+var subject = regexp.MustCompile(`^[A-Z]\w*( and [A-Z]\w*)?`)
+
+// withJSONNames makes a field's comment begin with the names that a client sees.
+func withJSONNames(comment string, declared *ast.StructType) string {
+	words := strings.Fields(subject.FindString(comment))
+	for _, field := range declared.Fields.List {
+		if field.Tag == nil {
+			continue
+		}
+		if i := slices.Index(words, field.Names[0].Name); i >= 0 {
+			name, _, _ := strings.Cut(tagOf(field).Get("json"), ",")
+			words[i] = "`" + name + "`"
+		}
+	}
+	return subject.ReplaceAllLiteralString(comment, strings.Join(words, " "))
+}
+
+func tagOf(field *ast.Field) reflect.StructTag {
+	return reflect.StructTag(strings.Trim(field.Tag.Value, "`"))
 }
 
 func describeField(property *openapi3.SchemaRef, goType string, optional bool) *openapi3.SchemaRef {

@@ -35,24 +35,64 @@ func generate() error {
 		return fmt.Errorf("reading the types: %w", err)
 	}
 	describeOperations(doc)
+	// The Go client is a released package, so it is made before the steps below. They would rename its constants,
+	// and move errors out of its ApplicationproblemJSONDefault fields.
+	if err := writeClient(doc); err != nil {
+		return fmt.Errorf("generating the client: %w", err)
+	}
+	dropGoNames(doc)
+	describeResponses(doc)
+	describeBodies(doc)
+	if err := describeParameters(doc); err != nil {
+		return err
+	}
+	return writeDocument(doc)
+}
+
+func writeClient(doc *openapi3.T) error {
+	copied, err := validCopy(doc)
+	if err != nil {
+		return err
+	}
+	client, err := goClient(copied)
+	if err != nil {
+		return err
+	}
+	return os.WriteFile("client/client.gen.go", []byte(client), 0o644)
+}
+
+func writeDocument(doc *openapi3.T) error {
+	if _, err := validCopy(doc); err != nil {
+		return err
+	}
 	text, err := json.MarshalIndent(doc, "", "  ")
 	if err != nil {
 		return err
 	}
-	if doc, err = openapi3.NewLoader().LoadFromData(text); err != nil {
-		return err
-	}
-	if err := doc.Validate(context.Background()); err != nil {
-		return fmt.Errorf("the document is not valid: %w", err)
-	}
-	client, err := goClient(doc)
+	return os.WriteFile("openapi.json", append(text, '\n'), 0o644)
+}
+
+// validCopy reads the document as a client would, which also resolves its references.
+func validCopy(doc *openapi3.T) (*openapi3.T, error) {
+	text, err := json.Marshal(doc)
 	if err != nil {
-		return fmt.Errorf("generating the client: %w", err)
+		return nil, err
 	}
-	if err := os.WriteFile("openapi.json", append(text, '\n'), 0o644); err != nil {
-		return err
+	copied, err := openapi3.NewLoader().LoadFromData(text)
+	if err != nil {
+		return nil, err
 	}
-	return os.WriteFile("client/client.gen.go", []byte(client), 0o644)
+	if err := copied.Validate(context.Background()); err != nil {
+		return nil, fmt.Errorf("the document is not valid: %w", err)
+	}
+	return copied, nil
+}
+
+// dropGoNames lets each generator name the members of an enum after their values.
+func dropGoNames(doc *openapi3.T) {
+	for _, schema := range doc.Components.Schemas {
+		delete(schema.Value.Extensions, "x-enum-varnames")
+	}
 }
 
 // readAnnotations runs swag, which writes Swagger 2.0, and converts its document.

@@ -46,12 +46,16 @@ func describeOperation(operation *openapi3.Operation) {
 	if body := operation.RequestBody; body != nil {
 		body.Value.Extensions = nil
 	}
-	problem := openapi3.NewContentWithSchemaRef(openapi3.NewSchemaRef("#/components/schemas/Problem", nil), []string{problemMedia})
 	for code, response := range operation.Responses.Map() {
 		if status, _ := strconv.Atoi(code); status >= 400 {
-			response.Value.Content = problem
+			response.Value.Content = problemContent()
 		}
 	}
-	other := openapi3.NewResponse().WithDescription("An error. Its `code` names the kind.").WithContent(problem)
+	other := openapi3.NewResponse().WithDescription("An error. Its `code` names the kind.").WithContent(problemContent())
 	operation.Responses.Set("default", &openapi3.ResponseRef{Value: other})
+}
+
+func problemContent() openapi3.Content {
+	problem := openapi3.NewSchemaRef("#/components/schemas/Problem", nil)
+	return openapi3.NewContentWithSchemaRef(problem, []string{problemMedia})
 }

@@ -15,7 +15,7 @@ export interface paths {
         put?: never;
         /**
          * Read arguments as the salt command does
-         * @description Runs nothing. A word of the form name=value is a keyword, and each value is read as YAML by Salt's rules. It takes 100 words, of 128 KiB in all.
+         * @description Runs nothing. A word of the form name=value is a keyword, and each value is read as YAML by Salt's rules.
          */
         post: operations["previewArguments"];
         delete?: never;
@@ -792,12 +792,12 @@ export interface components {
     schemas: {
         Argument: {
             /**
-             * @description JSON is the value, as JSON text, so that a client can pass it on with each digit and key in its place.
+             * @description `json` is the value, as JSON text, so that a client can pass it on with each digit and key in its place.
              * @example true
              */
             json: string;
             /**
-             * @description Keyword is the name in a word of the form name=value, which belongs in a job's kwarg. Any other word belongs in arg.
+             * @description `keyword` is the name in a word of the form name=value, which belongs in a job's kwarg. Any other word belongs in arg.
              * @example test
              */
             keyword: string | null;
@@ -807,7 +807,7 @@ export interface components {
         };
         ArgumentsRequest: {
             /**
-             * @description Words has one argument each, without a shell's quotes.
+             * @description `words` has one argument each, without a shell's quotes. They may have 128 KiB in all.
              * @example [
              *       "nginx",
              *       "test=True"
@@ -819,7 +819,7 @@ export interface components {
         AuditAction: "login" | "logout" | "job" | "webhook" | "rollout_start" | "rollout_cancel" | "rollout_resume" | "token_create" | "token_revoke" | "request";
         AuditList: {
             items: components["schemas"]["AuditRecord"][];
-            /** @description NextCursor asks for the next page. It is null on the last one. */
+            /** @description `next_cursor` asks for the next page. It is null on the last one. */
             next_cursor: string | null;
         };
         /** @enum {string} */
@@ -827,25 +827,25 @@ export interface components {
         AuditRecord: {
             action: components["schemas"]["AuditAction"];
             /**
-             * @description Address is the client's. It is null for a rollout's wave.
+             * @description `address` is the client's. It is null for a rollout's wave.
              * @example 192.0.2.7
              */
             address: string | null;
-            /** @description Arg lists a job's arguments, with secrets and inline pillar masked. Past 8 KiB it is their beginning, as text. */
+            /** @description `arg` lists a job's arguments, with secrets and inline pillar masked. Past 8 KiB it is their beginning, as text. */
             arg: unknown;
             /**
-             * @description Code is the problem's code, if the action was not accepted.
+             * @description `code` is the problem's code, if the action was not accepted.
              * @example forbidden
              */
             code: string | null;
             /** @example 1798855079174516 */
             id: string;
             jid: string | null;
-            /** @description Minions are those that the master sent the job to, or whose keys it was about. */
+            /** @description `minions` are those that the master sent the job to, or whose keys it was about. */
             minions: string[];
             outcome: components["schemas"]["AuditOutcome"];
             /**
-             * @description Subject is what was acted on: a function, an event's tag, a rollout's id, a token's name or a route.
+             * @description `subject` is what was acted on: a function, an event's tag, a rollout's id, a token's name or a route.
              * @example state.apply
              */
             subject: string | null;
@@ -856,12 +856,12 @@ export interface components {
             /** Format: date-time */
             time: string;
             /**
-             * @description User is null for a request without a good login. For a refused login it is set only if external_auth lists the name.
+             * @description `user` is null for a request without a good login. For a refused login it is set only if external_auth lists the name.
              * @example admin
              */
             user: string | null;
             /**
-             * @description Via is the eauth of the login, or the name of the API token after "token:".
+             * @description `via` is the eauth of the login, or the name of the API token after "token:".
              * @example pam
              */
             via: string | null;
@@ -882,7 +882,7 @@ export interface components {
         };
         Environment: {
             /**
-             * @description Backends are those that offer it, in the order in which they shadow each other. It is empty if they are not known.
+             * @description `backends` are those that offer it, in the order in which they shadow each other. It is empty if they are not known.
              * @example [
              *       "roots",
              *       "gitfs"
@@ -890,49 +890,49 @@ export interface components {
              */
             backends: string[];
             /**
-             * @description Saltenv is its name. The name __env__ means that any other name is answered too.
+             * @description `saltenv` is its name. The name __env__ means that any other name is answered too.
              * @example base
              */
             saltenv: string;
         };
         EnvironmentList: {
             items: components["schemas"]["Environment"][];
-            /** @description NextCursor asks for the next page. It is null on the last one. */
+            /** @description `next_cursor` asks for the next page. It is null on the last one. */
             next_cursor: string | null;
         };
         Event: {
             activity?: components["schemas"]["MinionActivity"];
             counts?: components["schemas"]["JobCounts"];
-            /** @description Data is Salt's data. */
+            /** @description `data` is Salt's data. */
             data?: unknown;
             file?: components["schemas"]["FileChange"];
             gap?: components["schemas"]["GapCause"];
             /**
-             * @description ID names the place after this event, for Last-Event-ID. It is opaque, and has no order.
+             * @description `id` names the place after this event, for Last-Event-ID. It is opaque, and has no order.
              * @example 8f14e45fceea167a5a36dedd4bea2543
              */
             id: string;
             /**
-             * @description JID is the job that it belongs to.
+             * @description `jid` is the job that it belongs to.
              * @example 20270102015759174516
              */
             jid: string | null;
             job?: components["schemas"]["Job"];
             key?: components["schemas"]["KeyAction"];
             /**
-             * @description Minion is the one minion that it is from or about.
+             * @description `minion` is the one minion that it is from or about.
              * @example web1
              */
             minion: string | null;
             return?: components["schemas"]["Return"];
             /**
-             * @description Tag is Salt's tag. A minion can choose the tags of its events.
+             * @description `tag` is Salt's tag. A minion can choose the tags of its events.
              * @example salt/netapi/hook/deploy
              */
             tag?: string;
             /**
              * Format: date-time
-             * @description Time is when saltgate learnt of it.
+             * @description `time` is when saltgate learnt of it.
              */
             time: string;
             type: components["schemas"]["EventType"];
@@ -941,31 +941,31 @@ export interface components {
         EventType: "job_started" | "job_return" | "job_ended" | "key" | "minion" | "file_changed" | "raw" | "gap";
         File: {
             /**
-             * @description Backend is the one that serves the file, or else the first that lists the name.
+             * @description `backend` is the one that serves the file, or else the first that lists the name.
              * @example roots
              */
             backend: string | null;
             /**
-             * @description ETag is the SHA-256 of a file's content, or over a directory's children, in hex. It is the same on every master.
+             * @description `etag` is the SHA-256 of a file's content, or over a directory's children, in hex. It is the same on every master.
              * @example 5891b5b522d5df086d0ff0b110fbd9d21bb4fc7163af34d08286a2e846f6be03
              */
             etag: string | null;
             /**
-             * @description Path is relative to the environment's root.
+             * @description `path` is relative to the environment's root.
              * @example web/init.sls
              */
             path: string;
-            /** @description Served is there, and false, only for a name that Salt lists and cannot serve, such as a dangling link. */
+            /** @description `served` is there, and false, only for a name that Salt lists and cannot serve, such as a dangling link. */
             served?: boolean;
             /**
              * Format: int64
-             * @description Size is a file's number of bytes, or a directory's number of entries.
+             * @description `size` is a file's number of bytes, or a directory's number of entries.
              * @example 412
              */
             size: number | null;
             /**
              * Format: date-time
-             * @description Time is the time of the last change, to the second; in git, that of the last commit that touched the path.
+             * @description `time` is the time of the last change, to the second; in git, that of the last commit that touched the path.
              */
             time: string | null;
             type: components["schemas"]["FileType"];
@@ -974,10 +974,10 @@ export interface components {
         FileAction: "created" | "modified" | "deleted";
         FileChange: {
             action: components["schemas"]["FileAction"];
-            /** @description ETag is the new one. */
+            /** @description `etag` is the new one. */
             etag: string | null;
             /**
-             * @description Path is the file's. It is empty when the whole environment came or went, or more than 1,000 files changed at once.
+             * @description `path` is the file's. It is empty when the whole environment came or went, or more than 1,000 files changed at once.
              * @example web/init.sls
              */
             path: string;
@@ -985,43 +985,43 @@ export interface components {
             saltenv: string;
         };
         FileList: {
-            /** @description ETag is that of what was listed, whole. */
+            /** @description `etag` is that of what was listed, whole. */
             etag: string | null;
             items: components["schemas"]["File"][];
-            /** @description NextCursor asks for the next page. It is null on the last one. */
+            /** @description `next_cursor` asks for the next page. It is null on the last one. */
             next_cursor: string | null;
             /**
-             * @description Path is what was listed. It is empty for the environment's root.
+             * @description `path` is what was listed. It is empty for the environment's root.
              * @example web
              */
             path: string;
             /** @example base */
             saltenv: string;
             /**
-             * @description Unread names the environment's directories that could not be read whole, with an empty path for its root.
+             * @description `unread` names the environment's directories that could not be read whole, with an empty path for its root.
              *     A file that is not listed below one of them may still exist. It is absent when there are none.
              */
             unread?: string[];
-            /** @description Warnings say what in the environment could not be described, and how to mend that. There are at most 20. */
+            /** @description `warnings` say what in the environment could not be described, and how to mend that. There are at most 20. */
             warnings: string[];
         };
         /** @enum {string} */
         FileType: "file" | "directory";
         Function: {
-            /** @description Doc is the function's own help. */
+            /** @description `doc` is the function's own help. */
             doc: string | null;
             kind: components["schemas"]["JobKind"];
             /** @example pkg.install */
             name: string;
             /**
-             * @description Signature lists the parameters as Python writes them. It is null for wheel functions and on the proxy link.
+             * @description `signature` lists the parameters as Python writes them. It is null for wheel functions and on the proxy link.
              * @example (name=None, refresh=False, **kwargs)
              */
             signature: string | null;
         };
         FunctionList: {
             items: components["schemas"]["Function"][];
-            /** @description NextCursor asks for the next page. It is null on the last one. */
+            /** @description `next_cursor` asks for the next page. It is null on the last one. */
             next_cursor: string | null;
         };
         /** @enum {string} */
@@ -1034,28 +1034,28 @@ export interface components {
         GrainCounts: {
             /**
              * Format: int64
-             * @description Absent counts the minions that lack the grain, or in which it is an empty list.
+             * @description `absent` counts the minions that lack the grain, or in which it is an empty list.
              */
             absent: number;
             /**
              * Format: int64
-             * @description Distinct is the number of values, of which limit are shown.
+             * @description `distinct` is the number of values, of which limit are shown.
              */
             distinct: number;
             /** @example os */
             name: string;
             /**
              * Format: int64
-             * @description Unknown counts the minions whose grains are not cached, or may not be read by the caller.
+             * @description `unknown` counts the minions whose grains are not cached, or may not be read by the caller.
              */
             unknown: number;
-            /** @description Values starts with the most common. A minion whose grain is a list counts once for each member. */
+            /** @description `values` starts with the most common. A minion whose grain is a list counts once for each member. */
             values: components["schemas"]["GrainCount"][];
         };
         GrainName: {
             /**
              * Format: int64
-             * @description Minions counts those that have it, among those whose grains the caller may read.
+             * @description `minions` counts those that have it, among those whose grains the caller may read.
              */
             minions: number;
             /** @example os */
@@ -1063,7 +1063,7 @@ export interface components {
         };
         GrainNameList: {
             items: components["schemas"]["GrainName"][];
-            /** @description NextCursor asks for the next page. It is null on the last one. */
+            /** @description `next_cursor` asks for the next page. It is null on the last one. */
             next_cursor: string | null;
         };
         Highstate: {
@@ -1074,73 +1074,73 @@ export interface components {
             time: string;
         };
         HistoryStatus: {
-            /** @description Current says that the job cache has been read, and that no event has been missed since. */
+            /** @description `current` says that the job cache has been read, and that no event has been missed since. */
             current: boolean;
-            /** @description Error says why the latest pass failed. */
+            /** @description `error` says why the latest pass failed. */
             error: string | null;
             /**
              * Format: int64
-             * @description Read and Total count the jobs that the running or latest pass over the job cache has read, and has to read.
+             * @description `read` and `total` count the jobs that the running or latest pass over the job cache has read, and has to read.
              */
             read: number;
             /**
              * Format: date-time
-             * @description ReconciledAt is when the latest whole pass ended.
+             * @description `reconciled_at` is when the latest whole pass ended.
              */
             reconciled_at: string | null;
             /**
              * Format: int64
-             * @description Skipped counts the records of the job cache that could not be decoded.
+             * @description `skipped` counts the records of the job cache that could not be decoded.
              */
             skipped: number;
             /** Format: int64 */
             total: number;
         };
         Job: {
-            /** @description Arg lists the positional arguments, with secrets masked. With several functions it has a list for each. */
+            /** @description `arg` lists the positional arguments, with secrets masked. With several functions it has a list for each. */
             arg: unknown;
             counts: components["schemas"]["JobCounts"];
             /**
              * Format: date-time
-             * @description EndedAt is the time of the last return. It is null while the job runs.
+             * @description `ended_at` is the time of the last return. It is null while the job runs.
              */
             ended_at: string | null;
             /**
-             * @description Fun is the function. Several are joined by commas.
+             * @description `fun` is the function. Several are joined by commas.
              * @example state.apply
              */
             fun: string | null;
-            /** @description Housekeeping marks saltgate's own calls, job lookups and saltutil.find_job, which lists leave out by default. */
+            /** @description `housekeeping` marks saltgate's own calls, job lookups and saltutil.find_job, which lists leave out by default. */
             housekeeping: boolean;
             /**
-             * @description JID is Salt's id of the job. It is a string, because it does not fit a float.
+             * @description `jid` is Salt's id of the job. It is a string, because it does not fit a float.
              * @example 20270102015759174516
              */
             jid: string;
             kind: components["schemas"]["JobKind"];
-            /** @description Kwarg maps the keyword arguments, with secrets masked. */
+            /** @description `kwarg` maps the keyword arguments, with secrets masked. */
             kwarg: unknown;
             metadata: unknown;
-            /** @description Missing names the ids in a list target that have no accepted key. They count as no_response. */
+            /** @description `missing` names the ids in a list target that have no accepted key. They count as no_response. */
             missing: string[];
-            /** @description ParentJID is the orchestration that started the job. It is known once that has ended. */
+            /** @description `parent_jid` is the orchestration that started the job. It is known once that has ended. */
             parent_jid: string | null;
-            /** @description Returns is the first page of returns. Only the answer to a request with wait has it. */
+            /** @description `returns` is the first page of returns. Only the answer to a request with wait has it. */
             returns?: components["schemas"]["ReturnList"];
             /** Format: date-time */
             started_at: string | null;
             status: components["schemas"]["JobStatus"];
-            /** @description Test says that the job was a dry run. */
+            /** @description `test` says that the job was a dry run. */
             test: boolean;
             /**
-             * @description Tgt is the target as it was published, with nodegroups expanded. A list is joined by commas.
+             * @description `tgt` is the target as it was published, with nodegroups expanded. A list is joined by commas.
              * @example web*
              */
             tgt: string | null;
             /** @example glob */
             tgt_type: string | null;
             /**
-             * @description User is the job's owner.
+             * @description `user` is the job's owner.
              * @example admin
              */
             user: string | null;
@@ -1148,7 +1148,7 @@ export interface components {
         JobCounts: {
             /**
              * Format: int64
-             * @description Expected is the number of minions that should answer, or null if the job cache forgot who was targeted.
+             * @description `expected` is the number of minions that should answer, or null if the job cache forgot who was targeted.
              */
             expected: number | null;
             /** Format: int64 */
@@ -1165,55 +1165,56 @@ export interface components {
         /** @enum {string} */
         JobKind: "local" | "runner" | "wheel";
         JobList: {
-            /** @description Current is false while the history may lack jobs: during a backfill, or while the master or its job cache is out of reach. */
+            /** @description `current` is false while the history may lack jobs: during a backfill, or while the master or its job cache is out of reach. */
             current: boolean;
             items: components["schemas"]["Job"][];
-            /** @description NextCursor asks for the next page. It is null on the last one. */
+            /** @description `next_cursor` asks for the next page. It is null on the last one. */
             next_cursor: string | null;
         };
+        /** @description A local job needs tgt. A runner or wheel job has one fun, and none of tgt, tgt_type, expr_form, match, delimiter, metadata. */
         JobRequest: {
-            /** @description Arg lists the positional arguments. */
+            /** @description `arg` lists the positional arguments. */
             arg?: unknown;
-            /** @description Delimiter separates the keys in a grain or pillar target. It is a colon unless given. */
+            /** @description `delimiter` separates the keys in a grain or pillar target. It is a colon unless given. */
             delimiter?: string;
-            /** @description ExprForm is another word for tgt_type. */
+            /** @description `expr_form` is another word for tgt_type. */
             expr_form?: string;
-            /** @description Fun is the function's name. A local job also takes a list of names, with a list of arguments for each in arg. */
+            /** @description `fun` is the function's name. A local job also takes a list of names, with a list of arguments for each in arg. */
             fun: unknown;
-            /** @description Kind is local unless given. */
+            /** @description `kind` is local unless given. */
             kind?: components["schemas"]["JobKind"];
-            /** @description Kwarg maps the keyword arguments. */
+            /** @description `kwarg` maps the keyword arguments. */
             kwarg?: unknown;
-            /** @description Match is another word for tgt_type. */
+            /** @description `match` is another word for tgt_type. */
             match?: string;
-            /** @description Metadata is a map that is kept with the job, and that the history can be filtered by. */
+            /** @description `metadata` is a map that is kept with the job, and that the history can be filtered by. It may have 16 KiB as JSON. */
             metadata?: unknown;
-            /** @description Tgt selects the minions of a local job: a string, or a list of ids with tgt_type list. */
+            /** @description `tgt` selects the minions of a local job: a string, or a list of ids with tgt_type list. A list or a compound may have 1 MiB, and any other target 16 KiB. */
             tgt?: unknown;
             /**
-             * @description TgtType says how to read tgt. It is glob unless given.
+             * @description `tgt_type` says how to read tgt. It is glob unless given. The types are glob, pcre, list, grain, grain_pcre, pillar, pillar_pcre, pillar_exact, ipcidr, range, nodegroup, compound, in any letter case.
              * @example glob
              */
             tgt_type?: string;
             /**
              * Format: double
-             * @description Timeout is how many seconds minions have before they are asked whether they are still working.
+             * @description `timeout` is how many seconds minions have before they are asked whether they are still working.
              *     It does not limit the job. It is the master's timeout unless given.
              */
             timeout?: number;
-            /** @description Wait delays the answer until the job is over, and adds the first page of its returns. */
+            /** @description `wait` delays the answer until the job is over, and adds the first page of its returns. */
             wait?: boolean;
         };
         JobStats: {
-            /** @description Buckets cover the period without gaps, oldest first. */
+            /** @description `buckets` cover the period without gaps, oldest first. */
             buckets: components["schemas"]["StatsBucket"][];
-            /** @description Total sums the buckets. */
+            /** @description `total` sums the buckets. */
             total: components["schemas"]["StatusCounts"];
         };
         /** @enum {string} */
         JobStatus: "running" | "succeeded" | "failed" | "incomplete" | "unknown";
         Key: {
-            /** @description Fingerprint is what `salt-call --local key.finger` prints on the minion. It is null if the key cannot be read. */
+            /** @description `fingerprint` is what `salt-call --local key.finger` prints on the minion. It is null if the key cannot be read. */
             fingerprint: string | null;
             /** @example web1 */
             id: string;
@@ -1234,11 +1235,11 @@ export interface components {
         KeyList: {
             counts: components["schemas"]["KeyCounts"];
             items: components["schemas"]["Key"][];
-            /** @description NextCursor asks for the next page. It is null on the last one. */
+            /** @description `next_cursor` asks for the next page. It is null on the last one. */
             next_cursor: string | null;
         };
         KeyRequest: {
-            /** @description Fingerprint, if given, must be the key's, or nothing changes. A denied key needs it. */
+            /** @description `fingerprint`, if given, must be the key's, or nothing changes. A denied key needs it. */
             fingerprint?: string;
             /** @enum {string} */
             status: "accepted" | "rejected";
@@ -1248,21 +1249,21 @@ export interface components {
         Login: {
             /**
              * Format: date-time
-             * @description ExpiresAt is when the master ends the login.
+             * @description `expires_at` is when the master ends the login.
              */
             expires_at: string;
-            /** @description Token is a JWT. Send it as `Authorization: Bearer TOKEN`. */
+            /** @description `token` is a JWT. Send it as `Authorization: Bearer TOKEN`. */
             token: string;
         };
         LoginOptions: {
-            /** @description Eauths are the master's authentication modules that take a password. */
+            /** @description `eauths` are the master's authentication modules that take a password. */
             eauths: string[];
-            /** @description SSO says that a browser can sign in at /sso/login?return_to=PATH. */
+            /** @description `sso` says that a browser can sign in at /sso/login?return_to=PATH. */
             sso: boolean;
         };
         LoginRequest: {
             /**
-             * @description Eauth names the master's authentication module. It may be left out when the master has only one.
+             * @description `eauth` names the master's authentication module. It may be left out when the master has only one.
              * @example file
              */
             eauth?: string;
@@ -1275,7 +1276,7 @@ export interface components {
             username: string;
         };
         Me: {
-            /** @description ACL is the list of external_auth rules that apply to the caller now. */
+            /** @description `acl` is the list of external_auth rules that apply to the caller now. */
             acl: unknown;
             can: components["schemas"]["Permissions"];
             /** @example file */
@@ -1283,7 +1284,7 @@ export interface components {
             /** Format: date-time */
             expires_at: string;
             groups: string[];
-            /** @description Token is the name of the API token that the request came with. */
+            /** @description `token` is the name of the API token that the request came with. */
             token: string | null;
             /** @example admin */
             user: string;
@@ -1291,23 +1292,23 @@ export interface components {
         Minion: {
             /**
              * Format: date-time
-             * @description CachedAt is when the master last cached the minion's grains and pillar.
+             * @description `cached_at` is when the master last cached the minion's grains and pillar.
              */
             cached_at: string | null;
-            /** @description Grains maps the cached grains. It is null if there are none, or the caller may not read them. */
+            /** @description `grains` maps the cached grains. It is null if there are none, or the caller may not read them. */
             grains: unknown;
             /** @example web1 */
             id: string;
-            /** @description LastHighstate is null if none is known, or the caller may neither read jobs nor run a highstate on the minion. */
+            /** @description `last_highstate` is null if none is known, or the caller may neither read jobs nor run a highstate on the minion. */
             last_highstate: components["schemas"]["Highstate"] | null;
             /**
              * Format: date-time
-             * @description LastSeen is the time of the minion's last return or event.
+             * @description `last_seen` is the time of the minion's last return or event.
              */
             last_seen: string | null;
             /**
              * Format: date-time
-             * @description SilentSince is when a job was sent after which nothing has been heard from the minion, once the master's timeouts have passed.
+             * @description `silent_since` is when a job was sent after which nothing has been heard from the minion, once the master's timeouts have passed.
              *     Only jobs since saltgate last connected to the master's bus count.
              */
             silent_since: string | null;
@@ -1316,33 +1317,33 @@ export interface components {
         MinionActivity: "started" | "authenticated" | "refreshed" | "connected" | "lost";
         MinionList: {
             items: components["schemas"]["Minion"][];
-            /** @description NextCursor asks for the next page. It is null on the last one. */
+            /** @description `next_cursor` asks for the next page. It is null on the last one. */
             next_cursor: string | null;
         };
         MinionStats: {
             compliance: components["schemas"]["ComplianceCounts"];
-            /** @description Grain is null unless one was asked for. */
+            /** @description `grain` is null unless one was asked for. */
             grain: components["schemas"]["GrainCounts"] | null;
             /**
              * Format: int64
-             * @description Silent counts those that have a silent_since, whatever their compliance.
+             * @description `silent` counts those that have a silent_since, whatever their compliance.
              */
             silent: number;
             /** Format: int64 */
             total: number;
         };
         MinionTop: {
-            /** @description Error says why Salt refuses the top files. A highstate then fails, and there are no items. */
+            /** @description `error` says why Salt refuses the top files. A highstate then fails, and there are no items. */
             error: components["schemas"]["TopError"] | null;
-            /** @description Files are the top files that were read, and those that they include. */
+            /** @description `files` are the top files that were read, and those that they include. */
             files: components["schemas"]["TopFile"][];
-            /** @description Items are the states in Salt's order, each with the target that gives it. */
+            /** @description `items` are the states in Salt's order, each with the target that gives it. */
             items: components["schemas"]["TopMatch"][];
-            /** @description MasterTops names the master_tops systems, which may add states that are not shown here. */
+            /** @description `master_tops` names the master_tops systems, which may add states that are not shown here. */
             master_tops: string[];
-            /** @description NextCursor asks for the next page. It is null on the last one. */
+            /** @description `next_cursor` asks for the next page. It is null on the last one. */
             next_cursor: string | null;
-            /** @description Undetermined are the states whose targets need data that is not cached, or that the caller may not read. */
+            /** @description `undetermined` are the states whose targets need data that is not cached, or that the caller may not read. */
             undetermined: components["schemas"]["TopMatch"][];
         };
         NewToken: {
@@ -1353,31 +1354,31 @@ export interface components {
             id: string;
             /**
              * Format: date-time
-             * @description LastUsedAt is right to within a minute.
+             * @description `last_used_at` is right to within a minute.
              */
             last_used_at: string | null;
             /** @example grafana */
             name: string;
-            /** @description Secret is sent as `Authorization: Bearer SECRET`. It is not stored, and is shown only here. */
+            /** @description `token` is sent as `Authorization: Bearer SECRET`. It is not stored, and is shown only here. */
             token: string;
             /** @example admin */
             user: string;
-            /** @description Write is false for a token that only reads. */
+            /** @description `write` is false for a token that only reads. */
             write: boolean;
         };
         Nodegroup: {
-            /** @description Error says why no job can be sent to the group. */
+            /** @description `error` says why no job can be sent to the group. */
             error: string | null;
             /** @example prod-db */
             name: string;
             /**
-             * @description Tgt is what Salt publishes for the group. It is null if the group has an error, or names
+             * @description `tgt` is what Salt publishes for the group. It is null if the group has an error, or names
              *     minions that the caller may not see.
              * @example G@role:db and G@env:prod
              */
             tgt: string | null;
             /**
-             * @description TgtType is always compound.
+             * @description `tgt_type` is always compound.
              * @example compound
              */
             tgt_type: string;
@@ -1385,7 +1386,7 @@ export interface components {
         };
         NodegroupList: {
             items: components["schemas"]["Nodegroup"][];
-            /** @description NextCursor asks for the next page. It is null on the last one. */
+            /** @description `next_cursor` asks for the next page. It is null on the last one. */
             next_cursor: string | null;
         };
         Permissions: {
@@ -1393,18 +1394,18 @@ export interface components {
             create_tokens: boolean;
             create_write_tokens: boolean;
             delete_keys: boolean;
-            /** @description Everything is true for a caller with `.*`, `@runner` and `@wheel`, who also reads the audit trail. */
+            /** @description `everything` is true for a caller with `.*`, `@runner` and `@wheel`, who also reads the audit trail. */
             everything: boolean;
             kill_jobs: boolean;
             list_files: boolean;
-            /** @description ReadAllEvents is false for a caller who hears only of jobs that they may read. */
+            /** @description `read_all_events` is false for a caller who hears only of jobs that they may read. */
             read_all_events: boolean;
-            /** @description ReadAllJobs is false for a caller who sees only their own jobs. */
+            /** @description `read_all_jobs` is false for a caller who sees only their own jobs. */
             read_all_jobs: boolean;
-            /** @description ReadFiles covers the content of files and top files. */
+            /** @description `read_files` covers the content of files and top files. */
             read_files: boolean;
             read_keys: boolean;
-            /** @description ReadMinions is true if any minion may show in the inventory or a preview. */
+            /** @description `read_minions` is true if any minion may show in the inventory or a preview. */
             read_minions: boolean;
             reject_keys: boolean;
             run_local: boolean;
@@ -1414,53 +1415,53 @@ export interface components {
         };
         Preview: {
             /**
-             * @description Compound is the compound expression that selects exactly the same minions, with nodegroups
+             * @description `compound` is the compound expression that selects exactly the same minions, with nodegroups
              *     expanded. It is null where there is none.
              * @example web* and G@os:Debian
              */
             compound: string | null;
-            /** @description Delimiter separates the parts of a grain or pillar expression. It is null for other types. */
+            /** @description `delimiter` separates the parts of a grain or pillar expression. It is null for other types. */
             delimiter: string | null;
-            /** @description ExpectedOnly would not run the job, although the master would wait for their returns. */
+            /** @description `expected_only` would not run the job, although the master would wait for their returns. */
             expected_only: string[];
-            /** @description Matched would run the job, going by the master's cached data: first minions, then resources. */
+            /** @description `matched` would run the job, going by the master's cached data: first minions, then resources. */
             matched: string[];
-            /** @description Resources says which ids in matched, undetermined and expected_only are resources rather than minions. */
+            /** @description `resources` says which ids in matched, undetermined and expected_only are resources rather than minions. */
             resources: components["schemas"]["PreviewResource"][];
-            /** @description Syndics says that the master passes jobs on to others, whose minions may match too and are not listed. */
+            /** @description `syndics` says that the master passes jobs on to others, whose minions may match too and are not listed. */
             syndics: boolean;
             /**
-             * @description Tgt is the expression. A list is joined by commas, and a compound's words by single spaces.
+             * @description `tgt` is the expression. A list is joined by commas, and a compound's words by single spaces.
              * @example N@web and G@os:Debian
              */
             tgt: string;
             /**
-             * @description TgtType is the type, in Salt's spelling, whichever keyword gave it.
+             * @description `tgt_type` is the type, in Salt's spelling, whichever keyword gave it.
              * @example compound
              */
             tgt_type: string;
-            /** @description Tree is the parse tree. It and compound are null if a nodegroup names minions that the caller may not see. */
+            /** @description `tree` is the parse tree. It and compound are null if a nodegroup names minions that the caller may not see. */
             tree: components["schemas"]["TargetNode"] | null;
             /**
-             * @description Undetermined may run it too: the answer depends on data that is not cached, cannot be decoded
+             * @description `undetermined` may run it too: the answer depends on data that is not cached, cannot be decoded
              *     or may not be read by the caller, or on a range server.
              */
             undetermined: string[];
-            /** @description Unknown holds the ids in a list that belong to no accepted minion and to no resource. */
+            /** @description `unknown` holds the ids in a list that belong to no accepted minion and to no resource. */
             unknown: string[];
             warnings: components["schemas"]["TargetWarning"][];
         };
         PreviewRequest: {
-            /** @description Delimiter separates the keys in a grain or pillar target. It is a colon unless given. */
+            /** @description `delimiter` separates the keys in a grain or pillar target. It is a colon unless given. */
             delimiter?: string;
-            /** @description ExprForm is another word for tgt_type. */
+            /** @description `expr_form` is another word for tgt_type. */
             expr_form?: string;
-            /** @description Match is another word for tgt_type. */
+            /** @description `match` is another word for tgt_type. */
             match?: string;
-            /** @description Tgt is a string, or a list of ids with tgt_type list. */
+            /** @description `tgt` is a string, or a list of ids with tgt_type list. A list or a compound may have 1 MiB, and any other target 16 KiB. */
             tgt: unknown;
             /**
-             * @description TgtType says how to read tgt. It is glob unless given.
+             * @description `tgt_type` says how to read tgt. It is glob unless given. The types are glob, pcre, list, grain, grain_pcre, pillar, pillar_pcre, pillar_exact, ipcidr, range, nodegroup, compound, in any letter case.
              * @example compound
              */
             tgt_type?: string;
@@ -1469,7 +1470,7 @@ export interface components {
             /** @example switch-01 */
             id: string;
             /**
-             * @description Minion is the id of the managing minion.
+             * @description `minion` is the id of the managing minion.
              * @example web1
              */
             minion: string;
@@ -1479,44 +1480,44 @@ export interface components {
         Problem: {
             code: components["schemas"]["Code"];
             /**
-             * @description Detail names the cause, for people.
+             * @description `detail` names the cause, for people.
              * @example no minion matches the glob target "wbe*"
              */
             detail: string;
-            /** @description Fix is the target that was probably meant. */
+            /** @description `fix` is the target that was probably meant. */
             fix?: string;
             /**
              * Format: int64
-             * @description Position is where a target goes wrong, in characters from 0.
+             * @description `position` is where a target goes wrong, in characters from 0.
              */
             position?: number;
             /**
-             * @description RequestID finds the request in saltgate's log. Every answer also has it in the header X-Request-Id.
+             * @description `request_id` finds the request in saltgate's log. Every answer also has it in the header X-Request-Id.
              * @example 9f2c41d07b3ae855
              */
             request_id: string;
             /**
              * Format: int64
-             * @description Status is the HTTP status.
+             * @description `status` is the HTTP status.
              * @example 422
              */
             status: number;
             /**
-             * @description Title is the name of the HTTP status.
+             * @description `title` is the name of the HTTP status.
              * @example Unprocessable Entity
              */
             title: string;
         };
         RerunRequest: {
-            /** @description On selects the minions. It has no default. */
+            /** @description `on` selects the minions. It has no default. */
             on: components["schemas"]["RerunScope"];
-            /** @description Wait delays the answer until the new job is over, and adds the first page of its returns. */
+            /** @description `wait` delays the answer until the new job is over, and adds the first page of its returns. */
             wait?: boolean;
         };
         /** @enum {string} */
         RerunScope: "all" | "failed" | "silent";
         Return: {
-            /** @description Error says why the return is not a success. */
+            /** @description `error` says why the return is not a success. */
             error: components["schemas"]["ReturnError"] | null;
             /** @example web1 */
             minion: string;
@@ -1524,12 +1525,12 @@ export interface components {
             retcode: number | null;
             /** Format: date-time */
             returned_at: string | null;
-            /** @description States lists the results of a state run, in run order. Other functions have none. */
+            /** @description `states` lists the results of a state run, in run order. Other functions have none. */
             states?: components["schemas"]["State"][];
             status: components["schemas"]["ReturnStatus"];
-            /** @description Truncated says that Salt cut the value, or a part of it, to VALUE_TRIMMED, and that no whole copy was found. */
+            /** @description `truncated` says that Salt cut the value, or a part of it, to VALUE_TRIMMED, and that no whole copy was found. */
             truncated: boolean;
-            /** @description Value is what the function returned. */
+            /** @description `value` is what the function returned. */
             value: unknown;
         };
         ReturnError: {
@@ -1541,57 +1542,57 @@ export interface components {
         ReturnGroup: {
             /**
              * Format: int64
-             * @description Count is the number of minions.
+             * @description `count` is the number of minions.
              */
             count: number;
-            /** @description ID names the group in the group parameter of the job's returns. It stays the same while the job runs. */
+            /** @description `id` names the group in the group parameter of the job's returns. It stays the same while the job runs. */
             id: string;
-            /** @description Minions are the first 20, by id. */
+            /** @description `minions` are the first 20, by id. */
             minions: string[];
-            /** @description Omitted says that the return lacks its value and states, as its size is over 16 KiB. */
+            /** @description `omitted` says that the return lacks its value and states, as its size is over 16 KiB. */
             omitted: boolean;
-            /** @description Preview is the start of the value as text. It is empty for a state run. */
+            /** @description `preview` is the start of the value as text. It is empty for a state run. */
             preview: string;
-            /** @description Return is that of the first minion. */
+            /** @description `return` is that of the first minion. */
             return: components["schemas"]["Return"];
             /**
              * Format: int64
-             * @description Size is about the number of bytes in that return.
+             * @description `size` is about the number of bytes in that return.
              */
             size: number;
-            /** @description StatesSummary is null unless the result is a state run. */
+            /** @description `states_summary` is null unless the result is a state run. */
             states_summary: components["schemas"]["StateCounts"] | null;
         };
         ReturnGroupList: {
             items: components["schemas"]["ReturnGroup"][];
-            /** @description NextCursor asks for the next page. It is null on the last one. */
+            /** @description `next_cursor` asks for the next page. It is null on the last one. */
             next_cursor: string | null;
             /**
              * Format: int64
-             * @description Total is the number of groups on all pages.
+             * @description `total` is the number of groups on all pages.
              */
             total: number;
         };
         ReturnList: {
             items: components["schemas"]["Return"][];
-            /** @description NextCursor asks for the next page. It is null on the last one. */
+            /** @description `next_cursor` asks for the next page. It is null on the last one. */
             next_cursor: string | null;
         };
         /** @enum {string} */
         ReturnStatus: "pending" | "succeeded" | "failed" | "no_response" | "unknown";
         Rollout: {
-            /** @description Arg lists the positional arguments, with secrets masked. */
+            /** @description `arg` lists the positional arguments, with secrets masked. */
             arg: unknown;
             /**
              * Format: int64
-             * @description BatchSize is the number of minions in a wave.
+             * @description `batch_size` is the number of minions in a wave.
              */
             batch_size: number;
-            /** @description Counts sums the waves. Pending includes the minions that have not started, and no_response those left out. */
+            /** @description `counts` sums the waves. Pending includes the minions that have not started, and no_response those left out. */
             counts: components["schemas"]["JobCounts"];
             /**
              * Format: date-time
-             * @description EndedAt is null while a wave runs or another will follow.
+             * @description `ended_at` is null while a wave runs or another will follow.
              */
             ended_at: string | null;
             /** Format: int64 */
@@ -1600,29 +1601,29 @@ export interface components {
             fun: string;
             /** @example 20270102150405.123456-k3p5x2ma */
             id: string;
-            /** @description Kwarg maps the keyword arguments, with secrets masked. */
+            /** @description `kwarg` maps the keyword arguments, with secrets masked. */
             kwarg: unknown;
             /**
-             * @description LeftOut names ids that are in no wave: listed ones without a key, and minions that
+             * @description `left_out` names ids that are in no wave: listed ones without a key, and minions that
              *     did not confirm a target on grains, pillar or addresses.
              */
             left_out: string[];
             metadata: unknown;
-            /** @description Minions were fixed at the start, and run in this order. */
+            /** @description `minions` were fixed at the start, and run in this order. */
             minions: string[];
-            /** @description NotStarted names the minions that no wave has been sent to. */
+            /** @description `not_started` names the minions that no wave has been sent to. */
             not_started: string[];
             /**
              * Format: double
-             * @description Pause is the number of seconds between waves.
+             * @description `pause` is the number of seconds between waves.
              */
             pause: number;
-            /** @description Reason says why the rollout stopped early, or what it is waiting for. */
+            /** @description `reason` says why the rollout stopped early, or what it is waiting for. */
             reason: string | null;
             /** Format: date-time */
             started_at: string;
             status: components["schemas"]["RolloutStatus"];
-            /** @description Test says that the job is a dry run. */
+            /** @description `test` says that the job is a dry run. */
             test: boolean;
             /** @example web* */
             tgt: string;
@@ -1634,69 +1635,70 @@ export interface components {
         };
         RolloutList: {
             items: components["schemas"]["RolloutSummary"][];
-            /** @description NextCursor asks for the next page. It is null on the last one. */
+            /** @description `next_cursor` asks for the next page. It is null on the last one. */
             next_cursor: string | null;
         };
+        /** @description The kind of a rollout can only be local. */
         RolloutRequest: {
-            /** @description Arg lists the positional arguments. */
+            /** @description `arg` lists the positional arguments. */
             arg?: unknown;
-            /** @description BatchSize is the number of minions in a wave: a count such as 3, or a percentage such as "10%". */
+            /** @description `batch_size` is the number of minions in a wave: a count such as 3, or a percentage such as "10%". */
             batch_size: unknown;
-            /** @description Delimiter separates the keys in a grain or pillar target. It is a colon unless given. */
+            /** @description `delimiter` separates the keys in a grain or pillar target. It is a colon unless given. */
             delimiter?: string;
-            /** @description ExprForm is another word for tgt_type. */
+            /** @description `expr_form` is another word for tgt_type. */
             expr_form?: string;
             /**
              * Format: int64
-             * @description FailureLimit is how many minions may fail or stay silent. One more stops the rollout after its wave. It is 0 unless given.
+             * @description `failure_limit` is how many minions may fail or stay silent. One more stops the rollout after its wave. It is 0 unless given.
              */
             failure_limit?: number;
-            /** @description Fun is the function's name. A local job also takes a list of names, with a list of arguments for each in arg. */
+            /** @description `fun` is the function's name. A local job also takes a list of names, with a list of arguments for each in arg. */
             fun: unknown;
-            /** @description Kind is local unless given. */
+            /** @description `kind` is local unless given. */
             kind?: components["schemas"]["JobKind"];
-            /** @description Kwarg maps the keyword arguments. */
+            /** @description `kwarg` maps the keyword arguments. */
             kwarg?: unknown;
-            /** @description Match is another word for tgt_type. */
+            /** @description `match` is another word for tgt_type. */
             match?: string;
-            /** @description Metadata is a map that is kept with the job, and that the history can be filtered by. */
+            /** @description `metadata` is a map that is kept with the job, and that the history can be filtered by. It may have 16 KiB as JSON. */
             metadata?: unknown;
             /**
              * Format: double
-             * @description Pause is the number of seconds between waves.
+             * @description `pause` is the number of seconds between waves.
              */
             pause?: number;
-            /** @description Tgt selects the minions of a local job: a string, or a list of ids with tgt_type list. */
-            tgt?: unknown;
+            /** @description `tgt` selects the minions of a local job: a string, or a list of ids with tgt_type list. A list or a compound may have 1 MiB, and any other target 16 KiB. */
+            tgt: unknown;
             /**
-             * @description TgtType says how to read tgt. It is glob unless given.
+             * @description `tgt_type` says how to read tgt. It is glob unless given. The types are glob, pcre, list, grain, grain_pcre, pillar, pillar_pcre, pillar_exact, ipcidr, range, nodegroup, compound, in any letter case.
              * @example glob
              */
             tgt_type?: string;
             /**
              * Format: double
-             * @description Timeout is how many seconds minions have before they are asked whether they are still working.
+             * @description `timeout` is how many seconds minions have before they are asked whether they are still working.
              *     It does not limit the job. It is the master's timeout unless given.
              */
             timeout?: number;
-            /** @description Wait delays the answer until the job is over, and adds the first page of its returns. */
+            /** @description `wait` delays the answer until the job is over, and adds the first page of its returns. */
             wait?: boolean;
         };
         /** @enum {string} */
         RolloutStatus: "running" | "succeeded" | "failed" | "incomplete" | "unknown" | "cancelled" | "needs_login";
         RolloutSummary: {
-            /** @description Arg lists the positional arguments, with secrets masked. */
+            /** @description `arg` lists the positional arguments, with secrets masked. */
             arg: unknown;
             /**
              * Format: int64
-             * @description BatchSize is the number of minions in a wave.
+             * @description `batch_size` is the number of minions in a wave.
              */
             batch_size: number;
-            /** @description Counts sums the waves. Pending includes the minions that have not started, and no_response those left out. */
+            /** @description `counts` sums the waves. Pending includes the minions that have not started, and no_response those left out. */
             counts: components["schemas"]["JobCounts"];
             /**
              * Format: date-time
-             * @description EndedAt is null while a wave runs or another will follow.
+             * @description `ended_at` is null while a wave runs or another will follow.
              */
             ended_at: string | null;
             /** Format: int64 */
@@ -1705,20 +1707,20 @@ export interface components {
             fun: string;
             /** @example 20270102150405.123456-k3p5x2ma */
             id: string;
-            /** @description Kwarg maps the keyword arguments, with secrets masked. */
+            /** @description `kwarg` maps the keyword arguments, with secrets masked. */
             kwarg: unknown;
             metadata: unknown;
             /**
              * Format: double
-             * @description Pause is the number of seconds between waves.
+             * @description `pause` is the number of seconds between waves.
              */
             pause: number;
-            /** @description Reason says why the rollout stopped early, or what it is waiting for. */
+            /** @description `reason` says why the rollout stopped early, or what it is waiting for. */
             reason: string | null;
             /** Format: date-time */
             started_at: string;
             status: components["schemas"]["RolloutStatus"];
-            /** @description Test says that the job is a dry run. */
+            /** @description `test` says that the job is a dry run. */
             test: boolean;
             /** @example web* */
             tgt: string;
@@ -1731,33 +1733,33 @@ export interface components {
             /** @example web */
             name: string;
             /**
-             * @description Path is the file that Salt reads for the name: web.sls comes before web/init.sls.
+             * @description `path` is the file that Salt reads for the name: web.sls comes before web/init.sls.
              * @example web/init.sls
              */
             path: string;
         };
         SLSList: {
             items: components["schemas"]["SLS"][];
-            /** @description NextCursor asks for the next page. It is null on the last one. */
+            /** @description `next_cursor` asks for the next page. It is null on the last one. */
             next_cursor: string | null;
         };
         State: {
-            /** @description Changes is what the state changed, or would change. */
+            /** @description `changes` is what the state changed, or would change. */
             changes: unknown;
             comment: string;
             /** Format: double */
             duration_ms: number | null;
             /**
-             * @description Fun is the state function.
+             * @description `fun` is the state function.
              * @example file.managed
              */
             fun: string;
             /**
-             * @description ID is the state's id in its SLS file.
+             * @description `id` is the state's id in its SLS file.
              * @example nginx-config
              */
             id: string;
-            /** @description JID is the job that an orchestration's step started. */
+            /** @description `jid` is the job that an orchestration's step started. */
             jid: string | null;
             /** @example /etc/nginx/nginx.conf */
             name: string;
@@ -1800,26 +1802,26 @@ export interface components {
             /** @example [] */
             children?: components["schemas"]["TargetNode"][];
             /**
-             * @description Delimiter is set for a term on grains or pillar.
+             * @description `delimiter` is set for a term on grains or pillar.
              * @example :
              */
             delimiter?: string;
             /** Format: int64 */
             length: number;
-            /** @description Nodegroup names the group that a term came from. */
+            /** @description `nodegroup` names the group that a term came from. */
             nodegroup?: string;
             /**
-             * @description Op is "term" for a leaf, and else the operator that joins the children.
+             * @description `op` is "term" for a leaf, and else the operator that joins the children.
              * @enum {string}
              */
             op: "and" | "or" | "not" | "term";
             /**
              * Format: int64
-             * @description Position and Length give the node's place in the target as it was sent, in characters from 0.
+             * @description `position` and `length` give the node's place in the target as it was sent, in characters from 0.
              */
             position: number;
             /**
-             * @description Tgt and TgtType are a term as a target of its own.
+             * @description `tgt` and `tgt_type` are a term as a target of its own.
              * @example os:Debian
              */
             tgt?: string;
@@ -1828,23 +1830,23 @@ export interface components {
         };
         TargetWarning: {
             /**
-             * @description Code names the trap. Codes are stable, and more may be added.
+             * @description `code` names the trap. Codes are stable, and more may be added.
              * @example unspaced_parenthesis
              */
             code: string;
             /**
-             * @description Fix is the whole target as it was probably meant, or null if there is no telling.
+             * @description `fix` is the whole target as it was probably meant, or null if there is no telling.
              * @example ( db1 or db2 )
              */
             fix: string | null;
-            /** @description FixTgtType is the type that Fix needs, or null if the type is right. */
+            /** @description `fix_tgt_type` is the type that Fix needs, or null if the type is right. */
             fix_tgt_type: string | null;
             /** Format: int64 */
             length: number;
             message: string;
             /**
              * Format: int64
-             * @description Position and Length give the place in the target as it was sent, in characters from 0.
+             * @description `position` and `length` give the place in the target as it was sent, in characters from 0.
              */
             position: number;
         };
@@ -1856,71 +1858,71 @@ export interface components {
             id: string;
             /**
              * Format: date-time
-             * @description LastUsedAt is right to within a minute.
+             * @description `last_used_at` is right to within a minute.
              */
             last_used_at: string | null;
             /** @example grafana */
             name: string;
             /** @example admin */
             user: string;
-            /** @description Write is false for a token that only reads. */
+            /** @description `write` is false for a token that only reads. */
             write: boolean;
         };
         TokenList: {
             items: components["schemas"]["Token"][];
-            /** @description NextCursor asks for the next page. It is null on the last one. */
+            /** @description `next_cursor` asks for the next page. It is null on the last one. */
             next_cursor: string | null;
         };
         TokenRequest: {
             /**
              * Format: date-time
-             * @description ExpiresAt is at most 366 days away. It is 90 days away unless given.
+             * @description `expires_at` is 90 days away unless given. It must lie within the next 366 days.
              */
             expires_at?: string;
             /**
-             * @description Name says what the token is for. It is unique among the caller's tokens.
+             * @description `name` says what the token is for. It is unique among the caller's tokens.
              * @example grafana
              */
             name: string;
-            /** @description Write lets the token run jobs. It needs the gateway's --delegate-eauth. */
+            /** @description `write` lets the token run jobs. It needs the gateway's --delegate-eauth. */
             write?: boolean;
         };
         Top: {
-            /** @description Error says why Salt refuses the top files. A highstate then fails, and there are no items. */
+            /** @description `error` says why Salt refuses the top files. A highstate then fails, and there are no items. */
             error: components["schemas"]["TopError"] | null;
-            /** @description Files are the top files that were read, and those that they include. */
+            /** @description `files` are the top files that were read, and those that they include. */
             files: components["schemas"]["TopFile"][];
-            /** @description Items are the targets in the order in which Salt tries them. They are null if a file needs a minion. */
+            /** @description `items` are the targets in the order in which Salt tries them. They are null if a file needs a minion. */
             items: components["schemas"]["TopEntry"][] | null;
-            /** @description MasterTops names the master_tops systems, which may add states that are not shown here. */
+            /** @description `master_tops` names the master_tops systems, which may add states that are not shown here. */
             master_tops: string[];
-            /** @description NeedsMinion says that a file is a template, so that there is an answer only for one minion at a time. */
+            /** @description `needs_minion` says that a file is a template, so that there is an answer only for one minion at a time. */
             needs_minion: boolean;
-            /** @description NextCursor asks for the next page. It is null on the last one. */
+            /** @description `next_cursor` asks for the next page. It is null on the last one. */
             next_cursor: string | null;
         };
         TopEntry: {
-            /** @description Error says why the target is malformed. */
+            /** @description `error` says why the target is malformed. */
             error: string | null;
-            /** @description File is where it was read. */
+            /** @description `file` is where it was read. */
             file: components["schemas"]["TopFile"];
-            /** @description Ignored names the keys in its list that Salt passes over, such as tgt_type. */
+            /** @description `ignored` names the keys in its list that Salt passes over, such as tgt_type. */
             ignored: string[];
             /**
-             * @description Saltenv is the section that it stands in.
+             * @description `saltenv` is the section that it stands in.
              * @example base
              */
             saltenv: string;
             states: components["schemas"]["TopState"][];
             /**
-             * @description Subfilters are tried on the minions that match.
+             * @description `subfilters` are tried on the minions that match.
              * @example []
              */
             subfilters: components["schemas"]["TopEntry"][];
             /** @example role:web */
             tgt: string;
             /**
-             * @description TgtType is the type that Salt takes: that of the match item, or compound.
+             * @description `tgt_type` is the type that Salt takes: that of the match item, or compound.
              * @example grain
              */
             tgt_type: string;
@@ -1928,7 +1930,7 @@ export interface components {
         };
         TopError: {
             /**
-             * @description Kind is the stage at which Salt gives up.
+             * @description `kind` is the stage at which Salt gives up.
              * @enum {string}
              */
             kind: "render" | "malformed" | "exception";
@@ -1939,7 +1941,7 @@ export interface components {
             saltenv: string;
         };
         TopFile: {
-            /** @description NeedsMinion says that it has Jinja or another renderer, which Salt runs on each minion. */
+            /** @description `needs_minion` says that it has Jinja or another renderer, which Salt runs on each minion. */
             needs_minion: boolean;
             /** @example top.sls */
             path: string;
@@ -1964,12 +1966,12 @@ export interface components {
         };
         Wave: {
             counts: components["schemas"]["JobCounts"];
-            /** @description JID is null until the master has acknowledged the wave, and stays so if it never does. */
+            /** @description `jid` is null until the master has acknowledged the wave, and stays so if it never does. */
             jid: string | null;
             minions: string[];
             /**
              * Format: int64
-             * @description Number counts from 1.
+             * @description `number` counts from 1.
              */
             number: number;
             status: components["schemas"]["JobStatus"];
@@ -1978,7 +1980,14 @@ export interface components {
     responses: never;
     parameters: never;
     requestBodies: never;
-    headers: never;
+    headers: {
+        /** @description With 429 and 503: the seconds to wait before another try */
+        "Retry-After": number;
+        /** @description Always Bearer */
+        "WWW-Authenticate": string;
+        /** @description Finds the request in saltgate's log */
+        "X-Request-Id": string;
+    };
     pathItems: never;
 }
 export type $defs = Record<string, never>;
@@ -1990,7 +1999,7 @@ export interface operations {
             path?: never;
             cookie?: never;
         };
-        /** @description The words */
+        /** @description The words. The body may have 16 MiB, 100 levels of nesting and 500000 values. */
         requestBody: {
             content: {
                 "application/json": components["schemas"]["ArgumentsRequest"];
@@ -2000,15 +2009,81 @@ export interface operations {
             /** @description OK */
             200: {
                 headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
                     [name: string]: unknown;
                 };
                 content: {
                     "application/json": components["schemas"]["Arguments"];
                 };
             };
+            /** @description A parameter or a field is malformed, unknown, repeated or outside its limits */
+            400: {
+                headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The token is absent, wrong, expired or revoked */
+            401: {
+                headers: {
+                    "WWW-Authenticate": components["headers"]["WWW-Authenticate"];
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The caller lacks the right, or their address is not allowed */
+            403: {
+                headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The body, or a part of it, is past a limit */
+            413: {
+                headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description Too many requests at once. Nothing ran */
+            429: {
+                headers: {
+                    "Retry-After": components["headers"]["Retry-After"];
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The master or a store is out of reach. Nothing ran, so a retry is safe */
+            503: {
+                headers: {
+                    "Retry-After": components["headers"]["Retry-After"];
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
             /** @description An error. Its `code` names the kind. */
             default: {
                 headers: {
+                    "Retry-After": components["headers"]["Retry-After"];
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
                     [name: string]: unknown;
                 };
                 content: {
@@ -2050,15 +2125,49 @@ export interface operations {
             /** @description OK */
             200: {
                 headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
                     [name: string]: unknown;
                 };
                 content: {
                     "application/json": components["schemas"]["AuditList"];
                 };
             };
+            /** @description A parameter or a field is malformed, unknown, repeated or outside its limits */
+            400: {
+                headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The token is absent, wrong, expired or revoked */
+            401: {
+                headers: {
+                    "WWW-Authenticate": components["headers"]["WWW-Authenticate"];
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
             /** @description The caller lacks full access */
             403: {
                 headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The master or a store is out of reach. Nothing ran, so a retry is safe */
+            503: {
+                headers: {
+                    "Retry-After": components["headers"]["Retry-After"];
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
                     [name: string]: unknown;
                 };
                 content: {
@@ -2068,6 +2177,8 @@ export interface operations {
             /** @description An error. Its `code` names the kind. */
             default: {
                 headers: {
+                    "Retry-After": components["headers"]["Retry-After"];
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
                     [name: string]: unknown;
                 };
                 content: {
@@ -2093,15 +2204,60 @@ export interface operations {
             /** @description OK */
             200: {
                 headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
                     [name: string]: unknown;
                 };
                 content: {
                     "application/json": components["schemas"]["EnvironmentList"];
                 };
             };
+            /** @description A parameter or a field is malformed, unknown, repeated or outside its limits */
+            400: {
+                headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The token is absent, wrong, expired or revoked */
+            401: {
+                headers: {
+                    "WWW-Authenticate": components["headers"]["WWW-Authenticate"];
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The caller lacks the right, or their address is not allowed */
+            403: {
+                headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The master or a store is out of reach. Nothing ran, so a retry is safe */
+            503: {
+                headers: {
+                    "Retry-After": components["headers"]["Retry-After"];
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
             /** @description An error. Its `code` names the kind. */
             default: {
                 headers: {
+                    "Retry-After": components["headers"]["Retry-After"];
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
                     [name: string]: unknown;
                 };
                 content: {
@@ -2113,13 +2269,13 @@ export interface operations {
     streamEvents: {
         parameters: {
             query?: {
-                /** @description Events of this type */
+                /** @description Events of this type. All filters together may have 100 values */
                 type?: ("job_started" | "job_return" | "job_ended" | "key" | "minion" | "file_changed" | "raw" | "gap")[];
-                /** @description Raw events whose tag fits this glob */
+                /** @description Raw events whose tag fits this glob. All filters together may have 100 values */
                 tag?: string[];
-                /** @description Events of this job */
+                /** @description Events of this job. All filters together may have 100 values */
                 jid?: string[];
-                /** @description Events from or about this minion, and the start and end of its jobs */
+                /** @description Events from or about this minion, and the start and end of its jobs. All filters together may have 100 values */
                 minion?: string[];
                 /** @description Resume after this id. The header Last-Event-ID says the same and wins, as a browser sends it on reconnecting to the same URL */
                 last_event_id?: string;
@@ -2133,15 +2289,60 @@ export interface operations {
             /** @description OK */
             200: {
                 headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
                     [name: string]: unknown;
                 };
                 content: {
-                    "text/event-stream": components["schemas"]["Event"];
+                    "text/event-stream": string;
+                };
+            };
+            /** @description A parameter or a field is malformed, unknown, repeated or outside its limits */
+            400: {
+                headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The token is absent, wrong, expired or revoked */
+            401: {
+                headers: {
+                    "WWW-Authenticate": components["headers"]["WWW-Authenticate"];
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The caller lacks the right, or their address is not allowed */
+            403: {
+                headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The master or a store is out of reach. Nothing ran, so a retry is safe */
+            503: {
+                headers: {
+                    "Retry-After": components["headers"]["Retry-After"];
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
                 };
             };
             /** @description An error. Its `code` names the kind. */
             default: {
                 headers: {
+                    "Retry-After": components["headers"]["Retry-After"];
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
                     [name: string]: unknown;
                 };
                 content: {
@@ -2153,9 +2354,9 @@ export interface operations {
     listFiles: {
         parameters: {
             query?: {
-                /** @description The environment. Default: base */
+                /** @description The environment. Default: base. It may have 4096 bytes, and cannot be absolute or have `..` as a part */
                 saltenv?: string;
-                /** @description A directory, or one file. Default: the root */
+                /** @description A directory, or one file. Default: the root. It may have 4096 bytes, and cannot be absolute or have `..` as a part */
                 path?: string;
                 /** @description List all that is below the directory, not only its children */
                 recursive?: boolean;
@@ -2180,6 +2381,7 @@ export interface operations {
                 headers: {
                     /** @description Absent if some content below the directory is not known */
                     ETag?: string;
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
                     [name: string]: unknown;
                 };
                 content: {
@@ -2189,13 +2391,46 @@ export interface operations {
             /** @description The directory is unchanged */
             304: {
                 headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
                     [name: string]: unknown;
                 };
                 content?: never;
             };
+            /** @description A parameter or a field is malformed, unknown, repeated or outside its limits */
+            400: {
+                headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The token is absent, wrong, expired or revoked */
+            401: {
+                headers: {
+                    "WWW-Authenticate": components["headers"]["WWW-Authenticate"];
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The caller lacks the right, or their address is not allowed */
+            403: {
+                headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
             /** @description No such environment or path */
             404: {
                 headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
                     [name: string]: unknown;
                 };
                 content: {
@@ -2205,6 +2440,18 @@ export interface operations {
             /** @description The directory has changed */
             412: {
                 headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The master or a store is out of reach. Nothing ran, so a retry is safe */
+            503: {
+                headers: {
+                    "Retry-After": components["headers"]["Retry-After"];
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
                     [name: string]: unknown;
                 };
                 content: {
@@ -2214,6 +2461,8 @@ export interface operations {
             /** @description An error. Its `code` names the kind. */
             default: {
                 headers: {
+                    "Retry-After": components["headers"]["Retry-After"];
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
                     [name: string]: unknown;
                 };
                 content: {
@@ -2225,9 +2474,9 @@ export interface operations {
     headFiles: {
         parameters: {
             query?: {
-                /** @description The environment. Default: base */
+                /** @description The environment. Default: base. It may have 4096 bytes, and cannot be absolute or have `..` as a part */
                 saltenv?: string;
-                /** @description A directory, or one file. Default: the root */
+                /** @description A directory, or one file. Default: the root. It may have 4096 bytes, and cannot be absolute or have `..` as a part */
                 path?: string;
                 /** @description As for GET */
                 recursive?: boolean;
@@ -2250,6 +2499,7 @@ export interface operations {
                 headers: {
                     /** @description Absent if some content below the directory is not known */
                     ETag?: string;
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
                     [name: string]: unknown;
                 };
                 content?: never;
@@ -2257,6 +2507,41 @@ export interface operations {
             /** @description The directory is unchanged */
             304: {
                 headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description A parameter or a field is malformed, unknown, repeated or outside its limits */
+            400: {
+                headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description The token is absent, wrong, expired or revoked */
+            401: {
+                headers: {
+                    "WWW-Authenticate": components["headers"]["WWW-Authenticate"];
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description The caller lacks the right, or their address is not allowed */
+            403: {
+                headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description The master or a store is out of reach. Nothing ran, so a retry is safe */
+            503: {
+                headers: {
+                    "Retry-After": components["headers"]["Retry-After"];
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
                     [name: string]: unknown;
                 };
                 content?: never;
@@ -2264,20 +2549,20 @@ export interface operations {
             /** @description An error. Its `code` names the kind. */
             default: {
                 headers: {
+                    "Retry-After": components["headers"]["Retry-After"];
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
                     [name: string]: unknown;
                 };
-                content: {
-                    "application/problem+json": components["schemas"]["Problem"];
-                };
+                content?: never;
             };
         };
     };
     getFileContent: {
         parameters: {
             query: {
-                /** @description The environment. Default: base */
+                /** @description The environment. Default: base. It may have 4096 bytes, and cannot be absolute or have `..` as a part */
                 saltenv?: string;
-                /** @description The file's path as a listing gives it, or a salt:// URL as a state writes it */
+                /** @description The file's path as a listing gives it, or a salt:// URL as a state writes it. It may have 4096 bytes, and cannot be absolute or have `..` as a part */
                 path: string;
             };
             header?: {
@@ -2298,8 +2583,13 @@ export interface operations {
             /** @description The content */
             200: {
                 headers: {
+                    /** @description Names the file */
+                    "Content-Disposition"?: string;
                     /** @description The SHA-256 of the whole content */
                     ETag?: string;
+                    /** @description The file's time, if it is known */
+                    "Last-Modified"?: string;
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
                     [name: string]: unknown;
                 };
                 content: {
@@ -2309,24 +2599,65 @@ export interface operations {
             /** @description The range */
             206: {
                 headers: {
+                    /** @description Names the file */
+                    "Content-Disposition"?: string;
+                    /** @description Which bytes these are. Several ranges come as multipart/byteranges instead */
+                    "Content-Range"?: string;
                     /** @description The SHA-256 of the whole content */
                     ETag?: string;
+                    /** @description The file's time, if it is known */
+                    "Last-Modified"?: string;
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
                     [name: string]: unknown;
                 };
                 content: {
                     "application/octet-stream": string;
+                    "multipart/byteranges": string;
                 };
             };
             /** @description The file is unchanged */
             304: {
                 headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
                     [name: string]: unknown;
                 };
                 content?: never;
             };
+            /** @description A parameter or a field is malformed, unknown, repeated or outside its limits */
+            400: {
+                headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The token is absent, wrong, expired or revoked */
+            401: {
+                headers: {
+                    "WWW-Authenticate": components["headers"]["WWW-Authenticate"];
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The caller lacks the right, or their address is not allowed */
+            403: {
+                headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
             /** @description No such environment or file */
             404: {
                 headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
                     [name: string]: unknown;
                 };
                 content: {
@@ -2336,6 +2667,7 @@ export interface operations {
             /** @description The file has changed */
             412: {
                 headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
                     [name: string]: unknown;
                 };
                 content: {
@@ -2345,6 +2677,7 @@ export interface operations {
             /** @description The range lies outside the file */
             416: {
                 headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
                     [name: string]: unknown;
                 };
                 content: {
@@ -2354,6 +2687,18 @@ export interface operations {
             /** @description The file's backend needs saltgate's extension */
             501: {
                 headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The master or a store is out of reach. Nothing ran, so a retry is safe */
+            503: {
+                headers: {
+                    "Retry-After": components["headers"]["Retry-After"];
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
                     [name: string]: unknown;
                 };
                 content: {
@@ -2363,6 +2708,8 @@ export interface operations {
             /** @description An error. Its `code` names the kind. */
             default: {
                 headers: {
+                    "Retry-After": components["headers"]["Retry-After"];
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
                     [name: string]: unknown;
                 };
                 content: {
@@ -2374,9 +2721,9 @@ export interface operations {
     headFileContent: {
         parameters: {
             query: {
-                /** @description The environment. Default: base */
+                /** @description The environment. Default: base. It may have 4096 bytes, and cannot be absolute or have `..` as a part */
                 saltenv?: string;
-                /** @description The file's path as a listing gives it, or a salt:// URL as a state writes it */
+                /** @description The file's path as a listing gives it, or a salt:// URL as a state writes it. It may have 4096 bytes, and cannot be absolute or have `..` as a part */
                 path: string;
             };
             header?: {
@@ -2395,6 +2742,7 @@ export interface operations {
                 headers: {
                     /** @description The SHA-256 of the content */
                     ETag?: string;
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
                     [name: string]: unknown;
                 };
                 content?: never;
@@ -2402,6 +2750,41 @@ export interface operations {
             /** @description The file is unchanged */
             304: {
                 headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description A parameter or a field is malformed, unknown, repeated or outside its limits */
+            400: {
+                headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description The token is absent, wrong, expired or revoked */
+            401: {
+                headers: {
+                    "WWW-Authenticate": components["headers"]["WWW-Authenticate"];
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description The caller lacks the right, or their address is not allowed */
+            403: {
+                headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description The master or a store is out of reach. Nothing ran, so a retry is safe */
+            503: {
+                headers: {
+                    "Retry-After": components["headers"]["Retry-After"];
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
                     [name: string]: unknown;
                 };
                 content?: never;
@@ -2409,18 +2792,18 @@ export interface operations {
             /** @description An error. Its `code` names the kind. */
             default: {
                 headers: {
+                    "Retry-After": components["headers"]["Retry-After"];
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
                     [name: string]: unknown;
                 };
-                content: {
-                    "application/problem+json": components["schemas"]["Problem"];
-                };
+                content?: never;
             };
         };
     };
     listSLS: {
         parameters: {
             query?: {
-                /** @description The environment. Default: base */
+                /** @description The environment. Default: base. It may have 4096 bytes, and cannot be absolute or have `..` as a part */
                 saltenv?: string;
                 /** @description The most items to give. Default: all */
                 limit?: number;
@@ -2436,15 +2819,59 @@ export interface operations {
             /** @description OK */
             200: {
                 headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
                     [name: string]: unknown;
                 };
                 content: {
                     "application/json": components["schemas"]["SLSList"];
                 };
             };
+            /** @description A parameter or a field is malformed, unknown, repeated or outside its limits */
+            400: {
+                headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The token is absent, wrong, expired or revoked */
+            401: {
+                headers: {
+                    "WWW-Authenticate": components["headers"]["WWW-Authenticate"];
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The caller lacks the right, or their address is not allowed */
+            403: {
+                headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
             /** @description No such environment */
             404: {
                 headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The master or a store is out of reach. Nothing ran, so a retry is safe */
+            503: {
+                headers: {
+                    "Retry-After": components["headers"]["Retry-After"];
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
                     [name: string]: unknown;
                 };
                 content: {
@@ -2454,6 +2881,8 @@ export interface operations {
             /** @description An error. Its `code` names the kind. */
             default: {
                 headers: {
+                    "Retry-After": components["headers"]["Retry-After"];
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
                     [name: string]: unknown;
                 };
                 content: {
@@ -2485,15 +2914,59 @@ export interface operations {
             /** @description OK */
             200: {
                 headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
                     [name: string]: unknown;
                 };
                 content: {
                     "application/json": components["schemas"]["FunctionList"];
                 };
             };
+            /** @description A parameter or a field is malformed, unknown, repeated or outside its limits */
+            400: {
+                headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The token is absent, wrong, expired or revoked */
+            401: {
+                headers: {
+                    "WWW-Authenticate": components["headers"]["WWW-Authenticate"];
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The caller lacks the right, or their address is not allowed */
+            403: {
+                headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
             /** @description No such minion is accepted, or the caller may not see it */
             404: {
                 headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The master or a store is out of reach. Nothing ran, so a retry is safe */
+            503: {
+                headers: {
+                    "Retry-After": components["headers"]["Retry-After"];
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
                     [name: string]: unknown;
                 };
                 content: {
@@ -2503,6 +2976,8 @@ export interface operations {
             /** @description An error. Its `code` names the kind. */
             default: {
                 headers: {
+                    "Retry-After": components["headers"]["Retry-After"];
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
                     [name: string]: unknown;
                 };
                 content: {
@@ -2530,15 +3005,60 @@ export interface operations {
             /** @description OK */
             200: {
                 headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
                     [name: string]: unknown;
                 };
                 content: {
                     "application/json": components["schemas"]["GrainNameList"];
                 };
             };
+            /** @description A parameter or a field is malformed, unknown, repeated or outside its limits */
+            400: {
+                headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The token is absent, wrong, expired or revoked */
+            401: {
+                headers: {
+                    "WWW-Authenticate": components["headers"]["WWW-Authenticate"];
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The caller lacks the right, or their address is not allowed */
+            403: {
+                headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The master or a store is out of reach. Nothing ran, so a retry is safe */
+            503: {
+                headers: {
+                    "Retry-After": components["headers"]["Retry-After"];
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
             /** @description An error. Its `code` names the kind. */
             default: {
                 headers: {
+                    "Retry-After": components["headers"]["Retry-After"];
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
                     [name: string]: unknown;
                 };
                 content: {
@@ -2584,15 +3104,49 @@ export interface operations {
             /** @description OK */
             200: {
                 headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
                     [name: string]: unknown;
                 };
                 content: {
                     "application/json": components["schemas"]["JobList"];
                 };
             };
+            /** @description A parameter or a field is malformed, unknown, repeated or outside its limits */
+            400: {
+                headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The token is absent, wrong, expired or revoked */
+            401: {
+                headers: {
+                    "WWW-Authenticate": components["headers"]["WWW-Authenticate"];
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The caller lacks the right, or their address is not allowed */
+            403: {
+                headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
             /** @description Nothing was found, and the job cache has not been readable */
             503: {
                 headers: {
+                    "Retry-After": components["headers"]["Retry-After"];
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
                     [name: string]: unknown;
                 };
                 content: {
@@ -2602,6 +3156,8 @@ export interface operations {
             /** @description An error. Its `code` names the kind. */
             default: {
                 headers: {
+                    "Retry-After": components["headers"]["Retry-After"];
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
                     [name: string]: unknown;
                 };
                 content: {
@@ -2620,7 +3176,7 @@ export interface operations {
             path?: never;
             cookie?: never;
         };
-        /** @description The job */
+        /** @description The job. The body may have 16 MiB, 100 levels of nesting and 500000 values. */
         requestBody: {
             content: {
                 "application/json": components["schemas"]["JobRequest"];
@@ -2630,6 +3186,9 @@ export interface operations {
             /** @description With wait: the job is over */
             200: {
                 headers: {
+                    /** @description The path of the job */
+                    Location?: string;
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
                     [name: string]: unknown;
                 };
                 content: {
@@ -2639,15 +3198,40 @@ export interface operations {
             /** @description Without wait: the master has accepted the job */
             202: {
                 headers: {
+                    /** @description The path of the job */
+                    Location?: string;
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
                     [name: string]: unknown;
                 };
                 content: {
                     "application/json": components["schemas"]["Job"];
                 };
             };
+            /** @description A parameter or a field is malformed, unknown, repeated or outside its limits */
+            400: {
+                headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The token is absent, wrong, expired or revoked */
+            401: {
+                headers: {
+                    "WWW-Authenticate": components["headers"]["WWW-Authenticate"];
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
             /** @description The master denied the job, or netapi_enable_clients lacks its client */
             403: {
                 headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
                     [name: string]: unknown;
                 };
                 content: {
@@ -2657,6 +3241,17 @@ export interface operations {
             /** @description The idempotency key was used for another job */
             409: {
                 headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The body, or a part of it, is past a limit */
+            413: {
+                headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
                     [name: string]: unknown;
                 };
                 content: {
@@ -2666,6 +3261,18 @@ export interface operations {
             /** @description The target matches no minion */
             422: {
                 headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description Too many requests at once. Nothing ran */
+            429: {
+                headers: {
+                    "Retry-After": components["headers"]["Retry-After"];
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
                     [name: string]: unknown;
                 };
                 content: {
@@ -2675,6 +3282,8 @@ export interface operations {
             /** @description The master cannot be reached, and nothing ran */
             503: {
                 headers: {
+                    "Retry-After": components["headers"]["Retry-After"];
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
                     [name: string]: unknown;
                 };
                 content: {
@@ -2684,6 +3293,7 @@ export interface operations {
             /** @description The job was sent, and may have run */
             504: {
                 headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
                     [name: string]: unknown;
                 };
                 content: {
@@ -2693,6 +3303,8 @@ export interface operations {
             /** @description An error. Its `code` names the kind. */
             default: {
                 headers: {
+                    "Retry-After": components["headers"]["Retry-After"];
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
                     [name: string]: unknown;
                 };
                 content: {
@@ -2736,6 +3348,9 @@ export interface operations {
             /** @description The jobs, newest first */
             200: {
                 headers: {
+                    /** @description Names the file */
+                    "Content-Disposition"?: string;
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
                     [name: string]: unknown;
                 };
                 content: {
@@ -2743,9 +3358,53 @@ export interface operations {
                     "text/csv": string;
                 };
             };
+            /** @description A parameter or a field is malformed, unknown, repeated or outside its limits */
+            400: {
+                headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The token is absent, wrong, expired or revoked */
+            401: {
+                headers: {
+                    "WWW-Authenticate": components["headers"]["WWW-Authenticate"];
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The caller lacks the right, or their address is not allowed */
+            403: {
+                headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The master or a store is out of reach. Nothing ran, so a retry is safe */
+            503: {
+                headers: {
+                    "Retry-After": components["headers"]["Retry-After"];
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
             /** @description An error. Its `code` names the kind. */
             default: {
                 headers: {
+                    "Retry-After": components["headers"]["Retry-After"];
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
                     [name: string]: unknown;
                 };
                 content: {
@@ -2772,15 +3431,59 @@ export interface operations {
             /** @description OK */
             200: {
                 headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
                     [name: string]: unknown;
                 };
                 content: {
                     "application/json": components["schemas"]["Job"];
                 };
             };
+            /** @description A parameter or a field is malformed, unknown, repeated or outside its limits */
+            400: {
+                headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The token is absent, wrong, expired or revoked */
+            401: {
+                headers: {
+                    "WWW-Authenticate": components["headers"]["WWW-Authenticate"];
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The caller lacks the right, or their address is not allowed */
+            403: {
+                headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
             /** @description No such job, or none that the caller may see */
             404: {
                 headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The master or a store is out of reach. Nothing ran, so a retry is safe */
+            503: {
+                headers: {
+                    "Retry-After": components["headers"]["Retry-After"];
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
                     [name: string]: unknown;
                 };
                 content: {
@@ -2790,6 +3493,8 @@ export interface operations {
             /** @description An error. Its `code` names the kind. */
             default: {
                 headers: {
+                    "Retry-After": components["headers"]["Retry-After"];
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
                     [name: string]: unknown;
                 };
                 content: {
@@ -2822,15 +3527,59 @@ export interface operations {
             /** @description OK */
             200: {
                 headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
                     [name: string]: unknown;
                 };
                 content: {
                     "application/json": components["schemas"]["ReturnGroupList"];
                 };
             };
+            /** @description A parameter or a field is malformed, unknown, repeated or outside its limits */
+            400: {
+                headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The token is absent, wrong, expired or revoked */
+            401: {
+                headers: {
+                    "WWW-Authenticate": components["headers"]["WWW-Authenticate"];
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The caller lacks the right, or their address is not allowed */
+            403: {
+                headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
             /** @description No such job, or none that the caller may see */
             404: {
                 headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The master or a store is out of reach. Nothing ran, so a retry is safe */
+            503: {
+                headers: {
+                    "Retry-After": components["headers"]["Retry-After"];
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
                     [name: string]: unknown;
                 };
                 content: {
@@ -2840,6 +3589,8 @@ export interface operations {
             /** @description An error. Its `code` names the kind. */
             default: {
                 headers: {
+                    "Retry-After": components["headers"]["Retry-After"];
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
                     [name: string]: unknown;
                 };
                 content: {
@@ -2863,15 +3614,40 @@ export interface operations {
             /** @description The job that does the killing */
             202: {
                 headers: {
+                    /** @description The path of that job */
+                    Location?: string;
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
                     [name: string]: unknown;
                 };
                 content: {
                     "application/json": components["schemas"]["Job"];
                 };
             };
+            /** @description A parameter or a field is malformed, unknown, repeated or outside its limits */
+            400: {
+                headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The token is absent, wrong, expired or revoked */
+            401: {
+                headers: {
+                    "WWW-Authenticate": components["headers"]["WWW-Authenticate"];
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
             /** @description The master denied saltutil.kill_job */
             403: {
                 headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
                     [name: string]: unknown;
                 };
                 content: {
@@ -2881,6 +3657,7 @@ export interface operations {
             /** @description No such job, or none that the caller may see */
             404: {
                 headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
                     [name: string]: unknown;
                 };
                 content: {
@@ -2890,6 +3667,39 @@ export interface operations {
             /** @description The job is not running on any minion */
             409: {
                 headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The body, or a part of it, is past a limit */
+            413: {
+                headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description Too many requests at once. Nothing ran */
+            429: {
+                headers: {
+                    "Retry-After": components["headers"]["Retry-After"];
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The master or a store is out of reach. Nothing ran, so a retry is safe */
+            503: {
+                headers: {
+                    "Retry-After": components["headers"]["Retry-After"];
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
                     [name: string]: unknown;
                 };
                 content: {
@@ -2899,6 +3709,8 @@ export interface operations {
             /** @description An error. Its `code` names the kind. */
             default: {
                 headers: {
+                    "Retry-After": components["headers"]["Retry-After"];
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
                     [name: string]: unknown;
                 };
                 content: {
@@ -2920,7 +3732,7 @@ export interface operations {
             };
             cookie?: never;
         };
-        /** @description Which minions */
+        /** @description Which minions. The body may have 16 MiB, 100 levels of nesting and 500000 values. */
         requestBody: {
             content: {
                 "application/json": components["schemas"]["RerunRequest"];
@@ -2930,6 +3742,9 @@ export interface operations {
             /** @description With wait: the new job is over */
             200: {
                 headers: {
+                    /** @description The path of the job */
+                    Location?: string;
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
                     [name: string]: unknown;
                 };
                 content: {
@@ -2939,15 +3754,40 @@ export interface operations {
             /** @description Without wait: the master has accepted the new job */
             202: {
                 headers: {
+                    /** @description The path of the job */
+                    Location?: string;
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
                     [name: string]: unknown;
                 };
                 content: {
                     "application/json": components["schemas"]["Job"];
                 };
             };
+            /** @description A parameter or a field is malformed, unknown, repeated or outside its limits */
+            400: {
+                headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The token is absent, wrong, expired or revoked */
+            401: {
+                headers: {
+                    "WWW-Authenticate": components["headers"]["WWW-Authenticate"];
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
             /** @description The master denied the job, or it has somebody else's inline pillar */
             403: {
                 headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
                     [name: string]: unknown;
                 };
                 content: {
@@ -2957,6 +3797,7 @@ export interface operations {
             /** @description No such job, or none that the caller may see */
             404: {
                 headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
                     [name: string]: unknown;
                 };
                 content: {
@@ -2966,6 +3807,39 @@ export interface operations {
             /** @description The job is running, has no such minions, or its arguments were not kept whole */
             409: {
                 headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The body, or a part of it, is past a limit */
+            413: {
+                headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description Too many requests at once. Nothing ran */
+            429: {
+                headers: {
+                    "Retry-After": components["headers"]["Retry-After"];
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The master or a store is out of reach. Nothing ran, so a retry is safe */
+            503: {
+                headers: {
+                    "Retry-After": components["headers"]["Retry-After"];
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
                     [name: string]: unknown;
                 };
                 content: {
@@ -2975,6 +3849,8 @@ export interface operations {
             /** @description An error. Its `code` names the kind. */
             default: {
                 headers: {
+                    "Retry-After": components["headers"]["Retry-After"];
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
                     [name: string]: unknown;
                 };
                 content: {
@@ -3009,15 +3885,59 @@ export interface operations {
             /** @description OK */
             200: {
                 headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
                     [name: string]: unknown;
                 };
                 content: {
                     "application/json": components["schemas"]["ReturnList"];
                 };
             };
+            /** @description A parameter or a field is malformed, unknown, repeated or outside its limits */
+            400: {
+                headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The token is absent, wrong, expired or revoked */
+            401: {
+                headers: {
+                    "WWW-Authenticate": components["headers"]["WWW-Authenticate"];
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The caller lacks the right, or their address is not allowed */
+            403: {
+                headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
             /** @description No such job, or none that the caller may see */
             404: {
                 headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The master or a store is out of reach. Nothing ran, so a retry is safe */
+            503: {
+                headers: {
+                    "Retry-After": components["headers"]["Retry-After"];
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
                     [name: string]: unknown;
                 };
                 content: {
@@ -3027,6 +3947,8 @@ export interface operations {
             /** @description An error. Its `code` names the kind. */
             default: {
                 headers: {
+                    "Retry-After": components["headers"]["Retry-After"];
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
                     [name: string]: unknown;
                 };
                 content: {
@@ -3052,15 +3974,59 @@ export interface operations {
             /** @description OK */
             200: {
                 headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
                     [name: string]: unknown;
                 };
                 content: {
                     "application/json": components["schemas"]["Return"];
                 };
             };
+            /** @description A parameter or a field is malformed, unknown, repeated or outside its limits */
+            400: {
+                headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The token is absent, wrong, expired or revoked */
+            401: {
+                headers: {
+                    "WWW-Authenticate": components["headers"]["WWW-Authenticate"];
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The caller lacks the right, or their address is not allowed */
+            403: {
+                headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
             /** @description No such job, or the minion has no part in it */
             404: {
                 headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The master or a store is out of reach. Nothing ran, so a retry is safe */
+            503: {
+                headers: {
+                    "Retry-After": components["headers"]["Retry-After"];
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
                     [name: string]: unknown;
                 };
                 content: {
@@ -3070,6 +4036,8 @@ export interface operations {
             /** @description An error. Its `code` names the kind. */
             default: {
                 headers: {
+                    "Retry-After": components["headers"]["Retry-After"];
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
                     [name: string]: unknown;
                 };
                 content: {
@@ -3099,15 +4067,49 @@ export interface operations {
             /** @description OK */
             200: {
                 headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
                     [name: string]: unknown;
                 };
                 content: {
                     "application/json": components["schemas"]["KeyList"];
                 };
             };
+            /** @description A parameter or a field is malformed, unknown, repeated or outside its limits */
+            400: {
+                headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The token is absent, wrong, expired or revoked */
+            401: {
+                headers: {
+                    "WWW-Authenticate": components["headers"]["WWW-Authenticate"];
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
             /** @description The caller may not run the wheel function key.list_all */
             403: {
                 headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The master or a store is out of reach. Nothing ran, so a retry is safe */
+            503: {
+                headers: {
+                    "Retry-After": components["headers"]["Retry-After"];
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
                     [name: string]: unknown;
                 };
                 content: {
@@ -3117,6 +4119,8 @@ export interface operations {
             /** @description An error. Its `code` names the kind. */
             default: {
                 headers: {
+                    "Retry-After": components["headers"]["Retry-After"];
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
                     [name: string]: unknown;
                 };
                 content: {
@@ -3135,7 +4139,7 @@ export interface operations {
             };
             cookie?: never;
         };
-        /** @description The new status */
+        /** @description The new status. The body may have 16 MiB, 100 levels of nesting and 500000 values. */
         requestBody: {
             content: {
                 "application/json": components["schemas"]["KeyRequest"];
@@ -3145,15 +4149,38 @@ export interface operations {
             /** @description OK */
             200: {
                 headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
                     [name: string]: unknown;
                 };
                 content: {
                     "application/json": components["schemas"]["Key"];
                 };
             };
+            /** @description A parameter or a field is malformed, unknown, repeated or outside its limits */
+            400: {
+                headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The token is absent, wrong, expired or revoked */
+            401: {
+                headers: {
+                    "WWW-Authenticate": components["headers"]["WWW-Authenticate"];
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
             /** @description The caller may not run the wheel function */
             403: {
                 headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
                     [name: string]: unknown;
                 };
                 content: {
@@ -3163,6 +4190,7 @@ export interface operations {
             /** @description The master has no key for the id */
             404: {
                 headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
                     [name: string]: unknown;
                 };
                 content: {
@@ -3172,6 +4200,7 @@ export interface operations {
             /** @description It is not clear which key is meant, or the key is not valid */
             409: {
                 headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
                     [name: string]: unknown;
                 };
                 content: {
@@ -3181,6 +4210,39 @@ export interface operations {
             /** @description The key has another fingerprint */
             412: {
                 headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The body, or a part of it, is past a limit */
+            413: {
+                headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description Too many requests at once. Nothing ran */
+            429: {
+                headers: {
+                    "Retry-After": components["headers"]["Retry-After"];
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The master or a store is out of reach. Nothing ran, so a retry is safe */
+            503: {
+                headers: {
+                    "Retry-After": components["headers"]["Retry-After"];
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
                     [name: string]: unknown;
                 };
                 content: {
@@ -3190,6 +4252,8 @@ export interface operations {
             /** @description An error. Its `code` names the kind. */
             default: {
                 headers: {
+                    "Retry-After": components["headers"]["Retry-After"];
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
                     [name: string]: unknown;
                 };
                 content: {
@@ -3216,13 +4280,36 @@ export interface operations {
             /** @description The key is deleted */
             204: {
                 headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
                     [name: string]: unknown;
                 };
                 content?: never;
             };
+            /** @description A parameter or a field is malformed, unknown, repeated or outside its limits */
+            400: {
+                headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The token is absent, wrong, expired or revoked */
+            401: {
+                headers: {
+                    "WWW-Authenticate": components["headers"]["WWW-Authenticate"];
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
             /** @description The caller may not run the wheel function */
             403: {
                 headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
                     [name: string]: unknown;
                 };
                 content: {
@@ -3232,6 +4319,7 @@ export interface operations {
             /** @description The master has no key for the id */
             404: {
                 headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
                     [name: string]: unknown;
                 };
                 content: {
@@ -3241,6 +4329,18 @@ export interface operations {
             /** @description The key has another fingerprint */
             412: {
                 headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The master or a store is out of reach. Nothing ran, so a retry is safe */
+            503: {
+                headers: {
+                    "Retry-After": components["headers"]["Retry-After"];
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
                     [name: string]: unknown;
                 };
                 content: {
@@ -3250,6 +4350,8 @@ export interface operations {
             /** @description An error. Its `code` names the kind. */
             default: {
                 headers: {
+                    "Retry-After": components["headers"]["Retry-After"];
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
                     [name: string]: unknown;
                 };
                 content: {
@@ -3265,7 +4367,7 @@ export interface operations {
             path?: never;
             cookie?: never;
         };
-        /** @description The credentials */
+        /** @description The credentials. The body may have 64 KiB. */
         requestBody: {
             content: {
                 "application/json": components["schemas"]["LoginRequest"];
@@ -3275,15 +4377,48 @@ export interface operations {
             /** @description OK */
             200: {
                 headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
                     [name: string]: unknown;
                 };
                 content: {
                     "application/json": components["schemas"]["Login"];
                 };
             };
+            /** @description A parameter or a field is malformed, unknown, repeated or outside its limits */
+            400: {
+                headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
             /** @description The master refused the credentials */
             401: {
                 headers: {
+                    "WWW-Authenticate": components["headers"]["WWW-Authenticate"];
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The caller lacks the right, or their address is not allowed */
+            403: {
+                headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The body, or a part of it, is past a limit */
+            413: {
+                headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
                     [name: string]: unknown;
                 };
                 content: {
@@ -3293,6 +4428,19 @@ export interface operations {
             /** @description Too many logins from this address have failed */
             429: {
                 headers: {
+                    "Retry-After": components["headers"]["Retry-After"];
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The master or a store is out of reach. Nothing ran, so a retry is safe */
+            503: {
+                headers: {
+                    "Retry-After": components["headers"]["Retry-After"];
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
                     [name: string]: unknown;
                 };
                 content: {
@@ -3302,6 +4450,8 @@ export interface operations {
             /** @description An error. Its `code` names the kind. */
             default: {
                 headers: {
+                    "Retry-After": components["headers"]["Retry-After"];
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
                     [name: string]: unknown;
                 };
                 content: {
@@ -3322,15 +4472,49 @@ export interface operations {
             /** @description OK */
             200: {
                 headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
                     [name: string]: unknown;
                 };
                 content: {
                     "application/json": components["schemas"]["LoginOptions"];
                 };
             };
+            /** @description A parameter or a field is malformed, unknown, repeated or outside its limits */
+            400: {
+                headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The caller lacks the right, or their address is not allowed */
+            403: {
+                headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The master or a store is out of reach. Nothing ran, so a retry is safe */
+            503: {
+                headers: {
+                    "Retry-After": components["headers"]["Retry-After"];
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
             /** @description An error. Its `code` names the kind. */
             default: {
                 headers: {
+                    "Retry-After": components["headers"]["Retry-After"];
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
                     [name: string]: unknown;
                 };
                 content: {
@@ -3351,13 +4535,79 @@ export interface operations {
             /** @description The login has ended */
             204: {
                 headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
                     [name: string]: unknown;
                 };
                 content?: never;
             };
+            /** @description A parameter or a field is malformed, unknown, repeated or outside its limits */
+            400: {
+                headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The token is absent, wrong, expired or revoked */
+            401: {
+                headers: {
+                    "WWW-Authenticate": components["headers"]["WWW-Authenticate"];
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The caller lacks the right, or their address is not allowed */
+            403: {
+                headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The body, or a part of it, is past a limit */
+            413: {
+                headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description Too many requests at once. Nothing ran */
+            429: {
+                headers: {
+                    "Retry-After": components["headers"]["Retry-After"];
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The master or a store is out of reach. Nothing ran, so a retry is safe */
+            503: {
+                headers: {
+                    "Retry-After": components["headers"]["Retry-After"];
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
             /** @description An error. Its `code` names the kind. */
             default: {
                 headers: {
+                    "Retry-After": components["headers"]["Retry-After"];
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
                     [name: string]: unknown;
                 };
                 content: {
@@ -3378,15 +4628,60 @@ export interface operations {
             /** @description OK */
             200: {
                 headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
                     [name: string]: unknown;
                 };
                 content: {
                     "application/json": components["schemas"]["Me"];
                 };
             };
+            /** @description A parameter or a field is malformed, unknown, repeated or outside its limits */
+            400: {
+                headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The token is absent, wrong, expired or revoked */
+            401: {
+                headers: {
+                    "WWW-Authenticate": components["headers"]["WWW-Authenticate"];
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The caller lacks the right, or their address is not allowed */
+            403: {
+                headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The master or a store is out of reach. Nothing ran, so a retry is safe */
+            503: {
+                headers: {
+                    "Retry-After": components["headers"]["Retry-After"];
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
             /** @description An error. Its `code` names the kind. */
             default: {
                 headers: {
+                    "Retry-After": components["headers"]["Retry-After"];
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
                     [name: string]: unknown;
                 };
                 content: {
@@ -3398,9 +4693,9 @@ export interface operations {
     listMinions: {
         parameters: {
             query?: {
-                /** @description A target. Only minions that surely match are taken */
+                /** @description A target. Only minions that surely match are taken. A list or a compound may have 1 MiB, and any other target 16 KiB. */
                 tgt?: string;
-                /** @description How to read tgt. It is glob unless given */
+                /** @description How to read tgt. It is glob unless given. The types are glob, pcre, list, grain, grain_pcre, pillar, pillar_pcre, pillar_exact, ipcidr, range, nodegroup, compound, in any letter case. */
                 tgt_type?: string;
                 /** @description Another word for tgt_type */
                 expr_form?: string;
@@ -3428,15 +4723,49 @@ export interface operations {
             /** @description OK */
             200: {
                 headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
                     [name: string]: unknown;
                 };
                 content: {
                     "application/json": components["schemas"]["MinionList"];
                 };
             };
+            /** @description A parameter or a field is malformed, unknown, repeated or outside its limits */
+            400: {
+                headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The token is absent, wrong, expired or revoked */
+            401: {
+                headers: {
+                    "WWW-Authenticate": components["headers"]["WWW-Authenticate"];
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
             /** @description The target matches on pillar, which the caller may not read */
             403: {
                 headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The master or a store is out of reach. Nothing ran, so a retry is safe */
+            503: {
+                headers: {
+                    "Retry-After": components["headers"]["Retry-After"];
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
                     [name: string]: unknown;
                 };
                 content: {
@@ -3446,6 +4775,8 @@ export interface operations {
             /** @description An error. Its `code` names the kind. */
             default: {
                 headers: {
+                    "Retry-After": components["headers"]["Retry-After"];
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
                     [name: string]: unknown;
                 };
                 content: {
@@ -3472,15 +4803,59 @@ export interface operations {
             /** @description OK */
             200: {
                 headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
                     [name: string]: unknown;
                 };
                 content: {
                     "application/json": components["schemas"]["Minion"];
                 };
             };
+            /** @description A parameter or a field is malformed, unknown, repeated or outside its limits */
+            400: {
+                headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The token is absent, wrong, expired or revoked */
+            401: {
+                headers: {
+                    "WWW-Authenticate": components["headers"]["WWW-Authenticate"];
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The caller lacks the right, or their address is not allowed */
+            403: {
+                headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
             /** @description No such minion is accepted, or the caller may not see it */
             404: {
                 headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The master or a store is out of reach. Nothing ran, so a retry is safe */
+            503: {
+                headers: {
+                    "Retry-After": components["headers"]["Retry-After"];
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
                     [name: string]: unknown;
                 };
                 content: {
@@ -3490,6 +4865,8 @@ export interface operations {
             /** @description An error. Its `code` names the kind. */
             default: {
                 headers: {
+                    "Retry-After": components["headers"]["Retry-After"];
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
                     [name: string]: unknown;
                 };
                 content: {
@@ -3501,7 +4878,7 @@ export interface operations {
     getMinionTop: {
         parameters: {
             query?: {
-                /** @description The environment to which the minion is pinned, if it is */
+                /** @description The environment to which the minion is pinned, if it is. It may have 4096 bytes, and cannot be absolute or have `..` as a part */
                 saltenv?: string;
                 /** @description The most items to give. Default: all */
                 limit?: number;
@@ -3520,15 +4897,48 @@ export interface operations {
             /** @description OK */
             200: {
                 headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
                     [name: string]: unknown;
                 };
                 content: {
                     "application/json": components["schemas"]["MinionTop"];
                 };
             };
+            /** @description A parameter or a field is malformed, unknown, repeated or outside its limits */
+            400: {
+                headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The token is absent, wrong, expired or revoked */
+            401: {
+                headers: {
+                    "WWW-Authenticate": components["headers"]["WWW-Authenticate"];
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The caller lacks the right, or their address is not allowed */
+            403: {
+                headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
             /** @description No such environment or minion, or the caller may not see it */
             404: {
                 headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
                     [name: string]: unknown;
                 };
                 content: {
@@ -3538,6 +4948,8 @@ export interface operations {
             /** @description A file is a template, and the minion does not answer */
             503: {
                 headers: {
+                    "Retry-After": components["headers"]["Retry-After"];
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
                     [name: string]: unknown;
                 };
                 content: {
@@ -3547,6 +4959,8 @@ export interface operations {
             /** @description An error. Its `code` names the kind. */
             default: {
                 headers: {
+                    "Retry-After": components["headers"]["Retry-After"];
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
                     [name: string]: unknown;
                 };
                 content: {
@@ -3572,15 +4986,60 @@ export interface operations {
             /** @description OK */
             200: {
                 headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
                     [name: string]: unknown;
                 };
                 content: {
                     "application/json": components["schemas"]["NodegroupList"];
                 };
             };
+            /** @description A parameter or a field is malformed, unknown, repeated or outside its limits */
+            400: {
+                headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The token is absent, wrong, expired or revoked */
+            401: {
+                headers: {
+                    "WWW-Authenticate": components["headers"]["WWW-Authenticate"];
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The caller lacks the right, or their address is not allowed */
+            403: {
+                headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The master or a store is out of reach. Nothing ran, so a retry is safe */
+            503: {
+                headers: {
+                    "Retry-After": components["headers"]["Retry-After"];
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
             /** @description An error. Its `code` names the kind. */
             default: {
                 headers: {
+                    "Retry-After": components["headers"]["Retry-After"];
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
                     [name: string]: unknown;
                 };
                 content: {
@@ -3606,15 +5065,60 @@ export interface operations {
             /** @description OK */
             200: {
                 headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
                     [name: string]: unknown;
                 };
                 content: {
                     "application/json": components["schemas"]["RolloutList"];
                 };
             };
+            /** @description A parameter or a field is malformed, unknown, repeated or outside its limits */
+            400: {
+                headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The token is absent, wrong, expired or revoked */
+            401: {
+                headers: {
+                    "WWW-Authenticate": components["headers"]["WWW-Authenticate"];
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The caller lacks the right, or their address is not allowed */
+            403: {
+                headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The master or a store is out of reach. Nothing ran, so a retry is safe */
+            503: {
+                headers: {
+                    "Retry-After": components["headers"]["Retry-After"];
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
             /** @description An error. Its `code` names the kind. */
             default: {
                 headers: {
+                    "Retry-After": components["headers"]["Retry-After"];
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
                     [name: string]: unknown;
                 };
                 content: {
@@ -3633,7 +5137,7 @@ export interface operations {
             path?: never;
             cookie?: never;
         };
-        /** @description The job, and how to roll it out */
+        /** @description The job, and how to roll it out. The body may have 16 MiB, 100 levels of nesting and 500000 values. */
         requestBody: {
             content: {
                 "application/json": components["schemas"]["RolloutRequest"];
@@ -3643,6 +5147,9 @@ export interface operations {
             /** @description With wait: the rollout has stopped */
             200: {
                 headers: {
+                    /** @description The path of the rollout */
+                    Location?: string;
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
                     [name: string]: unknown;
                 };
                 content: {
@@ -3652,15 +5159,40 @@ export interface operations {
             /** @description Without wait: the rollout has started */
             202: {
                 headers: {
+                    /** @description The path of the rollout */
+                    Location?: string;
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
                     [name: string]: unknown;
                 };
                 content: {
                     "application/json": components["schemas"]["Rollout"];
                 };
             };
+            /** @description A parameter or a field is malformed, unknown, repeated or outside its limits */
+            400: {
+                headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The token is absent, wrong, expired or revoked */
+            401: {
+                headers: {
+                    "WWW-Authenticate": components["headers"]["WWW-Authenticate"];
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
             /** @description The master denied the ping or the first wave */
             403: {
                 headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
                     [name: string]: unknown;
                 };
                 content: {
@@ -3670,6 +5202,17 @@ export interface operations {
             /** @description The idempotency key was used for another rollout */
             409: {
                 headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The body, or a part of it, is past a limit */
+            413: {
+                headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
                     [name: string]: unknown;
                 };
                 content: {
@@ -3679,6 +5222,29 @@ export interface operations {
             /** @description The target matches no minion */
             422: {
                 headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description Too many requests at once. Nothing ran */
+            429: {
+                headers: {
+                    "Retry-After": components["headers"]["Retry-After"];
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The master or a store is out of reach. Nothing ran, so a retry is safe */
+            503: {
+                headers: {
+                    "Retry-After": components["headers"]["Retry-After"];
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
                     [name: string]: unknown;
                 };
                 content: {
@@ -3688,6 +5254,8 @@ export interface operations {
             /** @description An error. Its `code` names the kind. */
             default: {
                 headers: {
+                    "Retry-After": components["headers"]["Retry-After"];
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
                     [name: string]: unknown;
                 };
                 content: {
@@ -3714,15 +5282,59 @@ export interface operations {
             /** @description OK */
             200: {
                 headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
                     [name: string]: unknown;
                 };
                 content: {
                     "application/json": components["schemas"]["Rollout"];
                 };
             };
+            /** @description A parameter or a field is malformed, unknown, repeated or outside its limits */
+            400: {
+                headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The token is absent, wrong, expired or revoked */
+            401: {
+                headers: {
+                    "WWW-Authenticate": components["headers"]["WWW-Authenticate"];
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The caller lacks the right, or their address is not allowed */
+            403: {
+                headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
             /** @description No such rollout, or none that the caller may see */
             404: {
                 headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The master or a store is out of reach. Nothing ran, so a retry is safe */
+            503: {
+                headers: {
+                    "Retry-After": components["headers"]["Retry-After"];
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
                     [name: string]: unknown;
                 };
                 content: {
@@ -3732,6 +5344,8 @@ export interface operations {
             /** @description An error. Its `code` names the kind. */
             default: {
                 headers: {
+                    "Retry-After": components["headers"]["Retry-After"];
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
                     [name: string]: unknown;
                 };
                 content: {
@@ -3755,15 +5369,38 @@ export interface operations {
             /** @description OK */
             200: {
                 headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
                     [name: string]: unknown;
                 };
                 content: {
                     "application/json": components["schemas"]["Rollout"];
                 };
             };
+            /** @description A parameter or a field is malformed, unknown, repeated or outside its limits */
+            400: {
+                headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The token is absent, wrong, expired or revoked */
+            401: {
+                headers: {
+                    "WWW-Authenticate": components["headers"]["WWW-Authenticate"];
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
             /** @description The caller is not the owner, and may not kill jobs on every minion */
             403: {
                 headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
                     [name: string]: unknown;
                 };
                 content: {
@@ -3773,6 +5410,39 @@ export interface operations {
             /** @description The rollout has already stopped */
             409: {
                 headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The body, or a part of it, is past a limit */
+            413: {
+                headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description Too many requests at once. Nothing ran */
+            429: {
+                headers: {
+                    "Retry-After": components["headers"]["Retry-After"];
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The master or a store is out of reach. Nothing ran, so a retry is safe */
+            503: {
+                headers: {
+                    "Retry-After": components["headers"]["Retry-After"];
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
                     [name: string]: unknown;
                 };
                 content: {
@@ -3782,6 +5452,8 @@ export interface operations {
             /** @description An error. Its `code` names the kind. */
             default: {
                 headers: {
+                    "Retry-After": components["headers"]["Retry-After"];
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
                     [name: string]: unknown;
                 };
                 content: {
@@ -3805,15 +5477,38 @@ export interface operations {
             /** @description OK */
             200: {
                 headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
                     [name: string]: unknown;
                 };
                 content: {
                     "application/json": components["schemas"]["Rollout"];
                 };
             };
+            /** @description A parameter or a field is malformed, unknown, repeated or outside its limits */
+            400: {
+                headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The token is absent, wrong, expired or revoked */
+            401: {
+                headers: {
+                    "WWW-Authenticate": components["headers"]["WWW-Authenticate"];
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
             /** @description The caller is not the owner */
             403: {
                 headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
                     [name: string]: unknown;
                 };
                 content: {
@@ -3823,6 +5518,39 @@ export interface operations {
             /** @description The rollout is running, or has no minion left */
             409: {
                 headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The body, or a part of it, is past a limit */
+            413: {
+                headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description Too many requests at once. Nothing ran */
+            429: {
+                headers: {
+                    "Retry-After": components["headers"]["Retry-After"];
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The master or a store is out of reach. Nothing ran, so a retry is safe */
+            503: {
+                headers: {
+                    "Retry-After": components["headers"]["Retry-After"];
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
                     [name: string]: unknown;
                 };
                 content: {
@@ -3832,6 +5560,8 @@ export interface operations {
             /** @description An error. Its `code` names the kind. */
             default: {
                 headers: {
+                    "Retry-After": components["headers"]["Retry-After"];
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
                     [name: string]: unknown;
                 };
                 content: {
@@ -3847,7 +5577,7 @@ export interface operations {
             path?: never;
             cookie?: never;
         };
-        /** @description The credentials */
+        /** @description The credentials. The body may have 64 KiB. */
         requestBody: {
             content: {
                 "application/json": components["schemas"]["LoginRequest"];
@@ -3857,15 +5587,70 @@ export interface operations {
             /** @description OK */
             200: {
                 headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
                     [name: string]: unknown;
                 };
                 content: {
                     "application/json": components["schemas"]["Me"];
                 };
             };
+            /** @description A parameter or a field is malformed, unknown, repeated or outside its limits */
+            400: {
+                headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
             /** @description The master refused the credentials */
             401: {
                 headers: {
+                    "WWW-Authenticate": components["headers"]["WWW-Authenticate"];
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The caller lacks the right, or their address is not allowed */
+            403: {
+                headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The body, or a part of it, is past a limit */
+            413: {
+                headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description Too many requests at once. Nothing ran */
+            429: {
+                headers: {
+                    "Retry-After": components["headers"]["Retry-After"];
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The master or a store is out of reach. Nothing ran, so a retry is safe */
+            503: {
+                headers: {
+                    "Retry-After": components["headers"]["Retry-After"];
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
                     [name: string]: unknown;
                 };
                 content: {
@@ -3875,6 +5660,8 @@ export interface operations {
             /** @description An error. Its `code` names the kind. */
             default: {
                 headers: {
+                    "Retry-After": components["headers"]["Retry-After"];
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
                     [name: string]: unknown;
                 };
                 content: {
@@ -3895,15 +5682,60 @@ export interface operations {
             /** @description OK */
             200: {
                 headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
                     [name: string]: unknown;
                 };
                 content: {
                     "application/json": components["schemas"]["HistoryStatus"];
                 };
             };
+            /** @description A parameter or a field is malformed, unknown, repeated or outside its limits */
+            400: {
+                headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The token is absent, wrong, expired or revoked */
+            401: {
+                headers: {
+                    "WWW-Authenticate": components["headers"]["WWW-Authenticate"];
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The caller lacks the right, or their address is not allowed */
+            403: {
+                headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The master or a store is out of reach. Nothing ran, so a retry is safe */
+            503: {
+                headers: {
+                    "Retry-After": components["headers"]["Retry-After"];
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
             /** @description An error. Its `code` names the kind. */
             default: {
                 headers: {
+                    "Retry-After": components["headers"]["Retry-After"];
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
                     [name: string]: unknown;
                 };
                 content: {
@@ -3939,15 +5771,60 @@ export interface operations {
             /** @description OK */
             200: {
                 headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
                     [name: string]: unknown;
                 };
                 content: {
                     "application/json": components["schemas"]["JobStats"];
                 };
             };
+            /** @description A parameter or a field is malformed, unknown, repeated or outside its limits */
+            400: {
+                headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The token is absent, wrong, expired or revoked */
+            401: {
+                headers: {
+                    "WWW-Authenticate": components["headers"]["WWW-Authenticate"];
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The caller lacks the right, or their address is not allowed */
+            403: {
+                headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The master or a store is out of reach. Nothing ran, so a retry is safe */
+            503: {
+                headers: {
+                    "Retry-After": components["headers"]["Retry-After"];
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
             /** @description An error. Its `code` names the kind. */
             default: {
                 headers: {
+                    "Retry-After": components["headers"]["Retry-After"];
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
                     [name: string]: unknown;
                 };
                 content: {
@@ -3961,9 +5838,9 @@ export interface operations {
             query?: {
                 /** @description The grain to count by, or a path such as locale_info:timezone */
                 grain?: string;
-                /** @description A target. Only minions that surely match are taken */
+                /** @description A target. Only minions that surely match are taken. A list or a compound may have 1 MiB, and any other target 16 KiB. */
                 tgt?: string;
-                /** @description How to read tgt. It is glob unless given */
+                /** @description How to read tgt. It is glob unless given. The types are glob, pcre, list, grain, grain_pcre, pillar, pillar_pcre, pillar_exact, ipcidr, range, nodegroup, compound, in any letter case. */
                 tgt_type?: string;
                 /** @description Another word for tgt_type */
                 expr_form?: string;
@@ -3987,15 +5864,49 @@ export interface operations {
             /** @description OK */
             200: {
                 headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
                     [name: string]: unknown;
                 };
                 content: {
                     "application/json": components["schemas"]["MinionStats"];
                 };
             };
+            /** @description A parameter or a field is malformed, unknown, repeated or outside its limits */
+            400: {
+                headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The token is absent, wrong, expired or revoked */
+            401: {
+                headers: {
+                    "WWW-Authenticate": components["headers"]["WWW-Authenticate"];
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
             /** @description The target matches on pillar, which the caller may not read */
             403: {
                 headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The master or a store is out of reach. Nothing ran, so a retry is safe */
+            503: {
+                headers: {
+                    "Retry-After": components["headers"]["Retry-After"];
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
                     [name: string]: unknown;
                 };
                 content: {
@@ -4005,6 +5916,8 @@ export interface operations {
             /** @description An error. Its `code` names the kind. */
             default: {
                 headers: {
+                    "Retry-After": components["headers"]["Retry-After"];
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
                     [name: string]: unknown;
                 };
                 content: {
@@ -4020,7 +5933,7 @@ export interface operations {
             path?: never;
             cookie?: never;
         };
-        /** @description The target */
+        /** @description The target. The body may have 16 MiB, 100 levels of nesting and 500000 values. */
         requestBody: {
             content: {
                 "application/json": components["schemas"]["PreviewRequest"];
@@ -4030,6 +5943,7 @@ export interface operations {
             /** @description OK */
             200: {
                 headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
                     [name: string]: unknown;
                 };
                 content: {
@@ -4039,6 +5953,18 @@ export interface operations {
             /** @description The target is malformed or past a limit; position and fix say more */
             400: {
                 headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The token is absent, wrong, expired or revoked */
+            401: {
+                headers: {
+                    "WWW-Authenticate": components["headers"]["WWW-Authenticate"];
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
                     [name: string]: unknown;
                 };
                 content: {
@@ -4048,6 +5974,39 @@ export interface operations {
             /** @description The target matches on pillar, which the caller may not read */
             403: {
                 headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The body, or a part of it, is past a limit */
+            413: {
+                headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description Too many requests at once. Nothing ran */
+            429: {
+                headers: {
+                    "Retry-After": components["headers"]["Retry-After"];
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The master or a store is out of reach. Nothing ran, so a retry is safe */
+            503: {
+                headers: {
+                    "Retry-After": components["headers"]["Retry-After"];
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
                     [name: string]: unknown;
                 };
                 content: {
@@ -4057,6 +6016,8 @@ export interface operations {
             /** @description An error. Its `code` names the kind. */
             default: {
                 headers: {
+                    "Retry-After": components["headers"]["Retry-After"];
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
                     [name: string]: unknown;
                 };
                 content: {
@@ -4082,15 +6043,60 @@ export interface operations {
             /** @description OK */
             200: {
                 headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
                     [name: string]: unknown;
                 };
                 content: {
                     "application/json": components["schemas"]["TokenList"];
                 };
             };
+            /** @description A parameter or a field is malformed, unknown, repeated or outside its limits */
+            400: {
+                headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The token is absent, wrong, expired or revoked */
+            401: {
+                headers: {
+                    "WWW-Authenticate": components["headers"]["WWW-Authenticate"];
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The caller lacks the right, or their address is not allowed */
+            403: {
+                headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The master or a store is out of reach. Nothing ran, so a retry is safe */
+            503: {
+                headers: {
+                    "Retry-After": components["headers"]["Retry-After"];
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
             /** @description An error. Its `code` names the kind. */
             default: {
                 headers: {
+                    "Retry-After": components["headers"]["Retry-After"];
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
                     [name: string]: unknown;
                 };
                 content: {
@@ -4106,7 +6112,7 @@ export interface operations {
             path?: never;
             cookie?: never;
         };
-        /** @description The token */
+        /** @description The token. The body may have 16 MiB, 100 levels of nesting and 500000 values. */
         requestBody: {
             content: {
                 "application/json": components["schemas"]["TokenRequest"];
@@ -4116,15 +6122,38 @@ export interface operations {
             /** @description Created */
             201: {
                 headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
                     [name: string]: unknown;
                 };
                 content: {
                     "application/json": components["schemas"]["NewToken"];
                 };
             };
+            /** @description A parameter or a field is malformed, unknown, repeated or outside its limits */
+            400: {
+                headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The token is absent, wrong, expired or revoked */
+            401: {
+                headers: {
+                    "WWW-Authenticate": components["headers"]["WWW-Authenticate"];
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
             /** @description The caller is itself an API token, or cannot have one that writes */
             403: {
                 headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
                     [name: string]: unknown;
                 };
                 content: {
@@ -4134,6 +6163,39 @@ export interface operations {
             /** @description The name is taken */
             409: {
                 headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The body, or a part of it, is past a limit */
+            413: {
+                headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description Too many requests at once. Nothing ran */
+            429: {
+                headers: {
+                    "Retry-After": components["headers"]["Retry-After"];
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The master or a store is out of reach. Nothing ran, so a retry is safe */
+            503: {
+                headers: {
+                    "Retry-After": components["headers"]["Retry-After"];
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
                     [name: string]: unknown;
                 };
                 content: {
@@ -4143,6 +6205,8 @@ export interface operations {
             /** @description An error. Its `code` names the kind. */
             default: {
                 headers: {
+                    "Retry-After": components["headers"]["Retry-After"];
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
                     [name: string]: unknown;
                 };
                 content: {
@@ -4166,13 +6230,57 @@ export interface operations {
             /** @description The token and its streams have ended */
             204: {
                 headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
                     [name: string]: unknown;
                 };
                 content?: never;
             };
+            /** @description A parameter or a field is malformed, unknown, repeated or outside its limits */
+            400: {
+                headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The token is absent, wrong, expired or revoked */
+            401: {
+                headers: {
+                    "WWW-Authenticate": components["headers"]["WWW-Authenticate"];
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The caller lacks the right, or their address is not allowed */
+            403: {
+                headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
             /** @description No such token, or none that the caller may revoke */
             404: {
                 headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The master or a store is out of reach. Nothing ran, so a retry is safe */
+            503: {
+                headers: {
+                    "Retry-After": components["headers"]["Retry-After"];
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
                     [name: string]: unknown;
                 };
                 content: {
@@ -4182,6 +6290,8 @@ export interface operations {
             /** @description An error. Its `code` names the kind. */
             default: {
                 headers: {
+                    "Retry-After": components["headers"]["Retry-After"];
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
                     [name: string]: unknown;
                 };
                 content: {
@@ -4193,7 +6303,7 @@ export interface operations {
     getTop: {
         parameters: {
             query?: {
-                /** @description Answer for minions that are pinned to this environment */
+                /** @description Answer for minions that are pinned to this environment. It may have 4096 bytes, and cannot be absolute or have `..` as a part */
                 saltenv?: string;
                 /** @description The most items to give. Default: all */
                 limit?: number;
@@ -4209,15 +6319,59 @@ export interface operations {
             /** @description OK */
             200: {
                 headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
                     [name: string]: unknown;
                 };
                 content: {
                     "application/json": components["schemas"]["Top"];
                 };
             };
+            /** @description A parameter or a field is malformed, unknown, repeated or outside its limits */
+            400: {
+                headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The token is absent, wrong, expired or revoked */
+            401: {
+                headers: {
+                    "WWW-Authenticate": components["headers"]["WWW-Authenticate"];
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The caller lacks the right, or their address is not allowed */
+            403: {
+                headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
             /** @description No such environment */
             404: {
                 headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The master or a store is out of reach. Nothing ran, so a retry is safe */
+            503: {
+                headers: {
+                    "Retry-After": components["headers"]["Retry-After"];
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
                     [name: string]: unknown;
                 };
                 content: {
@@ -4227,6 +6381,8 @@ export interface operations {
             /** @description An error. Its `code` names the kind. */
             default: {
                 headers: {
+                    "Retry-After": components["headers"]["Retry-After"];
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
                     [name: string]: unknown;
                 };
                 content: {
