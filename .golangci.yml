@@ -50,6 +50,7 @@ linters:
             - github.com/saltgate/saltgate/internal/master
             - github.com/saltgate/saltgate/internal/certs
             - github.com/saltgate/saltgate/internal/config
+            - github.com/saltgate/saltgate/internal/salt/registry
             - github.com/saltgate/saltgate/internal/salt/release
             - github.com/saltgate/saltgate/internal/returner
           deny:

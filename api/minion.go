@@ -36,6 +36,8 @@ type Minion struct {
 	SilentSince *time.Time `json:"silent_since"`
 	// LastHighstate is null if none is known, or the caller may neither read jobs nor run a highstate on the minion.
 	LastHighstate *Highstate `json:"last_highstate"`
+	// ResourceCount is the number of its resources that the caller may see. It is left out if there are none.
+	ResourceCount int `json:"resource_count,omitempty"`
 }
 
 // MinionList is a page of minions, by id.

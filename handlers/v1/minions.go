@@ -22,6 +22,7 @@ func (h Minions) Routes() []Route {
 	return []Route{
 		{http.MethodGet, "/minions", h.list},
 		{http.MethodGet, "/minions/:id", h.get},
+		{http.MethodGet, "/resources", h.resources},
 		{http.MethodGet, "/stats/minions", h.stats},
 		{http.MethodGet, "/grains", h.grains},
 		{http.MethodGet, "/functions", h.functions},

@@ -3,6 +3,7 @@ package config
 import (
 	"path/filepath"
 
+	"github.com/saltgate/saltgate/internal/salt/registry"
 	"github.com/saltgate/saltgate/normalize/value"
 )
 
@@ -29,4 +30,16 @@ func (m *Master) MinionDataDir() string {
 	default:
 		return filepath.Join(m.CacheDir, "minions")
 	}
+}
+
+// ResourceRegistry gives the files of the registry of resources. Their CacheDir is empty if only the master can read them.
+func (m *Master) ResourceRegistry() registry.Files {
+	if m.Remote {
+		return registry.Files{}
+	}
+	files := registry.Files{CacheDir: m.CacheDir, SlotSize: registry.DefaultSlotSize}
+	if size, ok := value.Number(m.Opts.Get("resource_index_primary_slot_size")); ok {
+		files.SlotSize = int(size)
+	}
+	return files
 }

@@ -1,5 +1,5 @@
 // Package config reads the Salt master's own configuration, merged and completed as Salt does it.
-// It depends only on api, release and normalize.
+// It depends only on api, release, registry and normalize.
 package config
 
 import (

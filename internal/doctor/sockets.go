@@ -44,7 +44,7 @@ func needs(m *config.Master) []need {
 	} else if dir != "" {
 		all = append(all, firstFile(dir, "*/data.p", "read the minions' grains")...)
 	}
-	if m.Release.KeepsDataInBanks() {
+	if m.Release.HasResources() {
 		all = append(all, firstFile(m.CacheDir, "resources/*.mmap", "read the registry of resources")...)
 	}
 	return all

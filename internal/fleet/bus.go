@@ -61,7 +61,9 @@ func (b *busState) forget(ids []string) {
 // Connected follows a gap, in which any data that only the bus tells of may have changed.
 func (s *Service) Connected() {
 	s.bus.restart(time.Now())
-	if inv := s.current(); inv.dataViaMaster() {
+	inv := s.current()
+	inv.resources.markAll()
+	if inv.dataViaMaster() {
 		inv.markAll()
 	} else {
 		signal(inv.missed)
@@ -88,6 +90,8 @@ func (s *Service) Event(e master.Event) {
 			s.bus.noteRefresh(id, now)
 		}
 		inv.mark(id)
+	case strings.HasPrefix(e.Tag, resourceRefreshTag):
+		s.current().resources.mark(strings.TrimPrefix(e.Tag, resourceRefreshTag))
 	case e.Tag == "salt/key":
 		s.current().keys.forget()
 	case e.Tag == "salt/auth":
@@ -109,6 +113,9 @@ func (s *Service) Event(e master.Event) {
 // refreshTag and an id announce that the master has cached a minion's data. A field would not do: a minion chooses those of its returns.
 const refreshTag = "minion/refresh/"
 
+// resourceRefreshTag and an id announce that a minion has registered its resources.
+const resourceRefreshTag = "resource/refresh/"
+
 // ranOnMaster notes the runner and wheel functions that change things and fire no event of their own.
 func (s *Service) ranOnMaster(ret *value.Map) {
 	switch fun, inv := ret.Text("fun"), s.current(); {
@@ -116,5 +123,6 @@ func (s *Service) ranOnMaster(ret *value.Map) {
 		inv.keys.forget()
 	case strings.HasPrefix(fun, "runner.cache.clear"), fun == "runner.cache.flush", fun == "runner.cache.store":
 		inv.markAll()
+		inv.resources.markAll()
 	}
 }

@@ -24,7 +24,9 @@ type inventory struct {
 	location
 	keys keySource
 	data dataSource
-	log  *slog.Logger
+	// resources is nil if the release has none.
+	resources *resourceStore
+	log       *slog.Logger
 	// onKeys hears of each new keyring, with the minions whose key it no longer has.
 	onKeys func(ring *keyring, gone []string)
 
@@ -54,7 +56,7 @@ func signal(wake chan struct{}) {
 func (s *Service) newInventory(where location) *inventory {
 	reader, bus, log := s.opts.Reader, s.bus, s.opts.Log
 	inv := &inventory{
-		location: where, log: log, onKeys: s.forgetGone,
+		location: where, log: log, onKeys: s.forgetGone, resources: s.newResourceStore(where),
 		updating: semaphore.NewWeighted(1), packing: packing{packer: packed.NewPacker()}, stale: map[string]bool{},
 		keys: &masterKeys{reader: reader, bus: bus, reading: semaphore.NewWeighted(1)}, data: masterData{reader, bus},
 		used: make(chan struct{}, 1), missed: make(chan struct{}, 1), replaced: make(chan struct{}),
@@ -130,13 +132,18 @@ func (inv *inventory) takeMarks(ring *keyring) (ids []string, marks uint64) {
 	return ids, inv.marks.Load()
 }
 
-// read gives an up-to-date snapshot for a request.
+// read gives an up-to-date snapshot for a request, with the resources.
 func (inv *inventory) read(ctx context.Context) (*snapshot, error) {
 	s, err := inv.snapshot(ctx)
-	if inv.dataViaMaster() && err == nil {
+	if err != nil {
+		return nil, err
+	}
+	if inv.dataViaMaster() {
 		signal(inv.used)
 	}
-	return s, err
+	whole := *s
+	whole.Resources, err = inv.resources.read(ctx, s.ring)
+	return &whole, err
 }
 
 func (inv *inventory) snapshot(ctx context.Context) (*snapshot, error) {

@@ -116,7 +116,10 @@ func TestAChangeOfAnotherHostsKeyChecksItsPresentFingerprint(t *testing.T) {
 func TestKeysOfAnotherHostAreListedAgainOnlyAfterNews(t *testing.T) {
 	h := newHarness(t, "")
 	accepted := []any{"web1"}
-	h.answer = func(master.Call) (any, error) {
+	h.answer = func(call master.Call) (any, error) {
+		if call.Fun != "key.list_all" {
+			return value.NewMap(), nil
+		}
 		return value.NewMap("minions", accepted, "minions_pre", []any{"web2"}), nil
 	}
 	remote, err := config.FromOpts(h.parse("minion_data_cache: false\nid: elsewhere").Opts)
@@ -130,7 +133,7 @@ func TestKeysOfAnotherHostAreListedAgainOnlyAfterNews(t *testing.T) {
 	h.expect("admin", "*", "web1 / /")
 	h.Event(master.Event{Tag: "salt/key", Data: value.NewMap("id", "web2", "act", "accept")})
 	h.expect("admin", "*", "web1 web2 / /")
-	if calls := strings.Join(h.asked(), ", "); calls != "key.list_all {}, key.list_all {}" {
+	if calls := strings.Join(h.asked(), ", "); strings.Count(calls, "key.list_all") != 2 {
 		t.Errorf("the master was asked %s", calls)
 	}
 }

@@ -43,6 +43,9 @@ type listing struct {
 	// appliers holds the minions on which the caller may run a highstate.
 	appliers [2]acl.Minions
 
+	// managed holds the resources of each minion, once one is described.
+	managed map[string][]*target.Resource
+
 	subjectBuffer target.Minion
 	jsonBuffer    []byte
 }
@@ -118,6 +121,10 @@ func (l *listing) describe(i int, h history, choose func(target.Data) any) api.M
 		ID: l.Minions[i].ID, Grains: bytes.Clone(l.jsonBuffer), CachedAt: l.versions[i].cachedTime(),
 		LastSeen: h.lastSeen.orNil(), SilentSince: h.asked.orNil(),
 	}
+	if l.managed == nil {
+		l.managed = l.resourcesByMinion()
+	}
+	m.ResourceCount = l.countVisible(l.managed[m.ID])
 	if v := h.verdict(); v.status != "" {
 		m.LastHighstate = &api.Highstate{JID: v.jid, Time: h.ranAt.time(), Status: v.status}
 	}

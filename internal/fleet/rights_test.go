@@ -64,7 +64,7 @@ func TestNodegroupsNameNoHiddenMinion(t *testing.T) {
 	p, err := h.Preview(t.Context(), h.as("pinger"), compound("N@named or L@typo"))
 	check(t, err)
 	expectJSON(t, p, `{"tgt":"N@named or L@typo","tgt_type":"compound","delimiter":null,"compound":null,`+
-		`"matched":["web1"],"undetermined":[],"unknown":["typo"],"warnings":[],"syndics":false,"tree":null}`)
+		`"matched":["web1"],"undetermined":[],"expected_only":[],"resources":[],"unknown":["typo"],"warnings":[],"syndics":false,"tree":null}`)
 }
 
 func TestMinionsShowGrainsByRightAndNeverPillar(t *testing.T) {

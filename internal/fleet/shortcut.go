@@ -175,11 +175,12 @@ func (inv *inventory) predictNow(ctx context.Context, matcher *target.Matcher) (
 		inv.markChanged(known, 0, len(known.Minions))
 	} else if predicted, err := matcher.Predict(known.Fleet); err == nil && inv.dataDir != "" {
 		for _, id := range predicted.Minions {
-			i, _ := known.find(id)
-			inv.markChanged(known, i, i+1)
+			if i, isMinion := known.find(id); isMinion {
+				inv.markChanged(known, i, i+1)
+			}
 		}
 	}
-	if known, err = inv.snapshot(ctx); err != nil {
+	if known, err = inv.read(ctx); err != nil {
 		return nil, nil, false
 	}
 	for i := range known.Minions {
@@ -189,5 +190,7 @@ func (inv *inventory) predictNow(ctx context.Context, matcher *target.Matcher) (
 		}
 	}
 	predicted, err := matcher.Predict(known.Fleet)
-	return known, predicted.Minions, err == nil
+	// The master may take an id that is no minion's for that of a resource, even one that is not registered.
+	unsure := inv.resources != nil && (len(predicted.Minions) == 0 || len(predicted.Missing) > 0)
+	return known, predicted.Minions, err == nil && !unsure
 }

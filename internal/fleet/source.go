@@ -6,6 +6,7 @@ import (
 
 	"github.com/saltgate/saltgate/api"
 	"github.com/saltgate/saltgate/internal/config"
+	"github.com/saltgate/saltgate/internal/salt/registry"
 	"github.com/saltgate/saltgate/internal/salt/release"
 	"github.com/saltgate/saltgate/normalize/value"
 )
@@ -15,14 +16,16 @@ type location struct {
 	release release.Release
 	// pkiDir and dataDir are empty when only the master can read them.
 	pkiDir, dataDir string
-	hashType        string
+	// registry has no CacheDir when only the master can read it.
+	registry registry.Files
+	hashType string
 	// noDataCache says that the master keeps no minion data, and noDataEvents that it announces none.
 	noDataCache, noDataEvents bool
 }
 
 func locate(m *config.Master) location {
 	return location{
-		release: m.Release, pkiDir: m.KeyDir(), dataDir: m.MinionDataDir(),
+		release: m.Release, pkiDir: m.KeyDir(), dataDir: m.MinionDataDir(), registry: m.ResourceRegistry(),
 		hashType:     m.Opts.Text("hash_type"),
 		noDataCache:  !value.Truthy(m.Opts.Get("minion_data_cache")),
 		noDataEvents: m.Opts.Has("minion_data_cache_events") && m.Opts.Get("minion_data_cache_events") != true,

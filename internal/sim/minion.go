@@ -22,6 +22,8 @@ type Minion struct {
 	Latency time.Duration
 	// Broken makes states fail on this minion. It maps a state's name to the comment.
 	Broken map[string]string
+	// Resources are the things that it manages.
+	Resources []Resource
 }
 
 // LabFleet gives n minions, web1, db1, cache1, web2 and so on. The grain role is the id's first
@@ -74,6 +76,7 @@ func (m *Master) enrol(spec Minion) error {
 	m.minions[spec.ID] = n
 	if spec.Key == Accepted {
 		m.refresh(new(clock), n)
+		m.register(new(clock), n)
 	}
 	return writeInPlace(m.keyPath(spec.Key, spec.ID), pretendKey())
 }
@@ -84,6 +87,7 @@ func (m *Master) connect(n *minion) {
 		return
 	}
 	m.refresh(new(clock), n)
+	m.register(new(clock), n)
 	tag := "salt/minion/" + n.ID + "/start"
 	started := fmt.Sprintf("Minion %s started at %s", n.ID, time.Now().Format(time.ANSIC))
 	m.Fire(tag, value.NewMap("id", n.ID, "cmd", "_minion_event", "pretag", nil, "data", started, "tag", tag))

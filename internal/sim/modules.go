@@ -103,6 +103,7 @@ var dataModule = module{
 	}},
 	"saltutil.refresh_pillar": {"wait=False", "Compiles the pillar again.", func(e *execution, _ arguments) (any, error) {
 		e.refresh()
+		e.master.whileUp(func() { e.master.register(&e.clock, e.minion) })
 		return true, nil
 	}},
 	"hashutil.base64_b64decode": {"instr", "Decodes base64, to text or bytes.", func(_ *execution, a arguments) (any, error) {

@@ -18,6 +18,7 @@ import (
 	"time"
 
 	"github.com/saltgate/saltgate/internal/config"
+	"github.com/saltgate/saltgate/normalize/target"
 )
 
 // workers bounds the minions that compute at once, so that a large fleet needs few threads.
@@ -44,6 +45,9 @@ type Master struct {
 	turns    chan struct{}
 	conf     atomic.Pointer[config.Master]
 	accepted atomic.Pointer[keyListing]
+	// registered holds the resources in the registry, and registering orders the changes to it.
+	registered  atomic.Pointer[[]target.Resource]
+	registering sync.Mutex
 	// skew is how far the master's clock is ahead.
 	skew atomic.Int64
 	// toldVersion, if not nil, is what the master says in place of saltVersion.

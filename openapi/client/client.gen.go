@@ -1593,6 +1593,9 @@ type Minion struct {
 	// LastSeen `last_seen` is the time of the minion's last return or event.
 	LastSeen *time.Time `json:"last_seen"`
 
+	// ResourceCount `resource_count` is the number of its resources that the caller may see. It is left out if there are none.
+	ResourceCount *int64 `json:"resource_count,omitempty"`
+
 	// SilentSince `silent_since` is when a job was sent after which nothing has been heard from the minion, once the master's timeouts have passed.
 	// Only jobs since saltgate last connected to the master's bus count.
 	SilentSince *time.Time `json:"silent_since"`
@@ -1845,6 +1848,36 @@ type RerunRequest struct {
 
 // RerunScope defines model for RerunScope.
 type RerunScope string
+
+// Resource defines model for Resource.
+type Resource struct {
+	// Grains `grains` maps the cached grains. It is null if they are not known, or the caller may not read them.
+	Grains json.RawMessage `json:"grains"`
+
+	// ID Example: switch-01
+	ID string `json:"id"`
+
+	// LastSeen `last_seen` is the time of the last return under the resource's id.
+	LastSeen *time.Time `json:"last_seen"`
+
+	// Minion `minion` is the id of the managing minion, whose key may be gone. On the proxy link it may then be null.
+	//
+	// Example: web1
+	Minion *string `json:"minion"`
+
+	// Type `type` is null on the proxy link if the master has no grains for the resource.
+	//
+	// Example: ssh
+	Type *string `json:"type"`
+}
+
+// ResourceList defines model for ResourceList.
+type ResourceList struct {
+	Items []Resource `json:"items"`
+
+	// NextCursor `next_cursor` asks for the next page. It is null on the last one.
+	NextCursor *string `json:"next_cursor"`
+}
 
 // Return defines model for Return.
 type Return struct {
@@ -2805,6 +2838,30 @@ type ListNodegroupsParams struct {
 	Cursor *string `form:"cursor,omitempty" json:"cursor,omitempty"`
 }
 
+// ListResourcesParams defines parameters for ListResources.
+type ListResourcesParams struct {
+	// ID An exact id. Repeat it for several
+	ID *[]string `form:"id,omitempty" json:"id,omitempty"`
+
+	// Type The type of resource
+	Type *string `form:"type,omitempty" json:"type,omitempty"`
+
+	// Minion The exact id of the managing minion
+	Minion *string `form:"minion,omitempty" json:"minion,omitempty"`
+
+	// Search A part of the id, in any letter case
+	Search *string `form:"search,omitempty" json:"search,omitempty"`
+
+	// Grains The grains to show, repeated or with commas between. All unless given
+	Grains *[]string `form:"grains,omitempty" json:"grains,omitempty"`
+
+	// Limit The most items on a page
+	Limit *int `form:"limit,omitempty" json:"limit,omitempty"`
+
+	// Cursor The next_cursor of the page before
+	Cursor *string `form:"cursor,omitempty" json:"cursor,omitempty"`
+}
+
 // ListRolloutsParams defines parameters for ListRollouts.
 type ListRolloutsParams struct {
 	// Limit The most items in a page
@@ -3276,6 +3333,13 @@ type ClientInterface interface {
 	//
 	// Corresponds with GET /nodegroups (the `ListNodegroups` operationId).
 	ListNodegroups(ctx context.Context, params *ListNodegroupsParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// ListResources List resources
+	//
+	// The things that minions manage, from the master's registry. Only resources on which the caller may run something are listed. A master before Salt 3008 has none.
+	//
+	// Corresponds with GET /resources (the `ListResources` operationId).
+	ListResources(ctx context.Context, params *ListResourcesParams, reqEditors ...RequestEditorFn) (*http.Response, error)
 
 	// ListRollouts List rollouts
 	//
@@ -4033,6 +4097,23 @@ func (c *Client) GetMinionTop(ctx context.Context, id string, params *GetMinionT
 // Corresponds with GET /nodegroups (the `ListNodegroups` operationId).
 func (c *Client) ListNodegroups(ctx context.Context, params *ListNodegroupsParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
 	req, err := NewListNodegroupsRequest(c.Server, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// ListResources List resources
+//
+// The things that minions manage, from the master's registry. Only resources on which the caller may run something are listed. A master before Salt 3008 has none.
+//
+// Corresponds with GET /resources (the `ListResources` operationId).
+func (c *Client) ListResources(ctx context.Context, params *ListResourcesParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewListResourcesRequest(c.Server, params)
 	if err != nil {
 		return nil, err
 	}
@@ -6941,6 +7022,132 @@ func NewListNodegroupsRequest(server string, params *ListNodegroupsParams) (*htt
 	return req, nil
 }
 
+// NewListResourcesRequest constructs an http.Request for the ListResources method
+func NewListResourcesRequest(server string, params *ListResourcesParams) (*http.Request, error) {
+	var err error
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/resources"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.ID != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "id", *params.ID, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "array", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Type != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "type", *params.Type, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Minion != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "minion", *params.Minion, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Search != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "search", *params.Search, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Grains != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "grains", *params.Grains, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "array", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Limit != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "limit", *params.Limit, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Cursor != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "cursor", *params.Cursor, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
 // NewListRolloutsRequest constructs an http.Request for the ListRollouts method
 func NewListRolloutsRequest(server string, params *ListRolloutsParams) (*http.Request, error) {
 	var err error
@@ -8153,6 +8360,15 @@ type ClientWithResponsesInterface interface {
 	//
 	// Corresponds with GET /nodegroups (the `ListNodegroups` operationId).
 	ListNodegroupsWithResponse(ctx context.Context, params *ListNodegroupsParams, reqEditors ...RequestEditorFn) (*ListNodegroupsReply, error)
+
+	// ListResourcesWithResponse List resources
+	//
+	// The things that minions manage, from the master's registry. Only resources on which the caller may run something are listed. A master before Salt 3008 has none.
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with GET /resources (the `ListResources` operationId).
+	ListResourcesWithResponse(ctx context.Context, params *ListResourcesParams, reqEditors ...RequestEditorFn) (*ListResourcesReply, error)
 
 	// ListRolloutsWithResponse List rollouts
 	//
@@ -10115,6 +10331,54 @@ func (r ListNodegroupsReply) ContentType() string {
 	return ""
 }
 
+type ListResourcesReply struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *ResourceList
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Problem
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r ListResourcesReply) GetJSON200() *ResourceList {
+	return r.JSON200
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r ListResourcesReply) GetApplicationProblemJSONDefault() *Problem {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r ListResourcesReply) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r ListResourcesReply) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r ListResourcesReply) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r ListResourcesReply) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
 type ListRolloutsReply struct {
 	Body         []byte
 	HTTPResponse *http.Response
@@ -11445,6 +11709,21 @@ func (c *ClientWithResponses) ListNodegroupsWithResponse(ctx context.Context, pa
 		return nil, err
 	}
 	return ParseListNodegroupsReply(rsp)
+}
+
+// ListResourcesWithResponse List resources
+//
+// The things that minions manage, from the master's registry. Only resources on which the caller may run something are listed. A master before Salt 3008 has none.
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /resources (the `ListResources` operationId).
+func (c *ClientWithResponses) ListResourcesWithResponse(ctx context.Context, params *ListResourcesParams, reqEditors ...RequestEditorFn) (*ListResourcesReply, error) {
+	rsp, err := c.ListResources(ctx, params, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseListResourcesReply(rsp)
 }
 
 // ListRolloutsWithResponse List rollouts
@@ -13141,6 +13420,39 @@ func ParseListNodegroupsReply(rsp *http.Response) (*ListNodegroupsReply, error) 
 	switch {
 	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
 		var dest NodegroupList
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseListResourcesReply parses an HTTP response from a ListResourcesWithResponse call
+func ParseListResourcesReply(rsp *http.Response) (*ListResourcesReply, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &ListResourcesReply{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest ResourceList
 		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
 			return nil, err
 		}

@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/saltgate/saltgate/internal/salt/registry"
 	"github.com/saltgate/saltgate/internal/salt/release"
 	"github.com/saltgate/saltgate/normalize/target"
 	"github.com/saltgate/saltgate/normalize/value"
@@ -73,4 +74,20 @@ func NewKey() ([]byte, error) {
 	}
 	der, err := x509.MarshalPKIXPublicKey(&private.PublicKey)
 	return pem.EncodeToMemory(&pem.Block{Type: "PUBLIC KEY", Bytes: der}), err
+}
+
+// Register replaces the registry of resources, and caches the grains of those that have any.
+func (m Master) Register(resources ...target.Resource) error {
+	var entries []registry.Entry
+	for _, r := range resources {
+		entries = append(entries, registry.Entry{ID: r.ID, Type: r.Type, Minion: r.Minion})
+		if r.Grains == nil {
+			continue
+		}
+		if err := Write(m.CachePath("resource_grains", r.Type+":"+r.ID+".p"), value.Pack(r.Grains)); err != nil {
+			return err
+		}
+	}
+	files := registry.Files{CacheDir: m.CachePath(), SlotSize: registry.DefaultSlotSize}
+	return files.Write(entries, registry.DefaultCapacity)
 }

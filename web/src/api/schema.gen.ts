@@ -545,6 +545,26 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/resources": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List resources
+         * @description The things that minions manage, from the master's registry. Only resources on which the caller may run something are listed. A master before Salt 3008 has none.
+         */
+        get: operations["listResources"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/rollouts": {
         parameters: {
             query?: never;
@@ -1307,6 +1327,11 @@ export interface components {
              */
             last_seen: string | null;
             /**
+             * Format: int64
+             * @description `resource_count` is the number of its resources that the caller may see. It is left out if there are none.
+             */
+            resource_count?: number;
+            /**
              * Format: date-time
              * @description `silent_since` is when a job was sent after which nothing has been heard from the minion, once the master's timeouts have passed.
              *     Only jobs since saltgate last connected to the master's bus count.
@@ -1516,6 +1541,32 @@ export interface components {
         };
         /** @enum {string} */
         RerunScope: "all" | "failed" | "silent";
+        Resource: {
+            /** @description `grains` maps the cached grains. It is null if they are not known, or the caller may not read them. */
+            grains: unknown;
+            /** @example switch-01 */
+            id: string;
+            /**
+             * Format: date-time
+             * @description `last_seen` is the time of the last return under the resource's id.
+             */
+            last_seen: string | null;
+            /**
+             * @description `minion` is the id of the managing minion, whose key may be gone. On the proxy link it may then be null.
+             * @example web1
+             */
+            minion: string | null;
+            /**
+             * @description `type` is null on the proxy link if the master has no grains for the resource.
+             * @example ssh
+             */
+            type: string | null;
+        };
+        ResourceList: {
+            items: components["schemas"]["Resource"][];
+            /** @description `next_cursor` asks for the next page. It is null on the last one. */
+            next_cursor: string | null;
+        };
         Return: {
             /** @description `error` says why the return is not a success. */
             error: components["schemas"]["ReturnError"] | null;
@@ -4991,6 +5042,95 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["NodegroupList"];
+                };
+            };
+            /** @description A parameter or a field is malformed, unknown, repeated or outside its limits */
+            400: {
+                headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The token is absent, wrong, expired or revoked */
+            401: {
+                headers: {
+                    "WWW-Authenticate": components["headers"]["WWW-Authenticate"];
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The caller lacks the right, or their address is not allowed */
+            403: {
+                headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The master or a store is out of reach. Nothing ran, so a retry is safe */
+            503: {
+                headers: {
+                    "Retry-After": components["headers"]["Retry-After"];
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description An error. Its `code` names the kind. */
+            default: {
+                headers: {
+                    "Retry-After": components["headers"]["Retry-After"];
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    listResources: {
+        parameters: {
+            query?: {
+                /** @description An exact id. Repeat it for several */
+                id?: string[];
+                /** @description The type of resource */
+                type?: string;
+                /** @description The exact id of the managing minion */
+                minion?: string;
+                /** @description A part of the id, in any letter case */
+                search?: string;
+                /** @description The grains to show, repeated or with commas between. All unless given */
+                grains?: string[];
+                /** @description The most items on a page */
+                limit?: number;
+                /** @description The next_cursor of the page before */
+                cursor?: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ResourceList"];
                 };
             };
             /** @description A parameter or a field is malformed, unknown, repeated or outside its limits */
