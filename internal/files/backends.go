@@ -34,9 +34,17 @@ type backend struct {
 	local bool
 }
 
+// listsAsSalt reports whether saltgate can give by itself just what a function of the fileserver runner would.
+func (b backend) listsAsSalt(fun string) bool {
+	if git, ok := b.source.(*gitfs.Backend); ok {
+		return git.Cloned() && (fun != "fileserver.dir_list" || !git.ListsDots())
+	}
+	return b.local
+}
+
 // backends follows fileserver_backend.
 func (s *Server) backends() (backends []backend) {
-	settings := s.options.Config()
+	settings := s.options.Config.Current()
 	if settings.Remote {
 		return []backend{{source: viasalt.New(s.options.Reader)}}
 	}

@@ -18,6 +18,7 @@ import (
 	"github.com/saltgate/saltgate/internal/files"
 	"github.com/saltgate/saltgate/internal/files/filestest"
 	"github.com/saltgate/saltgate/internal/master"
+	"github.com/saltgate/saltgate/internal/salt/release"
 	"github.com/saltgate/saltgate/internal/store"
 	"github.com/saltgate/saltgate/normalize/value"
 )
@@ -35,6 +36,7 @@ type fixture struct {
 	t      testing.TB
 	dir    string
 	config *config.Master
+	source *config.Source
 	reader master.Reader
 	close  func()
 }
@@ -67,10 +69,12 @@ func (f *fixture) start(settings string) {
 	var err error
 	f.config, err = config.Load(filepath.Join(f.dir, "etc"))
 	check(f.t, err)
+	f.source = config.NewSource(f.config)
+	f.source.SetRelease(release.Newest)
 	db, err := store.Open(f.t.Context(), store.Options{Dir: filepath.Join(f.dir, "data")})
 	check(f.t, err)
 	server, err := files.NewServer(f.t.Context(), files.Options{
-		DB: db, Config: func() *config.Master { return f.config }, Reader: f.reader, Log: slog.New(slog.DiscardHandler),
+		DB: db, Config: f.source, Reader: f.reader, Log: slog.New(slog.DiscardHandler),
 	})
 	check(f.t, err)
 	f.Server = server
@@ -149,6 +153,15 @@ func (f *fixture) fetch(repository string) {
 	check(f.t, os.MkdirAll(f.path(clone), 0o750))
 	f.git(clone, 0, "init", "-q")
 	f.git(clone, 0, "-c", "fetch.unpackLimit=1", "fetch", "-q", "--prune", url, "+refs/heads/*:refs/remotes/origin/*", "+refs/tags/*:refs/tags/*")
+}
+
+// fetchShallow is fetch for the provider gitcli.
+func (f *fixture) fetchShallow(repository string) {
+	f.t.Helper()
+	url, clone := "file://"+f.path(repository), f.cloneOf(repository)
+	check(f.t, os.MkdirAll(f.path(clone), 0o750))
+	f.git(clone, 0, "init", "-q", "--bare")
+	f.git(clone, 0, "fetch", "-q", "--prune", "--depth", "1", url, "+refs/heads/*:refs/remotes/origin/*", "+refs/tags/*:refs/tags/*")
 }
 
 func (f *fixture) run() {

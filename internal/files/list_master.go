@@ -38,16 +38,32 @@ func (s Service) listMaster(ctx context.Context, call *netapi.Call, next netapi.
 	if err != nil {
 		return nil, err
 	}
+	wanted, err := s.prefixFilter(ctx, args.Text("prefix"))
+	if err != nil {
+		return nil, err
+	}
 	returns, details := returns.Clone(), map[string]*value.Map{}
 	for minion, env := range envs {
 		if details[env] == nil {
-			if details[env], err = s.detail(ctx, manifestKey{env: env}, args.Text("prefix")); err != nil {
+			if details[env], err = s.detail(ctx, manifestKey{env: env}, wanted); err != nil {
 				return nil, err
 			}
 		}
 		returns.Set(minion, details[env])
 	}
 	return returns, nil
+}
+
+// prefixFilter tells which paths the master lists for a prefix.
+func (s Service) prefixFilter(ctx context.Context, prefix string) (func(path string) bool, error) {
+	if prefix == "" {
+		return everyPath, nil
+	}
+	m, err := s.Server.options.Config.AwaitRelease(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return func(path string) bool { return m.Release.MatchesFilePrefix(path, prefix) }, nil
 }
 
 // environmentsOf gives the environment that each minion has listed. Unless the call names one, that is the minion's

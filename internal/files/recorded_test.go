@@ -13,8 +13,11 @@ import (
 	"github.com/saltgate/saltgate/api"
 	"github.com/saltgate/saltgate/internal/files/filestest"
 	"github.com/saltgate/saltgate/internal/netapi"
+	"github.com/saltgate/saltgate/internal/salt/release"
 	"github.com/saltgate/saltgate/normalize/value"
 )
+
+var recordedOn = release.Release{Series: 3007, Patch: 8}
 
 var errDeclined = errors.New("the call went to the master")
 
@@ -37,6 +40,7 @@ func TestRecordedCases(t *testing.T) {
 				f.fetch(repository)
 			}
 			f.start(string(c.Opts))
+			f.source.SetRelease(recordedOn)
 			f.expect("fileserver.envs", "", value.JSON(c.Envs))
 			for env, answers := range c.Answers {
 				f.expectLists(env, answers)

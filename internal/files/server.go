@@ -31,8 +31,8 @@ const (
 // Options are what a Server needs. All are required.
 type Options struct {
 	DB *store.DB
-	// Config gives the master's present configuration.
-	Config func() *config.Master
+	// Config gives the master's present configuration and release.
+	Config *config.Source
 	// Reader asks the master about the backends that cannot be read from the disk.
 	Reader master.Reader
 	Log    *slog.Logger

@@ -76,7 +76,7 @@ func (s Service) afterMaster(ctx context.Context, call *netapi.Call, next netapi
 
 // listing answers a call if every backend is one that saltgate reads itself. On any doubt it leaves the call to the master.
 func (s Service) listing(ctx context.Context, call *netapi.Call) (any, bool) {
-	if slices.ContainsFunc(s.Server.current().backends, func(b backend) bool { return !b.local }) {
+	if slices.ContainsFunc(s.Server.current().backends, func(b backend) bool { return !b.listsAsSalt(call.Fun) }) {
 		return nil, false
 	}
 	if call.Fun == "fileserver.envs" {
@@ -97,7 +97,7 @@ func (s Service) listing(ctx context.Context, call *netapi.Call) (any, bool) {
 	manifest, err := s.Server.manifest(ctx, key)
 	if errors.Is(err, api.UnknownEnvironment) {
 		return []string{}, true
-	} else if err != nil {
+	} else if err != nil || len(manifest.Root.Unread) > 0 {
 		return nil, false
 	}
 	return listings[call.Fun](manifest), true
@@ -117,12 +117,14 @@ func (s Service) fileListDetail(ctx context.Context, call *netapi.Call, next net
 	if !ok {
 		return next(ctx, call)
 	}
-	return s.detail(ctx, key, "")
+	return s.detail(ctx, key, everyPath)
 }
 
-// detail gives {path: {Time, ETag, Size, Type}} for the paths that begin with prefix. Like Salt, it lists nothing
+func everyPath(string) bool { return true }
+
+// detail gives {path: {Time, ETag, Size, Type}} for the wanted paths. Like Salt, it lists nothing
 // for an unknown environment. Of a file and a directory with one name, the file is given.
-func (s Service) detail(ctx context.Context, key manifestKey, prefix string) (*value.Map, error) {
+func (s Service) detail(ctx context.Context, key manifestKey, wanted func(path string) bool) (*value.Map, error) {
 	manifest, err := s.Server.manifest(ctx, key)
 	if errors.Is(err, api.UnknownEnvironment) {
 		return value.NewMap(), nil
@@ -130,10 +132,9 @@ func (s Service) detail(ctx context.Context, key manifestKey, prefix string) (*v
 		return nil, err
 	}
 	details, entries := value.NewMap(), manifest.Root.Entries(true)
-	prefix = strings.Trim(prefix, "/")
 	for i, entry := range entries {
 		shadowed := i+1 < len(entries) && entries[i+1].Path == entry.Path
-		if !shadowed && strings.HasPrefix(entry.Path, prefix) {
+		if !shadowed && wanted(entry.Path) {
 			details.Append(entry.Path, detailOf(entry))
 		}
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/saltgate/saltgate/internal/files/filestest"
 	"github.com/saltgate/saltgate/internal/master"
 	"github.com/saltgate/saltgate/internal/netapi"
+	"github.com/saltgate/saltgate/internal/salt/release"
 	"github.com/saltgate/saltgate/normalize/value"
 )
 
@@ -86,6 +87,29 @@ func TestACallerWithoutTheRightIsLeftToTheMaster(t *testing.T) {
 	for _, detail := range []bool{false, true} {
 		if result, err := f.runner("nobody", "fileserver.file_list", "detail", detail); !errors.Is(err, errDeclined) {
 			t.Errorf("detail=%v gave %v, %v", detail, result, err)
+		}
+	}
+}
+
+func TestAPrefixFollowsTheMastersRelease(t *testing.T) {
+	f := newFixture(t, oneRoot, filestest.Texts("r/d/f", "", "r/d2/f", "", "r/e", ""))
+	for _, c := range []struct{ version, prefix, want string }{
+		{"3008.7", "d/", "d/f"},
+		{"3008.7", "/d//", "d/f"},
+		{"3008.7", "d", "d d/f d2 d2/f"},
+		{"3008.7", "/", "d d/f d2 d2/f e"},
+		{"3008.6", "d/", "d d/f d2 d2/f"},
+		{"3007.17", "d/", "d d/f d2 d2/f"},
+	} {
+		running, err := release.Parse(c.version)
+		check(t, err)
+		f.source.SetRelease(running)
+		var got []string
+		for path := range f.listMaster("base", c.prefix).Named() {
+			got = append(got, path)
+		}
+		if strings.Join(got, " ") != c.want {
+			t.Errorf("on %s the prefix %q gives %q, want %s", c.version, c.prefix, got, c.want)
 		}
 	}
 }

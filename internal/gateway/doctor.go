@@ -101,7 +101,7 @@ func (e *examination) examineSalt(ctx context.Context) error {
 	defer listening.Wait()
 	defer stop()
 	salt := runnersOnly{unindexedRunner{e.Gateway, sync.OnceFunc(func() { listening.Go(func() { e.hub.Run(bus, e.link) }) })}}
-	fileServer, err := files.NewServer(ctx, files.Options{DB: e.db, Config: e.config.Current, Reader: salt, Log: e.log})
+	fileServer, err := files.NewServer(ctx, files.Options{DB: e.db, Config: e.config, Reader: salt, Log: e.log})
 	if err != nil {
 		return err
 	}

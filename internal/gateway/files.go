@@ -8,7 +8,7 @@ import (
 )
 
 func (g *Gateway) openFiles(ctx context.Context) (err error) {
-	g.files, err = files.NewServer(ctx, files.Options{DB: g.db, Config: g.config.Current, Reader: g.jobs, Log: g.log})
+	g.files, err = files.NewServer(ctx, files.Options{DB: g.db, Config: g.config, Reader: g.jobs, Log: g.log})
 	if err != nil {
 		return err
 	}

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/saltgate/saltgate/internal/salt/release"
 	"github.com/saltgate/saltgate/normalize"
 	"github.com/saltgate/saltgate/normalize/value"
 )
@@ -59,7 +60,7 @@ func (r roots) list(env, prefix string, dirs bool) []string {
 	paths := []string{}
 	for _, root := range value.Strings(r.Get(env)) {
 		_ = fs.WalkDir(os.DirFS(root), ".", func(path string, entry fs.DirEntry, err error) error {
-			if err == nil && path != "." && entry.IsDir() == dirs && strings.HasPrefix(path, prefix) {
+			if err == nil && path != "." && entry.IsDir() == dirs && release.Newest.MatchesFilePrefix(path, prefix) {
 				paths = append(paths, path)
 			}
 			return nil
@@ -71,7 +72,7 @@ func (r roots) list(env, prefix string, dirs bool) []string {
 
 var fileModule = module{
 	"cp.list_master": {"saltenv=None, prefix=''", "Lists the files on the master.", func(e *execution, a arguments) (any, error) {
-		return value.FromStrings(e.master.fileRoots().list(a.saltenv(), strings.Trim(a.str("prefix"), "/"), false)), nil
+		return value.FromStrings(e.master.fileRoots().list(a.saltenv(), a.str("prefix"), false)), nil
 	}},
 	"slsutil.renderer": {"path=None, string=None, default_renderer=jinja|yaml, **kwargs", "Renders a salt:// file as an SLS.", func(e *execution, a arguments) (any, error) {
 		more := arguments{Map: a.keywords}

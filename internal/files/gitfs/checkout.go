@@ -39,6 +39,8 @@ type checkout struct {
 type checkoutKey struct {
 	commit plumbing.Hash
 	placement
+	// cli says that the provider is gitcli, which lists some directories that the others do not.
+	cli bool
 }
 
 type builder struct {
@@ -55,7 +57,7 @@ func (r *remote) describe(ctx context.Context, c *clone, key checkoutKey) (*chec
 		case known == nil:
 		case known.checkoutKey == key:
 			return known, nil
-		case known.unmounted != nil && known.root == key.root:
+		case known.unmounted != nil && known.root == key.root && known.cli == key.cli:
 			dated[known.commit] = known.unmounted
 		}
 	}
@@ -68,8 +70,14 @@ func (b *builder) build(ctx context.Context, dated map[plumbing.Hash]*tree.Dir) 
 		return err
 	}
 	top, err := b.lookup(b.tip, b.root)
-	if err != nil || !top.isDir() {
+	if err != nil {
 		return err
+	}
+	if !top.isDir() {
+		if b.cli && b.mountpoint != "" {
+			b.layer = tree.Mount(b.mountpoint, &tree.Dir{Backend: backendName, Listed: true})
+		}
+		return nil
 	}
 	if _, err := b.measure(top, 0, map[plumbing.Hash]extent{}); err != nil {
 		return fmt.Errorf("commit %s: %w", b.commit, err)
@@ -95,7 +103,8 @@ func (b *builder) dir(ctx context.Context, at string, found item) (*tree.Dir, er
 		switch {
 		case !utf8.ValidString(name) || name == "" || name == "." || name == ".." || strings.Contains(name, "/"):
 			dir.Warnings = append(dir.Warnings, fmt.Sprintf("%q in %s is left out: its name is not UTF-8, or is no file name", childPath, b.remote.label))
-		case child.isDir():
+		case child.isSubmodule() && !b.cli:
+		case child.isDir() || child.isSubmodule():
 			sub, err := b.dir(ctx, childPath, child)
 			if err != nil {
 				return nil, err
@@ -130,7 +139,7 @@ func (b *builder) file(ctx context.Context, at string, found item) (file tree.Fi
 			return file, err
 		}
 	}
-	if found.hash.IsZero() || found.isDir() || found.isLink() {
+	if found.hash.IsZero() || found.isDir() || found.isLink() || found.isSubmodule() {
 		return file, nil
 	}
 	sum, err := b.sum(ctx, found.hash)

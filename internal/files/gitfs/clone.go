@@ -43,6 +43,8 @@ type item struct {
 func (i item) isDir() bool  { return i.mode == filemode.Dir }
 func (i item) isLink() bool { return i.mode == filemode.Symlink }
 
+func (i item) isSubmodule() bool { return i.mode == filemode.Submodule }
+
 func openClone(gitDir string) *clone {
 	options := filesystem.Options{LargeObjectThreshold: tree.MaxInMemory}
 	return &clone{
@@ -137,7 +139,7 @@ func (c *clone) peel(hash plumbing.Hash) (plumbing.Hash, error) {
 	return plumbing.ZeroHash, errNoCommit
 }
 
-// folder gives what a directory holds, without submodules, which gitfs does not serve. It is nil for anything else.
+// folder gives what a directory holds. It is nil for anything else, such as a submodule.
 func (c *clone) folder(dir item) (map[string]item, error) {
 	if items, ok := c.folders[dir.hash]; ok || !dir.isDir() {
 		return items, nil
@@ -148,9 +150,7 @@ func (c *clone) folder(dir item) (map[string]item, error) {
 	}
 	items := make(map[string]item, len(decoded.Entries))
 	for _, entry := range decoded.Entries {
-		if entry.Mode != filemode.Submodule {
-			items[entry.Name] = item{entry.Hash, entry.Mode}
-		}
+		items[entry.Name] = item{entry.Hash, entry.Mode}
 	}
 	if len(c.folders) >= maxFolders {
 		clear(c.folders)

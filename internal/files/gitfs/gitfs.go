@@ -42,6 +42,20 @@ func (b *Backend) Envs(context.Context) (envs []string, err error) {
 	return envs, nil
 }
 
+// Cloned reports whether every remote has a clone that can be read.
+func (b *Backend) Cloned() bool {
+	return !slices.ContainsFunc(b.remotes, func(r *remote) bool { return !r.cloned() })
+}
+
+// ListsDots reports whether Salt's dir_list may hold "." and "..", which are in no layer. gitcli gives those names
+// to a remote's root and to the directories above it.
+func (b *Backend) ListsDots() bool {
+	return slices.ContainsFunc(b.remotes, func(r *remote) bool {
+		refs, err := r.refs()
+		return err == nil && refs.cli && r.hasRoot()
+	})
+}
+
 // Layers gives a layer for each remote that has a commit for the environment.
 func (b *Backend) Layers(ctx context.Context, env string) (layers []*tree.Dir, err error) {
 	checkouts, err := b.checkouts(ctx, env)

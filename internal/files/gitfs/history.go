@@ -110,6 +110,11 @@ type visit struct {
 // date gives each path in dir the commit time that "git log -1 -- PATH" shows, in one pass over the history.
 // It stops at the commits in dated, whose times are known, so a push costs only its own commits.
 func (c *clone) date(ctx context.Context, tip *object.Commit, root string, dir *tree.Dir, dated map[plumbing.Hash]*tree.Dir) error {
+	// A shallow clone's history ends at these commits, though an earlier fetch may have left objects behind them.
+	oldest, err := c.storage.Shallow()
+	if err != nil {
+		return err
+	}
 	open := map[plumbing.Hash]visit{tip.Hash: {tip, undatedOf(dir)}}
 	for len(open) > 0 && ctx.Err() == nil {
 		// Newest first, so that branches meet again before their common history is walked.
@@ -117,7 +122,9 @@ func (c *clone) date(ctx context.Context, tip *object.Commit, root string, dir *
 			return a.commit.Committer.When.Compare(b.commit.Committer.When)
 		})
 		delete(open, next.commit.Hash)
-		if known := dated[next.commit.Hash]; known != nil {
+		if slices.Contains(oldest, next.commit.Hash) {
+			next.paths.set(next.commit.Committer.When.Unix())
+		} else if known := dated[next.commit.Hash]; known != nil {
 			next.paths.copyFrom(known)
 		} else if err := c.trace(next, root, open); err != nil {
 			return err
@@ -135,7 +142,7 @@ func (c *clone) trace(v visit, root string, open map[plumbing.Hash]visit) error 
 	for _, hash := range v.commit.ParentHashes {
 		parent, err := object.GetCommit(c.storage, hash)
 		if errors.Is(err, plumbing.ErrObjectNotFound) {
-			continue // The clone is shallow.
+			continue // A fetch has cut the history since it was opened.
 		} else if err != nil {
 			return err
 		}

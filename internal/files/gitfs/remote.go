@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"maps"
-	"os"
 	"slices"
 	"strings"
 	"sync"
@@ -48,11 +47,13 @@ type remote struct {
 
 // refs is one state of a clone's references.
 type refs struct {
+	layout
 	// version counts the states from 1.
 	version int
 	// byName is nil if there is no clone.
 	byName map[string]plumbing.Hash
-	envs   []string
+	// names are the branches and tags that ref_types allows, and envs the environments that the remote offers.
+	names, envs []string
 }
 
 // slot follows one branch, tag or commit. It keeps only the checkout that the name leads to now, which may be none.
@@ -83,8 +84,15 @@ func (r *remote) with(fn func(*clone) error) error {
 		r.idle.Put(c)
 		return nil
 	}
-	c := openClone(r.gitDir)
-	err := fn(c)
+	refs, err := r.refs()
+	if err != nil {
+		return err
+	}
+	if refs.byName == nil {
+		return errNotCloned
+	}
+	c := openClone(refs.gitDir)
+	err = fn(c)
 	if err == nil {
 		r.idle.Put(c)
 	}
@@ -97,29 +105,32 @@ func (r *remote) refs() (*refs, error) {
 	if r.current != nil && time.Since(r.readAt) < refsAge {
 		return r.current, nil
 	}
-	now := &refs{version: 1}
-	if _, err := os.Stat(r.gitDir); !os.IsNotExist(err) {
-		if now.byName, err = openClone(r.gitDir).references(); err != nil {
+	found, err := r.findClone()
+	if err != nil {
+		return nil, err
+	}
+	now := &refs{layout: found, version: 1}
+	if now.gitDir != "" {
+		if now.byName, err = openClone(now.gitDir).references(); err != nil {
 			return nil, err
 		}
 	}
 	r.readAt = time.Now()
 	if r.current != nil {
-		if (now.byName == nil) == (r.current.byName == nil) && maps.Equal(now.byName, r.current.byName) {
+		if now.layout == r.current.layout && maps.Equal(now.byName, r.current.byName) {
 			return r.current, nil
 		}
 		now.version += r.current.version
 	}
-	var names []string
 	// Branches sort before tags.
 	for _, full := range slices.Sorted(maps.Keys(now.byName)) {
 		if branch, ok := strings.CutPrefix(full, "refs/remotes/"); ok && slices.Contains(r.refTypes, "branch") {
-			names = append(names, branch[strings.Index(branch, "/")+1:])
+			now.names = append(now.names, branch[strings.Index(branch, "/")+1:])
 		} else if tag, ok := strings.CutPrefix(full, "refs/tags/"); ok && slices.Contains(r.refTypes, "tag") {
-			names = append(names, tag)
+			now.names = append(now.names, tag)
 		}
 	}
-	now.envs = r.environments(names)
+	now.envs = r.environments(now.names)
 	r.current = now
 	return now, nil
 }
@@ -135,13 +146,14 @@ func (r *remote) checkout(ctx context.Context, env string) (*checkout, error) {
 	if err != nil {
 		return nil, err
 	}
-	if !r.exposed(env) || r.ref(env) == "" {
+	wanted := r.wanted(refs, env)
+	if wanted == "" {
 		return nil, errNoCommit
 	}
 	if refs.byName == nil {
 		return nil, errNotCloned
 	}
-	key := slotKey{r.ref(env), r.placement(env)}
+	key := slotKey{wanted, r.placement(env)}
 	s := r.slots.Get(key, func() *slot { return &slot{} })
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -159,18 +171,15 @@ func (r *remote) checkout(ctx context.Context, env string) (*checkout, error) {
 	return nil, errNoCommit
 }
 
-// follow gives the checkout that a ref, or else the fallback, leads to. It opens a clone of its own, which sees
+// follow gives the checkout that a wanted name leads to. It opens a clone of its own, which sees
 // every pack, and whose caches go with it.
 func (r *remote) follow(ctx context.Context, refs *refs, key slotKey) (*checkout, error) {
-	c := openClone(r.gitDir)
-	commit, err := c.resolve(refs.byName, r.refTypes, key.ref)
-	if errors.Is(err, errNoCommit) && r.fallback != "" {
-		commit, err = c.resolve(refs.byName, r.refTypes, r.fallback)
-	}
+	c := openClone(refs.gitDir)
+	commit, err := r.commitOf(c, refs, key.ref)
 	if err != nil {
 		return nil, err
 	}
-	return r.describe(ctx, c, checkoutKey{commit, key.placement})
+	return r.describe(ctx, c, checkoutKey{commit, key.placement, refs.cli})
 }
 
 func (r *remote) content(blob plumbing.Hash, meta tree.Meta) (content *tree.Content, err error) {

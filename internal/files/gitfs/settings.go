@@ -31,8 +31,12 @@ var (
 // settings are those of one item of gitfs_remotes, with the global ones filled in.
 type settings struct {
 	// label names the remote in messages, without the password that its URL may hold.
-	label, gitDir                    string
+	label string
+	// folder is the remote's own in the master's cache.
+	folder                           string
 	base, fallback, root, mountpoint string
+	// provider and globalFallback are gitfs_provider and gitfs_fallback. Either may be empty.
+	provider, globalFallback string
 	// allEnvs is the ref of every environment, if it is set.
 	allEnvs  string
 	refTypes []string
@@ -59,13 +63,17 @@ func readSettings(opts *value.Map, item any) settings {
 	}
 	s := settings{
 		label:  userInfo.ReplaceAllString(url, "//"),
-		gitDir: filepath.Join(opts.Text("cachedir"), "gitfs", folderName(opts, own, url), "_", ".git"),
+		folder: filepath.Join(opts.Text("cachedir"), "gitfs", folderName(opts, own, url), "_"),
 		base:   value.Str(get("base")), fallback: value.Str(get("fallback")),
 		root: value.Str(get("root")), mountpoint: value.Str(get("mountpoint")),
 		refTypes: commaList(get("ref_types")),
 		unmapped: value.Truthy(get("disable_saltenv_mapping")),
 		exposed:  tree.Exposure(commaList(get("saltenv_whitelist")), commaList(get("saltenv_blacklist"))),
 		envs:     perEnv(opts.Get("gitfs_saltenv"), own.Get("saltenv")),
+	}
+	s.provider = strings.ToLower(opts.Text("gitfs_provider"))
+	if fallback := opts.Get("gitfs_fallback"); value.Truthy(fallback) {
+		s.globalFallback = value.Str(fallback)
 	}
 	if ref, ok := own.Lookup("all_saltenvs"); ok {
 		s.allEnvs = value.Str(ref)
@@ -156,27 +164,52 @@ func (s *settings) placement(env string) placement {
 	return placement{strings.TrimRight(place["root"], "/"), tree.Mountpoint(place["mountpoint"])}
 }
 
+// hasRoot reports whether any environment serves a folder of the repository, rather than all of it.
+func (s *settings) hasRoot() bool {
+	for _, overrides := range s.envs {
+		if overrides["root"] != "" {
+			return true
+		}
+	}
+	return s.root != ""
+}
+
 // environments gives those that the remote offers when it has these branches and tags.
 func (s *settings) environments(refs []string) (envs []string) {
-	mapped := map[string]bool{}
 	for env, overrides := range s.envs {
-		if ref, ok := overrides["ref"]; ok {
-			mapped[ref] = true
+		if _, mapped := overrides["ref"]; mapped {
 			envs = append(envs, env)
 		}
 	}
 	slices.Sort(envs)
+	for _, env := range s.refEnvironments(refs) {
+		if _, mapped := s.envs[env]["ref"]; !mapped {
+			envs = append(envs, env)
+		}
+	}
+	return slices.DeleteFunc(envs, func(env string) bool { return !s.exposed(env) })
+}
+
+// refEnvironments gives the environments that these branches and tags stand for, exposed or not.
+func (s *settings) refEnvironments(refs []string) (envs []string) {
+	mapped := map[string][]string{}
+	for env, overrides := range s.envs {
+		if ref, ok := overrides["ref"]; ok {
+			mapped[ref] = append(mapped[ref], env)
+		}
+	}
 	if hexadecimal.MatchString(s.base) {
 		envs = append(envs, "base")
 	}
 	for _, ref := range refs {
 		switch {
-		case mapped[ref]:
+		case mapped[ref] != nil:
+			envs = append(envs, mapped[ref]...)
 		case ref == s.base:
 			envs = append(envs, "base")
 		case !s.unmapped:
 			envs = append(envs, ref)
 		}
 	}
-	return slices.DeleteFunc(envs, func(env string) bool { return !s.exposed(env) })
+	return envs
 }
