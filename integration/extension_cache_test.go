@@ -6,7 +6,9 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"os"
+	"slices"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -52,6 +54,7 @@ func TestExtensionCachesByETag(t *testing.T) {
 		if diff := cmp.Diff(map[string]extDetail{"site-old": {Type: "d"}, "site-old/x": {Type: "f"}}, listed); diff != "" {
 			t.Error(diff)
 		}
+		l.folderPrefix(t)
 		l.recurse(t)
 		l.expectFile(t, "out/d1/f3", "content 3")
 	})
@@ -63,6 +66,7 @@ func TestExtensionCachesByETag(t *testing.T) {
 
 	t.Run("answers that do not change", l.sameAsStock)
 	t.Run("detail", l.detail)
+	t.Run("a prefix that ends in a slash", l.folderPrefix)
 	t.Run("cache_master", l.cacheMaster)
 	t.Run("cache_dir and get_dir", l.folders)
 	t.Run("file.recurse", l.fileRecurse)
@@ -131,6 +135,25 @@ func (l extLab) detail(t *testing.T) {
 	want := extDetail{Time: new(info.ModTime().Unix()), Size: new(int64(1)), ETag: new(fmt.Sprintf("%x", sha256.Sum256([]byte("x")))), Type: "f"}
 	if diff := cmp.Diff(want, listed["site-old/x"]); diff != "" || len(listed) != 2 || listed["site-old"].ETag == nil {
 		t.Errorf("%s\n%v", diff, listed)
+	}
+}
+
+// folderPrefix wants the files that Salt's own list has. Whether site/ finds site-old/x depends on the master's release.
+func (l extLab) folderPrefix(t *testing.T) {
+	var want, got []string
+	var listed map[string]extDetail
+	l.call(t, &want, "cp.list_master", "prefix=site/")
+	l.call(t, &listed, "cp.list_master", "prefix=site/", "detail=True")
+	for _, path := range slices.Sorted(maps.Keys(listed)) {
+		if listed[path].Type == "f" {
+			got = append(got, path)
+		}
+	}
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Errorf("(-Salt +detail):\n%s", diff)
+	}
+	if slices.Contains(want, "site-old/x") != lab.Release().MatchesFilePrefix("site-old/x", "site/") {
+		t.Errorf("saltgate has the wrong rule for Salt %s, which lists %q", lab.Release(), want)
 	}
 }
 

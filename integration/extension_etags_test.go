@@ -20,6 +20,7 @@ import (
 	"github.com/saltgate/saltgate/extension"
 	"github.com/saltgate/saltgate/integration/lab"
 	"github.com/saltgate/saltgate/internal/files/filestest"
+	"github.com/saltgate/saltgate/internal/salt/release"
 )
 
 // extLoaded makes a master and its minions load the extension from outside the
@@ -124,13 +125,18 @@ func TestExtensionAndGatewayGiveTheSameETagsOnTwoMasters(t *testing.T) {
 	for path, content := range tree {
 		onDisk["srv/salt/"+path] = content
 		if inGit, ok := strings.CutPrefix(path, "web/"); ok {
-			mixed["repo/states/"+inGit] = content
+			mixed["repo/srv/states/"+inGit] = content
 		} else {
 			mixed["srv/salt/"+path] = content
 		}
 	}
-	mixed["srv/salt/web/init.sls"], mixed["repo/states/init.sls"] = "shadowed", "older"
+	mixed["srv/salt/web/init.sls"], mixed["repo/srv/states/init.sls"] = "shadowed", "older"
 
+	const mounted = "gitfs_remotes: [{'file://$ROOT/repo': [{root: srv/states}, {mountpoint: 'salt://web'}]}]"
+	commitTwice := func(m *lab.Master) error {
+		return errors.Join(extInstall(m), extCommit(t, m.Path("repo"), 1.5e9),
+			m.WriteFile("repo/srv/states/init.sls", tree["web/init.sls"]), extCommit(t, m.Path("repo"), 1.6e9))
+	}
 	var etags []map[string]string
 	for name, opts := range map[string]lab.Options{
 		"roots": {
@@ -140,13 +146,12 @@ func TestExtensionAndGatewayGiveTheSameETagsOnTwoMasters(t *testing.T) {
 			},
 		},
 		"gitfs over roots": {
-			Files: mixed,
-			MasterConfig: "fileserver_backend: [saltgate, gitfs, roots]\nhash_type: md5\n" +
-				"gitfs_remotes: [{'file://$ROOT/repo': [{root: states}, {mountpoint: 'salt://web'}]}]",
-			Prepare: func(m *lab.Master) error {
-				return errors.Join(extInstall(m), extCommit(t, m.Path("repo"), 1.5e9),
-					m.WriteFile("repo/states/init.sls", tree["web/init.sls"]), extCommit(t, m.Path("repo"), 1.6e9))
-			},
+			Files: mixed, Prepare: commitTwice,
+			MasterConfig: "fileserver_backend: [saltgate, gitfs, roots]\nhash_type: md5\n" + mounted,
+		},
+		"gitcli over roots": {
+			Files: mixed, Prepare: commitTwice, Release: release.Newest.String(),
+			MasterConfig: "fileserver_backend: [saltgate, gitfs, roots]\ngitfs_provider: gitcli\n" + mounted,
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -154,8 +159,10 @@ func TestExtensionAndGatewayGiveTheSameETagsOnTwoMasters(t *testing.T) {
 			etags = append(etags, extAgreedETags(t, lab.Start(t, opts), tree))
 		})
 	}
-	if len(etags) == 2 && !cmp.Equal(etags[0], etags[1]) {
-		t.Errorf("the masters differ:\n%s", cmp.Diff(etags[0], etags[1]))
+	for _, other := range etags {
+		if diff := cmp.Diff(etags[0], other); diff != "" {
+			t.Errorf("the masters differ:\n%s", diff)
+		}
 	}
 }
 

@@ -19,6 +19,7 @@ import (
 
 	"github.com/saltgate/saltgate/integration/lab"
 	"github.com/saltgate/saltgate/internal/files/filestest"
+	"github.com/saltgate/saltgate/internal/salt/release"
 	"github.com/saltgate/saltgate/openapi/client"
 )
 
@@ -74,13 +75,7 @@ file_ignore_glob: ['*.swp', 'private/*']
 fileserver_list_cache_time: 0
 `
 
-func TestFilesEqualSalts(t *testing.T) {
-	const remotes = "gitfs_remotes: ['file://$ROOT/one', {'file://$ROOT/two': [{base: main}, {root: salt/}, {mountpoint: 'salt://m/n'}]}]\n"
-	for name, settings := range map[string]string{
-		"roots":            "fileserver_backend: [roots]",
-		"gitfs":            remotes + "fileserver_backend: [gitfs]\ngitfs_provider: pygit2",
-		"roots then gitfs": remotes + "fileserver_backend: [roots, git]\ngitfs_provider: gitpython\nhash_type: sha512\nfileserver_followsymlinks: false",
-		"every setting": `
+const everyFileSetting = `
 fileserver_backend: [gitfs, roots, minionfs]
 file_recv: true
 minionfs_mountpoint: salt://pushed
@@ -93,12 +88,26 @@ gitfs_remotes:
   - file://$ROOT/two:
     - fallback: main
     - disable_saltenv_mapping: true
-    - saltenv: [{base: [{ref: dev}]}, {prod: [{ref: main}, {root: other}, {mountpoint: p}]}, {qa: [{mountpoint: q}]}]`,
+    - saltenv: [{base: [{ref: dev}]}, {prod: [{ref: main}, {root: other}, {mountpoint: p}]}, {qa: [{mountpoint: q}]}]`
+
+func TestFilesEqualSalts(t *testing.T) {
+	const remotes = "gitfs_remotes: ['file://$ROOT/one', {'file://$ROOT/two': [{base: main}, {root: salt/}, {mountpoint: 'salt://m/n'}]}]\n"
+	for name, settings := range map[string]string{
+		"roots":                      "fileserver_backend: [roots]",
+		"gitfs":                      remotes + "fileserver_backend: [gitfs]\ngitfs_provider: pygit2",
+		"roots then gitfs":           remotes + "fileserver_backend: [roots, git]\ngitfs_provider: gitpython\nhash_type: sha512\nfileserver_followsymlinks: false",
+		"every setting":              everyFileSetting,
+		"gitcli":                     remotes + "fileserver_backend: [gitfs]\ngitfs_provider: gitcli\ngitfs_fallback: dev",
+		"every setting under gitcli": everyFileSetting + "\ngitfs_provider: gitcli",
 	} {
 		t.Run(name, func(t *testing.T) {
-			l := lab.Start(t, lab.Options{
+			opts := lab.Options{
 				Minions: lab.NoMinions, MasterConfig: awkwardRoots + settings, Prepare: func(m *lab.Master) error { return awkwardFiles(t, m) },
-			})
+			}
+			if strings.Contains(settings, "gitcli") {
+				opts.Release = release.Newest.String()
+			}
+			l := lab.Start(t, opts)
 			commit, err := filestest.Git(t.Context(), l.Path("one"), 0, "rev-parse", "dev")
 			lab.Check(t, err)
 			_, err = l.SaltRun(t.Context(), "fileserver.update")

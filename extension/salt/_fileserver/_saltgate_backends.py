@@ -46,7 +46,9 @@ class Backends:
         for kind, function in (("f", f"{backend}.file_list"), ("d", f"{backend}.dir_list")):
             if function in self._loader:
                 for path in self._loader[function]({"saltenv": self._saltenv}):
-                    yield Entry(path, kind, backend=backend)
+                    # gitcli lists a remote's root as ".", and the directories above it as "..".
+                    if path.partition("/")[0] not in (".", ".."):
+                        yield Entry(path, kind, backend=backend)
 
     def _walk_roots(self, prefix: str) -> Iterator[Entry]:
         """List as roots does. Its own list is up to 20 s old, and fails on a name that is not UTF-8."""

@@ -27,18 +27,23 @@ def commit_times(remotes: Iterable[Any], saltenv: str) -> dict[str, int]:
 
 
 def _commit(remote: Any, saltenv: str) -> str:
-    """Find the commit of an environment in the order of GitProvider.get_tree."""
-    if not remote.env_is_exposed(saltenv):
-        return ""
-    for ref in filter(None, (remote.ref(saltenv), remote.fallback)):
-        for ref_type in remote.ref_types:
-            name = REF_FORMS[ref_type].format(ref)
-            if name.startswith("-"):
-                continue
+    for name in _ref_names(remote, saltenv):
+        if name and not name.startswith("-"):
             commit = _git(remote.gitdir, "rev-parse", "--verify", "--quiet", name + "^{commit}").strip()
             if commit:
                 return commit
     return ""
+
+
+def _ref_names(remote: Any, saltenv: str) -> list[str | None]:
+    """Return the names that the provider tries for an environment, in its order."""
+    if remote.provider == "gitcli":
+        # It has rules of its own, and no public way to them.
+        return [remote._resolve_ref(saltenv)]
+    if not remote.env_is_exposed(saltenv):
+        return []
+    refs = filter(None, (remote.ref(saltenv), remote.fallback))
+    return [REF_FORMS[ref_type].format(ref) for ref in refs for ref_type in remote.ref_types]
 
 
 @functools.lru_cache(maxsize=32)
@@ -59,7 +64,7 @@ def _times(gitdir: str, commit: str) -> dict[str, int]:
 
 def _git(gitdir: str, *args: str) -> str:
     try:
-        done = subprocess.run(["git", "--git-dir", gitdir, *args], capture_output=True, check=True)
+        done = subprocess.run(["git", "-C", gitdir, *args], capture_output=True, check=True)
     except (OSError, subprocess.CalledProcessError):
         return ""
     return os.fsdecode(done.stdout)

@@ -13,6 +13,7 @@ import urllib.parse
 from typing import IO, Any
 
 import _saltgate_git
+import salt.fileserver
 from _saltgate_backends import Backends
 from _saltgate_etags import LISTING_PATH, VERSION, Entry, Records, store_path
 
@@ -40,6 +41,7 @@ def find_file(path: str, saltenv: str = "base", **options: str) -> dict[str, Any
     prefix, start = (urllib.parse.unquote(options.get(name, "")) for name in ("prefix", "start"))
     entries, rest = listing(saltenv, prefix, start, times="times" in options, seconds=ANSWER_SECONDS)
     answer = {"version": VERSION, "entries": [list(entry) for entry in entries], "next": rest}
+    answer["keeps_slash"] = _keeps_slash()
     return {"path": path, "rel": path, "saltgate": answer}
 
 
@@ -78,6 +80,12 @@ def listing(
 def content(saltenv: str, path: str, backend: list[str] | None = None) -> IO[bytes] | None:
     """Open the content that is served for a literal path."""
     return _backends(saltenv, backend).open(path)
+
+
+def _keeps_slash() -> bool:
+    """Tell whether this Salt keeps the slash that ends a prefix, so that d/ leaves out d2/."""
+    matches = getattr(salt.fileserver, "_matches_prefix", None)
+    return matches is not None and not matches("d2/f", "d/")
 
 
 def _backends(saltenv: str, chosen: list[str] | None) -> Backends:

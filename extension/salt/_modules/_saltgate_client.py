@@ -36,32 +36,42 @@ def with_etags(client: Any) -> Any:
 
 def details(client: Any, saltenv: str, prefix: str) -> dict[str, dict[str, Any]]:
     """Return the answer of cp.list_master detail=True."""
-    prefix = prefix.strip("/")
-    listed = _fetch(client, saltenv, prefix, times=True)
+    start = prefix.strip("/")
+    listed = _fetch(client, saltenv, start, times=True)
     if listed is None:
         entries = [Entry(path, "d") for path in client.dir_list(saltenv, prefix)]
         entries += [Entry(path, "f") for path in client.file_list(saltenv, prefix)]
     else:
-        entries = [entry for entry in summarize(listed)[1:] if entry.path.startswith(prefix)]
+        if start and prefix.endswith("/") and listed.keeps_slash:
+            start += "/"
+        entries = [entry for entry in summarize(listed.entries)[1:] if entry.path.startswith(start)]
     # Where a name is both, the file comes later and takes the key.
     return {e.path: {"Time": e.time, "ETag": e.etag, "Size": e.size, "Type": e.type} for e in entries}
 
 
-def _fetch(client: Any, saltenv: str, prefix: str, *, times: bool = False) -> list[Entry] | None:
+class Answer(NamedTuple):
+    """A master's entries, and whether its own lists keep the slash that ends a prefix."""
+
+    entries: list[Entry]
+    keeps_slash: bool
+
+
+def _fetch(client: Any, saltenv: str, prefix: str, *, times: bool = False) -> Answer | None:
     """Ask for a listing. A master that cannot give this version of it gives None."""
     if not hasattr(client, "channel"):
         return None
     entries: list[Entry] = []
     options = {"version": VERSION, "prefix": prefix, "start": "", **({"times": 1} if times else {})}
-    while options["start"] is not None:
+    while True:
         query = urllib.parse.urlencode(options, quote_via=urllib.parse.quote)
         found = client.channel.send({"cmd": "_file_find", "saltenv": saltenv, "path": f"{LISTING_PATH}?{query}"})
         answer = found.get("saltgate") if isinstance(found, dict) else None
         if not answer or answer["version"] != VERSION:
             return None
         entries += map(Entry._make, answer["entries"])
+        if answer["next"] is None:
+            return Answer(entries, answer.get("keeps_slash", False))
         options["start"] = answer["next"]
-    return entries
 
 
 class Listing(NamedTuple):
@@ -100,6 +110,11 @@ class Client(salt.fileclient.RemoteClient):  # type: ignore[misc]
     def __getattr__(self, name: str) -> Any:
         return getattr(self._inner, name)
 
+    @property
+    def channel(self) -> Any:
+        """Where Salt's own is a property, it would open a second connection that nothing closes."""
+        return self._inner.channel
+
     def __exit__(self, *details: object) -> None:
         self._inner.__exit__(*details)
 
@@ -131,13 +146,13 @@ class Client(salt.fileclient.RemoteClient):  # type: ignore[misc]
 
     def _list(self, saltenv: str, prefix: str, store: str | None = None) -> Listing | None:
         try:
-            entries = _fetch(self, str(saltenv), prefix)
+            answer = _fetch(self, str(saltenv), prefix)
         except SaltReqTimeoutError as error:
             log.warning("saltgate got no listing, and asks for each file: %s", error)
             return None
-        if entries is None:
+        if answer is None:
             return None
-        return Listing(saltenv, {entry.path: entry for entry in entries if entry.type == "f"}, Records(store))
+        return Listing(saltenv, {entry.path: entry for entry in answer.entries if entry.type == "f"}, Records(store))
 
     def file_list(self, saltenv: str = "base", prefix: str = "") -> Any:
         if self._listing:
