@@ -14,7 +14,9 @@ import (
 
 // The index loses nothing that a reader gives it, and adds no certainty of its own.
 func TestRecordedCachesAreBackfilled(t *testing.T) {
-	for _, name := range []string{"local_cache", "redis", "ext_redis", "multi_returner", "mysql", "postgres", "pgjsonb", "postgres_local_cache"} {
+	for _, name := range []string{
+		"local_cache", "salt_cache", "redis", "ext_redis", "multi_returner", "mysql", "postgres", "pgjsonb", "postgres_local_cache",
+	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			recording := rt.Load(t, name)

@@ -15,9 +15,16 @@ import (
 
 	"github.com/saltgate/saltgate/extension"
 	"github.com/saltgate/saltgate/integration/lab"
+	"github.com/saltgate/saltgate/internal/config"
+	"github.com/saltgate/saltgate/internal/returner"
 	rt "github.com/saltgate/saltgate/internal/returner/returnertest"
+	"github.com/saltgate/saltgate/internal/salt/release"
 	"github.com/saltgate/saltgate/normalize/value"
+	"github.com/saltgate/saltgate/openapi/client"
 )
+
+// innerWheel is the step of the job that some releases run inside a wheel call's own.
+const innerWheel = "wheel/wheel.key.list"
 
 // scenario plays the recorded steps on a live master.
 type scenario struct {
@@ -43,7 +50,9 @@ func startScenario(t *testing.T, opts lab.Options) *lab.Master {
 
 func newScenario(t *testing.T, m *lab.Master) scenario {
 	recording := rt.Load(t, "local_cache")
-	recording.JIDs = value.NewMap()
+	settings, err := config.Load(m.ConfigDir)
+	lab.Check(t, err)
+	recording.Name, recording.JIDs = returner.Configured(settings).Name, value.NewMap()
 	me, err := user.Current()
 	lab.Check(t, err)
 	for step := range recording.Truth.Named() {
@@ -51,6 +60,7 @@ func newScenario(t *testing.T, m *lab.Master) scenario {
 			job.Set("user", me.Username)
 		}
 	}
+	recording.Truth.Map("wheel").Set("arg", recording.Truth.Map(innerWheel).Get("arg"))
 	return scenario{m, recording, t}
 }
 
@@ -92,10 +102,9 @@ func (s scenario) findSaltCall(c *lab.Client) {
 	}
 }
 
-// playAround plays the scenario before a gateway starts, and again while it runs. Of the first, v1 must lack what is
-// given; of the second, nothing.
-func playAround(t *testing.T, m *lab.Master, options lab.GatewayOptions, lost rt.Losses) *lab.Gateway {
-	before, during := newScenario(t, m), newScenario(t, m)
+// playBefore plays the scenario and then starts a gateway, whose v1 must lack what is given. It leaves cache1 stopped.
+func playBefore(t *testing.T, m *lab.Master, options lab.GatewayOptions, lost rt.Losses) *lab.Gateway {
+	before := newScenario(t, m)
 	before.play(false)
 	lab.Check(t, m.StopMinion("cache1"))
 	before.play(true)
@@ -104,18 +113,26 @@ func playAround(t *testing.T, m *lab.Master, options lab.GatewayOptions, lost rt
 	t.Cleanup(g.Close)
 	c := g.Login(t, "admin")
 	before.findSaltCall(c)
-	// Of the two jobs of a wheel call, caches store the inner one, and the caller knows the outer.
-	before.JIDs.Delete("wheel")
+	// Where a wheel call is two jobs, caches store the inner one, and the caller knows the outer.
+	if before.JIDs.Has(innerWheel) {
+		before.JIDs.Delete("wheel")
+	}
 	if got := compareWithTruth(t, c, before.Recording); !maps.Equal(got, lost) {
 		t.Errorf("the backfill lost %#v, want %v", got, lost)
 	}
+	return g
+}
+
+// playAround is playBefore, and then plays the scenario again while the gateway runs. Of that, v1 must lack nothing.
+func playAround(t *testing.T, m *lab.Master, options lab.GatewayOptions, lost rt.Losses) *lab.Gateway {
+	g := playBefore(t, m, options, lost)
+	c, during := g.Login(t, "admin"), newScenario(t, m)
 	during.play(true)
 	compareWithTruth(t, c, during.Recording)
 	lab.Check(t, m.RestartMinion(t.Context(), "cache1"))
 	during.play(false)
 	during.findSaltCall(c)
-	during.JIDs.Delete("wheel/wheel.key.list")
-	during.Truth.Map("wheel").Set("arg", during.Truth.Map("wheel/wheel.key.list").Get("arg"))
+	during.JIDs.Delete(innerWheel)
 	if got := compareWithTruth(t, c, during.Recording); len(got) > 0 {
 		t.Errorf("jobs that ran in its sight lost %v", got)
 	}
@@ -155,6 +172,55 @@ func TestJobCachesOnSalt(t *testing.T) {
 	}
 }
 
+// These stores keep the job's load. Since Salt 3008 their returners are extensions.
+func TestMySQLAndInfluxDBOnSalt(t *testing.T) {
+	for name, lost := range map[string]rt.Losses{
+		"mysql":    {"job": 1, "verdict": 9, "expected": 9, "return": 2},
+		"influxdb": {"verdict": 8, "expected": 8, "return": 1},
+	} {
+		t.Run(name, func(t *testing.T) { backfillFromStore(t, name, lost) })
+	}
+}
+
+func backfillFromStore(t *testing.T, name string, lost rt.Losses) {
+	site := rt.Load(t, name).Start(t)
+	site.AllowWrites(t)
+	m := startScenario(t, lab.Options{MasterConfig: site.Settings()})
+	playBefore(t, m, lab.GatewayOptions{}, lost)
+	checkReturner(t, m.ConfigDir, true, name+" is read directly")
+}
+
+func TestSaltCacheOnSalt(t *testing.T) {
+	m := startScenario(t, lab.Options{Release: release.Newest.String(), MasterConfig: "master_job_cache: salt_cache"})
+	_, err := m.Command(t.Context(), "salt", "--timeout=120", "--batch-size=1", "[dw]*", "test.true")
+	lab.Check(t, err)
+	g := playBefore(t, m, lab.GatewayOptions{}, rt.Losses{"verdict": 1, "expected": 1, "target": 24})
+	checkReturner(t, m.ConfigDir, true, "salt_cache is read directly", "A listed id that had no key")
+	l := &lab.Lab{Master: m, Gateway: g}
+	c := jobsAs(t, l, "admin")
+
+	waves := c.page(client.ListJobsParams{Fun: new("test.true")}).Items
+	if len(waves) != 1 {
+		t.Fatalf("salt -b left the jobs %+v", waves)
+	}
+	c.verdict(waves[0], "succeeded db1:succeeded web1:succeeded")
+	wantJSON(t, "the target of salt -b", waves[0].Tgt, `"[dw]*"`)
+	if c.returnOf(waves[0].JID, "web1").ReturnedAt == nil {
+		t.Error("a stored return has no time")
+	}
+
+	jid := c.submit(`{"tgt": "web1", "fun": "test.sleep", "arg": [4], "timeout": 120}`).JID
+	forgeReturn(t, l, jid, "forged")
+	c.verdict(c.ended(jid), "succeeded web1:succeeded")
+	wantJSON(t, "the value of a minion whose return was forged", c.returnOf(jid, "web1").Value, "true")
+}
+
+func TestSaltCacheOnAnotherDriver(t *testing.T) {
+	m := startScenario(t, lab.Options{Release: release.Newest.String(), MasterConfig: "master_job_cache: salt_cache\ncache: mmap_cache"})
+	playBefore(t, m, lab.GatewayOptions{}, rt.Losses{"verdict": 1, "expected": 1, "target": 24, "arguments": 24})
+	checkReturner(t, m.ConfigDir, true, "salt_cache is read through the master")
+}
+
 func TestLocalCacheOnSalt(t *testing.T) {
 	m := startScenario(t, lab.Options{SaltAPI: true})
 	g := playAround(t, m, lab.GatewayOptions{}, rt.Losses{})
@@ -168,6 +234,7 @@ func TestLocalCacheThroughTheProxyLink(t *testing.T) {
 
 func TestReturnerWithoutADirectReader(t *testing.T) {
 	m := startScenario(t, lab.Options{
+		Release:      "3007.17", // The last series with this returner.
 		MasterConfig: "master_job_cache: sqlite3\nsqlite3.database: $ROOT/jobs.db\nsqlite3.timeout: 20",
 		Prepare: func(m *lab.Master) error {
 			db, err := sql.Open("sqlite", m.Path("jobs.db"))

@@ -17,6 +17,8 @@ type Cache struct {
 	Lossy bool
 	// KeepsMinions says that its loads name the targeted minions.
 	KeepsMinions bool
+	// MinionsSuffice says that a job whose target is lost is judged by those minions. See Load.MinionsSuffice.
+	MinionsSuffice bool
 	// Overwrites says that each return replaces its job's load.
 	Overwrites bool
 	// Unlistable says that its get_jids is absent or gives nothing.
@@ -27,6 +29,7 @@ type Cache struct {
 
 var caches = map[string]Cache{
 	"local_cache":          {KeepsMinions: true},
+	"salt_cache":           {KeepsMinions: true, MinionsSuffice: true, Overwrites: true},
 	"multi_returner":       {KeepsMinions: true, Lossy: true, Overwrites: true},
 	"couchbase":            {KeepsMinions: true, Lossy: true, Overwrites: true},
 	"cassandra_cql":        {Lossy: true, Overwrites: true, doublesQuotes: true},

@@ -41,6 +41,9 @@ type Load struct {
 	Metadata *value.Map
 	// Minions are those that should answer, sorted. Missing are listed ids that have no key.
 	Minions, Missing []string
+	// MinionsSuffice says that the job is judged by Minions even if its target is lost. That is for a job cache which
+	// loses the target of every job that was answered, and would otherwise give no job a verdict.
+	MinionsSuffice bool
 	// Schedule names the entry of a minion's schedule that ran the job.
 	Schedule string
 	// Published says that the master wrote this load. Otherwise it was rebuilt from a minion's return.
@@ -90,6 +93,7 @@ func (l Load) Merge(other Load) Load {
 	fill(&l.Schedule, other.Schedule)
 	fill(&l.MasterID, other.MasterID)
 	fill(&l.Uncached, other.Uncached)
+	fill(&l.MinionsSuffice, other.MinionsSuffice)
 	l.Minions = union(l.Minions, other.Minions)
 	l.Missing = without(union(l.Missing, other.Missing), l.Minions)
 	return l
@@ -98,7 +102,7 @@ func (l Load) Merge(other Load) Load {
 // KnowsTargeted reports whether Minions and Missing are all that the job was meant for. A store that kept Minions and
 // lost the target cannot say so: only the target tells of a listed id that had no key.
 func (l Load) KnowsTargeted() bool {
-	return l.Minions != nil && (l.Kind != api.KindLocal || l.Tgt != nil)
+	return l.Minions != nil && (l.Kind != api.KindLocal || l.Tgt != nil || l.MinionsSuffice)
 }
 
 // Silence is the status of an expected minion that has no return, once the job is over.

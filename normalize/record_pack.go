@@ -16,7 +16,7 @@ func (l Load) Pack() []byte {
 		"arg", knownList(l.Arg), "masked", l.Masked, "tgt", l.Tgt, "tgt_type", l.TgtType, "user", l.User,
 		"metadata", knownMap(l.Metadata), "minions", knownList(l.Minions), "missing", knownList(l.Missing),
 		"schedule", l.Schedule, "published", l.Published, "uncached", l.Uncached,
-		"master", l.MasterID, "announced", knownTime(l.AnnouncedAt),
+		"master", l.MasterID, "announced", knownTime(l.AnnouncedAt), "minions_suffice", l.MinionsSuffice,
 	)
 }
 
@@ -28,7 +28,7 @@ func UnpackLoad(packed []byte) (Load, error) {
 		Arg: m.List("arg"), Masked: m.Has("masked"), Tgt: m.Get("tgt"), TgtType: m.Text("tgt_type"), User: m.Text("user"),
 		Metadata: m.Map("metadata"), Minions: value.Strings(m.Get("minions")), Missing: value.Strings(m.Get("missing")),
 		Schedule: m.Text("schedule"), Published: m.Has("published"), Uncached: m.Has("uncached"),
-		MasterID: m.Text("master"), AnnouncedAt: packedTime(m.Get("announced")),
+		MasterID: m.Text("master"), AnnouncedAt: packedTime(m.Get("announced")), MinionsSuffice: m.Has("minions_suffice"),
 	}, err
 }
 

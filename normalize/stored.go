@@ -28,6 +28,10 @@ func (c Cache) Record(s Stored) (r Record, skipped int, ok bool) {
 	r = Record{Load: Load{JID: s.JID}, Lossy: c.Lossy}
 	for _, m := range loads {
 		r.Load = r.Load.Merge(ParseLoad(s.JID, m))
+		if expected := value.Strings(m.Get("Minions")); c.MinionsSuffice && len(expected) > 0 {
+			// The master wrote this list, so it counts even if a return in the load's place names another target.
+			r.Load.Minions, r.Load.MinionsSuffice = union(r.Load.Minions, expected), true
+		}
 	}
 	merged := false
 	for minion, stored := range returns.Named() {

@@ -128,9 +128,11 @@ func losses(m *config.Master, sources []source, listing Listing) (notes []string
 	note(!value.Truthy(m.Opts.Get("job_cache")) && !external, "Every return, because job_cache is off.")
 	note(external, "Runner and wheel jobs, which Salt does not store under ext_job_cache.")
 	note(!external && !value.Truthy(m.Opts.Get("runner_returns")), "Some runner jobs, because runner_returns is off.")
-	note(all(func(c normalize.Cache) bool { return !c.Custom && !c.KeepsMinions }) || targetLost,
+	minionsSuffice := !all(func(c normalize.Cache) bool { return !c.MinionsSuffice })
+	note(all(func(c normalize.Cache) bool { return !c.Custom && !c.KeepsMinions }) || targetLost && !minionsSuffice,
 		"Who was targeted. A job without a failure is unknown, unless its target names its minions and all answered.")
 	note(targetLost, "The target, because each return replaces the job's load.")
+	note(targetLost && minionsSuffice, "A listed id that had no key. A job is judged by the minions that the master expected.")
 	note(all(func(c normalize.Cache) bool { return c.Lossy }), "Some returns. A minion without one is unknown, not silent.")
 	note(listing.Partial, "Jobs that it may hold and did not list.")
 	for _, s := range sources {

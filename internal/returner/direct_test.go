@@ -24,7 +24,9 @@ import (
 const brokenJID = "20270102030405060708"
 
 func TestDirectReaders(t *testing.T) {
-	for _, name := range []string{"local_cache", "redis", "ext_redis", "multi_returner", "mysql", "postgres", "pgjsonb", "postgres_local_cache", "influxdb"} {
+	for _, name := range []string{
+		"local_cache", "salt_cache", "redis", "ext_redis", "multi_returner", "mysql", "postgres", "pgjsonb", "postgres_local_cache", "influxdb",
+	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			directSuite(t, name)
@@ -128,6 +130,10 @@ func spoil(t *testing.T, site *rt.Site, cachedir, sound string) {
 		site.Insert(t, "jids", "foreign", "{}")
 		site.Insert(t, "jids", brokenJID, cut)
 		site.Exec(t, fmt.Sprintf(`INSERT INTO salt_returns (jid, id, full_ret) VALUES ('%s', 'web2', '"cut"')`, sound))
+	case strings.Contains(site.Settings(), "salt_cache"):
+		writeBanks(t, cachedir, map[string]string{
+			"loads/foreign.p": "\x80", "loads/" + brokenJID + ".p": "\x8a\xa3cm", "returns/" + sound + "/web2.p": "\x83\xa6ret",
+		})
 	default:
 		writeJob(t, cachedir, "foreign", map[string]string{"jid": "foreign", ".load.p": "\x80"})
 		writeJob(t, cachedir, brokenJID, map[string]string{"jid": brokenJID, ".load.p": "\x8a\xa3cm"})
@@ -139,8 +145,19 @@ func spoil(t *testing.T, site *rt.Site, cachedir, sound string) {
 func writeJob(t testing.TB, cachedir, jid string, files map[string]string) {
 	t.Helper()
 	sum := fmt.Sprintf("%x", sha256.Sum256([]byte(jid)))
+	writeFiles(t, filepath.Join(cachedir, "jobs", sum[:2], sum[2:]), files)
+}
+
+// writeBanks puts files among those of salt_cache.
+func writeBanks(t testing.TB, cachedir string, files map[string]string) {
+	t.Helper()
+	writeFiles(t, filepath.Join(cachedir, "jobs"), files)
+}
+
+func writeFiles(t testing.TB, dir string, files map[string]string) {
+	t.Helper()
 	for name, content := range files {
-		path := filepath.Join(cachedir, "jobs", sum[:2], sum[2:], name)
+		path := filepath.Join(dir, name)
 		lab.Check(t, os.MkdirAll(filepath.Dir(path), 0o700))
 		lab.Check(t, os.WriteFile(path, []byte(content), 0o600))
 	}

@@ -14,7 +14,8 @@ import (
 
 // directReaders open the stores that are read without the master. None connects before its first read.
 var directReaders = map[string]func(*config.Master, normalize.Cache) (Reader, error){
-	"local_cache": openLocalCache, "redis": openRedis, "mongo": openMongo, "influxdb": openInfluxDB, "mysql": openMySQL,
+	"local_cache": openLocalCache, "salt_cache": openSaltCache,
+	"redis": openRedis, "mongo": openMongo, "influxdb": openInfluxDB, "mysql": openMySQL,
 	"postgres": openPostgres, "pgjsonb": openPostgres, "postgres_local_cache": openPostgres,
 }
 

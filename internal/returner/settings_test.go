@@ -24,6 +24,8 @@ func TestWhichStoresAreReadDirectly(t *testing.T) {
 		"master_job_cache: mysql\nmysql.pass: sdb://vault/mysql":                 false,
 		"master_job_cache: pgjsonb\nreturner.pgjsonb: {pass: 'sdb://vault/pg'}":  false,
 		"master_job_cache: redis\nredis.cluster_mode: true":                      false,
+		"master_job_cache: salt_cache":                                           true,
+		"master_job_cache: salt_cache\ncache: mmap_cache":                        false,
 		"hash_type: sha3_256":                                                    false,
 		"ext_job_cache: memcache":                                                false,
 		"ext_job_cache: redis\nmaster_job_cache: memcache":                       true,

@@ -130,6 +130,10 @@ func saver(t *testing.T, site *rt.Site, cachedir, jid string) func(minion string
 			site.Insert(t, "jids", jid, text)
 		case site.SQL != nil:
 			site.Exec(t, fmt.Sprintf(`INSERT INTO salt_returns (jid, id, full_ret) VALUES ('%s', '%s', '%s')`, jid, minion, text))
+		case strings.Contains(settings, "salt_cache") && isLoad:
+			writeBanks(t, cachedir, map[string]string{"loads/" + jid + ".p": string(value.Pack(content))})
+		case strings.Contains(settings, "salt_cache"):
+			writeBanks(t, cachedir, map[string]string{"returns/" + jid + "/" + minion + ".p": string(value.Pack(content))})
 		case isLoad:
 			writeJob(t, cachedir, jid, map[string]string{"jid": jid, ".load.p": string(value.Pack(content))})
 		default:

@@ -116,7 +116,7 @@ func openRemote(t *testing.T, settings *value.Map, salt returner.Salt) returner.
 func TestRecordingsThroughTheMaster(t *testing.T) {
 	// The most calls that 30 jobs may take, with the lookup of a job that does not exist.
 	for name, calls := range map[string]int{
-		"local_cache": 3, "multi_returner": 33, "redis": 3, "ext_redis": 3, "mysql": 3, "postgres": 3, "pgjsonb": 3,
+		"local_cache": 3, "salt_cache": 32, "multi_returner": 33, "redis": 3, "ext_redis": 3, "mysql": 3, "postgres": 3, "pgjsonb": 3,
 		"postgres_local_cache": 3, "memcache": 3, "etcd": 37, "influxdb": 0,
 	} {
 		t.Run(name, func(t *testing.T) {

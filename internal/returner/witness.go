@@ -13,13 +13,18 @@ import (
 	"github.com/saltgate/saltgate/normalize/value"
 )
 
-// Witness tells whether the master has stored a return. Only local_cache on this host can tell that quickly
-// enough to be asked about each one. It is not safe for concurrent use.
+// Witness tells whether the master has stored a return. Only a job cache that is files on this host can tell that
+// quickly enough to be asked about each one. It is not safe for concurrent use.
 type Witness struct {
 	source *config.Source
 	opened *config.Master
 	// cache is nil if the master does not store every return there.
-	cache *localCache
+	cache *diskCache
+}
+
+// diskReaders are the directReaders that may give a diskCache.
+var diskReaders = map[string]func(*config.Master, normalize.Cache) (Reader, error){
+	"local_cache": openLocalCache, "salt_cache": openSaltCache,
 }
 
 // NewWitness follows edits to the configuration.
@@ -37,30 +42,31 @@ const (
 	NoJob
 )
 
-func (w *Witness) current() *localCache {
+func (w *Witness) current() *diskCache {
 	if m := w.source.Current(); m != w.opened {
 		w.opened, w.cache = m, nil
 		// The masters of a cluster pass each other's events on, and their shared folder may lag behind.
 		stores := value.Truthy(m.Opts.Get("job_cache")) && !value.Truthy(m.Opts.Get("cluster_peers"))
-		if stores && !m.Remote && m.Opts.Text("ext_job_cache") == "" && m.Opts.Text("master_job_cache") == "local_cache" {
-			reader, _ := openLocalCache(m, normalize.Cache{}) // With an unknown hash_type there is none.
-			w.cache, _ = reader.(*localCache)
+		open, onDisk := diskReaders[m.Opts.Text("master_job_cache")]
+		if onDisk && stores && !m.Remote && m.Opts.Text("ext_job_cache") == "" {
+			reader, _ := open(m, normalize.Cache{}) // There is none for a cache that must be read through the master.
+			w.cache, _ = reader.(*diskCache)
 		}
 	}
 	return w.cache
 }
 
-// Trace looks for a return's folder, which the master makes just after it has fired the event.
+// Trace looks for a return, which the master begins to store just after it has fired the event.
 func (w *Witness) Trace(jid, minion string) Trace {
 	c := w.current()
 	if c == nil {
 		return CannotTell
 	}
-	job := filepath.Join(c.root, c.folder(jid))
+	job, nocache := c.jobPaths(jid)
 	switch {
 	case w.Begun(jid, minion):
 		return Begun
-	case absent(c.root), !absent(filepath.Join(job, "nocache")):
+	case absent(c.root), !absent(nocache):
 		return CannotTell
 	case absent(job):
 		return NoJob
@@ -71,7 +77,11 @@ func (w *Witness) Trace(jid, minion string) Trace {
 // Begun is Trace for a second look, at the cost of one system call.
 func (w *Witness) Begun(jid, minion string) bool {
 	c := w.current()
-	return c != nil && plainName(minion) && !absent(filepath.Join(c.root, c.folder(jid), minion))
+	if c == nil || !plainName(minion) {
+		return false
+	}
+	first, _ := c.returnPaths(jid, minion)
+	return !absent(first)
 }
 
 // storedFields are those of a return's event that its file holds, in the order in which Salt writes them.
@@ -83,7 +93,8 @@ func (w *Witness) Stored(jid, minion string, event *value.Map) *value.Map {
 	if c == nil || !plainName(minion) {
 		return nil
 	}
-	packed, _, err := readFile(filepath.Join(c.root, c.folder(jid), minion, "return.p"))
+	_, file := c.returnPaths(jid, minion)
+	packed, _, err := readFile(file)
 	if err != nil {
 		return nil
 	}

@@ -40,7 +40,10 @@ for step in json.loads(sys.argv[2]):
     answer = send(step)
     jid = jids[name] = answer.get("data", answer)["jid"]
     if client == "wheel":
-        jids["wheel/wheel.key.list"] = await_event(f"salt/wheel/(?!{jid})")["jid"]
+        # Some releases run a second job inside the caller's, which ends first.
+        first = await_event(r"salt/wheel/\d+/ret")["jid"]
+        if first != jid:
+            jids["wheel/wheel.key.list"] = first
     elif client == "runner_async":
         result = await_event(f"salt/run/{jid}/ret")["return"]
         if name == "orch":

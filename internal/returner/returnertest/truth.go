@@ -68,7 +68,7 @@ func (r *Recording) Compare(t testing.TB, step string, job api.Job, returns []ap
 	if whole, _ := json.Marshal([]any{job, returns}); strings.Contains(string(whole), "REDACTED") {
 		t.Errorf("%s: a secret is in %s", step, whole)
 	}
-	c.job(job)
+	c.job(job, normalize.CacheOf(r.Name))
 	c.arguments(job)
 	answered := 0
 	for _, ret := range returns {
@@ -87,7 +87,7 @@ func (r *Recording) Compare(t testing.TB, step string, job api.Job, returns []ap
 	}
 }
 
-func (c comparison) job(job api.Job) {
+func (c comparison) job(job api.Job, cache normalize.Cache) {
 	kind, fun := strings.Replace(c.truth.Text("kind"), "minion", "local", 1), joined(c.truth.Get("fun"))
 	c.same("kind", string(job.Kind), kind, "")
 	c.same("fun", job.Fun, strings.TrimPrefix(value.Str(fun), kind+"."), "")
@@ -103,7 +103,15 @@ func (c comparison) job(job api.Job) {
 	default:
 		c.same("user", job.User, user, "")
 	}
-	expected := max(1, len(c.truth.List("expected"))) + len(c.truth.List("missing"))
+	expected, keyless := max(1, len(c.truth.List("expected"))), len(c.truth.List("missing"))
+	if cache.MinionsSuffice && job.Tgt == nil && keyless > 0 {
+		// Nothing in this cache tells of a listed id without a key, so the verdict is that on the other minions.
+		c.same("expected", job.Counts.Expected, expected, "")
+		c.same("status", string(job.Status), string(api.JobSucceeded), "")
+		c.lost[LostExpected], c.lost[LostVerdict] = true, true
+		return
+	}
+	expected += keyless
 	c.same("expected", job.Counts.Expected, expected, LostExpected)
 	if c.lost[LostVerdict] = job.Status == api.JobUnknown; !c.lost[LostVerdict] {
 		c.same("status", string(job.Status), string(Status(c.step)), "")
@@ -157,6 +165,8 @@ func (c comparison) answer(ret api.Return, truth *value.Map) {
 var (
 	jids  = regexp.MustCompile(`"\d{20}"`)
 	times = regexp.MustCompile(`,"(start_time|duration)":[^,}]+|"(start_time|duration)":[^,}]+,`)
+	// stateRan is a field that only some releases give a skipped state.
+	stateRan = regexp.MustCompile(`"__state_ran__":false,|,"__state_ran__":false`)
 	// frames are cut from the recordings, and whole in a live run.
 	frames = regexp.MustCompile(`last\):\\n(  ([^\\]|\\[^n])*\\n)+`)
 	keys   = regexp.MustCompile(`"[^"]*":`)
@@ -169,6 +179,7 @@ func (c comparison) same(field string, got, want any, loss string) {
 		c.t.Fatal(err)
 	}
 	encoded = times.ReplaceAll(jids.ReplaceAll(encoded, []byte(`"<jid>"`)), nil)
+	encoded = stateRan.ReplaceAll(encoded, nil)
 	encoded = frames.ReplaceAll(encoded, []byte(`last):\n  ...\n`))
 	// MongoDB's returner writes a dash for each dot in a key.
 	dashed := keys.ReplaceAllFunc(value.JSON(want), func(key []byte) []byte { return []byte(strings.ReplaceAll(string(key), ".", "-")) })
