@@ -3,8 +3,10 @@
 package integration_test
 
 import (
+	"strings"
 	"testing"
 
+	"github.com/saltgate/saltgate/api"
 	"github.com/saltgate/saltgate/extension"
 	"github.com/saltgate/saltgate/integration/lab"
 )
@@ -12,7 +14,8 @@ import (
 func TestDoctorOnTheProxyLink(t *testing.T) {
 	p := newPatient(t, lab.Options{Minions: lab.NoMinions, SaltAPI: true, MasterConfig: `fileserver_list_cache_time: 0
 external_auth: {file: {^filename: $ROOT/users,
-  admin: ['.*', '@runner', '@wheel'], webops: ['@wheel'], viewer: ['@jobs']}}`})
+  admin: ['.*', '@runner', '@wheel', '@events'], webops: ['@wheel', '@events'], viewer: ['@jobs'],
+  deaf: ['.*', '@runner', '@wheel']}}`})
 	p.link = []string{"--upstream", p.APIURL, "--upstream-eauth=file", "--upstream-user=admin", "--upstream-password=admin"}
 	p.finds("", "warning files .*extension does not answer to mend: .*saltgate extension install")
 	_, err := extension.Install(p.Path("srv/salt"), false)
@@ -26,7 +29,27 @@ external_auth: {file: {^filename: $ROOT/users,
 	p.finds("--upstream-user=webops --upstream-password=webops",
 		"problem master .*cannot run a runner.* to mend: .*give the account", "warning eauth .*webops lacks full rights",
 		"problem job cache .* to mend: .*give the account", "problem files .* to mend: .*give the account")
+	withoutEventsRight(t, p)
 	p.finds("--upstream="+p.APIURL+"/elsewhere", "problem master .*404")
 	lab.Check(t, p.Stop())
 	p.finds("--master-timeout=3s", "problem master .* to mend: Start salt-api and salt-master")
+}
+
+// withoutEventsRight checks that doctor, /readyz and a refused job all name the right, where salt-api wants it.
+func withoutEventsRight(t *testing.T, p *patient) {
+	const account = "--upstream-user=deaf --upstream-password=deaf"
+	lab.Check(t, p.WriteFile("users", "admin:admin\ndeaf:deaf\n"))
+	if !lab.Release().GuardsEventStream() {
+		p.finds(account)
+		return
+	}
+	p.finds(account, "problem master .*deaf, to hear the event bus.* to mend: .*'@events'")
+	g, err := p.StartGateway(t.Context(), lab.GatewayOptions{Proxy: true, Unready: true, Args: strings.Fields(account)})
+	lab.Check(t, err)
+	defer g.Close()
+	lab.Eventually(t, "/readyz to name the right", func() bool {
+		return strings.Contains(string(g.Anonymous(t).Do("GET", "/readyz", "").Body), "'@events'")
+	})
+	refused := g.Login(t, "admin").Do("POST", "/api/v1/jobs", `{"kind": "runner", "fun": "test.arg"}`)
+	wantProblem(t, refused, api.MasterUnavailable, "'@events'")
 }
