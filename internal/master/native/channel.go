@@ -34,6 +34,9 @@ func (l *Link) request(ctx context.Context, k kind, timeout time.Duration, load 
 	if text, _ := reply.(string); text == badLoad {
 		return nil, protocol.ErrRefused
 	}
+	if value.AsMap(reply).Map("load").Has("cluster_retry") { // It has done nothing then either.
+		return nil, api.MasterUnavailable.Errorf("the Salt master takes no requests until it has joined its cluster")
+	}
 	return reply, err
 }
 

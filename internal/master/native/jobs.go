@@ -48,7 +48,7 @@ func (l *Link) Runner(ctx context.Context, as master.Identity, call master.Call)
 
 // Wheel implements master.Link.
 func (l *Link) Wheel(ctx context.Context, as master.Identity, call master.Call) (master.WheelResult, error) {
-	load, err := protocol.WheelFields(call, as.User, l.config().Release)
+	load, err := protocol.WheelFields(call, as.User, l.source.Current().Release)
 	if err != nil {
 		return master.WheelResult{}, err
 	}
@@ -70,10 +70,11 @@ func (l *Link) command(ctx context.Context, cmd string, as master.Identity, time
 		return nil, err
 	}
 	reply := value.AsMap(answer)
-	if reply.Has("error") {
-		return nil, l.refusal(ctx, as, load.Get("fun"), reply.Map("error"))
+	if refusal := reply.Map("error"); refusal != nil {
+		return nil, l.refusal(ctx, as, load.Get("fun"), refusal)
 	}
-	if reply.Map("load").Has("error") && !reply.Map("load").Has("minions") {
+	// Releases differ in whether they put this one error, which has no name, in a load.
+	if reply.Has("error") || reply.Map("load").Has("error") && !reply.Map("load").Has("minions") {
 		return nil, failed("giving the job a jid")
 	}
 	return reply, nil

@@ -196,3 +196,23 @@ func TestRevokeSaysWhenTheTokenLivesOn(t *testing.T) {
 	wantCode(t, s.Revoke(t.Context(), "../.root_key"), api.Unauthenticated)
 	wantCode(t, serve(t, "cache: redis", time.Minute, known).Revoke(t.Context(), ann.Token), api.Unsupported)
 }
+
+func TestAMasterThatHasNotJoinedItsClusterIsUnavailable(t *testing.T) {
+	s := serve(t, "", time.Minute, func(*value.Map) any {
+		return value.NewMap("enc", "clear", "load", value.NewMap("ret", false, "cluster_retry", true))
+	})
+	_, err := s.Publish(t.Context(), ann, ping)
+	wantCode(t, err, api.MasterUnavailable)
+	_, err = s.CheckToken(t.Context(), ann.Token)
+	wantCode(t, err, api.MasterUnavailable)
+}
+
+func TestAJobWithoutAJIDHasNotRun(t *testing.T) {
+	failure := value.NewMap("error", "Master failed to assign jid")
+	for _, reply := range []*value.Map{failure, value.NewMap("enc", "clear", "load", failure)} {
+		_, err := serve(t, "", time.Minute, func(*value.Map) any { return reply }).Publish(t.Context(), ann, ping)
+		if !errors.Is(err, api.MasterError) || !strings.Contains(err.Error(), "a jid") {
+			t.Errorf("%s gave %v", value.Repr(reply), err)
+		}
+	}
+}
