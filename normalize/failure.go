@@ -92,6 +92,8 @@ func minionFailure(fun, text string, flagged bool) *api.ReturnError {
 	switch {
 	case unavailable(text) && (flagged || strings.HasPrefix(text, "'"+fun+"'")):
 		return newError(api.ErrorUnknownFunction, text)
+	case strings.HasPrefix(text, "Function '"+fun+"' is not supported for resource type "):
+		return newError(api.ErrorUnknownFunction, text)
 	case strings.HasPrefix(text, "Passed invalid arguments to "+fun+":"), strings.HasPrefix(text, "ERROR executing '"+fun+"':"):
 		return newError(api.ErrorInvalidArguments, firstLine(text))
 	case strings.HasPrefix(text, "The minion function caused an exception"),

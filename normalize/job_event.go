@@ -14,10 +14,11 @@ func MayTellOfJob(tag string, data *value.Map) bool {
 		_, step, _ := strings.Cut(rest, "/")
 		return announces(step, data) || strings.HasPrefix(step, "ret/")
 	}
-	return strings.HasPrefix(tag, "salt/run/") || strings.HasPrefix(tag, "salt/wheel/") || strings.HasPrefix(tag, "syndic/")
+	return strings.HasPrefix(tag, "salt/run/") || strings.HasPrefix(tag, "salt/wheel/") ||
+		strings.HasPrefix(tag, "salt/batch/") || strings.HasPrefix(tag, "syndic/")
 }
 
-// announces reports whether a job's event has its load. Only "publish" has the metadata, and only Salt 3007 sends it.
+// announces reports whether a job's event has its load. Only "publish" has the metadata, and Salt 3006 does not send it.
 func announces(step string, data *value.Map) bool {
 	return step == "new" || step == "publish" && data.Has("metadata")
 }
@@ -40,6 +41,8 @@ func FromEvent(tag string, data *value.Map) (Record, bool) {
 	switch parts[1] {
 	case "job":
 		return fromJobEvent(parts[2], parts[3], data)
+	case "batch":
+		return fromBatchEvent(parts[2], parts[3], data)
 	case "run", "wheel":
 		return fromMasterEvent(parts[2], parts[3], data)
 	default:
@@ -75,7 +78,7 @@ func fromMasterEvent(jid, step string, data *value.Map) (Record, bool) {
 	if !ok {
 		return Record{}, false
 	}
-	// The master wraps a wheel call in a second job, whose events alone carry their own tag.
+	// Where the master wraps a wheel call in a second job, only the events of that one carry their own tag.
 	load.Uncached = load.Kind == api.KindWheel && data.Has("tag")
 	if step == "new" {
 		load.AnnouncedAt = ParseStamp(data.Get("_stamp"))

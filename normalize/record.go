@@ -19,6 +19,8 @@ type Record struct {
 	EndedAt time.Time
 	// Lossy says that the source drops some returns, so a minion without one may have answered.
 	Lossy bool
+	// Batch is set if the source is the state of a batch.
+	Batch *BatchProgress
 }
 
 // Load says what a job was. A zero field is unknown.
@@ -44,6 +46,8 @@ type Load struct {
 	// MinionsSuffice says that the job is judged by Minions even if its target is lost. That is for a job cache which
 	// loses the target of every job that was answered, and would otherwise give no job a verdict.
 	MinionsSuffice bool
+	// BatchTotal counts the minions in all the waves of a job that salt -b runs. It is 0 for any other job.
+	BatchTotal int
 	// Schedule names the entry of a minion's schedule that ran the job.
 	Schedule string
 	// Published says that the master wrote this load. Otherwise it was rebuilt from a minion's return.
@@ -69,7 +73,7 @@ type Return struct {
 }
 
 // Merge completes a load with what another source knows of the same job. What is known stays,
-// except that the master's word replaces a minion's.
+// except that the master's word replaces a minion's, and a batch's target that of one of its waves.
 func (l Load) Merge(other Load) Load {
 	if other.Published && !l.Published {
 		l, other = other, l
@@ -80,7 +84,7 @@ func (l Load) Merge(other Load) Load {
 	if l.Arg == nil {
 		l.Arg, l.Masked = other.Arg, other.Masked
 	}
-	if l.Tgt == nil {
+	if l.Tgt == nil || other.BatchTotal > 0 && l.BatchTotal == 0 {
 		l.Tgt, l.TgtType = other.Tgt, other.TgtType
 	}
 	if l.AnnouncedAt.IsZero() {
@@ -90,6 +94,7 @@ func (l Load) Merge(other Load) Load {
 	fill(&l.Kind, other.Kind)
 	fill(&l.User, other.User)
 	fill(&l.Metadata, other.Metadata)
+	fill(&l.BatchTotal, other.BatchTotal)
 	fill(&l.Schedule, other.Schedule)
 	fill(&l.MasterID, other.MasterID)
 	fill(&l.Uncached, other.Uncached)

@@ -17,18 +17,21 @@ func (l Load) Pack() []byte {
 		"metadata", knownMap(l.Metadata), "minions", knownList(l.Minions), "missing", knownList(l.Missing),
 		"schedule", l.Schedule, "published", l.Published, "uncached", l.Uncached,
 		"master", l.MasterID, "announced", knownTime(l.AnnouncedAt), "minions_suffice", l.MinionsSuffice,
+		"batch_total", knownCount(l.BatchTotal),
 	)
 }
 
 // UnpackLoad reads what Load.Pack wrote.
 func UnpackLoad(packed []byte) (Load, error) {
 	m, err := unpackFields(packed)
+	batchTotal, _ := m.Get("batch_total").(int64)
 	return Load{
 		JID: m.Text("jid"), Kind: api.JobKind(m.Text("kind")), Fun: value.Strings(m.Get("fun")), Multi: m.Has("multi"),
 		Arg: m.List("arg"), Masked: m.Has("masked"), Tgt: m.Get("tgt"), TgtType: m.Text("tgt_type"), User: m.Text("user"),
 		Metadata: m.Map("metadata"), Minions: value.Strings(m.Get("minions")), Missing: value.Strings(m.Get("missing")),
 		Schedule: m.Text("schedule"), Published: m.Has("published"), Uncached: m.Has("uncached"),
 		MasterID: m.Text("master"), AnnouncedAt: packedTime(m.Get("announced")), MinionsSuffice: m.Has("minions_suffice"),
+		BatchTotal: int(batchTotal),
 	}, err
 }
 
@@ -89,6 +92,13 @@ func knownMap(m *value.Map) any {
 		return nil
 	}
 	return m
+}
+
+func knownCount(n int) any {
+	if n == 0 {
+		return nil
+	}
+	return int64(n)
 }
 
 func knownTime(t time.Time) any {

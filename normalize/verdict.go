@@ -126,6 +126,8 @@ func (c call) judge(run stateRun) (api.ReturnStatus, *api.ReturnError) {
 		return api.ReturnFailed, &api.ReturnError{Kind: api.ErrorRetcode, Message: fmt.Sprintf("%s ended with retcode %d", c.name(), code)}
 	case flagged:
 		return api.ReturnFailed, &api.ReturnError{Kind: api.ErrorRetcode, Message: c.name() + " reported a failure"}
+	case c.queued():
+		return api.ReturnUnknown, nil
 	case hasCode || c.success == true && !c.maybeScheduled() || run.whole():
 		return api.ReturnSucceeded, nil
 	default:

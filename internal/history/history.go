@@ -24,6 +24,7 @@ type Index interface {
 	Loads(ctx context.Context, each func(load normalize.Load, ended time.Time) bool) error
 	Load(ctx context.Context, jid string) (load normalize.Load, ended time.Time, listed bool, err error)
 	Changes(ctx context.Context, since uint64) (jids []string, now uint64, ok bool)
+	ReadRunner(ctx context.Context, call master.Call) (any, error)
 }
 
 // Service answers the reads of the jobs runner.
@@ -123,6 +124,20 @@ func (s *Service) complete(load *normalize.Load) bool {
 		load.MasterID = s.masterID()
 	}
 	return load.Kind == api.KindLocal || load.MasterID != ""
+}
+
+// nameMaster is complete for a job that no job cache has. If need be, it asks the master for its id.
+func (s *Service) nameMaster(ctx context.Context, load *normalize.Load) error {
+	if s.complete(load) {
+		return nil
+	}
+	id, err := s.index.ReadRunner(ctx, master.Call{Fun: "config.get", Arg: []any{"id"}})
+	if err != nil {
+		return err
+	}
+	load.MasterID = value.Str(id)
+	s.learnedID.Store(new(load.MasterID))
+	return nil
 }
 
 func (s *Service) masterID() string {

@@ -40,6 +40,13 @@ type memory struct {
 
 func (m *memory) Current() bool { return m.current }
 
+func (m *memory) ReadRunner(_ context.Context, call master.Call) (any, error) {
+	if call.Fun != "config.get" {
+		return nil, api.MasterError.Errorf("%s is not expected", call.Fun)
+	}
+	return "asked_master", nil
+}
+
 func (m *memory) Record(_ context.Context, jid string) (normalize.Record, error) {
 	if record, ok := m.records[jid]; ok {
 		return record, nil

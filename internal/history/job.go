@@ -97,17 +97,18 @@ func (r *read) withDetail(ctx context.Context, shape func(detail *value.Map) any
 
 // indexed gives a job from the index, as the job cache would have it.
 func (r *read) indexed(ctx context.Context, jid string) (normalize.Record, error) {
-	if !r.index.Current() {
-		return normalize.Record{}, errUnanswered
-	}
+	current := r.index.Current()
 	record, err := r.index.Record(ctx, jid)
 	switch {
-	case errors.Is(err, api.NotFound):
+	case err == nil && record.Load.Uncached && len(record.Returns) > 0:
+		// The master has stored this wheel call under another jid, so only the index can answer.
+		return record, r.nameMaster(ctx, &record.Load)
+	case !current, errors.Is(err, api.NotFound):
 		// The salt command may have published it a moment ago.
 		return record, errUnanswered
 	case err != nil:
 		return record, err
-	case record.Load.Uncached || record.Load.Kind != api.KindLocal && len(record.Returns) == 0:
+	case record.Load.Kind != api.KindLocal && len(record.Returns) == 0:
 		// A runner or wheel job is stored when it ends.
 		return normalize.Record{Load: normalize.Load{JID: jid}}, nil
 	case !r.complete(&record.Load) || slices.ContainsFunc(record.Returns, incomplete):

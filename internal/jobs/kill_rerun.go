@@ -3,6 +3,7 @@ package jobs
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/saltgate/saltgate/api"
 	"github.com/saltgate/saltgate/internal/auth"
@@ -12,7 +13,8 @@ import (
 	"github.com/saltgate/saltgate/normalize/value"
 )
 
-// KillRequest gives the job that kills a running one on the minions that have not answered it.
+// KillRequest gives the job that kills a running one on the minions that have not answered it, or whose
+// resources have not.
 func (s *Service) KillRequest(ctx context.Context, caller *auth.Caller, jid string) (Request, error) {
 	job, err := s.written(ctx, caller, jid)
 	if err != nil {
@@ -21,11 +23,19 @@ func (s *Service) KillRequest(ctx context.Context, caller *auth.Caller, jid stri
 	if job.Load.Kind != api.KindLocal {
 		return Request{}, api.Conflict.Errorf("job %s is a %s job, and Salt can only kill jobs on minions", jid, job.Load.Kind)
 	}
-	minions, err := s.minionList(ctx, job, func(r index.Return) bool { return r.Status == api.ReturnPending })
-	if err == nil && minions.Tgt == nil {
-		err = api.Conflict.Errorf("job %s is not running on any minion", jid)
+	ids, err := s.minionIDs(ctx, job, func(r index.Return) bool { return r.Status == api.ReturnPending })
+	if err != nil {
+		return Request{}, err
 	}
-	return Request{Kind: api.KindLocal, Fun: killJob, Arg: []any{jid}, Target: minions}, err
+	if len(ids) == 0 {
+		return Request{}, api.Conflict.Errorf("job %s is not running on any minion", jid)
+	}
+	resources, err := s.Resources(ctx)
+	if err != nil {
+		// The kill must not wait for the inventory. It still reaches every minion that has not answered itself.
+		s.Log.Warn("a kill may miss resources, as the fleet's cannot be read", "jid", jid, "error", err)
+	}
+	return Request{Kind: api.KindLocal, Fun: killJob, Arg: []any{jid}, Target: listOf(resources.minionsOf(ids))}, nil
 }
 
 // rerunStatuses gives the status of the minions that each scope selects. An empty one is any.
@@ -51,15 +61,15 @@ func (s *Service) RerunRequest(ctx context.Context, caller *auth.Caller, jid str
 	if err != nil {
 		return Request{}, err
 	}
-	minions, err := s.minionList(ctx, job, func(r index.Return) bool {
+	ids, err := s.minionIDs(ctx, job, func(r index.Return) bool {
 		return (status == "" || r.Status == status) && (r.Answered || meant(r.Minion))
 	})
-	if err == nil && minions.Tgt == nil {
+	if err == nil && len(ids) == 0 {
 		err = api.Conflict.Errorf("job %s has no recorded minions that %q selects and that are known to match its target", jid, scope)
 	}
 	r := requestOf(job.Load)
 	if r.Kind == api.KindLocal {
-		r.Target = minions
+		r.Target = listOf(ids)
 	}
 	return r, err
 }
@@ -68,7 +78,11 @@ func (s *Service) RerunRequest(ctx context.Context, caller *auth.Caller, jid str
 // or on data the master also expects minions that it cannot rule out, and their silence is their refusal.
 func (s *Service) meantFor(ctx context.Context, load normalize.Load) (func(minion string) bool, error) {
 	exact := load.Tgt != nil && slices.Contains([]string{target.Glob, target.PCRE, target.List}, load.TgtType)
-	if exact || load.Kind != api.KindLocal {
+	if glob, _ := load.Tgt.(string); load.TgtType == target.Glob && strings.Contains(glob, ",") {
+		exact = false // The master may split it at the commas, which no minion does.
+	}
+	// Each minion of a batch has confirmed the target by answering a ping.
+	if exact || load.BatchTotal > 0 || load.Kind != api.KindLocal {
 		return func(string) bool { return true }, nil
 	}
 	fleet, err := s.Fleet(ctx)
@@ -115,16 +129,17 @@ func requestOf(load normalize.Load) Request {
 	return r
 }
 
-// minionList gives a list target of a job's minions that are chosen. With none, Tgt is nil.
-func (s *Service) minionList(ctx context.Context, job found, chosen func(index.Return) bool) (target.Spec, error) {
+// minionIDs gives those of a job's minions that are chosen.
+func (s *Service) minionIDs(ctx context.Context, job found, chosen func(index.Return) bool) (ids []string, err error) {
 	roster, err := s.index.Roster(ctx, job.seq)
-	roster = slices.DeleteFunc(roster, func(r index.Return) bool { return !chosen(r) })
-	if err != nil || len(roster) == 0 {
-		return target.Spec{}, err
+	for _, r := range roster {
+		if chosen(r) {
+			ids = append(ids, r.Minion)
+		}
 	}
-	ids := make([]any, len(roster))
-	for i, r := range roster {
-		ids[i] = r.Minion
-	}
-	return target.Spec{Tgt: ids, Type: target.List}, nil
+	return ids, err
+}
+
+func listOf(ids []string) target.Spec {
+	return target.Spec{Tgt: value.FromStrings(ids), Type: target.List}
 }

@@ -114,6 +114,7 @@ func TestNobodyIsSilentWhoseAnswerMayStillWait(t *testing.T) {
 			r.announce(jid, "web1")
 			r.tracker.applyEvents(t.Context())
 			j := r.tracker.jobs[jid]
+			j.resources = &Resources{}
 			j.askedIn, j.due = j.epoch, time.Now().Add(-time.Second)
 			r.tracker.onReturn = func(normalize.Load, normalize.Return) { c.meanwhile(r.tracker, j) }
 			for range c.megabytes {

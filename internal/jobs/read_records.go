@@ -14,12 +14,13 @@ import (
 // The methods of this file show the index as the job cache would. They check no rights.
 
 // Record gives a job with all its returns, or api.NotFound. The returns of saltgate's own calls are Lost.
+// It also gives the job whose jid a wheel call's caller was told, even if the job cache has that under another.
 func (s *Service) Record(ctx context.Context, jid string) (normalize.Record, error) {
 	job, err := s.indexed(ctx, jid)
 	if err == nil {
 		job, err = s.inIndex(ctx, job)
 	}
-	if errors.Is(err, sql.ErrNoRows) || err == nil && !job.cacheable() {
+	if errors.Is(err, sql.ErrNoRows) || err == nil && !job.cacheable() && !job.Load.Uncached {
 		return normalize.Record{}, noJob(jid)
 	} else if err != nil {
 		return normalize.Record{}, err

@@ -40,6 +40,8 @@ type rig struct {
 	// denied names a function that our own account may not run.
 	denied string
 
+	fleet target.Fleet
+
 	cached   map[string]normalize.Record
 	cacheErr error
 	partial  bool
@@ -65,6 +67,7 @@ func newRig(t *testing.T, settings string) *rig {
 	r.start(Options{
 		Link: r, Config: config.NewSource(m), DB: db, Log: slog.New(slog.DiscardHandler), ReconcileEvery: time.Hour,
 		OpenCache:   func(master.Reader) returner.Reader { return rigCache{r} },
+		Fleet:       func(context.Context) (target.Fleet, error) { return r.fleet, nil },
 		CheckTarget: func(*target.Target) error { return nil },
 		OnReturn:    func(_ normalize.Load, ret normalize.Return) { r.with(func() { r.heard = append(r.heard, ret.Minion) }) },
 	})

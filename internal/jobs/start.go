@@ -141,5 +141,8 @@ func (s *Service) dispatch(ctx context.Context, as master.Identity, r Request, r
 	announcement := r.announcement(run.JID, as.User)
 	record, _ := normalize.FromEvent(announcement.Tag, announcement.Data)
 	a.load = record.Load
+	if !s.Config.Current().Release.WrapsWheelCalls() {
+		a.load.Uncached, a.result.Load.Uncached = false, false
+	}
 	return a, err
 }

@@ -78,8 +78,9 @@ func unpackSummary(row index.Row) (s summary, err error) {
 func (s *summary) counts() api.JobCounts {
 	t := s.Tally
 	c := api.JobCounts{Pending: t.Pending, Succeeded: t.Succeeded, Failed: t.Failed, NoResponse: t.NoResponse, Unknown: t.Unknown}
-	if s.Load.KnowsTargeted() {
-		c.Expected = new(t.Pending + t.Succeeded + t.Failed + t.NoResponse + t.Unknown)
+	known := t.Pending + t.Succeeded + t.Failed + t.NoResponse + t.Unknown
+	if s.Load.KnowsTargeted() && known >= s.Load.BatchTotal {
+		c.Expected = &known
 	}
 	return c
 }

@@ -23,6 +23,8 @@ type tracker struct {
 	index    *index.Index
 	config   *config.Source
 	onReturn func(normalize.Load, normalize.Return)
+	// resources may ask the master, so it must not be called under the lock.
+	resources func(context.Context) (*Resources, error)
 	// forward, if not nil, is given each return that the bus brings, under the lock.
 	forward func(delivery)
 	log     *slog.Logger
@@ -59,7 +61,7 @@ type tracker struct {
 
 func newTracker(s *Service, x *index.Index) *tracker {
 	return &tracker{
-		inbox: inbox.New(s.Config, s.Log), index: x, config: s.Config, onReturn: s.OnReturn, log: s.Log,
+		inbox: inbox.New(s.Config, s.Log), index: x, config: s.Config, onReturn: s.OnReturn, resources: s.Resources, log: s.Log,
 		dirtied: wake.NewSignal(), dueSoon: wake.NewSignal(), deposed: wake.NewSignal(),
 		jobs: map[string]*job{}, dirty: map[*job]struct{}{}, sending: map[*Run]struct{}{},
 		inParts: map[string]bool{}, journal: newJournal(),

@@ -34,6 +34,12 @@ type slot struct {
 	alive bool
 	// killed says that the minion has confirmed a kill.
 	killed bool
+	// doubtful says that the job may be on the minion unseen, so that silence proves nothing.
+	doubtful bool
+	// idle says that the minion had no state run when it last listed its jobs.
+	idle bool
+	// dropped says that the minion has run the job, and that Salt has discarded its return.
+	dropped bool
 	// heard says that the bus has brought a return, and disputed that it has brought another, or one against the stored verdict.
 	heard    bool
 	disputed bool
@@ -50,6 +56,14 @@ func (j *job) set(minion string, change func(*slot)) {
 	}
 	change(s)
 	j.count(s, 1)
+	j.unwritten[minion] = s
+}
+
+// remove takes a minion out of the job, and its row out of the index.
+func (j *job) remove(minion string) {
+	s := j.slots[minion]
+	j.count(s, -1)
+	delete(j.slots, minion)
 	j.unwritten[minion] = s
 }
 
@@ -79,10 +93,14 @@ func (j *job) learn(load normalize.Load, status api.ReturnStatus) {
 			j.set(minion, func(s *slot) { s.Status = api.ReturnNoResponse })
 		}
 	}
-	if load.Minions != nil {
+	hasMinions := load.Minions != nil
+	if hasMinions {
 		load.Minions = []string{}
 	}
 	j.Load = j.Load.Merge(load)
+	if hasMinions {
+		j.applyResourceRules()
+	}
 }
 
 // answer takes a return, unless the minion's first one is as good. It reports whether it did, and whether it is the first.
@@ -112,6 +130,7 @@ func (j *job) answer(ret normalize.Return, stored bool) (taken, first bool) {
 	})
 	if first {
 		j.LastReturn = later(j.LastReturn, ret.At)
+		j.noteDroppedReturn(ret.Minion)
 	}
 	return true, first
 }
@@ -134,11 +153,16 @@ func (j *job) markOwn() {
 	}
 }
 
-// giveUp gives a status to those of the pending minions that are chosen.
+// giveUp gives a status to those of the pending minions that are chosen. A doubtful one becomes unknown.
 func (j *job) giveUp(status api.ReturnStatus, chosen func(*slot) bool) {
 	for minion, s := range j.slots {
 		if s.Status == api.ReturnPending && chosen(s) {
-			j.set(minion, func(s *slot) { s.Status = status })
+			j.set(minion, func(s *slot) {
+				s.Status = status
+				if s.doubtful {
+					s.Status = api.ReturnUnknown
+				}
+			})
 			j.GivenUp = time.Now()
 		}
 	}
@@ -175,5 +199,6 @@ func (j *job) judge() {
 // partial reports whether the job cache may know more.
 func (j *job) partial() bool {
 	lacksLoad := j.Load.Minions == nil || j.Load.Arg == nil
-	return !j.Own && (j.unanswered > len(j.Load.Missing) || j.truncated > 0 || lacksLoad && !j.cached)
+	lacksReturns := j.unanswered > len(j.Load.Missing) || len(j.slots) < j.Load.BatchTotal
+	return !j.Own && (lacksReturns || j.truncated > 0 || lacksLoad && !j.cached)
 }

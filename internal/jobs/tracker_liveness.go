@@ -1,9 +1,6 @@
 package jobs
 
 import (
-	"context"
-	"errors"
-	"strings"
 	"time"
 
 	"github.com/saltgate/saltgate/api"
@@ -53,6 +50,12 @@ type liveness struct {
 	lossy       bool
 	// syndicsUntil keeps the job open for syndics to name their minions.
 	syndicsUntil time.Time
+	// wavesUntil keeps a batch open for its next wave. wavePatience is how long the batch says that may take.
+	wavesUntil   time.Time
+	wavePatience time.Duration
+	// resources is nil until the fleet's resources have been read. resourcesTried is cleared to try again.
+	resources      *Resources
+	resourcesTried bool
 	// rereads counts the tries that are left to find trimmed values and disputed returns, and rereadAt is the next.
 	rereads  int
 	rereadAt time.Time
@@ -87,7 +90,9 @@ func (l *liveness) begin(load normalize.Load, epoch uint64, m *config.Master) {
 }
 
 // keptOpen reports whether the job stays open even if nobody is pending.
-func (l *liveness) keptOpen() bool { return !l.syndicsUntil.IsZero() || l.rereads > 0 }
+func (l *liveness) keptOpen() bool {
+	return !l.syndicsUntil.IsZero() || !l.wavesUntil.IsZero() || l.rereads > 0
+}
 
 // postponeProbe puts off the next probe, by more each time.
 func (l *liveness) postponeProbe(now time.Time) {
@@ -108,8 +113,12 @@ func (l *liveness) heardReturn(trimmed bool) {
 
 // probeable is false for probes themselves, which would otherwise breed.
 func (j *job) probeable() bool {
-	return j.Load.Kind == api.KindLocal && j.fun() != findJob && (!j.Own || j.fun() != runningJobs)
+	ownProbe := j.Own && (j.fun() == runningJobs || j.fun() == normalize.FindProcess)
+	return j.Load.Kind == api.KindLocal && j.fun() != findJob && !ownProbe
 }
+
+// needsResources reports whether the job has yet to learn which of its ids are resources.
+func (j *job) needsResources() bool { return j.resources == nil && j.probeable() && !j.Own }
 
 // step is what a running job needs next from outside the tracker.
 type step int
@@ -118,6 +127,7 @@ const (
 	stepNone step = iota
 	stepProbe
 	stepReadCache
+	stepReadResources
 )
 
 // advance moves a running job on in time. As Salt does, it asks about all pending minions for as long as one is working.
@@ -131,7 +141,11 @@ func (t *tracker) advance(j *job, now time.Time, bus inbox.State) step {
 		return stepNone
 	case j.rereads > 0 && now.After(j.rereadAt):
 		return stepReadCache
-	case j.Tally.Pending == 0 || !bus.Connected || now.Before(later(j.deadline(bus), j.notBefore)):
+	case j.Tally.Pending == 0 || !bus.Connected:
+		return stepNone
+	case j.needsResources() && !j.resourcesTried:
+		return stepReadResources
+	case !j.wavesUntil.IsZero() || now.Before(later(j.deadline(bus), j.notBefore)):
 		return stepNone
 	}
 	asked, gap := j.askedIn == bus.Epoch, j.epoch != bus.Epoch && !j.hidden()
@@ -147,7 +161,8 @@ func (t *tracker) advance(j *job, now time.Time, bus inbox.State) step {
 	case gap && j.cacheReadIn != bus.Epoch:
 		return stepReadCache
 	default:
-		j.giveUp(silence(j.Load.Kind, gap && j.lossy || j.failures >= maxFailedProbes), every)
+		unasked := j.failures >= maxFailedProbes || j.needsResources()
+		j.giveUp(silence(j.Load.Kind, gap && j.lossy || unasked), every)
 		t.touch(j)
 	}
 	return stepNone
@@ -156,6 +171,10 @@ func (t *tracker) advance(j *job, now time.Time, bus inbox.State) step {
 func (t *tracker) endGraces(j *job, now time.Time) {
 	if !j.syndicsUntil.IsZero() && now.After(j.syndicsUntil) {
 		j.syndicsUntil = time.Time{}
+		t.touch(j)
+	}
+	if !j.wavesUntil.IsZero() && now.After(j.wavesUntil) {
+		j.wavesUntil, j.askedIn = time.Time{}, 0
 		t.touch(j)
 	}
 	if !j.killedSilentAt.IsZero() && now.After(j.killedSilentAt) {
@@ -179,51 +198,4 @@ func (j *job) deadline(bus inbox.State) time.Time {
 		return later(j.due, bus.Since.Add(j.gather))
 	}
 	return j.due
-}
-
-// noteProbeAnswer learns from the answers to anybody's probes and kills.
-func (t *tracker) noteProbeAnswer(ctx context.Context, record normalize.Record) (err error) {
-	if len(record.Returns) != 1 || len(record.Load.Fun) != 1 {
-		return nil
-	}
-	ret := record.Returns[0]
-	var working []any
-	switch record.Load.Fun[0] {
-	case findJob:
-		working = []any{ret.Value}
-	case runningJobs:
-		working, _ = ret.Value.([]any)
-	case killJob:
-		t.noteKill(ret)
-	}
-	for _, item := range working {
-		if process, _ := item.(*value.Map); normalize.ValidJID(process.Text("jid")) {
-			err = errors.Join(err, t.update(ctx, process.Text("jid"), func(j *job) { t.noteWorking(j, ret.Minion) }))
-		}
-	}
-	return err
-}
-
-func (t *tracker) noteWorking(j *job, minion string) {
-	s := j.slots[minion]
-	if s == nil || s.Answered || s.killed || !j.probeable() {
-		return
-	}
-	s.alive = true
-	if !pending(s) {
-		j.set(minion, func(s *slot) { s.Status = api.ReturnPending })
-		j.postponeProbe(time.Now())
-		t.touch(j)
-	}
-}
-
-// noteKill reads an answer such as "Signal 9 sent to job JID at pid 1234".
-func (t *tracker) noteKill(ret normalize.Return) {
-	text, _ := ret.Value.(string)
-	_, rest, _ := strings.Cut(text, " sent to job ")
-	jid, _, _ := strings.Cut(rest, " ")
-	if j := t.jobs[jid]; j != nil && j.slots[ret.Minion] != nil {
-		j.slots[ret.Minion].killed = true
-		j.killedSilentAt = time.Now().Add(killGrace)
-	}
 }

@@ -20,6 +20,12 @@ const (
 
 // advance moves a job on as if it were so much later.
 func (r *rig) advance(jid string, by time.Duration) step {
+	r.until(func() bool {
+		r.tracker.lock(r.t.Context())
+		defer r.tracker.unlock()
+		j := r.tracker.jobs[jid]
+		return !j.needsResources() || j.Tally.Pending == 0 || !r.tracker.inbox.State().Connected
+	})
 	r.tracker.lock(r.t.Context())
 	defer r.tracker.unlock()
 	return r.tracker.advance(r.tracker.jobs[jid], time.Now().Add(by), r.tracker.inbox.State())

@@ -9,6 +9,7 @@ import (
 
 	"github.com/saltgate/saltgate/api"
 	"github.com/saltgate/saltgate/internal/master"
+	"github.com/saltgate/saltgate/internal/returner"
 	"github.com/saltgate/saltgate/normalize"
 )
 
@@ -71,6 +72,7 @@ func (t *tracker) merge(ctx context.Context, j *job, record normalize.Record, e 
 		status = silence(record.Load.Kind, record.Lossy)
 	}
 	j.learn(record.Load, status)
+	j.followBatch(record, e)
 	for _, ret := range record.Returns {
 		taken, first := j.answer(ret, e == nil)
 		if !taken {
@@ -119,9 +121,16 @@ func (t *tracker) adopt(ctx context.Context, parent *job, children []string) (er
 	return err
 }
 
-// restore applies a record of the job cache, and gives the minions that it had to take as silent without asking.
+// restore applies a record of the job cache, and gives the minions to ask about those that it had to take as silent.
 // unfinished says that more of the job follows, and listed that a listing named it, so that it expires once a later one does not.
 func (t *tracker) restore(ctx context.Context, record normalize.Record, unfinished, listed bool) (unasked []string, err error) {
+	if batch, ok := returner.BatchState(t.config.Current(), record.Load.JID); ok {
+		record.Load, record.Batch = record.Load.Merge(batch.Load), batch.Batch
+	}
+	var resources *Resources
+	if record.Load.Kind == api.KindLocal && len(record.Returns) < len(record.Load.Minions) {
+		resources, _ = t.resources(ctx) // Without them the job stays partial, and is read again after the next gap.
+	}
 	t.lock(ctx)
 	defer t.unlock()
 	if (listed || unfinished) && t.unwritable && t.dirtyBytes > writeAtBytes {
@@ -138,6 +147,9 @@ func (t *tracker) restore(ctx context.Context, record normalize.Record, unfinish
 	if delete(t.inParts, j.Load.JID); fresh && unfinished {
 		t.inParts[j.Load.JID] = true
 	}
+	if resources != nil {
+		j.resources = resources
+	}
 	j.cached = j.cached || listed && !unfinished
 	if j.epoch == t.inbox.State().Epoch && slices.ContainsFunc(j.runs, func(run *Run) bool { return run.stream }) {
 		// The bus is about to bring the missing returns, and a stream wants them as Salt sent them.
@@ -148,7 +160,7 @@ func (t *tracker) restore(ctx context.Context, record normalize.Record, unfinish
 	if err := t.merge(ctx, j, record, nil); err != nil || !fresh || j.unanswered == 0 || !j.probeable() {
 		return nil, err
 	}
-	return j.minions(func(s *slot) bool { return s.Predicted && !s.Answered && !pending(s) }), nil
+	return j.resources.minionsOf(j.minions(func(s *slot) bool { return s.Predicted && !s.Answered && !pending(s) })), nil
 }
 
 // hasOnlyPart reports whether the job cache has given only the first parts of a job.

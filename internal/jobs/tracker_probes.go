@@ -12,8 +12,7 @@ import (
 	"github.com/saltgate/saltgate/internal/cluster"
 	"github.com/saltgate/saltgate/internal/master"
 	"github.com/saltgate/saltgate/internal/returner"
-	"github.com/saltgate/saltgate/normalize/target"
-	"github.com/saltgate/saltgate/normalize/value"
+	"github.com/saltgate/saltgate/normalize"
 )
 
 const (
@@ -32,6 +31,28 @@ type probe struct {
 	job     *job
 	jid     string
 	minions []string
+	// mayQueue says that find_job may miss the job because it is queued.
+	mayQueue bool
+	// searched are the minions on which find_job may miss it because it has several processes there.
+	searched []string
+}
+
+func (j *job) newProbe() probe {
+	p := probe{job: j, jid: j.Load.JID, minions: j.resources.minionsOf(j.minions(pending)), mayQueue: j.Load.MayQueue()}
+	for _, minion := range p.minions {
+		if j.hasSeveralProcesses(minion) {
+			p.searched = append(p.searched, minion)
+		}
+	}
+	return p
+}
+
+// round is what the running jobs need from outside the tracker.
+type round struct {
+	probes        []probe
+	cacheReads    map[string]*job
+	resourceReads []*job
+	epoch         uint64
 }
 
 // watch moves the running jobs on until ctx ends.
@@ -40,17 +61,20 @@ func (x *indexer) watch(ctx context.Context) {
 	defer tasks.Wait()
 	probing := make(chan struct{}, 1)
 	for ctx.Err() == nil {
-		probes, cacheReads, epoch := x.tracker.advanceAll(ctx, len(probing) == 0)
-		if len(probes) > 0 {
+		r := x.tracker.advanceAll(ctx, len(probing) == 0)
+		if len(r.probes) > 0 {
 			probing <- struct{}{}
 			tasks.Go(func() {
-				x.probe(ctx, probes, epoch)
+				x.probe(ctx, r.probes, r.epoch)
 				cluster.Sleep(ctx, probeInterval)
 				<-probing
 			})
 		}
-		if len(cacheReads) > 0 {
-			tasks.Go(func() { x.readCache(ctx, cacheReads, epoch) })
+		if len(r.cacheReads) > 0 {
+			tasks.Go(func() { x.readCache(ctx, r.cacheReads, r.epoch) })
+		}
+		if len(r.resourceReads) > 0 {
+			tasks.Go(func() { x.readResources(ctx, r.resourceReads) })
 		}
 		select {
 		case <-x.tracker.dueSoon:
@@ -67,40 +91,57 @@ func (j *job) isDueSoon(now time.Time) bool {
 }
 
 // advanceAll judges jobs as of its call. Applying the events up to then can take long, and leaves later ones waiting.
-func (t *tracker) advanceAll(ctx context.Context, mayProbe bool) (probes []probe, cacheReads map[string]*job, epoch uint64) {
+func (t *tracker) advanceAll(ctx context.Context, mayProbe bool) round {
 	now := time.Now()
 	t.lock(ctx)
 	defer t.unlock()
 	bus := t.inbox.State()
-	cacheReads = map[string]*job{}
+	r := round{cacheReads: map[string]*job{}, epoch: bus.Epoch}
 	for jid, j := range t.jobs {
 		if j.Status != api.JobRunning {
 			continue
 		}
-		if next := t.advance(j, now, bus); next == stepReadCache {
-			j.busy, cacheReads[jid] = true, j
-		} else if next == stepProbe && mayProbe {
-			j.busy, probes = true, append(probes, probe{j, jid, j.minions(pending)})
+		switch next := t.advance(j, now, bus); {
+		case next == stepReadCache:
+			j.busy, r.cacheReads[jid] = true, j
+		case next == stepReadResources:
+			j.busy, r.resourceReads = true, append(r.resourceReads, j)
+		case next == stepProbe && mayProbe:
+			j.busy, r.probes = true, append(r.probes, j.newProbe())
 		}
 		if j.isDueSoon(time.Now()) {
 			t.dueSoon.Raise()
 		}
 	}
-	return probes, cacheReads, bus.Epoch
+	return r
 }
 
 // probe asks minions whether they are working on their jobs. The answers come over the bus.
 func (x *indexer) probe(ctx context.Context, probes []probe, epoch uint64) {
-	if len(probes) > maxSingleProbes {
+	for _, p := range probes {
+		if len(p.searched) == 0 {
+			continue
+		}
+		if err := x.askMinions(ctx, p.searched, normalize.FindProcess, normalize.FindProcessArguments(p.jid)...); err != nil {
+			x.doubt(p.job, p.searched, err)
+		}
+	}
+	if len(probes) > maxSingleProbes || slices.ContainsFunc(probes, func(p probe) bool { return p.mayQueue }) {
 		var minions []string
 		for _, p := range probes {
 			minions = append(minions, p.minions...)
 		}
 		// Every account may run find_job, but that of a proxy link may lack this function.
 		// A link reports the denial of our own call as a MasterError.
-		if err := x.askMinions(ctx, minions, runningJobs); !errors.Is(err, api.MasterError) {
+		err := x.askMinions(ctx, minions, runningJobs)
+		if !errors.Is(err, api.MasterError) {
 			x.probed(probes, epoch, err)
 			return
+		}
+		for _, p := range probes {
+			if p.mayQueue {
+				x.doubt(p.job, p.minions, err)
+			}
 		}
 	}
 	for i, p := range probes {
@@ -108,10 +149,22 @@ func (x *indexer) probe(ctx context.Context, probes []probe, epoch uint64) {
 	}
 }
 
+// doubt follows the failure of the only probe that would surely find a job on these minions.
+func (x *indexer) doubt(j *job, minions []string, err error) {
+	x.tracker.mu.Lock()
+	defer x.tracker.mu.Unlock()
+	x.Log.Warn("minions cannot be asked about a job that find_job may miss", "jid", j.Load.JID, "error", err)
+	for _, minion := range minions {
+		for _, s := range j.slotsOn(minion) {
+			s.doubtful = true
+		}
+	}
+}
+
 // askMinions publishes a function under saltgate's own identity. Minions that have lost their key simply do not answer.
 func (s *Service) askMinions(ctx context.Context, minions []string, fun string, arg ...any) error {
-	ids := value.FromStrings(slices.Compact(slices.Sorted(slices.Values(minions))))
-	run, err := s.send(ctx, master.Self(), Request{Kind: api.KindLocal, Fun: fun, Arg: arg, Target: target.Spec{Tgt: ids, Type: target.List}})
+	ids := slices.Compact(slices.Sorted(slices.Values(minions)))
+	run, err := s.send(ctx, master.Self(), Request{Kind: api.KindLocal, Fun: fun, Arg: arg, Target: listOf(ids)})
 	if err == nil {
 		run.Close()
 	} else if errors.Is(err, api.NoMatch) {
@@ -128,6 +181,7 @@ func (x *indexer) probed(probes []probe, epoch uint64, err error) {
 	defer x.tracker.mu.Unlock()
 	for _, p := range probes {
 		j := p.job
+		j.resourcesTried = false
 		if j.busy, j.due = false, time.Now().Add(j.gather); err == nil {
 			j.askedIn, j.failures = epoch, 0
 		} else {

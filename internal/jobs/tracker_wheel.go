@@ -8,7 +8,7 @@ import (
 
 // wheelCalls are the outer jobs of the wheel calls that the bus has announced and not yet ended.
 //
-// The master runs a wheel call as two jobs. The caller is told the outer one's jid. Only the inner one has the
+// Before Salt 3008, the master runs a wheel call as two jobs. The caller is told the outer one's jid. Only the inner one has the
 // arguments, and only it reaches the job cache. Nothing links them but the function and the order of events.
 type wheelCalls []*wheelCall
 

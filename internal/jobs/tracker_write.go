@@ -117,8 +117,12 @@ func (j *job) change() (c index.Change, err error) {
 			break
 		}
 	}
-	for _, s := range j.unwritten {
-		c.Returns = append(c.Returns, s.Return)
+	for minion := range j.unwritten {
+		if s := j.slots[minion]; s != nil {
+			c.Returns = append(c.Returns, s.Return)
+		} else {
+			c.Removed = append(c.Removed, minion)
+		}
 	}
 	c.Body, err = j.pack()
 	return c, err

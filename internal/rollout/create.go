@@ -5,18 +5,14 @@ import (
 	"context"
 	"database/sql"
 	"errors"
-	"maps"
-	"slices"
 	"time"
 
 	"github.com/saltgate/saltgate/api"
 	"github.com/saltgate/saltgate/internal/audit"
 	"github.com/saltgate/saltgate/internal/auth"
 	"github.com/saltgate/saltgate/internal/batch"
-	"github.com/saltgate/saltgate/internal/jobs"
 	"github.com/saltgate/saltgate/internal/store"
 	"github.com/saltgate/saltgate/normalize/target"
-	"github.com/saltgate/saltgate/normalize/value"
 )
 
 // firstWavePatience is how long Create waits to hear whether the master takes the first wave.
@@ -38,9 +34,10 @@ func (s *Service) Create(ctx context.Context, caller *auth.Caller, request Reque
 	if err != nil {
 		return "", err
 	}
+	resourcesApart := who.arrange(request.Job.Fun)
 	inserted, err := s.insert(ctx, record{id: id, owner: caller.Name, shown: request.shown(parsed.Normal), progress: progress{
 		Size: min(size.Of(len(who.Minions)), len(who.Minions)), Pause: time.Duration(request.Pause * float64(time.Second)),
-		FailureLimit: request.FailureLimit, Total: len(who.Minions), LeftOut: len(who.LeftOut),
+		FailureLimit: request.FailureLimit, Total: len(who.Minions), LeftOut: len(who.LeftOut), Resources: resourcesApart,
 		LoginID: caller.LoginID, Status: api.RolloutRunning, StartedAt: now,
 	}}, who, request)
 	if err != nil {
@@ -65,62 +62,6 @@ func (s *Service) repeated(ctx context.Context, caller *auth.Caller, request Req
 	}
 	return id, err
 }
-
-// callRoll pings the target, as Salt's own batch does. Waves go to lists of ids, which no minion checks
-// against the target. So where the master only guesses from its cache, each minion must confirm by answering.
-func (s *Service) callRoll(ctx context.Context, caller *auth.Caller, id string, job jobs.Request, t *target.Target) (roster, error) {
-	ping, err := s.Jobs.Start(ctx, caller, within(id, jobs.Request{Fun: "test.ping", Target: job.Target, Timeout: job.Timeout}))
-	switch {
-	case errors.Is(err, api.Forbidden):
-		return roster{}, api.Forbidden.Errorf("a rollout finds its minions with test.ping, which the master denied on this target")
-	case errors.Is(err, api.OutcomeUnknown):
-		return roster{}, errNoRoll
-	case err != nil:
-		return roster{}, err
-	}
-	defer ping.Close()
-	guessed := t.Uses(target.Grain, target.GrainPCRE, target.Pillar, target.PillarPCRE, target.PillarExact, target.IPCIDR, target.Range)
-	if !guessed && !value.Truthy(s.Config.Current().Opts.Get("order_masters")) {
-		return rosterByID(ping, t)
-	}
-	if _, err := ping.Wait(ctx); err != nil {
-		return roster{}, errNoRoll
-	}
-	var who roster
-	statuses := ping.Statuses()
-	for _, minion := range slices.Sorted(maps.Keys(statuses)) {
-		if statuses[minion] == api.ReturnSucceeded {
-			who.Minions = append(who.Minions, minion)
-		} else {
-			who.LeftOut = append(who.LeftOut, minion)
-		}
-	}
-	if len(who.Minions) == 0 {
-		return who, api.NoMatch.Errorf("no minion confirmed that it matches the target; job %s names those that were asked", ping.JID)
-	}
-	return who, nil
-}
-
-// rosterByID decides for each expected minion as the minion itself would. Without its data cache
-// the master expects every minion to answer a compound target, even one on ids alone.
-func rosterByID(ping *jobs.Run, t *target.Target) (roster, error) {
-	who := roster{LeftOut: ping.Missing}
-	for _, id := range slices.Sorted(slices.Values(ping.Minions)) {
-		match, err := t.Accepts(target.Minion{ID: id})
-		if err != nil {
-			return who, err
-		}
-		if match == target.Yes {
-			who.Minions = append(who.Minions, id)
-		}
-	}
-	if len(who.Minions) == 0 {
-		return who, api.NoMatch.Errorf("no minion matches the target %.200q", t.Normal.Tgt)
-	}
-	return who, nil
-}
-
-var errNoRoll = api.MasterUnavailable.Errorf("the master went away while the rollout's minions were being found; no wave was sent")
 
 // firstWave gives the master's refusal of the first wave, if it comes soon, and then removes the rollout.
 func (s *Service) firstWave(ctx context.Context, id string) error {

@@ -16,6 +16,8 @@ type progress struct {
 	// Total counts the minions that get a wave, and LeftOut those that do not.
 	Total   int `json:"total"`
 	LeftOut int `json:"left_out"`
+	// Resources counts the ids at the end of the roster that share no wave with those before them.
+	Resources int `json:"resources,omitempty"`
 
 	// LoginID names the login that waves are sent with.
 	LoginID string            `json:"login"`
@@ -66,7 +68,11 @@ func (t tally) of(minions int) api.JobCounts {
 
 // span gives the part of the roster that the wave with this index, from 0, is for.
 func (p *progress) span(index int) (from, to int) {
-	return min(index*p.Size, p.Total), min((index+1)*p.Size, p.Total)
+	start, end := 0, p.Total-p.Resources
+	if minionWaves := (end + p.Size - 1) / p.Size; index >= minionWaves {
+		start, end, index = end, p.Total, index-minionWaves
+	}
+	return min(start+index*p.Size, end), min(start+(index+1)*p.Size, end)
 }
 
 // started counts the minions that a wave has been sent to, or may have been.

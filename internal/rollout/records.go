@@ -19,12 +19,6 @@ type record struct {
 	progress
 }
 
-// roster is whom a rollout is for. It never changes.
-type roster struct {
-	Minions []string `json:"minions"`
-	LeftOut []string `json:"left_out"`
-}
-
 const selectRecords = `SELECT id, owner, shown, progress FROM rollouts `
 
 func scanRecord(row store.Scanner) (r record, err error) {

@@ -20,6 +20,8 @@ type Change struct {
 	Minions []string
 	// Returns replace the stored ones of their minions. One without a body keeps the stored body.
 	Returns []Return
+	// Removed are minions that turn out not to belong to the job. One that has answered stays.
+	Removed []string
 }
 
 // Write applies the changes in one transaction. Applying one twice does no harm.
@@ -58,6 +60,12 @@ func (w *writer) apply(ctx context.Context, c *Change) error {
 	}
 	for _, term := range c.terms() {
 		if err := w.term(ctx, seq, term, shape); err != nil {
+			return err
+		}
+	}
+	for _, minion := range c.Removed {
+		err := w.tx.Queue(ctx, `DELETE FROM job_returns WHERE seq = $1 AND minion = $2 AND body IS NULL`, seq, clip(minion))
+		if err != nil {
 			return err
 		}
 	}
