@@ -30,7 +30,7 @@ func JobCache(ctx context.Context, m *config.Master, salt returner.Salt) (r Resu
 	case errors.Is(err, api.MasterUnavailable):
 		return Skip("it is read through the master, which does not answer")
 	case err != nil:
-		r.fail(unlessDenied(err, "Start the store, and check master_job_cache, ext_job_cache and the returner's settings. For local_cache, run saltgate as the master's user."),
+		r.fail(unlessDenied(err, "Start the store, and check master_job_cache, ext_job_cache and the returner's settings. For local_cache and salt_cache, run saltgate as the master's user."),
 			"the job cache cannot be read: %v", err)
 	case report.Skipped > 0:
 		r.warn("Nothing: they are left out of the history, and go when the master expires them.", "%d records of the job cache cannot be decoded", report.Skipped)

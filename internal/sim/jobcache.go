@@ -22,10 +22,13 @@ func (m *Master) jobPath(jid string, below ...string) string {
 }
 
 // saveLoad stores a request whole, with its token or password, as Salt does.
+// A second request with the same jid replaces the load, and adds to the expected minions.
 func (m *Master) saveLoad(c *clock, jid string, load *value.Map, minions []string) {
 	c.keep(m.jobPath(jid, "jid"), []byte(jid))
 	c.keep(m.jobPath(jid, ".load.p"), value.Pack(load))
-	c.keep(m.jobPath(jid, ".minions.p"), value.Pack(value.FromStrings(minions)))
+	expected := append(value.Strings(readPacked(m.jobPath(jid, ".minions.p"))), minions...)
+	slices.Sort(expected)
+	c.keep(m.jobPath(jid, ".minions.p"), value.Pack(value.FromStrings(slices.Compact(expected))))
 }
 
 // saveReturn stores what one minion, or the master itself, answered.
