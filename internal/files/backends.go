@@ -54,7 +54,7 @@ func (s *Server) backends() (backends []backend) {
 		case name == "roots":
 			backends = append(backends, backend{s.disk.Roots(opts), name, true})
 		case name == "gitfs" && settings.Unresolved("gitfs_remotes") == nil:
-			backends = append(backends, backend{gitfs.New(opts, s.hashes), name, true})
+			backends = append(backends, backend{gitfs.New(s.options.Config, s.hashes), name, true})
 		case name == "minionfs":
 			if value.Truthy(opts.Get("file_recv")) {
 				backends = append(backends, backend{s.disk.MinionFS(opts), name, true})

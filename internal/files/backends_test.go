@@ -22,6 +22,7 @@ import (
 	"github.com/saltgate/saltgate/internal/files/gitfs"
 	"github.com/saltgate/saltgate/internal/files/hashes"
 	"github.com/saltgate/saltgate/internal/files/tree"
+	"github.com/saltgate/saltgate/internal/salt/release"
 	"github.com/saltgate/saltgate/internal/store"
 )
 
@@ -115,6 +116,16 @@ func TestETagsDependOnContentAlone(t *testing.T) {
 	if diff := cmp.Diff(git.etags("base"), split.etags("base")); diff != "" || len(git.etags("base")) != 7 {
 		t.Errorf("got %q:\n%s", git.etags("base"), diff)
 	}
+}
+
+func TestALinkInGitLeadsWhereTheMastersReleaseLooks(t *testing.T) {
+	f := newRepository(t, map[string]filestest.Tree{"master": {"f": {Text: "above"}, "d/f": {Text: "beside"}, "d/up": {Link: "../f"}}})
+	f.fetch("g")
+	f.start(oneRemote)
+	f.await("d/up", "beside")
+	f.source.SetRelease(release.Release{Series: 3007, Patch: 17})
+	f.await("d/up", "above")
+	f.expectETagsOfServed("base")
 }
 
 func TestMinionfs(t *testing.T) {
@@ -217,7 +228,7 @@ func TestAPushFreesTheCommitBeforeIt(t *testing.T) {
 	defer db.Close()
 	cache, err := hashes.Open(t.Context(), db)
 	check(t, err)
-	backend := gitfs.New(f.config.Opts, cache)
+	backend := gitfs.New(f.source, cache)
 	layer := func() *tree.Dir {
 		layers, err := backend.Layers(t.Context(), "base")
 		check(t, err)

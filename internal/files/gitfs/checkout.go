@@ -15,6 +15,7 @@ import (
 
 	"github.com/saltgate/saltgate/internal/files/hashes"
 	"github.com/saltgate/saltgate/internal/files/tree"
+	"github.com/saltgate/saltgate/internal/salt/release"
 	"github.com/saltgate/saltgate/normalize"
 )
 
@@ -41,6 +42,8 @@ type checkoutKey struct {
 	placement
 	// cli says that the provider is gitcli, which lists some directories that the others do not.
 	cli bool
+	// release is the master's, which decides where a link leads.
+	release release.Release
 }
 
 type builder struct {
@@ -122,7 +125,7 @@ func (b *builder) dir(ctx context.Context, at string, found item) (*tree.Dir, er
 	return dir, nil
 }
 
-// file describes a blob. A link is followed inside the repository, even out of the root, but not through a link to a directory.
+// file describes a blob. A link is followed inside the repository, but not through a link to a directory.
 func (b *builder) file(ctx context.Context, at string, found item) (file tree.File, err error) {
 	file = tree.File{Name: path.Base(at), Listed: true, Meta: tree.Meta{Backend: backendName}}
 	for hops := 1; found.isLink() && hops < maxLinks; hops++ {
@@ -134,7 +137,11 @@ func (b *builder) file(ctx context.Context, at string, found item) (file tree.Fi
 			return file, err
 		}
 		file.Link = cmp.Or(file.Link, string(text))
-		at = path.Join(path.Dir(at), strings.TrimLeft(path.Clean(string(text)), "/"))
+		master, err := b.remote.config.AwaitRelease(ctx)
+		if err != nil {
+			return file, err
+		}
+		at = master.Release.GitLinkTarget(at, string(text))
 		if found, err = b.lookup(b.tip, at); err != nil {
 			return file, err
 		}

@@ -1,5 +1,5 @@
 // Package gitfs reads Salt's gitfs backend from the clones in the master's cache. It never fetches or writes:
-// what the master has not fetched, it does not serve either. It depends on tree and hashes.
+// what the master has not fetched, it does not serve either. It depends on tree, hashes and config.
 package gitfs
 
 import (
@@ -9,9 +9,9 @@ import (
 	"slices"
 
 	"github.com/saltgate/saltgate/api"
+	"github.com/saltgate/saltgate/internal/config"
 	"github.com/saltgate/saltgate/internal/files/hashes"
 	"github.com/saltgate/saltgate/internal/files/tree"
-	"github.com/saltgate/saltgate/normalize/value"
 )
 
 const backendName = "gitfs"
@@ -21,11 +21,11 @@ type Backend struct {
 	remotes []*remote
 }
 
-// New reads the backend's settings.
-func New(opts *value.Map, cache *hashes.Cache) *Backend {
-	b := &Backend{}
+// New reads the backend's settings once, and follows the master's release.
+func New(source *config.Source, cache *hashes.Cache) *Backend {
+	b, opts := &Backend{}, source.Current().Opts
 	for _, item := range opts.List("gitfs_remotes") {
-		b.remotes = append(b.remotes, newRemote(readSettings(opts, item), cache))
+		b.remotes = append(b.remotes, newRemote(readSettings(opts, item), source, cache))
 	}
 	return b
 }
@@ -108,7 +108,7 @@ func (b *Backend) checkouts(ctx context.Context, env string) (checkouts []*check
 
 // failure is the error for a clone that cannot be read. Leaving its files out would tell clients that they were deleted.
 func (r *remote) failure(err error) error {
-	if errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded) {
+	if errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded) || errors.Is(err, config.ErrReleaseUnknown) {
 		return fmt.Errorf("gitfs remote %s: %w", r.label, err)
 	}
 	return api.Unavailable.Errorf("the master's clone of the gitfs remote %s cannot be read: %w", r.label, err)

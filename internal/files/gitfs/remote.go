@@ -14,8 +14,10 @@ import (
 
 	"github.com/go-git/go-git/v5/plumbing"
 
+	"github.com/saltgate/saltgate/internal/config"
 	"github.com/saltgate/saltgate/internal/files/hashes"
 	"github.com/saltgate/saltgate/internal/files/tree"
+	"github.com/saltgate/saltgate/internal/salt/release"
 )
 
 const (
@@ -33,6 +35,7 @@ var (
 // remote is one clone.
 type remote struct {
 	settings
+	config *config.Source
 	hashes *hashes.Cache
 	// notCloned stands in for the remote until the master has cloned it.
 	notCloned *checkout
@@ -58,8 +61,10 @@ type refs struct {
 
 // slot follows one branch, tag or commit. It keeps only the checkout that the name leads to now, which may be none.
 type slot struct {
-	mu       sync.Mutex
-	version  int // Of the refs that it was last resolved with.
+	mu sync.Mutex
+	// version and release are those of the refs and of the master when it was last resolved.
+	version  int
+	release  release.Release
 	checkout atomic.Pointer[checkout]
 }
 
@@ -68,10 +73,10 @@ type slotKey struct {
 	placement
 }
 
-func newRemote(s settings, cache *hashes.Cache) *remote {
+func newRemote(s settings, source *config.Source, cache *hashes.Cache) *remote {
 	warning := fmt.Sprintf("the master has not cloned the gitfs remote %s; see its log, or run: salt-run fileserver.update", s.label)
 	return &remote{
-		settings: s, hashes: cache,
+		settings: s, config: source, hashes: cache,
 		notCloned: &checkout{layer: &tree.Dir{Warnings: []string{warning}, Unread: true}},
 		slots:     tree.Recent[slotKey, *slot]{Limit: maxSlots},
 	}
@@ -157,13 +162,14 @@ func (r *remote) checkout(ctx context.Context, env string) (*checkout, error) {
 	s := r.slots.Get(key, func() *slot { return &slot{} })
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.version < refs.version {
-		now, err := r.follow(ctx, refs, key)
+	running := r.config.Current().Release
+	if s.version < refs.version || s.release != running {
+		now, err := r.follow(ctx, refs, key, running)
 		if err != nil && !errors.Is(err, errNoCommit) {
 			return nil, err
 		}
 		s.checkout.Store(now)
-		s.version = refs.version
+		s.version, s.release = refs.version, running
 	}
 	if found := s.checkout.Load(); found != nil {
 		return found, nil
@@ -173,13 +179,13 @@ func (r *remote) checkout(ctx context.Context, env string) (*checkout, error) {
 
 // follow gives the checkout that a wanted name leads to. It opens a clone of its own, which sees
 // every pack, and whose caches go with it.
-func (r *remote) follow(ctx context.Context, refs *refs, key slotKey) (*checkout, error) {
+func (r *remote) follow(ctx context.Context, refs *refs, key slotKey, running release.Release) (*checkout, error) {
 	c := openClone(refs.gitDir)
 	commit, err := r.commitOf(c, refs, key.ref)
 	if err != nil {
 		return nil, err
 	}
-	return r.describe(ctx, c, checkoutKey{commit, key.placement, refs.cli})
+	return r.describe(ctx, c, checkoutKey{commit, key.placement, refs.cli, running})
 }
 
 func (r *remote) content(blob plumbing.Hash, meta tree.Meta) (content *tree.Content, err error) {
