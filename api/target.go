@@ -85,7 +85,7 @@ type Preview struct {
 type PreviewResource struct {
 	ID   string `json:"id" example:"switch-01"`
 	Type string `json:"type" example:"ssh"`
-	// Minion is the id of the managing minion.
+	// Minion is the id of the managing minion. It is empty if the caller may not see that minion.
 	Minion string `json:"minion" example:"web1"`
 }
 

@@ -34,7 +34,7 @@ func TestPreviewsOfRecordedTargetsAgreeWithSalt(t *testing.T) {
 	admin := l.Login(t, "admin")
 	const uncached = "web-new"
 
-	for i, c := range targettest.Cases() {
+	for i, c := range targettest.Cases(targettest.Recordings[lab.Release().String()]) {
 		fields := []any{"tgt", c.Spec.Tgt, []string{"tgt_type", "expr_form", "match"}[i%3], c.Spec.Type}
 		if c.Spec.Delimiter != "" || c.Blank {
 			fields = append(fields, "delimiter", c.Spec.Delimiter)

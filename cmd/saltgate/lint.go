@@ -1,22 +1,30 @@
 package main
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
 
 	"github.com/saltgate/saltgate/internal/lint"
+	"github.com/saltgate/saltgate/internal/salt/release"
 )
 
 type lintCommand struct {
 	Paths  []string `arg:"" name:"path" help:"Files, or folders to search."`
 	Fix    bool     `env:"-" help:"Rewrite each wrong keyword and misspelt type, and no other byte."`
 	Format string   `env:"-" default:"text" enum:"text,json" placeholder:"FORMAT" help:"text (FILE:LINE:COLUMN) or json. Default: text."`
+	Salt   string   `env:"-" placeholder:"RELEASE" help:"The oldest release of Salt that reads the files, such as 3007.8. Default: the newest."`
 }
 
 func (c *lintCommand) Run() error {
-	report, err := lint.Run(c.Paths, c.Fix)
+	oldest, err := release.Parse(cmp.Or(c.Salt, release.Newest.String()))
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "saltgate: error: --salt:", err)
+		return exitCode(2)
+	}
+	report, err := lint.Run(c.Paths, oldest.Targeting(nil), c.Fix)
 	if c.Format == "json" {
 		encoder := json.NewEncoder(os.Stdout)
 		encoder.SetIndent("", "  ")

@@ -15,6 +15,7 @@ import (
 	"github.com/saltgate/saltgate/internal/gateway"
 	"github.com/saltgate/saltgate/internal/lint"
 	"github.com/saltgate/saltgate/internal/settings"
+	"github.com/saltgate/saltgate/normalize/target"
 )
 
 // readers holds the values of the marker "read by". Each gives a block's text to the code that would read it.
@@ -71,7 +72,7 @@ func readMasterConfig(t *testing.T, text string) {
 }
 
 func readTopFile(t *testing.T, text string) {
-	report, err := lint.Run([]string{save(t, "top.sls", text)}, false)
+	report, err := lint.Run([]string{save(t, "top.sls", text)}, target.Settings{}, false)
 	if err != nil || len(report.Findings) > 0 {
 		t.Errorf("lint gave %v, %v", report.Findings, err)
 	}

@@ -9,6 +9,7 @@ import (
 	"unicode"
 
 	"github.com/saltgate/saltgate/internal/master"
+	"github.com/saltgate/saltgate/internal/salt/release"
 	"github.com/saltgate/saltgate/normalize/pyre"
 	"github.com/saltgate/saltgate/normalize/value"
 )
@@ -17,16 +18,21 @@ import (
 type Rights struct {
 	list  []any
 	rules []rule
+	// targetsHoldNobody is set for a master that reads a rule's target only with a data cache, and has none.
+	targetsHoldNobody bool
 	// barred is publisher_acl_blacklist's patterns for functions, or all of them for a barred user.
 	barred []string
 	reads  reads
 }
 
-// For gives the rights of a token's owner under the master's settings.
-func For(settings *value.Map, token master.Token) *Rights {
-	r := &Rights{list: authList(settings, token)}
+// For gives the rights of a token's owner under the master's settings and release.
+func For(settings *value.Map, salt release.Release, token master.Token) *Rights {
+	r := &Rights{list: Entries(settings, token)}
+	targeting := salt.Targeting(settings.Map("nodegroups"))
+	r.targetsHoldNobody = settings.Has("minion_data_cache") && !value.Truthy(settings.Get("minion_data_cache")) &&
+		!targeting.Rules.GuessesCompounds
 	for _, entry := range r.list {
-		r.rules = append(r.rules, parseRule(entry, settings.Map("nodegroups")))
+		r.rules = append(r.rules, parseRule(entry, targeting))
 	}
 	blacklist := settings.Map("publisher_acl_blacklist")
 	r.barred = value.Strings(asList(blacklist.Get("modules")))
@@ -55,8 +61,9 @@ func (r *Rights) AnyArguments() *Rights {
 	return &loose
 }
 
-// authList follows LoadAuth.get_auth_list and CkMinions.fill_auth_list.
-func authList(settings *value.Map, token master.Token) []any {
+// Entries gives the entries of external_auth that apply to a token's owner.
+// It follows LoadAuth.get_auth_list and CkMinions.fill_auth_list.
+func Entries(settings *value.Map, token master.Token) []any {
 	eauths := settings.Map("external_auth")
 	if !eauths.Has(token.Eauth) {
 		return nil

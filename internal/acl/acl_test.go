@@ -7,6 +7,7 @@ import (
 
 	"github.com/saltgate/saltgate/internal/acl"
 	"github.com/saltgate/saltgate/internal/master"
+	"github.com/saltgate/saltgate/internal/salt/release"
 	"github.com/saltgate/saltgate/normalize/saltyaml"
 	"github.com/saltgate/saltgate/normalize/target"
 	"github.com/saltgate/saltgate/normalize/value"
@@ -23,7 +24,7 @@ func settings(t *testing.T, text string) *value.Map {
 
 func rightsOf(t *testing.T, rules string) *acl.Rights {
 	t.Helper()
-	return acl.For(settings(t, "external_auth: {pam: {ann: "+rules+"}}"), master.Token{Name: "ann", Eauth: "pam"})
+	return acl.For(settings(t, "external_auth: {pam: {ann: "+rules+"}}"), release.Newest, master.Token{Name: "ann", Eauth: "pam"})
 }
 
 func TestWhichEntriesApply(t *testing.T) {
@@ -45,7 +46,7 @@ func TestWhichEntriesApply(t *testing.T) {
 		{"an empty entry breaks the master", "external_auth: {pam: {ann: [a], 'ops%': }}", master.Token{Name: "ann", Groups: []string{"ops"}}, "[]"},
 	} {
 		c.token.Eauth = "pam"
-		if got := value.Repr(acl.For(settings(t, c.settings), c.token).List()); got != c.want {
+		if got := value.Repr(acl.For(settings(t, c.settings), release.Newest, c.token).List()); got != c.want {
 			t.Errorf("%s: %s, want %s", c.name, got, c.want)
 		}
 	}
@@ -116,8 +117,8 @@ func TestRulesOnMinions(t *testing.T) {
 	if got := []bool{ping.Has(fleet.Minions[0]), ping.Has(fleet.Minions[1]), ping.Has(fleet.Minions[2])}; !slices.Equal(got, []bool{true, false, true}) {
 		t.Errorf("Has gives %v; a minion without data must not pass a rule on grains", got)
 	}
-	if !ping.Covers(fleet, []string{"db1", "new1"}) || ping.Covers(fleet, []string{"db1", "web1"}) {
-		t.Error("the master wants one rule to hold every minion, and counts in those without data")
+	if !ping.Covers(fleet, []string{"db1"}) || ping.Covers(fleet, []string{"db1", "web1"}) {
+		t.Error("the master wants one rule to hold every minion")
 	}
 	if r.AnyArguments().Local(master.Call{Fun: "pkg.install"}).None() {
 		t.Error("a function with limits is not offered")
@@ -138,7 +139,7 @@ func TestRulesOnMinions(t *testing.T) {
 func TestBlacklistBarsReads(t *testing.T) {
 	for _, blacklist := range []string{"{modules: ['pillar.*']}", "{users: ['^(?!root).*$']}"} {
 		opts := settings(t, "external_auth: {pam: {ann: ['.*']}}\npublisher_acl_blacklist: "+blacklist)
-		if !acl.For(opts, master.Token{Name: "ann", Eauth: "pam"}).ReadsPillar().None() {
+		if !acl.For(opts, release.Newest, master.Token{Name: "ann", Eauth: "pam"}).ReadsPillar().None() {
 			t.Errorf("%s leaves pillar readable", blacklist)
 		}
 	}

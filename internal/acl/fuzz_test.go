@@ -5,6 +5,7 @@ import (
 
 	"github.com/saltgate/saltgate/internal/acl"
 	"github.com/saltgate/saltgate/internal/master"
+	"github.com/saltgate/saltgate/internal/salt/release"
 	"github.com/saltgate/saltgate/normalize/saltyaml"
 	"github.com/saltgate/saltgate/normalize/target"
 	"github.com/saltgate/saltgate/normalize/value"
@@ -21,10 +22,10 @@ func FuzzRules(f *testing.F) {
 		settings := value.NewMap("external_auth", value.NewMap("pam", entries))
 		call, web1 := master.Call{Fun: fun, Arg: []any{"ls"}, Kwarg: value.NewMap("cwd", "/")}, target.Minion{ID: "web1"}
 		allows := func(r *acl.Rights) bool { return r.Local(call).Has(web1) || r.Runner(call) || r.Wheel(call) }
-		if rights := acl.For(settings, master.Token{Name: name, Eauth: "pam", Groups: []string{"ops"}}); allows(rights) && len(rights.List()) == 0 {
+		if rights := acl.For(settings, release.Newest, master.Token{Name: name, Eauth: "pam", Groups: []string{"ops"}}); allows(rights) && len(rights.List()) == 0 {
 			t.Error("a call is allowed without a rule")
 		}
-		if other := acl.For(settings, master.Token{Name: name, Eauth: "ldap"}); allows(other) || other.ReadsAllJobs() {
+		if other := acl.For(settings, release.Newest, master.Token{Name: name, Eauth: "ldap"}); allows(other) || other.ReadsAllJobs() {
 			t.Error("the rules of one eauth gave rights under another")
 		}
 	})

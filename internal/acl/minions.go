@@ -20,16 +20,19 @@ func (m Minions) All() bool { return m.all }
 // None reports whether no rule grants anything.
 func (m Minions) None() bool { return !m.all && len(m.targets) == 0 }
 
-// Has reports whether a minion is surely in the set. It is stricter than the master, for which
-// a minion without cached data passes every rule on grains or pillar.
+// Has reports whether a minion is surely in the set, as the master reads the rules. It is stricter than
+// the master in one way: a rule that depends on data which is not cached does not hold the minion.
 func (m Minions) Has(minion target.Minion) bool {
-	return m.all || slices.ContainsFunc(m.targets, func(rule *target.Matcher) bool {
-		match, err := rule.Accepts(minion)
-		return err == nil && match == target.Yes && predicts(rule, target.Fleet{Minions: []target.Minion{minion}}, []string{minion.ID})
-	})
+	return m.all || slices.ContainsFunc(m.targets, func(rule *target.Matcher) bool { return rule.HoldsMinion(minion) })
 }
 
-// Covers reports whether the master would allow one job on all of ids. A single rule must hold them all.
+// HasResource reports whether the master would allow a job on the resource of this id.
+// A rule that holds a minion does not thereby hold its resources.
+func (m Minions) HasResource(fleet target.Fleet, id string) bool {
+	return m.all || slices.ContainsFunc(m.targets, func(rule *target.Matcher) bool { return rule.HoldsResource(fleet, id) })
+}
+
+// Covers reports whether the master would allow one job on all of ids, of minions and resources. A single rule must hold them all.
 func (m Minions) Covers(fleet target.Fleet, ids []string) bool {
 	return m.all || slices.ContainsFunc(m.targets, func(rule *target.Matcher) bool { return predicts(rule, fleet, ids) })
 }
@@ -65,7 +68,7 @@ func (r *Rights) minionsOf(chosen func(rule) bool) (set Minions) {
 		case strings.HasPrefix(rule.word, "@") || !chosen(rule):
 		case rule.bare || rule.word == "*":
 			return Minions{all: true}
-		default:
+		case !r.targetsHoldNobody:
 			set.targets = append(set.targets, rule.minions)
 		}
 	}

@@ -52,7 +52,7 @@ func (p pattern) matches(text string) bool {
 	return matched
 }
 
-func parseRule(entry any, nodegroups *value.Map) rule {
+func parseRule(entry any, targeting target.Settings) rule {
 	if word, ok := entry.(string); ok {
 		return rule{word: word, bare: true, grants: []grant{{fun: compile(word)}}}
 	}
@@ -60,7 +60,7 @@ func parseRule(entry any, nodegroups *value.Map) rule {
 	if !ok {
 		return rule{}
 	}
-	r := rule{word: key, minions: target.Compile(target.Spec{Tgt: key, Type: target.Compound}, nodegroups)}
+	r := rule{word: key, minions: target.Compile(target.Spec{Tgt: key, Type: target.Compound}, targeting)}
 	for _, function := range asList(functions) {
 		if fun, limits, ok := soleEntry(function); ok {
 			r.grants = append(r.grants, grant{fun: compile(fun), limited: true, limits: parseLimits(limits)})

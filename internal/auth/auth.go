@@ -13,6 +13,7 @@ import (
 	"github.com/saltgate/saltgate/internal/audit"
 	"github.com/saltgate/saltgate/internal/cluster"
 	"github.com/saltgate/saltgate/internal/master"
+	"github.com/saltgate/saltgate/internal/salt/release"
 	"github.com/saltgate/saltgate/internal/store"
 	"github.com/saltgate/saltgate/normalize/value"
 )
@@ -36,6 +37,8 @@ type Options struct {
 	Secret store.Secret
 	// Settings gives the master's present settings: the same map until they change.
 	Settings func() *value.Map
+	// Release gives the master's present release, by which the targets in its rules are read.
+	Release  func() release.Release
 	Delegate Delegate
 	Trail    *audit.Trail
 	Log      *slog.Logger
@@ -73,7 +76,7 @@ func New(ctx context.Context, o Options) (*Service, error) {
 	s := &Service{
 		db: o.DB, link: o.Link, cluster: o.Cluster, settings: o.Settings, delegate: o.Delegate, trail: o.Trail, log: o.Log,
 		signer: signer, throttle: throttle{o.Cluster.Timers("failures"), namesKey}, groups: &ownerGroups{db: o.DB, stored: map[person]string{}},
-		logins:  &logins{db: o.DB, cipher: aead, settings: o.Settings, marks: marks{o.Cluster}, proxy: o.Proxy, adopter: o.Adopter},
+		logins:  &logins{db: o.DB, cipher: aead, settings: o.Settings, release: o.Release, marks: marks{o.Cluster}, proxy: o.Proxy, adopter: o.Adopter},
 		revoked: newRevocations(o.DB),
 	}
 	if err := Migrate(ctx, o.DB); err != nil {

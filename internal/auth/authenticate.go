@@ -76,7 +76,7 @@ func (s *Service) AuthenticateSaltToken(ctx context.Context, token string) (*Cal
 	if err != nil {
 		return nil, err
 	}
-	caller = NewCaller(known, s.settings)
+	caller = s.newCaller(known)
 	if err := s.stillValid(ctx, caller); err != nil {
 		return nil, err
 	}

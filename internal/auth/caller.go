@@ -7,6 +7,7 @@ import (
 
 	"github.com/saltgate/saltgate/internal/acl"
 	"github.com/saltgate/saltgate/internal/master"
+	"github.com/saltgate/saltgate/internal/salt/release"
 	"github.com/saltgate/saltgate/normalize/value"
 )
 
@@ -25,7 +26,9 @@ type Caller struct {
 	confirmed atomic.Pointer[sighting]
 
 	settings func() *value.Map
-	rights   atomic.Pointer[currentRights]
+	// release gives the master's release. Without it the caller has the rights that the newest gives.
+	release func() release.Release
+	rights  atomic.Pointer[currentRights]
 	// checked is when the master last knew the token, in nanoseconds since 1970.
 	checked atomic.Int64
 }
@@ -33,6 +36,7 @@ type Caller struct {
 type currentRights struct {
 	*acl.Rights
 	settings *value.Map
+	release  release.Release
 }
 
 // NewCaller gives the owner of a token that the master has just vouched for.
@@ -70,10 +74,13 @@ func (c *Caller) ExpiresAt() time.Time { return c.Expire.Truncate(time.Second).U
 
 // Rights gives what the caller may do under the master's present settings. Ask again for each read.
 func (c *Caller) Rights() *acl.Rights {
-	settings := c.settings()
+	settings, salt := c.settings(), release.Newest
+	if c.release != nil {
+		salt = c.release()
+	}
 	known := c.rights.Load()
-	if known == nil || known.settings != settings {
-		known = &currentRights{acl.For(settings, c.Token), settings}
+	if known == nil || known.settings != settings || known.release != salt {
+		known = &currentRights{acl.For(settings, salt, c.Token), settings, salt}
 		c.rights.Store(known)
 	}
 	return known.Rights
@@ -81,3 +88,10 @@ func (c *Caller) Rights() *acl.Rights {
 
 // LogValue keeps the Salt token out of logs.
 func (c *Caller) LogValue() slog.Value { return slog.StringValue(c.Name) }
+
+// newCaller makes a caller whose rights follow the master's settings and release.
+func (s *Service) newCaller(token master.Token) *Caller {
+	caller := NewCaller(token, s.settings)
+	caller.release = s.logins.release
+	return caller
+}

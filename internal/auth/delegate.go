@@ -99,7 +99,7 @@ func mapsExactly(settings *value.Map, who master.Token) error {
 		return nil
 	case taken:
 		return api.Forbidden.Errorf("the name %.100q is somebody else's in Salt, and the eauth %q does not list it", who.Name, who.Eauth)
-	case len(acl.For(settings, who).List()) == 0:
+	case len(acl.Entries(settings, who)) == 0:
 		return api.Forbidden.Errorf("the master's external_auth gives %.100q and their groups nothing under %q", who.Name, who.Eauth)
 	}
 	return nil
@@ -112,7 +112,7 @@ func (s *Service) standInFor(owner *Caller) (master.Token, error) {
 	}
 	settings := s.settings()
 	who := s.delegate.standIn(settings, owner.Name, owner.Groups)
-	own, standIns := owner.Rights().List(), acl.For(settings, who).List()
+	own, standIns := owner.Rights().List(), acl.Entries(settings, who)
 	beyond := func(rule any) bool {
 		return !slices.ContainsFunc(own, func(mine any) bool { return value.Equal(rule, mine) })
 	}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/saltgate/saltgate/api"
 	"github.com/saltgate/saltgate/internal/master"
+	"github.com/saltgate/saltgate/internal/salt/release"
 	"github.com/saltgate/saltgate/internal/store"
 	"github.com/saltgate/saltgate/normalize/value"
 )
@@ -24,6 +25,7 @@ type logins struct {
 	db       *store.DB
 	cipher   cipher.AEAD
 	settings func() *value.Map
+	release  func() release.Release
 	marks    marks
 	// proxy says which kind of link this process has, and adopter makes the other kind's logins fit it.
 	proxy   bool
@@ -113,7 +115,7 @@ func (l *logins) open(ctx context.Context, id string, sealed []byte) (*Caller, e
 	}
 	unpacked, err := value.Unpack(packed)
 	fields, _ := unpacked.(*value.Map)
-	caller := &Caller{Token: readToken(fields), LoginID: id, sealed: sealed, settings: l.settings}
+	caller := &Caller{Token: readToken(fields), LoginID: id, sealed: sealed, settings: l.settings, release: l.release}
 	caller.confirmed.Store(&sighting{})
 	if proxy, known := fields.Get("proxy").(bool); known && proxy != l.proxy {
 		if caller.Token, err = l.adopter.Adopt(ctx, caller.Token); errors.Is(err, api.Unauthenticated) {

@@ -49,7 +49,7 @@ func (s *Service) checkPassword(ctx context.Context, credentials master.Credenti
 	if err != nil {
 		return nil, err
 	}
-	return NewCaller(token, s.settings), nil
+	return s.newCaller(token), nil
 }
 
 func (s *Service) askMaster(ctx context.Context, credentials master.Credentials, from string) (token master.Token, err error) {

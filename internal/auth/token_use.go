@@ -73,7 +73,7 @@ func (s *Service) tokenCaller(ctx context.Context, t storedToken) *Caller {
 	if use.caller != nil && use.settings == settings && slices.Equal(use.caller.Groups, t.groups) && !use.caller.dueForCheck() {
 		return use.caller
 	}
-	caller := NewCaller(master.Token{Name: t.User, Eauth: t.eauth, Groups: t.groups, Start: t.CreatedAt, Expire: t.ExpiresAt}, s.settings)
+	caller := s.newCaller(master.Token{Name: t.User, Eauth: t.eauth, Groups: t.groups, Start: t.CreatedAt, Expire: t.ExpiresAt})
 	caller.LoginID, caller.tokenName, caller.refusal = tokenLogin+t.ID, t.Name, errReadOnly
 	if t.Write {
 		caller.Value, caller.refusal = s.saltTokenFor(ctx, caller, use)

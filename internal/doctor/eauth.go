@@ -35,7 +35,7 @@ func Eauth(m *config.Master, account master.Token) (r Result) {
 	if store, setting := m.TokenStore(); store != "localfs" && !m.Remote {
 		r.warn("Set "+setting+" to localfs, or use a short token_expire.", "a logout cannot end a Salt token in the store %q", store)
 	}
-	if m.Remote && !acl.For(m.Opts, account).Full() {
+	if m.Remote && !acl.For(m.Opts, m.Release, account).Full() {
 		r.warn(mendOwnRights, "saltgate's account %s lacks full rights, unless a group gives them; history, keys and running jobs need them", account.Name)
 	}
 	return r.orOK("logins go to %s", strings.Join(names, ", "))

@@ -99,6 +99,8 @@ func TestSettingsAreFollowed(t *testing.T) {
 	h := newHarness(t, "")
 	h.expect("admin", "G@os:Rocky", "db1 / new1 /")
 	h.config.Set(h.parse("minion_data_cache: false"))
+	h.expect("admin", "not G@os:Rocky", "/ /") // This master then publishes no compound.
+	h.config.SetRelease(older)
 	h.expect("admin", "not G@os:Rocky", "/ db1 new1 web1 web2 /")
 }
 

@@ -125,6 +125,7 @@ func TestKeysOfAnotherHostAreListedAgainOnlyAfterNews(t *testing.T) {
 	remote, err := config.FromOpts(h.parse("minion_data_cache: false\nid: elsewhere").Opts)
 	check(t, err)
 	h.config.Set(remote)
+	h.config.SetRelease(older) // A newer master without a data cache publishes no compound.
 	h.expect("admin", "*", "web1 / /")
 
 	accepted = []any{"web2", "web1"}

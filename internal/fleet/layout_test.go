@@ -27,7 +27,7 @@ func TestOnlyTheLayoutOfTheRunningReleaseIsBelieved(t *testing.T) {
 	h.eventually("G@os:Debian", "db1 web1 web2 / new1 /")
 
 	h.config.SetRelease(release.Newest)
-	h.expect("admin", "web1 and ( G@os:Debian or I@env:prod )", "/ web1 /")
+	h.expect("admin", "db1 or web1 and ( G@os:Debian or I@env:prod )", "db1 / web1 /")
 	check(t, h.CacheAs(release.Newest, minion("web1", "Arch", "dev")))
 	h.eventually("G@os:Arch and I@env:dev", "web1 / db1 new1 web2 /")
 

@@ -28,9 +28,9 @@ func (s *Service) Preview(ctx context.Context, caller *auth.Caller, spec target.
 		return api.Preview{}, err
 	}
 	p := api.Preview{
-		Target: t.Normal, Tree: new(t.Tree()), Warnings: t.Warnings,
+		Target: t.Normal, Tree: new(t.Tree()), Warnings: append(t.Warnings, found.Warnings...),
 		Matched: found.Matched, Undetermined: found.Undetermined, Unknown: found.Unknown,
-		ExpectedOnly: []string{}, Resources: []api.PreviewResource{},
+		ExpectedOnly: found.ExpectedOnly, Resources: v.previewResources(found.Resources),
 		Syndics: value.Truthy(s.opts.Config.Current().Opts.Get("order_masters")),
 	}
 	if v.hidesGroups(t) {
@@ -44,6 +44,25 @@ func (s *Service) Preview(ctx context.Context, caller *auth.Caller, spec target.
 	return p, err
 }
 
+func (v *view) previewResources(resources []target.Resource) []api.PreviewResource {
+	described := make([]api.PreviewResource, len(resources))
+	for i, resource := range resources {
+		described[i] = api.PreviewResource{ID: resource.ID, Type: resource.Type}
+		if v.seesID(resource.Minion) {
+			described[i].Minion = resource.Minion
+		}
+	}
+	return described
+}
+
+// seesID reports whether the caller may know of an id, be it a minion's or a resource's.
+func (v *view) seesID(id string) bool {
+	if i, isMinion := v.find(id); isMinion {
+		return v.sees(i)
+	}
+	return v.rights.Sees().All() || len(v.ResourcesNamed(id)) > 0 && v.rights.Sees().HasResource(v.Fleet, id)
+}
+
 func dropUnpublished(p *api.Preview, t *target.Target, fleet target.Fleet) error {
 	reached := slices.Concat(p.Matched[:min(1, len(p.Matched))], p.Undetermined[:min(1, len(p.Undetermined))])
 	if len(reached) == 0 {
@@ -52,7 +71,7 @@ func dropUnpublished(p *api.Preview, t *target.Target, fleet target.Fleet) error
 	if published, err := t.Published(fleet); published || err != nil {
 		return err
 	}
-	p.Matched, p.Undetermined = []string{}, []string{}
+	p.Matched, p.Undetermined, p.Resources = []string{}, []string{}, []api.PreviewResource{}
 	p.Warnings = append(p.Warnings, api.TargetWarning{
 		Code: "not_published", Length: utf8.RuneCountInString(p.Tgt),
 		Message: "the master expects no minion to match, so it would send nothing, although " + reached[0] + " might accept the job",
@@ -62,16 +81,15 @@ func dropUnpublished(p *api.Preview, t *target.Target, fleet target.Fleet) error
 
 // hidesGroups reports whether the target's nodegroups spell out an id that the caller may not see.
 func (v *view) hidesGroups(t *target.Target) bool {
-	return !v.rights.Sees().All() && slices.ContainsFunc(t.NamedByGroups(), func(id string) bool {
-		_, err := v.visible(id)
-		return err != nil
-	})
+	return !v.rights.Sees().All() && slices.ContainsFunc(t.NamedByGroups(), func(id string) bool { return !v.seesID(id) })
 }
 
 // conceal leaves in a preview nothing of its nodegroups' definitions.
 func conceal(p *api.Preview) {
 	p.Compound, p.Tree, p.Warnings = nil, nil, []api.TargetWarning{}
 	written := strings.FieldsFunc(p.Tgt, func(r rune) bool { return strings.ContainsRune(" ,", r) })
+	// A T@ term makes the master expect an id that it does not know.
+	p.ExpectedOnly = slices.DeleteFunc(p.ExpectedOnly, func(id string) bool { return slices.Contains(p.Unknown, id) })
 	p.Unknown = slices.DeleteFunc(p.Unknown, func(id string) bool {
 		return !slices.Contains(written, id) && !slices.Contains(written, "L@"+id)
 	})
@@ -84,7 +102,7 @@ func (s *Service) Nodegroups(ctx context.Context, caller *auth.Caller, page Page
 		return list, err
 	}
 	var names []string
-	for name := range v.nodegroups.Named() {
+	for name := range v.targeting.Nodegroups.Named() {
 		names = append(names, name)
 	}
 	slices.Sort(names)
@@ -95,7 +113,7 @@ func (s *Service) Nodegroups(ctx context.Context, caller *auth.Caller, page Page
 
 func (v *view) nodegroup(name string) api.Nodegroup {
 	group := api.Nodegroup{Name: name, TgtType: target.Compound, Warnings: []api.TargetWarning{}}
-	t, err := target.Parse(target.Spec{Tgt: name, Type: target.Nodegroup}, v.nodegroups)
+	t, err := target.Parse(target.Spec{Tgt: name, Type: target.Nodegroup}, v.targeting)
 	switch {
 	case err != nil && v.rights.Sees().All():
 		group.Error = new(err.Error())

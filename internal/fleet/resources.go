@@ -66,11 +66,7 @@ func textOrNil(text string) *string {
 
 // holds reports whether a right covers a resource. As on the master, a right on its minion is not enough.
 func (v *view) holds(right acl.Minions, r target.Resource) bool {
-	fleet := target.Fleet{NoDataCache: v.NoDataCache, Resources: []target.Resource{r}}
-	if i, found := v.find(r.Minion); found {
-		fleet.Minions = v.Minions[i : i+1]
-	}
-	return right.Covers(fleet, []string{r.ID})
+	return right.HasResource(v.Fleet, r.ID)
 }
 
 // resourcesByMinion groups the resources by their managing minion.

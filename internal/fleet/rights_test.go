@@ -39,11 +39,16 @@ func TestPreviewShowsOnlyWhatTheCallerMaySee(t *testing.T) {
 
 func TestPreviewSaysWhenTheMasterWouldSendNothing(t *testing.T) {
 	h := newHarness(t, "")
-	p, err := h.Preview(t.Context(), h.as("admin"), compound("new1 and not G@os:Rocky"))
+	p, err := h.Preview(t.Context(), h.as("admin"), compound("new1 and G@os:Rocky"))
 	check(t, err)
 	if len(p.Undetermined) != 0 || len(p.Warnings) != 1 || p.Warnings[0].Code != "not_published" {
 		t.Errorf("got %+v", p)
 	}
+	h.expect("admin", "new1 and not G@os:Rocky", "/ new1 /")
+
+	h.config.SetRelease(older) // It expects a minion without data to match every term.
+	h.expect("admin", "new1 and G@os:Rocky", "/ new1 /")
+	h.expect("admin", "new1 and not G@os:Rocky", "/ /")
 	h.expect("admin", "( new1 or web1 ) and not G@os:Rocky", "web1 / new1 /")
 }
 

@@ -139,7 +139,7 @@ func (s *Service) cachedGrains(ctx context.Context, call *netapi.Call) (*value.M
 		return nil, false
 	}
 	settings := s.opts.Config.Current()
-	matcher := target.Compile(spec, settings.Nodegroups)
+	matcher := target.Compile(spec, settings.Targeting())
 	if value.Truthy(settings.Opts.Get("enable_ssh_minions")) || value.Truthy(settings.Opts.Get("key_cache")) ||
 		inv.keysViaMaster() && !s.bus.heardSince(time.Now()) ||
 		inv.dataViaMaster() && (inv.noDataEvents || matcher.UsesPillar() || !s.bus.heardSince(time.Now())) {

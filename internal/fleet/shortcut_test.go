@@ -44,9 +44,9 @@ func TestShortcutAnswersCachedGrainsAsTheyAreNow(t *testing.T) {
 	h := newHarness(t, "")
 	h.stop() // Nothing watches the files.
 	grains := func(user string, kwarg ...any) any { return h.shortcut(user, api.KindRunner, "cache.grains", kwarg...) }
-	expectJSON(t, grains("admin", "tgt", "os:Arch", "tgt_type", "grain"), `{"new1":{}}`)
+	expectJSON(t, grains("admin", "tgt", "os:Arch", "tgt_type", "grain"), declined)
 	check(t, h.Cache(minion("web1", "Arch", "dev")))
-	expectJSON(t, grains("admin", "tgt", "os:Arch", "tgt_type", "grain"), `{"new1":{},"web1":{"os":"Arch","roles":["we","base","base"],"site":{"dc":"ams"}}}`)
+	expectJSON(t, grains("admin", "tgt", "os:Arch", "tgt_type", "grain"), `{"web1":{"os":"Arch","roles":["we","base","base"],"site":{"dc":"ams"}}}`)
 
 	expectJSON(t, grains("webops", "tgt", "web1"), declined)
 	expectJSON(t, grains("admin"), declined)

@@ -16,9 +16,9 @@ const maxAskedTerms = 16
 // A view is a snapshot as one caller may see it.
 type view struct {
 	*snapshot
-	inventory  *inventory
-	rights     *acl.Rights
-	nodegroups *value.Map
+	inventory *inventory
+	rights    *acl.Rights
+	targeting target.Settings
 }
 
 func (s *Service) view(ctx context.Context, caller *auth.Caller) (*view, error) {
@@ -27,7 +27,7 @@ func (s *Service) view(ctx context.Context, caller *auth.Caller) (*view, error) 
 		return nil, err
 	}
 	snapshot, err := inv.read(ctx)
-	return &view{snapshot, inv, caller.Rights(), s.opts.Config.Current().Nodegroups}, err
+	return &view{snapshot, inv, caller.Rights(), s.opts.Config.Current().Targeting()}, err
 }
 
 // Fleet gives every accepted minion with its cached data, sorted by id. It checks no right, and nothing in it may be changed.
@@ -67,7 +67,7 @@ func (v *view) visible(id string) (int, error) {
 
 // parse reads a target that the caller wants matched.
 func (v *view) parse(ctx context.Context, spec target.Spec) (*target.Target, error) {
-	t, err := target.Parse(spec, v.nodegroups)
+	t, err := target.Parse(spec, v.targeting)
 	if err != nil || !t.UsesPillar() {
 		return t, err
 	}
@@ -100,7 +100,7 @@ func (v *view) subject(t *target.Target, i int) target.Minion {
 	return m
 }
 
-// subjects gives the visible minions for t, and whether nothing at all is hidden from it.
+// subjects gives the visible minions and resources for t, and whether nothing at all is hidden from it.
 func (v *view) subjects(t *target.Target) (fleet target.Fleet, whole bool) {
 	whole = v.rights.Sees().All() && (!t.UsesPillar() || v.rights.ReadsPillar().All())
 	if whole && (!t.UsesPillar() || !v.inventory.dataViaMaster()) {
@@ -110,6 +110,13 @@ func (v *view) subjects(t *target.Target) (fleet target.Fleet, whole bool) {
 	for i := range v.Minions {
 		if v.sees(i) {
 			fleet.Minions = append(fleet.Minions, v.subject(t, i))
+		} else if len(v.Resources) > 0 {
+			fleet.Unlisted = append(fleet.Unlisted, v.Minions[i])
+		}
+	}
+	for _, resource := range v.Resources {
+		if v.rights.Sees().HasResource(v.Fleet, resource.ID) {
+			fleet.Resources = append(fleet.Resources, resource)
 		}
 	}
 	return fleet, whole

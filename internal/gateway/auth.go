@@ -16,6 +16,7 @@ import (
 	"github.com/saltgate/saltgate/internal/auth"
 	"github.com/saltgate/saltgate/internal/master"
 	"github.com/saltgate/saltgate/internal/retention"
+	"github.com/saltgate/saltgate/internal/salt/release"
 	"github.com/saltgate/saltgate/internal/sso"
 )
 
@@ -73,7 +74,8 @@ func (g *Gateway) openClock(ctx context.Context) error {
 func (g *Gateway) openAuth(ctx context.Context) (err error) {
 	g.auth, err = auth.New(ctx, auth.Options{
 		DB: g.db, Link: g.link, Secret: g.secret, Settings: g.masterSettings, Trail: g.trail, Log: g.log,
-		Proxy: g.config.Current().Remote, Adopter: g.adopter, Cluster: g.cluster,
+		Release: func() release.Release { return g.config.Current().Release },
+		Proxy:   g.config.Current().Remote, Adopter: g.adopter, Cluster: g.cluster,
 		Delegate: auth.Delegate{Eauth: g.settings.DelegateEauth, Secret: g.settings.DelegateSecret},
 	})
 	if err != nil {

@@ -8,7 +8,7 @@ import (
 )
 
 func (g *Gateway) openTop(context.Context) error {
-	service := tops.Service{Files: g.files, Fleet: g.fleet, Reader: g.jobs, Settings: g.masterSettings}
+	service := tops.Service{Files: g.files, Fleet: g.fleet, Reader: g.jobs, Config: g.config}
 	g.resources = append(g.resources, v1.Tops{Service: service})
 	return nil
 }

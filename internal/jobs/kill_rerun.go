@@ -86,15 +86,10 @@ func (s *Service) meantFor(ctx context.Context, load normalize.Load) (func(minio
 		return func(string) bool { return true }, nil
 	}
 	fleet, err := s.Fleet(ctx)
-	known := make(map[string]target.Minion, len(fleet.Minions))
-	for _, minion := range fleet.Minions {
-		known[minion.ID] = minion
-	}
-	matcher := target.Compile(target.Spec{Tgt: load.Tgt, Type: load.TgtType}, nil)
+	spec := target.Spec{Tgt: load.Tgt, Type: load.TgtType}
+	runs := target.Compile(spec, s.Config.Current().Release.Targeting(nil)).Runs(fleet)
 	return func(id string) bool {
-		minion := known[id]
-		minion.ID = id
-		match, err := matcher.Accepts(minion)
+		match, err := runs(id)
 		return err == nil && match == target.Yes
 	}, err
 }

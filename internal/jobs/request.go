@@ -63,7 +63,7 @@ func (r Request) resolved(m *config.Master, check func(*target.Target) error) (R
 		r.Target, err = target.Expand(r.Target, m.Nodegroups)
 		return r, err
 	}
-	parsed, err := target.Parse(r.Target, m.Nodegroups)
+	parsed, err := target.Parse(r.Target, m.Targeting())
 	if err != nil {
 		return r, err
 	}

@@ -77,7 +77,7 @@ func (s *Service) within(ctx context.Context, spec target.Spec, allowed acl.Mini
 		return allowed.All(), nil
 	}
 	fleet, err := s.Fleet(ctx)
-	matcher := target.Compile(spec, nil)
+	matcher := target.Compile(spec, s.Config.Current().Release.Targeting(nil))
 	return !slices.ContainsFunc(fleet.Minions, func(minion target.Minion) bool {
 		match, err := matcher.Accepts(minion)
 		return (err != nil || match != target.No) && !allowed.Has(minion)

@@ -73,7 +73,7 @@ func (c context) reads(k keyword) bool {
 
 // typeOf gives the type that a name means here, or "".
 func (c context) typeOf(name string) string {
-	if slices.Contains(target.Types, name) {
+	if (target.Settings{}).Knows(name) {
 		return name
 	} else if c.alias != nil {
 		return c.alias(name)

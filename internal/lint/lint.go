@@ -14,6 +14,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/saltgate/saltgate/normalize/target"
 	"github.com/saltgate/saltgate/normalize/top"
 )
 
@@ -78,6 +79,8 @@ type Fix struct {
 type file struct {
 	path string
 	text []byte
+	// targeting holds the rules of the release that the file is checked for.
+	targeting target.Settings
 	// isTop says that it is known to be a top file, and anyKeyword that saltgate's renderer reads it.
 	isTop, anyKeyword bool
 	// includes holds the SLS patterns that it includes as a top file.
@@ -95,8 +98,8 @@ type findingKey struct {
 func isSLS(path string) bool { return strings.EqualFold(filepath.Ext(path), ".sls") }
 
 // check reads a file. One that is no SLS may be a template or a module, and only its calls are checked.
-func check(path string, text []byte, isTop bool) *file {
-	f := &file{path: path, text: text, isTop: isTop, findings: map[findingKey]*Finding{}}
+func check(path string, text []byte, isTop bool, targeting target.Settings) *file {
+	f := &file{path: path, text: text, isTop: isTop, targeting: targeting, findings: map[findingKey]*Finding{}}
 	renderers := top.Renderers(text, nil)
 	f.anyKeyword = slices.Contains(renderers, top.Renderer)
 	switch {

@@ -11,6 +11,8 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+
+	"github.com/saltgate/saltgate/normalize/target"
 )
 
 var update = flag.Bool("update", false, "write testdata/findings.txt from the results")
@@ -25,7 +27,7 @@ func must[T any](v T, err error) T {
 func TestFindings(t *testing.T) {
 	t.Chdir("testdata")
 	var got strings.Builder
-	for _, finding := range must(Run([]string{"wrong"}, false)).Findings {
+	for _, finding := range must(Run([]string{"wrong"}, target.Settings{}, false)).Findings {
 		fmt.Fprint(&got, finding)
 		if finding.Fix != nil {
 			fmt.Fprintf(&got, " %q -> %q", finding.Fix.Old, finding.Fix.New)
@@ -41,7 +43,7 @@ func TestFindings(t *testing.T) {
 }
 
 func TestRightFilesHaveNoFindings(t *testing.T) {
-	report := must(Run([]string{"testdata/right", "../sim/demo/srv"}, false))
+	report := must(Run([]string{"testdata/right", "../sim/demo/srv"}, target.Settings{}, false))
 	if report.Files < 20 || len(report.Findings) > 0 {
 		t.Errorf("in %d files: %v", report.Files, report.Findings)
 	}
@@ -62,7 +64,7 @@ func TestFixKeepsEveryOtherByte(t *testing.T) {
 		must(0, os.WriteFile(path, []byte(fill("expr_form", "match:Grain")), 0o600))
 		link := filepath.Join(t.TempDir(), "top.sls")
 		must(0, os.Symlink(path, link))
-		report := must(Run([]string{link, path}, true))
+		report := must(Run([]string{link, path}, target.Settings{}, true))
 		if diff := cmp.Diff(fill("match", "match: grain"), string(must(os.ReadFile(path)))); diff != "" {
 			t.Errorf("%s: %s", name, diff)
 		}
@@ -91,7 +93,7 @@ func TestHardFiles(t *testing.T) {
 		"many branches": {"{% if x %}" + strings.Repeat("{% elif x %}", 1000) + "{% endif %}" + strings.Repeat("# comment\n", 10000), Unchecked},
 		"alias bomb":    {bomb.String(), Unchecked},
 	} {
-		if got := check("top.sls", []byte(c.text), true).results(); len(got) != 1 || got[0].Code != c.want {
+		if got := check("top.sls", []byte(c.text), true, target.Settings{}).results(); len(got) != 1 || got[0].Code != c.want {
 			t.Errorf("%s: got %v, want one %s", name, got, c.want)
 		}
 	}
@@ -99,7 +101,7 @@ func TestHardFiles(t *testing.T) {
 
 func TestNothingToCheckIsAnError(t *testing.T) {
 	for _, path := range []string{t.TempDir(), "testdata/absent"} {
-		if _, err := Run([]string{path}, false); err == nil || !strings.Contains(err.Error(), path) {
+		if _, err := Run([]string{path}, target.Settings{}, false); err == nil || !strings.Contains(err.Error(), path) {
 			t.Errorf("%s: got %v", path, err)
 		}
 	}
@@ -114,7 +116,7 @@ func FuzzCheck(f *testing.F) {
 		return err
 	}))
 	f.Fuzz(func(t *testing.T, text []byte, isTop bool) {
-		mended, fixed := applyFixes(text, check("a.sls", text, isTop).results())
+		mended, fixed := applyFixes(text, check("a.sls", text, isTop, target.Settings{}).results())
 		before, after := bytes.Split(text, []byte("\n")), bytes.Split(mended, []byte("\n"))
 		if len(before) != len(after) {
 			t.Fatalf("%d lines became %d", len(before), len(after))

@@ -11,6 +11,7 @@ import (
 
 	"github.com/saltgate/saltgate/normalize/pyre"
 	"github.com/saltgate/saltgate/normalize/saltyaml"
+	"github.com/saltgate/saltgate/normalize/target"
 	"github.com/saltgate/saltgate/normalize/top"
 )
 
@@ -31,9 +32,9 @@ func (r Report) Remaining() (n int) {
 	return n
 }
 
-// Run checks files and folders, and with fix rewrites the files that it can mend.
+// Run checks files and folders by the rules of one release, and with fix rewrites the files that it can mend.
 // A file that cannot be read or written gives an error, and the others are still checked.
-func Run(paths []string, fix bool) (Report, error) {
+func Run(paths []string, targeting target.Settings, fix bool) (Report, error) {
 	report := Report{Findings: []Finding{}}
 	files, err := collect(paths)
 	if len(files) == 0 && err == nil {
@@ -41,7 +42,7 @@ func Run(paths []string, fix bool) (Report, error) {
 	}
 	errs, tops := []error{err}, topFiles(files)
 	for _, path := range files {
-		findings, err := checkFile(path, tops[path], fix)
+		findings, err := checkFile(path, tops[path], targeting, fix)
 		report.Files++
 		report.Findings, errs = append(report.Findings, findings...), append(errs, err)
 	}
@@ -90,7 +91,7 @@ func topFiles(files []string) map[string]bool {
 		}
 		tops[path] = true
 		text, _ := read(path) // Checking it reports the error.
-		includes := check(path, text, true).includes
+		includes := check(path, text, true, target.Settings{}).includes
 		for _, other := range files {
 			below, _ := filepath.Rel(filepath.Dir(path), other)
 			if name, ok := top.StateName(filepath.ToSlash(below)); ok {
@@ -115,12 +116,12 @@ func read(path string) ([]byte, error) {
 	return nil, nil
 }
 
-func checkFile(path string, isTop, fix bool) ([]Finding, error) {
+func checkFile(path string, isTop bool, targeting target.Settings, fix bool) ([]Finding, error) {
 	text, err := read(path)
 	if err != nil {
 		return nil, err
 	}
-	findings := check(path, text, isTop).results()
+	findings := check(path, text, isTop, targeting).results()
 	mended, fixed := applyFixes(text, findings)
 	if !fix || fixed == nil {
 		return findings, nil
@@ -128,7 +129,7 @@ func checkFile(path string, isTop, fix bool) ([]Finding, error) {
 	if err := overwrite(path, mended); err != nil {
 		return findings, errors.Join(err, overwrite(path, text))
 	}
-	return append(fixed, check(path, mended, isTop).results()...), nil
+	return append(fixed, check(path, mended, isTop, targeting).results()...), nil
 }
 
 // overwrite writes in place, which keeps the file's owner, mode and links. It frees no space

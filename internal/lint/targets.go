@@ -26,7 +26,7 @@ func (f *file) checkType(name word, c context) string {
 		f.report(name.offset, UnknownType, &Fix{Old: name.text, New: spelt}, "Salt knows no type %q: write %s", name.text, spelt)
 		return spelt
 	}
-	_, err := target.Parse(target.Spec{Type: name.text}, nil)
+	_, err := target.Parse(target.Spec{Type: name.text}, f.targeting)
 	f.report(name.offset, UnknownType, nil, "%s", err)
 	return ""
 }
@@ -48,7 +48,9 @@ func (f *file) checkTarget(u use, tgtType string, c context) bool {
 		}
 		spec.Tgt, u.tgt.text = outlined, "" // Positions in the outline are none in the file.
 	}
-	parsed, err := target.Parse(spec, anyGroups(spec))
+	settings := f.targeting
+	settings.Nodegroups, settings.TopFile = anyGroups(spec), c.keyword == inTop.keyword
+	parsed, err := target.Parse(spec, settings)
 	if refused, ok := errors.AsType[*api.Error](err); ok {
 		f.report(f.offsetIn(u.tgt, *cmp.Or(refused.Position, new(0))), MalformedTarget, nil, "%s", refused)
 		return false

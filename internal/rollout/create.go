@@ -21,7 +21,7 @@ const firstWavePatience = 10 * time.Second
 // Create fixes the minions of a rollout, starts it, and gives its id. If the master refuses the first wave, there is no rollout.
 func (s *Service) Create(ctx context.Context, caller *auth.Caller, request Request) (id string, err error) {
 	size, sizeErr := batch.ParseSize(request.BatchSize)
-	parsed, targetErr := target.Parse(request.Job.Target, s.Config.Current().Nodegroups)
+	parsed, targetErr := target.Parse(request.Job.Target, s.Config.Current().Targeting())
 	if err := cmp.Or(caller.MayWrite(), request.check(), sizeErr, targetErr); err != nil {
 		return "", err
 	}

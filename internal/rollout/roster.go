@@ -41,7 +41,8 @@ func (s *Service) callRoll(ctx context.Context, caller *auth.Caller, id string, 
 	if who.resources, err = s.Jobs.Resources(ctx); err != nil {
 		return who, err
 	}
-	guessed := t.Uses(target.Grain, target.GrainPCRE, target.Pillar, target.PillarPCRE, target.PillarExact, target.IPCIDR, target.Range)
+	guessed := t.Uses(target.Grain, target.GrainPCRE, target.Pillar, target.PillarPCRE, target.PillarExact, target.IPCIDR, target.Range,
+		target.ManagingMinion) // An older minion does not know M@.
 	if guessed || value.Truthy(s.Config.Current().Opts.Get("order_masters")) {
 		err = who.addByAnswer(ctx, ping, func(string) bool { return true })
 	} else {

@@ -109,7 +109,7 @@ func (m *Master) callerOf(token *value.Map) *caller {
 	if token == nil {
 		return nil
 	}
-	return &caller{token.Text("name"), acl.For(m.opts(), master.Token{
+	return &caller{token.Text("name"), acl.For(m.opts(), m.conf.Load().Release, master.Token{
 		Name: token.Text("name"), Eauth: token.Text("eauth"), Groups: value.Strings(token.Get("groups")), HasAuthList: token.Has("auth_list"),
 	})}
 }

@@ -52,7 +52,7 @@ func (m *Master) gather(c *clock, job Job) (Result, error) {
 	if len(p.expected.Minions) == 0 {
 		return Result{}, fmt.Errorf("no minion matches %s", value.Str(job.Tgt))
 	}
-	answers, working := make(chan *value.Map, len(p.fleet)), -1
+	answers, working := make(chan *value.Map, len(p.fleet.Minions)+len(p.fleet.Resources)), -1
 	m.whileUp(func() { working = m.publish(p, func(ret *value.Map) { answers <- ret }) })
 	if working < 0 {
 		return Result{}, errStopped

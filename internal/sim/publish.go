@@ -14,15 +14,15 @@ import (
 type publication struct {
 	load  *value.Map
 	clock clock
-	// fleet holds the minions with accepted keys, and expected those that the master predicts.
-	fleet    []target.Minion
+	// fleet holds the minions with accepted keys and the resources, and expected those that the master predicts.
+	fleet    target.Fleet
 	matcher  *target.Matcher
 	expected target.Prediction
 }
 
 func (m *Master) prepare(c clock, load *value.Map) *publication {
 	spec := target.Spec{Tgt: load.Get("tgt"), Type: load.Text("tgt_type"), Delimiter: load.Map("kwargs").Text("delimiter")}
-	p := &publication{load: load, clock: c, matcher: target.Compile(spec, nil)}
+	p := &publication{load: load, clock: c, matcher: target.Compile(spec, target.Settings{})}
 	p.fleet, p.expected = m.predict(spec, m.candidates(c, spec))
 	return p
 }
@@ -46,18 +46,20 @@ func (m *Master) candidates(c clock, spec target.Spec) []string {
 }
 
 // predict is the master working out who will answer. A malformed target gives nobody.
-func (m *Master) predict(spec target.Spec, ids []string) (fleet []target.Minion, expected target.Prediction) {
-	fleet = make([]target.Minion, 0, len(ids))
+func (m *Master) predict(spec target.Spec, ids []string) (fleet target.Fleet, expected target.Prediction) {
+	conf := m.conf.Load()
+	fleet = target.Fleet{
+		Minions: make([]target.Minion, 0, len(ids)), Resources: m.resources(),
+		NoDataCache: !value.Truthy(conf.Opts.Get("minion_data_cache")),
+	}
 	for _, id := range ids {
 		if n := m.minions[id]; n != nil {
-			fleet = append(fleet, n.facts().target())
+			fleet.Minions = append(fleet.Minions, n.facts().target())
 		} else {
-			fleet = append(fleet, target.Minion{ID: id})
+			fleet.Minions = append(fleet.Minions, target.Minion{ID: id})
 		}
 	}
-	conf := m.conf.Load()
-	known := target.Fleet{Minions: fleet, NoDataCache: !value.Truthy(conf.Opts.Get("minion_data_cache"))}
-	expected, _ = target.Compile(spec, conf.Nodegroups).Predict(known)
+	expected, _ = target.Compile(spec, conf.Targeting()).Predict(fleet)
 	return fleet, expected
 }
 
@@ -107,7 +109,7 @@ func (p *publication) allowed(who *caller) bool {
 		if last := len(call.Arg) - 1; last >= 0 && saltarg.Marked(call.Arg[last]) != nil {
 			call.Arg, call.Kwarg = call.Arg[:last], saltarg.Marked(call.Arg[last])
 		}
-		if fun == "saltutil.find_job" || who.rights.Local(call).Covers(target.Fleet{Minions: p.fleet}, p.expected.Minions) {
+		if fun == "saltutil.find_job" || who.rights.Local(call).Covers(p.fleet, p.expected.Minions) {
 			return true
 		}
 	}
@@ -131,9 +133,10 @@ func (m *Master) publish(p *publication, answered func(ret *value.Map)) (working
 	m.saveLoad(&p.clock, jid, load, p.expected.Minions)
 	job := merged(load.Only("fun", "arg", "tgt", "jid", "ret", "tgt_type"), load.Map("kwargs").Only("metadata"), load.Only("user"))
 	m.fire(&p.clock, "salt/job/"+jid+"/publish", job.Clone())
-	for _, minion := range p.fleet {
+	managed := p.fleet.ResourcesByMinion()
+	for _, minion := range p.fleet.Minions {
 		n := m.minions[minion.ID]
-		if match, _ := p.matcher.Accepts(minion); n != nil && match == target.Yes && m.take(p.clock, n, job, answered) {
+		if match, _ := p.matcher.Accepts(minion, managed[minion.ID]...); n != nil && match == target.Yes && m.take(p.clock, n, job, answered) {
 			working++
 		}
 	}

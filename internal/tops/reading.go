@@ -32,7 +32,12 @@ func (s Service) reading(ctx context.Context, caller *auth.Caller, saltenv strin
 	if !caller.Rights().ReadsFiles() {
 		return nil, api.Forbidden.Errorf("reading top files needs the right to the wheel function file_roots.read")
 	}
-	return &reading{Service: s, ctx: ctx, settings: top.Settings{Opts: s.Settings(), Saltenv: saltenv}, read: []api.TopFile{}}, nil
+	conf, err := s.Config.AwaitRelease(ctx)
+	if err != nil {
+		return nil, err
+	}
+	settings := top.Settings{Opts: conf.Opts, Saltenv: saltenv, Targeting: conf.Targeting()}
+	return &reading{Service: s, ctx: ctx, settings: settings, read: []api.TopFile{}}, nil
 }
 
 func (r *reading) Envs() ([]string, error) { return r.Files.EnvironmentNames(r.ctx) }

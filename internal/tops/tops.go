@@ -9,6 +9,7 @@ import (
 
 	"github.com/saltgate/saltgate/api"
 	"github.com/saltgate/saltgate/internal/auth"
+	"github.com/saltgate/saltgate/internal/config"
 	"github.com/saltgate/saltgate/internal/files"
 	"github.com/saltgate/saltgate/internal/fleet"
 	"github.com/saltgate/saltgate/internal/master"
@@ -22,8 +23,7 @@ type Service struct {
 	Fleet *fleet.Service
 	// Reader has a minion render a template.
 	Reader master.Reader
-	// Settings gives the master's present settings.
-	Settings func() *value.Map
+	Config *config.Source
 }
 
 // Top gives the merged top files, as a minion sees them that is pinned to saltenv, or to none.
@@ -62,6 +62,10 @@ func (s Service) Minion(ctx context.Context, caller *auth.Caller, id, saltenv st
 	if err != nil {
 		return api.MinionTop{}, err
 	}
+	known, err := s.Fleet.Fleet(ctx)
+	if err != nil {
+		return api.MinionTop{}, err
+	}
 	readsPillar, readsGrains := caller.Rights().ReadsPillar().Has(minion), caller.Rights().ReadsGrains().Has(minion)
 	if !readsPillar {
 		minion.Pillar = nil
@@ -75,7 +79,7 @@ func (s Service) Minion(ctx context.Context, caller *auth.Caller, id, saltenv st
 	var matches []top.Match
 	read, err := top.Read(r, r.settings)
 	if err == nil {
-		matches, err = read.Match(minion)
+		matches, err = read.Match(minion, known.ResourcesByMinion()[id]...)
 	}
 	answer := api.MinionTop{}
 	answer.Items, answer.Undetermined = top.DescribeMatches(matches)

@@ -15,6 +15,7 @@ const maxWarnings = 20
 // An adviser collects the warnings about a target that Salt can run.
 type adviser struct {
 	spec     Spec
+	settings Settings
 	source   string
 	warnings []api.TargetWarning
 }

@@ -90,10 +90,37 @@ func (a *adviser) onTerm(t *term) {
 		if t.fault == nil {
 			a.warn("lowercased_regex", lowered(t))
 		}
+	case Glob:
+		a.onGlob(t)
+	case ResourceType, ManagingMinion:
+		a.onResourceTerm(t)
 	case List:
 		a.onList(t)
 	case Range:
 		a.warn("range", t.word.fault("saltgate asks no range server, so it cannot tell who matches, and the master publishes a range only as a list of ids"))
+	}
+}
+
+// onGlob warns of a comma, unless the glob was already taken for another type.
+func (a *adviser) onGlob(t *term) {
+	if a.settings.Rules.ListsKeyFolder || a.settings.TopFile || !strings.Contains(t.pattern, ",") || likelyType(t.pattern) != "" {
+		return
+	}
+	a.warn("comma_in_glob", t.word.fault("the master splits a glob at commas and minions do not, so the job may be sent to nobody, or run on nobody"))
+}
+
+func (a *adviser) onResourceTerm(t *term) {
+	switch {
+	case a.settings.Rules.NoResources:
+		a.warn("needs_resources", t.word.fault("`%.2s` needs Salt 3008 or later, and this release matches the word as a glob against minion ids", t.word.text))
+	case t.Type == ManagingMinion && hasWildcard(t.pattern):
+		a.warn("glob_in_name", t.word.fault("a managing minion is named by its exact id, so wildcards match only themselves"))
+	case t.Type == ManagingMinion:
+	case t.resources.resourceType == "" || hasWildcard(t.resources.resourceType):
+		a.warn("glob_in_name", t.word.fault("a resource's type must be given exactly; only the id after the colon may be a glob"))
+	case !t.inCompound && !a.settings.TopFile:
+		f := t.word.fault("a job of type resource runs on the managing minions, and not on their resources: use the compound `T@%.60s`", t.pattern)
+		a.warn("resource_as_type", f)
 	}
 }
 

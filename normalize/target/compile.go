@@ -4,63 +4,88 @@ import (
 	"cmp"
 	"errors"
 	"slices"
+	"strings"
 
 	"github.com/saltgate/saltgate/normalize/value"
 )
 
 // Compile reads a target. A top file's minion knows the master's nodegroups; a
 // job's minion knows none, and matches no target of type nodegroup.
-func Compile(spec Spec, nodegroups *value.Map) *Matcher {
+func Compile(spec Spec, settings Settings) *Matcher {
 	if spec.Type = spec.kind(); spec.Tgt != nil {
-		return compile(spec, nodegroups)
+		return compile(spec, settings)
 	}
 	spec.Tgt = "" // So the master reads a null, on which minions fail.
-	m := compile(spec, nodegroups)
+	m := compile(spec, settings)
 	if m.minion = faultAt(place{}, "the target is null"); raisesOn(spec.Type, nil) {
 		m.minion = m.minion.raising()
 	}
 	return m
 }
 
-func compile(spec Spec, nodegroups *value.Map) *Matcher {
+func compile(spec Spec, settings Settings) *Matcher {
 	if spec.Type != Compound && spec.Type != CompoundPillarExact && spec.Type != Nodegroup {
-		return compileTerm(spec)
+		return compileTerm(spec, settings)
 	}
 	words, f := referringWords(spec)
 	if _, isMap := spec.Tgt.(*value.Map); isMap {
 		f = faultAt(place{}, "a compound target must be a string or a list of strings")
 	}
 	if f == nil {
-		words, f = (&expander{groups: nodegroups}).splice(words, false)
+		words, f = (&expander{groups: settings.Nodegroups}).splice(words, false)
 	}
 	if f != nil {
-		return &Matcher{compound: true, master: f, minion: f}
+		return &Matcher{settings: settings, compound: true, master: f, minion: f}
 	}
-	m := (&parser{words: words, exactPillar: spec.Type == CompoundPillarExact}).matcher()
+	m := (&parser{words: words, exactPillar: spec.Type == CompoundPillarExact}).matcher(settings)
 	if spec.Type != Compound {
 		m.minion = faultAt(place{}, "minions have no matcher for the type %s", spec.Type)
 	}
 	return m
 }
 
-func (p *parser) matcher() *Matcher {
+func (p *parser) matcher(settings Settings) *Matcher {
 	root := p.parse()
-	m := &Matcher{root: root, terms: p.terms, compound: true, master: p.master, minion: p.minion}
+	m := newMatcher(settings, root, p.terms)
+	m.compound, m.words, m.implicitAnd = true, len(p.words), p.implicitAnd
+	m.master, m.minion = p.master, p.minion
 	if m.minion != nil && !errors.Is(m.minion.cause, ErrLimit) {
 		m.minion = cmp.Or(p.firstRaise(), m.minion)
 	}
-	m.pillar = m.Uses(Pillar, PillarPCRE, PillarExact)
 	return m
 }
 
-func compileTerm(spec Spec) *Matcher {
-	if !slices.Contains(Types, spec.Type) {
+func newMatcher(settings Settings, root *node, terms []*term) *Matcher {
+	m := &Matcher{settings: settings, root: root, terms: terms}
+	m.pillar = m.Uses(Pillar, PillarPCRE, PillarExact)
+	m.byRelease = m.pillar || m.Uses(Grain, GrainPCRE, ResourceType, ManagingMinion)
+	if !settings.Rules.ListsKeyFolder {
+		m.invalidID = firstInvalidID(terms)
+	}
+	return m
+}
+
+// firstInvalidID finds an item of a list on which the master's key store fails.
+func firstInvalidID(terms []*term) *fault {
+	for _, t := range terms {
+		for _, item := range t.listed {
+			id, _ := item.(string)
+			if slices.Contains([]string{"", ".", "..", ".key_cache"}, id) || strings.ContainsAny(id, "/\\\x00") {
+				return t.word.fault("%.60s is no valid minion id, so the master refuses the whole target", value.Repr(item))
+			}
+		}
+	}
+	return nil
+}
+
+func compileTerm(spec Spec, settings Settings) *Matcher {
+	if !settings.Knows(spec.Type) {
 		f := unknownType(spec.Type)
-		return &Matcher{master: f, minion: f}
+		return &Matcher{settings: settings, master: f, minion: f}
 	}
 	w := wholeWord(spec.source())
 	t := newTerm(w, spec)
-	m := &Matcher{root: &node{op: opTerm, term: t, place: w.place}, terms: []*term{t}, pillar: onPillar(t.Type)}
+	m := newMatcher(settings, &node{op: opTerm, term: t, place: w.place}, []*term{t})
 	if t.ignoresDelimiter() {
 		onMinion := newTerm(w, Spec{Tgt: spec.Tgt, Type: spec.Type})
 		t.accepts, t.fault = onMinion.accepts, onMinion.fault
@@ -70,7 +95,17 @@ func compileTerm(spec Spec) *Matcher {
 			m.minion = t.fault.raising()
 		}
 	}
+	if globs, ok := globList(spec); ok && !settings.Rules.ListsKeyFolder {
+		m.master, t.expects = nil, anyGlob(globs)
+	}
 	return m
+}
+
+// globList gives the items of a glob target that is a list of strings. The master's key store takes that, and minions do not.
+func globList(spec Spec) (globs []string, ok bool) {
+	items, isList := spec.Tgt.([]any)
+	globs = value.Strings(items)
+	return globs, spec.Type == Glob && isList && len(globs) == len(items) && len(spec.source()) <= MaxPatternLength
 }
 
 // raisesOn reports whether a minion's matcher raises on a value that it cannot use.

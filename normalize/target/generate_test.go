@@ -83,14 +83,22 @@ func (g generator) address() string {
 
 func (g generator) term() target.Spec {
 	spec := target.Spec{Type: pick(g, target.Glob, target.PCRE, target.List, target.IPCIDR, target.Grain, target.Grain,
-		target.GrainPCRE, target.Pillar, target.PillarPCRE, target.PillarExact)}
+		target.GrainPCRE, target.Pillar, target.PillarPCRE, target.PillarExact, target.ResourceType, target.ManagingMinion)}
 	switch spec.Type {
 	case target.Glob:
 		spec.Tgt = g.glob(g.id())
+		if g.rarely() {
+			spec.Tgt = g.glob(g.id()) + "," + g.glob(g.id())
+		}
+	case target.ResourceType:
+		resource := pick(g, oddResources()...)
+		spec.Tgt = pick(g, resource.Type, resource.Type, "ssh", "v*", "") + pick(g, "", "", ":", ":ghost", ":"+resource.ID, ":"+g.glob(resource.ID))
+	case target.ManagingMinion:
+		spec.Tgt = pick(g, "web1", "web2", "db1", "gone", "web*", g.id())
 	case target.PCRE:
 		spec.Tgt = g.regexp(g.id())
 	case target.List:
-		spec.Tgt = g.id() + pick(g, ",", ",", ",,", ", ", ",ghost,") + g.id()
+		spec.Tgt = g.id() + pick(g, ",", ",", ",,", ", ", ",ghost,", ",", ",", ",a/b,") + g.id()
 	case target.IPCIDR:
 		spec.Tgt = g.address()
 	default:
@@ -125,7 +133,8 @@ func (g generator) words(depth int) []string {
 		return []string{"N@" + g.group()}
 	}
 	spec := g.term()
-	prefix := map[string]string{"pcre": "E", "list": "L", "ipcidr": "S", "grain": "G", "grain_pcre": "P", "pillar": "I", "pillar_pcre": "J", "pillar_exact": "I"}[spec.Type]
+	prefix := map[string]string{"pcre": "E", "list": "L", "ipcidr": "S", "grain": "G", "grain_pcre": "P", "pillar": "I", "pillar_pcre": "J", "pillar_exact": "I",
+		"resource": "T", "managing_minion": "M"}[spec.Type]
 	if prefix != "" {
 		prefix += strings.Trim(spec.Delimiter, ":") + "@"
 	}

@@ -70,7 +70,7 @@ func asWord(spec Spec, pattern string) (text string, ok bool) {
 	}
 	tgtType, delimiter, read := readTerm(text)
 	same := tgtType == spec.Type && read == pattern && (!delimited(tgtType) || delimiter == spec.delimiter())
-	return text, same && !spec.ignoresDelimiter() && !operator(text) && !strings.ContainsFunc(text, space)
+	return text, same && !onResources(tgtType) && !spec.ignoresDelimiter() && !operator(text) && !strings.ContainsFunc(text, space)
 }
 
 // Tree gives the parse tree, with nodegroups expanded.

@@ -3,7 +3,6 @@ package target
 import (
 	"cmp"
 	"errors"
-	"slices"
 	"strings"
 
 	"github.com/saltgate/saltgate/api"
@@ -26,21 +25,21 @@ type Target struct {
 // error is an api.InvalidTarget, with a position and often a fix. A target
 // that Salt would run is never changed, whatever it was meant to be: what is
 // suspect in it is in the warnings.
-func Parse(spec Spec, nodegroups *value.Map) (*Target, error) {
+func Parse(spec Spec, settings Settings) (*Target, error) {
 	if spec.Type != "" {
 		spec.Type = cmp.Or(Spelling(spec.Type), spec.Type)
 	}
-	if spec.Type = spec.kind(); !slices.Contains(Types, spec.Type) {
+	if spec.Type = spec.kind(); !settings.Knows(spec.Type) {
 		return nil, unknownType(spec.Type).withoutFix()
 	}
-	a := &adviser{spec: spec, source: spec.source(), warnings: []api.TargetWarning{}}
+	a := &adviser{spec: spec, settings: settings, source: spec.source(), warnings: []api.TargetWarning{}}
 	t := &Target{Publish: spec}
 	var f *fault
 	switch {
 	case len(a.source) > MaxLength:
 		f = pastLimit(place{}, "it is longer than %d bytes", MaxLength)
 	case spec.Type == Compound || spec.Type == Nodegroup:
-		f = t.parseCompound(a, nodegroups)
+		f = t.parseCompound(a)
 	default:
 		f = t.parseTerm(a)
 	}
@@ -48,12 +47,13 @@ func Parse(spec Spec, nodegroups *value.Map) (*Target, error) {
 		return nil, f.asError(a.source)
 	}
 	a.onSpec()
+	a.warn("invalid_id", t.invalidID)
 	t.Normal, t.Warnings = normalForm(spec, t.Publish), a.warnings
 	return t, nil
 }
 
 func (t *Target) parseTerm(a *adviser) *fault {
-	t.Matcher = compileTerm(a.spec)
+	t.Matcher = compileTerm(a.spec, a.settings)
 	only := t.terms[0]
 	switch {
 	case a.spec.Tgt == nil:
@@ -70,8 +70,8 @@ func (t *Target) parseTerm(a *adviser) *fault {
 	return nil
 }
 
-func (t *Target) parseCompound(a *adviser, nodegroups *value.Map) *fault {
-	e := &expander{groups: nodegroups}
+func (t *Target) parseCompound(a *adviser) *fault {
+	e := &expander{groups: a.settings.Nodegroups}
 	items, f := e.clientWords(a.spec)
 	if f != nil {
 		return explain(f, wholeWord(a.source).split())
@@ -90,7 +90,7 @@ func (t *Target) parseCompound(a *adviser, nodegroups *value.Map) *fault {
 			return w.fault("`%.60s` must be a list item of its own, or Salt sends it to minions unexpanded", w.text)
 		}
 	}
-	if t.Matcher = p.matcher(); p.first != nil {
+	if t.Matcher = p.matcher(a.settings); p.first != nil {
 		if len(e.dropped) > 0 && !errors.Is(p.first.cause, ErrLimit) {
 			return faultAt(p.first.place, "%w, because %s", p.first.cause, droppedText(e.dropped))
 		}
@@ -115,6 +115,9 @@ var typeAliases = map[string]string{
 }
 
 func unknownType(name string) *fault {
+	if onResources(name) {
+		return faultAt(place{}, "the target type %q needs Salt 3008 or later", name)
+	}
 	meant := cmp.Or(typeAliases[name], nearest(name, Types))
 	if len(name) == 1 {
 		meant = prefixes[strings.ToUpper(name)[0]]

@@ -23,7 +23,7 @@ func orEmpty(text *string) string {
 
 func mustParse(t *testing.T, spec target.Spec) *target.Target {
 	t.Helper()
-	parsed, err := target.Parse(spec, nodegroups)
+	parsed, err := target.Parse(spec, newest)
 	if err != nil {
 		t.Fatalf("%q: %v", spec, err)
 	}
@@ -61,7 +61,7 @@ func TestErrorsGiveAPositionAndAFix(t *testing.T) {
 		{"grain_pcre", `os:Ubuntu\Z`, "lower-cases", 9, "os:Ubuntu$"},
 		{"ipcidr", "192.0.2.5/24", "host bits", 0, "192.0.2.0/24"},
 	} {
-		_, err := target.Parse(target.Spec{Tgt: c.tgt, Type: c.tgtType}, nodegroups)
+		_, err := target.Parse(target.Spec{Tgt: c.tgt, Type: c.tgtType}, newest)
 		got, ok := errors.AsType[*api.Error](err)
 		if !ok || !strings.Contains(err.Error(), c.says) || *got.Position != c.position || orEmpty(got.Fix) != c.fix {
 			t.Errorf("%q: got %v", c.tgt, err)
@@ -101,6 +101,13 @@ func TestWarningsGiveAPositionAndAFixThatEndsThem(t *testing.T) {
 		{"pcre", "", "empty_regex", 0, ".*", ""},
 		{"nodegroup", "question", "nodegroup_as_regex", 0, "", ""},
 		{"nodegroup", "self-tail", "dropped_nodegroup", 0, "", ""},
+		{"compound", "db1 or web[1,2]", "comma_in_glob", 7, "", ""},
+		{"list", "web1,a/b", "invalid_id", 0, "", ""},
+		{"glob", "T@ssh", "compound_as_glob", 0, "T@ssh", "compound"},
+		{"compound", "t@ssh", "unknown_prefix", 0, "T@ssh", ""},
+		{"compound", "T@ssh and M@web*", "glob_in_name", 10, "", ""},
+		{"compound", "T@ss*", "glob_in_name", 0, "", ""},
+		{"resource", "ssh", "resource_as_type", 0, "", ""},
 		{"range", "%web", "range", 0, "", ""},
 	} {
 		warnings := mustParse(t, target.Spec{Tgt: c.tgt, Type: c.tgtType}).Warnings
@@ -123,7 +130,7 @@ func TestWarningsGiveAPositionAndAFixThatEndsThem(t *testing.T) {
 func TestSoundTargetsGetNoWarning(t *testing.T) {
 	for _, tgt := range []string{
 		"N@ok-either or db*", "N@ok-proddb and db*", "not N@ok-nested", "not N@ok-ids", `E@(web|db)\D`,
-		"G@cpu:Xeon(R)", `P@os:\\D[a-z]\)`, "web[1,2]", "G|@a:b|c", "10.0.0.1",
+		"G@cpu:Xeon(R)", `P@os:\\D[a-z]\)`, "T@ssh", "T@ssh:sw-* and M@web1", "G|@a:b|c", "10.0.0.1",
 	} {
 		if warnings := mustParse(t, target.Spec{Tgt: tgt, Type: target.Compound}).Warnings; len(warnings) > 0 {
 			t.Errorf("%q: %+v", tgt, warnings)
@@ -160,7 +167,7 @@ func TestUnknownTypeIsNotGuessed(t *testing.T) {
 	for name, says := range map[string]string{
 		"grains": `"grain"?`, "G": `"grain"?`, "regex": `"pcre"?`, "compound_pillar_exact": "the types are", " ": "the types are",
 	} {
-		if _, err := target.Parse(target.Spec{Tgt: "a:b", Type: name}, nil); err == nil || !strings.Contains(err.Error(), says) {
+		if _, err := target.Parse(target.Spec{Tgt: "a:b", Type: name}, newest); err == nil || !strings.Contains(err.Error(), says) {
 			t.Errorf("%q: %v", name, err)
 		}
 	}
@@ -180,22 +187,24 @@ func TestTree(t *testing.T) {
 func TestUnknownDataIsUndeterminedOnlyWhereItMatters(t *testing.T) {
 	fleet := target.Fleet{Minions: []target.Minion{{ID: "db1"}, {ID: "web1"}, {ID: "web2", Grains: value.NewMap("os", "Rocky"), Cached: true}}}
 	for tgt, want := range map[string]string{
-		"web* and G@os:Rocky":     "{[web2] [web1] []}",
-		"db* or not G@os:Rocky":   "{[db1] [web1] []}",
-		"R@%web and not L@db1,gh": "{[] [web1 web2] [gh]}",
+		"web* and G@os:Rocky":     "[web2] [web1] []",
+		"db* or not G@os:Rocky":   "[db1] [web1] []",
+		"R@%web and not L@db1,gh": "[] [web1 web2] [gh]",
 	} {
 		got, err := mustParse(t, target.Spec{Tgt: tgt, Type: target.Compound}).Select(fleet)
-		if fmt.Sprint(got) != want || err != nil {
+		if fmt.Sprint(got.Matched, got.Undetermined, got.Unknown) != want || err != nil {
 			t.Errorf("%q: %v, %v", tgt, got, err)
 		}
 	}
 }
 
-func TestMasterWithoutADataCacheExpectsEveryMinion(t *testing.T) {
+func TestMasterWithoutADataCacheDoesNotReadACompound(t *testing.T) {
 	fleet := target.Fleet{Minions: []target.Minion{{ID: "a"}, {ID: "b"}}, NoDataCache: true}
-	got, err := target.Compile(target.Spec{Tgt: "a and not G@os:x", Type: target.Compound}, nil).Predict(fleet)
-	if !slices.Equal(got.Minions, []string{"a", "b"}) || err != nil {
-		t.Errorf("got %v, %v", got, err)
+	for version, want := range map[string][]string{"3007.17": {"a", "b"}, "3008.7": nil} {
+		got, err := target.Compile(target.Spec{Tgt: "a and not G@os:x", Type: target.Compound}, settingsOf(t, version)).Predict(fleet)
+		if !slices.Equal(got.Minions, want) || err != nil {
+			t.Errorf("%s: got %v, %v", version, got, err)
+		}
 	}
 }
 
@@ -213,7 +222,7 @@ func TestLimits(t *testing.T) {
 		"segments":  {Tgt: strings.Repeat("*:", target.MaxSegments), Type: target.Grain},
 		"nodegroup": {Tgt: "g39", Type: target.Nodegroup},
 	} {
-		if _, err := target.Parse(spec, bomb); !errors.Is(err, target.ErrLimit) || !errors.Is(err, api.InvalidTarget) {
+		if _, err := target.Parse(spec, target.Settings{Nodegroups: bomb}); !errors.Is(err, target.ErrLimit) || !errors.Is(err, api.InvalidTarget) {
 			t.Errorf("%s: %.200v", name, err)
 		}
 	}
@@ -227,15 +236,15 @@ func TestLimits(t *testing.T) {
 // FuzzParse holds the strict reading to the lenient one: what Parse takes is
 // published unchanged and selects the same minions.
 func FuzzParse(f *testing.F) {
-	for _, c := range targettest.Cases() {
+	for _, c := range targettest.Cases(targettest.Newest) {
 		if tgt, ok := c.Spec.Tgt.(string); ok && slices.Contains(target.Types, c.Spec.Type) {
 			f.Add(tgt, uint8(slices.Index(target.Types, c.Spec.Type)), c.Spec.Delimiter)
 		}
 	}
 	f.Fuzz(func(t *testing.T, tgt string, kind uint8, delimiter string) {
 		spec := target.Spec{Tgt: tgt, Type: target.Types[int(kind)%len(target.Types)], Delimiter: delimiter}
-		_, _ = target.Compile(spec, nodegroups).Predict(target.Fleet{Minions: minions[:3]})
-		parsed, err := target.Parse(spec, nodegroups)
+		_, _ = target.Compile(spec, newest).Predict(target.Fleet{Minions: minions[:3]})
+		parsed, err := target.Parse(spec, newest)
 		if err != nil {
 			return
 		}
@@ -244,7 +253,7 @@ func FuzzParse(f *testing.F) {
 			t.Fatalf("the client sends %q, %v; Parse would send %q", sent, err, parsed.Publish)
 		}
 		selection, err := parsed.Select(target.Fleet{Minions: minions})
-		if want := accepting(target.Compile(sent, nil), minions); err == nil && !slices.Equal(selection.Matched, want) {
+		if want := accepting(target.Compile(sent, target.Settings{}), recorded); err == nil && !slices.Equal(selection.Matched, want) {
 			t.Fatalf("selected %q, want %q", selection.Matched, want)
 		}
 		parsed.Tree()

@@ -97,10 +97,10 @@ func (p *pattern) compile(tgtType string) {
 		p.regexp = sync.OnceValues(func() (*pyre.Regexp, error) { return pyre.Compile(lower(p.text)) })
 		p.scalar = func(printed string, r *run) bool {
 			re, err := p.regexp()
-			return err == nil && r.matches(re, printed)
+			return err == nil && r.try(re.Match, printed)
 		}
 	default:
-		p.literal = isASCII(p.text) && !strings.ContainsAny(p.text, "*?[")
+		p.literal = isASCII(p.text) && !hasWildcard(p.text)
 		glob := sync.OnceValue(func() *pyre.GlobPattern { return pyre.CompileGlob(lower(p.text)) })
 		p.scalar = func(printed string, _ *run) bool { return glob().Match(printed) }
 	}
@@ -199,7 +199,19 @@ func (p *pattern) inDict(dict Data, r *run) bool {
 	if _, isKey := dict.Lookup(p.key); isKey || p.key == "*" || p.inner().matches(dict, r) {
 		return true
 	}
+	if !r.rules.ExactKeys && p.rest.inKeys(dict, r) {
+		return true
+	}
 	return p.deep && p.rest.inValues(dict, r)
+}
+
+func (p *pattern) inKeys(dict Data, r *run) bool {
+	for key := range dict.All() {
+		if p.is(key, r) {
+			return true
+		}
+	}
+	return false
 }
 
 func (p *pattern) inValues(dict Data, r *run) (found bool) {

@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"github.com/saltgate/saltgate/api"
-	"github.com/saltgate/saltgate/normalize/pyre"
 )
 
 // stepsPerCheck is how much cheap work is done between looks at the clock.
@@ -20,7 +19,18 @@ type run struct {
 	err error
 	// raised is set when the minion's Python would have failed.
 	raised bool
+
+	// rules are those of the master or the minion that is deciding.
+	rules Rules
+	// managed holds the deciding minion's resources, and topFile is Settings.TopFile.
+	managed []Resource
+	topFile bool
+	// outsider is set for an id that the master's `not` never selects.
+	outsider bool
 }
+
+// become starts the decision of a master or a minion with these rules.
+func (r *run) become(rules Rules) { r.rules, r.raised, r.outsider = rules, false, false }
 
 // spend counts work, and reports whether the run may go on.
 func (r *run) spend(steps int) bool {
@@ -39,40 +49,41 @@ func (r *run) abandon(cause error) {
 	r.err = api.InvalidTarget.Errorf("%w: %w", ErrLimit, cause)
 }
 
-func (r *run) matches(re *pyre.Regexp, text string) bool {
+// try runs a regular expression within the time limit.
+func (r *run) try(match func(string) (bool, error), text string) bool {
 	if !r.spend(stepsPerCheck) {
 		return false
 	}
-	matched, err := re.Match(text)
+	matched, err := match(text)
 	if err != nil {
 		r.abandon(err)
 	}
 	return matched
 }
 
-// decide evaluates a tree for one minion, as the master if predicting is set.
-func (r *run) decide(n *node, m *Minion, predicting bool) Match {
+// decide evaluates a tree, given the answer to each term.
+func (r *run) decide(n *node, answerTo func(*term) Match) Match {
 	switch n.op {
 	case opTerm:
 		if !r.spend(1) {
 			return No
 		}
-		if predicting {
-			return n.term.expects(m, r)
-		}
-		return n.term.accepts(m, r)
+		return answerTo(n.term)
 	case opNot:
-		return Yes - r.decide(n.children[0], m, predicting)
+		if r.outsider {
+			return No
+		}
+		return Yes - r.decide(n.children[0], answerTo)
 	case opAnd:
 		answer := Yes
 		for i := 0; i < len(n.children) && answer != No; i++ {
-			answer = min(answer, r.decide(n.children[i], m, predicting))
+			answer = min(answer, r.decide(n.children[i], answerTo))
 		}
 		return answer
 	case opOr:
 		answer := No
 		for i := 0; i < len(n.children) && answer != Yes; i++ {
-			answer = max(answer, r.decide(n.children[i], m, predicting))
+			answer = max(answer, r.decide(n.children[i], answerTo))
 		}
 		return answer
 	default:

@@ -18,50 +18,6 @@ import (
 
 const generatedTargets = 8000
 
-// askSalt puts each target through Salt's client, master and minion code, with no daemon.
-const askSalt = `
-import functools, importlib, logging, os, sys, types, warnings
-import salt.cache, salt.client, salt.config, salt.minion, salt.payload, salt.utils.minions
-logging.disable(logging.CRITICAL)
-warnings.simplefilter("ignore")
-asked = salt.payload.loads(sys.stdin.buffer.read())
-opts = dict(salt.config.DEFAULT_MASTER_OPTS, pki_dir=sys.argv[1], cachedir=sys.argv[1] + "/cache", nodegroups=asked["nodegroups"])
-os.mkdir(sys.argv[1] + "/minions")
-master = salt.utils.minions.CkMinions(opts)
-names = "compound glob grain grain_pcre ipcidr list pcre pillar pillar_exact pillar_pcre".split()
-modules = {name + "_match.match": importlib.import_module(f"salt.matchers.{name}_match") for name in names}
-modules["compound_match.match"].__context__ = {"matchers": {name: module.match for name, module in modules.items()}}
-minions = {}
-for m in asked["minions"]:
-    open(sys.argv[1] + "/minions/" + m["id"], "w").close()
-    if m["cached"]:
-        master.cache.store("minions/" + m["id"], "data", {"grains": m["grains"], "pillar": m["pillar"]})
-    minions[m["id"]] = types.SimpleNamespace(matchers={name: functools.partial(module.match, opts=m) for name, module in modules.items()})
-master.cache.fetch = functools.cache(master.cache.fetch)
-client = salt.client.LocalClient.__new__(salt.client.LocalClient)
-client.opts, client.key, client.salt_user, client.event = opts, "", "", None
-
-def predict(tgt, tgt_type, delimiter):
-    return sorted(set(master.check_minions(tgt, tgt_type, delimiter)["minions"]))
-
-def answer(tgt, tgt_type, delimiter):
-    found = {"master": predict(tgt, tgt_type, delimiter), "minion": [], "runs": [], "raises": False}
-    try:
-        load = dict(client._prep_pub(tgt, "test.ping", [], tgt_type, "", "", 5), delimiter=delimiter)
-    except Exception:
-        return found
-    found["sent"] = load["tgt"]
-    try:
-        found["minion"] = sorted(id for id, minion in minions.items() if salt.minion.Minion._target_load(minion, load))
-    except Exception:
-        found["raises"] = True
-    if predict(load["tgt"], load["tgt_type"], delimiter):
-        found["runs"] = found["minion"]
-    return found
-
-sys.stdout.buffer.write(salt.payload.dumps([answer(*target) for target in asked["targets"]]))
-`
-
 // oddMinion has what the recorded fleet lacks: keys that are not strings, and a comma in its id.
 func oddMinion() target.Minion {
 	data := value.NewMap(
@@ -72,32 +28,73 @@ func oddMinion() target.Minion {
 	return target.Minion{ID: "zz,web1", Grains: data, Pillar: data, Cached: true}
 }
 
-func TestGeneratedTargetsAgreeWithSalt(t *testing.T) {
-	fleet := append(slices.Clone(minions), oddMinion())
-	slices.SortFunc(fleet, func(a, b target.Minion) int { return cmp.Compare(a.ID, b.ID) })
-	g := generator{rand.New(rand.NewPCG(6, 2)), append(slices.Repeat([]target.Minion{oddMinion()}, 8), fleet...)}
-	var specs []target.Spec
-	var targets, known []any
-	for range generatedTargets {
-		spec := g.target()
-		specs, targets = append(specs, spec), append(targets, []any{spec.Tgt, spec.Type, cmp.Or(spec.Delimiter, ":")})
+// oddResources has an id under two types, an id that a minion has too, a resource without grains,
+// and one whose minion has no key.
+func oddResources() []target.Resource {
+	resource := func(id, resourceType, minion string, grains ...any) target.Resource {
+		if len(grains) > 0 {
+			grains = append(grains, "resource_id", id)
+		}
+		return target.Resource{ID: id, Type: resourceType, Minion: minion, Grains: value.NewMap(grains...)}
 	}
-	for _, m := range fleet {
+	return []target.Resource{
+		resource("Switch-2", "ssh", "web1", "os", "Junos", "ports", value.NewMap("ge0", "up")),
+		resource("bare", "dummy", "web1"),
+		resource("db2", "vm", "web2", "os", "Rocky"),
+		resource("orphan", "ssh", "gone", "os", "Junos"),
+		resource("switch-1", "ssh", "db1", "os", "Ubuntu", "roles", []any{"web", "edge"}),
+		resource("twice", "ssh", "db1", "os", "Junos"),
+		resource("twice", "vm", "web2", "os", "Ubuntu"),
+		resource("web-vm", "vm", "db1", "os", "Debian"),
+	}
+}
+
+func askSalt(t *testing.T, fleet target.Fleet, specs []target.Spec) []any {
+	t.Helper()
+	var targets, known []any
+	for _, spec := range specs {
+		targets = append(targets, []any{spec.Tgt, spec.Type, cmp.Or(spec.Delimiter, ":")})
+	}
+	for _, m := range fleet.Minions {
 		known = append(known, value.NewMap("id", m.ID, "cached", m.Cached, "grains", m.Grains, "pillar", m.Pillar))
 	}
-	python := lab.SaltPython(t.Context(), "-c", askSalt, t.TempDir())
-	python.Stdin, python.Stderr = bytes.NewReader(value.Pack(value.NewMap("nodegroups", nodegroups, "minions", known, "targets", targets))), os.Stderr
+	resources := []any{}
+	for _, r := range fleet.Resources {
+		resources = append(resources, value.NewMap("id", r.ID, "type", r.Type, "minion", r.Minion, "grains", r.Grains))
+	}
+	asked := value.NewMap("nodegroups", nodegroups, "minions", known, "resources", resources, "targets", targets)
+	python := lab.SaltPython(t.Context(), "testdata/ask_salt.py", t.TempDir())
+	python.Stdin, python.Stderr = bytes.NewReader(value.Pack(asked)), os.Stderr
 	printed, err := python.Output()
 	lab.Check(t, err)
 	decoded, err := value.Unpack(printed)
 	lab.Check(t, err)
 	answers, _ := decoded.([]any)
+	return answers
+}
+
+func TestGeneratedTargetsAgreeWithSalt(t *testing.T) {
+	settings := lab.Release().Targeting(nodegroups)
+	fleet := target.Fleet{Minions: append(slices.Clone(minions), oddMinion())}
+	slices.SortFunc(fleet.Minions, func(a, b target.Minion) int { return cmp.Compare(a.ID, b.ID) })
+	if !settings.Rules.NoResources {
+		fleet.Resources = oddResources()
+	}
+	g := generator{rand.New(rand.NewPCG(6, 2)), append(slices.Repeat([]target.Minion{oddMinion()}, 8), fleet.Minions...)}
+	for _, r := range slices.Repeat(oddResources(), 3) {
+		g.fleet = append(g.fleet, target.Minion{ID: r.ID, Grains: r.Grains, Pillar: r.Grains})
+	}
+	specs := make([]target.Spec, generatedTargets)
+	for i := range specs {
+		specs[i] = g.target()
+	}
+	answers := askSalt(t, fleet, specs)
 
 	ran, wrong := 0, 0
 	for i, spec := range specs {
 		want, _ := answers[i].(*value.Map)
 		ran += min(1, len(want.List("runs")))
-		for key, got := range ourAnswer(t, spec, fleet).All() {
+		for key, got := range ourAnswer(t, spec, fleet, settings).All() {
 			if !value.Equal(got, want.Get(key)) {
 				t.Errorf("%q: %s is %.200s, and in Salt %.200s", spec, key, value.Repr(got), value.Repr(want.Get(key)))
 				wrong++
@@ -112,13 +109,16 @@ func TestGeneratedTargetsAgreeWithSalt(t *testing.T) {
 	}
 }
 
-func ourAnswer(t *testing.T, spec target.Spec, fleet []target.Minion) *value.Map {
+func ourAnswer(t *testing.T, spec target.Spec, fleet target.Fleet, settings target.Settings) *value.Map {
 	t.Helper()
-	predicted, _ := target.Compile(spec, nodegroups).Predict(target.Fleet{Minions: fleet})
-	answer := value.NewMap("master", predicted.Minions, "runs", reached(t, spec, fleet, nodegroups), "sent", nil)
+	predicted, _ := target.Compile(spec, settings).Predict(fleet)
+	runs := reached(t, spec, fleet, settings)
+	slices.Sort(predicted.Minions)
+	slices.Sort(runs)
+	answer := value.NewMap("master", predicted.Minions, "runs", runs, "sent", nil)
 	if sent, err := target.Expand(spec, nodegroups); err == nil {
-		onMinion := target.Compile(sent, nil)
-		_, err := onMinion.Accepts(fleet[0])
+		onMinion := target.Compile(sent, withoutGroups(settings))
+		_, err := onMinion.Accepts(fleet.Minions[0])
 		answer.Set("sent", sent.Tgt)
 		answer.Set("minion", accepting(onMinion, fleet))
 		answer.Set("raises", errors.Is(err, target.ErrRaises))

@@ -2,53 +2,126 @@ package target
 
 import (
 	"slices"
-	"strings"
 
+	"github.com/saltgate/saltgate/api"
 	"github.com/saltgate/saltgate/normalize/value"
 )
 
-// Selection is whom a target reaches. The lists are never nil.
+// Selection is whom a target reaches. The lists of ids are never nil.
 type Selection struct {
-	// Matched would run the job, and Undetermined might. Both are in the fleet's order.
+	// Matched would run the job, and Undetermined might. Both have minions first, then resources.
 	Matched, Undetermined []string
-	// Unknown holds the listed ids that are not in the fleet, sorted.
+	// ExpectedOnly would not run it, although the master would wait for them.
+	ExpectedOnly []string
+	// Resources holds the resources among those three lists.
+	Resources []Resource
+	// Unknown holds the ids that a list or a T@ term spells out and that are not in the fleet, sorted.
 	Unknown []string
+	// Warnings are about this fleet, unlike those of the Target.
+	Warnings []api.TargetWarning
 }
 
-// Select asks each minion of the fleet, by the data that is known of it.
+// Select asks each minion of the fleet, by the data that is known of it, about itself and its resources.
 func (t *Target) Select(fleet Fleet) (Selection, error) {
-	s := Selection{Matched: []string{}, Undetermined: []string{}, Unknown: []string{}}
-	var r run
+	s := Selection{Matched: []string{}, Undetermined: []string{}, ExpectedOnly: []string{}, Unknown: t.unknown(fleet)}
+	p := t.newPredictor(fleet)
+	managed := fleet.ResourcesByMinion()
 	for i := range fleet.Minions {
-		switch minion := &fleet.Minions[i]; r.decide(t.root, minion, false) {
-		case Yes:
-			s.Matched = append(s.Matched, minion.ID)
-		case Undetermined:
-			s.Undetermined = append(s.Undetermined, minion.ID)
-		case No:
+		minion := &fleet.Minions[i]
+		answer := t.accepts(minion, managed[minion.ID], &p.run)
+		s.add(minion.ID, answer)
+		if answer == No && p.expects(minion.ID, minion) == Yes {
+			s.ExpectedOnly = append(s.ExpectedOnly, minion.ID)
 		}
 	}
-	for _, item := range t.missing(fleet, true) {
-		s.Unknown = append(s.Unknown, value.Str(item))
-	}
-	slices.Sort(s.Unknown)
-	s.Unknown = slices.Compact(s.Unknown)
-	return s, r.err
+	s.addResources(p)
+	s.Warnings = t.onOldMinions(fleet)
+	return s, p.run.err
 }
 
-// Published reports whether the master may expect any minion of the whole
+func (s *Selection) add(id string, answer Match) {
+	switch answer {
+	case Yes:
+		s.Matched = append(s.Matched, id)
+	case Undetermined:
+		s.Undetermined = append(s.Undetermined, id)
+	case No:
+	}
+}
+
+// addResources follows the minions. An id is listed once, however many minions and resources have it.
+func (s *Selection) addResources(p *predictor) {
+	others := p.otherIDs()
+	if len(others) == 0 && len(p.fleet.Resources) == 0 {
+		return
+	}
+	listed := map[string]bool{}
+	for _, id := range slices.Concat(s.Matched, s.Undetermined) {
+		listed[id] = true
+	}
+	for _, reached := range p.reached() {
+		s.Resources = append(s.Resources, reached.Resource)
+		if !listed[reached.ID] {
+			s.add(reached.ID, reached.Match)
+		}
+		listed[reached.ID] = true
+	}
+	s.ExpectedOnly = slices.DeleteFunc(s.ExpectedOnly, func(id string) bool { return listed[id] })
+	for _, id := range others {
+		if !listed[id] && p.expects(id, nil) == Yes {
+			s.ExpectedOnly = append(s.ExpectedOnly, id)
+			s.Resources = append(s.Resources, p.fleet.ResourcesNamed(id)...)
+		}
+	}
+}
+
+func (t *Target) unknown(fleet Fleet) []string {
+	ids := []string{}
+	for _, item := range t.missing(fleet, true) {
+		ids = append(ids, value.Str(item))
+	}
+	for _, id := range t.namedResources() {
+		if len(fleet.ResourcesNamed(id)) == 0 {
+			ids = append(ids, id)
+		}
+	}
+	slices.Sort(ids)
+	return slices.Compact(ids)
+}
+
+// onOldMinions warns if the master knows a T@ or M@ term, and a minion does not.
+func (t *Target) onOldMinions(fleet Fleet) []api.TargetWarning {
+	at := slices.IndexFunc(t.terms, func(term *term) bool { return onResources(term.Type) })
+	if at < 0 || t.settings.Rules.NoResources {
+		return nil
+	}
+	var old []string
+	for i := range fleet.Minions {
+		if t.settings.minionRules(&fleet.Minions[i]).NoResources {
+			old = append(old, fleet.Minions[i].ID)
+		}
+	}
+	if len(old) == 0 {
+		return nil
+	}
+	var a adviser
+	a.warn("old_minions", t.terms[at].word.fault(
+		"T@ and M@ need Salt 3008 or later, so the term is false on older minions such as %s (%d in all), and its negation is true",
+		old[0], len(old)))
+	return a.warnings
+}
+
+// Published reports whether the master may expect any minion or resource of the whole
 // fleet to answer. If not it sends nothing, even to minions that would match.
 func (t *Target) Published(fleet Fleet) (bool, error) {
-	if t.compound && fleet.NoDataCache {
-		return len(fleet.Minions) > 0, nil
-	}
-	r := run{noDataCache: fleet.NoDataCache}
-	for i := range fleet.Minions {
-		if r.decide(t.root, &fleet.Minions[i], true) != No {
-			return true, r.err
+	p := t.newPredictor(fleet)
+	p.fails = t.invalidID != nil // A range is published as the list that a range server gives.
+	for id, minion := range p.candidates() {
+		if p.expects(id, minion) != No {
+			return true, p.run.err
 		}
 	}
-	return false, r.err
+	return false, p.run.err
 }
 
 // Filter gives a test of whether minions match, for a caller that may stop
@@ -56,7 +129,7 @@ func (t *Target) Published(fleet Fleet) (bool, error) {
 func (t *Target) Filter() func(m *Minion) (Match, error) {
 	var r run
 	return func(m *Minion) (Match, error) {
-		answer := r.decide(t.root, m, false)
+		answer := t.accepts(m, nil, &r)
 		return answer, r.err
 	}
 }
@@ -87,15 +160,18 @@ func (t *Target) AskForPillar(ask func(Spec) (ids map[string]bool, err error)) e
 	return nil
 }
 
-// NamedByGroups gives the ids that the target's nodegroups spell out, in lists or as globs with no wildcard.
+// NamedByGroups gives the ids that the target's nodegroups spell out, in lists, T@ and M@ terms, or globs with no wildcard.
 func (t *Target) NamedByGroups() (ids []string) {
 	for _, term := range t.terms {
 		if term.word.group == "" {
 			continue
 		}
 		ids = append(ids, value.Strings(term.listed)...)
-		if term.Type == Glob && !strings.ContainsAny(term.pattern, "*?[") {
+		if term.Type == ManagingMinion || term.Type == Glob && !hasWildcard(term.pattern) {
 			ids = append(ids, term.pattern)
+		}
+		if id, ok := term.namedResource(t.settings.Rules); ok {
+			ids = append(ids, id)
 		}
 	}
 	return ids

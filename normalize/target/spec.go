@@ -6,6 +6,9 @@
 // is the master, which predicts who will answer, and the minion, which decides
 // whether to run. Parse stands before all three: it refuses a target that
 // cannot run anywhere, and warns about one that does not mean what it seems to.
+//
+// Releases differ. The master's prediction follows the Rules in the Settings,
+// and each minion's decision follows those of its own release.
 package target
 
 import (
@@ -32,11 +35,15 @@ const (
 	Nodegroup   = "nodegroup"
 	Compound    = "compound"
 
+	// ResourceType and ManagingMinion are the types of the terms T@ and M@.
+	ResourceType   = "resource"
+	ManagingMinion = "managing_minion"
+
 	// CompoundPillarExact exists on the master alone, which checks mine and peer calls with it.
 	CompoundPillarExact = "compound_pillar_exact"
 )
 
-// Types lists the types that a job can have.
+// Types lists the types that a job can have on every release.
 var Types = []string{Glob, PCRE, List, Grain, GrainPCRE, Pillar, PillarPCRE, PillarExact, IPCIDR, Range, Nodegroup, Compound}
 
 // The limits on a target, which hold after nodegroups are expanded.
@@ -79,6 +86,10 @@ func onPillar(tgtType string) bool {
 	return tgtType == Pillar || tgtType == PillarPCRE || tgtType == PillarExact
 }
 
+func onResources(tgtType string) bool { return tgtType == ResourceType || tgtType == ManagingMinion }
+
+func hasWildcard(glob string) bool { return strings.ContainsAny(glob, "*?[") }
+
 // delimited reports whether the type's expression is a path and a pattern.
 func delimited(tgtType string) bool {
 	return tgtType == Grain || tgtType == GrainPCRE || onPillar(tgtType)
@@ -97,8 +108,8 @@ type Minion struct {
 	ID string
 	// Grains and Pillar are nil when they are not known.
 	Grains, Pillar Data
-	// Cached says that the master's data cache lists the minion. The master
-	// expects an answer from every other minion, whatever the data term.
+	// Cached says that the master's data cache lists the minion. The master expects any other minion
+	// to match an address term, and under Rules.ExpectsUncached any grain or pillar term too.
 	Cached bool
 }
 

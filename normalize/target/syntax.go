@@ -39,6 +39,8 @@ type parser struct {
 	regexpBytes int
 	// exactPillar reads I@ and J@ as pillar_exact.
 	exactPillar bool
+	// implicitAnd is set once `a not b` was read as `a and not b`.
+	implicitAnd bool
 }
 
 func tooManyWords(words []word) *fault {
@@ -104,7 +106,10 @@ func (p *parser) or() *node {
 
 func (p *parser) and() *node {
 	children := []*node{p.not()}
-	for p.skip("and") || p.at("not") {
+	for p.at("and") || p.at("not") {
+		if !p.skip("and") {
+			p.implicitAnd = true
+		}
 		children = append(children, p.not())
 	}
 	if p.more() && !operator(p.words[p.next].text) {
@@ -179,6 +184,7 @@ func (p *parser) term() *node {
 		}
 	}
 	t := newTerm(w, Spec{Tgt: pattern, Type: tgtType, Delimiter: delimiter})
+	t.inCompound = true
 	t.negated = p.next > 0 && p.words[p.next-1].text == "not"
 	if t.fatal {
 		p.stop(t.fault)

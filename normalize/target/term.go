@@ -2,7 +2,9 @@ package target
 
 import (
 	"errors"
+	"slices"
 	"strings"
+	"sync"
 
 	"github.com/saltgate/saltgate/normalize/pyre"
 	"github.com/saltgate/saltgate/normalize/value"
@@ -22,6 +24,17 @@ type term struct {
 	accepts, expects test
 	// listed holds a list's items.
 	listed []any
+	// trimmedIDs gives them as a minion compares them with its resources.
+	trimmedIDs func() map[string]bool
+	// glob is a glob's pattern, and resources that of a T@ term.
+	glob      *pyre.GlobPattern
+	resources resourcePattern
+	// withColon gives a grain or pillar term as those read it that ignore its delimiter.
+	withColon func() *term
+	// onResourceID is set for a term on the grain resource_id.
+	onResourceID func(id string, r *run) bool
+	// inCompound is set for a word of a compound, and not for a whole target.
+	inCompound bool
 	// negated is set when `not` stands directly before the term.
 	negated bool
 	// fault says why the term matches nobody. If it is fatal, Salt fails the whole target.
@@ -43,8 +56,9 @@ func newTerm(w word, spec Spec) *term {
 	case !isText:
 		t.fail(w.fault("a %s target must be one string", t.Type))
 	case t.Type == Glob:
-		glob := pyre.CompileGlob(pattern)
-		t.byID(func(m *Minion, _ *run) Match { return matchIf(glob.Match(m.ID)) })
+		t.readGlob()
+	case onResources(t.Type):
+		t.readResourceTerm()
 	case t.Type == PCRE:
 		t.readRegexp()
 	case t.Type == Range:
@@ -74,8 +88,11 @@ func (t *term) byData(decide func(id string, data Data, r *run) Match) {
 	}
 	accepts := t.accepts
 	t.expects = func(m *Minion, r *run) Match {
-		if !m.Cached || r.noDataCache {
+		switch {
+		case r.noDataCache:
 			return Yes
+		case !m.Cached:
+			return matchIf(r.rules.ExpectsUncached || t.Type == IPCIDR)
 		}
 		return accepts(m, r)
 	}
@@ -107,13 +124,39 @@ func (t *term) regexpFault(err error, offset int) *fault {
 	return f
 }
 
+func (t *term) readGlob() {
+	t.glob = pyre.CompileGlob(t.pattern)
+	t.byID(func(m *Minion, _ *run) Match { return matchIf(t.glob.Match(m.ID)) })
+	if !strings.Contains(t.pattern, ",") {
+		return
+	}
+	split := anyGlob(strings.Split(t.pattern, ","))
+	t.expects = func(m *Minion, r *run) Match {
+		if r.rules.ListsKeyFolder {
+			return t.accepts(m, r)
+		}
+		return split(m, r)
+	}
+}
+
+// anyGlob gives a test of whether any of the globs matches a minion's id.
+func anyGlob(patterns []string) test {
+	globs := make([]*pyre.GlobPattern, len(patterns))
+	for i, pattern := range patterns {
+		globs[i] = pyre.CompileGlob(pattern)
+	}
+	return func(m *Minion, r *run) Match {
+		return matchIf(r.spend(len(globs)) && slices.ContainsFunc(globs, func(glob *pyre.GlobPattern) bool { return glob.Match(m.ID) }))
+	}
+}
+
 func (t *term) readRegexp() {
 	re, err := pyre.Compile(t.pattern)
 	if err != nil {
 		t.fail(t.regexpFault(err, 0))
 		return
 	}
-	t.byID(func(m *Minion, r *run) Match { return matchIf(r.matches(re, m.ID)) })
+	t.byID(func(m *Minion, r *run) Match { return matchIf(r.try(re.Match, m.ID)) })
 }
 
 // itemsOf gives what Python finds on iterating over a list or a dict.
@@ -142,6 +185,7 @@ func (t *term) readList() {
 		return
 	}
 	t.listed = items
+	t.trimmedIDs = sync.OnceValue(func() map[string]bool { return trimmed(items) })
 	ids := make(map[string]bool, len(items))
 	for _, id := range value.Strings(items) {
 		ids[id] = true
@@ -163,6 +207,8 @@ func (t *term) readPath() {
 		t.fail(pastLimit(t.word.place, "an expression has more than %d parts", MaxSegments))
 		return
 	}
+	t.withColon = sync.OnceValue(func() *term { return newTerm(t.word, Spec{Tgt: t.Tgt, Type: t.Type}) })
+	t.onResourceID = resourceIDTest(t)
 	q := newQuery(t.pattern, delimiter, t.Type)
 	t.byData(func(_ string, data Data, r *run) Match { return matchIf(q.matches(data, r)) })
 	if len(q.cuts) == 0 {

@@ -21,6 +21,7 @@ type word struct {
 var prefixes = map[byte]string{
 	'G': Grain, 'P': GrainPCRE, 'I': Pillar, 'J': PillarPCRE,
 	'L': List, 'N': Nodegroup, 'S': IPCIDR, 'E': PCRE, 'R': Range,
+	'T': ResourceType, 'M': ManagingMinion,
 }
 
 func operator(text string) bool {

@@ -36,7 +36,7 @@ func (e *Entry) normalForm() api.TopEntry {
 		File: api.TopFile{Saltenv: e.File.Saltenv, Path: e.File.Path}, Ignored: append([]string{}, e.Ignored...),
 		States: []api.TopState{}, Subfilters: []api.TopEntry{}, Warnings: []api.TargetWarning{},
 	}
-	parsed, err := target.Parse(e.Spec, e.reader.Opts.Map("nodegroups"))
+	parsed, err := target.Parse(e.Spec, e.reader.targeting())
 	switch {
 	case e.fault() != nil:
 		described.Error = new(e.fault().Error())

@@ -19,9 +19,6 @@ const (
 // DataType matches on a minion's own data store. Top files have it, and jobs' targets here do not.
 const DataType = "data"
 
-// KnownType reports whether Salt has a matcher of that name for top files.
-func KnownType(name string) bool { return name == DataType || slices.Contains(target.Types, name) }
-
 // Entry is one target of a top file with its list.
 type Entry struct {
 	// File is where the list was read, and Saltenv the section that it stands in.
@@ -109,13 +106,17 @@ func (r *reader) entry(file File, env string, tgt any, items []any) *Entry {
 	}
 	spec := e.Spec
 	switch {
-	case !KnownType(spec.Type):
-		e.typeError = file.fails(Raises, "the target %s has `match: %s`, which is no type that Salt knows", value.Repr(tgt), spec.Type)
+	case spec.Type != DataType && !r.Targeting.Knows(spec.Type):
+		e.typeError = e.unknownType()
 	case spec.Type == target.Nodegroup:
 		spec = target.Spec{Tgt: []any{"N@" + value.Str(tgt)}, Type: target.Compound}
 	}
-	e.matcher = target.Compile(spec, r.Opts.Map("nodegroups"))
+	e.matcher = target.Compile(spec, r.targeting())
 	return e
+}
+
+func (e *Entry) unknownType() error {
+	return e.File.fails(Raises, "the target %s has `match: %s`, which is no type that Salt knows", value.Repr(e.Spec.Tgt), e.Spec.Type)
 }
 
 func (e *Entry) addPillarItem(item any) {

@@ -20,12 +20,13 @@ type Match struct {
 
 // Match gives a minion's states in Salt's order: by environment, then as they are listed.
 // A state top keeps a name that comes twice, and a pillar top drops it.
-// The error is an *Error, unless a target is past one of our limits.
-func (t *Top) Match(minion target.Minion) ([]Match, error) {
+// managed holds the minion's resources. The error is an *Error, unless a target is past one of our limits.
+func (t *Top) Match(minion target.Minion, managed ...target.Resource) ([]Match, error) {
 	if t.pillar {
 		minion.Pillar = value.NewMap() // The pillar is not compiled yet.
+		managed = nil                  // The master asks itself for resources, and has none.
 	}
-	m := matching{minion: minion, rank: map[string]int{}, left: leftovers{}}
+	m := matching{minion: minion, managed: managed, rank: map[string]int{}, left: leftovers{}}
 	for _, entry := range t.Entries {
 		if err := m.try(entry, true); err != nil {
 			return nil, err
@@ -45,16 +46,17 @@ func (t *Top) Match(minion target.Minion) ([]Match, error) {
 }
 
 type matching struct {
-	minion target.Minion
-	found  []Match
-	left   leftovers
+	minion  target.Minion
+	managed []target.Resource
+	found   []Match
+	left    leftovers
 	// rank orders the environments by their first match.
 	rank map[string]int
 }
 
 func (m *matching) try(written *Entry, certain bool) error {
 	e := m.left.current(written)
-	answer, err := e.accepts(m.minion)
+	answer, err := e.accepts(m.minion, m.managed)
 	if err != nil || answer == target.No {
 		return err
 	}
@@ -83,14 +85,17 @@ func (m *matching) see(env string) {
 }
 
 // accepts tries the target. One that is merely malformed misses, as it does in Salt.
-func (e *Entry) accepts(minion target.Minion) (target.Match, error) {
+func (e *Entry) accepts(minion target.Minion, managed []target.Resource) (target.Match, error) {
 	if e.typeError != nil {
 		return target.No, e.typeError
 	}
 	if e.Spec.Type == DataType {
 		return target.Undetermined, nil
 	}
-	answer, err := e.matcher.Accepts(minion)
+	if !e.reader.targeting().OnMinion(minion).Knows(e.Spec.Type) {
+		return target.No, e.unknownType()
+	}
+	answer, err := e.matcher.Accepts(minion, managed...)
 	switch {
 	case errors.Is(err, target.ErrLimit):
 		return target.No, err

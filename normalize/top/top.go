@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/saltgate/saltgate/normalize/target"
 	"github.com/saltgate/saltgate/normalize/value"
 )
 
@@ -19,6 +20,18 @@ type Settings struct {
 	Opts *value.Map
 	// Saltenv is the environment to which the minion or the call is pinned, if any.
 	Saltenv string
+	// Targeting holds the rules of the master's and the minions' releases. Its nodegroups are taken from Opts.
+	Targeting target.Settings
+}
+
+// targeting gives the settings for the targets. Each minion reads a state top, and the master a pillar top.
+func (s Settings) targeting() target.Settings {
+	settings := s.Targeting
+	settings.Nodegroups, settings.TopFile = s.Opts.Map("nodegroups"), true
+	if s.Pillar {
+		settings.RulesOf = nil
+	}
+	return settings
 }
 
 // Files is a file server. Its errors are passed on as they are.

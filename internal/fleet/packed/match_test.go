@@ -49,8 +49,8 @@ func packings(t interface{ Fatal(...any) }, plain []target.Minion) [][]target.Mi
 func TestRecordedTargetsMatchPackedData(t *testing.T) {
 	plain, nodegroups := targettest.Fleet()
 	fleets := packings(t, plain)
-	for _, c := range targettest.Cases() {
-		matcher := target.Compile(c.Spec, nodegroups)
+	for _, c := range targettest.Cases(targettest.Newest) {
+		matcher := target.Compile(c.Spec, target.Settings{Nodegroups: nodegroups})
 		want := outcomeOf(matcher, plain)
 		for _, fleet := range fleets {
 			if got := outcomeOf(matcher, fleet); !reflect.DeepEqual(got, want) {
@@ -93,7 +93,7 @@ func TestAnyPackedDataMatchesAsTheOriginal(t *testing.T) {
 		}
 		fleets := packings(t, plain)
 		for _, spec := range specs {
-			matcher := target.Compile(spec, nil)
+			matcher := target.Compile(spec, target.Settings{})
 			want := outcomeOf(matcher, plain)
 			answers[want.accepted["m0"]]++
 			for _, fleet := range fleets {
@@ -110,7 +110,7 @@ func TestAnyPackedDataMatchesAsTheOriginal(t *testing.T) {
 
 func TestAnAddressIsFoundAmongTheKeysOfAPackedGrain(t *testing.T) {
 	grains := pack(t, packed.NewPacker(), "web1", value.NewMap("ipv4", value.NewMap("10.0.0.1", "eth0")))
-	if got, _ := target.Compile(target.Spec{Tgt: "10.0.0.1", Type: target.IPCIDR}, nil).Accepts(target.Minion{Grains: grains}); got != target.Yes {
+	if got, _ := target.Compile(target.Spec{Tgt: "10.0.0.1", Type: target.IPCIDR}, target.Settings{}).Accepts(target.Minion{Grains: grains}); got != target.Yes {
 		t.Errorf("got %v", got)
 	}
 }

@@ -1,9 +1,9 @@
 // Package targettest holds Salt's recorded answers for an invented fleet, for the tests of
-// everything that matches targets. They come from Salt 3007.8, and 3006.16 gives the same.
+// everything that matches targets. They come from three releases.
 package targettest
 
 import (
-	_ "embed" // The recordings are embedded, so that tests in any folder can read them.
+	"embed" // The recordings are embedded, so that tests in any folder can read them.
 
 	"github.com/saltgate/saltgate/normalize/target"
 	"github.com/saltgate/saltgate/normalize/value"
@@ -12,9 +12,22 @@ import (
 var (
 	//go:embed testdata/fleet.json
 	fleetJSON []byte
-	//go:embed testdata/cases.json
-	casesJSON []byte
+	//go:embed testdata/cases-*.json
+	recordings embed.FS
 )
+
+// Recording names the release whose answers were recorded.
+type Recording string
+
+// The recordings. 3006.30 answers as 3007.17 does, and 3006.16 as 3007.8.
+const (
+	Newest Recording = "3008.7"
+	Middle Recording = "3007.17"
+	Oldest Recording = "3007.8"
+)
+
+// Recordings gives the recording that holds for each tested release.
+var Recordings = map[string]Recording{"3008.7": Newest, "3007.17": Middle, "3006.30": Middle, "3007.8": Oldest, "3006.16": Oldest}
 
 // Case is one target with Salt's answers. A list of ids is sorted, and empty after an error.
 type Case struct {
@@ -56,7 +69,11 @@ func Fleet() (minions []target.Minion, nodegroups *value.Map) {
 }
 
 // Cases gives every recorded target.
-func Cases() (cases []Case) {
+func Cases(recording Recording) (cases []Case) {
+	casesJSON, err := recordings.ReadFile("testdata/cases-" + string(recording) + ".json")
+	if err != nil {
+		panic(err)
+	}
 	items, _ := parse(casesJSON).([]any)
 	for _, item := range items {
 		m, _ := item.(*value.Map)
