@@ -38,8 +38,9 @@ func (w *topWriter) rarely(usual string, odd ...string) string {
 func (w *topWriter) target() (tgt, match string) {
 	tgt, match, _ = strings.Cut(w.rarely(w.oneOf(
 		"'*'", "db*", "web*", "db1 glob", "'db[0-9]' pcre", "'db1,x' list", "'os:Rocky' grain", "'os:R.*' grain_pcre", "'tier:gold' pillar",
-		"'G@os:Rocky'", "'N@dbs'", "dbs nodegroup", "nowhere nodegroup", "'I@tier:g*'", "'10.0.0.0/8' ipcidr", "'os:Rocky'"),
-		"'db[' pcre", "'E@('", "1001", "1001 pcre", "1001 list", "1001 grain", "1001 nodegroup", "1001 ipcidr", "yes glob", "~", "'os:(' grain_pcre", "db1 Glob", "db1 compound_pillar_exact", "''"), " ")
+		"'G@os:Rocky'", "'N@dbs'", "dbs nodegroup", "nowhere nodegroup", "'I@tier:g*'", "'10.0.0.0/8' ipcidr", "'os:Rocky'",
+		"'M@db1'", "'not T@ssh'"),
+		"'db[' pcre", "'E@('", "1001", "1001 pcre", "1001 list", "1001 grain", "1001 nodegroup", "1001 ipcidr", "yes glob", "~", "'os:(' grain_pcre", "db1 managing_minion", "db1 Glob", "db1 compound_pillar_exact", "''"), " ")
 	return tgt, match
 }
 
@@ -177,6 +178,7 @@ func TestGeneratedTopFilesAgreeWithSalt(t *testing.T) {
 		opts := c.Map("opts").Clone()
 		opts.Set("file_roots", c.Map("files"))
 		settings := top.Settings{Pillar: c.Get("pillar") == true, Opts: opts, Saltenv: opts.Text("saltenv")}
+		settings.Targeting = lab.Release().Targeting(nil)
 		got, err := toptest.Outcome(c.Map("files"), settings, minion)
 		lab.Check(t, err)
 		want := answers[i]

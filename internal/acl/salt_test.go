@@ -43,7 +43,8 @@ func (g generator) function() any {
 
 func (g generator) rule() any {
 	area := pick[any](g, "@runner", "@runners", "@wheel", "@jobs", "@key", "@test", "@events")
-	minions := pick[any](g, "*", "web*", "G@env:prod", "not G@env:prod", "L@db1,web1", "N@webs", "E@(db|new)", "web1 or", "I@role:x or db1")
+	minions := pick[any](g, "*", "web*", "G@env:prod", "not G@env:prod", "L@db1,web1", "N@webs", "E@(db|new)", "web1 or", "I@role:x or db1",
+		"web1,db1", "M@db1", "not T@ssh", "L@db1,a/b", "S@10.0.0.0/8", "( web1")
 	return pick[any](g, g.pattern(), area, value.NewMap(area, g.some(2, g.function)),
 		value.NewMap(minions, g.some(3, g.function)), value.NewMap(minions, g.function()))
 }
@@ -66,14 +67,17 @@ func (g generator) question() *value.Map {
 
 const askSalt = `
 import json, logging, os, sys
-import salt.cache, salt.config, salt.utils.minions
+import salt.cache, salt.config, salt.utils.minions, salt.version
 logging.disable(logging.CRITICAL)
-opts = dict(salt.config.DEFAULT_MASTER_OPTS, pki_dir=sys.argv[1], cachedir=sys.argv[1], __role="master")
+opts = dict(salt.config.DEFAULT_MASTER_OPTS, pki_dir=sys.argv[1], cachedir=sys.argv[1], __role="master", id="master")
 os.mkdir(sys.argv[1] + "/minions")
 opts["cachedir"] += "/cache"
 for id, env in ("db1", "prod"), ("new1", None), ("web1", "test"):
     open(sys.argv[1] + "/minions/" + id, "w").close()
-    if env:
+    if env and salt.version.__saltstack_version__.major >= 3008:
+        salt.cache.factory(opts).store("grains", id, {"env": env})
+        salt.cache.factory(opts).store("pillar", id, {})
+    elif env:
         salt.cache.factory(opts).store("minions/" + id, "data", {"grains": {"env": env}, "pillar": {}})
 check = salt.utils.minions.CkMinions(opts)
 answers = []
@@ -106,7 +110,7 @@ func TestAnswersAgreeWithSalt(t *testing.T) {
 	allowed := 0
 	for i, question := range questions {
 		q := question.(*value.Map)
-		r := acl.For(q, master.Token{Name: q.Text("name"), Eauth: "pam", Groups: value.Strings(q.Get("groups"))})
+		r := acl.For(q, lab.Release(), master.Token{Name: q.Text("name"), Eauth: "pam", Groups: value.Strings(q.Get("groups"))})
 		call := master.Call{Fun: q.Text("fun"), Arg: q.List("arg"), Kwarg: q.Map("kwarg")}
 		got := [3]bool{r.Local(call).Covers(known, value.Strings(q.Get("minions"))), r.Runner(call), r.Wheel(call)}
 		if got != answers[i] {

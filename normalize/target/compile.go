@@ -49,6 +49,11 @@ func (p *parser) matcher(settings Settings) *Matcher {
 	m := newMatcher(settings, root, p.terms)
 	m.compound, m.words, m.implicitAnd = true, len(p.words), p.implicitAnd
 	m.master, m.minion = p.master, p.minion
+	emptyGroup := func(w word) bool { return w.text == "N@" }
+	if !settings.Rules.KeepsEmptyGroup && slices.ContainsFunc(p.words, emptyGroup) {
+		kept := slices.DeleteFunc(slices.Clone(p.words), emptyGroup)
+		m.shortened = (&parser{words: kept, exactPillar: p.exactPillar}).matcher(settings)
+	}
 	if m.minion != nil && !errors.Is(m.minion.cause, ErrLimit) {
 		m.minion = cmp.Or(p.firstRaise(), m.minion)
 	}

@@ -17,6 +17,16 @@ type Matcher struct {
 	byRelease bool
 	// master and minion say why that side selects nobody at all. invalidID is one more such reason of the master's.
 	master, minion, invalidID *fault
+	// shortened is the target without the words that the master drops, if there are any.
+	shortened *Matcher
+}
+
+// onMaster gives the target as the master reads it.
+func (m *Matcher) onMaster() *Matcher {
+	if m.shortened != nil {
+		return m.shortened
+	}
+	return m
 }
 
 // Uses reports whether any term has one of the types.

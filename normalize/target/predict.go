@@ -20,6 +20,7 @@ type Prediction struct {
 // and whose data is nil, unless the data does not matter. After an error the
 // master expects nobody, unless the error is ErrLimit.
 func (m *Matcher) Predict(fleet Fleet) (Prediction, error) {
+	m = m.onMaster()
 	unread := m.compound && fleet.NoDataCache
 	if f := m.masterFault(); f != nil && (!unread || errors.Is(f.cause, ErrLimit)) {
 		return Prediction{}, f.withoutFix()
@@ -79,7 +80,7 @@ type predictor struct {
 func (m *Matcher) newPredictor(fleet Fleet) *predictor {
 	return &predictor{
 		matcher: m, fleet: fleet, run: run{noDataCache: fleet.NoDataCache},
-		reachesResources: m.compound && m.reachesResources(), fails: m.masterFault() != nil,
+		reachesResources: m.compound && m.onMaster().reachesResources(), fails: m.onMaster().masterFault() != nil,
 	}
 }
 
@@ -101,7 +102,7 @@ func (p *predictor) candidates() iter.Seq2[string, *Minion] {
 
 // otherIDs gives the ids of resources, and those that T@ terms spell out, unless a minion has the same.
 func (p *predictor) otherIDs() []string {
-	ids := p.matcher.namedResources()
+	ids := p.matcher.onMaster().namedResources()
 	for i := range p.fleet.Resources {
 		ids = append(ids, p.fleet.Resources[i].ID)
 	}
@@ -131,7 +132,7 @@ func (t *term) namedResource(rules Rules) (id string, ok bool) {
 
 // expects reports whether the master expects an answer from an id. minion is nil if no minion has the id.
 func (p *predictor) expects(id string, minion *Minion) Match {
-	m, r, rules := p.matcher, &p.run, p.matcher.settings.Rules
+	m, r, rules := p.matcher.onMaster(), &p.run, p.matcher.settings.Rules
 	if m.compound && p.fleet.NoDataCache {
 		return matchIf(rules.GuessesCompounds && minion != nil)
 	}

@@ -52,7 +52,7 @@ func (p *predictor) runsOn(resource *Resource) Match {
 		return No
 	case rules.EarlyResources:
 		return answer
-	case m.compound && !p.reachesResources:
+	case m.compound && !m.reachesResources():
 		return No
 	case m.settings.Rules.EarlyResources || answer == No:
 		return answer

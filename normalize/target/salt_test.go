@@ -9,6 +9,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/saltgate/saltgate/integration/lab"
@@ -122,6 +123,9 @@ func ourAnswer(t *testing.T, spec target.Spec, fleet target.Fleet, settings targ
 		answer.Set("sent", sent.Tgt)
 		answer.Set("minion", accepting(onMinion, fleet))
 		answer.Set("raises", errors.Is(err, target.ErrRaises))
+		if _, err := target.Parse(spec, settings); err != nil && slices.Contains(strings.Fields(value.Str(sent.Tgt)), "N@") {
+			answer.Delete("runs") // Parse refuses a syntax error that the master may escape by dropping that word.
+		}
 	}
 	return answer
 }

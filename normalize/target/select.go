@@ -115,7 +115,7 @@ func (t *Target) onOldMinions(fleet Fleet) []api.TargetWarning {
 // fleet to answer. If not it sends nothing, even to minions that would match.
 func (t *Target) Published(fleet Fleet) (bool, error) {
 	p := t.newPredictor(fleet)
-	p.fails = t.invalidID != nil // A range is published as the list that a range server gives.
+	p.fails = t.onMaster().master != nil || t.invalidID != nil // A range is published as the list that a range server gives.
 	for id, minion := range p.candidates() {
 		if p.expects(id, minion) != No {
 			return true, p.run.err

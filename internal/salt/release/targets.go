@@ -17,6 +17,7 @@ func (r Release) targetRules() target.Rules {
 		ExpectsUncached:  !r.since(Release{3006, 26}, Release{3007, 15}, Release{3008, 2}),
 		ListsKeyFolder:   before3008,
 		GuessesCompounds: before3008,
+		KeepsEmptyGroup:  !r.since(Release{3008, 7}),
 		NoResources:      before3008,
 		EarlyResources:   !before3008 && !r.since(Release{3008, 7}),
 	}
