@@ -3,6 +3,7 @@
 package integration_test
 
 import (
+	"bytes"
 	"fmt"
 	"io"
 	"net/http"
@@ -27,7 +28,8 @@ func askRunners(t *testing.T, url string, calls ...string) []any {
 	defer response.Body.Close()
 	body, err := io.ReadAll(response.Body)
 	lab.Check(t, err)
-	answer, _ := value.ParseJSON(body)
+	// The dialect gives a _stamp without a zone on every release, and salt-api 3008 with one.
+	answer, _ := value.ParseJSON(bytes.ReplaceAll(body, []byte(`+00:00"`), []byte(`"`)))
 	results, _ := answer.(*value.Map)
 	if len(results.List("return")) != len(calls) {
 		t.Fatalf("%s answered %.500s", url, body)

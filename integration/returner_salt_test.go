@@ -217,7 +217,8 @@ func TestSaltCacheOnSalt(t *testing.T) {
 
 func TestSaltCacheOnAnotherDriver(t *testing.T) {
 	m := startScenario(t, lab.Options{Release: release.Newest.String(), MasterConfig: "master_job_cache: salt_cache\ncache: mmap_cache"})
-	playBefore(t, m, lab.GatewayOptions{}, rt.Losses{"verdict": 1, "expected": 1, "target": 24, "arguments": 24})
+	// This driver cannot read back the job whose result has integer keys.
+	playBefore(t, m, lab.GatewayOptions{}, rt.Losses{"job": 1, "verdict": 1, "expected": 1, "target": 23, "arguments": 23})
 	checkReturner(t, m.ConfigDir, true, "salt_cache is read through the master")
 }
 

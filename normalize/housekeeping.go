@@ -27,6 +27,9 @@ const (
 // VersionFunction is what saltgate has the runner salt.cmd call, to learn the master's release.
 const VersionFunction = "test.version"
 
+// LoadsBank is the bank of the master's cache in which salt_cache has a key for each job.
+const LoadsBank = "jobs/loads"
+
 // Housekeeping reports whether the job only looks at other jobs, or asks for the master's release.
 func (l Load) Housekeeping() bool {
 	fun := l.function()
@@ -34,7 +37,7 @@ func (l Load) Housekeeping() bool {
 		return fun == "saltutil.find_job"
 	}
 	if fun != "salt.cmd" {
-		return strings.HasPrefix(fun, "jobs.")
+		return strings.HasPrefix(fun, "jobs.") || fun == "cache.list" && l.argument("bank", 0) == LoadsBank
 	}
 	inner, _ := l.argument("fun", 0).(string)
 	template := l.argument("string", -1)

@@ -49,7 +49,7 @@ func (v *viaMaster) List(ctx context.Context) (Listing, error) {
 	// The jobs runner fails on a returner that lists bare ids.
 	unformatted := !ok
 	if !ok && (err == nil || functionFailed(err)) {
-		answer, err = v.module(ctx, "ret.get_jids", v.cache.Name)
+		answer, err = v.listIDs(ctx)
 		loads, skipped, ok = normalize.ListedJobs(answer)
 	}
 	if !ok && normalize.Trimmed(answer) {
@@ -69,6 +69,15 @@ func (v *viaMaster) List(ctx context.Context) (Listing, error) {
 	// Some returners, such as memcache, answer with nothing when their store is down.
 	listing.Partial = len(loads) == 0 && v.cache.Name != "local_cache"
 	return listing, nil
+}
+
+// listIDs lists the jobs without the jobs runner.
+func (v *viaMaster) listIDs(ctx context.Context) (any, error) {
+	if v.cache.Name == "salt_cache" {
+		// Its get_jids fails on one load that it cannot decode, as mmap_cache does on a result with integer keys.
+		return v.salt.ReadRunner(ctx, master.Call{Fun: "cache.list", Kwarg: value.NewMap("bank", normalize.LoadsBank)})
+	}
+	return v.module(ctx, "ret.get_jids", v.cache.Name)
 }
 
 // module runs an execution function on the master.

@@ -207,6 +207,28 @@ func TestOneBadRecordAmongMany(t *testing.T) {
 	}
 }
 
+func TestALoadThatSaltCacheCannotDecodeBreaksNoListing(t *testing.T) {
+	recording := rt.Load(t, "salt_cache")
+	sound, bad := replay(recording), recording.JIDs.Get("int_keys")
+	salt := &fakeMaster{answer: func(fun string, call master.Call) (any, error) {
+		switch {
+		case fun == "cache.list" && call.Kwarg.Get("bank") == "jobs/loads":
+			var jids []any
+			for _, jid := range recording.JIDs.Named() {
+				jids = append(jids, jid)
+			}
+			return jids, nil
+		case fun == "jobs.list_jobs" || call.Kwarg.Get("jid") == bad || slices.Contains(call.Arg, bad):
+			return nil, errRaised
+		}
+		return sound.answer(fun, call)
+	}}
+	listing, batch := readAll(t, openRemote(t, recording.Settings, salt))
+	if len(listing.JIDs) != 30 || len(batch.Records) != 29 || batch.Skipped != 1 {
+		t.Errorf("%d jobs are listed, %d read and %d skipped", len(listing.JIDs), len(batch.Records), batch.Skipped)
+	}
+}
+
 func TestStoreThatGoesDownDuringARead(t *testing.T) {
 	for _, cause := range []error{errRaised, api.MasterUnavailable.Errorf("down")} {
 		var down error
