@@ -17,8 +17,8 @@ request = saltgate.JobRequest(tgt=target, fun="test.arg", arg=[1], kwarg={"langu
 try:
     job = saltgate.JobsApi(client).create_job(request)
 except saltgate.ApiException as refusal:
-    sys.exit(json.loads(refusal.body)["code"])
+    sys.exit(refusal.data.code.value)
 
-print(job.jid, job.status)
+print(job.jid, job.status.value)
 for answer in saltgate.JobsApi(client).list_returns(job.jid).items:
-    print(answer.minion, answer.status, json.dumps(answer.value))
+    print(answer.minion, answer.status.value, json.dumps(answer.value))
