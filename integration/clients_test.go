@@ -40,6 +40,8 @@ func clientFolder(t *testing.T) string {
 	t.Helper()
 	dir := t.TempDir()
 	lab.Check(t, os.CopyFS(dir, os.DirFS("clients")))
+	// openapi-python-client runs ruff, which would follow this file to one that was not copied.
+	lab.Check(t, os.Remove(filepath.Join(dir, "ruff.toml")))
 	return dir
 }
 

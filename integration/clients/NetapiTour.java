@@ -71,7 +71,8 @@ public class NetapiTour {
         var keys = await(Key.listAll().callSync(client, auth)).getData().getResult().result().orElseThrow();
         expect(true, keys.getMinions().contains("web1"));
 
-        var missing = await(Test.missingFunc().callSync(client, WEB1, auth)).get("web1");
+        var absent = new LocalCall<>("test.absent", Optional.empty(), Optional.empty(), TypeToken.get(Boolean.class));
+        var missing = await(absent.callSync(client, WEB1, auth)).get("web1");
         expect("FunctionNotAvailable", missing.error().orElseThrow().getClass().getSimpleName());
     }
 

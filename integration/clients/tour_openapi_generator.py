@@ -108,7 +108,7 @@ def read_files() -> None:
         content = Path(file_root, file.path).read_bytes()
         assert files.get_file_content(file.path) == content
         assert files.get_file_content(file.path, range="bytes=1-4") == content[1:5]
-        assert file.etag in files.head_file_content_with_http_info(file.path).headers["ETag"]
+        assert file.etag in files.head_file_content_with_http_info(file.path).headers["Etag"]
     with refused(saltgate.Code.NOT_FOUND):
         files.get_file_content("tour/absent")
 

@@ -42,7 +42,7 @@ func describeBodies(doc *openapi3.T) {
 }
 
 func describeTarget(request *openapi3.Schema) {
-	text := openapi3.NewStringSchema().WithMaxLength(target.MaxLength)
+	text := openapi3.NewStringSchema().WithMinLength(1).WithMaxLength(target.MaxLength)
 	list := listOf(openapi3.NewSchema()).WithMinItems(1)
 	tgt := field(request, "tgt")
 	takes(tgt, either(text, list))

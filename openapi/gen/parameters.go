@@ -20,7 +20,7 @@ func describeParameters(doc *openapi3.T) error {
 				if schema := p.Schema.Value; schema.Type.Is("integer") && (schema.Min == nil || schema.Max == nil) {
 					return fmt.Errorf("the parameter %s of %s needs a minimum and a maximum", p.Name, operation.OperationID)
 				}
-				describeParameter(p)
+				describeParameter(p, operation.Tags[0])
 				if operation.OperationID == "streamEvents" {
 					describeEventFilter(p)
 				}
@@ -30,8 +30,8 @@ func describeParameters(doc *openapi3.T) error {
 	return nil
 }
 
-// describeParameter goes by the name, which means the same in every operation.
-func describeParameter(p *openapi3.Parameter) {
+// describeParameter goes by the parameter's name, and by its operation's tag where the rules differ.
+func describeParameter(p *openapi3.Parameter, tag string) {
 	schema := p.Schema.Value
 	each := schema
 	if schema.Items != nil {
@@ -39,7 +39,9 @@ func describeParameter(p *openapi3.Parameter) {
 	}
 	switch p.Name {
 	case "jid", "parent_jid":
-		each.WithPattern(normalize.JIDPattern)
+		if tag != "audit" {
+			each.WithPattern(normalize.JIDPattern)
+		}
 	case "Idempotency-Key":
 		each.WithMinLength(1).WithMaxLength(api.MaxIdempotencyKeyLength)
 	case "fun":
@@ -60,8 +62,10 @@ func describeParameter(p *openapi3.Parameter) {
 	case "expr_form", "match":
 		each.WithPattern(targetTypePattern())
 	case "path", "saltenv":
-		each.WithMaxLength(api.MaxPathBytes)
-		p.Description += fmt.Sprintf(". It may have %d bytes, and cannot be absolute or have `..` as a part", api.MaxPathBytes)
+		if tag == "files" {
+			each.WithMaxLength(api.MaxPathBytes)
+			p.Description += fmt.Sprintf(". It is relative, has no part `..`, and may have %d bytes", api.MaxPathBytes)
+		}
 	}
 }
 
