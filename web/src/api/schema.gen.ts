@@ -2405,9 +2405,9 @@ export interface operations {
     listFiles: {
         parameters: {
             query?: {
-                /** @description The environment. Default: base. It may have 4096 bytes, and cannot be absolute or have `..` as a part */
+                /** @description The environment. Default: base. It is relative, has no part `..`, and may have 4096 bytes */
                 saltenv?: string;
-                /** @description A directory, or one file. Default: the root. It may have 4096 bytes, and cannot be absolute or have `..` as a part */
+                /** @description A directory, or one file. Default: the root. It is relative, has no part `..`, and may have 4096 bytes */
                 path?: string;
                 /** @description List all that is below the directory, not only its children */
                 recursive?: boolean;
@@ -2525,9 +2525,9 @@ export interface operations {
     headFiles: {
         parameters: {
             query?: {
-                /** @description The environment. Default: base. It may have 4096 bytes, and cannot be absolute or have `..` as a part */
+                /** @description The environment. Default: base. It is relative, has no part `..`, and may have 4096 bytes */
                 saltenv?: string;
-                /** @description A directory, or one file. Default: the root. It may have 4096 bytes, and cannot be absolute or have `..` as a part */
+                /** @description A directory, or one file. Default: the root. It is relative, has no part `..`, and may have 4096 bytes */
                 path?: string;
                 /** @description As for GET */
                 recursive?: boolean;
@@ -2611,9 +2611,9 @@ export interface operations {
     getFileContent: {
         parameters: {
             query: {
-                /** @description The environment. Default: base. It may have 4096 bytes, and cannot be absolute or have `..` as a part */
+                /** @description The environment. Default: base. It is relative, has no part `..`, and may have 4096 bytes */
                 saltenv?: string;
-                /** @description The file's path as a listing gives it, or a salt:// URL as a state writes it. It may have 4096 bytes, and cannot be absolute or have `..` as a part */
+                /** @description The file's path as a listing gives it, or a salt:// URL as a state writes it. It is relative, has no part `..`, and may have 4096 bytes */
                 path: string;
             };
             header?: {
@@ -2772,9 +2772,9 @@ export interface operations {
     headFileContent: {
         parameters: {
             query: {
-                /** @description The environment. Default: base. It may have 4096 bytes, and cannot be absolute or have `..` as a part */
+                /** @description The environment. Default: base. It is relative, has no part `..`, and may have 4096 bytes */
                 saltenv?: string;
-                /** @description The file's path as a listing gives it, or a salt:// URL as a state writes it. It may have 4096 bytes, and cannot be absolute or have `..` as a part */
+                /** @description The file's path as a listing gives it, or a salt:// URL as a state writes it. It is relative, has no part `..`, and may have 4096 bytes */
                 path: string;
             };
             header?: {
@@ -2854,7 +2854,7 @@ export interface operations {
     listSLS: {
         parameters: {
             query?: {
-                /** @description The environment. Default: base. It may have 4096 bytes, and cannot be absolute or have `..` as a part */
+                /** @description The environment. Default: base. It is relative, has no part `..`, and may have 4096 bytes */
                 saltenv?: string;
                 /** @description The most items to give. Default: all */
                 limit?: number;
@@ -4929,7 +4929,7 @@ export interface operations {
     getMinionTop: {
         parameters: {
             query?: {
-                /** @description The environment to which the minion is pinned, if it is. It may have 4096 bytes, and cannot be absolute or have `..` as a part */
+                /** @description The environment to which the minion is pinned, if it is */
                 saltenv?: string;
                 /** @description The most items to give. Default: all */
                 limit?: number;
@@ -6443,7 +6443,7 @@ export interface operations {
     getTop: {
         parameters: {
             query?: {
-                /** @description Answer for minions that are pinned to this environment. It may have 4096 bytes, and cannot be absolute or have `..` as a part */
+                /** @description Answer for minions that are pinned to this environment */
                 saltenv?: string;
                 /** @description The most items to give. Default: all */
                 limit?: number;
