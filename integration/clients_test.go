@@ -55,7 +55,7 @@ func openAPIGenerator(t *testing.T, dir string, args ...string) {
 }
 
 // takeTour runs a program that uses saltgate through a client, and checks the answers itself.
-// The time limit ends one that polls for a job that it never finds.
+// The time limit ends one that waits for an event that never comes.
 func takeTour(t *testing.T, dir, program string, args ...string) {
 	t.Helper()
 	ctx, cancel := context.WithTimeout(t.Context(), 3*time.Minute)

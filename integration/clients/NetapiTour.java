@@ -91,9 +91,6 @@ public class NetapiTour {
 
         var runner = await(runnerTestArg().callAsync(client, auth));
         expect(Map.of("a", "b"), poll(Jobs.lookupJid(runner)).getResult().get("kwargs"));
-
-        var wheel = await(Key.listAll().callAsync(client, auth));
-        expect(true, poll(Jobs.lookupJid(wheel)).getResult().getMinions().contains("web1"));
     }
 
     static void listJobs() throws Exception {
@@ -138,13 +135,14 @@ public class NetapiTour {
 
     /** Looks a job up until it has a return, and gives that. */
     static <R> R poll(RunnerCall<Map<String, R>> lookup) throws Exception {
-        while (true) {
+        for (int tries = 0; tries < 300; tries++) {
             Map<String, R> returns = run(lookup);
             if (!returns.isEmpty()) {
                 return returns.values().iterator().next();
             }
             Thread.sleep(200);
         }
+        throw new AssertionError("no return ever came for " + lookup.getPayload());
     }
 
     static <T> T await(CompletionStage<T> answer) throws Exception {

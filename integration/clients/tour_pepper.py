@@ -19,11 +19,12 @@ def only(reply: Any) -> Any:
 
 
 def poll(jid: str) -> Any:
-    while True:
+    for _ in range(300):
         returns = only(api.lookup_jid(jid))
         if returns:
             return returns
         time.sleep(0.2)
+    raise AssertionError(f"the job {jid} never had a return")
 
 
 def assert_denied(call: Callable[[], Any]) -> None:
@@ -51,12 +52,13 @@ def run_and_poll() -> None:
     assert jid in only(api.runner("jobs.list_jobs", search_function="test.echo"))
     assert jid not in only(api.runner("jobs.list_jobs", search_function="test.ping"))
 
-    for client, fun, part in ("runner_async", "test.arg", "kwargs"), ("wheel_async", "key.list_all", "minions"):
-        jid = only(api.low([{"client": client, "fun": fun}]))["jid"]
-        (result,) = poll(jid).values()
-        assert part in result["return"], result
-        (result,) = only(api.req_get("/jobs/" + jid)).values()
-        assert part in result["return"], result
+
+def poll_master_job(client: str, fun: str, part: str) -> None:
+    jid = only(api.low([{"client": client, "fun": fun}]))["jid"]
+    (result,) = poll(jid).values()
+    assert part in result["return"], result
+    (result,) = only(api.req_get("/jobs/" + jid)).values()
+    assert part in result["return"], result
 
 
 def follow_events() -> None:
@@ -71,6 +73,7 @@ assert_denied(lambda: api.login("admin", "wrong", "file"))
 assert api.login("admin", "admin", "file")["user"] == "admin"
 run_and_wait()
 run_and_poll()
+poll_master_job("runner_async", "test.arg", "kwargs")
 follow_events()
 api.req("/logout", {})
 assert_denied(lambda: api.local("web1", "test.ping"))

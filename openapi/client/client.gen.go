@@ -1797,7 +1797,7 @@ type PreviewResource struct {
 	// ID Example: switch-01
 	ID string `json:"id"`
 
-	// Minion `minion` is the id of the managing minion.
+	// Minion `minion` is the id of the managing minion. It is empty if the caller may not see that minion.
 	//
 	// Example: web1
 	Minion string `json:"minion"`

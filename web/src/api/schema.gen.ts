@@ -1495,7 +1495,7 @@ export interface components {
             /** @example switch-01 */
             id: string;
             /**
-             * @description `minion` is the id of the managing minion.
+             * @description `minion` is the id of the managing minion. It is empty if the caller may not see that minion.
              * @example web1
              */
             minion: string;
