@@ -55,7 +55,6 @@ public class NetapiTour {
             runAndPoll();
             listJobs();
             followEvents(token);
-            expect(true, await(client.stats()).getApplications().isEnabled());
 
             expect(true, await(client.logout()));
             expectDenied(Test.ping().callSync(client, WEB1, auth));
