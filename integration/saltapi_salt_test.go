@@ -40,7 +40,7 @@ var sideBySide = []string{
 	`POST / {"client": "local", "tgt": "web1 and (", "fun": "test.ping", "tgt_type": "compound"}`,
 	`POST / {"client": "local", "tgt": "", "fun": "test.ping"}`,
 	`POST / {"client": "local", "tgt": [], "fun": "test.ping", "tgt_type": "list"}`,
-	`POST / {"client": "local", "tgt": ["web1"], "fun": "test.ping"}`,
+	`POST / {"client": "local", "tgt": ["web1"], "fun": "test.ping", "expect_minions": true}`,
 	`POST / {"client": "local", "tgt": "nobody9", "fun": "test.ping", "tgt_type": "list"}`,
 	`POST / {"client": "local", "tgt": "db1,nobody9", "fun": "test.ping", "tgt_type": "list", "full_return": true}`,
 	`POST / {"client": "local", "tgt": "^(web|db)", "fun": "test.ping", "tgt_type": "pcre", "timeout": "x", "unknown": 1}`,
@@ -68,6 +68,12 @@ var sideBySide = []string{
 // varying is what differs between any two runs: jids, times and tokens.
 var varying = regexp.MustCompile(`\d{20}|\d{4}-\d\d-\d\dT[\d:.]+|\d{10}\.\d+|[\da-f]{40}`)
 
+// In these ways later releases of salt-api differ from the dialect, as the migration guide says.
+var (
+	laterAdditions = strings.NewReplacer(`"destroy", `, "", "+00:00", "")
+	wheelStamp     = regexp.MustCompile(`("fun": "wheel\.[^{]*)"_stamp": "[^"]*", `)
+)
+
 func TestSaltAPIAnswersAsSaltAPIDoes(t *testing.T) {
 	l := lab.Shared(t)
 	ask := func(url, token, line string) (http.Header, any) {
@@ -83,6 +89,10 @@ func TestSaltAPIAnswersAsSaltAPIDoes(t *testing.T) {
 		defer response.Body.Close()
 		body, err := io.ReadAll(response.Body)
 		lab.Check(t, err)
+		if url == l.APIURL {
+			body = []byte(laterAdditions.Replace(string(body)))
+		}
+		body = wheelStamp.ReplaceAll(body, []byte("$1"))
 		answer, err := value.ParseJSON(varying.ReplaceAll(body, []byte("0")))
 		if err != nil {
 			answer = contract.ErrorText(body)

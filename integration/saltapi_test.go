@@ -123,7 +123,7 @@ func TestSaltAPICallerCannotSetCommandKeyOrUser(t *testing.T) {
 
 	admin := apiLogin(t, l.Gateway, "admin")
 	apiExpect(t, admin.send("GET", "/jobs/"+jid, ""), 200, `{"info": [{"User": "webops", "<more>": true}], "<more>": true}`)
-	admin.run(`{"client": "wheel", "fun": "key.accept", "match": "nobody", "cmd": "runner", "__user__": "root", "__jid__": "1"}`,
+	admin.run(`{"client": "wheel", "fun": "key.print", "match": "nobody", "cmd": "runner", "__user__": "root", "__jid__": "1"}`,
 		`[{"tag": "salt/wheel/<jid>", "data": {"user": "admin", "success": true, "<more>": true}}]`)
 	apiRefused(t, admin.send("POST", "/", `{"client": "local", "tgt": "web1", "fun": "test.ping", "jid": "`+jid+`"}`), 400, jid)
 }
