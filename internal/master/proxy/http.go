@@ -61,6 +61,11 @@ func (l *Link) exchange(queued, sent context.Context, r request) ([]byte, error)
 	}
 	answered := false
 	defer func() { l.inFlight.Leave(answered) }()
+	letNextStart, err := l.stagger(queued)
+	if err != nil {
+		return nil, err
+	}
+	defer letNextStart()
 	ctx, cancel := context.WithTimeout(sent, r.timeout)
 	defer cancel()
 	var connected atomic.Bool

@@ -53,6 +53,7 @@ type Link struct {
 	client  *http.Client
 
 	inFlight *protocol.Queue
+	starting *semaphore.Weighted
 	logins   *protocol.LoginGate
 	probes   singleflight.Group
 	own      ownSession
@@ -81,8 +82,9 @@ func Open(ctx context.Context, options Options) (*Link, error) {
 	}
 	l := &Link{
 		options: options, root: root, client: newClient(roots), logins: protocol.NewLoginGate(),
-		own:   ownSession{turn: semaphore.NewWeighted(1)},
-		inUse: make(chan struct{}, 1),
+		own:      ownSession{turn: semaphore.NewWeighted(1)},
+		starting: semaphore.NewWeighted(1),
+		inUse:    make(chan struct{}, 1),
 	}
 	l.inFlight = protocol.NewQueue(maxInFlight, l.Ping)
 	m, err := l.awaitConfig(ctx)

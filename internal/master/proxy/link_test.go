@@ -18,7 +18,10 @@ import (
 	"testing/synctest"
 	"time"
 
+	"golang.org/x/sync/semaphore"
+
 	"github.com/saltgate/saltgate/api"
+	"github.com/saltgate/saltgate/internal/config"
 	"github.com/saltgate/saltgate/internal/master"
 	"github.com/saltgate/saltgate/internal/salt/release"
 	"github.com/saltgate/saltgate/normalize/value"
@@ -300,5 +303,24 @@ func TestOurOwnResultIsHeardThoughTheStreamLosesIt(t *testing.T) {
 	check(t, err)
 	if got := strings.Join(listener.heard, " "); jid != "2" || got != `salt/run/2/ret{'return': b'\xff', 'tag': 'salt/run/1/ret'}` {
 		t.Errorf("got the jid %s, and heard %s", jid, got)
+	}
+}
+
+func TestRequestsStartOneByOneWhereSaltAPINeedsThat(t *testing.T) {
+	for salt, want := range map[release.Release]time.Duration{{Series: 3006, Patch: 30}: headStart, release.Newest: 0} {
+		synctest.Test(t, func(t *testing.T) {
+			l := &Link{source: config.NewSource(&config.Master{Release: salt}), starting: semaphore.NewWeighted(1)}
+			began := time.Now()
+			letNextStart, err := l.stagger(t.Context())
+			check(t, err)
+			letNextStart()
+			for range 2 { // These are never answered.
+				_, err = l.stagger(t.Context())
+				check(t, err)
+			}
+			if waited := time.Since(began); waited != want {
+				t.Errorf("on %s the last request waited %v", salt, waited)
+			}
+		})
 	}
 }

@@ -5,6 +5,3 @@ package release
 //
 // salt-api goes on sending a runner's arguments in the earlier form alone, so through it no such limit is ever met.
 func (r Release) ChecksOwnArguments() bool { return r.since(Release{3008, 6}) }
-
-// GuardsEventStream reports whether salt-api opens its event streams only for a login with the right @events.
-func (r Release) GuardsEventStream() bool { return r.since(Release{3008, 6}) }
