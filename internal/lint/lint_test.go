@@ -132,3 +132,15 @@ func FuzzCheck(f *testing.F) {
 		}
 	})
 }
+
+func TestResourceTermsNeedAReleaseThatHasThem(t *testing.T) {
+	const text = "base:\n  'T@ssh and M@web1': [switches]\n  ssh: [{match: resource}, switches]\n"
+	if got := check("top.sls", []byte(text), true, target.Settings{}).results(); len(got) > 0 {
+		t.Errorf("the newest release gives %v", got)
+	}
+	older := target.Settings{Rules: target.Rules{NoResources: true}}
+	got := check("top.sls", []byte(text), true, older).results()
+	if len(got) != 3 || strings.Count(fmt.Sprint(got), "needs Salt 3008") != 3 {
+		t.Errorf("an older release gives %v", got)
+	}
+}

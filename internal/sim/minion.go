@@ -125,6 +125,7 @@ func (m *Master) store(c *clock, bank, key string, data *value.Map) {
 type facts struct {
 	id             string
 	grains, pillar *value.Map
+	resources      []target.Resource
 }
 
 func (f facts) target() target.Minion {
@@ -134,7 +135,7 @@ func (f facts) target() target.Minion {
 func (n *minion) facts() facts {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	return facts{n.ID, n.grains, n.pillar}
+	return facts{n.ID, n.grains, n.pillar, n.resources()}
 }
 
 func (n *minion) setStopped(stopped bool) {

@@ -16,7 +16,7 @@ var orchestrationRunners = clientModule{
 
 func orchestrate(c *clientCall, a arguments) (any, error) {
 	id := c.master.opts().Text("id")
-	compiled := c.master.compiler(facts{id, value.NewMap("id", id), a.Map.Map("pillar")})
+	compiled := c.master.compiler(facts{id: id, grains: value.NewMap("id", id), pillar: a.Map.Map("pillar")})
 	for _, sls := range names(a.Get("mods")) {
 		compiled.add(a.saltenv(), sls)
 	}

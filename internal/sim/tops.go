@@ -28,7 +28,7 @@ func (f topFiles) match(settings top.Settings) ([]top.Match, error) {
 	read, err := top.Read(f, settings)
 	if err == nil {
 		var matches []top.Match
-		if matches, err = read.Match(f.minion.target()); err == nil {
+		if matches, err = read.Match(f.minion.target(), f.minion.resources...); err == nil {
 			return matches, nil
 		}
 	}

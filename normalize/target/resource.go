@@ -66,7 +66,9 @@ func (t *term) readResourceTerm() {
 		case t.Type == ManagingMinion:
 			return matchIf(m.ID == t.pattern)
 		case t.inCompound && !r.topFile && !r.rules.EarlyResources:
-			return No
+			return No // The job is for the resources, and not for their minion.
+		case r.rules.EarlyResources && t.resources.id == "" && strings.HasSuffix(t.pattern, ":"):
+			return No // Such a minion looks for a resource whose id is empty.
 		}
 		answer := No
 		for i := range r.managed {
