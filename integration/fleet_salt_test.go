@@ -12,6 +12,7 @@ import (
 
 	"github.com/saltgate/saltgate/integration/lab"
 	"github.com/saltgate/saltgate/internal/fleet/fleettest"
+	"github.com/saltgate/saltgate/internal/salt/release"
 	"github.com/saltgate/saltgate/openapi/client"
 )
 
@@ -92,4 +93,22 @@ func TestDialectAnswersFromTheInventoryAsSaltAPIWould(t *testing.T) {
 			t.Errorf("%s: %s", call, diff)
 		}
 	}
+}
+
+// The lab has no minion, as Salt 3008.7 still looks for a minion's key file when it verifies a request.
+func TestKeysWithoutFoldersAreAskedFor(t *testing.T) {
+	l := lab.Start(t, lab.Options{
+		Release: release.Newest.String(), Minions: lab.NoMinions, MasterConfig: "keys.cache_driver: mmap_key\nmmap_key_size: 100",
+	})
+	k := keyLab{T: t, admin: l.Login(t, "admin")}
+	k.expect("accepted", "")
+	k.dialect(http.MethodPost, "/", `{"client": "wheel", "fun": "key.gen_accept", "id_": "web9"}`)
+	_, fingerprints := k.keys("accepted")
+	if ids := minionIDs(t, k.admin, client.ListMinionsParams{}); ids != "web9" || fingerprints["web9"] == "" {
+		t.Fatalf("the minions are %q, and the fingerprints %v", ids, fingerprints)
+	}
+	k.send(k.admin, http.MethodPut, "web9", `{"status": "rejected", "fingerprint": "`+fingerprints["web9"]+`"}`, http.StatusOK)
+	k.expect("rejected", "web9")
+	k.send(k.admin, http.MethodDelete, "web9", "", http.StatusNoContent)
+	k.expect("rejected", "")
 }

@@ -131,14 +131,14 @@ func checkKeys(t *testing.T, gateway *lab.Gateway) {
 }
 
 func (k keyLab) checkDialectListsAtOnce() {
-	for _, step := range []struct{ fun, id, want string }{
-		{"key.accept", "b", `"minions":["[ab]","a","a,b","b"],"minions_pre":["c"]`},
-		{"key.accept", "c", `"minions":["[ab]","a","a,b","b","c"],"minions_pre":[]`},
-		{"key.delete", "b", `"minions":["[ab]","a","a,b","c"],"minions_pre":[]`},
+	for _, step := range []struct{ fun, id, accepted, pending string }{
+		{"key.accept", "b", `["[ab]","a","a,b","b"]`, `["c"]`},
+		{"key.accept", "c", `["[ab]","a","a,b","b","c"]`, `[]`},
+		{"key.delete", "b", `["[ab]","a","a,b","c"]`, `[]`},
 	} {
 		k.dialect(http.MethodPost, "/", fmt.Sprintf(`{"client": "wheel", "fun": %q, "match": %q}`, step.fun, step.id))
 		for _, listing := range []string{k.dialect(http.MethodGet, "/keys", ""), k.dialect(http.MethodPost, "/", `{"client": "wheel", "fun": "key.list_all"}`)} {
-			if !strings.Contains(listing, step.want) {
+			if !strings.Contains(listing, `"minions":`+step.accepted) || !strings.Contains(listing, `"minions_pre":`+step.pending) {
 				k.Errorf("after %s %s the keys are %s", step.fun, step.id, listing)
 			}
 		}

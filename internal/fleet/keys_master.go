@@ -111,8 +111,11 @@ func (m *masterKeys) fingerprint(ctx context.Context, keys []api.Key) error {
 	var patterns []any
 	for i, key := range keys {
 		prints[i] = last.printOf(nameOf(key))
-		if keys[i].Fingerprint = prints[i].Load(); keys[i].Fingerprint == nil {
-			patterns = append(patterns, pyre.GlobEscape(key.ID))
+		keys[i].Fingerprint = prints[i].Load()
+		pattern := any(pyre.GlobEscape(key.ID))
+		// An id may have several keys, and some releases fail on a denied key that two patterns match.
+		if keys[i].Fingerprint == nil && !slices.Contains(patterns, pattern) {
+			patterns = append(patterns, pattern)
 		}
 	}
 	if patterns == nil {
