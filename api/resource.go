@@ -10,7 +10,7 @@ type Resource struct {
 	ID string `json:"id" example:"switch-01"`
 	// Type is null on the proxy link if the master has no grains for the resource.
 	Type *string `json:"type" example:"ssh"`
-	// Minion is the id of the managing minion, whose key may be gone. On the proxy link it may then be null.
+	// Minion is the id of the managing minion. It is null if that is no longer accepted, or the caller may not see it.
 	Minion *string `json:"minion" example:"web1"`
 	// Grains maps the cached grains. It is null if they are not known, or the caller may not read them.
 	Grains json.RawMessage `json:"grains"`

@@ -45,12 +45,18 @@ func (s *Service) Resources(
 		if !filter.takes(r) || !v.holds(v.rights.Sees(), r) {
 			return api.Resource{}, false
 		}
+		var minion *string
+		if i, accepted := v.find(r.Minion); accepted && v.sees(i) {
+			minion = &r.Minion
+		} else if filter.Minion != "" {
+			return api.Resource{}, false
+		}
 		var shown any
 		if r.Grains != nil && v.holds(v.rights.ReadsGrains(), r) {
 			shown = choose(r.Grains)
 		}
 		return api.Resource{
-			ID: r.ID, Type: textOrNil(r.Type), Minion: textOrNil(r.Minion),
+			ID: r.ID, Type: textOrNil(r.Type), Minion: minion,
 			Grains: packed.AppendJSON(nil, shown), LastSeen: s.activity.of(r.ID).lastSeen.orNil(),
 		}, true
 	})

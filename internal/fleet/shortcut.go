@@ -190,7 +190,7 @@ func (inv *inventory) predictNow(ctx context.Context, matcher *target.Matcher) (
 		}
 	}
 	predicted, err := matcher.Predict(known.Fleet)
-	// The master may take an id that is no minion's for that of a resource, even one that is not registered.
-	unsure := inv.resources != nil && (len(predicted.Minions) == 0 || len(predicted.Missing) > 0)
+	// The master's answer names resources too, and it may take an id that is no minion's for one that is not registered.
+	unsure := inv.resources != nil && (len(known.Resources) > 0 || len(predicted.Minions) == 0 || len(predicted.Missing) > 0)
 	return known, predicted.Minions, err == nil && !unsure
 }

@@ -1860,7 +1860,7 @@ type Resource struct {
 	// LastSeen `last_seen` is the time of the last return under the resource's id.
 	LastSeen *time.Time `json:"last_seen"`
 
-	// Minion `minion` is the id of the managing minion, whose key may be gone. On the proxy link it may then be null.
+	// Minion `minion` is the id of the managing minion. It is null if that is no longer accepted, or the caller may not see it.
 	//
 	// Example: web1
 	Minion *string `json:"minion"`

@@ -1552,7 +1552,7 @@ export interface components {
              */
             last_seen: string | null;
             /**
-             * @description `minion` is the id of the managing minion, whose key may be gone. On the proxy link it may then be null.
+             * @description `minion` is the id of the managing minion. It is null if that is no longer accepted, or the caller may not see it.
              * @example web1
              */
             minion: string | null;
