@@ -87,7 +87,7 @@ func (d dataBanks) roots() []string {
 
 func (dataBanks) minionFolders() []string { return nil }
 
-func (dataBanks) owner(path string) (id string, isFolder bool) {
+func (dataBanks) owner(path string) (string, bool) { //nolint:unparam // No minion has a folder here.
 	id, isKey := strings.CutSuffix(filepath.Base(path), bankSuffix)
 	if !isKey {
 		return "", false

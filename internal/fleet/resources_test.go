@@ -60,7 +60,7 @@ func TestResourcesFollowTheRegistryWithoutEventsOrJobs(t *testing.T) {
 		resource("ssh", "bad", "web1", "d"), target.Resource{Type: "ssh", ID: "bare", Minion: "web1"}))
 	check(t, fleettest.Write(h.CachePath("resource_grains", "ssh:bad.p"), []byte{0xc1}))
 	h.expectResources("admin", allResources,
-		`ssh:bad@web1 null`, `ssh:bare@web1 {}`, `ssh:old@gone1 {"rack":"c"}`, `pdu:sw1@db1 {"rack":"b"}`, `ssh:sw1@web1 {"rack":"a"}`)
+		`ssh:bad@web1 null`, `ssh:bare@web1 {}`, `ssh:old@? {"rack":"c"}`, `pdu:sw1@db1 {"rack":"b"}`, `ssh:sw1@web1 {"rack":"a"}`)
 	h.expectResources("admin", fleet.ResourceFilter{IDs: []string{"sw1", "old"}, Type: "pdu"}, `pdu:sw1@db1 {"rack":"b"}`)
 	h.expectResources("admin", fleet.ResourceFilter{Minion: "web1", Search: "AR"}, `ssh:bare@web1 {}`)
 	expectJSON(t, h.ids("admin", fleet.Filter{}), `["db1","new1","web1","web2"]`)
@@ -80,6 +80,20 @@ func TestARegistryThatCannotBeReadIsAnError(t *testing.T) {
 	check(t, os.Remove(h.CachePath("resources", "resource_index.by_id.mmap.heap")))
 	if _, err := h.Preview(t.Context(), h.as("admin"), compound("*")); !errors.Is(err, api.Unavailable) {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestARightOnAMinionDoesNotShowItsResources(t *testing.T) {
+	h := newHarness(t, "")
+	check(t, h.Register(resource("ssh", "sw1", "web1", "a"), resource("ssh", "web-pdu", "web1", "b")))
+	h.expectResources("webops", allResources, `ssh:web-pdu@web1 {"rack":"b"}`)
+	h.expectResources("pinger", allResources, `ssh:web-pdu@web1 null`)
+	h.expectResources("viewer", allResources)
+	for user, want := range map[string]int{"admin": 2, "pinger": 1} {
+		web1, err := h.Minion(t.Context(), h.as(user), "web1", nil)
+		if err != nil || web1.ResourceCount != want {
+			t.Errorf("%s counts %d resources (%v), want %d", user, web1.ResourceCount, err, want)
+		}
 	}
 }
 
