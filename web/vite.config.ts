@@ -28,6 +28,8 @@ export default defineConfig(({ command }) => ({
     license: { fileName: "licenses.txt" },
   },
   server: {
-    proxy: Object.fromEntries(["/api", "/sso", "/docs", "/openapi.json"].map((p) => [p, { target: gateway }])),
+    proxy: Object.fromEntries(
+      ["/api", "/sso", "/docs", "/openapi.json", "/readyz"].map((p) => [p, { target: gateway }]),
+    ),
   },
 }));

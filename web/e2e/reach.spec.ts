@@ -1,5 +1,5 @@
 import { expect, test } from "@playwright/test";
-import { fenced, fenceOf, needsConfirmation } from "../src/pages/run/reach";
+import { byKind, fenced, fenceOf, needsConfirmation, sameReach } from "../src/pages/run/reach";
 import type { Preview } from "../src/targets/target";
 
 const target = { tgt: "role:web", tgt_type: "grain" };
@@ -11,6 +11,8 @@ const preview = (fields: Partial<Preview>): Preview => ({
   tree: { op: "term", ...target, position: 0, length: 8 },
   matched: ["a", "b"],
   undetermined: [],
+  expected_only: [],
+  resources: [],
   unknown: [],
   warnings: [],
   syndics: false,
@@ -57,4 +59,12 @@ test("a pattern on ids is sent as their list, unless that is too long or cannot 
 test("a job asks first when its reach is not certain", () => {
   const doubts = [{}, { undetermined: ["c"] }, { syndics: true }];
   expect(doubts.map((fields) => needsConfirmation(preview(fields)))).toEqual([false, true, true]);
+});
+
+test("a resource is told from a minion of its id, and from a resource of another minion", () => {
+  const managedBy = (minion: string) =>
+    preview({ matched: ["a", "b", "a"], resources: [{ id: "a", type: "ssh", minion }] });
+  expect(byKind(managedBy("b"), ["a", "b", "a"])).toEqual({ minions: ["a", "b"], resources: ["a"] });
+  expect(sameReach(managedBy("b"), managedBy("b"))).toBe(true);
+  expect(sameReach(managedBy("b"), managedBy("c"))).toBe(false);
 });

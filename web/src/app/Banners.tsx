@@ -1,5 +1,6 @@
 import { useQuery } from "@tanstack/preact-query";
 import { api, body } from "../api/client";
+import { useMaster } from "../api/health";
 import { liveState } from "../api/live";
 import { Notice } from "../components/States";
 import { count } from "../lib/format";
@@ -7,6 +8,7 @@ import { count } from "../lib/format";
 /** Says when what the pages show may be out of date. */
 export function Banners() {
   const live = liveState.useValue();
+  const { failure } = useMaster();
   const { data: history } = useQuery({
     queryKey: ["history"],
     queryFn: () => body(api.GET("/stats/history")),
@@ -16,6 +18,13 @@ export function Banners() {
     return (
       <Notice tone="warn" banner>
         The connection to saltgate is lost, so this page may be out of date. Reconnecting…
+      </Notice>
+    );
+  }
+  if (failure) {
+    return (
+      <Notice tone="bad" banner>
+        saltgate cannot use the Salt master, so jobs cannot run and this page may be out of date: {failure}
       </Notice>
     );
   }

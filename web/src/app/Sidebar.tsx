@@ -1,6 +1,7 @@
-import { BookOpen, Keyboard, LogOut, Monitor, Moon, Search, Sun } from "lucide-preact";
+import { BookOpen, Keyboard, LogOut, Monitor, Moon, Search, Sun, TriangleAlert } from "lucide-preact";
 import { Fragment } from "preact";
 import { Link } from "wouter-preact";
+import { useMaster } from "../api/health";
 import { liveState } from "../api/live";
 import { signOut, useMe } from "../api/session";
 import { Button } from "../components/Button";
@@ -24,6 +25,7 @@ export function Sidebar() {
           {label(live)}
         </span>
       </div>
+      <MasterRelease />
       <button type="button" class="nav-link search-button desktop" onClick={() => overlay.set("palette")}>
         <Search size={15} />
         Search<kbd>{modifier} K</kbd>
@@ -46,6 +48,19 @@ export function Sidebar() {
         <Button icon={LogOut} kind="quiet" title="Sign out" onClick={() => signOut().catch(toastError)} />
       </div>
     </nav>
+  );
+}
+
+/** A release that saltgate does not know comes with a caution, after a comma. */
+function MasterRelease() {
+  const { release } = useMaster();
+  if (!release) return null;
+  const caution = release.includes(",");
+  return (
+    <small class="master-release" data-tone={caution ? "warn" : undefined}>
+      {caution && <TriangleAlert size={14} />}
+      <span>Master: {release}</span>
+    </small>
   );
 }
 

@@ -1,5 +1,6 @@
 import {
   Activity,
+  Boxes,
   FolderTree,
   History,
   KeyRound,
@@ -46,6 +47,8 @@ export const pages: PageEntry[] = [
   { path: "/events", folder: "events", nav: nav("Operate", "Events", Activity, "e") },
   { path: "/minions", folder: "minions", allowed: mayReadMinions, nav: nav("Fleet", "Minions", Server, "m") },
   { path: "/minions/:id", folder: "minion", allowed: mayReadMinions },
+  { path: "/resources", folder: "resources", allowed: mayReadMinions, nav: nav("Fleet", "Resources", Boxes, "s") },
+  { path: "/resources/:id", folder: "resource", allowed: mayReadMinions },
   { path: "/keys", folder: "keys", allowed: (can) => can.read_keys, nav: nav("Fleet", "Keys", KeyRound, "k") },
   { path: "/files", folder: "files", allowed: (can) => can.list_files, nav: nav("Fleet", "Files", FolderTree, "f") },
   { path: "/tokens", folder: "tokens", allowed: (can) => can.create_tokens, nav: nav("Access", "Tokens", Ticket, "t") },

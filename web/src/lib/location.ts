@@ -22,9 +22,10 @@ export const withParams = (path: string, params: Params) => path + setParams(new
 export const jobPath = (jid: string) => `/jobs/${encodeURIComponent(jid)}`;
 export const rolloutPath = (id: string) => `/rollouts/${encodeURIComponent(id)}`;
 export const minionPath = (id: string) => `/minions/${encodeURIComponent(id)}`;
+export const resourcePath = (id: string) => `/resources/${encodeURIComponent(id)}`;
 
-/** Opens a page of the UI. */
-export const go = (path: string) => navigate(uiBase + path);
+/** Opens a page of the UI. With `replace`, the Back button skips the present one. */
+export const go = (path: string, { replace = false } = {}) => navigate(uiBase + path, { replace });
 
 // The router's own useLocation and useSearchParams decode twice, which would change an id or a target that holds a %.
 

@@ -12,8 +12,8 @@ export function MinionIds({ label, ids, tone }: { label: string; ids: string[]; 
   return (
     <div class="minion-ids">
       <ul aria-label={label} data-tone={tone}>
-        {ids.slice(0, limit).map((id) => (
-          <li key={id}>{id}</li>
+        {ids.slice(0, limit).map((id, i) => (
+          <li key={i}>{id}</li>
         ))}
       </ul>
       {ids.length > limit && (

@@ -2,6 +2,7 @@ import { useQuery } from "@tanstack/preact-query";
 import { useState } from "preact/hooks";
 import { Link } from "wouter-preact";
 import type { Schemas } from "../../api/client";
+import { useResourcesWithIds } from "../../api/resources";
 import { useMe } from "../../api/session";
 import { Button, CopyButton } from "../../components/Button";
 import { Dialog } from "../../components/Dialog";
@@ -10,7 +11,7 @@ import { Async, Empty } from "../../components/States";
 import { type Column, Table } from "../../components/Table";
 import { Time } from "../../components/Time";
 import { count, plural } from "../../lib/format";
-import { minionPath } from "../../lib/location";
+import { minionPath, resourcePath } from "../../lib/location";
 import { type Group, readAllReturns } from "./queries";
 
 interface MembersProps {
@@ -32,24 +33,27 @@ async function listTarget(members: MembersProps): Promise<string> {
   return ids.join(",");
 }
 
-/** The minions that share a result. */
+function Member({ id, resource }: { id: string; resource?: Schemas["Resource"] }) {
+  if (!useMe().can.read_minions) return <span class="member ellipsis">{id}</span>;
+  return (
+    <Link href={resource ? resourcePath(id) : minionPath(id)} className="member ellipsis">
+      {id}
+      {resource && <span class="muted"> (resource{resource.minion && ` of ${resource.minion}`})</span>}
+    </Link>
+  );
+}
+
+/** The minions and resources that share a result. */
 export function Members(members: MembersProps) {
   const { group } = members;
   const { can } = useMe();
+  const resources = useResourcesWithIds(group.minions, { enabled: can.read_minions });
   const [listing, setListing] = useState(false);
   return (
     <div class="members">
-      {group.minions.map((id) =>
-        can.read_minions ? (
-          <Link key={id} href={minionPath(id)} className="member ellipsis">
-            {id}
-          </Link>
-        ) : (
-          <span key={id} class="member ellipsis">
-            {id}
-          </span>
-        ),
-      )}
+      {group.minions.map((id) => (
+        <Member key={id} id={id} resource={resources.data?.find((resource) => resource.id === id)} />
+      ))}
       {group.count > group.minions.length && (
         <Button small onClick={() => setListing(true)}>
           All {count(group.count)}

@@ -16,13 +16,13 @@ function matching(grains: unknown, search: string) {
   return mapOf(found.sort(([a], [b]) => a.localeCompare(b)));
 }
 
-export function Grains({ minion: { grains } }: { minion: Schemas["Minion"] }) {
+export function Grains({ minion: { grains } }: { minion: Pick<Schemas["Minion"], "grains"> }) {
   const [search, setSearch] = useState("");
   const shown = useMemo(() => matching(grains, search), [grains, search]);
   if (!isCollection(grains)) {
     return (
       <Card>
-        <Empty title="No grains to show">The master has none cached for this minion, or you may not read them.</Empty>
+        <Empty title="No grains to show">The master has none cached, or you may not read them.</Empty>
       </Card>
     );
   }

@@ -1,8 +1,10 @@
 import "./minion.css";
 import { useQuery } from "@tanstack/preact-query";
 import { Play } from "lucide-preact";
+import { useEffect } from "preact/hooks";
 import { Link } from "wouter-preact";
-import { api, body, type Schemas } from "../../api/client";
+import { api, body, problemOf, type Schemas } from "../../api/client";
+import { useResourcesWithIds } from "../../api/resources";
 import { useMe } from "../../api/session";
 import type { PageProps } from "../../app/pages";
 import { Status } from "../../components/Badge";
@@ -11,13 +13,14 @@ import { Segmented } from "../../components/Fields";
 import { Card, Facts, Page } from "../../components/Page";
 import { Async, Notice } from "../../components/States";
 import { Time, Unknown } from "../../components/Time";
-import { clip } from "../../lib/format";
+import { clip, count } from "../../lib/format";
 import { inline } from "../../lib/json";
-import { jobPath, useUrlParams, withParams } from "../../lib/location";
+import { go, jobPath, resourcePath, useUrlParams, withParams } from "../../lib/location";
 import { literalGlob } from "../../targets/target";
 import { Grains } from "./Grains";
 import { History } from "./History";
 import { LastStateRun } from "./LastStateRun";
+import { Resources } from "./Resources";
 import { TopMatches } from "./TopMatches";
 
 export default function Minion({ id }: PageProps) {
@@ -27,6 +30,12 @@ export default function Minion({ id }: PageProps) {
     queryFn: ({ signal }) => body(api.GET("/minions/{id}", { params: { path: { id } }, signal })),
     refetchInterval: 15_000,
   });
+  // Returns and events name a resource where they name a minion, so links from them may lead here.
+  const resources = useResourcesWithIds([id], { enabled: problemOf(query.error)?.code === "not_found" });
+  const isResource = !!query.error && !!resources.data?.length;
+  useEffect(() => {
+    if (isResource) go(resourcePath(id), { replace: true });
+  }, [id, isResource]);
   const actions = query.data && can.run_local && (
     <LinkButton href={withParams("/run", { tgt: literalGlob(id, false), tgt_type: "glob" })} kind="primary" icon={Play}>
       Run a job
@@ -52,7 +61,8 @@ export default function Minion({ id }: PageProps) {
   );
 }
 
-function Summary({ minion: { grains, last_highstate, last_seen, cached_at } }: { minion: Schemas["Minion"] }) {
+function Summary({ minion }: { minion: Schemas["Minion"] }) {
+  const { grains, last_highstate, last_seen, cached_at, resource_count } = minion;
   const grain = (name: string) => {
     const value = (grains as Record<string, unknown> | null)?.[name];
     return (value != null && clip([value].flat().map(inline).join(", "), 80)) || null;
@@ -73,6 +83,7 @@ function Summary({ minion: { grains, last_highstate, last_seen, cached_at } }: {
     Kernel: grain("kernelrelease"),
     Salt: grain("saltversion"),
     Addresses: grain("ipv4"),
+    Resources: resource_count && count(resource_count),
     "Grains cached": <Time at={cached_at} />,
   };
   return (
@@ -86,13 +97,15 @@ const views = {
   grains: { title: "Grains", View: Grains },
   states: { title: "Last state run", View: LastStateRun },
   history: { title: "History", View: History },
+  resources: { title: "Resources", View: Resources },
   top: { title: "Top matches", View: TopMatches },
 };
 
 function Details({ minion }: { minion: Schemas["Minion"] }) {
   const { can } = useMe();
   const [params, setParams] = useUrlParams();
-  const offered = (Object.keys(views) as (keyof typeof views)[]).filter((name) => name !== "top" || can.read_files);
+  const hidden: Record<string, boolean> = { top: !can.read_files, resources: !minion.resource_count };
+  const offered = (Object.keys(views) as (keyof typeof views)[]).filter((name) => !hidden[name]);
   const tab = offered.find((name) => name === params.get("tab")) ?? "grains";
   const { View } = views[tab];
   return (

@@ -2,7 +2,7 @@ import type { Schemas } from "../../api/client";
 import { Status } from "../../components/Badge";
 import type { Column } from "../../components/Table";
 import { Time, Unknown } from "../../components/Time";
-import { clip } from "../../lib/format";
+import { clip, count, plural } from "../../lib/format";
 import { inline, isCollection } from "../../lib/json";
 
 type Minion = Schemas["Minion"];
@@ -33,10 +33,15 @@ export const columnsFor = (grains: string[]): Column<Minion>[] => [
   {
     title: "Minion",
     link: true,
-    cell: ({ id }) => (
-      <span class="fun" title={id}>
-        {id}
-      </span>
+    cell: ({ id, resource_count }) => (
+      <>
+        <span class="fun" title={id}>
+          {id}
+        </span>
+        {resource_count && (
+          <small title={`It manages ${plural(resource_count, "resource")}`}> +{count(resource_count)}</small>
+        )}
+      </>
     ),
   },
   {

@@ -5,25 +5,43 @@ import { plural } from "../../lib/format";
 import { MinionIds } from "../../targets/MinionIds";
 import type { Preview } from "../../targets/target";
 import type { PreviewState } from "../../targets/usePreview";
-import { fenceOf, reachesAny, reachOf } from "./reach";
+import { byKind, fenceOf, reachesAny, reachOf } from "./reach";
 
-/** The number of minions that a job reaches, as "3 minions" or "up to 5 minions". */
+/** The number that a job reaches, as "3 minions", "up to 5 minions" or "1 minion and 2 resources". */
 export function reachText(preview: Preview): string {
-  const minions = plural(reachOf(preview).length, "minion");
-  if (preview.syndics) return `${minions} and those of syndics`;
-  return preview.undetermined.length ? `up to ${minions}` : minions;
+  const { minions, resources } = byKind(preview, reachOf(preview));
+  const parts = [
+    (minions.length > 0 || resources.length === 0) && plural(minions.length, "minion"),
+    resources.length > 0 && plural(resources.length, "resource"),
+  ];
+  const text = parts.filter(Boolean).join(" and ");
+  if (preview.syndics) return `${text} and those of syndics`;
+  return preview.undetermined.length ? `up to ${text}` : text;
 }
 
 /** Everybody whom a preview names, with what is not certain about them. */
 export function Reach({ preview }: { preview: Preview }) {
-  const { matched, undetermined, unknown, syndics } = preview;
+  const { undetermined, expected_only, unknown, syndics } = preview;
+  const { minions, resources } = byKind(preview, preview.matched);
   return (
     <>
-      {matched.length > 0 && <MinionIds label="Matching minions" ids={matched} />}
+      {minions.length > 0 && <MinionIds label="Matching minions" ids={minions} />}
+      {resources.length > 0 && (
+        <>
+          <p>It runs on these resources, through the minions that manage them:</p>
+          <MinionIds label="Matching resources" ids={resources} />
+        </>
+      )}
       {undetermined.length > 0 && (
         <>
           <p>These may match too. Each decides for itself, as its data is not known here:</p>
           <MinionIds label="Minions that may match" ids={undetermined} tone="warn" />
+        </>
+      )}
+      {expected_only.length > 0 && (
+        <>
+          <p>The master expects these to match, but they would not run the job:</p>
+          <MinionIds label="Expected only" ids={expected_only} tone="warn" />
         </>
       )}
       {unknown.length > 0 && (

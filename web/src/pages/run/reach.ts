@@ -4,8 +4,23 @@ import type { Preview, Target } from "../../targets/target";
 /** A job for more minions than this asks first. */
 const many = 10;
 
-/** Every minion that may run the job. */
+/** Every minion and resource that may run the job. */
 export const reachOf = (preview: Preview) => [...preview.matched, ...preview.undetermined];
+
+/** Parts some of a preview's ids. An id that a minion and a resource share is listed for each. */
+export function byKind(preview: Preview, ids: string[]) {
+  const unclaimed = new Map<string, number>();
+  for (const { id } of preview.resources) unclaimed.set(id, (unclaimed.get(id) ?? 0) + 1);
+  const minions: string[] = [];
+  const resources: string[] = [];
+  // A preview lists its resources last.
+  for (const id of [...ids].reverse()) {
+    const left = unclaimed.get(id) ?? 0;
+    unclaimed.set(id, Math.max(0, left - 1));
+    (left > 0 ? resources : minions).push(id);
+  }
+  return { minions: minions.reverse(), resources: resources.reverse() };
+}
 
 /** Behind syndics, a target that fits no minion here can still reach some. */
 export const reachesAny = (preview: Preview) => preview.syndics || reachOf(preview).length > 0;
@@ -13,7 +28,11 @@ export const reachesAny = (preview: Preview) => preview.syndics || reachOf(previ
 export const needsConfirmation = (preview: Preview) =>
   preview.matched.length > many || preview.undetermined.length > 0 || preview.syndics;
 
-const signature = ({ matched, undetermined, syndics }: Preview) => JSON.stringify([matched, undetermined, syndics]);
+function signature(preview: Preview): string {
+  const reached = new Set(reachOf(preview));
+  const resources = preview.resources.filter(({ id }) => reached.has(id));
+  return JSON.stringify([preview.matched, preview.undetermined, resources, preview.syndics]);
+}
 
 export const sameReach = (a: Preview, b: Preview) => signature(a) === signature(b);
 

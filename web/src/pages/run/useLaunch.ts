@@ -4,7 +4,7 @@ import { useSendOnce } from "../../api/once";
 import { queryClient } from "../../api/queries";
 import { toast } from "../../components/Toasts";
 import { go, jobPath, rolloutPath } from "../../lib/location";
-import { type Preview, readPreview } from "../../targets/target";
+import { type Preview, readPreview, type Target } from "../../targets/target";
 import type { Draft } from "./draft";
 import { fenced, needsConfirmation, reachesAny, sameReach } from "./reach";
 import { bodyOf, post, readArguments } from "./request";
@@ -27,6 +27,18 @@ export interface Question extends Pick<Press, "draft" | "dry"> {
 
 const subjectOf = ({ fun, waves }: Draft, dry: boolean) =>
   `The ${dry ? "dry run of" : waves ? "rollout of" : "job"} ${fun}`;
+
+/** Salt picks resources by other rules for each type of target, so a list of their ids may reach more or fewer. */
+async function targetFor(draft: Draft, preview: Preview): Promise<Target> {
+  const target = fenced(draft, preview);
+  const checked = preview.resources.length > 0 && target.tgt !== draft.tgt;
+  if (checked && !sameReach(preview, await readPreview(target))) {
+    throw new Error(
+      "Nothing was sent: this target cannot be limited to the resources shown. Select them as T@type:id.",
+    );
+  }
+  return target;
+}
 
 /** Takes a draft to a job. The target is matched again at each press, and the job goes only if that gives what was shown. */
 export function useLaunch() {
@@ -56,7 +68,9 @@ export function useLaunch() {
         return setQuestion({ draft, dry, preview, before: changed ? shown : undefined });
       }
     }
-    const text = bodyOf(draft, args, preview && fenced(draft, preview));
+    const target = preview && (await targetFor(draft, preview));
+    if (!wanted.current) return;
+    const text = bodyOf(draft, args, target);
     const id = await sendOnce(subjectOf(draft, dry), (header) => post(draft, text, header));
     setQuestion(undefined);
     if (dry) setDryRun({ jid: id, draft });
