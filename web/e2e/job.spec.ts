@@ -45,14 +45,14 @@ test("a row that is narrowed to some minions copies only those", async ({ page }
 
 test("a silent minion is told apart, and a large group can be listed and copied", async ({ page }) => {
   await openJob(page, "fun=test.ping&status=incomplete&user=admin");
-  await expect(groups(page)).toHaveText([/No response\s*cache2/, /49 minions.*true/]);
+  await expect(groups(page)).toHaveText([/No response\s*cache2/, /52 minions.*true/]);
   await groups(page).last().click();
   await page.getByRole("button", { name: "Copy the ids" }).click();
   await expect
     .poll(async () => (await page.evaluate(() => navigator.clipboard.readText())).split(","))
-    .toHaveLength(49);
-  await page.getByRole("button", { name: "All 49" }).click();
-  await expect(page.getByRole("dialog").getByRole("table")).toHaveAttribute("aria-rowcount", "50");
+    .toHaveLength(52);
+  await page.getByRole("button", { name: "All 52" }).click();
+  await expect(page.getByRole("dialog").getByRole("table")).toHaveAttribute("aria-rowcount", "53");
 });
 
 test("a rerun reaches only those that failed, and only once when its answer is lost", async ({ page, allowError }) => {

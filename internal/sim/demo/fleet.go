@@ -20,6 +20,16 @@ const (
 	unplugged = "cache2"
 )
 
+// rackManager manages the devices that run no minion.
+const rackManager = "lb1"
+
+func rackDevices() []sim.Resource {
+	device := func(resourceType, id, model string) sim.Resource {
+		return sim.Resource{Type: resourceType, ID: id, Grains: value.NewMap("model", model, "rack", "r12")}
+	}
+	return []sim.Resource{device("pdu", "pdu1", "PX-24"), device("switch", "switch1", "S5248"), device("switch", "switch2", "S5248")}
+}
+
 type system struct{ name, family, release, codename, arch, kernel string }
 
 var systems = []system{
@@ -42,6 +52,9 @@ func fleet(size int) []sim.Minion {
 			env = "staging"
 		}
 		minions[i] = machine(i, fmt.Sprint(role, counts[role]), role, env)
+		if minions[i].ID == rackManager {
+			minions[i].Resources = rackDevices()
+		}
 		if minions[i].ID == fullDisk {
 			minions[i].Broken = map[string]string{"/etc/nginx/nginx.conf": "Unable to manage file: [Errno 28] No space left on device"}
 		}
