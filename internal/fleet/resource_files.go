@@ -78,15 +78,15 @@ type cachedGrains struct {
 	grains target.Data
 }
 
-func (*resourceBank) hear(news) {}
-
 func (b *resourceBank) folderTime() time.Time {
 	return modifiedAt(filepath.Join(b.banks.dir, resourceGrainsBank))
 }
 
+// stale reports whether fill may now give other grains than it last did.
 func (b *resourceBank) stale() bool { return !b.folder.holds(b.folderTime()) }
 
-func (b *resourceBank) fill(_ context.Context, resources []target.Resource) error {
+// fill sets the grains that can be read. One resource's bad data is no error.
+func (b *resourceBank) fill(resources []target.Resource) {
 	b.folder = b.folder.next(b.folderTime())
 	known, packer := make(map[string]cachedGrains, len(resources)), packed.NewPacker()
 	for i := range resources {
@@ -106,7 +106,6 @@ func (b *resourceBank) fill(_ context.Context, resources []target.Resource) erro
 		known[key], resources[i].Grains = cached, cached.grains
 	}
 	b.known = known
-	return nil
 }
 
 // load gives nil for grains that are not known, and whether another try may get them.

@@ -11,7 +11,6 @@ import (
 	"github.com/saltgate/saltgate/api"
 	"github.com/saltgate/saltgate/internal/master"
 	"github.com/saltgate/saltgate/internal/salt/registry"
-	"github.com/saltgate/saltgate/normalize"
 	"github.com/saltgate/saltgate/normalize/pyre"
 	"github.com/saltgate/saltgate/normalize/target"
 	"github.com/saltgate/saltgate/normalize/value"
@@ -127,7 +126,7 @@ func (m *masterRegistry) types(ctx context.Context) (map[string][]string, error)
 	if !m.hasGrains {
 		return types, nil
 	}
-	result, err := m.reader.ReadRunner(ctx, master.Call{Fun: "resource.list_grains", Kwarg: value.NewMap(normalize.PrivateMark, true)})
+	result, err := m.reader.ReadRunner(ctx, master.Call{Fun: "resource.list_grains"})
 	if err != nil {
 		return nil, err
 	}

@@ -16,8 +16,6 @@ type news struct {
 	all     bool
 }
 
-func (n news) about(minion string) bool { return n.all || n.minions[minion] }
-
 // A registrySource says which minion manages each resource.
 type registrySource interface {
 	// hear takes note of news that its next read must cover.
@@ -26,27 +24,16 @@ type registrySource interface {
 	read(ctx context.Context, ring *keyring) (entries []registry.Entry, changed bool, err error)
 }
 
-// A resourceGrainsSource gives the grains that the master has cached for resources.
-type resourceGrainsSource interface {
-	// hear takes note of news that its next fill must cover.
-	hear(news)
-	// stale reports whether fill may now give other grains than it last did.
-	stale() bool
-	// fill sets the grains that can be read. One resource's bad data is no error.
-	fill(ctx context.Context, resources []target.Resource) error
-}
-
 // resourceStore keeps the resources of one location. It reads only for a request, and then only what has changed.
 type resourceStore struct {
 	registry registrySource
-	// grains is nil if the master caches none.
-	grains resourceGrainsSource
+	// grains is nil unless they are in files. They are never asked for: resource.show_grains takes no
+	// normalize.PrivateMark, so its result would be shown to everybody who may read jobs.
+	grains *resourceBank
 
-	// reading guards the sources, latest and complete.
+	// reading guards the sources and latest.
 	reading *semaphore.Weighted
 	latest  []target.Resource
-	// complete is false until a read has succeeded, and again after one has failed.
-	complete bool
 
 	mu   sync.Mutex
 	news news
@@ -63,15 +50,13 @@ func (s *Service) newResourceStore(where location) *resourceStore {
 	} else {
 		store.registry = &registryFiles{files: where.registry, log: s.opts.Log}
 	}
-	if where.dataViaMaster() {
-		store.grains = &masterResourceGrains{reader: s.opts.Reader, announced: !where.noDataEvents}
-	} else if !where.noDataCache {
+	if where.dataDir != "" {
 		store.grains = &resourceBank{banks: dataBanks{where.dataDir}, log: s.opts.Log}
 	}
 	return store
 }
 
-// mark says that a minion may have registered other resources, or other grains for them.
+// mark says that a minion may have registered other resources.
 func (r *resourceStore) mark(minion string) {
 	if r == nil {
 		return
@@ -110,34 +95,25 @@ func (r *resourceStore) read(ctx context.Context, ring *keyring) ([]target.Resou
 		return nil, err
 	}
 	defer r.reading.Release(1)
-	taken := r.takeNews()
-	r.registry.hear(taken)
-	if r.grains != nil {
-		r.grains.hear(taken)
-	}
-	wasComplete := r.complete
-	r.complete = false
+	r.registry.hear(r.takeNews())
 	entries, changed, err := r.registry.read(ctx, ring)
 	if err != nil {
 		return nil, err
 	}
-	if changed || !wasComplete || len(entries) > 0 && r.grains != nil && r.grains.stale() {
-		if r.latest, err = r.withGrains(ctx, entries); err != nil {
-			return nil, err
-		}
+	if changed || len(entries) > 0 && r.grains != nil && r.grains.stale() {
+		r.latest = r.withGrains(entries)
 	}
-	r.complete = true
 	return r.latest, nil
 }
 
-func (r *resourceStore) withGrains(ctx context.Context, entries []registry.Entry) (resources []target.Resource, err error) {
+func (r *resourceStore) withGrains(entries []registry.Entry) (resources []target.Resource) {
 	for _, entry := range entries {
 		resources = append(resources, target.Resource{ID: entry.ID, Type: entry.Type, Minion: entry.Minion})
 	}
 	if r.grains != nil {
-		err = r.grains.fill(ctx, resources)
+		r.grains.fill(resources)
 	}
-	return resources, err
+	return resources
 }
 
 // resourceKey is the master's name for a resource, in its registry and its cache.

@@ -105,8 +105,6 @@ func (h *harness) serveResources(managed map[string][]string, grains *value.Map)
 			return value.NewMap("minions", []any{"bad1", "db1", "web1", "web2"}), nil
 		case "resource.list_grains":
 			return grains, nil
-		case "resource.show_grains":
-			return grains.Get(call.Kwarg.Text("type") + ":" + call.Kwarg.Text("id")), nil
 		}
 		selected := value.NewMap()
 		for minion := range strings.SplitSeq(call.Kwarg.Text("tgt"), ",") {
@@ -129,19 +127,18 @@ func TestResourcesOfAnotherHostAreAskedForOnlyAfterNews(t *testing.T) {
 	remote, err := config.FromOpts(h.parse("id: elsewhere").Opts)
 	check(t, err)
 	h.config.Set(remote)
-	want := []string{`?:bare@web1 null`, `ssh:old@? {}`, `ssh:sw1@web1 {"rack":"a"}`, `pdu:sw2@web2 {}`}
+	want := []string{`?:bare@web1 null`, `ssh:old@? null`, `ssh:sw1@web1 null`, `pdu:sw2@web2 null`}
 	h.expectResources("admin", allResources, want...)
 	h.asked()
 
 	managed["web1"] = []string{"sw1"}
-	grains.Set("ssh:sw1", value.NewMap("rack", "b"))
 	h.expectResources("admin", allResources, want...)
 	h.Event(registered("web1"))
 	if calls := h.asked(); calls != nil {
 		t.Errorf("with no change read, the master was asked %q", calls)
 	}
-	h.expectResources("admin", allResources, `ssh:old@? {}`, `ssh:sw1@web1 {"rack":"b"}`, `pdu:sw2@web2 {}`)
-	if calls := h.asked(); len(calls) != 3 {
+	h.expectResources("admin", allResources, want[1:]...)
+	if calls := h.asked(); len(calls) != 2 {
 		t.Errorf("for one minion with one resource, the master was asked %q", calls)
 	}
 }
