@@ -1,2 +1,0 @@
-/* empty css                */import{Ft as e,N as t,P as n,u,zt as i}from"./index-4l2Qu3aY.js";var a=60;function o({label:o,ids:s,tone:c}){let[l,r]=i(a);return e(`div`,{class:`minion-ids`,children:[e(`ul`,{"aria-label":o,"data-tone":c,children:s.slice(0,l).map(t=>e(`li`,{children:t},t))}),s.length>l&&e(`div`,{class:`row`,children:[e(t,{small:!0,onClick:()=>r(l*5),children:[u(s.length-l),` more`]}),e(n,{small:!0,kind:`quiet`,text:()=>s.join(`
-`),children:`Copy all`})]})]})}export{o as t};

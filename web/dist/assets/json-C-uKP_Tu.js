@@ -1,1 +1,0 @@
-import{dt as e,lt as t,mt as n}from"./index-4l2Qu3aY.js";var r=e=>typeof e==`object`&&!!e&&!(e instanceof t),i=t=>(Array.isArray(t)?t:e(t)).length,a=e=>e==null||r(e)&&i(e)===0,o=e=>typeof e==`string`?e:n(e),s=e=>n(e,`  `);export{s as a,i,r as n,a as r,o as t};

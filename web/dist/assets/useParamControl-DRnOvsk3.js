@@ -1,1 +1,0 @@
-import{st as e}from"./index-4l2Qu3aY.js";function t(){let[t,n]=e();return e=>({value:t.getAll(e).join(`,`),onChange:t=>n({[e]:t})})}export{t};
