@@ -21,19 +21,37 @@ import salt.utils.minions
 Fields = dict[str, Any]
 
 HAS_RESOURCES = hasattr(salt.utils.minions, "update_resource_index")
-MATCHERS = "compound glob grain grain_pcre ipcidr list pcre pillar pillar_exact pillar_pcre".split()
+MATCHERS = [
+    "compound",
+    "glob",
+    "grain",
+    "grain_pcre",
+    "ipcidr",
+    "list",
+    "pcre",
+    "pillar",
+    "pillar_exact",
+    "pillar_pcre",
+]
 if HAS_RESOURCES:
     MATCHERS += ["resource", "managing_minion"]
 
 
 def load_matchers() -> Fields:
     """Give the minion's matchers, without Salt's loader."""
-    modules: Fields = {name: importlib.import_module(f"salt.matchers.{name}_match") for name in MATCHERS}
+    modules: Fields = {
+        name: importlib.import_module(f"salt.matchers.{name}_match")
+        for name in MATCHERS
+    }
     matchers = {f"{name}_match.match": module.match for name, module in modules.items()}
     modules["compound"].__context__ = {"matchers": matchers}
     if HAS_RESOURCES:
-        modules["resource"]._iter_resource_ids = lambda opts, kind: opts["resources"].get(kind, [])
-        modules["resource"]._type_is_matchable = lambda opts, kind, enabled: kind in enabled
+        modules["resource"]._iter_resource_ids = lambda opts, kind: opts[
+            "resources"
+        ].get(kind, [])
+        modules["resource"]._type_is_matchable = lambda opts, kind, enabled: (
+            kind in enabled
+        )
     return matchers
 
 
@@ -45,11 +63,18 @@ def make_minion(opts: Fields, resources: list[Fields], matchers: Fields) -> Any:
     grains = {f"{r['type']}:{r['id']}": r["grains"] for r in resources if r["grains"]}
 
     def collect_grains(wanted: Fields = ids) -> Fields:
-        return {name: own for name, own in grains.items() if name.partition(":")[0] in wanted}
+        return {
+            name: own
+            for name, own in grains.items()
+            if name.partition(":")[0] in wanted
+        }
 
     minion = salt.minion.Minion.__new__(salt.minion.Minion)
     minion.opts = dict(opts, resources=ids, resource_types=list(ids))
-    minion.matchers = {name: functools.partial(match, opts=minion.opts) for name, match in matchers.items()}
+    minion.matchers = {
+        name: functools.partial(match, opts=minion.opts)
+        for name, match in matchers.items()
+    }
     minion.destroy = lambda: None
     minion._iter_resource_ids = ids.get
     minion._collect_resource_grains = collect_grains
@@ -58,7 +83,12 @@ def make_minion(opts: Fields, resources: list[Fields], matchers: Fields) -> Any:
 
 def make_master(root: pathlib.Path, asked: Fields) -> Any:
     """Write the keys, cached data and resources, and give the master's matcher."""
-    opts = dict(salt.config.DEFAULT_MASTER_OPTS, pki_dir=str(root), cachedir=str(root / "cache"), __role="master")
+    opts = dict(
+        salt.config.DEFAULT_MASTER_OPTS,
+        pki_dir=str(root),
+        cachedir=str(root / "cache"),
+        __role="master",
+    )
     opts.update(nodegroups=asked["nodegroups"], sock_dir=str(root), id="master")
     (root / "minions").mkdir()
     master = salt.utils.minions.CkMinions(opts)
@@ -68,12 +98,22 @@ def make_master(root: pathlib.Path, asked: Fields) -> Any:
             master.cache.store("grains", minion["id"], minion["grains"])
             master.cache.store("pillar", minion["id"], minion["pillar"])
         elif minion["cached"]:
-            master.cache.store("minions/" + minion["id"], "data", {k: minion[k] for k in ("grains", "pillar")})
+            master.cache.store(
+                "minions/" + minion["id"],
+                "data",
+                {k: minion[k] for k in ("grains", "pillar")},
+            )
     managed: dict[str, dict[str, list[str]]] = {}
     for resource in asked["resources"]:
-        managed.setdefault(resource["minion"], {}).setdefault(resource["type"], []).append(resource["id"])
+        managed.setdefault(resource["minion"], {}).setdefault(
+            resource["type"], []
+        ).append(resource["id"])
         if resource["grains"]:
-            master.cache.store("resource_grains", f"{resource['type']}:{resource['id']}", resource["grains"])
+            master.cache.store(
+                "resource_grains",
+                f"{resource['type']}:{resource['id']}",
+                resource["grains"],
+            )
     for minion_id, resources in managed.items():
         salt.utils.minions.update_resource_index(opts, minion_id, resources)
     master.cache.fetch = functools.cache(master.cache.fetch)
@@ -89,15 +129,24 @@ class Fleet:
         self.master = make_master(root, asked)
         matchers = load_matchers()
         self.minions = {
-            m["id"]: make_minion(m, [r for r in asked["resources"] if r["minion"] == m["id"]], matchers)
+            m["id"]: make_minion(
+                m, [r for r in asked["resources"] if r["minion"] == m["id"]], matchers
+            )
             for m in asked["minions"]
         }
         self.client = salt.client.LocalClient.__new__(salt.client.LocalClient)
-        self.client.opts, self.client.key, self.client.salt_user, self.client.event = self.master.opts, "", "", None
+        self.client.opts, self.client.key, self.client.salt_user, self.client.event = (
+            self.master.opts,
+            "",
+            "",
+            None,
+        )
 
     def predict(self, tgt: Any, tgt_type: str, delimiter: str) -> list[str]:
         """Give the ids that the master expects."""
-        return sorted(set(self.master.check_minions(tgt, tgt_type, delimiter)["minions"]))
+        return sorted(
+            set(self.master.check_minions(tgt, tgt_type, delimiter)["minions"])
+        )
 
     def publish(self, load: Fields) -> tuple[list[str], list[str]]:
         """Give the minions that take a job, and the resources that they run it on."""
@@ -106,23 +155,35 @@ class Fleet:
             own = dict(load)
             if minion._target_load(own) and own.get("minion_is_target", True):
                 minions.append(minion_id)
-            resources += [resource["id"] for resource in own.get("resource_targets", [])]
+            resources += [
+                resource["id"] for resource in own.get("resource_targets", [])
+            ]
         return sorted(minions), resources
 
     def answer(self, tgt: Any, tgt_type: str, delimiter: str) -> Fields:
         """Follow one target from the client to the minions."""
-        found: Fields = {"master": self.predict(tgt, tgt_type, delimiter), "minion": [], "runs": [], "raises": False}
+        found: Fields = {
+            "master": self.predict(tgt, tgt_type, delimiter),
+            "minion": [],
+            "runs": [],
+            "raises": False,
+        }
         try:
-            load = dict(self.client._prep_pub(tgt, "test.ping", [], tgt_type, "", "", 5), delimiter=delimiter)
-        except Exception:  # The client refuses the target.
+            load = dict(
+                self.client._prep_pub(tgt, "test.ping", [], tgt_type, "", "", 5),
+                delimiter=delimiter,
+            )
+        except Exception:  # noqa: BLE001 - The client refuses the target.
             return found
         found["sent"] = load["tgt"]
         expected = self.predict(load["tgt"], load["tgt_type"], delimiter)
         if hasattr(self.master, "get_resource_owners"):
-            load["resource_owners"] = self.master.get_resource_owners(expected, load["tgt"], load["tgt_type"])
+            load["resource_owners"] = self.master.get_resource_owners(
+                expected, load["tgt"], load["tgt_type"]
+            )
         try:
             found["minion"], resources = self.publish(load)
-        except Exception:  # The minion's matcher raises.
+        except Exception:  # noqa: BLE001 - The minion's matcher raises.
             return dict(found, raises=True)
         if expected:
             found["runs"] = sorted({*found["minion"], *resources})
@@ -135,7 +196,9 @@ def main() -> None:
     warnings.simplefilter("ignore")
     asked = salt.payload.loads(sys.stdin.buffer.read())
     fleet = Fleet(pathlib.Path(sys.argv[1]), asked)
-    sys.stdout.buffer.write(salt.payload.dumps([fleet.answer(*target) for target in asked["targets"]]))
+    sys.stdout.buffer.write(
+        salt.payload.dumps([fleet.answer(*target) for target in asked["targets"]])
+    )
 
 
 main()
