@@ -1,7 +1,6 @@
 package sim
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 
@@ -36,22 +35,17 @@ func (m *Master) runnerCall(c clock, user string) *clientCall {
 	return &clientCall{master: m, clock: c, client: "runner", tag: "salt/run/" + jid, jid: jid, user: user}
 }
 
-// wheelRequest runs a wheel function at once. As in Salt that makes two jobs: the caller's,
-// which is not stored, and an inner one, which has a user only if the load names one.
+// wheelRequest runs a wheel function at once.
 func (m *Master) wheelRequest(load *value.Map) any {
 	user, refused := m.admit(load, (*acl.Rights).Wheel)
 	if refused != nil {
 		return refused
 	}
-	jid, innerJID := m.newJID(new(clock)), m.newJID(new(clock))
-	tag := "salt/wheel/" + jid
-	data := value.NewMap("fun", "wheel."+load.Text("fun"), "jid", jid, "tag", tag, "user", user)
-	m.fire(new(clock), tag+"/new", data)
-	inner := &clientCall{master: m, client: "wheel", tag: "salt/wheel/" + innerJID, jid: innerJID, user: cmp.Or(load.Text("__user__"), "UNKNOWN")}
-	result := inner.run(wheelFunctions, load.Text("fun"), load, func(store func()) { store() })
-	data = merged(data, result.Only("return", "success"))
-	m.fire(new(clock), tag+"/ret", data)
-	return value.NewMap("tag", tag, "data", data)
+	jid := m.newJID(new(clock))
+	call := &clientCall{master: m, client: "wheel", tag: "salt/wheel/" + jid, jid: jid, user: user}
+	result := call.run(wheelFunctions, load.Text("fun"), load, func(store func()) { store() })
+	data := value.NewMap("fun", result.Get("fun"), "jid", jid, "tag", call.tag, "user", user)
+	return value.NewMap("tag", call.tag, "data", merged(data, result.Only("return", "success")))
 }
 
 // run calls a function between its two events, and stores the job when it ends.

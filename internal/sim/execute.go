@@ -24,45 +24,67 @@ type execution struct {
 	out     string
 }
 
-// take lets a minion begin a published job, and reports whether it did. When the job ends,
-// answered gets the return, or nil if the master got none.
-func (m *Master) take(c clock, n *minion, job *value.Map, answered func(ret *value.Map)) bool {
-	alive, kill := context.WithCancel(m.life)
-	jid := job.Text("jid")
+// take lets a minion begin a published job, for itself and for some of its resources. It gives the number of times that
+// answered will be called: with a return, or with nil if the master got none.
+func (m *Master) take(c clock, n *minion, job *value.Map, share share, answered func(ret *value.Map)) (answers int) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	if n.stopped || n.running[jid] != nil {
-		kill()
-		return false
+	if n.stopped || n.running[job.Text("jid")] != nil {
+		return 0
 	}
-	n.running[jid] = &process{job: job, pid: newPID(), kill: kill}
-	n.runs[job.Text("fun")]++
-	m.tasks.Go(func() {
-		defer kill()
-		e := &execution{master: m, minion: n, clock: c, job: job, alive: alive}
-		answered(e.work())
-	})
-	return true
+	for _, part := range share.processes(job.Get("fun")) {
+		alive, kill := context.WithCancel(m.life)
+		p := &process{job: job, pid: newPID(), kill: kill}
+		// As in Salt, the processes of a job share one note, which the first to end removes.
+		n.running[job.Text("jid")], n.processes[p] = p, struct{}{}
+		if part.itself {
+			n.runs[job.Text("fun")]++
+		}
+		answers += part.returns()
+		m.tasks.Go(func() {
+			defer kill()
+			e := &execution{master: m, minion: n, clock: c, job: job, alive: alive}
+			for _, ret := range e.work(p, part) {
+				answered(ret)
+			}
+		})
+	}
+	return answers
 }
 
-// work runs the job to its end, and gives the return if the master got one.
-func (e *execution) work() (delivered *value.Map) {
+// work runs one process of a job to its end, and gives its returns. Those that the master did not get are nil.
+func (e *execution) work(p *process, part share) []*value.Map {
 	m, n := e.master, e.minion
 	m.turns <- struct{}{}
 	defer func() { <-m.turns }()
 	e.spend(n.Latency)
-	ret := e.run()
+	if e.job.Has("start_event") {
+		m.whileUp(e.fireStart)
+	}
+	returns := e.runShare(part)
 	n.mu.Lock()
 	delete(n.running, e.job.Text("jid"))
+	delete(n.processes, p)
 	n.mu.Unlock()
+	delivered := make([]*value.Map, len(returns))
 	if e.alive.Err() != nil {
-		return nil
+		return delivered
 	}
 	m.whileUp(func() {
-		m.receive(&e.clock, ret)
-		delivered = ret
+		for i, ret := range returns {
+			m.receive(&e.clock, ret)
+			delivered[i] = ret
+		}
 	})
 	return delivered
+}
+
+func (e *execution) fireStart() {
+	id := e.minion.ID
+	tag := "salt/job/" + e.job.Text("jid") + "/start/" + id
+	data := merged(value.NewMap("id", id), e.job.Only("jid", "fun", "tgt", "tgt_type", "user", "metadata"))
+	e.master.fire(&e.clock, tag, value.NewMap(
+		"id", id, "cmd", "_minion_event", "pretag", nil, "data", data, "tag", tag, "ts", e.master.now(&e.clock).Unix()))
 }
 
 // receive is the master taking a minion's return.

@@ -46,8 +46,10 @@ type minion struct {
 	stopped bool
 	grains  *value.Map
 	pillar  *value.Map
-	running map[string]*process
-	runs    map[string]int
+	// running has the minion's note of each job, by jid, and processes all that are at work.
+	running   map[string]*process
+	processes map[*process]struct{}
+	runs      map[string]int
 	// managed is what states have made of the machine, by "file:/etc/motd" or "pkg:nginx".
 	managed map[string]string
 }
@@ -71,7 +73,8 @@ func (m *Master) enrol(spec Minion) error {
 		"ipv4", []any{"127.0.0.1"}, "saltversion", saltVersion)
 	n := &minion{
 		Minion: spec, grains: merged(core, spec.Grains),
-		running: map[string]*process{}, runs: map[string]int{}, managed: map[string]string{},
+		running: map[string]*process{}, processes: map[*process]struct{}{},
+		runs: map[string]int{}, managed: map[string]string{},
 	}
 	m.minions[spec.ID] = n
 	if spec.Key == Accepted {
@@ -143,7 +146,7 @@ func (n *minion) setStopped(stopped bool) {
 	defer n.mu.Unlock()
 	n.stopped = stopped
 	if stopped {
-		for _, p := range n.running {
+		for p := range n.processes {
 			p.kill()
 		}
 	}

@@ -25,8 +25,28 @@ var processModule = module{
 		}
 		return value.NewMap(), nil
 	}},
+	"ps.pgrep":          {"pattern, user=None, full=False", "Finds the processes of jobs by their title.", findProcesses},
 	"saltutil.kill_job": {"jid", "Kills a job, which then never answers.", signalJob(9)},
 	"saltutil.term_job": {"jid", "Ends a job, which then never answers.", signalJob(15)},
+}
+
+func findProcesses(e *execution, a arguments) (any, error) {
+	e.minion.mu.Lock()
+	defer e.minion.mu.Unlock()
+	var pids []any
+	for p := range e.minion.processes {
+		title := "salt-minion"
+		if a.flag("full") {
+			title += " ProcessPayload(jid=" + p.job.Text("jid") + ")"
+		}
+		if strings.Contains(title, a.str("pattern")) {
+			pids = append(pids, p.pid)
+		}
+	}
+	if pids == nil {
+		return nil, nil
+	}
+	return pids, nil
 }
 
 func signalJob(signal int) func(*execution, arguments) (any, error) {

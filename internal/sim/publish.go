@@ -121,24 +121,35 @@ func (p *publication) audience() *value.Map {
 }
 
 // publish announces and stores a job, and hands it to each minion that finds itself targeted.
-// It gives their number. Each calls answered when it ends, with nil if it gave no return.
+// It gives the number of returns to wait for. answered gets each, or nil in the place of one that is not sent.
 func (m *Master) publish(p *publication, answered func(ret *value.Map)) (working int) {
 	load := p.load
 	if load.Text("jid") == "" {
 		load.Set("jid", m.newJID(&p.clock))
 	}
 	jid := load.Text("jid")
-	m.fire(&p.clock, jid, p.audience().Only("minions"))
 	m.fire(&p.clock, "salt/job/"+jid+"/new", merged(load.Only("jid", "tgt_type", "tgt", "user", "fun", "arg"), p.audience()))
 	m.saveLoad(&p.clock, jid, load, p.expected.Minions)
-	job := merged(load.Only("fun", "arg", "tgt", "jid", "ret", "tgt_type"), load.Map("kwargs").Only("metadata"), load.Only("user"))
+	job := merged(load.Only("fun", "arg", "tgt", "jid", "ret", "tgt_type"), load.Map("kwargs").Only("metadata", "start_event"), load.Only("user"))
 	m.fire(&p.clock, "salt/job/"+jid+"/publish", job.Clone())
-	managed := p.fleet.ResourcesByMinion()
+	managed, reached := p.fleet.ResourcesByMinion(), p.reachedResources()
 	for _, minion := range p.fleet.Minions {
-		n := m.minions[minion.ID]
-		if match, _ := p.matcher.Accepts(minion, managed[minion.ID]...); n != nil && match == target.Yes && m.take(p.clock, n, job, answered) {
-			working++
+		if n := m.minions[minion.ID]; n != nil {
+			match, _ := p.matcher.Accepts(minion, managed[minion.ID]...)
+			working += m.take(p.clock, n, job, share{itself: match == target.Yes, resources: reached[n.ID]}, answered)
 		}
 	}
 	return working
+}
+
+// reachedResources gives the resources that the job is for, by their minion. The master must expect them too.
+func (p *publication) reachedResources() map[string][]target.Resource {
+	matches, _ := p.matcher.Reaches(p.fleet)
+	reached := map[string][]target.Resource{}
+	for _, m := range matches {
+		if m.Match == target.Yes && slices.Contains(p.expected.Minions, m.ID) {
+			reached[m.Minion] = append(reached[m.Minion], m.Resource)
+		}
+	}
+	return reached
 }

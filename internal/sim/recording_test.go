@@ -1,8 +1,6 @@
 package sim
 
 import (
-	"cmp"
-	"crypto/sha256"
 	"encoding/base64"
 	"fmt"
 	"io/fs"
@@ -18,7 +16,7 @@ import (
 
 func recording(t *testing.T, name string) any {
 	t.Helper()
-	data, err := os.ReadFile("../../testdata/returners/" + name)
+	data, err := os.ReadFile("testdata/" + name)
 	check(t, err)
 	parsed, err := value.ParseJSON(data)
 	check(t, err)
@@ -60,8 +58,10 @@ func steadyMap(m *value.Map) any {
 	for key, v := range m.All() {
 		switch key {
 		case "$map":
-		case "_stamp", "ts", "start_time", "duration", "token", "key", "StartTime", "EndTime":
+		case "_stamp", "ts", "start_time", "duration", "token", "key", "StartTime", "EndTime", "endtime":
 			out.Set(key, fmt.Sprintf("%T", v))
+		case "minions": // Salt lists them in the order of a set.
+			out.Set(key, value.FromStrings(slices.Sorted(slices.Values(value.Strings(v)))))
 		default:
 			out.Set(steady(key), steady(v))
 		}
@@ -69,24 +69,11 @@ func steadyMap(m *value.Map) any {
 	return out
 }
 
-// replay plays the scenario that was recorded on real Salt.
+// replay plays the scenario that TestRecordScenario recorded on real Salt.
 type replay struct {
 	*Master
 	t     *testing.T
 	token string
-	cache *value.Map
-}
-
-// recordedFiles gives the files of a step's job folder, decoded.
-func (r replay) recordedFiles(step string) *value.Map {
-	sum := fmt.Sprintf("%x", sha256.Sum256([]byte(r.cache.Map("jids").Text(step))))
-	files := value.NewMap()
-	for path, content := range r.cache.Map("stored").Map("files").Map("dirs").Map(sum[:2] + "/" + sum[2:]).Named() {
-		data, err := base64.StdEncoding.DecodeString(content.(string))
-		check(r.t, err)
-		files.Set(path, storedValue(r.t, path, data))
-	}
-	return files
 }
 
 func (r replay) storedFiles(jid string) *value.Map {
@@ -104,10 +91,7 @@ func (r replay) storedFiles(jid string) *value.Map {
 
 func storedValue(t *testing.T, path string, data []byte) any {
 	t.Helper()
-	switch path {
-	case "endtime":
-		return regexp.MustCompile(`\w`).ReplaceAllString(string(data), "x")
-	case "jid":
+	if !strings.HasSuffix(path, ".p") {
 		return string(data)
 	}
 	v, err := value.Unpack(data)
@@ -116,7 +100,7 @@ func storedValue(t *testing.T, path string, data []byte) any {
 }
 
 // send makes a step's request. A publish is the load that the real master stored, with live secrets.
-func (r replay) send(step *value.Map) {
+func (r replay) send(step, recorded *value.Map) {
 	sent := step.Map("sent").Clone()
 	switch client := sent.Delete("client"); {
 	case step.Text("via") == "salt-call":
@@ -129,11 +113,11 @@ func (r replay) send(step *value.Map) {
 		low := value.NewMap("arg", args, "kwarg", merged(sent.Map("kwarg"), sent.Only("mods")))
 		request(r.t, r.Master, value.NewMap("cmd", "runner", "token", r.token, "fun", sent.Get("fun"), "kwarg", low))
 	default:
-		load := r.recordedFiles(step.Text("name")).Map(".load.p")
+		load := recorded.Map("files").Map(".load.p").Clone()
 		load.Set("jid", "")
 		load.Set("key", rootKey(r.t, r.Master))
 		if load.Map("kwargs").Has("token") {
-			load.Map("kwargs").Set("token", r.token)
+			load.Set("kwargs", merged(load.Map("kwargs"), value.NewMap("token", r.token)))
 		}
 		request(r.t, r.Master, load)
 	}
@@ -172,60 +156,62 @@ func canonical(v any) string {
 }
 
 func TestAgreesWithRecordedSalt(t *testing.T) {
-	scenario, files := recording(t, "scenario.json").(*value.Map), map[string]string{}
+	scenario, recorded := value.AsMap(recording(t, "scenario.json")), value.AsMap(recording(t, "recording.json"))
+	same(t, "the recorded release", recorded.Get("release"), saltVersion)
+	files := map[string]string{}
 	for name, text := range scenario.Map("files").Named() {
 		files["srv/salt/"+name] = text.(string)
 	}
-	m := start(t, Options{Config: "job_cache_store_endtime: true"}, files)
-	r := replay{m, t, login(t, m, "admin"), recording(t, "local_cache.json").(*value.Map)}
-	events, next, jids := recording(t, "events.json").([]any), listen(t, m), map[string]string{}
+	fleet := LabFleet(3)
+	fleet[2].Resources = []Resource{{Type: "dummy", ID: "dummy-0000001"}, {Type: "dummy", ID: "dummy-0000002"}}
+	m := start(t, Options{Minions: fleet, Config: "job_cache_store_endtime: true"}, files)
+	r := replay{m, t, login(t, m, "admin")}
+	next, jids := listen(t, m), value.NewMap()
 	for _, item := range scenario.List("steps") {
 		step := item.(*value.Map)
+		name := step.Text("name")
 		if step.Has("stop") {
 			check(t, m.StopMinion(step.Text("stop")))
 		}
-		r.send(step)
-		jids[step.Text("name")] = r.compareEvents(step.Text("name"), events, next)
+		r.send(step, recorded.Map(name))
+		jids.Set(name, r.compareEvents(name, recorded.Map(name).List("events"), next))
 	}
-	for step, jid := range jids {
-		want := r.recordedFiles(step)
-		if step == "wheel" {
-			want = r.recordedFiles("wheel/wheel.key.list")
-		}
-		got := r.storedFiles(jid)
-		if load := got.Map(".load.p"); !want.Map(".load.p").Has("key") {
-			load.Delete("key") // Salt drops a root key that it has checked.
-		}
-		same(t, "the files of "+step, steady(got), steady(want))
-	}
-	for _, fun := range []string{"list_job", "lookup_jid", "print_job"} {
-		for step, answer := range r.cache.Map("runner").Map(fun).Named() {
-			args := []any{value.NewMap(saltarg.Marker, true, "jid", cmp.Or(jids[step], "20010203040506070809"))}
-			if fun == "lookup_jid" {
-				args = append(args, "missing=True")
-			}
-			if want := answer.(*value.Map); step != "wheel" && !strings.Contains(step, "/") {
-				same(t, fun+" of "+step, steady(m.SaltRun(Job{Fun: "jobs." + fun, Arg: args}).Get("return")), steady(want.Get("return")))
-			}
-		}
+	for name := range jids.Named() {
+		r.compareStored(name, jids.Text(name), recorded.Map(name))
 	}
 }
 
-// compareEvents holds a step's events to the recorded ones, and gives the jid under which it is stored.
+// compareStored holds a job's files, and what the jobs runner says of it, to the recorded ones.
+func (r replay) compareStored(step, jid string, recorded *value.Map) {
+	got, want := r.storedFiles(jid), recorded.Map("files")
+	if !want.Map(".load.p").Has("key") {
+		got.Map(".load.p").Delete("key") // Salt drops a root key that it has checked.
+	}
+	same(r.t, "the files of "+step, canonical(steady(got)), canonical(steady(want)))
+	for fun, answer := range recorded.Map("runner").Named() {
+		args := []any{value.NewMap(saltarg.Marker, true, "jid", jid)}
+		if fun == "lookup_jid" {
+			args = append(args, "missing=True")
+		}
+		given := r.SaltRun(Job{Fun: "jobs." + fun, Arg: args}).Get("return")
+		same(r.t, fun+" of "+step, canonical(steady(given)), canonical(steady(answer)))
+	}
+}
+
+// compareEvents holds a step's events to the recorded ones, and gives its jid.
 func (r replay) compareEvents(step string, recorded []any, next func() event) (jid string) {
 	var got, want []string
 	for _, item := range recorded {
-		if e := item.(*value.Map); e.Text("step") == step {
-			if text, ok := modelled(step, event{e.Text("tag"), e.Map("data")}); ok {
-				want = append(want, text)
-			}
+		e := item.(*value.Map)
+		if text, ok := modelled(step, event{e.Text("tag"), e.Map("data")}); ok {
+			want = append(want, text)
 		}
 	}
 	for range want {
 		e := next()
 		text, _ := modelled(step, e)
 		got = append(got, text)
-		if jid == "" && !e.data.Has("tag") {
+		if jid == "" {
 			jid = e.data.Text("jid")
 		}
 	}

@@ -48,7 +48,8 @@ func (r *stateRun) visit(c *chunk) *stateOutcome {
 	r.outcomes[c] = &stateOutcome{result: false} // What a circle of requisites finds.
 	outcome, triggered := r.requisites(c)
 	started := r.clock.now()
-	if outcome == nil {
+	ran := outcome == nil
+	if ran {
 		outcome = new(r.apply(c, triggered))
 	}
 	r.outcomes[c] = outcome
@@ -58,6 +59,9 @@ func (r *stateRun) visit(c *chunk) *stateOutcome {
 		"duration", float64(r.clock.now().Sub(started).Microseconds())/1000, "__id__", c.id)
 	if c.sls != "" {
 		result.Set("__sls__", c.sls)
+	}
+	if !ran {
+		result.Set("__state_ran__", false)
 	}
 	if outcome.jid != "" {
 		result.Set("__jid__", outcome.jid)
