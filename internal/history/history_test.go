@@ -284,3 +284,15 @@ func TestAListOfRunningJobsHidesTheirPillar(t *testing.T) {
 		}
 	}
 }
+
+func TestAWheelCallIsFoundByItsCallersJID(t *testing.T) {
+	const jid = "20270102030405060708"
+	f := newFixture(t, "redis") // Its index is not current, and its master has no id.
+	f.index.records[jid] = normalize.Record{
+		Load:    normalize.Load{JID: jid, Kind: api.KindWheel, Fun: []string{"key.list_all"}, Uncached: true},
+		Returns: []normalize.Return{{Minion: normalize.Master, Value: "keys", Success: true}},
+	}
+	if found := f.read("lookup_jid", "jid", jid); found.Map("asked_master").Get("return") != "keys" {
+		t.Errorf("got %s", value.JSON(found))
+	}
+}

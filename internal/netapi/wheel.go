@@ -11,7 +11,7 @@ import (
 )
 
 // wheel serves wheel and wheel_async. The master has only one way to run them, to the end, so the
-// jid of wheel_async is that of a finished job. salt-api gives one that belongs to no job.
+// jid of wheel_async is that of a finished job. The history finds it by that jid.
 func (c *Client) wheel(ctx context.Context, caller *auth.Caller, low *value.Map) (any, error) {
 	fun, err := masterFunction(low)
 	if err != nil {
