@@ -4,11 +4,15 @@ export CGO_ENABLED ?= 0
 export PATH := $(TOOLS)/bin:$(TOOLS)/python/bin:$(PATH)
 
 # The race detector needs cgo; the product does not. No result is cached, as Go cannot see that the end-to-end tests build the binary.
-GO_TEST = CGO_ENABLED=1 go test -race -count 1 -timeout 30m
+GO_TEST = CGO_ENABLED=1 go test -race -count 1 -timeout 50m
+# The releases of Salt that the tests install, as in integration/lab/releases.go. SALT chooses the one that most tests run on.
+SALT_RELEASES = 3008.7 3007.17 3007.8 3006.30 3006.16
+SALT ?= $(firstword $(SALT_RELEASES))
+SALT_BIN ?= $(TOOLS)/salt/$(SALT)/bin
 FUZZ_TIME ?= 30s
 GENERATED = docs/settings.md packaging/saltgate.yaml openapi/openapi.json openapi/client web/src/api/schema.gen.ts web/dist
 
-.PHONY: help build dist settings ui generate check-generated test-tools test test-ui test-mongo test-salt test-faults soak bench bench-ui fuzz lint need-salt
+.PHONY: help build dist settings ui generate check-generated test-tools salt test test-ui test-sim test-mongo test-salt test-faults soak bench bench-ui fuzz lint
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-16s %s\n", $$1, $$2 }' Makefile
@@ -42,18 +46,24 @@ node_modules: package-lock.json
 
 test-tools:
 	scripts/install-test-tools
+	scripts/install-clients
 	$(MAKE) node_modules
 
-test: test-tools ## Run every test that needs no Salt, installing and starting what they need
-	SALT_BIN= $(GO_TEST) ./...
-	LAB_DATABASE=postgres $(GO_TEST) ./internal/jobs ./internal/auth
+salt: test-tools
+	scripts/install-salt $(sort $(SALT_RELEASES) $(SALT))
+
+test: test-salt ## Run the tests, installing and starting what they need: real Salt, databases and a browser
+	SALT_BIN= LAB_DATABASE=postgres $(GO_TEST) ./internal/jobs ./internal/auth
 	$(MAKE) test-ui
+
+test-salt: salt ## Run the Go tests on one release of real Salt: make test-salt [SALT=3006.30 | SALT_BIN=DIR]
+	SALT_BIN=$(SALT_BIN) $(GO_TEST) -tags salt ./...
+
+test-sim: test-tools ## Run the Go tests on the simulator, which is quicker
+	SALT_BIN= $(GO_TEST) ./...
 
 test-ui: test-tools build ## Drive the built web UI in Chromium, against the demo: make test-ui [SPEC=run]
 	SALTGATE_LAB= npx playwright test -c web $(SPEC)
-
-test-salt: need-salt test-tools ## Run the tests on real Salt: make test-salt SALT_BIN=DIR
-	go test -tags salt -count 1 -p 1 -timeout 60m ./...
 
 test-mongo: ## Test the MongoDB reader against a real server
 	scripts/install-test-tools mongo
@@ -65,25 +75,22 @@ test-faults: ## Run the fault tests at full size: make test-faults [SALT_BIN=DIR
 soak: ## Fail unless memory, goroutines and open files stay flat under load: make soak [SOAK_TIME=30m]
 	SOAK_TIME=$(or $(SOAK_TIME),30m) go test -count 1 -timeout 0 -v ./integration/faults -run TestSoak
 
-bench: need-salt ## Measure saltgate beside salt-api: make bench SALT_BIN=DIR [BENCH='-only login']
-	go run ./integration/bench $(BENCH)
+bench: salt ## Measure saltgate beside salt-api: make bench [SALT=3006.30] [BENCH='-only login']
+	SALT_BIN=$(SALT_BIN) go run ./integration/bench $(BENCH)
 
-bench-ui: node_modules build ## Measure the web UI at scale, and beside SaltGUI if given: make bench-ui [SALTGUI_DIR=DIR SALT_BIN=DIR]
+bench-ui: node_modules build ## Measure the web UI at scale, and beside SaltGUI if given: make bench-ui [SALTGUI_DIR=DIR]
 	npx playwright test -c web/bench scale
-	$(if $(SALTGUI_DIR),go run ./integration/bench -only SaltGUI)
+	$(if $(SALTGUI_DIR),$(MAKE) bench BENCH='-only SaltGUI')
 
 fuzz: ## Fuzz each parser for FUZZ_TIME
 	scripts/fuzz $(FUZZ_TIME)
 
-lint: node_modules ## Run the linters and type checkers
+lint: test-tools ## Run the linters and type checkers
 	scripts/install-linters
 	golangci-lint run ./...
 	npx biome ci
 	npx tsc -p web
-	shellcheck .ci/run scripts/* packaging/scripts/* packaging/completion/*.bash
+	shellcheck .ci/run $(filter-out %.txt,$(wildcard scripts/*)) packaging/scripts/* packaging/completion/*.bash
 	scripts/check-python-types
 	ruff check .
 	ruff format --check .
-
-need-salt:
-	@test -x "$(SALT_BIN)/salt-master" || { echo "set SALT_BIN to the folder that holds salt-master" >&2; exit 1; }
