@@ -37,8 +37,8 @@ func TestDescribeNamesWhatIsNotSupported(t *testing.T) {
 		"3007.18": "Salt 3007.18, which is newer than 3007.17",
 		"3009.0":  "Salt 3009.0, which is newer than 3008.7",
 	} {
-		got := parse(t, version).Describe()
-		if got != want && !(strings.Contains(want, ",") && strings.HasPrefix(got, want+",")) {
+		got, _, _ := strings.Cut(parse(t, version).Describe(), ", the ")
+		if got != want {
 			t.Errorf("got %q, want %q", got, want)
 		}
 	}
