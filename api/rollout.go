@@ -35,9 +35,9 @@ type RolloutSummary struct {
 	ID  string `json:"id" example:"20270102150405.123456-k3p5x2ma"`
 	Fun string `json:"fun" example:"state.apply"`
 	// Arg lists the positional arguments, with secrets masked.
-	Arg json.RawMessage `json:"arg"`
+	Arg json.RawMessage `json:"arg" nullable:"false"`
 	// Kwarg maps the keyword arguments, with secrets masked.
-	Kwarg    json.RawMessage `json:"kwarg"`
+	Kwarg    json.RawMessage `json:"kwarg" nullable:"false"`
 	Tgt      string          `json:"tgt" example:"web*"`
 	TgtType  string          `json:"tgt_type" example:"glob"`
 	User     string          `json:"user" example:"admin"`

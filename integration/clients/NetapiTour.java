@@ -90,6 +90,9 @@ public class NetapiTour {
 
         var runner = await(runnerTestArg().callAsync(client, auth));
         expect(Map.of("a", "b"), poll(Jobs.lookupJid(runner)).getResult().get("kwargs"));
+
+        var wheel = await(Key.listAll().callAsync(client, auth));
+        expect(true, poll(Jobs.lookupJid(wheel)).getResult().getMinions().contains("web1"));
     }
 
     static void listJobs() throws Exception {

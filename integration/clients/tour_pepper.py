@@ -74,6 +74,7 @@ assert api.login("admin", "admin", "file")["user"] == "admin"
 run_and_wait()
 run_and_poll()
 poll_master_job("runner_async", "test.arg", "kwargs")
+poll_master_job("wheel_async", "key.list_all", "minions")
 follow_events()
 api.req("/logout", {})
 assert_denied(lambda: api.local("web1", "test.ping"))
