@@ -26,6 +26,7 @@ func compareWithTruth(t *testing.T, c *lab.Client, recording *rt.Recording) rt.L
 			return reply.JSON200 == nil || json.Unmarshal(reply.Body, &job) == nil && job.Status != api.JobRunning
 		})
 		if job.JID == "" {
+			t.Logf("v1 lacks the job of %s, %s", step, jid)
 			losses[rt.LostJob]++
 			continue
 		}
