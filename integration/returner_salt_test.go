@@ -217,8 +217,8 @@ func TestSaltCacheOnSalt(t *testing.T) {
 
 func TestSaltCacheOnAnotherDriver(t *testing.T) {
 	m := startScenario(t, lab.Options{Release: release.Newest.String(), MasterConfig: "master_job_cache: salt_cache\ncache: mmap_cache"})
-	// This driver cannot read back the job whose result has integer keys.
-	playBefore(t, m, lab.GatewayOptions{}, rt.Losses{"job": 1, "verdict": 1, "expected": 1, "target": 23, "arguments": 23})
+	// This driver cannot read back the job whose result has integer keys, nor the return that marks a job as salt-call's.
+	playBefore(t, m, lab.GatewayOptions{}, rt.Losses{"job": 2, "verdict": 3, "expected": 1, "target": 23, "arguments": 23})
 	checkReturner(t, m.ConfigDir, true, "salt_cache is read through the master")
 }
 

@@ -40,6 +40,8 @@ func cacheOf(m *config.Master, name string) normalize.Cache {
 		cache.Lossy = slices.ContainsFunc(members[:position+1], func(member string) bool { return normalize.CacheOf(member).Lossy }) ||
 			cache.Lossy && name != "multi_returner"
 	}
+	// This driver leaves out a return that it cannot decode: one with integer keys, or whose last byte is zero.
+	cache.Lossy = cache.Lossy || name == "salt_cache" && m.Opts.Text("cache") == "mmap_cache"
 	// With an external cache the master stores no return, and a minion that cannot reach the store loses its own.
 	cache.Lossy = cache.Lossy || m.Opts.Text("ext_job_cache") != "" || !value.Truthy(m.Opts.Get("job_cache"))
 	return cache
