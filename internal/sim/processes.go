@@ -44,7 +44,7 @@ func findProcesses(e *execution, a arguments) (any, error) {
 		}
 	}
 	if pids == nil {
-		return nil, nil
+		return nil, nil //nolint:nilnil // Salt answers None.
 	}
 	return pids, nil
 }

@@ -40,7 +40,10 @@ def portable(item: Any) -> Any:
         return item
     if not all(isinstance(key, str) for key in item):
         return {"$map": [[key, portable(each)] for key, each in item.items()]}
-    return {key: "REDACTED" if key in ("token", "key") else portable(each) for key, each in item.items()}
+    return {
+        key: "REDACTED" if key in ("token", "key") else portable(each)
+        for key, each in item.items()
+    }
 
 
 def send(step: dict[str, Any], token: str) -> None:
@@ -75,9 +78,13 @@ def hear(bus: Any, step: dict[str, Any]) -> list[dict[str, Any]]:
 
 def stored(jid: str) -> dict[str, Any]:
     """Gives the files of a job's folder, decoded."""
-    folder = pathlib.Path(salt.utils.jid.jid_dir(jid, OPTS["cachedir"] + "/jobs", OPTS["hash_type"]))
+    folder = pathlib.Path(
+        salt.utils.jid.jid_dir(jid, OPTS["cachedir"] + "/jobs", OPTS["hash_type"])
+    )
     return {
-        str(path.relative_to(folder)): salt.payload.loads(path.read_bytes()) if path.suffix == ".p" else path.read_text()
+        str(path.relative_to(folder)): salt.payload.loads(path.read_bytes())
+        if path.suffix == ".p"
+        else path.read_text()
         for path in sorted(folder.rglob("*"))
         if path.is_file()
     }
@@ -93,7 +100,9 @@ def ask_runner(jid: str) -> dict[str, Any]:
 
 
 def main() -> None:
-    token = salt.auth.Resolver(OPTS).mk_token({"eauth": "file", "username": "admin", "password": "admin"})["token"]
+    token = salt.auth.Resolver(OPTS).mk_token(
+        {"eauth": "file", "username": "admin", "password": "admin"}
+    )["token"]
     bus = salt.utils.event.get_master_event(OPTS, OPTS["sock_dir"])
     recorded = {}
     for step in SCENARIO["steps"]:
@@ -102,7 +111,11 @@ def main() -> None:
         send(step, token)
         events = hear(bus, step)
         jid = next(event["data"]["jid"] for event in events if "jid" in event["data"])
-        recorded[step["name"]] = {"events": events, "files": stored(jid), "runner": ask_runner(jid)}
+        recorded[step["name"]] = {
+            "events": events,
+            "files": stored(jid),
+            "runner": ask_runner(jid),
+        }
     print(json.dumps(portable(recorded)))
 
 
