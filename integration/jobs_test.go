@@ -120,7 +120,11 @@ func TestJobsOnTheMaster(t *testing.T) {
 	c.verdict(wheel, "succeeded (master):succeeded")
 	wantJSON(t, "the wheel call", []any{wheel.User, wheel.Returns.Items[0].Value}, `["admin",{"minions":["cache1","db1","web1"]}]`)
 	filter := client.ListJobsParams{Fun: new("key.list"), Since: wheel.StartedAt, Housekeeping: new(true)}
-	lab.Eventually(t, "both jobs of the wheel call", func() bool { return len(c.jids(filter)) == 2 })
+	made := 1
+	if lab.Release().WrapsWheelCalls() {
+		made = 2
+	}
+	lab.Eventually(t, "every job of the wheel call", func() bool { return len(c.jids(filter)) == made })
 	filter.Housekeeping = nil
 	wantJSON(t, "the listed wheel jobs", c.jids(filter), `["`+wheel.JID+`"]`)
 }

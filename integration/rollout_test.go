@@ -100,12 +100,21 @@ func TestRolloutRunsEachMinionOnce(t *testing.T) {
 	}
 }
 
-// Without its data cache, the master expects every minion to answer any compound target.
+// Without its data cache, the master expects every minion to answer any compound target, or on recent releases none.
 func TestRolloutLeavesAloneMinionsThatTheTargetExcludes(t *testing.T) {
 	t.Parallel()
 	r := rolloutsOf(t, lab.Start(t, lab.Options{Minions: 2, MasterConfig: "minion_data_cache: False"}), "admin")
 	const job = `{"tgt_type": "compound", "fun": "test.true", "batch_size": 1, "wait": true, "tgt": `
-	r.want(r.call("POST", "", job+`"* and not db1"}`), "succeeded web1:succeeded []")
+	const allButDB = job + `"* and not db1"}`
+	if lab.Release().Targeting(nil).Rules.GuessesCompounds {
+		r.want(r.call("POST", "", allButDB), "succeeded web1:succeeded []")
+	} else {
+		wantProblem(t, r.Do("POST", "/api/v1/rollouts", allButDB), api.NoMatch, "")
+	}
+	// A master of 3008 expects both of these, and neither takes the glob for its own.
+	if refused := r.Do("POST", "/api/v1/rollouts", `{"tgt": "web1,db1", "fun": "test.true", "batch_size": 1}`); refused.Status < http.StatusBadRequest {
+		t.Errorf("a glob with a comma started %s", refused.Body)
+	}
 	wantProblem(t, r.Do("POST", "/api/v1/rollouts", job+`"web9*"}`), api.NoMatch, "")
 }
 
