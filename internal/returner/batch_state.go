@@ -12,7 +12,7 @@ import (
 // The note is in the folder that local_cache has for the job, whichever job cache the master uses.
 func BatchState(m *config.Master, jid string) (normalize.Record, bool) {
 	folders, err := newHashedFolders(m)
-	if err != nil || m.Remote || !m.Release.SharesJIDAmongWaves() {
+	if err != nil || m.Remote {
 		return normalize.Record{}, false
 	}
 	state := readPacked(filepath.Join(folders.jobFolder(jid), wavesFile))

@@ -22,8 +22,6 @@ type diskJob struct {
 	// minions joins the master's list with those of its syndics. It is unknown if any of them is unreadable.
 	minions     []any
 	lostMinions bool
-	// target holds the tgt and tgt_type of a job that ran in waves.
-	target *value.Map
 	ended  time.Time
 	// written tells when each return's file was written, which is all that these caches know of its time.
 	written map[string]time.Time
@@ -45,16 +43,6 @@ func (j *diskJob) readLoad(path string) {
 func (j *diskJob) addMinions(list any) {
 	minions, ok := list.([]any)
 	j.minions, j.lostMinions = append(j.minions, minions...), j.lostMinions || !ok
-}
-
-// readWaves reads the state of a salt -b that has one jid for all its waves. Each wave replaces the job's load, so only
-// this file has the real target, and the minions whose turn never came.
-func (j *diskJob) readWaves(path string) {
-	state, _ := readPacked(path).(*value.Map)
-	j.addMinions(state.Get("all_minions"))
-	if value.Truthy(state.Get("tgt")) {
-		j.target = state.Only("tgt", "tgt_type")
-	}
 }
 
 // addReturn takes the content of a return's file, or nil if that could not be read. It gives the return, if it is a map.
@@ -93,9 +81,6 @@ func (j *diskJob) complete(load *value.Map) {
 	load.Delete("Minions") // A minion's return may have taken the load's place.
 	if len(j.minions) > 0 && !j.lostMinions {
 		load.Set("Minions", j.minions)
-	}
-	for key, v := range j.target.All() {
-		load.Set(key, v)
 	}
 }
 

@@ -60,19 +60,15 @@ func TestSaltCacheVerdicts(t *testing.T) {
 	}
 }
 
-func TestABatchThatStoppedHasItsTargetAndIsIncomplete(t *testing.T) {
+func TestBatchStateHasTheTargetAndTheMinionsOfLaterWaves(t *testing.T) {
 	cachedir := t.TempDir()
-	writeBanks(t, cachedir, web1Answered())
 	writeJob(t, cachedir, diskJID, map[string]string{
-		".load.p":       packed(value.NewMap("jid", diskJID, "fun", "test.ping", "tgt", []string{"web1"}, "tgt_type", "list")),
-		".minions.p":    packed([]string{"web1"}),
-		".batch.p":      packed(value.NewMap("tgt", "web*", "tgt_type", "glob", "all_minions", []string{"web1", "web2"})),
-		"web1/return.p": packed(value.NewMap("return", true, "retcode", 0)),
+		".batch.p": packed(value.NewMap("fun", "test.ping", "tgt", "web*", "tgt_type", "glob", "all_minions", []string{"web1", "web2"})),
 	})
 	for _, cache := range []string{"local_cache", "salt_cache"} {
-		job := readOneJob(t, "master_job_cache: "+cache+"\ncachedir: "+cachedir)
-		if job.Tgt == nil || *job.Tgt != "web*" || job.Status != api.JobIncomplete {
-			t.Errorf("%s gave %+v", cache, job)
+		state, ok := returner.BatchState(parse(t, "master_job_cache: "+cache+"\ncachedir: "+cachedir), diskJID)
+		if !ok || state.Load.Tgt != "web*" || len(state.Load.Minions) != 2 {
+			t.Errorf("%s gave %+v", cache, state.Load)
 		}
 	}
 }

@@ -39,8 +39,6 @@ func (c *localCache) openJob(jid string) (job *diskJob, answered []string, err e
 			answered = append(answered, name)
 		case name == loadFile:
 			job.readLoad(path)
-		case name == wavesFile:
-			job.readWaves(path)
 		case strings.HasPrefix(name, ".minions.") && strings.HasSuffix(name, ".p"):
 			job.addMinions(readPacked(path))
 		case name == "endtime":

@@ -74,10 +74,6 @@ func (c saltCache) openJob(jid string) (job *diskJob, answered []string, err err
 	if path := c.file("minions", jid); !absent(path) {
 		job.addMinions(readPacked(path))
 	}
-	// Salt keeps this file where local_cache would, whichever the job cache is.
-	if path := filepath.Join(c.jobFolder(jid), wavesFile); !absent(path) {
-		job.readWaves(path)
-	}
 	ended, _ := readPacked(c.file("endtimes", jid)).(string)
 	job.ended = normalize.ParseJobTime(ended)
 	answered, _, err = c.keys("returns/" + jid)

@@ -6,6 +6,3 @@ func (r Release) WrapsWheelCalls() bool { return !r.since(Release{3008, 0}) }
 
 // RunsJobsOnResources reports whether the master expects returns from the resources that its minions manage.
 func (r Release) RunsJobsOnResources() bool { return r.since(Release{3008, 0}) }
-
-// SharesJIDAmongWaves reports whether salt -b is one job, which is published again for each wave.
-func (r Release) SharesJIDAmongWaves() bool { return r.since(Release{3008, 0}) }
