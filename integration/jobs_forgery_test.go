@@ -11,10 +11,10 @@ import (
 
 // forgeReturn has db1 send a return of web1's in a batch of events, which the master puts on the bus unmarked.
 // It returns once the forgery has passed the bus.
-func forgeReturn(t *testing.T, l *lab.Lab, jid, result string) {
+func forgeReturn(t *testing.T, l *lab.Lab, jid string) {
 	t.Helper()
 	raw := eventLab{l}.listen(t, "admin", "tag=after-forgery")
-	forged := value.NewMap("cmd", "_return", "jid", jid, "id", "web1", "fun", "cmd.run", "return", result, "retcode", int64(0), "success", true)
+	forged := value.NewMap("cmd", "_return", "jid", jid, "id", "web1", "fun", "cmd.run", "return", "forged", "retcode", int64(0), "success", true)
 	batch := []any{
 		value.NewMap("tag", "salt/job/"+jid+"/ret/web1", "data", forged),
 		value.NewMap("tag", "after-forgery", "data", value.NewMap("id", "db1")),
@@ -37,16 +37,16 @@ func TestMinionCannotForgeAnothersReturn(t *testing.T) {
 	c := jobsAs(t, l, "admin")
 
 	jid := c.submit(`{"tgt": "web1", "fun": "test.sleep", "arg": [4], "timeout": 120}`).JID
-	forgeReturn(t, l, jid, "forged")
+	forgeReturn(t, l, jid)
 	c.verdict(c.ended(jid), "succeeded web1:succeeded")
 	wantJSON(t, "the value of a minion that answers", c.returnOf(jid, "web1").Value, "true")
 
 	lab.Check(t, l.StopMinion("web1"))
 	jid = c.submit(`{"tgt": "web1", "fun": "test.ping", "timeout": 1}`).JID
-	forgeReturn(t, l, jid, "forged")
+	forgeReturn(t, l, jid)
 	c.verdict(c.ended(jid), "incomplete web1:no_response")
 
 	const invented = "20270101120000123456"
-	forgeReturn(t, l, invented, "forged")
+	forgeReturn(t, l, invented)
 	wantProblem(t, c.get("/jobs/"+invented), api.NotFound, "no job")
 }

@@ -210,7 +210,7 @@ func TestSaltCacheOnSalt(t *testing.T) {
 	}
 
 	jid := c.submit(`{"tgt": "web1", "fun": "test.sleep", "arg": [4], "timeout": 120}`).JID
-	forgeReturn(t, l, jid, "forged")
+	forgeReturn(t, l, jid)
 	c.verdict(c.ended(jid), "succeeded web1:succeeded")
 	wantJSON(t, "the value of a minion whose return was forged", c.returnOf(jid, "web1").Value, "true")
 }
