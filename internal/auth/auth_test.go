@@ -16,6 +16,7 @@ import (
 	"github.com/saltgate/saltgate/internal/audit"
 	"github.com/saltgate/saltgate/internal/cluster"
 	"github.com/saltgate/saltgate/internal/master"
+	"github.com/saltgate/saltgate/internal/salt/release"
 	"github.com/saltgate/saltgate/internal/store"
 	"github.com/saltgate/saltgate/normalize/value"
 )
@@ -247,5 +248,22 @@ func BenchmarkLogin(b *testing.B) {
 	s := newService(b, storetest.Open(b, store.SQLite), &directory{}, alone)
 	for b.Loop() {
 		logIn(b, s)
+	}
+}
+
+func TestEveryKindOfLoginHasTheRightsOfTheMastersRelease(t *testing.T) {
+	old := release.Release{Series: 3007, Patch: 8}
+	s := newService(t, storetest.Chosen(t), &directory{}, func(o *Options) { o.Release = func() release.Release { return old } })
+	signedOn, err := s.LoginAs(t.Context(), "bob", []string{"ops"})
+	lab.Check(t, err)
+	token, err := s.CreateToken(t.Context(), signedOn.Caller, api.TokenRequest{Name: "wall"})
+	lab.Check(t, err)
+	for kind, caller := range map[string]*Caller{
+		"a password": logIn(t, s).Caller, "single sign-on": signedOn.Caller, "an API token": callerOf(t, s, token.Secret),
+	} {
+		caller.Rights()
+		if got := caller.rights.Load().release; got != old {
+			t.Errorf("%s gives the rights of %s", kind, got)
+		}
 	}
 }

@@ -80,7 +80,7 @@ func (s *Service) LoginAs(ctx context.Context, name string, groups []string) (Lo
 	if err != nil {
 		return Login{}, err
 	}
-	return s.open(ctx, NewCaller(token, s.settings))
+	return s.open(ctx, s.newCaller(token))
 }
 
 // mapsExactly refuses a name that would pick up somebody else's rights, as the master uses it as a pattern,
