@@ -1,9 +1,6 @@
 package config
 
-import (
-	"cmp"
-	"path/filepath"
-)
+import "cmp"
 
 // TokenStore names the driver in which the master keeps its tokens, and the setting that chose it.
 // Only localfs keeps them as files, in TokenDir.
@@ -16,12 +13,4 @@ func (m *Master) TokenStore() (driver, setting string) {
 		}
 	}
 	return cmp.Or(m.Opts.Text(setting), "localfs"), setting
-}
-
-// TokenFile gives the file in which the localfs store keeps a token.
-func (m *Master) TokenFile(token string) string {
-	if m.Release.KeepsTokensInCache() {
-		token += ".p"
-	}
-	return filepath.Join(m.TokenDir, token)
 }

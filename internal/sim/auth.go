@@ -75,16 +75,18 @@ func (m *Master) issueToken(owner *value.Map, start time.Time, lifetime time.Dur
 		token.Set("auth_list", nil) // Only an eauth module's own ACL goes here, and none of these has one.
 	}
 	stored := value.NewMap("data", token, "_expires", start.Add(lifetime).Unix())
-	new(clock).keep(m.conf.Load().TokenFile(token.Text("token")), value.Pack(stored))
+	new(clock).keep(m.tokenFile(token.Text("token")), value.Pack(stored))
 	return token
 }
+
+func (m *Master) tokenFile(token string) string { return m.path("token_dir", token+".p") }
 
 // token reads a token from its file. It is nil if unknown or expired.
 func (m *Master) token(text string) *value.Map {
 	if !isName(text) {
 		return nil
 	}
-	token := readMap(m.conf.Load().TokenFile(text)).Map("data")
+	token := readMap(m.tokenFile(text)).Map("data")
 	if expire, _ := value.Number(token.Get("expire")); expire < epoch(m.now(new(clock))) {
 		return nil
 	}

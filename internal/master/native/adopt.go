@@ -16,7 +16,7 @@ import (
 // Adopt implements master.Adopter. salt-api keeps a session's Salt token to itself, and tells its owner and
 // the microsecond at which it was made. That is enough to find it among the master's files.
 func (l *Link) Adopt(ctx context.Context, session master.Token) (master.Token, error) {
-	m, err := l.configWithRelease(ctx)
+	m, err := l.source.AwaitRelease(ctx)
 	if err != nil {
 		return master.Token{}, err
 	}

@@ -62,15 +62,6 @@ func (l *Link) config() *config.Master {
 	return l.source.Current()
 }
 
-// configWithRelease is config for what depends on the release, which is learned after the bus has connected.
-func (l *Link) configWithRelease(ctx context.Context) (*config.Master, error) {
-	told, err := l.source.AwaitRelease(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return l.config().WithRelease(told.Release), nil
-}
-
 func checkTransport(m *config.Master) error {
 	const advice = "which saltgate cannot speak: keep salt-api running, and start saltgate with --upstream URL"
 	switch {

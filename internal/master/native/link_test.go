@@ -19,6 +19,7 @@ import (
 	"github.com/saltgate/saltgate/api"
 	"github.com/saltgate/saltgate/internal/config"
 	"github.com/saltgate/saltgate/internal/master"
+	"github.com/saltgate/saltgate/internal/salt/release"
 	"github.com/saltgate/saltgate/normalize/value"
 )
 
@@ -182,6 +183,21 @@ func TestTheKeyIsReadAgain(t *testing.T) {
 		check(t, os.WriteFile(filepath.Join(s.config().CacheDir, ".salt_key"), []byte(key), 0o600))
 		if got, err := s.Runner(t.Context(), master.Self(), master.Call{}); got != key {
 			t.Errorf("sent the key %q (%v), want %q", got, err, key)
+		}
+	}
+}
+
+func TestRevokeDoesNotWaitForTheRelease(t *testing.T) {
+	s := serve(t, "", time.Minute, func(*value.Map) any { return nil })
+	s.source.SetRelease(release.Release{})
+	s.source.ExpectRelease()
+	check(t, os.MkdirAll(s.config().TokenDir, 0o700))
+	for _, name := range []string{ann.Token, ann.Token + ".p"} {
+		path := filepath.Join(s.config().TokenDir, name)
+		check(t, os.WriteFile(path, nil, 0o600))
+		check(t, s.Revoke(t.Context(), ann.Token))
+		if _, err := os.Stat(path); err == nil {
+			t.Errorf("%s is still there", name)
 		}
 	}
 }

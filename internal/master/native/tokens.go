@@ -10,6 +10,7 @@ import (
 	"github.com/saltgate/saltgate/api"
 	"github.com/saltgate/saltgate/internal/master"
 	"github.com/saltgate/saltgate/internal/master/protocol"
+	"github.com/saltgate/saltgate/internal/salt/release"
 	"github.com/saltgate/saltgate/normalize/value"
 )
 
@@ -60,16 +61,20 @@ func (l *Link) Revoke(ctx context.Context, token string) error {
 	if err := protocol.CheckTokenForm(token); err != nil {
 		return err
 	}
-	m, err := l.configWithRelease(ctx)
-	if err != nil {
-		return err
+	// The master may not have told its release yet, and a logout cannot wait for that. So each release's file is tried.
+	m := l.config().WithRelease(l.source.Current().Release)
+	var err error
+	for _, name := range release.TokenFileNames(token) {
+		err = os.Remove(filepath.Join(m.TokenDir, name))
+		if !errors.Is(err, fs.ErrNotExist) {
+			break
+		}
+	}
+	if err == nil {
+		return nil
 	}
 	if store, setting := m.TokenStore(); store != "localfs" {
 		return api.Unsupported.Errorf("a token in the store %q (%s) cannot be revoked, and lasts until it expires", store, setting)
-	}
-	err = os.Remove(m.TokenFile(token))
-	if err == nil {
-		return nil
 	}
 	if errors.Is(err, fs.ErrNotExist) {
 		if _, err := l.CheckToken(ctx, token); err != nil {

@@ -13,5 +13,8 @@ func (r Release) WantsEventLength() bool {
 // KeepsTokensInCache reports whether tokens are a bank of the master's cache, rather than in the store that eauth_tokens names.
 func (r Release) KeepsTokensInCache() bool { return r.since(Release{3008, 0}) }
 
+// TokenFileNames gives the names that a token's file has on any release: in the cache's bank, and in the older store.
+func TokenFileNames(token string) []string { return []string{token + ".p", token} }
+
 // ReadsKeepJobs reports whether the old setting keep_jobs, in hours, still counts.
 func (r Release) ReadsKeepJobs() bool { return !r.since(Release{3008, 0}) }
