@@ -57,6 +57,9 @@ type Options struct {
 // Learner listens to the bus, since a master that restarts closes it. It is safe for concurrent use.
 type Learner struct {
 	Options
+	// proxied is set on the proxy link. salt-api ends its stream at any event with bytes, so there a lost bus is
+	// seldom a restart. The master is asked again, but its last answer holds meanwhile, and no question is cut short.
+	proxied bool
 	// connections carries the context of the bus's present connection to Run.
 	connections chan context.Context
 
@@ -80,14 +83,18 @@ func Open(ctx context.Context, o Options) (*Learner, error) {
 		o.Config.SetRelease(last)
 	}
 	o.Config.ExpectRelease()
-	return &Learner{Options: o, connections: make(chan context.Context, 1), endConnection: func() {}}, nil
+	return &Learner{
+		Options: o, proxied: o.Config.Current().Remote, connections: make(chan context.Context, 1), endConnection: func() {},
+	}, nil
 }
 
 // Connected implements master.Listener.
 func (l *Learner) Connected() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.Config.ExpectRelease()
+	if !l.lastAnswerHolds() {
+		l.Config.ExpectRelease()
+	}
 	connection, end := context.WithCancel(context.Background())
 	l.endConnection, l.failure = end, nil
 	select {
@@ -102,8 +109,12 @@ func (l *Learner) Disconnected(error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.endConnection()
-	l.Config.DoubtRelease()
+	if !l.lastAnswerHolds() {
+		l.Config.DoubtRelease()
+	}
 }
+
+func (l *Learner) lastAnswerHolds() bool { return l.proxied && l.Config.ReleaseConfirmed() }
 
 // Event implements master.Listener.
 func (*Learner) Event(master.Event) {}
@@ -122,15 +133,11 @@ func (l *Learner) Run(ctx context.Context) {
 
 // learn asks until the master answers, or the connection ends.
 func (l *Learner) learn(ctx, connection context.Context) {
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	defer context.AfterFunc(connection, cancel)()
 	timeout, pause := firstTimeout, firstPause
-	for ctx.Err() == nil {
-		try, endTry := context.WithTimeout(ctx, timeout)
-		told, err := Ask(try, l.Master)
-		endTry()
-		if changed := l.record(connection, told, err); changed {
+	for ctx.Err() == nil && connection.Err() == nil {
+		told, err := l.askOnce(ctx, connection, timeout)
+		changed := l.record(connection, told, err)
+		if changed {
 			l.announce(ctx, told)
 		}
 		if err == nil {
@@ -138,17 +145,27 @@ func (l *Learner) learn(ctx, connection context.Context) {
 		}
 		select {
 		case <-ctx.Done():
+		case <-connection.Done():
 		case <-time.After(pause):
 		}
 		timeout, pause = min(2*timeout, maxTimeout), min(2*pause, maxPause)
 	}
 }
 
+func (l *Learner) askOnce(ctx, connection context.Context, timeout time.Duration) (release.Release, error) {
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	if !l.proxied {
+		defer context.AfterFunc(connection, cancel)()
+	}
+	return Ask(ctx, l.Master)
+}
+
 // record drops the answer of a master that has gone meanwhile.
 func (l *Learner) record(connection context.Context, told release.Release, err error) (changed bool) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if connection.Err() != nil {
+	if connection.Err() != nil && !l.proxied {
 		return false
 	}
 	l.failure = err

@@ -40,12 +40,13 @@ func check(t *testing.T, err error) {
 	}
 }
 
-func start(t *testing.T) (*Learner, scripted) {
+func start(t *testing.T, proxied bool) (*Learner, scripted) {
 	db, err := store.Open(t.Context(), store.Options{Dir: t.TempDir()})
 	check(t, err)
 	t.Cleanup(func() { check(t, db.Close()) })
 	settings, err := config.Load(t.TempDir())
 	check(t, err)
+	settings.Remote = proxied
 	salt := scripted{make(chan struct{}), make(chan any)}
 	l, err := Open(t.Context(), Options{Config: config.NewSource(settings), DB: db, Master: salt, Log: slog.New(slog.DiscardHandler)})
 	check(t, err)
@@ -68,7 +69,7 @@ func wantRelease(t *testing.T, l *Learner, want string) {
 }
 
 func TestNothingIsGuessedBeforeTheFirstAnswer(t *testing.T) {
-	l, salt := start(t)
+	l, salt := start(t, false)
 	l.Disconnected(errors.New("the master is down"))
 	if _, err := l.Config.AwaitRelease(t.Context()); !errors.Is(err, config.ErrReleaseUnknown) {
 		t.Errorf("got %v", err)
@@ -85,7 +86,7 @@ func TestNothingIsGuessedBeforeTheFirstAnswer(t *testing.T) {
 }
 
 func TestALateAnswerOfTheOldMasterIsDropped(t *testing.T) {
-	l, salt := start(t)
+	l, salt := start(t, false)
 	l.Connected()
 	<-salt.asked
 	l.Disconnected(errors.New("the master is being upgraded"))
@@ -104,4 +105,24 @@ func TestALateAnswerOfTheOldMasterIsDropped(t *testing.T) {
 	if l.Config.ReleaseConfirmed() {
 		t.Error("the release of a master that is down is confirmed")
 	}
+}
+
+func TestABrokenStreamOfSaltAPIHoldsUpNobody(t *testing.T) {
+	l, salt := start(t, true)
+	l.Connected()
+	<-salt.asked
+	l.Disconnected(errors.New("an event had bytes"))
+	l.Connected()
+	salt.answers <- "3007.8"
+
+	<-salt.asked
+	l.Disconnected(errors.New("another had bytes"))
+	if detail, err := l.Check(t.Context()); detail != "Salt 3007.8" {
+		t.Errorf("while the master is asked again, the check gives %q, %v", detail, err)
+	}
+	l.Connected()
+	salt.answers <- "3008.7"
+	<-salt.asked
+	wantRelease(t, l, "3008.7")
+	salt.answers <- "3008.7"
 }
