@@ -44,7 +44,7 @@ type listing struct {
 	appliers [2]acl.Minions
 
 	// managed holds the resources of each minion, once one is described.
-	managed map[string][]*target.Resource
+	managed map[string][]target.Resource
 
 	subjectBuffer target.Minion
 	jsonBuffer    []byte
@@ -122,7 +122,7 @@ func (l *listing) describe(i int, h history, choose func(target.Data) any) api.M
 		LastSeen: h.lastSeen.orNil(), SilentSince: h.asked.orNil(),
 	}
 	if l.managed == nil {
-		l.managed = l.resourcesByMinion()
+		l.managed = l.ResourcesByMinion()
 	}
 	m.ResourceCount = l.countVisible(l.managed[m.ID])
 	if v := h.verdict(); v.status != "" {

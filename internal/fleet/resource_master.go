@@ -103,6 +103,12 @@ func (m *masterRegistry) ask(ctx context.Context, ring *keyring, minions []strin
 		}
 		return m.ask(ctx, ring, minions[half:], failures)
 	}
+	if err != nil {
+		// This minion's cached data is at fault only if the runner works without it.
+		if _, err := (masterData{reader: m.reader}).matching(ctx, globOf(nil)); err != nil {
+			return err
+		}
+	}
 	for _, minion := range minions {
 		m.managed[minion] = ids
 	}

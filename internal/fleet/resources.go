@@ -75,20 +75,10 @@ func (v *view) holds(right acl.Minions, r target.Resource) bool {
 	return right.HasResource(v.Fleet, r.ID)
 }
 
-// resourcesByMinion groups the resources by their managing minion.
-func (v *view) resourcesByMinion() map[string][]*target.Resource {
-	managed := map[string][]*target.Resource{}
-	for i := range v.Resources {
-		r := &v.Resources[i]
-		managed[r.Minion] = append(managed[r.Minion], r)
-	}
-	return managed
-}
-
 // countVisible counts the resources that the caller may see.
-func (v *view) countVisible(resources []*target.Resource) (count int) {
+func (v *view) countVisible(resources []target.Resource) (count int) {
 	for _, r := range resources {
-		if v.holds(v.rights.Sees(), *r) {
+		if v.holds(v.rights.Sees(), r) {
 			count++
 		}
 	}

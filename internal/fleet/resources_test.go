@@ -142,3 +142,21 @@ func TestResourcesOfAnotherHostAreAskedForOnlyAfterNews(t *testing.T) {
 		t.Errorf("for one minion with one resource, the master was asked %q", calls)
 	}
 }
+
+func TestARunnerThatAlwaysFailsIsNotTakenForNoResources(t *testing.T) {
+	h := newHarness(t, "")
+	h.serveResources(nil, value.NewMap())
+	working := h.answer
+	h.answer = func(call master.Call) (any, error) {
+		if strings.HasPrefix(call.Kwarg.Text("tgt"), "/*") {
+			return nil, api.MasterError.Errorf("the cache's server is down")
+		}
+		return working(call)
+	}
+	remote, err := config.FromOpts(h.parse("id: elsewhere").Opts)
+	check(t, err)
+	h.config.Set(remote)
+	if list, err := h.Resources(t.Context(), h.as("admin"), allResources, nil, fleet.Page{Limit: 10}); err == nil {
+		t.Errorf("got %+v", list)
+	}
+}
