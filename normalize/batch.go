@@ -18,6 +18,12 @@ type BatchProgress struct {
 	Patience time.Duration
 }
 
+// MayBeBatch reports whether what is known of a job fits a batch, whose waves all go to lists of minions.
+func (l Load) MayBeBatch() bool {
+	forMinions := l.Kind == "" || l.Kind == api.KindLocal
+	return l.BatchTotal > 0 || forMinions && (l.Tgt == nil || l.TgtType == "list")
+}
+
 // fromBatchEvent reads salt/batch/JID/STEP. The salt command sends the batch's whole state with each event.
 // The master, which drives salt -b --async, sends only counts.
 func fromBatchEvent(jid, step string, data *value.Map) (Record, bool) {

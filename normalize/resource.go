@@ -2,6 +2,7 @@ package normalize
 
 import (
 	"slices"
+	"strings"
 )
 
 // The functions that a minion never passes on to its resources, though the master expects them to answer.
@@ -33,8 +34,8 @@ func (l Load) SkipsResources() bool { return l.Multi || SkipsResources(l.functio
 func (l Load) RunsResourcesInline() bool { return RunsResourcesInline(l.function()) }
 
 // Bystanders gives those of the expected ids that the job was never meant to run on: the resources that its target
-// took in, if its function skips resources. Resources still count where the job asked for them: by name, in a
-// batch's waves, or with a target that has nothing else.
+// took in, if its function skips resources. Resources still count where the job asked for them: by name or type,
+// in a batch's waves, or with a target that has nothing else.
 func (l Load) Bystanders(expected []string, isResource func(id string) bool) []string {
 	if !l.SkipsResources() || l.BatchTotal > 0 {
 		return nil
@@ -44,5 +45,12 @@ func (l Load) Bystanders(expected []string, isResource func(id string) bool) []s
 		return nil
 	}
 	named, _ := l.named()
+	if text, _ := l.Tgt.(string); l.TgtType == "compound" {
+		words := strings.Fields(text)
+		if slices.ContainsFunc(words, func(word string) bool { return strings.HasPrefix(word, "T@") }) {
+			return nil
+		}
+		named = union(named, words)
+	}
 	return without(resources, named)
 }

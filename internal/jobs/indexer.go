@@ -87,6 +87,7 @@ func (t *tracker) accept(ctx context.Context, a acceptance, epoch uint64) (*job,
 		j.begin(a.load, epoch, t.config.Current())
 		j.note(&Change{kind: api.EventJobStarted})
 	}
+	j.Sent = true
 	if a.own {
 		j.markOwn()
 	}

@@ -68,10 +68,11 @@ func (s *Service) RerunRequest(ctx context.Context, caller *auth.Caller, jid str
 		err = api.Conflict.Errorf("job %s has no recorded minions that %q selects and that are known to match its target", jid, scope)
 	}
 	r := requestOf(job.Load)
-	if r.Kind == api.KindLocal {
-		r.Target = listOf(ids)
+	if err != nil || r.Kind != api.KindLocal {
+		return r, err
 	}
-	return r, err
+	r.Target = listOf(ids)
+	return r, s.CheckList(ctx, target.Spec{Tgt: job.Load.Tgt, Type: job.Load.TgtType}, ids)
 }
 
 // meantFor gives a test of whether a job was surely meant for a minion that the master expected. On a compound

@@ -78,6 +78,10 @@ func (s *Service) within(ctx context.Context, spec target.Spec, allowed acl.Mini
 	}
 	fleet, err := s.Fleet(ctx)
 	matcher := target.Compile(spec, s.Config.Current().Release.Targeting(nil))
+	if matcher.Uses(target.ResourceType) {
+		// The managing minion may run such a job itself, and the master does not always know who that is.
+		return false, nil
+	}
 	return !slices.ContainsFunc(fleet.Minions, func(minion target.Minion) bool {
 		match, err := matcher.Accepts(minion)
 		return (err != nil || match != target.No) && !allowed.Has(minion)

@@ -27,6 +27,8 @@ type summary struct {
 	Parent     string    `msgpack:"p,omitempty"`
 	// Own marks a call under saltgate's own identity. Its results are not kept.
 	Own bool `msgpack:"o,omitempty"`
+	// Sent marks a job that saltgate sent itself.
+	Sent bool `msgpack:"x,omitempty"`
 	// Twin marks the inner job of a wheel call whose outer job is indexed too.
 	Twin bool `msgpack:"t,omitempty"`
 }

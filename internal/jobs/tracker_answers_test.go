@@ -1,10 +1,14 @@
 package jobs
 
 import (
+	"errors"
 	"slices"
 	"testing"
 	"time"
 
+	"github.com/saltgate/saltgate/api"
+	"github.com/saltgate/saltgate/internal/auth"
+	"github.com/saltgate/saltgate/internal/master"
 	"github.com/saltgate/saltgate/normalize"
 	"github.com/saltgate/saltgate/normalize/target"
 	"github.com/saltgate/saltgate/normalize/value"
@@ -102,9 +106,63 @@ func TestABatchWhoseCommandDies(t *testing.T) {
 func TestABatchWhoseMinionsAreNotAllKnownDoesNotSucceed(t *testing.T) {
 	r := newRig(t, hasty)
 	jid := r.newJID()
-	r.announce(jid, "web1")
+	r.fire("salt/job/"+jid+"/new", "fun", "test.ping", "arg", []any{}, "tgt", []any{"web1"}, "tgt_type", "list", "minions", []any{"web1"})
 	r.fire("salt/batch/"+jid+"/new", "fun", "test.ping", "tgt", "web*", "total_minions", int64(2))
 	r.answer(jid, "web1", true)
 	r.fire("salt/batch/"+jid+"/halted", "fun", "test.ping", "tgt", "web*")
 	r.eventually(jid, "unknown web1:succeeded")
+}
+
+func TestAForgedBatchChangesNoOtherJob(t *testing.T) {
+	r := newRig(t, manual)
+	r.publish = func(master.Publication) (master.Ack, error) {
+		return master.Ack{JID: r.newJID(), Minions: []string{"web1"}}, nil
+	}
+	sent, err := r.Start(t.Context(), r.admin, Request{Kind: api.KindLocal, Fun: "test.ping", Target: listOf([]string{"web1"})})
+	check(t, err)
+	defer sent.Close()
+	for _, jid := range []string{sent.JID, r.publishOn("test.ping", "db1", "web1")} {
+		r.answer(jid, "db1", true)
+		r.answer(jid, "web1", true)
+		r.fire("salt/batch/"+jid+"/progress", "state", value.NewMap(
+			"fun", "test.ping", "tgt", "vault*", "all_minions", []any{"vault1"}, "pending", []any{"vault1"}, "batch_wait", 1e9))
+		r.want(jid, "succeeded db1:succeeded web1:succeeded")
+	}
+}
+
+func TestAResourceThatWasAskedForAndSkippedIsSilent(t *testing.T) {
+	for _, tgt := range []string{"T@dummy:fan or web1", "T@dummy or web1", "fan or web1", "L@fan or web1"} {
+		load := normalize.ParseLoad("", value.NewMap("fun", []any{"test.ping"}, "tgt", tgt, "tgt_type", "compound"))
+		if got := load.Bystanders([]string{"fan", "web1"}, func(id string) bool { return id == "fan" }); len(got) > 0 {
+			t.Errorf("%s does not count %q", tgt, got)
+		}
+	}
+}
+
+func TestAListMustNotReachTheOtherOwnerOfASharedID(t *testing.T) {
+	r := newRig(t, manual)
+	r.fleet = target.Fleet{
+		Minions:   []target.Minion{{ID: "db1"}, {ID: "web1"}},
+		Resources: []target.Resource{{ID: "db1", Type: "dummy", Minion: "web1"}},
+	}
+	for tgt, refused := range map[string]bool{"T@dummy:db1": true, "M@db1": true, "T@dummy or M@db1": false} {
+		err := r.CheckList(t.Context(), target.Spec{Tgt: tgt, Type: target.Compound}, []string{"db1"})
+		if errors.Is(err, api.Conflict) != refused {
+			t.Errorf("%s gave %v", tgt, err)
+		}
+	}
+}
+
+func TestARightOnSomeMinionsDoesNotCoverATargetOfResources(t *testing.T) {
+	r := resourceRig(t)
+	settings := value.NewMap("external_auth", value.NewMap("pam", value.NewMap(
+		"ann", []any{"test.ping", value.NewMap("db*", []any{"cmd.run"})})))
+	ann := auth.NewCaller(master.Token{Name: "ann", Eauth: "pam"}, func() *value.Map { return settings })
+	_, err := r.Start(t.Context(), ann, Request{
+		Kind: api.KindLocal, Fun: []any{"test.ping", "cmd.run"}, Arg: []any{[]any{}, []any{"id"}},
+		Target: target.Spec{Tgt: "dummy", Type: target.ResourceType},
+	})
+	if !errors.Is(err, api.Forbidden) {
+		t.Errorf("got %v", err)
+	}
 }

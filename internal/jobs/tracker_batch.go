@@ -8,6 +8,13 @@ import (
 	"github.com/saltgate/saltgate/normalize"
 )
 
+// maxWavePatience bounds the wait between two waves. A wave that comes later opens the job again.
+const maxWavePatience = time.Hour
+
+// mayBeBatch reports whether news of a batch can be about this job. Any minion can fire such news, for any jid,
+// and the master stores it. It must not give another job a new target or more minions.
+func (j *job) mayBeBatch() bool { return !j.Sent && j.Load.MayBeBatch() }
+
 // followBatch keeps a job of salt -b open between its waves. If its command dies without a word, the wait runs out,
 // and the minions that got no wave are found silent like any others. e is nil for a record of the job cache.
 func (j *job) followBatch(record normalize.Record, e *master.Event) {
@@ -19,7 +26,7 @@ func (j *job) followBatch(record normalize.Record, e *master.Event) {
 	}
 	// The stored state is read again and again, so only its first reading is a sign of life.
 	news := e != nil || j.wavePatience == 0 && j.Tally.Pending > 0
-	j.wavePatience = max(j.wavePatience, record.Batch.Patience)
+	j.wavePatience = max(j.wavePatience, min(record.Batch.Patience, maxWavePatience))
 	switch {
 	case record.Batch.Over:
 		j.wavesUntil = time.Time{}

@@ -41,6 +41,9 @@ func (t *tracker) apply(ctx context.Context, e master.Event) error {
 	if err != nil {
 		return err
 	}
+	if record.Batch != nil && !j.mayBeBatch() {
+		return nil
+	}
 	if fresh {
 		j.begin(record.Load, t.inbox.State().Epoch, t.config.Current())
 		j.note(&Change{kind: api.EventJobStarted})
@@ -124,7 +127,8 @@ func (t *tracker) adopt(ctx context.Context, parent *job, children []string) (er
 // restore applies a record of the job cache, and gives the minions to ask about those that it had to take as silent.
 // unfinished says that more of the job follows, and listed that a listing named it, so that it expires once a later one does not.
 func (t *tracker) restore(ctx context.Context, record normalize.Record, unfinished, listed bool) (unasked []string, err error) {
-	if batch, ok := returner.BatchState(t.config.Current(), record.Load.JID); ok {
+	stored := record
+	if batch, ok := returner.BatchState(t.config.Current(), record.Load.JID); ok && record.Load.MayBeBatch() {
 		record.Load, record.Batch = record.Load.Merge(batch.Load), batch.Batch
 	}
 	var resources *Resources
@@ -140,6 +144,9 @@ func (t *tracker) restore(ctx context.Context, record normalize.Record, unfinish
 	j, fresh, err := t.open(ctx, record.Load.JID)
 	if err != nil {
 		return nil, err
+	}
+	if !j.mayBeBatch() {
+		record = stored
 	}
 	if t.inParts[j.Load.JID] && j.Status != api.JobRunning {
 		j.Status, fresh = "", true // The verdict on its first parts was none, and the rest of a backfill is no news either.

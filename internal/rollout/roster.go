@@ -56,7 +56,7 @@ func (s *Service) callRoll(ctx context.Context, caller *auth.Caller, id string, 
 	slices.Sort(who.LeftOut)
 	switch {
 	case len(who.Minions) > 0:
-		return who, nil
+		return who, s.Jobs.CheckList(ctx, t.Publish, who.Minions)
 	case len(who.LeftOut) > len(ping.Missing):
 		return who, api.NoMatch.Errorf("no minion confirmed that it matches the target; job %s names those that were asked", ping.JID)
 	default:
