@@ -22,7 +22,7 @@ type diskJob struct {
 	// minions joins the master's list with those of its syndics. It is unknown if any of them is unreadable.
 	minions     []any
 	lostMinions bool
-	ended  time.Time
+	ended       time.Time
 	// written tells when each return's file was written, which is all that these caches know of its time.
 	written map[string]time.Time
 	// lossy says that a minion without a return here may have answered.
