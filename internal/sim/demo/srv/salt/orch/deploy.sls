@@ -14,7 +14,8 @@ release-the-shop:
 
 reload-the-balancers:
   salt.state:
-    - tgt: 'lb*'
+    - tgt: 'role:lb'
+    - tgt_type: grain
     - sls: nginx
     - require:
       - salt: release-the-shop
