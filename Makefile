@@ -4,7 +4,8 @@ export CGO_ENABLED ?= 0
 export PATH := $(TOOLS)/bin:$(TOOLS)/python/bin:$(PATH)
 
 # The race detector needs cgo; the product does not. No result is cached, as Go cannot see that the end-to-end tests build the binary.
-GO_TEST = CGO_ENABLED=1 go test -race -count 1 -timeout 50m
+# A lab mostly waits for Salt, so four run at once even on two cores.
+GO_TEST = CGO_ENABLED=1 go test -race -count 1 -timeout 50m -parallel 4
 # The releases of Salt that the tests install, as in integration/lab/releases.go. SALT chooses the one that most tests run on.
 SALT_RELEASES = 3008.7 3007.17 3007.8 3006.30 3006.16
 SALT ?= $(firstword $(SALT_RELEASES))

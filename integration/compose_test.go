@@ -51,6 +51,7 @@ func (c *composition) startSaltgate(name string, port uint32) (*lab.Daemon, *lab
 }
 
 func TestComposeGivesTheDemoAndPublishesOnLoopbackAlone(t *testing.T) {
+	t.Parallel()
 	c := newComposition(t)
 	for name, service := range c.services {
 		if (len(service.Profiles) == 0) != (name == "demo") {
@@ -70,6 +71,7 @@ func TestComposeGivesTheDemoAndPublishesOnLoopbackAlone(t *testing.T) {
 }
 
 func TestComposeProfileAsPlainProcesses(t *testing.T) {
+	t.Parallel()
 	c := newComposition(t)
 	if got := fmt.Sprint(slices.Sorted(maps.Keys(c.services))); got != "[balancer db1 demo master postgres redis saltgate1 saltgate2 web1]" {
 		t.Fatalf("this test does not run all of %s", got)

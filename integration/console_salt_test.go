@@ -12,6 +12,7 @@ import (
 
 // TestConsoleOnRealSalt runs web/e2e/salt.lab.ts, which drives the UI in Chromium and compares it with Salt's own commands.
 func TestConsoleOnRealSalt(t *testing.T) {
+	t.Parallel()
 	l := lab.Start(t, lab.Options{Minions: 2, Files: map[string]string{"srv/salt/demo.sls": "pretend: test.succeed_with_changes\n"}})
 	settings, err := config.Load(l.ConfigDir)
 	lab.Check(t, err)

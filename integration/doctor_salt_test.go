@@ -12,6 +12,7 @@ import (
 )
 
 func TestDoctorOnTheProxyLink(t *testing.T) {
+	t.Parallel()
 	p := newPatient(t, lab.Options{Minions: lab.NoMinions, SaltAPI: true, MasterConfig: `fileserver_list_cache_time: 0
 external_auth: {file: {^filename: $ROOT/users,
   admin: ['.*', '@runner', '@wheel', '@events'], webops: ['@wheel', '@events'], viewer: ['@jobs'],

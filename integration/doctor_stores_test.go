@@ -27,6 +27,7 @@ func execSQL(t *testing.T, driver, source string, statements ...string) {
 const newerFormat = `INSERT INTO audit_version (version_id, is_applied) VALUES (999, true)`
 
 func TestDoctorReadsTheDataFolderAndChangesNothing(t *testing.T) {
+	t.Parallel()
 	p := newPatient(t, lab.Options{Minions: lab.NoMinions, Simulator: true, MasterConfig: "rest_cherrypy: {log_access_file: $ROOT/data}"})
 	p.finds("")
 	if _, err := os.Stat(p.Path("data")); err == nil {
@@ -57,6 +58,7 @@ func TestDoctorReadsTheDataFolderAndChangesNothing(t *testing.T) {
 }
 
 func TestDoctorFindsMistakesInRedisPostgresAndClocks(t *testing.T) {
+	t.Parallel()
 	p := newPatient(t, lab.Options{Minions: lab.NoMinions, Simulator: true})
 	redis, database := lab.StartRedis(t), lab.PostgresURL(t)
 	flags := func(more ...any) string {

@@ -57,6 +57,7 @@ func (p *patient) finds(flags string, want ...string) string {
 }
 
 func TestDoctorFindsMistakesInTheMastersConfiguration(t *testing.T) {
+	t.Parallel()
 	p := newPatient(t, lab.Options{Minions: lab.NoMinions})
 	if printed := p.finds(""); !regexp.MustCompile(`ok master Salt 300\d\.\d+ answers`).MatchString(printed) {
 		t.Error(printed)
@@ -116,6 +117,7 @@ func withCapabilities(names ...string) []string {
 }
 
 func TestDoctorFindsFilesClosedToItThatTheUnitStillReaches(t *testing.T) {
+	t.Parallel()
 	p := newPatient(t, lab.Options{Minions: lab.NoMinions})
 	keys, _ := filepath.Glob(p.Path("master/var/cache/salt/master/.*_key"))
 	sockets, _ := filepath.Glob(p.Path("master/var/run/salt/master/master_event_*.ipc"))
@@ -149,6 +151,7 @@ func TestDoctorFindsFilesClosedToItThatTheUnitStillReaches(t *testing.T) {
 }
 
 func TestDoctorFindsMistakesInTLS(t *testing.T) {
+	t.Parallel()
 	p := newPatient(t, lab.Options{Minions: lab.NoMinions, Simulator: true, MasterConfig: "rest_cherrypy: {}"})
 	const day, flags = 24 * time.Hour, "--tls-cert=$ROOT/crt --tls-key=$ROOT/key"
 	issue := func(left time.Duration) {

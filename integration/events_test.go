@@ -24,6 +24,7 @@ type eventLab struct{ *lab.Lab }
 
 // TestEvents shares one lab. The later parts reconfigure and stop it.
 func TestEvents(t *testing.T) {
+	t.Parallel()
 	l := eventLab{lab.Start(t, lab.Options{Minions: 2, Gateway: lab.GatewayOptions{
 		Args: []string{"--log-level", "debug"}, Env: []string{"SALTGATE_WEBHOOK_SECRETS=an-older-webhook-secret," + hookSecret},
 	}})}

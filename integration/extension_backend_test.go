@@ -29,6 +29,7 @@ def serve_file(load, fnd): return {"data": FILES[fnd["path"]][load["loc"]:][:400
 `
 
 func TestExtensionDescribesAnyBackendInPages(t *testing.T) {
+	t.Parallel()
 	l := lab.Start(t, lab.Options{
 		Minions:      1,
 		MasterConfig: extLoaded + "fileserver_backend: [roots, memory, saltgate]\nmax_event_size: 16000",

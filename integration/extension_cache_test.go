@@ -30,6 +30,7 @@ const extFiles = 12
 
 // The test follows an operator through the steps that the install prints.
 func TestExtensionCachesByETag(t *testing.T) {
+	t.Parallel()
 	files := map[string]string{"srv/salt/site/empty": "", "srv/salt/site/ä b#%+&=.txt": "odd", "srv/salt/site-old/x": "x"}
 	for i := range extFiles {
 		files[fmt.Sprintf("srv/salt/site/d%d/f%d", i%2, i)] = fmt.Sprint("content ", i)

@@ -118,6 +118,7 @@ func extCommit(t *testing.T, dir string, clock int64) (err error) {
 }
 
 func TestExtensionAndGatewayGiveTheSameETagsOnTwoMasters(t *testing.T) {
+	t.Parallel()
 	tree := map[string]string{
 		"top.sls": "base: {}\n", "web/init.sls": "a: b\r\n", "web/files/ä ?.conf": "\x00\xff", "web/files/empty": "", "web-old/x": "x",
 	}

@@ -18,6 +18,7 @@ import (
 // The master only checks logins here. salt-run and a restarted gateway each read
 // the settings of a tree for themselves.
 func TestExtensionAgreesWithTheGatewayOnAwkwardTrees(t *testing.T) {
+	t.Parallel()
 	l := lab.Start(t, lab.Options{Minions: lab.NoMinions, Prepare: extInstall})
 	recordings, err := filestest.Recordings()
 	lab.Check(t, err)

@@ -53,6 +53,7 @@ func echoes(t *testing.T, c *lab.Client, text string) (count int) {
 }
 
 func TestMasterDownAndBackAgain(t *testing.T) {
+	t.Parallel()
 	l := lab.Start(t, lab.Options{Minions: 1})
 	admin := l.Login(t, "admin")
 	wantEcho(t, admin, "before")
@@ -120,6 +121,7 @@ type writerFunc func(p []byte) (int, error)
 func (f writerFunc) Write(p []byte) (int, error) { return f(p) }
 
 func TestAStalledPublishIsUnknownAndRunsOnce(t *testing.T) {
+	t.Parallel()
 	m, err := lab.StartMaster(t.Context(), lab.Options{Minions: 1})
 	lab.Check(t, err)
 	t.Cleanup(m.Close)
@@ -147,6 +149,7 @@ func TestAStalledPublishIsUnknownAndRunsOnce(t *testing.T) {
 }
 
 func TestServeRefusesAConfigurationThatItCannotFollow(t *testing.T) {
+	t.Parallel()
 	m, err := lab.StartMaster(t.Context(), lab.Options{Minions: lab.NoMinions})
 	lab.Check(t, err)
 	t.Cleanup(m.Close)
@@ -165,6 +168,7 @@ func TestServeRefusesAConfigurationThatItCannotFollow(t *testing.T) {
 }
 
 func TestAnEditToTheMastersFilesNeedsNoRestart(t *testing.T) {
+	t.Parallel()
 	l := lab.Start(t, lab.Options{Minions: 1})
 	admin := l.Login(t, "admin")
 	lab.Check(t, l.Configure("netapi_enable_clients: [wheel]"))

@@ -51,6 +51,7 @@ func fileETags(t *testing.T, c *lab.Client) map[string]*string {
 }
 
 func TestTwoMastersGiveTheSameETags(t *testing.T) {
+	t.Parallel()
 	const secret = "a password in a file"
 	texts := []string{"top.sls", "top", "web-old", "old", "web/init.sls", secret, "web/files/é", "", "web/large", strings.Repeat("0123456789", 130_000)}
 	content := filestest.Texts(texts...)

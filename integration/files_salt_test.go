@@ -91,6 +91,7 @@ gitfs_remotes:
     - saltenv: [{base: [{ref: dev}]}, {prod: [{ref: main}, {root: other}, {mountpoint: p}]}, {qa: [{mountpoint: q}]}]`
 
 func TestFilesEqualSalts(t *testing.T) {
+	t.Parallel()
 	const remotes = "gitfs_remotes: ['file://$ROOT/one', {'file://$ROOT/two': [{base: main}, {root: salt/}, {mountpoint: 'salt://m/n'}]}]\n"
 	for name, settings := range map[string]string{
 		"roots":                      "fileserver_backend: [roots]",

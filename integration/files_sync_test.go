@@ -83,6 +83,7 @@ func (s *syncer) expect(t *testing.T, pairs ...string) {
 }
 
 func TestFilesSync(t *testing.T) {
+	t.Parallel()
 	l := lab.Start(t, lab.Options{Minions: lab.NoMinions})
 	c, s := l.Login(t, "admin"), newSyncer(t, l.Gateway)
 	large := strings.Repeat("large\n", 400_000)

@@ -17,6 +17,7 @@ import (
 )
 
 func TestInventoryWorksOnTheProxyLink(t *testing.T) {
+	t.Parallel()
 	opts := lab.Options{Minions: 2, SaltAPI: true, Files: otherCache.Files, Gateway: lab.GatewayOptions{Proxy: true}}
 	l := lab.Start(t, opts)
 	checkInventoryViaMaster(t, l.Gateway)
@@ -24,6 +25,7 @@ func TestInventoryWorksOnTheProxyLink(t *testing.T) {
 }
 
 func TestKeysChangeOnTheProxyLink(t *testing.T) {
+	t.Parallel()
 	l := lab.Start(t, lab.Options{Minions: lab.NoMinions, SaltAPI: true, Gateway: lab.GatewayOptions{Proxy: true}})
 	offerKeys(t, l.Master)
 	checkKeys(t, l.Gateway)
@@ -35,6 +37,7 @@ func TestKeysChangeOnTheProxyLink(t *testing.T) {
 }
 
 func TestScheduledHighstateSetsCompliance(t *testing.T) {
+	t.Parallel()
 	l := lab.Start(t, lab.Options{
 		Minions:      1,
 		MinionConfig: "schedule: {check: {function: state.apply, seconds: 5, kwargs: {test: true}}}",
@@ -97,6 +100,7 @@ func TestDialectAnswersFromTheInventoryAsSaltAPIWould(t *testing.T) {
 
 // The lab has no minion, as Salt 3008.7 still looks for a minion's key file when it verifies a request.
 func TestKeysWithoutFoldersAreAskedFor(t *testing.T) {
+	t.Parallel()
 	l := lab.Start(t, lab.Options{
 		Release: release.Newest.String(), Minions: lab.NoMinions, MasterConfig: "keys.cache_driver: mmap_key\nmmap_key_size: 100",
 	})

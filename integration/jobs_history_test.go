@@ -108,6 +108,7 @@ func cachedJobDir(l *lab.Lab, jid string) string {
 }
 
 func TestJobHistoryFollowsTheCache(t *testing.T) {
+	t.Parallel()
 	often := []string{"--reconcile-every", "100ms"}
 	l := lab.Start(t, lab.Options{Minions: 2, Gateway: lab.GatewayOptions{Args: often}})
 	c := jobsAs(t, l, "admin")

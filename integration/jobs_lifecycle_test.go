@@ -22,6 +22,7 @@ func gatherSeconds() int {
 }
 
 func TestJobLifecycle(t *testing.T) {
+	t.Parallel()
 	l := lab.Start(t, lab.Options{Minions: 2, MasterConfig: fmt.Sprintf(
 		"timeout: 1\ngather_job_timeout: %d\nmax_event_size: 20000\nnetapi_enable_clients: [local, local_async, runner]", gatherSeconds())})
 

@@ -50,6 +50,7 @@ func startResourceLab(t *testing.T) *lab.Lab {
 }
 
 func TestJobsOnResourcesAndInBatches(t *testing.T) {
+	t.Parallel()
 	l := startResourceLab(t)
 	t.Run("verdicts", func(t *testing.T) { testResourceVerdicts(t, l) })
 	t.Run("slow and killed jobs", func(t *testing.T) { testSlowResources(t, l) })

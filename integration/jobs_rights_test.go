@@ -81,6 +81,7 @@ func TestJobInlinePillarIsItsOwners(t *testing.T) {
 }
 
 func TestJobSecretsAreNotKept(t *testing.T) {
+	t.Parallel()
 	l := lab.Start(t, lab.Options{Minions: 1})
 	c := jobsAs(t, l, "admin")
 	password, typed := uniqueWord(), uniqueWord()

@@ -13,6 +13,7 @@ import (
 )
 
 func TestAQueuedStateRunIsWaitedFor(t *testing.T) {
+	t.Parallel()
 	l := lab.Start(t, lab.Options{
 		Minions: 1, MasterConfig: fmt.Sprintf("timeout: 1\ngather_job_timeout: %d", gatherSeconds()),
 		Files: map[string]string{

@@ -14,6 +14,7 @@ import (
 
 // TestTheAdviceOnSignedReturns runs the settings that the manual gives, and checks what it says of them.
 func TestTheAdviceOnSignedReturns(t *testing.T) {
+	t.Parallel()
 	page, err := os.ReadFile("../docs/verdicts.md")
 	lab.Check(t, err)
 	advice := regexp.MustCompile("(?s)# On the master\n(.*?)# On each minion\n(.*?)```").FindStringSubmatch(string(page))

@@ -80,6 +80,7 @@ func (k keyLab) dialect(method, path, body string) string {
 }
 
 func TestKeysChangeByExactID(t *testing.T) {
+	t.Parallel()
 	l := lab.Start(t, lab.Options{Minions: lab.NoMinions})
 	offerKeys(t, l.Master)
 	checkKeys(t, l.Gateway)

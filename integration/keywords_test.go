@@ -25,6 +25,7 @@ const keywordShebang = "#!jinja|yaml|saltgate\n"
 type keywordLab struct{ *lab.Lab }
 
 func TestEachKeywordWorksEverywhere(t *testing.T) {
+	t.Parallel()
 	l := keywordLab{lab.Start(t, lab.Options{
 		Minions:      2,
 		MasterConfig: "reactor: [{lab/keyword: [$ROOT/reactor.sls]}]",

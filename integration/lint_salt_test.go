@@ -21,6 +21,7 @@ var misworded = map[string]string{
 }
 
 func TestFixedFilesDoWhatTheySay(t *testing.T) {
+	t.Parallel()
 	m, err := lab.StartMaster(t.Context(), lab.Options{
 		Minions: 1, Files: misworded, MinionConfig: "mine_functions: {test.ping: []}",
 		MasterConfig: "reactor: [lint/touch: [$ROOT/srv/reactor/touch.sls]]",

@@ -26,6 +26,7 @@ func awaitMetrics(t *testing.T, c *lab.Client, lines ...string) (text string) {
 }
 
 func TestMetricsFollowWhatHappensAndNameNothing(t *testing.T) {
+	t.Parallel()
 	l := lab.Start(t, lab.Options{Minions: 2})
 	admin, anonymous := jobsAs(t, l, "admin"), l.Anonymous(t)
 	job := admin.submit(`{"fun": "test.ping", "tgt": "web1", "wait": true}`)

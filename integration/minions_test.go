@@ -103,6 +103,7 @@ func checkFunctions(t *testing.T, gateway *lab.Gateway) {
 }
 
 func TestComplianceFollowsHighstatesHoweverTheyStart(t *testing.T) {
+	t.Parallel()
 	const state = "srv/salt/base.sls"
 	l := lab.Start(t, lab.Options{Minions: 2, Files: map[string]string{
 		"srv/salt/top.sls": "base: {'*': [base]}", state: "a: test.succeed_with_changes",
@@ -163,6 +164,7 @@ def contains(*args, **kwargs): return localfs.contains(*args, **kwargs)
 }
 
 func TestInventoryFollowsAnotherCacheThroughTheMaster(t *testing.T) {
+	t.Parallel()
 	l := lab.Start(t, otherCache)
 	checkInventoryViaMaster(t, l.Gateway)
 }

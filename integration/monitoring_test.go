@@ -40,6 +40,7 @@ func promtool(t *testing.T, command string, document any) {
 }
 
 func TestTheDashboardTheAlertsAndTheDocsUseFiguresThatExist(t *testing.T) {
+	t.Parallel()
 	var dashboard struct {
 		Panels []struct{ Targets []struct{ Expr string } }
 	}

@@ -30,6 +30,7 @@ type narrowLab struct{ *lab.Lab }
 
 // TestNarrowRights has users whose rights are for events alone, or depend on a call's arguments.
 func TestNarrowRights(t *testing.T) {
+	t.Parallel()
 	l := narrowLab{lab.Start(t, lab.Options{Minions: 1, MasterConfig: narrowRights, Files: map[string]string{
 		"users":          "admin:admin\nviewer:viewer\nwatcher:watcher\nlistener:listener\nlimited:limited\n",
 		"srv/salt/a.txt": "a",

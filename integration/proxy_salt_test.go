@@ -13,6 +13,7 @@ import (
 )
 
 func TestOverSaltAPI(t *testing.T) {
+	t.Parallel()
 	l := lab.Start(t, lab.Options{SaltAPI: true, Gateway: lab.GatewayOptions{Proxy: true}})
 	admin := l.Login(t, "admin")
 

@@ -26,6 +26,7 @@ func readiness(t *testing.T, g *lab.Gateway, name string) api.HealthCheck {
 }
 
 func TestAMasterThatRefusesUsIsNamed(t *testing.T) {
+	t.Parallel()
 	opts := lab.Options{Release: lab.Releases[0], Minions: lab.NoMinions, Gateway: lab.GatewayOptions{Unready: true}}
 	opts.MasterConfig = "minimum_auth_version: 4"
 	l := lab.Start(t, opts)
@@ -44,6 +45,7 @@ func TestAMasterThatRefusesUsIsNamed(t *testing.T) {
 }
 
 func TestANewerMasterIsNamedAfterItsRestart(t *testing.T) {
+	t.Parallel()
 	l := lab.Start(t, lab.Options{Simulator: true})
 	l.Sim.SetVersion("3009.1")
 	lab.Check(t, l.Restart(t.Context()))
@@ -62,6 +64,7 @@ func TestANewerMasterIsNamedAfterItsRestart(t *testing.T) {
 }
 
 func TestTheLastReleaseServesWhileTheMasterIsDown(t *testing.T) {
+	t.Parallel()
 	l := lab.Start(t, lab.Options{Simulator: true})
 	reader, _ := withNewToken(t, l, l.Login(t, "admin"), `{"name": "dashboard"}`)
 	lab.Check(t, l.Stop())

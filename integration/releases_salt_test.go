@@ -56,6 +56,7 @@ func checkEssentials(t *testing.T, l *lab.Lab, release string) {
 }
 
 func TestEssentialsOnEveryRelease(t *testing.T) {
+	t.Parallel()
 	for _, release := range lab.Releases {
 		t.Run(release, func(t *testing.T) {
 			l := lab.Start(t, lab.Options{Release: release, Minions: 2, MasterConfig: essentialsConfig, Files: essentialsFiles})
@@ -134,6 +135,7 @@ func slowReplyArrives(t *testing.T, l *lab.Lab) {
 }
 
 func TestMasterIsUpgradedUnderARunningGateway(t *testing.T) {
+	t.Parallel()
 	const from, to = "3007.8", "3008.7"
 	opts := withDelegate(t)
 	opts.Release = from

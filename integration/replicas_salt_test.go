@@ -14,6 +14,7 @@ import (
 )
 
 func TestReplicasMixTheLinks(t *testing.T) {
+	t.Parallel()
 	env := []string{"SALTGATE_WEBHOOK_SECRETS=" + hookSecret}
 	r := lab.StartReplicas(t, lab.Options{Minions: 1}, lab.GatewayOptions{Env: env}, lab.GatewayOptions{Env: env, Proxy: true})
 	native, proxy := r.Gateways[0], r.Gateways[1]

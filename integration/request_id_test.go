@@ -10,6 +10,7 @@ import (
 )
 
 func TestARequestIDIsInTheHeaderTheErrorAndTheLog(t *testing.T) {
+	t.Parallel()
 	l := lab.Start(t, lab.Options{
 		Minions: 1, Simulator: true, Gateway: lab.GatewayOptions{Args: []string{"--log-level=debug", "--trusted-proxies=127.0.0.1"}},
 	})

@@ -35,6 +35,7 @@ func listResources(t *testing.T, c *lab.Client) (listed []string) {
 }
 
 func TestResourcesAreInTheInventoryOnBothLinks(t *testing.T) {
+	t.Parallel()
 	m, err := lab.StartMaster(t.Context(), lab.Options{
 		Release: release.Newest.String(), Minions: 1, SaltAPI: true,
 		MinionConfig: "resource_types: [dummy]\ndummy_resource_count: 2",

@@ -149,6 +149,7 @@ func checkFewCalls(t *testing.T, g *lab.Gateway) {
 }
 
 func TestJobCachesOnSalt(t *testing.T) {
+	t.Parallel()
 	for name, lost := range map[string]rt.Losses{
 		"redis":          {"verdict": 20, "expected": 25, "target": 23, "return": 1},
 		"pgjsonb":        {"verdict": 20, "expected": 25, "target": 22, "return": 2},
@@ -174,6 +175,7 @@ func TestJobCachesOnSalt(t *testing.T) {
 
 // These stores keep the job's load. Since Salt 3008 their returners are extensions.
 func TestMySQLAndInfluxDBOnSalt(t *testing.T) {
+	t.Parallel()
 	for name, lost := range map[string]rt.Losses{
 		"mysql":    {"job": 1, "verdict": 9, "expected": 9, "return": 2},
 		"influxdb": {"verdict": 8, "expected": 8, "return": 1},
@@ -191,6 +193,7 @@ func backfillFromStore(t *testing.T, name string, lost rt.Losses) {
 }
 
 func TestSaltCacheOnSalt(t *testing.T) {
+	t.Parallel()
 	m := startScenario(t, lab.Options{Release: release.Newest.String(), MasterConfig: "master_job_cache: salt_cache"})
 	_, err := m.Command(t.Context(), "salt", "--timeout=120", "--batch-size=1", "[dw]*", "test.true")
 	lab.Check(t, err)
@@ -216,6 +219,7 @@ func TestSaltCacheOnSalt(t *testing.T) {
 }
 
 func TestSaltCacheOnAnotherDriver(t *testing.T) {
+	t.Parallel()
 	m := startScenario(t, lab.Options{Release: release.Newest.String(), MasterConfig: "master_job_cache: salt_cache\ncache: mmap_cache"})
 	// This driver cannot read back the job whose result has integer keys, nor the return that marks a job as salt-call's.
 	playBefore(t, m, lab.GatewayOptions{}, rt.Losses{"job": 2, "verdict": 3, "expected": 1, "target": 23, "arguments": 23})
@@ -223,6 +227,7 @@ func TestSaltCacheOnAnotherDriver(t *testing.T) {
 }
 
 func TestLocalCacheOnSalt(t *testing.T) {
+	t.Parallel()
 	m := startScenario(t, lab.Options{SaltAPI: true})
 	g := playAround(t, m, lab.GatewayOptions{}, rt.Losses{})
 	checkReturner(t, m.ConfigDir, true, "local_cache is read directly")
@@ -230,10 +235,12 @@ func TestLocalCacheOnSalt(t *testing.T) {
 }
 
 func TestLocalCacheThroughTheProxyLink(t *testing.T) {
+	t.Parallel()
 	playAround(t, startScenario(t, lab.Options{SaltAPI: true}), lab.GatewayOptions{Proxy: true}, rt.Losses{})
 }
 
 func TestReturnerWithoutADirectReader(t *testing.T) {
+	t.Parallel()
 	m := startScenario(t, lab.Options{
 		Release:      "3007.17", // The last series with this returner.
 		MasterConfig: "master_job_cache: sqlite3\nsqlite3.database: $ROOT/jobs.db\nsqlite3.timeout: 20",
@@ -255,6 +262,7 @@ func TestReturnerWithoutADirectReader(t *testing.T) {
 }
 
 func TestCustomReturnerWithTheHelper(t *testing.T) {
+	t.Parallel()
 	source, err := os.ReadFile("testdata/returner/folder.py")
 	lab.Check(t, err)
 	m := startScenario(t, lab.Options{

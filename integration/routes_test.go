@@ -127,6 +127,7 @@ func allRoutes(t *testing.T) []string {
 }
 
 func TestEveryRouteHasItsRule(t *testing.T) {
+	t.Parallel()
 	routes := allRoutes(t)
 	for route := range maps.Keys(routeRules) {
 		if !slices.Contains(routes, route) {

@@ -29,6 +29,7 @@ func batchTrace(t *testing.T, next func() *value.Map, fun string, count int) str
 }
 
 func TestSaltAPIBatches(t *testing.T) {
+	t.Parallel()
 	l := lab.Start(t, lab.Options{})
 	const all = `"client": "local_batch", "tgt": "*", "fun": `
 

@@ -16,6 +16,7 @@ import (
 
 // The cases add and remove a key, so they get a lab of their own.
 func TestSaltAPIContract(t *testing.T) {
+	t.Parallel()
 	replayContract(t, lab.Start(t, lab.Options{}).Gateway.URL, func(contract.Case) bool { return true })
 }
 

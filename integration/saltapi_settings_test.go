@@ -9,6 +9,7 @@ import (
 )
 
 func TestSaltAPISettings(t *testing.T) {
+	t.Parallel()
 	l := lab.Start(t, lab.Options{Minions: lab.NoMinions, Files: map[string]string{
 		"www/index.html": "<title>app</title>", "www/assets/a b.js": "script", "www/icon.ico": "icon",
 	}})

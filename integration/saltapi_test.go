@@ -129,6 +129,7 @@ func TestSaltAPICallerCannotSetCommandKeyOrUser(t *testing.T) {
 }
 
 func TestSaltAPIPasswordsLeaveNoToken(t *testing.T) {
+	t.Parallel()
 	l := lab.Start(t, lab.Options{Minions: 1})
 	c := l.Anonymous(t)
 	apiExpect(t, c.Do("POST", "/run", `{"client": "local", "tgt": "web1", "fun": "test.ping", `+apiCredentials("webops")+`}`), 200, `{"return": [{"web1": true}]}`)

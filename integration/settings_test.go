@@ -11,6 +11,7 @@ import (
 )
 
 func TestABadSettingStopsTheStartAndIsNamed(t *testing.T) {
+	t.Parallel()
 	m, err := lab.StartMaster(t.Context(), lab.Options{Simulator: true, Minions: lab.NoMinions, Files: map[string]string{
 		"junk": "not a certificate", "secret": strings.Repeat("0123", 16),
 	}})

@@ -86,6 +86,7 @@ base:
 `}
 
 func TestPreviewsShowTheResourcesThatAJobRunsOn(t *testing.T) {
+	t.Parallel()
 	l := lab.Start(t, lab.Options{
 		Release: "3008.7", Minions: 1, Files: topByRelease,
 		MinionConfig: "resource_types: [dummy]\ndummy_resource_count: 2",
@@ -122,6 +123,7 @@ func TestPreviewsShowTheResourcesThatAJobRunsOn(t *testing.T) {
 }
 
 func TestPreviewsFollowAnOlderMinion(t *testing.T) {
+	t.Parallel()
 	l := lab.Start(t, lab.Options{
 		Release: "3008.7", MinionRelease: "3007.8", Minions: 1, Files: topByRelease,
 		MasterConfig: "minimum_auth_version: 0\ntimeout: 3\ngather_job_timeout: 3",

@@ -28,6 +28,7 @@ func previewOf(t *testing.T, c *lab.Client, fields ...any) (preview api.Preview,
 }
 
 func TestPreviewsOfRecordedTargetsAgreeWithSalt(t *testing.T) {
+	t.Parallel()
 	minions, nodegroups := targettest.Fleet()
 	l := lab.Start(t, lab.Options{Minions: lab.NoMinions, MasterConfig: "nodegroups: " + string(value.JSON(nodegroups))})
 	lab.Check(t, fleettest.Master(l.ConfigDir).Accept(minions...))

@@ -36,6 +36,7 @@ func startWithTLS(t *testing.T, alsoTrusted []byte) (l *lab.Lab, get func() (nam
 }
 
 func TestARenewedCertificateIsServedWithoutARestart(t *testing.T) {
+	t.Parallel()
 	renewed := certstest.New(t, "renewed", time.Hour)
 	l, get := startWithTLS(t, []byte(renewed.Cert))
 	serves := func(want, failing string) func() bool {

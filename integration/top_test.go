@@ -70,6 +70,7 @@ func mergedTop(t *testing.T, c *lab.Client) *client.Top {
 }
 
 func TestTopFiles(t *testing.T) {
+	t.Parallel()
 	l := lab.Start(t, lab.Options{Minions: 2, MasterConfig: topLabConfig, Files: map[string]string{
 		"srv/salt/top.sls":    plainTop,
 		"srv/salt/more.sls":   "base: {prod-db: [match: nodegroup, postgres]}",
