@@ -128,7 +128,9 @@ type following struct {
 func (f *following) current() (Reader, error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if m := f.source.Current(); m != f.opened {
+	// Learning the master's release seldom changes what a reader depends on, and a new reader would lack the last listing.
+	m := f.source.Current()
+	if f.opened == nil || m.Opts != f.opened.Opts || m.KeepJobs != f.opened.KeepJobs {
 		sources, err := openSources(m, f.salt)
 		if err != nil {
 			return nil, err
