@@ -163,6 +163,9 @@ func TestJobCachesOnSalt(t *testing.T) {
 			if name == "ext_redis" {
 				opts.MinionConfig = site.Settings()
 			}
+			if name == "multi_returner" && lab.Release() == release.Newest {
+				lost = rt.Losses{} // It no longer lets a return replace local_cache's load.
+			}
 			m := startScenario(t, opts)
 			g := playAround(t, m, lab.GatewayOptions{}, lost)
 			checkReturner(t, m.ConfigDir, true, "is read directly", "It loses")

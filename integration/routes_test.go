@@ -76,6 +76,7 @@ var routeRules = map[string]routeRule{
 	"GET /api/v1/nodegroups":                  anyLogin,
 	"GET /api/v1/top":                         withRight,
 	"GET /api/v1/minions":                     cutTo("web1"),
+	"GET /api/v1/resources":                   anyLogin, // The inventory's tests have who sees which.
 	"GET /api/v1/minions/{id}":                ownOrHidden,
 	"GET /api/v1/minions/{id}/top":            withRight,
 	"GET /api/v1/stats/minions":               anyLogin,

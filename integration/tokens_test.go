@@ -89,7 +89,7 @@ func TestTokensFollowTheirOwnersACL(t *testing.T) {
 	}
 	lab.Eventually(t, "a new Salt token", func() bool { return writer.Do("POST", "/api/v1/jobs", pingWeb).Status == http.StatusOK })
 
-	lab.Check(t, l.Configure(strings.NewReplacer("admin: ['.*', '@runner', '@wheel', '@jobs', '@events']", "admin: ['@jobs']", "viewer: ['@jobs']", "").Replace(delegateConfig)))
+	lab.Check(t, l.Configure(strings.NewReplacer("admin: ['.*', '@runner', '@wheel', '@jobs']", "admin: ['@jobs']", "viewer: ['@jobs']", "").Replace(delegateConfig)))
 	lab.Eventually(t, "the new ACL", func() bool { return reader.Do("GET", "/api/v1/jobs", "").Status == http.StatusUnauthorized })
 	wantProblem(t, writer.Do("POST", "/api/v1/jobs", pingWeb), api.Forbidden, "no others")
 }

@@ -48,6 +48,7 @@ func (s *site) fleetCases(context.Context) ([]comparison, error) {
 			s.SaltAPI.post("/", runner(`"fun": "cache.grains", "tgt": "`+last+`"`), contains(`"fqdn": "`+last+`"`)), faster(100)),
 		beside("`GET /minions/{id}/top`", s.V1.get("/minions/web1/top", counts(`"sls":`, 2)),
 			s.SaltAPI.post("/", `{"client": "local", "tgt": "web1", "fun": "state.show_top"}`, contains(`["core", "nginx"]`)), faster(100)),
+		alone("`GET /resources`, of a fleet that has none", s.V1.get("/resources", contains(`"items":[]`))),
 		alone("`POST /targets/preview`", s.preview()),
 		alone("`GET /stats/minions`", s.V1.get("/stats/minions?grain=os", contains(fmt.Sprintf(`"value":"Rocky","count":%d`, s.minions/3)))),
 		alone("`GET /grains`", s.V1.get("/grains", contains(`"kernelrelease"`))),

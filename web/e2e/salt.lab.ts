@@ -102,8 +102,7 @@ test("a dry run is watched and applied, and the minion and file pages show it", 
 });
 
 test("a key is shown with Salt's fingerprint, and accepted", async ({ page }) => {
-  await bash(`"$SALT_BIN/salt-key" -c "$SALT_MASTER" --gen-keys newcomer --gen-keys-dir "$SALT_KEYS/.." &&
-              mv "$SALT_KEYS/../newcomer.pub" "$SALT_KEYS/newcomer"`);
+  await bash(`openssl genrsa 2048 | openssl rsa -pubout -out "$SALT_KEYS/newcomer"`);
   const fingers = () => bash(`"$SALT_BIN/salt-key" -c "$SALT_MASTER" --out=json -f newcomer`).then(JSON.parse);
   const fingerprint = (await fingers()).minions_pre.newcomer;
   await page.goto("keys?status=pending");
