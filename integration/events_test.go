@@ -195,7 +195,8 @@ func (l eventLab) minionsAndKeys(t *testing.T) {
 	wantStatus(t, l.Login(t, "admin").Do("DELETE", "/api/v1/keys/db1", ""), 204)
 	admin.until(`"db1"`, `"key":"deleted"`)
 	lab.Check(t, l.RestartMinion(t.Context(), "web1"))
-	if webops.until(`"web1"`, `"started"`); strings.Contains(webops.text, "db1") {
+	webops.until(`"web1"`, `"started"`)
+	if strings.Contains(webops.text, `"db1"`) { // Without the quotes, an event's id in hex may match.
 		t.Errorf("webops heard of db1:\n%s", webops.text)
 	}
 }
