@@ -119,9 +119,11 @@ public class NetapiTour {
             }
         };
         try (var events = client.events(token, 0, 0, 0, listener)) {
-            LocalCall<String> echo = Test.echo(word);
-            var returns = await(echo.callAsync(client, WEB1, auth, events, new CompletableFuture<>(), Optional.empty()));
-            expect(Result.success(word), await(returns.orElseThrow().get("web1")));
+            // The client listens for a job's returns only once it has the jid, so it can miss those of a quick job.
+            var slow = new LocalCall<>("test.sleep", Optional.of(List.of(3)), Optional.empty(), new TypeToken<Boolean>() {});
+            var returns = await(slow.callAsync(client, WEB1, auth, events, new CompletableFuture<>(), Optional.empty()));
+            expect(Result.success(true), await(returns.orElseThrow().get("web1")));
+            await(Test.echo(word).callAsync(client, WEB1, auth));
             expect("web1", await(heard).getMinionId());
         }
     }
