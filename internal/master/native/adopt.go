@@ -16,10 +16,11 @@ import (
 // Adopt implements master.Adopter. salt-api keeps a session's Salt token to itself, and tells its owner and
 // the microsecond at which it was made. That is enough to find it among the master's files.
 func (l *Link) Adopt(ctx context.Context, session master.Token) (master.Token, error) {
-	m, err := l.source.AwaitRelease(ctx)
+	told, err := l.source.AwaitRelease(ctx)
 	if err != nil {
 		return master.Token{}, err
 	}
+	m := l.config().WithRelease(told.Release)
 	if store, setting := m.TokenStore(); store != "localfs" {
 		return master.Token{}, api.Unsupported.Errorf(
 			"this login was made through salt-api, and with the token store %q (%s) it works only there", store, setting)
