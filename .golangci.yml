@@ -31,7 +31,7 @@ linters:
       require-explanation: true
       require-specific: true
     depguard:
-      # Imports point one way: cmd, gateway, handlers, services, then master, returner, store and config, then normalize, then api.
+      # Imports point down the layers of docs/architecture.md. Each rule names the folders that lie above its own.
       rules:
         api:
           files: ["**/api/*.go", "!$test"]
@@ -43,28 +43,95 @@ linters:
             - { pkg: github.com/saltgate/saltgate/handlers, desc: normalize depends on api alone }
             - { pkg: os$, desc: normalize does no I/O }
             - { pkg: net/http, desc: normalize does no I/O }
-        below-services:
-          files: ["**/internal/master/**", "**/internal/returner/**", "**/internal/store/**", "**/internal/config/**", "!$test"]
-          list-mode: lax
-          allow:
-            - github.com/saltgate/saltgate/internal/master
-            - github.com/saltgate/saltgate/internal/certs
-            - github.com/saltgate/saltgate/internal/config
-            - github.com/saltgate/saltgate/internal/salt/registry
-            - github.com/saltgate/saltgate/internal/salt/release
-            - github.com/saltgate/saltgate/internal/returner
+        layer-server:
+          files: ["**/internal/server/**", "!$test"]
           deny:
-            - { pkg: github.com/saltgate/saltgate/internal, desc: this layer lies below the services }
+            - { pkg: github.com/saltgate/saltgate/internal/cli, desc: it lies above this layer }
+        layer-hub:
+          files: ["**/internal/hub/**", "!$test"]
+          deny:
+            - { pkg: github.com/saltgate/saltgate/internal/cli, desc: it lies above this layer }
+            - { pkg: github.com/saltgate/saltgate/internal/server, desc: it lies above this layer }
+        layer-saltapi:
+          files: ["**/internal/saltapi/**", "!$test"]
+          deny:
+            - { pkg: github.com/saltgate/saltgate/internal/cli, desc: it lies above this layer }
+            - { pkg: github.com/saltgate/saltgate/internal/server, desc: it lies above this layer }
+            - { pkg: github.com/saltgate/saltgate/internal/hub, desc: it lies above this layer }
+        layer-automation:
+          files: ["**/internal/automation/**", "!$test"]
+          deny:
+            - { pkg: github.com/saltgate/saltgate/internal/cli, desc: it lies above this layer }
+            - { pkg: github.com/saltgate/saltgate/internal/server, desc: it lies above this layer }
+            - { pkg: github.com/saltgate/saltgate/internal/hub, desc: it lies above this layer }
+            - { pkg: github.com/saltgate/saltgate/internal/saltapi, desc: it lies above this layer }
+        layer-events:
+          files: ["**/internal/events/**", "**/internal/states/**", "!$test"]
+          deny:
+            - { pkg: github.com/saltgate/saltgate/internal/cli, desc: it lies above this layer }
+            - { pkg: github.com/saltgate/saltgate/internal/server, desc: it lies above this layer }
+            - { pkg: github.com/saltgate/saltgate/internal/hub, desc: it lies above this layer }
+            - { pkg: github.com/saltgate/saltgate/internal/saltapi, desc: it lies above this layer }
+            - { pkg: github.com/saltgate/saltgate/internal/automation, desc: it lies above this layer }
+        layer-jobs:
+          files: ["**/internal/jobs/**", "!$test"]
+          deny:
+            - { pkg: github.com/saltgate/saltgate/internal/cli, desc: it lies above this layer }
+            - { pkg: github.com/saltgate/saltgate/internal/server, desc: it lies above this layer }
+            - { pkg: github.com/saltgate/saltgate/internal/hub, desc: it lies above this layer }
+            - { pkg: github.com/saltgate/saltgate/internal/saltapi, desc: it lies above this layer }
+            - { pkg: github.com/saltgate/saltgate/internal/automation, desc: it lies above this layer }
+            - { pkg: github.com/saltgate/saltgate/internal/events, desc: it lies above this layer }
+            - { pkg: github.com/saltgate/saltgate/internal/states, desc: it lies above this layer }
+        layer-fleet:
+          files: ["**/internal/fleet/**", "**/internal/files/**", "**/internal/access/**", "!$test"]
+          deny:
+            - { pkg: github.com/saltgate/saltgate/internal/cli, desc: it lies above this layer }
+            - { pkg: github.com/saltgate/saltgate/internal/server, desc: it lies above this layer }
+            - { pkg: github.com/saltgate/saltgate/internal/hub, desc: it lies above this layer }
+            - { pkg: github.com/saltgate/saltgate/internal/saltapi, desc: it lies above this layer }
+            - { pkg: github.com/saltgate/saltgate/internal/automation, desc: it lies above this layer }
+            - { pkg: github.com/saltgate/saltgate/internal/events, desc: it lies above this layer }
+            - { pkg: github.com/saltgate/saltgate/internal/states, desc: it lies above this layer }
+            - { pkg: github.com/saltgate/saltgate/internal/jobs, desc: it lies above this layer }
+        layer-salt:
+          files: ["**/internal/salt/**", "!$test"]
+          deny:
+            - { pkg: github.com/saltgate/saltgate/internal/cli, desc: it lies above this layer }
+            - { pkg: github.com/saltgate/saltgate/internal/server, desc: it lies above this layer }
+            - { pkg: github.com/saltgate/saltgate/internal/hub, desc: it lies above this layer }
+            - { pkg: github.com/saltgate/saltgate/internal/saltapi, desc: it lies above this layer }
+            - { pkg: github.com/saltgate/saltgate/internal/automation, desc: it lies above this layer }
+            - { pkg: github.com/saltgate/saltgate/internal/events, desc: it lies above this layer }
+            - { pkg: github.com/saltgate/saltgate/internal/states, desc: it lies above this layer }
+            - { pkg: github.com/saltgate/saltgate/internal/jobs, desc: it lies above this layer }
+            - { pkg: github.com/saltgate/saltgate/internal/fleet, desc: it lies above this layer }
+            - { pkg: github.com/saltgate/saltgate/internal/files, desc: it lies above this layer }
+            - { pkg: github.com/saltgate/saltgate/internal/access, desc: it lies above this layer }
+        layer-platform:
+          files: ["**/internal/platform/**", "!$test"]
+          deny:
+            - { pkg: github.com/saltgate/saltgate/internal/cli, desc: it lies above this layer }
+            - { pkg: github.com/saltgate/saltgate/internal/server, desc: it lies above this layer }
+            - { pkg: github.com/saltgate/saltgate/internal/hub, desc: it lies above this layer }
+            - { pkg: github.com/saltgate/saltgate/internal/saltapi, desc: it lies above this layer }
+            - { pkg: github.com/saltgate/saltgate/internal/automation, desc: it lies above this layer }
+            - { pkg: github.com/saltgate/saltgate/internal/events, desc: it lies above this layer }
+            - { pkg: github.com/saltgate/saltgate/internal/states, desc: it lies above this layer }
+            - { pkg: github.com/saltgate/saltgate/internal/jobs, desc: it lies above this layer }
+            - { pkg: github.com/saltgate/saltgate/internal/fleet, desc: it lies above this layer }
+            - { pkg: github.com/saltgate/saltgate/internal/files, desc: it lies above this layer }
+            - { pkg: github.com/saltgate/saltgate/internal/access, desc: it lies above this layer }
+            - { pkg: github.com/saltgate/saltgate/internal/salt, desc: it lies above this layer }
         services:
-          files: ["**/internal/**", "!**/internal/gateway/**", "!$test"]
+          files: ["**/internal/**", "!**/internal/server/*.go", "!$test"]
           deny:
             - { pkg: github.com/saltgate/saltgate/handlers, desc: a service knows no dialect }
-            - { pkg: github.com/saltgate/saltgate/internal/gateway, desc: only cmd assembles the gateway }
             - { pkg: github.com/labstack/echo, desc: a service knows no dialect }
         simulator:
-          files: ["**/internal/**", "**/handlers/**", "!**/internal/sim/**", "!$test"]
+          files: ["**/internal/**", "**/handlers/**", "!**/internal/salt/sim/**", "!$test"]
           deny:
-            - { pkg: github.com/saltgate/saltgate/internal/sim, desc: the gateway runs the same code against the simulator as against Salt }
+            - { pkg: github.com/saltgate/saltgate/internal/salt/sim, desc: the gateway treats the simulator as it does Salt }
         v1:
           files: ["**/handlers/v1/**"]
           deny:

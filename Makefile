@@ -54,7 +54,7 @@ salt: test-tools
 	scripts/install-salt $(sort $(SALT_RELEASES) $(SALT))
 
 test: test-salt ## Run the tests, installing and starting what they need: real Salt, databases and a browser
-	SALT_BIN= LAB_DATABASE=postgres $(GO_TEST) ./internal/jobs ./internal/auth
+	SALT_BIN= LAB_DATABASE=postgres $(GO_TEST) ./internal/jobs ./internal/access/auth
 	$(MAKE) test-ui
 
 test-salt: salt ## Run the Go tests on one release of real Salt: make test-salt [SALT=3006.30 | SALT_BIN=DIR]
@@ -68,7 +68,7 @@ test-ui: test-tools build ## Drive the built web UI in Chromium, against the dem
 
 test-mongo: ## Test the MongoDB reader against a real server
 	scripts/install-test-tools mongo
-	$(GO_TEST) -tags mongo ./internal/returner/...
+	$(GO_TEST) -tags mongo ./internal/salt/jobcache/...
 
 test-faults: ## Run the fault tests at full size: make test-faults [SALT_BIN=DIR] [FAULTS_SEED=WORD]
 	FAULTS=full go test -count 1 -timeout 2h -v ./integration/faults

@@ -11,8 +11,8 @@ import (
 
 	"github.com/saltgate/saltgate/api"
 	v1 "github.com/saltgate/saltgate/handlers/v1"
-	"github.com/saltgate/saltgate/internal/audit"
-	"github.com/saltgate/saltgate/internal/exchange"
+	"github.com/saltgate/saltgate/internal/access/audit"
+	"github.com/saltgate/saltgate/internal/platform/requestinfo"
 )
 
 // schemeHeaders are those from which Echo reads whether the client used HTTPS.
@@ -24,7 +24,7 @@ func believeProxies(proxies []netip.Prefix, r *http.Request) {
 	peer, _ := netip.ParseAddrPort(r.RemoteAddr)
 	client := peer.Addr()
 	if !within(proxies, client) {
-		r.Header.Del(exchange.Header)
+		r.Header.Del(requestinfo.Header)
 		for _, name := range schemeHeaders {
 			r.Header.Del(name)
 		}

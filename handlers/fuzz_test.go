@@ -5,7 +5,7 @@ import (
 	"net/netip"
 	"testing"
 
-	"github.com/saltgate/saltgate/internal/exchange"
+	"github.com/saltgate/saltgate/internal/platform/requestinfo"
 )
 
 func FuzzForwardedFor(f *testing.F) {
@@ -16,7 +16,7 @@ func FuzzForwardedFor(f *testing.F) {
 		client := func(peer string) string {
 			r := &http.Request{RemoteAddr: peer, Header: http.Header{"X-Forwarded-For": {header}}}
 			believeProxies(proxies, r)
-			return exchange.Client(r)
+			return requestinfo.Client(r)
 		}
 		if got := client("192.0.2.1:1"); got != "192.0.2.1" {
 			t.Errorf("a client that is no proxy passed as %q", got)

@@ -16,10 +16,10 @@ import (
 
 	"github.com/saltgate/saltgate/handlers/guard"
 	v1 "github.com/saltgate/saltgate/handlers/v1"
-	"github.com/saltgate/saltgate/internal/audit"
-	"github.com/saltgate/saltgate/internal/auth"
-	"github.com/saltgate/saltgate/internal/metrics"
-	"github.com/saltgate/saltgate/internal/sso"
+	"github.com/saltgate/saltgate/internal/access/audit"
+	"github.com/saltgate/saltgate/internal/access/auth"
+	"github.com/saltgate/saltgate/internal/access/sso"
+	"github.com/saltgate/saltgate/internal/server/metrics"
 	"github.com/saltgate/saltgate/openapi"
 )
 

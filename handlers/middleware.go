@@ -13,7 +13,7 @@ import (
 
 	"github.com/saltgate/saltgate/api"
 	v1 "github.com/saltgate/saltgate/handlers/v1"
-	"github.com/saltgate/saltgate/internal/exchange"
+	"github.com/saltgate/saltgate/internal/platform/requestinfo"
 )
 
 func recoverPanics(next echo.HandlerFunc) echo.HandlerFunc {
@@ -44,7 +44,7 @@ func onlyFrom(addresses []string) echo.MiddlewareFunc {
 			if len(addresses) == 0 || (!strings.HasPrefix(c.Path(), v1.Prefix) && !strings.HasPrefix(c.Path(), "/sso/")) {
 				return next(c)
 			}
-			if host := exchange.Client(c.Request()); !slices.Contains(addresses, host) {
+			if host := requestinfo.Client(c.Request()); !slices.Contains(addresses, host) {
 				return api.Forbidden.Errorf("the address %s is not in rest_cherrypy's authorized_ips", host)
 			}
 			return next(c)
@@ -64,7 +64,7 @@ func allowOrigins(origins []string) (echo.MiddlewareFunc, error) {
 	}
 	return middleware.CORSWithConfig(middleware.CORSConfig{
 		AllowOriginFunc: func(origin string) (bool, error) { return allowed[origin], nil },
-		ExposeHeaders:   []string{"ETag", echo.HeaderLocation, echo.HeaderRetryAfter, exchange.Header},
+		ExposeHeaders:   []string{"ETag", echo.HeaderLocation, echo.HeaderRetryAfter, requestinfo.Header},
 		MaxAge:          int(time.Hour.Seconds()),
 	}), nil
 }

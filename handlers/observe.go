@@ -10,9 +10,9 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/saltgate/saltgate/api"
-	"github.com/saltgate/saltgate/internal/audit"
-	"github.com/saltgate/saltgate/internal/exchange"
-	"github.com/saltgate/saltgate/internal/metrics"
+	"github.com/saltgate/saltgate/internal/access/audit"
+	"github.com/saltgate/saltgate/internal/platform/requestinfo"
+	"github.com/saltgate/saltgate/internal/server/metrics"
 )
 
 // statusClientLeft is nginx's number for a request that was given up before its answer.
@@ -24,9 +24,9 @@ func observe(o Options, next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		start := time.Now()
 		believeProxies(o.TrustedProxies, r)
-		ctx, e := exchange.Begin(audit.WithOrigin(r.Context(), exchange.Client(r)), r.Header.Get(exchange.Header))
+		ctx, e := requestinfo.Begin(audit.WithOrigin(r.Context(), requestinfo.Client(r)), r.Header.Get(requestinfo.Header))
 		r = r.WithContext(ctx)
-		w.Header().Set(exchange.Header, e.ID)
+		w.Header().Set(requestinfo.Header, e.ID)
 		answer := &recorder{ResponseWriter: w, request: r, trail: o.Trail}
 		status := http.StatusInternalServerError // A panic leaves it so.
 		o.Metrics.Requests.Begin()
@@ -45,7 +45,7 @@ func observe(o Options, next http.Handler) http.Handler {
 
 func noteRoute(next echo.HandlerFunc) echo.HandlerFunc {
 	return func(c echo.Context) error {
-		exchange.Of(c.Request().Context()).Route = c.Path()
+		requestinfo.Of(c.Request().Context()).Route = c.Path()
 		return next(c)
 	}
 }
@@ -55,7 +55,7 @@ func scrape(m *metrics.Metrics, from []netip.Prefix) echo.HandlerFunc {
 	serve := echo.WrapHandler(m.Handler())
 	return func(c echo.Context) error {
 		r := c.Request()
-		client, _ := netip.ParseAddr(exchange.Client(r))
+		client, _ := netip.ParseAddr(requestinfo.Client(r))
 		if client.IsLoopback() && r.Header.Get(echo.HeaderXForwardedFor) != "" {
 			return api.Forbidden.Errorf("the request came through a proxy on this host, which must be in --trusted-proxies; or scrape saltgate directly")
 		}

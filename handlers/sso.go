@@ -12,8 +12,8 @@ import (
 
 	"github.com/saltgate/saltgate/api"
 	v1 "github.com/saltgate/saltgate/handlers/v1"
-	"github.com/saltgate/saltgate/internal/audit"
-	"github.com/saltgate/saltgate/internal/sso"
+	"github.com/saltgate/saltgate/internal/access/audit"
+	"github.com/saltgate/saltgate/internal/access/sso"
 )
 
 const (

@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/saltgate/saltgate/integration/lab"
-	"github.com/saltgate/saltgate/internal/config"
+	"github.com/saltgate/saltgate/internal/salt/config"
 )
 
 // TestConsoleOnRealSalt runs web/e2e/salt.lab.ts, which drives the UI in Chromium and compares it with Salt's own commands.

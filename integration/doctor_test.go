@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"github.com/saltgate/saltgate/integration/lab"
-	"github.com/saltgate/saltgate/internal/certs/certstest"
+	"github.com/saltgate/saltgate/internal/platform/certs/certstest"
 )
 
 // patient is a master that doctor is run on. What is wrong with it is really broken, and then put right.

@@ -14,7 +14,7 @@ import (
 
 	"github.com/saltgate/saltgate/api"
 	"github.com/saltgate/saltgate/integration/lab"
-	"github.com/saltgate/saltgate/internal/config"
+	"github.com/saltgate/saltgate/internal/salt/config"
 )
 
 func echoJob(text string) string {

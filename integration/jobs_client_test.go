@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"github.com/saltgate/saltgate/integration/lab"
-	"github.com/saltgate/saltgate/internal/sim"
+	"github.com/saltgate/saltgate/internal/salt/sim"
 	"github.com/saltgate/saltgate/normalize/value"
 	"github.com/saltgate/saltgate/openapi/client"
 )

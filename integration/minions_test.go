@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/saltgate/saltgate/integration/lab"
-	"github.com/saltgate/saltgate/internal/sim"
+	"github.com/saltgate/saltgate/internal/salt/sim"
 	"github.com/saltgate/saltgate/openapi/client"
 )
 

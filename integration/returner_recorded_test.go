@@ -7,9 +7,9 @@ import (
 	"testing"
 
 	"github.com/saltgate/saltgate/integration/lab"
-	"github.com/saltgate/saltgate/internal/config"
-	"github.com/saltgate/saltgate/internal/returner"
-	rt "github.com/saltgate/saltgate/internal/returner/returnertest"
+	"github.com/saltgate/saltgate/internal/salt/config"
+	"github.com/saltgate/saltgate/internal/salt/jobcache"
+	rt "github.com/saltgate/saltgate/internal/salt/jobcache/jobcachetest"
 )
 
 // The index loses nothing that a reader gives it, and adds no certainty of its own.
@@ -39,7 +39,7 @@ func TestRecordedCachesAreBackfilled(t *testing.T) {
 func readerLosses(t *testing.T, configDir string, recording *rt.Recording) rt.Losses {
 	m, err := config.Load(configDir)
 	lab.Check(t, err)
-	reader := returner.Open(config.NewSource(m), nil)
+	reader := jobcache.Open(config.NewSource(m), nil)
 	defer reader.Close()
 	losses := rt.Losses{}
 	for step := range recording.JIDs.Named() {

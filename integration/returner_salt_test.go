@@ -15,9 +15,9 @@ import (
 
 	"github.com/saltgate/saltgate/extension"
 	"github.com/saltgate/saltgate/integration/lab"
-	"github.com/saltgate/saltgate/internal/config"
-	"github.com/saltgate/saltgate/internal/returner"
-	rt "github.com/saltgate/saltgate/internal/returner/returnertest"
+	"github.com/saltgate/saltgate/internal/salt/config"
+	"github.com/saltgate/saltgate/internal/salt/jobcache"
+	rt "github.com/saltgate/saltgate/internal/salt/jobcache/jobcachetest"
 	"github.com/saltgate/saltgate/internal/salt/release"
 	"github.com/saltgate/saltgate/normalize/value"
 	"github.com/saltgate/saltgate/openapi/client"
@@ -52,7 +52,7 @@ func newScenario(t *testing.T, m *lab.Master) scenario {
 	recording := rt.Load(t, "local_cache")
 	settings, err := config.Load(m.ConfigDir)
 	lab.Check(t, err)
-	recording.Name, recording.JIDs = returner.Configured(settings).Name, value.NewMap()
+	recording.Name, recording.JIDs = jobcache.Configured(settings).Name, value.NewMap()
 	me, err := user.Current()
 	lab.Check(t, err)
 	for step := range recording.Truth.Named() {

@@ -8,7 +8,7 @@ import (
 
 	"github.com/saltgate/saltgate/api"
 	"github.com/saltgate/saltgate/integration/lab"
-	rt "github.com/saltgate/saltgate/internal/returner/returnertest"
+	rt "github.com/saltgate/saltgate/internal/salt/jobcache/jobcachetest"
 	"github.com/saltgate/saltgate/normalize/value"
 )
 

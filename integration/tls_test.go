@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/saltgate/saltgate/integration/lab"
-	"github.com/saltgate/saltgate/internal/certs/certstest"
+	"github.com/saltgate/saltgate/internal/platform/certs/certstest"
 )
 
 // startWithTLS serves a certificate for the name "first" from the lab's files crt and key. Its get makes a new

@@ -6,7 +6,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	rt "github.com/saltgate/saltgate/internal/returner/returnertest"
+	rt "github.com/saltgate/saltgate/internal/salt/jobcache/jobcachetest"
 	"github.com/saltgate/saltgate/normalize"
 	"github.com/saltgate/saltgate/normalize/value"
 )

@@ -10,8 +10,8 @@ import (
 
 	"github.com/alecthomas/kong"
 
-	"github.com/saltgate/saltgate/internal/gateway"
-	"github.com/saltgate/saltgate/internal/store"
+	"github.com/saltgate/saltgate/internal/platform/store"
+	"github.com/saltgate/saltgate/internal/server"
 )
 
 type folderSettings struct {
@@ -29,7 +29,7 @@ func (c *backupCommand) Run(ctx context.Context) error {
 	if c.Database != "" {
 		return errors.New("--database is set, so the tables are not in the data folder; back PostgreSQL up with pg_dump")
 	}
-	return gateway.BackUpDatabase(ctx, c.DataDir, c.File)
+	return server.BackUpDatabase(ctx, c.DataDir, c.File)
 }
 
 type moveCommand struct {
@@ -38,7 +38,7 @@ type moveCommand struct {
 }
 
 func (c *moveCommand) Run(ctx context.Context) error {
-	counts, err := gateway.MoveDatabase(ctx, c.DataDir, c.Database)
+	counts, err := server.MoveDatabase(ctx, c.DataDir, c.Database)
 	if err != nil {
 		return err
 	}
@@ -51,7 +51,7 @@ type repairCommand struct {
 }
 
 func (c *repairCommand) Run(ctx context.Context) error {
-	repaired, jobs, err := gateway.RepairDatabase(ctx, c.DataDir)
+	repaired, jobs, err := server.RepairDatabase(ctx, c.DataDir)
 	if errors.Is(err, store.ErrNotDamaged) {
 		fmt.Println("The database is not damaged, and was left as it is.")
 		return nil

@@ -12,9 +12,9 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/saltgate/saltgate/internal/gateway"
-	"github.com/saltgate/saltgate/internal/sim"
-	"github.com/saltgate/saltgate/internal/sim/demo"
+	"github.com/saltgate/saltgate/internal/salt/sim"
+	"github.com/saltgate/saltgate/internal/salt/sim/demo"
+	"github.com/saltgate/saltgate/internal/server"
 )
 
 const (
@@ -73,13 +73,13 @@ func (c *demoCommand) Run(ctx context.Context) (err error) {
 		return err
 	}
 	defer master.Close()
-	settings := gateway.Settings{DataDir: filepath.Join(dir, "data")}
+	settings := server.Settings{DataDir: filepath.Join(dir, "data")}
 	settings.MasterConfig, settings.Listen, settings.NoTLS = master.ConfigDir(), c.Listen, true
 	if c.Container {
 		settings.MetricsFrom = []string{"0.0.0.0/0", "::/0"}
 	}
 	log := logSettings{LogLevel: slog.LevelWarn}.logger()
-	g, err := gateway.Open(ctx, settings, log)
+	g, err := server.Open(ctx, settings, log)
 	if err != nil {
 		return err
 	}

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/saltgate/saltgate/internal/doctor"
-	"github.com/saltgate/saltgate/internal/gateway"
+	"github.com/saltgate/saltgate/internal/server"
+	"github.com/saltgate/saltgate/internal/server/doctor"
 )
 
 type doctorCommand struct {
@@ -25,7 +25,7 @@ func (c *doctorCommand) Run(ctx context.Context) error {
 		log = c.logger()
 	}
 	counts := map[doctor.Level]int{}
-	err := gateway.Diagnose(ctx, c.Settings, log, func(check string, result doctor.Result) {
+	err := server.Diagnose(ctx, c.Settings, log, func(check string, result doctor.Result) {
 		for _, f := range result {
 			counts[f.Level]++
 			fmt.Printf("%-8s %-10s %s\n", f.Level, check, oneLine(f.Text))

@@ -9,8 +9,8 @@ import (
 	"github.com/schollz/progressbar/v3"
 	"golang.org/x/term"
 
-	"github.com/saltgate/saltgate/internal/files/mirror"
-	"github.com/saltgate/saltgate/internal/remote"
+	"github.com/saltgate/saltgate/internal/cli/filesync"
+	"github.com/saltgate/saltgate/internal/cli/remote"
 )
 
 type syncCommand struct {
@@ -26,7 +26,7 @@ func (c *syncCommand) Run(ctx context.Context) error {
 		return err
 	}
 	defer gateway.Close(ctx)
-	result, err := mirror.Sync(ctx, mirror.Options{
+	result, err := filesync.Sync(ctx, filesync.Options{
 		Client: gateway.ClientWithResponses, Saltenv: c.Saltenv, Dir: c.Dir, Overwrite: c.Overwrite, Progress: progressBar,
 	})
 	for _, note := range result.Notes {

@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"os"
 
-	"github.com/saltgate/saltgate/internal/lint"
+	"github.com/saltgate/saltgate/internal/cli/lint"
 	"github.com/saltgate/saltgate/internal/salt/release"
 )
 

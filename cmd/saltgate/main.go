@@ -14,7 +14,7 @@ import (
 	kongcompletion "github.com/jotaen/kong-completion"
 	"github.com/redis/go-redis/v9/logging"
 
-	"github.com/saltgate/saltgate/internal/settings"
+	"github.com/saltgate/saltgate/internal/platform/settings"
 )
 
 type commands struct {

@@ -8,16 +8,16 @@ import (
 	"text/tabwriter"
 	"time"
 
-	"github.com/saltgate/saltgate/internal/gateway"
-	"github.com/saltgate/saltgate/internal/returner"
+	"github.com/saltgate/saltgate/internal/salt/jobcache"
+	"github.com/saltgate/saltgate/internal/server"
 )
 
 type returnerCheckCommand struct {
-	gateway.LinkSettings `embed:""`
+	server.LinkSettings `embed:""`
 }
 
 func (c *returnerCheckCommand) Run(ctx context.Context) error {
-	report, err := gateway.CheckReturner(ctx, c.LinkSettings, logSettings{LogLevel: slog.LevelError}.logger())
+	report, err := server.CheckReturner(ctx, c.LinkSettings, logSettings{LogLevel: slog.LevelError}.logger())
 	for _, store := range report.Stores {
 		if store.Indirect == nil {
 			fmt.Printf("%s is read directly.\n", store.Name)
@@ -46,7 +46,7 @@ func (c *returnerCheckCommand) Run(ctx context.Context) error {
 	return nil
 }
 
-func printProvisions(report returner.Report) error {
+func printProvisions(report jobcache.Report) error {
 	if len(report.Provides) == 0 {
 		fmt.Println("It has no recent job for minions to judge by. Run \"salt '*' test.ping\", and check again.")
 		return nil

@@ -9,8 +9,8 @@ import (
 
 	"golang.org/x/term"
 
-	"github.com/saltgate/saltgate/internal/deploy"
-	"github.com/saltgate/saltgate/internal/remote"
+	"github.com/saltgate/saltgate/internal/cli/remote"
+	"github.com/saltgate/saltgate/internal/cli/run"
 	"github.com/saltgate/saltgate/normalize/saltarg"
 	"github.com/saltgate/saltgate/normalize/target"
 	"github.com/saltgate/saltgate/normalize/value"
@@ -60,12 +60,12 @@ func (c *runCommand) Run(ctx context.Context) error {
 		return err
 	}
 	defer gateway.Close(ctx)
-	run := deploy.Run{Gateway: gateway, Out: os.Stdout, Progress: os.Stderr, Terminal: term.IsTerminal(int(os.Stderr.Fd()))}
-	var status deploy.Status
+	command := run.Run{Gateway: gateway, Out: os.Stdout, Progress: os.Stderr, Terminal: term.IsTerminal(int(os.Stderr.Fd()))}
+	var status run.Status
 	if job := c.job(); c.BatchSize == nil {
-		status, err = run.Job(ctx, job)
+		status, err = command.Job(ctx, job)
 	} else {
-		status, err = run.Rollout(ctx, client.RolloutRequest{
+		status, err = command.Rollout(ctx, client.RolloutRequest{
 			Fun: job.Fun, Arg: job.Arg, Kwarg: job.Kwarg, Tgt: job.Tgt, TgtType: job.TgtType, Delimiter: job.Delimiter,
 			Metadata: job.Metadata, Timeout: job.Timeout,
 			BatchSize: *c.BatchSize, Pause: new(c.Pause.Seconds()), FailureLimit: &c.FailureLimit,

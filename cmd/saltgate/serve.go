@@ -5,8 +5,8 @@ import (
 	"log/slog"
 	"os"
 
-	"github.com/saltgate/saltgate/internal/exchange"
-	"github.com/saltgate/saltgate/internal/gateway"
+	"github.com/saltgate/saltgate/internal/platform/requestinfo"
+	"github.com/saltgate/saltgate/internal/server"
 )
 
 type serveCommand struct {
@@ -14,7 +14,7 @@ type serveCommand struct {
 }
 
 func (c *serveCommand) Run(ctx context.Context) error {
-	g, err := gateway.Open(ctx, c.Settings, c.logger())
+	g, err := server.Open(ctx, c.Settings, c.logger())
 	if err != nil {
 		return err
 	}
@@ -29,7 +29,7 @@ type logSettings struct {
 func (s logSettings) logger() *slog.Logger {
 	options := &slog.HandlerOptions{Level: s.LogLevel}
 	if s.LogFormat == "json" {
-		return exchange.Logger(slog.NewJSONHandler(os.Stderr, options))
+		return requestinfo.Logger(slog.NewJSONHandler(os.Stderr, options))
 	}
-	return exchange.Logger(slog.NewTextHandler(os.Stderr, options))
+	return requestinfo.Logger(slog.NewTextHandler(os.Stderr, options))
 }

@@ -6,8 +6,8 @@ import (
 
 	"github.com/alecthomas/kong"
 
-	"github.com/saltgate/saltgate/internal/gateway"
-	"github.com/saltgate/saltgate/internal/settings"
+	"github.com/saltgate/saltgate/internal/platform/settings"
+	"github.com/saltgate/saltgate/internal/server"
 )
 
 // loginVariables are read by the commands that call a gateway, and have no flag.
@@ -15,9 +15,9 @@ var loginVariables = []string{"SALTGATE_TOKEN", "SALTGATE_USERNAME", "SALTGATE_P
 
 // serverSettings are those of serve, and of the commands that must see what it sees.
 type serverSettings struct {
-	Config           kong.ConfigFlag `placeholder:"FILE" help:"A YAML file of these settings, such as \"data_dir: /srv/saltgate\". Flags and variables win over it."`
-	gateway.Settings `embed:""`
-	logSettings      `embed:"" group:"The log"`
+	Config          kong.ConfigFlag `placeholder:"FILE" help:"A YAML file of these settings, such as \"data_dir: /srv/saltgate\". Flags and variables win over it."`
+	server.Settings `embed:""`
+	logSettings     `embed:"" group:"The log"`
 }
 
 // Validate refuses a misspelt variable.

@@ -5,7 +5,7 @@ import (
 	"context"
 	"net/http"
 
-	"github.com/saltgate/saltgate/internal/netapi"
+	"github.com/saltgate/saltgate/internal/saltapi/netapi"
 	"github.com/saltgate/saltgate/normalize/value"
 )
 

@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"github.com/saltgate/saltgate/api"
-	"github.com/saltgate/saltgate/internal/exchange"
-	"github.com/saltgate/saltgate/internal/netapi"
+	"github.com/saltgate/saltgate/internal/platform/requestinfo"
+	"github.com/saltgate/saltgate/internal/saltapi/netapi"
 	"github.com/saltgate/saltgate/normalize/value"
 )
 
@@ -79,7 +79,7 @@ func (h *Handler) fail(r *request, err error) {
 		r.out.Header().Set("Retry-After", "1")
 	}
 	if p.status != http.StatusInternalServerError {
-		r.send("text/html;charset=utf-8", p.html(exchange.Of(r.Context()).ID))
+		r.send("text/html;charset=utf-8", p.html(requestinfo.Of(r.Context()).ID))
 		return
 	}
 	format, err := negotiate(r.Header.Get("Accept"))

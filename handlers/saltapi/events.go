@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"github.com/saltgate/saltgate/handlers/sse"
-	"github.com/saltgate/saltgate/internal/netapi"
-	"github.com/saltgate/saltgate/internal/stream"
+	"github.com/saltgate/saltgate/internal/events"
+	"github.com/saltgate/saltgate/internal/saltapi/netapi"
 	"github.com/saltgate/saltgate/normalize/value"
 )
 
@@ -21,7 +21,7 @@ func (h *Handler) whileOpen(r *request) (context.Context, context.CancelFunc) {
 	}
 }
 
-func eventJSON(e *stream.Event) []byte {
+func eventJSON(e *events.Event) []byte {
 	return value.SpacedJSON(value.NewMap("data", netapi.ZonelessStamp(e.Data), "tag", e.Tag))
 }
 
@@ -41,12 +41,12 @@ func (h *Handler) events(r *request) error {
 	defer out.Close()
 	parts := [][]byte{[]byte("retry: 400\n")}
 	for out.Send(parts...) && r.Method == http.MethodGet {
-		events, err := bus.Next(ctx)
+		heard, err := bus.Next(ctx)
 		if err != nil {
 			break
 		}
 		parts = nil
-		for _, e := range events {
+		for _, e := range heard {
 			tag := oneLine.Replace(strings.ToValidUTF8(e.Tag, "\ufffd"))
 			parts = append(parts, []byte("tag: "+tag+"\ndata: "), e.Encoded(eventJSON), []byte("\n\n"))
 		}

@@ -6,10 +6,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/saltgate/saltgate/internal/audit"
-	"github.com/saltgate/saltgate/internal/exchange"
-	"github.com/saltgate/saltgate/internal/netapi"
-	"github.com/saltgate/saltgate/internal/webhook"
+	"github.com/saltgate/saltgate/internal/access/audit"
+	"github.com/saltgate/saltgate/internal/platform/requestinfo"
+	"github.com/saltgate/saltgate/internal/saltapi/netapi"
+	"github.com/saltgate/saltgate/internal/saltapi/webhook"
 	"github.com/saltgate/saltgate/normalize/value"
 )
 
@@ -47,7 +47,7 @@ func (h *Handler) hook(r *request) (any, error) {
 }
 
 func (r *request) hookData(withheld []string) *value.Map {
-	headers := value.NewMap("Remote-Addr", exchange.Client(r.Request), "Host", r.Host)
+	headers := value.NewMap("Remote-Addr", requestinfo.Client(r.Request), "Host", r.Host)
 	for _, name := range slices.Sorted(maps.Keys(r.Header)) {
 		if !slices.Contains(withheld, name) && !headers.Has(name) {
 			headers.Append(name, value.FromBytes([]byte(strings.Join(r.Header[name], ", "))))

@@ -10,7 +10,7 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/saltgate/saltgate/internal/exchange"
+	"github.com/saltgate/saltgate/internal/platform/requestinfo"
 )
 
 // logs are saltgate's own log and the two files that rest_cherrypy may name.
@@ -27,7 +27,7 @@ func openLogs(s settings, log *slog.Logger) (*logs, error) {
 		return nil, errors.Join(err, l.close())
 	}
 	if failures != nil {
-		l.log = slog.New(slog.NewMultiHandler(log.Handler(), exchange.Logger(slog.NewTextHandler(failures, nil)).Handler()))
+		l.log = slog.New(slog.NewMultiHandler(log.Handler(), requestinfo.Logger(slog.NewTextHandler(failures, nil)).Handler()))
 	}
 	return l, nil
 }
@@ -72,7 +72,7 @@ func (l *logs) served(r *request) {
 	}
 	referer, _, _ := strings.Cut(r.Referer(), "?")
 	_, err := fmt.Fprintf(l.access, "%s - %s [%s] %q %d %d %q %q\n",
-		exchange.Client(r.Request), strings.Join(strings.Fields(cmp.Or(r.user(), "-")), "_"), r.started.Format("02/Jan/2006:15:04:05"),
+		requestinfo.Client(r.Request), strings.Join(strings.Fields(cmp.Or(r.user(), "-")), "_"), r.started.Format("02/Jan/2006:15:04:05"),
 		r.Method+" "+r.loggedPath()+" "+r.Proto, r.out.Status, r.out.Size, referer, r.UserAgent())
 	if err != nil {
 		l.log.Error("cannot write to log_access_file", "error", err)

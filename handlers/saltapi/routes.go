@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/saltgate/saltgate/internal/exchange"
+	"github.com/saltgate/saltgate/internal/platform/requestinfo"
 )
 
 // access says what a route does about the session in the header or the cookie.
@@ -106,7 +106,7 @@ func (h *Handler) route(r *request, path []string) (*endpoint, error) {
 			continue
 		}
 		r.rest = rest
-		exchange.Of(r.Context()).Route = res.label
+		requestinfo.Of(r.Context()).Route = res.label
 		r.out.Header().Set("Allow", res.allow())
 		switch {
 		case (r.Method == http.MethodGet || r.Method == http.MethodHead) && res.get != nil:

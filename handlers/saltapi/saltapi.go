@@ -14,10 +14,10 @@ import (
 
 	"github.com/labstack/echo/v4"
 
-	"github.com/saltgate/saltgate/internal/auth"
-	"github.com/saltgate/saltgate/internal/netapi"
-	"github.com/saltgate/saltgate/internal/stream"
-	"github.com/saltgate/saltgate/internal/webhook"
+	"github.com/saltgate/saltgate/internal/access/auth"
+	"github.com/saltgate/saltgate/internal/events"
+	"github.com/saltgate/saltgate/internal/saltapi/netapi"
+	"github.com/saltgate/saltgate/internal/saltapi/webhook"
 	"github.com/saltgate/saltgate/normalize/saltyaml"
 	"github.com/saltgate/saltgate/normalize/value"
 )
@@ -28,7 +28,7 @@ type Options struct {
 	Settings *value.Map
 	Logins   *auth.Service
 	Salt     *netapi.Client
-	Streams  *stream.Service
+	Streams  *events.Service
 	// WebhookSecrets let a webhook in without a login.
 	WebhookSecrets webhook.Secrets
 	Log            *slog.Logger
@@ -38,7 +38,7 @@ type Options struct {
 type Handler struct {
 	logins   *auth.Service
 	salt     *netapi.Client
-	streams  *stream.Service
+	streams  *events.Service
 	secrets  webhook.Secrets
 	settings settings
 	routes   []resource

@@ -10,8 +10,8 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/saltgate/saltgate/api"
-	"github.com/saltgate/saltgate/internal/exchange"
-	"github.com/saltgate/saltgate/internal/netapi"
+	"github.com/saltgate/saltgate/internal/platform/requestinfo"
+	"github.com/saltgate/saltgate/internal/saltapi/netapi"
 	"github.com/saltgate/saltgate/normalize/value"
 )
 
@@ -35,7 +35,7 @@ func (h *Handler) admit(r *request, needs access) error {
 		}
 		r.out.Header().Set("Cache-Control", "private")
 	}
-	if allowed := h.settings.addresses; len(allowed) > 0 && !slices.Contains(allowed, exchange.Client(r.Request)) {
+	if allowed := h.settings.addresses; len(allowed) > 0 && !slices.Contains(allowed, requestinfo.Client(r.Request)) {
 		return refusal(http.StatusForbidden, "Bad IP")
 	}
 	return nil

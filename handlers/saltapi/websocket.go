@@ -8,7 +8,7 @@ import (
 	"github.com/coder/websocket"
 
 	"github.com/saltgate/saltgate/handlers/sse"
-	"github.com/saltgate/saltgate/internal/stream"
+	"github.com/saltgate/saltgate/internal/events"
 	"github.com/saltgate/saltgate/normalize/value"
 )
 
@@ -19,19 +19,19 @@ const greeting = "websocket client ready"
 type socketDialect struct {
 	// receipt, if not empty, answers every message from the client.
 	receipt string
-	frames  func(context.Context, *stream.Event) [][]byte
+	frames  func(context.Context, *events.Event) [][]byte
 }
 
 func (h *Handler) cherryPySocket(r *request) error {
 	if err := h.admitToStream(r); err != nil {
 		return err
 	}
-	dialect := socketDialect{"server received message", func(_ context.Context, e *stream.Event) [][]byte {
+	dialect := socketDialect{"server received message", func(_ context.Context, e *events.Event) [][]byte {
 		return [][]byte{[]byte("data: " + string(e.Encoded(eventJSON)) + "\n\n")}
 	}}
 	if r.params.Has("format_events") {
 		board := h.salt.NewBoard(r.caller)
-		dialect.frames = func(ctx context.Context, e *stream.Event) (frames [][]byte) {
+		dialect.frames = func(ctx context.Context, e *events.Event) (frames [][]byte) {
 			for _, update := range board.Apply(ctx, e) {
 				frames = append(frames, value.SpacedJSON(update))
 			}
@@ -45,7 +45,7 @@ func (h *Handler) tornadoSocket(r *request) error {
 	if err := h.admitToStream(r); err != nil {
 		return err
 	}
-	return h.socket(r, socketDialect{frames: func(_ context.Context, e *stream.Event) [][]byte {
+	return h.socket(r, socketDialect{frames: func(_ context.Context, e *events.Event) [][]byte {
 		return [][]byte{e.Encoded(eventJSON)}
 	}})
 }
@@ -111,13 +111,13 @@ func (s socket) awaitGreeting(ctx context.Context) bool {
 	}
 }
 
-func (s socket) relay(ctx context.Context, bus *stream.Raw) {
+func (s socket) relay(ctx context.Context, bus *events.Raw) {
 	for {
-		events, err := bus.Next(ctx)
+		heard, err := bus.Next(ctx)
 		if err != nil {
 			return
 		}
-		for _, e := range events {
+		for _, e := range heard {
 			for _, frame := range s.frames(ctx, e) {
 				s.send(ctx, frame)
 			}

@@ -5,7 +5,7 @@ import (
 
 	"github.com/labstack/echo/v4"
 
-	"github.com/saltgate/saltgate/internal/audit"
+	"github.com/saltgate/saltgate/internal/access/audit"
 )
 
 // Audit serves the audit trail.

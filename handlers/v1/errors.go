@@ -8,7 +8,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/saltgate/saltgate/api"
-	"github.com/saltgate/saltgate/internal/exchange"
+	"github.com/saltgate/saltgate/internal/platform/requestinfo"
 )
 
 // ErrorHandler is the one place that logs a failed request and writes its problem.
@@ -51,7 +51,7 @@ func problemOf(err error, request *http.Request) api.Problem {
 	status := known.Code.Status()
 	return api.Problem{
 		Title: http.StatusText(status), Status: status, Code: known.Code,
-		Detail: known.Error(), Position: known.Position, Fix: known.Fix, RequestID: exchange.Of(request.Context()).ID,
+		Detail: known.Error(), Position: known.Position, Fix: known.Fix, RequestID: requestinfo.Of(request.Context()).ID,
 	}
 }
 

@@ -9,13 +9,13 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/saltgate/saltgate/handlers/sse"
-	"github.com/saltgate/saltgate/internal/auth"
-	"github.com/saltgate/saltgate/internal/stream"
+	"github.com/saltgate/saltgate/internal/access/auth"
+	"github.com/saltgate/saltgate/internal/events"
 )
 
 // Events serves the event stream.
 type Events struct {
-	Streams *stream.Service
+	Streams *events.Service
 	Logins  *auth.Service
 	// Serving ends when the server stops, and with it the streams.
 	Serving context.Context
@@ -49,7 +49,7 @@ func (h Events) stream(c echo.Context) error {
 	defer cancel()
 	defer context.AfterFunc(h.Serving, cancel)()
 	feed, err := h.Streams.Feed(ctx, caller(c),
-		stream.Filter{Types: given("type"), Tags: given("tag"), JIDs: given("jid"), Minions: given("minion")},
+		events.Filter{Types: given("type"), Tags: given("tag"), JIDs: given("jid"), Minions: given("minion")},
 		cmp.Or(c.Request().Header.Get("Last-Event-ID"), q.Get("last_event_id")))
 	if err != nil {
 		return err

@@ -6,8 +6,8 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/saltgate/saltgate/api"
-	"github.com/saltgate/saltgate/internal/auth"
-	"github.com/saltgate/saltgate/internal/master"
+	"github.com/saltgate/saltgate/internal/access/auth"
+	"github.com/saltgate/saltgate/internal/salt/link"
 )
 
 // Logins serves logging in and out.
@@ -72,7 +72,7 @@ func (h Logins) withPassword(c echo.Context) (auth.Login, error) {
 	if err := readBody(c, &request); err != nil {
 		return auth.Login{}, err
 	}
-	credentials := master.Credentials{Eauth: request.Eauth, Username: request.Username, Password: request.Password}
+	credentials := link.Credentials{Eauth: request.Eauth, Username: request.Username, Password: request.Password}
 	return h.Service.Login(c.Request().Context(), credentials, c.Request().RemoteAddr)
 }
 

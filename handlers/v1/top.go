@@ -6,7 +6,7 @@ import (
 
 	"github.com/labstack/echo/v4"
 
-	"github.com/saltgate/saltgate/internal/tops"
+	"github.com/saltgate/saltgate/internal/states/tops"
 )
 
 // Tops serves the state top files.

@@ -31,7 +31,7 @@ package v1
 import (
 	"github.com/labstack/echo/v4"
 
-	"github.com/saltgate/saltgate/internal/auth"
+	"github.com/saltgate/saltgate/internal/access/auth"
 )
 
 // Prefix is where the API is served.

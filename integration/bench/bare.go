@@ -6,9 +6,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/saltgate/saltgate/internal/config"
-	"github.com/saltgate/saltgate/internal/master"
-	"github.com/saltgate/saltgate/internal/master/native"
+	"github.com/saltgate/saltgate/internal/salt/config"
+	"github.com/saltgate/saltgate/internal/salt/link"
+	"github.com/saltgate/saltgate/internal/salt/link/native"
 	"github.com/saltgate/saltgate/normalize/value"
 )
 
@@ -23,21 +23,21 @@ func (s *site) compareWithBare(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	link, err := native.New(config.NewSource(m), time.Minute, slog.New(slog.DiscardHandler))
+	master, err := native.New(config.NewSource(m), time.Minute, slog.New(slog.DiscardHandler))
 	if err != nil {
 		return err
 	}
-	defer link.Close()
-	token, err := link.Login(ctx, master.Credentials{Eauth: "file", Username: "admin", Password: "admin"})
+	defer master.Close()
+	token, err := master.Login(ctx, link.Credentials{Eauth: "file", Username: "admin", Password: "admin"})
 	if err != nil {
 		return err
 	}
 	listening, stop := context.WithCancel(ctx)
 	defer stop()
-	returns, as := make(returnTap, 1024), master.Identity{Token: token.Value, User: token.Name}
-	go link.Listen(listening, returns)
+	returns, as := make(returnTap, 1024), link.Identity{Token: token.Value, User: token.Name}
+	go master.Listen(listening, returns)
 	publish := func(ctx context.Context) (string, error) {
-		ack, err := link.Publish(ctx, as, master.Publication{Tgt: "web1", TgtType: "glob", Fun: "test.ping", Arg: []any{}})
+		ack, err := master.Publish(ctx, as, link.Publication{Tgt: "web1", TgtType: "glob", Fun: "test.ping", Arg: []any{}})
 		return ack.JID, err
 	}
 	acknowledged := side{Name: bareCall, Check: contains("2"), Call: func(ctx context.Context) ([]byte, error) {
@@ -45,10 +45,10 @@ func (s *site) compareWithBare(ctx context.Context) error {
 		return []byte(jid), err
 	}}
 	run := returns.side(`"args":[7]`, func(ctx context.Context) (string, error) {
-		return link.Runner(ctx, as, master.Call{Fun: "test.arg", Arg: []any{int64(7)}})
+		return master.Runner(ctx, as, link.Call{Fun: "test.arg", Arg: []any{int64(7)}})
 	})
 	wheel := side{Name: bareCall, Check: contains("{}"), Call: func(ctx context.Context) ([]byte, error) {
-		result, err := link.Wheel(ctx, as, master.Call{Fun: "key.accept", Kwarg: value.NewMap("match", "nobody")})
+		result, err := master.Wheel(ctx, as, link.Call{Fun: "key.accept", Kwarg: value.NewMap("match", "nobody")})
 		return value.JSON(result.Return), err
 	}}
 	// The difference is a fraction of what one call varies by, so it takes many.
@@ -66,12 +66,12 @@ func (s *site) compareWithBare(ctx context.Context) error {
 }
 
 // returnTap passes on the returns of the bus, as far as there is room.
-type returnTap chan master.Event
+type returnTap chan link.Event
 
 func (returnTap) Connected()         {}
 func (returnTap) Disconnected(error) {}
 
-func (t returnTap) Event(e master.Event) {
+func (t returnTap) Event(e link.Event) {
 	if strings.Contains(e.Tag, "/ret") {
 		select {
 		case t <- e:

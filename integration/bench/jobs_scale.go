@@ -11,12 +11,12 @@ import (
 
 	"github.com/saltgate/saltgate/api"
 	"github.com/saltgate/saltgate/integration/lab"
-	"github.com/saltgate/saltgate/internal/auth"
-	"github.com/saltgate/saltgate/internal/config"
+	"github.com/saltgate/saltgate/internal/access/auth"
 	"github.com/saltgate/saltgate/internal/jobs"
-	"github.com/saltgate/saltgate/internal/master"
-	"github.com/saltgate/saltgate/internal/returner"
-	"github.com/saltgate/saltgate/internal/store"
+	"github.com/saltgate/saltgate/internal/platform/store"
+	"github.com/saltgate/saltgate/internal/salt/config"
+	"github.com/saltgate/saltgate/internal/salt/jobcache"
+	"github.com/saltgate/saltgate/internal/salt/link"
 	"github.com/saltgate/saltgate/normalize"
 	"github.com/saltgate/saltgate/normalize/value"
 )
@@ -90,7 +90,7 @@ func openHistory(ctx context.Context, size int) (*history, error) {
 }
 
 // newHistory gives a service that has not read its cache of so many jobs yet.
-func newHistory(ctx context.Context, kind store.Kind, size int, cache returner.Reader) (*history, error) {
+func newHistory(ctx context.Context, kind store.Kind, size int, cache jobcache.Reader) (*history, error) {
 	m, err := config.Parse("external_auth: {file: {viewer: ['@jobs']}}")
 	if err != nil {
 		return nil, err
@@ -111,11 +111,11 @@ func newHistory(ctx context.Context, kind store.Kind, size int, cache returner.R
 	}
 	h := &history{
 		name: fmt.Sprint(size, " jobs"), close: func() { db.Close(); os.RemoveAll(dir) },
-		viewer: auth.NewCaller(master.Token{Name: "viewer", Eauth: "file"}, func() *value.Map { return m.Opts }),
+		viewer: auth.NewCaller(link.Token{Name: "viewer", Eauth: "file"}, func() *value.Map { return m.Opts }),
 	}
 	h.Service, err = jobs.Open(ctx, jobs.Options{
 		Config: config.NewSource(m), DB: db, Log: slog.New(slog.DiscardHandler),
-		OpenCache: func(master.Reader) returner.Reader { return cache },
+		OpenCache: func(link.Reader) jobcache.Reader { return cache },
 	})
 	if err != nil {
 		h.close()
@@ -168,14 +168,14 @@ type madeUpCache int
 func (madeUpCache) Direct() bool { return true }
 func (madeUpCache) Close() error { return nil }
 
-func (c madeUpCache) List(context.Context) (listing returner.Listing, _ error) {
+func (c madeUpCache) List(context.Context) (listing jobcache.Listing, _ error) {
 	for i := int(c) - 1; i >= 0; i-- {
 		listing.JIDs = append(listing.JIDs, normalize.JIDAt(scaleStart(i)))
 	}
 	return listing, nil
 }
 
-func (madeUpCache) Read(_ context.Context, jids []string) (batch returner.Batch, _ error) {
+func (madeUpCache) Read(_ context.Context, jids []string) (batch jobcache.Batch, _ error) {
 	for _, jid := range jids {
 		started, _ := normalize.JIDTime(jid)
 		i := started.Sub(scaleStart(0)) / scaleInterval

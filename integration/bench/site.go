@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/saltgate/saltgate/integration/lab"
-	"github.com/saltgate/saltgate/internal/config"
+	"github.com/saltgate/saltgate/internal/salt/config"
 	"github.com/saltgate/saltgate/normalize/value"
 )
 

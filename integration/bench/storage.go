@@ -9,8 +9,8 @@ import (
 
 	"github.com/saltgate/saltgate/api"
 	"github.com/saltgate/saltgate/internal/jobs"
-	"github.com/saltgate/saltgate/internal/returner"
-	"github.com/saltgate/saltgate/internal/store"
+	"github.com/saltgate/saltgate/internal/platform/store"
+	"github.com/saltgate/saltgate/internal/salt/jobcache"
 	"github.com/saltgate/saltgate/normalize"
 	"github.com/saltgate/saltgate/normalize/value"
 )
@@ -119,11 +119,11 @@ func databaseSize(ctx context.Context, db *store.DB) (float64, error) {
 func (workload) Direct() bool { return true }
 func (workload) Close() error { return nil }
 
-func (w workload) List(ctx context.Context) (returner.Listing, error) {
+func (w workload) List(ctx context.Context) (jobcache.Listing, error) {
 	return madeUpCache(w.jobs).List(ctx)
 }
 
-func (w workload) Read(_ context.Context, jids []string) (batch returner.Batch, _ error) {
+func (w workload) Read(_ context.Context, jids []string) (batch jobcache.Batch, _ error) {
 	fun, result := w.result()
 	for _, jid := range jids {
 		started, _ := normalize.JIDTime(jid)

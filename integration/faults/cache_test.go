@@ -6,7 +6,7 @@ import (
 
 	"github.com/saltgate/saltgate/api"
 	"github.com/saltgate/saltgate/integration/lab"
-	"github.com/saltgate/saltgate/internal/sim"
+	"github.com/saltgate/saltgate/internal/salt/sim"
 )
 
 func TestTheJobCacheGoesAwayAndComesBack(t *testing.T) {

@@ -12,8 +12,8 @@ import (
 	"github.com/getkin/kin-openapi/openapi3"
 
 	"github.com/saltgate/saltgate/integration/lab"
-	"github.com/saltgate/saltgate/internal/gateway"
-	"github.com/saltgate/saltgate/internal/sim"
+	"github.com/saltgate/saltgate/internal/salt/sim"
+	"github.com/saltgate/saltgate/internal/server"
 )
 
 // FuzzParameter reaches every parser of a read: cursors, event ids, times, filters, paths, ranges and ETags.
@@ -24,9 +24,9 @@ func FuzzParameter(f *testing.F) {
 	f.Cleanup(m.Close)
 	job, err := m.Sim.Salt(sim.Job{Tgt: "*", Fun: "state.apply"})
 	lab.Check(f, err)
-	settings := gateway.Settings{DataDir: m.Path("data")}
+	settings := server.Settings{DataDir: m.Path("data")}
 	settings.MasterConfig, settings.Listen = m.ConfigDir, "127.0.0.1:0"
-	g, err := gateway.Open(f.Context(), settings, slog.New(slog.DiscardHandler))
+	g, err := server.Open(f.Context(), settings, slog.New(slog.DiscardHandler))
 	lab.Check(f, err)
 	var serving sync.WaitGroup
 	serving.Go(func() { _ = g.Serve(f.Context()) })

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/saltgate/saltgate/integration/lab"
-	"github.com/saltgate/saltgate/internal/master/protocol"
+	"github.com/saltgate/saltgate/internal/salt/link/protocol"
 )
 
 // front is a gateway on one link, with a listener in each dialect.

@@ -3,7 +3,7 @@ package lab
 import (
 	"cmp"
 
-	"github.com/saltgate/saltgate/internal/sim"
+	"github.com/saltgate/saltgate/internal/salt/sim"
 )
 
 // NoMinions is the value of Options.Minions for a master without a fleet.

@@ -4,7 +4,7 @@ import (
 	"context"
 	"errors"
 
-	"github.com/saltgate/saltgate/internal/sim"
+	"github.com/saltgate/saltgate/internal/salt/sim"
 )
 
 // simulator runs the simulated master in this process.

@@ -8,8 +8,8 @@ import (
 
 	"github.com/saltgate/saltgate/api"
 	"github.com/saltgate/saltgate/integration/lab"
-	"github.com/saltgate/saltgate/internal/events"
-	"github.com/saltgate/saltgate/internal/master"
+	"github.com/saltgate/saltgate/internal/events/bus"
+	"github.com/saltgate/saltgate/internal/salt/link"
 	"github.com/saltgate/saltgate/normalize/value"
 )
 
@@ -24,7 +24,7 @@ var contract = []testCase{
 		if life := token.Expire.Sub(token.Start).Round(time.Minute); life != 12*time.Hour {
 			r.Errorf("the token lives %v", life)
 		}
-		_, err = r.link.Login(r.Context(), master.Credentials{Eauth: "file", Username: "webops", Password: "wrong"})
+		_, err = r.link.Login(r.Context(), link.Credentials{Eauth: "file", Username: "webops", Password: "wrong"})
 		r.fails(err, api.Unauthenticated)
 	}},
 
@@ -40,7 +40,7 @@ var contract = []testCase{
 
 	{"jobs sent at once each get their own answer", func(r *rig) {
 		as := r.login("admin")
-		acks := make([]master.Ack, 40)
+		acks := make([]link.Ack, 40)
 		errs := make([]error, len(acks))
 		var sending sync.WaitGroup
 		for i := range acks {
@@ -58,7 +58,7 @@ var contract = []testCase{
 	}},
 
 	{"listed ids without a key are missing", func(r *rig) {
-		ack, err := r.link.Publish(r.Context(), r.login("admin"), master.Publication{Tgt: "web1,gone", TgtType: "list", Fun: "test.ping"})
+		ack, err := r.link.Publish(r.Context(), r.login("admin"), link.Publication{Tgt: "web1,gone", TgtType: "list", Fun: "test.ping"})
 		lab.Check(r, err)
 		r.equal([]any{ack.Minions, ack.Missing}, "[['web1'], ['gone']]")
 	}},
@@ -72,14 +72,14 @@ var contract = []testCase{
 
 	{"a runner's text stays text", func(r *rig) {
 		args := []any{"1", "a: b # c", "", "[x]", "two\nlines 😀", int64(2)}
-		ret := r.runner(r.login("admin"), master.Call{Fun: "test.arg", Arg: args, Kwarg: value.NewMap("n", "007")})
+		ret := r.runner(r.login("admin"), link.Call{Fun: "test.arg", Arg: args, Kwarg: value.NewMap("n", "007")})
 		r.equal(ret.Map("return").Get("args"), value.Repr(args))
 		r.equal([]any{ret.Map("return").Map("kwargs").Get("n"), ret.Get("user")}, "['007', 'admin']")
 	}},
 
 	{"wheel takes named and positional arguments", func(r *rig) {
 		as := r.login("admin")
-		for _, call := range []master.Call{
+		for _, call := range []link.Call{
 			{Fun: "key.print", Kwarg: value.NewMap("match", "web1")},
 			{Fun: "key.print", Arg: []any{"web1"}},
 		} {
@@ -89,15 +89,15 @@ var contract = []testCase{
 			r.equal([]any{result.Success, keys.Map("minions").Has("web1")}, "[True, True]")
 			r.equal(r.await("salt/wheel/"+result.JID+"/ret").Get("user"), "'admin'")
 		}
-		result, err := r.link.Wheel(r.Context(), as, master.Call{Fun: "key.print"})
+		result, err := r.link.Wheel(r.Context(), as, link.Call{Fun: "key.print"})
 		lab.Check(r, err)
 		r.equal(result.Success, "False")
 	}},
 
 	{"a denial is not a bad token", func(r *rig) {
 		r.refused(r.login("webops"), api.Forbidden)
-		r.refused(master.Identity{Token: strings.Repeat("ab", 20), User: "admin"}, api.Unauthenticated)
-		r.refused(master.Identity{User: "root"}, api.Unauthenticated)
+		r.refused(link.Identity{Token: strings.Repeat("ab", 20), User: "admin"}, api.Unauthenticated)
+		r.refused(link.Identity{User: "root"}, api.Unauthenticated)
 	}},
 
 	{"a caller cannot bring other credentials", func(r *rig) {
@@ -108,18 +108,18 @@ var contract = []testCase{
 		p.Options = fields
 		_, err := r.link.Publish(r.Context(), as, p)
 		r.fails(err, api.Forbidden)
-		_, err = r.link.Wheel(r.Context(), as, master.Call{Fun: "key.list_all", Kwarg: fields})
+		_, err = r.link.Wheel(r.Context(), as, link.Call{Fun: "key.list_all", Kwarg: fields})
 		r.fails(err, api.Forbidden)
 	}},
 
 	{"a wheel call is allowed when its true arguments fit a rule's limits", func(r *rig) {
 		as, web1 := r.login("limited"), value.NewMap("match", "web1")
-		for _, call := range []master.Call{{Fun: "key.finger", Kwarg: web1}, {Fun: "key.print", Arg: []any{"web1"}}} {
+		for _, call := range []link.Call{{Fun: "key.finger", Kwarg: web1}, {Fun: "key.print", Arg: []any{"web1"}}} {
 			result, err := r.link.Wheel(r.Context(), as, call)
 			lab.Check(r, err)
 			r.equal([]any{result.Success, value.AsMap(result.Return).Map("minions").Has("web1")}, "[True, True]")
 		}
-		for _, call := range []master.Call{
+		for _, call := range []link.Call{
 			{Fun: "key.finger", Kwarg: value.NewMap("match", "*")},
 			{Fun: "key.finger", Arg: []any{"*"}},
 			{Fun: "key.print", Arg: []any{"*"}},
@@ -129,13 +129,13 @@ var contract = []testCase{
 			_, err := r.link.Wheel(r.Context(), as, call)
 			r.fails(err, api.Forbidden)
 		}
-		_, err := r.link.Wheel(r.Context(), as, master.Call{Fun: "key.finger", Arg: []any{"*"}, Kwarg: value.NewMap("kwarg", web1)})
+		_, err := r.link.Wheel(r.Context(), as, link.Call{Fun: "key.finger", Arg: []any{"*"}, Kwarg: value.NewMap("kwarg", web1)})
 		r.fails(err, api.InvalidRequest)
 	}},
 
 	{"a runner call is allowed when its true arguments fit a rule's limits", func(r *rig) {
 		as, yes := r.login("limited"), value.NewMap("word", "yes")
-		for _, call := range []master.Call{
+		for _, call := range []link.Call{
 			{Fun: "test.arg", Arg: []any{"no"}},
 			{Fun: "test.arg", Kwarg: value.NewMap("word", "no")},
 			{Fun: "test.arg", Arg: []any{"no"}, Kwarg: value.NewMap("arg", []any{"yes"}, "kwarg", yes)},
@@ -143,7 +143,7 @@ var contract = []testCase{
 			_, err := r.link.Runner(r.Context(), as, call)
 			r.fails(err, api.Forbidden)
 		}
-		for want, call := range map[string]master.Call{
+		for want, call := range map[string]link.Call{
 			"{'args': ['yes'], 'kwargs': {}}":         {Fun: "test.arg", Arg: []any{"yes"}},
 			"{'args': [], 'kwargs': {'word': 'yes'}}": {Fun: "test.arg", Kwarg: yes},
 		} {
@@ -157,9 +157,9 @@ var contract = []testCase{
 	}},
 
 	{"saltgate's own identity", func(r *rig) {
-		r.equal(r.publish(master.Self(), job("test.ping")).Get("return"), "True")
-		r.equal(r.runner(master.Self(), master.Call{Fun: "test.arg"}).Get("success"), "True")
-		result, err := r.link.Wheel(r.Context(), master.Self(), master.Call{Fun: "key.list_all"})
+		r.equal(r.publish(link.Self(), job("test.ping")).Get("return"), "True")
+		r.equal(r.runner(link.Self(), link.Call{Fun: "test.arg"}).Get("success"), "True")
+		result, err := r.link.Wheel(r.Context(), link.Self(), link.Call{Fun: "key.list_all"})
 		lab.Check(r, err)
 		r.equal(result.Success, "True")
 	}},
@@ -196,7 +196,7 @@ var nativeContract = []testCase{
 		as := r.login("webops")
 		r.refused(as, api.Forbidden)
 		lab.Check(r, r.link.Revoke(r.Context(), as.Token))
-		r.publish(master.Self(), job("test.ping"))
+		r.publish(link.Self(), job("test.ping"))
 		for _, m := range r.heard {
 			if strings.Contains(value.Repr(m.Data), as.Token) {
 				r.Errorf("the token is in %s", m.Tag)
@@ -208,13 +208,13 @@ var nativeContract = []testCase{
 		as := r.login("admin")
 		lab.Check(r, r.master.StopMinion("web1")) // On the tcp transport, a minion of Salt 3007 can miss the restart.
 		lab.Check(r, r.master.Stop())
-		r.awaitMessage("a gap", func(m *events.Message) bool { return m.Gap != "" })
+		r.awaitMessage("a gap", func(m *bus.Message) bool { return m.Gap != "" })
 		r.refused(as, api.MasterUnavailable)
 		r.fails(r.link.Fire(r.Context(), "lost", nil), api.MasterUnavailable)
 		lab.Check(r, r.master.Restart(r.Context()))
 		lab.Check(r, r.master.RestartMinion(r.Context(), "web1"))
 		lab.Eventually(r, "the bus is connected again", r.hub.Connected)
 		r.equal(r.publish(as, job("test.ping")).Get("return"), "True")
-		r.equal(r.publish(master.Self(), job("test.ping")).Get("return"), "True")
+		r.equal(r.publish(link.Self(), job("test.ping")).Get("return"), "True")
 	}},
 }

@@ -13,11 +13,11 @@ import (
 
 	"github.com/saltgate/saltgate/api"
 	"github.com/saltgate/saltgate/integration/lab"
-	"github.com/saltgate/saltgate/internal/config"
-	"github.com/saltgate/saltgate/internal/events"
-	"github.com/saltgate/saltgate/internal/master"
-	"github.com/saltgate/saltgate/internal/master/native"
-	"github.com/saltgate/saltgate/internal/master/proxy"
+	"github.com/saltgate/saltgate/internal/events/bus"
+	"github.com/saltgate/saltgate/internal/salt/config"
+	"github.com/saltgate/saltgate/internal/salt/link"
+	"github.com/saltgate/saltgate/internal/salt/link/native"
+	"github.com/saltgate/saltgate/internal/salt/link/proxy"
 	"github.com/saltgate/saltgate/normalize/value"
 )
 
@@ -65,16 +65,16 @@ func TestOverTCP(t *testing.T) {
 
 func testLog(t *testing.T) *slog.Logger { return slog.New(slog.NewTextHandler(t.Output(), nil)) }
 
-func openNative(t *testing.T, m *lab.Master) master.Link {
+func openNative(t *testing.T, m *lab.Master) link.Link {
 	settings, err := config.Load(m.ConfigDir)
 	lab.Check(t, err)
-	link, err := native.New(config.NewSource(settings.WithRelease(lab.Release())), patience, testLog(t))
+	master, err := native.New(config.NewSource(settings.WithRelease(lab.Release())), patience, testLog(t))
 	lab.Check(t, err)
-	t.Cleanup(func() { lab.Check(t, link.Close()) })
-	return link
+	t.Cleanup(func() { lab.Check(t, master.Close()) })
+	return master
 }
 
-func openProxy(t *testing.T, m *lab.Master) master.Link {
+func openProxy(t *testing.T, m *lab.Master) link.Link {
 	upstream := m.APIURL
 	if !lab.RealSalt() {
 		gateway, err := m.StartGateway(t.Context(), lab.GatewayOptions{})
@@ -82,27 +82,27 @@ func openProxy(t *testing.T, m *lab.Master) master.Link {
 		t.Cleanup(gateway.Close)
 		upstream = gateway.URL
 	}
-	link, err := proxy.Open(t.Context(), proxy.Options{URL: upstream, Account: credentials("admin"), Timeout: patience, Log: testLog(t)})
+	master, err := proxy.Open(t.Context(), proxy.Options{URL: upstream, Account: credentials("admin"), Timeout: patience, Log: testLog(t)})
 	lab.Check(t, err)
-	t.Cleanup(func() { lab.Check(t, link.Close()) })
-	link.Config().SetRelease(lab.Release())
-	if got := link.Config().Current(); !got.Remote || got.Nodegroups.Text("webs") != "web*" {
+	t.Cleanup(func() { lab.Check(t, master.Close()) })
+	master.Config().SetRelease(lab.Release())
+	if got := master.Config().Current(); !got.Remote || got.Nodegroups.Text("webs") != "web*" {
 		t.Fatalf("the configuration has the nodegroups %s", value.Repr(got.Nodegroups))
 	}
-	return link
+	return master
 }
 
 // rig is a link under test, as one case sees it.
 type rig struct {
 	*testing.T
-	link   master.Link
+	link   link.Link
 	master *lab.Master
-	hub    *events.Hub
+	hub    *bus.Hub
 	// throughSaltAPI says that a real salt-api stands between the link and the master.
 	throughSaltAPI bool
-	stream         *events.Subscription
+	stream         *bus.Subscription
 	// heard holds what the stream has given so far.
-	heard []*events.Message
+	heard []*bus.Message
 }
 
 type testCase struct {
@@ -110,17 +110,17 @@ type testCase struct {
 	run  func(*rig)
 }
 
-func runSuite(t *testing.T, m *lab.Master, link master.Link, suites ...[]testCase) {
-	hub := events.NewHub(testLog(t))
+func runSuite(t *testing.T, m *lab.Master, master link.Link, suites ...[]testCase) {
+	hub := bus.NewHub(testLog(t))
 	var listening sync.WaitGroup
-	listening.Go(func() { hub.Run(t.Context(), link) })
+	listening.Go(func() { hub.Run(t.Context(), master) })
 	t.Cleanup(listening.Wait)
 	for _, suite := range suites {
 		for _, c := range suite {
 			t.Run(c.name, func(t *testing.T) {
 				lab.Eventually(t, "the bus is connected", hub.Connected)
-				r := &rig{T: t, link: link, master: m, hub: hub, stream: hub.Subscribe()}
-				_, proxied := link.(*proxy.Link)
+				r := &rig{T: t, link: master, master: m, hub: hub, stream: hub.Subscribe()}
+				_, proxied := master.(*proxy.Link)
 				r.throughSaltAPI = proxied && lab.RealSalt()
 				defer r.stream.Close()
 				c.run(r)
@@ -129,24 +129,24 @@ func runSuite(t *testing.T, m *lab.Master, link master.Link, suites ...[]testCas
 	}
 }
 
-func credentials(user string) master.Credentials {
-	return master.Credentials{Eauth: "file", Username: user, Password: user}
+func credentials(user string) link.Credentials {
+	return link.Credentials{Eauth: "file", Username: user, Password: user}
 }
 
-func (r *rig) login(user string) master.Identity {
+func (r *rig) login(user string) link.Identity {
 	r.Helper()
 	token, err := r.link.Login(r.Context(), credentials(user))
 	lab.Check(r, err)
-	return master.Identity{Token: token.Value, User: token.Name}
+	return link.Identity{Token: token.Value, User: token.Name}
 }
 
 // await gives the data of the first event with the tag since the case began.
 func (r *rig) await(tag string) *value.Map {
 	r.Helper()
-	return r.awaitMessage(tag, func(m *events.Message) bool { return m.Tag == tag }).Data
+	return r.awaitMessage(tag, func(m *bus.Message) bool { return m.Tag == tag }).Data
 }
 
-func (r *rig) awaitMessage(what string, wanted func(*events.Message) bool) *events.Message {
+func (r *rig) awaitMessage(what string, wanted func(*bus.Message) bool) *bus.Message {
 	r.Helper()
 	ctx, cancel := context.WithTimeout(r.Context(), patience)
 	defer cancel()
@@ -165,7 +165,7 @@ func (r *rig) awaitMessage(what string, wanted func(*events.Message) bool) *even
 }
 
 // publish runs a job on web1, and gives its return event.
-func (r *rig) publish(as master.Identity, p master.Publication) *value.Map {
+func (r *rig) publish(as link.Identity, p link.Publication) *value.Map {
 	r.Helper()
 	ack, err := r.link.Publish(r.Context(), as, p)
 	lab.Check(r, err)
@@ -174,7 +174,7 @@ func (r *rig) publish(as master.Identity, p master.Publication) *value.Map {
 }
 
 // runner runs a runner, and gives its return event.
-func (r *rig) runner(as master.Identity, call master.Call) *value.Map {
+func (r *rig) runner(as link.Identity, call link.Call) *value.Map {
 	r.Helper()
 	jid, err := r.link.Runner(r.Context(), as, call)
 	lab.Check(r, err)
@@ -182,13 +182,13 @@ func (r *rig) runner(as master.Identity, call master.Call) *value.Map {
 }
 
 // refused checks that a publish, a runner and a wheel function all fail with the code.
-func (r *rig) refused(as master.Identity, code api.Code) {
+func (r *rig) refused(as link.Identity, code api.Code) {
 	r.Helper()
 	_, err := r.link.Publish(r.Context(), as, job("grains.items"))
 	r.fails(err, code)
-	_, err = r.link.Runner(r.Context(), as, master.Call{Fun: "test.arg"})
+	_, err = r.link.Runner(r.Context(), as, link.Call{Fun: "test.arg"})
 	r.fails(err, code)
-	_, err = r.link.Wheel(r.Context(), as, master.Call{Fun: "key.list_all"})
+	_, err = r.link.Wheel(r.Context(), as, link.Call{Fun: "key.list_all"})
 	r.fails(err, code)
 }
 
@@ -207,6 +207,6 @@ func (r *rig) equal(got any, want string) {
 	}
 }
 
-func job(fun string, arg ...any) master.Publication {
-	return master.Publication{Tgt: "web*", TgtType: "glob", Fun: fun, Arg: arg}
+func job(fun string, arg ...any) link.Publication {
+	return link.Publication{Tgt: "web*", TgtType: "glob", Fun: fun, Arg: arg}
 }

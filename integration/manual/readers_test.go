@@ -11,10 +11,10 @@ import (
 	"github.com/alecthomas/kong"
 
 	"github.com/saltgate/saltgate/integration/lab"
-	"github.com/saltgate/saltgate/internal/config"
-	"github.com/saltgate/saltgate/internal/gateway"
-	"github.com/saltgate/saltgate/internal/lint"
-	"github.com/saltgate/saltgate/internal/settings"
+	"github.com/saltgate/saltgate/internal/cli/lint"
+	"github.com/saltgate/saltgate/internal/platform/settings"
+	"github.com/saltgate/saltgate/internal/salt/config"
+	"github.com/saltgate/saltgate/internal/server"
 	"github.com/saltgate/saltgate/normalize/target"
 )
 
@@ -50,8 +50,8 @@ func save(t *testing.T, name, text string) (path string) {
 func readSettings(t *testing.T, text string) {
 	var commands struct {
 		Serve struct {
-			Config           kong.ConfigFlag
-			gateway.Settings `embed:""`
+			Config          kong.ConfigFlag
+			server.Settings `embed:""`
 		} `cmd:""`
 	}
 	_, err := kong.Must(&commands, kong.Configuration(settings.ReadFile)).Parse([]string{"serve", "--config", save(t, "saltgate.yaml", text)})

@@ -114,7 +114,7 @@ func (term *terminal) read(t *testing.T, output string) string {
 	return strings.NewReplacer(term.url, "http://127.0.0.1:8000", term.master.Path("srv"), "/srv", term.master.Path("data"), "/var/lib/saltgate").Replace(string(printed))
 }
 
-var server = regexp.MustCompile(`\bsaltgate (serve|demo)\b`)
+var startsServer = regexp.MustCompile(`\bsaltgate (serve|demo)\b`)
 
 // run carries out a step. A command may fail only if the page shows what it prints.
 func (term *terminal) run(t *testing.T, s step) {
@@ -130,7 +130,7 @@ func (term *terminal) run(t *testing.T, s step) {
 		return
 	case command == "systemctl start saltgate":
 		output = term.startServer(t, "saltgate serve")
-	case server.MatchString(command):
+	case startsServer.MatchString(command):
 		output = term.startServer(t, term.localize(t, s.command))
 	case strings.HasPrefix(command, "curl -sN "):
 		output = term.listen(t, s)

@@ -7,7 +7,7 @@ import (
 
 	"github.com/saltgate/saltgate/api"
 	"github.com/saltgate/saltgate/integration/lab"
-	"github.com/saltgate/saltgate/internal/store"
+	"github.com/saltgate/saltgate/internal/platform/store"
 )
 
 func TestAStepDuringAStopRemovesNothingUntilItHasHeldForAWeek(t *testing.T) {

@@ -14,7 +14,7 @@ import (
 
 	"github.com/saltgate/saltgate/api"
 	"github.com/saltgate/saltgate/integration/lab"
-	"github.com/saltgate/saltgate/internal/sim"
+	"github.com/saltgate/saltgate/internal/salt/sim"
 )
 
 func wantUnavailable(t *testing.T, c *lab.Client, cause, method, path, body string, headers ...string) {

@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/saltgate/saltgate/integration/lab"
-	"github.com/saltgate/saltgate/internal/store"
+	"github.com/saltgate/saltgate/internal/platform/store"
 )
 
 // Each runs a test on each kind of database.

@@ -7,10 +7,10 @@ import (
 	"strings"
 
 	"github.com/saltgate/saltgate/api"
-	"github.com/saltgate/saltgate/internal/config"
 	"github.com/saltgate/saltgate/internal/files/gitfs"
 	"github.com/saltgate/saltgate/internal/files/tree"
 	"github.com/saltgate/saltgate/internal/files/viasalt"
+	"github.com/saltgate/saltgate/internal/salt/config"
 	"github.com/saltgate/saltgate/normalize/value"
 )
 

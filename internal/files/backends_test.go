@@ -22,8 +22,8 @@ import (
 	"github.com/saltgate/saltgate/internal/files/gitfs"
 	"github.com/saltgate/saltgate/internal/files/hashes"
 	"github.com/saltgate/saltgate/internal/files/tree"
+	"github.com/saltgate/saltgate/internal/platform/store"
 	"github.com/saltgate/saltgate/internal/salt/release"
-	"github.com/saltgate/saltgate/internal/store"
 )
 
 const oneRemote = "fileserver_backend: [git]\ngitfs_remotes: ['file://$T/g']"

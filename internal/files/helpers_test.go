@@ -13,13 +13,13 @@ import (
 	"time"
 
 	"github.com/saltgate/saltgate/api"
-	"github.com/saltgate/saltgate/internal/auth"
-	"github.com/saltgate/saltgate/internal/config"
+	"github.com/saltgate/saltgate/internal/access/auth"
 	"github.com/saltgate/saltgate/internal/files"
 	"github.com/saltgate/saltgate/internal/files/filestest"
-	"github.com/saltgate/saltgate/internal/master"
+	"github.com/saltgate/saltgate/internal/platform/store"
+	"github.com/saltgate/saltgate/internal/salt/config"
+	"github.com/saltgate/saltgate/internal/salt/link"
 	"github.com/saltgate/saltgate/internal/salt/release"
-	"github.com/saltgate/saltgate/internal/store"
 	"github.com/saltgate/saltgate/normalize/value"
 )
 
@@ -37,7 +37,7 @@ type fixture struct {
 	dir    string
 	config *config.Master
 	source *config.Source
-	reader master.Reader
+	reader link.Reader
 	close  func()
 }
 
@@ -92,7 +92,7 @@ func (f *fixture) write(tree filestest.Tree) {
 func (f *fixture) path(name string) string { return filepath.Join(f.dir, name) }
 
 func (f *fixture) caller(name string) *auth.Caller {
-	return auth.NewCaller(master.Token{Name: name, Eauth: "file"}, func() *value.Map { return f.config.Opts })
+	return auth.NewCaller(link.Token{Name: name, Eauth: "file"}, func() *value.Map { return f.config.Opts })
 }
 
 func (f *fixture) list(env string) api.FileList {

@@ -7,8 +7,8 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/saltgate/saltgate/api"
-	"github.com/saltgate/saltgate/internal/master"
-	"github.com/saltgate/saltgate/internal/netapi"
+	"github.com/saltgate/saltgate/internal/salt/link"
+	"github.com/saltgate/saltgate/internal/saltapi/netapi"
 	"github.com/saltgate/saltgate/normalize/value"
 )
 
@@ -90,7 +90,7 @@ func (s Service) environmentsOf(ctx context.Context, minions []string, named any
 	group.SetLimit(askedAtOnce)
 	for _, minion := range minions {
 		group.Go(func() error {
-			own, err := s.Server.options.Reader.ReadMinion(ctx, minion, master.Call{Fun: "config.option", Arg: []any{"saltenv"}})
+			own, err := s.Server.options.Reader.ReadMinion(ctx, minion, link.Call{Fun: "config.option", Arg: []any{"saltenv"}})
 			if value.Truthy(own) {
 				mu.Lock()
 				defer mu.Unlock()

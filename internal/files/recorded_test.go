@@ -12,8 +12,8 @@ import (
 
 	"github.com/saltgate/saltgate/api"
 	"github.com/saltgate/saltgate/internal/files/filestest"
-	"github.com/saltgate/saltgate/internal/netapi"
 	"github.com/saltgate/saltgate/internal/salt/release"
+	"github.com/saltgate/saltgate/internal/saltapi/netapi"
 	"github.com/saltgate/saltgate/normalize/value"
 )
 

@@ -10,12 +10,12 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/saltgate/saltgate/internal/config"
 	"github.com/saltgate/saltgate/internal/files/disk"
 	"github.com/saltgate/saltgate/internal/files/hashes"
 	"github.com/saltgate/saltgate/internal/files/tree"
-	"github.com/saltgate/saltgate/internal/master"
-	"github.com/saltgate/saltgate/internal/store"
+	"github.com/saltgate/saltgate/internal/platform/store"
+	"github.com/saltgate/saltgate/internal/salt/config"
+	"github.com/saltgate/saltgate/internal/salt/link"
 )
 
 const (
@@ -34,7 +34,7 @@ type Options struct {
 	// Config gives the master's present configuration and release.
 	Config *config.Source
 	// Reader asks the master about the backends that cannot be read from the disk.
-	Reader master.Reader
+	Reader link.Reader
 	Log    *slog.Logger
 }
 
@@ -86,7 +86,7 @@ func (s *Server) Connected() {
 }
 
 // Event does nothing: the disk tells more than the bus.
-func (*Server) Event(master.Event) {}
+func (*Server) Event(link.Event) {}
 
 // Disconnected notes that the master may be restarting.
 func (s *Server) Disconnected(error) { s.dropped = true }

@@ -10,20 +10,20 @@ import (
 
 	"github.com/saltgate/saltgate/api"
 	"github.com/saltgate/saltgate/internal/files/filestest"
-	"github.com/saltgate/saltgate/internal/master"
-	"github.com/saltgate/saltgate/internal/netapi"
+	"github.com/saltgate/saltgate/internal/salt/link"
 	"github.com/saltgate/saltgate/internal/salt/release"
+	"github.com/saltgate/saltgate/internal/saltapi/netapi"
 	"github.com/saltgate/saltgate/normalize/value"
 )
 
 // stockMaster answers as a master without the extension, whose s3fs holds two files, and whose db1 has its own saltenv.
 type stockMaster struct {
-	master.Reader
+	link.Reader
 	mu    sync.Mutex
 	calls int
 }
 
-func (m *stockMaster) ReadRunner(_ context.Context, call master.Call) (any, error) {
+func (m *stockMaster) ReadRunner(_ context.Context, call link.Call) (any, error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.calls++
@@ -39,7 +39,7 @@ func (m *stockMaster) ReadRunner(_ context.Context, call master.Call) (any, erro
 	return nil, api.MasterError.Errorf("'%s' is not available.", call.Fun)
 }
 
-func (*stockMaster) ReadMinion(_ context.Context, minion string, _ master.Call) (any, error) {
+func (*stockMaster) ReadMinion(_ context.Context, minion string, _ link.Call) (any, error) {
 	return map[string]any{"db1": "dev"}[minion], nil
 }
 

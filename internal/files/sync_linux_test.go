@@ -13,9 +13,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/saltgate/saltgate/internal/cli/filesync"
 	"github.com/saltgate/saltgate/internal/files"
 	"github.com/saltgate/saltgate/internal/files/filestest"
-	"github.com/saltgate/saltgate/internal/files/mirror"
 	"github.com/saltgate/saltgate/openapi/client"
 )
 
@@ -58,7 +58,7 @@ func TestASyncKeepsWhatTheGatewayCannotRead(t *testing.T) {
 			sync := func(wantError bool, want ...string) {
 				t.Helper()
 				f.start(settings) // A new server has seen every change.
-				_, err := mirror.Sync(t.Context(), mirror.Options{Client: gateway, Dir: dir, Progress: func(int64) io.Writer { return io.Discard }})
+				_, err := filesync.Sync(t.Context(), filesync.Options{Client: gateway, Dir: dir, Progress: func(int64) io.Writer { return io.Discard }})
 				got := slices.DeleteFunc([]string{"d/e/f", "gone"}, func(path string) bool {
 					_, err := os.Stat(filepath.Join(dir, path))
 					return err != nil

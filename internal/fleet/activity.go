@@ -8,7 +8,7 @@ import (
 	"unique"
 
 	"github.com/saltgate/saltgate/api"
-	"github.com/saltgate/saltgate/internal/store"
+	"github.com/saltgate/saltgate/internal/platform/store"
 	"github.com/saltgate/saltgate/normalize"
 )
 

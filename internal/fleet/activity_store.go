@@ -8,7 +8,7 @@ import (
 	"time"
 	"unique"
 
-	"github.com/saltgate/saltgate/internal/store"
+	"github.com/saltgate/saltgate/internal/platform/store"
 )
 
 const (

@@ -5,7 +5,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/saltgate/saltgate/internal/store"
+	"github.com/saltgate/saltgate/internal/platform/store"
 )
 
 func TestAFollowerForgetsAMinionOnlyUntilTheLeaderHas(t *testing.T) {

@@ -7,7 +7,7 @@ import (
 
 	"github.com/saltgate/saltgate/api"
 	"github.com/saltgate/saltgate/internal/fleet"
-	"github.com/saltgate/saltgate/internal/master"
+	"github.com/saltgate/saltgate/internal/salt/link"
 	"github.com/saltgate/saltgate/normalize"
 	"github.com/saltgate/saltgate/normalize/value"
 )
@@ -77,10 +77,10 @@ func TestTheHistoryOfAnIDWithNoKeyExpires(t *testing.T) {
 
 func TestOnlyAMinionsOwnWordIsASignOfLife(t *testing.T) {
 	h := newHarness(t, "")
-	h.Event(master.Event{Tag: "salt/beacon/web1/load", Data: value.NewMap("id", "web1", "cmd", "_minion_event")})
-	h.Event(master.Event{Tag: "salt/job/1/ret/web2", Data: value.NewMap("id", "web2")})
-	h.Event(master.Event{Tag: "salt/auth", Data: value.NewMap("id", "db1", "act", "denied")})
-	h.Event(master.Event{Tag: "salt/job/1/ret/web2", Data: value.NewMap("id", "web2", "Minion data cache refresh", "db1")})
+	h.Event(link.Event{Tag: "salt/beacon/web1/load", Data: value.NewMap("id", "web1", "cmd", "_minion_event")})
+	h.Event(link.Event{Tag: "salt/job/1/ret/web2", Data: value.NewMap("id", "web2")})
+	h.Event(link.Event{Tag: "salt/auth", Data: value.NewMap("id", "db1", "act", "denied")})
+	h.Event(link.Event{Tag: "salt/job/1/ret/web2", Data: value.NewMap("id", "web2", "Minion data cache refresh", "db1")})
 	for id, seen := range map[string]bool{"web1": true, "web2": true, "db1": false} {
 		if got := h.get(id).LastSeen; (got != nil) != seen {
 			t.Errorf("%s was last seen %v", id, got)
@@ -99,8 +99,8 @@ func TestComplianceOutlivesAClockThatWasAhead(t *testing.T) {
 
 func TestAMinionIsSilentFromAnUnansweredJobToItsNextWord(t *testing.T) {
 	send := func(h *harness) {
-		h.Event(master.Event{Tag: "salt/job/1/new", Data: value.NewMap("minions", []any{"db1", "web1", "web2"})})
-		h.Event(master.Event{Tag: "salt/job/1/ret/web1", Data: value.NewMap("id", "web1")})
+		h.Event(link.Event{Tag: "salt/job/1/new", Data: value.NewMap("minions", []any{"db1", "web1", "web2"})})
+		h.Event(link.Event{Tag: "salt/job/1/ret/web1", Data: value.NewMap("id", "web1")})
 	}
 	silent := fleet.Filter{Silent: true}
 	patient := newHarness(t, "timeout: 3600")

@@ -6,7 +6,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/saltgate/saltgate/internal/master"
+	"github.com/saltgate/saltgate/internal/salt/link"
 	"github.com/saltgate/saltgate/normalize"
 	"github.com/saltgate/saltgate/normalize/value"
 )
@@ -76,7 +76,7 @@ func (s *Service) Disconnected(error) {
 }
 
 // Event takes note of what changes keys or cached data, and of signs of life.
-func (s *Service) Event(e master.Event) {
+func (s *Service) Event(e link.Event) {
 	id, now := e.Data.Text("id"), time.Now().UTC()
 	at := cmp.Or(normalize.ParseStamp(e.Data.Get("_stamp")), now) // The master's time is the same for every replica.
 	switch {

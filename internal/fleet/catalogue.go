@@ -10,7 +10,7 @@ import (
 	"golang.org/x/sync/singleflight"
 
 	"github.com/saltgate/saltgate/api"
-	"github.com/saltgate/saltgate/internal/master"
+	"github.com/saltgate/saltgate/internal/salt/link"
 )
 
 const (
@@ -33,7 +33,7 @@ type functionList struct {
 
 // A catalogue keeps the functions that Salt reports.
 type catalogue struct {
-	reader master.Reader
+	reader link.Reader
 	// noSignatures is set on the proxy link. Some default values have no JSON form, and
 	// salt-api ends all its event streams on meeting one.
 	noSignatures bool

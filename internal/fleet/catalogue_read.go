@@ -9,7 +9,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/saltgate/saltgate/api"
-	"github.com/saltgate/saltgate/internal/master"
+	"github.com/saltgate/saltgate/internal/salt/link"
 	"github.com/saltgate/saltgate/normalize"
 	"github.com/saltgate/saltgate/normalize/value"
 )
@@ -18,14 +18,14 @@ import (
 var docParts = []string{"[a-f]*", "[g-p]*", "[!a-p]*"}
 
 func (c *catalogue) read(ctx context.Context, from origin) ([]api.Function, error) {
-	docCalls, specCall := []master.Call{{Fun: "doc." + string(from.kind)}}, master.Call{Fun: "salt.cmd", Arg: []any{"sys.runner_argspec", "*"}}
+	docCalls, specCall := []link.Call{{Fun: "doc." + string(from.kind)}}, link.Call{Fun: "salt.cmd", Arg: []any{"sys.runner_argspec", "*"}}
 	ask := c.reader.ReadRunner
 	if from.kind == api.KindLocal {
-		docCalls, specCall = nil, master.Call{Fun: "sys.argspec", Arg: []any{"*"}}
+		docCalls, specCall = nil, link.Call{Fun: "sys.argspec", Arg: []any{"*"}}
 		for _, part := range docParts {
-			docCalls = append(docCalls, master.Call{Fun: "sys.doc", Arg: []any{part}})
+			docCalls = append(docCalls, link.Call{Fun: "sys.doc", Arg: []any{part}})
 		}
-		ask = func(ctx context.Context, call master.Call) (any, error) {
+		ask = func(ctx context.Context, call link.Call) (any, error) {
 			return c.reader.ReadMinion(ctx, from.minion, call)
 		}
 	}

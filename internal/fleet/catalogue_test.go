@@ -8,14 +8,14 @@ import (
 	"time"
 
 	"github.com/saltgate/saltgate/api"
-	"github.com/saltgate/saltgate/internal/master"
+	"github.com/saltgate/saltgate/internal/salt/link"
 	"github.com/saltgate/saltgate/normalize/value"
 )
 
 // clockMinion has one function, whose name is the time at which it was asked for it.
-type clockMinion struct{ master.Reader }
+type clockMinion struct{ link.Reader }
 
-func (clockMinion) ReadMinion(context.Context, string, master.Call) (any, error) {
+func (clockMinion) ReadMinion(context.Context, string, link.Call) (any, error) {
 	return value.NewMap(time.Now().UTC().Format("15:04"), ""), nil
 }
 

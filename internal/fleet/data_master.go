@@ -5,7 +5,7 @@ import (
 	"errors"
 
 	"github.com/saltgate/saltgate/api"
-	"github.com/saltgate/saltgate/internal/master"
+	"github.com/saltgate/saltgate/internal/salt/link"
 	"github.com/saltgate/saltgate/normalize"
 	"github.com/saltgate/saltgate/normalize/target"
 	"github.com/saltgate/saltgate/normalize/value"
@@ -18,7 +18,7 @@ const maxFailedCalls = 32
 // masterData reads grains through the cache runner. It never reads pillar: a runner's result goes
 // on the bus and into the job cache, where people with no right to pillar can see it.
 type masterData struct {
-	reader master.Reader
+	reader link.Reader
 	bus    *busState
 }
 
@@ -73,7 +73,7 @@ func (m masterData) fill(ctx context.Context, entries []entry, failures *int) er
 }
 
 func (m masterData) grains(ctx context.Context, spec target.Spec) (*value.Map, error) {
-	result, err := m.reader.ReadRunner(ctx, master.Call{Fun: "cache.grains", Kwarg: value.NewMap("tgt", spec.Tgt, "tgt_type", spec.Type, normalize.PrivateMark, true)})
+	result, err := m.reader.ReadRunner(ctx, link.Call{Fun: "cache.grains", Kwarg: value.NewMap("tgt", spec.Tgt, "tgt_type", spec.Type, normalize.PrivateMark, true)})
 	found, isMap := result.(*value.Map)
 	if err == nil && !isMap {
 		err = api.MasterError.Errorf("the master's cache.grains gave no map of minions")

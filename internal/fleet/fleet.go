@@ -8,14 +8,14 @@ import (
 	"log/slog"
 	"sync"
 
-	"github.com/saltgate/saltgate/internal/config"
-	"github.com/saltgate/saltgate/internal/master"
-	"github.com/saltgate/saltgate/internal/store"
+	"github.com/saltgate/saltgate/internal/platform/store"
+	"github.com/saltgate/saltgate/internal/salt/config"
+	"github.com/saltgate/saltgate/internal/salt/link"
 )
 
 // Wheeler is the part of a link that changes keys.
 type Wheeler interface {
-	Wheel(ctx context.Context, as master.Identity, call master.Call) (master.WheelResult, error)
+	Wheel(ctx context.Context, as link.Identity, call link.Call) (link.WheelResult, error)
 }
 
 // Options are what the service needs. None may be nil.
@@ -24,7 +24,7 @@ type Options struct {
 	DB     *store.DB
 	Link   Wheeler
 	// Reader is used for the function catalogue, and for what cannot be read from the master's folders.
-	Reader master.Reader
+	Reader link.Reader
 	// Leads says whether this replica is the one that stores the minions' activity.
 	Leads func() bool
 	Log   *slog.Logger

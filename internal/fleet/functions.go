@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/saltgate/saltgate/api"
-	"github.com/saltgate/saltgate/internal/auth"
-	"github.com/saltgate/saltgate/internal/master"
+	"github.com/saltgate/saltgate/internal/access/auth"
+	"github.com/saltgate/saltgate/internal/salt/link"
 )
 
 // maxMinionsTried bounds the wait for a catalogue when minions are down.
@@ -26,9 +26,9 @@ type FunctionFilter struct {
 // Functions lists the functions that the caller may run.
 func (s *Service) Functions(ctx context.Context, caller *auth.Caller, filter FunctionFilter, page Page) (list api.FunctionList, err error) {
 	rights := caller.Rights().AnyArguments()
-	allowed := map[api.JobKind]func(master.Call) bool{
+	allowed := map[api.JobKind]func(link.Call) bool{
 		api.KindRunner: rights.Runner, api.KindWheel: rights.Wheel,
-		api.KindLocal: func(call master.Call) bool { return !rights.Local(call).None() },
+		api.KindLocal: func(call link.Call) bool { return !rights.Local(call).None() },
 	}[filter.Kind]
 	var functions []api.Function
 	switch {
@@ -43,7 +43,7 @@ func (s *Service) Functions(ctx context.Context, caller *auth.Caller, filter Fun
 		if notFound != nil {
 			return list, notFound
 		}
-		allowed = func(call master.Call) bool { return rights.Local(call).Has(minion) }
+		allowed = func(call link.Call) bool { return rights.Local(call).Has(minion) }
 		functions, err = s.catalogue.functions(ctx, origin{api.KindLocal, minion.ID})
 	}
 	if err != nil {
@@ -51,7 +51,7 @@ func (s *Service) Functions(ctx context.Context, caller *auth.Caller, filter Fun
 	}
 	list.Items, list.NextCursor, err = pageOf(page, len(functions), func(i int) string { return functions[i].Name },
 		func(i int) (api.Function, bool) {
-			return functions[i], strings.HasPrefix(functions[i].Name, filter.Prefix) && allowed(master.Call{Fun: functions[i].Name})
+			return functions[i], strings.HasPrefix(functions[i].Name, filter.Prefix) && allowed(link.Call{Fun: functions[i].Name})
 		})
 	return list, err
 }

@@ -11,12 +11,12 @@ import (
 	"time"
 
 	"github.com/saltgate/saltgate/api"
-	"github.com/saltgate/saltgate/internal/auth"
-	"github.com/saltgate/saltgate/internal/config"
+	"github.com/saltgate/saltgate/internal/access/auth"
 	"github.com/saltgate/saltgate/internal/fleet"
 	"github.com/saltgate/saltgate/internal/fleet/fleettest"
-	"github.com/saltgate/saltgate/internal/master"
-	"github.com/saltgate/saltgate/internal/store"
+	"github.com/saltgate/saltgate/internal/platform/store"
+	"github.com/saltgate/saltgate/internal/salt/config"
+	"github.com/saltgate/saltgate/internal/salt/link"
 	"github.com/saltgate/saltgate/normalize/target"
 	"github.com/saltgate/saltgate/normalize/value"
 )
@@ -44,8 +44,8 @@ type harness struct {
 	stop   func()
 
 	mu     sync.Mutex
-	calls  []master.Call
-	answer func(master.Call) (any, error)
+	calls  []link.Call
+	answer func(link.Call) (any, error)
 }
 
 func check(t testing.TB, err error) {
@@ -94,10 +94,10 @@ func (h *harness) start() {
 }
 
 func (h *harness) as(user string) *auth.Caller {
-	return auth.NewCaller(master.Token{Name: user, Eauth: "pam", Value: user + "-token"}, func() *value.Map { return h.config.Current().Opts })
+	return auth.NewCaller(link.Token{Name: user, Eauth: "pam", Value: user + "-token"}, func() *value.Map { return h.config.Current().Opts })
 }
 
-func (h *harness) ReadRunner(_ context.Context, call master.Call) (any, error) {
+func (h *harness) ReadRunner(_ context.Context, call link.Call) (any, error) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if h.calls = append(h.calls, call); h.answer == nil {
@@ -106,17 +106,17 @@ func (h *harness) ReadRunner(_ context.Context, call master.Call) (any, error) {
 	return h.answer(call)
 }
 
-func (h *harness) ReadWheel(ctx context.Context, call master.Call) (any, error) {
+func (h *harness) ReadWheel(ctx context.Context, call link.Call) (any, error) {
 	return h.ReadRunner(ctx, call)
 }
 
-func (h *harness) ReadMinion(ctx context.Context, _ string, call master.Call) (any, error) {
+func (h *harness) ReadMinion(ctx context.Context, _ string, call link.Call) (any, error) {
 	return h.ReadRunner(ctx, call)
 }
 
-func (h *harness) Wheel(ctx context.Context, _ master.Identity, call master.Call) (master.WheelResult, error) {
+func (h *harness) Wheel(ctx context.Context, _ link.Identity, call link.Call) (link.WheelResult, error) {
 	result, err := h.ReadRunner(ctx, call)
-	return master.WheelResult{Success: true, Return: result}, err
+	return link.WheelResult{Success: true, Return: result}, err
 }
 
 // asked gives the calls that reached the master since it was last called.
@@ -177,6 +177,6 @@ func expectJSON(t *testing.T, got any, want string) {
 	}
 }
 
-func refreshed(id string) master.Event {
-	return master.Event{Tag: "minion/refresh/" + id, Data: value.NewMap("Minion data cache refresh", id)}
+func refreshed(id string) link.Event {
+	return link.Event{Tag: "minion/refresh/" + id, Data: value.NewMap("Minion data cache refresh", id)}
 }

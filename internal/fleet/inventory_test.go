@@ -10,7 +10,7 @@ import (
 
 	"github.com/saltgate/saltgate/api"
 	"github.com/saltgate/saltgate/internal/fleet/fleettest"
-	"github.com/saltgate/saltgate/internal/master"
+	"github.com/saltgate/saltgate/internal/salt/link"
 	"github.com/saltgate/saltgate/normalize/target"
 	"github.com/saltgate/saltgate/normalize/value"
 )
@@ -41,11 +41,11 @@ func TestTheBusAloneTellsOfWhatSaltDoesToAFolderThatIsNotWatched(t *testing.T) {
 	h.expect("admin", "G@os:Debian", "web1 web2 / new1 /")
 
 	check(t, h.Cache(minion("db1", "Debian", "dev")))
-	h.Event(master.Event{Tag: "minion/refresh/db1", Data: value.NewMap("comment", "Minion data cache refresh")})
+	h.Event(link.Event{Tag: "minion/refresh/db1", Data: value.NewMap("comment", "Minion data cache refresh")})
 	h.expect("admin", "G@os:Debian", "db1 web1 web2 / new1 /")
 
 	check(t, os.Remove(h.grainsPath("web1")))
-	h.Event(master.Event{Tag: "salt/run/1/ret", Data: value.NewMap("fun", "runner.cache.clear_all")})
+	h.Event(link.Event{Tag: "salt/run/1/ret", Data: value.NewMap("fun", "runner.cache.clear_all")})
 	h.expect("admin", "G@os:Debian", "db1 web2 / new1 web1 /")
 }
 
@@ -106,7 +106,7 @@ func TestSettingsAreFollowed(t *testing.T) {
 
 // serveGrains answers as a master whose events hold the grains of two minions, and whose cache fails on bad1.
 func (h *harness) serveGrains(os *string) {
-	h.answer = func(call master.Call) (any, error) {
+	h.answer = func(call link.Call) (any, error) {
 		if call.Kwarg.Text("tgt_type") != target.List {
 			return value.NewMap("web1", "VALUE_TRIMMED", "new1", value.NewMap()), nil
 		}

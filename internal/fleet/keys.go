@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/saltgate/saltgate/api"
-	"github.com/saltgate/saltgate/internal/auth"
+	"github.com/saltgate/saltgate/internal/access/auth"
 )
 
 // KeyFilter chooses keys. The zero KeyFilter takes all.

@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/saltgate/saltgate/api"
-	"github.com/saltgate/saltgate/internal/auth"
-	"github.com/saltgate/saltgate/internal/master"
+	"github.com/saltgate/saltgate/internal/access/auth"
+	"github.com/saltgate/saltgate/internal/salt/link"
 	"github.com/saltgate/saltgate/normalize"
 	"github.com/saltgate/saltgate/normalize/value"
 )
@@ -124,7 +124,7 @@ func (c keyChange) find(ctx context.Context, fingerprint *string) (all, fitting 
 // refusal guards an answer that is given without asking the master, as it tells of keys. A nil err is one too.
 func (c keyChange) refusal(err error) error {
 	rights := c.caller.Rights()
-	if rights.Wheel(master.Call{Fun: c.fun}) || err != nil && rights.ReadsKeys() {
+	if rights.Wheel(link.Call{Fun: c.fun}) || err != nil && rights.ReadsKeys() {
 		return err
 	}
 	return c.forbidden()
@@ -145,7 +145,7 @@ func (c keyChange) send(ctx context.Context, keys []api.Key, kwarg *value.Map) e
 	}
 	kwarg.Set("match", match)
 	defer c.current().keys.forget()
-	result, err := c.opts.Link.Wheel(ctx, c.caller.Identity(), master.Call{Fun: c.fun, Kwarg: kwarg})
+	result, err := c.opts.Link.Wheel(ctx, c.caller.Identity(), link.Call{Fun: c.fun, Kwarg: kwarg})
 	if errors.Is(err, api.Forbidden) {
 		return c.forbidden()
 	}

@@ -10,7 +10,7 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"github.com/saltgate/saltgate/api"
-	"github.com/saltgate/saltgate/internal/master"
+	"github.com/saltgate/saltgate/internal/salt/link"
 	"github.com/saltgate/saltgate/normalize"
 	"github.com/saltgate/saltgate/normalize/pyre"
 	"github.com/saltgate/saltgate/normalize/value"
@@ -21,7 +21,7 @@ const keysMaxAge = time.Minute
 
 // masterKeys reads keys through the wheel, when somebody asks and the bus has told of a change.
 type masterKeys struct {
-	reader master.Reader
+	reader link.Reader
 	bus    *busState
 	// changes counts what may have changed the keys.
 	changes atomic.Uint64
@@ -75,7 +75,7 @@ func (m *masterKeys) keys(ctx context.Context) (*keyring, error) {
 		}
 		next.ring = last.ring
 	}
-	result, err := m.reader.ReadWheel(ctx, master.Call{Fun: "key.list_all"})
+	result, err := m.reader.ReadWheel(ctx, link.Call{Fun: "key.list_all"})
 	if err != nil {
 		return nil, err
 	}
@@ -121,7 +121,7 @@ func (m *masterKeys) fingerprint(ctx context.Context, keys []api.Key) error {
 	if patterns == nil {
 		return nil
 	}
-	result, err := m.reader.ReadWheel(ctx, master.Call{Fun: "key.finger", Kwarg: value.NewMap("match", patterns)})
+	result, err := m.reader.ReadWheel(ctx, link.Call{Fun: "key.finger", Kwarg: value.NewMap("match", patterns)})
 	found, _ := result.(*value.Map)
 	for i, key := range keys {
 		if fingerprint := found.Map(listOfStatus[key.Status]).Text(key.ID); fingerprint != "" {

@@ -9,10 +9,10 @@ import (
 	"time"
 
 	"github.com/saltgate/saltgate/api"
-	"github.com/saltgate/saltgate/internal/config"
 	"github.com/saltgate/saltgate/internal/fleet"
 	"github.com/saltgate/saltgate/internal/fleet/fleettest"
-	"github.com/saltgate/saltgate/internal/master"
+	"github.com/saltgate/saltgate/internal/salt/config"
+	"github.com/saltgate/saltgate/internal/salt/link"
 	"github.com/saltgate/saltgate/normalize/value"
 )
 
@@ -64,7 +64,7 @@ func TestAKeyWrittenInPlaceHasItsNewFingerprintAtOnce(t *testing.T) {
 
 func TestFingerprintsOfAnotherHostAreAskedForAgainOnlyAfterNews(t *testing.T) {
 	h, current := newHarness(t, ""), "aa"
-	h.answer = func(call master.Call) (any, error) {
+	h.answer = func(call link.Call) (any, error) {
 		if call.Fun == "key.finger" {
 			return value.NewMap("minions_denied", value.NewMap("web1", current)), nil
 		}
@@ -77,17 +77,17 @@ func TestFingerprintsOfAnotherHostAreAskedForAgainOnlyAfterNews(t *testing.T) {
 	expectJSON(t, len(h.asked()), `2`)
 
 	current = "bb"
-	h.Event(master.Event{Tag: "salt/auth", Data: value.NewMap("id", "web1", "act", "denied")})
+	h.Event(link.Event{Tag: "salt/auth", Data: value.NewMap("id", "web1", "act", "denied")})
 	expectJSON(t, h.web1Fingerprint(), `"bb"`)
 	expectJSON(t, h.asked(), `["key.finger {\"match\":[\"web1\"]}"]`)
 	current = "cc"
-	h.Event(master.Event{Tag: "salt/key", Data: value.NewMap()})
+	h.Event(link.Event{Tag: "salt/key", Data: value.NewMap()})
 	expectJSON(t, h.web1Fingerprint(), `"cc"`)
 }
 
 func TestAChangeOfAnotherHostsKeyChecksItsPresentFingerprint(t *testing.T) {
 	h, current, meanwhile := newHarness(t, ""), "aa", func() {}
-	h.answer = func(call master.Call) (any, error) {
+	h.answer = func(call link.Call) (any, error) {
 		if meanwhile(); call.Fun == "key.finger" {
 			return value.NewMap("minions_pre", value.NewMap("web1", current)), nil
 		}
@@ -116,7 +116,7 @@ func TestAChangeOfAnotherHostsKeyChecksItsPresentFingerprint(t *testing.T) {
 func TestKeysOfAnotherHostAreListedAgainOnlyAfterNews(t *testing.T) {
 	h := newHarness(t, "")
 	accepted := []any{"web1"}
-	h.answer = func(call master.Call) (any, error) {
+	h.answer = func(call link.Call) (any, error) {
 		if call.Fun != "key.list_all" {
 			return value.NewMap(), nil
 		}
@@ -129,10 +129,10 @@ func TestKeysOfAnotherHostAreListedAgainOnlyAfterNews(t *testing.T) {
 	h.expect("admin", "*", "web1 / /")
 
 	accepted = []any{"web2", "web1"}
-	h.Event(master.Event{Tag: "salt/auth", Data: value.NewMap("id", "web1", "act", "accept")})
-	h.Event(master.Event{Tag: "salt/auth", Data: value.NewMap("id", "web2", "act", "pend")})
+	h.Event(link.Event{Tag: "salt/auth", Data: value.NewMap("id", "web1", "act", "accept")})
+	h.Event(link.Event{Tag: "salt/auth", Data: value.NewMap("id", "web2", "act", "pend")})
 	h.expect("admin", "*", "web1 / /")
-	h.Event(master.Event{Tag: "salt/key", Data: value.NewMap("id", "web2", "act", "accept")})
+	h.Event(link.Event{Tag: "salt/key", Data: value.NewMap("id", "web2", "act", "accept")})
 	h.expect("admin", "*", "web1 web2 / /")
 	if calls := strings.Join(h.asked(), ", "); strings.Count(calls, "key.list_all") != 2 {
 		t.Errorf("the master was asked %s", calls)

@@ -7,10 +7,10 @@ import (
 	"time"
 
 	"github.com/saltgate/saltgate/api"
-	"github.com/saltgate/saltgate/internal/config"
 	"github.com/saltgate/saltgate/internal/fleet"
 	"github.com/saltgate/saltgate/internal/fleet/fleettest"
-	"github.com/saltgate/saltgate/internal/master"
+	"github.com/saltgate/saltgate/internal/salt/config"
+	"github.com/saltgate/saltgate/internal/salt/link"
 	"github.com/saltgate/saltgate/internal/salt/release"
 	"github.com/saltgate/saltgate/normalize/value"
 )
@@ -83,7 +83,7 @@ func TestKeysOfAnotherDriverAreAskedFor(t *testing.T) {
 	if _, err := h.Preview(t.Context(), h.as("admin"), compound("*")); !errors.Is(err, api.MasterUnavailable) {
 		t.Fatalf("with the master down: %v", err)
 	}
-	h.answer = func(master.Call) (any, error) { return value.NewMap("minions", []any{"web1"}), nil }
+	h.answer = func(link.Call) (any, error) { return value.NewMap("minions", []any{"web1"}), nil }
 	h.expect("admin", "G@os:Debian", "web1 / /")
 	expectJSON(t, h.asked(), `["key.list_all {}","key.list_all {}"]`)
 

@@ -7,10 +7,10 @@ import (
 	"time"
 
 	"github.com/saltgate/saltgate/api"
-	"github.com/saltgate/saltgate/internal/acl"
-	"github.com/saltgate/saltgate/internal/auth"
+	"github.com/saltgate/saltgate/internal/access/auth"
 	"github.com/saltgate/saltgate/internal/fleet/packed"
-	"github.com/saltgate/saltgate/internal/master"
+	"github.com/saltgate/saltgate/internal/salt/acl"
+	"github.com/saltgate/saltgate/internal/salt/link"
 	"github.com/saltgate/saltgate/normalize/target"
 	"github.com/saltgate/saltgate/normalize/value"
 )
@@ -61,7 +61,7 @@ func (s *Service) listing(ctx context.Context, caller *auth.Caller, filter Filte
 		overdue: momentOf(time.Now().Add(-settings.Timeout - settings.GatherJobTimeout)),
 	}
 	if !v.rights.ReadsAllJobs() {
-		l.appliers = [2]acl.Minions{v.rights.Local(master.Call{Fun: "state.apply"}), v.rights.Local(master.Call{Fun: "state.highstate"})}
+		l.appliers = [2]acl.Minions{v.rights.Local(link.Call{Fun: "state.apply"}), v.rights.Local(link.Call{Fun: "state.highstate"})}
 	}
 	if filter.Target.Tgt != nil {
 		if l.target, err = v.parse(ctx, filter.Target); err != nil {

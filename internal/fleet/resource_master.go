@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/saltgate/saltgate/api"
-	"github.com/saltgate/saltgate/internal/master"
+	"github.com/saltgate/saltgate/internal/salt/link"
 	"github.com/saltgate/saltgate/internal/salt/registry"
 	"github.com/saltgate/saltgate/normalize/pyre"
 	"github.com/saltgate/saltgate/normalize/target"
@@ -19,7 +19,7 @@ import (
 // masterRegistry works the registry out through a master on another host, which has no function that shows it.
 // A glob on minions also selects their resources, and the keys of their cached grains tell their types.
 type masterRegistry struct {
-	reader master.Reader
+	reader link.Reader
 	// hasGrains says that the master caches grains, and announced that it tells of each registration.
 	hasGrains, announced bool
 
@@ -33,7 +33,7 @@ type masterRegistry struct {
 	entries  []registry.Entry
 }
 
-func newMasterRegistry(reader master.Reader, where location) *masterRegistry {
+func newMasterRegistry(reader link.Reader, where location) *masterRegistry {
 	return &masterRegistry{
 		reader: reader, hasGrains: !where.noDataCache, announced: !where.noDataCache && !where.noDataEvents,
 		managed: map[string][]string{}, since: time.Now(), outdated: true,
@@ -132,7 +132,7 @@ func (m *masterRegistry) types(ctx context.Context) (map[string][]string, error)
 	if !m.hasGrains {
 		return types, nil
 	}
-	result, err := m.reader.ReadRunner(ctx, master.Call{Fun: "resource.list_grains"})
+	result, err := m.reader.ReadRunner(ctx, link.Call{Fun: "resource.list_grains"})
 	if err != nil {
 		return nil, err
 	}

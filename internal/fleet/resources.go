@@ -5,9 +5,9 @@ import (
 	"slices"
 
 	"github.com/saltgate/saltgate/api"
-	"github.com/saltgate/saltgate/internal/acl"
-	"github.com/saltgate/saltgate/internal/auth"
+	"github.com/saltgate/saltgate/internal/access/auth"
 	"github.com/saltgate/saltgate/internal/fleet/packed"
+	"github.com/saltgate/saltgate/internal/salt/acl"
 	"github.com/saltgate/saltgate/normalize/target"
 )
 

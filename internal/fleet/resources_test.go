@@ -9,10 +9,10 @@ import (
 	"testing"
 
 	"github.com/saltgate/saltgate/api"
-	"github.com/saltgate/saltgate/internal/config"
 	"github.com/saltgate/saltgate/internal/fleet"
 	"github.com/saltgate/saltgate/internal/fleet/fleettest"
-	"github.com/saltgate/saltgate/internal/master"
+	"github.com/saltgate/saltgate/internal/salt/config"
+	"github.com/saltgate/saltgate/internal/salt/link"
 	"github.com/saltgate/saltgate/normalize/target"
 	"github.com/saltgate/saltgate/normalize/value"
 )
@@ -47,8 +47,8 @@ func (h *harness) expectResources(user string, filter fleet.ResourceFilter, want
 	}
 }
 
-func registered(minion string) master.Event {
-	return master.Event{Tag: "resource/refresh/" + minion, Data: value.NewMap("Resource cache refresh", minion)}
+func registered(minion string) link.Event {
+	return link.Event{Tag: "resource/refresh/" + minion, Data: value.NewMap("Resource cache refresh", minion)}
 }
 
 var allResources = fleet.ResourceFilter{}
@@ -99,7 +99,7 @@ func TestARightOnAMinionDoesNotShowItsResources(t *testing.T) {
 
 // serveResources answers as a master on another host, whose cache fails on the minion bad1.
 func (h *harness) serveResources(managed map[string][]string, grains *value.Map) {
-	h.answer = func(call master.Call) (any, error) {
+	h.answer = func(call link.Call) (any, error) {
 		switch call.Fun {
 		case "key.list_all":
 			return value.NewMap("minions", []any{"bad1", "db1", "web1", "web2"}), nil
@@ -147,7 +147,7 @@ func TestARunnerThatAlwaysFailsIsNotTakenForNoResources(t *testing.T) {
 	h := newHarness(t, "")
 	h.serveResources(nil, value.NewMap())
 	working := h.answer
-	h.answer = func(call master.Call) (any, error) {
+	h.answer = func(call link.Call) (any, error) {
 		if strings.HasPrefix(call.Kwarg.Text("tgt"), "/*") {
 			return nil, api.MasterError.Errorf("the cache's server is down")
 		}

@@ -9,7 +9,7 @@ import (
 
 	"github.com/saltgate/saltgate/api"
 	"github.com/saltgate/saltgate/internal/fleet"
-	"github.com/saltgate/saltgate/internal/master"
+	"github.com/saltgate/saltgate/internal/salt/link"
 	"github.com/saltgate/saltgate/normalize/value"
 )
 
@@ -114,7 +114,7 @@ func TestCountsRevealNothingHidden(t *testing.T) {
 
 func TestFunctionsAreCachedAndCutToTheCaller(t *testing.T) {
 	h := newHarness(t, "")
-	h.answer = func(call master.Call) (any, error) {
+	h.answer = func(call link.Call) (any, error) {
 		switch {
 		case call.Fun == "sys.argspec":
 			return value.NewMap("pkg.install", value.NewMap("args", []any{"name", "refresh"}, "defaults", []any{false}, "kwargs", true)), nil

@@ -8,8 +8,8 @@ import (
 
 	"github.com/saltgate/saltgate/api"
 	"github.com/saltgate/saltgate/internal/fleet/packed"
-	"github.com/saltgate/saltgate/internal/master"
-	"github.com/saltgate/saltgate/internal/netapi"
+	"github.com/saltgate/saltgate/internal/salt/link"
+	"github.com/saltgate/saltgate/internal/saltapi/netapi"
 	"github.com/saltgate/saltgate/normalize/pyre"
 	"github.com/saltgate/saltgate/normalize/target"
 	"github.com/saltgate/saltgate/normalize/value"
@@ -21,12 +21,12 @@ func (s *Service) Shortcut(ctx context.Context, call *netapi.Call, next netapi.N
 	var answer *value.Map
 	var sure bool
 	switch rights := call.Caller.Rights(); {
-	case call.Kind == api.KindRunner && call.Fun == "cache.grains" && rights.Runner(master.Call{Fun: call.Fun}):
+	case call.Kind == api.KindRunner && call.Fun == "cache.grains" && rights.Runner(link.Call{Fun: call.Fun}):
 		answer, sure = s.cachedGrains(ctx, call)
 	case call.Kind != api.KindWheel || !strings.HasPrefix(call.Fun, "key."):
 	case keyReads[call.Fun] == nil:
 		defer s.current().keys.forget()
-	case rights.Wheel(master.Call{Fun: call.Fun}):
+	case rights.Wheel(link.Call{Fun: call.Fun}):
 		answer, sure = s.readKeys(ctx, call)
 	}
 	if sure {

@@ -8,7 +8,7 @@ import (
 	"slices"
 
 	"github.com/saltgate/saltgate/api"
-	"github.com/saltgate/saltgate/internal/auth"
+	"github.com/saltgate/saltgate/internal/access/auth"
 	"github.com/saltgate/saltgate/internal/fleet/packed"
 	"github.com/saltgate/saltgate/normalize/target"
 )

@@ -4,7 +4,7 @@ import (
 	"context"
 	"embed"
 
-	"github.com/saltgate/saltgate/internal/store"
+	"github.com/saltgate/saltgate/internal/platform/store"
 )
 
 //go:embed migrations

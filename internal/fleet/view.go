@@ -4,8 +4,8 @@ import (
 	"context"
 
 	"github.com/saltgate/saltgate/api"
-	"github.com/saltgate/saltgate/internal/acl"
-	"github.com/saltgate/saltgate/internal/auth"
+	"github.com/saltgate/saltgate/internal/access/auth"
+	"github.com/saltgate/saltgate/internal/salt/acl"
 	"github.com/saltgate/saltgate/normalize/target"
 	"github.com/saltgate/saltgate/normalize/value"
 )

@@ -9,8 +9,8 @@ import (
 
 	"github.com/saltgate/saltgate/api"
 	"github.com/saltgate/saltgate/internal/jobs/inbox"
-	"github.com/saltgate/saltgate/internal/master"
-	"github.com/saltgate/saltgate/internal/returner"
+	"github.com/saltgate/saltgate/internal/salt/jobcache"
+	"github.com/saltgate/saltgate/internal/salt/link"
 )
 
 // indexer runs the tracker, its probes and the reconciler in this process. There is one at a time for a database.
@@ -30,8 +30,8 @@ func openIndexer(ctx context.Context, s *Service) (*indexer, error) {
 	return &indexer{s, t, newReconciler(s, t)}, t.resume(ctx)
 }
 
-func (x *indexer) listener() master.Listener { return x.tracker.inbox }
-func (x *indexer) busState() inbox.State     { return x.tracker.inbox.State() }
+func (x *indexer) listener() link.Listener { return x.tracker.inbox }
+func (x *indexer) busState() inbox.State   { return x.tracker.inbox.State() }
 
 // run works until ctx ends, and then writes what is left.
 func (x *indexer) run(ctx context.Context) {
@@ -135,7 +135,7 @@ func (x *indexer) live(ctx context.Context, jid string) (*summary, error) {
 }
 
 func (x *indexer) fetch(ctx context.Context, jid string) (mergeErr error) {
-	err := returner.Stream(ctx, x.cache, []string{jid}, func(batch returner.Batch) error {
+	err := jobcache.Stream(ctx, x.cache, []string{jid}, func(batch jobcache.Batch) error {
 		for _, record := range batch.Records {
 			if _, mergeErr = x.tracker.restore(ctx, record, batch.Unfinished, false); mergeErr != nil {
 				break

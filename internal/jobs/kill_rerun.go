@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/saltgate/saltgate/api"
-	"github.com/saltgate/saltgate/internal/auth"
+	"github.com/saltgate/saltgate/internal/access/auth"
 	"github.com/saltgate/saltgate/internal/jobs/index"
 	"github.com/saltgate/saltgate/normalize"
 	"github.com/saltgate/saltgate/normalize/target"

@@ -10,8 +10,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/saltgate/saltgate/api"
-	"github.com/saltgate/saltgate/internal/auth"
-	"github.com/saltgate/saltgate/internal/master"
+	"github.com/saltgate/saltgate/internal/access/auth"
+	"github.com/saltgate/saltgate/internal/salt/link"
 	"github.com/saltgate/saltgate/normalize"
 	"github.com/saltgate/saltgate/normalize/value"
 )
@@ -131,7 +131,7 @@ func TestGroupsNeedNoLargeBodyButCanBeWorkedOutFromThem(t *testing.T) {
 func TestGroupsMaskPillarAsReturnsDo(t *testing.T) {
 	r := newRig(t, "timeout: 3600")
 	opts := value.NewMap("external_auth", value.NewMap("file", value.NewMap("viewer", []any{"@jobs"})))
-	viewer := auth.NewCaller(master.Token{Name: "viewer", Eauth: "file"}, func() *value.Map { return opts })
+	viewer := auth.NewCaller(link.Token{Name: "viewer", Eauth: "file"}, func() *value.Map { return opts })
 	jid, pillar := r.newJID(), value.NewMap("db", "hunter2")
 	r.fire("salt/job/"+jid+"/new", "fun", "test.ping", "arg", []any{value.NewMap("pillar", pillar, "__kwarg__", true)}, "tgt", "*", "user", "ann", "minions", []any{"large", "small"})
 	r.answer(jid, "small", value.NewMap("pillar", pillar))

@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"github.com/saltgate/saltgate/internal/jobs/index"
-	"github.com/saltgate/saltgate/internal/store"
+	"github.com/saltgate/saltgate/internal/platform/store"
 )
 
 // Rebuild makes an index that has lost rows agree with itself, and gives the number of jobs that it had to remove.

@@ -8,7 +8,7 @@ import (
 
 	"github.com/saltgate/saltgate/api"
 	"github.com/saltgate/saltgate/internal/jobs/inbox"
-	"github.com/saltgate/saltgate/internal/jobs/wake"
+	"github.com/saltgate/saltgate/internal/platform/wake"
 )
 
 const (

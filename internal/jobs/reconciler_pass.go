@@ -11,7 +11,7 @@ import (
 
 	"github.com/saltgate/saltgate/api"
 	"github.com/saltgate/saltgate/internal/jobs/index"
-	"github.com/saltgate/saltgate/internal/returner"
+	"github.com/saltgate/saltgate/internal/salt/jobcache"
 )
 
 const (
@@ -33,7 +33,7 @@ type pass struct {
 	// afterGap says that events may have been missed since the last whole pass.
 	afterGap bool
 
-	listing     returner.Listing
+	listing     jobcache.Listing
 	listingTook time.Duration
 	// unasked holds the minions that were taken as silent in a job that might still run.
 	unasked map[string]bool
@@ -132,7 +132,7 @@ func (p *pass) expires(row index.Row) bool {
 func (p *pass) backfill(ctx context.Context, jids []string, progress func(read, skipped int)) error {
 	type chunk struct {
 		jids []string
-		returner.Batch
+		jobcache.Batch
 	}
 	tasks, reading := errgroup.WithContext(ctx)
 	chunks := make(chan chunk)
@@ -143,7 +143,7 @@ func (p *pass) backfill(ctx context.Context, jids []string, progress func(read, 
 			size = masterChunk
 		}
 		for some := range slices.Chunk(jids, size) {
-			err := returner.Stream(reading, p.cache, some, func(batch returner.Batch) error {
+			err := jobcache.Stream(reading, p.cache, some, func(batch jobcache.Batch) error {
 				select {
 				case chunks <- chunk{some, batch}:
 					some = nil // The jobs count once, however many batches they take.
@@ -170,7 +170,7 @@ func (p *pass) backfill(ctx context.Context, jids []string, progress func(read, 
 	return tasks.Wait()
 }
 
-func (p *pass) ingest(ctx context.Context, jids []string, batch returner.Batch) error {
+func (p *pass) ingest(ctx context.Context, jids []string, batch jobcache.Batch) error {
 	for _, jid := range jids {
 		p.unreadable[jid] = true
 	}

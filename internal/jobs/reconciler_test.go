@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/saltgate/saltgate/api"
-	"github.com/saltgate/saltgate/internal/master"
+	"github.com/saltgate/saltgate/internal/salt/link"
 	"github.com/saltgate/saltgate/normalize"
 )
 
@@ -122,11 +122,11 @@ func TestAnIdleGatewayLeavesTheMasterAlone(t *testing.T) {
 
 func TestAnIntentIsSettledAndNeverResent(t *testing.T) {
 	r := newRig(t, "")
-	var sent []master.Publication
+	var sent []link.Publication
 	failure := api.MasterUnavailable
-	r.publish = func(p master.Publication) (master.Ack, error) {
+	r.publish = func(p link.Publication) (link.Ack, error) {
 		sent = append(sent, p)
-		return master.Ack{}, failure.Errorf("no answer")
+		return link.Ack{}, failure.Errorf("no answer")
 	}
 	once := ping
 	once.Key = "k"

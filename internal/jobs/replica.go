@@ -10,10 +10,10 @@ import (
 	"time"
 
 	"github.com/saltgate/saltgate/api"
-	"github.com/saltgate/saltgate/internal/cluster"
 	"github.com/saltgate/saltgate/internal/jobs/inbox"
 	"github.com/saltgate/saltgate/internal/jobs/index"
-	"github.com/saltgate/saltgate/internal/master"
+	"github.com/saltgate/saltgate/internal/platform/cluster"
+	"github.com/saltgate/saltgate/internal/salt/link"
 )
 
 // historyInterval is how often a replica asks how far the history is.
@@ -49,10 +49,10 @@ func newReplica(s *Service) (*replica, error) {
 	return r, err
 }
 
-func (r *replica) listener() master.Listener { return r }
-func (r *replica) busState() inbox.State     { return r.inbox.State() }
+func (r *replica) listener() link.Listener { return r }
+func (r *replica) busState() inbox.State   { return r.inbox.State() }
 
-func (r *replica) Event(e master.Event) {
+func (r *replica) Event(e link.Event) {
 	if l := r.leader.Load(); l != nil {
 		l.tracker.inbox.Event(e)
 	} else {

@@ -9,7 +9,7 @@ import (
 
 	"github.com/saltgate/saltgate/api"
 	"github.com/saltgate/saltgate/internal/jobs/index"
-	"github.com/saltgate/saltgate/internal/master"
+	"github.com/saltgate/saltgate/internal/salt/link"
 	"github.com/saltgate/saltgate/normalize"
 )
 
@@ -98,7 +98,7 @@ func (s *sentAcceptance) received() (a acceptance, err error) {
 	}
 	load, loadErr := normalize.UnpackLoad(s.ResultLoad)
 	ret, retErr := normalize.UnpackReturn(s.Result)
-	a.reply, a.result = &master.Event{}, normalize.Record{Load: load, Returns: []normalize.Return{ret}}
+	a.reply, a.result = &link.Event{}, normalize.Record{Load: load, Returns: []normalize.Return{ret}}
 	return a, errors.Join(loadErr, retErr)
 }
 

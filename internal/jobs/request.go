@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"github.com/saltgate/saltgate/api"
-	"github.com/saltgate/saltgate/internal/config"
-	"github.com/saltgate/saltgate/internal/master"
+	"github.com/saltgate/saltgate/internal/salt/config"
+	"github.com/saltgate/saltgate/internal/salt/link"
 	"github.com/saltgate/saltgate/normalize"
 	"github.com/saltgate/saltgate/normalize/target"
 	"github.com/saltgate/saltgate/normalize/value"
@@ -111,13 +111,13 @@ func invalidJID(jid string) error {
 	return api.InvalidRequest.Errorf("%.70q is not a jid, which is a time in 20 digits, such as 20270102150405000000", jid)
 }
 
-func (r Request) call() master.Call {
+func (r Request) call() link.Call {
 	fun, _ := r.Fun.(string)
-	return master.Call{Fun: fun, Arg: r.Arg, Kwarg: r.Kwarg}
+	return link.Call{Fun: fun, Arg: r.Arg, Kwarg: r.Kwarg}
 }
 
-func (r Request) publication() master.Publication {
-	p := master.Publication{
+func (r Request) publication() link.Publication {
+	p := link.Publication{
 		Tgt: r.Target.Tgt, TgtType: cmp.Or(r.Target.Type, target.Glob), Fun: r.Fun, Arg: append([]any{}, r.Arg...),
 		Ret: r.Ret, JID: r.JID, Options: r.Options.Clone(),
 	}
@@ -136,7 +136,7 @@ func (r Request) publication() master.Publication {
 }
 
 // announcement is the event by which the master announces the request's runner or wheel job.
-func (r Request) announcement(jid, user string) master.Event {
+func (r Request) announcement(jid, user string) link.Event {
 	arg := append([]any{}, r.Arg...)
 	// The last map in fun_args is read as the keywords, so a positional one must not be last.
 	if _, endsInMap := last(arg).(*value.Map); endsInMap || r.Kwarg.Len() > 0 {
@@ -146,7 +146,7 @@ func (r Request) announcement(jid, user string) master.Event {
 	if r.Kind == api.KindWheel {
 		data.Set("tag", masterTag(r.Kind, jid))
 	}
-	return master.Event{Tag: masterTag(r.Kind, jid) + "/new", Data: data}
+	return link.Event{Tag: masterTag(r.Kind, jid) + "/new", Data: data}
 }
 
 // masterTag starts the tags of a runner's or wheel job's events.

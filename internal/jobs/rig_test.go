@@ -12,10 +12,10 @@ import (
 
 	"github.com/saltgate/saltgate/api"
 	"github.com/saltgate/saltgate/integration/storetest"
-	"github.com/saltgate/saltgate/internal/auth"
-	"github.com/saltgate/saltgate/internal/config"
-	"github.com/saltgate/saltgate/internal/master"
-	"github.com/saltgate/saltgate/internal/returner"
+	"github.com/saltgate/saltgate/internal/access/auth"
+	"github.com/saltgate/saltgate/internal/salt/config"
+	"github.com/saltgate/saltgate/internal/salt/jobcache"
+	"github.com/saltgate/saltgate/internal/salt/link"
 	"github.com/saltgate/saltgate/normalize"
 	"github.com/saltgate/saltgate/normalize/target"
 	"github.com/saltgate/saltgate/normalize/value"
@@ -27,15 +27,15 @@ type rig struct {
 	*Service
 	tracker    *tracker
 	reconciler *reconciler
-	master.Link
+	link.Link
 	t     *testing.T
 	admin *auth.Caller
 	stop  func()
 
 	mu sync.Mutex
 	// publish answers a caller's publish. Our own are acknowledged, and kept in probes.
-	publish func(master.Publication) (master.Ack, error)
-	probes  []master.Publication
+	publish func(link.Publication) (link.Ack, error)
+	probes  []link.Publication
 	lastJID time.Time
 	// denied names a function that our own account may not run.
 	denied string
@@ -63,10 +63,10 @@ func newRig(t *testing.T, settings string) *rig {
 	check(t, err)
 	db := storetest.Chosen(t)
 	r := &rig{t: t, cached: map[string]normalize.Record{}}
-	r.admin = auth.NewCaller(master.Token{Name: "admin", Eauth: "file", Value: "t"}, func() *value.Map { return m.Opts })
+	r.admin = auth.NewCaller(link.Token{Name: "admin", Eauth: "file", Value: "t"}, func() *value.Map { return m.Opts })
 	r.start(Options{
 		Link: r, Config: config.NewSource(m), DB: db, Log: slog.New(slog.DiscardHandler), ReconcileEvery: time.Hour,
-		OpenCache:   func(master.Reader) returner.Reader { return rigCache{r} },
+		OpenCache:   func(link.Reader) jobcache.Reader { return rigCache{r} },
 		Fleet:       func(context.Context) (target.Fleet, error) { return r.fleet, nil },
 		CheckTarget: func(*target.Target) error { return nil },
 		OnReturn:    func(_ normalize.Load, ret normalize.Return) { r.with(func() { r.heard = append(r.heard, ret.Minion) }) },
@@ -106,19 +106,19 @@ func (r *rig) newJID() (jid string) {
 	return jid
 }
 
-func (r *rig) Publish(_ context.Context, as master.Identity, p master.Publication) (master.Ack, error) {
+func (r *rig) Publish(_ context.Context, as link.Identity, p link.Publication) (link.Ack, error) {
 	if !as.IsSelf() {
 		return r.publish(p)
 	}
 	var denied bool
 	if r.with(func() { r.probes, denied = append(r.probes, p), p.Fun == r.denied }); denied {
-		return master.Ack{}, api.MasterError.Errorf("denied")
+		return link.Ack{}, api.MasterError.Errorf("denied")
 	}
-	return master.Ack{JID: r.newJID(), Minions: value.Strings(p.Tgt)}, nil
+	return link.Ack{JID: r.newJID(), Minions: value.Strings(p.Tgt)}, nil
 }
 
 func (r *rig) fire(tag string, pairs ...any) {
-	r.Listener().Event(master.Event{Tag: tag, Data: value.NewMap(pairs...)})
+	r.Listener().Event(link.Event{Tag: tag, Data: value.NewMap(pairs...)})
 }
 
 func (r *rig) announce(jid string, minions ...string) {
@@ -130,7 +130,7 @@ func (r *rig) answer(jid, minion string, result any, more ...any) {
 	for key, v := range value.NewMap(more...).All() {
 		data.Set(key, v)
 	}
-	r.Listener().Event(master.Event{Tag: "salt/job/" + jid + "/ret/" + minion, Data: data})
+	r.Listener().Event(link.Event{Tag: "salt/job/" + jid + "/ret/" + minion, Data: data})
 }
 
 // store puts a job for web1 and db1 in the cache, with an answer from each of the given minions.
@@ -179,7 +179,7 @@ func (r *rig) until(done func() bool) {
 	}
 }
 
-func (r *rig) probesSoFar() (probes []master.Publication) {
+func (r *rig) probesSoFar() (probes []link.Publication) {
 	r.with(func() { probes = slices.Clone(r.probes) })
 	return probes
 }
@@ -193,16 +193,16 @@ func (c rigCache) Direct() (direct bool) {
 	return direct
 }
 
-func (c rigCache) List(context.Context) (listing returner.Listing, err error) {
+func (c rigCache) List(context.Context) (listing jobcache.Listing, err error) {
 	c.with(func() {
 		c.listings++
-		listing, err = returner.Listing{JIDs: slices.Sorted(maps.Keys(c.cached)), Partial: c.partial}, c.cacheErr
+		listing, err = jobcache.Listing{JIDs: slices.Sorted(maps.Keys(c.cached)), Partial: c.partial}, c.cacheErr
 	})
 	slices.Reverse(listing.JIDs)
 	return listing, err
 }
 
-func (c rigCache) Read(_ context.Context, jids []string) (batch returner.Batch, err error) {
+func (c rigCache) Read(_ context.Context, jids []string) (batch jobcache.Batch, err error) {
 	c.with(func() {
 		for _, jid := range jids {
 			if record, ok := c.cached[jid]; ok && record.Load.JID != "" && c.cacheErr == nil {

@@ -10,10 +10,10 @@ import (
 	"time"
 
 	"github.com/saltgate/saltgate/api"
-	"github.com/saltgate/saltgate/internal/auth"
+	"github.com/saltgate/saltgate/internal/access/auth"
 	"github.com/saltgate/saltgate/internal/jobs/index"
-	"github.com/saltgate/saltgate/internal/jobs/wake"
-	"github.com/saltgate/saltgate/internal/master"
+	"github.com/saltgate/saltgate/internal/platform/wake"
+	"github.com/saltgate/saltgate/internal/salt/link"
 	"github.com/saltgate/saltgate/normalize"
 	"github.com/saltgate/saltgate/normalize/value"
 )
@@ -54,7 +54,7 @@ type delivery struct {
 	load normalize.Load
 	ret  normalize.Return
 	// event is nil for a return from the job cache.
-	event *master.Event
+	event *link.Event
 }
 
 func (s *Service) newRun(stream bool) *Run {
@@ -132,7 +132,7 @@ func (r *Run) locked(fn func()) {
 
 // Next gives the event of the next return as Salt sent it, secrets included, or io.EOF when the job is over.
 // It needs Request.Stream. Its other errors are those of Wait.
-func (r *Run) Next(ctx context.Context) (master.Event, error) {
+func (r *Run) Next(ctx context.Context) (link.Event, error) {
 	var next *delivery
 	err := r.await(ctx, func() bool {
 		if len(r.queue) > 0 {
@@ -143,9 +143,9 @@ func (r *Run) Next(ctx context.Context) (master.Event, error) {
 	})
 	switch {
 	case err != nil:
-		return master.Event{}, err
+		return link.Event{}, err
 	case next == nil:
-		return master.Event{}, io.EOF
+		return link.Event{}, io.EOF
 	}
 	return next.asEvent(), nil
 }
@@ -227,7 +227,7 @@ func (r *Run) Result(ctx context.Context, caller *auth.Caller) (api.Job, error) 
 }
 
 // asEvent gives the return's event, and rebuilds one that the bus missed.
-func (d delivery) asEvent() master.Event {
+func (d delivery) asEvent() link.Event {
 	if d.event != nil {
 		return *d.event
 	}
@@ -235,12 +235,12 @@ func (d delivery) asEvent() master.Event {
 	data := value.NewMap("jid", jid, "user", d.load.User, "return", d.ret.Value, "retcode", d.ret.Retcode, "success", d.ret.Success)
 	if d.load.Kind != api.KindLocal {
 		data.Set("fun", string(d.load.Kind)+"."+fun)
-		return master.Event{Tag: masterTag(d.load.Kind, jid) + "/ret", Data: data}
+		return link.Event{Tag: masterTag(d.load.Kind, jid) + "/ret", Data: data}
 	}
 	data.Set("fun", fun)
 	data.Set("id", d.ret.Minion)
 	if d.ret.Out != "" {
 		data.Set("out", d.ret.Out)
 	}
-	return master.Event{Tag: "salt/job/" + jid + "/ret/" + d.ret.Minion, Data: data}
+	return link.Event{Tag: "salt/job/" + jid + "/ret/" + d.ret.Minion, Data: data}
 }

@@ -19,26 +19,26 @@ import (
 	"log/slog"
 	"time"
 
-	"github.com/saltgate/saltgate/internal/cluster"
-	"github.com/saltgate/saltgate/internal/config"
 	"github.com/saltgate/saltgate/internal/jobs/index"
-	"github.com/saltgate/saltgate/internal/master"
-	"github.com/saltgate/saltgate/internal/returner"
-	"github.com/saltgate/saltgate/internal/store"
+	"github.com/saltgate/saltgate/internal/platform/cluster"
+	"github.com/saltgate/saltgate/internal/platform/store"
+	"github.com/saltgate/saltgate/internal/salt/config"
+	"github.com/saltgate/saltgate/internal/salt/jobcache"
+	"github.com/saltgate/saltgate/internal/salt/link"
 	"github.com/saltgate/saltgate/normalize"
 	"github.com/saltgate/saltgate/normalize/target"
 )
 
 // Options are the parts and settings of a Service.
 type Options struct {
-	Link   master.Link
+	Link   link.Link
 	Config *config.Source
 	DB     *store.DB
 	// Cluster is nil for one process. Secret seals what replicas tell each other.
 	Cluster *cluster.Cluster
 	Secret  store.Secret
 	// OpenCache gives the reader of the master's job cache, which may itself read through the service.
-	OpenCache func(master.Reader) returner.Reader
+	OpenCache func(link.Reader) jobcache.Reader
 	// Fleet gives the minions with accepted keys.
 	Fleet func(context.Context) (target.Fleet, error)
 	// CheckTarget refuses a target that would keep the master matching for too long.
@@ -63,7 +63,7 @@ type Options struct {
 type Service struct {
 	Options
 	index     *index.Index
-	cache     returner.Reader
+	cache     jobcache.Reader
 	tracking  tracking
 	observers observers
 	// claims holds the intents and chosen jids that a request of this process is working on.
@@ -90,7 +90,7 @@ func Open(ctx context.Context, o Options) (s *Service, err error) {
 }
 
 // Listener is what must hear every event of the master's bus.
-func (s *Service) Listener() master.Listener { return s.tracking.listener() }
+func (s *Service) Listener() link.Listener { return s.tracking.listener() }
 
 // Run does this process's work until ctx ends.
 func (s *Service) Run(ctx context.Context) { s.tracking.run(ctx) }

@@ -8,9 +8,9 @@ import (
 	"time"
 
 	"github.com/saltgate/saltgate/api"
-	"github.com/saltgate/saltgate/internal/auth"
-	"github.com/saltgate/saltgate/internal/cluster"
-	"github.com/saltgate/saltgate/internal/master"
+	"github.com/saltgate/saltgate/internal/access/auth"
+	"github.com/saltgate/saltgate/internal/platform/cluster"
+	"github.com/saltgate/saltgate/internal/salt/link"
 	"github.com/saltgate/saltgate/normalize"
 	"github.com/saltgate/saltgate/normalize/value"
 )
@@ -55,7 +55,7 @@ type acceptance struct {
 	own             bool
 	timeout, gather time.Duration
 	// A wheel call's end comes with its acceptance: reply is that as an event, and result as a record.
-	reply  *master.Event
+	reply  *link.Event
 	result normalize.Record
 }
 
@@ -69,7 +69,7 @@ type launch struct {
 }
 
 // send starts a resolved request, and follows it.
-func (s *Service) send(ctx context.Context, as master.Identity, r Request) (*Run, error) {
+func (s *Service) send(ctx context.Context, as link.Identity, r Request) (*Run, error) {
 	if err := s.listening(ctx); err != nil {
 		return nil, err
 	}
@@ -116,7 +116,7 @@ func (s *Service) listening(ctx context.Context) error {
 	}
 }
 
-func (s *Service) dispatch(ctx context.Context, as master.Identity, r Request, run *Run) (a acceptance, err error) {
+func (s *Service) dispatch(ctx context.Context, as link.Identity, r Request, run *Run) (a acceptance, err error) {
 	if r.Kind == api.KindLocal {
 		p := r.publication()
 		ack, err := s.Link.Publish(ctx, as, p)
@@ -129,10 +129,10 @@ func (s *Service) dispatch(ctx context.Context, as master.Identity, r Request, r
 	if r.Kind == api.KindRunner {
 		run.JID, err = s.Link.Runner(ctx, as, r.call())
 	} else {
-		var result master.WheelResult
+		var result link.WheelResult
 		result, err = s.Link.Wheel(ctx, as, r.call())
 		run.JID = result.JID
-		a.reply = &master.Event{Tag: masterTag(r.Kind, run.JID) + "/ret", Data: value.NewMap(
+		a.reply = &link.Event{Tag: masterTag(r.Kind, run.JID) + "/ret", Data: value.NewMap(
 			"fun", "wheel."+r.call().Fun, "jid", run.JID, "tag", masterTag(r.Kind, run.JID), "user", as.User,
 			"_stamp", time.Now().UTC().Format(value.StampLayout), "return", result.Return, "success", result.Success,
 		)}

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/saltgate/saltgate/api"
-	"github.com/saltgate/saltgate/internal/master"
+	"github.com/saltgate/saltgate/internal/salt/link"
 	"github.com/saltgate/saltgate/normalize"
 	"github.com/saltgate/saltgate/normalize/target"
 )
@@ -19,24 +19,24 @@ const (
 )
 
 // ReadRunner implements master.Reader.
-func (s *Service) ReadRunner(ctx context.Context, call master.Call) (any, error) {
+func (s *Service) ReadRunner(ctx context.Context, call link.Call) (any, error) {
 	return s.read(ctx, call, Request{Kind: api.KindRunner})
 }
 
 // ReadWheel implements master.Reader.
-func (s *Service) ReadWheel(ctx context.Context, call master.Call) (any, error) {
+func (s *Service) ReadWheel(ctx context.Context, call link.Call) (any, error) {
 	return s.read(ctx, call, Request{Kind: api.KindWheel})
 }
 
 // ReadMinion implements master.Reader.
-func (s *Service) ReadMinion(ctx context.Context, minion string, call master.Call) (any, error) {
+func (s *Service) ReadMinion(ctx context.Context, minion string, call link.Call) (any, error) {
 	return s.read(ctx, call, Request{Kind: api.KindLocal, Target: target.Spec{Tgt: []any{minion}, Type: target.List}})
 }
 
-func (s *Service) read(ctx context.Context, call master.Call, r Request) (any, error) {
+func (s *Service) read(ctx context.Context, call link.Call, r Request) (any, error) {
 	r.Fun, r.Arg, r.Kwarg, r.Stream = call.Fun, call.Arg, call.Kwarg, true
-	run, err := s.send(ctx, master.Self(), r)
-	var e master.Event
+	run, err := s.send(ctx, link.Self(), r)
+	var e link.Event
 	if err == nil {
 		defer run.Close()
 		e, err = s.firstReturn(ctx, run)
@@ -52,7 +52,7 @@ func (s *Service) read(ctx context.Context, call master.Call, r Request) (any, e
 	return normalize.Result(e.Tag, e.Data)
 }
 
-func (s *Service) firstReturn(ctx context.Context, run *Run) (master.Event, error) {
+func (s *Service) firstReturn(ctx context.Context, run *Run) (link.Event, error) {
 	epoch := s.tracking.busState().Epoch
 	for deadline := time.Now().Add(readPatience); time.Now().Before(deadline); {
 		waiting, cancel := context.WithTimeout(ctx, readGapPatience)
@@ -65,5 +65,5 @@ func (s *Service) firstReturn(ctx context.Context, run *Run) (master.Event, erro
 			break
 		}
 	}
-	return master.Event{}, api.OutcomeUnknown
+	return link.Event{}, api.OutcomeUnknown
 }

@@ -5,9 +5,9 @@ import (
 	"slices"
 
 	"github.com/saltgate/saltgate/api"
-	"github.com/saltgate/saltgate/internal/acl"
-	"github.com/saltgate/saltgate/internal/auth"
-	"github.com/saltgate/saltgate/internal/master"
+	"github.com/saltgate/saltgate/internal/access/auth"
+	"github.com/saltgate/saltgate/internal/salt/acl"
+	"github.com/saltgate/saltgate/internal/salt/link"
 	"github.com/saltgate/saltgate/normalize/saltarg"
 	"github.com/saltgate/saltgate/normalize/target"
 	"github.com/saltgate/saltgate/normalize/value"
@@ -39,13 +39,13 @@ func (s *Service) permit(ctx context.Context, caller *auth.Caller, r Request) er
 }
 
 // calls gives each function of a local request with its arguments, as the master's check sees them.
-func (r Request) calls() []master.Call {
+func (r Request) calls() []link.Call {
 	arg := r.publication().Arg
 	names, several := r.Fun.([]any)
 	if !several {
 		names, arg = []any{r.Fun}, []any{arg}
 	}
-	calls := make([]master.Call, len(names))
+	calls := make([]link.Call, len(names))
 	for i, name := range names {
 		calls[i].Fun, _ = name.(string)
 		if i < len(arg) {
@@ -59,7 +59,7 @@ func (r Request) calls() []master.Call {
 }
 
 // seesJob reports whether a call of find_job asks about a job that the caller may read anyway.
-func (s *Service) seesJob(ctx context.Context, caller *auth.Caller, call master.Call) bool {
+func (s *Service) seesJob(ctx context.Context, caller *auth.Caller, call link.Call) bool {
 	if caller.Rights().ReadsAllJobs() {
 		return true
 	}

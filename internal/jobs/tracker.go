@@ -10,10 +10,10 @@ import (
 	"time"
 
 	"github.com/saltgate/saltgate/api"
-	"github.com/saltgate/saltgate/internal/config"
 	"github.com/saltgate/saltgate/internal/jobs/inbox"
 	"github.com/saltgate/saltgate/internal/jobs/index"
-	"github.com/saltgate/saltgate/internal/jobs/wake"
+	"github.com/saltgate/saltgate/internal/platform/wake"
+	"github.com/saltgate/saltgate/internal/salt/config"
 	"github.com/saltgate/saltgate/normalize"
 )
 

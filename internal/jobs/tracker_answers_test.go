@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"github.com/saltgate/saltgate/api"
-	"github.com/saltgate/saltgate/internal/auth"
-	"github.com/saltgate/saltgate/internal/master"
+	"github.com/saltgate/saltgate/internal/access/auth"
+	"github.com/saltgate/saltgate/internal/salt/link"
 	"github.com/saltgate/saltgate/normalize"
 	"github.com/saltgate/saltgate/normalize/target"
 	"github.com/saltgate/saltgate/normalize/value"
@@ -115,8 +115,8 @@ func TestABatchWhoseMinionsAreNotAllKnownDoesNotSucceed(t *testing.T) {
 
 func TestAForgedBatchChangesNoOtherJob(t *testing.T) {
 	r := newRig(t, manual)
-	r.publish = func(master.Publication) (master.Ack, error) {
-		return master.Ack{JID: r.newJID(), Minions: []string{"web1"}}, nil
+	r.publish = func(link.Publication) (link.Ack, error) {
+		return link.Ack{JID: r.newJID(), Minions: []string{"web1"}}, nil
 	}
 	sent, err := r.Start(t.Context(), r.admin, Request{Kind: api.KindLocal, Fun: "test.ping", Target: listOf([]string{"web1"})})
 	check(t, err)
@@ -157,7 +157,7 @@ func TestARightOnSomeMinionsDoesNotCoverATargetOfResources(t *testing.T) {
 	r := resourceRig(t)
 	settings := value.NewMap("external_auth", value.NewMap("pam", value.NewMap(
 		"ann", []any{"test.ping", value.NewMap("db*", []any{"cmd.run"})})))
-	ann := auth.NewCaller(master.Token{Name: "ann", Eauth: "pam"}, func() *value.Map { return settings })
+	ann := auth.NewCaller(link.Token{Name: "ann", Eauth: "pam"}, func() *value.Map { return settings })
 	_, err := r.Start(t.Context(), ann, Request{
 		Kind: api.KindLocal, Fun: []any{"test.ping", "cmd.run"}, Arg: []any{[]any{}, []any{"id"}},
 		Target: target.Spec{Tgt: "dummy", Type: target.ResourceType},

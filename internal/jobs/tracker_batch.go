@@ -4,7 +4,7 @@ import (
 	"time"
 
 	"github.com/saltgate/saltgate/api"
-	"github.com/saltgate/saltgate/internal/master"
+	"github.com/saltgate/saltgate/internal/salt/link"
 	"github.com/saltgate/saltgate/normalize"
 )
 
@@ -17,7 +17,7 @@ func (j *job) mayBeBatch() bool { return !j.Sent && j.Load.MayBeBatch() }
 
 // followBatch keeps a job of salt -b open between its waves. If its command dies without a word, the wait runs out,
 // and the minions that got no wave are found silent like any others. e is nil for a record of the job cache.
-func (j *job) followBatch(record normalize.Record, e *master.Event) {
+func (j *job) followBatch(record normalize.Record, e *link.Event) {
 	if record.Batch == nil {
 		if e != nil && j.Load.BatchTotal > 0 {
 			j.expectAgain(record.Load.Minions)

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/saltgate/saltgate/api"
-	"github.com/saltgate/saltgate/internal/master"
+	"github.com/saltgate/saltgate/internal/salt/link"
 	"github.com/saltgate/saltgate/normalize"
 	"github.com/saltgate/saltgate/normalize/value"
 )
@@ -177,11 +177,11 @@ func TestTheJobCacheDecidesBetweenTwoReturns(t *testing.T) {
 
 func TestSendersTimeoutCountsAfterASlowAcknowledgement(t *testing.T) {
 	r := newRig(t, hasty)
-	r.publish = func(master.Publication) (master.Ack, error) {
+	r.publish = func(link.Publication) (link.Ack, error) {
 		jid := r.newJID()
 		r.announce(jid, "web1")
 		r.eventually(jid, "incomplete web1:no_response")
-		return master.Ack{JID: jid, Minions: []string{"web1"}}, nil
+		return link.Ack{JID: jid, Minions: []string{"web1"}}, nil
 	}
 	patient := ping
 	patient.Timeout = time.Hour

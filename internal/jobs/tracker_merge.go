@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/saltgate/saltgate/api"
-	"github.com/saltgate/saltgate/internal/master"
-	"github.com/saltgate/saltgate/internal/returner"
+	"github.com/saltgate/saltgate/internal/salt/jobcache"
+	"github.com/saltgate/saltgate/internal/salt/link"
 	"github.com/saltgate/saltgate/normalize"
 )
 
@@ -20,7 +20,7 @@ const recent = 10 * time.Minute
 var errBehind = errors.New("too many returns are waiting for the index")
 
 // apply applies one event.
-func (t *tracker) apply(ctx context.Context, e master.Event) error {
+func (t *tracker) apply(ctx context.Context, e link.Event) error {
 	record, ok := normalize.FromEvent(e.Tag, e.Data)
 	if t.forward != nil && len(record.Returns) == 1 {
 		t.forward(delivery{load: record.Load, ret: record.Returns[0], event: &e})
@@ -69,7 +69,7 @@ func (t *tracker) open(ctx context.Context, jid string) (j *job, fresh bool, err
 }
 
 // merge applies a record. e is the event that brought it, or nil for the job cache.
-func (t *tracker) merge(ctx context.Context, j *job, record normalize.Record, e *master.Event) (err error) {
+func (t *tracker) merge(ctx context.Context, j *job, record normalize.Record, e *link.Event) (err error) {
 	status := api.ReturnPending
 	if e == nil && j.Status != api.JobRunning && time.Since(j.started()) > recent {
 		status = silence(record.Load.Kind, record.Lossy)
@@ -128,7 +128,7 @@ func (t *tracker) adopt(ctx context.Context, parent *job, children []string) (er
 // unfinished says that more of the job follows, and listed that a listing named it, so that it expires once a later one does not.
 func (t *tracker) restore(ctx context.Context, record normalize.Record, unfinished, listed bool) (unasked []string, err error) {
 	stored := record
-	if batch, ok := returner.BatchState(t.config.Current(), record.Load.JID); ok && record.Load.MayBeBatch() {
+	if batch, ok := jobcache.BatchState(t.config.Current(), record.Load.JID); ok && record.Load.MayBeBatch() {
 		record.Load, record.Batch = record.Load.Merge(batch.Load), batch.Batch
 	}
 	var resources *Resources

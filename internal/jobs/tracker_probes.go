@@ -9,9 +9,9 @@ import (
 	"time"
 
 	"github.com/saltgate/saltgate/api"
-	"github.com/saltgate/saltgate/internal/cluster"
-	"github.com/saltgate/saltgate/internal/master"
-	"github.com/saltgate/saltgate/internal/returner"
+	"github.com/saltgate/saltgate/internal/platform/cluster"
+	"github.com/saltgate/saltgate/internal/salt/jobcache"
+	"github.com/saltgate/saltgate/internal/salt/link"
 	"github.com/saltgate/saltgate/normalize"
 )
 
@@ -164,7 +164,7 @@ func (x *indexer) doubt(j *job, minions []string, err error) {
 // askMinions publishes a function under saltgate's own identity. Minions that have lost their key simply do not answer.
 func (s *Service) askMinions(ctx context.Context, minions []string, fun string, arg ...any) error {
 	ids := slices.Compact(slices.Sorted(slices.Values(minions)))
-	run, err := s.send(ctx, master.Self(), Request{Kind: api.KindLocal, Fun: fun, Arg: arg, Target: listOf(ids)})
+	run, err := s.send(ctx, link.Self(), Request{Kind: api.KindLocal, Fun: fun, Arg: arg, Target: listOf(ids)})
 	if err == nil {
 		run.Close()
 	} else if errors.Is(err, api.NoMatch) {
@@ -196,7 +196,7 @@ func (x *indexer) readCache(ctx context.Context, jobs map[string]*job, epoch uin
 	defer cancel()
 	whole := map[string]bool{}
 	var err error
-	readErr := returner.Stream(reading, x.cache, slices.Collect(maps.Keys(jobs)), func(batch returner.Batch) error {
+	readErr := jobcache.Stream(reading, x.cache, slices.Collect(maps.Keys(jobs)), func(batch jobcache.Batch) error {
 		for _, record := range batch.Records {
 			_, mergeErr := x.tracker.restore(ctx, record, batch.Unfinished, false)
 			if mergeErr != nil && batch.Unfinished {

@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"github.com/saltgate/saltgate/api"
-	"github.com/saltgate/saltgate/internal/master"
+	"github.com/saltgate/saltgate/internal/salt/link"
 	"github.com/saltgate/saltgate/normalize/target"
 	"github.com/saltgate/saltgate/normalize/value"
 )
@@ -18,13 +18,13 @@ var ping = Request{Fun: "test.ping", Target: target.Spec{Tgt: "*"}}
 
 func TestReturnsThatOvertakeTheAcknowledgement(t *testing.T) {
 	r := newRig(t, "")
-	r.publish = func(master.Publication) (master.Ack, error) {
+	r.publish = func(link.Publication) (link.Ack, error) {
 		jid, other := r.newJID(), r.newJID()
 		r.announce(jid, "web1")
 		r.answer(other, "db1", "not ours")
 		r.answer(jid, "web1", value.NewMap("password", "live"))
 		check(t, r.tracker.flush(t.Context()))
-		return master.Ack{JID: jid, Minions: []string{"web1"}}, nil
+		return link.Ack{JID: jid, Minions: []string{"web1"}}, nil
 	}
 	streamed := ping
 	streamed.Stream = true
@@ -47,7 +47,7 @@ func TestOurOwnReadsAreHiddenAndNotKept(t *testing.T) {
 	r := newRig(t, "")
 	results := make(chan any)
 	go func() {
-		result, err := r.ReadMinion(t.Context(), "web1", master.Call{Fun: "cp.get_file_str"})
+		result, err := r.ReadMinion(t.Context(), "web1", link.Call{Fun: "cp.get_file_str"})
 		if err != nil {
 			result = err
 		}
@@ -90,8 +90,8 @@ func TestAMinionCannotSpeakForOthers(t *testing.T) {
 
 func TestAChosenJIDMustBeNew(t *testing.T) {
 	r := newRig(t, "")
-	r.publish = func(p master.Publication) (master.Ack, error) {
-		return master.Ack{JID: p.JID, Minions: []string{"web1"}}, nil
+	r.publish = func(p link.Publication) (link.Ack, error) {
+		return link.Ack{JID: p.JID, Minions: []string{"web1"}}, nil
 	}
 	chosen := ping
 	chosen.JID = r.newJID()
@@ -171,8 +171,8 @@ func TestAJobOnAWholeFleet(t *testing.T) {
 	for i := range minions {
 		minions[i] = fmt.Sprintf("m%04d", i)
 	}
-	r.publish = func(master.Publication) (master.Ack, error) {
-		return master.Ack{JID: r.newJID(), Minions: minions}, nil
+	r.publish = func(link.Publication) (link.Ack, error) {
+		return link.Ack{JID: r.newJID(), Minions: minions}, nil
 	}
 	run, err := r.Start(t.Context(), r.admin, ping)
 	check(t, err)

@@ -6,13 +6,13 @@ import (
 
 	"github.com/saltgate/saltgate/api"
 	"github.com/saltgate/saltgate/internal/jobs/inbox"
-	"github.com/saltgate/saltgate/internal/master"
+	"github.com/saltgate/saltgate/internal/salt/link"
 )
 
 // tracking is the way to the tracker: an indexer, which has it in this process, or a replica, which asks the one that leads.
 type tracking interface {
 	// listener hears this process's own bus, and busState tells of it.
-	listener() master.Listener
+	listener() link.Listener
 	busState() inbox.State
 	run(ctx context.Context)
 

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/saltgate/saltgate/internal/config"
 	"github.com/saltgate/saltgate/internal/files/tree"
+	"github.com/saltgate/saltgate/internal/salt/config"
 	"github.com/saltgate/saltgate/normalize/value"
 )
 

@@ -14,9 +14,9 @@ import (
 
 	"github.com/go-git/go-git/v5/plumbing"
 
-	"github.com/saltgate/saltgate/internal/config"
 	"github.com/saltgate/saltgate/internal/files/hashes"
 	"github.com/saltgate/saltgate/internal/files/tree"
+	"github.com/saltgate/saltgate/internal/salt/config"
 	"github.com/saltgate/saltgate/internal/salt/release"
 )
 

@@ -13,7 +13,7 @@ import (
 
 	"github.com/saltgate/saltgate/api"
 	"github.com/saltgate/saltgate/internal/files/tree"
-	"github.com/saltgate/saltgate/internal/master"
+	"github.com/saltgate/saltgate/internal/salt/link"
 	"github.com/saltgate/saltgate/normalize/value"
 )
 
@@ -28,7 +28,7 @@ var errNoExtension = errors.New("saltgate's extension does not answer")
 
 // Backend stands for some or all of the master's backends.
 type Backend struct {
-	reader master.Reader
+	reader link.Reader
 	// names is nil for all.
 	names  []string
 	envs   answer[[]string]
@@ -42,7 +42,7 @@ type listing struct {
 }
 
 // New stands for the named backends, or for all that the master has.
-func New(reader master.Reader, names ...string) *Backend {
+func New(reader link.Reader, names ...string) *Backend {
 	return &Backend{reader: reader, names: names, layers: tree.Recent[string, *answer[listing]]{Limit: maxEnvs}}
 }
 
@@ -120,7 +120,7 @@ func (b *Backend) Find(ctx context.Context, req tree.Request) (*tree.Source, err
 }
 
 func (b *Backend) run(ctx context.Context, fun string, kwargs ...any) (any, error) {
-	call := master.Call{Fun: fun, Kwarg: value.NewMap(kwargs...)}
+	call := link.Call{Fun: fun, Kwarg: value.NewMap(kwargs...)}
 	if b.names != nil {
 		call.Kwarg.Set("backend", value.FromStrings(b.names))
 	}

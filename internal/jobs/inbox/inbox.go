@@ -13,9 +13,9 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/saltgate/saltgate/internal/config"
-	"github.com/saltgate/saltgate/internal/jobs/wake"
-	"github.com/saltgate/saltgate/internal/master"
+	"github.com/saltgate/saltgate/internal/platform/wake"
+	"github.com/saltgate/saltgate/internal/salt/config"
+	"github.com/saltgate/saltgate/internal/salt/link"
 	"github.com/saltgate/saltgate/normalize"
 )
 
@@ -93,7 +93,7 @@ func (in *Inbox) EpochChanged() <-chan struct{} { return in.changed }
 func (in *Inbox) Len() int { return in.queue.len() }
 
 // Event implements master.Listener. While the inbox is full it waits up to a second, and then drops events.
-func (in *Inbox) Event(e master.Event) {
+func (in *Inbox) Event(e link.Event) {
 	if !normalize.MayTellOfJob(e.Tag, e.Data) {
 		return
 	}
@@ -117,9 +117,9 @@ func (in *Inbox) Sending() (done func()) {
 // known says whether a job surely exists: if the job cache lacks such a job altogether, its returns are believed.
 //
 // Callers must hold one lock among them, which the body of the loop may let go of and take again.
-func (in *Inbox) Take(known func(jid string) bool) (events iter.Seq[master.Event], dropped bool) {
+func (in *Inbox) Take(known func(jid string) bool) (events iter.Seq[link.Event], dropped bool) {
 	queued, dropped := in.queue.drain()
-	return func(yield func(master.Event) bool) {
+	return func(yield func(link.Event) bool) {
 		for e := range queued {
 			if e, believed := in.unconfirmed.examine(e, known); believed && !yield(e) {
 				return

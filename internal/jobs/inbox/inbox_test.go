@@ -9,9 +9,9 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/saltgate/saltgate/internal/config"
 	"github.com/saltgate/saltgate/internal/jobs/inbox"
-	"github.com/saltgate/saltgate/internal/master"
+	"github.com/saltgate/saltgate/internal/salt/config"
+	"github.com/saltgate/saltgate/internal/salt/link"
 	"github.com/saltgate/saltgate/normalize/value"
 )
 
@@ -35,9 +35,9 @@ func TestASlowReaderMissesNothingOfABurst(t *testing.T) {
 		defer in.Sending()()
 		go func() {
 			for n := range burst {
-				in.Event(master.Event{Tag: fmt.Sprint("salt/wheel/", n), Data: data})
+				in.Event(link.Event{Tag: fmt.Sprint("salt/wheel/", n), Data: data})
 			}
-			in.Event(master.Event{Tag: "salt/run/last"})
+			in.Event(link.Event{Tag: "salt/run/last"})
 		}()
 		for taken := 0; taken <= burst && in.Await(t.Context()); {
 			events, dropped := in.Take(anyJob)
@@ -71,7 +71,7 @@ func TestWhichEventsEndAwait(t *testing.T) {
 			if done := in.Sending(); !c.sending {
 				done()
 			}
-			in.Event(master.Event{Tag: c.tag})
+			in.Event(link.Event{Tag: c.tag})
 			ctx, cancel := context.WithTimeout(t.Context(), time.Hour)
 			defer cancel()
 			if ends := in.Await(ctx); ends != c.ends {

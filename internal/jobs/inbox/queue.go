@@ -5,8 +5,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/saltgate/saltgate/internal/jobs/wake"
-	"github.com/saltgate/saltgate/internal/master"
+	"github.com/saltgate/saltgate/internal/platform/wake"
+	"github.com/saltgate/saltgate/internal/salt/link"
 	"github.com/saltgate/saltgate/normalize/value"
 )
 
@@ -34,14 +34,14 @@ type queue struct {
 }
 
 type weighed struct {
-	master.Event
+	link.Event
 	bytes int
 }
 
 func newQueue(filled wake.Signal) *queue { return &queue{filled: filled, emptying: wake.NewSignal()} }
 
 // push reports false if it had to drop the event.
-func (q *queue) push(e master.Event) bool {
+func (q *queue) push(e link.Event) bool {
 	bytes := len(e.Tag) + value.Weigh(e.Data)
 	q.mu.Lock()
 	defer q.mu.Unlock()
@@ -73,12 +73,12 @@ func (q *queue) awaitRoom() {
 }
 
 // drain gives the events that are waiting now, but for those that another drain gets first.
-func (q *queue) drain() (events iter.Seq[master.Event], dropped bool) {
+func (q *queue) drain() (events iter.Seq[link.Event], dropped bool) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	end := q.popped + uint64(len(q.events))
 	dropped, q.dropping = q.dropping, false
-	return func(yield func(master.Event) bool) {
+	return func(yield func(link.Event) bool) {
 		for {
 			if e, ok := q.pop(end); !ok || !yield(e) {
 				return
@@ -87,11 +87,11 @@ func (q *queue) drain() (events iter.Seq[master.Event], dropped bool) {
 	}, dropped
 }
 
-func (q *queue) pop(end uint64) (master.Event, bool) {
+func (q *queue) pop(end uint64) (link.Event, bool) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	if q.popped >= end {
-		return master.Event{}, false
+		return link.Event{}, false
 	}
 	if q.full() {
 		q.fullAt = time.Now()

@@ -7,10 +7,10 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/saltgate/saltgate/internal/config"
-	"github.com/saltgate/saltgate/internal/jobs/wake"
-	"github.com/saltgate/saltgate/internal/master"
-	"github.com/saltgate/saltgate/internal/returner"
+	"github.com/saltgate/saltgate/internal/platform/wake"
+	"github.com/saltgate/saltgate/internal/salt/config"
+	"github.com/saltgate/saltgate/internal/salt/jobcache"
+	"github.com/saltgate/saltgate/internal/salt/link"
 	"github.com/saltgate/saltgate/normalize"
 	"github.com/saltgate/saltgate/normalize/value"
 )
@@ -31,7 +31,7 @@ const (
 // A minion can fire an event that looks like another's return, but the master does not store that.
 // It stores a true return just after firing it. The lock of Take's callers guards all but due.
 type unconfirmed struct {
-	witness *returner.Witness
+	witness *jobcache.Witness
 	log     *slog.Logger
 	// held has the returns by tag.
 	held map[string]*heldReturn
@@ -49,11 +49,11 @@ type heldReturn struct {
 }
 
 func newUnconfirmed(source *config.Source, log *slog.Logger, sooner wake.Signal) *unconfirmed {
-	return &unconfirmed{witness: returner.NewWitness(source), log: log, held: map[string]*heldReturn{}, sooner: sooner}
+	return &unconfirmed{witness: jobcache.NewWitness(source), log: log, held: map[string]*heldReturn{}, sooner: sooner}
 }
 
 // examine holds a return, or gives it with the result that the master has stored. It gives other events as they are.
-func (u *unconfirmed) examine(e master.Event, known func(jid string) bool) (_ master.Event, believed bool) {
+func (u *unconfirmed) examine(e link.Event, known func(jid string) bool) (_ link.Event, believed bool) {
 	rest, isJob := strings.CutPrefix(e.Tag, "salt/job/")
 	jid, minion, isReturn := strings.Cut(rest, "/ret/")
 	if !isJob || !isReturn || !normalize.ValidJID(jid) {
@@ -61,9 +61,9 @@ func (u *unconfirmed) examine(e master.Event, known func(jid string) bool) (_ ma
 	}
 	rival := u.held[e.Tag]
 	switch trace := u.witness.Trace(jid, minion); {
-	case rival == nil && trace == returner.Begun:
-		return master.Event{Tag: e.Tag, Data: cmp.Or(u.witness.Stored(jid, minion, e.Data), e.Data)}, true
-	case rival == nil && (trace == returner.CannotTell || trace == returner.NoJob && known(jid)):
+	case rival == nil && trace == jobcache.Begun:
+		return link.Event{Tag: e.Tag, Data: cmp.Or(u.witness.Stored(jid, minion, e.Data), e.Data)}, true
+	case rival == nil && (trace == jobcache.CannotTell || trace == jobcache.NoJob && known(jid)):
 		return e, true
 	}
 	if !normalize.IsReturn(minion, e.Data) {
@@ -99,7 +99,7 @@ func (u *unconfirmed) makeRoom() {
 
 // recheck yields the held returns that the master has now stored, with what it stored, whoever fired the event.
 // Each stays held until its turn, so that another taker finds it if yield lets go of the lock.
-func (u *unconfirmed) recheck(yield func(master.Event) bool) {
+func (u *unconfirmed) recheck(yield func(link.Event) bool) {
 	defer u.schedule()
 	for tag, held := range u.held {
 		now := time.Now()
@@ -108,7 +108,7 @@ func (u *unconfirmed) recheck(yield func(master.Event) bool) {
 		}
 		age := now.Sub(held.since)
 		if data := u.confirm(held, age); data != nil {
-			if delete(u.held, tag); !yield(master.Event{Tag: tag, Data: data}) {
+			if delete(u.held, tag); !yield(link.Event{Tag: tag, Data: data}) {
 				return
 			}
 		} else if age > longestStore {

@@ -5,7 +5,7 @@ import (
 	"context"
 	"slices"
 
-	"github.com/saltgate/saltgate/internal/store"
+	"github.com/saltgate/saltgate/internal/platform/store"
 )
 
 // MarkCached records that the job cache has listed the jobs at these places.

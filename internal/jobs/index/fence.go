@@ -4,7 +4,7 @@ import (
 	"context"
 	"errors"
 
-	"github.com/saltgate/saltgate/internal/store"
+	"github.com/saltgate/saltgate/internal/platform/store"
 )
 
 // ErrDeposed is the error of a writer's changes once a later writer exists.

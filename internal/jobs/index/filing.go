@@ -4,7 +4,7 @@ import (
 	"context"
 	"slices"
 
-	"github.com/saltgate/saltgate/internal/store"
+	"github.com/saltgate/saltgate/internal/platform/store"
 )
 
 // filing is where a stored job is filed.

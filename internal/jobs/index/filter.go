@@ -9,7 +9,7 @@ import (
 	"unicode"
 
 	"github.com/saltgate/saltgate/api"
-	"github.com/saltgate/saltgate/internal/store"
+	"github.com/saltgate/saltgate/internal/platform/store"
 )
 
 // Shapes chooses among the shapes. An empty field allows any value.

@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/saltgate/saltgate/api"
-	"github.com/saltgate/saltgate/internal/store"
+	"github.com/saltgate/saltgate/internal/platform/store"
 )
 
 // Digest is what is kept beside a return's body, so that a job can be summed up without reading the bodies.

@@ -7,7 +7,7 @@ import (
 
 	"github.com/saltgate/saltgate/api"
 	"github.com/saltgate/saltgate/integration/storetest"
-	"github.com/saltgate/saltgate/internal/store"
+	"github.com/saltgate/saltgate/internal/platform/store"
 )
 
 func job(i int, status api.JobStatus, minion string, labels ...Term) Change {

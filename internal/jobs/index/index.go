@@ -19,7 +19,7 @@ import (
 	"time"
 
 	"github.com/saltgate/saltgate/api"
-	"github.com/saltgate/saltgate/internal/store"
+	"github.com/saltgate/saltgate/internal/platform/store"
 )
 
 //go:embed migrations

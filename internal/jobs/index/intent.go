@@ -4,7 +4,7 @@ import (
 	"context"
 	"time"
 
-	"github.com/saltgate/saltgate/internal/store"
+	"github.com/saltgate/saltgate/internal/platform/store"
 )
 
 // Intent is a job that must run at most once.

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"math"
 
-	"github.com/saltgate/saltgate/internal/store"
+	"github.com/saltgate/saltgate/internal/platform/store"
 )
 
 // query gives the newest jobs that pass the filter and have all the terms. It merges those of each shape,

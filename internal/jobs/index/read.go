@@ -4,7 +4,7 @@ import (
 	"context"
 	"database/sql"
 
-	"github.com/saltgate/saltgate/internal/store"
+	"github.com/saltgate/saltgate/internal/platform/store"
 )
 
 const rowColumns = `seq, jid, cached, partial, body`

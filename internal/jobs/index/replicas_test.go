@@ -12,7 +12,7 @@ import (
 	"github.com/saltgate/saltgate/api"
 	"github.com/saltgate/saltgate/integration/lab"
 	"github.com/saltgate/saltgate/integration/storetest"
-	"github.com/saltgate/saltgate/internal/store"
+	"github.com/saltgate/saltgate/internal/platform/store"
 )
 
 func TestReplicasThatWriteAtOnceKeepCountsAndTermsTrue(t *testing.T) {

@@ -8,7 +8,7 @@ import (
 	"slices"
 
 	"github.com/saltgate/saltgate/api"
-	"github.com/saltgate/saltgate/internal/store"
+	"github.com/saltgate/saltgate/internal/platform/store"
 )
 
 const (

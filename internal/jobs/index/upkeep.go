@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/saltgate/saltgate/internal/store"
+	"github.com/saltgate/saltgate/internal/platform/store"
 )
 
 // upkeepSize bounds the jobs of one transaction.

@@ -4,7 +4,7 @@ import (
 	"context"
 	"time"
 
-	"github.com/saltgate/saltgate/internal/store"
+	"github.com/saltgate/saltgate/internal/platform/store"
 )
 
 // Change is the present state of a job, with those of its returns that have changed.

@@ -11,10 +11,10 @@ import (
 	"sync"
 	"time"
 
-	"github.com/saltgate/saltgate/internal/config"
-	"github.com/saltgate/saltgate/internal/master"
+	"github.com/saltgate/saltgate/internal/platform/store"
+	"github.com/saltgate/saltgate/internal/salt/config"
+	"github.com/saltgate/saltgate/internal/salt/link"
 	"github.com/saltgate/saltgate/internal/salt/release"
-	"github.com/saltgate/saltgate/internal/store"
 	"github.com/saltgate/saltgate/normalize"
 	"github.com/saltgate/saltgate/normalize/value"
 )
@@ -34,12 +34,12 @@ func Migrate(ctx context.Context, db *store.DB) error { return db.Migrate(ctx, "
 
 // Runner runs a runner under saltgate's own identity.
 type Runner interface {
-	ReadRunner(ctx context.Context, call master.Call) (any, error)
+	ReadRunner(ctx context.Context, call link.Call) (any, error)
 }
 
 // Ask asks the master for its release, once.
 func Ask(ctx context.Context, salt Runner) (release.Release, error) {
-	version, err := salt.ReadRunner(ctx, master.Call{Fun: "salt.cmd", Arg: []any{normalize.VersionFunction}})
+	version, err := salt.ReadRunner(ctx, link.Call{Fun: "salt.cmd", Arg: []any{normalize.VersionFunction}})
 	if err != nil {
 		return release.Release{}, err
 	}
@@ -117,7 +117,7 @@ func (l *Learner) Disconnected(error) {
 func (l *Learner) lastAnswerHolds() bool { return l.proxied && l.Config.ReleaseConfirmed() }
 
 // Event implements master.Listener.
-func (*Learner) Event(master.Event) {}
+func (*Learner) Event(link.Event) {}
 
 // Run asks once for each connection of the bus, until ctx ends.
 func (l *Learner) Run(ctx context.Context) {

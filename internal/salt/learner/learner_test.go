@@ -7,9 +7,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/saltgate/saltgate/internal/config"
-	"github.com/saltgate/saltgate/internal/master"
-	"github.com/saltgate/saltgate/internal/store"
+	"github.com/saltgate/saltgate/internal/platform/store"
+	"github.com/saltgate/saltgate/internal/salt/config"
+	"github.com/saltgate/saltgate/internal/salt/link"
 )
 
 // scripted is a master that answers each question with what the test sends: a version or an error.
@@ -19,7 +19,7 @@ type scripted struct {
 }
 
 // ReadRunner ignores its context, as an answer that is already on its way would.
-func (s scripted) ReadRunner(context.Context, master.Call) (any, error) {
+func (s scripted) ReadRunner(context.Context, link.Call) (any, error) {
 	s.asked <- struct{}{}
 	answer := <-s.answers
 	if err, ok := answer.(error); ok {

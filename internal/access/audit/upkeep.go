@@ -1,0 +1,94 @@
+package audit
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/saltgate/saltgate/internal/platform/store"
+)
+
+const (
+	// maxLate bounds the records that wait in memory for the database.
+	maxLate    = 10_000
+	retryEvery = time.Second
+	// sweepSize bounds a transaction that removes old records, as other writers wait for it.
+	sweepSize = 5000
+)
+
+// keep stores a record of something that has happened. If that fails, the log has it and Run tries again.
+func (t *Trail) keep(ctx context.Context, r *row) {
+	err := t.writer.save(ctx, r)
+	if err == nil {
+		return
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	message := "an audit record is lost"
+	if len(t.late) < maxLate {
+		t.late, message = append(t.late, r), "an audit record waits for the database"
+	}
+	t.log.ErrorContext(ctx, message, "action", r.action, "outcome", r.outcome, "user", r.user, "address", r.address, "jid", r.jid, "error", err)
+}
+
+// catchUp stores the late records, and gives the number that are left.
+func (t *Trail) catchUp(ctx context.Context) int {
+	t.mu.Lock()
+	late := slices.Clone(t.late)
+	t.mu.Unlock()
+	if len(late) == 0 || t.writer.save(ctx, late...) != nil {
+		return len(late)
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.late = slices.Delete(t.late, 0, len(late))
+	return len(t.late)
+}
+
+// Run stores late records and removes old ones until ctx ends. It counts their age up to retentionNow.
+func (t *Trail) Run(ctx context.Context, retentionNow func() time.Time) {
+	retry, sweep := time.Tick(retryEvery), time.After(0)
+	for {
+		select {
+		case <-ctx.Done():
+			if left := t.catchUp(ctx); left > 0 {
+				t.log.Error("audit records are lost, as the database is still unavailable", "records", left)
+			}
+			return
+		case <-retry:
+			t.catchUp(ctx)
+		case <-sweep:
+			if err := t.sweep(ctx, retentionNow()); err != nil && ctx.Err() == nil {
+				t.log.Error("removing old audit records", "error", err)
+			}
+			sweep = time.After(time.Hour)
+		}
+	}
+}
+
+func (t *Trail) sweep(ctx context.Context, now time.Time) error {
+	oldest := now.Add(-t.retention).UnixMicro()
+	if err := t.remove(ctx, `id < $2`, oldest); err != nil {
+		return err
+	}
+	// Ids never fall, so they stay in the future after a clock that was ahead has been put right.
+	return t.remove(ctx, `id - recorded_at > 1000000 AND recorded_at < $2 AND id > $3`, oldest, t.now().UnixMicro())
+}
+
+func (t *Trail) remove(ctx context.Context, condition string, args ...any) error {
+	for {
+		removed, err := t.db.Exec(ctx, `DELETE FROM audit WHERE id IN (SELECT id FROM audit WHERE `+condition+` LIMIT $1)`, append([]any{sweepSize}, args...)...)
+		if err != nil || removed < sweepSize {
+			return err
+		}
+	}
+}
+
+// LastUsed gives the time of the latest record, or zero if there is none.
+func (t *Trail) LastUsed(ctx context.Context) (time.Time, error) {
+	at, err := store.All(ctx, t.db, store.Column[int64], `SELECT COALESCE(recorded_at, id) FROM audit ORDER BY id DESC LIMIT 1`)
+	if err != nil || len(at) == 0 {
+		return time.Time{}, err
+	}
+	return time.UnixMicro(at[0]), nil
+}

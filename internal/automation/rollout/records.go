@@ -1,0 +1,113 @@
+package rollout
+
+import (
+	"context"
+	"database/sql"
+	"encoding/json"
+	"errors"
+	"time"
+
+	"github.com/saltgate/saltgate/api"
+	"github.com/saltgate/saltgate/internal/platform/store"
+	"github.com/saltgate/saltgate/normalize"
+)
+
+// record is a rollout without its lists of minions.
+type record struct {
+	id, owner string
+	shown     normalize.Load
+	progress
+}
+
+const selectRecords = `SELECT id, owner, shown, progress FROM rollouts `
+
+func scanRecord(row store.Scanner) (r record, err error) {
+	var shown, state []byte
+	if err := row.Scan(&r.id, &r.owner, &shown, &state); err != nil {
+		return r, err
+	}
+	r.shown, err = normalize.UnpackLoad(shown)
+	return r, errors.Join(err, json.Unmarshal(state, &r.progress))
+}
+
+func scanJSON[T any](row store.Scanner) (v T, err error) {
+	text, err := store.Column[[]byte](row)
+	if err != nil {
+		return v, err
+	}
+	return v, json.Unmarshal(text, &v)
+}
+
+func asJSON(v any) string {
+	text, _ := json.Marshal(v) // The stored types hold nothing that JSON lacks.
+	return string(text)
+}
+
+func noRollout(id string) error { return api.NotFound.Errorf("there is no rollout %.60q", id) }
+
+func (s *Service) record(ctx context.Context, id string) (record, error) {
+	r, err := store.One(ctx, s.DB, scanRecord, selectRecords+`WHERE id = $1`, id)
+	if errors.Is(err, sql.ErrNoRows) {
+		return r, noRollout(id)
+	}
+	return r, err
+}
+
+func (s *Service) roster(ctx context.Context, id string) (roster, error) {
+	return store.One(ctx, s.DB, scanJSON[roster], `SELECT roster FROM rollouts WHERE id = $1`, id)
+}
+
+// insert stores a new rollout, unless its owner already has one with the key.
+func (s *Service) insert(ctx context.Context, r record, who roster, request Request) (inserted bool, err error) {
+	sealed := s.cipher.Seal(nil, nil, request.pack(), []byte(r.id))
+	changed, err := s.DB.Exec(ctx, `INSERT INTO rollouts (id, owner, idempotency_key, progress, shown, sealed, roster)
+		VALUES ($1, $2, NULLIF($3, ''), $4, $5, $6, $7) ON CONFLICT DO NOTHING`,
+		r.id, r.owner, request.Key, asJSON(r.progress), r.shown.Pack(), sealed, asJSON(who))
+	s.announce(ctx)
+	return changed == 1, err
+}
+
+func (s *Service) request(ctx context.Context, id string) (Request, error) {
+	sealed, err := store.One(ctx, s.DB, store.Column[[]byte], `SELECT sealed FROM rollouts WHERE id = $1`, id)
+	if err != nil {
+		return Request{}, err
+	}
+	packed, err := s.cipher.Open(nil, nil, sealed, []byte(id))
+	if err != nil {
+		return Request{}, api.Conflict.Errorf("the rollout's job cannot be read, as saltgate's secret has been replaced")
+	}
+	return unpackRequest(packed)
+}
+
+// update changes a rollout's progress in one transaction, so that a cancel and a wave cannot overwrite each other.
+// A decision has to outlive a power cut. The driver's steps need not, as it works them out again.
+func (s *Service) update(ctx context.Context, id string, decision bool, change func(*progress) error) error {
+	defer s.announce(ctx)
+	write := s.DB.Write
+	if decision {
+		write = s.DB.WriteDurably
+	}
+	return write(ctx, func(tx *store.Tx) error {
+		p, err := store.One(ctx, tx, scanJSON[progress], `SELECT progress FROM rollouts WHERE id = $1`, id)
+		if err != nil {
+			return err
+		}
+		open, waves := p.Open, p.Waves
+		if err := change(&p); err != nil {
+			return err
+		}
+		if p.Waves > waves {
+			if _, err := tx.Exec(ctx, `INSERT INTO rollout_waves (rollout, number, wave) VALUES ($1, $2, $3)`, id, p.Waves, asJSON(open)); err != nil {
+				return err
+			}
+		}
+		if p.active() {
+			p.EndedAt = time.Time{}
+		} else if p.EndedAt.IsZero() {
+			p.EndedAt = s.now().UTC()
+		}
+		ended := sql.NullInt64{Int64: p.EndedAt.Unix(), Valid: !p.active()}
+		_, err = tx.Exec(ctx, `UPDATE rollouts SET progress = $2, ended_at = $3 WHERE id = $1`, id, asJSON(p), ended)
+		return err
+	})
+}

@@ -1,0 +1,132 @@
+package rollout
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+
+	"github.com/saltgate/saltgate/api"
+	"github.com/saltgate/saltgate/internal/access/auth"
+	"github.com/saltgate/saltgate/internal/jobs"
+	"github.com/saltgate/saltgate/normalize"
+	"github.com/saltgate/saltgate/normalize/target"
+	"github.com/saltgate/saltgate/normalize/value"
+)
+
+// roster is who takes part in a rollout, in order, and who was left out. It never changes once it is stored.
+type roster struct {
+	Minions []string `json:"minions"`
+	LeftOut []string `json:"left_out"`
+
+	resources *jobs.Resources
+}
+
+var errNoRoll = api.MasterUnavailable.Errorf("the master went away while the rollout's minions were being found; no wave was sent")
+
+// callRoll pings the target, as Salt's own batch does. Waves go to lists of ids, which no minion checks against the
+// target. So each resource must confirm by answering, and so must each minion where the master guesses from its cache.
+func (s *Service) callRoll(ctx context.Context, caller *auth.Caller, id string, job jobs.Request, t *target.Target) (roster, error) {
+	ping, err := s.Jobs.Start(ctx, caller, within(id, jobs.Request{Fun: "test.ping", Target: job.Target, Timeout: job.Timeout}))
+	switch {
+	case errors.Is(err, api.Forbidden):
+		return roster{}, api.Forbidden.Errorf("a rollout finds its minions with test.ping, which the master denied on this target")
+	case errors.Is(err, api.OutcomeUnknown):
+		return roster{}, errNoRoll
+	case err != nil:
+		return roster{}, err
+	}
+	defer ping.Close()
+	var who roster
+	if who.resources, err = s.Jobs.Resources(ctx); err != nil {
+		return who, err
+	}
+	guessed := t.Uses(target.Grain, target.GrainPCRE, target.Pillar, target.PillarPCRE, target.PillarExact, target.IPCIDR, target.Range,
+		target.ManagingMinion) // An older minion does not know M@.
+	if guessed || value.Truthy(s.Config.Current().Opts.Get("order_masters")) {
+		err = who.addByAnswer(ctx, ping, func(string) bool { return true })
+	} else {
+		err = who.addByID(ctx, ping, t)
+	}
+	if err != nil {
+		return who, err
+	}
+	who.dropBystanders(job.Fun, t)
+	slices.Sort(who.Minions)
+	slices.Sort(who.LeftOut)
+	switch {
+	case len(who.Minions) > 0:
+		return who, s.Jobs.CheckList(ctx, t.Publish, who.Minions)
+	case len(who.LeftOut) > len(ping.Missing):
+		return who, api.NoMatch.Errorf("no minion confirmed that it matches the target; job %s names those that were asked", ping.JID)
+	default:
+		return who, api.NoMatch.Errorf("no minion matches the target %.200q", t.Normal.Tgt)
+	}
+}
+
+// addByID decides for each expected minion as the minion itself would. Without its data cache
+// the master expects every minion to answer a compound target, even one on ids alone.
+func (who *roster) addByID(ctx context.Context, ping *jobs.Run, t *target.Target) error {
+	who.LeftOut = slices.Clone(ping.Missing)
+	for _, id := range ping.Minions {
+		match, err := t.Accepts(target.Minion{ID: id})
+		if err != nil {
+			return err
+		}
+		if match == target.Yes && !who.resources.Has(id) {
+			who.Minions = append(who.Minions, id)
+		}
+	}
+	if !slices.ContainsFunc(ping.Minions, who.resources.Has) {
+		return nil
+	}
+	return who.addByAnswer(ctx, ping, who.resources.Has)
+}
+
+// addByAnswer waits for the ping, and decides by it for the ids that are chosen.
+func (who *roster) addByAnswer(ctx context.Context, ping *jobs.Run, chosen func(id string) bool) error {
+	if _, err := ping.Wait(ctx); err != nil {
+		return errNoRoll
+	}
+	statuses := ping.Statuses()
+	maps.DeleteFunc(statuses, func(id string, _ api.ReturnStatus) bool { return !chosen(id) })
+	for id, status := range statuses {
+		if status == api.ReturnSucceeded {
+			who.Minions = append(who.Minions, id)
+		} else {
+			who.LeftOut = append(who.LeftOut, id)
+		}
+	}
+	return nil
+}
+
+// dropBystanders takes out the resources that the ping reached and that the function would not.
+func (who *roster) dropBystanders(fun any, t *target.Target) {
+	load := normalize.ParseLoad("", value.NewMap("fun", fun, "tgt", t.Publish.Tgt, "tgt_type", t.Publish.Type))
+	bystanders := load.Bystanders(slices.Concat(who.Minions, who.LeftOut), who.resources.Has)
+	slices.Sort(bystanders)
+	isBystander := func(id string) bool {
+		_, found := slices.BinarySearch(bystanders, id)
+		return found
+	}
+	who.Minions = slices.DeleteFunc(who.Minions, isBystander)
+	who.LeftOut = slices.DeleteFunc(who.LeftOut, isBystander)
+}
+
+// arrange moves the resources to the end if they must not share a wave with their minion, whose own return Salt would
+// then drop. It gives the number of those that it has moved.
+func (who *roster) arrange(fun any) int {
+	if !normalize.RunsResourcesInline(fun) {
+		return 0
+	}
+	var minions, resources []string
+	for _, id := range who.Minions {
+		if who.resources.Has(id) {
+			resources = append(resources, id)
+		} else {
+			minions = append(minions, id)
+		}
+	}
+	who.Minions = slices.Concat(minions, resources)
+	return len(resources)
+}

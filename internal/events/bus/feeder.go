@@ -1,0 +1,141 @@
+package bus
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+
+	"github.com/saltgate/saltgate/api"
+	"github.com/saltgate/saltgate/internal/platform/cluster"
+)
+
+const (
+	// maxRelayed is the size past which a message is replaced by a gap.
+	maxRelayed = 16 << 20
+	// sendBytes is the size at which the entries gathered so far are sent.
+	sendBytes = 1 << 20
+)
+
+// Packer gives all that another replica needs of a message which will have this id, and the message's key.
+type Packer func(m *Message, id string) (packed []byte, key Key)
+
+// feeder is one term of a leader.
+type feeder struct {
+	*Relay
+	sealer sealer
+	last   position
+	unsent []*redis.XAddArgs
+	size   int
+}
+
+// Feed passes what this process hears and publishes on to all replicas, until ctx ends. Only the leader may call it.
+// What came before the call is dropped, and a gap stands for it.
+func (r *Relay) Feed(ctx context.Context, pack Packer) {
+	for cause := api.GapFailover; ctx.Err() == nil; {
+		err := r.feedTerm(ctx, pack, cause)
+		if cause = api.GapFailover; errors.Is(err, ErrTooSlow) {
+			cause = api.GapOverload
+		}
+		cluster.Sleep(ctx, retryPause)
+	}
+}
+
+func (r *Relay) feedTerm(ctx context.Context, pack Packer, cause api.GapCause) error {
+	heard := r.hub.Subscribe()
+	defer heard.Close()
+	// The time keeps a term above those that Redis has lost.
+	now, err := r.client.Time(ctx).Result()
+	if err != nil {
+		return err
+	}
+	term := max(uint64(now.UnixMilli()), r.hub.streamed.bounds().newest.term+1)
+	f := &feeder{Relay: r, sealer: sealer{secret: r.secret}, last: position{term: term}}
+	f.add(entry{At: time.Now(), Gap: cause})
+	if err := f.send(ctx); err != nil {
+		return err
+	}
+	// The last leader may have heard the bus a little earlier than we do, or told of a job that it had not stored yet.
+	told := r.hub.streamed.keys()
+	for err == nil {
+		var batch []*Message
+		if batch, err = heard.Next(ctx); err == nil {
+			heard.discardRead()
+			err = f.pass(ctx, batch, pack, told)
+		}
+	}
+	return err
+}
+
+func (f *feeder) pass(ctx context.Context, batch []*Message, pack Packer, told map[Key]bool) error {
+	for _, m := range batch {
+		if ctx.Err() != nil {
+			return ctx.Err()
+		}
+		e := entry{At: m.At, Gap: m.Gap}
+		if m.Gap == "" {
+			e.Packed, e.Key = pack(m, f.hub.ids.encode(position{f.last.term, f.last.number + 1}))
+		}
+		if told[e.Key] {
+			continue
+		}
+		if len(e.Packed) > maxRelayed {
+			e = entry{At: m.At, Gap: api.GapOverload}
+		}
+		if f.add(e); f.size >= sendBytes {
+			if err := f.send(ctx); err != nil {
+				return err
+			}
+		}
+	}
+	return f.send(ctx)
+}
+
+func (f *feeder) add(e entry) {
+	f.last.number++
+	sealed := f.sealer.seal(f.last, e)
+	f.unsent = append(f.unsent, &redis.XAddArgs{Stream: f.key, ID: f.last.String(), Values: []any{entryField, sealed}})
+	f.size += len(sealed)
+}
+
+// send tries until Redis has the entries, and then waits to read them back. Redis is trimmed to what the ring holds,
+// so the ring's limits bound it too.
+func (f *feeder) send(ctx context.Context) error {
+	if len(f.unsent) == 0 {
+		return nil
+	}
+	echo, _ := f.hub.subscribe(f.hub.streamed, "")
+	defer echo.Close()
+	for !f.write(ctx) {
+		if cluster.Sleep(ctx, retryPause); ctx.Err() != nil {
+			return ctx.Err()
+		}
+	}
+	f.unsent, f.size = nil, 0
+	waiting, cancel := context.WithTimeout(ctx, cluster.Timeout)
+	defer cancel()
+	for err := error(nil); err == nil && echo.last.compare(f.last) < 0; {
+		_, err = echo.Next(waiting)
+	}
+	if echo.last.term > f.last.term {
+		return errors.New("a later term has begun")
+	}
+	return nil
+}
+
+func (f *feeder) write(ctx context.Context) (done bool) {
+	pipe := f.client.Pipeline()
+	for _, args := range f.unsent {
+		pipe.XAdd(ctx, args)
+	}
+	dropped := f.hub.streamed.bounds().dropped
+	pipe.XTrimMinID(ctx, f.key, position{dropped.term, dropped.number + 1}.String())
+	results, _ := pipe.Exec(ctx) // Each result has its own error.
+	for _, result := range results {
+		if err := result.Err(); err != nil && !redis.HasErrorPrefix(err, "The ID specified in XADD is equal or smaller") {
+			return false
+		}
+	}
+	return true
+}

@@ -1,0 +1,141 @@
+package bus
+
+import (
+	"container/list"
+	"context"
+	"slices"
+	"time"
+
+	"github.com/saltgate/saltgate/api"
+)
+
+// maxBatch bounds what a stream holds on to while it writes.
+const maxBatch = 64
+
+// Subscription is one stream's place. One goroutine at a time may use it.
+type Subscription struct {
+	hub  *Hub
+	ring *ring
+	// last is the position of the last message given. It is ahead of the ring if another replica gave that.
+	last  position
+	ahead bool
+
+	// The ring's lock guards the rest.
+	slot   uint64
+	closed bool
+	// place is the stream's among those that wait, if it does. woken is closed at its turn.
+	place *list.Element
+	woken chan struct{}
+	group *group
+}
+
+// Subscribe starts at the next event that this process hears or publishes. The caller must Close it.
+func (h *Hub) Subscribe() *Subscription {
+	s, _ := h.subscribe(h.heard, "")
+	return s
+}
+
+// Resume starts a stream after the message with this id or, without one, at the next. If it cannot, it starts at
+// the next and says why. The caller must Close it.
+func (h *Hub) Resume(id string) (*Subscription, api.GapCause) { return h.subscribe(h.streamed, id) }
+
+// subscribe does not look for the very message. Where any are missing the ring has a gap, which then comes first.
+func (h *Hub) subscribe(r *ring, id string) (s *Subscription, gap api.GapCause) {
+	wanted, known := h.ids.decode(id)
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.readers++
+	s = &Subscription{hub: h, ring: r, last: r.newest, slot: r.next()}
+	switch {
+	case id == "":
+	case !known:
+		gap = api.GapUnknownID
+	case wanted.compare(r.dropped) < 0:
+		gap = api.GapTooOld
+	default:
+		s.last, s.ahead, s.slot = wanted, wanted.compare(r.newest) > 0, r.slotAfter(wanted)
+	}
+	return s, gap
+}
+
+// ID is the id from which to resume after all that Next has given.
+func (s *Subscription) ID() string { return s.hub.ids.encode(s.last) }
+
+// Next waits for messages, and gives one or more in order. After ErrTooSlow or ErrClosed nothing more comes.
+// After ctx's own error the stream goes on where it was, so a deadline can time a heartbeat.
+func (s *Subscription) Next(ctx context.Context) (batch []*Message, err error) {
+	for len(batch) == 0 {
+		if batch, err = s.take(ctx); err != nil {
+			return nil, err
+		}
+		if s.ahead {
+			batch = slices.DeleteFunc(batch, func(m *Message) bool { return m.position.compare(s.last) <= 0 })
+		}
+	}
+	for i, m := range batch {
+		batch[i] = m.unfold()
+	}
+	s.last, s.ahead = batch[len(batch)-1].position, false
+	return batch, nil
+}
+
+func (s *Subscription) take(ctx context.Context) ([]*Message, error) {
+	r := s.ring
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	s.leaveGroup()
+	for s.slot == r.next() && !r.closed && ctx.Err() == nil {
+		s.place, s.woken = r.waiting.PushBack(s), make(chan struct{})
+		r.mu.Unlock()
+		select {
+		case <-s.woken:
+		case <-ctx.Done():
+		}
+		r.mu.Lock()
+		s.stopWaiting()
+	}
+	switch {
+	case ctx.Err() != nil:
+		return nil, ctx.Err()
+	case s.slot < r.first:
+		s.hub.dropped.Add(1)
+		return nil, ErrTooSlow
+	case s.slot == r.next():
+		return nil, ErrClosed
+	}
+	batch := make([]*Message, min(r.next()-s.slot, maxBatch))
+	for i := range batch {
+		batch[i] = r.at(s.slot)
+		s.slot++
+	}
+	return batch, nil
+}
+
+// discardRead is for a ring's only reader.
+func (s *Subscription) discardRead() {
+	s.ring.mu.Lock()
+	defer s.ring.mu.Unlock()
+	for s.ring.first < s.slot {
+		s.ring.dropOldest()
+	}
+}
+
+func (s *Subscription) stopWaiting() {
+	if s.place != nil {
+		s.ring.waiting.Remove(s.place)
+		s.place = nil
+	}
+}
+
+// Close ends the subscription.
+func (s *Subscription) Close() {
+	r := s.ring
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if !s.closed {
+		s.closed, r.keepUntil = true, time.Now().Add(linger)
+		r.readers--
+		r.tidyLater()
+		s.leaveGroup()
+	}
+}

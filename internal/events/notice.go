@@ -1,0 +1,149 @@
+package events
+
+import (
+	"context"
+	"encoding/json"
+	"slices"
+	"sync"
+
+	"github.com/saltgate/saltgate/api"
+	"github.com/saltgate/saltgate/internal/events/bus"
+	"github.com/saltgate/saltgate/internal/jobs"
+	"github.com/saltgate/saltgate/internal/salt/acl"
+	"github.com/saltgate/saltgate/normalize/target"
+)
+
+// clearance is how much of an event somebody may see.
+type clearance int
+
+const (
+	hidden clearance = iota
+	// masked lacks inline pillar.
+	masked
+	// whole lacks only tokens, passwords and private keys, which nobody sees.
+	whole
+)
+
+func allowIf(allowed bool) clearance {
+	if allowed {
+		return whole
+	}
+	return hidden
+}
+
+// jobRule is the rule for a job's events, typed or raw.
+func jobRule(job jobs.Audience) func(user string, rights *acl.Rights) clearance {
+	return func(user string, rights *acl.Rights) clearance {
+		owns := user != "" && user == job.Owner
+		switch {
+		case rights.Full(), owns && !job.ShowsOtherJobs:
+			return whole
+		case owns, rights.ReadsAllJobs(), rights.HearsBus():
+			return masked
+		}
+		return hidden
+	}
+}
+
+// notice is what all streams need to know of a message.
+type notice struct {
+	// head is the event without its costly parts.
+	head api.Event
+	// minions are those that it concerns, sorted.
+	minions []string
+	clears  func(user string, rights *acl.Rights) clearance
+	// complete, if not nil, adds the costly parts.
+	complete func(*api.Event, clearance)
+	// raw gives an event of the bus as Salt sent it. It is nil for a typed event.
+	raw func(clearance) *Event
+
+	frames [whole + 1]struct {
+		once sync.Once
+		text []byte
+	}
+}
+
+func (s *Service) notice(m *bus.Message) (n *notice) {
+	switch typed := m.Typed.(type) {
+	case *jobs.Change:
+		n = s.jobNotice(typed)
+	case plain:
+		n = s.plainNotice(typed.Event)
+	default:
+		switch {
+		case m.Gap != "":
+			n = s.gapNotice(m)
+		case m.Packed != nil:
+			n = s.unpack(m.Packed)
+		default:
+			n = rawNotice(m.Event, func() *Event { return scrub(m.Event) }, func() jobs.Audience { return s.audience(m.Event) })
+		}
+	}
+	n.head.ID, n.head.Time = s.o.Hub.ID(m), m.At.UTC()
+	if n.head.Minion != nil {
+		n.minions = []string{*n.head.Minion}
+	}
+	return n
+}
+
+func (s *Service) jobNotice(change *jobs.Change) *notice {
+	return &notice{
+		head: change.Head(), minions: change.Minions,
+		clears:   jobRule(change.Audience()),
+		complete: func(e *api.Event, c clearance) { s.o.Jobs.Complete(e, change, c == whole) },
+	}
+}
+
+func (s *Service) plainNotice(e api.Event) *notice {
+	minion := sync.OnceValue(func() target.Minion { return s.minion(*e.Minion) })
+	return &notice{head: e, clears: func(_ string, rights *acl.Rights) clearance {
+		switch e.Type {
+		case api.EventKey:
+			return allowIf(rights.ReadsKeys() || rights.ReadsAllEvents())
+		case api.EventMinion:
+			sees := rights.Sees()
+			return allowIf(rights.ReadsAllEvents() || sees.All() || !sees.None() && sees.Has(minion()))
+		case api.EventFileChanged:
+			return allowIf(rights.ListsFiles())
+		default:
+			return allowIf(e.Type == api.EventGap)
+		}
+	}}
+}
+
+// minion gives a minion with its cached data. Without that, it passes only the rules that go by id.
+func (s *Service) minion(id string) target.Minion {
+	fleet, _ := s.o.Fleet(context.Background())
+	if i := slices.IndexFunc(fleet.Minions, func(m target.Minion) bool { return m.ID == id }); i >= 0 {
+		return fleet.Minions[i]
+	}
+	return target.Minion{ID: id}
+}
+
+func (n *notice) event(c clearance) api.Event {
+	e := n.head
+	if n.complete != nil {
+		n.complete(&e, c)
+	}
+	return e
+}
+
+// frame gives the server-sent event.
+func (n *notice) frame(c clearance) []byte {
+	f := &n.frames[c]
+	f.once.Do(func() {
+		if f.text == nil {
+			f.text = encode(n.event(c))
+		}
+	})
+	return f.text
+}
+
+// encode gives a server-sent event. JSON has no bare line break, so no text can pass for a further field.
+func encode(e api.Event) []byte {
+	data, err := json.Marshal(e)
+	if err != nil { // JSON refuses such things as a year past 9999, which a minion can claim.
+		data, _ = json.Marshal(api.Event{ID: e.ID, Type: e.Type, Time: e.Time, JID: e.JID, Minion: e.Minion})
+	}
+	return slices.Concat([]byte("id: "+e.ID+"\nevent: "+string(e.Type)+"\ndata: "), data, []byte("\n\n"))
+}

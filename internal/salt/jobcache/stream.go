@@ -1,0 +1,107 @@
+package jobcache
+
+import (
+	"context"
+
+	"github.com/saltgate/saltgate/normalize"
+)
+
+// partBytes is how much of a store's data one batch of a Stream holds, give or take a few returns.
+const partBytes = 2 << 20
+
+// bounded is a Reader that can stop reading when it holds partBytes.
+type bounded interface {
+	// readSome is Read for the jobs that fit in one batch. It names the others.
+	readSome(ctx context.Context, jids []string) (batch Batch, left []string, err error)
+	// readParts reads one job in batches, each as if the store had no other returns. Those that are full are Unfinished.
+	readParts(ctx context.Context, jid string, each func(Batch) error) error
+}
+
+// boundedOf gives a reader's own bounds. One without any, such as the master, answers in one batch.
+func boundedOf(r Reader) bounded {
+	if b, ok := r.(bounded); ok {
+		return b
+	}
+	return unbounded{r}
+}
+
+type unbounded struct{ Reader }
+
+func (u unbounded) readSome(ctx context.Context, jids []string) (Batch, []string, error) {
+	batch, err := u.Read(ctx, jids)
+	return batch, nil, err
+}
+
+func (u unbounded) readParts(ctx context.Context, jid string, each func(Batch) error) error {
+	batch, err := u.Read(ctx, []string{jid})
+	if err != nil {
+		return err
+	}
+	return each(batch)
+}
+
+// Stream is Read in one or more batches, which are bounded in size if the store is read directly. A job that does not fit
+// comes after the other jobs, in batches of its own. All but its last are Unfinished.
+func Stream(ctx context.Context, r Reader, jids []string, each func(Batch) error) (err error) {
+	if f, ok := r.(*following); ok {
+		if r, err = f.current(); err != nil {
+			return err
+		}
+	}
+	batch, left, err := boundedOf(r).readSome(ctx, jids)
+	if err == nil {
+		err = each(batch)
+	}
+	for i := 0; i < len(left) && err == nil; i++ {
+		job := parts{each: each, given: map[string]bool{}}
+		if err = boundedOf(r).readParts(ctx, left[i], job.add); err == nil {
+			err = job.give(false)
+		}
+	}
+	return err
+}
+
+// parts passes the batches of one job on, so that they add up to the record that Read gives.
+type parts struct {
+	each func(Batch) error
+	// known is the job so far. Of a return that has been given it keeps only the minion.
+	known   *normalize.Record
+	given   map[string]bool
+	skipped int
+}
+
+func (p *parts) add(batch Batch) error {
+	p.skipped += batch.Skipped
+	for _, record := range batch.Records {
+		record.Lossy = record.Lossy || batch.Unfinished // A store may find out at any return that it lacks one.
+		if p.known != nil {
+			record = p.known.Merge(record)
+		}
+		p.known = &record
+	}
+	if batch.Unfinished {
+		return p.give(true)
+	}
+	return nil
+}
+
+// give passes on the new returns. One that is lost waits for the end, as another store may have it.
+func (p *parts) give(unfinished bool) error {
+	batch := Batch{Skipped: p.skipped, Unfinished: unfinished}
+	if p.skipped = 0; p.known == nil {
+		return p.each(batch)
+	}
+	record := *p.known
+	record.Returns = nil
+	for i, ret := range p.known.Returns {
+		if !p.given[ret.Minion] && (!ret.Lost || !unfinished) {
+			record.Returns = append(record.Returns, ret)
+			p.given[ret.Minion], p.known.Returns[i] = true, normalize.Return{Minion: ret.Minion}
+		}
+	}
+	if unfinished { // The rest must not seem silent.
+		record.Load.Minions, record.Load.Missing = nil, nil
+	}
+	batch.Records = []normalize.Record{record}
+	return p.each(batch)
+}

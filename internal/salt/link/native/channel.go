@@ -1,0 +1,126 @@
+package native
+
+import (
+	"context"
+	"errors"
+	"io"
+	"os"
+	"time"
+
+	"github.com/saltgate/saltgate/api"
+	"github.com/saltgate/saltgate/internal/salt/link/protocol"
+	"github.com/saltgate/saltgate/internal/salt/release"
+	"github.com/saltgate/saltgate/normalize/value"
+)
+
+// kind says what a request may do on the master, and so what a lost reply means.
+type kind int
+
+const (
+	// A query changes nothing, and may be abandoned.
+	query kind = iota
+	// A login is waited for even when its caller has left, or leaving would be a way round the LoginGate.
+	login
+	// A write is waited for too, so that its outcome is known whenever it can be.
+	write
+)
+
+// badLoad is the master's whole reply to an envelope that it does not accept. It has then done nothing.
+const badLoad = "bad load"
+
+// request sends one load, once, and gives the reply.
+func (l *Link) request(ctx context.Context, k kind, timeout time.Duration, load *value.Map) (any, error) {
+	reply, err := l.exchange(ctx, k, timeout, load)
+	if text, _ := reply.(string); text == badLoad {
+		return nil, protocol.ErrRefused
+	}
+	if value.AsMap(reply).Map("load").Has("cluster_retry") { // It has done nothing then either.
+		return nil, api.MasterUnavailable.Errorf("the Salt master takes no requests until it has joined its cluster")
+	}
+	return reply, err
+}
+
+func (l *Link) exchange(ctx context.Context, k kind, timeout time.Duration, load *value.Map) (reply any, err error) {
+	if err := l.inFlight.Enter(ctx, k != query); err != nil {
+		return nil, err
+	}
+	defer func() { l.inFlight.Leave(err == nil) }()
+	c, err := l.send(ctx, timeout, value.NewMap("enc", "clear", "load", load, "version", int64(release.ProtocolVersion)))
+	if err != nil {
+		return nil, unreachable(err)
+	}
+	stillWanted := func() bool { return true }
+	if k == query {
+		stillWanted = context.AfterFunc(ctx, func() { c.Close() })
+	}
+	reply, err = c.receive()
+	if stillWanted() && err == nil {
+		l.requests.put(c)
+		return reply, nil
+	}
+	c.Close()
+	switch {
+	case err == nil:
+		return reply, nil
+	case k == write:
+		return nil, protocol.Unknown(plainCause(err))
+	}
+	return nil, unreachable(plainCause(err))
+}
+
+// send gives the connection on which the reply will come. After an error the master has no request.
+func (l *Link) send(ctx context.Context, timeout time.Duration, envelope *value.Map) (*connection, error) {
+	c := l.requests.get()
+	if c == nil {
+		var err error
+		if c, err = l.connect(ctx); err != nil {
+			return nil, err
+		}
+	}
+	err := c.SetDeadline(time.Now().Add(timeout))
+	if err == nil {
+		err = c.send(envelope)
+	}
+	if err != nil {
+		c.Close()
+		return nil, err
+	}
+	return c, nil
+}
+
+func (l *Link) connect(ctx context.Context) (*connection, error) {
+	m := l.config()
+	if err := checkTransport(m); err != nil {
+		return nil, err
+	}
+	socket, err := requestAddress(m).dial(ctx)
+	if err != nil {
+		return nil, err
+	}
+	greeting, cancel := context.WithTimeout(ctx, dialTimeout)
+	defer cancel()
+	inTime := context.AfterFunc(greeting, func() { socket.Close() })
+	frames, err := openFraming(m.Transport, socket)
+	if !inTime() {
+		return nil, errors.New("it accepts connections and does not greet them")
+	}
+	if err != nil {
+		socket.Close()
+		return nil, err
+	}
+	return &connection{socket, frames}, nil
+}
+
+func unreachable(cause error) error {
+	return api.MasterUnavailable.Errorf("the Salt master cannot be reached: %w", cause)
+}
+
+func plainCause(err error) error {
+	switch {
+	case errors.Is(err, os.ErrDeadlineExceeded):
+		return errors.New("no reply came in time")
+	case errors.Is(err, io.EOF):
+		return errors.New("it closed the connection")
+	}
+	return err
+}

@@ -1,0 +1,22 @@
+package server
+
+import (
+	"context"
+
+	v1 "github.com/saltgate/saltgate/handlers/v1"
+	"github.com/saltgate/saltgate/internal/files"
+)
+
+func (g *Gateway) openFiles(ctx context.Context) (err error) {
+	g.files, err = files.NewServer(ctx, files.Options{DB: g.db, Config: g.config, Reader: g.jobs, Log: g.log})
+	if err != nil {
+		return err
+	}
+	service := files.Service{Server: g.files}
+	g.hub.Tap(g.files)
+	g.resources = append(g.resources, &v1.Files{Service: service})
+	g.shortcuts = append(g.shortcuts, service.Shortcut)
+	g.tasks = append(g.tasks, g.files.Run)
+	g.closers = append(g.closers, g.files.Close)
+	return nil
+}

@@ -1,0 +1,30 @@
+package server
+
+import (
+	"context"
+
+	v1 "github.com/saltgate/saltgate/handlers/v1"
+	"github.com/saltgate/saltgate/internal/fleet"
+	"github.com/saltgate/saltgate/normalize"
+	"github.com/saltgate/saltgate/normalize/target"
+)
+
+func (g *Gateway) openFleet(ctx context.Context) (err error) {
+	g.fleet, err = fleet.Open(ctx, fleet.Options{Config: g.config, DB: g.db, Link: g.link, Reader: g.jobs, Leads: g.leads, Log: g.log})
+	if err != nil {
+		return err
+	}
+	g.hub.Tap(g.fleet)
+	g.tasks = append(g.tasks, g.fleet.Run)
+	g.shortcuts = append(g.shortcuts, g.fleet.Shortcut)
+	g.resources = append(g.resources, v1.Targets{Service: g.fleet}, v1.Minions{Service: g.fleet}, v1.Keys{Service: g.fleet}, v1.Arguments{})
+	return nil
+}
+
+// recordReturn is for the job index, which is opened before the inventory and calls this only once both run.
+func (g *Gateway) recordReturn(load normalize.Load, ret normalize.Return) { g.fleet.Record(load, ret) }
+
+// checkTarget is for the jobs service, which likewise calls it only once the inventory is open.
+func (g *Gateway) checkTarget(t *target.Target) error { return g.fleet.CheckTime(t) }
+
+func (g *Gateway) leads() bool { return g.cluster.Leads(leaderLease) }
