@@ -46,7 +46,8 @@ func Install(root string, force bool) ([]Change, error) {
 	var conflicts []string
 	for i, f := range all {
 		changes[i].Path = filepath.Join(root, filepath.FromSlash(f.path))
-		if changes[i].Action, err = plan(changes[i].Path, f.content); err != nil {
+		changes[i].Action, err = plan(changes[i].Path, f.content)
+		if err != nil {
 			return nil, err
 		}
 		if changes[i].Action == Replaced {

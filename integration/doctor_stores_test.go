@@ -44,7 +44,8 @@ func TestDoctorReadsTheDataFolderAndChangesNothing(t *testing.T) {
 	g.Stop()
 	state := func() string { return lab.Run(t, g.DataDir, "sh", "-c", "ls -l --full-time; cksum *") }
 	before := state()
-	if p.finds(flag); state() != before {
+	p.finds(flag)
+	if state() != before {
 		t.Errorf("the folder was\n%s\nand is\n%s", before, state())
 	}
 

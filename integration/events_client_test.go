@@ -50,11 +50,13 @@ func (l *listener) block() (map[string]string, error) {
 	fields := map[string]string{}
 	for {
 		line, err := l.lines.ReadString('\n')
-		if l.text += line; err != nil || line == "\n" {
+		l.text += line
+		if err != nil || line == "\n" {
 			return fields, err
 		}
 		name, text, _ := strings.Cut(strings.TrimSuffix(line, "\n"), ": ")
-		if fields[name] = text; name == "id" {
+		fields[name] = text
+		if name == "id" {
 			l.lastID = text
 		}
 	}

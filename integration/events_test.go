@@ -155,7 +155,8 @@ func (l eventLab) slowListener(t *testing.T) {
 			_, err := quick.block()
 			lab.Check(t, err)
 		}
-		if quick.text = ""; i == 0 {
+		quick.text = ""
+		if i == 0 {
 			first = id
 		}
 	}

@@ -238,7 +238,8 @@ func (l extLab) localClients(t *testing.T) {
 	lab.Check(t, l.WriteFile("srv/pillar/note.txt", "from a file"))
 	lab.Check(t, l.WriteFile("srv/pillar/note.sls", "note: {{ salt['cp.get_file_str']('$ROOT/srv/pillar/note.txt') }}"))
 	var pillar struct{ Note string }
-	if l.call(t, &pillar, "pillar.items"); pillar.Note != "from a file" {
+	l.call(t, &pillar, "pillar.items")
+	if pillar.Note != "from a file" {
 		t.Errorf("the pillar is %+v", pillar)
 	}
 
@@ -255,7 +256,8 @@ func (l extLab) localClients(t *testing.T) {
 func (l extLab) withoutHelpers(t *testing.T) {
 	lab.Check(t, os.Remove(l.Path("web1/var/cache/salt/minion/extmods/modules/_saltgate_etags.py")))
 	var content string
-	if l.call(t, &content, "cp.get_file_str", "salt://site-old/x"); content != "x" {
+	l.call(t, &content, "cp.get_file_str", "salt://site-old/x")
+	if content != "x" {
 		t.Errorf("got %q", content)
 	}
 }

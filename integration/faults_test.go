@@ -34,7 +34,8 @@ func wantEcho(t *testing.T, c *lab.Client, text string) {
 	t.Helper()
 	response := c.Do(http.MethodPost, "/api/v1/jobs", echoJob(text))
 	var job struct{ Status any }
-	if lab.Check(t, json.Unmarshal(response.Body, &job)); job.Status != string(api.JobSucceeded) {
+	lab.Check(t, json.Unmarshal(response.Body, &job))
+	if job.Status != string(api.JobSucceeded) {
 		t.Fatalf("got %d %s", response.Status, response.Body)
 	}
 }

@@ -135,7 +135,8 @@ func compareWithSalt(t *testing.T, l *lab.Lab, moreEnvs ...string) {
 	lab.Check(t, json.Unmarshal(out, &salt))
 	c := l.Login(t, "admin")
 	var envs []string
-	if callFiles(t, c, `{"client": "runner", "fun": "fileserver.envs"}`, &envs); !slices.Equal(envs, salt.Envs) || len(salt.Answers["base"].Served) < 3 {
+	callFiles(t, c, `{"client": "runner", "fun": "fileserver.envs"}`, &envs)
+	if !slices.Equal(envs, salt.Envs) || len(salt.Answers["base"].Served) < 3 {
 		t.Errorf("the environments are %q, and Salt gives %s", envs, out)
 	}
 	for env, want := range salt.Answers {

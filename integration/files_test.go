@@ -253,11 +253,13 @@ func TestDetailInTheSaltAPIDialect(t *testing.T) {
 		t.Error(diff)
 	}
 	var all map[string]detail
-	if callFiles(t, c, `{"client": "runner", "fun": "fileserver.file_list", "detail": true}`, &all); all["detail/f"] != want["detail/f"] {
+	callFiles(t, c, `{"client": "runner", "fun": "fileserver.file_list", "detail": true}`, &all)
+	if all["detail/f"] != want["detail/f"] {
 		t.Errorf("the runner gave %+v", all["detail/f"])
 	}
 	var names []string
-	if callFiles(t, c, `{"client": "runner", "fun": "fileserver.file_list", "detail": "False"}`, &names); !slices.Contains(names, "detail/f") {
+	callFiles(t, c, `{"client": "runner", "fun": "fileserver.file_list", "detail": "False"}`, &names)
+	if !slices.Contains(names, "detail/f") {
 		t.Errorf("without detail, the runner gave %q", names)
 	}
 

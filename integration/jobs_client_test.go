@@ -93,7 +93,8 @@ func (c jobsAPI) jids(filter client.ListJobsParams) (jids []string) {
 		for _, job := range page.Items {
 			jids = append(jids, job.JID)
 		}
-		if filter.Cursor = page.NextCursor; page.NextCursor == nil {
+		filter.Cursor = page.NextCursor
+		if page.NextCursor == nil {
 			return jids
 		}
 	}

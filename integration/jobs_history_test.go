@@ -90,7 +90,8 @@ func TestJobStatisticsAndExport(t *testing.T) {
 		return body
 	}
 	rows, err := csv.NewReader(bytes.NewReader(export("csv"))).ReadAll()
-	if lab.Check(t, err); len(rows) != 2 {
+	lab.Check(t, err)
+	if len(rows) != 2 {
 		t.Fatalf("the CSV has the rows %q", rows)
 	}
 	wantSameJSON(t, "the CSV", [][]string{rows[0][:4], rows[1][:4]},

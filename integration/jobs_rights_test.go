@@ -53,7 +53,8 @@ func TestJobReadsNeedTheRight(t *testing.T) {
 		method, rest, _ := strings.Cut(route, " ")
 		got, want := webops.Do(method, "/api/v1/jobs/"+hidden.JID+rest, ""), webops.Do(method, "/api/v1/jobs/"+absent+rest, "")
 		alike := strings.NewReplacer(hidden.JID, absent, got.Header.Get("X-Request-Id"), want.Header.Get("X-Request-Id"))
-		if wantProblem(t, got, api.NotFound, ""); alike.Replace(string(got.Body)) != string(want.Body) {
+		wantProblem(t, got, api.NotFound, "")
+		if alike.Replace(string(got.Body)) != string(want.Body) {
 			t.Errorf("%s tells a hidden job from an absent one: %s", route, got.Body)
 		}
 	}

@@ -45,7 +45,8 @@ func (k keyLab) keys(status client.ListKeysParamsStatus) (ids string, fingerprin
 		for _, key := range reply.JSON200.Items {
 			all, fingerprints[key.ID] = append(all, key.ID), *key.Fingerprint
 		}
-		if params.Cursor = reply.JSON200.NextCursor; params.Cursor == nil {
+		params.Cursor = reply.JSON200.NextCursor
+		if params.Cursor == nil {
 			return strings.Join(all, " "), fingerprints
 		}
 	}

@@ -50,7 +50,8 @@ func TestFixedFilesDoWhatTheySay(t *testing.T) {
 			}
 		}
 	}
-	if try(false); reacted() {
+	try(false)
+	if reacted() {
 		t.Error("the reactor worked before the fix")
 	}
 	if printed, status := saltgate(t, nil, "lint", "--fix", m.Path("srv")); status != 0 || !strings.Contains(printed, "fixed: 6") {

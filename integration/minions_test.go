@@ -22,7 +22,8 @@ func minionIDs(t *testing.T, c *lab.Client, params client.ListMinionsParams) str
 		for _, minion := range reply.JSON200.Items {
 			ids = append(ids, minion.ID)
 		}
-		if params.Cursor = reply.JSON200.NextCursor; params.Cursor == nil {
+		params.Cursor = reply.JSON200.NextCursor
+		if params.Cursor == nil {
 			return strings.Join(ids, " ")
 		}
 	}

@@ -52,7 +52,8 @@ func (r rollouts) want(rollout api.Rollout, outline string) {
 	for _, wave := range rollout.Waves {
 		got += fmt.Sprintf(" %s:%s", strings.Join(wave.Minions, "+"), wave.Status)
 	}
-	if got += fmt.Sprint(" ", rollout.NotStarted); got != outline {
+	got += fmt.Sprint(" ", rollout.NotStarted)
+	if got != outline {
 		r.t.Errorf("the rollout is\n  %s\nand not\n  %s", got, outline)
 	}
 }
@@ -64,7 +65,8 @@ func (r rollouts) wantTargets(rollout api.Rollout, want ...string) {
 	lab.Check(r.t, json.Unmarshal(r.Do("GET", "/api/v1/jobs?fun="+rollout.Fun+"&metadata=saltgate_rollout="+rollout.ID, "").Body, &list))
 	var got []string
 	for _, job := range slices.Backward(list.Items) {
-		if got = append(got, *job.Tgt); *job.User != rollout.User {
+		got = append(got, *job.Tgt)
+		if *job.User != rollout.User {
 			r.t.Errorf("a wave was sent as %s", *job.User)
 		}
 	}

@@ -186,7 +186,8 @@ func TestGeneratedTopFilesAgreeWithSalt(t *testing.T) {
 		if want.Has("error") && got.Has("error") {
 			continue
 		}
-		if sound++; value.Repr(got) != value.Repr(want) {
+		sound++
+		if value.Repr(got) != value.Repr(want) {
 			t.Errorf("%s\n got %s\nwant %s", value.JSON(c), value.Repr(got), value.Repr(want))
 		}
 	}

@@ -19,7 +19,8 @@ type Child struct {
 // FileETag returns the ETag of the content that r holds, its SHA-256 in lower-case hex, and the content's size.
 func FileETag(r io.Reader) (etag string, size int64, err error) {
 	sum := sha256.New()
-	if size, err = io.Copy(sum, r); err != nil {
+	size, err = io.Copy(sum, r)
+	if err != nil {
 		return "", 0, err
 	}
 	return hex.EncodeToString(sum.Sum(nil)), size, nil

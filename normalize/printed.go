@@ -139,7 +139,8 @@ func (p *printedParser) quoted(bytes bool) (string, bool) {
 		if err != nil {
 			return "", false
 		}
-		if p.rest = rest; bytes {
+		p.rest = rest
+		if bytes {
 			text = append(text, byte(r))
 		} else {
 			text = utf8.AppendRune(text, r)

@@ -25,7 +25,8 @@ func (w *guardedWriter) Write(p []byte) (written int, err error) {
 	for piece := range slices.Chunk(p, writePiece) {
 		w.allow(stallTimeout)
 		n, err := w.ResponseWriter.Write(piece)
-		if written += n; err != nil {
+		written += n
+		if err != nil {
 			return written, err
 		}
 	}

@@ -54,7 +54,8 @@ func (b *guardedBody) Read(p []byte) (int, error) {
 	}
 	n, err := b.ReadCloser.Read(p)
 	// At the body's end net/http lifts the deadline, and a new one would cancel the request.
-	if b.read += int64(n); err == nil {
+	b.read += int64(n)
+	if err == nil {
 		b.renew()
 	} else {
 		b.keep(b.read)

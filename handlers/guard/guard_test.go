@@ -68,7 +68,8 @@ func waitForAJob(w http.ResponseWriter, r *http.Request) {
 	case err != nil:
 		w.WriteHeader(http.StatusBadRequest)
 	default:
-		if time.Sleep(time.Hour); r.Context().Err() != nil {
+		time.Sleep(time.Hour)
+		if r.Context().Err() != nil {
 			w.WriteHeader(http.StatusInternalServerError)
 		}
 	}
@@ -93,7 +94,8 @@ func TestABodyThatNobodyReadsCannotHoldTheConnection(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		c := guarded(t, func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusUnauthorized) }).post(2, "{")
 		began := time.Now()
-		if _, _ = io.Copy(io.Discard, c); time.Since(began).Round(time.Second) != stallTimeout {
+		_, _ = io.Copy(io.Discard, c)
+		if time.Since(began).Round(time.Second) != stallTimeout {
 			t.Errorf("the connection was closed after %v", time.Since(began))
 		}
 	})
@@ -138,7 +140,8 @@ func TestARequestThatGrowsDoesNotWaitForOneThatWaitsForIt(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		server := guarded(t, func(w http.ResponseWriter, r *http.Request) {
 			err := HoldValues(r, MaxValues-1)
-			if time.Sleep(time.Second); cmp.Or(err, HoldValues(r, 1)) != nil {
+			time.Sleep(time.Second)
+			if cmp.Or(err, HoldValues(r, 1)) != nil {
 				w.WriteHeader(http.StatusTooManyRequests)
 			}
 		})
@@ -168,7 +171,8 @@ func TestAnAnswerMustKeepGoing(t *testing.T) {
 			t.Errorf("a slow reader was cut off: %v", err)
 		}
 		began := time.Now()
-		if server.post(0, ""); <-written == nil || time.Since(began) != stallTimeout {
+		server.post(0, "")
+		if <-written == nil || time.Since(began) != stallTimeout {
 			t.Errorf("a client that does not read held its answer for %v", time.Since(began))
 		}
 	})

@@ -21,7 +21,8 @@ func HoldValues(r *http.Request, more int) error {
 	if !guarded {
 		return nil
 	}
-	if b.values += int64(more); b.values > MaxValues {
+	b.values += int64(more)
+	if b.values > MaxValues {
 		return api.TooLarge.Errorf("the body has more than %d values", MaxValues)
 	}
 	if b.values <= max(manyValues, b.valueShare) {

@@ -23,7 +23,8 @@ func (r *request) readBody(limit int64, onlyCredentials bool) (err error) {
 	if onlyCredentials && limit > maxLoginBody {
 		limit, named = maxLoginBody, "the limit for a login"
 	}
-	if r.raw, err = guard.ReadBody(r.Request, limit, r.caller != nil); errors.Is(err, api.TooLarge) {
+	r.raw, err = guard.ReadBody(r.Request, limit, r.caller != nil)
+	if errors.Is(err, api.TooLarge) {
 		return refusal(http.StatusRequestEntityTooLarge, fmt.Sprintf("The body is larger than %s, which is %d bytes.", named, limit))
 	}
 	return err
@@ -44,7 +45,8 @@ func (r *request) decodeBody() (data any, err error) {
 	case yamlType, "text/yaml":
 		return r.decodeYAML(raw)
 	case "text/plain": // Browsers label JSON so when a page sets no type.
-		if data, err = r.decodeJSON(raw); errors.Is(err, api.RateLimited) || errors.Is(err, api.TooLarge) && json.Valid(raw) {
+		data, err = r.decodeJSON(raw)
+		if errors.Is(err, api.RateLimited) || errors.Is(err, api.TooLarge) && json.Valid(raw) {
 			return nil, err
 		} else if err != nil {
 			data = value.FromBytes(raw)
@@ -84,7 +86,8 @@ func (r *request) lowstates() ([]*value.Map, error) {
 	}
 	lows := make([]*value.Map, len(list))
 	for i, item := range list {
-		if lows[i], ok = item.(*value.Map); !ok {
+		lows[i], ok = item.(*value.Map)
+		if !ok {
 			return nil, refusal(http.StatusBadRequest, fmt.Sprintf("Lowstate %d is not an object", i+1))
 		}
 	}

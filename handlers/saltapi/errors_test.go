@@ -27,7 +27,8 @@ func TestBodiesThatWouldTakeMuchMemoryAreRefused(t *testing.T) {
 	for path, items := range map[string]int{"/login": maxLoginBody / 2, "/token": maxLoginBody / 2, "/run": maxYAMLMarks} {
 		request, answer := httptest.NewRequestWithContext(t.Context(), http.MethodPost, path, strings.NewReader("["+strings.Repeat("a,", items)+"]")), httptest.NewRecorder()
 		request.Header.Set("Content-Type", yamlType)
-		if h.ServeHTTP(answer, request); answer.Code != http.StatusRequestEntityTooLarge {
+		h.ServeHTTP(answer, request)
+		if answer.Code != http.StatusRequestEntityTooLarge {
 			t.Errorf("%s gave %d %.200s", path, answer.Code, answer.Body)
 		}
 	}

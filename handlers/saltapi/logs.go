@@ -37,7 +37,8 @@ func openLog(setting, name string) (file *os.File, err error) {
 	if name == "" {
 		return file, nil
 	}
-	if file, err = os.OpenFile(name, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600); err != nil {
+	file, err = os.OpenFile(name, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
+	if err != nil {
 		return nil, fmt.Errorf("rest_cherrypy: %s: %w", setting, err)
 	}
 	return file, nil

@@ -63,10 +63,12 @@ func New(ctx context.Context, o Options) (*Handler, error) {
 	h.counters.started = time.Now()
 	h.routes = h.resources()
 	o.Log.Debug("serving salt-api's routes", "routes", h.Routes())
-	if h.origins, err = newOrigins(s.origins); err != nil {
+	h.origins, err = newOrigins(s.origins)
+	if err != nil {
 		return nil, err
 	}
-	if h.logs, err = openLogs(s, o.Log); err != nil {
+	h.logs, err = openLogs(s, o.Log)
+	if err != nil {
 		return nil, err
 	}
 	return h, nil

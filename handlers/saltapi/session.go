@@ -84,7 +84,8 @@ func (h *Handler) login(r *request) (any, error) {
 	credentials, ok := r.data.(*value.Map)
 	if !ok {
 		var err error
-		if credentials, err = r.firstLowstate(); err != nil {
+		credentials, err = r.firstLowstate()
+		if err != nil {
 			return nil, err
 		}
 	}

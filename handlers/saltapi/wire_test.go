@@ -71,7 +71,8 @@ func TestAWebhookIsCheckedBeforeItIsDecoded(t *testing.T) {
 	}
 	in, out := httptest.NewRequest(http.MethodPost, "/hook", strings.NewReader("[")), httptest.NewRecorder()
 	in.Header.Set("Content-Type", jsonType)
-	if h.ServeHTTP(out, in); out.Code != http.StatusUnauthorized {
+	h.ServeHTTP(out, in)
+	if out.Code != http.StatusUnauthorized {
 		t.Errorf("got %d %s", out.Code, out.Body)
 	}
 }

@@ -52,7 +52,8 @@ func (h *Files) environments(c echo.Context) error {
 	}
 	var page api.EnvironmentList
 	q := readQuery(c)
-	if page.Items, page.NextCursor = pageByName(q, all, func(env api.Environment) string { return env.Saltenv }); q.err != nil {
+	page.Items, page.NextCursor = pageByName(q, all, func(env api.Environment) string { return env.Saltenv })
+	if q.err != nil {
 		return q.err
 	}
 	return c.JSON(http.StatusOK, page)
@@ -124,7 +125,8 @@ func (h *Files) states(c echo.Context) error {
 		return err
 	}
 	var page api.SLSList
-	if page.Items, page.NextCursor = pageByName(q, all, func(sls api.SLS) string { return sls.Name }); q.err != nil {
+	page.Items, page.NextCursor = pageByName(q, all, func(sls api.SLS) string { return sls.Name })
+	if q.err != nil {
 		return q.err
 	}
 	return c.JSON(http.StatusOK, page)

@@ -54,7 +54,8 @@ func validate(c echo.Context, etag, mark string) (answered bool, err error) {
 // namesETag reports whether the lines of a condition hold an ETag. It may lack its quotes, as it does in a listing.
 func namesETag(lines []string, etag string, orWeak bool) bool {
 	for given := range strings.SplitSeq(strings.Join(lines, ","), ",") {
-		if given = strings.TrimSpace(given); orWeak {
+		given = strings.TrimSpace(given)
+		if orWeak {
 			given = strings.TrimPrefix(given, weak)
 		}
 		if given == "*" || etag != "" && strings.Trim(given, `"`) == etag {
@@ -83,7 +84,8 @@ type encodedPage struct {
 func (p *encodedPage) send(c echo.Context) error {
 	body, err := p.plain()
 	if err == nil && len(body) >= minCompressed && acceptsGzip(c.Request()) {
-		if body, err = p.compressed(); err == nil {
+		body, err = p.compressed()
+		if err == nil {
 			c.Response().Header().Set(echo.HeaderContentEncoding, "gzip")
 		}
 	}

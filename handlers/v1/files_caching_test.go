@@ -14,11 +14,13 @@ func TestEncodedListingsAreLetGoOf(t *testing.T) {
 		get := func() *encodedPage { return cache.get(files.Query{}, &files.Listing{}) }
 		for range 2 {
 			first := get()
-			if time.Sleep(maxCachedTime / 2); get() != first {
+			time.Sleep(maxCachedTime / 2)
+			if get() != first {
 				t.Error("an unchanged listing was encoded again")
 			}
 			time.Sleep(maxCachedTime)
-			if synctest.Wait(); cache.pages != nil {
+			synctest.Wait()
+			if cache.pages != nil {
 				t.Error("an old listing is still held")
 			}
 		}

@@ -131,7 +131,8 @@ type rangeWriter struct {
 }
 
 func (w *rangeWriter) WriteHeader(status int) {
-	if w.refused = status == http.StatusRequestedRangeNotSatisfiable; !w.refused {
+	w.refused = status == http.StatusRequestedRangeNotSatisfiable
+	if !w.refused {
 		w.ResponseWriter.WriteHeader(status)
 	}
 }

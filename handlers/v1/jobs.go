@@ -110,7 +110,8 @@ func (h Jobs) rerun(c echo.Context) error {
 
 // start sends a job, and answers with it.
 func (h Jobs) start(c echo.Context, request jobs.Request, wait bool) (err error) {
-	if request.Key, err = idempotencyKey(c); err != nil {
+	request.Key, err = idempotencyKey(c)
+	if err != nil {
 		return err
 	}
 	if !wait {

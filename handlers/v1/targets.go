@@ -52,11 +52,13 @@ func (h Targets) preview(c echo.Context) error {
 
 func targetSpec(request api.PreviewRequest) (spec target.Spec, err error) {
 	if request.Delimiter != nil {
-		if spec.Delimiter = *request.Delimiter; spec.Delimiter == "" {
+		spec.Delimiter = *request.Delimiter
+		if spec.Delimiter == "" {
 			return spec, api.InvalidTarget.Errorf("the delimiter is empty; leave it out for a colon")
 		}
 	}
-	if spec.Tgt, err = value.ParseJSON(request.Tgt); err != nil {
+	spec.Tgt, err = value.ParseJSON(request.Tgt)
+	if err != nil {
 		return spec, err
 	}
 	spec.Type, err = normalize.TargetType(request.TgtType, request.ExprForm, request.Match)

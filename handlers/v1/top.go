@@ -88,7 +88,8 @@ func readWindow(q *query) window {
 }
 
 func cut[T any](items []T, w window) (page []T, next *string) {
-	if items = items[min(w.start, len(items)):]; len(items) > w.size {
+	items = items[min(w.start, len(items)):]
+	if len(items) > w.size {
 		return items[:w.size], new(strconv.Itoa(w.start + w.size))
 	}
 	return items, nil

@@ -38,7 +38,8 @@ const (
 )
 
 func (b *bench) logIn(ctx context.Context) (err error) {
-	if b.V1, b.Dialect, err = logInToGateway(ctx, b.Gateway); err == nil && b.APIURL != "" {
+	b.V1, b.Dialect, err = logInToGateway(ctx, b.Gateway)
+	if err == nil && b.APIURL != "" {
 		b.SaltAPI, err = logInToSaltAPI(ctx, "rest_cherrypy", b.APIURL, b.APIPID)
 	}
 	return err

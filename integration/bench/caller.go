@@ -74,7 +74,8 @@ func (c *caller) call(ctx context.Context) (took time.Duration, err error) {
 	defer cancel()
 	timed := c.side.Call
 	if c.side.Prepare != nil {
-		if timed, err = c.side.Prepare(ctx); err != nil {
+		timed, err = c.side.Prepare(ctx)
+		if err != nil {
 			return 0, fmt.Errorf("%s: preparing: %w", c.side.Name, err)
 		}
 	}

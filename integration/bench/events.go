@@ -131,7 +131,8 @@ func hearBurst(lines *bufio.Scanner) error {
 		if want = fmt.Appendf(want[:0], `/burst/%d"`, heard); !bytes.Contains(lines.Bytes(), want) {
 			return fmt.Errorf("event %d is %.300s", heard, lines.Bytes())
 		}
-		if heard++; heard == burstEvents {
+		heard++
+		if heard == burstEvents {
 			return nil
 		}
 	}

@@ -95,7 +95,8 @@ func (n fileTree) changes(ctx context.Context, b *bench) error {
 				return err
 			}
 			for answer, err := []byte(nil), error(nil); !bytes.Contains(answer, []byte(etagOf(content))); {
-				if answer, err = b.V1.do(ctx, http.MethodGet, "/files?saltenv="+n.env()+"&"+view[1], ""); err != nil || time.Since(start) > time.Minute {
+				answer, err = b.V1.do(ctx, http.MethodGet, "/files?saltenv="+n.env()+"&"+view[1], "")
+				if err != nil || time.Since(start) > time.Minute {
 					return errors.Join(errors.New("a change never showed"), err)
 				}
 			}

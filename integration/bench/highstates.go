@@ -59,7 +59,8 @@ func (b *bench) playHighstates(jid string) (bytes int, _ error) {
 			results.Append(stateKey(state), state)
 			started = started.Add(took)
 		}
-		if states[0].Set("result", n%failingEvery != 0); n%failingEvery == 0 {
+		states[0].Set("result", n%failingEvery != 0)
+		if n%failingEvery == 0 {
 			retcode = 2
 		}
 		ret := value.NewMap("return", results, "retcode", retcode, "success", retcode == 0)

@@ -101,7 +101,8 @@ func newHistory(ctx context.Context, kind store.Kind, size int, cache jobcache.R
 	}
 	o := store.Options{Dir: dir}
 	if kind == store.PostgreSQL {
-		if o.URL, err = lab.NewPostgresURL(ctx); err != nil {
+		o.URL, err = lab.NewPostgresURL(ctx)
+		if err != nil {
 			return nil, err
 		}
 	}

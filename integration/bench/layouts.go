@@ -49,7 +49,8 @@ func (s *site) compareLayout(ctx context.Context, g *lab.Gateway) error {
 	)
 	for i := range cases {
 		c := &cases[i]
-		if c.Serial, c.Tornado, c.Budget = true, (side{}), c.Budget/2; c.Starts {
+		c.Serial, c.Tornado, c.Budget = true, (side{}), c.Budget/2
+		if c.Starts {
 			c.Aim = nil
 		}
 	}

@@ -117,7 +117,8 @@ func (s suite) run(ctx context.Context, o options) (err error) {
 	if !s.NoLab {
 		opts := *cmp.Or(s.Lab, &lab.Options{})
 		opts.SaltAPI = !opts.Simulator
-		if b.Lab, err = lab.New(ctx, opts); err != nil {
+		b.Lab, err = lab.New(ctx, opts)
+		if err != nil {
 			return err
 		}
 		defer b.Close()

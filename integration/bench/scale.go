@@ -127,7 +127,8 @@ func (b *bench) lastReturn(ctx context.Context, jid string) (last time.Time, _ e
 		}
 		for _, ret := range page.Items {
 			if string(ret.Value) == "true" {
-				if answered[ret.Minion] = true; ret.ReturnedAt.After(last) {
+				answered[ret.Minion] = true
+				if ret.ReturnedAt.After(last) {
 					last = *ret.ReturnedAt
 				}
 			}

@@ -25,7 +25,8 @@ func TestEveryRouteHasACaseThatIsAnsweredRightly(t *testing.T) {
 		lab.Check(t, err)
 		for _, c := range cases {
 			// The simulator makes no keys.
-			if c.Serial, c.Calls = true, 1; c.Name == "`POST /keys`" {
+			c.Serial, c.Calls = true, 1
+			if c.Name == "`POST /keys`" {
 				continue
 			}
 			if err := s.compare(t.Context(), c); err != nil {

@@ -93,7 +93,8 @@ func compareGrowth(ctx context.Context, b *bench, kind store.Kind, size int) err
 			return err
 		}
 		defer h.close()
-		if histories[i] = h; h.backfill(ctx) != nil || h.History().Read != n {
+		histories[i] = h
+		if h.backfill(ctx) != nil || h.History().Read != n {
 			return fmt.Errorf("%d of %d jobs were indexed in %s", h.History().Read, n, kind)
 		}
 	}

@@ -109,7 +109,8 @@ func (r *Replayer) request(ctx context.Context, step *value.Map) (*http.Request,
 	}
 	for _, set := range []*value.Map{headers, recorded.Map("headers")} {
 		for name, text := range set.Named() {
-			if request.Header.Del(name); text != nil {
+			request.Header.Del(name)
+			if text != nil {
 				request.Header.Set(name, value.Str(text))
 			}
 		}

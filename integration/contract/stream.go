@@ -38,7 +38,8 @@ func OpenEvents(request *http.Request) (*Stream, error) {
 		var message [3]string
 		for i := range message {
 			var err error
-			if message[i], err = lines.ReadString('\n'); err != nil {
+			message[i], err = lines.ReadString('\n')
+			if err != nil {
 				return nil, err
 			}
 		}

@@ -98,7 +98,8 @@ func TestAFloodIsTurnedAwayAndNeverAnsweredWithNothing(t *testing.T) {
 	var callers sync.WaitGroup
 	for i := range attempts {
 		callers.Go(func() {
-			if attempts[i] = admin.attempt([]way{v1Async, dialectAsync}[i%2]); !attempts[i].ok() {
+			attempts[i] = admin.attempt([]way{v1Async, dialectAsync}[i%2])
+			if !attempts[i].ok() {
 				refused <- struct{}{}
 			}
 		})
@@ -109,7 +110,8 @@ func TestAFloodIsTurnedAwayAndNeverAnsweredWithNothing(t *testing.T) {
 	callers.Wait()
 	published := readLedger(t, l.Master)
 	for _, a := range attempts {
-		if published.judge(t, a); a.inDoubt() || a.ok() && a.jid() == "" {
+		published.judge(t, a)
+		if a.inDoubt() || a.ok() && a.jid() == "" {
 			t.Errorf("%s got %v, want a job or a refusal", a.route, a.answer)
 		}
 	}

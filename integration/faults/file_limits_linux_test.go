@@ -84,7 +84,8 @@ func TestFilesPastALimitAreRefusedUnderAMemoryCap(t *testing.T) {
 		if a := admin.try("GET /api/v1/files"+c.query, ""); a.Status != c.status || !strings.Contains(string(a.Body), c.says) {
 			t.Errorf("%.40s got %v, want %d and %q", c.query, a, c.status, c.says)
 		}
-		if spent = admin.metric("process_cpu_seconds_total") - spent; spent > runaway {
+		spent = admin.metric("process_cpu_seconds_total") - spent
+		if spent > runaway {
 			t.Errorf("%.40s: refusing it took %.0f seconds of CPU", c.query, spent)
 		}
 	}

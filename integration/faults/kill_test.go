@@ -91,7 +91,8 @@ func checkHistory(c caller, published ledger) (total int) {
 	}
 	for mark, jobs := range published {
 		for _, p := range jobs {
-			if total++; len(listed[p.jid]) != 1 {
+			total++
+			if len(listed[p.jid]) != 1 {
 				c.t.Errorf("job %s (%s) is listed %d times", p.jid, mark, len(listed[p.jid]))
 				continue
 			}

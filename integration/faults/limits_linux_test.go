@@ -110,7 +110,8 @@ func TestInputPastALimitIsRefusedUnderAMemoryCap(t *testing.T) {
 		if a := c.try(e.route, e.body, headers...); a.Status != e.status {
 			t.Errorf("%s: %s got %v, want %d", e.what, e.route, a, e.status)
 		}
-		if spent = admin.metric("process_cpu_seconds_total") - spent; spent > runaway {
+		spent = admin.metric("process_cpu_seconds_total") - spent
+		if spent > runaway {
 			t.Errorf("%s: refusing it took %.0f seconds of CPU", e.what, spent)
 		}
 	}

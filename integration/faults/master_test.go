@@ -105,7 +105,8 @@ func TestTheMasterFailsDuringAPublish(t *testing.T) {
 	}
 	published := readLedger(t, m)
 	for _, a := range attempts {
-		if published.judge(t, a); a.err != nil {
+		published.judge(t, a)
+		if a.err != nil {
 			t.Errorf("%s got no answer: %v", a.route, a.err)
 		}
 	}

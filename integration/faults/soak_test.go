@@ -83,7 +83,8 @@ func TestSoak(t *testing.T) {
 		for part := range slices.Chunk(samples[g.name], quarter) {
 			medians = append(medians, slices.Sorted(slices.Values(part))[quarter/2])
 		}
-		if t.Logf("%s by quarter: %.0f", g.name, medians); length/4 >= g.settles && medians[3] > 1.1*medians[1]+g.noise {
+		t.Logf("%s by quarter: %.0f", g.name, medians)
+		if length/4 >= g.settles && medians[3] > 1.1*medians[1]+g.noise {
 			t.Errorf("%s grows", g.name)
 		}
 	}
@@ -127,7 +128,8 @@ func (s *soak) work(operations []operation) map[string]worker {
 
 func (s *soak) call(c caller, route, body string) answer {
 	a := c.try(route, body)
-	if s.requests.Add(1); !a.ok() {
+	s.requests.Add(1)
+	if !a.ok() {
 		s.t.Errorf("%s %s: %v", route, body, a)
 	}
 	return a

@@ -18,7 +18,8 @@ func StartDaemon(t testing.TB, cmd *exec.Cmd) *Daemon {
 	p, err := startProcess(filepath.Join(ShortTempDir(t), "log"), cmd)
 	Check(t, err)
 	t.Cleanup(func() {
-		if p.kill(); t.Failed() {
+		p.kill()
+		if t.Failed() {
 			t.Logf("the output of %s:\n%s", cmd, tail(p.output()))
 		}
 	})

@@ -127,7 +127,8 @@ func (g *Gateway) Restart(ctx context.Context) error {
 		return err
 	}
 	cmd.Env = append(cmd.Env, g.env...)
-	if g.process, err = startProcess(g.logPath, cmd); err != nil {
+	g.process, err = startProcess(g.logPath, cmd)
+	if err != nil {
 		return err
 	}
 	return g.process.await(ctx, "saltgate "+strings.Join(g.args, " "), func() bool {

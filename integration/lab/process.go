@@ -46,7 +46,8 @@ func startProcess(logPath string, cmd *exec.Cmd) (*process, error) {
 		return nil, err
 	}
 	p := &process{cmd: cmd, logPath: logPath, logStart: earlier.Size(), exited: make(chan struct{})}
-	if p.killGroup, err = atExit(`kill -s KILL -- "-$1"`, strconv.Itoa(p.pid())); err != nil {
+	p.killGroup, err = atExit(`kill -s KILL -- "-$1"`, strconv.Itoa(p.pid()))
+	if err != nil {
 		return nil, errors.Join(err, cmd.Process.Kill())
 	}
 	go func() {
@@ -132,7 +133,8 @@ func atExit(script, arg string) (now func(), err error) {
 // tempDir makes a folder that does not outlive this process. Its path is short
 // whatever TMPDIR is, because a socket's path is limited to about 100 bytes.
 func tempDir() (dir string, remove func(), err error) {
-	if dir, err = os.MkdirTemp("/tmp", "sg"); err != nil {
+	dir, err = os.MkdirTemp("/tmp", "sg")
+	if err != nil {
 		return "", nil, err
 	}
 	// A daemon that is being killed at the same moment can still add a file.

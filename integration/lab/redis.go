@@ -80,7 +80,8 @@ func (r *Redis) Start(t testing.TB) {
 }
 
 func (r *Redis) start() (err error) {
-	if r.process, err = startProcess(filepath.Join(r.dir, "log"), exec.Command("redis-server", r.args...)); err != nil {
+	r.process, err = startProcess(filepath.Join(r.dir, "log"), exec.Command("redis-server", r.args...))
+	if err != nil {
 		return err
 	}
 	return r.process.await(context.Background(), "redis", func() bool { return strings.Contains(r.process.output(), r.ready) })

@@ -48,7 +48,8 @@ func StartReplicas(t testing.TB, opts Options, gateways ...GatewayOptions) *Repl
 	for i, o := range gateways {
 		o.Args = slices.Concat(r.Args, o.Args)
 		starting.Go(func() (err error) {
-			if r.Gateways[i], err = master.StartGateway(t.Context(), o); err == nil {
+			r.Gateways[i], err = master.StartGateway(t.Context(), o)
+			if err == nil {
 				t.Cleanup(r.Gateways[i].Close)
 				r.Gateways[i].watchLog(t)
 			}

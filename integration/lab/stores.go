@@ -73,7 +73,8 @@ func (s *Store) Start(t testing.TB) {
 func (s *Store) start() (err error) {
 	cmd := exec.Command(s.server.Path, s.server.Args[1:]...)
 	cmd.Dir, cmd.Env = s.server.Dir, s.server.Env
-	if s.process, err = startProcess(s.logPath, cmd); err != nil {
+	s.process, err = startProcess(s.logPath, cmd)
+	if err != nil {
 		return err
 	}
 	return s.process.await(context.Background(), s.kind, func() bool { return strings.Contains(s.process.output(), s.ready) })

@@ -179,7 +179,8 @@ func TestEachRouteAndProblemCodeIsInTheManual(t *testing.T) {
 		want = append(want, strconv.Itoa(api.Code(code.(string)).Status())+" "+code.(string))
 	}
 	slices.Sort(listed)
-	if slices.Sort(want); !slices.Equal(listed, want) {
+	slices.Sort(want)
+	if !slices.Equal(listed, want) {
 		t.Errorf("docs/api.md lists the problems\n%q, and the API has\n%q", listed, want)
 	}
 }

@@ -73,7 +73,8 @@ func start(t *testing.T, m *lab.Master, o lab.GatewayOptions) *lab.Gateway {
 	g, err := m.StartGateway(t.Context(), o)
 	lab.Check(t, err)
 	t.Cleanup(func() {
-		if g.Close(); t.Failed() {
+		g.Close()
+		if t.Failed() {
 			t.Log(g.Log())
 		}
 	})

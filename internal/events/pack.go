@@ -72,7 +72,8 @@ func (s *Service) unpack(packed []byte) *notice {
 	err := msgpack.Unmarshal(packed, &p)
 	if err == nil && p.Head == nil {
 		var data any
-		if data, err = value.Unpack(p.Data); err == nil {
+		data, err = value.Unpack(p.Data)
+		if err == nil {
 			fields, _ := data.(*value.Map)
 			e := link.Event{Tag: p.Tag, Data: fields}
 			return rawNotice(e, func() *Event { return &Event{Event: e} }, func() jobs.Audience { return p.Audience })

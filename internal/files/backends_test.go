@@ -239,7 +239,8 @@ func TestAPushFreesTheCommitBeforeIt(t *testing.T) {
 	f.git("g", 1_800_000_000, "commit", "-qam", "edit")
 	f.fetch("g")
 	eventually(t, "the push", func() bool { return layer() != old.Value() })
-	if runtime.GC(); old.Value() != nil {
+	runtime.GC()
+	if old.Value() != nil {
 		t.Error("the files of the old commit are still in memory")
 	}
 	runtime.KeepAlive(backend)

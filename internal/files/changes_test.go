@@ -66,7 +66,8 @@ func (m model) move(from, to string) (touched []string) {
 	for p, content := range maps.Clone(m) {
 		if rest, ok := strings.CutPrefix(p, from); ok && (rest == "" || strings.HasSuffix(from, "/")) {
 			delete(m, p)
-			if touched = append(touched, p); to != "" {
+			touched = append(touched, p)
+			if to != "" {
 				m[to+rest], touched = content, append(touched, to+rest)
 			}
 		}

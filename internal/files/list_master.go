@@ -45,7 +45,8 @@ func (s Service) listMaster(ctx context.Context, call *netapi.Call, next netapi.
 	returns, details := returns.Clone(), map[string]*value.Map{}
 	for minion, env := range envs {
 		if details[env] == nil {
-			if details[env], err = s.detail(ctx, manifestKey{env: env}, wanted); err != nil {
+			details[env], err = s.detail(ctx, manifestKey{env: env}, wanted)
+			if err != nil {
 				return nil, err
 			}
 		}
@@ -71,7 +72,8 @@ func (s Service) prefixFilter(ctx context.Context, prefix string) (func(path str
 func (s Service) environmentsOf(ctx context.Context, minions []string, named any) (map[string]string, error) {
 	envs := map[string]string{}
 	for _, minion := range minions {
-		if envs[minion] = DefaultEnv; value.Truthy(named) {
+		envs[minion] = DefaultEnv
+		if value.Truthy(named) {
 			envs[minion] = value.Str(named)
 		}
 	}

@@ -82,7 +82,8 @@ func (f *follower) update(ctx context.Context, env string) error {
 	if f.manifest != nil {
 		previous = f.manifest.Root
 	}
-	if next.Root = tree.Merge(next.layers, previous); next.Root != previous {
+	next.Root = tree.Merge(next.layers, previous)
+	if next.Root != previous {
 		next.states = sync.OnceValue(next.findStates)
 		f.manifest = next
 	}

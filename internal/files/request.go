@@ -62,7 +62,8 @@ func readRequest(env, given string) (req tree.Request, err error) {
 			req.Root = &index
 		}
 	}
-	if req.Path, err = cleanPath(given); err != nil {
+	req.Path, err = cleanPath(given)
+	if err != nil {
 		return req, err
 	}
 	return req, checkEnv(req.Env)

@@ -50,7 +50,8 @@ func TestABackendWithoutTheExtensionGivesNamesAndAHint(t *testing.T) {
 	f.start(oneRoot + "\nfileserver_backend: [roots, s3fs, saltgate]")
 	stopped, stop := context.WithCancel(t.Context())
 	stop()
-	if f.Server.Run(stopped); reader.calls != 0 {
+	f.Server.Run(stopped)
+	if reader.calls != 0 {
 		t.Errorf("the background work asked the master %d times", reader.calls)
 	}
 	page := f.list("base")

@@ -89,7 +89,8 @@ func (w *Watcher) look(ctx context.Context, report func(api.FileChange)) {
 			f.backends = local
 			f.compare(ctx, env, report)
 		}
-		if w.known[env] = f; !existed {
+		w.known[env] = f
+		if !existed {
 			report(api.FileChange{Saltenv: env, Action: api.FileCreated, ETag: f.etag()})
 		}
 		delete(before, env)

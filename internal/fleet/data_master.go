@@ -47,7 +47,8 @@ func (m masterData) fill(ctx context.Context, entries []entry, failures *int) er
 	}
 	found, err := m.grains(ctx, target.Spec{Tgt: ids, Type: target.List})
 	if err != nil {
-		if *failures++; !errors.Is(err, api.MasterError) || *failures > maxFailedCalls {
+		*failures++
+		if !errors.Is(err, api.MasterError) || *failures > maxFailedCalls {
 			return err
 		}
 	}

@@ -73,7 +73,8 @@ func (inv *inventory) sweep(ctx context.Context, step int) {
 func (inv *inventory) followFolder(ctx context.Context, source folderSource) {
 	w := &watcher{inventory: inv, source: source, watching: map[string]bool{}}
 	var err error
-	if w.Watcher, err = fsnotify.NewWatcher(); err != nil {
+	w.Watcher, err = fsnotify.NewWatcher()
+	if err != nil {
 		w.complain(err)
 		w.Watcher = &fsnotify.Watcher{}
 	} else {

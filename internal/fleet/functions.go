@@ -75,7 +75,8 @@ func (s *Service) functionsOfAny(ctx context.Context, caller *auth.Caller) (func
 	}
 	slices.SortStableFunc(ids, func(a, b string) int { return cmp.Compare(s.activity.of(b).lastSeen, s.activity.of(a).lastSeen) })
 	for _, id := range ids[:min(maxMinionsTried, len(ids))] {
-		if functions, err = s.catalogue.functions(ctx, origin{api.KindLocal, id}); err == nil || ctx.Err() != nil {
+		functions, err = s.catalogue.functions(ctx, origin{api.KindLocal, id})
+		if err == nil || ctx.Err() != nil {
 			break
 		}
 	}

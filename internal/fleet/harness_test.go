@@ -100,7 +100,8 @@ func (h *harness) as(user string) *auth.Caller {
 func (h *harness) ReadRunner(_ context.Context, call link.Call) (any, error) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if h.calls = append(h.calls, call); h.answer == nil {
+	h.calls = append(h.calls, call)
+	if h.answer == nil {
 		return nil, api.MasterUnavailable.Errorf("no master")
 	}
 	return h.answer(call)

@@ -125,7 +125,8 @@ func (inv *inventory) markAllChanged() {
 func (inv *inventory) takeMarks(ring *keyring) (ids []string, marks uint64) {
 	inv.mu.Lock()
 	defer inv.mu.Unlock()
-	if ids = ring.lists[acceptedList]; !inv.allStale {
+	ids = ring.lists[acceptedList]
+	if !inv.allStale {
 		ids = slices.DeleteFunc(slices.Collect(maps.Keys(inv.stale)), func(id string) bool { return !ring.has(acceptedList, id) })
 	}
 	inv.stale, inv.allStale = map[string]bool{}, false

@@ -115,7 +115,8 @@ func (h *harness) serveGrains(os *string) {
 			return nil, api.MasterError.Errorf("cannot unpack")
 		}
 		for _, id := range ids {
-			if found.Set(id, value.NewMap("os", *os)); len(ids) > 2 {
+			found.Set(id, value.NewMap("os", *os))
+			if len(ids) > 2 {
 				found.Set(id, value.NewMap("os", "VALUE_TRIMMED"))
 			}
 		}

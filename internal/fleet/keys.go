@@ -42,7 +42,8 @@ func (s *Service) Keys(ctx context.Context, caller *auth.Caller, filter KeyFilte
 		api.KeyAccepted: &list.Counts.Accepted, api.KeyPending: &list.Counts.Pending, api.KeyRejected: &list.Counts.Rejected, api.KeyDenied: &list.Counts.Denied,
 	} {
 		ids := containing(ring.lists[listOfStatus[status]], filter.Search)
-		if *count = len(ids); filter.Status == "" || filter.Status == status {
+		*count = len(ids)
+		if filter.Status == "" || filter.Status == status {
 			from, _ := slices.BinarySearch(ids, afterID)
 			for _, id := range ids[from:min(from+page.Limit+2, len(ids))] {
 				next = append(next, api.Key{ID: id, Status: status})

@@ -88,7 +88,8 @@ func TestFingerprintsOfAnotherHostAreAskedForAgainOnlyAfterNews(t *testing.T) {
 func TestAChangeOfAnotherHostsKeyChecksItsPresentFingerprint(t *testing.T) {
 	h, current, meanwhile := newHarness(t, ""), "aa", func() {}
 	h.answer = func(call link.Call) (any, error) {
-		if meanwhile(); call.Fun == "key.finger" {
+		meanwhile()
+		if call.Fun == "key.finger" {
 			return value.NewMap("minions_pre", value.NewMap("web1", current)), nil
 		}
 		return value.NewMap("minions", []any{}, "minions_pre", []any{"web1"}), nil

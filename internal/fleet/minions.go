@@ -64,7 +64,8 @@ func (s *Service) listing(ctx context.Context, caller *auth.Caller, filter Filte
 		l.appliers = [2]acl.Minions{v.rights.Local(link.Call{Fun: "state.apply"}), v.rights.Local(link.Call{Fun: "state.highstate"})}
 	}
 	if filter.Target.Tgt != nil {
-		if l.target, err = v.parse(ctx, filter.Target); err != nil {
+		l.target, err = v.parse(ctx, filter.Target)
+		if err != nil {
 			return nil, err
 		}
 		l.matches = l.target.Filter()
@@ -80,7 +81,8 @@ func (l *listing) includes(i int) (history, bool) {
 	if l.target != nil {
 		var match target.Match
 		l.subjectBuffer = l.subject(l.target, i)
-		if match, l.err = l.matches(&l.subjectBuffer); match != target.Yes {
+		match, l.err = l.matches(&l.subjectBuffer)
+		if match != target.Yes {
 			return history{}, false
 		}
 	}

@@ -73,7 +73,8 @@ func (p *packing) tidy(draft *snapshot, loaded int) {
 			m := &draft.Minions[i]
 			_ = p.pack(m, dataOf(m.Grains, m.Pillar)) // After an error it keeps what it has.
 		}
-		if p.moving = i < len(draft.Minions); p.moving {
+		p.moving = i < len(draft.Minions)
+		if p.moving {
 			p.moveFrom = draft.Minions[i].ID
 		}
 	}

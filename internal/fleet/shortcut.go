@@ -97,7 +97,8 @@ func matchKeys(ring *keyring, match string, lists []string) *value.Map {
 		for pattern := range strings.SplitSeq(match, ",") {
 			names = append(names, pyre.CompileGlob(pattern).Among(ring.lists[list])...)
 		}
-		if slices.Sort(names); len(names) > 0 {
+		slices.Sort(names)
+		if len(names) > 0 {
 			found.Append(list, value.FromStrings(inSaltOrder(names)))
 		}
 	}
@@ -180,7 +181,8 @@ func (inv *inventory) predictNow(ctx context.Context, matcher *target.Matcher) (
 			}
 		}
 	}
-	if known, err = inv.read(ctx); err != nil {
+	known, err = inv.read(ctx)
+	if err != nil {
 		return nil, nil, false
 	}
 	for i := range known.Minions {

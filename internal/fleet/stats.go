@@ -77,7 +77,8 @@ func (t *tally) add(grains target.Data) {
 	if ok && !isList {
 		members = []any{found}
 	}
-	if t.minions++; len(members) == 0 {
+	t.minions++
+	if len(members) == 0 {
 		t.absent++
 	}
 	for _, member := range members {

@@ -80,7 +80,8 @@ func (v *view) parse(ctx context.Context, spec target.Spec) (*target.Target, err
 	}
 	asked := 0
 	return t, t.AskForPillar(func(term target.Spec) (map[string]bool, error) {
-		if asked++; asked > maxAskedTerms {
+		asked++
+		if asked > maxAskedTerms {
 			return nil, api.InvalidTarget.Errorf("the master must be asked about each pillar term here, so a target may have at most %d", maxAskedTerms)
 		}
 		return remote.matching(ctx, term)

@@ -116,7 +116,8 @@ func (x *indexer) follow(ctx context.Context, run *Run) error {
 	if err != nil {
 		return err
 	}
-	if t.attach(run, j); j.Status != api.JobRunning {
+	t.attach(run, j)
+	if j.Status != api.JobRunning {
 		run.finish(j)
 	} else if t.jobs[run.JID] == nil {
 		t.touch(j)
@@ -174,7 +175,8 @@ func (x *indexer) figures() (f Figures) {
 			f.Running++
 		}
 	}
-	if f.Backlog = len(t.dirty) + t.inbox.Len(); !t.dirtySince.IsZero() {
+	f.Backlog = len(t.dirty) + t.inbox.Len()
+	if !t.dirtySince.IsZero() {
 		f.Lag = time.Since(t.dirtySince)
 	}
 	return f

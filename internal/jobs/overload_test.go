@@ -33,10 +33,12 @@ func TestObserversHearOfEventsPastAFullInbox(t *testing.T) {
 	r.tracker.mu.Lock()
 	r.Observe(missed)
 	r.tracker.mu.Unlock()
-	if flood(2); missed.Load() != 0 {
+	flood(2)
+	if missed.Load() != 0 {
 		t.Error("a miss was reported with room in the inbox")
 	}
-	if flood(inbox.MaxBytes>>20 + 1); missed.Load() != 1 {
+	flood(inbox.MaxBytes>>20 + 1)
+	if missed.Load() != 1 {
 		t.Errorf("%d misses were reported for one overflow", missed.Load())
 	}
 }
@@ -88,7 +90,8 @@ func TestAJobThatIsBackfilledInPartsIsNoNews(t *testing.T) {
 	_, err := r.tracker.restore(t.Context(), first, true, true)
 	check(t, errors.Join(err, r.catchUp(t.Context())))
 	unasked, err := r.tracker.restore(t.Context(), last, false, true)
-	if check(t, err); changes.Load() != 0 || !slices.Equal(unasked, []string{"db1"}) {
+	check(t, err)
+	if changes.Load() != 0 || !slices.Equal(unasked, []string{"db1"}) {
 		t.Errorf("%d changes were told, and %q are left to ask", changes.Load(), unasked)
 	}
 	r.want(jid, "incomplete cache1:succeeded db1:no_response web1:succeeded")

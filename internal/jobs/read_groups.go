@@ -87,7 +87,8 @@ func (s *Service) gather(ctx context.Context, seq int64, q GroupQuery) (groups [
 			groups = append(groups, group{Group: key})
 		}
 		g := &groups[len(groups)-1]
-		if g.count++; g.count <= namedMinions {
+		g.count++
+		if g.count <= namedMinions {
 			g.minions = append(g.minions, minion)
 		}
 	})

@@ -95,7 +95,8 @@ func TestAGroupsMinionsArePaged(t *testing.T) {
 			list, err := r.Returns(t.Context(), r.admin, jid, ReturnQuery{Group: g.ID, Brief: true, Cursor: *cursor, Limit: 25})
 			check(t, err)
 			for _, ret := range list.Items {
-				if minions = append(minions, ret.Minion); string(ret.Value) != "null" || ret.States != nil || ret.Status != g.Return.Status {
+				minions = append(minions, ret.Minion)
+				if string(ret.Value) != "null" || ret.States != nil || ret.Status != g.Return.Status {
 					t.Errorf("a brief return is %.200v", ret)
 				}
 			}

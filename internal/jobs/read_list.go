@@ -37,7 +37,8 @@ func (f Filter) forIndex(caller *auth.Caller) (x index.Filter, ok bool, err erro
 	x = index.Filter{Minion: f.Minion, Since: f.Since, Until: f.Until, Shapes: index.Shapes{
 		Kind: f.Kind, Fun: f.Fun, Owner: f.User, Statuses: f.Statuses, Hidden: f.Housekeeping || named || f.ParentJID != "",
 	}}
-	if x.Labels, err = f.labels(); err != nil || caller.Rights().ReadsAllJobs() {
+	x.Labels, err = f.labels()
+	if err != nil || caller.Rights().ReadsAllJobs() {
 		return x, true, err
 	}
 	x.Owner = caller.Name
@@ -79,7 +80,8 @@ func (s *Service) List(ctx context.Context, caller *auth.Caller, f Filter, curso
 	list := api.JobList{Items: []api.Job{}, Current: history.Current}
 	x, ok, err := f.forIndex(caller)
 	if cursor != "" && err == nil {
-		if x.Before, err = strconv.ParseInt(cursor, cursorBase, 64); err != nil || x.Before <= 0 {
+		x.Before, err = strconv.ParseInt(cursor, cursorBase, 64)
+		if err != nil || x.Before <= 0 {
 			err = badCursor(cursor)
 		}
 	}

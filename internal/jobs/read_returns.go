@@ -42,7 +42,8 @@ func (s *Service) Returns(ctx context.Context, caller *auth.Caller, jid string, 
 	}
 	choice, bytes := index.Choice{After: string(after), Status: q.Status, Brief: q.Brief, Limit: q.Limit + 1}, 0
 	if q.Group != "" {
-		if choice.Group, err = s.parseGroup(job.seq, q.Group); err != nil {
+		choice.Group, err = s.parseGroup(job.seq, q.Group)
+		if err != nil {
 			return list, err
 		}
 	}

@@ -49,7 +49,8 @@ type difference struct {
 }
 
 func (p *pass) run(ctx context.Context) (err error) {
-	if p.listing, err = p.cache.List(ctx); err != nil {
+	p.listing, err = p.cache.List(ctx)
+	if err != nil {
 		return err
 	}
 	p.listingTook, p.unasked = time.Since(p.began), map[string]bool{}
@@ -103,7 +104,8 @@ func (p *pass) compare(ctx context.Context) (d difference, err error) {
 				wanted[row.JID], d.reread = false, append(d.reread, row.JID)
 			}
 		default:
-			if wanted[row.JID] = false; !row.Cached {
+			wanted[row.JID] = false
+			if !row.Cached {
 				d.confirmed = append(d.confirmed, row.Seq)
 			}
 		}
@@ -212,7 +214,8 @@ func (p *pass) tidy(ctx context.Context, d difference) error {
 	total := 0
 	for rows := range slices.Chunk(d.expired, writeChunk) {
 		n, err := p.tracker.forget(ctx, rows)
-		if total += n; err != nil {
+		total += n
+		if err != nil {
 			return err
 		}
 	}

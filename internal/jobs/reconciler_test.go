@@ -20,7 +20,8 @@ func TestOnlyAWholeListingExpires(t *testing.T) {
 	r.reconcile()
 	r.with(func() { clear(r.cached); r.cacheErr = errors.New("refused") })
 	r.reconcile()
-	if r.want(jid, bothSucceeded); r.Current() || r.History().Error == nil {
+	r.want(jid, bothSucceeded)
+	if r.Current() || r.History().Error == nil {
 		t.Errorf("with the store down the history is %+v", r.History())
 	}
 	r.with(func() { r.cacheErr, r.partial = nil, true })
@@ -38,7 +39,8 @@ func TestABadRecordIsCountedOnce(t *testing.T) {
 	r.with(func() { r.cached[bad] = normalize.Record{} })
 	r.reconcile()
 	r.reconcile()
-	if r.want(good, bothSucceeded); r.History().Skipped != 1 || r.History().Error != nil {
+	r.want(good, bothSucceeded)
+	if r.History().Skipped != 1 || r.History().Error != nil {
 		t.Errorf("the history is %+v", r.History())
 	}
 }
@@ -87,11 +89,13 @@ func TestTheIndexIsCurrentOnlyWithoutAGap(t *testing.T) {
 	r.reconcile()
 	missed := r.newJID()
 	r.store(missed, nil, "db1", "web1")
-	if r.want(missed, bothSucceeded); r.Current() {
+	r.want(missed, bothSucceeded)
+	if r.Current() {
 		t.Error("it is current while the bus is down")
 	}
 	r.Listener().Connected()
-	if r.until(r.Current); !r.Current() {
+	r.until(r.Current)
+	if !r.Current() {
 		t.Error("it is not current after the gap")
 	}
 }
@@ -115,7 +119,8 @@ func TestAnIdleGatewayLeavesTheMasterAlone(t *testing.T) {
 		t.Fatalf("an idle gateway listed the cache %d times", idle-before)
 	}
 	r.announce(r.newJID(), "web1")
-	if r.until(func() bool { return listings() > idle }); listings() == idle {
+	r.until(func() bool { return listings() > idle })
+	if listings() == idle {
 		t.Error("a busy gateway does not reconcile")
 	}
 }
@@ -151,7 +156,8 @@ func TestAnIntentIsSettledAndNeverResent(t *testing.T) {
 	check(t, err)
 	defer run.Close()
 	job, err := run.Wait(t.Context())
-	if check(t, err); job.JID != jid || job.Status != api.JobSucceeded || string(job.Metadata) != "null" || len(sent) != 2 {
+	check(t, err)
+	if job.JID != jid || job.Status != api.JobSucceeded || string(job.Metadata) != "null" || len(sent) != 2 {
 		t.Errorf("the intent became %+v after %d sends", job, len(sent))
 	}
 }

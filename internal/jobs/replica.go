@@ -75,7 +75,8 @@ func (r *replica) setConnected(connected bool) {
 func (r *replica) setLeader(l *leader) {
 	r.leaderChange.Lock()
 	defer r.leaderChange.Unlock()
-	if r.leader.Store(l); l != nil && r.inbox.State().Connected {
+	r.leader.Store(l)
+	if l != nil && r.inbox.State().Connected {
 		l.tracker.inbox.Connected()
 	}
 }
@@ -109,7 +110,8 @@ func (r *replica) ask(ctx context.Context, q question) (a answer, err error) {
 			return a, err
 		}
 	}
-	switch r.noteHistory(a.History); {
+	r.noteHistory(a.History)
+	switch {
 	case ctx.Err() != nil:
 		return a, ctx.Err()
 	case a.Absent:

@@ -112,7 +112,8 @@ func (l *leader) attend(ctx context.Context, q question) (a answer, err error) {
 	case askHistory:
 	case askLive:
 		var job *summary
-		if job, err = l.live(ctx, q.JID); job != nil {
+		job, err = l.live(ctx, q.JID)
+		if job != nil {
 			a.Job, err = job.pack()
 		}
 	case askFetch:

@@ -93,7 +93,8 @@ func (a acceptance) forSending() *sentAcceptance {
 
 func (s *sentAcceptance) received() (a acceptance, err error) {
 	a = acceptance{own: s.Own, timeout: s.Timeout, gather: s.Gather}
-	if a.load, err = normalize.UnpackLoad(s.Load); err != nil || s.Result == nil {
+	a.load, err = normalize.UnpackLoad(s.Load)
+	if err != nil || s.Result == nil {
 		return a, err
 	}
 	load, loadErr := normalize.UnpackLoad(s.ResultLoad)

@@ -35,7 +35,8 @@ func (r *replica) attach(ctx context.Context, run *Run) *replicaRun {
 	ctx = context.WithoutCancel(ctx)
 	run.mu = &r.mu
 	run.askLeader = func() (err error) {
-		if err, p.failure = p.failure, nil; err == nil && p.stop == nil {
+		err, p.failure = p.failure, nil
+		if err == nil && p.stop == nil {
 			asking, stop := context.WithCancel(ctx)
 			p.stop = stop
 			go r.askLeader(asking, p)
@@ -43,7 +44,8 @@ func (r *replica) attach(ctx context.Context, run *Run) *replicaRun {
 		return err
 	}
 	run.leave = func() {
-		if r.unlist(p, p.JID); p.stop != nil {
+		r.unlist(p, p.JID)
+		if p.stop != nil {
 			p.stop()
 		}
 	}
@@ -60,7 +62,8 @@ func (r *replica) list(p *replicaRun, jid string) {
 }
 
 func (r *replica) unlist(p *replicaRun, jid string) {
-	if delete(r.streams[jid], p); len(r.streams[jid]) == 0 {
+	delete(r.streams[jid], p)
+	if len(r.streams[jid]) == 0 {
 		delete(r.streams, jid)
 	}
 }
@@ -77,7 +80,8 @@ func (r *replica) launch(ctx context.Context, l launch) error {
 	p.locked(func() { r.list(p, "") })
 	accepted, err := l.dispatch()
 	p.locked(func() {
-		if r.unlist(p, ""); err == nil {
+		r.unlist(p, "")
+		if err == nil {
 			r.name(p, accepted)
 		}
 	})
@@ -143,7 +147,8 @@ func (r *replica) intake(ctx context.Context) {
 		for e := range events {
 			record, _ := normalize.FromEvent(e.Tag, e.Data)
 			for _, ret := range record.Returns {
-				if r.deliver(delivery{load: record.Load, ret: ret, event: &e}); r.OnReturn != nil {
+				r.deliver(delivery{load: record.Load, ret: ret, event: &e})
+				if r.OnReturn != nil {
 					r.OnReturn(record.Load, ret)
 				}
 			}
@@ -225,7 +230,8 @@ func (r *replica) askLeader(ctx context.Context, p *replicaRun) {
 
 func (r *replica) awaitEnd(ctx context.Context, p *replicaRun) (a answer, err error) {
 	for err == nil && a.Job == nil {
-		if a, err = r.ask(ctx, question{Topic: askEnd, JID: p.JID}); errors.Is(err, sql.ErrNoRows) && p.accepted != nil {
+		a, err = r.ask(ctx, question{Topic: askEnd, JID: p.JID})
+		if errors.Is(err, sql.ErrNoRows) && p.accepted != nil {
 			// The leader that was told has died before it wrote the job.
 			_, err = r.ask(ctx, question{Topic: askAccept, Accepted: p.accepted})
 		}

@@ -54,7 +54,8 @@ func (r Request) resolved(m *config.Master, check func(*target.Target) error) (R
 		return r, invalidJID(r.JID)
 	}
 	if metadata, ok := r.Metadata.(*value.Map); ok {
-		if r.Metadata = nil; withoutMark(metadata) != nil {
+		r.Metadata = nil
+		if withoutMark(metadata) != nil {
 			r.Metadata = withoutMark(metadata)
 		}
 	}

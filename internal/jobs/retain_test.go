@@ -29,7 +29,8 @@ func TestValuesGoOnlyWhereTheMasterKeepsNone(t *testing.T) {
 		want := func(jid, want string) {
 			t.Helper()
 			ret, err := r.Return(t.Context(), r.admin, jid, "web1")
-			if check(t, err); string(ret.Value) != want || ret.Minion != "web1" {
+			check(t, err)
+			if string(ret.Value) != want || ret.Minion != "web1" {
 				t.Errorf("with %+v the return is %+v, want the value %s", c, ret, want)
 			}
 		}

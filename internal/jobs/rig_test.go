@@ -111,7 +111,8 @@ func (r *rig) Publish(_ context.Context, as link.Identity, p link.Publication) (
 		return r.publish(p)
 	}
 	var denied bool
-	if r.with(func() { r.probes, denied = append(r.probes, p), p.Fun == r.denied }); denied {
+	r.with(func() { r.probes, denied = append(r.probes, p), p.Fun == r.denied })
+	if denied {
 		return link.Ack{}, api.MasterError.Errorf("denied")
 	}
 	return link.Ack{JID: r.newJID(), Minions: value.Strings(p.Tgt)}, nil

@@ -65,7 +65,8 @@ func (s *Service) newRun(stream bool) *Run {
 func (s *Service) Follow(ctx context.Context, jid string) (*Run, error) {
 	_, err := s.lookUp(ctx, jid)
 	run := s.newRun(false)
-	if run.JID = jid; err == nil {
+	run.JID = jid
+	if err == nil {
 		err = s.tracking.follow(ctx, run)
 	}
 	if errors.Is(err, sql.ErrNoRows) {

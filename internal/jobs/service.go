@@ -77,7 +77,8 @@ func Open(ctx context.Context, o Options) (s *Service, err error) {
 		o.RetentionNow = time.Now
 	}
 	s = &Service{Options: o}
-	if s.index, err = index.Open(ctx, o.DB); err != nil {
+	s.index, err = index.Open(ctx, o.DB)
+	if err != nil {
 		return nil, err
 	}
 	s.cache = o.OpenCache(s)

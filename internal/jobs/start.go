@@ -18,7 +18,8 @@ import (
 // Start sends a job as the caller, once, and returns when the master has accepted it. The master decides
 // whether the caller may. With api.OutcomeUnknown the job may have started; with any other error it has not.
 func (s *Service) Start(ctx context.Context, caller *auth.Caller, r Request) (run *Run, err error) {
-	if r, err = r.resolved(s.Config.Current(), s.CheckTarget); err != nil {
+	r, err = r.resolved(s.Config.Current(), s.CheckTarget)
+	if err != nil {
 		return nil, err
 	}
 	if err := s.permit(ctx, caller, r); err != nil {
@@ -39,7 +40,8 @@ func (s *Service) Start(ctx context.Context, caller *auth.Caller, r Request) (ru
 
 // claimJID refuses a jid that is in use. The master would accept it, and mix two jobs' returns and owners.
 func (s *Service) claimJID(ctx context.Context, jid string) (release func(), err error) {
-	if release, err = s.claim(ctx, jid); err != nil {
+	release, err = s.claim(ctx, jid)
+	if err != nil {
 		return nil, err
 	}
 	if _, err = s.lookUp(ctx, jid); errors.Is(err, sql.ErrNoRows) {
@@ -74,13 +76,15 @@ func (s *Service) send(ctx context.Context, as link.Identity, r Request) (*Run, 
 		return nil, err
 	}
 	l := launch{run: s.newRun(r.Stream)}
-	if l.run.kind = r.Kind; as.IsSelf() {
+	l.run.kind = r.Kind
+	if as.IsSelf() {
 		l.ownFun = value.Str(r.Fun)
 	}
 	l.dispatch = func() (acceptance, error) {
 		// A job that has been sent is seen through to its acknowledgement, even if its caller leaves.
 		a, err := s.dispatch(context.WithoutCancel(ctx), as, r, l.run)
-		if a.own, a.timeout, a.gather = as.IsSelf(), r.Timeout, r.GatherTimeout; err == nil && !normalize.ValidJID(l.run.JID) {
+		a.own, a.timeout, a.gather = as.IsSelf(), r.Timeout, r.GatherTimeout
+		if err == nil && !normalize.ValidJID(l.run.JID) {
 			err = s.cannotFollow(l.run.JID, invalidJID(l.run.JID))
 		}
 		return a, err

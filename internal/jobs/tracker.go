@@ -119,7 +119,8 @@ func (t *tracker) find(ctx context.Context, jid string) (*job, error) {
 		return nil, err
 	}
 	j := t.newJob(jid)
-	if j.summary, err = unpackSummary(row); err != nil {
+	j.summary, err = unpackSummary(row)
+	if err != nil {
 		return nil, err
 	}
 	roster, err := t.index.Roster(ctx, row.Seq)
@@ -167,7 +168,8 @@ func (t *tracker) touch(j *job) {
 	j.judge()
 	t.notifier.report(j, before)
 	t.jobs[j.Load.JID] = j
-	if t.dirty[j] = struct{}{}; t.dirtySince.IsZero() {
+	t.dirty[j] = struct{}{}
+	if t.dirtySince.IsZero() {
 		t.dirtySince = time.Now()
 	}
 	t.dirtied.Raise()

@@ -82,7 +82,8 @@ func (j *job) learn(load normalize.Load, status api.ReturnStatus) {
 	for _, minion := range load.Minions {
 		if s := j.slots[minion]; s == nil || !s.Predicted {
 			j.set(minion, func(s *slot) {
-				if s.Predicted = true; !s.Answered {
+				s.Predicted = true
+				if !s.Answered {
 					s.Status = status
 				}
 			})
@@ -191,7 +192,8 @@ func (j *job) judge() {
 	if slices.ContainsFunc(j.Load.Missing, keyed) {
 		j.Load.Missing = slices.DeleteFunc(slices.Clone(j.Load.Missing), keyed)
 	}
-	if j.Status = normalize.JobStatus(j.counts()); j.keptOpen() {
+	j.Status = normalize.JobStatus(j.counts())
+	if j.keptOpen() {
 		j.Status = api.JobRunning
 	}
 }

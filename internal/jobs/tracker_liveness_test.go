@@ -156,7 +156,8 @@ func TestATrimmedValue(t *testing.T) {
 	r.eventually(jid, "succeeded db1:succeeded web1:succeeded")
 	for minion, want := range map[string]api.Return{"web1": {Value: []byte(`"stored"`)}, "db1": {Value: []byte(`"VALUE_TRIMMED"`), Truncated: true}} {
 		got, err := r.Return(t.Context(), r.admin, jid, minion)
-		if check(t, err); string(got.Value) != string(want.Value) || got.Truncated != want.Truncated {
+		check(t, err)
+		if string(got.Value) != string(want.Value) || got.Truncated != want.Truncated {
 			t.Errorf("%s has %s, truncated %v", minion, got.Value, got.Truncated)
 		}
 	}

@@ -62,7 +62,8 @@ func (t *tracker) apply(ctx context.Context, e link.Event) error {
 
 // open gives a job, and whether it had to be created.
 func (t *tracker) open(ctx context.Context, jid string) (j *job, fresh bool, err error) {
-	if j, err = t.find(ctx, jid); errors.Is(err, sql.ErrNoRows) {
+	j, err = t.find(ctx, jid)
+	if errors.Is(err, sql.ErrNoRows) {
 		return t.newJob(jid), true, nil
 	}
 	return j, false, err
@@ -151,7 +152,8 @@ func (t *tracker) restore(ctx context.Context, record normalize.Record, unfinish
 	if t.inParts[j.Load.JID] && j.Status != api.JobRunning {
 		j.Status, fresh = "", true // The verdict on its first parts was none, and the rest of a backfill is no news either.
 	}
-	if delete(t.inParts, j.Load.JID); fresh && unfinished {
+	delete(t.inParts, j.Load.JID)
+	if fresh && unfinished {
 		t.inParts[j.Load.JID] = true
 	}
 	if resources != nil {

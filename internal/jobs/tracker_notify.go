@@ -24,12 +24,14 @@ func (n *notifier) report(j *job, before api.JobStatus) {
 		j.note(&Change{kind: api.EventJobEnded})
 	}
 	jid, changes := j.Load.JID, j.changes
-	if j.changes = nil; j.hidden() {
+	j.changes = nil
+	if j.hidden() {
 		delete(n.held, jid)
 		return
 	}
 	for _, c := range changes {
-		if c.job = j.summary; c.kind != api.EventJobReturn {
+		c.job = j.summary
+		if c.kind != api.EventJobReturn {
 			c.Minions = j.minions(every)
 		}
 		if n.ownCalls[j.fun()] > 0 {
@@ -42,7 +44,8 @@ func (n *notifier) report(j *job, before api.JobStatus) {
 
 // settle ends one of saltgate's own calls, and releases what waited for it.
 func (n *notifier) settle(fun string) {
-	if n.ownCalls[fun]--; n.ownCalls[fun] > 0 {
+	n.ownCalls[fun]--
+	if n.ownCalls[fun] > 0 {
 		return
 	}
 	delete(n.ownCalls, fun)

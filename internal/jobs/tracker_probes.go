@@ -182,7 +182,8 @@ func (x *indexer) probed(probes []probe, epoch uint64, err error) {
 	for _, p := range probes {
 		j := p.job
 		j.resourcesTried = false
-		if j.busy, j.due = false, time.Now().Add(j.gather); err == nil {
+		j.busy, j.due = false, time.Now().Add(j.gather)
+		if err == nil {
 			j.askedIn, j.failures = epoch, 0
 		} else {
 			j.failures++
@@ -219,7 +220,8 @@ func (x *indexer) readCache(ctx context.Context, jobs map[string]*job, epoch uin
 	for jid, j := range jobs {
 		j.busy, j.lossy, j.cacheReadIn = false, !whole[jid], epoch
 		if j.rereads > 0 {
-			if j.rereads--; j.truncated == 0 && len(j.minions(disputed)) == 0 {
+			j.rereads--
+			if j.truncated == 0 && len(j.minions(disputed)) == 0 {
 				j.rereads = 0
 			}
 			j.rereadAt = time.Now().Add(rereadPause)

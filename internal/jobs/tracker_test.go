@@ -65,7 +65,8 @@ func TestOurOwnReadsAreHiddenAndNotKept(t *testing.T) {
 	}
 	shown, listErr := r.List(t.Context(), r.admin, Filter{}, "", 10)
 	ret, err := r.Return(t.Context(), r.admin, jid, "web1")
-	if check(t, errors.Join(listErr, err)); len(shown.Items) != 0 || string(ret.Value) != "null" || ret.Status != api.ReturnSucceeded {
+	check(t, errors.Join(listErr, err))
+	if len(shown.Items) != 0 || string(ret.Value) != "null" || ret.Status != api.ReturnSucceeded {
 		t.Errorf("the history shows %+v, with the return %+v", shown.Items, ret)
 	}
 }
@@ -80,7 +81,8 @@ func TestAMinionCannotSpeakForOthers(t *testing.T) {
 	r.answer(jid, "extra", true)
 	r.want(jid, "running db1:pending extra:succeeded web1:failed")
 	job, err := r.Job(t.Context(), r.admin, jid, 0)
-	if check(t, err); *job.User != "ann" || *job.Fun != "test.ping" || *job.Counts.Expected != 3 {
+	check(t, err)
+	if *job.User != "ann" || *job.Fun != "test.ping" || *job.Counts.Expected != 3 {
 		t.Errorf("the job became %+v", job)
 	}
 	if !slices.Equal(r.heard, []string{"web1", "extra"}) {
@@ -160,7 +162,8 @@ func TestAPageOfLargeReturnsEndsEarly(t *testing.T) {
 		r.answer(jid, minion, large)
 	}
 	page, err := r.Returns(t.Context(), r.admin, jid, ReturnQuery{Limit: 100})
-	if check(t, err); len(page.Items) != 2 || page.NextCursor == nil {
+	check(t, err)
+	if len(page.Items) != 2 || page.NextCursor == nil {
 		t.Errorf("the page has %d returns and the cursor %v", len(page.Items), page.NextCursor)
 	}
 }
@@ -181,7 +184,8 @@ func TestAJobOnAWholeFleet(t *testing.T) {
 		r.answer(run.JID, minion, true, "retcode", int64(i%2))
 	}
 	job, err := run.Result(t.Context(), r.admin)
-	if check(t, err); job.Counts.Failed != 1500 || job.Counts.Succeeded != 1500 || len(job.Returns.Items) != firstPage || job.Returns.NextCursor == nil {
+	check(t, err)
+	if job.Counts.Failed != 1500 || job.Counts.Succeeded != 1500 || len(job.Returns.Items) != firstPage || job.Returns.NextCursor == nil {
 		t.Errorf("the counts are %+v, with %d returns", job.Counts, len(job.Returns.Items))
 	}
 }
@@ -212,7 +216,8 @@ func TestADamagedRowLeavesTheListingWhole(t *testing.T) {
 	_, err := r.DB.Exec(t.Context(), `UPDATE jobs SET body = $1 WHERE jid = $2`, []byte("\xc1"), damaged)
 	check(t, err)
 	list, err := r.List(t.Context(), r.admin, Filter{}, "", 10)
-	if check(t, err); len(list.Items) != 1 || list.Items[0].JID != sound {
+	check(t, err)
+	if len(list.Items) != 1 || list.Items[0].JID != sound {
 		t.Errorf("the listing is %+v", list.Items)
 	}
 }

@@ -81,11 +81,13 @@ func (t *tracker) write(ctx context.Context) error {
 	if errors.Is(err, index.ErrDeposed) {
 		t.deposed.Raise()
 	}
-	if t.unwritable = err != nil; t.unwritable {
+	t.unwritable = err != nil
+	if t.unwritable {
 		t.putBack(b)
 		return api.Unavailable.Errorf("the job index cannot be written: %w", err)
 	}
-	if t.dirtySince = taken; len(t.dirty) == 0 {
+	t.dirtySince = taken
+	if len(t.dirty) == 0 {
 		t.dirtySince = time.Time{}
 	}
 	t.release(b)
@@ -113,7 +115,8 @@ func (j *job) change() (c index.Change, err error) {
 		Labels: j.labels(), Returns: make([]index.Return, 0, len(j.unwritten)),
 	}
 	for minion := range j.slots {
-		if c.Minions = append(c.Minions, minion); len(c.Minions) > index.MaxPaired {
+		c.Minions = append(c.Minions, minion)
+		if len(c.Minions) > index.MaxPaired {
 			break
 		}
 	}

@@ -45,7 +45,8 @@ func (g *Gateway) openAudit(ctx context.Context) (err error) {
 	if g.settings.AuditRetention < 0 {
 		return errors.New("--audit-retention cannot be negative")
 	}
-	if g.trail, err = audit.Open(ctx, g.db, cmp.Or(g.settings.AuditRetention, defaultAuditRetention), g.log); err != nil {
+	g.trail, err = audit.Open(ctx, g.db, cmp.Or(g.settings.AuditRetention, defaultAuditRetention), g.log)
+	if err != nil {
 		return err
 	}
 	if err := g.openClock(ctx); err != nil {
@@ -64,7 +65,8 @@ func (g *Gateway) openClock(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if g.clock, err = retention.Open(ctx, g.db, lastUsed, g.log); err != nil {
+	g.clock, err = retention.Open(ctx, g.db, lastUsed, g.log)
+	if err != nil {
 		return err
 	}
 	g.tasks = append(g.tasks, g.clock.Run)

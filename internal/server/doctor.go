@@ -38,7 +38,8 @@ type examination struct {
 func Diagnose(ctx context.Context, settings Settings, log *slog.Logger, tell func(check string, result doctor.Result)) (err error) {
 	scratch := settings
 	scratch.StoreSettings, scratch.ClusterSettings = StoreSettings{}, ClusterSettings{}
-	if scratch.DataDir, err = os.MkdirTemp("", "saltgate-doctor-"); err != nil {
+	scratch.DataDir, err = os.MkdirTemp("", "saltgate-doctor-")
+	if err != nil {
 		return err
 	}
 	e := &examination{Gateway: newGateway(ctx, scratch, log), given: settings, tell: tell}
@@ -87,7 +88,8 @@ func (e *examination) connect(ctx context.Context) error {
 	if err == nil {
 		err = e.openLink(ctx)
 	}
-	if e.linked = err == nil; e.linked {
+	e.linked = err == nil
+	if e.linked {
 		e.link = timedLink{e.link, &e.clocks}
 	} else {
 		e.config = config.NewSource(&config.Master{Remote: true})
@@ -130,7 +132,8 @@ func (e *examination) openIdle(ctx context.Context) error {
 	cherrypy.Delete("log_access_file") // Opening them would create them, perhaps for the wrong user.
 	cherrypy.Delete("log_error_file")
 	var err error
-	if e.saltAPI, err = saltapi.New(ctx, saltapi.Options{Settings: cherrypy, Log: e.log}); err == nil {
+	e.saltAPI, err = saltapi.New(ctx, saltapi.Options{Settings: cherrypy, Log: e.log})
+	if err == nil {
 		_, err = e.handler()
 	}
 	return err

@@ -26,7 +26,8 @@ func (g *Gateway) storeOptions(s Settings) (o store.Options, err error) {
 		return o, errors.New("--redis needs --database, as replicas share their tables")
 	}
 	if s.SecretFile != "" {
-		if o.Secret, err = store.ReadSecret(s.SecretFile); err != nil {
+		o.Secret, err = store.ReadSecret(s.SecretFile)
+		if err != nil {
 			return o, fmt.Errorf("--secret-file: %w", err)
 		}
 	} else if o.Shared {
@@ -40,7 +41,8 @@ func (g *Gateway) openStore(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if g.db, err = store.Open(ctx, o); err != nil {
+	g.db, err = store.Open(ctx, o)
+	if err != nil {
 		return nameSetting(err)
 	}
 	g.secret = g.db.Secret()

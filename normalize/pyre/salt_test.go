@@ -68,7 +68,8 @@ func TestGeneratedPatternsAgreeWithPython(t *testing.T) {
 		}
 		if got != want[i] {
 			t.Errorf("%q gives %q, and in Python %q", pattern, got, want[i])
-			if wrong++; wrong == 20 {
+			wrong++
+			if wrong == 20 {
 				t.FailNow()
 			}
 		}

@@ -105,11 +105,13 @@ func (d *decoder) enter(n *yaml.Node, at place) (*yaml.Node, place, error) {
 	if n.Kind == yaml.AliasNode {
 		n, at.aliased = n.Alias, true
 	}
-	if at.depth++; at.depth > MaxDepth {
+	at.depth++
+	if at.depth > MaxDepth {
 		return nil, at, errorAt(n, "the data is nested more than %d deep, or an alias contains itself", MaxDepth)
 	}
 	if at.aliased {
-		if d.expanded += nodeWeight + len(n.Value); d.expanded > d.limit {
+		d.expanded += nodeWeight + len(n.Value)
+		if d.expanded > d.limit {
 			return nil, at, errorAt(n, "aliases expand to more than %d KiB, or an alias contains itself", d.limit>>10)
 		}
 	}
@@ -139,7 +141,8 @@ func (d *decoder) list(n *yaml.Node, at place) (any, error) {
 	list := make([]any, len(n.Content))
 	for i, item := range n.Content {
 		var err error
-		if list[i], err = d.decode(item, at); err != nil {
+		list[i], err = d.decode(item, at)
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -131,7 +131,8 @@ func float(text string) (any, bool) {
 // unsigned strips a number of its underscores and its sign.
 func unsigned(text string) (digits string, negative bool) {
 	text = strings.ReplaceAll(text, "_", "")
-	if digits, negative = strings.CutPrefix(text, "-"); negative {
+	digits, negative = strings.CutPrefix(text, "-")
+	if negative {
 		return digits, true
 	}
 	return strings.TrimPrefix(text, "+"), false

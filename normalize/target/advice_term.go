@@ -167,7 +167,8 @@ func lowered(t *term) (f *fault) {
 		}
 		if f == nil {
 			f = t.word.fault("Salt lower-cases the regular expression, so `%.40s` is read as `%.40s`", found, strings.ToLower(found))
-			if f.place = t.within(length(t.pattern[:at[0]])); t.word.group == "" {
+			f.place = t.within(length(t.pattern[:at[0]]))
+			if t.word.group == "" {
 				f.end = f.start + length(found)
 			}
 		}

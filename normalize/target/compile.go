@@ -12,12 +12,14 @@ import (
 // Compile reads a target. A top file's minion knows the master's nodegroups; a
 // job's minion knows none, and matches no target of type nodegroup.
 func Compile(spec Spec, settings Settings) *Matcher {
-	if spec.Type = spec.kind(); spec.Tgt != nil {
+	spec.Type = spec.kind()
+	if spec.Tgt != nil {
 		return compile(spec, settings)
 	}
 	spec.Tgt = "" // So the master reads a null, on which minions fail.
 	m := compile(spec, settings)
-	if m.minion = faultAt(place{}, "the target is null"); raisesOn(spec.Type, nil) {
+	m.minion = faultAt(place{}, "the target is null")
+	if raisesOn(spec.Type, nil) {
 		m.minion = m.minion.raising()
 	}
 	return m
@@ -96,7 +98,8 @@ func compileTerm(spec Spec, settings Settings) *Matcher {
 		t.accepts, t.fault = onMinion.accepts, onMinion.fault
 	}
 	if t.fatal {
-		if m.master, m.minion = t.fault, t.fault; raisesOn(spec.Type, spec.Tgt) && !errors.Is(t.fault.cause, ErrLimit) {
+		m.master, m.minion = t.fault, t.fault
+		if raisesOn(spec.Type, spec.Tgt) && !errors.Is(t.fault.cause, ErrLimit) {
 			m.minion = t.fault.raising()
 		}
 	}
@@ -127,7 +130,8 @@ func (p *parser) firstRaise() *fault {
 			break
 		}
 		if tgtType, _, pattern := readTerm(w.text); tgtType == PCRE {
-			if read += len(pattern); read > MaxPatternLength {
+			read += len(pattern)
+			if read > MaxPatternLength {
 				break
 			}
 			if t := newTerm(w, Spec{Tgt: pattern, Type: PCRE}); t.fatal {

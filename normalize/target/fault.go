@@ -86,7 +86,8 @@ func apply(source string, edits []edit) *string {
 		fixed = append(append(fixed, text[at:e.start]...), []rune(e.text)...)
 		at = e.end
 	}
-	if fixed = append(fixed, text[at:]...); len(fixed) == 0 {
+	fixed = append(fixed, text[at:]...)
+	if len(fixed) == 0 {
 		return nil
 	}
 	return new(string(fixed))

@@ -67,7 +67,8 @@ func (e *expander) expand(name string) ([]string, error) {
 		e.dropped = append(e.dropped, name)
 		return nil, nil
 	}
-	if e.visited += len(items); e.visited > MaxLength/8 || len(e.open) > MaxDepth {
+	e.visited += len(items)
+	if e.visited > MaxLength/8 || len(e.open) > MaxDepth {
 		return nil, fmt.Errorf("%w: it expands to too many words or levels", ErrLimit)
 	}
 	texts := value.Strings(items)
@@ -93,7 +94,8 @@ func (e *expander) enclose(name string, items []any) ([]string, error) {
 		inner := []string{value.Str(item)}
 		if reference, ok := groupReference(inner[0]); ok {
 			var err error
-			if inner, err = e.expand(reference); err != nil {
+			inner, err = e.expand(reference)
+			if err != nil {
 				return nil, err
 			}
 		}
@@ -133,7 +135,8 @@ func plainGroup(texts []string) string {
 // Nothing else is changed or checked. The error, an api.InvalidTarget, is for
 // what the client itself refuses, such as an unknown nodegroup.
 func Expand(spec Spec, nodegroups *value.Map) (Spec, error) {
-	if spec.Type = spec.kind(); spec.Type != Nodegroup && spec.Type != Compound {
+	spec.Type = spec.kind()
+	if spec.Type != Nodegroup && spec.Type != Compound {
 		return spec, nil
 	}
 	words, f := (&expander{groups: nodegroups}).clientWords(spec)

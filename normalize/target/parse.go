@@ -29,7 +29,8 @@ func Parse(spec Spec, settings Settings) (*Target, error) {
 	if spec.Type != "" {
 		spec.Type = cmp.Or(Spelling(spec.Type), spec.Type)
 	}
-	if spec.Type = spec.kind(); !settings.Knows(spec.Type) {
+	spec.Type = spec.kind()
+	if !settings.Knows(spec.Type) {
 		return nil, unknownType(spec.Type).withoutFix()
 	}
 	a := &adviser{spec: spec, settings: settings, source: spec.source(), warnings: []api.TargetWarning{}}
@@ -90,7 +91,8 @@ func (t *Target) parseCompound(a *adviser) *fault {
 			return w.fault("`%.60s` must be a list item of its own, or Salt sends it to minions unexpanded", w.text)
 		}
 	}
-	if t.Matcher = p.matcher(a.settings); p.first != nil {
+	t.Matcher = p.matcher(a.settings)
+	if p.first != nil {
 		if len(e.dropped) > 0 && !errors.Is(p.first.cause, ErrLimit) {
 			return faultAt(p.first.place, "%w, because %s", p.first.cause, droppedText(e.dropped))
 		}

@@ -70,7 +70,8 @@ func equalKeys(key any) []any {
 	keys := []any{key}
 	number, ok := value.Number(key)
 	if truth, isBool := key.(bool); isBool {
-		if number, ok = 0, true; truth {
+		number, ok = 0, true
+		if truth {
 			number = 1
 		}
 	}
@@ -103,7 +104,8 @@ func follow(at any, path []segment) (_ any, ok bool) {
 		s := &path[i]
 		switch container := at.(type) {
 		case Data:
-			if at, ok = s.lookup(container); !ok {
+			at, ok = s.lookup(container)
+			if !ok {
 				at, ok = lookupAny(container, s.typed())
 			}
 		case []any:

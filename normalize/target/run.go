@@ -34,7 +34,8 @@ func (r *run) become(rules Rules) { r.rules, r.raised, r.outsider = rules, false
 
 // spend counts work, and reports whether the run may go on.
 func (r *run) spend(steps int) bool {
-	if r.steps += steps; r.steps >= stepsPerCheck {
+	r.steps += steps
+	if r.steps >= stepsPerCheck {
 		r.steps = 0
 		if now := time.Now(); r.deadline.IsZero() {
 			r.deadline = now.Add(TimeLimit)

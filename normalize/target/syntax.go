@@ -179,7 +179,8 @@ func (p *parser) term() *node {
 		tgtType = PillarExact
 	}
 	if tgtType == PCRE || tgtType == GrainPCRE || tgtType == PillarPCRE {
-		if p.regexpBytes += len(pattern); p.regexpBytes > MaxPatternLength {
+		p.regexpBytes += len(pattern)
+		if p.regexpBytes > MaxPatternLength {
 			return p.stop(pastLimit(w.place, "its regular expressions are together longer than %d bytes", MaxPatternLength))
 		}
 	}

@@ -97,7 +97,8 @@ func spaceParentheses(text string) string {
 	}
 	unpaired := strings.Count(text, ")") - strings.Count(text, `\)`) - strings.Count(text, "(") + strings.Count(text, `\(`)
 	closers := max(0, min(unpaired, len(text)-len(strings.TrimRight(text, ")"))))
-	if text = text[:len(text)-closers]; text != "" {
+	text = text[:len(text)-closers]
+	if text != "" {
 		parts = append(parts, text)
 	}
 	return strings.Join(parts, " ") + strings.Repeat(" )", closers)

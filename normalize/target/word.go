@@ -45,7 +45,8 @@ func (w word) split() (words []word) {
 			part.start = at + length(gap)
 			part.end = part.start + length(text)
 		}
-		if words, rest, at = append(words, part), after, part.end; len(words) > MaxWords {
+		words, rest, at = append(words, part), after, part.end
+		if len(words) > MaxWords {
 			break
 		}
 	}

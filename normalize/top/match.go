@@ -60,7 +60,8 @@ func (m *matching) try(written *Entry, certain bool) error {
 	if err != nil || answer == target.No {
 		return err
 	}
-	if certain = certain && answer == target.Yes; certain && e.itemError != nil {
+	certain = certain && answer == target.Yes
+	if certain && e.itemError != nil {
 		return e.itemError
 	}
 	if certain && !e.reader.Pillar {

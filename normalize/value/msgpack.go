@@ -83,7 +83,8 @@ func unpack(dec *msgpack.Decoder, whole []byte, unread *bytes.Reader) (any, erro
 	u, _ := unpackers.Get().(*unpacker)
 	u.Decoder, u.whole, u.unread = dec, whole, unread
 	v, err := u.value(0)
-	if u.Decoder, u.whole, u.unread = nil, nil, nil; cap(u.buffer) <= maxKeptBuffer {
+	u.Decoder, u.whole, u.unread = nil, nil, nil
+	if cap(u.buffer) <= maxKeptBuffer {
 		unpackers.Put(u)
 	}
 	return v, err

@@ -142,7 +142,8 @@ func TestAForgedLengthReservesNoMemory(t *testing.T) {
 		runtime.ReadMemStats(&before)
 		_, err := value.Unpack([]byte(data))
 		_, streamErr := value.UnpackNext(msgpack.NewDecoder(strings.NewReader(data)))
-		if runtime.ReadMemStats(&after); err == nil || streamErr == nil || after.TotalAlloc-before.TotalAlloc > 1<<20 {
+		runtime.ReadMemStats(&after)
+		if err == nil || streamErr == nil || after.TotalAlloc-before.TotalAlloc > 1<<20 {
 			t.Errorf("%q took %d bytes, with the error %v", data, after.TotalAlloc-before.TotalAlloc, err)
 		}
 	}
@@ -154,7 +155,8 @@ func TestALongTextIsCopiedOnce(t *testing.T) {
 	var before, after runtime.MemStats
 	runtime.ReadMemStats(&before)
 	_, err := value.Unpack(data)
-	if runtime.ReadMemStats(&after); err != nil || after.TotalAlloc-before.TotalAlloc > size*3/2 {
+	runtime.ReadMemStats(&after)
+	if err != nil || after.TotalAlloc-before.TotalAlloc > size*3/2 {
 		t.Errorf("it took %d bytes, with the error %v", after.TotalAlloc-before.TotalAlloc, err)
 	}
 }

@@ -31,7 +31,8 @@ func (t *Trail) List(ctx context.Context, rights *acl.Rights, f Filter, cursor s
 func (t *Trail) page(ctx context.Context, f Filter, cursor string, limit int) (list api.AuditList, err error) {
 	before := int64(math.MaxInt64)
 	if cursor != "" {
-		if before, err = strconv.ParseInt(cursor, 10, 64); err != nil {
+		before, err = strconv.ParseInt(cursor, 10, 64)
+		if err != nil {
 			return list, api.InvalidRequest.Errorf("%.40q is not a cursor of this list", cursor)
 		}
 	}

@@ -100,7 +100,8 @@ func (w *writer) write(ctx context.Context, tx *store.Tx, r *row) (err error) {
 		}
 	}
 	if w.lastID == 0 {
-		if w.lastID, err = store.One(ctx, tx, store.Column[int64], `SELECT COALESCE(MAX(id), 0) FROM audit`); err != nil {
+		w.lastID, err = store.One(ctx, tx, store.Column[int64], `SELECT COALESCE(MAX(id), 0) FROM audit`)
+		if err != nil {
 			return err
 		}
 	}

@@ -97,7 +97,8 @@ func (s *Service) open(ctx context.Context, caller *Caller) (login Login, err er
 	rand.Read(secret)
 	login = Login{Caller: caller, Hex: hex.EncodeToString(secret)}
 	caller.LoginID = digest(login.Hex)
-	if login.JWT, err = s.signer.sign(caller); err != nil {
+	login.JWT, err = s.signer.sign(caller)
+	if err != nil {
 		return Login{}, err
 	}
 	if err := s.logins.add(ctx, caller); err != nil {

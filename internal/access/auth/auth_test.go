@@ -140,13 +140,15 @@ func TestAnAPITokenFollowsItsOwnersLatestGroups(t *testing.T) {
 
 		master.groups = nil
 		logIn(t, newService(t, db, master, func(o *Options) { o.Proxy = true }))
-		if s.recheckStreams(t.Context()); !callerOf(t, s, token).Rights().ReadsAllJobs() || stream.Err() != nil {
+		s.recheckStreams(t.Context())
+		if !callerOf(t, s, token).Rights().ReadsAllJobs() || stream.Err() != nil {
 			t.Error("a login through salt-api, which tells no groups, took them away")
 		}
 
 		logIn(t, s)
 		after := callerOf(t, s, token)
-		if s.recheckStreams(t.Context()); after.Rights().ReadsAllJobs() || stream.Err() == nil {
+		s.recheckStreams(t.Context())
+		if after.Rights().ReadsAllJobs() || stream.Err() == nil {
 			t.Error("the token or its stream still has the group's rights")
 		}
 		if after.Value == before.Value || !slices.Contains(master.revoked, before.Value) {
@@ -157,7 +159,8 @@ func TestAnAPITokenFollowsItsOwnersLatestGroups(t *testing.T) {
 		}
 
 		master.groups = []string{"ops"}
-		if logIn(t, s); !callerOf(t, s, token).Rights().ReadsAllJobs() {
+		logIn(t, s)
+		if !callerOf(t, s, token).Rights().ReadsAllJobs() {
 			t.Error("the token did not get the group back")
 		}
 	})
@@ -238,7 +241,8 @@ func TestFailuresAreLimitedByAddressAndForgotten(t *testing.T) {
 		ann := func() string { return "ann" }
 		got := []int{guesses("192.0.2.1:1", ann), guesses("192.0.2.2:1", ann), guesses("[2001:db8::1]:1", rand.Text), guesses("[2001:db8::2]:1", ann)}
 		time.Sleep(2 * userEvery)
-		if got = append(got, guesses("192.0.2.1:2", ann)); !slices.Equal(got, []int{userBurst, userBurst, addressBurst, 0, 2}) {
+		got = append(got, guesses("192.0.2.1:2", ann))
+		if !slices.Equal(got, []int{userBurst, userBurst, addressBurst, 0, 2}) {
 			t.Errorf("guesses allowed: %v", got)
 		}
 	})

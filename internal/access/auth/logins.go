@@ -118,7 +118,8 @@ func (l *logins) open(ctx context.Context, id string, sealed []byte) (*Caller, e
 	caller := &Caller{Token: readToken(fields), LoginID: id, sealed: sealed, settings: l.settings, release: l.release}
 	caller.confirmed.Store(&sighting{})
 	if proxy, known := fields.Get("proxy").(bool); known && proxy != l.proxy {
-		if caller.Token, err = l.adopter.Adopt(ctx, caller.Token); errors.Is(err, api.Unauthenticated) {
+		caller.Token, err = l.adopter.Adopt(ctx, caller.Token)
+		if errors.Is(err, api.Unauthenticated) {
 			err = errBadLogin
 		}
 	}

@@ -27,7 +27,8 @@ func (s *Service) Login(ctx context.Context, credentials link.Credentials, from 
 
 // LoginOnce checks credentials for one request. Nothing is stored, and release ends the Salt token.
 func (s *Service) LoginOnce(ctx context.Context, credentials link.Credentials, from string) (caller *Caller, release func(), err error) {
-	if caller, err = s.checkPassword(ctx, credentials, from); err != nil {
+	caller, err = s.checkPassword(ctx, credentials, from)
+	if err != nil {
 		return nil, nil, err
 	}
 	return caller, func() { s.revoke(ctx, caller.Token) }, nil
@@ -36,7 +37,8 @@ func (s *Service) LoginOnce(ctx context.Context, credentials link.Credentials, f
 func (s *Service) checkPassword(ctx context.Context, credentials link.Credentials, from string) (*Caller, error) {
 	var token link.Token
 	var err error
-	if credentials.Eauth, err = s.chooseEauth(credentials.Eauth); err == nil {
+	credentials.Eauth, err = s.chooseEauth(credentials.Eauth)
+	if err == nil {
 		token, err = s.askMaster(ctx, credentials, from)
 	}
 	entry := audit.Entry{Action: api.AuditLogin, Via: credentials.Eauth, Err: err}

@@ -95,7 +95,8 @@ func (s *Service) saltTokenFor(ctx context.Context, caller *Caller, use *tokenUs
 	if time.Until(use.salt.Expire) < renewBefore || s.masterForgot(ctx, use.salt.Value) {
 		asking, cancel := context.WithTimeout(context.WithoutCancel(ctx), 10*time.Second)
 		defer cancel()
-		if use.salt, err = s.mint(asking, who); err != nil {
+		use.salt, err = s.mint(asking, who)
+		if err != nil {
 			return "", err
 		}
 	}

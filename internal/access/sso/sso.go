@@ -116,7 +116,8 @@ func (s *Service) provider(ctx context.Context) (*oidc.Provider, *oauth2.Config,
 	provider := s.discovered.Load()
 	if provider == nil {
 		var err error
-		if provider, err = oidc.NewProvider(withClient(ctx), s.Issuer); err != nil {
+		provider, err = oidc.NewProvider(withClient(ctx), s.Issuer)
+		if err != nil {
 			s.Log.Error("the identity provider cannot be reached", "issuer", s.Issuer, "error", err)
 			return nil, nil, api.Unavailable.Errorf("the identity provider cannot be reached; saltgate's log has the cause")
 		}

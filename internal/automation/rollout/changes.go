@@ -65,7 +65,8 @@ func (s *Service) await(ctx context.Context, id string, ready func(record) bool)
 		if err != nil || ready(r) {
 			return r, err
 		}
-		if awaitChange(ctx, changed); ctx.Err() != nil {
+		awaitChange(ctx, changed)
+		if ctx.Err() != nil {
 			return r, ctx.Err()
 		}
 	}

@@ -123,7 +123,8 @@ func (s *Service) sendWave(ctx context.Context, r record) error {
 	switch refusal, refused := errors.AsType[*api.Error](err); {
 	case err == nil:
 		return s.step(ctx, r, func(p *progress) {
-			if p.Open.JID = jid; p.Status == api.RolloutRunning {
+			p.Open.JID = jid
+			if p.Status == api.RolloutRunning {
 				p.Reason = ""
 			}
 		})

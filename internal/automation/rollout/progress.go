@@ -127,7 +127,8 @@ func (p *progress) verdict() api.RolloutStatus {
 
 // withdrawWave takes back the open wave, which surely was not sent. The rollout tries again if the cause will pass.
 func (p *progress) withdrawWave(cause *api.Error, retryAt time.Time) {
-	if p.Open = nil; p.Status != api.RolloutRunning {
+	p.Open = nil
+	if p.Status != api.RolloutRunning {
 		return
 	}
 	p.Reason = cause.Error()

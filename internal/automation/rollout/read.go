@@ -68,7 +68,8 @@ func (s *Service) List(ctx context.Context, caller *auth.Caller, cursor string, 
 	var ids []string
 	err := store.Each(ctx, s.DB, func(row store.Scanner) error {
 		r, err := scanRecord(row)
-		if ids = append(ids, r.id); len(ids) > limit {
+		ids = append(ids, r.id)
+		if len(ids) > limit {
 			list.NextCursor = &ids[limit-1]
 		} else if err != nil {
 			s.Log.Error("a stored rollout cannot be read", "id", r.id, "error", err)

@@ -38,7 +38,8 @@ func (s *Service) callRoll(ctx context.Context, caller *auth.Caller, id string, 
 	}
 	defer ping.Close()
 	var who roster
-	if who.resources, err = s.Jobs.Resources(ctx); err != nil {
+	who.resources, err = s.Jobs.Resources(ctx)
+	if err != nil {
 		return who, err
 	}
 	guessed := t.Uses(target.Grain, target.GrainPCRE, target.Pillar, target.PillarPCRE, target.PillarExact, target.IPCIDR, target.Range,

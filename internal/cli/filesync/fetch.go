@@ -111,7 +111,8 @@ func (s *syncer) receive(ctx context.Context, d download, part *os.File, progres
 		}
 		defer response.Body.Close()
 		if have > 0 && response.StatusCode == http.StatusOK {
-			if have, err = 0, part.Truncate(0); err != nil {
+			have, err = 0, part.Truncate(0)
+			if err != nil {
 				return "", err
 			}
 		}

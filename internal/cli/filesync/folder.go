@@ -58,7 +58,8 @@ func openFolder(dir string) (f *folder, err error) {
 		return nil, err
 	}
 	f = &folder{state: state{Files: map[string]written{}, Dirs: map[string]bool{}}}
-	if f.root, err = os.OpenRoot(dir); err != nil {
+	f.root, err = os.OpenRoot(dir)
+	if err != nil {
 		return nil, err
 	}
 	if err := f.load(); err != nil {
@@ -72,7 +73,8 @@ func (f *folder) load() (err error) {
 	if err := f.root.MkdirAll(partsDir, 0o700); err != nil {
 		return err
 	}
-	if f.journal, err = f.root.OpenFile(journalFile, os.O_RDWR|os.O_CREATE|os.O_APPEND, 0o600); err != nil {
+	f.journal, err = f.root.OpenFile(journalFile, os.O_RDWR|os.O_CREATE|os.O_APPEND, 0o600)
+	if err != nil {
 		return err
 	}
 	if err := unix.Flock(int(f.journal.Fd()), unix.LOCK_EX|unix.LOCK_NB); err != nil {
@@ -93,7 +95,8 @@ func (f *folder) load() (err error) {
 func (f *folder) replay() {
 	for lines := bufio.NewScanner(f.journal); lines.Scan(); {
 		var line intent
-		if f.dirty = true; json.Unmarshal(lines.Bytes(), &line) != nil {
+		f.dirty = true
+		if json.Unmarshal(lines.Bytes(), &line) != nil {
 			continue
 		}
 		if line.ETag == "" {

@@ -65,7 +65,8 @@ func (f *file) checkCallsIn(tokens []token) {
 func (f *file) checkCalls(start, end int) {
 	code := f.text[start:end]
 	for _, found := range callStart.FindAllSubmatchIndex(code, -1) {
-		if f.work++; f.work > maxWork {
+		f.work++
+		if f.work > maxWork {
 			return
 		}
 		name := callStart.Expand(nil, []byte("$1$2$3"), code, found)
@@ -84,7 +85,8 @@ func splitArguments(text []byte, from int) (args []word) {
 		}
 		arg := bytes.TrimLeft(text[from:end], blanks)
 		args = append(args, word{text: string(bytes.TrimRight(arg, blanks)), offset: end - len(arg)})
-		if from = end + 1; text[end] == ')' {
+		from = end + 1
+		if text[end] == ')' {
 			return args
 		}
 	}

@@ -46,7 +46,8 @@ func lex(text []byte) (tokens []token, unclosed int) {
 		if end < 0 {
 			return tokens, open
 		}
-		if at = end + 2; text[end-1] == '-' && end > inner {
+		at = end + 2
+		if text[end-1] == '-' && end > inner {
 			at = len(text) - len(bytes.TrimLeft(text[at:], blanks))
 		}
 		switch code := strings.Trim(string(text[inner:end]), blanks+"-+"); {

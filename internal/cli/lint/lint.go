@@ -154,7 +154,8 @@ func (f *file) results() []Finding {
 		for column := 1; len(pending) > 0 && (pending[0].offset < end || end == len(f.text)); pending = pending[1:] {
 			column += utf8.RuneCount(bytes.TrimPrefix(f.text[start:pending[0].offset], []byte(byteOrderMark)))
 			start = pending[0].offset
-			if pending[0].Line, pending[0].Column = number, column; !ignored {
+			pending[0].Line, pending[0].Column = number, column
+			if !ignored {
 				results = append(results, *pending[0])
 			}
 		}

@@ -107,7 +107,8 @@ func (d *document) spansBranches(n *yaml.Node) bool {
 	at := d.at(n.Line, n.Column)
 	_, first := d.origin(at)
 	for left := len(strings.Join(strings.Fields(n.Value), "")); left > 0 && at < len(d.rendering.text); at++ {
-		if d.work++; d.work > maxWork {
+		d.work++
+		if d.work > maxWork {
 			return true
 		}
 		if _, b := d.origin(at); b != first {

@@ -69,7 +69,8 @@ func collect(paths []string) (files []string, err error) {
 		}
 		root += string(filepath.Separator) // So a link to a folder is followed.
 		_ = filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
-			switch errs = append(errs, err); {
+			errs = append(errs, err)
+			switch {
 			case path == root:
 			case !strings.HasPrefix(entry.Name(), "."):
 				add(path)

@@ -22,7 +22,8 @@ func (f *file) checkSLS(jinja bool) {
 	tokens := []token{{textToken, len(f.text) - len(bytes.TrimPrefix(f.text, []byte(byteOrderMark))), len(f.text)}}
 	if jinja {
 		var unclosed int
-		if tokens, unclosed = lex(f.text); unclosed >= 0 {
+		tokens, unclosed = lex(f.text)
+		if unclosed >= 0 {
 			f.report(unclosed, Unreadable, nil, "this Jinja tag is never closed")
 			return
 		}
@@ -40,7 +41,8 @@ func (f *file) checkSLS(jinja bool) {
 			t.render(b, r)
 			r.blankHoles()
 			f.checkRendering(r, b != t.body, len(tokens) > 1)
-			if rendered += len(r.text) + len(b.parts); rendered > maxRendered || f.work > maxWork {
+			rendered += len(r.text) + len(b.parts)
+			if rendered > maxRendered || f.work > maxWork {
 				f.report(0, Unchecked, nil, "the file has too many branches or aliases to check them all")
 				return
 			}
@@ -114,7 +116,8 @@ func (d *document) pairs(n *yaml.Node) iter.Seq2[*yaml.Node, *yaml.Node] {
 			m := resolve(queue[0])
 			for i := 0; m.Kind == yaml.MappingNode && i+1 < len(m.Content); i += 2 {
 				key, value := resolve(m.Content[i]), resolve(m.Content[i+1])
-				if d.work++; key.Value == "<<" {
+				d.work++
+				if key.Value == "<<" {
 					queue = append(queue, d.items(value)...)
 				} else if !yield(key, value) {
 					return
@@ -126,7 +129,8 @@ func (d *document) pairs(n *yaml.Node) iter.Seq2[*yaml.Node, *yaml.Node] {
 
 // items gives the items of a list. Any other node is its own only item.
 func (d *document) items(n *yaml.Node) []*yaml.Node {
-	if d.work += len(n.Content); d.work > maxWork {
+	d.work += len(n.Content)
+	if d.work > maxWork {
 		return nil
 	}
 	if n.Kind == yaml.SequenceNode {

@@ -83,7 +83,8 @@ func (d *document) checkDuplicates(m *yaml.Node) {
 	for i := 0; m.Kind == yaml.MappingNode && i < len(m.Content) && d.work <= maxWork; i += 2 {
 		key := m.Content[i]
 		_, b := d.origin(d.at(key.Line, key.Column))
-		if d.work++; seen[place{key.Value, b}] && key.Value != "<<" && !strings.Contains(key.Value, placeholder) {
+		d.work++
+		if seen[place{key.Value, b}] && key.Value != "<<" && !strings.Contains(key.Value, placeholder) {
 			d.report(d.word(key).offset, DuplicateTarget, nil, "%q is given twice, so Salt refuses the whole top file: join the two", key.Value)
 		}
 		seen[place{key.Value, b}] = true

@@ -49,8 +49,10 @@ func (s Settings) connect(ctx context.Context, transport http.RoundTripper) (*Ga
 	g := &Gateway{}
 	token := strings.TrimSpace(os.Getenv("SALTGATE_TOKEN"))
 	var err error
-	if g.ownLogin = token == ""; g.ownLogin {
-		if token, err = login(ctx, server, httpClient); err != nil {
+	g.ownLogin = token == ""
+	if g.ownLogin {
+		token, err = login(ctx, server, httpClient)
+		if err != nil {
 			return nil, err
 		}
 	}

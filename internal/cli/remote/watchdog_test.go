@@ -79,7 +79,8 @@ func within(t *testing.T, limit time.Duration, test func(ctx context.Context, t 
 	synctest.Test(t, func(t *testing.T) {
 		ctx, cancel := context.WithTimeout(t.Context(), limit)
 		defer cancel()
-		if test(ctx, t); ctx.Err() != nil {
+		test(ctx, t)
+		if ctx.Err() != nil {
 			t.Errorf("it was still waiting after %s", limit)
 		}
 	})

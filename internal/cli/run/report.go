@@ -23,7 +23,8 @@ func (r Run) printReturns(ctx context.Context, jid string) error {
 		for _, ret := range page.Items {
 			fmt.Fprint(r.Out, describeReturn(ret))
 		}
-		if params.Cursor = page.NextCursor; params.Cursor == nil {
+		params.Cursor = page.NextCursor
+		if params.Cursor == nil {
 			return nil
 		}
 	}
@@ -78,7 +79,8 @@ func describeStates(states []client.State) string {
 	counts := map[client.StateStatus]int64{}
 	var details strings.Builder
 	for _, state := range states {
-		if counts[state.Status]++; state.Status != client.StateStatusStateOK {
+		counts[state.Status]++
+		if state.Status != client.StateStatusStateOK {
 			fmt.Fprintf(&details, "    %s: %s (%s)\n", state.Status, plain(state.ID), plain(state.Fun))
 		}
 		if state.Status == client.StateStatusStateFailed {

@@ -141,7 +141,8 @@ func ask[T any](ctx context.Context, send func() (*http.Response, error)) (T, er
 			break
 		}
 		time.Sleep(time.Second)
-		if answer, err = remote.Call[T](send); err != nil {
+		answer, err = remote.Call[T](send)
+		if err != nil {
 			err = fmt.Errorf("%w, and then: %w", errLost, err)
 		}
 	}

@@ -35,7 +35,8 @@ type feeder struct {
 func (r *Relay) Feed(ctx context.Context, pack Packer) {
 	for cause := api.GapFailover; ctx.Err() == nil; {
 		err := r.feedTerm(ctx, pack, cause)
-		if cause = api.GapFailover; errors.Is(err, ErrTooSlow) {
+		cause = api.GapFailover
+		if errors.Is(err, ErrTooSlow) {
 			cause = api.GapOverload
 		}
 		cluster.Sleep(ctx, retryPause)
@@ -60,7 +61,8 @@ func (r *Relay) feedTerm(ctx context.Context, pack Packer, cause api.GapCause) e
 	told := r.hub.streamed.keys()
 	for err == nil {
 		var batch []*Message
-		if batch, err = heard.Next(ctx); err == nil {
+		batch, err = heard.Next(ctx)
+		if err == nil {
 			heard.discardRead()
 			err = f.pass(ctx, batch, pack, told)
 		}
@@ -83,7 +85,8 @@ func (f *feeder) pass(ctx context.Context, batch []*Message, pack Packer, told m
 		if len(e.Packed) > maxRelayed {
 			e = entry{At: m.At, Gap: api.GapOverload}
 		}
-		if f.add(e); f.size >= sendBytes {
+		f.add(e)
+		if f.size >= sendBytes {
 			if err := f.send(ctx); err != nil {
 				return err
 			}
@@ -108,7 +111,8 @@ func (f *feeder) send(ctx context.Context) error {
 	echo, _ := f.hub.subscribe(f.hub.streamed, "")
 	defer echo.Close()
 	for !f.write(ctx) {
-		if cluster.Sleep(ctx, retryPause); ctx.Err() != nil {
+		cluster.Sleep(ctx, retryPause)
+		if ctx.Err() != nil {
 			return ctx.Err()
 		}
 	}

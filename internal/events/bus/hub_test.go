@@ -167,7 +167,8 @@ func TestOldMessagesAreFoldedAndThenLetGo(t *testing.T) {
 		other.Close()
 		time.Sleep(time.Hour)
 		back, gap := hub.Resume(start)
-		if back.Close(); gap != "" {
+		back.Close()
+		if gap != "" {
 			t.Errorf("an old id gives the gap %q, though somebody has listened all along", gap)
 		}
 		stream.Close()

@@ -96,7 +96,8 @@ func (r *ring) dropOldest() {
 	oldest := r.at(r.first)
 	r.weight, r.dropped = r.weight-oldest.weight, oldest.position
 	r.held[0] = nil
-	if r.held = r.held[1:]; len(r.held) == 0 {
+	r.held = r.held[1:]
+	if len(r.held) == 0 {
 		r.held = nil
 	}
 	r.first++

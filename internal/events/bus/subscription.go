@@ -65,7 +65,8 @@ func (s *Subscription) ID() string { return s.hub.ids.encode(s.last) }
 // After ctx's own error the stream goes on where it was, so a deadline can time a heartbeat.
 func (s *Subscription) Next(ctx context.Context) (batch []*Message, err error) {
 	for len(batch) == 0 {
-		if batch, err = s.take(ctx); err != nil {
+		batch, err = s.take(ctx)
+		if err != nil {
 			return nil, err
 		}
 		if s.ahead {

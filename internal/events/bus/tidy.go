@@ -76,7 +76,8 @@ func (r *ring) tidy() {
 		r.dropOldest()
 	}
 	for end := r.next(); ; r.fresh++ {
-		if r.fresh = max(r.fresh, r.first); r.fresh >= end || now.Sub(r.at(r.fresh).At).Abs() < foldAfter {
+		r.fresh = max(r.fresh, r.first)
+		if r.fresh >= end || now.Sub(r.at(r.fresh).At).Abs() < foldAfter {
 			break
 		}
 		m := r.at(r.fresh)

@@ -24,7 +24,8 @@ type group struct {
 func (s *Subscription) leaveGroup() {
 	if g := s.group; g != nil {
 		s.group = nil
-		if g.writing--; g.writing == 0 {
+		g.writing--
+		if g.writing == 0 {
 			close(g.done)
 		}
 	}

@@ -83,7 +83,8 @@ func (r *root) describe(ctx context.Context, f, old *folder) error {
 // heading describes a directory without its content.
 func (r *root) heading(f *folder) *tree.Dir {
 	dir := &tree.Dir{Name: f.entry.name, Backend: r.backend}
-	if dir.Listed = f.listed; f.listed && r.describes {
+	dir.Listed = f.listed
+	if f.listed && r.describes {
 		dir.Link = r.linkText(f.path, f.entry)
 	}
 	return dir

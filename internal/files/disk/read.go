@@ -41,7 +41,8 @@ func open(ctx context.Context, path string) (*openFile, error) {
 		return nil, cmp.Or(exhaustion(err), err)
 	}
 	f := &openFile{File: file, ctx: ctx}
-	if f.stamp, _ = f.stat(); f.kind != regular {
+	f.stamp, _ = f.stat()
+	if f.kind != regular {
 		return nil, errors.Join(tree.ErrNotServed, file.Close())
 	}
 	return f, nil

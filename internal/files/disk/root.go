@@ -154,7 +154,8 @@ func (w *walk) cut(f *folder) {
 		return
 	}
 	*f = folder{reading: reading{path: f.path}, place: f.place}
-	if f.dir = w.heading(f); !f.hidden {
+	f.dir = w.heading(f)
+	if !f.hidden {
 		f.dir.Warnings = []string{fmt.Sprintf("%q is not walked: links lead to too many entries; remove the links that loop", w.shown(f.rel))}
 		f.dir.Unread = true
 	}

@@ -148,7 +148,8 @@ func realPath(path string) string {
 		dir := resolve(filepath.Dir(path))
 		path = filepath.Join(dir, filepath.Base(path))
 		target, err := os.Readlink(path)
-		if hops++; err != nil || hops > maxLinks {
+		hops++
+		if err != nil || hops > maxLinks {
 			return path
 		}
 		return resolve(from(dir, target))

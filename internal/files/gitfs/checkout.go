@@ -69,7 +69,8 @@ func (r *remote) describe(ctx context.Context, c *clone, key checkoutKey) (*chec
 }
 
 func (b *builder) build(ctx context.Context, dated map[plumbing.Hash]*tree.Dir) (err error) {
-	if b.tip, err = object.GetCommit(b.storage, b.commit); err != nil {
+	b.tip, err = object.GetCommit(b.storage, b.commit)
+	if err != nil {
 		return err
 	}
 	top, err := b.lookup(b.tip, b.root)
@@ -85,7 +86,8 @@ func (b *builder) build(ctx context.Context, dated map[plumbing.Hash]*tree.Dir) 
 	if _, err := b.measure(top, 0, map[plumbing.Hash]extent{}); err != nil {
 		return fmt.Errorf("commit %s: %w", b.commit, err)
 	}
-	if b.unmounted, err = b.dir(ctx, b.root, top); err != nil {
+	b.unmounted, err = b.dir(ctx, b.root, top)
+	if err != nil {
 		return err
 	}
 	b.unmounted.Sort()
@@ -142,7 +144,8 @@ func (b *builder) file(ctx context.Context, at string, found item) (file tree.Fi
 			return file, err
 		}
 		at = master.Release.GitLinkTarget(at, string(text))
-		if found, err = b.lookup(b.tip, at); err != nil {
+		found, err = b.lookup(b.tip, at)
+		if err != nil {
 			return file, err
 		}
 	}

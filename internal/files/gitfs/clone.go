@@ -88,7 +88,8 @@ func (c *clone) resolve(refs map[string]plumbing.Hash, refTypes []string, name s
 		case "tag":
 			found = refs["refs/tags/"+name]
 		case "sha":
-			if found, err = c.revision(refs, name); err != nil {
+			found, err = c.revision(refs, name)
+			if err != nil {
 				return found, err
 			}
 		}

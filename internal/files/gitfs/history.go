@@ -151,7 +151,8 @@ func (c *clone) trace(v visit, root string, open map[plumbing.Hash]visit) error 
 			return err
 		}
 		same := v.paths
-		if v.paths, err = c.takeChanged(same, now, before); err != nil {
+		v.paths, err = c.takeChanged(same, now, before)
+		if err != nil {
 			return err
 		}
 		if waiting, ok := open[hash]; ok {

@@ -116,7 +116,8 @@ func (r *remote) refs() (*refs, error) {
 	}
 	now := &refs{layout: found, version: 1}
 	if now.gitDir != "" {
-		if now.byName, err = openClone(now.gitDir).references(); err != nil {
+		now.byName, err = openClone(now.gitDir).references()
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -56,7 +56,8 @@ func (b *Backend) piece(ctx context.Context, req tree.Request, offset int64) (da
 		return nil, 0, tree.ErrNotServed
 	}
 	size, _ = reply.Get("size").(int64)
-	if data, err = unseal(key, reply.Text("sender"), reply.Text("content")); err != nil {
+	data, err = unseal(key, reply.Text("sender"), reply.Text("content"))
+	if err != nil {
 		return nil, 0, api.MasterError.Errorf("the extension's answer for %q cannot be read (%w); install the extension again, or raise max_event_size", req.Path, err)
 	}
 	return data, size, nil

@@ -110,7 +110,8 @@ func (b builder) addRow(item any) {
 	meta.Size, _ = row[2].(int64)
 	meta.Time, _ = row[3].(int64)
 	meta.Backend, _ = row[5].(string)
-	if meta.ETag, _ = row[4].(string); meta.ETag != "" {
+	meta.ETag, _ = row[4].(string)
+	if meta.ETag != "" {
 		meta.State = tree.Served
 	}
 	b.add(path, row[1] == "d", meta)

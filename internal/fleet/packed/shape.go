@@ -32,7 +32,8 @@ func newShape(t *table, keys []byte, n int) (*shape, error) {
 		if err != nil {
 			return nil, err
 		}
-		if seen.Set(key, nil); seen.Len() == i {
+		seen.Set(key, nil)
+		if seen.Len() == i {
 			return nil, errKeyTwice
 		}
 		name, isText := key.(string)

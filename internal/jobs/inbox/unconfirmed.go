@@ -74,7 +74,8 @@ func (u *unconfirmed) examine(e link.Event, known func(jid string) bool) (_ link
 	}
 	now := time.Now()
 	held := &heldReturn{data: e.Data, jid: jid, minion: minion, since: now, due: now.Add(minPause)}
-	if u.held[e.Tag] = held; rival != nil {
+	u.held[e.Tag] = held
+	if rival != nil {
 		held.distrust()
 	}
 	return e, false
@@ -108,7 +109,8 @@ func (u *unconfirmed) recheck(yield func(link.Event) bool) {
 		}
 		age := now.Sub(held.since)
 		if data := u.confirm(held, age); data != nil {
-			if delete(u.held, tag); !yield(link.Event{Tag: tag, Data: data}) {
+			delete(u.held, tag)
+			if !yield(link.Event{Tag: tag, Data: data}) {
 				return
 			}
 		} else if age > longestStore {

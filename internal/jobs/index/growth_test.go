@@ -37,7 +37,8 @@ func TestThreeCommonFiltersWalkOnlyTheJobsThatPassAll(t *testing.T) {
 	walked := 0
 	for _, terms := range (Filter{Minion: "web1", Labels: []Term{a, b}}).searches() {
 		terms, ok, err := x.rarestFirst(t.Context(), terms)
-		if check(t, err); ok {
+		check(t, err)
+		if ok {
 			n, err := store.One(t.Context(), x.db, store.Column[int], `SELECT COUNT(*) FROM job_terms WHERE term = $1`, int64(terms[0]))
 			check(t, err)
 			walked += n

@@ -126,7 +126,8 @@ func randomFilter(r *rand.Rand) Filter {
 func paged(t *testing.T, x *Index, f Filter) (jids []string) {
 	for {
 		rows, err := x.Page(t.Context(), f, 7)
-		if check(t, err); len(rows) == 0 {
+		check(t, err)
+		if len(rows) == 0 {
 			return jids
 		}
 		for _, row := range rows {

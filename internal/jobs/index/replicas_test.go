@@ -93,7 +93,8 @@ func TestAnyMinionIDIsStoredAndPaged(t *testing.T) {
 		check(t, x.Write(t.Context(), []Change{c}))
 		var got []string
 		check(t, x.Returns(t.Context(), place(c.Started), Choice{}, func(r Return) bool { got = append(got, string(r.Body)); return true }))
-		if slices.Sort(got); !slices.Equal(got, slices.Sorted(slices.Values(ids))) {
+		slices.Sort(got)
+		if !slices.Equal(got, slices.Sorted(slices.Values(ids))) {
 			t.Errorf("%d of %d returns came back", len(got), len(ids))
 		}
 		for _, id := range ids[:8] {

@@ -61,7 +61,8 @@ func (x *Index) Rebuild(ctx context.Context, refile func(Row, []Return) (Shape, 
 			for _, r := range roster {
 				c.Minions = append(c.Minions, r.Minion)
 			}
-			if c.Shape, c.Labels, keep = refile(row, roster); keep {
+			c.Shape, c.Labels, keep = refile(row, roster)
+			if keep {
 				changes = append(changes, c)
 			} else {
 				gone = append(gone, row.Seq)

@@ -34,7 +34,8 @@ func (c *Cluster) Lock(ctx context.Context, name string) (release func(), err er
 		if taken {
 			break
 		}
-		if Sleep(ctx, lockPause); ctx.Err() != nil {
+		Sleep(ctx, lockPause)
+		if ctx.Err() != nil {
 			return nil, ctx.Err()
 		}
 	}

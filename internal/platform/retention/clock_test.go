@@ -132,14 +132,16 @@ func TestRunNoticesABriefStepBack(t *testing.T) {
 		lab.Check(t, err)
 		right := c.read
 		c.read = func() (date, elapsed int64) {
-			if date, elapsed = right(); elapsed == 5 {
+			date, elapsed = right()
+			if elapsed == 5 {
 				date -= year
 			}
 			return date, elapsed
 		}
 		ctx, cancel := context.WithTimeout(t.Context(), 10*time.Second)
 		defer cancel()
-		if c.Run(ctx); time.Since(c.Now()) != (year-leeway)*time.Second {
+		c.Run(ctx)
+		if time.Since(c.Now()) != (year-leeway)*time.Second {
 			t.Errorf("the clock is %v behind", time.Since(c.Now()))
 		}
 	})

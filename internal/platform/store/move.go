@@ -75,7 +75,8 @@ func copyTable(ctx context.Context, from *DB, to *Tx, t table) (rows int, err er
 	insert := `INSERT ` + t.insert()
 	err = Each(ctx, from, func(row Scanner) error {
 		values, err := t.scan(row)
-		if rows++; err != nil {
+		rows++
+		if err != nil {
 			return err
 		}
 		return to.Queue(ctx, insert, values...)

@@ -54,8 +54,10 @@ func openFolder(o Options) (*DB, error) {
 		return nil, err
 	}
 	db := &DB{engine: file, kind: SQLite, folder: o.Dir, secret: o.Secret}
-	if db.local = db; db.secret == nil {
-		if db.secret, err = folderSecret(o.Dir); err != nil {
+	db.local = db
+	if db.secret == nil {
+		db.secret, err = folderSecret(o.Dir)
+		if err != nil {
 			return nil, errors.Join(err, db.Close())
 		}
 	}

@@ -81,7 +81,8 @@ func openPostgres(ctx context.Context, o Options, local *DB) (_ *postgres, err e
 		return nil, err
 	}
 	p := &postgres{local: local}
-	if p.presence, err = enter(ctx, config.ConnConfig.Copy(), o); err != nil {
+	p.presence, err = enter(ctx, config.ConnConfig.Copy(), o)
+	if err != nil {
 		return nil, err
 	}
 	config.ConnConfig.DialFunc = p.presence.dial
@@ -89,7 +90,8 @@ func openPostgres(ctx context.Context, o Options, local *DB) (_ *postgres, err e
 		_, err := conn.Exec(ctx, sessionSettings)
 		return err
 	}
-	if p.pool, err = pgxpool.NewWithConfig(context.WithoutCancel(ctx), config); err != nil {
+	p.pool, err = pgxpool.NewWithConfig(context.WithoutCancel(ctx), config)
+	if err != nil {
 		return nil, errors.Join(err, p.presence.conn.Close(ctx))
 	}
 	p.presence.watch(p.pool.Reset)

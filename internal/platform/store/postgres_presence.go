@@ -50,7 +50,8 @@ func enter(ctx context.Context, config *pgx.ConnConfig, o Options) (*presence, e
 func (p *presence) connect(ctx context.Context) (err error) {
 	ctx, cancel := context.WithTimeout(ctx, time.Duration(2+len(p.config.Fallbacks))*p.config.ConnectTimeout)
 	defer cancel()
-	if p.conn, err = pgx.ConnectConfig(ctx, p.config); err != nil {
+	p.conn, err = pgx.ConnectConfig(ctx, p.config)
+	if err != nil {
 		return err
 	}
 	schema, err := suitable(ctx, p.conn)
@@ -143,12 +144,14 @@ func (p *presence) attend(ctx context.Context) error {
 		// Nothing notifies this connection. The wait ends early only if the server closes it.
 		waiting, cancel := context.WithTimeout(ctx, pingEvery)
 		err := p.conn.PgConn().WaitForNotification(waiting)
-		if cancel(); p.conn.IsClosed() {
+		cancel()
+		if p.conn.IsClosed() {
 			return err
 		}
 		pinging, cancel := context.WithTimeout(ctx, patience)
 		err = p.conn.Ping(pinging)
-		if cancel(); err != nil {
+		cancel()
+		if err != nil {
 			return err
 		}
 	}

@@ -36,7 +36,8 @@ func escape(text string) string {
 func unescape(text []byte) (plain []byte) {
 	for {
 		before, after, found := bytes.Cut(text, []byte{escapeMark})
-		if plain = append(plain, before...); !found {
+		plain = append(plain, before...)
+		if !found {
 			return plain
 		}
 		digits := after[:min(2, len(after))]

@@ -29,7 +29,8 @@ func (p *postgres) begin(ctx context.Context, _ bool, lane string) (transaction,
 	if err != nil {
 		return nil, err
 	}
-	if tx.conn, err = p.acquire(ctx); err != nil {
+	tx.conn, err = p.acquire(ctx)
+	if err != nil {
 		tx.turn.give()
 		return nil, err
 	}

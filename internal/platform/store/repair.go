@@ -44,7 +44,8 @@ func Repair(ctx context.Context, dir string, migrate, settle func(context.Contex
 	}
 	scratch := filepath.Join(dir, "repairing")
 	defer os.RemoveAll(scratch)
-	if r.Counts, err = rebuild(ctx, scratch, old, migrate, settle); err != nil {
+	r.Counts, err = rebuild(ctx, scratch, old, migrate, settle)
+	if err != nil {
 		return r, err
 	}
 	r.Damaged = path + time.Now().UTC().Format(".damaged-20060102T150405")

@@ -19,7 +19,8 @@ type salvage struct {
 var errStrayRow = errors.New("a row is out of order")
 
 func (s *salvage) all(ctx context.Context, to *Tx) error {
-	switch s.to = to; {
+	s.to = to
+	switch {
 	case len(s.columns) == 0:
 		// Either an earlier version did not have the table, or the list of tables is damaged.
 		_, err := One(ctx, s.from, Column[int], `SELECT COUNT(*) FROM sqlite_schema`)

@@ -45,13 +45,15 @@ var (
 
 func openSQLite(dir string, log *slog.Logger) (_ *sqlite, err error) {
 	s := &sqlite{path: filepath.Join(dir, fileName), turn: newTurn(), health: &fileHealth{log: log}}
-	if s.lock, err = claimFolder(dir); err != nil {
+	s.lock, err = claimFolder(dir)
+	if err != nil {
 		return nil, err
 	}
 	s.writers = openFile(s.path, 1, writerPragmas...)
 	s.readers = openFile(s.path, maxReaders, readerPragmas...)
 	s.readers.SetConnMaxIdleTime(idleReader)
-	if s.conn, err = s.writers.Conn(context.Background()); err == nil {
+	s.conn, err = s.writers.Conn(context.Background())
+	if err == nil {
 		// After its first read the connection keeps the log in place while others come and go.
 		_, err = s.conn.ExecContext(context.Background(), `SELECT COUNT(*) FROM sqlite_schema`)
 	}

@@ -65,7 +65,8 @@ func FromOpts(reported *value.Map) (*Master, error) {
 func Parse(text string) (*Master, error) {
 	files := &fileSet{origins: origins{}}
 	var err error
-	if files.settings, err = files.parse("master", []byte(text)); err != nil {
+	files.settings, err = files.parse("master", []byte(text))
+	if err != nil {
 		return nil, err
 	}
 	m, err := files.master()

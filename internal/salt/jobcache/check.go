@@ -73,7 +73,8 @@ func Check(ctx context.Context, m *config.Master, salt Salt) (report Report, err
 	if !reader.Direct() {
 		sample = masterSample
 	}
-	if report.Jobs, report.Skipped = len(listing.JIDs), listing.Skipped; report.Jobs > 0 {
+	report.Jobs, report.Skipped = len(listing.JIDs), listing.Skipped
+	if report.Jobs > 0 {
 		report.Oldest, _ = normalize.JIDTime(listing.JIDs[report.Jobs-1])
 	}
 	report.Losses = losses(m, sources, listing)
@@ -87,7 +88,8 @@ func (r *Report) sample(ctx context.Context, reader Reader, jids []string) error
 	return Stream(ctx, reader, jids, func(batch Batch) error {
 		r.Skipped += batch.Skipped
 		for _, job := range batch.Records {
-			if job.Returns, earlier = append(earlier, job.Returns...), nil; batch.Unfinished {
+			job.Returns, earlier = append(earlier, job.Returns...), nil
+			if batch.Unfinished {
 				earlier = job.Returns
 			} else if job.Load.Kind == api.KindLocal {
 				r.count(job)

@@ -39,7 +39,8 @@ func openRedis(m *config.Master, cache normalize.Cache) (Reader, error) {
 		return nil, indirectError("redis.cluster_mode is on")
 	}
 	var err error
-	if options.DB, err = strconv.Atoi(db); err != nil {
+	options.DB, err = strconv.Atoi(db)
+	if err != nil {
 		return nil, m.Errorf("redis.db", "must be a number, not %q", db)
 	}
 	return rowReader{&redisCache{cache.Name, redis.NewClient(options)}, cache}, nil
@@ -77,7 +78,8 @@ func (c *redisCache) rows(ctx context.Context, jids []string, each func(row) err
 		}
 		wanted = append(wanted, row{jid: jid, isLoad: true})
 		for _, minion := range slices.Sorted(slices.Values(minions[i].Val())) {
-			if wanted = append(wanted, row{jid: jid, minion: minion}); len(wanted) >= sizesPerCall {
+			wanted = append(wanted, row{jid: jid, minion: minion})
+			if len(wanted) >= sizesPerCall {
 				if err := c.getBySize(ctx, wanted, each); err != nil {
 					return err
 				}
@@ -96,7 +98,8 @@ func (c *redisCache) getBySize(ctx context.Context, wanted []row, each func(row)
 		return p.HStrLen(ctx, "ret:"+r.jid, r.minion)
 	})
 	for i, from, bytes := 0, 0, int64(0); i < len(wanted) && err == nil; i++ {
-		if bytes += sizes[i].Val(); bytes > partBytes || i == len(wanted)-1 {
+		bytes += sizes[i].Val()
+		if bytes > partBytes || i == len(wanted)-1 {
 			err, from, bytes = c.get(ctx, wanted[from:i+1], each), i+1, 0
 		}
 	}

@@ -62,7 +62,8 @@ func (r rowReader) readSome(ctx context.Context, jids []string) (Batch, []string
 func (r rowReader) readWithin(ctx context.Context, jids []string, room int) (Batch, error) {
 	jobs := storedJobs{}
 	err := r.rows(ctx, jids, func(next row) error {
-		if room -= next.size; room < 0 {
+		room -= next.size
+		if room < 0 {
 			return errNoRoom
 		}
 		jobs.add(next)

@@ -37,7 +37,8 @@ func openMySQL(m *config.Master, cache normalize.Cache) (Reader, error) {
 		return nil, s.err
 	}
 	var err error
-	if options.TLS, err = mysqlTLS(ca, cert, key); err != nil {
+	options.TLS, err = mysqlTLS(ca, cert, key)
+	if err != nil {
 		return nil, err
 	}
 	connector, err := mysql.NewConnector(options)
@@ -56,7 +57,8 @@ func mysqlTLS(ca, cert, key string) (secure *tls.Config, err error) {
 		secure = &tls.Config{}
 	}
 	if ca != "" {
-		if secure.RootCAs, err = (certs.File{Setting: "mysql.ssl_ca", Path: ca}).Roots(); err != nil {
+		secure.RootCAs, err = (certs.File{Setting: "mysql.ssl_ca", Path: ca}).Roots()
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -44,7 +44,8 @@ func (u unbounded) readParts(ctx context.Context, jid string, each func(Batch) e
 // comes after the other jobs, in batches of its own. All but its last are Unfinished.
 func Stream(ctx context.Context, r Reader, jids []string, each func(Batch) error) (err error) {
 	if f, ok := r.(*following); ok {
-		if r, err = f.current(); err != nil {
+		r, err = f.current()
+		if err != nil {
 			return err
 		}
 	}
@@ -88,7 +89,8 @@ func (p *parts) add(batch Batch) error {
 // give passes on the new returns. One that is lost waits for the end, as another store may have it.
 func (p *parts) give(unfinished bool) error {
 	batch := Batch{Skipped: p.skipped, Unfinished: unfinished}
-	if p.skipped = 0; p.known == nil {
+	p.skipped = 0
+	if p.known == nil {
 		return p.each(batch)
 	}
 	record := *p.known

@@ -54,7 +54,8 @@ func (v *viaMaster) List(ctx context.Context) (Listing, error) {
 	}
 	if !ok && normalize.Trimmed(answer) {
 		whole, _ := v.render(ctx, normalize.JIDsTemplate, nil)
-		if loads, skipped, ok = normalize.ListedJobs(whole); !ok {
+		loads, skipped, ok = normalize.ListedJobs(whole)
+		if !ok {
 			return Listing{Partial: true}, nil
 		}
 	}

@@ -147,7 +147,8 @@ func withMinions(load any, lists []any) *value.Map {
 		minions = append(minions, value.FromStrings(value.Strings(list))...)
 	}
 	entry, _ := load.(*value.Map)
-	if entry = entry.Clone(); len(minions) > 0 {
+	entry = entry.Clone()
+	if len(minions) > 0 {
 		entry.Set("Minions", minions)
 	}
 	return entry
@@ -183,7 +184,8 @@ func (r *masterRead) readOne(ctx context.Context, jid string) error {
 		return err
 	}
 	listed := r.addListed(jid)
-	if r.jobs.job(jid).Returns, _ = answer.(*value.Map); r.jobs[jid].Returns == nil && listed {
+	r.jobs.job(jid).Returns, _ = answer.(*value.Map)
+	if r.jobs[jid].Returns == nil && listed {
 		r.unread[jid] = true
 	}
 	return nil

@@ -54,7 +54,8 @@ func (m *Master) writeConfig(extra string) error {
 	if err != nil {
 		return err
 	}
-	if m.reserved, err = new(net.ListenConfig).Listen(m.life, "tcp", "127.0.0.1:0"); err != nil {
+	m.reserved, err = new(net.ListenConfig).Listen(m.life, "tcp", "127.0.0.1:0")
+	if err != nil {
 		return err
 	}
 	address, _ := m.reserved.Addr().(*net.TCPAddr)
@@ -72,7 +73,8 @@ func (m *Master) shortRoot() (root string, err error) {
 	if len(filepath.Join(m.ConfigDir(), "var/run/salt/master", pullSocket)) <= maxSocketPath {
 		return m.ConfigDir(), nil
 	}
-	if m.linkDir, err = os.MkdirTemp("/tmp", "saltgate-sim-"); err != nil {
+	m.linkDir, err = os.MkdirTemp("/tmp", "saltgate-sim-")
+	if err != nil {
 		return "", err
 	}
 	root = filepath.Join(m.linkDir, "master")

@@ -123,7 +123,8 @@ func (e *execution) shell(line string) (stdout, stderr string, code int64) {
 		} else if text != "" {
 			out = append(out, text)
 		}
-		if code = status; words[0] == "exit" {
+		code = status
+		if words[0] == "exit" {
 			break
 		}
 	}

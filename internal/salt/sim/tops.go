@@ -28,7 +28,8 @@ func (f topFiles) match(settings top.Settings) ([]top.Match, error) {
 	read, err := top.Read(f, settings)
 	if err == nil {
 		var matches []top.Match
-		if matches, err = read.Match(f.minion.target(), f.minion.resources...); err == nil {
+		matches, err = read.Match(f.minion.target(), f.minion.resources...)
+		if err == nil {
 			return matches, nil
 		}
 	}

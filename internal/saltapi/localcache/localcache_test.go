@@ -91,7 +91,8 @@ func newFixture(t *testing.T, name string) *fixture {
 	lab.Check(t, err)
 	source := config.NewSource(f.config)
 	f.service = localcache.New(f.index, source)
-	if f.index.current = name == "local_cache"; f.index.current {
+	f.index.current = name == "local_cache"
+	if f.index.current {
 		f.Start(t).Fill(t, cachedir)
 		reader := jobcache.Open(source, nil)
 		listing, err := reader.List(t.Context())
@@ -201,7 +202,8 @@ func TestSearches(t *testing.T) {
 	if last := f.read("last_run", "function", "state.apply"); !last.Has(f.JIDs.Get("state_render_error")) || len(f.asked) > 0 {
 		t.Errorf("the last run is %s, after %v", value.JSON(last), f.asked)
 	}
-	if f.read("list_jobs", "start_time", "last Tuesday"); len(f.asked) != 1 {
+	f.read("list_jobs", "start_time", "last Tuesday")
+	if len(f.asked) != 1 {
 		t.Error("a time that only Salt can read did not go to the master")
 	}
 }

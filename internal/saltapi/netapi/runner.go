@@ -103,7 +103,8 @@ func (c *Client) startRunner(ctx context.Context, client string, call *Call) (*j
 	// Asking costs a job. Without keywords only the runner's existence is in question, which its result will settle.
 	if call.Kwarg.Len() > 0 || client == "runner_async" {
 		var err error
-		if takes, err = c.signatures.of(ctx, call); err != nil {
+		takes, err = c.signatures.of(ctx, call)
+		if err != nil {
 			return nil, err
 		}
 	}

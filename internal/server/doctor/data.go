@@ -21,7 +21,8 @@ func JobCache(ctx context.Context, m *config.Master, salt jobcache.Salt) (r Resu
 	report, err := jobcache.Check(ctx, m, salt)
 	var names []string
 	for _, store := range report.Stores {
-		if names = append(names, store.Name); store.Indirect != nil && !m.Remote {
+		names = append(names, store.Name)
+		if store.Indirect != nil && !m.Remote {
 			r.warn("Nothing, if the history fills quickly enough. saltgate's page on returners says which stores it reads directly, and what each needs.",
 				"%s is read through the master, which is slow, as %v", store.Name, store.Indirect)
 		}

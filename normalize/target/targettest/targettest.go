@@ -84,7 +84,8 @@ func Cases(recording Recording) (cases []Case) {
 			Refused: m.Map("minion").Text("error") == "client", Raises: m.Map("minion").Text("error") == "exception",
 			Blank: m.Get("delimiter") == "" || m.Get("tgt_type") == nil,
 		}
-		if c.Sent = c.Spec; m.Has("sent") {
+		c.Sent = c.Spec
+		if m.Has("sent") {
 			c.Sent.Tgt, c.Sent.Type = m.Get("sent"), target.Compound
 		}
 		predicted := c.Master

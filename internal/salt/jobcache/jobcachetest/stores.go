@@ -153,7 +153,8 @@ func (s *Site) Insert(t testing.TB, table string, columns ...any) {
 	t.Helper()
 	marks := make([]string, len(columns))
 	for i := range marks {
-		if marks[i] = "?"; s.recording.Name != "mysql" {
+		marks[i] = "?"
+		if s.recording.Name != "mysql" {
 			marks[i] = fmt.Sprint("$", i+1)
 		}
 	}

@@ -113,7 +113,8 @@ func (c comparison) job(job api.Job, cache normalize.Cache) {
 	}
 	expected += keyless
 	c.same("expected", job.Counts.Expected, expected, LostExpected)
-	if c.lost[LostVerdict] = job.Status == api.JobUnknown; !c.lost[LostVerdict] {
+	c.lost[LostVerdict] = job.Status == api.JobUnknown
+	if !c.lost[LostVerdict] {
 		c.same("status", string(job.Status), string(Status(c.step)), "")
 	}
 }

@@ -73,7 +73,8 @@ func (l *Link) send(ctx context.Context, timeout time.Duration, envelope *value.
 	c := l.requests.get()
 	if c == nil {
 		var err error
-		if c, err = l.connect(ctx); err != nil {
+		c, err = l.connect(ctx)
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -206,7 +206,8 @@ func TestRevokeSaysWhenTheTokenLivesOn(t *testing.T) {
 	known := func(load *value.Map) any { return value.NewMap("token", load.Get("token")) }
 	s := serve(t, "", time.Minute, known)
 	err := s.Revoke(t.Context(), ann.Token)
-	if wantCode(t, err, api.MasterError); strings.Contains(fmt.Sprint(err), ann.Token) {
+	wantCode(t, err, api.MasterError)
+	if strings.Contains(fmt.Sprint(err), ann.Token) {
 		t.Errorf("the error holds the token: %v", err)
 	}
 	wantCode(t, s.Revoke(t.Context(), "../.root_key"), api.Unauthenticated)

@@ -63,7 +63,8 @@ func (q *Queue) Enter(ctx context.Context, write bool) error {
 	}
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	if q.underWay++; q.owedSince.IsZero() {
+	q.underWay++
+	if q.owedSince.IsZero() {
 		q.owedSince = time.Now()
 	}
 	return nil

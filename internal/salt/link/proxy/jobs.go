@@ -40,7 +40,8 @@ func (l *Link) Publish(ctx context.Context, as link.Identity, p link.Publication
 	if err != nil {
 		return ack, err
 	}
-	if accepted(); p.TgtType == "list" {
+	accepted()
+	if p.TgtType == "list" {
 		ack.Missing = missing(p.Tgt, ack.Minions)
 	}
 	return ack, nil
@@ -62,7 +63,8 @@ func missing(list any, minions []string) []string {
 // Runner implements master.Link.
 func (l *Link) Runner(ctx context.Context, as link.Identity, call link.Call) (string, error) {
 	var err error
-	if call.Arg, err = quoteArguments(call.Arg); err != nil {
+	call.Arg, err = quoteArguments(call.Arg)
+	if err != nil {
 		return "", err
 	}
 	low := protocol.Arguments(call)
@@ -142,7 +144,8 @@ func (l *Link) onMaster(ctx context.Context, client string, as link.Identity, ti
 	var after time.Duration
 	var resends bool
 	if l.source != nil { // The first reading of the configuration comes this way too.
-		if after, resends = resendsAfter(l.source.Current()); resends {
+		after, resends = resendsAfter(l.source.Current())
+		if resends {
 			timeout = min(timeout, after)
 		}
 	}

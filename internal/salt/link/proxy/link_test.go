@@ -256,7 +256,8 @@ func TestAQuietStreamEndsWhenTheMasterHasGone(t *testing.T) {
 	})
 	ctx, stop := context.WithCancel(t.Context())
 	listener := &untilGap{stop: stop}
-	if u.open(t).Listen(ctx, listener); len(listener.heard) != 1 {
+	u.open(t).Listen(ctx, listener)
+	if len(listener.heard) != 1 {
 		t.Errorf("heard %s before the gap", listener.heard)
 	}
 }
@@ -282,7 +283,8 @@ func TestTheAnswerToAResentCallIsNotTakenForTheOnlyOne(t *testing.T) {
 		`{"request_channel_timeout": 0.05, "request_channel_tries": 1}`: nil,
 	} {
 		l := serve(t, settings, func(w http.ResponseWriter, r *http.Request, _ *value.Map) {
-			if time.Sleep(100 * time.Millisecond); want != nil {
+			time.Sleep(100 * time.Millisecond)
+			if want != nil {
 				<-r.Context().Done()
 			}
 			fmt.Fprint(w, `{"return": [{"data": {"jid": "1", "success": true}}]}`)

@@ -107,7 +107,8 @@ func (l *Link) asSelf(ctx context.Context, use func(session string) error) error
 	var session string
 	for range 2 {
 		var err error
-		if session, err = l.sessionOtherThan(ctx, session); err != nil {
+		session, err = l.sessionOtherThan(ctx, session)
+		if err != nil {
 			return err
 		}
 		if err = use(session); !errors.Is(err, api.Unauthenticated) {

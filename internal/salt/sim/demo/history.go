@@ -79,7 +79,8 @@ func (h *history) play(ctx context.Context, jobs int) error {
 	for i := range jobs {
 		// Each has a time of its own, which is its id.
 		e := episode{when: 0.01 + 0.99*(float64(i)+0.9*h.random.Float64())/float64(jobs)}
-		if e.quick = h.random.IntN(jobs) >= variedJobs; e.quick {
+		e.quick = h.random.IntN(jobs) >= variedJobs
+		if e.quick {
 			e.job = quickChores[h.random.IntN(len(quickChores))]
 			e.job.Tgt = h.fleet[h.random.IntN(len(h.fleet))].ID
 		} else {
