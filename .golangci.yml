@@ -13,6 +13,7 @@ linters:
     - errorlint
     - gocognit
     - gocritic
+    - lll
     - modernize
     - nilerr
     - nilnil
@@ -27,6 +28,11 @@ linters:
   settings:
     gocognit:
       min-complexity: 25
+    gocritic:
+      enabled-checks: [initClause]
+    lll:
+      line-length: 125
+      tab-width: 4
     nolintlint:
       require-explanation: true
       require-specific: true
@@ -142,6 +148,10 @@ linters:
             - { pkg: github.com/saltgate/saltgate/handlers/v1, desc: the dialects share no wire format }
   exclusions:
     presets: [std-error-handling]
+    rules:
+      # Neither a struct's tag nor a swag annotation can be wrapped.
+      - linters: [lll]
+        source: '^\s*//\s*@|`\w+:".*`( //.*)?$'
 
 formatters:
   enable: [gofmt, goimports]
