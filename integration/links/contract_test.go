@@ -213,7 +213,7 @@ var nativeContract = []testCase{
 		r.fails(r.link.Fire(r.Context(), "lost", nil), api.MasterUnavailable)
 		lab.Check(r, r.master.Restart(r.Context()))
 		lab.Check(r, r.master.RestartMinion(r.Context(), "web1"))
-		lab.Eventually(r, "the bus is connected again", r.hub.Connected)
+		lab.Eventually(r, "the bus is connected again", r.bus.Connected)
 		r.equal(r.publish(as, job("test.ping")).Get("return"), "True")
 		r.equal(r.publish(link.Self(), job("test.ping")).Get("return"), "True")
 	}},

@@ -97,7 +97,7 @@ type rig struct {
 	*testing.T
 	link   link.Link
 	master *lab.Master
-	hub    *bus.Hub
+	bus    *bus.Bus
 	// throughSaltAPI says that a real salt-api stands between the link and the master.
 	throughSaltAPI bool
 	stream         *bus.Subscription
@@ -111,15 +111,15 @@ type testCase struct {
 }
 
 func runSuite(t *testing.T, m *lab.Master, master link.Link, suites ...[]testCase) {
-	hub := bus.NewHub(testLog(t))
+	eventBus := bus.New(testLog(t))
 	var listening sync.WaitGroup
-	listening.Go(func() { hub.Run(t.Context(), master) })
+	listening.Go(func() { eventBus.Run(t.Context(), master) })
 	t.Cleanup(listening.Wait)
 	for _, suite := range suites {
 		for _, c := range suite {
 			t.Run(c.name, func(t *testing.T) {
-				lab.Eventually(t, "the bus is connected", hub.Connected)
-				r := &rig{T: t, link: master, master: m, hub: hub, stream: hub.Subscribe()}
+				lab.Eventually(t, "the bus is connected", eventBus.Connected)
+				r := &rig{T: t, link: master, master: m, bus: eventBus, stream: eventBus.Subscribe()}
 				_, proxied := master.(*proxy.Link)
 				r.throughSaltAPI = proxied && lab.RealSalt()
 				defer r.stream.Close()

@@ -30,9 +30,9 @@ func (s *Service) Feed(ctx context.Context, caller *auth.Caller, filter Filter, 
 	if err != nil {
 		return nil, err
 	}
-	subscription, gap := s.o.Hub.Resume(lastID)
+	subscription, gap := s.o.Bus.Resume(lastID)
 	f := &Feed{subscription, s, caller, matcher, [][]byte{[]byte("retry: 1000\n\n")}}
-	if gap == "" && s.o.Hub.Deaf() {
+	if gap == "" && s.o.Bus.Deaf() {
 		gap = api.GapBusLost
 	}
 	if gap == "" {

@@ -79,7 +79,7 @@ func (s *Service) notice(m *bus.Message) (n *notice) {
 			n = rawNotice(m.Event, func() *Event { return scrub(m.Event) }, func() jobs.Audience { return s.audience(m.Event) })
 		}
 	}
-	n.head.ID, n.head.Time = s.o.Hub.ID(m), m.At.UTC()
+	n.head.ID, n.head.Time = s.o.Bus.ID(m), m.At.UTC()
 	if n.head.Minion != nil {
 		n.minions = []string{*n.head.Minion}
 	}

@@ -108,7 +108,7 @@ type Raw struct {
 
 // Raw starts a stream of Salt's own events at the next one. The caller must Close it.
 func (s *Service) Raw(caller *auth.Caller) *Raw {
-	subscription, _ := s.o.Hub.Resume("")
+	subscription, _ := s.o.Bus.Resume("")
 	return &Raw{Subscription: subscription, caller: caller, notices: s.notices}
 }
 

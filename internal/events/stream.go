@@ -22,7 +22,7 @@ type Jobs interface {
 
 // Options are the parts of a Service. All are required.
 type Options struct {
-	Hub  *bus.Hub
+	Bus  *bus.Bus
 	Jobs Jobs
 	// Fleet gives the minions with accepted keys.
 	Fleet func(context.Context) (target.Fleet, error)
@@ -30,7 +30,7 @@ type Options struct {
 	WatchFiles func(context.Context)
 }
 
-// Service opens streams. It must be a tap of the hub. It is safe for concurrent use.
+// Service opens streams. It must be a listener of the bus. It is safe for concurrent use.
 type Service struct {
 	o       Options
 	notices *bus.View[*notice]
@@ -51,27 +51,27 @@ type plain struct {
 }
 
 // JobChanged adds a job's typed event to the streams.
-func (s *Service) JobChanged(change *jobs.Change) { s.o.Hub.Publish(change, change.Size()) }
+func (s *Service) JobChanged(change *jobs.Change) { s.o.Bus.Publish(change, change.Size()) }
 
 // JobsMissed tells the streams that typed events of jobs were left out.
 func (s *Service) JobsMissed() {
-	s.o.Hub.Publish(plain{Event: api.Event{Type: api.EventGap, Gap: api.GapOverload}}, 0)
+	s.o.Bus.Publish(plain{Event: api.Event{Type: api.EventGap, Gap: api.GapOverload}}, 0)
 }
 
 // FileChanged adds a file's typed event to the streams.
 func (s *Service) FileChanged(change api.FileChange) {
-	s.o.Hub.Publish(plain{Event: api.Event{Type: api.EventFileChanged, File: &change}}, len(change.Path))
+	s.o.Bus.Publish(plain{Event: api.Event{Type: api.EventFileChanged, File: &change}}, len(change.Path))
 }
 
 // Event adds the typed events of keys and minions to the streams.
 func (s *Service) Event(e link.Event) {
 	for _, typed := range normalize.MinionEvents(e.Tag, e.Data) {
-		s.o.Hub.Publish(plain{typed, bus.KeyOf(e)}, len(*typed.Minion))
+		s.o.Bus.Publish(plain{typed, bus.KeyOf(e)}, len(*typed.Minion))
 	}
 }
 
 // Connected does nothing.
 func (*Service) Connected() {}
 
-// Disconnected does nothing: the hub marks the gap.
+// Disconnected does nothing: the bus marks the gap.
 func (*Service) Disconnected(error) {}

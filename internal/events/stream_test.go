@@ -53,14 +53,14 @@ func (*rig) Audience(_ context.Context, jid string) jobs.Audience {
 func withRig(t *testing.T, test func(*testing.T, *rig)) {
 	synctest.Test(t, func(t *testing.T) {
 		defer regexp2.StopTimeoutClock() // An ACL's patterns start a goroutine, which must not outlive the test.
-		hub, r := bus.NewHub(slog.New(slog.DiscardHandler)), &rig{t: t}
+		eventBus, r := bus.New(slog.New(slog.DiscardHandler)), &rig{t: t}
 		r.settings = r.parse(rules)
 		r.Service = events.New(events.Options{
-			Hub: hub, Jobs: r, WatchFiles: func(context.Context) {},
+			Bus: eventBus, Jobs: r, WatchFiles: func(context.Context) {},
 			Fleet: func(context.Context) (target.Fleet, error) { return target.Fleet{}, nil },
 		})
-		hub.Tap(r.Service)
-		go hub.Run(t.Context(), r)
+		eventBus.AddListener(r.Service)
+		go eventBus.Run(t.Context(), r)
 		synctest.Wait()
 		test(t, r)
 	})

@@ -40,7 +40,7 @@ func (g *Gateway) openCluster(ctx context.Context) (err error) {
 // fitness prefers the native link, as salt-api loses some events and shows no change to a file.
 func (g *Gateway) fitness() int {
 	switch {
-	case !g.hub.Connected():
+	case !g.bus.Connected():
 		return 0
 	case g.config.Current().Remote:
 		return 1

@@ -99,10 +99,10 @@ func (e *examination) connect(ctx context.Context) error {
 
 func (e *examination) examineSalt(ctx context.Context) error {
 	var listening sync.WaitGroup
-	bus, stop := context.WithCancel(ctx)
+	listenCtx, stop := context.WithCancel(ctx)
 	defer listening.Wait()
 	defer stop()
-	salt := runnersOnly{unindexedRunner{e.Gateway, sync.OnceFunc(func() { listening.Go(func() { e.hub.Run(bus, e.link) }) })}}
+	salt := runnersOnly{unindexedRunner{e.Gateway, sync.OnceFunc(func() { listening.Go(func() { e.bus.Run(listenCtx, e.link) }) })}}
 	fileServer, err := files.NewServer(ctx, files.Options{DB: e.db, Config: e.config, Reader: salt, Log: e.log})
 	if err != nil {
 		return err

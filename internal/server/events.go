@@ -21,7 +21,7 @@ func (g *Gateway) openEvents(ctx context.Context) error {
 	if err := webhook.Secrets(g.settings.WebhookSecrets).Check(); err != nil {
 		return fmt.Errorf("--webhook-secrets: %w", err)
 	}
-	o := events.Options{Hub: g.hub, Jobs: g.jobs, Fleet: g.fleet.Fleet, WatchFiles: func(context.Context) {}}
+	o := events.Options{Bus: g.bus, Jobs: g.jobs, Fleet: g.fleet.Fleet, WatchFiles: func(context.Context) {}}
 	if g.cluster == nil {
 		watcher := g.files.NewWatcher()
 		o.WatchFiles = watcher.Start
@@ -30,14 +30,14 @@ func (g *Gateway) openEvents(ctx context.Context) error {
 		return fmt.Errorf("--redis: reading the event stream: %w", cluster.Cause(err))
 	}
 	g.streams = events.New(o)
-	g.hub.Tap(g.streams)
+	g.bus.AddListener(g.streams)
 	g.jobs.Observe(g.streams)
 	g.resources = append(g.resources, v1.Events{Streams: g.streams, Logins: g.auth, Serving: g.stopping})
 	return nil
 }
 
 func (g *Gateway) openRelay(ctx context.Context) error {
-	relay, err := g.hub.Share(ctx, g.cluster, g.secret)
+	relay, err := g.bus.Share(ctx, g.cluster, g.secret)
 	if err != nil {
 		return err
 	}

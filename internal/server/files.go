@@ -13,7 +13,7 @@ func (g *Gateway) openFiles(ctx context.Context) (err error) {
 		return err
 	}
 	service := files.Service{Server: g.files}
-	g.hub.Tap(g.files)
+	g.bus.AddListener(g.files)
 	g.resources = append(g.resources, &v1.Files{Service: service})
 	g.shortcuts = append(g.shortcuts, service.Shortcut)
 	g.tasks = append(g.tasks, g.files.Run)

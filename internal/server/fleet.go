@@ -14,7 +14,7 @@ func (g *Gateway) openFleet(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	g.hub.Tap(g.fleet)
+	g.bus.AddListener(g.fleet)
 	g.tasks = append(g.tasks, g.fleet.Run)
 	g.shortcuts = append(g.shortcuts, g.fleet.Shortcut)
 	g.resources = append(g.resources, v1.Targets{Service: g.fleet}, v1.Minions{Service: g.fleet}, v1.Keys{Service: g.fleet}, v1.Arguments{})

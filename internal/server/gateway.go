@@ -56,7 +56,7 @@ type Gateway struct {
 	masterSettings func() *value.Map
 	link           link.Link
 	adopter        link.Adopter
-	hub            *bus.Hub
+	bus            *bus.Bus
 	// cluster is nil for one process.
 	cluster *cluster.Cluster
 	pings   singleflight.Group

@@ -27,7 +27,7 @@ func (g *Gateway) openJobs(ctx context.Context) (err error) {
 	g.jobs, err = jobs.Open(ctx, jobs.Options{
 		Link: g.link, Config: g.config, DB: g.db, Cluster: g.cluster, Secret: g.secret, Log: g.log, OnReturn: g.recordReturn, CheckTarget: g.checkTarget,
 		Retention: g.settings.JobRetention, RetentionNow: g.clock.Now, ReconcileEvery: g.settings.ReconcileEvery, Stopping: g.stopping.Done(),
-		BusRefusal: g.hub.Refusal,
+		BusRefusal: g.bus.Refusal,
 		Fleet:      func(ctx context.Context) (target.Fleet, error) { return g.fleet.Fleet(ctx) },
 		OpenCache: func(viaMaster link.Reader) jobcache.Reader {
 			g.jobCache = jobcache.Open(g.config, viaMaster)
@@ -38,7 +38,7 @@ func (g *Gateway) openJobs(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	g.hub.Tap(g.jobs.Listener())
+	g.bus.AddListener(g.jobs.Listener())
 	g.tasks = append(g.tasks, g.jobs.Run)
 	g.leaderTasks = append(g.leaderTasks, g.jobs.Lead, g.jobs.DropValues)
 	g.resources = append(g.resources, v1.Jobs{Service: g.jobs})

@@ -49,8 +49,8 @@ func (g *Gateway) openLink(ctx context.Context) error {
 		return err
 	}
 	g.masterSettings = func() *value.Map { return g.config.Current().Opts }
-	g.hub = bus.NewHub(g.log)
-	g.tasks = append(g.tasks, func(ctx context.Context) { g.hub.Run(ctx, g.link) })
+	g.bus = bus.New(g.log)
+	g.tasks = append(g.tasks, func(ctx context.Context) { g.bus.Run(ctx, g.link) })
 	g.checks = append(g.checks, handlers.Check{Name: "master", Run: g.checkMaster}, handlers.Check{Name: "event_bus", Run: g.checkBus})
 	return nil
 }
@@ -103,10 +103,10 @@ func (g *Gateway) checkMaster(ctx context.Context) (string, error) {
 }
 
 func (g *Gateway) checkBus(context.Context) (string, error) {
-	if err := g.hub.Refusal(); err != nil {
+	if err := g.bus.Refusal(); err != nil {
 		return "", err
 	}
-	if !g.hub.Connected() {
+	if !g.bus.Connected() {
 		return "", errors.New("the master's event bus is not connected")
 	}
 	return "", nil

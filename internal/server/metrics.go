@@ -26,7 +26,7 @@ func (s MetricsSettings) scrapers() ([]netip.Prefix, error) {
 // openMetrics comes after every service that has a figure or a check.
 func (g *Gateway) openMetrics(context.Context) error {
 	m := g.metrics
-	g.hub.Tap(m.Bus)
+	g.bus.AddListener(m.Bus)
 	for _, check := range g.checks {
 		m.Check(check.Name, func() bool { return check.Result(g.stopping).OK })
 	}
@@ -38,8 +38,8 @@ func (g *Gateway) openMetrics(context.Context) error {
 	})
 	m.Gauge("leader", "1 on the replica that indexes jobs and drives rollouts, and on a process that runs alone.",
 		func() float64 { return metrics.Truth(leading.Load()) })
-	m.Gauge("event_listeners", "Open event streams and websockets.", func() float64 { return float64(g.hub.Listeners()) })
-	m.Counter("event_listeners_dropped_total", "Listeners that were cut off for reading too slowly.", func() float64 { return float64(g.hub.Dropped()) })
+	m.Gauge("event_listeners", "Open event streams and websockets.", func() float64 { return float64(g.bus.Streams()) })
+	m.Counter("event_listeners_dropped_total", "Listeners that were cut off for reading too slowly.", func() float64 { return float64(g.bus.Dropped()) })
 	g.measureIndex()
 	return nil
 }

@@ -13,7 +13,7 @@ func (g *Gateway) openRelease(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	g.hub.Tap(l)
+	g.bus.AddListener(l)
 	g.tasks = append(g.tasks, l.Run)
 	g.checks = append(g.checks, handlers.Check{Name: "salt_release", Run: l.Check})
 	return nil

@@ -27,7 +27,7 @@ func CheckReturner(ctx context.Context, settings LinkSettings, log *slog.Logger)
 		return jobcache.Report{}, errors.Join(err, g.close())
 	}
 	var listening sync.WaitGroup
-	salt := unindexedRunner{g, sync.OnceFunc(func() { listening.Go(func() { g.hub.Run(g.stopping, g.link) }) })}
+	salt := unindexedRunner{g, sync.OnceFunc(func() { listening.Go(func() { g.bus.Run(g.stopping, g.link) }) })}
 	report, err := jobcache.Check(ctx, g.config.Current(), salt)
 	g.stop()
 	listening.Wait()
@@ -44,8 +44,8 @@ type unindexedRunner struct {
 func (r unindexedRunner) ReadRunner(ctx context.Context, call link.Call) (any, error) {
 	const busTimeout, runnerTimeout = 5 * time.Second, 5 * time.Minute
 	r.listen()
-	for start := time.Now(); !r.hub.Connected(); time.Sleep(10 * time.Millisecond) {
-		if err := r.hub.Refusal(); err != nil {
+	for start := time.Now(); !r.bus.Connected(); time.Sleep(10 * time.Millisecond) {
+		if err := r.bus.Refusal(); err != nil {
 			return nil, err
 		}
 		if time.Since(start) > busTimeout || ctx.Err() != nil {
@@ -54,7 +54,7 @@ func (r unindexedRunner) ReadRunner(ctx context.Context, call link.Call) (any, e
 	}
 	ctx, cancel := context.WithTimeout(ctx, runnerTimeout)
 	defer cancel()
-	events := r.hub.Subscribe()
+	events := r.bus.Subscribe()
 	defer events.Close()
 	jid, err := r.link.Runner(ctx, link.Self(), call)
 	for err == nil {

@@ -9,7 +9,7 @@ import (
 
 func (g *Gateway) openSaltAPI(context.Context) error {
 	salt := netapi.New(netapi.Options{
-		Jobs: g.jobs, Logins: g.auth, Link: g.link, Hub: g.hub, Config: g.config.Current, Shortcuts: g.shortcuts, Log: g.log,
+		Jobs: g.jobs, Logins: g.auth, Link: g.link, Bus: g.bus, Config: g.config.Current, Shortcuts: g.shortcuts, Log: g.log,
 	})
 	handler, err := saltapi.New(g.stopping, saltapi.Options{
 		Settings: g.localSettings().Map("rest_cherrypy"), Logins: g.auth, Salt: salt, Streams: g.streams, Log: g.log,

@@ -16,12 +16,12 @@ type Expectation struct {
 
 // Expect looks for the next event that passes a quick test. An event meets at most one expectation.
 // From now on events are kept, so that a stream can resume from its id. The caller must Close the expectation.
-func (h *Hub) Expect(is func(link.Event) bool) *Expectation {
+func (b *Bus) Expect(is func(link.Event) bool) *Expectation {
 	e := &Expectation{is: is, heard: make(chan *Message, 1)}
-	e.stream, _ = h.Resume("")
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	h.expected = append(h.expected, e)
+	e.stream, _ = b.Resume("")
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.expected = append(b.expected, e)
 	return e
 }
 
@@ -32,29 +32,29 @@ func (e *Expectation) ID(ctx context.Context) string {
 	case m = <-e.heard:
 	case <-ctx.Done():
 	}
-	h := e.stream.hub
-	if m != nil && h.streamed != h.heard {
+	b := e.stream.bus
+	if m != nil && b.streamed != b.heard {
 		m = e.stream.find(ctx, KeyOf(m.Event))
 	}
 	if m == nil {
 		return ""
 	}
-	return h.ID(m)
+	return b.ID(m)
 }
 
 // Close ends the wait.
 func (e *Expectation) Close() {
 	e.stream.Close()
-	h := e.stream.hub
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	h.expected = slices.DeleteFunc(h.expected, func(other *Expectation) bool { return other == e })
+	b := e.stream.bus
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.expected = slices.DeleteFunc(b.expected, func(other *Expectation) bool { return other == e })
 }
 
-func (h *Hub) meetExpectation(m *Message) {
-	if i := slices.IndexFunc(h.expected, func(e *Expectation) bool { return e.is(m.Event) }); i >= 0 {
-		h.expected[i].heard <- m
-		h.expected = slices.Delete(h.expected, i, i+1)
+func (b *Bus) meetExpectation(m *Message) {
+	if i := slices.IndexFunc(b.expected, func(e *Expectation) bool { return e.is(m.Event) }); i >= 0 {
+		b.expected[i].heard <- m
+		b.expected = slices.Delete(b.expected, i, i+1)
 	}
 }
 

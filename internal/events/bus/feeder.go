@@ -44,21 +44,21 @@ func (r *Relay) Feed(ctx context.Context, pack Packer) {
 }
 
 func (r *Relay) feedTerm(ctx context.Context, pack Packer, cause api.GapCause) error {
-	heard := r.hub.Subscribe()
+	heard := r.bus.Subscribe()
 	defer heard.Close()
 	// The time keeps a term above those that Redis has lost.
 	now, err := r.client.Time(ctx).Result()
 	if err != nil {
 		return err
 	}
-	term := max(uint64(now.UnixMilli()), r.hub.streamed.bounds().newest.term+1)
+	term := max(uint64(now.UnixMilli()), r.bus.streamed.bounds().newest.term+1)
 	f := &feeder{Relay: r, sealer: sealer{secret: r.secret}, last: position{term: term}}
 	f.add(entry{At: time.Now(), Gap: cause})
 	if err := f.send(ctx); err != nil {
 		return err
 	}
 	// The last leader may have heard the bus a little earlier than we do, or told of a job that it had not stored yet.
-	told := r.hub.streamed.keys()
+	told := r.bus.streamed.keys()
 	for err == nil {
 		var batch []*Message
 		batch, err = heard.Next(ctx)
@@ -77,7 +77,7 @@ func (f *feeder) pass(ctx context.Context, batch []*Message, pack Packer, told m
 		}
 		e := entry{At: m.At, Gap: m.Gap}
 		if m.Gap == "" {
-			e.Packed, e.Key = pack(m, f.hub.ids.encode(position{f.last.term, f.last.number + 1}))
+			e.Packed, e.Key = pack(m, f.bus.ids.encode(position{f.last.term, f.last.number + 1}))
 		}
 		if told[e.Key] {
 			continue
@@ -108,7 +108,7 @@ func (f *feeder) send(ctx context.Context) error {
 	if len(f.unsent) == 0 {
 		return nil
 	}
-	echo, _ := f.hub.subscribe(f.hub.streamed, "")
+	echo, _ := f.bus.subscribe(f.bus.streamed, "")
 	defer echo.Close()
 	for !f.write(ctx) {
 		cluster.Sleep(ctx, retryPause)
@@ -133,7 +133,7 @@ func (f *feeder) write(ctx context.Context) (done bool) {
 	for _, args := range f.unsent {
 		pipe.XAdd(ctx, args)
 	}
-	dropped := f.hub.streamed.bounds().dropped
+	dropped := f.bus.streamed.bounds().dropped
 	pipe.XTrimMinID(ctx, f.key, position{dropped.term, dropped.number + 1}.String())
 	results, _ := pipe.Exec(ctx) // Each result has its own error.
 	for _, result := range results {

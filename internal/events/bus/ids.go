@@ -53,4 +53,4 @@ func (i ids) decode(id string) (p position, ok bool) {
 }
 
 // ID is the id from which to resume after a message of a stream.
-func (h *Hub) ID(m *Message) string { return h.ids.encode(m.position) }
+func (b *Bus) ID(m *Message) string { return b.ids.encode(m.position) }

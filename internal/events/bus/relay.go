@@ -24,21 +24,21 @@ const (
 // An entry's id is its position, which the leader chooses. So sending one again does no harm, Redis refuses those of
 // an earlier leader, and a reader can tell whether any is missing.
 type Relay struct {
-	hub    *Hub
+	bus    *Bus
 	client *redis.Client
 	key    string
 	secret store.Secret
 }
 
-// Share makes the hub's streams read what the leader feeds to Redis, and reads what is there. It must be called before
+// Share makes the bus's streams read what the leader feeds to Redis, and reads what is there. It must be called before
 // any stream starts.
-func (h *Hub) Share(ctx context.Context, c *cluster.Cluster, secret store.Secret) (*Relay, error) {
+func (b *Bus) Share(ctx context.Context, c *cluster.Cluster, secret store.Secret) (*Relay, error) {
 	key, err := secret.Key("event ids")
 	if err != nil {
 		return nil, err
 	}
-	h.ids, h.streamed = newIDs(key), &ring{}
-	r := &Relay{hub: h, client: c.Client(), key: c.Key("events"), secret: secret}
+	b.ids, b.streamed = newIDs(key), &ring{}
+	r := &Relay{bus: b, client: c.Client(), key: c.Key("events"), secret: secret}
 	opener := &sealer{secret: secret}
 	for read := maxBatch; read == maxBatch && err == nil; {
 		read, err = r.read(ctx, opener, maxBatch, -1)
@@ -48,7 +48,7 @@ func (h *Hub) Share(ctx context.Context, c *cluster.Cluster, secret store.Secret
 
 // Follow copies the Redis stream until ctx ends, and then ends every stream.
 func (r *Relay) Follow(ctx context.Context) {
-	defer r.hub.streamed.close()
+	defer r.bus.streamed.close()
 	opener := &sealer{secret: r.secret}
 	for count, failing := maxRead, false; ctx.Err() == nil; {
 		if _, err := r.read(ctx, opener, count, cluster.Timeout/4); err == nil {
@@ -56,7 +56,7 @@ func (r *Relay) Follow(ctx context.Context) {
 			continue
 		}
 		if !failing && ctx.Err() == nil {
-			r.hub.streamed.markGap(r.hub.streamed.bounds().newest)
+			r.bus.streamed.markGap(r.bus.streamed.bounds().newest)
 		}
 		count, failing = 1, true
 		cluster.Sleep(ctx, retryPause)
@@ -65,7 +65,7 @@ func (r *Relay) Follow(ctx context.Context) {
 
 // read copies the entries that follow the ring's newest. If there are none it waits, unless wait is negative.
 func (r *Relay) read(ctx context.Context, opener *sealer, count int, wait time.Duration) (int, error) {
-	ring := r.hub.streamed
+	ring := r.bus.streamed
 	last := ring.bounds().newest
 	found, err := r.client.XRead(ctx, &redis.XReadArgs{Streams: []string{r.key, last.String()}, Count: int64(count), Block: wait}).Result()
 	if errors.Is(err, redis.Nil) {
@@ -91,4 +91,4 @@ func (r *ring) markGap(at position) {
 }
 
 // Started says that some leader has fed the stream.
-func (r *Relay) Started() bool { return r.hub.streamed.bounds().newest != position{} }
+func (r *Relay) Started() bool { return r.bus.streamed.bounds().newest != position{} }

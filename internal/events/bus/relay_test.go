@@ -16,9 +16,9 @@ import (
 	"github.com/saltgate/saltgate/normalize/value"
 )
 
-// replica is a hub on a Redis. It reads only when told to, until it follows.
+// replica is a bus on a Redis. It reads only when told to, until it follows.
 type replica struct {
-	*Hub
+	*Bus
 	t     *testing.T
 	relay *Relay
 }
@@ -27,7 +27,7 @@ func newReplica(t *testing.T, server *lab.Redis) *replica {
 	c, err := cluster.Open(t.Context(), cluster.Options{URL: server.URL, Log: slog.New(slog.DiscardHandler)})
 	lab.Check(t, err)
 	t.Cleanup(func() { _ = c.Close() })
-	r := &replica{Hub: newHub(), t: t}
+	r := &replica{Bus: newBus(), t: t}
 	r.relay, err = r.Share(t.Context(), c, store.Secret("the replicas' secret"))
 	lab.Check(t, err)
 	return r
@@ -61,7 +61,7 @@ func (r *replica) lead() (resign func()) {
 
 func (r *replica) hear(tags ...string) {
 	for _, tag := range tags {
-		feed{r.Hub}.Event(link.Event{Tag: tag, Data: value.NewMap("_stamp", "2027-01-02T03:04:05.000006")})
+		feed{r.Bus}.Event(link.Event{Tag: tag, Data: value.NewMap("_stamp", "2027-01-02T03:04:05.000006")})
 	}
 }
 
@@ -175,7 +175,7 @@ func TestRedisHoldsNoMoreThanARing(t *testing.T) {
 	r.lead()
 	r.expect(stream, "failover")
 	big := func(tag string, size int) {
-		feed{r.Hub}.Event(link.Event{Tag: tag, Data: value.NewMap("padding", strings.Repeat("x", size))})
+		feed{r.Bus}.Event(link.Event{Tag: tag, Data: value.NewMap("padding", strings.Repeat("x", size))})
 	}
 	big("too-large", maxRelayed)
 	r.expect(stream, "overload")

@@ -14,7 +14,7 @@ const maxBatch = 64
 
 // Subscription is one stream's place. One goroutine at a time may use it.
 type Subscription struct {
-	hub  *Hub
+	bus  *Bus
 	ring *ring
 	// last is the position of the last message given. It is ahead of the ring if another replica gave that.
 	last  position
@@ -30,22 +30,22 @@ type Subscription struct {
 }
 
 // Subscribe starts at the next event that this process hears or publishes. The caller must Close it.
-func (h *Hub) Subscribe() *Subscription {
-	s, _ := h.subscribe(h.heard, "")
+func (b *Bus) Subscribe() *Subscription {
+	s, _ := b.subscribe(b.heard, "")
 	return s
 }
 
 // Resume starts a stream after the message with this id or, without one, at the next. If it cannot, it starts at
 // the next and says why. The caller must Close it.
-func (h *Hub) Resume(id string) (*Subscription, api.GapCause) { return h.subscribe(h.streamed, id) }
+func (b *Bus) Resume(id string) (*Subscription, api.GapCause) { return b.subscribe(b.streamed, id) }
 
 // subscribe does not look for the very message. Where any are missing the ring has a gap, which then comes first.
-func (h *Hub) subscribe(r *ring, id string) (s *Subscription, gap api.GapCause) {
-	wanted, known := h.ids.decode(id)
+func (b *Bus) subscribe(r *ring, id string) (s *Subscription, gap api.GapCause) {
+	wanted, known := b.ids.decode(id)
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.readers++
-	s = &Subscription{hub: h, ring: r, last: r.newest, slot: r.next()}
+	s = &Subscription{bus: b, ring: r, last: r.newest, slot: r.next()}
 	switch {
 	case id == "":
 	case !known:
@@ -59,7 +59,7 @@ func (h *Hub) subscribe(r *ring, id string) (s *Subscription, gap api.GapCause) 
 }
 
 // ID is the id from which to resume after all that Next has given.
-func (s *Subscription) ID() string { return s.hub.ids.encode(s.last) }
+func (s *Subscription) ID() string { return s.bus.ids.encode(s.last) }
 
 // Next waits for messages, and gives one or more in order. After ErrTooSlow or ErrClosed nothing more comes.
 // After ctx's own error the stream goes on where it was, so a deadline can time a heartbeat.
@@ -99,7 +99,7 @@ func (s *Subscription) take(ctx context.Context) ([]*Message, error) {
 	case ctx.Err() != nil:
 		return nil, ctx.Err()
 	case s.slot < r.first:
-		s.hub.dropped.Add(1)
+		s.bus.dropped.Add(1)
 		return nil, ErrTooSlow
 	case s.slot == r.next():
 		return nil, ErrClosed

@@ -25,11 +25,11 @@ func (c *Client) Hook(ctx context.Context, caller *auth.Caller, path []string, d
 	if !utf8.ValidString(tag) { // Salt's own listeners raise on such a tag.
 		return "", api.InvalidRequest.Errorf("A webhook's path must be UTF-8")
 	}
-	echo := c.o.Hub.Expect(func(e link.Event) bool {
+	echo := c.o.Bus.Expect(func(e link.Event) bool {
 		return e.Tag == tag && value.Equal(e.Data.Get("headers"), data.Get("headers")) && value.Equal(e.Data.Get("body"), data.Get("body"))
 	})
 	defer echo.Close()
-	if err := c.o.Link.Fire(ctx, tag, data); err != nil || !c.o.Hub.Connected() {
+	if err := c.o.Link.Fire(ctx, tag, data); err != nil || !c.o.Bus.Connected() {
 		return "", err
 	}
 	ctx, cancel := context.WithTimeout(ctx, echoTimeout)

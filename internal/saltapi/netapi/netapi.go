@@ -31,7 +31,7 @@ type Options struct {
 	Jobs   *jobs.Service
 	Logins *auth.Service
 	Link   link.Link
-	Hub    *bus.Hub
+	Bus    *bus.Bus
 	// Config gives the master's present configuration.
 	Config func() *config.Master
 	// Shortcuts see a call in this order.

@@ -24,7 +24,7 @@ type script func(l link.Listener)
 
 func (s script) Listen(_ context.Context, l link.Listener) { s(l) }
 
-func newHub() *Hub { return NewHub(slog.New(slog.DiscardHandler)) }
+func newBus() *Bus { return New(slog.New(slog.DiscardHandler)) }
 
 // drain gives a stream's tags, with "gap" for a gap, and the error that ends it.
 func drain(ctx context.Context, s *Subscription, tag func(*Message) string) (tags []string, err error) {
@@ -52,16 +52,16 @@ func (r *recorder) Event(e link.Event) { r.heard = append(r.heard, e.Tag) }
 func (r *recorder) Disconnected(error) { r.heard = append(r.heard, "gap") }
 
 func TestAGapIsReportedOnceAndInPlace(t *testing.T) {
-	hub, early, late := newHub(), &recorder{}, &recorder{}
-	hub.Tap(early)
-	stream := hub.Subscribe()
-	hub.Run(t.Context(), script(func(l link.Listener) {
+	bus, early, late := newBus(), &recorder{}, &recorder{}
+	bus.AddListener(early)
+	stream := bus.Subscribe()
+	bus.Run(t.Context(), script(func(l link.Listener) {
 		l.Connected()
 		l.Event(link.Event{Tag: "a"})
-		hub.Tap(late)
+		bus.AddListener(late)
 		l.Disconnected(io.EOF)
 		l.Disconnected(io.EOF)
-		if hub.Connected() {
+		if bus.Connected() {
 			t.Error("connected during a gap")
 		}
 		l.Connected()
@@ -85,10 +85,10 @@ func TestManyStreamsShareOneEncoding(t *testing.T) {
 	}
 	var encodings atomic.Int64
 	view := NewView(func(e *Message) string { encodings.Add(1); return e.Tag })
-	hub := newHub()
+	bus := newBus()
 	var readers sync.WaitGroup
 	for range 1000 {
-		stream := hub.Subscribe()
+		stream := bus.Subscribe()
 		readers.Go(func() {
 			defer stream.Close()
 			if got, err := drain(t.Context(), stream, view.Of); !slices.Equal(got, want) {
@@ -96,7 +96,7 @@ func TestManyStreamsShareOneEncoding(t *testing.T) {
 			}
 		})
 	}
-	hub.Run(t.Context(), script(func(l link.Listener) {
+	bus.Run(t.Context(), script(func(l link.Listener) {
 		for _, tag := range want {
 			l.Event(link.Event{Tag: tag})
 		}
@@ -110,17 +110,17 @@ func TestManyStreamsShareOneEncoding(t *testing.T) {
 func TestResume(t *testing.T) { synctest.Test(t, testResume) }
 
 func testResume(t *testing.T) {
-	hub := newHub()
-	stream := hub.Subscribe()
+	bus := newBus()
+	stream := bus.Subscribe()
 	stream.Close()
-	echo := hub.Expect(func(e link.Event) bool { return e.Tag == "a" })
-	feed{hub}.Event(link.Event{Tag: "a"})
-	feed{hub}.Event(link.Event{Tag: "b"})
+	echo := bus.Expect(func(e link.Event) bool { return e.Tag == "a" })
+	feed{bus}.Event(link.Event{Tag: "a"})
+	feed{bus}.Event(link.Event{Tag: "b"})
 	expected := echo.ID(t.Context())
 	echo.Close()
 	check := func(id, want string) {
 		t.Helper()
-		resumed, gap := hub.Resume(id)
+		resumed, gap := bus.Resume(id)
 		defer resumed.Close()
 		got := []string{string(gap)}
 		if gap == "" {
@@ -135,48 +135,48 @@ func testResume(t *testing.T) {
 	}
 	check(stream.ID(), "ab")
 	check(expected, "b")
-	check(newHub().Subscribe().ID(), "unknown_id")
+	check(newBus().Subscribe().ID(), "unknown_id")
 
 	time.Sleep(linger + time.Second)
-	feed{hub}.Event(link.Event{Tag: "c"})
+	feed{bus}.Event(link.Event{Tag: "c"})
 	check(stream.ID(), "too_old")
-	if hub.heard.weight != 0 {
-		t.Errorf("%d bytes are held long after the last stream", hub.heard.weight)
+	if bus.heard.weight != 0 {
+		t.Errorf("%d bytes are held long after the last stream", bus.heard.weight)
 	}
 }
 
 func TestOldMessagesAreFoldedAndThenLetGo(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		hub, data := newHub(), value.NewMap("return", []any{int64(1), []byte{0xff}})
-		stream := hub.Subscribe()
+		bus, data := newBus(), value.NewMap("return", []any{int64(1), []byte{0xff}})
+		stream := bus.Subscribe()
 		start := stream.ID()
-		feed{hub}.Event(link.Event{Tag: "a", Data: data})
-		hub.Publish("typed", 1)
+		feed{bus}.Event(link.Event{Tag: "a", Data: data})
+		bus.Publish("typed", 1)
 		time.Sleep(time.Minute)
-		if kept := hub.heard.bounds(); hub.heard.at(0).Data != nil || kept.dropped.number != 0 {
-			t.Errorf("after a minute the ring holds %+v", hub.heard.at(0))
+		if kept := bus.heard.bounds(); bus.heard.at(0).Data != nil || kept.dropped.number != 0 {
+			t.Errorf("after a minute the ring holds %+v", bus.heard.at(0))
 		}
 		late, _ := stream.Next(t.Context())
 		if len(late) != 2 || late[0].Tag != "a" || !late[0].Data.Equal(data) || late[1].Typed != "typed" {
 			t.Fatalf("a late stream got %+v", late)
 		}
-		other, _ := hub.Resume(start)
+		other, _ := bus.Resume(start)
 		if same, _ := other.Next(t.Context()); same[0] != late[0] {
 			t.Error("late streams do not share a message")
 		}
 		other.Close()
 		time.Sleep(time.Hour)
-		back, gap := hub.Resume(start)
+		back, gap := bus.Resume(start)
 		back.Close()
 		if gap != "" {
 			t.Errorf("an old id gives the gap %q, though somebody has listened all along", gap)
 		}
 		stream.Close()
 		time.Sleep(linger + time.Minute)
-		if _, gap := hub.Resume(start); gap != api.GapTooOld || hub.heard.held != nil {
-			t.Errorf("with no listener an old id gives the gap %q, and %d messages are held", gap, len(hub.heard.held))
+		if _, gap := bus.Resume(start); gap != api.GapTooOld || bus.heard.held != nil {
+			t.Errorf("with no listener an old id gives the gap %q, and %d messages are held", gap, len(bus.heard.held))
 		}
-		if _, gap := hub.Resume(stream.ID()); gap != "" {
+		if _, gap := bus.Resume(stream.ID()); gap != "" {
 			t.Errorf("a stream that has missed nothing gets the gap %q", gap)
 		}
 	})
@@ -184,10 +184,10 @@ func TestOldMessagesAreFoldedAndThenLetGo(t *testing.T) {
 
 func TestOnlyTheSlowStreamIsDropped(t *testing.T) {
 	for count, size := range map[int]int{MaxLagEvents + 1: 1, 9: MaxLagBytes / 8} {
-		hub, data := newHub(), value.NewMap("return", strings.Repeat("x", size))
-		slow, quick := hub.Subscribe(), hub.Subscribe()
+		bus, data := newBus(), value.NewMap("return", strings.Repeat("x", size))
+		slow, quick := bus.Subscribe(), bus.Subscribe()
 		for range count {
-			feed{hub}.Event(link.Event{Data: data})
+			feed{bus}.Event(link.Event{Data: data})
 			if batch, err := quick.Next(t.Context()); len(batch) != 1 {
 				t.Fatalf("the quick stream got %d events, and %v", len(batch), err)
 			}
@@ -199,14 +199,14 @@ func TestOnlyTheSlowStreamIsDropped(t *testing.T) {
 }
 
 func TestAStreamGoesOnAfterItsContextEnds(t *testing.T) {
-	hub := newHub()
-	stream := hub.Subscribe()
+	bus := newBus()
+	stream := bus.Subscribe()
 	ctx, cancel := context.WithCancel(t.Context())
 	go cancel()
 	if _, err := stream.Next(ctx); !errors.Is(err, context.Canceled) {
 		t.Fatalf("got %v", err)
 	}
-	feed{hub}.Event(link.Event{Tag: "a"})
+	feed{bus}.Event(link.Event{Tag: "a"})
 	if batch, err := stream.Next(t.Context()); len(batch) != 1 {
 		t.Errorf("got %v, %v", batch, err)
 	}
@@ -215,17 +215,17 @@ func TestAStreamGoesOnAfterItsContextEnds(t *testing.T) {
 // BenchmarkTenThousandStreams measures one event's way to every stream.
 func BenchmarkTenThousandStreams(b *testing.B) {
 	const streams = 10_000
-	hub, view := newHub(), NewView(func(e *Message) []byte { return value.JSON(e.Data) })
+	bus, view := newBus(), NewView(func(e *Message) []byte { return value.JSON(e.Data) })
 	var delivered sync.WaitGroup
 	for range streams {
-		stream := hub.Subscribe()
+		stream := bus.Subscribe()
 		go func() {
 			_, _ = drain(b.Context(), stream, func(m *Message) string { view.Of(m); delivered.Done(); return "" })
 		}()
 	}
 	for b.Loop() {
 		delivered.Add(streams)
-		feed{hub}.Event(link.Event{Tag: "a", Data: value.NewMap("return", true)})
+		feed{bus}.Event(link.Event{Tag: "a", Data: value.NewMap("return", true)})
 		delivered.Wait()
 	}
 }
