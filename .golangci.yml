@@ -42,6 +42,10 @@ linters:
         api:
           files: ["**/api/*.go", "!$test"]
           allow: [$gostd]
+        integration:
+          files: ["$all", "!**/integration/**"]
+          deny:
+            - { pkg: github.com/saltgate/saltgate/integration, desc: "use testkit, servertest, storetest or salttest" }
         normalize:
           files: ["**/normalize/**", "!$test"]
           deny:

@@ -8,7 +8,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/saltgate/saltgate/api"
-	"github.com/saltgate/saltgate/integration/lab"
+	"github.com/saltgate/saltgate/internal/platform/testkit"
 	rt "github.com/saltgate/saltgate/internal/salt/jobcache/jobcachetest"
 	"github.com/saltgate/saltgate/normalize"
 	"github.com/saltgate/saltgate/normalize/value"
@@ -20,7 +20,7 @@ const jid = "20270102030405060708"
 func parse(t testing.TB, text string) any {
 	t.Helper()
 	v, err := value.ParseJSON([]byte(text))
-	lab.Check(t, err)
+	testkit.Check(t, err)
 	return v
 }
 

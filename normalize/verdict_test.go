@@ -9,7 +9,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/saltgate/saltgate/api"
-	"github.com/saltgate/saltgate/integration/lab"
+	"github.com/saltgate/saltgate/internal/platform/testkit"
 	"github.com/saltgate/saltgate/normalize"
 	"github.com/saltgate/saltgate/normalize/value"
 )
@@ -138,7 +138,7 @@ func TestJobStatus(t *testing.T) {
 // checkProperty draws the same cases in every run, unless -rapid.seed chooses others.
 func checkProperty(t *testing.T, property func(*rapid.T)) {
 	if seed := flag.Lookup("rapid.seed").Value; seed.String() == "0" {
-		lab.Check(t, seed.Set("1"))
+		testkit.Check(t, seed.Set("1"))
 	}
 	rapid.Check(t, property)
 }

@@ -10,19 +10,21 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+
+	"github.com/saltgate/saltgate/internal/platform/servertest"
 )
 
 // Binary returns the path of saltgate, built from this checkout once for each
 // process. Under go test -race it has the race detector too.
 var Binary = sync.OnceValues(func() (string, error) {
-	dir, _, err := tempDir()
+	dir, _, err := servertest.TempDir()
 	if err != nil {
 		return "", err
 	}
 	path := filepath.Join(dir, "saltgate")
 	build := exec.Command("go", "build", "-race="+strconv.FormatBool(raceDetector()), "-o", path, "github.com/saltgate/saltgate/cmd/saltgate")
 	build.Dir = startDir
-	_, err = output(build)
+	_, err = servertest.Output(build)
 	return path, err
 })
 

@@ -4,23 +4,27 @@ import (
 	"os/exec"
 	"path/filepath"
 	"testing"
+
+	"github.com/saltgate/saltgate/internal/platform/servertest"
 )
 
 // Tool gives the path of a program or file that scripts/install-test-tools has installed, or else its bare name.
-func Tool(name string) string { return program(program(name, tools()), "/usr/sbin") }
+func Tool(name string) string {
+	return servertest.FindProgram(servertest.FindProgram(name, servertest.ToolsDir()), "/usr/sbin")
+}
 
 // Daemon is a program that runs until its test ends.
-type Daemon struct{ process *process }
+type Daemon struct{ process *servertest.Process }
 
 // StartDaemon runs a program that the lab does not know. If the test fails, it prints the end of the output.
 func StartDaemon(t testing.TB, cmd *exec.Cmd) *Daemon {
 	t.Helper()
-	p, err := startProcess(filepath.Join(ShortTempDir(t), "log"), cmd)
+	p, err := servertest.StartProcess(filepath.Join(ShortTempDir(t), "log"), cmd)
 	Check(t, err)
 	t.Cleanup(func() {
-		p.kill()
+		p.Kill()
 		if t.Failed() {
-			t.Logf("the output of %s:\n%s", cmd, tail(p.output()))
+			t.Logf("the output of %s:\n%s", cmd, servertest.Tail(p.Output()))
 		}
 	})
 	return &Daemon{p}
@@ -29,19 +33,19 @@ func StartDaemon(t testing.TB, cmd *exec.Cmd) *Daemon {
 // Await polls until ready reports true. It fails at once if the program ends.
 func (d *Daemon) Await(t testing.TB, ready func() bool) {
 	t.Helper()
-	Check(t, d.process.await(t.Context(), d.process.cmd.String(), ready))
+	Check(t, d.process.Await(t.Context(), d.process.String(), ready))
 }
 
 // Output gives what the program has printed.
-func (d *Daemon) Output() string { return d.process.output() }
+func (d *Daemon) Output() string { return d.process.Output() }
 
 // Kill ends the program as a crash would.
-func (d *Daemon) Kill() { d.process.kill() }
+func (d *Daemon) Kill() { d.process.Kill() }
 
 // ShortTempDir gives a folder that ends with the test, and whose path leaves room for a socket's name.
 func ShortTempDir(t testing.TB) string {
 	t.Helper()
-	dir, remove, err := tempDir()
+	dir, remove, err := servertest.TempDir()
 	Check(t, err)
 	t.Cleanup(remove)
 	return dir
@@ -52,7 +56,7 @@ func Run(t testing.TB, dir, program string, args ...string) string {
 	t.Helper()
 	cmd := exec.CommandContext(t.Context(), program, args...)
 	cmd.Dir = dir
-	printed, err := output(cmd)
+	printed, err := servertest.Output(cmd)
 	Check(t, err)
 	return string(printed)
 }

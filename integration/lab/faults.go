@@ -2,6 +2,8 @@ package lab
 
 import (
 	"syscall"
+
+	"github.com/saltgate/saltgate/internal/platform/servertest"
 )
 
 // Stall freezes the master until Resume or Crash. Its sockets stay open, and it carries out nothing.
@@ -10,7 +12,7 @@ func (m *Master) Stall() error {
 		m.Sim.Stall()
 		return nil
 	}
-	return syscall.Kill(-m.daemon().pid(), syscall.SIGSTOP)
+	return syscall.Kill(-m.daemon().PID(), syscall.SIGSTOP)
 }
 
 // Resume lets a stalled master go on, with the requests that it has taken meanwhile.
@@ -19,7 +21,7 @@ func (m *Master) Resume() error {
 		m.Sim.Resume()
 		return nil
 	}
-	return syscall.Kill(-m.daemon().pid(), syscall.SIGCONT)
+	return syscall.Kill(-m.daemon().PID(), syscall.SIGCONT)
 }
 
 // Crash ends the master without letting it tidy up or answer.
@@ -27,12 +29,12 @@ func (m *Master) Crash() {
 	if m.Sim != nil {
 		m.Sim.Stop()
 	} else {
-		m.daemon().kill()
+		m.daemon().Kill()
 	}
 }
 
 // daemon is real Salt's master.
-func (m *Master) daemon() *process {
+func (m *Master) daemon() *servertest.Process {
 	daemons, _ := m.daemons.(*salt)
 	return daemons.process("master")
 }

@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"strings"
 	"time"
+
+	"github.com/saltgate/saltgate/internal/platform/servertest"
 )
 
 // GatewayOptions describes a run of saltgate serve. In Args and Env, $ROOT
@@ -37,7 +39,7 @@ type Gateway struct {
 	args, env []string
 	unready   bool
 	logPath   string
-	process   *process
+	process   *servertest.Process
 	remove    func()
 }
 
@@ -98,11 +100,11 @@ func StartInstalledDemo(ctx context.Context, binary string) (*Gateway, error) {
 }
 
 func newGateway() (*Gateway, error) {
-	dir, remove, err := tempDir()
+	dir, remove, err := servertest.TempDir()
 	if err != nil {
 		return nil, err
 	}
-	address := loopback(FreePort())
+	address := servertest.Loopback(FreePort())
 	return &Gateway{
 		URL: "http://" + address, DataDir: filepath.Join(dir, "data"),
 		command: Saltgate, address: address, logPath: filepath.Join(dir, "saltgate.log"), remove: remove,
@@ -120,20 +122,20 @@ func (g *Gateway) firstStart(ctx context.Context) (*Gateway, error) {
 // Restart stops the gateway if it runs, and starts it on the same port and data.
 func (g *Gateway) Restart(ctx context.Context) error {
 	if g.process != nil {
-		g.process.stop()
+		g.process.Stop()
 	}
 	cmd, err := g.command(context.WithoutCancel(ctx), g.args...)
 	if err != nil {
 		return err
 	}
 	cmd.Env = append(cmd.Env, g.env...)
-	g.process, err = startProcess(g.logPath, cmd)
+	g.process, err = servertest.StartProcess(g.logPath, cmd)
 	if err != nil {
 		return err
 	}
-	return g.process.await(ctx, "saltgate "+strings.Join(g.args, " "), func() bool {
+	return g.process.Await(ctx, "saltgate "+strings.Join(g.args, " "), func() bool {
 		if g.unready {
-			return accepts(g.address)
+			return servertest.Accepts(g.address)
 		}
 		return g.Ready()
 	})
@@ -158,23 +160,32 @@ func (g *Gateway) readiness() (ready bool, body string) {
 // Stop sends SIGTERM, waits, and returns the exit status: -1 if the gateway had
 // to be killed.
 func (g *Gateway) Stop() int {
-	g.process.stop()
-	return g.process.cmd.ProcessState.ExitCode()
+	g.process.Stop()
+	return g.process.ExitCode()
 }
 
 // Kill ends the gateway with SIGKILL, as a crash would.
-func (g *Gateway) Kill() { g.process.kill() }
+func (g *Gateway) Kill() { g.process.Kill() }
 
 // PID returns the id of the gateway's process, which also leads its group.
-func (g *Gateway) PID() int { return g.process.pid() }
+func (g *Gateway) PID() int { return g.process.PID() }
 
 // Log returns all that the gateway has printed, over all of its restarts.
-func (g *Gateway) Log() string { return readText(g.logPath) }
+func (g *Gateway) Log() string { return servertest.ReadText(g.logPath) }
 
 // Close ends the gateway and removes its data.
 func (g *Gateway) Close() {
 	if g.process != nil {
-		g.process.kill()
+		g.process.Kill()
 	}
 	g.remove()
+}
+
+// databaseEnv gives a new gateway a database of its own, if OnPostgres. Its flags and other variables go before that.
+func databaseEnv(ctx context.Context) ([]string, error) {
+	if !OnPostgres() {
+		return nil, nil
+	}
+	url, err := NewPostgresURL(ctx)
+	return []string{"SALTGATE_DATABASE=" + url}, err
 }

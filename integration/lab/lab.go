@@ -7,7 +7,8 @@ import (
 	"strings"
 	"sync"
 	"testing"
-	"time"
+
+	"github.com/saltgate/saltgate/internal/platform/servertest"
 )
 
 // Lab is a master with saltgate in front of it.
@@ -101,27 +102,7 @@ func (g *Gateway) watchLog(t testing.TB) {
 			t.Errorf("saltgate has a data race:%.6000s", report)
 		}
 		if t.Failed() {
-			t.Logf("the end of saltgate's log:\n%s", tail(log))
+			t.Logf("the end of saltgate's log:\n%s", servertest.Tail(log))
 		}
 	})
-}
-
-// Check ends the test if err is not nil.
-func Check(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-// Eventually polls until done reports true, and ends the test if it never does.
-func Eventually(t testing.TB, what string, done func() bool) {
-	t.Helper()
-	deadline := time.Now().Add(patience / 2)
-	for pause := 10 * time.Millisecond; !done(); pause = min(2*pause, time.Second/2) {
-		if time.Now().After(deadline) {
-			t.Fatalf("gave up waiting for %s", what)
-		}
-		time.Sleep(pause)
-	}
 }

@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/saltgate/saltgate/internal/platform/servertest"
+	"github.com/saltgate/saltgate/internal/salt/salttest"
 	"github.com/saltgate/saltgate/internal/salt/sim"
 )
 
@@ -28,7 +30,7 @@ type Master struct {
 
 	daemons daemons
 	// programs is the master's Salt, and minionPrograms that of its minions.
-	programs, minionPrograms saltFolder
+	programs, minionPrograms salttest.Folder
 	remove                   func()
 }
 
@@ -46,19 +48,19 @@ type daemons interface {
 // StartMaster starts a master and waits for its minions. The context bounds the
 // start only; the master runs until Close.
 func StartMaster(ctx context.Context, opts Options) (*Master, error) {
-	root, remove, err := tempDir()
+	root, remove, err := servertest.TempDir()
 	if err != nil {
 		return nil, err
 	}
 	m := &Master{Root: root, ConfigDir: filepath.Join(root, "master"), remove: remove}
-	m.programs, m.minionPrograms = installedSalt(opts.Release), installedSalt(cmp.Or(opts.MinionRelease, opts.Release))
+	m.programs, m.minionPrograms = salttest.Installed(opts.Release), salttest.Installed(cmp.Or(opts.MinionRelease, opts.Release))
 	for _, minion := range opts.fleet() {
 		m.Minions = append(m.Minions, minion.ID)
 	}
 	ports := ports{FreePort(), FreePort(), FreePort()}
 	m.daemons = simulator{m, opts}
 	if RealSalt() && !opts.Simulator {
-		m.daemons = &salt{master: m, withAPI: opts.SaltAPI, ports: ports, processes: map[string]*process{}}
+		m.daemons = &salt{master: m, withAPI: opts.SaltAPI, ports: ports, processes: map[string]*servertest.Process{}}
 	}
 	if err = m.layOut(opts, ports); err == nil {
 		err = m.daemons.start(ctx)
@@ -119,4 +121,4 @@ func (m *Master) RestartMinion(ctx context.Context, id string) error {
 }
 
 // Log returns the output of a real Salt daemon: "master", "api" or a minion id.
-func (m *Master) Log(daemon string) string { return readText(m.Path(daemon + ".log")) }
+func (m *Master) Log(daemon string) string { return servertest.ReadText(m.Path(daemon + ".log")) }

@@ -10,6 +10,8 @@ import (
 	"testing"
 
 	"golang.org/x/sync/errgroup"
+
+	"github.com/saltgate/saltgate/internal/platform/servertest"
 )
 
 // leastRights is the user of Redis that the manual suggests.
@@ -20,8 +22,8 @@ const leastRights = "user saltgate on >redis-password ~saltgate:* resetchannels 
 type Replicas struct {
 	*Master
 	Gateways []*Gateway
-	Redis    *Redis
-	Postgres *Store
+	Redis    *servertest.Redis
+	Postgres *servertest.Store
 	// Args are the flags that make a gateway one of these replicas.
 	Args []string
 }
@@ -41,7 +43,7 @@ func StartReplicas(t testing.TB, opts Options, gateways ...GatewayOptions) *Repl
 	r := &Replicas{Master: master, Gateways: make([]*Gateway, len(gateways)), Redis: StartRedis(t, leastRights), Postgres: StartStore(t, "postgres")}
 	database, err := r.Postgres.NewDatabase(t.Context())
 	Check(t, err)
-	r.Args, err = r.Redis.replicaArgs(database)
+	r.Args, err = replicaArgs(r.Redis, database)
 	Check(t, err)
 
 	var starting errgroup.Group
@@ -62,8 +64,8 @@ func StartReplicas(t testing.TB, opts Options, gateways ...GatewayOptions) *Repl
 }
 
 // replicaArgs gives the flags of replicas on this server, with a new secret.
-func (r *Redis) replicaArgs(database string) ([]string, error) {
-	secret := filepath.Join(r.dir, "secret")
+func replicaArgs(r *servertest.Redis, database string) ([]string, error) {
+	secret := filepath.Join(r.Dir, "secret")
 	return []string{"--redis", "redis://saltgate:redis-password@" + r.Address, "--database", database, "--secret-file", secret}, os.WriteFile(secret, []byte(rand.Text()+rand.Text()), 0o600)
 }
 
@@ -73,12 +75,12 @@ func (l *Lab) StartFollower(ctx context.Context, o GatewayOptions) error {
 	if err != nil {
 		return err
 	}
-	server, err := newRedis(redisReady, nil, []string{leastRights})
+	server, err := servertest.NewRedis(leastRights)
 	if err != nil {
 		return err
 	}
-	l.closers = append(l.closers, server.close)
-	args, err := server.replicaArgs(database)
+	l.closers = append(l.closers, server.Close)
+	args, err := replicaArgs(server, database)
 	if err != nil {
 		return err
 	}
@@ -120,4 +122,4 @@ func (g *Gateway) Leads() bool {
 }
 
 // Freeze halts the gateway as a long pause would, with its connections open, until thaw.
-func (g *Gateway) Freeze() (thaw func()) { return g.process.freeze() }
+func (g *Gateway) Freeze() (thaw func()) { return g.process.Freeze() }

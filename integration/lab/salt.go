@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/saltgate/saltgate/internal/platform/servertest"
 )
 
 // salt runs the daemons of an installed Salt.
@@ -19,7 +21,7 @@ type salt struct {
 
 	mu sync.Mutex
 	// processes holds the last run of "master", "api" and each minion.
-	processes map[string]*process
+	processes map[string]*servertest.Process
 }
 
 func (s *salt) start(ctx context.Context) error {
@@ -30,7 +32,7 @@ func (s *salt) start(ctx context.Context) error {
 		if err := s.launch("api", "salt-api", s.master.ConfigDir); err != nil {
 			return err
 		}
-		s.master.APIURL, s.master.APIPID = "http://"+loopback(s.ports.api), s.process("api").pid()
+		s.master.APIURL, s.master.APIPID = "http://"+servertest.Loopback(s.ports.api), s.process("api").PID()
 	}
 	if err := s.startMinions(ctx, s.master.Minions...); err != nil {
 		return err
@@ -43,7 +45,7 @@ func (s *salt) start(ctx context.Context) error {
 	if !s.withAPI {
 		return nil
 	}
-	return s.process("api").await(ctx, "salt-api", func() bool { return accepts(loopback(s.ports.api)) })
+	return s.process("api").Await(ctx, "salt-api", func() bool { return servertest.Accepts(servertest.Loopback(s.ports.api)) })
 }
 
 func (s *salt) launch(name, program, configDir string) error {
@@ -57,7 +59,7 @@ func (s *salt) launch(name, program, configDir string) error {
 	if program == "salt-minion" {
 		folder = s.master.minionPrograms
 	}
-	p, err := startProcess(s.master.Path(name+".log"), exec.Command(folder.program(program), "-c", configDir))
+	p, err := servertest.StartProcess(s.master.Path(name+".log"), exec.Command(folder.Program(program), "-c", configDir))
 	if err != nil {
 		return fmt.Errorf("starting %s: %w", program, err)
 	}
@@ -67,7 +69,7 @@ func (s *salt) launch(name, program, configDir string) error {
 	return nil
 }
 
-func (s *salt) process(name string) *process {
+func (s *salt) process(name string) *servertest.Process {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.processes[name]
@@ -77,7 +79,7 @@ func (s *salt) launchMaster(ctx context.Context) error {
 	if err := s.launch("master", "salt-master", s.master.ConfigDir); err != nil {
 		return err
 	}
-	return s.process("master").await(ctx, "salt-master", func() bool { return accepts(loopback(s.ports.request)) })
+	return s.process("master").Await(ctx, "salt-master", func() bool { return servertest.Accepts(servertest.Loopback(s.ports.request)) })
 }
 
 // pingMaster uses Salt's own client, so that it works on every transport.
@@ -90,7 +92,7 @@ with salt.channel.client.ReqChannel.factory(opts, crypt="clear", master_uri=sys.
 
 // awaitWorkers waits for an answer, which comes seconds after the port opens.
 func (s *salt) awaitWorkers(ctx context.Context) error {
-	_, err := s.master.Python(ctx, pingMaster, s.master.ConfigDir, "tcp://"+loopback(s.ports.request))
+	_, err := s.master.Python(ctx, pingMaster, s.master.ConfigDir, "tcp://"+servertest.Loopback(s.ports.request))
 	return err
 }
 
@@ -102,7 +104,7 @@ func (s *salt) startMinions(ctx context.Context, ids ...string) error {
 	}
 	for _, id := range ids {
 		p := s.process(id)
-		if err := p.await(ctx, "minion "+id, func() bool { return strings.Contains(p.output(), minionReady) }); err != nil {
+		if err := p.Await(ctx, "minion "+id, func() bool { return strings.Contains(p.Output(), minionReady) }); err != nil {
 			return err
 		}
 	}
@@ -110,7 +112,7 @@ func (s *salt) startMinions(ctx context.Context, ids ...string) error {
 }
 
 func (s *salt) stopMaster() error {
-	s.process("master").stop()
+	s.process("master").Stop()
 	return nil
 }
 
@@ -121,12 +123,12 @@ func (s *salt) startMaster(ctx context.Context) error {
 	if err := s.awaitWorkers(ctx); err != nil {
 		return err
 	}
-	running := slices.DeleteFunc(slices.Clone(s.master.Minions), func(id string) bool { return !s.process(id).running() })
+	running := slices.DeleteFunc(slices.Clone(s.master.Minions), func(id string) bool { return !s.process(id).Running() })
 	if len(running) == 0 {
 		return nil
 	}
 	// A minion learns the master's new session key only when a job fails to decrypt.
-	return s.process("master").await(ctx, "the minions to reconnect", func() bool {
+	return s.process("master").Await(ctx, "the minions to reconnect", func() bool {
 		_, err := s.master.Command(ctx, "salt", "--timeout=3", "-L", strings.Join(running, ","), "test.ping")
 		return err == nil
 	})
@@ -136,7 +138,7 @@ func (s *salt) stopMinion(id string) error {
 	if !slices.Contains(s.master.Minions, id) {
 		return fmt.Errorf("the lab has no minion %q", id)
 	}
-	s.process(id).kill()
+	s.process(id).Kill()
 	return nil
 }
 
@@ -146,6 +148,6 @@ func (s *salt) close() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, p := range s.processes {
-		p.kill()
+		p.Kill()
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 
+	"github.com/saltgate/saltgate/internal/salt/salttest"
 	"github.com/saltgate/saltgate/internal/salt/sim"
 )
 
@@ -15,7 +16,7 @@ type simulator struct {
 
 func (s simulator) start(ctx context.Context) (err error) {
 	if s.opts.SaltAPI || s.opts.MinionConfig != "" {
-		return errors.Join(errors.New("the simulator has no salt-api and no minion settings"), errNeedsSalt)
+		return errors.Join(errors.New("the simulator has no salt-api and no minion settings"), salttest.ErrNeedsSalt)
 	}
 	s.master.Sim, err = sim.Start(ctx, sim.Options{Dir: s.master.Root, Minions: s.opts.fleet()})
 	return err

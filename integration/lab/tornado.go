@@ -4,6 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+
+	"github.com/saltgate/saltgate/internal/platform/servertest"
+	"github.com/saltgate/saltgate/internal/salt/salttest"
 )
 
 const tornadoConfig = `rest_cherrypy: False
@@ -16,17 +19,17 @@ api_pidfile: /var/run/salt-api-tornado.pid
 func (m *Master) StartTornado(ctx context.Context) (url string, pid int, err error) {
 	s, ok := m.daemons.(*salt)
 	if !ok {
-		return "", 0, errNeedsSalt
+		return "", 0, salttest.ErrNeedsSalt
 	}
 	port := FreePort()
 	if err := errors.Join(
-		m.WriteFile("tornado/master", readText(m.Path("master/master"))),
-		m.WriteFile("tornado/master.d/lab.conf", readText(m.Path("master/master.d/lab.conf"))),
+		m.WriteFile("tornado/master", servertest.ReadText(m.Path("master/master"))),
+		m.WriteFile("tornado/master.d/lab.conf", servertest.ReadText(m.Path("master/master.d/lab.conf"))),
 		m.WriteFile("tornado/master.d/tornado.conf", fmt.Sprintf(tornadoConfig, port)),
 		s.launch("tornado", "salt-api", m.Path("tornado")),
 	); err != nil {
 		return "", 0, err
 	}
 	p := s.process("tornado")
-	return "http://" + loopback(port), p.pid(), p.await(ctx, "rest_tornado", func() bool { return accepts(loopback(port)) })
+	return "http://" + servertest.Loopback(port), p.PID(), p.Await(ctx, "rest_tornado", func() bool { return servertest.Accepts(servertest.Loopback(port)) })
 }

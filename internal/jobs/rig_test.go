@@ -11,8 +11,8 @@ import (
 	"time"
 
 	"github.com/saltgate/saltgate/api"
-	"github.com/saltgate/saltgate/integration/storetest"
 	"github.com/saltgate/saltgate/internal/access/auth"
+	"github.com/saltgate/saltgate/internal/platform/store/storetest"
 	"github.com/saltgate/saltgate/internal/salt/config"
 	"github.com/saltgate/saltgate/internal/salt/jobcache"
 	"github.com/saltgate/saltgate/internal/salt/link"

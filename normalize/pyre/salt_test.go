@@ -9,7 +9,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/saltgate/saltgate/integration/lab"
+	"github.com/saltgate/saltgate/internal/platform/testkit"
+	"github.com/saltgate/saltgate/internal/salt/salttest"
 	"github.com/saltgate/saltgate/normalize/pyre"
 )
 
@@ -44,18 +45,18 @@ func TestGeneratedPatternsAgreeWithPython(t *testing.T) {
 		}
 	}
 	asked, err := json.Marshal(map[string][]string{"texts": texts, "patterns": patterns})
-	lab.Check(t, err)
-	python := lab.SaltPython(t.Context(), "-c", askPython)
+	testkit.Check(t, err)
+	python := salttest.Python(t.Context(), "-c", askPython)
 	python.Stdin = bytes.NewReader(asked)
 	printed, err := python.Output()
-	lab.Check(t, err)
+	testkit.Check(t, err)
 	var want [][3]string
-	lab.Check(t, json.Unmarshal(printed, &want))
+	testkit.Check(t, json.Unmarshal(printed, &want))
 
 	answers := func(test func(string) (bool, error)) (bits string) {
 		for _, text := range texts {
 			matched, err := test(text)
-			lab.Check(t, err)
+			testkit.Check(t, err)
 			bits += map[bool]string{true: "1", false: "0"}[matched]
 		}
 		return bits

@@ -11,7 +11,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/saltgate/saltgate/integration/lab"
+	"github.com/saltgate/saltgate/internal/platform/testkit"
+	"github.com/saltgate/saltgate/internal/salt/salttest"
 	"github.com/saltgate/saltgate/normalize/saltyaml"
 	"github.com/saltgate/saltgate/normalize/value"
 )
@@ -45,12 +46,12 @@ func numberLike(count int) []string {
 
 func TestParseAgreesWithSalt(t *testing.T) {
 	texts := slices.Concat(slices.Collect(maps.Keys(readings)), slices.Collect(maps.Keys(refusals)), numberLike(20000))
-	python := lab.SaltPython(t.Context(), "-c", saltLoader)
+	python := salttest.Python(t.Context(), "-c", saltLoader)
 	python.Stdin = bytes.NewReader(value.JSON(texts))
 	printed, err := python.Output()
-	lab.Check(t, err)
+	testkit.Check(t, err)
 	var salts []string
-	lab.Check(t, json.Unmarshal(printed, &salts))
+	testkit.Check(t, json.Unmarshal(printed, &salts))
 	for i, text := range texts {
 		ours := "refused"
 		if v, err := saltyaml.Parse([]byte(text)); err == nil {

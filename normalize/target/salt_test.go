@@ -12,7 +12,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/saltgate/saltgate/integration/lab"
+	"github.com/saltgate/saltgate/internal/platform/testkit"
+	"github.com/saltgate/saltgate/internal/salt/salttest"
 	"github.com/saltgate/saltgate/normalize/target"
 	"github.com/saltgate/saltgate/normalize/value"
 )
@@ -64,18 +65,18 @@ func askSalt(t *testing.T, fleet target.Fleet, specs []target.Spec) []any {
 		resources = append(resources, value.NewMap("id", r.ID, "type", r.Type, "minion", r.Minion, "grains", r.Grains))
 	}
 	asked := value.NewMap("nodegroups", nodegroups, "minions", known, "resources", resources, "targets", targets)
-	python := lab.SaltPython(t.Context(), "testdata/ask_salt.py", t.TempDir())
+	python := salttest.Python(t.Context(), "testdata/ask_salt.py", t.TempDir())
 	python.Stdin, python.Stderr = bytes.NewReader(value.Pack(asked)), os.Stderr
 	printed, err := python.Output()
-	lab.Check(t, err)
+	testkit.Check(t, err)
 	decoded, err := value.Unpack(printed)
-	lab.Check(t, err)
+	testkit.Check(t, err)
 	answers, _ := decoded.([]any)
 	return answers
 }
 
 func TestGeneratedTargetsAgreeWithSalt(t *testing.T) {
-	settings := lab.Release().Targeting(nodegroups)
+	settings := salttest.Release().Targeting(nodegroups)
 	fleet := target.Fleet{Minions: append(slices.Clone(minions), oddMinion())}
 	slices.SortFunc(fleet.Minions, func(a, b target.Minion) int { return cmp.Compare(a.ID, b.ID) })
 	if !settings.Rules.NoResources {

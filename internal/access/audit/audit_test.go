@@ -14,16 +14,17 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/saltgate/saltgate/api"
-	"github.com/saltgate/saltgate/integration/lab"
-	"github.com/saltgate/saltgate/integration/storetest"
+	"github.com/saltgate/saltgate/internal/platform/servertest"
 	"github.com/saltgate/saltgate/internal/platform/store"
+	"github.com/saltgate/saltgate/internal/platform/store/storetest"
+	"github.com/saltgate/saltgate/internal/platform/testkit"
 	"github.com/saltgate/saltgate/internal/salt/link"
 )
 
 func open(t testing.TB, db *store.DB) *Trail {
 	t.Helper()
 	trail, err := Open(t.Context(), db, time.Hour, slog.New(slog.DiscardHandler))
-	lab.Check(t, err)
+	testkit.Check(t, err)
 	return trail
 }
 
@@ -37,7 +38,7 @@ func records(t *testing.T, trail *Trail, f Filter) (all []api.AuditRecord) {
 	t.Helper()
 	for cursor := new(""); cursor != nil; {
 		list, err := trail.page(t.Context(), f, *cursor, 7)
-		lab.Check(t, err)
+		testkit.Check(t, err)
 		all, cursor = append(all, list.Items...), list.NextCursor
 	}
 	return all
@@ -106,7 +107,7 @@ func TestRecordsAgeByTheRetentionDateWhateverTheClockDid(t *testing.T) {
 		}
 		wantLeft := func(retentionNow time.Duration, want ...string) {
 			t.Helper()
-			lab.Check(t, trail.sweep(t.Context(), noon.Add(retentionNow)))
+			testkit.Check(t, trail.sweep(t.Context(), noon.Add(retentionNow)))
 			if got := subjects(records(t, trail, Filter{})); !slices.Equal(got, want) {
 				t.Errorf("the trail has %q, want %q", got, want)
 			}
@@ -124,7 +125,7 @@ func TestRecordsAgeByTheRetentionDateWhateverTheClockDid(t *testing.T) {
 
 func TestReplicasRecordsNeverTurnUpBehindAReader(t *testing.T) {
 	const writers, each = 8, 40
-	url := lab.PostgresURL(t)
+	url := servertest.PostgresURL(t)
 	trails := []*Trail{open(t, storetest.Replica(t, url)), open(t, storetest.Replica(t, url))}
 	trails[1].now = func() time.Time { return time.Now().Add(-time.Minute) }
 	var running sync.WaitGroup
@@ -167,7 +168,7 @@ func TestAJobIsRecordedBeforeItIsSentOrElseNotSent(t *testing.T) {
 		ctx, sent := t.Context(), 0
 		rename := func(from, to string) {
 			_, err := trail.db.Exec(ctx, `ALTER TABLE `+from+` RENAME TO `+to)
-			lab.Check(t, err)
+			testkit.Check(t, err)
 		}
 		master := trail.Watch(publisher{publish: func() {
 			sent++
@@ -195,9 +196,9 @@ func TestAJobIsRecordedBeforeItIsSentOrElseNotSent(t *testing.T) {
 func TestARecordWhoseCommitWasNotAcknowledgedIsNotDoubled(t *testing.T) {
 	onBoth(t, func(t *testing.T, trail *Trail) {
 		r := trail.newRow(t.Context(), Entry{})
-		lab.Check(t, trail.writer.save(t.Context(), r))
+		testkit.Check(t, trail.writer.save(t.Context(), r))
 		r.stored = false
-		lab.Check(t, trail.writer.save(t.Context(), r))
+		testkit.Check(t, trail.writer.save(t.Context(), r))
 		if got := records(t, trail, Filter{}); len(got) != 1 {
 			t.Errorf("there are %d records", len(got))
 		}

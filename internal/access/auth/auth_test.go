@@ -11,11 +11,12 @@ import (
 	"time"
 
 	"github.com/saltgate/saltgate/api"
-	"github.com/saltgate/saltgate/integration/lab"
-	"github.com/saltgate/saltgate/integration/storetest"
 	"github.com/saltgate/saltgate/internal/access/audit"
 	"github.com/saltgate/saltgate/internal/platform/cluster"
+	"github.com/saltgate/saltgate/internal/platform/servertest"
 	"github.com/saltgate/saltgate/internal/platform/store"
+	"github.com/saltgate/saltgate/internal/platform/store/storetest"
+	"github.com/saltgate/saltgate/internal/platform/testkit"
 	"github.com/saltgate/saltgate/internal/salt/link"
 	"github.com/saltgate/saltgate/internal/salt/release"
 	"github.com/saltgate/saltgate/normalize/value"
@@ -48,16 +49,16 @@ func (d *directory) Revoke(_ context.Context, token string) error {
 // newService gives a service that hears nothing from other replicas, as it is not run.
 func newService(t testing.TB, db *store.DB, master *directory, change func(*Options)) *Service {
 	settings, err := value.ParseJSON([]byte(rules))
-	lab.Check(t, err)
+	testkit.Check(t, err)
 	trail, err := audit.Open(t.Context(), db, time.Hour, quiet)
-	lab.Check(t, err)
+	testkit.Check(t, err)
 	o := Options{
 		DB: db, Link: master, Secret: store.Secret("the replicas' secret"), Settings: func() *value.Map { return settings.(*value.Map) },
 		Delegate: Delegate{groupsEauth, "s3cret"}, Trail: trail, Log: quiet,
 	}
 	change(&o)
 	s, err := New(t.Context(), o)
-	lab.Check(t, err)
+	testkit.Check(t, err)
 	return s
 }
 
@@ -66,28 +67,28 @@ func alone(*Options) {}
 func logIn(t testing.TB, s *Service) Login {
 	t.Helper()
 	login, err := s.Login(t.Context(), link.Credentials{Eauth: "pam", Username: "ann"}, "192.0.2.1:1")
-	lab.Check(t, err)
+	testkit.Check(t, err)
 	return login
 }
 
 func callerOf(t *testing.T, s *Service, token string) *Caller {
 	t.Helper()
 	caller, err := s.Authenticate(t.Context(), token)
-	lab.Check(t, err)
+	testkit.Check(t, err)
 	return caller
 }
 
 func TestAReplicaThatMissedWordOfALogoutStillRefusesIt(t *testing.T) {
-	for name, lose := range map[string]func(*testing.T, *lab.Redis){
-		"Redis is well":  func(*testing.T, *lab.Redis) {},
-		"it is flushed":  func(t *testing.T, r *lab.Redis) { lab.Check(t, r.Client.FlushAll(t.Context()).Err()) },
-		"it is restored": func(t *testing.T, r *lab.Redis) { r.Stop(); r.Start(t) },
+	for name, lose := range map[string]func(*testing.T, *servertest.Redis){
+		"Redis is well":  func(*testing.T, *servertest.Redis) {},
+		"it is flushed":  func(t *testing.T, r *servertest.Redis) { testkit.Check(t, r.Client.FlushAll(t.Context()).Err()) },
+		"it is restored": func(t *testing.T, r *servertest.Redis) { r.Stop(); r.Start(t) },
 	} {
 		t.Run(name, func(t *testing.T) {
-			server, db, master := lab.StartRedis(t), storetest.Chosen(t), &directory{}
+			server, db, master := servertest.StartRedis(t), storetest.Chosen(t), &directory{}
 			replica := func(o *Options) {
 				c, err := cluster.Open(t.Context(), cluster.Options{URL: server.URL, Log: quiet})
-				lab.Check(t, err)
+				testkit.Check(t, err)
 				t.Cleanup(func() { _ = c.Close() })
 				o.Cluster = c
 			}
@@ -96,10 +97,10 @@ func TestAReplicaThatMissedWordOfALogoutStillRefusesIt(t *testing.T) {
 			callerOf(t, other, login.JWT)
 			// The test must not pass only because the confirmation has grown old.
 			callerOf(t, other, login.JWT).confirmed.Load().at = time.Now().Add(time.Hour)
-			lab.Check(t, server.Client.Save(t.Context()).Err())
-			lab.Check(t, one.Logout(t.Context(), login.Caller))
+			testkit.Check(t, server.Client.Save(t.Context()).Err())
+			testkit.Check(t, one.Logout(t.Context(), login.Caller))
 			lose(t, server)
-			lab.Eventually(t, "a refusal", func() bool {
+			testkit.Eventually(t, "a refusal", func() bool {
 				_, err := other.Authenticate(t.Context(), login.JWT)
 				if err == nil {
 					t.Fatal("the login is still valid")
@@ -116,7 +117,7 @@ func TestALoginStoredWithoutItsLinkIsTakenAsItIs(t *testing.T) {
 		s, token := newService(t, db, &directory{}, func(o *Options) { o.Proxy = proxy }), rand.Text()
 		fields := value.NewMap("token", "0f", "name", "ann", "eauth", "pam", "groups", []string{"ops"}, "start", time.Now().UTC(), "expire", time.Now().Add(time.Hour).UTC())
 		_, err := db.Exec(t.Context(), `INSERT INTO logins VALUES ($1, 0, $2)`, digest(token), s.logins.cipher.Seal(nil, nil, value.Pack(fields), []byte(digest(token))))
-		lab.Check(t, err)
+		testkit.Check(t, err)
 		if caller := callerOf(t, s, token); caller.Identity().Token != "0f" || !caller.Rights().ReadsAllJobs() {
 			t.Errorf("got %+v", caller.Token)
 		}
@@ -130,7 +131,7 @@ func TestAnAPITokenFollowsItsOwnersLatestGroups(t *testing.T) {
 		old := logIn(t, s).Caller
 		create := func(name string) string {
 			token, err := s.CreateToken(t.Context(), old, api.TokenRequest{Name: name, Write: true})
-			lab.Check(t, err)
+			testkit.Check(t, err)
 			return token.Secret
 		}
 		token := create("before")
@@ -172,17 +173,17 @@ func TestAnAPITokenThatAWrongClockExpiredIsHiddenAndKept(t *testing.T) {
 		ann := logIn(t, s).Caller
 		create := func(name string) string {
 			token, err := s.CreateToken(ctx, ann, api.TokenRequest{Name: name})
-			lab.Check(t, err)
+			testkit.Check(t, err)
 			return token.Secret
 		}
 		const year = 365 * 24 * time.Hour
 		step := func(by time.Duration) {
 			_, err := db.Exec(ctx, `UPDATE api_tokens SET expires_at = expires_at - $1`, int64(by.Seconds()))
-			lab.Check(t, err)
+			testkit.Check(t, err)
 		}
 		kept, _ := create("kept"), create("replaced")
 		step(year)
-		lab.Check(t, s.sweepTokens(ctx, time.Now().Add(-year)))
+		testkit.Check(t, s.sweepTokens(ctx, time.Now().Add(-year)))
 		create("replaced")
 		list, err := s.Tokens(ctx, ann, "", 10)
 		if _, refusal := s.Authenticate(ctx, kept); err != nil || len(list.Items) != 1 || !errors.Is(refusal, api.Unauthenticated) {
@@ -190,7 +191,7 @@ func TestAnAPITokenThatAWrongClockExpiredIsHiddenAndKept(t *testing.T) {
 		}
 		step(-year)
 		callerOf(t, s, kept)
-		lab.Check(t, s.sweepTokens(ctx, time.Now().Add(year)))
+		testkit.Check(t, s.sweepTokens(ctx, time.Now().Add(year)))
 		if _, err := s.Authenticate(ctx, kept); err == nil {
 			t.Error("a token is kept past the retention date")
 		}
@@ -204,9 +205,9 @@ func TestARestoreBringsNoRevokedTokenBack(t *testing.T) {
 		revoked, revokedErr := s.CreateToken(ctx, ann, api.TokenRequest{Name: "revoked"})
 		kept, keptErr := s.CreateToken(ctx, ann, api.TokenRequest{Name: "kept"})
 		_, backupErr := db.Exec(ctx, `CREATE TABLE backup AS SELECT * FROM api_tokens`)
-		lab.Check(t, errors.Join(revokedErr, keptErr, backupErr, s.RevokeToken(ctx, ann, revoked.ID)))
+		testkit.Check(t, errors.Join(revokedErr, keptErr, backupErr, s.RevokeToken(ctx, ann, revoked.ID)))
 		_, err := db.Exec(ctx, `INSERT INTO api_tokens SELECT * FROM backup WHERE name = 'revoked'`)
-		lab.Check(t, err)
+		testkit.Check(t, err)
 		s = newService(t, db, &directory{}, alone)
 		callerOf(t, s, kept.Secret)
 		if _, err := s.Authenticate(ctx, revoked.Secret); !errors.Is(err, api.Unauthenticated) {
@@ -218,9 +219,9 @@ func TestARestoreBringsNoRevokedTokenBack(t *testing.T) {
 func TestASignInThatIsRefusedStillTakesGroupsAway(t *testing.T) {
 	s := newService(t, storetest.Chosen(t), &directory{}, alone)
 	login, err := s.LoginAs(t.Context(), "bob", []string{"ops"})
-	lab.Check(t, err)
+	testkit.Check(t, err)
 	token, err := s.CreateToken(t.Context(), login.Caller, api.TokenRequest{Name: "wall"})
-	lab.Check(t, err)
+	testkit.Check(t, err)
 	callerOf(t, s, token.Secret)
 	_, refusal := s.LoginAs(t.Context(), "bob", nil)
 	if _, err := s.Authenticate(t.Context(), token.Secret); !errors.Is(refusal, api.Forbidden) || !errors.Is(err, api.Unauthenticated) {
@@ -233,7 +234,7 @@ func TestFailuresAreLimitedByAddressAndForgotten(t *testing.T) {
 		limit := throttle{(*cluster.Cluster)(nil).Timers("failures"), []byte("key")}
 		guesses := func(from string, user func() string) (n int) {
 			for name := user(); limit.admit(t.Context(), from, name) == nil; name = user() {
-				lab.Check(t, limit.failed(t.Context(), from, name))
+				testkit.Check(t, limit.failed(t.Context(), from, name))
 				n++
 			}
 			return n
@@ -259,9 +260,9 @@ func TestEveryKindOfLoginHasTheRightsOfTheMastersRelease(t *testing.T) {
 	old := release.Release{Series: 3007, Patch: 8}
 	s := newService(t, storetest.Chosen(t), &directory{}, func(o *Options) { o.Release = func() release.Release { return old } })
 	signedOn, err := s.LoginAs(t.Context(), "bob", []string{"ops"})
-	lab.Check(t, err)
+	testkit.Check(t, err)
 	token, err := s.CreateToken(t.Context(), signedOn.Caller, api.TokenRequest{Name: "wall"})
-	lab.Check(t, err)
+	testkit.Check(t, err)
 	for kind, caller := range map[string]*Caller{
 		"a password": logIn(t, s).Caller, "single sign-on": signedOn.Caller, "an API token": callerOf(t, s, token.Secret),
 	} {

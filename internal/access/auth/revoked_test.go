@@ -12,9 +12,9 @@ import (
 	"time"
 
 	"github.com/saltgate/saltgate/api"
-	"github.com/saltgate/saltgate/integration/lab"
-	"github.com/saltgate/saltgate/integration/storetest"
 	"github.com/saltgate/saltgate/internal/platform/store"
+	"github.com/saltgate/saltgate/internal/platform/store/storetest"
+	"github.com/saltgate/saltgate/internal/platform/testkit"
 )
 
 func TestARevocationHoldsHoweverItsFileWasSaved(t *testing.T) {
@@ -28,8 +28,8 @@ func TestARevocationHoldsHoweverItsFileWasSaved(t *testing.T) {
 		"a write cut short":   "\n20270102030405.00\n%s",
 	} {
 		token, err := s.CreateToken(t.Context(), ann, api.TokenRequest{Name: name})
-		lab.Check(t, err)
-		lab.Check(t, os.WriteFile(filepath.Join(db.Folder(), revokedFile), fmt.Appendf(nil, format, token.ID), 0o600))
+		testkit.Check(t, err)
+		testkit.Check(t, os.WriteFile(filepath.Join(db.Folder(), revokedFile), fmt.Appendf(nil, format, token.ID), 0o600))
 		if _, err := newService(t, db, &directory{}, alone).Authenticate(t.Context(), token.Secret); !errors.Is(err, api.Unauthenticated) {
 			t.Errorf("with %s the token gave %v", name, err)
 		}
@@ -41,7 +41,7 @@ func TestLoginsAndRevocationsAreKeptUntilTheRetentionDatePassesThem(t *testing.T
 		s := newService(t, storetest.Open(t, store.SQLite), &directory{}, alone)
 		ann, began := logIn(t, s).Caller, time.Now()
 		older, newer := store.NewID(began), store.NewID(began.Add(2*time.Hour))
-		lab.Check(t, errors.Join(s.revoked.add(older), s.revoked.add(newer)))
+		testkit.Check(t, errors.Join(s.revoked.add(older), s.revoked.add(newer)))
 		time.Sleep(2 * api.MaxTokenLife)
 		wantAt := func(age time.Duration, login bool, revoked ...string) {
 			ctx, cancel := context.WithTimeout(t.Context(), recheckAfter+time.Second)

@@ -10,12 +10,12 @@ import (
 	"time"
 
 	"github.com/saltgate/saltgate/api"
-	"github.com/saltgate/saltgate/integration/lab"
-	"github.com/saltgate/saltgate/integration/storetest"
 	"github.com/saltgate/saltgate/internal/access/audit"
 	"github.com/saltgate/saltgate/internal/access/auth"
 	"github.com/saltgate/saltgate/internal/jobs"
 	"github.com/saltgate/saltgate/internal/platform/store"
+	"github.com/saltgate/saltgate/internal/platform/store/storetest"
+	"github.com/saltgate/saltgate/internal/platform/testkit"
 	"github.com/saltgate/saltgate/internal/salt/link"
 	"github.com/saltgate/saltgate/normalize/value"
 )
@@ -25,11 +25,11 @@ const year = 365 * 24 * time.Hour
 // stored gives a service with one rollout.
 func stored(t *testing.T, p progress) (*Service, record) {
 	s, err := Open(t.Context(), Options{DB: storetest.Open(t, store.SQLite), Secret: store.Secret("secret"), Log: slog.New(slog.DiscardHandler)})
-	lab.Check(t, err)
+	testkit.Check(t, err)
 	request := Request{Job: jobs.Request{Fun: "test.ping"}}
 	r := record{id: store.NewID(time.Now()), shown: request.shown(api.Target{Tgt: "*", TgtType: "glob"}), progress: p}
 	_, err = s.insert(t.Context(), r, roster{}, request)
-	lab.Check(t, err)
+	testkit.Check(t, err)
 	return s, r
 }
 
@@ -50,7 +50,7 @@ func TestAPauseCountsElapsedTime(t *testing.T) {
 				return time.Now().Add(c.during)
 			}
 			time.AfterFunc(10*time.Second, s.changes.announce) // Another rollout moves on.
-			lab.Check(t, s.pauseAndBegin(t.Context(), r))
+			testkit.Check(t, s.pauseAndBegin(t.Context(), r))
 			if r, err := s.record(t.Context(), r.id); err != nil || r.Open == nil || time.Since(began) != c.want {
 				t.Errorf("with %s the pause took %v, and the open wave is %v, %v", name, time.Since(began), r.Open, err)
 			}
@@ -63,16 +63,16 @@ func TestACancelWaitsForTheDisk(t *testing.T) {
 	s, r := stored(t, progress{Status: api.RolloutRunning})
 	var err error
 	s.Trail, err = audit.Open(t.Context(), s.DB, time.Hour, s.Log)
-	lab.Check(t, err)
+	testkit.Check(t, err)
 	_, err = s.DB.Exec(t.Context(), `CREATE TABLE commits (synchronous BIGINT);
 		CREATE TRIGGER noted AFTER UPDATE ON rollouts BEGIN INSERT INTO commits SELECT synchronous FROM pragma_synchronous; END`)
-	lab.Check(t, err)
+	testkit.Check(t, err)
 	owner := auth.NewCaller(link.Token{}, func() *value.Map { return nil })
-	lab.Check(t, s.Cancel(t.Context(), owner, r.id))
+	testkit.Check(t, s.Cancel(t.Context(), owner, r.id))
 	if err := s.Cancel(t.Context(), owner, r.id); !errors.Is(err, api.Conflict) {
 		t.Errorf("a second cancel gives %v", err)
 	}
-	lab.Check(t, s.step(t.Context(), r, func(*progress) {}))
+	testkit.Check(t, s.step(t.Context(), r, func(*progress) {}))
 	if got, err := store.All(t.Context(), s.DB, store.Column[int], `SELECT * FROM commits`); !slices.Equal(got, []int{full, normal}) {
 		t.Errorf("a cancel and a later step were committed with synchronous = %v, %v", got, err)
 	}
@@ -81,7 +81,7 @@ func TestACancelWaitsForTheDisk(t *testing.T) {
 func TestAStoppedRolloutAgesByTheRetentionDate(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		s, r := stored(t, progress{Status: api.RolloutRunning})
-		lab.Check(t, s.Halt(t.Context()))
+		testkit.Check(t, s.Halt(t.Context()))
 		ended := time.Now()
 		time.Sleep(year)
 		for _, age := range []time.Duration{retention - time.Hour, retention + time.Hour} {

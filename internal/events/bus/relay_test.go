@@ -9,9 +9,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/saltgate/saltgate/integration/lab"
 	"github.com/saltgate/saltgate/internal/platform/cluster"
+	"github.com/saltgate/saltgate/internal/platform/servertest"
 	"github.com/saltgate/saltgate/internal/platform/store"
+	"github.com/saltgate/saltgate/internal/platform/testkit"
 	"github.com/saltgate/saltgate/internal/salt/link"
 	"github.com/saltgate/saltgate/normalize/value"
 )
@@ -23,13 +24,13 @@ type replica struct {
 	relay *Relay
 }
 
-func newReplica(t *testing.T, server *lab.Redis) *replica {
+func newReplica(t *testing.T, server *servertest.Redis) *replica {
 	c, err := cluster.Open(t.Context(), cluster.Options{URL: server.URL, Log: slog.New(slog.DiscardHandler)})
-	lab.Check(t, err)
+	testkit.Check(t, err)
 	t.Cleanup(func() { _ = c.Close() })
 	r := &replica{Bus: newBus(), t: t}
 	r.relay, err = r.Share(t.Context(), c, store.Secret("the replicas' secret"))
-	lab.Check(t, err)
+	testkit.Check(t, err)
 	return r
 }
 
@@ -55,7 +56,7 @@ func (r *replica) lead() (resign func()) {
 			return []byte(m.Tag + " " + m.Data.Text("padding")), KeyOf(m.Event)
 		})
 	})
-	lab.Eventually(r.t, "the term to begin", func() bool { return r.streamed.bounds().newest.term > before })
+	testkit.Eventually(r.t, "the term to begin", func() bool { return r.streamed.bounds().newest.term > before })
 	return resign
 }
 
@@ -96,7 +97,7 @@ func (r *replica) expect(s *Subscription, want string) {
 
 func TestANewLeaderGivesAGapAndNoDouble(t *testing.T) {
 	t.Parallel()
-	server := lab.StartRedis(t)
+	server := servertest.StartRedis(t)
 	first, second := newReplica(t, server).follow(), newReplica(t, server).follow()
 	stream := second.listen("")
 	resign := first.lead()
@@ -112,7 +113,7 @@ func TestANewLeaderGivesAGapAndNoDouble(t *testing.T) {
 
 func TestADeposedLeaderIsNotHeard(t *testing.T) {
 	t.Parallel()
-	server := lab.StartRedis(t)
+	server := servertest.StartRedis(t)
 	current := newReplica(t, server).follow()
 	stream := current.listen("")
 	current.lead()
@@ -127,7 +128,7 @@ func TestADeposedLeaderIsNotHeard(t *testing.T) {
 
 func TestAStreamResumesOnAReplicaThatIsBehind(t *testing.T) {
 	t.Parallel()
-	server := lab.StartRedis(t)
+	server := servertest.StartRedis(t)
 	leader, behind := newReplica(t, server).follow(), newReplica(t, server)
 	stream := leader.listen("")
 	leader.lead()
@@ -143,14 +144,14 @@ func TestAStreamResumesOnAReplicaThatIsBehind(t *testing.T) {
 
 func TestEntriesThatRedisLostAreAGapOnlyWhereTheyWereMissed(t *testing.T) {
 	t.Parallel()
-	server := lab.StartRedis(t)
+	server := servertest.StartRedis(t)
 	leader, behind := newReplica(t, server).follow(), newReplica(t, server)
 	stream, missing := leader.listen(""), behind.listen("")
 	leader.lead()
 	leader.hear("a", "lost")
 	leader.expect(stream, "failover a lost")
 	afterLost := stream.ID()
-	lab.Check(t, server.Client.XDel(t.Context(), leader.relay.key, stream.last.String()).Err())
+	testkit.Check(t, server.Client.XDel(t.Context(), leader.relay.key, stream.last.String()).Err())
 	leader.hear("b")
 	leader.expect(stream, "b")
 	behind.follow().expect(missing, "failover a failover b")
@@ -159,16 +160,16 @@ func TestEntriesThatRedisLostAreAGapOnlyWhereTheyWereMissed(t *testing.T) {
 
 func TestAnEntryThatWasChangedIsAGap(t *testing.T) {
 	t.Parallel()
-	server := lab.StartRedis(t)
+	server := servertest.StartRedis(t)
 	r := newReplica(t, server).follow()
 	stream := r.listen("")
-	lab.Check(t, server.Client.Do(t.Context(), "XADD", r.relay.key, "1-1", entryField, "not sealed").Err())
+	testkit.Check(t, server.Client.Do(t.Context(), "XADD", r.relay.key, "1-1", entryField, "not sealed").Err())
 	r.expect(stream, "failover")
 }
 
 func TestRedisHoldsNoMoreThanARing(t *testing.T) {
 	t.Parallel()
-	server := lab.StartRedis(t)
+	server := servertest.StartRedis(t)
 	r := newReplica(t, server).follow()
 	stream := r.listen("")
 	start := stream.ID()

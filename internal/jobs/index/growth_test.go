@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"github.com/saltgate/saltgate/api"
-	"github.com/saltgate/saltgate/integration/storetest"
 	"github.com/saltgate/saltgate/internal/platform/store"
+	"github.com/saltgate/saltgate/internal/platform/store/storetest"
 )
 
 func job(i int, status api.JobStatus, minion string, labels ...Term) Change {

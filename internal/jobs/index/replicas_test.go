@@ -10,14 +10,14 @@ import (
 	"time"
 
 	"github.com/saltgate/saltgate/api"
-	"github.com/saltgate/saltgate/integration/lab"
-	"github.com/saltgate/saltgate/integration/storetest"
+	"github.com/saltgate/saltgate/internal/platform/servertest"
 	"github.com/saltgate/saltgate/internal/platform/store"
+	"github.com/saltgate/saltgate/internal/platform/store/storetest"
 )
 
 func TestReplicasThatWriteAtOnceKeepCountsAndTermsTrue(t *testing.T) {
 	const jobs = 20
-	ctx, url := t.Context(), lab.PostgresURL(t)
+	ctx, url := t.Context(), servertest.PostgresURL(t)
 	var writing sync.WaitGroup
 	var x *Index
 	for replica, status := range statuses {

@@ -11,8 +11,9 @@ import (
 	"time"
 
 	"github.com/saltgate/saltgate/api"
-	"github.com/saltgate/saltgate/integration/lab"
 	"github.com/saltgate/saltgate/internal/platform/cluster"
+	"github.com/saltgate/saltgate/internal/platform/servertest"
+	"github.com/saltgate/saltgate/internal/platform/testkit"
 )
 
 var quiet = slog.New(slog.DiscardHandler)
@@ -21,7 +22,7 @@ func open(t *testing.T, o cluster.Options) *cluster.Cluster {
 	t.Helper()
 	o.Log = quiet
 	c, err := cluster.Open(t.Context(), o)
-	lab.Check(t, err)
+	testkit.Check(t, err)
 	t.Cleanup(func() { _ = c.Close() })
 	return c
 }
@@ -38,7 +39,7 @@ func background(t *testing.T, task func(context.Context)) (stop func()) {
 
 func TestABadURLIsRefusedWithoutItsPassword(t *testing.T) {
 	t.Parallel()
-	server := lab.StartRedis(t, "requirepass right")
+	server := servertest.StartRedis(t, "requirepass right")
 	for url, want := range map[string]string{
 		server.Address:                                       "must look like",
 		"http://:hunter2@" + server.Address:                  "must look like",
@@ -61,7 +62,7 @@ func TestABadURLIsRefusedWithoutItsPassword(t *testing.T) {
 
 func TestAnOutageIsA503ThatNamesNoAddressAndEndsByItself(t *testing.T) {
 	t.Parallel()
-	server := lab.StartRedis(t)
+	server := servertest.StartRedis(t)
 	c := open(t, cluster.Options{URL: server.URL})
 	background(t, c.Run)
 	refused := func(when string) {
@@ -70,7 +71,7 @@ func TestAnOutageIsA503ThatNamesNoAddressAndEndsByItself(t *testing.T) {
 			t.Errorf("%s: %v", when, err)
 		}
 	}
-	recovers := func() { lab.Eventually(t, "Redis to answer", func() bool { return c.Ping(t.Context()) == nil }) }
+	recovers := func() { testkit.Eventually(t, "Redis to answer", func() bool { return c.Ping(t.Context()) == nil }) }
 
 	before := c.Connections()
 	server.Stop()
@@ -83,7 +84,7 @@ func TestAnOutageIsA503ThatNamesNoAddressAndEndsByItself(t *testing.T) {
 
 	thaw := server.Freeze()
 	refused("frozen")
-	lab.Eventually(t, "calls to fail without waiting", func() bool {
+	testkit.Eventually(t, "calls to fail without waiting", func() bool {
 		start := time.Now()
 		return c.Ping(t.Context()) != nil && time.Since(start) < cluster.Timeout/2
 	})
@@ -103,21 +104,21 @@ func hear(t *testing.T, c *cluster.Cluster) (messages chan string, begun *atomic
 			}
 		})
 	})
-	lab.Eventually(t, "the subscription", func() bool { return begun.Load() > 0 })
+	testkit.Eventually(t, "the subscription", func() bool { return begun.Load() > 0 })
 	return messages, begun
 }
 
 func TestMessagesStayInTheirDatabaseAndComeAgainAfterARestart(t *testing.T) {
 	t.Parallel()
-	server := lab.StartRedis(t)
+	server := servertest.StartRedis(t)
 	c, otherSite := open(t, cluster.Options{URL: server.URL}), open(t, cluster.Options{URL: server.URL + "/1"})
 	messages, begun := hear(t, c)
 	server.Stop()
 	before := begun.Load()
 	server.Start(t)
-	lab.Eventually(t, "word that messages may have been missed", func() bool { return begun.Load() > before })
-	lab.Eventually(t, "the other site's message", func() bool { return otherSite.Publish(t.Context(), "news", []byte("theirs")) == nil })
-	lab.Eventually(t, "our message", func() bool { return c.Publish(t.Context(), "news", []byte("ours")) == nil })
+	testkit.Eventually(t, "word that messages may have been missed", func() bool { return begun.Load() > before })
+	testkit.Eventually(t, "the other site's message", func() bool { return otherSite.Publish(t.Context(), "news", []byte("theirs")) == nil })
+	testkit.Eventually(t, "our message", func() bool { return c.Publish(t.Context(), "news", []byte("ours")) == nil })
 	if got := <-messages; got != "ours" {
 		t.Errorf("heard %q", got)
 	}

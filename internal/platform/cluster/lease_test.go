@@ -6,8 +6,9 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"github.com/saltgate/saltgate/integration/lab"
 	"github.com/saltgate/saltgate/internal/platform/cluster"
+	"github.com/saltgate/saltgate/internal/platform/servertest"
+	"github.com/saltgate/saltgate/internal/platform/testkit"
 )
 
 // contest is replicas that compete for one lease. It fails the test if one starts work before the last was told to stop.
@@ -56,7 +57,7 @@ func (c *contest) now() (*contestant, int) {
 
 func (c *contest) await(what string, done func(leader *contestant, terms int) bool) {
 	c.t.Helper()
-	lab.Eventually(c.t, what, func() bool { return done(c.now()) })
+	testkit.Eventually(c.t, what, func() bool { return done(c.now()) })
 }
 
 // startContest gives a leader and a follower.
@@ -76,7 +77,7 @@ func TestTheLeasePassesOn(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			c, leader, follower := startContest(t, cluster.Options{URL: lab.StartRedis(t).URL})
+			c, leader, follower := startContest(t, cluster.Options{URL: servertest.StartRedis(t).URL})
 			lose(leader)
 			c.await("the follower to lead", func(now *contestant, _ int) bool { return now == follower && follower.Leads("test") })
 		})
@@ -85,7 +86,7 @@ func TestTheLeasePassesOn(t *testing.T) {
 
 func TestACleanStopReleasesTheLeaseEvenToAnUnfitReplica(t *testing.T) {
 	t.Parallel()
-	server := lab.StartRedis(t)
+	server := servertest.StartRedis(t)
 	c, leader, follower := startContest(t, cluster.Options{URL: server.URL})
 	follower.stop()
 	leader.stop()
@@ -99,9 +100,9 @@ func TestACleanStopReleasesTheLeaseEvenToAnUnfitReplica(t *testing.T) {
 
 func TestThereIsOneLeaderWhenRedisLosesTheLease(t *testing.T) {
 	t.Parallel()
-	server := lab.StartRedis(t)
+	server := servertest.StartRedis(t)
 	c, _, _ := startContest(t, cluster.Options{URL: server.URL})
-	lab.Check(t, server.Client.Save(t.Context()).Err())
+	testkit.Check(t, server.Client.Save(t.Context()).Err())
 	for name, lose := range map[string]func(){
 		"a flush":                  func() { server.Client.FlushAll(t.Context()) },
 		"an older, released lease": func() { server.Client.Set(t.Context(), "saltgate:lease:test", "0 - 0;", 0) },

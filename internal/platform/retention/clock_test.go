@@ -7,9 +7,9 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/saltgate/saltgate/integration/lab"
-	"github.com/saltgate/saltgate/integration/storetest"
 	"github.com/saltgate/saltgate/internal/platform/store"
+	"github.com/saltgate/saltgate/internal/platform/store/storetest"
+	"github.com/saltgate/saltgate/internal/platform/testkit"
 )
 
 const day, year = 24 * 3600, 365 * 24 * 3600
@@ -28,7 +28,7 @@ func onBoth(t *testing.T, test func(*host)) {
 func (h *host) start(lastUsed time.Time) *Clock {
 	began := h.truth
 	c := &Clock{db: h.db, read: func() (int64, int64) { return h.truth + h.wrong, h.truth - began }}
-	lab.Check(h, c.open(h.Context(), lastUsed))
+	testkit.Check(h, c.open(h.Context(), lastUsed))
 	return c
 }
 
@@ -36,7 +36,7 @@ func (h *host) run(days int, clocks ...*Clock) {
 	for range days {
 		h.truth += day
 		for _, c := range clocks {
-			lab.Check(h, c.save(h.Context()))
+			testkit.Check(h, c.save(h.Context()))
 		}
 	}
 }
@@ -129,7 +129,7 @@ func TestADatabaseWithoutReadingsGoesByItsLastUse(t *testing.T) {
 func TestRunNoticesABriefStepBack(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		c, err := Open(t.Context(), storetest.Open(t, store.SQLite), time.Time{}, slog.New(slog.DiscardHandler))
-		lab.Check(t, err)
+		testkit.Check(t, err)
 		right := c.read
 		c.read = func() (date, elapsed int64) {
 			date, elapsed = right()

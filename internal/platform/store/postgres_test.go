@@ -13,9 +13,10 @@ import (
 	"testing"
 
 	"github.com/saltgate/saltgate/api"
-	"github.com/saltgate/saltgate/integration/lab"
-	"github.com/saltgate/saltgate/integration/storetest"
+	"github.com/saltgate/saltgate/internal/platform/servertest"
 	"github.com/saltgate/saltgate/internal/platform/store"
+	"github.com/saltgate/saltgate/internal/platform/store/storetest"
+	"github.com/saltgate/saltgate/internal/platform/testkit"
 )
 
 func connect(t *testing.T, o store.Options) (*store.DB, error) {
@@ -23,7 +24,7 @@ func connect(t *testing.T, o store.Options) (*store.DB, error) {
 	o.Dir = t.TempDir()
 	db, err := store.Open(t.Context(), o)
 	if err == nil {
-		t.Cleanup(func() { lab.Check(t, db.Close()) })
+		t.Cleanup(func() { testkit.Check(t, db.Close()) })
 	}
 	return db, err
 }
@@ -33,8 +34,8 @@ func count(ctx context.Context, q store.Querier) (int, error) {
 }
 
 func TestABadURLNeverShowsItsPassword(t *testing.T) {
-	closed := net.JoinHostPort("127.0.0.1", strconv.Itoa(lab.FreePort()))
-	live := strings.TrimPrefix(lab.PostgresURL(t), "postgres://admin@")
+	closed := net.JoinHostPort("127.0.0.1", strconv.Itoa(servertest.FreePort()))
+	live := strings.TrimPrefix(servertest.PostgresURL(t), "postgres://admin@")
 	for text, want := range map[string]string{
 		"mysql://u:hunter2@" + closed + "/db":                                             "must be like postgres://",
 		"host=127.0.0.1 password=hunter2":                                                 "must be like postgres://",
@@ -69,10 +70,10 @@ func TestOnlyReplicasWithOneSecretShareADatabase(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			c.first.URL = lab.PostgresURL(t)
+			c.first.URL = servertest.PostgresURL(t)
 			c.second.URL = c.first.URL
 			_, err := connect(t, c.first)
-			lab.Check(t, err)
+			testkit.Check(t, err)
 			if _, err := connect(t, c.second); err == nil || !strings.Contains(err.Error(), c.want) {
 				t.Errorf("the second process got %v", err)
 			}
@@ -82,7 +83,7 @@ func TestOnlyReplicasWithOneSecretShareADatabase(t *testing.T) {
 
 func TestReplicasMigrateAndWriteInTurn(t *testing.T) {
 	const replicas, writes = 4, 25
-	ctx, address := t.Context(), lab.PostgresURL(t)
+	ctx, address := t.Context(), servertest.PostgresURL(t)
 	var running sync.WaitGroup
 	for range replicas {
 		db := storetest.Replica(t, address)
@@ -115,10 +116,10 @@ type network struct {
 func newNetwork(t *testing.T, server string) *network {
 	t.Helper()
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	lab.Check(t, err)
+	testkit.Check(t, err)
 	t.Cleanup(func() { listener.Close() })
 	parsed, err := url.Parse(server)
-	lab.Check(t, err)
+	testkit.Check(t, err)
 	n := &network{url: strings.Replace(server, parsed.Host, listener.Addr().String(), 1)}
 	go func() {
 		for client, err := listener.Accept(); err == nil; client, err = listener.Accept() {
@@ -146,22 +147,22 @@ func outage(t *testing.T, address string, down, up func()) {
 	t.Helper()
 	ctx := t.Context()
 	db, err := connect(t, store.Options{URL: address})
-	lab.Check(t, err)
+	testkit.Check(t, err)
 	insert := func(tx *store.Tx) error { return tx.Queue(ctx, `INSERT INTO t (n) VALUES (1)`) }
-	lab.Check(t, migrate(t, db).Write(ctx, insert))
+	testkit.Check(t, migrate(t, db).Write(ctx, insert))
 	down()
 	writeErr := db.Write(ctx, insert)
 	_, readErr := count(ctx, db)
 	_, execErr := db.Exec(ctx, `DELETE FROM t`)
-	lab.Eventually(t, "the check to fail", func() bool { return db.Check(ctx) != nil })
+	testkit.Eventually(t, "the check to fail", func() bool { return db.Check(ctx) != nil })
 	for _, err := range []error{writeErr, readErr, execErr, db.Check(ctx)} {
 		if !errors.Is(err, api.Unavailable) {
 			t.Errorf("during the outage a call gave %v", err)
 		}
 	}
 	up()
-	lab.Eventually(t, "the check to pass", func() bool { return db.Check(ctx) == nil })
-	lab.Check(t, db.Write(ctx, insert))
+	testkit.Eventually(t, "the check to pass", func() bool { return db.Check(ctx) == nil })
+	testkit.Check(t, db.Write(ctx, insert))
 	if n, err := count(ctx, db); n != 2 {
 		t.Errorf("there are %d rows, %v", n, err)
 	}
@@ -172,14 +173,14 @@ func outage(t *testing.T, address string, down, up func()) {
 
 func TestAServerThatStopsAndStarts(t *testing.T) {
 	t.Parallel()
-	server := lab.StartStore(t, "postgres")
+	server := servertest.StartStore(t, "postgres")
 	address, err := server.NewDatabase(t.Context())
-	lab.Check(t, err)
+	testkit.Check(t, err)
 	outage(t, address, server.Stop, func() { server.Start(t) })
 }
 
 func TestAServerThatFallsSilent(t *testing.T) {
 	t.Parallel()
-	n := newNetwork(t, lab.PostgresURL(t))
+	n := newNetwork(t, servertest.PostgresURL(t))
 	outage(t, n.url, func() { n.cut.Store(true) }, func() { n.cut.Store(false) })
 }

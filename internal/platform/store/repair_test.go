@@ -14,9 +14,9 @@ import (
 	"testing"
 
 	"github.com/saltgate/saltgate/api"
-	"github.com/saltgate/saltgate/integration/lab"
-	"github.com/saltgate/saltgate/integration/storetest"
 	"github.com/saltgate/saltgate/internal/platform/store"
+	"github.com/saltgate/saltgate/internal/platform/store/storetest"
+	"github.com/saltgate/saltgate/internal/platform/testkit"
 )
 
 const pageSize = 4096
@@ -30,17 +30,17 @@ func filledFile(t *testing.T) (dir string, file []byte) {
 	t.Helper()
 	ctx, dir, r := t.Context(), t.TempDir(), rand.New(rand.NewPCG(1, 1))
 	db, err := store.Open(t.Context(), store.Options{Dir: dir})
-	lab.Check(t, err)
-	lab.Check(t, keyedTable(ctx, db))
-	lab.Check(t, db.Write(ctx, func(tx *store.Tx) (err error) {
+	testkit.Check(t, err)
+	testkit.Check(t, keyedTable(ctx, db))
+	testkit.Check(t, db.Write(ctx, func(tx *store.Tx) (err error) {
 		for i, key := 0, int64(1e18); i < 3000; i, key = i+1, key+1+r.Int64N(1e10) {
 			err = errors.Join(err, tx.Queue(ctx, `INSERT INTO t VALUES ($1, $2, 0)`, key, fmt.Sprintf("<row %d>%s", i, strings.Repeat(".", 100))))
 		}
 		return err
 	}))
-	lab.Check(t, db.Close())
+	testkit.Check(t, db.Close())
 	file, err = os.ReadFile(filepath.Join(dir, "saltgate.db"))
-	lab.Check(t, err)
+	testkit.Check(t, err)
 	return dir, file
 }
 
@@ -65,13 +65,13 @@ func TestRepairKeepsEveryRowOutsideTheDamage(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			dir, file := filledFile(t)
 			file = harm(file)
-			lab.Check(t, os.WriteFile(filepath.Join(dir, "saltgate.db"), file, 0o600))
+			testkit.Check(t, os.WriteFile(filepath.Join(dir, "saltgate.db"), file, 0o600))
 			left := map[string]bool{}
 			for _, row := range regexp.MustCompile(`<row \d+>`).FindAll(file, -1) {
 				left[string(row)] = true
 			}
 			repaired, err := store.Repair(t.Context(), dir, keyedTable, func(context.Context, *store.DB) error { return nil })
-			lab.Check(t, err)
+			testkit.Check(t, err)
 			// The root page may hold stale copies of the first rows.
 			if c := repaired.Counts[0]; !c.Partial || c.Rows > len(left) || c.Rows < len(left)-40 {
 				t.Errorf("%+v were kept of the %d rows in the file", c, len(left))
@@ -92,7 +92,7 @@ func TestAFullDiskFailsWritesAndTheCheckUntilThereIsRoom(t *testing.T) {
 		_, err := db.Exec(ctx, statement)
 		return err
 	}
-	lab.Check(t, exec(`PRAGMA max_page_count = 20`))
+	testkit.Check(t, exec(`PRAGMA max_page_count = 20`))
 	err := db.Write(ctx, func(tx *store.Tx) error {
 		for range 100 {
 			_ = tx.Queue(ctx, `INSERT INTO t VALUES (1, ZEROBLOB(4000))`) // The commit must fail all the same.
@@ -102,6 +102,6 @@ func TestAFullDiskFailsWritesAndTheCheckUntilThereIsRoom(t *testing.T) {
 	if n, _ := count(ctx, db); n != 0 || !errors.Is(err, api.Unavailable) || !strings.Contains(err.Error(), "full") || db.Check(ctx) == nil {
 		t.Errorf("the write gave %v and left %d rows, and the check gives %v", err, n, db.Check(ctx))
 	}
-	lab.Check(t, exec(`PRAGMA max_page_count = 1000`))
-	lab.Check(t, errors.Join(db.Check(ctx), exec(`INSERT INTO t VALUES (1, '')`)))
+	testkit.Check(t, exec(`PRAGMA max_page_count = 1000`))
+	testkit.Check(t, errors.Join(db.Check(ctx), exec(`INSERT INTO t VALUES (1, '')`)))
 }

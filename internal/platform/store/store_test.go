@@ -11,9 +11,9 @@ import (
 	"testing/fstest"
 
 	"github.com/saltgate/saltgate/api"
-	"github.com/saltgate/saltgate/integration/lab"
-	"github.com/saltgate/saltgate/integration/storetest"
 	"github.com/saltgate/saltgate/internal/platform/store"
+	"github.com/saltgate/saltgate/internal/platform/store/storetest"
+	"github.com/saltgate/saltgate/internal/platform/testkit"
 )
 
 func migrations(statements ...string) fstest.MapFS {
@@ -26,7 +26,7 @@ func migrations(statements ...string) fstest.MapFS {
 
 func migrate(t *testing.T, db *store.DB) *store.DB {
 	t.Helper()
-	lab.Check(t, db.Migrate(t.Context(), "test", migrations("CREATE TABLE t (n INTEGER, s TEXT)", "CREATE INDEX i ON t (n)")))
+	testkit.Check(t, db.Migrate(t.Context(), "test", migrations("CREATE TABLE t (n INTEGER, s TEXT)", "CREATE INDEX i ON t (n)")))
 	return db
 }
 
@@ -36,7 +36,7 @@ func TestFolderIsOwnerOnlyAndExclusive(t *testing.T) {
 		t.Fatal(err)
 	}
 	db, err := store.Open(t.Context(), store.Options{Dir: dir})
-	lab.Check(t, err)
+	testkit.Check(t, err)
 	defer migrate(t, db).Close()
 	for _, name := range []string{"", "saltgate.db", "saltgate.db-wal", "saltgate.db-shm", "secret.key"} {
 		if info, err := os.Stat(filepath.Join(dir, name)); err != nil || info.Mode().Perm()&0o077 != 0 {
@@ -88,7 +88,7 @@ func TestAnyTextIsKeptAndValidTextSortsByBytes(t *testing.T) {
 		migrate(t, db)
 		for n, text := range slices.Backward(all) {
 			_, err := db.Exec(ctx, `INSERT INTO t VALUES ($1, $2)`, n, name(text))
-			lab.Check(t, err)
+			testkit.Check(t, err)
 		}
 		for _, text := range all {
 			if got, err := store.All(ctx, db, store.Column[name], `SELECT s FROM t WHERE s = $1`, text); !slices.Equal(got, []name{name(text)}) {
@@ -109,7 +109,7 @@ func TestASecretIsTheSameHoweverItsFileWasSaved(t *testing.T) {
 		text: text, text + "\n": text, "\ufeff " + text + "\r\n\r\n": text, wide: text, raw: raw, "short\n": "", "": "", "# a comment\n" + text: "",
 	} {
 		path := filepath.Join(t.TempDir(), "key")
-		lab.Check(t, os.WriteFile(path, []byte(content), 0o600))
+		testkit.Check(t, os.WriteFile(path, []byte(content), 0o600))
 		if got, err := store.ReadSecret(path); string(got) != want || (err != nil) != (want == "") {
 			t.Errorf("%q gave %q, %v", content, got, err)
 		}

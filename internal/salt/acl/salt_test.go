@@ -8,9 +8,10 @@ import (
 	"math/rand/v2"
 	"testing"
 
-	"github.com/saltgate/saltgate/integration/lab"
+	"github.com/saltgate/saltgate/internal/platform/testkit"
 	"github.com/saltgate/saltgate/internal/salt/acl"
 	"github.com/saltgate/saltgate/internal/salt/link"
+	"github.com/saltgate/saltgate/internal/salt/salttest"
 	"github.com/saltgate/saltgate/normalize/target"
 	"github.com/saltgate/saltgate/normalize/value"
 )
@@ -98,19 +99,19 @@ func TestAnswersAgreeWithSalt(t *testing.T) {
 	for i := range questions {
 		questions[i] = g.question()
 	}
-	python := lab.SaltPython(t.Context(), "-c", askSalt, t.TempDir())
+	python := salttest.Python(t.Context(), "-c", askSalt, t.TempDir())
 	python.Stdin, python.Stderr = bytes.NewReader(value.JSON(questions)), t.Output()
 	printed, err := python.Output()
-	lab.Check(t, err)
+	testkit.Check(t, err)
 	var answers [][3]bool
-	lab.Check(t, json.Unmarshal(printed, &answers))
+	testkit.Check(t, json.Unmarshal(printed, &answers))
 
 	known := target.Fleet{Minions: append([]target.Minion{}, fleet.Minions...)}
 	known.Minions[0].Pillar, known.Minions[2].Pillar = value.NewMap(), value.NewMap()
 	allowed := 0
 	for i, question := range questions {
 		q := question.(*value.Map)
-		r := acl.For(q, lab.Release(), link.Token{Name: q.Text("name"), Eauth: "pam", Groups: value.Strings(q.Get("groups"))})
+		r := acl.For(q, salttest.Release(), link.Token{Name: q.Text("name"), Eauth: "pam", Groups: value.Strings(q.Get("groups"))})
 		call := link.Call{Fun: q.Text("fun"), Arg: q.List("arg"), Kwarg: q.Map("kwarg")}
 		got := [3]bool{r.Local(call).Covers(known, value.Strings(q.Get("minions"))), r.Runner(call), r.Wheel(call)}
 		if got != answers[i] {

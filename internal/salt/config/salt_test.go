@@ -6,7 +6,8 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/saltgate/saltgate/integration/lab"
+	"github.com/saltgate/saltgate/internal/platform/testkit"
+	"github.com/saltgate/saltgate/internal/salt/salttest"
 	"github.com/saltgate/saltgate/normalize/value"
 )
 
@@ -20,10 +21,10 @@ func TestEverySettingEqualsSalts(t *testing.T) {
 	for name, layout := range layouts {
 		t.Run(name, func(t *testing.T) {
 			dir := layout.files.write(t, t.TempDir())
-			printed, err := lab.SaltPython(t.Context(), "-c", masterConfig, filepath.Join(dir, "master")).Output()
-			lab.Check(t, err)
+			printed, err := salttest.Python(t.Context(), "-c", masterConfig, filepath.Join(dir, "master")).Output()
+			testkit.Check(t, err)
 			document, err := value.ParsePythonJSON(printed)
-			lab.Check(t, err)
+			testkit.Check(t, err)
 			salts, _ := document.(*value.Map)
 			for setting, ours := range load(t, dir).Opts.All() {
 				if theirs, ok := salts.Lookup(setting); !ok || !value.Equal(ours, theirs) {

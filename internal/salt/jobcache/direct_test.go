@@ -12,7 +12,7 @@ import (
 	"go.mongodb.org/mongo-driver/v2/bson"
 
 	"github.com/saltgate/saltgate/api"
-	"github.com/saltgate/saltgate/integration/lab"
+	"github.com/saltgate/saltgate/internal/platform/testkit"
 	"github.com/saltgate/saltgate/internal/salt/config"
 	"github.com/saltgate/saltgate/internal/salt/jobcache"
 	rt "github.com/saltgate/saltgate/internal/salt/jobcache/jobcachetest"
@@ -37,14 +37,14 @@ func TestDirectReaders(t *testing.T) {
 func parse(t testing.TB, settings string) *config.Master {
 	t.Helper()
 	m, err := config.Parse(settings)
-	lab.Check(t, err)
+	testkit.Check(t, err)
 	return m
 }
 
 func open(t testing.TB, settings string, salt jobcache.Salt) jobcache.Reader {
 	t.Helper()
 	reader := jobcache.Open(config.NewSource(parse(t, settings)), salt)
-	t.Cleanup(func() { lab.Check(t, reader.Close()) })
+	t.Cleanup(func() { testkit.Check(t, reader.Close()) })
 	return reader
 }
 
@@ -59,7 +59,7 @@ func directSuite(t *testing.T, name string) {
 
 	site.Fill(t, cachedir)
 	if site.Redis != nil {
-		lab.Check(t, site.Redis.ConfigResetStat(t.Context()).Err())
+		testkit.Check(t, site.Redis.ConfigResetStat(t.Context()).Err())
 	}
 	listing, batch := readAll(t, reader)
 	if listing.Skipped+batch.Skipped > 0 || listing.Partial || len(listing.JIDs) != len(batch.Records) {
@@ -87,7 +87,7 @@ func directSuite(t *testing.T, name string) {
 	if site.Server != nil {
 		site.Server.Stop()
 	} else {
-		lab.Check(t, os.RemoveAll(cachedir))
+		testkit.Check(t, os.RemoveAll(cachedir))
 	}
 	if listing, err := reader.List(t.Context()); err == nil || !strings.Contains(err.Error(), "read the job cache") {
 		t.Errorf("a store that is down listed %+v, %v", listing, err)
@@ -112,13 +112,13 @@ func spoil(t *testing.T, site *rt.Site, cachedir, sound string) {
 	const cut = `"{\"fun\": \"te"`
 	switch {
 	case site.Redis != nil:
-		lab.Check(t, site.Redis.MSet(t.Context(), "load:average", "0.5", "load:"+brokenJID, `{"fun": "te`, "ret:"+brokenJID, "no hash").Err())
-		lab.Check(t, site.Redis.HSet(t.Context(), "ret:"+sound, "web2", `{"return": tr`).Err())
+		testkit.Check(t, site.Redis.MSet(t.Context(), "load:average", "0.5", "load:"+brokenJID, `{"fun": "te`, "ret:"+brokenJID, "no hash").Err())
+		testkit.Check(t, site.Redis.HSet(t.Context(), "ret:"+sound, "web2", `{"return": tr`).Err())
 	case site.Mongo != nil:
 		_, err := site.Mongo.Collection("jobs").InsertMany(t.Context(), []bson.M{{"jid": 7}, {"jid": brokenJID, "fun": 7}})
-		lab.Check(t, err)
+		testkit.Check(t, err)
 		_, err = site.Mongo.Collection("saltReturns").InsertOne(t.Context(), bson.M{"jid": sound, "minion": "web2", "full_ret": "cut"})
-		lab.Check(t, err)
+		testkit.Check(t, err)
 	case strings.Contains(site.Settings(), "postgres_local_cache"):
 		site.Exec(t, `INSERT INTO jids (jid) VALUES ('foreign'), ($1)`, brokenJID)
 		site.Exec(t, `INSERT INTO salt_returns (jid, id, "return") VALUES ($1, 'web2', $2)`, sound, cut)
@@ -158,7 +158,7 @@ func writeFiles(t testing.TB, dir string, files map[string]string) {
 	t.Helper()
 	for name, content := range files {
 		path := filepath.Join(dir, name)
-		lab.Check(t, os.MkdirAll(filepath.Dir(path), 0o700))
-		lab.Check(t, os.WriteFile(path, []byte(content), 0o600))
+		testkit.Check(t, os.MkdirAll(filepath.Dir(path), 0o700))
+		testkit.Check(t, os.WriteFile(path, []byte(content), 0o600))
 	}
 }

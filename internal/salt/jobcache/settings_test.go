@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/saltgate/saltgate/api"
-	"github.com/saltgate/saltgate/integration/lab"
+	"github.com/saltgate/saltgate/internal/platform/testkit"
 	"github.com/saltgate/saltgate/internal/salt/config"
 	"github.com/saltgate/saltgate/internal/salt/jobcache"
 	rt "github.com/saltgate/saltgate/internal/salt/jobcache/jobcachetest"
@@ -42,8 +42,8 @@ func TestWhichStoresAreReadDirectly(t *testing.T) {
 func TestRedisSettings(t *testing.T) {
 	site := rt.Load(t, "redis").Start(t)
 	site.Fill(t, "")
-	lab.Check(t, site.Redis.Do(t.Context(), "SWAPDB", 0, 3).Err())
-	lab.Check(t, site.Redis.ConfigSet(t.Context(), "requirepass", "1234").Err())
+	testkit.Check(t, site.Redis.Do(t.Context(), "SWAPDB", 0, 3).Err())
+	testkit.Check(t, site.Redis.ConfigSet(t.Context(), "requirepass", "1234").Err())
 	// The nested form wins over the dotted one, which still gives what the other lacks.
 	settings := fmt.Sprintf("master_job_cache: redis\nredis: {host: 127.0.0.1, db: 3}\nredis.db: 1\nredis.port: '%d'\n", site.Server.Port)
 	source := config.NewSource(parse(t, settings+"redis.password: wrong-word"))
@@ -95,9 +95,9 @@ func TestLocalCacheFolders(t *testing.T) {
 			writeJob(t, cachedir, jid, sound)
 			writeJob(t, cachedir, jid, c.files)
 			// Neither a pipe nor a stray file may stop the reader.
-			lab.Check(t, os.MkdirAll(filepath.Join(cachedir, "jobs/zz/stray"), 0o700))
-			lab.Check(t, syscall.Mkfifo(filepath.Join(cachedir, "jobs/zz/stray/.load.p"), 0o600))
-			lab.Check(t, os.WriteFile(filepath.Join(cachedir, "jobs/README"), nil, 0o600))
+			testkit.Check(t, os.MkdirAll(filepath.Join(cachedir, "jobs/zz/stray"), 0o700))
+			testkit.Check(t, syscall.Mkfifo(filepath.Join(cachedir, "jobs/zz/stray/.load.p"), 0o600))
+			testkit.Check(t, os.WriteFile(filepath.Join(cachedir, "jobs/README"), nil, 0o600))
 			listing, batch := readAll(t, open(t, c.settings+"cachedir: "+cachedir, nil))
 			if len(batch.Records) != 1 || listing.Skipped != 2 || listing.Partial {
 				t.Fatalf("got %+v and %+v", listing, batch)
@@ -121,7 +121,7 @@ func TestAReturnThatIsBeingWrittenIsNotLost(t *testing.T) {
 		t.Errorf("while it is written: %+v", batch)
 	}
 	folders, _ := filepath.Glob(filepath.Join(cachedir, "jobs/*/*/web1"))
-	lab.Check(t, os.Chtimes(folders[0], time.Time{}, time.Now().Add(-time.Hour)))
+	testkit.Check(t, os.Chtimes(folders[0], time.Time{}, time.Now().Add(-time.Hour)))
 	if _, batch := readAll(t, cache); len(batch.Records) != 1 || len(batch.Records[0].Returns) != 1 || !batch.Records[0].Returns[0].Lost {
 		t.Errorf("an hour later: %+v", batch)
 	}

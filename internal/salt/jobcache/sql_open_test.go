@@ -7,15 +7,15 @@ import (
 	"testing"
 	"time"
 
-	"github.com/saltgate/saltgate/integration/lab"
 	"github.com/saltgate/saltgate/internal/platform/certs/certstest"
+	"github.com/saltgate/saltgate/internal/platform/testkit"
 )
 
 func TestMySQLTakesCertificatesSavedOnWindows(t *testing.T) {
 	pair := certstest.New(t, "db", time.Hour)
 	save := func(pem string) string {
 		path := filepath.Join(t.TempDir(), "file.pem")
-		lab.Check(t, os.WriteFile(path, []byte("\ufeff"+strings.ReplaceAll(pem, "\n", "\r\n")), 0o600))
+		testkit.Check(t, os.WriteFile(path, []byte("\ufeff"+strings.ReplaceAll(pem, "\n", "\r\n")), 0o600))
 		return path
 	}
 	if secure, err := mysqlTLS(save(pair.Cert), save(pair.Cert), save(pair.Key)); err != nil || secure.RootCAs == nil || len(secure.Certificates) != 1 {

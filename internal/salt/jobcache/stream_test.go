@@ -13,7 +13,7 @@ import (
 	"go.mongodb.org/mongo-driver/v2/bson"
 
 	"github.com/saltgate/saltgate/api"
-	"github.com/saltgate/saltgate/integration/lab"
+	"github.com/saltgate/saltgate/internal/platform/testkit"
 	"github.com/saltgate/saltgate/internal/salt/jobcache"
 	rt "github.com/saltgate/saltgate/internal/salt/jobcache/jobcachetest"
 	"github.com/saltgate/saltgate/normalize"
@@ -33,12 +33,12 @@ func TestALargeJobIsStreamedInParts(t *testing.T) {
 		sum := fmt.Sprintf("%x", sha256.Sum256([]byte(jid)))
 		for name, content := range files.Named() {
 			path := filepath.Join(dir, "jobs", sum[:2], sum[2:], name)
-			lab.Check(t, os.MkdirAll(filepath.Dir(path), 0o700))
-			lab.Check(t, os.WriteFile(path, value.Pack(content), 0o600))
+			testkit.Check(t, os.MkdirAll(filepath.Dir(path), 0o700))
+			testkit.Check(t, os.WriteFile(path, value.Pack(content), 0o600))
 		}
 	}
 	whole := map[string]normalize.Record{}
-	lab.Check(t, jobcache.Stream(t.Context(), open(t, "cachedir: "+dir, nil), []string{small, large}, func(batch jobcache.Batch) error {
+	testkit.Check(t, jobcache.Stream(t.Context(), open(t, "cachedir: "+dir, nil), []string{small, large}, func(batch jobcache.Batch) error {
 		for _, record := range batch.Records {
 			if record.Load.JID == large && len(record.Returns) > megabytes/4 || batch.Unfinished != (record.Load.Minions == nil) {
 				t.Errorf("a part has %d returns, and expects %q", len(record.Returns), record.Load.Minions)
@@ -64,7 +64,7 @@ func checkLargeJob(t *testing.T, site *rt.Site, cachedir string, reader jobcache
 	addJob(t, site, cachedir, jid, ids, strings.Repeat("x", 600<<10))
 	listing, batch := readAll(t, reader)
 	streamed, returns := map[string]normalize.Record{}, 0
-	lab.Check(t, jobcache.Stream(t.Context(), reader, listing.JIDs, func(batch jobcache.Batch) error {
+	testkit.Check(t, jobcache.Stream(t.Context(), reader, listing.JIDs, func(batch jobcache.Batch) error {
 		for _, record := range batch.Records {
 			if len(record.Returns) > minions*2/3 || batch.Unfinished && record.Load.Minions != nil {
 				t.Errorf("a part has %d returns, and expects %q", len(record.Returns), record.Load.Minions)
@@ -107,17 +107,17 @@ func saver(t *testing.T, site *rt.Site, cachedir, jid string) func(minion string
 		text, isLoad := string(value.JSON(content)), minion == ""
 		switch settings := site.Settings(); {
 		case site.Redis != nil && isLoad:
-			lab.Check(t, site.Redis.Set(t.Context(), "load:"+jid, text, 0).Err())
+			testkit.Check(t, site.Redis.Set(t.Context(), "load:"+jid, text, 0).Err())
 		case site.Redis != nil:
-			lab.Check(t, site.Redis.HSet(t.Context(), "ret:"+jid, minion, text).Err())
+			testkit.Check(t, site.Redis.HSet(t.Context(), "ret:"+jid, minion, text).Err())
 		case site.Mongo != nil:
 			var document bson.D
-			lab.Check(t, bson.UnmarshalExtJSON([]byte(text), false, &document))
+			testkit.Check(t, bson.UnmarshalExtJSON([]byte(text), false, &document))
 			_, err := site.Mongo.Collection("jobs").InsertOne(t.Context(), document)
 			if err == nil && !isLoad {
 				_, err = site.Mongo.Collection("saltReturns").InsertOne(t.Context(), bson.M{"jid": jid, "minion": minion, "full_ret": document})
 			}
-			lab.Check(t, err)
+			testkit.Check(t, err)
 		case strings.Contains(settings, "postgres_local_cache") && isLoad:
 			site.Exec(t, `INSERT INTO jids (jid, fun, tgt, tgt_type) VALUES ($1, 'a.b', '*', 'glob')`, jid)
 		case strings.Contains(settings, "postgres_local_cache"):

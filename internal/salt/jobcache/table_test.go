@@ -10,7 +10,7 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/saltgate/saltgate/integration/lab"
+	"github.com/saltgate/saltgate/internal/platform/testkit"
 	"github.com/saltgate/saltgate/internal/salt/jobcache"
 	rt "github.com/saltgate/saltgate/internal/salt/jobcache/jobcachetest"
 	"github.com/saltgate/saltgate/normalize"
@@ -28,12 +28,12 @@ var (
 func readAll(t testing.TB, reader jobcache.Reader) (jobcache.Listing, jobcache.Batch) {
 	t.Helper()
 	listing, err := reader.List(t.Context())
-	lab.Check(t, err)
+	testkit.Check(t, err)
 	if !slices.IsSortedFunc(listing.JIDs, func(a, b string) int { return strings.Compare(b, a) }) {
 		t.Errorf("the listing is not newest first: %v", listing.JIDs)
 	}
 	batch, err := reader.Read(t.Context(), append(listing.JIDs, "20010203040506070809"))
-	lab.Check(t, err)
+	testkit.Check(t, err)
 	if !slices.IsSortedFunc(batch.Records, func(a, b normalize.Record) int { return strings.Compare(b.Load.JID, a.Load.JID) }) {
 		t.Error("the records are not in the order asked for")
 	}
@@ -76,10 +76,10 @@ func checkRow(t *testing.T, pattern *regexp.Regexp, row string) {
 	pageLock.Lock()
 	defer pageLock.Unlock()
 	text, err := os.ReadFile(page)
-	lab.Check(t, err)
+	testkit.Check(t, err)
 	if *update {
 		text = pattern.ReplaceAllLiteral(text, []byte(row))
-		lab.Check(t, os.WriteFile(page, text, 0o644))
+		testkit.Check(t, os.WriteFile(page, text, 0o644))
 	}
 	if got := string(pattern.Find(text)); got != row {
 		t.Errorf("%s is stale; if the change is meant, run the test with -update\n has: %s\nwant: %s", page, got, row)

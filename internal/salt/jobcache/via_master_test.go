@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/saltgate/saltgate/api"
-	"github.com/saltgate/saltgate/integration/lab"
+	"github.com/saltgate/saltgate/internal/platform/testkit"
 	"github.com/saltgate/saltgate/internal/salt/config"
 	"github.com/saltgate/saltgate/internal/salt/jobcache"
 	rt "github.com/saltgate/saltgate/internal/salt/jobcache/jobcachetest"
@@ -109,7 +109,7 @@ func etcdJIDs(recording *rt.Recording) (jids []any) {
 func openRemote(t *testing.T, settings *value.Map, salt jobcache.Salt) jobcache.Reader {
 	t.Helper()
 	m, err := config.FromOpts(settings)
-	lab.Check(t, err)
+	testkit.Check(t, err)
 	return jobcache.Open(config.NewSource(m), salt)
 }
 
@@ -144,7 +144,7 @@ func TestMongoThroughTheMaster(t *testing.T) {
 		jids = append(jids, value.Str(jid))
 	}
 	batch, err := reader.Read(t.Context(), jids)
-	lab.Check(t, err)
+	testkit.Check(t, err)
 	checkAgainstTruth(t, recording, "through the master, by jid", batch.Records)
 }
 
@@ -235,7 +235,7 @@ func TestStoreThatGoesDownDuringARead(t *testing.T) {
 		salt, _ := customStore(func(string) error { return down })
 		reader := open(t, "master_job_cache: custom", salt)
 		listing, err := reader.List(t.Context())
-		lab.Check(t, err)
+		testkit.Check(t, err)
 		down = cause
 		if batch, err := reader.Read(t.Context(), listing.JIDs); err == nil || salt.calls > 4 {
 			t.Errorf("after %v: %d records in %d calls, and error %v", cause, len(batch.Records), salt.calls, err)

@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"github.com/saltgate/saltgate/api"
-	"github.com/saltgate/saltgate/integration/lab"
 	"github.com/saltgate/saltgate/internal/access/auth"
+	"github.com/saltgate/saltgate/internal/platform/testkit"
 	"github.com/saltgate/saltgate/internal/salt/config"
 	"github.com/saltgate/saltgate/internal/salt/jobcache"
 	rt "github.com/saltgate/saltgate/internal/salt/jobcache/jobcachetest"
@@ -88,7 +88,7 @@ func newFixture(t *testing.T, name string) *fixture {
 	cachedir := t.TempDir()
 	var err error
 	f.config, err = config.Parse(users + "job_cache_store_endtime: true\ncachedir: " + cachedir + "\nmaster_job_cache: " + name)
-	lab.Check(t, err)
+	testkit.Check(t, err)
 	source := config.NewSource(f.config)
 	f.service = localcache.New(f.index, source)
 	f.index.current = name == "local_cache"
@@ -96,9 +96,9 @@ func newFixture(t *testing.T, name string) *fixture {
 		f.Start(t).Fill(t, cachedir)
 		reader := jobcache.Open(source, nil)
 		listing, err := reader.List(t.Context())
-		lab.Check(t, err)
+		testkit.Check(t, err)
 		batch, err := reader.Read(t.Context(), listing.JIDs)
-		lab.Check(t, err)
+		testkit.Check(t, err)
 		for _, record := range batch.Records {
 			f.index.records[record.Load.JID] = record
 		}
@@ -131,7 +131,7 @@ func (f *fixture) call(user, fun string, kwarg ...any) (any, error) {
 func (f *fixture) read(fun string, kwarg ...any) *value.Map {
 	f.t.Helper()
 	answer, err := f.call("viewer", fun, kwarg...)
-	lab.Check(f.t, err)
+	testkit.Check(f.t, err)
 	return wire(answer)
 }
 
@@ -235,7 +235,7 @@ func TestTheMasterAnswersThoseWithoutTheRight(t *testing.T) {
 	jid := f.JIDs.Get("cmd_fail")
 	for _, call := range [][2]string{{"nobody", "lookup_jid"}, {"looker", "list_job"}, {"looker", "lookup_jid"}} {
 		_, err := f.call(call[0], call[1], "jid", jid)
-		lab.Check(t, err)
+		testkit.Check(t, err)
 	}
 	f.index.current = false
 	_, err := f.call("looker", "lookup_jid", "jid", jid)

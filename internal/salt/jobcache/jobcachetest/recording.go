@@ -10,7 +10,7 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/saltgate/saltgate/integration/lab"
+	"github.com/saltgate/saltgate/internal/platform/testkit"
 	"github.com/saltgate/saltgate/normalize/value"
 )
 
@@ -46,11 +46,11 @@ var moduleRoot = sync.OnceValues(func() (string, error) {
 func File(t testing.TB, name string) any {
 	t.Helper()
 	root, err := moduleRoot()
-	lab.Check(t, err)
+	testkit.Check(t, err)
 	text, err := os.ReadFile(filepath.Join(root, "testdata/returners", name+".json"))
-	lab.Check(t, err)
+	testkit.Check(t, err)
 	parsed, err := value.ParseJSON(text)
-	lab.Check(t, err)
+	testkit.Check(t, err)
 	return untag(t, parsed)
 }
 
@@ -83,7 +83,7 @@ func untag(t testing.TB, v any) any {
 
 func decodeBase64(t testing.TB, text string) []byte {
 	data, err := base64.StdEncoding.DecodeString(text)
-	lab.Check(t, err)
+	testkit.Check(t, err)
 	return data
 }
 

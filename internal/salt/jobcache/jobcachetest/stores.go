@@ -16,14 +16,15 @@ import (
 	"go.mongodb.org/mongo-driver/v2/mongo"
 	"go.mongodb.org/mongo-driver/v2/mongo/options"
 
-	"github.com/saltgate/saltgate/integration/lab"
+	"github.com/saltgate/saltgate/internal/platform/servertest"
+	"github.com/saltgate/saltgate/internal/platform/testkit"
 	"github.com/saltgate/saltgate/normalize/value"
 )
 
 // Site is a set-up's stores, running until the test ends.
 type Site struct {
 	// Server is nil for a set-up that has only files.
-	Server *lab.Store
+	Server *servertest.Store
 	// Redis, SQL and Mongo are an administrator's connections. At most one is set.
 	Redis *redis.Client
 	SQL   *sql.DB
@@ -39,23 +40,23 @@ func (r *Recording) Start(t testing.TB) *Site {
 	s := &Site{recording: r}
 	switch {
 	case r.Stored.Has("redis"):
-		s.Server = lab.StartStore(t, "redis")
+		s.Server = servertest.StartStore(t, "redis")
 		s.Redis = redis.NewClient(&redis.Options{Addr: s.address()})
-		t.Cleanup(func() { lab.Check(t, s.Redis.Close()) })
+		t.Cleanup(func() { testkit.Check(t, s.Redis.Close()) })
 	case r.Stored.Has("mongo"):
-		s.Server = lab.StartStore(t, "mongo")
+		s.Server = servertest.StartStore(t, "mongo")
 		client, err := mongo.Connect(options.Client().SetHosts([]string{s.address()}))
-		lab.Check(t, err)
+		testkit.Check(t, err)
 		s.Mongo = client.Database("salt")
 	case r.Stored.Has("influxdb"):
-		s.Server = lab.StartStore(t, "influxdb")
+		s.Server = servertest.StartStore(t, "influxdb")
 		s.post(t, "/query?q=CREATE+DATABASE+salt", "")
 	case r.Name == "mysql":
-		s.Server = lab.StartStore(t, "mysql")
+		s.Server = servertest.StartStore(t, "mysql")
 		s.connect(t, "mysql", "root@tcp(%s)/", "CREATE DATABASE salt CHARACTER SET utf8", "CREATE USER salt IDENTIFIED BY 'salt'")
 		s.connect(t, "mysql", "root@tcp(%s)/salt?sql_mode=ANSI_QUOTES", append(r.tables(), "GRANT SELECT ON salt.* TO salt")...)
 	case r.Stored.Has("sql"):
-		s.Server = lab.StartStore(t, "postgres")
+		s.Server = servertest.StartStore(t, "postgres")
 		s.connect(t, "pgx", "postgres://admin@%s/postgres", "CREATE DATABASE salt", "CREATE USER salt PASSWORD 'salt'")
 		s.connect(t, "pgx", "postgres://admin@%s/salt", append(r.tables(), "GRANT SELECT ON jids, salt_returns TO salt")...)
 	}
@@ -89,16 +90,16 @@ func (s *Site) Fill(t testing.TB, cachedir string) {
 	for folder := range stored.Map("files").Map("dirs").Named() {
 		for name, content := range stored.Map("files").Map("dirs").Map(folder).Named() {
 			path := filepath.Join(cachedir, "jobs", folder, name)
-			lab.Check(t, os.MkdirAll(filepath.Dir(path), 0o700))
-			lab.Check(t, os.WriteFile(path, decodeBase64(t, value.Str(content)), 0o600))
+			testkit.Check(t, os.MkdirAll(filepath.Dir(path), 0o700))
+			testkit.Check(t, os.WriteFile(path, decodeBase64(t, value.Str(content)), 0o600))
 		}
 	}
 	for _, key := range Maps(stored.Map("redis").Get("keys")) {
 		if key.Text("type") == "string" {
-			lab.Check(t, s.Redis.Set(t.Context(), key.Text("key"), key.Text("value"), 0).Err())
+			testkit.Check(t, s.Redis.Set(t.Context(), key.Text("key"), key.Text("value"), 0).Err())
 		}
 		for field, text := range key.Map("value").Named() {
-			lab.Check(t, s.Redis.HSet(t.Context(), key.Text("key"), field, text).Err())
+			testkit.Check(t, s.Redis.HSet(t.Context(), key.Text("key"), field, text).Err())
 		}
 	}
 	for _, table := range s.recording.tableNames() {
@@ -115,9 +116,9 @@ func (s *Site) Fill(t testing.TB, cachedir string) {
 	for _, collection := range []string{"jobs", "saltReturns"} {
 		for _, recorded := range stored.Map("mongo").List(collection) {
 			var document bson.D
-			lab.Check(t, bson.UnmarshalExtJSON(value.JSON(recorded), false, &document))
+			testkit.Check(t, bson.UnmarshalExtJSON(value.JSON(recorded), false, &document))
 			_, err := s.Mongo.Collection(collection).InsertOne(t.Context(), document)
-			lab.Check(t, err)
+			testkit.Check(t, err)
 		}
 	}
 }
@@ -141,7 +142,7 @@ func (s *Site) WritePoint(t testing.TB, measurement string, point *value.Map) {
 func (s *Site) post(t testing.TB, path, body string) {
 	t.Helper()
 	response, err := http.Post("http://"+s.address()+path, "text/plain", strings.NewReader(body))
-	lab.Check(t, err)
+	testkit.Check(t, err)
 	defer response.Body.Close()
 	if response.StatusCode >= http.StatusMultipleChoices {
 		t.Fatalf("%s answered %s", path, response.Status)
@@ -165,7 +166,7 @@ func (s *Site) Insert(t testing.TB, table string, columns ...any) {
 func (s *Site) Exec(t testing.TB, statement string, args ...any) {
 	t.Helper()
 	_, err := s.SQL.ExecContext(t.Context(), statement, args...)
-	lab.Check(t, err)
+	testkit.Check(t, err)
 }
 
 func (s *Site) address() string { return fmt.Sprint("127.0.0.1:", s.Server.Port) }
@@ -173,7 +174,7 @@ func (s *Site) address() string { return fmt.Sprint("127.0.0.1:", s.Server.Port)
 func (s *Site) connect(t testing.TB, driver, address string, statements ...string) {
 	t.Helper()
 	db, err := sql.Open(driver, fmt.Sprintf(address, s.address()))
-	lab.Check(t, err)
+	testkit.Check(t, err)
 	t.Cleanup(func() { _ = db.Close() }) // the server may be gone
 	s.SQL = db
 	for _, statement := range statements {

@@ -1,4 +1,4 @@
-package lab
+package servertest
 
 import (
 	"bufio"
@@ -8,17 +8,19 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/saltgate/saltgate/internal/platform/testkit"
 )
 
 // The test runs a copy of itself, which starts a daemon and is then killed.
 func TestNothingOutlivesAKilledTest(t *testing.T) {
 	if os.Getenv("LAB_VICTIM") != "" {
-		dir, _, err := tempDir()
-		Check(t, err)
+		dir, _, err := TempDir()
+		testkit.Check(t, err)
 		daemon := exec.Command("sh", "-c", "sleep 600 & wait")
 		daemon.ExtraFiles = []*os.File{os.Stdout}
-		p, err := startProcess(filepath.Join(dir, "log"), daemon)
-		Check(t, err)
+		p, err := StartProcess(filepath.Join(dir, "log"), daemon)
+		testkit.Check(t, err)
 		fmt.Println(dir)
 		<-p.exited
 		return
@@ -26,24 +28,24 @@ func TestNothingOutlivesAKilledTest(t *testing.T) {
 	victim := exec.CommandContext(t.Context(), os.Args[0], "-test.run=^"+t.Name()+"$")
 	victim.Env = append(os.Environ(), "LAB_VICTIM=1")
 	pipe, err := victim.StdoutPipe()
-	Check(t, err)
-	Check(t, victim.Start())
+	testkit.Check(t, err)
+	testkit.Check(t, victim.Start())
 	printed := bufio.NewReader(pipe)
 	line, err := printed.ReadString('\n')
-	Check(t, err)
+	testkit.Check(t, err)
 	dir := strings.TrimSpace(line)
 	_, err = os.Stat(dir)
-	Check(t, err)
+	testkit.Check(t, err)
 
-	Check(t, victim.Process.Kill())
+	testkit.Check(t, victim.Process.Kill())
 	// The daemon and its child hold the pipe open for as long as they live.
 	closed := make(chan error, 1)
 	go func() {
 		_, err := printed.ReadByte()
 		closed <- err
 	}()
-	Eventually(t, "the daemon's processes to end", func() bool { return len(closed) == 1 })
-	Eventually(t, "the folder to go", func() bool {
+	testkit.Eventually(t, "the daemon's processes to end", func() bool { return len(closed) == 1 })
+	testkit.Eventually(t, "the folder to go", func() bool {
 		_, err := os.Stat(dir)
 		return os.IsNotExist(err)
 	})

@@ -1,4 +1,4 @@
-package lab
+package servertest
 
 import (
 	"context"
@@ -20,8 +20,8 @@ const (
 	grace = 30 * time.Second
 )
 
-// process is a daemon in a process group of its own, with its output in a file.
-type process struct {
+// Process is a daemon in a process group of its own, with its output in a file.
+type Process struct {
 	cmd     *exec.Cmd
 	logPath string
 	// logStart is where this run begins in a log that earlier runs also wrote.
@@ -30,7 +30,8 @@ type process struct {
 	killGroup func()
 }
 
-func startProcess(logPath string, cmd *exec.Cmd) (*process, error) {
+// StartProcess starts cmd, and appends its output to the file at logPath.
+func StartProcess(logPath string, cmd *exec.Cmd) (*Process, error) {
 	log, err := os.OpenFile(logPath, os.O_CREATE|os.O_WRONLY|os.O_APPEND, 0o600)
 	if err != nil {
 		return nil, err
@@ -45,8 +46,8 @@ func startProcess(logPath string, cmd *exec.Cmd) (*process, error) {
 	if err := cmd.Start(); err != nil {
 		return nil, err
 	}
-	p := &process{cmd: cmd, logPath: logPath, logStart: earlier.Size(), exited: make(chan struct{})}
-	p.killGroup, err = atExit(`kill -s KILL -- "-$1"`, strconv.Itoa(p.pid()))
+	p := &Process{cmd: cmd, logPath: logPath, logStart: earlier.Size(), exited: make(chan struct{})}
+	p.killGroup, err = atExit(`kill -s KILL -- "-$1"`, strconv.Itoa(p.PID()))
 	if err != nil {
 		return nil, errors.Join(err, cmd.Process.Kill())
 	}
@@ -58,9 +59,11 @@ func startProcess(logPath string, cmd *exec.Cmd) (*process, error) {
 	return p, nil
 }
 
-func (p *process) pid() int { return p.cmd.Process.Pid }
+// PID is the id of the process and of its group.
+func (p *Process) PID() int { return p.cmd.Process.Pid }
 
-func (p *process) running() bool {
+// Running reports whether the process has not ended yet.
+func (p *Process) Running() bool {
 	select {
 	case <-p.exited:
 		return false
@@ -69,37 +72,38 @@ func (p *process) running() bool {
 	}
 }
 
-// stop asks the process to end, and kills its group if it does not.
-func (p *process) stop() {
+// Stop asks the process to end, and kills its group if it does not.
+func (p *Process) Stop() {
 	_ = p.cmd.Process.Signal(syscall.SIGTERM) // fails only when it has ended already
 	select {
 	case <-p.exited:
 	case <-time.After(grace):
-		p.kill()
+		p.Kill()
 	}
 }
 
-func (p *process) kill() {
+// Kill ends the whole process group at once, as a crash would.
+func (p *Process) Kill() {
 	p.killGroup()
 	<-p.exited
 }
 
-// output returns what this run of the process has printed.
-func (p *process) output() string {
-	text := readText(p.logPath)
+// Output returns what this run of the process has printed.
+func (p *Process) Output() string {
+	text := ReadText(p.logPath)
 	return text[min(int(p.logStart), len(text)):]
 }
 
-// await polls until ready reports true. It fails at once if the process ends.
-func (p *process) await(ctx context.Context, what string, ready func() bool) error {
+// Await polls until ready reports true. It fails at once if the process ends.
+func (p *Process) Await(ctx context.Context, what string, ready func() bool) error {
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	for !ready() {
 		select {
 		case <-p.exited:
-			return fmt.Errorf("waiting for %s: it ended (%s):\n%s", what, p.cmd.ProcessState, tail(p.output()))
+			return fmt.Errorf("waiting for %s: it ended (%s):\n%s", what, p.cmd.ProcessState, Tail(p.Output()))
 		case <-ctx.Done():
-			return fmt.Errorf("waiting for %s: %w:\n%s", what, ctx.Err(), tail(p.output()))
+			return fmt.Errorf("waiting for %s: %w:\n%s", what, ctx.Err(), Tail(p.Output()))
 		case <-time.After(50 * time.Millisecond):
 		}
 	}
@@ -130,9 +134,9 @@ func atExit(script, arg string) (now func(), err error) {
 	}), nil
 }
 
-// tempDir makes a folder that does not outlive this process. Its path is short
+// TempDir makes a folder that does not outlive this process. Its path is short
 // whatever TMPDIR is, because a socket's path is limited to about 100 bytes.
-func tempDir() (dir string, remove func(), err error) {
+func TempDir() (dir string, remove func(), err error) {
 	dir, err = os.MkdirTemp("/tmp", "sg")
 	if err != nil {
 		return "", nil, err
@@ -142,7 +146,8 @@ func tempDir() (dir string, remove func(), err error) {
 	return dir, remove, err
 }
 
-func readText(path string) string {
+// ReadText returns the content of a file, or "" if it cannot be read.
+func ReadText(path string) string {
 	text, err := os.ReadFile(path)
 	if err != nil {
 		return ""
@@ -150,7 +155,20 @@ func readText(path string) string {
 	return string(text)
 }
 
-func tail(text string) string {
+// Tail returns the end of a log, short enough for an error message.
+func Tail(text string) string {
 	const keep = 4000
 	return text[max(0, len(text)-keep):]
 }
+
+// Freeze pauses the process with SIGSTOP, until thaw is called.
+func (p *Process) Freeze() (thaw func()) {
+	_ = p.cmd.Process.Signal(syscall.SIGSTOP) // fails only when it has ended already
+	return func() { _ = p.cmd.Process.Signal(syscall.SIGCONT) }
+}
+
+// ExitCode is the status with which the process has ended.
+func (p *Process) ExitCode() int { return p.cmd.ProcessState.ExitCode() }
+
+// String gives the command line.
+func (p *Process) String() string { return p.cmd.String() }

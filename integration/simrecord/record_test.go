@@ -1,6 +1,7 @@
 //go:build record
 
-package sim_test
+// Package simrecord records from real Salt what the simulator is tested against.
+package simrecord
 
 import (
 	"os"
@@ -11,19 +12,21 @@ import (
 	"github.com/saltgate/saltgate/normalize/value"
 )
 
-// TestRecordScenario plays the scenario on real Salt, and writes testdata/recording.json anew:
+const testdata = "../../internal/salt/sim/testdata/"
+
+// TestRecordScenario plays the scenario on real Salt, and writes the simulator's recording.json anew:
 //
-//	SALT_BIN=DIR go test -tags record ./internal/salt/sim -run TestRecordScenario
+//	SALT_BIN=DIR go test -tags record ./integration/simrecord
 func TestRecordScenario(t *testing.T) {
 	if !lab.RealSalt() {
 		t.Fatal("set SALT_BIN")
 	}
-	text, err := os.ReadFile("testdata/scenario.json")
+	text, err := os.ReadFile(testdata + "scenario.json")
 	lab.Check(t, err)
 	parsed, err := value.ParseJSON(text)
 	lab.Check(t, err)
 	scenario := value.AsMap(parsed)
-	script, err := os.ReadFile("testdata/record.py")
+	script, err := os.ReadFile(testdata + "record.py")
 	lab.Check(t, err)
 	files := map[string]string{
 		"scenario.json":                  string(text),
@@ -61,5 +64,5 @@ func TestRecordScenario(t *testing.T) {
 		waiting = append(waiting, step.Text("name"))
 	}
 	play()
-	lab.Check(t, os.WriteFile("testdata/recording.json", []byte("{\n"+strings.Join(lines, ",\n")+"\n}\n"), 0o644))
+	lab.Check(t, os.WriteFile(testdata+"recording.json", []byte("{\n"+strings.Join(lines, ",\n")+"\n}\n"), 0o644))
 }

@@ -5,8 +5,9 @@ import (
 	"bytes"
 	"testing"
 
-	"github.com/saltgate/saltgate/integration/lab"
+	"github.com/saltgate/saltgate/internal/platform/servertest"
 	"github.com/saltgate/saltgate/internal/platform/store"
+	"github.com/saltgate/saltgate/internal/platform/testkit"
 )
 
 // Each runs a test on each kind of database.
@@ -17,10 +18,10 @@ func Each(t *testing.T, test func(t *testing.T, db *store.DB)) {
 	}
 }
 
-// Chosen gives an empty database of the kind that the lab's gateways have.
+// Chosen gives an empty database of the kind that LAB_DATABASE chooses.
 func Chosen(t testing.TB) *store.DB {
 	t.Helper()
-	if lab.OnPostgres() {
+	if servertest.OnPostgres() {
 		return Open(t, store.PostgreSQL)
 	}
 	return Open(t, store.SQLite)
@@ -32,7 +33,7 @@ func Open(t testing.TB, kind store.Kind) *store.DB {
 	if kind == store.SQLite {
 		return open(t, store.Options{})
 	}
-	return open(t, store.Options{URL: lab.PostgresURL(t)})
+	return open(t, store.Options{URL: servertest.PostgresURL(t)})
 }
 
 // Replica opens a PostgreSQL database as one of several replicas would.
@@ -45,7 +46,7 @@ func open(t testing.TB, o store.Options) *store.DB {
 	t.Helper()
 	o.Dir = t.TempDir()
 	db, err := store.Open(t.Context(), o)
-	lab.Check(t, err)
-	t.Cleanup(func() { lab.Check(t, db.Close()) })
+	testkit.Check(t, err)
+	t.Cleanup(func() { testkit.Check(t, db.Close()) })
 	return db
 }

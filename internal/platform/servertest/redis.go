@@ -1,4 +1,4 @@
-package lab
+package servertest
 
 import (
 	"context"
@@ -7,10 +7,11 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
-	"syscall"
 	"testing"
 
 	"github.com/redis/go-redis/v9"
+
+	"github.com/saltgate/saltgate/internal/platform/testkit"
 )
 
 const redisReady = "Ready to accept"
@@ -22,20 +23,21 @@ type Redis struct {
 	Address, URL string
 	// Client is the test's own connection.
 	Client *redis.Client
+	// Dir is the server's folder, which Close removes.
+	Dir string
 
-	dir     string
 	remove  func()
 	args    []string
 	ready   string
-	process *process
+	process *Process
 }
 
 // StartRedis runs a server until the test ends. Each line is added to its configuration.
 func StartRedis(t testing.TB, lines ...string) *Redis {
 	t.Helper()
-	r, err := newRedis(redisReady, nil, lines)
-	Check(t, err)
-	t.Cleanup(r.close)
+	r, err := NewRedis(lines...)
+	testkit.Check(t, err)
+	t.Cleanup(r.Close)
 	return r
 }
 
@@ -44,18 +46,21 @@ func StartSentinel(t testing.TB, port string, lines ...string) *Redis {
 	t.Helper()
 	watch := []string{"sentinel monitor main 127.0.0.1 " + port + " 1", "sentinel down-after-milliseconds main 2000", "sentinel failover-timeout main 5000"}
 	r, err := newRedis("+monitor", []string{"--sentinel"}, append(watch, lines...))
-	Check(t, err)
-	t.Cleanup(r.close)
+	testkit.Check(t, err)
+	t.Cleanup(r.Close)
 	return r
 }
 
+// NewRedis is StartRedis outside a test. The caller closes the server.
+func NewRedis(lines ...string) (*Redis, error) { return newRedis(redisReady, nil, lines) }
+
 func newRedis(ready string, flags, lines []string) (*Redis, error) {
-	dir, remove, err := tempDir()
+	dir, remove, err := TempDir()
 	if err != nil {
 		return nil, err
 	}
 	port, config := FreePort(), filepath.Join(dir, "redis.conf")
-	r := &Redis{Address: loopback(port), URL: "redis://" + loopback(port), dir: dir, remove: remove, args: append([]string{config}, flags...), ready: ready}
+	r := &Redis{Address: Loopback(port), URL: "redis://" + Loopback(port), Dir: dir, remove: remove, args: append([]string{config}, flags...), ready: ready}
 	r.Client = redis.NewClient(&redis.Options{Addr: r.Address})
 	text := fmt.Sprintf("bind 127.0.0.1\nport $PORT\ndir %s\nsave ''\nrepl-diskless-sync-delay 0\n%s\n", dir, strings.Join(lines, "\n"))
 	if err := os.WriteFile(config, []byte(strings.ReplaceAll(text, "$PORT", r.Port())), 0o600); err != nil {
@@ -64,7 +69,8 @@ func newRedis(ready string, flags, lines []string) (*Redis, error) {
 	return r, r.start()
 }
 
-func (r *Redis) close() {
+// Close ends the server and removes its folder.
+func (r *Redis) Close() {
 	_ = r.Client.Close() // The server goes too.
 	r.Stop()
 	r.remove()
@@ -76,24 +82,19 @@ func (r *Redis) Port() string { return r.Address[strings.LastIndex(r.Address, ":
 // Start runs a stopped server again, on the same port.
 func (r *Redis) Start(t testing.TB) {
 	t.Helper()
-	Check(t, r.start())
+	testkit.Check(t, r.start())
 }
 
 func (r *Redis) start() (err error) {
-	r.process, err = startProcess(filepath.Join(r.dir, "log"), exec.Command("redis-server", r.args...))
+	r.process, err = StartProcess(filepath.Join(r.Dir, "log"), exec.Command("redis-server", r.args...))
 	if err != nil {
 		return err
 	}
-	return r.process.await(context.Background(), "redis", func() bool { return strings.Contains(r.process.output(), r.ready) })
+	return r.process.Await(context.Background(), "redis", func() bool { return strings.Contains(r.process.Output(), r.ready) })
 }
 
 // Stop kills the server.
-func (r *Redis) Stop() { r.process.kill() }
+func (r *Redis) Stop() { r.process.Kill() }
 
 // Freeze leaves the server's connections open and unanswered, until thaw.
-func (r *Redis) Freeze() (thaw func()) { return r.process.freeze() }
-
-func (p *process) freeze() (thaw func()) {
-	_ = p.cmd.Process.Signal(syscall.SIGSTOP) // fails only when it has ended already
-	return func() { _ = p.cmd.Process.Signal(syscall.SIGCONT) }
-}
+func (r *Redis) Freeze() (thaw func()) { return r.process.Freeze() }

@@ -1,4 +1,4 @@
-package lab
+package servertest
 
 import (
 	"context"
@@ -9,6 +9,8 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+
+	"github.com/saltgate/saltgate/internal/platform/testkit"
 )
 
 // Store is a database server on loopback, with nothing in it. scripts/install-test-tools installs the programs.
@@ -17,7 +19,7 @@ import (
 // any other user of PostgreSQL needs one.
 type Store struct {
 	Port    int
-	process *process
+	process *Process
 	// kind, ready and server say how to start it, and logPath where it writes.
 	kind, ready, logPath string
 	server               *exec.Cmd
@@ -26,11 +28,11 @@ type Store struct {
 // StartStore runs "redis", "postgres", "mysql", "mongo" or "influxdb" until the test ends.
 func StartStore(t testing.TB, kind string) *Store {
 	t.Helper()
-	dir, remove, err := tempDir()
-	Check(t, err)
+	dir, remove, err := TempDir()
+	testkit.Check(t, err)
 	t.Cleanup(remove)
 	s, err := prepareStore(t, kind, dir)
-	Check(t, err)
+	testkit.Check(t, err)
 	s.Start(t)
 	t.Cleanup(s.Stop)
 	return s
@@ -46,11 +48,11 @@ func prepareStore(t testing.TB, kind, dir string) (*Store, error) {
 	case "redis":
 		server, ready = exec.Command("redis-server", "--bind", "127.0.0.1", "--port", port, "--dir", dir, "--save", ""), "Ready to accept"
 	case "mongo":
-		server, ready = exec.Command(program("mongod", tools()), "--bind_ip", "127.0.0.1", "--port", port, "--dbpath", dir, "--nounixsocket"), "Waiting for connections"
+		server, ready = exec.Command(FindProgram("mongod", ToolsDir()), "--bind_ip", "127.0.0.1", "--port", port, "--dbpath", dir, "--nounixsocket"), "Waiting for connections"
 	case "influxdb":
-		server, ready = exec.Command(program("influxd", tools()), "run", "-config", os.DevNull), "Listening for signals"
+		server, ready = exec.Command(FindProgram("influxd", ToolsDir()), "run", "-config", os.DevNull), "Listening for signals"
 		server.Env = []string{
-			"INFLUXDB_HTTP_BIND_ADDRESS=" + loopback(s.Port), "INFLUXDB_BIND_ADDRESS=" + loopback(FreePort()), "INFLUXDB_REPORTING_DISABLED=true",
+			"INFLUXDB_HTTP_BIND_ADDRESS=" + Loopback(s.Port), "INFLUXDB_BIND_ADDRESS=" + Loopback(FreePort()), "INFLUXDB_REPORTING_DISABLED=true",
 			"INFLUXDB_META_DIR=" + dir + "/meta", "INFLUXDB_DATA_DIR=" + data, "INFLUXDB_DATA_WAL_DIR=" + dir + "/wal", "HOME=" + dir,
 		}
 	case "mysql":
@@ -67,27 +69,27 @@ func prepareStore(t testing.TB, kind, dir string) (*Store, error) {
 // Start runs the server again after Stop, with the same port and data.
 func (s *Store) Start(t testing.TB) {
 	t.Helper()
-	Check(t, s.start())
+	testkit.Check(t, s.start())
 }
 
 func (s *Store) start() (err error) {
 	cmd := exec.Command(s.server.Path, s.server.Args[1:]...)
 	cmd.Dir, cmd.Env = s.server.Dir, s.server.Env
-	s.process, err = startProcess(s.logPath, cmd)
+	s.process, err = StartProcess(s.logPath, cmd)
 	if err != nil {
 		return err
 	}
-	return s.process.await(context.Background(), s.kind, func() bool { return strings.Contains(s.process.output(), s.ready) })
+	return s.process.Await(context.Background(), s.kind, func() bool { return strings.Contains(s.process.Output(), s.ready) })
 }
 
 // Stop ends the server.
 func (s *Store) Stop() {
 	// PostgreSQL waits for its clients after SIGTERM, and keeps its shared memory after SIGKILL.
-	if s.process.running() && s.kind == "postgres" {
+	if s.process.Running() && s.kind == "postgres" {
 		_ = s.process.cmd.Process.Signal(syscall.SIGQUIT) // fails only when it has ended already
 		<-s.process.exited
 	}
-	s.process.kill()
+	s.process.Kill()
 }
 
 func prepareMariaDB(t testing.TB, data, port string) *exec.Cmd {
@@ -96,21 +98,7 @@ func prepareMariaDB(t testing.TB, data, port string) *exec.Cmd {
 	if os.Getuid() == 0 {
 		options = append(options, "--user=root")
 	}
-	_, err := output(exec.Command("mariadb-install-db", append(options, "--auth-root-authentication-method=normal", "--skip-test-db")...))
-	Check(t, err)
-	return exec.Command(program("mariadbd", "/usr/sbin"), append(options, "--bind-address=127.0.0.1", "--port="+port, "--socket="+data+".sock")...)
-}
-
-// tools is where make installs programs, unless it is told otherwise.
-func tools() string {
-	cache, _ := os.UserCacheDir()
-	return filepath.Join(cache, "saltgate", "bin")
-}
-
-// program finds a server where it is kept off the PATH, or else on the PATH.
-func program(name, folders string) string {
-	if found, _ := filepath.Glob(filepath.Join(folders, name)); len(found) > 0 {
-		return found[len(found)-1]
-	}
-	return name
+	_, err := Output(exec.Command("mariadb-install-db", append(options, "--auth-root-authentication-method=normal", "--skip-test-db")...))
+	testkit.Check(t, err)
+	return exec.Command(FindProgram("mariadbd", "/usr/sbin"), append(options, "--bind-address=127.0.0.1", "--port="+port, "--socket="+data+".sock")...)
 }

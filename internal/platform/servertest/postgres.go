@@ -1,4 +1,4 @@
-package lab
+package servertest
 
 import (
 	"context"
@@ -13,6 +13,8 @@ import (
 	"testing"
 
 	"github.com/jackc/pgx/v5"
+
+	"github.com/saltgate/saltgate/internal/platform/testkit"
 )
 
 const postgresFolders = "/usr/lib/postgresql/*/bin"
@@ -29,12 +31,12 @@ func preparePostgres(dir string) (*Store, error) {
 	}
 	data := filepath.Join(dir, "data")
 	command := func(name string, args ...string) *exec.Cmd {
-		words := append(append(wrapper, program(name, postgresFolders), "-D", data), args...)
+		words := append(append(wrapper, FindProgram(name, postgresFolders), "-D", data), args...)
 		cmd := exec.Command(words[0], words[1:]...)
 		cmd.Dir = dir
 		return cmd
 	}
-	if _, err := output(command("initdb", "--username=admin", "--auth=trust", "--encoding=UTF8", "--locale=C", "--no-sync")); err != nil {
+	if _, err := Output(command("initdb", "--username=admin", "--auth=trust", "--encoding=UTF8", "--locale=C", "--no-sync")); err != nil {
 		return nil, err
 	}
 	s := &Store{Port: FreePort(), kind: "postgres", ready: "ready to accept connections", logPath: filepath.Join(dir, "log")}
@@ -47,7 +49,7 @@ func preparePostgres(dir string) (*Store, error) {
 // NewDatabase makes an empty database on a PostgreSQL server, and gives its URL.
 // Like most that are in use it sorts text as English does, and not by bytes.
 func (s *Store) NewDatabase(ctx context.Context) (url string, err error) {
-	server, name := "postgres://admin@"+loopback(s.Port)+"/", "sg_"+strings.ToLower(rand.Text())
+	server, name := "postgres://admin@"+Loopback(s.Port)+"/", "sg_"+strings.ToLower(rand.Text())
 	conn, err := pgx.Connect(ctx, server+"postgres")
 	if err != nil {
 		return "", err
@@ -59,7 +61,7 @@ func (s *Store) NewDatabase(ctx context.Context) (url string, err error) {
 
 // sharedPostgres runs until this process ends.
 var sharedPostgres = sync.OnceValues(func() (*Store, error) {
-	dir, _, err := tempDir()
+	dir, _, err := TempDir()
 	if err != nil {
 		return nil, err
 	}
@@ -83,28 +85,19 @@ func NewPostgresURL(ctx context.Context) (string, error) {
 func PostgresURL(t testing.TB) string {
 	t.Helper()
 	url, err := NewPostgresURL(t.Context())
-	Check(t, err)
+	testkit.Check(t, err)
 	return url
 }
 
 // OnPostgres reports whether LAB_DATABASE=postgres asks for every gateway and service under test to be on PostgreSQL.
 func OnPostgres() bool { return os.Getenv("LAB_DATABASE") == "postgres" }
 
-// databaseEnv gives a new gateway a database of its own, if OnPostgres. Its flags and other variables go before that.
-func databaseEnv(ctx context.Context) ([]string, error) {
-	if !OnPostgres() {
-		return nil, nil
-	}
-	url, err := NewPostgresURL(ctx)
-	return []string{"SALTGATE_DATABASE=" + url}, err
-}
-
 // CopyDatabase dumps one PostgreSQL database and restores it into another, with the commands that the manual gives.
 func CopyDatabase(t testing.TB, from, to string) {
 	t.Helper()
 	file := filepath.Join(t.TempDir(), "saltgate.dump")
-	_, err := output(exec.Command(program("pg_dump", postgresFolders), "--format=custom", "--file="+file, from))
-	Check(t, err)
-	_, err = output(exec.Command(program("pg_restore", postgresFolders), "--no-owner", "--single-transaction", "--dbname="+to, file))
-	Check(t, err)
+	_, err := Output(exec.Command(FindProgram("pg_dump", postgresFolders), "--format=custom", "--file="+file, from))
+	testkit.Check(t, err)
+	_, err = Output(exec.Command(FindProgram("pg_restore", postgresFolders), "--no-owner", "--single-transaction", "--dbname="+to, file))
+	testkit.Check(t, err)
 }

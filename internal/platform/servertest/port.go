@@ -1,4 +1,4 @@
-package lab
+package servertest
 
 import (
 	"math/rand/v2"
@@ -18,16 +18,18 @@ func FreePort() int {
 		if _, given := portsGiven.LoadOrStore(port, true); given {
 			continue
 		}
-		if listener, err := net.Listen("tcp", loopback(port)); err == nil {
+		if listener, err := net.Listen("tcp", Loopback(port)); err == nil {
 			_ = listener.Close()
 			return port
 		}
 	}
 }
 
-func loopback(port int) string { return net.JoinHostPort("127.0.0.1", strconv.Itoa(port)) }
+// Loopback gives the address of a port on 127.0.0.1.
+func Loopback(port int) string { return net.JoinHostPort("127.0.0.1", strconv.Itoa(port)) }
 
-func accepts(address string) bool {
+// Accepts reports whether something listens at a TCP address.
+func Accepts(address string) bool {
 	conn, err := net.Dial("tcp", address)
 	if err != nil {
 		return false
