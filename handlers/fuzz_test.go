@@ -15,7 +15,7 @@ func FuzzForwardedFor(f *testing.F) {
 	f.Fuzz(func(t *testing.T, header string) {
 		client := func(peer string) string {
 			r := &http.Request{RemoteAddr: peer, Header: http.Header{"X-Forwarded-For": {header}}}
-			believeProxies(proxies, r)
+			resolveClient(proxies, r)
 			return requestinfo.Client(r)
 		}
 		if got := client("192.0.2.1:1"); got != "192.0.2.1" {

@@ -56,23 +56,28 @@ func New(o Options) (http.Handler, error) {
 		return nil, err
 	}
 	o.SaltAPI = leadBrowsersToUI(o.SaltAPI)
-	return observe(o, guard.Wrap(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		own := slices.ContainsFunc(ownPaths, func(prefix string) bool {
-			rest, ok := strings.CutPrefix(r.URL.Path, prefix)
-			return ok && (rest == "" || rest[0] == '/')
-		})
-		if own {
+	dispatch := func(w http.ResponseWriter, r *http.Request) {
+		if isOwnPath(r.URL.Path) {
 			e.ServeHTTP(w, r)
 		} else {
 			o.SaltAPI.ServeHTTP(w, r)
 		}
-	}))), nil
+	}
+	return observe(o, guard.Wrap(http.HandlerFunc(dispatch))), nil
+}
+
+func isOwnPath(path string) bool {
+	return slices.ContainsFunc(ownPaths, func(prefix string) bool {
+		rest, ok := strings.CutPrefix(path, prefix)
+		return ok && (rest == "" || rest[0] == '/')
+	})
 }
 
 // router gives the routes of everything but the salt-api dialect.
 func router(o Options) (*echo.Echo, error) {
 	e := echo.New()
-	// Only a trusted proxy's headers are left by now. Echo's default would go by the client's address, and ignore them for a public one.
+	// Only a trusted proxy's headers are left by now.
+	// Echo's default would go by the client's address, and ignore them for a public one.
 	e.SchemeExtractor = echo.LegacySchemeExtractor()
 	e.HTTPErrorHandler = v1.ErrorHandler(o.Log)
 	e.Use(noteRoute, recoverPanics, setHeaders, onlyFrom(o.AuthorizedIPs))

@@ -31,7 +31,8 @@ func health(checks []Check) echo.HandlerFunc {
 		status := http.StatusOK
 		for _, result := range answer.Checks {
 			if !result.OK {
-				status, answer.Status = http.StatusServiceUnavailable, "unavailable"
+				status = http.StatusServiceUnavailable
+				answer.Status = "unavailable"
 			}
 		}
 		return c.JSON(status, answer)

@@ -41,7 +41,8 @@ func setHeaders(next echo.HandlerFunc) echo.HandlerFunc {
 func onlyFrom(addresses []string) echo.MiddlewareFunc {
 	return func(next echo.HandlerFunc) echo.HandlerFunc {
 		return func(c echo.Context) error {
-			if len(addresses) == 0 || (!strings.HasPrefix(c.Path(), v1.Prefix) && !strings.HasPrefix(c.Path(), "/sso/")) {
+			restricted := strings.HasPrefix(c.Path(), v1.Prefix) || strings.HasPrefix(c.Path(), "/sso/")
+			if len(addresses) == 0 || !restricted {
 				return next(c)
 			}
 			if host := requestinfo.Client(c.Request()); !slices.Contains(addresses, host) {

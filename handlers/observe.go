@@ -19,25 +19,27 @@ import (
 const statusClientLeft = 499
 
 // observe gives a request of either dialect its client and its id, and counts and logs it at its end.
-// Both go by route, as paths and queries hold what users typed.
+// The metrics and the log name the route and not the path, as paths and queries hold what users typed.
 func observe(o Options, next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		start := time.Now()
-		believeProxies(o.TrustedProxies, r)
-		ctx, e := requestinfo.Begin(audit.WithOrigin(r.Context(), requestinfo.Client(r)), r.Header.Get(requestinfo.Header))
+		resolveClient(o.TrustedProxies, r)
+		ctx := audit.WithOrigin(r.Context(), requestinfo.Client(r))
+		ctx, info := requestinfo.Begin(ctx, r.Header.Get(requestinfo.Header))
 		r = r.WithContext(ctx)
-		w.Header().Set(requestinfo.Header, e.ID)
+		w.Header().Set(requestinfo.Header, info.ID)
 		answer := &recorder{ResponseWriter: w, request: r, trail: o.Trail}
 		status := http.StatusInternalServerError // A panic leaves it so.
 		o.Metrics.Requests.Begin()
 		defer func() {
 			took := time.Since(start)
-			o.Metrics.Requests.End(r.Method, e.Route, status, took)
+			o.Metrics.Requests.End(r.Method, info.Route, status, took)
 			o.Log.LogAttrs(ctx, slog.LevelDebug, "request", slog.String("method", metrics.KnownMethod(r.Method)),
-				slog.String("route", e.Route), slog.Int("status", status), slog.Duration("took", took))
+				slog.String("route", info.Route), slog.Int("status", status), slog.Duration("took", took))
 		}()
 		next.ServeHTTP(answer, r)
-		if status = cmp.Or(answer.status, http.StatusOK); answer.status == 0 && ctx.Err() != nil {
+		status = cmp.Or(answer.status, http.StatusOK)
+		if answer.status == 0 && ctx.Err() != nil {
 			status = statusClientLeft
 		}
 	})
@@ -57,7 +59,8 @@ func scrape(m *metrics.Metrics, from []netip.Prefix) echo.HandlerFunc {
 		r := c.Request()
 		client, _ := netip.ParseAddr(requestinfo.Client(r))
 		if client.IsLoopback() && r.Header.Get(echo.HeaderXForwardedFor) != "" {
-			return api.Forbidden.Errorf("the request came through a proxy on this host, which must be in --trusted-proxies; or scrape saltgate directly")
+			return api.Forbidden.Errorf("the request came through a proxy on this host, " +
+				"which must be in --trusted-proxies; or scrape saltgate directly")
 		}
 		if !within(from, client) {
 			return api.Forbidden.Errorf("the address %s is not in --metrics-from", client)

@@ -62,7 +62,8 @@ func (h signOn) finish(c echo.Context) error {
 	return c.Redirect(http.StatusSeeOther, returnTo)
 }
 
-// showFailure sends the browser to the UI, whose sign-in page tells the cause. A fault of saltgate's own stays an error, and is logged.
+// showFailure sends the browser to the UI, whose sign-in page tells the cause.
+// A fault of saltgate's own stays an error, and is logged.
 func (h signOn) showFailure(c echo.Context, returnTo string, err error) error {
 	known, ok := errors.AsType[*api.Error](err)
 	if !ok {

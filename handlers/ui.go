@@ -19,7 +19,8 @@ const (
 	uiHome   = uiPrefix + "/"
 	// uiPolicy lets the page load only its own files, and stops any text from becoming markup or script.
 	uiPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; font-src 'self'; " +
-		"connect-src 'self'; base-uri 'self'; form-action 'self'; frame-ancestors 'none'; require-trusted-types-for 'script'"
+		"connect-src 'self'; base-uri 'self'; form-action 'self'; frame-ancestors 'none'; " +
+		"require-trusted-types-for 'script'"
 )
 
 // console serves the web UI's build.
@@ -77,7 +78,8 @@ func (h console) page(c echo.Context) error {
 	depth := strings.Count(c.Request().URL.EscapedPath(), "/") - strings.Count(uiHome, "/")
 	page := strings.Replace(string(index), `<base href="`+uiHome, `<base href="./`+strings.Repeat("../", depth), 1)
 	if failure := takeSignOnFailure(c); failure != "" {
-		page = strings.Replace(page, "</head>", `<meta name="sso-error" content="`+html.EscapeString(failure)+`"></head>`, 1)
+		meta := `<meta name="sso-error" content="` + html.EscapeString(failure) + `">`
+		page = strings.Replace(page, "</head>", meta+"</head>", 1)
 	}
 	header := c.Response().Header()
 	header.Set(echo.HeaderContentSecurityPolicy, uiPolicy)

@@ -14,7 +14,8 @@ import (
 )
 
 func fetch(h http.Handler, path string, header ...string) *httptest.ResponseRecorder {
-	request, answer := httptest.NewRequest(http.MethodGet, path, nil), httptest.NewRecorder()
+	request := httptest.NewRequest(http.MethodGet, path, nil)
+	answer := httptest.NewRecorder()
 	for i := 0; i < len(header); i += 2 {
 		request.Header.Set(header[i], header[i+1])
 	}
@@ -26,10 +27,11 @@ func testConsole(t *testing.T) http.Handler {
 	e := echo.New()
 	e.HTTPErrorHandler = v1.ErrorHandler(slog.New(slog.DiscardHandler))
 	e.Use(setHeaders)
-	if err := (console{build: fstest.MapFS{
+	build := fstest.MapFS{
 		"index.html":        {Data: []byte(`<head><base href="/ui/" /></head>`)},
 		"assets/app-abc.js": {Data: []byte(strings.Repeat("let a;", 1000))},
-	}}).mount(e); err != nil {
+	}
+	if err := (console{build: build}).mount(e); err != nil {
 		t.Fatal(err)
 	}
 	return e
@@ -38,16 +40,20 @@ func testConsole(t *testing.T) http.Handler {
 func TestEachAddressOfTheUIGivesItsPage(t *testing.T) {
 	h := testConsole(t)
 	for path, base := range map[string]string{
-		"/ui/": "./", "/ui/jobs?path=a/b": "./", "/ui/index.html": "./", "/ui/minions/web1.example.com": "./../", "/ui/minions/a%2Fb": "./../",
+		"/ui/": "./", "/ui/jobs?path=a/b": "./", "/ui/index.html": "./", "/ui/minions/web1.example.com": "./../",
+		"/ui/minions/a%2Fb": "./../",
 	} {
 		got := fetch(h, path)
-		if policy := got.Header().Get("Content-Security-Policy"); !strings.Contains(got.Body.String(), `<base href="`+base+`"`) ||
-			!strings.Contains(policy, "default-src 'none'") || strings.Contains(policy, "unsafe") || got.Header().Get("Cache-Control") != "no-store" {
+		policy := got.Header().Get("Content-Security-Policy")
+		if !strings.Contains(got.Body.String(), `<base href="`+base+`"`) ||
+			!strings.Contains(policy, "default-src 'none'") || strings.Contains(policy, "unsafe") ||
+			got.Header().Get("Cache-Control") != "no-store" {
 			t.Errorf("%s: %v %s", path, got.Header(), got.Body)
 		}
 	}
 	got := fetch(h, "/ui/", "Cookie", failureCookie+"=%22%3E%3Cb%3Eno")
-	if !strings.Contains(got.Body.String(), `content="&#34;&gt;&lt;b&gt;no"`) || !strings.Contains(got.Header().Get("Set-Cookie"), "Max-Age=0") {
+	if !strings.Contains(got.Body.String(), `content="&#34;&gt;&lt;b&gt;no"`) ||
+		!strings.Contains(got.Header().Get("Set-Cookie"), "Max-Age=0") {
 		t.Errorf("after a failed sign-on: %v %s", got.Header(), got.Body)
 	}
 }
@@ -56,10 +62,12 @@ func TestAssetsAreCompressedAndCachedForGood(t *testing.T) {
 	h := testConsole(t)
 	got := fetch(h, "/ui/assets/app-abc.js", "Accept-Encoding", "gzip, br")
 	if header := got.Header(); header.Get("Content-Encoding") != "gzip" || got.Body.Len() > 200 ||
-		!strings.Contains(header.Get("Cache-Control"), "immutable") || !strings.Contains(header.Get("Content-Type"), "javascript") {
+		!strings.Contains(header.Get("Cache-Control"), "immutable") ||
+		!strings.Contains(header.Get("Content-Type"), "javascript") {
 		t.Errorf("got %d bytes with %v", got.Body.Len(), header)
 	}
-	if got := fetch(h, "/ui/assets/app-old.js", "Accept-Encoding", "gzip"); got.Code != http.StatusNotFound || got.Header().Get("Cache-Control") != "no-store" {
+	got = fetch(h, "/ui/assets/app-old.js", "Accept-Encoding", "gzip")
+	if got.Code != http.StatusNotFound || got.Header().Get("Cache-Control") != "no-store" {
 		t.Errorf("a file of another release: %d %v", got.Code, got.Header())
 	}
 }
@@ -79,7 +87,8 @@ func TestOnlyABrowserIsLedFromTheRootToTheUI(t *testing.T) {
 		header []string
 		want   string
 	}{
-		{"/", false, browser, "ui/"}, {"/", true, browser, ""}, {"/login", false, browser, ""}, {"/", false, browser[:2], ""},
+		{"/", false, browser, "ui/"}, {"/", true, browser, ""}, {"/login", false, browser, ""},
+		{"/", false, browser[:2], ""},
 	} {
 		h := leadBrowsersToUI(dialect{http.NotFoundHandler(), c.app})
 		if got := fetch(h, c.path, c.header...).Header().Get("Location"); got != c.want {

@@ -21,9 +21,9 @@ func (w *guardedWriter) Write(p []byte) (written int, err error) {
 	if len(p) == 0 {
 		return w.ResponseWriter.Write(p)
 	}
-	defer w.allow(0)
+	defer w.extendDeadline(0)
 	for piece := range slices.Chunk(p, writePiece) {
-		w.allow(stallTimeout)
+		w.extendDeadline(stallTimeout)
 		n, err := w.ResponseWriter.Write(piece)
 		written += n
 		if err != nil {
@@ -35,8 +35,8 @@ func (w *guardedWriter) Write(p []byte) (written int, err error) {
 
 // FlushError, SetWriteDeadline and Unwrap are what http.ResponseController looks for.
 func (w *guardedWriter) FlushError() error {
-	w.allow(stallTimeout)
-	defer w.allow(0)
+	w.extendDeadline(stallTimeout)
+	defer w.extendDeadline(0)
 	return w.control.Flush()
 }
 
@@ -47,8 +47,9 @@ func (w *guardedWriter) SetWriteDeadline(deadline time.Time) error {
 
 func (w *guardedWriter) Unwrap() http.ResponseWriter { return w.ResponseWriter }
 
-// allow sets the deadline, or lifts it for 0: HTTP/2 would end an answer at it even between two writes.
-func (w *guardedWriter) allow(d time.Duration) {
+// extendDeadline gives the client d from now to read. 0 lifts the deadline, which must be done after each write:
+// HTTP/2 would end an answer at the deadline even while nothing is being written.
+func (w *guardedWriter) extendDeadline(d time.Duration) {
 	var deadline time.Time
 	if d > 0 {
 		deadline = time.Now().Add(d)

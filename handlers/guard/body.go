@@ -20,7 +20,7 @@ const (
 // It fails with api.TooLarge past the limit, and else with api.RateLimited or api.InvalidRequest.
 func ReadBody(r *http.Request, limit int64, loggedIn bool) ([]byte, error) {
 	if b, guarded := r.Body.(*guardedBody); guarded && loggedIn {
-		b.budgets = b.users
+		b.budgets = b.userBudgets
 	}
 	body, err := io.ReadAll(http.MaxBytesReader(nil, r.Body, limit))
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
@@ -34,14 +34,15 @@ func ReadBody(r *http.Request, limit int64, loggedIn bool) ([]byte, error) {
 
 type guardedBody struct {
 	io.ReadCloser
-	request *http.Request
-	control *http.ResponseController
-	due     time.Time
+	request  *http.Request
+	control  *http.ResponseController
+	deadline time.Time
 
-	// budgets are those that the request is charged to: the strangers', until its sender is known to be one of the users.
-	budgets, users *budgets
-	// share and valueShare are the parts of the bytes read, and of the values counted, that the budgets are charged with.
-	read, share        int64
+	// budgets are those that the request is charged to: the anonymous ones, until ReadBody switches to userBudgets.
+	budgets, userBudgets *budgets
+	// read counts the bytes read so far, and share those acquired from budgets.bytes.
+	read, share int64
+	// values counts the values decoded so far, and valueShare those acquired from budgets.values.
 	values, valueShare int64
 }
 
@@ -50,21 +51,22 @@ func (b *guardedBody) Read(p []byte) (int, error) {
 		if err := b.takeShare(); err != nil {
 			return 0, err
 		}
-		b.renew()
+		b.extendDeadline()
 	}
 	n, err := b.ReadCloser.Read(p)
-	// At the body's end net/http lifts the deadline, and a new one would cancel the request.
 	b.read += int64(n)
+	// At the body's end net/http lifts the deadline, and a new one would cancel the request.
 	if err == nil {
-		b.renew()
+		b.extendDeadline()
 	} else {
-		b.keep(b.read)
+		b.shrinkShare(b.read)
 	}
 	return n, err
 }
 
-func (b *guardedBody) renew() {
-	_ = b.control.SetReadDeadline(time.Now().Add(min(stallTimeout, time.Until(b.due)))) // It fails only on a connection that has gone.
+func (b *guardedBody) extendDeadline() {
+	wait := min(stallTimeout, time.Until(b.deadline))
+	_ = b.control.SetReadDeadline(time.Now().Add(wait)) // It fails only on a connection that has gone.
 }
 
 func (b *guardedBody) takeShare() error {
@@ -79,8 +81,8 @@ func (b *guardedBody) takeShare() error {
 	return nil
 }
 
-// keep gives back the share beyond so many bytes.
-func (b *guardedBody) keep(bytes int64) {
+// shrinkShare gives back the share beyond so many bytes.
+func (b *guardedBody) shrinkShare(bytes int64) {
 	if b.share > bytes {
 		b.budgets.bytes.Release(b.share - bytes)
 		b.share = bytes
@@ -88,6 +90,6 @@ func (b *guardedBody) keep(bytes int64) {
 }
 
 func (b *guardedBody) release() {
-	b.keep(0)
+	b.shrinkShare(0)
 	b.releaseValues()
 }

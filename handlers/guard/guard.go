@@ -21,27 +21,35 @@ const (
 	budgetWait = 10 * time.Second
 )
 
-// budgets are what large requests share. Users have their own, so that no stranger can keep them waiting.
-type budgets struct{ bytes, values, turn *semaphore.Weighted }
+// budgets are the semaphores that large requests share. Logged-in users have their own, so that anonymous requests
+// cannot keep them waiting.
+type budgets struct{ bytes, values, decoder *semaphore.Weighted }
 
 func newBudgets() *budgets {
-	return &budgets{semaphore.NewWeighted(bodyBudget), semaphore.NewWeighted(valueBudget), semaphore.NewWeighted(1)}
+	return &budgets{
+		bytes:   semaphore.NewWeighted(bodyBudget),
+		values:  semaphore.NewWeighted(valueBudget),
+		decoder: semaphore.NewWeighted(1),
+	}
 }
 
 // Wrap guards each request to next. The server's own timeouts cannot, as they would also end streams and long jobs.
 // It replaces the request's body, so it must be given a copy of the server's request.
 func Wrap(next http.Handler) http.Handler {
-	strangers, users := newBudgets(), newBudgets()
+	anonymous, users := newBudgets(), newBudgets()
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		control := http.NewResponseController(w)
 		if r.ContentLength != 0 {
-			body := &guardedBody{ReadCloser: r.Body, request: r, control: control, budgets: strangers, users: users, due: time.Now().Add(bodyTimeout)}
-			body.renew() // net/http itself reads a body that the handler leaves.
+			body := &guardedBody{
+				ReadCloser: r.Body, request: r, control: control, budgets: anonymous,
+				userBudgets: users, deadline: time.Now().Add(bodyTimeout),
+			}
+			body.extendDeadline() // net/http itself reads a body that the handler leaves.
 			defer body.release()
 			r.Body = body
 		}
 		out := &guardedWriter{ResponseWriter: w, control: control}
-		defer out.allow(stallTimeout) // net/http sends what is left in its buffer.
+		defer out.extendDeadline(stallTimeout) // net/http sends what is left in its buffer.
 		next.ServeHTTP(out, r)
 	})
 }

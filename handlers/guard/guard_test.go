@@ -2,7 +2,6 @@ package guard
 
 import (
 	"bufio"
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -15,34 +14,28 @@ import (
 	"time"
 
 	"github.com/saltgate/saltgate/api"
+	"github.com/saltgate/saltgate/internal/platform/pipetest"
 )
 
-// pipes is a listener whose connections are in memory, and so obey a test's clock.
-type pipes chan net.Conn
+// testServer is a guarded server on a network in memory.
+type testServer struct{ *pipetest.Listener }
 
-func (p pipes) Accept() (net.Conn, error) {
-	if c, open := <-p; open {
-		return c, nil
-	}
-	return nil, net.ErrClosed
-}
-func (p pipes) Close() error   { close(p); return nil }
-func (p pipes) Addr() net.Addr { return &net.UnixAddr{} }
-
-func guarded(t *testing.T, handler http.HandlerFunc) pipes {
-	listener, guard := make(pipes), Wrap(handler)
-	server := &http.Server{ReadHeaderTimeout: time.Second, Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		guard.ServeHTTP(w, r.WithContext(r.Context()))
-	})}
+func guarded(t *testing.T, handler http.HandlerFunc) testServer {
+	guard := Wrap(handler)
+	passCopy := func(w http.ResponseWriter, r *http.Request) { guard.ServeHTTP(w, r.WithContext(r.Context())) }
+	server := &http.Server{ReadHeaderTimeout: time.Second, Handler: http.HandlerFunc(passCopy)}
+	listener := pipetest.Listen()
 	go server.Serve(listener) //nolint:errcheck // It ends with the test.
-	t.Cleanup(func() { _ = server.Close(); time.Sleep(time.Hour) })
-	return listener
+	t.Cleanup(func() {
+		_ = server.Close()
+		time.Sleep(time.Hour) // Lets the handlers that still sleep finish.
+	})
+	return testServer{listener}
 }
 
 // post sends a request that announces a length, and the given part of its body.
-func (p pipes) post(length int, part string) net.Conn {
-	client, server := net.Pipe()
-	p <- server
+func (s testServer) post(length int, part string) net.Conn {
+	client := s.Dial()
 	go fmt.Fprintf(client, "POST / HTTP/1.1\r\nHost: a\r\nContent-Length: %d\r\n\r\n%s", length, part)
 	return client
 }
@@ -55,7 +48,8 @@ func wantAnswer(t *testing.T, c net.Conn, status int, after time.Duration) {
 		t.Fatal(err)
 	}
 	defer response.Body.Close()
-	if _, err := io.Copy(io.Discard, response.Body); err != nil || response.StatusCode != status || time.Since(began).Round(time.Second) != after {
+	_, err = io.Copy(io.Discard, response.Body)
+	if err != nil || response.StatusCode != status || time.Since(began).Round(time.Second) != after {
 		t.Errorf("got %s and %v after %v, want %d after %v", response.Status, err, time.Since(began), status, after)
 	}
 }
@@ -92,7 +86,8 @@ func TestABodyMustKeepComing(t *testing.T) {
 
 func TestABodyThatNobodyReadsCannotHoldTheConnection(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		c := guarded(t, func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusUnauthorized) }).post(2, "{")
+		refuse := func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusUnauthorized) }
+		c := guarded(t, refuse).post(2, "{")
 		began := time.Now()
 		_, _ = io.Copy(io.Discard, c)
 		if time.Since(began).Round(time.Second) != stallTimeout {
@@ -103,7 +98,8 @@ func TestABodyThatNobodyReadsCannotHoldTheConnection(t *testing.T) {
 
 func TestLargeBodiesShareABudget(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		server, large := guarded(t, waitForAJob), strings.Repeat(" ", bodyBudget*2/3)
+		server := guarded(t, waitForAJob)
+		large := strings.Repeat(" ", bodyBudget*2/3)
 		first := server.post(len(large), large)
 		synctest.Wait()
 		wantAnswer(t, server.post(len(large), large), http.StatusTooManyRequests, budgetWait)
@@ -117,7 +113,11 @@ func TestBodiesOfManyValuesShareABudget(t *testing.T) {
 		server := guarded(t, func(w http.ResponseWriter, r *http.Request) {
 			body, _ := ReadBody(r, largeBody, false)
 			values, _ := strconv.Atoi(string(body))
-			if refusal, ok := errors.AsType[*api.Error](cmp.Or(HoldValues(r, values/2), HoldValues(r, values-values/2))); ok {
+			err := HoldValues(r, values/2)
+			if err == nil {
+				err = HoldValues(r, values-values/2)
+			}
+			if refusal, ok := errors.AsType[*api.Error](err); ok {
 				w.WriteHeader(refusal.Code.Status())
 			} else if values == MaxValues {
 				time.Sleep(time.Hour)
@@ -141,7 +141,10 @@ func TestARequestThatGrowsDoesNotWaitForOneThatWaitsForIt(t *testing.T) {
 		server := guarded(t, func(w http.ResponseWriter, r *http.Request) {
 			err := HoldValues(r, MaxValues-1)
 			time.Sleep(time.Second)
-			if cmp.Or(err, HoldValues(r, 1)) != nil {
+			if err == nil {
+				err = HoldValues(r, 1)
+			}
+			if err != nil {
 				w.WriteHeader(http.StatusTooManyRequests)
 			}
 		})

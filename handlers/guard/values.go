@@ -43,12 +43,15 @@ func (b *guardedBody) releaseValues() {
 	}
 }
 
-// TakeTurn waits until no other request of the same budgets is in a decoder that takes far more memory than its result.
+// LockDecoder lets one request at a time use a decoder that needs far more memory than its result, such as YAML's.
 // It fails with api.RateLimited. Otherwise the caller must call done.
-func TakeTurn(r *http.Request) (done func(), err error) {
+func LockDecoder(r *http.Request) (done func(), err error) {
 	b, guarded := r.Body.(*guardedBody)
 	if !guarded {
 		return func() {}, nil
 	}
-	return func() { b.budgets.turn.Release(1) }, acquire(r.Context(), b.budgets.turn, 1)
+	if err := acquire(r.Context(), b.budgets.decoder, 1); err != nil {
+		return nil, err
+	}
+	return func() { b.budgets.decoder.Release(1) }, nil
 }

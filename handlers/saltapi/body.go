@@ -19,13 +19,15 @@ const maxLoginBody = 64 << 10
 
 // readBody fills in the request's raw body.
 func (r *request) readBody(limit int64, onlyCredentials bool) (err error) {
-	named := "max_request_body_size"
+	limitName := "max_request_body_size"
 	if onlyCredentials && limit > maxLoginBody {
-		limit, named = maxLoginBody, "the limit for a login"
+		limit = maxLoginBody
+		limitName = "the limit for a login"
 	}
 	r.raw, err = guard.ReadBody(r.Request, limit, r.caller != nil)
 	if errors.Is(err, api.TooLarge) {
-		return refusal(http.StatusRequestEntityTooLarge, fmt.Sprintf("The body is larger than %s, which is %d bytes.", named, limit))
+		message := fmt.Sprintf("The body is larger than %s, which is %d bytes.", limitName, limit)
+		return refusal(http.StatusRequestEntityTooLarge, message)
 	}
 	return err
 }
@@ -48,7 +50,8 @@ func (r *request) decodeBody() (data any, err error) {
 		data, err = r.decodeJSON(raw)
 		if errors.Is(err, api.RateLimited) || errors.Is(err, api.TooLarge) && json.Valid(raw) {
 			return nil, err
-		} else if err != nil {
+		}
+		if err != nil {
 			data = value.FromBytes(raw)
 		}
 		return data, nil

@@ -50,7 +50,8 @@ func (h *Handler) run(r *request) (any, error) {
 }
 
 func (h *Handler) minions(r *request) (any, error) {
-	results, err := h.runAll(r, value.NewMap("client", "local", "tgt", cmp.Or(r.params.Get("mid"), "*"), "fun", "grains.items"))
+	tgt := cmp.Or(r.params.Get("mid"), "*")
+	results, err := h.runAll(r, value.NewMap("client", "local", "tgt", tgt, "fun", "grains.items"))
 	return value.NewMap("return", results), err
 }
 

@@ -54,12 +54,14 @@ func pageOf(err error) *page {
 	return p
 }
 
-// afterOthersRan gives a failure that a client must not simply retry, since the earlier lowstates of its request have run.
+// afterOthersRan gives a failure that a client must not simply retry, since the earlier
+// lowstates of its request have run.
 func afterOthersRan(err error, done int) error {
 	p := *pageOf(err)
 	p.cause = errors.Join(p.cause, fmt.Errorf("the %d lowstate(s) before this one have run", done))
 	if p.invitesRetry() {
-		p.status, p.message = http.StatusInternalServerError, fmt.Sprintf("%s; %s", p.message, p.cause)
+		p.status = http.StatusInternalServerError
+		p.message = fmt.Sprintf("%s; %s", p.message, p.cause)
 	}
 	return fmt.Errorf("%w: %w", &p, err)
 }
@@ -99,6 +101,7 @@ func (p *page) html(requestID string) []byte {
 		body += paragraph(p.cause.Error())
 	}
 	body += "<address>Request id: " + html.EscapeString(requestID) + "</address>\n"
-	return fmt.Appendf(nil, "<!DOCTYPE html>\n<html>\n<head><title>%[1]d %[2]s</title></head>\n<body>\n<h2>%[1]d %[2]s</h2>\n%[3]s</body>\n</html>\n",
-		p.status, http.StatusText(p.status), body)
+	const layout = "<!DOCTYPE html>\n<html>\n<head><title>%[1]d %[2]s</title></head>\n" +
+		"<body>\n<h2>%[1]d %[2]s</h2>\n%[3]s</body>\n</html>\n"
+	return fmt.Appendf(nil, layout, p.status, http.StatusText(p.status), body)
 }

@@ -11,7 +11,11 @@ import (
 )
 
 func TestAFailureAfterOtherLowstatesInvitesNoRetry(t *testing.T) {
-	for code, want := range map[api.Code]int{api.MasterUnavailable: http.StatusInternalServerError, api.Forbidden: http.StatusUnauthorized} {
+	statuses := map[api.Code]int{
+		api.MasterUnavailable: http.StatusInternalServerError,
+		api.Forbidden:         http.StatusUnauthorized,
+	}
+	for code, want := range statuses {
 		p := pageOf(afterOthersRan(code.Errorf("no"), 2))
 		if p.status != want || !strings.Contains(string(p.html("id")), "the 2 lowstate(s) before this one have run") {
 			t.Errorf("%s gives %d %s", code, p.status, p.html("id"))
@@ -24,8 +28,11 @@ func TestBodiesThatWouldTakeMuchMemoryAreRefused(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for path, items := range map[string]int{"/login": maxLoginBody / 2, "/token": maxLoginBody / 2, "/run": maxYAMLMarks} {
-		request, answer := httptest.NewRequestWithContext(t.Context(), http.MethodPost, path, strings.NewReader("["+strings.Repeat("a,", items)+"]")), httptest.NewRecorder()
+	itemsByPath := map[string]int{"/login": maxLoginBody / 2, "/token": maxLoginBody / 2, "/run": maxYAMLMarks}
+	for path, items := range itemsByPath {
+		body := strings.NewReader("[" + strings.Repeat("a,", items) + "]")
+		request := httptest.NewRequestWithContext(t.Context(), http.MethodPost, path, body)
+		answer := httptest.NewRecorder()
 		request.Header.Set("Content-Type", yamlType)
 		h.ServeHTTP(answer, request)
 		if answer.Code != http.StatusRequestEntityTooLarge {

@@ -41,12 +41,12 @@ func (h *Handler) events(r *request) error {
 	defer out.Close()
 	parts := [][]byte{[]byte("retry: 400\n")}
 	for out.Send(parts...) && r.Method == http.MethodGet {
-		heard, err := bus.Next(ctx)
+		batch, err := bus.Next(ctx)
 		if err != nil {
 			break
 		}
 		parts = nil
-		for _, e := range heard {
+		for _, e := range batch {
 			tag := oneLine.Replace(strings.ToValidUTF8(e.Tag, "\ufffd"))
 			parts = append(parts, []byte("tag: "+tag+"\ndata: "), e.Encoded(eventJSON), []byte("\n\n"))
 		}

@@ -22,7 +22,8 @@ const maxFormFields = 50_000
 func (r *request) decodeForm(body string) (any, error) {
 	fields := strings.Count(body, "&") + 1
 	if fields > maxFormFields {
-		return nil, refusal(http.StatusRequestEntityTooLarge, fmt.Sprintf("The form has more than %d fields.", maxFormFields))
+		message := fmt.Sprintf("The form has more than %d fields.", maxFormFields)
+		return nil, refusal(http.StatusRequestEntityTooLarge, message)
 	}
 	if err := guard.HoldValues(r.Request, fields); err != nil {
 		return nil, err

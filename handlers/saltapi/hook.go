@@ -27,9 +27,11 @@ func (h *Handler) checkSignature(r *request) error {
 
 // hook puts a request on the master's bus, for reactors.
 func (h *Handler) hook(r *request) (any, error) {
-	withheld, bySecret := credentialHeaders, false
+	withheld := credentialHeaders
+	bySecret := false
 	if len(h.secrets) > 0 { // Without secrets of our own, a reactor may be checking the proofs.
-		withheld, bySecret = slices.Concat(withheld, webhook.ProofHeaders), r.caller == nil
+		withheld = slices.Concat(withheld, webhook.ProofHeaders)
+		bySecret = r.caller == nil
 	}
 	id, err := h.salt.Hook(r.Context(), r.caller, r.rest, r.hookData(withheld))
 	if id != "" {
@@ -57,7 +59,8 @@ func (r *request) hookData(withheld []string) *value.Map {
 	if !value.Truthy(post) {
 		post = value.NewMap()
 	} else if object, ok := post.(*value.Map); ok && object.Has("arg") {
-		object.Set("arg", netapi.AsList(object.Get("arg"))) // salt-api treats every body as a lowstate, and reactors expect it.
+		// salt-api treats every body as a lowstate, and reactors expect it.
+		object.Set("arg", netapi.AsList(object.Get("arg")))
 	}
 	return value.NewMap("body", value.FromBytes(r.raw), "post", post, "headers", headers)
 }

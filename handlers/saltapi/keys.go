@@ -19,9 +19,11 @@ func (h *Handler) wheel(r *request, fun string, low *value.Map) (any, error) {
 }
 
 func (h *Handler) keys(r *request) (any, error) {
-	fun, low := "key.list_all", value.NewMap()
+	fun := "key.list_all"
+	low := value.NewMap()
 	if mid := r.params.Get("mid"); mid != "" {
-		fun, low = "key.finger", value.NewMap("match", mid)
+		fun = "key.finger"
+		low.Set("match", mid)
 	}
 	keys, err := h.wheel(r, fun, low)
 	return value.NewMap("return", keys), err
@@ -49,7 +51,8 @@ func (h *Handler) generateKey(r *request) error {
 	if err != nil {
 		return err
 	}
-	r.out.Header().Set("Content-Disposition", fmt.Sprintf("attachment; filename=%q", "saltkeys-"+low.Text("id_")+".tar"))
+	filename := "saltkeys-" + low.Text("id_") + ".tar"
+	r.out.Header().Set("Content-Disposition", fmt.Sprintf("attachment; filename=%q", filename))
 	r.out.Header().Set("Cache-Control", "no-cache")
 	r.send("application/x-tar", archive)
 	return nil
@@ -58,11 +61,16 @@ func (h *Handler) generateKey(r *request) error {
 func keyArchive(pair *value.Map) ([]byte, error) {
 	var archive bytes.Buffer
 	w := tar.NewWriter(&archive)
-	for _, file := range []struct {
+	files := []struct {
 		name, content string
 		mode          int64
-	}{{"minion.pub", pair.Text("pub"), 0o644}, {"minion.pem", pair.Text("priv"), 0o600}} {
-		if err := w.WriteHeader(&tar.Header{Name: file.name, Mode: file.mode, Size: int64(len(file.content))}); err != nil {
+	}{
+		{"minion.pub", pair.Text("pub"), 0o644},
+		{"minion.pem", pair.Text("priv"), 0o600},
+	}
+	for _, file := range files {
+		header := &tar.Header{Name: file.name, Mode: file.mode, Size: int64(len(file.content))}
+		if err := w.WriteHeader(header); err != nil {
 			return nil, err
 		}
 		if _, err := w.Write([]byte(file.content)); err != nil {

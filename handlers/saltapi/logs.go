@@ -27,7 +27,8 @@ func openLogs(s settings, log *slog.Logger) (*logs, error) {
 		return nil, errors.Join(err, l.close())
 	}
 	if failures != nil {
-		l.log = slog.New(slog.NewMultiHandler(log.Handler(), requestinfo.Logger(slog.NewTextHandler(failures, nil)).Handler()))
+		fileLog := requestinfo.Logger(slog.NewTextHandler(failures, nil))
+		l.log = slog.New(slog.NewMultiHandler(log.Handler(), fileLog.Handler()))
 	}
 	return l, nil
 }
@@ -72,8 +73,9 @@ func (l *logs) served(r *request) {
 		return
 	}
 	referer, _, _ := strings.Cut(r.Referer(), "?")
+	user := strings.Join(strings.Fields(cmp.Or(r.user(), "-")), "_")
 	_, err := fmt.Fprintf(l.access, "%s - %s [%s] %q %d %d %q %q\n",
-		requestinfo.Client(r.Request), strings.Join(strings.Fields(cmp.Or(r.user(), "-")), "_"), r.started.Format("02/Jan/2006:15:04:05"),
+		requestinfo.Client(r.Request), user, r.started.Format("02/Jan/2006:15:04:05"),
 		r.Method+" "+r.loggedPath()+" "+r.Proto, r.out.Status, r.out.Size, referer, r.UserAgent())
 	if err != nil {
 		l.log.Error("cannot write to log_access_file", "error", err)
@@ -81,10 +83,13 @@ func (l *logs) served(r *request) {
 }
 
 func (l *logs) failed(r *request, status int, err error) {
-	attributes := []any{"method", r.Method, "path", r.loggedPath(), "status", status, "remote", r.RemoteAddr, "user", r.user()}
+	attributes := []any{
+		"method", r.Method, "path", r.loggedPath(), "status", status, "remote", r.RemoteAddr, "user", r.user(),
+	}
 	if status >= http.StatusInternalServerError {
 		l.log.ErrorContext(r.Context(), "request failed", append(attributes, "error", err)...)
 		return
 	}
-	l.log.DebugContext(r.Context(), "request refused", attributes...) // The cause stays out, as it may quote the request.
+	// The cause stays out, as it may quote the request.
+	l.log.DebugContext(r.Context(), "request refused", attributes...)
 }

@@ -46,7 +46,7 @@ type resource struct {
 // resources lists the routes. The first whose path starts the request's is used, so the root comes last.
 func (h *Handler) resources() []resource {
 	s := h.settings
-	unless := func(disabled bool) access {
+	privateUnless := func(disabled bool) access {
 		if disabled {
 			return open
 		}
@@ -64,17 +64,21 @@ func (h *Handler) resources() []resource {
 	if s.sessions {
 		add("login", &endpoint{data: h.pleaseLogIn}, &endpoint{data: h.login, onlyCredentials: true})
 		add("logout", nil, &endpoint{access: private, data: h.logout})
-		add("minions", &endpoint{access: private, data: h.minions, params: []string{"mid"}}, &endpoint{access: private, data: h.submit})
+		add("minions",
+			&endpoint{access: private, data: h.minions, params: []string{"mid"}},
+			&endpoint{access: private, data: h.submit})
 		add("jobs", &endpoint{access: private, data: h.jobs, params: []string{"jid", "timeout"}}, run)
 	}
 	add("run", welcome, &endpoint{data: h.run})
 	add("token", welcome, &endpoint{data: h.token, onlyCredentials: true})
-	add("keys", &endpoint{access: optional, data: h.keys, params: []string{"mid"}}, &endpoint{write: h.generateKey, onlyCredentials: true})
+	add("keys",
+		&endpoint{access: optional, data: h.keys, params: []string{"mid"}},
+		&endpoint{write: h.generateKey, onlyCredentials: true})
 	add("events", &endpoint{access: optional, write: h.events, params: []string{"token", "salt_token"}}, nil)
 	add("ws", &endpoint{access: optional, write: h.cherryPySocket, params: []string{"token"}, anyQuery: true}, nil)
 	add("all_events", &endpoint{write: h.tornadoSocket, params: []string{"token"}, anyQuery: true}, nil)
-	add("stats", &endpoint{access: unless(s.openStats), data: h.stats}, nil)
-	hook := &endpoint{access: unless(s.openHook), data: h.hook, anyPath: true}
+	add("stats", &endpoint{access: privateUnless(s.openStats), data: h.stats}, nil)
+	hook := &endpoint{access: privateUnless(s.openHook), data: h.hook, anyPath: true}
 	if len(h.secrets) > 0 {
 		hook.access = signed
 	}

@@ -1,6 +1,6 @@
 // Package saltapi serves salt-api's routes, so that its clients keep working. It holds the
 // habits of rest_cherrypy's HTTP: paths, bodies, sessions, formats and error pages.
-// What a call means to Salt is netapi's concern.
+// What a call means to Salt is the concern of internal/saltapi/netapi.
 package saltapi
 
 import (
@@ -8,8 +8,6 @@ import (
 	"log/slog"
 	"net/http"
 	"net/url"
-	"strconv"
-	"sync"
 	"time"
 
 	"github.com/labstack/echo/v4"
@@ -18,7 +16,6 @@ import (
 	"github.com/saltgate/saltgate/internal/events"
 	"github.com/saltgate/saltgate/internal/saltapi/netapi"
 	"github.com/saltgate/saltgate/internal/saltapi/webhook"
-	"github.com/saltgate/saltgate/normalize/saltyaml"
 	"github.com/saltgate/saltgate/normalize/value"
 )
 
@@ -59,7 +56,10 @@ func New(ctx context.Context, o Options) (*Handler, error) {
 	if len(s.ignored) > 0 {
 		o.Log.Info("these rest_cherrypy settings have no meaning in saltgate", "settings", s.ignored)
 	}
-	h := &Handler{logins: o.Logins, salt: o.Salt, streams: o.Streams, secrets: o.WebhookSecrets, settings: s, serving: ctx, echo: echo.New()}
+	h := &Handler{
+		logins: o.Logins, salt: o.Salt, streams: o.Streams,
+		secrets: o.WebhookSecrets, settings: s, serving: ctx, echo: echo.New(),
+	}
 	h.counters.started = time.Now()
 	h.routes = h.resources()
 	o.Log.Debug("serving salt-api's routes", "routes", h.Routes())
@@ -83,7 +83,7 @@ func (h *Handler) HasApp() bool { return h.settings.app != "" }
 // Close closes the log files.
 func (h *Handler) Close() error { return h.logs.close() }
 
-// request is one exchange, with what has been learnt about it so far.
+// request is one HTTP request and its response, with what has been learnt about it so far.
 type request struct {
 	*http.Request
 	out     *echo.Response
@@ -141,7 +141,8 @@ func (h *Handler) serve(r *request) error {
 	return r.answer(e.data)
 }
 
-// receive fills in a request's body and its data. Nothing is decoded for a sender whom the route can refuse without.
+// receive fills in a request's body and its data. It checks a webhook's signature first,
+// so that the body of an unknown sender is never decoded.
 func (h *Handler) receive(r *request, e *endpoint) (err error) {
 	if err := r.readBody(h.settings.bodyLimit, e.onlyCredentials); err != nil {
 		return err
@@ -153,45 +154,6 @@ func (h *Handler) receive(r *request, e *endpoint) (err error) {
 	}
 	r.data, err = r.decodeBody()
 	return err
-}
-
-// answer settles the format first, so that no job runs whose result could not be sent.
-func (r *request) answer(produce func(*request) (any, error)) error {
-	format, err := negotiate(r.Header.Get("Accept"))
-	if err != nil {
-		return err
-	}
-	data, err := produce(r)
-	if err != nil {
-		return err
-	}
-	return r.sendData(format, data)
-}
-
-// answerBuffers spare a list of all keys or jobs a large allocation each time.
-var answerBuffers = sync.Pool{New: func() any { return new([]byte) }}
-
-func (r *request) sendData(format string, data any) error {
-	if format == jsonType {
-		// Shell scripts cut tokens and jids out of salt-api's answers by Python's layout.
-		buffer, _ := answerBuffers.Get().(*[]byte)
-		*buffer = value.AppendSpacedJSON((*buffer)[:0], data)
-		r.send(format, *buffer)
-		answerBuffers.Put(buffer)
-		return nil
-	}
-	body, err := saltyaml.Format(data)
-	if err == nil {
-		r.send(format, body)
-	}
-	return err
-}
-
-// send writes a whole answer, with the status in r.out.Status or else 200.
-func (r *request) send(contentType string, body []byte) {
-	r.out.Header().Set("Content-Type", contentType)
-	r.out.Header().Set("Content-Length", strconv.Itoa(len(body)))
-	_, _ = r.out.Write(body) // A client that cannot be written to has gone.
 }
 
 func notFound(r *request) error {

@@ -127,7 +127,8 @@ func (h *Handler) token(r *request) (any, error) {
 			return nil, err
 		}
 		who := login.Caller
-		token := value.NewMap("start", epoch(who.Start), "expire", epoch(who.Expire), "name", who.Name, "eauth", who.Eauth)
+		token := value.NewMap("start", epoch(who.Start), "expire", epoch(who.Expire),
+			"name", who.Name, "eauth", who.Eauth)
 		if who.HasAuthList {
 			token.Append("auth_list", who.AuthList)
 		}

@@ -106,7 +106,9 @@ func (in *settingsReader) folder(name string) string {
 	dir := in.text(name)
 	if rest, inHome := strings.CutPrefix(dir, "~/"); inHome {
 		home, err := os.UserHomeDir()
-		in.err = cmp.Or(in.err, err)
+		if in.err == nil {
+			in.err = err
+		}
 		return filepath.Join(home, rest)
 	}
 	return dir

@@ -29,7 +29,8 @@ func (c *counters) end(r *request) {
 
 // stats answers under CherryPy's key names, which clients read.
 func (h *Handler) stats(*request) (any, error) {
-	c, now := &h.counters, time.Now()
+	c := &h.counters
+	now := time.Now()
 	uptime := now.Sub(c.started).Seconds()
 	total, read, written := c.total.Load(), c.read.Load(), c.written.Load()
 	return value.NewMap("CherryPy Applications", value.NewMap(

@@ -52,7 +52,8 @@ func (h *Handler) tornadoSocket(r *request) error {
 
 func (h *Handler) socket(r *request, dialect socketDialect) error {
 	if !strings.EqualFold(r.Header.Get("Upgrade"), "websocket") {
-		return refusal(http.StatusBadRequest, "This address is a websocket, and the request has no Upgrade header for one")
+		const message = "This address is a websocket, and the request has no Upgrade header for one"
+		return refusal(http.StatusBadRequest, message)
 	}
 	// The origin has been checked where a cookie is the credential; a page that knows the token needs no check.
 	conn, err := websocket.Accept(r.out, r.Request, &websocket.AcceptOptions{InsecureSkipVerify: true})
@@ -113,11 +114,11 @@ func (s socket) awaitGreeting(ctx context.Context) bool {
 
 func (s socket) relay(ctx context.Context, bus *events.Raw) {
 	for {
-		heard, err := bus.Next(ctx)
+		batch, err := bus.Next(ctx)
 		if err != nil {
 			return
 		}
-		for _, e := range heard {
+		for _, e := range batch {
 			for _, frame := range s.frames(ctx, e) {
 				s.send(ctx, frame)
 			}

@@ -50,7 +50,7 @@ func TestNoTypeOfBodyGrowsPastTheLimitOnValues(t *testing.T) {
 		"JSON":                  {jsonType, tiny, true},
 		"JSON as plain text":    {"text/plain", tiny, true},
 		"YAML":                  {yamlType, tiny, true},
-		"a stranger's YAML":     {yamlType, "[" + times("0,", maxStrangerMarks) + "0]", true},
+		"a stranger's YAML":     {yamlType, "[" + times("0,", maxAnonymousMarks) + "0]", true},
 		"YAML in a form":        {form, "arg=" + tiny, true},
 		"aliases across a form": {form, times("arg="+url.QueryEscape(aliased)+"&", 60), true},
 		"a few aliases":         {form, "arg=" + url.QueryEscape(aliased), false},
@@ -58,14 +58,17 @@ func TestNoTypeOfBodyGrowsPastTheLimitOnValues(t *testing.T) {
 		"a table in a form":     {form, "arg=a%0A" + tiny, false},
 		"a table as plain text": {"text/plain", "a\n" + tiny, false},
 	} {
-		if _, err := parseBody(c.contentType, []byte(c.body)); (err != nil) != c.refused || c.refused && pageOf(err).status != http.StatusRequestEntityTooLarge {
+		_, err := parseBody(c.contentType, []byte(c.body))
+		if (err != nil) != c.refused || c.refused && pageOf(err).status != http.StatusRequestEntityTooLarge {
 			t.Errorf("%s gave %v", name, err)
 		}
 	}
 }
 
 func TestAWebhookIsCheckedBeforeItIsDecoded(t *testing.T) {
-	h, err := New(t.Context(), Options{WebhookSecrets: []string{"0123456789abcdef"}, Log: slog.New(slog.DiscardHandler)})
+	h, err := New(t.Context(), Options{
+		WebhookSecrets: []string{"0123456789abcdef"}, Log: slog.New(slog.DiscardHandler),
+	})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -80,8 +83,14 @@ func TestAWebhookIsCheckedBeforeItIsDecoded(t *testing.T) {
 func TestParseBody(t *testing.T) {
 	for _, c := range []struct{ contentType, body, want string }{
 		{form, "batch=50%&fun=a;b&tgt=%C3%BC+%zz&blank=&bare", `{'batch': '50%', 'fun': 'a;b', 'tgt': 'ü %zz'}`},
-		{form, "tgt=a&tgt=b&n=1&arg=[1]&kwarg={'k': 2}", `{'tgt': ['a', 'b'], 'n': '1', 'arg': [[1]], 'kwarg': {'k': 2}}`},
-		{"Application/JSON; charset=UTF-8", "\ufeff{\"n\": 1,\r\n\"n\": 9007199254740993}\r\n", `{'n': 9007199254740993}`},
+		{
+			form, "tgt=a&tgt=b&n=1&arg=[1]&kwarg={'k': 2}",
+			`{'tgt': ['a', 'b'], 'n': '1', 'arg': [[1]], 'kwarg': {'k': 2}}`,
+		},
+		{
+			"Application/JSON; charset=UTF-8",
+			"\ufeff{\"n\": 1,\r\n\"n\": 9007199254740993}\r\n", `{'n': 9007199254740993}`,
+		},
 		{"text/yaml", "\ufeff# a comment\r\n- mode: 0644\r\n", `[{'mode': 644}]`},
 		{"text/plain", `[1]`, `[1]`},
 		{"text/plain", `[1`, `'[1'`},
@@ -93,7 +102,9 @@ func TestParseBody(t *testing.T) {
 }
 
 func TestJSONIsLaidOutAsPythonDoes(t *testing.T) {
-	got := value.SpacedJSON(value.NewMap("a,b:", []any{`ü <&> "x", \`, `\u003c`, value.NewMap(), 2.0, []string{"a", "<\n"}}))
+	got := value.SpacedJSON(value.NewMap("a,b:", []any{
+		`ü <&> "x", \`, `\u003c`, value.NewMap(), 2.0, []string{"a", "<\n"},
+	}))
 	if want := `{"a,b:": ["ü <&> \"x\", \\", "\\u003c", {}, 2.0, ["a", "<\n"]]}`; string(got) != want {
 		t.Errorf("got  %s\nwant %s", got, want)
 	}
@@ -111,11 +122,16 @@ func FuzzFormSurvivesJSON(f *testing.F) {
 }
 
 func TestSettings(t *testing.T) {
-	s, err := readSettings(value.NewMap("port", 8000, "debug", true, "thread_pool", 5, "stats_disable_auth", int64(1), "authorized_ips", "192.0.2.7"))
-	if err != nil || !s.openStats || s.openHook || !s.sessions || len(s.addresses) != 1 || !slices.Equal(s.ignored, []string{"debug", "thread_pool"}) {
+	s, err := readSettings(value.NewMap("port", 8000, "debug", true, "thread_pool", 5,
+		"stats_disable_auth", int64(1), "authorized_ips", "192.0.2.7"))
+	if err != nil || !s.openStats || s.openHook || !s.sessions || len(s.addresses) != 1 ||
+		!slices.Equal(s.ignored, []string{"debug", "thread_pool"}) {
 		t.Errorf("got %+v, %v", s, err)
 	}
-	for name, wrong := range map[string]any{"webhook_disable_auth": "False", "max_request_body_size": "1M", "static": true, "authorized_ips": value.NewMap()} {
+	for name, wrong := range map[string]any{
+		"webhook_disable_auth": "False", "max_request_body_size": "1M",
+		"static": true, "authorized_ips": value.NewMap(),
+	} {
 		if _, err := readSettings(value.NewMap(name, wrong)); err == nil || !strings.Contains(err.Error(), name) {
 			t.Errorf("%s: %s gave %v", name, value.Repr(wrong), err)
 		}

@@ -10,13 +10,14 @@ import (
 	"github.com/saltgate/saltgate/normalize/value"
 )
 
-// A YAML node takes about a kilobyte to parse. So its marks are counted first, and large documents take turns.
+// A YAML node takes about a kilobyte to parse. So the marks that can start a node are counted before parsing,
+// and large documents are parsed one at a time.
 const (
 	yamlMarks    = ",-:?[{"
 	maxYAMLMarks = 200_000
-	// maxStrangerMarks is the limit without a session.
-	maxStrangerMarks = 50_000
-	largeYAML        = 4 << 10
+	// maxAnonymousMarks is the limit without a session.
+	maxAnonymousMarks = 50_000
+	largeYAML         = 4 << 10
 )
 
 func (r *request) decodeYAML(raw []byte) (any, error) {
@@ -32,29 +33,35 @@ func (r *request) decodeYAML(raw []byte) (any, error) {
 	return data, r.holdYAML(data, len(raw))
 }
 
-// admitYAML comes before the parsing of all the YAML in a body, and done after it.
+// admitYAML checks the limits for all the YAML in a body, and may wait for the decoder. Call done after parsing.
 func (r *request) admitYAML(texts ...string) (done func(), err error) {
-	size, marks, anchored := 0, 0, false
+	var size, marks int
+	anchored := false
 	for _, text := range texts {
-		size, anchored = size+len(text), anchored || strings.Contains(text, "&") && strings.Contains(text, "*")
+		size += len(text)
+		if strings.Contains(text, "&") && strings.Contains(text, "*") {
+			anchored = true
+		}
 		for _, mark := range yamlMarks {
 			marks += strings.Count(text, string(mark))
 		}
 	}
 	limit := maxYAMLMarks
 	if r.caller == nil {
-		limit = maxStrangerMarks
+		limit = maxAnonymousMarks
 	}
 	switch {
 	case marks > limit:
-		return nil, refusal(http.StatusRequestEntityTooLarge, fmt.Sprintf("The YAML has more than %d of the characters %s; send it as JSON.", limit, yamlMarks))
+		message := fmt.Sprintf("The YAML has more than %d of the characters %s; send it as JSON.", limit, yamlMarks)
+		return nil, refusal(http.StatusRequestEntityTooLarge, message)
 	case size > largeYAML || anchored:
-		return guard.TakeTurn(r.Request)
+		return guard.LockDecoder(r.Request)
 	}
 	return func() {}, nil
 }
 
-// holdYAML counts what a text of some size has grown into, which with aliases is known only afterwards.
+// holdYAML charges the request for how far the parsed data outgrew its text of size bytes.
+// Aliases can make that large, and it is known only after parsing.
 func (r *request) holdYAML(data any, size int) error {
 	return guard.HoldValues(r.Request, max(value.Weigh(data)-size, 0)/value.BareWeight)
 }

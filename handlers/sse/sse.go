@@ -12,11 +12,12 @@ import (
 const (
 	// SendTimeout is how long a listener may leave a message unread before its stream is ended.
 	SendTimeout = 30 * time.Second
-	// parting is how long a write may still take once the stream is over.
-	parting = time.Second
+	// closeTimeout is how long a write may still take once the stream is over.
+	closeTimeout = time.Second
 )
 
-// buffers gather a burst into few writes, where the server's own would make one for each 4 KiB. An idle stream holds none.
+// buffers gather a burst into few writes, where the server's own would make one for each 4 KiB.
+// An idle stream holds none.
 var buffers = sync.Pool{New: func() any { return bufio.NewWriterSize(nil, 32<<10) }}
 
 // Writer is one response. One goroutine at a time may use it.
@@ -61,7 +62,7 @@ func (w *Writer) Close() {
 	w.end()
 }
 
-func (w *Writer) end() { w.setDeadline(time.Now().Add(parting), true) }
+func (w *Writer) end() { w.setDeadline(time.Now().Add(closeTimeout), true) }
 
 func (w *Writer) setDeadline(deadline time.Time, last bool) {
 	w.mu.Lock()

@@ -37,10 +37,11 @@ func (h Audit) Routes() []Route {
 // @Router		/audit [get]
 func (h Audit) list(c echo.Context) error {
 	q := readQuery(c)
-	filter, limit := audit.Filter{
+	filter := audit.Filter{
 		User: q.Get("user"), Action: q.Get("action"), Outcome: q.Get("outcome"), Address: q.Get("address"),
 		Minion: q.Get("minion"), JID: q.Get("jid"), Since: q.time("since"), Until: q.time("until"),
-	}, q.limit()
+	}
+	limit := q.limit()
 	if q.err != nil {
 		return q.err
 	}

@@ -36,7 +36,8 @@ func readBody(c echo.Context, into any) error {
 }
 
 func decodeBody(body []byte, into any) error {
-	if body = bytes.TrimPrefix(body, []byte("\ufeff")); len(body) == 0 {
+	body = bytes.TrimPrefix(body, []byte("\ufeff"))
+	if len(body) == 0 {
 		body = []byte("{}")
 	}
 	// encoding/json would replace bad bytes, and so change a command.
@@ -117,7 +118,8 @@ func checkFields(given *value.Map, into reflect.Type) error {
 	return nil
 }
 
-// respellTimes rewrites the fields that hold a time in the one spelling that encoding/json reads, and tells if there were any.
+// respellTimes rewrites the fields that hold a time in the one spelling that encoding/json
+// reads, and tells if there were any.
 func respellTimes(given *value.Map, into reflect.Type) (respelled bool, err error) {
 	for _, field := range reflect.VisibleFields(into) {
 		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")

@@ -61,7 +61,8 @@ func (all operations) find(route Route) (*operation, error) {
 
 func (o *operation) public() bool { return o.Security != nil && len(*o.Security) == 0 }
 
-// checkQuery refuses a query that the operation does not document. A filter dropped in silence would give a wrong answer.
+// checkQuery refuses a query that the operation does not document.
+// A filter dropped in silence would give a wrong answer.
 func (o *operation) checkQuery(next echo.HandlerFunc) echo.HandlerFunc {
 	names := make([]string, len(o.Parameters))
 	for i, p := range o.Parameters {

@@ -19,7 +19,9 @@ func ErrorHandler(log *slog.Logger) echo.HTTPErrorHandler {
 			return // The client has gone.
 		}
 		problem := problemOf(err, request)
-		attributes := []any{"method", request.Method, "route", c.Path(), "code", problem.Code, "remote", request.RemoteAddr}
+		attributes := []any{
+			"method", request.Method, "route", c.Path(), "code", problem.Code, "remote", request.RemoteAddr,
+		}
 		if who := caller(c); who != nil {
 			attributes = append(attributes, "user", who.Name)
 		}
@@ -51,7 +53,8 @@ func problemOf(err error, request *http.Request) api.Problem {
 	status := known.Code.Status()
 	return api.Problem{
 		Title: http.StatusText(status), Status: status, Code: known.Code,
-		Detail: known.Error(), Position: known.Position, Fix: known.Fix, RequestID: requestinfo.Of(request.Context()).ID,
+		Detail: known.Error(), Position: known.Position, Fix: known.Fix,
+		RequestID: requestinfo.Of(request.Context()).ID,
 	}
 }
 

@@ -47,10 +47,11 @@ func (h Events) stream(c echo.Context) error {
 	}
 	ctx, cancel := h.Logins.WhileValid(c.Request().Context(), caller(c))
 	defer cancel()
-	defer context.AfterFunc(h.Serving, cancel)()
-	feed, err := h.Streams.Feed(ctx, caller(c),
-		events.Filter{Types: given("type"), Tags: given("tag"), JIDs: given("jid"), Minions: given("minion")},
-		cmp.Or(c.Request().Header.Get("Last-Event-ID"), q.Get("last_event_id")))
+	stop := context.AfterFunc(h.Serving, cancel)
+	defer stop()
+	filter := events.Filter{Types: given("type"), Tags: given("tag"), JIDs: given("jid"), Minions: given("minion")}
+	lastID := cmp.Or(c.Request().Header.Get("Last-Event-ID"), q.Get("last_event_id"))
+	feed, err := h.Streams.Feed(ctx, caller(c), filter, lastID)
 	if err != nil {
 		return err
 	}
@@ -58,8 +59,9 @@ func (h Events) stream(c echo.Context) error {
 	out := sse.Start(ctx, c.Response(), "text/event-stream")
 	defer out.Close()
 	for {
-		if frames, ended := feed.Next(ctx); ended != nil || !out.Send(frames...) {
-			return nil // The client learns of the end by the end, and resumes.
+		frames, ended := feed.Next(ctx)
+		if ended != nil || !out.Send(frames...) {
+			return nil // The client sees the connection close, and resumes from its last event id.
 		}
 	}
 }

@@ -79,7 +79,10 @@ func (h *Files) environments(c echo.Context) error {
 // @Router		/files [get]
 func (h *Files) list(c echo.Context) error {
 	q := readQuery(c)
-	query := files.Query{Env: q.saltenv(), Path: q.Get("path"), Recursive: q.flag("recursive"), Cursor: q.Get("cursor"), Limit: q.wholeLimit()}
+	query := files.Query{
+		Env: q.saltenv(), Path: q.Get("path"), Recursive: q.flag("recursive"),
+		Cursor: q.Get("cursor"), Limit: q.wholeLimit(),
+	}
 	if q.err != nil {
 		return q.err
 	}
@@ -138,8 +141,10 @@ func pageByName[T any](q *query, items []T, name func(T) string) (page []T, next
 	if err != nil {
 		q.refuse("cursor", "the next_cursor of a page")
 	}
-	items = items[sort.Search(len(items), func(i int) bool { return name(items[i]) >= string(from) }):]
-	if limit := q.wholeLimit(); q.err == nil && len(items) > limit {
+	first := sort.Search(len(items), func(i int) bool { return name(items[i]) >= string(from) })
+	items = items[first:]
+	limit := q.wholeLimit()
+	if q.err == nil && len(items) > limit {
 		return items[:limit], new(base64.RawURLEncoding.EncodeToString([]byte(name(items[limit]))))
 	}
 	return items, nil

@@ -43,7 +43,8 @@ const sniffLength = 512
 // @Failure		501				{object}	api.Problem	"The file's backend needs saltgate's extension"
 // @Router		/files/content [get]
 func (h *Files) content(c echo.Context) error {
-	q, ctx := readQuery(c), c.Request().Context()
+	q := readQuery(c)
+	ctx := c.Request().Context()
 	source, err := h.Service.Find(ctx, caller(c), q.saltenv(), q.Get("path"))
 	if err != nil {
 		return err
@@ -86,7 +87,8 @@ func (h *Files) headContent(c echo.Context) error { return h.content(c) }
 func describeContent(c echo.Context, meta tree.Meta) {
 	header := c.Response().Header()
 	header.Set(echo.HeaderContentType, echo.MIMEOctetStream)
-	header.Set(echo.HeaderContentDisposition, mime.FormatMediaType("attachment", map[string]string{"filename": path.Base(c.QueryParam("path"))}))
+	parameters := map[string]string{"filename": path.Base(c.QueryParam("path"))}
+	header.Set(echo.HeaderContentDisposition, mime.FormatMediaType("attachment", parameters))
 	header.Set(echo.HeaderContentSecurityPolicy, "default-src 'none'; sandbox")
 	header.Set("Accept-Ranges", "bytes")
 	if meta.Time != 0 {
@@ -119,7 +121,8 @@ func sendContent(c echo.Context, content *tree.Content) error {
 	if w.refused {
 		c.Response().Header().Del(echo.HeaderContentDisposition)
 		c.Response().Header().Set("Content-Range", "bytes */"+strconv.FormatInt(content.Size, 10))
-		return api.RangeNotSatisfiable.Errorf("the range %.80q is malformed, or outside the file's %d bytes", request.Header.Get("Range"), content.Size)
+		return api.RangeNotSatisfiable.Errorf("the range %.80q is malformed, or outside the file's %d bytes",
+			request.Header.Get("Range"), content.Size)
 	}
 	return nil
 }

@@ -74,11 +74,13 @@ func beginExport(w http.ResponseWriter, format string) func([]api.Job) error {
 
 func beginNDJSON(w io.Writer) func([]api.Job) error {
 	out := json.NewEncoder(w)
-	return func(jobs []api.Job) (err error) {
-		for i := 0; i < len(jobs) && err == nil; i++ {
-			err = out.Encode(jobs[i])
+	return func(jobs []api.Job) error {
+		for _, job := range jobs {
+			if err := out.Encode(job); err != nil {
+				return err
+			}
 		}
-		return err
+		return nil
 	}
 }
 
@@ -102,8 +104,9 @@ func csvRow(j api.Job) []string {
 	stamp := func(t time.Time) string { return t.Format(time.RFC3339Nano) }
 	return []string{
 		textCell(j.JID), string(j.Kind), optionalCell(j.Fun, textCell), jsonCell(j.Arg), jsonCell(j.Kwarg),
-		optionalCell(j.Tgt, textCell), optionalCell(j.TgtType, textCell), optionalCell(j.User, textCell), jsonCell(j.Metadata),
-		strconv.FormatBool(j.Test), optionalCell(j.StartedAt, stamp), optionalCell(j.EndedAt, stamp),
+		optionalCell(j.Tgt, textCell), optionalCell(j.TgtType, textCell), optionalCell(j.User, textCell),
+		jsonCell(j.Metadata), strconv.FormatBool(j.Test),
+		optionalCell(j.StartedAt, stamp), optionalCell(j.EndedAt, stamp),
 		optionalCell(j.ParentJID, textCell), string(j.Status), optionalCell(j.Counts.Expected, strconv.Itoa),
 		strconv.Itoa(j.Counts.Succeeded), strconv.Itoa(j.Counts.Failed), strconv.Itoa(j.Counts.Pending),
 		strconv.Itoa(j.Counts.NoResponse), strconv.Itoa(j.Counts.Unknown),

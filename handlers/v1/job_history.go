@@ -46,7 +46,8 @@ func jobFilter(q *query) jobs.Filter {
 // @Router		/jobs [get]
 func (h Jobs) list(c echo.Context) error {
 	q := readQuery(c)
-	filter, limit := jobFilter(q), q.limit()
+	filter := jobFilter(q)
+	limit := q.limit()
 	if q.err != nil {
 		return q.err
 	}
@@ -72,7 +73,8 @@ func (h Jobs) list(c echo.Context) error {
 // @Router		/stats/jobs [get]
 func (h Jobs) stats(c echo.Context) error {
 	q := readQuery(c)
-	filter, bucket := jobFilter(q), time.Hour
+	filter := jobFilter(q)
+	bucket := time.Hour
 	if q.Get("interval") == "day" {
 		bucket = 24 * time.Hour
 	}

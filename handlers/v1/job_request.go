@@ -16,16 +16,21 @@ import (
 // jobRequest converts a request's body for the job service.
 func jobRequest(body api.JobRequest) (r jobs.Request, err error) {
 	r.Kind = cmp.Or(body.Kind, api.KindLocal)
-	var funErr, argErr, kwargErr error
-	r.Fun, funErr = freeForm[any]("fun", "a name", body.Fun)
-	r.Arg, argErr = freeForm[[]any]("arg", "a list", body.Arg)
-	r.Kwarg, kwargErr = freeForm[*value.Map]("kwarg", "an object", body.Kwarg)
-	if err := cmp.Or(funErr, argErr, kwargErr); err != nil {
+	r.Fun, err = freeForm[any]("fun", "a name", body.Fun)
+	if err != nil {
+		return r, err
+	}
+	r.Arg, err = freeForm[[]any]("arg", "a list", body.Arg)
+	if err != nil {
+		return r, err
+	}
+	r.Kwarg, err = freeForm[*value.Map]("kwarg", "an object", body.Kwarg)
+	if err != nil {
 		return r, err
 	}
 	switch r.Kind {
 	case api.KindLocal:
-		err = cmp.Or(readTarget(&r, body), readMetadata(&r, body.Metadata), readTimeout(&r, body.Timeout))
+		err = readLocalFields(&r, body)
 	case api.KindRunner, api.KindWheel:
 		err = refuseLocalFields(body)
 	default:
@@ -49,17 +54,30 @@ func freeForm[T any](name, want string, raw json.RawMessage) (typed T, err error
 
 func given(raw json.RawMessage) bool { return len(raw) > 0 && string(raw) != "null" }
 
+// readLocalFields reads the fields that only a job on minions has.
+func readLocalFields(r *jobs.Request, body api.JobRequest) error {
+	if err := readTarget(r, body); err != nil {
+		return err
+	}
+	if err := readMetadata(r, body.Metadata); err != nil {
+		return err
+	}
+	return readTimeout(r, body.Timeout)
+}
+
 // refuseLocalFields keeps a target from being dropped in silence.
 func refuseLocalFields(body api.JobRequest) error {
-	for _, field := range []struct {
+	fields := []struct {
 		name  string
 		given bool
 	}{
 		{"tgt", given(body.Tgt)}, {"tgt_type", body.TgtType != ""}, {"expr_form", body.ExprForm != ""},
 		{"match", body.Match != ""}, {"delimiter", body.Delimiter != nil},
-	} {
+	}
+	for _, field := range fields {
 		if field.given {
-			return api.InvalidRequest.Errorf("a %s job has no target; if the function takes %q, give it in kwarg", body.Kind, field.name)
+			return api.InvalidRequest.Errorf("a %s job has no target; if the function takes %q, give it in kwarg",
+				body.Kind, field.name)
 		}
 	}
 	if given(body.Metadata) {
@@ -80,7 +98,8 @@ func readTarget(r *jobs.Request, body api.JobRequest) (err error) {
 
 func readMetadata(r *jobs.Request, raw json.RawMessage) error {
 	if len(raw) > api.MaxMetadataBytes {
-		return api.TooLarge.Errorf("the metadata is larger than %d KiB, and every minion would send it back", api.MaxMetadataBytes>>10)
+		return api.TooLarge.Errorf("the metadata is larger than %d KiB, and every minion would send it back",
+			api.MaxMetadataBytes>>10)
 	}
 	metadata, err := freeForm[*value.Map]("metadata", "an object", raw)
 	if metadata != nil {
@@ -108,7 +127,8 @@ func idempotencyKey(c echo.Context) (string, error) {
 	case len(keys) == 0:
 		return "", nil
 	case len(keys) > 1 || keys[0] == "" || utf8.RuneCountInString(keys[0]) > api.MaxIdempotencyKeyLength:
-		return "", api.InvalidRequest.Errorf("give one Idempotency-Key, of 1 to %d characters", api.MaxIdempotencyKeyLength)
+		return "", api.InvalidRequest.Errorf("give one Idempotency-Key, of 1 to %d characters",
+			api.MaxIdempotencyKeyLength)
 	}
 	return "request:" + keys[0], nil
 }

@@ -25,7 +25,9 @@ import (
 // @Router		/jobs/{jid}/groups [get]
 func (h Jobs) groups(c echo.Context) error {
 	q := readQuery(c)
-	page := jobs.GroupQuery{Status: api.ReturnStatus(q.Get("status")), Minion: q.Get("minion"), Cursor: q.Get("cursor"), Limit: q.limit()}
+	page := jobs.GroupQuery{
+		Status: api.ReturnStatus(q.Get("status")), Minion: q.Get("minion"), Cursor: q.Get("cursor"), Limit: q.limit(),
+	}
 	if q.err != nil {
 		return q.err
 	}
@@ -52,7 +54,8 @@ func (h Jobs) groups(c echo.Context) error {
 func (h Jobs) returns(c echo.Context) error {
 	q := readQuery(c)
 	page := jobs.ReturnQuery{
-		Status: api.ReturnStatus(q.Get("status")), Group: q.Get("group"), Brief: q.Get("values") != "" && !q.flag("values"),
+		Status: api.ReturnStatus(q.Get("status")), Group: q.Get("group"),
+		Brief:  q.Get("values") != "" && !q.flag("values"),
 		Cursor: q.Get("cursor"), Limit: q.limit(),
 	}
 	if q.err != nil {

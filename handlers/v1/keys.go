@@ -39,7 +39,8 @@ func (h Keys) list(c echo.Context) error {
 	if q.err != nil {
 		return q.err
 	}
-	list, err := h.Service.Keys(c.Request().Context(), caller(c), fleet.KeyFilter{Status: api.KeyStatus(q.Get("status")), Search: q.Get("search")}, page)
+	filter := fleet.KeyFilter{Status: api.KeyStatus(q.Get("status")), Search: q.Get("search")}
+	list, err := h.Service.Keys(c.Request().Context(), caller(c), filter, page)
 	if err != nil {
 		return err
 	}
@@ -63,7 +64,8 @@ func (h Keys) set(c echo.Context) error {
 	if err := readBody(c, &request); err != nil {
 		return err
 	}
-	key, err := h.Service.SetKey(c.Request().Context(), caller(c), pathParam(c, "id"), api.KeyStatus(request.Status), request.Fingerprint)
+	status := api.KeyStatus(request.Status)
+	key, err := h.Service.SetKey(c.Request().Context(), caller(c), pathParam(c, "id"), status, request.Fingerprint)
 	if err != nil {
 		return err
 	}

@@ -48,7 +48,8 @@ func (h Minions) Routes() []Route {
 // @Router		/minions [get]
 func (h Minions) list(c echo.Context) error {
 	q := readQuery(c)
-	filter, page := minionFilter(q), fleetPage(q)
+	filter := minionFilter(q)
+	page := fleetPage(q)
 	if q.err != nil {
 		return q.err
 	}
@@ -93,7 +94,8 @@ func (h Minions) get(c echo.Context) error {
 // @Router		/stats/minions [get]
 func (h Minions) stats(c echo.Context) error {
 	q := readQuery(c)
-	filter, limit := minionFilter(q), q.limit()
+	filter := minionFilter(q)
+	limit := q.limit()
 	if q.err != nil {
 		return q.err
 	}
@@ -144,7 +146,9 @@ func (h Minions) functions(c echo.Context) error {
 	if q.err != nil {
 		return q.err
 	}
-	filter := fleet.FunctionFilter{Kind: cmp.Or(api.JobKind(q.Get("kind")), api.KindLocal), Minion: q.Get("minion"), Prefix: q.Get("prefix")}
+	filter := fleet.FunctionFilter{
+		Kind: cmp.Or(api.JobKind(q.Get("kind")), api.KindLocal), Minion: q.Get("minion"), Prefix: q.Get("prefix"),
+	}
 	list, err := h.Service.Functions(c.Request().Context(), caller(c), filter, page)
 	if err != nil {
 		return err
@@ -156,11 +160,15 @@ func minionFilter(q *query) fleet.Filter {
 	filter := fleet.Filter{Compliance: q.Get("compliance"), Silent: q.flag("silent")}
 	tgtType, err := normalize.TargetType(q.Get("tgt_type"), q.Get("expr_form"), q.Get("match"))
 	if tgt := q.Get("tgt"); tgt != "" {
-		filter.Target.Tgt, filter.Target.Type, filter.Target.Delimiter = tgt, tgtType, q.Get("delimiter")
+		filter.Target.Tgt = tgt
+		filter.Target.Type = tgtType
+		filter.Target.Delimiter = q.Get("delimiter")
 	} else if tgtType != "" {
 		err = api.InvalidTarget.Errorf("the type %.40q is given without a tgt", tgtType)
 	}
-	q.err = cmp.Or(q.err, err)
+	if q.err == nil {
+		q.err = err
+	}
 	return filter
 }
 

@@ -67,8 +67,11 @@ func (q *query) time(name string) time.Time {
 	return t
 }
 
+// pageReader is a service's method that reads one page of a list.
+type pageReader[T any] func(ctx context.Context, caller *auth.Caller, cursor string, limit int) (T, error)
+
 // servePage answers with a page of a list that has no filters.
-func servePage[T any](c echo.Context, page func(ctx context.Context, caller *auth.Caller, cursor string, limit int) (T, error)) error {
+func servePage[T any](c echo.Context, page pageReader[T]) error {
 	q := readQuery(c)
 	limit := q.limit()
 	if q.err != nil {

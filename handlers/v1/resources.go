@@ -27,7 +27,9 @@ func (h Minions) resources(c echo.Context) error {
 	if q.err != nil {
 		return q.err
 	}
-	filter := fleet.ResourceFilter{IDs: q.Values["id"], Type: q.Get("type"), Minion: q.Get("minion"), Search: q.Get("search")}
+	filter := fleet.ResourceFilter{
+		IDs: q.Values["id"], Type: q.Get("type"), Minion: q.Get("minion"), Search: q.Get("search"),
+	}
 	list, err := h.Service.Resources(c.Request().Context(), caller(c), filter, chosenGrains(q), page)
 	if err != nil {
 		return err

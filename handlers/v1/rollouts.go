@@ -1,7 +1,6 @@
 package v1
 
 import (
-	"cmp"
 	"context"
 	"net/http"
 	"time"
@@ -49,10 +48,16 @@ func (h Rollouts) create(c echo.Context) error {
 	if err := readBody(c, &body); err != nil {
 		return err
 	}
-	job, jobErr := jobRequest(body.JobRequest)
-	size, sizeErr := freeForm[any]("batch_size", "a count or a percentage", body.BatchSize)
-	key, keyErr := idempotencyKey(c)
-	if err := cmp.Or(jobErr, sizeErr, keyErr); err != nil {
+	job, err := jobRequest(body.JobRequest)
+	if err != nil {
+		return err
+	}
+	size, err := freeForm[any]("batch_size", "a count or a percentage", body.BatchSize)
+	if err != nil {
+		return err
+	}
+	key, err := idempotencyKey(c)
+	if err != nil {
 		return err
 	}
 	ctx := c.Request().Context()

@@ -8,7 +8,8 @@ import (
 	"github.com/segmentio/encoding/json"
 )
 
-// serializer writes answers. Most of a page is Salt's data, which is JSON already: encoding/json would parse it all again.
+// serializer writes answers. Most of a page is Salt's data, which is JSON already:
+// encoding/json would parse it all again.
 type serializer struct{ echo.DefaultJSONSerializer }
 
 func (serializer) Serialize(c echo.Context, answer any, _ string) error {

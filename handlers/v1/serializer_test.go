@@ -18,13 +18,19 @@ import (
 func TestAnswersAreThoseOfEncodingJSON(t *testing.T) {
 	const odd = "\"\\\x00\xff\u2028é\n"
 	at := time.Date(2027, 1, 2, 3, 4, 5, 6000, time.UTC)
-	ret := api.Return{Minion: odd, ReturnedAt: &at, Value: value.JSON(value.NewMap(odd, 1e21)), States: []api.State{{DurationMS: new(1e-7)}}}
+	ret := api.Return{
+		Minion: odd, ReturnedAt: &at, Value: value.JSON(value.NewMap(odd, 1e21)),
+		States: []api.State{{DurationMS: new(1e-7)}},
+	}
 	for _, answer := range []any{
-		api.Job{}, api.JobList{Items: []api.Job{{Fun: new(odd), Returns: &api.ReturnList{Items: []api.Return{ret, {}}}}}},
-		api.NewToken{Token: api.Token{Name: odd, CreatedAt: at}, Secret: "s"}, api.Rollout{Waves: []api.Wave{{}}}, api.Problem{Detail: odd},
+		api.Job{},
+		api.JobList{Items: []api.Job{{Fun: new(odd), Returns: &api.ReturnList{Items: []api.Return{ret, {}}}}}},
+		api.NewToken{Token: api.Token{Name: odd, CreatedAt: at}, Secret: "s"},
+		api.Rollout{Waves: []api.Wave{{}}}, api.Problem{Detail: odd},
 	} {
 		got := httptest.NewRecorder()
-		err := serializer{}.Serialize(echo.New().NewContext(httptest.NewRequestWithContext(t.Context(), http.MethodGet, "/", nil), got), answer, "")
+		request := httptest.NewRequestWithContext(t.Context(), http.MethodGet, "/", nil)
+		err := serializer{}.Serialize(echo.New().NewContext(request, got), answer, "")
 		if want, _ := json.Marshal(answer); err != nil || !bytes.Equal(bytes.TrimSpace(got.Body.Bytes()), want) {
 			t.Errorf("got  %s (%v)\nwant %s", got.Body, err, want)
 		}

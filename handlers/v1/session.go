@@ -15,7 +15,8 @@ const (
 	sessionCookie = "saltgate_session"
 )
 
-// sameSite refuses a write that another site's page made the browser send. SameSite alone would let a sibling domain through.
+// sameSite refuses a write that another site's page made the browser send.
+// SameSite alone would let a sibling domain through.
 var sameSite = http.NewCrossOriginProtection()
 
 var errCrossSite = api.Forbidden.Errorf("another site's page cannot use saltgate's cookie; send a bearer token")
@@ -36,12 +37,14 @@ func authenticate(logins *auth.Service, next echo.HandlerFunc) echo.HandlerFunc 
 }
 
 func presentedToken(r *http.Request) (string, error) {
-	if scheme, token, _ := strings.Cut(r.Header.Get(echo.HeaderAuthorization), " "); strings.EqualFold(scheme, "Bearer") {
+	scheme, token, _ := strings.Cut(r.Header.Get(echo.HeaderAuthorization), " ")
+	if strings.EqualFold(scheme, "Bearer") {
 		return strings.TrimSpace(token), nil
 	}
 	cookie, err := r.Cookie(sessionCookie)
 	if err != nil {
-		return "", api.Unauthenticated.Errorf("log in with POST %s/login, and send the token as \"Authorization: Bearer TOKEN\"", Prefix)
+		return "", api.Unauthenticated.Errorf("log in with POST %s/login, and send the token as "+
+			"\"Authorization: Bearer TOKEN\"", Prefix)
 	}
 	if sameSite.Check(r) != nil {
 		return "", errCrossSite
@@ -49,7 +52,8 @@ func presentedToken(r *http.Request) (string, error) {
 	return cookie.Value, nil
 }
 
-// AsksIfLoggedIn is true of a GET /me without credentials. It is how a page learns that it has no login, and tries nothing.
+// AsksIfLoggedIn is true of a GET /me without credentials. That is how a page learns that it has no login,
+// so the audit trail does not count it as a refused attempt.
 func AsksIfLoggedIn(r *http.Request) bool {
 	return r.Method == http.MethodGet && r.URL.Path == Prefix+"/me" &&
 		r.Header.Get(echo.HeaderAuthorization) == "" && len(r.CookiesNamed(sessionCookie)) == 0
@@ -68,7 +72,8 @@ func SetSession(c echo.Context, login auth.Login) {
 		HttpOnly: true, Secure: c.Scheme() == "https", SameSite: http.SameSiteStrictMode,
 	}
 	if login.Caller != nil {
-		cookie.MaxAge, cookie.Expires = 0, login.Caller.ExpiresAt()
+		cookie.MaxAge = 0
+		cookie.Expires = login.Caller.ExpiresAt()
 	}
 	c.SetCookie(cookie)
 }

@@ -82,7 +82,8 @@ func TestUnclearTimesNameTheCause(t *testing.T) {
 	} {
 		for place, read := range timeReaders {
 			_, err := read(text)
-			if !errors.Is(err, api.InvalidRequest) || !strings.HasPrefix(err.Error(), place) || !strings.Contains(err.Error(), cause) {
+			if !errors.Is(err, api.InvalidRequest) || !strings.HasPrefix(err.Error(), place) ||
+				!strings.Contains(err.Error(), cause) {
 				t.Errorf("%s of %q: %v; want %q", place, text, err, cause)
 			}
 		}

@@ -36,7 +36,8 @@ func (s Settings) Connect(ctx context.Context) (*Gateway, error) {
 }
 
 func (s Settings) connect(ctx context.Context, transport http.RoundTripper) (*Gateway, error) {
-	if parsed, err := url.Parse(s.URL); err != nil || parsed.Host == "" || (parsed.Scheme != "http" && parsed.Scheme != "https") {
+	if parsed, err := url.Parse(s.URL); err != nil || parsed.Host == "" ||
+		(parsed.Scheme != "http" && parsed.Scheme != "https") {
 		return nil, fmt.Errorf("--url must look like https://HOST:PORT, not %q", s.URL)
 	}
 	base := strings.TrimSuffix(strings.TrimRight(s.URL, "/"), "/api/v1")
@@ -62,7 +63,8 @@ func (s Settings) connect(ctx context.Context, transport http.RoundTripper) (*Ga
 
 func login(ctx context.Context, server string, httpClient client.ClientOption) (string, error) {
 	request := client.LoginRequest{
-		Username: os.Getenv("SALTGATE_USERNAME"), Password: os.Getenv("SALTGATE_PASSWORD"), Eauth: new(os.Getenv("SALTGATE_EAUTH")),
+		Username: os.Getenv("SALTGATE_USERNAME"), Password: os.Getenv("SALTGATE_PASSWORD"),
+		Eauth: new(os.Getenv("SALTGATE_EAUTH")),
 	}
 	if request.Username == "" {
 		return "", errors.New("set SALTGATE_TOKEN, or SALTGATE_USERNAME and SALTGATE_PASSWORD")
@@ -105,7 +107,8 @@ func Call[T any](send func() (*http.Response, error)) (answer T, err error) {
 func Refusal(response *http.Response, body []byte) error {
 	var problem api.Problem
 	if json.Unmarshal(body, &problem) != nil || problem.Code == "" {
-		return fmt.Errorf("%s answered %s, which is not from saltgate's API", response.Request.URL.Host, response.Status)
+		return fmt.Errorf("%s answered %s, which is not from saltgate's API",
+			response.Request.URL.Host, response.Status)
 	}
 	return problem.Code.Errorf("%s (%s)", problem.Detail, string(problem.Code))
 }

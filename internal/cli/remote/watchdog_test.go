@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net"
 	"net/http"
 	"strings"
 	"sync"
@@ -17,34 +16,17 @@ import (
 	"github.com/saltgate/saltgate/internal/cli/filesync"
 	"github.com/saltgate/saltgate/internal/cli/remote"
 	"github.com/saltgate/saltgate/internal/cli/run"
+	"github.com/saltgate/saltgate/internal/platform/pipetest"
 	"github.com/saltgate/saltgate/openapi/client"
 )
-
-// pipes is a network in memory, on which synctest's clock can run.
-type pipes chan net.Conn
-
-func (p pipes) Accept() (net.Conn, error) {
-	if conn, open := <-p; open {
-		return conn, nil
-	}
-	return nil, net.ErrClosed
-}
-
-func (p pipes) Close() error { close(p); return nil }
-func (pipes) Addr() net.Addr { return &net.UnixAddr{} }
-
-func (p pipes) dial(context.Context, string, string) (net.Conn, error) {
-	near, far := net.Pipe()
-	p <- far
-	return near, nil
-}
 
 type routes map[string]http.HandlerFunc
 
 // connect gives a gateway that is frozen but for the routes.
 func connect(t *testing.T, working routes) *remote.Gateway {
 	t.Helper()
-	mux, network := http.NewServeMux(), make(pipes)
+	network := pipetest.Listen()
+	mux := http.NewServeMux()
 	mux.HandleFunc("/", freeze)
 	for pattern, handler := range working {
 		mux.HandleFunc(pattern, handler)
@@ -52,7 +34,8 @@ func connect(t *testing.T, working routes) *remote.Gateway {
 	server := &http.Server{Handler: mux, ReadHeaderTimeout: time.Hour}
 	go func() { _ = server.Serve(network) }()
 	t.Cleanup(func() { _ = server.Close() })
-	gateway, err := remote.ConnectOver(remote.Settings{URL: "http://gateway"}, t.Context(), &http.Transport{DialContext: network.dial})
+	transport := &http.Transport{DialContext: network.DialContext}
+	gateway, err := remote.ConnectOver(remote.Settings{URL: "http://gateway"}, t.Context(), transport)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -87,11 +70,14 @@ func within(t *testing.T, limit time.Duration, test func(ctx context.Context, t 
 }
 
 func runJob(ctx context.Context, gateway *remote.Gateway) (run.Status, error) {
-	return run.Run{Gateway: gateway, Out: io.Discard, Progress: io.Discard}.Job(ctx, client.JobRequest{Tgt: "*", Fun: "test.ping"})
+	runner := run.Run{Gateway: gateway, Out: io.Discard, Progress: io.Discard}
+	return runner.Job(ctx, client.JobRequest{Tgt: "*", Fun: "test.ping"})
 }
 
 func syncFiles(ctx context.Context, gateway *remote.Gateway, dir string) error {
-	_, err := filesync.Sync(ctx, filesync.Options{Client: gateway.ClientWithResponses, Dir: dir, Progress: func(int64) io.Writer { return io.Discard }})
+	_, err := filesync.Sync(ctx, filesync.Options{
+		Client: gateway.ClientWithResponses, Dir: dir, Progress: func(int64) io.Writer { return io.Discard },
+	})
 	return err
 }
 
@@ -105,7 +91,8 @@ func TestAJobSentToAFrozenGatewayIsUnknownAndKeepsItsKey(t *testing.T) {
 			mu.Unlock()
 			freeze(w, r)
 		}}))
-		if status != run.Unknown || !errors.Is(err, remote.ErrSilent) || !strings.Contains(err.Error(), "may have started") {
+		if status != run.Unknown || !errors.Is(err, remote.ErrSilent) ||
+			!strings.Contains(err.Error(), "may have started") {
 			t.Errorf("got the status %d and %v", status, err)
 		}
 		mu.Lock()
@@ -118,7 +105,9 @@ func TestAJobSentToAFrozenGatewayIsUnknownAndKeepsItsKey(t *testing.T) {
 
 func TestAJobWhoseGatewayFreezesIsUnknown(t *testing.T) {
 	within(t, 2*time.Minute, func(ctx context.Context, t *testing.T) {
-		status, err := runJob(ctx, connect(t, routes{"POST /api/v1/jobs": answer(0, `{"jid": "7", "status": "running"}`)}))
+		status, err := runJob(ctx, connect(t, routes{
+			"POST /api/v1/jobs": answer(0, `{"jid": "7", "status": "running"}`),
+		}))
 		if status != run.Unknown || !errors.Is(err, remote.ErrSilent) || !strings.Contains(err.Error(), "job 7") {
 			t.Errorf("got the status %d and %v", status, err)
 		}
@@ -140,7 +129,8 @@ func TestASlowGatewayThatIsAliveIsAwaited(t *testing.T) {
 
 func TestASyncEndsOnlyWhenNothingComes(t *testing.T) {
 	const content = "0123456789"
-	listing := answer(0, fmt.Sprintf(`{"etag": "", "items": [{"path": "f", "type": "file", "size": 10, "etag": "%x"}]}`, sha256.Sum256([]byte(content))))
+	const format = `{"etag": "", "items": [{"path": "f", "type": "file", "size": 10, "etag": "%x"}]}`
+	listing := answer(0, fmt.Sprintf(format, sha256.Sum256([]byte(content))))
 	trickle := func(bytes int) http.HandlerFunc {
 		return func(w http.ResponseWriter, r *http.Request) {
 			for i := range bytes {
@@ -153,15 +143,18 @@ func TestASyncEndsOnlyWhenNothingComes(t *testing.T) {
 			}
 		}
 	}
+	download := func(bytes int) routes {
+		return routes{"/api/v1/files": listing, "/api/v1/files/content": trickle(bytes)}
+	}
 	for name, c := range map[string]struct {
 		working routes
 		limit   time.Duration
 		want    error
 	}{
 		"frozen":               {nil, time.Minute, remote.ErrSilent},
-		"frozen in a download": {routes{"/api/v1/files": listing, "/api/v1/files/content": trickle(1)}, time.Minute + time.Second, remote.ErrSilent},
+		"frozen in a download": {download(1), time.Minute + time.Second, remote.ErrSilent},
 		"alive and stuck":      {routes{"/healthz": answer(0, "{}")}, 16 * time.Minute, remote.ErrSilent},
-		"a slow download":      {routes{"/api/v1/files": listing, "/api/v1/files/content": trickle(len(content))}, time.Hour, nil},
+		"a slow download":      {download(len(content)), time.Hour, nil},
 	} {
 		t.Run(name, func(t *testing.T) {
 			within(t, c.limit, func(ctx context.Context, t *testing.T) {
