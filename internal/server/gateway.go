@@ -95,7 +95,12 @@ type Gateway struct {
 // Open reads the configuration, opens every service and binds the address. A master that is down does not stop it.
 func Open(ctx context.Context, settings Settings, log *slog.Logger) (*Gateway, error) {
 	g := newGateway(ctx, settings, log)
-	for _, open := range slices.Concat([]opener{g.openLink, g.openCluster, g.openStore}, g.services(), []opener{g.openSaltAPI, g.openMetrics, g.openMemory, g.openServer}) {
+	openers := slices.Concat(
+		[]opener{g.openLink, g.openCluster, g.openStore},
+		g.services(),
+		[]opener{g.openSaltAPI, g.openMetrics, g.openServer},
+	)
+	for _, open := range openers {
 		if err := open(ctx); err != nil {
 			return nil, errors.Join(err, g.close())
 		}
