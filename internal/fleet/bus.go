@@ -66,7 +66,7 @@ func (s *Service) Connected() {
 	if inv.dataViaMaster() {
 		inv.markAll()
 	} else {
-		signal(inv.missed)
+		inv.missed.Raise()
 	}
 }
 

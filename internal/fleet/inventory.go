@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"github.com/saltgate/saltgate/internal/fleet/packed"
+	"github.com/saltgate/saltgate/internal/platform/wake"
 	"github.com/saltgate/saltgate/normalize/target"
 )
 
@@ -41,16 +42,10 @@ type inventory struct {
 	allStale bool
 	marks    atomic.Uint64
 
-	// used wakes follow after a read, missed does so after a gap in the bus, and replaced ends it.
-	used, missed, replaced chan struct{}
-}
-
-// signal wakes whoever waits on a channel with room for one, now or next.
-func signal(wake chan struct{}) {
-	select {
-	case wake <- struct{}{}:
-	default:
-	}
+	// used wakes follow after a read, and missed does so after a gap in the bus.
+	used, missed wake.Signal
+	// replaced is closed when another inventory takes over, which ends follow.
+	replaced chan struct{}
 }
 
 func (s *Service) newInventory(where location) *inventory {
@@ -59,7 +54,7 @@ func (s *Service) newInventory(where location) *inventory {
 		location: where, log: log, onKeys: s.forgetGone, resources: s.newResourceStore(where),
 		updating: semaphore.NewWeighted(1), packing: packing{packer: packed.NewPacker()}, stale: map[string]bool{},
 		keys: &masterKeys{reader: reader, bus: bus, reading: semaphore.NewWeighted(1)}, data: masterData{reader, bus},
-		used: make(chan struct{}, 1), missed: make(chan struct{}, 1), replaced: make(chan struct{}),
+		used: wake.NewSignal(), missed: wake.NewSignal(), replaced: make(chan struct{}),
 	}
 	if !where.keysViaMaster() {
 		inv.keys = newKeyFolders(where)
@@ -140,7 +135,7 @@ func (inv *inventory) read(ctx context.Context) (*snapshot, error) {
 		return nil, err
 	}
 	if inv.dataViaMaster() {
-		signal(inv.used)
+		inv.used.Raise()
 	}
 	whole := *s
 	whole.Resources, err = inv.resources.read(ctx, s.ring)
