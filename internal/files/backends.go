@@ -42,6 +42,11 @@ func (b backend) listsAsSalt(fun string) bool {
 	return b.local
 }
 
+// ListsAsSalt reports whether a manifest gives exactly what this function of the fileserver runner would.
+func (s *Server) ListsAsSalt(fun string) bool {
+	return !slices.ContainsFunc(s.current().backends, func(b backend) bool { return !b.listsAsSalt(fun) })
+}
+
 // backends follows fileserver_backend.
 func (s *Server) backends() (backends []backend) {
 	settings := s.options.Config.Current()

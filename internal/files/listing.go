@@ -68,7 +68,7 @@ func (l *Listing) Page() api.FileList {
 	if len(entries) > l.query.Limit {
 		entries = entries[:l.query.Limit]
 		last := entries[len(entries)-1]
-		page.NextCursor = new(base64.RawURLEncoding.EncodeToString([]byte(typeLetter(last) + last.Path)))
+		page.NextCursor = new(base64.RawURLEncoding.EncodeToString([]byte(last.TypeLetter() + last.Path)))
 	}
 	page.Items = make([]api.File, len(entries))
 	for i, entry := range entries {
@@ -92,13 +92,6 @@ func describe(entry *tree.Entry) api.File {
 		}
 	}
 	return file
-}
-
-func typeLetter(entry *tree.Entry) string {
-	if entry.Dir {
-		return "d"
-	}
-	return "f"
 }
 
 func ifKnown(text *string) *string {

@@ -39,10 +39,12 @@ type follower struct {
 
 // Manifest gives an environment as it is now. The same pointer means that nothing has changed.
 func (s *Server) Manifest(ctx context.Context, env string) (*Manifest, error) {
-	return s.manifest(ctx, manifestKey{env: env})
+	return s.ManifestOf(ctx, env, "")
 }
 
-func (s *Server) manifest(ctx context.Context, key manifestKey) (*Manifest, error) {
+// ManifestOf is Manifest for some of the backends, named as in the fileserver runner's argument. Empty means all.
+func (s *Server) ManifestOf(ctx context.Context, env, backends string) (*Manifest, error) {
+	key := manifestKey{env, backends}
 	if err := checkEnv(key.env); err != nil {
 		return nil, err
 	}
@@ -114,8 +116,8 @@ func (m *Manifest) findStates() []api.SLS {
 	return states
 }
 
-// names is Salt's file_list or dir_list.
-func (m *Manifest) names(dirs bool) []string {
+// Names is Salt's file_list or dir_list.
+func (m *Manifest) Names(dirs bool) []string {
 	entries := m.Root.Entries(true)
 	names := make([]string, 0, len(entries))
 	for _, entry := range entries {
@@ -126,8 +128,8 @@ func (m *Manifest) names(dirs bool) []string {
 	return names
 }
 
-// emptyDirs is Salt's empty_dir_list: the directories that are empty in any root.
-func (m *Manifest) emptyDirs() []string {
+// EmptyDirs is Salt's empty_dir_list: the directories that are empty in any root.
+func (m *Manifest) EmptyDirs() []string {
 	paths := []string{}
 	for _, layer := range m.layers {
 		layer.Walk("", func(at string, dir *tree.Dir) {
@@ -140,8 +142,8 @@ func (m *Manifest) emptyDirs() []string {
 	return slices.Compact(paths)
 }
 
-// links is Salt's symlink_list, which holds only the last backend's links, and there the last root's.
-func (m *Manifest) links() map[string]string {
+// Links is Salt's symlink_list, which holds only the last backend's links, and there the last root's.
+func (m *Manifest) Links() map[string]string {
 	links := map[string]string{}
 	for _, layer := range m.linkLayers {
 		layer.Walk("", func(at string, dir *tree.Dir) {

@@ -14,6 +14,7 @@ import (
 	"github.com/saltgate/saltgate/internal/files/filestest"
 	"github.com/saltgate/saltgate/internal/salt/release"
 	"github.com/saltgate/saltgate/internal/saltapi/netapi"
+	"github.com/saltgate/saltgate/internal/saltapi/shortcut"
 	"github.com/saltgate/saltgate/normalize/value"
 )
 
@@ -22,6 +23,10 @@ var recordedOn = release.Release{Series: 3007, Patch: 8}
 var errDeclined = errors.New("the call went to the master")
 
 func decline(context.Context, *netapi.Call) (any, error) { return nil, errDeclined }
+
+func (f *fixture) Shortcut(ctx context.Context, call *netapi.Call, next netapi.Next) (any, error) {
+	return shortcut.Files{Server: f.Server, Config: f.source, Reader: f.reader}.Shortcut(ctx, call, next)
+}
 
 func (f *fixture) runner(user, fun string, kwargs ...any) (any, error) {
 	call := &netapi.Call{Caller: f.caller(user), Kind: api.KindRunner, Fun: fun, Kwarg: value.NewMap(kwargs...)}

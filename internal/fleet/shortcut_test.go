@@ -7,6 +7,7 @@ import (
 	"github.com/saltgate/saltgate/api"
 	"github.com/saltgate/saltgate/internal/fleet/fleettest"
 	"github.com/saltgate/saltgate/internal/saltapi/netapi"
+	"github.com/saltgate/saltgate/internal/saltapi/shortcut"
 	"github.com/saltgate/saltgate/normalize/value"
 )
 
@@ -14,7 +15,8 @@ const declined = `"the master"`
 
 func (h *harness) shortcut(user string, kind api.JobKind, fun string, kwarg ...any) any {
 	call := &netapi.Call{Caller: h.as(user), Kind: kind, Fun: fun, Kwarg: value.NewMap(kwarg...)}
-	answer, err := h.Shortcut(h.t.Context(), call, func(context.Context, *netapi.Call) (any, error) { return "the master", nil })
+	master := func(context.Context, *netapi.Call) (any, error) { return "the master", nil }
+	answer, err := shortcut.Fleet{Inventory: h.Service}.Shortcut(h.t.Context(), call, master)
 	check(h.t, err)
 	return answer
 }

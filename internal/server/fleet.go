@@ -5,6 +5,7 @@ import (
 
 	v1 "github.com/saltgate/saltgate/handlers/v1"
 	"github.com/saltgate/saltgate/internal/fleet"
+	"github.com/saltgate/saltgate/internal/saltapi/shortcut"
 	"github.com/saltgate/saltgate/normalize"
 	"github.com/saltgate/saltgate/normalize/target"
 )
@@ -16,7 +17,7 @@ func (g *Gateway) openFleet(ctx context.Context) (err error) {
 	}
 	g.bus.AddListener(g.fleet)
 	g.tasks = append(g.tasks, g.fleet.Run)
-	g.shortcuts = append(g.shortcuts, g.fleet.Shortcut)
+	g.shortcuts = append(g.shortcuts, shortcut.Fleet{Inventory: g.fleet}.Shortcut)
 	g.resources = append(g.resources, v1.Targets{Service: g.fleet}, v1.Minions{Service: g.fleet}, v1.Keys{Service: g.fleet}, v1.Arguments{})
 	return nil
 }

@@ -16,6 +16,14 @@ type Entry struct {
 	Listed bool
 }
 
+// TypeLetter is "d" for a directory and "f" for a file.
+func (e *Entry) TypeLetter() string {
+	if e.Dir {
+		return "d"
+	}
+	return "f"
+}
+
 // Compare orders entries by the bytes of their paths, as Salt does, and a directory before a file of the same name.
 func Compare(a, b *Entry) int {
 	if order := strings.Compare(a.Path, b.Path); order != 0 || a.Dir == b.Dir {

@@ -1,4 +1,4 @@
-package files
+package shortcut
 
 import (
 	"context"
@@ -8,19 +8,35 @@ import (
 	"strings"
 
 	"github.com/saltgate/saltgate/api"
+	"github.com/saltgate/saltgate/internal/files"
 	"github.com/saltgate/saltgate/internal/files/tree"
+	"github.com/saltgate/saltgate/internal/salt/config"
+	"github.com/saltgate/saltgate/internal/salt/link"
 	"github.com/saltgate/saltgate/internal/saltapi/netapi"
 	"github.com/saltgate/saltgate/normalize/saltarg"
 	"github.com/saltgate/saltgate/normalize/value"
 )
 
+// Files answers the fileserver runner's listings, and adds detail=True to two of Salt's functions.
+// All its fields are required.
+type Files struct {
+	Server *files.Server
+	Config *config.Source
+	// Reader asks a minion for its own saltenv.
+	Reader link.Reader
+}
+
+// manifestKey names an environment, and the backends to list it from as the fileserver runner takes them.
+type manifestKey struct{ env, backends string }
+
 // listings are the functions of the fileserver runner that a manifest answers.
-var listings = map[string]func(*Manifest) any{
-	"fileserver.file_list":      func(m *Manifest) any { return m.names(false) },
-	"fileserver.dir_list":       func(m *Manifest) any { return m.names(true) },
-	"fileserver.empty_dir_list": func(m *Manifest) any { return m.emptyDirs() },
-	"fileserver.symlink_list": func(m *Manifest) any {
-		links, sorted := m.links(), value.NewMap()
+var listings = map[string]func(*files.Manifest) any{
+	"fileserver.file_list":      func(m *files.Manifest) any { return m.Names(false) },
+	"fileserver.dir_list":       func(m *files.Manifest) any { return m.Names(true) },
+	"fileserver.empty_dir_list": func(m *files.Manifest) any { return m.EmptyDirs() },
+	"fileserver.symlink_list": func(m *files.Manifest) any {
+		links := m.Links()
+		sorted := value.NewMap()
 		for _, path := range slices.Sorted(maps.Keys(links)) {
 			sorted.Append(path, value.FromBytes([]byte(links[path])))
 		}
@@ -28,8 +44,8 @@ var listings = map[string]func(*Manifest) any{
 	},
 }
 
-// Shortcut is the file server's part of the salt-api dialect: the fileserver runner's listings, and detail=True.
-func (s Service) Shortcut(ctx context.Context, call *netapi.Call, next netapi.Next) (any, error) {
+// Shortcut is a netapi.Shortcut.
+func (s Files) Shortcut(ctx context.Context, call *netapi.Call, next netapi.Next) (any, error) {
 	switch {
 	case call.Kind == api.KindLocal && call.Fun == "cp.list_master":
 		return s.listMaster(ctx, call, next)
@@ -66,7 +82,7 @@ func withoutDetail(call *netapi.Call) (*netapi.Call, bool) {
 }
 
 // afterMaster lets the master judge a caller whose right saltgate cannot see, and adds the detail if it answers.
-func (s Service) afterMaster(ctx context.Context, call *netapi.Call, next netapi.Next, detail bool) (any, error) {
+func (s Files) afterMaster(ctx context.Context, call *netapi.Call, next netapi.Next, detail bool) (any, error) {
 	result, err := next(ctx, call)
 	if err != nil || !detail || call.Fun != "fileserver.file_list" || !isListing(result) {
 		return result, err
@@ -75,8 +91,8 @@ func (s Service) afterMaster(ctx context.Context, call *netapi.Call, next netapi
 }
 
 // listing answers a call if every backend is one that saltgate reads itself. On any doubt it leaves the call to the master.
-func (s Service) listing(ctx context.Context, call *netapi.Call) (any, bool) {
-	if slices.ContainsFunc(s.Server.current().backends, func(b backend) bool { return !b.listsAsSalt(call.Fun) }) {
+func (s Files) listing(ctx context.Context, call *netapi.Call) (any, bool) {
+	if !s.Server.ListsAsSalt(call.Fun) {
 		return nil, false
 	}
 	if call.Fun == "fileserver.envs" {
@@ -94,7 +110,7 @@ func (s Service) listing(ctx context.Context, call *netapi.Call) (any, bool) {
 			return nil, false
 		}
 	}
-	manifest, err := s.Server.manifest(ctx, key)
+	manifest, err := s.Server.ManifestOf(ctx, key.env, key.backends)
 	if errors.Is(err, api.UnknownEnvironment) {
 		return []string{}, true
 	} else if err != nil || len(manifest.Root.Unread) > 0 {
@@ -105,14 +121,14 @@ func (s Service) listing(ctx context.Context, call *netapi.Call) (any, bool) {
 
 func listingKey(call *netapi.Call) (manifestKey, bool) {
 	args, ok := call.Bind("saltenv", "backend")
-	key := manifestKey{env: DefaultEnv, backends: strings.Join(tree.Texts(args.Get("backend")), ",")}
+	key := manifestKey{env: files.DefaultEnv, backends: strings.Join(tree.Texts(args.Get("backend")), ",")}
 	if env, given := args.Lookup("saltenv"); given {
 		key.env = value.Str(env)
 	}
 	return key, ok
 }
 
-func (s Service) fileListDetail(ctx context.Context, call *netapi.Call, next netapi.Next) (any, error) {
+func (s Files) fileListDetail(ctx context.Context, call *netapi.Call, next netapi.Next) (any, error) {
 	key, ok := listingKey(call)
 	if !ok {
 		return next(ctx, call)
@@ -124,14 +140,15 @@ func everyPath(string) bool { return true }
 
 // detail gives {path: {Time, ETag, Size, Type}} for the wanted paths. Like Salt, it lists nothing
 // for an unknown environment. Of a file and a directory with one name, the file is given.
-func (s Service) detail(ctx context.Context, key manifestKey, wanted func(path string) bool) (*value.Map, error) {
-	manifest, err := s.Server.manifest(ctx, key)
+func (s Files) detail(ctx context.Context, key manifestKey, wanted func(path string) bool) (*value.Map, error) {
+	manifest, err := s.Server.ManifestOf(ctx, key.env, key.backends)
 	if errors.Is(err, api.UnknownEnvironment) {
 		return value.NewMap(), nil
 	} else if err != nil {
 		return nil, err
 	}
-	details, entries := value.NewMap(), manifest.Root.Entries(true)
+	details := value.NewMap()
+	entries := manifest.Root.Entries(true)
 	for i, entry := range entries {
 		shadowed := i+1 < len(entries) && entries[i+1].Path == entry.Path
 		if !shadowed && wanted(entry.Path) {
@@ -149,7 +166,7 @@ func detailOf(entry *tree.Entry) *value.Map {
 			time = entry.Time
 		}
 	}
-	return value.NewMap("Time", time, "ETag", etag, "Size", size, "Type", typeLetter(entry))
+	return value.NewMap("Time", time, "ETag", etag, "Size", size, "Type", entry.TypeLetter())
 }
 
 // isListing reports whether a return is a list, or what the bus leaves of a long one.

@@ -1,4 +1,4 @@
-package files
+package shortcut
 
 import (
 	"context"
@@ -7,6 +7,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/saltgate/saltgate/api"
+	"github.com/saltgate/saltgate/internal/files"
 	"github.com/saltgate/saltgate/internal/salt/link"
 	"github.com/saltgate/saltgate/internal/saltapi/netapi"
 	"github.com/saltgate/saltgate/normalize/value"
@@ -20,7 +21,7 @@ const (
 
 // listMaster gives cp.list_master its detail. The plain call goes to the minions as the caller, so the master decides
 // who may run it where, and a minion that fails or is silent shows as it always did. The others' lists are replaced.
-func (s Service) listMaster(ctx context.Context, call *netapi.Call, next netapi.Next) (any, error) {
+func (s Files) listMaster(ctx context.Context, call *netapi.Call, next netapi.Next) (any, error) {
 	call, detail := withoutDetail(call)
 	result, err := next(ctx, call)
 	returns, isMap := result.(*value.Map)
@@ -42,7 +43,8 @@ func (s Service) listMaster(ctx context.Context, call *netapi.Call, next netapi.
 	if err != nil {
 		return nil, err
 	}
-	returns, details := returns.Clone(), map[string]*value.Map{}
+	returns = returns.Clone()
+	details := map[string]*value.Map{}
 	for minion, env := range envs {
 		if details[env] == nil {
 			details[env], err = s.detail(ctx, manifestKey{env: env}, wanted)
@@ -56,11 +58,11 @@ func (s Service) listMaster(ctx context.Context, call *netapi.Call, next netapi.
 }
 
 // prefixFilter tells which paths the master lists for a prefix.
-func (s Service) prefixFilter(ctx context.Context, prefix string) (func(path string) bool, error) {
+func (s Files) prefixFilter(ctx context.Context, prefix string) (func(path string) bool, error) {
 	if prefix == "" {
 		return everyPath, nil
 	}
-	m, err := s.Server.options.Config.AwaitRelease(ctx)
+	m, err := s.Config.AwaitRelease(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -69,10 +71,10 @@ func (s Service) prefixFilter(ctx context.Context, prefix string) (func(path str
 
 // environmentsOf gives the environment that each minion has listed. Unless the call names one, that is the minion's
 // own saltenv setting, which matters only if the master has more than base.
-func (s Service) environmentsOf(ctx context.Context, minions []string, named any) (map[string]string, error) {
+func (s Files) environmentsOf(ctx context.Context, minions []string, named any) (map[string]string, error) {
 	envs := map[string]string{}
 	for _, minion := range minions {
-		envs[minion] = DefaultEnv
+		envs[minion] = files.DefaultEnv
 		if value.Truthy(named) {
 			envs[minion] = value.Str(named)
 		}
@@ -81,7 +83,7 @@ func (s Service) environmentsOf(ctx context.Context, minions []string, named any
 		return envs, nil
 	}
 	names, err := s.Server.EnvironmentNames(ctx)
-	if err != nil || len(names) == 0 || len(names) == 1 && names[0] == DefaultEnv {
+	if err != nil || len(names) == 0 || len(names) == 1 && names[0] == files.DefaultEnv {
 		return envs, err
 	}
 	if len(minions) > maxAsked {
@@ -92,7 +94,8 @@ func (s Service) environmentsOf(ctx context.Context, minions []string, named any
 	group.SetLimit(askedAtOnce)
 	for _, minion := range minions {
 		group.Go(func() error {
-			own, err := s.Server.options.Reader.ReadMinion(ctx, minion, link.Call{Fun: "config.option", Arg: []any{"saltenv"}})
+			option := link.Call{Fun: "config.option", Arg: []any{"saltenv"}}
+			own, err := s.Reader.ReadMinion(ctx, minion, option)
 			if value.Truthy(own) {
 				mu.Lock()
 				defer mu.Unlock()
