@@ -1,7 +1,7 @@
 version: "2"
 
 run:
-  build-tags: [salt, mongo, record]
+  build-tags: [external, salt, mongo, record]
   timeout: 20m
 
 linters:

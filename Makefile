@@ -10,10 +10,11 @@ GO_TEST = CGO_ENABLED=1 go test -race -count 1 -timeout 50m -parallel 4
 SALT_RELEASES = 3008.7 3007.17 3007.8 3006.30 3006.16
 SALT ?= $(firstword $(SALT_RELEASES))
 SALT_BIN ?= $(TOOLS)/salt/$(SALT)/bin
+UNIT_PACKAGES = $(filter-out $(shell go list ./integration/...),$(shell go list ./...))
 FUZZ_TIME ?= 30s
 GENERATED = docs/settings.md packaging/saltgate.yaml openapi/openapi.json openapi/client web/src/api/schema.gen.ts web/dist
 
-.PHONY: help build dist settings ui generate check-generated test-tools salt test test-ui test-sim test-mongo test-salt test-faults soak bench bench-ui fuzz lint
+.PHONY: help build dist settings ui generate check-generated test-tools salt test test-quick test-ui test-sim test-mongo test-salt test-faults soak bench bench-ui fuzz lint
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-16s %s\n", $$1, $$2 }' Makefile
@@ -54,21 +55,25 @@ salt: test-tools
 	scripts/install-salt $(sort $(SALT_RELEASES) $(SALT))
 
 test: test-salt ## Run the tests, installing and starting what they need: real Salt, databases and a browser
-	SALT_BIN= LAB_DATABASE=postgres $(GO_TEST) ./internal/jobs ./internal/access/auth
+	SALT_BIN= LAB_DATABASE=postgres $(GO_TEST) -tags external ./internal/jobs/... ./internal/access/auth
 	$(MAKE) test-ui
 
+# Only Go is on the tests' PATH, so a test that needs another program and lacks the tag "external" fails on every machine.
+test-quick: ## Run the Go unit tests that need only Go, in about a minute
+	PATH="$$(go env GOROOT)/bin" LAB_DATABASE= go test $(UNIT_PACKAGES)
+
 test-salt: salt ## Run the Go tests on one release of real Salt: make test-salt [SALT=3006.30 | SALT_BIN=DIR]
-	SALT_BIN=$(SALT_BIN) $(GO_TEST) -tags salt ./...
+	SALT_BIN=$(SALT_BIN) $(GO_TEST) -tags external,salt ./...
 
 test-sim: test-tools ## Run the Go tests on the simulator, which is quicker
-	SALT_BIN= $(GO_TEST) ./...
+	SALT_BIN= $(GO_TEST) -tags external ./...
 
 test-ui: test-tools build ## Drive the built web UI in Chromium, against the demo: make test-ui [SPEC=run]
 	SALTGATE_LAB= npx playwright test -c web $(SPEC)
 
 test-mongo: ## Test the MongoDB reader against a real server
 	scripts/install-test-tools mongo
-	$(GO_TEST) -tags mongo ./internal/salt/jobcache/...
+	$(GO_TEST) -tags external,mongo ./internal/salt/jobcache/...
 
 test-faults: ## Run the fault tests at full size: make test-faults [SALT_BIN=DIR] [FAULTS_SEED=WORD]
 	FAULTS=full go test -count 1 -timeout 2h -v ./integration/faults

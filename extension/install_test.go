@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"errors"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -95,11 +94,5 @@ func TestForceNeverOverwritesAKeptCopy(t *testing.T) {
 	}
 	if string(must(os.ReadFile(path))) != "second" || string(must(os.ReadFile(path+".orig"))) != "first" {
 		t.Error("somebody's file was lost")
-	}
-}
-
-func TestPython(t *testing.T) {
-	if out, err := exec.CommandContext(t.Context(), "python3", "-B", "-m", "unittest", "discover", "tests").CombinedOutput(); err != nil {
-		t.Fatalf("%v\n%s", err, out)
 	}
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/saltgate/saltgate/api"
 	"github.com/saltgate/saltgate/internal/files/filestest"
+	"github.com/saltgate/saltgate/internal/platform/testkit"
 	"github.com/saltgate/saltgate/internal/salt/release"
 	"github.com/saltgate/saltgate/internal/saltapi/netapi"
 	"github.com/saltgate/saltgate/internal/saltapi/shortcut"
@@ -37,6 +38,9 @@ func TestRecordedCases(t *testing.T) {
 	recordings, err := filestest.Recordings()
 	check(t, err)
 	for _, recording := range recordings {
+		if recording.UsesGit() && !testkit.External {
+			continue
+		}
 		t.Run(recording.ID, func(t *testing.T) {
 			f := &fixture{t: t, dir: t.TempDir()}
 			c, err := recording.Build(t.Context(), f.dir)

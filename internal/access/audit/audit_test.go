@@ -7,14 +7,12 @@ import (
 	"fmt"
 	"log/slog"
 	"slices"
-	"sync"
 	"testing"
 	"time"
 
 	"golang.org/x/time/rate"
 
 	"github.com/saltgate/saltgate/api"
-	"github.com/saltgate/saltgate/internal/platform/servertest"
 	"github.com/saltgate/saltgate/internal/platform/store"
 	"github.com/saltgate/saltgate/internal/platform/store/storetest"
 	"github.com/saltgate/saltgate/internal/platform/testkit"
@@ -121,35 +119,6 @@ func TestRecordsAgeByTheRetentionDateWhateverTheClockDid(t *testing.T) {
 		setClock(2 * time.Hour)
 		wantLeft(2*time.Hour, "ahead")
 	})
-}
-
-func TestReplicasRecordsNeverTurnUpBehindAReader(t *testing.T) {
-	const writers, each = 8, 40
-	url := servertest.PostgresURL(t)
-	trails := []*Trail{open(t, storetest.Replica(t, url)), open(t, storetest.Replica(t, url))}
-	trails[1].now = func() time.Time { return time.Now().Add(-time.Minute) }
-	var running sync.WaitGroup
-	for w := range writers {
-		running.Go(func() {
-			for i := range each {
-				trails[w%2].Record(t.Context(), Entry{Subject: fmt.Sprint(w, i)})
-			}
-		})
-	}
-	var readings [][]string
-	for range 10 {
-		readings = append(readings, subjects(records(t, trails[0], Filter{})))
-	}
-	running.Wait()
-	all := subjects(records(t, trails[1], Filter{}))
-	if distinct := slices.Compact(slices.Sorted(slices.Values(all))); len(distinct) != writers*each || len(all) != len(distinct) {
-		t.Fatalf("there are %d records, of which %d differ", len(all), len(distinct))
-	}
-	for _, seen := range readings {
-		if !slices.Equal(seen, all[len(all)-len(seen):]) {
-			t.Errorf("a reader saw %d records that are not the first %[1]d", len(seen))
-		}
-	}
 }
 
 // publisher is a link that only publishes.

@@ -58,6 +58,13 @@ type Answers struct {
 	ServedEscaped Tree `json:"served_escaped"`
 }
 
+// UsesGit reports whether Build needs the git program.
+func (r Recording) UsesGit() bool {
+	var c Case
+	_ = json.Unmarshal([]byte(r.text), &c) // Build reports a case that cannot be read.
+	return len(c.Git) > 0
+}
+
 // Build makes the case's tree and repositories in dir.
 func (r Recording) Build(ctx context.Context, dir string) (c Case, err error) {
 	if err := json.Unmarshal([]byte(strings.ReplaceAll(r.text, "$T", dir)), &c); err != nil {

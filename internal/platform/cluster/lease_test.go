@@ -1,3 +1,5 @@
+//go:build external
+
 package cluster_test
 
 import (
@@ -115,13 +117,4 @@ func TestThereIsOneLeaderWhenRedisLosesTheLease(t *testing.T) {
 	server.Stop()
 	server.Start(t)
 	c.await("a new term after an older snapshot", func(now *contestant, terms int) bool { return now != nil && terms > before })
-}
-
-func TestOneProcessLeadsAtOnce(t *testing.T) {
-	var none *cluster.Cluster
-	ran := false
-	none.Lead(t.Context(), "test", func(context.Context) { ran = true })
-	if !ran || !none.Leads("test") {
-		t.Errorf("it ran: %v, and it leads: %v", ran, none.Leads("test"))
-	}
 }

@@ -1,7 +1,8 @@
+//go:build external
+
 package store_test
 
 import (
-	"context"
 	"errors"
 	"io"
 	"net"
@@ -27,10 +28,6 @@ func connect(t *testing.T, o store.Options) (*store.DB, error) {
 		t.Cleanup(func() { testkit.Check(t, db.Close()) })
 	}
 	return db, err
-}
-
-func count(ctx context.Context, q store.Querier) (int, error) {
-	return store.One(ctx, q, store.Column[int], `SELECT COUNT(*) FROM t`)
 }
 
 func TestABadURLNeverShowsItsPassword(t *testing.T) {

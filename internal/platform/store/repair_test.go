@@ -105,3 +105,7 @@ func TestAFullDiskFailsWritesAndTheCheckUntilThereIsRoom(t *testing.T) {
 	testkit.Check(t, exec(`PRAGMA max_page_count = 1000`))
 	testkit.Check(t, errors.Join(db.Check(ctx), exec(`INSERT INTO t VALUES (1, '')`)))
 }
+
+func count(ctx context.Context, q store.Querier) (int, error) {
+	return store.One(ctx, q, store.Column[int], `SELECT COUNT(*) FROM t`)
+}

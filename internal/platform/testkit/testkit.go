@@ -1,4 +1,4 @@
-// Package testkit holds the two checks that tests of every layer use. It imports nothing of saltgate.
+// Package testkit holds what the tests of every layer use. It imports nothing of saltgate.
 package testkit
 
 import (

@@ -24,9 +24,12 @@ import (
 const brokenJID = "20270102030405060708"
 
 func TestDirectReaders(t *testing.T) {
-	for _, name := range []string{
-		"local_cache", "salt_cache", "redis", "ext_redis", "multi_returner", "mysql", "postgres", "pgjsonb", "postgres_local_cache", "influxdb",
-	} {
+	names := []string{"local_cache", "salt_cache"}
+	if testkit.External {
+		names = append(names,
+			"redis", "ext_redis", "multi_returner", "mysql", "postgres", "pgjsonb", "postgres_local_cache", "influxdb")
+	}
+	for _, name := range names {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			directSuite(t, name)

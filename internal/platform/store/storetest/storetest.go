@@ -10,10 +10,14 @@ import (
 	"github.com/saltgate/saltgate/internal/platform/testkit"
 )
 
-// Each runs a test on each kind of database.
+// Each runs a test on SQLite and, under the build tag "external", on PostgreSQL.
 func Each(t *testing.T, test func(t *testing.T, db *store.DB)) {
 	t.Helper()
-	for _, kind := range []store.Kind{store.SQLite, store.PostgreSQL} {
+	kinds := []store.Kind{store.SQLite}
+	if testkit.External {
+		kinds = append(kinds, store.PostgreSQL)
+	}
+	for _, kind := range kinds {
 		t.Run(string(kind), func(t *testing.T) { test(t, Open(t, kind)) })
 	}
 }
