@@ -23,7 +23,9 @@ func auditLines(t *testing.T, c *lab.Client, filter string) (lines []string) {
 		var page api.AuditList
 		lab.Check(t, json.Unmarshal(c.Do("GET", "/api/v1/audit?limit=4&cursor="+*cursor+filter, "").Body, &page))
 		for _, r := range page.Items {
-			lines = append(lines, fmt.Sprint(r.Action, " ", r.Outcome, " ", text(r.User), "@", text(r.Address), " ", text(r.Subject), " ", string(r.Arg), " ", r.Minions))
+			line := fmt.Sprint(r.Action, " ", r.Outcome, " ", text(r.User), "@", text(r.Address), " ", text(r.Subject),
+				" ", string(r.Arg), " ", r.Minions)
+			lines = append(lines, line)
 		}
 		cursor = page.NextCursor
 	}
@@ -39,9 +41,11 @@ func TestAuditTrail(t *testing.T) {
 	stranger.Do("POST", "/api/v1/login", `{"username": "my-password", "password": ""}`)
 	wantStatus(t, stranger.Do("GET", "/api/v1/me", "", "Cookie: theme=dark"), http.StatusUnauthorized)
 	stranger.Do("GET", "/ws/0123456789abcdef0123456789abcdef01234567", "")
-	admin.Do("POST", "/api/v1/jobs", `{"tgt": "web1", "fun": "test.arg", "kwarg": {"password": "hunter2", "pillar": {"a": 1}}}`)
+	const withSecrets = `{"tgt": "web1", "fun": "test.arg", "kwarg": {"password": "hunter2", "pillar": {"a": 1}}}`
+	admin.Do("POST", "/api/v1/jobs", withSecrets)
 	webops.Do("POST", "/api/v1/jobs", `{"tgt": "db1", "fun": "test.ping"}`)
-	webops.Do("POST", "/", `{"client": "local_async", "tgt": "web*", "fun": "test.true"}`, "X-Auth-Token: "+webops.Token)
+	webops.Do("POST", "/", `{"client": "local_async", "tgt": "web*", "fun": "test.true"}`,
+		"X-Auth-Token: "+webops.Token)
 	webops.Do("POST", "/hook/deploy", `{}`, "X-Auth-Token: "+webops.Token)
 	wantProblem(t, webops.Do("GET", "/api/v1/audit", ""), api.Forbidden, "full access")
 	admin.Do("DELETE", "/api/v1/keys/db1", "")
@@ -70,7 +74,11 @@ func TestAuditTrail(t *testing.T) {
 		"request refused -@127.0.0.1 GET /api/v1/jobs null []",
 	}
 	for filter, want := range map[string][]string{
-		"": want, "&minion=web1": {want[5], want[7]}, "&minion=WEB1": nil, "&user=webops&outcome=refused": {want[6], want[9]}, "&until=2020-01-01T00:00:00Z": nil,
+		"":                             want,
+		"&minion=web1":                 {want[5], want[7]},
+		"&minion=WEB1":                 nil,
+		"&user=webops&outcome=refused": {want[6], want[9]},
+		"&until=2020-01-01T00:00:00Z":  nil,
 	} {
 		if diff := gocmp.Diff(want, auditLines(t, admin, filter)); diff != "" {
 			t.Errorf("with %q:\n%s", filter, diff)
@@ -80,12 +88,16 @@ func TestAuditTrail(t *testing.T) {
 
 func TestGuessingPasswordsLocksNobodyElseOut(t *testing.T) {
 	t.Parallel()
-	l := lab.Start(t, lab.Options{Minions: lab.NoMinions, Gateway: lab.GatewayOptions{Args: []string{"--trusted-proxies=127.0.0.1,10.0.0.0/8"}}})
+	l := lab.Start(t, lab.Options{
+		Minions: lab.NoMinions, Gateway: lab.GatewayOptions{Args: []string{"--trusted-proxies=127.0.0.1,10.0.0.0/8"}},
+	})
 	login := func(password, hops string) lab.Response {
-		return l.Anonymous(t).Do("POST", "/api/v1/login", `{"username": "admin", "password": "`+password+`"}`, "X-Forwarded-For: "+hops)
+		return l.Anonymous(t).Do("POST", "/api/v1/login", `{"username": "admin", "password": "`+password+`"}`,
+			"X-Forwarded-For: "+hops)
 	}
 	guesses := 0
-	for guesses < 40 && login("guess", fmt.Sprintf("198.51.100.%d, 192.0.2.1, 10.1.1.1", guesses)).Status == http.StatusUnauthorized {
+	for guesses < 40 &&
+		login("guess", fmt.Sprintf("198.51.100.%d, 192.0.2.1, 10.1.1.1", guesses)).Status == http.StatusUnauthorized {
 		guesses++
 	}
 	if guesses < 10 || guesses == 40 {
@@ -100,13 +112,16 @@ func TestGuessingPasswordsLocksNobodyElseOut(t *testing.T) {
 
 func TestBrowserSessions(t *testing.T) {
 	t.Parallel()
-	l := lab.Start(t, lab.Options{Minions: 1, Gateway: lab.GatewayOptions{Args: []string{"--cors-origins=https://wall.example.com"}}})
+	l := lab.Start(t, lab.Options{
+		Minions: 1, Gateway: lab.GatewayOptions{Args: []string{"--cors-origins=https://wall.example.com"}},
+	})
 	c := l.Anonymous(t)
 	const credentials, sibling = `{"username": "admin", "password": "admin"}`, "Sec-Fetch-Site: same-site"
 	wantProblem(t, c.Do("POST", "/api/v1/session", credentials, sibling), api.Forbidden, "another site")
 	session := c.Do("POST", "/api/v1/session", credentials, "X-Forwarded-Proto: https")
 	set, err := http.ParseSetCookie(session.Header.Get("Set-Cookie"))
-	if err != nil || !set.HttpOnly || set.Secure || set.SameSite != http.SameSiteStrictMode || strings.Contains(string(session.Body), set.Value) {
+	if err != nil || !set.HttpOnly || set.Secure || set.SameSite != http.SameSiteStrictMode ||
+		strings.Contains(string(session.Body), set.Value) {
 		t.Fatalf("the cookie is %v, %v", set, err)
 	}
 	cookie := "Cookie: " + set.Name + "=" + set.Value
@@ -114,9 +129,14 @@ func TestBrowserSessions(t *testing.T) {
 	for _, from := range []string{sibling, "Origin: https://wall.example.com"} {
 		wantProblem(t, c.Do("POST", "/api/v1/jobs", pingWeb, cookie, from), api.Forbidden, "another site")
 	}
-	for origin, allowed := range map[string]string{"https://wall.example.com": "https://wall.example.com", "https://other.example.com": ""} {
+	origins := map[string]string{
+		"https://wall.example.com":  "https://wall.example.com",
+		"https://other.example.com": "",
+	}
+	for origin, allowed := range origins {
 		header := c.Do("GET", "/api/v1/me", "", cookie, "Origin: "+origin).Header
-		if header.Get("Access-Control-Allow-Origin") != allowed || header.Get("Access-Control-Allow-Credentials") != "" {
+		if header.Get("Access-Control-Allow-Origin") != allowed ||
+			header.Get("Access-Control-Allow-Credentials") != "" {
 			t.Errorf("%s gets %v", origin, header)
 		}
 	}

@@ -79,7 +79,8 @@ func serveTourFiles(t *testing.T, l *lab.Lab) string {
 	} {
 		lab.Check(t, l.WriteFile("srv/salt/"+path, content))
 		lab.Eventually(t, path+" is served", func() bool {
-			return string(admin.Do(http.MethodGet, "/api/v1/files/content?path="+url.QueryEscape(path), "").Body) == content
+			got := admin.Do(http.MethodGet, "/api/v1/files/content?path="+url.QueryEscape(path), "").Body
+			return string(got) == content
 		})
 	}
 	return l.Path("srv/salt")
@@ -111,8 +112,10 @@ func TestClientOfOpenAPITypeScript(t *testing.T) {
 	dir, document := clientFolder(t), inRepository(t, "openapi/openapi.json")
 	lab.Check(t, os.Symlink(inRepository(t, "node_modules"), filepath.Join(dir, "node_modules")))
 	lab.Check(t, os.WriteFile(filepath.Join(dir, "package.json"), []byte(`{"type": "module"}`), 0o600))
-	lab.Run(t, dir, "node_modules/.bin/openapi-typescript", document, "--default-non-nullable", "false", "-o", "saltgate.ts")
-	lab.Run(t, dir, "node_modules/.bin/tsc", "--strict", "--skipLibCheck", "--module", "nodenext", "--types", "node", "job.ts")
+	lab.Run(t, dir, "node_modules/.bin/openapi-typescript",
+		document, "--default-non-nullable", "false", "-o", "saltgate.ts")
+	lab.Run(t, dir, "node_modules/.bin/tsc",
+		"--strict", "--skipLibCheck", "--module", "nodenext", "--types", "node", "job.ts")
 	runExample(t, lab.Shared(t), dir, "typescript", "node", "job.js")
 }
 
@@ -135,7 +138,8 @@ func TestClientOfOpenAPIGeneratorCompilesInTypeScript(t *testing.T) {
 	dir := t.TempDir()
 	openAPIGenerator(t, dir, "-g", "typescript-fetch")
 	tsc := inRepository(t, "node_modules/.bin/tsc")
-	lab.Run(t, dir, tsc, "--strict", "--noEmit", "--skipLibCheck", "--target", "es2022", "--module", "preserve", "index.ts")
+	lab.Run(t, dir, tsc, "--strict", "--noEmit", "--skipLibCheck",
+		"--target", "es2022", "--module", "preserve", "index.ts")
 }
 
 func TestClientOfOpenAPIPythonClient(t *testing.T) {

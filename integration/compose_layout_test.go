@@ -43,9 +43,16 @@ func newComposition(t *testing.T) *composition {
 	lab.Check(t, err)
 	account, err := user.Current()
 	lab.Check(t, err)
-	c := &composition{t: t, services: file.Services, root: lab.ShortTempDir(t), network: fmt.Sprintf("127.%d.%d.", 1+rand.N(250), rand.N(250))}
+	c := &composition{
+		t: t, services: file.Services, root: lab.ShortTempDir(t),
+		network: fmt.Sprintf("127.%d.%d.", 1+rand.N(250), rand.N(250)),
+	}
 	// On loopback, the balancer's connections come from 127.0.0.1.
-	c.everywhere = []string{c.services["balancer"].Networks["salt"].Ipv4Address, "127.0.0.1", composeNetwork, c.network, "user: salt", "user: " + account.Username}
+	c.everywhere = []string{
+		c.services["balancer"].Networks["salt"].Ipv4Address, "127.0.0.1",
+		composeNetwork, c.network,
+		"user: salt", "user: " + account.Username,
+	}
 	return c
 }
 
@@ -69,7 +76,8 @@ func (c *composition) layOut(name string) *strings.Replacer {
 		lab.Check(c.t, os.MkdirAll(filepath.Join(c.root, name, "tmp"), 0o700))
 	}
 	for _, v := range service.Volumes {
-		mount(v.Target, map[string]string{"bind": filepath.Join(name, filepath.Base(v.Source)), "volume": "v/" + v.Source}[v.Type])
+		sources := map[string]string{"bind": filepath.Join(name, filepath.Base(v.Source)), "volume": "v/" + v.Source}
+		mount(v.Target, sources[v.Type])
 	}
 	local := strings.NewReplacer(pairs...)
 	for _, v := range service.Volumes {
@@ -114,7 +122,8 @@ func (c *composition) start(name, program string, more ...string) *lab.Daemon {
 		}
 	}
 	cmd := exec.Command(program, append(words, more...)...)
-	cmd.Dir, cmd.Env = c.root, []string{"PATH=" + os.Getenv("PATH"), "HOME=" + c.root, "TMPDIR=" + c.root, "LANG=C.UTF-8"}
+	cmd.Dir = c.root
+	cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + c.root, "TMPDIR=" + c.root, "LANG=C.UTF-8"}
 	return lab.StartDaemon(c.t, cmd)
 }
 
@@ -125,27 +134,35 @@ func awaitOutput(t *testing.T, d *lab.Daemon, text string) {
 
 // startStores does for PostgreSQL what its image does with the service's variables.
 func (c *composition) startStores() {
-	redisPort, postgres, e := fmt.Sprint(lab.FreePort()), lab.StartStore(c.t, "postgres"), c.services["postgres"].Environment
+	redisPort := fmt.Sprint(lab.FreePort())
+	postgres := lab.StartStore(c.t, "postgres")
+	e := c.services["postgres"].Environment
 	awaitOutput(c.t, c.start("redis", "", "--bind", "127.0.0.1", "--port", redisPort), "Ready to accept")
 	execSQL(c.t, "pgx", fmt.Sprintf("postgres://admin@127.0.0.1:%d/postgres", postgres.Port),
 		fmt.Sprintf("CREATE USER %s PASSWORD '%s'", *e["POSTGRES_USER"], *e["POSTGRES_PASSWORD"]),
 		fmt.Sprintf("CREATE DATABASE %s OWNER %s", *e["POSTGRES_DB"], *e["POSTGRES_USER"]))
-	c.everywhere = append(c.everywhere, "@redis:6379", "@127.0.0.1:"+redisPort, "@postgres:5432", fmt.Sprint("@127.0.0.1:", postgres.Port))
+	c.everywhere = append(c.everywhere, "@redis:6379", "@127.0.0.1:"+redisPort, "@postgres:5432",
+		fmt.Sprint("@127.0.0.1:", postgres.Port))
 }
 
 // startSalt runs the master and its minions, or the simulator on the master's files. It gives what stops the master.
 func (c *composition) startSalt() (stop func()) {
 	if !lab.RealSalt() {
 		// The simulator listens on 127.0.0.1 alone.
-		c.everywhere = append(c.everywhere, "interface: "+c.services["master"].Networks["salt"].Ipv4Address, fmt.Sprint("interface: 127.0.0.1\nret_port: ", lab.FreePort()))
+		masterInterface := "interface: " + c.services["master"].Networks["salt"].Ipv4Address
+		c.everywhere = append(c.everywhere, masterInterface,
+			fmt.Sprint("interface: 127.0.0.1\nret_port: ", lab.FreePort()))
 		c.layOut("master")
-		master, err := sim.Start(c.t.Context(), sim.Options{Dir: filepath.Join(c.root, "master"), Minions: sim.LabFleet(2)})
+		master, err := sim.Start(c.t.Context(), sim.Options{
+			Dir: filepath.Join(c.root, "master"), Minions: sim.LabFleet(2),
+		})
 		lab.Check(c.t, err)
 		c.t.Cleanup(master.Close)
 		return master.Stop
 	}
 	master := c.start("master", "")
-	for _, minion := range []*lab.Daemon{c.start("web1", "", "--log-level=info"), c.start("db1", "", "--log-level=info")} {
+	minions := []*lab.Daemon{c.start("web1", "", "--log-level=info"), c.start("db1", "", "--log-level=info")}
+	for _, minion := range minions {
 		awaitOutput(c.t, minion, "Minion is ready to receive requests!")
 	}
 	return master.Kill

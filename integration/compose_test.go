@@ -25,7 +25,8 @@ type visitor struct {
 func (c *composition) visitor() *visitor {
 	address := c.network + "99"
 	dialer := &net.Dialer{LocalAddr: &net.TCPAddr{IP: net.ParseIP(address)}}
-	return &visitor{http.Client{Timeout: 2 * time.Minute, Transport: &http.Transport{DialContext: dialer.DialContext, DisableKeepAlives: true}}, address}
+	transport := &http.Transport{DialContext: dialer.DialContext, DisableKeepAlives: true}
+	return &visitor{http.Client{Timeout: 2 * time.Minute, Transport: transport}, address}
 }
 
 // send gives "STATUS BODY", or the error.
@@ -65,7 +66,9 @@ func TestComposeGivesTheDemoAndPublishesOnLoopbackAlone(t *testing.T) {
 	}
 	process, demo := c.startSaltgate("demo", c.services["demo"].Ports[0].Target)
 	process.Await(t, demo.Ready)
-	if job := demo.Login(t, "admin").Do(http.MethodPost, "/api/v1/jobs", `{"fun": "test.ping", "tgt": "web1", "wait": true}`); !strings.Contains(string(job.Body), `"status":"succeeded"`) {
+	const ping = `{"fun": "test.ping", "tgt": "web1", "wait": true}`
+	job := demo.Login(t, "admin").Do(http.MethodPost, "/api/v1/jobs", ping)
+	if !strings.Contains(string(job.Body), `"status":"succeeded"`) {
 		t.Errorf("the job is %s", job.Body)
 	}
 }
@@ -73,7 +76,8 @@ func TestComposeGivesTheDemoAndPublishesOnLoopbackAlone(t *testing.T) {
 func TestComposeProfileAsPlainProcesses(t *testing.T) {
 	t.Parallel()
 	c := newComposition(t)
-	if got := fmt.Sprint(slices.Sorted(maps.Keys(c.services))); got != "[balancer db1 demo master postgres redis saltgate1 saltgate2 web1]" {
+	got := fmt.Sprint(slices.Sorted(maps.Keys(c.services)))
+	if got != "[balancer db1 demo master postgres redis saltgate1 saltgate2 web1]" {
 		t.Fatalf("this test does not run all of %s", got)
 	}
 	go lab.Binary() //nolint:errcheck // It builds while the servers start, and startSaltgate reports a failure.
@@ -86,17 +90,23 @@ func TestComposeProfileAsPlainProcesses(t *testing.T) {
 	for process, gateway := range replicas {
 		process.Await(t, gateway.Ready)
 	}
-	balancer, front := c.start("balancer", ""), &lab.Gateway{URL: fmt.Sprintf("http://%s:%d", c.address("balancer"), c.services["balancer"].Ports[0].Target)}
+	balancer := c.start("balancer", "")
+	front := &lab.Gateway{
+		URL: fmt.Sprintf("http://%s:%d", c.address("balancer"), c.services["balancer"].Ports[0].Target),
+	}
 	balancer.Await(t, front.Ready)
 	admin, v := front.Login(t, "admin"), c.visitor()
 	const ping = `{"fun": "test.ping", "tgt": "*", "wait": true}`
 
 	for range 2 { // The replicas take turns.
-		if got := v.send(http.MethodPost, front.URL+"/api/v1/jobs", admin.Token, `{"fun": "state.apply", "tgt": "*", "wait": true}`); !strings.Contains(got, `"expected":2,"succeeded":2`) {
+		const highstate = `{"fun": "state.apply", "tgt": "*", "wait": true}`
+		got := v.send(http.MethodPost, front.URL+"/api/v1/jobs", admin.Token, highstate)
+		if !strings.Contains(got, `"expected":2,"succeeded":2`) {
 			t.Fatalf("a highstate gave %s", got)
 		}
 	}
-	if trail := string(admin.Do(http.MethodGet, "/api/v1/audit", "").Body); !strings.Contains(trail, `"`+v.address+`"`) || strings.Contains(trail, "192.0.2.1") {
+	trail := string(admin.Do(http.MethodGet, "/api/v1/audit", "").Body)
+	if !strings.Contains(trail, `"`+v.address+`"`) || strings.Contains(trail, "192.0.2.1") {
 		t.Errorf("the audit trail must have the client's true address: %s", trail)
 	}
 	awaitOutput(t, balancer, "request_id="+admin.Do(http.MethodGet, "/api/v1/me", "").Header.Get("X-Request-Id"))
@@ -111,10 +121,12 @@ func TestComposeProfileAsPlainProcesses(t *testing.T) {
 	// A replica dies with a job's request in its hands.
 	answer := make(chan string, 1)
 	go func() {
-		answer <- v.send(http.MethodPost, front.URL+"/api/v1/jobs", admin.Token, `{"fun": "test.sleep", "arg": [600], "tgt": "web1", "wait": true}`)
+		const sleep = `{"fun": "test.sleep", "arg": [600], "tgt": "web1", "wait": true}`
+		answer <- v.send(http.MethodPost, front.URL+"/api/v1/jobs", admin.Token, sleep)
 	}()
 	sleeps := func() int {
-		return strings.Count(v.send(http.MethodGet, front.URL+"/api/v1/jobs?fun=test.sleep", admin.Token, ""), `"fun":"test.sleep"`)
+		listed := v.send(http.MethodGet, front.URL+"/api/v1/jobs?fun=test.sleep", admin.Token, "")
+		return strings.Count(listed, `"fun":"test.sleep"`)
 	}
 	lab.Eventually(t, "the job to start", func() bool { return sleeps() > 0 })
 	busyReplica(t, v, replicas).Kill()
@@ -144,7 +156,8 @@ func busyReplica(t *testing.T, v *visitor, replicas map[*lab.Daemon]*lab.Gateway
 	var busy []*lab.Daemon
 	lab.Eventually(t, "one replica to be busy", func() bool {
 		busy = slices.DeleteFunc(slices.Collect(maps.Keys(replicas)), func(d *lab.Daemon) bool {
-			return strings.Contains(v.send(http.MethodGet, replicas[d].URL+"/metrics", "", ""), "\nsaltgate_http_requests_in_flight 1\n")
+			metrics := v.send(http.MethodGet, replicas[d].URL+"/metrics", "", "")
+			return strings.Contains(metrics, "\nsaltgate_http_requests_in_flight 1\n")
 		})
 		return len(busy) == 1
 	})
@@ -154,7 +167,11 @@ func busyReplica(t *testing.T, v *visitor, replicas map[*lab.Daemon]*lab.Gateway
 func streamsPass(t *testing.T, front *lab.Gateway, admin *lab.Client, job string) {
 	typed := listenTo(t, front, admin, "")
 	var raw []*contract.Stream
-	for path, open := range map[string]func(*http.Request) (*contract.Stream, error){"/events?token=": contract.OpenEvents, "/ws/": contract.OpenSocket} {
+	streams := map[string]func(*http.Request) (*contract.Stream, error){
+		"/events?token=": contract.OpenEvents,
+		"/ws/":           contract.OpenSocket,
+	}
+	for path, open := range streams {
 		request, err := http.NewRequestWithContext(t.Context(), http.MethodGet, front.URL+path+admin.Token, nil)
 		lab.Check(t, err)
 		stream, err := open(request)

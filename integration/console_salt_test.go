@@ -10,10 +10,13 @@ import (
 	"github.com/saltgate/saltgate/internal/salt/config"
 )
 
-// TestConsoleOnRealSalt runs web/e2e/salt.lab.ts, which drives the UI in Chromium and compares it with Salt's own commands.
+// TestConsoleOnRealSalt runs web/e2e/salt.lab.ts, which drives the UI in Chromium and compares it with Salt's own
+// commands.
 func TestConsoleOnRealSalt(t *testing.T) {
 	t.Parallel()
-	l := lab.Start(t, lab.Options{Minions: 2, Files: map[string]string{"srv/salt/demo.sls": "pretend: test.succeed_with_changes\n"}})
+	l := lab.Start(t, lab.Options{
+		Minions: 2, Files: map[string]string{"srv/salt/demo.sls": "pretend: test.succeed_with_changes\n"},
+	})
 	settings, err := config.Load(l.ConfigDir)
 	lab.Check(t, err)
 	driveConsole(t, "salt.lab.ts", l.Gateway.URL,

@@ -16,7 +16,8 @@ import (
 // driveConsole runs the browser tests of one file in web/e2e against the gateway at that address.
 func driveConsole(t *testing.T, file, address string, env ...string) {
 	t.Helper()
-	playwright := exec.CommandContext(t.Context(), "npx", "playwright", "test", "-c", "web", "--output", t.TempDir(), file)
+	playwright := exec.CommandContext(t.Context(), "npx", "playwright", "test",
+		"-c", "web", "--output", t.TempDir(), file)
 	playwright.Dir = ".."
 	playwright.Env = append(append(os.Environ(), env...), "SALTGATE_LAB="+address)
 	if printed, err := playwright.CombinedOutput(); err != nil {

@@ -9,7 +9,8 @@ import (
 
 func TestCookiesAreSecureWhereATrustedProxySaysHTTPS(t *testing.T) {
 	t.Parallel()
-	behindProxy := lab.Start(t, lab.Options{Minions: 1, Gateway: lab.GatewayOptions{Args: []string{"--trusted-proxies=127.0.0.0/8"}}}).Anonymous(t)
+	trusting := lab.GatewayOptions{Args: []string{"--trusted-proxies=127.0.0.0/8"}}
+	behindProxy := lab.Start(t, lab.Options{Minions: 1, Gateway: trusting}).Anonymous(t)
 	direct := lab.Shared(t).Anonymous(t)
 	for _, path := range []string{"/api/v1/session", "/login"} {
 		for _, c := range []struct {
@@ -24,8 +25,10 @@ func TestCookiesAreSecureWhereATrustedProxySaysHTTPS(t *testing.T) {
 		} {
 			answer := c.gateway.Do("POST", path, `{"username": "admin", "password": "admin", "eauth": "file"}`,
 				"Content-Type: application/json", "X-Forwarded-For: "+c.from, "X-Forwarded-Proto: "+c.scheme)
-			if cookie, err := http.ParseSetCookie(answer.Header.Get("Set-Cookie")); err != nil || cookie.Secure != c.secure {
-				t.Errorf("%s from %s over %s sets %v (%v), want Secure to be %v", path, c.from, c.scheme, cookie, err, c.secure)
+			cookie, err := http.ParseSetCookie(answer.Header.Get("Set-Cookie"))
+			if err != nil || cookie.Secure != c.secure {
+				t.Errorf("%s from %s over %s sets %v (%v), want Secure to be %v",
+					path, c.from, c.scheme, cookie, err, c.secure)
 			}
 		}
 	}

@@ -27,7 +27,8 @@ func TestDemo(t *testing.T) {
 			children++
 		}
 	}
-	if len(history.JSON200.Items) != 40 || seen["succeeded"] == 0 || seen["failed"] == 0 || seen["incomplete"] == 0 || children != 3 {
+	if len(history.JSON200.Items) != 40 || seen["succeeded"] == 0 ||
+		seen["failed"] == 0 || seen["incomplete"] == 0 || children != 3 {
 		t.Errorf("the history has the statuses %v and %d children of an orchestration", seen, children)
 	}
 	for path, want := range map[string]string{
@@ -71,7 +72,10 @@ func TestDemoRemovesItsFolder(t *testing.T) {
 
 func TestDemoRefusesBadFlags(t *testing.T) {
 	for flag, want := range map[string]string{
-		"--listen=:0": "only on loopback", "--listen=8000": "host and a port", "--minions=0": "--minions must be", "--jobs=-1": "--jobs must be",
+		"--listen=:0":   "only on loopback",
+		"--listen=8000": "host and a port",
+		"--minions=0":   "--minions must be",
+		"--jobs=-1":     "--jobs must be",
 	} {
 		if printed, status := saltgate(t, nil, "demo", flag); status == 0 || !strings.Contains(printed, want) {
 			t.Errorf("%s: status %d, %s", flag, status, printed)

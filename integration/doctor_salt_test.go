@@ -17,7 +17,9 @@ func TestDoctorOnTheProxyLink(t *testing.T) {
 external_auth: {file: {^filename: $ROOT/users,
   admin: ['.*', '@runner', '@wheel', '@events'], webops: ['@wheel', '@events'], viewer: ['@jobs'],
   deaf: ['.*', '@runner', '@wheel']}}`})
-	p.link = []string{"--upstream", p.APIURL, "--upstream-eauth=file", "--upstream-user=admin", "--upstream-password=admin"}
+	p.link = []string{
+		"--upstream", p.APIURL, "--upstream-eauth=file", "--upstream-user=admin", "--upstream-password=admin",
+	}
 	p.finds("", "warning files .*extension does not answer to mend: .*saltgate extension install")
 	_, err := extension.Install(p.Path("srv/salt"), false)
 	lab.Check(t, err)
@@ -28,7 +30,8 @@ external_auth: {file: {^filename: $ROOT/users,
 	p.finds("--upstream-password=hunter2", "problem master .*refuses the login")
 	p.finds("--upstream-user=viewer --upstream-password=viewer", "problem master .* to mend: .*give the account")
 	p.finds("--upstream-user=webops --upstream-password=webops",
-		"problem master .*cannot run a runner.* to mend: .*give the account", "warning eauth .*webops lacks full rights",
+		"problem master .*cannot run a runner.* to mend: .*give the account",
+		"warning eauth .*webops lacks full rights",
 		"problem job cache .* to mend: .*give the account", "problem files .* to mend: .*give the account")
 	withoutEventsRight(t, p)
 	p.finds("--upstream="+p.APIURL+"/elsewhere", "problem master .*404")

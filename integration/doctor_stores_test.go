@@ -28,7 +28,9 @@ const newerFormat = `INSERT INTO audit_version (version_id, is_applied) VALUES (
 
 func TestDoctorReadsTheDataFolderAndChangesNothing(t *testing.T) {
 	t.Parallel()
-	p := newPatient(t, lab.Options{Minions: lab.NoMinions, Simulator: true, MasterConfig: "rest_cherrypy: {log_access_file: $ROOT/data}"})
+	p := newPatient(t, lab.Options{
+		Minions: lab.NoMinions, Simulator: true, MasterConfig: "rest_cherrypy: {log_access_file: $ROOT/data}",
+	})
 	p.finds("")
 	if _, err := os.Stat(p.Path("data")); err == nil {
 		t.Fatal("doctor made the data folder or the log file")
@@ -67,22 +69,33 @@ func TestDoctorFindsMistakesInRedisPostgresAndClocks(t *testing.T) {
 	}
 	for range 2 { // The second run would see the tables or keys of the first.
 		printed := p.finds(flags())
-		if !strings.Contains(printed, "serve will make the tables") || !strings.Contains(printed, "agrees with the master, Redis, PostgreSQL") || redis.Client.DBSize(t.Context()).Val() != 0 {
+		if !strings.Contains(printed, "serve will make the tables") ||
+			!strings.Contains(printed, "agrees with the master, Redis, PostgreSQL") ||
+			redis.Client.DBSize(t.Context()).Val() != 0 {
 			t.Error(printed)
 		}
 	}
 	p.finds("--redis="+redis.URL, "problem database --redis needs --database")
-	p.finds(flags("--redis=redis://:hunter2@127.0.0.1:", lab.FreePort()), "problem redis .*refused to mend: Start Redis")
-	p.finds(flags("--redis=", lab.StartRedis(t, "maxmemory 1gb", "maxmemory-policy allkeys-lru", "replicaof 127.0.0.1 "+redis.Port()).URL),
+	p.finds(flags("--redis=redis://:hunter2@127.0.0.1:", lab.FreePort()),
+		"problem redis .*refused to mend: Start Redis")
+	misconfigured := lab.StartRedis(t,
+		"maxmemory 1gb", "maxmemory-policy allkeys-lru", "replicaof 127.0.0.1 "+redis.Port()).URL
+	p.finds(flags("--redis=", misconfigured),
 		"problem redis .*read-only replica", "warning redis .*allkeys-lru")
 	p.finds(flags("--redis=", lab.StartSentinel(t, redis.Port()).URL), "problem redis .*sentinel mode")
-	p.finds(flags("--database=postgres://a:hunter2@127.0.0.1:", lab.FreePort(), "/b"), "problem database .*refused.* to mend: Start PostgreSQL")
+	p.finds(flags("--database=postgres://a:hunter2@127.0.0.1:", lab.FreePort(), "/b"),
+		"problem database .*refused.* to mend: Start PostgreSQL")
 	p.finds(flags("--database=", database, "?default_transaction_read_only=on"), "problem database .*read-only")
 
-	for shift, want := range map[string]string{"+1h": "problem clocks .*Redis is at least (1h0m0s|59m..s) ahead", "-30s": "warning clocks .*behind"} {
+	shifts := map[string]string{
+		"+1h":  "problem clocks .*Redis is at least (1h0m0s|59m..s) ahead",
+		"-30s": "warning clocks .*behind",
+	}
+	for shift, want := range shifts {
 		port := fmt.Sprint(lab.FreePort())
 		// libfaketime and Redis's own allocator wait for each other at the start, so the C library's is put first.
-		shifted := exec.Command("faketime", "-f", shift, "redis-server", "--bind", "127.0.0.1", "--port", port, "--save", "")
+		shifted := exec.Command("faketime", "-f", shift,
+			"redis-server", "--bind", "127.0.0.1", "--port", port, "--save", "")
 		shifted.Env = append(os.Environ(), "LD_PRELOAD=libc_malloc_debug.so.0")
 		server := lab.StartDaemon(t, shifted)
 		server.Await(t, func() bool { return strings.Contains(server.Output(), "Ready to accept") })

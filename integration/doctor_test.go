@@ -26,7 +26,11 @@ type patient struct {
 
 func newPatient(t *testing.T, opts lab.Options) *patient {
 	t.Helper()
-	opts.Files = map[string]string{"srv/salt/top.sls": "{}", "secret": strings.Repeat("0123", 16), "other": strings.Repeat("4567", 16)}
+	opts.Files = map[string]string{
+		"srv/salt/top.sls": "{}",
+		"secret":           strings.Repeat("0123", 16),
+		"other":            strings.Repeat("4567", 16),
+	}
 	m, err := lab.StartMaster(t.Context(), opts)
 	lab.Check(t, err)
 	t.Cleanup(m.Close)
@@ -50,7 +54,9 @@ func (p *patient) finds(flags string, want ...string) string {
 		return regexp.MustCompile("^"+pattern).MatchString(line) && strings.Contains(line, " to mend: ")
 	})
 	failing := slices.ContainsFunc(want, func(w string) bool { return strings.HasPrefix(w, "problem") })
-	if status := wrapped.ProcessState.ExitCode(); !matches || (status == 1) != failing || !strings.Contains(printed, "\nproblems: ") || strings.Contains(printed, "hunter2") {
+	status := wrapped.ProcessState.ExitCode()
+	if !matches || (status == 1) != failing ||
+		!strings.Contains(printed, "\nproblems: ") || strings.Contains(printed, "hunter2") {
 		p.t.Errorf("doctor %s: want %q, got status %d and\n%s", flags, want, status, output)
 	}
 	return printed
@@ -69,26 +75,35 @@ func TestDoctorFindsMistakesInTheMastersConfiguration(t *testing.T) {
 	}
 	// Most of these share a run, as each asks the master for its version.
 	for config, want := range map[string][]string{
-		"netapi_enable_clients: []\nexternal_auth: {}\njob_cache: False\nfile_roots: {base: [$ROOT/gone]}\nrest_cherrypy: {max_request_body_size: big}": {
-			"problem clients .*every job is refused to mend: Set netapi_enable_clients", "problem eauth .*nobody can log in",
-			"warning job cache .*job_cache is off", "warning job cache .*Some returns", "warning files .*base has no file", "problem settings .*max_request_body_size",
+		"netapi_enable_clients: []\nexternal_auth: {}\njob_cache: False\n" +
+			"file_roots: {base: [$ROOT/gone]}\nrest_cherrypy: {max_request_body_size: big}": {
+			"problem clients .*every job is refused to mend: Set netapi_enable_clients",
+			"problem eauth .*nobody can log in",
+			"warning job cache .*job_cache is off", "warning job cache .*Some returns",
+			"warning files .*base has no file", "problem settings .*max_request_body_size",
 		},
 		"netapi_enable_clients: [local, local_async, runner, weel]\ngitfs_remotes: [file://$ROOT/repo]\n" +
 			"eauth_tokens: rediscluster\neauth_tokens.cache_driver: rediscluster\n" +
-			"external_auth: {ldpa: {ann: ['.*']}, auto: {bob: '.*'}, file: {^filename: $ROOT/gone}, sharedsecret: {ann: ['.*']}}": {
+			"external_auth: {ldpa: {ann: ['.*']}, auto: {bob: '.*'}, " +
+			"file: {^filename: $ROOT/gone}, sharedsecret: {ann: ['.*']}}": {
 			`warning clients .*"weel"`, "warning clients .*lacks local_batch, so no rollout .*to mend: .*local_batch",
-			"warning clients .*lacks runner_async", "warning clients .*lacks wheel, ", "warning clients .*lacks wheel_async",
+			"warning clients .*lacks runner_async",
+			"warning clients .*lacks wheel, ", "warning clients .*lacks wheel_async",
 			`warning eauth .*"ldpa" is neither`, "warning eauth .*any password",
-			"warning eauth .*bob .* not a list", "problem eauth .*/gone, which does not exist", "warning eauth .*file gives nobody",
+			"warning eauth .*bob .* not a list",
+			"problem eauth .*/gone, which does not exist", "warning eauth .*file gives nobody",
 			"problem eauth .*no secret", "warning eauth .*rediscluster", "warning files gitfs_remotes is set",
 		},
 		fmt.Sprint("fileserver_backend: [roots, gitfs, saltgate]\ngitfs_remotes: [file://$ROOT/repo]\n",
 			"master_job_cache: redis\nredis.host: 127.0.0.1\nredis.port: ", lab.FreePort()): {
-			"problem job cache the job cache cannot be read", "warning files .*gitfs offers no environment", `warning files the backend "saltgate" .* saltutil.sync_all`,
+			"problem job cache the job cache cannot be read", "warning files .*gitfs offers no environment",
+			`warning files the backend "saltgate" .* saltutil.sync_all`,
 			"warning files in base, the master has not cloned the gitfs remote",
 		},
 		"fileserver_backend: [roots, hgfs]": {unreadBackend},
-		"timeout: [":                        {"problem master .*lab.conf.* to mend: Correct the master's configuration"},
+		"timeout: [": {
+			"problem master .*lab.conf.* to mend: Correct the master's configuration",
+		},
 	} {
 		lab.Check(t, p.Configure(config))
 		p.finds("", want...)
@@ -99,8 +114,11 @@ func TestDoctorFindsMistakesInTheMastersConfiguration(t *testing.T) {
 
 	lab.Check(t, p.Stop())
 	lab.Check(t, os.RemoveAll(p.Path("master/var/run/salt/master")))
-	p.finds("", "problem master .*refused to mend: Start salt-master", "problem sockets .*pub.ipc does not exist", "problem sockets .*pull.ipc does not exist")
-	p.finds(fmt.Sprint("--upstream-user=a --upstream-password=hunter2 --upstream=http://127.0.0.1:", lab.FreePort()), "problem master .*refused to mend: Start salt-api")
+	p.finds("",
+		"problem master .*refused to mend: Start salt-master",
+		"problem sockets .*pub.ipc does not exist", "problem sockets .*pull.ipc does not exist")
+	p.finds(fmt.Sprint("--upstream-user=a --upstream-password=hunter2 --upstream=http://127.0.0.1:", lab.FreePort()),
+		"problem master .*refused to mend: Start salt-api")
 }
 
 // withCapabilities gives a command that runs another as root with only these capabilities.
@@ -138,15 +156,18 @@ func TestDoctorFindsFilesClosedToItThatTheUnitStillReaches(t *testing.T) {
 	if os.Getuid() == 0 {
 		p.wrapper = withCapabilities()
 	}
-	p.finds("", "problem master .*cannot run a runner", "problem sockets .*the master's key.* to mend: Run saltgate as root or as the master's user",
-		"problem sockets .*hear events", "problem sockets .*fire events", "problem sockets .*at a logout", "(warning|problem) files .*permission denied",
+	p.finds("", "problem master .*cannot run a runner",
+		"problem sockets .*the master's key.* to mend: Run saltgate as root or as the master's user",
+		"problem sockets .*hear events", "problem sockets .*fire events",
+		"problem sockets .*at a logout", "(warning|problem) files .*permission denied",
 		"problem database .*data folder")
 
 	if lab.RealSalt() && os.Getuid() != 0 {
 		chmod(0o600, keys...) // The master has to read it too.
 	}
 	unit := lab.Run(t, "..", "cat", "packaging/saltgate.service")
-	p.wrapper = withCapabilities(strings.Fields(regexp.MustCompile(`CapabilityBoundingSet=(.*)`).FindStringSubmatch(unit)[1])...)
+	granted := regexp.MustCompile(`CapabilityBoundingSet=(.*)`).FindStringSubmatch(unit)[1]
+	p.wrapper = withCapabilities(strings.Fields(granted)...)
 	p.finds("")
 }
 
@@ -165,7 +186,8 @@ func TestDoctorFindsMistakesInTLS(t *testing.T) {
 	issue(-day)
 	p.finds(flags, "problem tls .*expired at")
 	issue(3*day + time.Hour)
-	p.finds(flags+" --public-url=https://other.example.com", "warning tls .*expires in 3 days", "warning tls .*not for other.example.com")
+	p.finds(flags+" --public-url=https://other.example.com",
+		"warning tls .*expires in 3 days", "warning tls .*not for other.example.com")
 	issue(60 * day)
 	p.finds(flags + " --public-url=https://salt.example.com:8443")
 	lab.Check(t, os.Chmod(p.Path("key"), 0o644))

@@ -42,11 +42,13 @@ func tolerated(name string, v any, required bool) bool {
 	}
 }
 
-// TestDocumentHasTheServersRules changes one parameter or field at a time, to values on both sides of each documented limit
-// and to a range of others. The server must refuse a request exactly if the document does.
+// TestDocumentHasTheServersRules changes one parameter or field at a time, to values on both sides of each
+// documented limit and to a range of others. The server must refuse a request exactly if the document does.
 func TestDocumentHasTheServersRules(t *testing.T) {
 	t.Parallel()
-	l := lab.Start(t, lab.Options{Simulator: true, Minions: 1, Files: map[string]string{"srv/salt/top.sls": "base: {}"}})
+	l := lab.Start(t, lab.Options{
+		Simulator: true, Minions: 1, Files: map[string]string{"srv/salt/top.sls": "base: {}"},
+	})
 	document, err := openapi3.NewLoader().LoadFromData(openapi.Document)
 	lab.Check(t, err)
 	usual := map[string]any{
@@ -183,7 +185,8 @@ func (r ruleProbe) send(changed, body map[string]any) string {
 		if !given {
 			v = r.usual[p.Name]
 		}
-		switch texts := textsOf(v); p.In {
+		texts := textsOf(v)
+		switch p.In {
 		case openapi3.ParameterInPath:
 			address = strings.Replace(address, "{"+p.Name+"}", url.PathEscape(texts[0]), 1)
 		case openapi3.ParameterInQuery:
@@ -194,7 +197,8 @@ func (r ruleProbe) send(changed, body map[string]any) string {
 	}
 	text, err := json.Marshal(body)
 	lab.Check(r.t, err)
-	request, err := http.NewRequestWithContext(r.t.Context(), r.method, address+"?"+query.Encode(), strings.NewReader(string(text)))
+	content := strings.NewReader(string(text))
+	request, err := http.NewRequestWithContext(r.t.Context(), r.method, address+"?"+query.Encode(), content)
 	lab.Check(r.t, err)
 	maps.Copy(request.Header, header)
 	response, err := r.client.HTTP.Do(request)
@@ -214,7 +218,8 @@ func canCarry(p *openapi3.Parameter, v any) bool {
 	if len(text) > 50_000 {
 		return false
 	}
-	return p.In == openapi3.ParameterInQuery || text != "" && strings.TrimSpace(text) == text && !strings.ContainsAny(text, "\n/")
+	return p.In == openapi3.ParameterInQuery ||
+		text != "" && strings.TrimSpace(text) == text && !strings.ContainsAny(text, "\n/")
 }
 
 func textsOf(v any) (texts []string) {
@@ -231,7 +236,8 @@ func textsOf(v any) (texts []string) {
 	}
 }
 
-// valuesFor gives values of a schema's type: at its limits, just past them, and far enough out to meet a limit that it lacks.
+// valuesFor gives values of a schema's type: at its limits, just past them, and far enough out to meet a limit that
+// it lacks.
 func valuesFor(schema *openapi3.Schema) []any {
 	switch {
 	case len(schema.AllOf) > 0:
@@ -239,7 +245,9 @@ func valuesFor(schema *openapi3.Schema) []any {
 	case schema.Enum != nil:
 		return append([]any{"another"}, schema.Enum...)
 	case schema.Format == "date-time":
-		return []any{"soon", time.Now().Add(-time.Hour).Format(time.RFC3339), time.Now().Add(time.Hour).Format(time.RFC3339)}
+		return []any{
+			"soon", time.Now().Add(-time.Hour).Format(time.RFC3339), time.Now().Add(time.Hour).Format(time.RFC3339),
+		}
 	case schema.Type.Is("boolean"):
 		return []any{true, false, "perhaps"}
 	case schema.Type.Is("integer"), schema.Type.Is("number"):
@@ -271,11 +279,13 @@ func textsFor(schema *openapi3.Schema) []any {
 	const jid = "20270102150405000000"
 	texts := []any{
 		"", " ", "a", "a=b", "a\nb", "/a", "Grain-PCRE", "list", strings.Repeat("a", 20_000),
-		jid, jid + "0", jid + "_", jid + "_a-1", jid + "_" + strings.Repeat("1", 43), jid + "_" + strings.Repeat("1", 44),
+		jid, jid + "0", jid + "_", jid + "_a-1",
+		jid + "_" + strings.Repeat("1", 43), jid + "_" + strings.Repeat("1", 44),
 	}
 	if schema.MaxLength != nil {
 		longest := int(*schema.MaxLength)
-		texts = append(texts, strings.Repeat("a", longest), strings.Repeat("é", longest), strings.Repeat("a", longest+1))
+		texts = append(texts, strings.Repeat("a", longest), strings.Repeat("é", longest),
+			strings.Repeat("a", longest+1))
 	}
 	return texts
 }

@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"context"
 	"encoding/json"
-	"errors"
 	"io"
 	"net/http"
 	"strings"
@@ -42,7 +41,10 @@ func listenTo(t *testing.T, g *lab.Gateway, c *lab.Client, query string, lastID 
 	}
 	document, err := openapi3.NewLoader().LoadFromData(openapi.Document)
 	lab.Check(t, err)
-	return &listener{t: t, body: response.Body, lines: bufio.NewReader(response.Body), schema: document.Components.Schemas["Event"].Value}
+	return &listener{
+		t: t, body: response.Body, lines: bufio.NewReader(response.Body),
+		schema: document.Components.Schemas["Event"].Value,
+	}
 }
 
 // block reads up to a blank line.
@@ -71,7 +73,8 @@ func (l *listener) next() (e api.Event) {
 		}
 		if data := []byte(fields["data"]); len(data) > 0 {
 			var plain any
-			lab.Check(l.t, errors.Join(json.Unmarshal(data, &e), json.Unmarshal(data, &plain)))
+			lab.Check(l.t, json.Unmarshal(data, &e))
+			lab.Check(l.t, json.Unmarshal(data, &plain))
 			lab.Check(l.t, l.schema.VisitJSON(plain))
 			if e.ID != fields["id"] || string(e.Type) != fields["event"] {
 				l.t.Errorf("the fields disagree: %q", fields)
@@ -102,7 +105,8 @@ func (l *listener) expect(lines ...string) {
 	l.t.Helper()
 	for _, want := range lines {
 		e := l.next()
-		got := string(e.Type) + " " + orZero(e.Minion) + " " + orZero(e.Tag) + string(e.Key) + string(e.Activity) + string(e.Gap)
+		got := string(e.Type) + " " + orZero(e.Minion) + " " + orZero(e.Tag) +
+			string(e.Key) + string(e.Activity) + string(e.Gap)
 		switch {
 		case e.Job != nil:
 			got += orZero(e.Job.Fun) + " " + string(e.Job.Status)

@@ -31,7 +31,8 @@ func (l eventLab) secrets(t *testing.T) {
 	jobsAs(t, l.Lab, "webops").submit(`{"tgt": "web1", "fun": "test.echo", "arg": [%q], "wait": true}`, last)
 	for user, stream := range streams {
 		stream.until(last, "job_ended")
-		seen[user+"'s stream"], seen[user+"'s salt-api stream"] = stream.text, heardUntil(oldStreams[user], last, "/ret/web1")
+		seen[user+"'s stream"] = stream.text
+		seen[user+"'s salt-api stream"] = heardUntil(oldStreams[user], last, "/ret/web1")
 	}
 	seen["the audit trail"], seen["the log"] = string(admin.get("/audit?limit=1000").Body), l.Gateway.Log()
 	seen["admin's responses"] = readEverything(old, jids)
@@ -54,7 +55,8 @@ func (l eventLab) secrets(t *testing.T) {
 			t.Errorf("inline pillar should be in %s: %t; found %q", place, kept, found)
 		}
 	}
-	for _, place := range []string{"viewer's responses", "viewer's stream", "viewer's salt-api stream", "the audit trail"} {
+	places := []string{"viewer's responses", "viewer's stream", "viewer's salt-api stream", "the audit trail"}
+	for _, place := range places {
 		if around(regexp.MustCompile("in-the-open"), seen[place]) == "" {
 			t.Errorf("the jobs are not in %s", place)
 		}
@@ -72,7 +74,8 @@ func around(pattern *regexp.Regexp, text string) string {
 
 func (l eventLab) plant(t *testing.T, admin jobsAPI, old apiSession) (jids []string) {
 	for _, job := range []string{
-		`"tgt": "web1", "fun": "test.arg", "arg": ["in-the-open", "token=planted-argument"], "kwarg": {"db_password": "planted-keyword"}`,
+		`"tgt": "web1", "fun": "test.arg", "arg": ["in-the-open", "token=planted-argument"], ` +
+			`"kwarg": {"db_password": "planted-keyword"}`,
 		`"tgt": "web1", "fun": "test.arg", "kwarg": {"pillar": {"db": "planted-inline"}}`,
 		`"tgt": "web1", "fun": "state.apply", "arg": ["absent", "pillar={db: planted-inline}"]`,
 		`"tgt": "web1", "fun": "test.echo", "arg": ["https://ann:planted-url@example.com/"]`,
@@ -84,7 +87,8 @@ func (l eventLab) plant(t *testing.T, admin jobsAPI, old apiSession) (jids []str
 	jids = append(jids, admin.submit(`{"kind": "runner", `+runner+`, "wait": true}`).JID)
 	wantStatus(t, old.send("POST", "/", `{"client": "runner", `+runner+`}`), 200)
 	rolling := rolloutsOf(t, l.Lab, "admin")
-	rollout := rolling.call("POST", "", `{"tgt": "web1", "fun": "test.arg", "batch_size": 1, "kwarg": {"pillar": {"db": "planted-inline"}, "password": "planted-rollout"}}`)
+	rollout := rolling.call("POST", "", `{"tgt": "web1", "fun": "test.arg", "batch_size": 1, `+
+		`"kwarg": {"pillar": {"db": "planted-inline"}, "password": "planted-rollout"}}`)
 	rolling.until(rollout.ID, stopped)
 
 	stranger := l.Anonymous(t)
@@ -96,14 +100,17 @@ func (l eventLab) plant(t *testing.T, admin jobsAPI, old apiSession) (jids []str
 	stranger.Do("GET", "/events/planted-path?token=planted-query", "")
 	stranger.Do("POST", "/hook/x", "{}", "X-Gitlab-Token: planted-guess")
 	wantStatus(t, stranger.Do("POST", "/hook/x", "{}", "X-Hub-Signature-256: sha256="+gitHubSignature("{}")), 200)
-	wantStatus(t, old.send("POST", "/hook/x", "{}", "Authorization: Basic planted-header", "Cookie: a=planted-cookie", "X-Api-Key: planted-key"), 200)
+	hook := old.send("POST", "/hook/x", "{}",
+		"Authorization: Basic planted-header", "Cookie: a=planted-cookie", "X-Api-Key: planted-key")
+	wantStatus(t, hook, 200)
 	l.hook(t, "x", `{"password": "planted-body"}`)
 	return jids
 }
 
 // findRunningJob gives what a minion tells the viewer, in both dialects, of a job of admin's that it is working on.
 func (l eventLab) findRunningJob(t *testing.T, admin jobsAPI) (told string) {
-	jid := admin.submit(`{"tgt": "web1", "fun": ["test.sleep", "test.arg"], "arg": [[5], ["token=planted-running", "pillar={db: planted-inline}"]]}`).JID
+	jid := admin.submit(`{"tgt": "web1", "fun": ["test.sleep", "test.arg"], ` +
+		`"arg": [[5], ["token=planted-running", "pillar={db: planted-inline}"]]}`).JID
 	viewer, find := apiLogin(t, l.Gateway, "viewer"), `"tgt": "web1", "fun": "saltutil.find_job", "arg": ["`+jid+`"]`
 	lab.Eventually(t, "the job to be found", func() bool {
 		told = string(viewer.send("POST", "/", `{"client": "local", "full_return": true, `+find+`}`).Body)
@@ -119,10 +126,15 @@ func readEverything(s apiSession, jids []string) (all string) {
 	get := func(path string) { all += string(s.send("GET", path, "", "Authorization: Bearer "+s.hex).Body) }
 	runner := func(fields string) {
 		all += string(s.send("POST", "/", `{"client": "runner", `+fields+`}`).Body)
-		all += string(s.Do("POST", "/api/v1/jobs", `{"kind": "runner", "wait": true, `+fields+`}`, "Authorization: Bearer "+s.hex).Body)
+		job := `{"kind": "runner", "wait": true, ` + fields + `}`
+		all += string(s.Do("POST", "/api/v1/jobs", job, "Authorization: Bearer "+s.hex).Body)
 	}
 	for _, jid := range jids {
-		for _, path := range []string{"/jobs/" + jid, "/api/v1/jobs/" + jid, "/api/v1/jobs/" + jid + "/returns", "/api/v1/jobs/" + jid + "/returns/web1"} {
+		paths := []string{
+			"/jobs/" + jid, "/api/v1/jobs/" + jid,
+			"/api/v1/jobs/" + jid + "/returns", "/api/v1/jobs/" + jid + "/returns/web1",
+		}
+		for _, path := range paths {
 			get(path)
 		}
 	}
@@ -130,7 +142,8 @@ func readEverything(s apiSession, jids []string) (all string) {
 	runner(`"fun": "jobs.lookup_jid", "arg": ["` + jids[1] + `"]`)
 	runner(`"fun": "jobs.list_jobs_filter", "arg": [50]`)
 	for _, path := range []string{
-		"/jobs", "/api/v1/jobs?housekeeping=true&limit=1000", "/api/v1/jobs/export?format=csv", "/api/v1/jobs/export?format=ndjson",
+		"/jobs", "/api/v1/jobs?housekeeping=true&limit=1000",
+		"/api/v1/jobs/export?format=csv", "/api/v1/jobs/export?format=ndjson",
 		"/api/v1/rollouts", "/api/v1/stats/jobs", "/api/v1/minions", "/api/v1/audit",
 	} {
 		get(path)

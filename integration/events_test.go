@@ -26,7 +26,8 @@ type eventLab struct{ *lab.Lab }
 func TestEvents(t *testing.T) {
 	t.Parallel()
 	l := eventLab{lab.Start(t, lab.Options{Minions: 2, Gateway: lab.GatewayOptions{
-		Args: []string{"--log-level", "debug"}, Env: []string{"SALTGATE_WEBHOOK_SECRETS=an-older-webhook-secret," + hookSecret},
+		Args: []string{"--log-level", "debug"},
+		Env:  []string{"SALTGATE_WEBHOOK_SECRETS=an-older-webhook-secret," + hookSecret},
 	}})}
 	t.Run("jobs", l.jobs)
 	t.Run("files", l.files)
@@ -48,12 +49,15 @@ func (l eventLab) listen(t *testing.T, user, query string, lastID ...string) *li
 // hook fires a webhook as GitLab does, and gives its event's id.
 func (l eventLab) hook(t *testing.T, path, body string) string {
 	t.Helper()
-	return apiExpect(t, l.Anonymous(t).Do("POST", "/hook/"+path, body, "X-Gitlab-Token: "+hookSecret), 200, `{"success": true, "<more>": true}`).Text("id")
+	reply := l.Anonymous(t).Do("POST", "/hook/"+path, body, "X-Gitlab-Token: "+hookSecret)
+	return apiExpect(t, reply, 200, `{"success": true, "<more>": true}`).Text("id")
 }
 
 func (l eventLab) jobs(t *testing.T) {
 	admin, webops := jobsAs(t, l.Lab, "admin"), jobsAs(t, l.Lab, "webops")
-	all, own, ofDB := l.listen(t, "viewer", jobTypes), l.listen(t, "webops", jobTypes), l.listen(t, "admin", jobTypes+"&minion=db1")
+	all := l.listen(t, "viewer", jobTypes)
+	own := l.listen(t, "webops", jobTypes)
+	ofDB := l.listen(t, "admin", jobTypes+"&minion=db1")
 	_, start := l.listen(t, "admin", ""), l.hook(t, "start", "")
 
 	webops.submit(`{"tgt": "web1", "fun": "test.ping", "wait": true}`)
@@ -67,7 +71,8 @@ func (l eventLab) jobs(t *testing.T) {
 	all.expect(failure...)
 	ofDB.expect(failure...)
 	l.listen(t, "viewer", jobTypes+"&jid="+failing.JID, start).expect(failure...)
-	l.listen(t, "viewer", "tag=salt/job/*/ret/*&jid="+failing.JID, start).expect("raw db1 salt/job/" + failing.JID + "/ret/db1")
+	returns := l.listen(t, "viewer", "tag=salt/job/*/ret/*&jid="+failing.JID, start)
+	returns.expect("raw db1 salt/job/" + failing.JID + "/ret/db1")
 
 	admin.submit(`{"kind": "wheel", "fun": "key.list_all", "wait": true}`)
 	all.until("job_started", "key.list_all")
@@ -76,13 +81,20 @@ func (l eventLab) jobs(t *testing.T) {
 	all.expect(ping...)
 	own.expect(ping...)
 
-	for query, cause := range map[string]string{"type=jobs": "job_started", "jid=x": "not a jid", "type=key&tag=*": "raw", strings.Repeat("tag=a&", 101): "at most"} {
+	causes := map[string]string{
+		"type=jobs":                   "job_started",
+		"jid=x":                       "not a jid",
+		"type=key&tag=*":              "raw",
+		strings.Repeat("tag=a&", 101): "at most",
+	}
+	for query, cause := range causes {
 		wantProblem(t, admin.get("/events?"+query), api.InvalidRequest, cause)
 	}
 }
 
 func (l eventLab) files(t *testing.T) {
-	admin, viewer := l.listen(t, "admin", "type=file_changed"), l.listen(t, "viewer", "type=file_changed&type=job_started")
+	admin := l.listen(t, "admin", "type=file_changed")
+	viewer := l.listen(t, "viewer", "type=file_changed&type=job_started")
 	for i, action := range []string{"created", "modified"} {
 		lab.Check(t, l.WriteFile("draft", fmt.Sprint(i)))
 		lab.Check(t, os.MkdirAll(l.Path("srv/salt/heard"), 0o755))
@@ -105,7 +117,8 @@ func (l eventLab) resume(t *testing.T) {
 	quiet.body.Close()
 	first := l.hook(t, "1", "")
 	l.hook(t, "2", "")
-	l.listen(t, "admin", hooks+"&last_event_id="+quiet.lastID).expect("raw salt/netapi/hook/1", "raw salt/netapi/hook/2")
+	resumed := l.listen(t, "admin", hooks+"&last_event_id="+quiet.lastID)
+	resumed.expect("raw salt/netapi/hook/1", "raw salt/netapi/hook/2")
 	l.listen(t, "admin", hooks+"&last_event_id="+quiet.lastID, first).expect("raw salt/netapi/hook/2")
 	lost := l.listen(t, "admin", hooks, "nonsense")
 	l.hook(t, "3", "")
@@ -129,7 +142,8 @@ func (l eventLab) webhooks(t *testing.T) {
 	reply := stranger.Do("POST", "/hook/push", body, signature, "X-Hub-Signature: sha1=0", "X-Github-Event: push")
 	e := stream.next()
 	apiExpect(t, reply, 200, `{"success": true, "id": "`+e.ID+`"}`)
-	if data := string(e.Data); !strings.Contains(data, `"X-Github-Event":"push"`) || strings.Contains(data, "Signature") {
+	data := string(e.Data)
+	if !strings.Contains(data, `"X-Github-Event":"push"`) || strings.Contains(data, "Signature") {
 		t.Errorf("the bus got %s", data)
 	}
 	l.hook(t, "push", body)
@@ -172,7 +186,8 @@ func (l eventLab) forgeries(t *testing.T) {
 	typed, raw := l.listen(t, "admin", jobTypes+"&minion=web1&type=key"), l.listen(t, "admin", "tag=forged")
 	jid := admin.submit(`{"tgt": "web1", "fun": "test.sleep", "arg": [3]}`).JID
 	for _, tag := range []string{"salt/job/" + jid + "/new", "salt/job/" + jid + "/ret/web1", "salt/key", "forged"} {
-		data := value.NewMap("jid", jid, "id", "web1", "user", "webops", "fun", "test.sleep", "return", false, "retcode", int64(1), "act", "delete")
+		data := value.NewMap("jid", jid, "id", "web1", "user", "webops", "fun", "test.sleep", "return", false,
+			"retcode", int64(1), "act", "delete")
 		if l.Sim != nil {
 			l.Sim.Fire(tag, value.NewMap("id", "db1", "tag", tag, "cmd", "_minion_event", "data", data))
 			continue
@@ -206,7 +221,9 @@ func (l eventLab) changedACL(t *testing.T) {
 	c := l.Login(t, "viewer")
 	stream := listenTo(t, l.Gateway, c, "tag=salt/netapi/hook/*")
 	grant := func(rights string, audit int) {
-		lab.Check(t, l.Configure("external_auth: {file: {^filename: $ROOT/users, admin: ['.*', '@runner', '@wheel'], viewer: "+rights+"}}"))
+		config := "external_auth: {file: {^filename: $ROOT/users, admin: ['.*', '@runner', '@wheel'], " +
+			"viewer: " + rights + "}}"
+		lab.Check(t, l.Configure(config))
 		lab.Eventually(t, "the new ACL", func() bool { return c.Do("GET", "/api/v1/audit", "").Status == audit })
 	}
 	for _, name := range []string{"first", "second"} {

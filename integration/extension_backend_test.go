@@ -5,7 +5,6 @@ package integration_test
 import (
 	"bytes"
 	"crypto/sha256"
-	"errors"
 	"fmt"
 	"net/http"
 	"os"
@@ -34,13 +33,22 @@ func TestExtensionDescribesAnyBackendInPages(t *testing.T) {
 		Minions:      1,
 		MasterConfig: extLoaded + "fileserver_backend: [roots, memory, saltgate]\nmax_event_size: 16000",
 		MinionConfig: extLoaded,
-		Files:        map[string]string{"ext/_fileserver/memory.py": extMemoryBackend, "srv/salt/mem/001": "from roots", "secret": "no"},
+		Files: map[string]string{
+			"ext/_fileserver/memory.py": extMemoryBackend,
+			"srv/salt/mem/001":          "from roots",
+			"secret":                    "no",
+		},
 		Prepare: func(m *lab.Master) error {
 			// With no time for an answer, a minion gets one entry for each request.
 			path := "ext/_fileserver/saltgate.py"
-			installErr := extInstall(m)
+			if err := extInstall(m); err != nil {
+				return err
+			}
 			source, err := os.ReadFile(m.Path(path))
-			return errors.Join(installErr, err, m.WriteFile(path, string(source)+"ANSWER_SECONDS = 0\n"))
+			if err != nil {
+				return err
+			}
+			return m.WriteFile(path, string(source)+"ANSWER_SECONDS = 0\n")
 		},
 	})
 	m := l.Master
@@ -49,13 +57,15 @@ func TestExtensionDescribesAnyBackendInPages(t *testing.T) {
 	if first.Next == nil || first.Unchanged {
 		t.Errorf("the first page is the last: %+v", first)
 	}
-	if again := extRun[extManifest](t, m, "saltgate.manifest", "have="+first.Revision); !again.Unchanged || len(again.Entries) > 0 || again.Next != nil {
+	again := extRun[extManifest](t, m, "saltgate.manifest", "have="+first.Revision)
+	if !again.Unchanged || len(again.Entries) > 0 || again.Next != nil {
 		t.Errorf("an unchanged tree gave %+v", again)
 	}
 	rows := extFromRunner(t, m, "base")
 	content := []byte(strings.Repeat("42", 5000))
 	want := extRow{Size: 10000, ETag: fmt.Sprintf("%x", sha256.Sum256(content))}
-	if rows["f mem/042"] != want || rows["f mem/001"].Size != 10 || rows["f mem/broken"].ETag != "" || rows["d mem"].Size != 101 {
+	if rows["f mem/042"] != want || rows["f mem/001"].Size != 10 ||
+		rows["f mem/broken"].ETag != "" || rows["d mem"].Size != 101 {
 		t.Errorf("got %v", rows)
 	}
 	delete(rows, "d ")
@@ -69,7 +79,8 @@ func TestExtensionDescribesAnyBackendInPages(t *testing.T) {
 	}
 	type chunk struct{ Content []byte }
 	recipient := "x25519:09" + strings.Repeat("00", 31)
-	if got := extRun[chunk](t, m, "saltgate.read", "mem/001", recipient); got.Content == nil || bytes.Contains(got.Content, []byte("roots")) {
+	got := extRun[chunk](t, m, "saltgate.read", "mem/001", recipient)
+	if got.Content == nil || bytes.Contains(got.Content, []byte("roots")) {
 		t.Errorf("the content is missing or not sealed: %q", got.Content)
 	}
 	for _, path := range []string{"../../secret", m.Path("secret"), "mem"} {
@@ -77,7 +88,8 @@ func TestExtensionDescribesAnyBackendInPages(t *testing.T) {
 			t.Errorf("%s is served", path)
 		}
 	}
-	if out, _ := m.SaltRun(t.Context(), "saltgate.manifest", "version=2"); !bytes.Contains(out, []byte("answers version 1")) {
+	out, _ := m.SaltRun(t.Context(), "saltgate.manifest", "version=2")
+	if !bytes.Contains(out, []byte("answers version 1")) {
 		t.Errorf("another version gave %s", out)
 	}
 }

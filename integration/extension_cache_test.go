@@ -31,7 +31,11 @@ const extFiles = 12
 // The test follows an operator through the steps that the install prints.
 func TestExtensionCachesByETag(t *testing.T) {
 	t.Parallel()
-	files := map[string]string{"srv/salt/site/empty": "", "srv/salt/site/ä b#%+&=.txt": "odd", "srv/salt/site-old/x": "x"}
+	files := map[string]string{
+		"srv/salt/site/empty":        "",
+		"srv/salt/site/ä b#%+&=.txt": "odd",
+		"srv/salt/site-old/x":        "x",
+	}
 	for i := range extFiles {
 		files[fmt.Sprintf("srv/salt/site/d%d/f%d", i%2, i)] = fmt.Sprint("content ", i)
 	}
@@ -52,7 +56,8 @@ func TestExtensionCachesByETag(t *testing.T) {
 		l.sameAsStock(t)
 		var listed map[string]extDetail
 		l.call(t, &listed, "cp.list_master", "prefix=site-old", "detail=True")
-		if diff := cmp.Diff(map[string]extDetail{"site-old": {Type: "d"}, "site-old/x": {Type: "f"}}, listed); diff != "" {
+		wantListed := map[string]extDetail{"site-old": {Type: "d"}, "site-old/x": {Type: "f"}}
+		if diff := cmp.Diff(wantListed, listed); diff != "" {
 			t.Error(diff)
 		}
 		l.folderPrefix(t)
@@ -117,12 +122,15 @@ func (l extLab) rewrite(t *testing.T, path, content string) {
 // sameAsStock compares web1 with db1, which has Salt's own cp.
 func (l extLab) sameAsStock(t *testing.T) {
 	out, err := l.Salt(t.Context(), "--timeout=120", "*",
-		"sys.list_functions,cp.list_master,cp.list_master_dirs,cp.hash_file,cp.stat_file,cp.get_file_str,cp.envs,cp.list_states",
-		"cp", ",", "base", "site/", ",", "base", ",", "salt://site/d0/f0", ",", "salt://site/d0/f0", ",", "salt://site/d0/f2", ",", "", ",", "base")
+		"sys.list_functions,cp.list_master,cp.list_master_dirs,cp.hash_file,cp.stat_file,"+
+			"cp.get_file_str,cp.envs,cp.list_states",
+		"cp", ",", "base", "site/", ",", "base", ",", "salt://site/d0/f0", ",", "salt://site/d0/f0", ",",
+		"salt://site/d0/f2", ",", "", ",", "base")
 	lab.Check(t, err)
 	var answers map[string]map[string]any
 	lab.Check(t, json.Unmarshal(out, &answers))
-	if diff := cmp.Diff(answers["db1"], answers["web1"]); diff != "" || answers["db1"]["cp.get_file_str"] != "content 2" {
+	diff := cmp.Diff(answers["db1"], answers["web1"])
+	if diff != "" || answers["db1"]["cp.get_file_str"] != "content 2" {
 		t.Errorf("(-stock +extension):\n%s\n%s", diff, out)
 	}
 }
@@ -133,13 +141,17 @@ func (l extLab) detail(t *testing.T) {
 	l.expectRequests(t, map[string]int{"_file_find": 1}, requests)
 	info, err := os.Stat(l.Path("srv/salt/site-old/x"))
 	lab.Check(t, err)
-	want := extDetail{Time: new(info.ModTime().Unix()), Size: new(int64(1)), ETag: new(fmt.Sprintf("%x", sha256.Sum256([]byte("x")))), Type: "f"}
+	want := extDetail{
+		Time: new(info.ModTime().Unix()), Size: new(int64(1)),
+		ETag: new(fmt.Sprintf("%x", sha256.Sum256([]byte("x")))), Type: "f",
+	}
 	if diff := cmp.Diff(want, listed["site-old/x"]); diff != "" || len(listed) != 2 || listed["site-old"].ETag == nil {
 		t.Errorf("%s\n%v", diff, listed)
 	}
 }
 
-// folderPrefix wants the files that Salt's own list has. Whether site/ finds site-old/x depends on the master's release.
+// folderPrefix wants the files that Salt's own list has. Whether site/ finds site-old/x depends on the master's
+// release.
 func (l extLab) folderPrefix(t *testing.T) {
 	var want, got []string
 	var listed map[string]extDetail
@@ -179,19 +191,22 @@ func (l extLab) cacheMaster(t *testing.T) {
 
 func (l extLab) folders(t *testing.T) {
 	var paths []string
-	l.expectRequests(t, map[string]int{"_file_find": 1}, l.call(t, &paths, "cp.cache_dir", "salt://site", "include_pat=*/d1/*"))
+	l.expectRequests(t, map[string]int{"_file_find": 1},
+		l.call(t, &paths, "cp.cache_dir", "salt://site", "include_pat=*/d1/*"))
 	if len(paths) != extFiles/2 {
 		t.Errorf("cached %v", paths)
 	}
 	l.call(t, &paths, "cp.get_dir", "salt://site/d1", l.Path("got"))
-	l.expectRequests(t, map[string]int{"_file_find": 1}, l.call(t, &paths, "cp.get_dir", "salt://site/d1", l.Path("got")))
+	l.expectRequests(t, map[string]int{"_file_find": 1},
+		l.call(t, &paths, "cp.get_dir", "salt://site/d1", l.Path("got")))
 	l.expectFile(t, "got/d1/f1", "content 1")
 }
 
 func (l extLab) recurse(t *testing.T, options ...string) (changes int, requests map[string]int) {
 	t.Helper()
 	var states map[string]struct{ Changes map[string]any }
-	requests = l.call(t, &states, append([]string{"state.single", "file.recurse", l.Path("out"), "source=salt://site"}, options...)...)
+	requests = l.call(t, &states,
+		append([]string{"state.single", "file.recurse", l.Path("out"), "source=salt://site"}, options...)...)
 	for _, state := range states {
 		changes += len(state.Changes)
 	}
@@ -249,7 +264,8 @@ func (l extLab) localClients(t *testing.T) {
 		t.Errorf("on the master: %s, %v", out, err)
 	}
 
-	l.call(t, new(any), "--local", "--file-root", l.Path("srv/salt"), "state.single", "file.recurse", l.Path("local"), "source=salt://site-old")
+	l.call(t, new(any), "--local", "--file-root", l.Path("srv/salt"), "state.single", "file.recurse", l.Path("local"),
+		"source=salt://site-old")
 	l.expectFile(t, "local/x", "x")
 }
 

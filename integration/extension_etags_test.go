@@ -5,7 +5,6 @@ package integration_test
 import (
 	"crypto/sha256"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
@@ -120,7 +119,8 @@ func extCommit(t *testing.T, dir string, clock int64) (err error) {
 func TestExtensionAndGatewayGiveTheSameETagsOnTwoMasters(t *testing.T) {
 	t.Parallel()
 	tree := map[string]string{
-		"top.sls": "base: {}\n", "web/init.sls": "a: b\r\n", "web/files/ä ?.conf": "\x00\xff", "web/files/empty": "", "web-old/x": "x",
+		"top.sls": "base: {}\n", "web/init.sls": "a: b\r\n",
+		"web/files/ä ?.conf": "\x00\xff", "web/files/empty": "", "web-old/x": "x",
 	}
 	onDisk, mixed := map[string]string{}, map[string]string{}
 	for path, content := range tree {
@@ -135,15 +135,26 @@ func TestExtensionAndGatewayGiveTheSameETagsOnTwoMasters(t *testing.T) {
 
 	const mounted = "gitfs_remotes: [{'file://$ROOT/repo': [{root: srv/states}, {mountpoint: 'salt://web'}]}]"
 	commitTwice := func(m *lab.Master) error {
-		return errors.Join(extInstall(m), extCommit(t, m.Path("repo"), 1.5e9),
-			m.WriteFile("repo/srv/states/init.sls", tree["web/init.sls"]), extCommit(t, m.Path("repo"), 1.6e9))
+		if err := extInstall(m); err != nil {
+			return err
+		}
+		if err := extCommit(t, m.Path("repo"), 1.5e9); err != nil {
+			return err
+		}
+		if err := m.WriteFile("repo/srv/states/init.sls", tree["web/init.sls"]); err != nil {
+			return err
+		}
+		return extCommit(t, m.Path("repo"), 1.6e9)
 	}
 	var etags []map[string]string
 	for name, opts := range map[string]lab.Options{
 		"roots": {
 			Files: onDisk, MasterConfig: "fileserver_backend: [roots, saltgate]\nhash_type: sha256",
 			Prepare: func(m *lab.Master) error {
-				return errors.Join(extInstall(m), os.Chtimes(m.Path("srv/salt/web/init.sls"), time.Time{}, time.Unix(1e9, 0)))
+				if err := extInstall(m); err != nil {
+					return err
+				}
+				return os.Chtimes(m.Path("srv/salt/web/init.sls"), time.Time{}, time.Unix(1e9, 0))
 			},
 		},
 		"gitfs over roots": {

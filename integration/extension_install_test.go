@@ -23,13 +23,14 @@ func TestExtensionInstallNamesAConflictAndTheNextSteps(t *testing.T) {
 	lab.Check(t, os.Mkdir(filepath.Dir(own), 0o700))
 	lab.Check(t, os.WriteFile(own, []byte("# ours\n"), 0o600))
 
-	if out, err := runExtensionInstall(t, root); err == nil || !strings.Contains(out, own) || !strings.Contains(out, "--force") {
+	out, err := runExtensionInstall(t, root)
+	if err == nil || !strings.Contains(out, own) || !strings.Contains(out, "--force") {
 		t.Errorf("over somebody's own file: %v\n%s", err, out)
 	}
 	if out, err := runExtensionInstall(t, own); err == nil || !strings.Contains(out, "not a directory") {
 		t.Errorf("into a file: %v\n%s", err, out)
 	}
-	out, err := runExtensionInstall(t, "--force", root)
+	out, err = runExtensionInstall(t, "--force", root)
 	if err != nil || !strings.Contains(out, "replaced  "+own) || !strings.Contains(out, "salt-run saltutil.sync_all") {
 		t.Errorf("with --force: %v\n%s", err, out)
 	}

@@ -26,7 +26,8 @@ func TestExtensionAgreesWithTheGatewayOnAwkwardTrees(t *testing.T) {
 		t.Run(recording.ID, func(t *testing.T) { extCompareOnTree(t, l, recording) })
 	}
 	t.Run("minionfs", func(t *testing.T) {
-		pushed := filestest.Texts("web1/files/etc/motd", "hello", "web1/files/top.sls", "never served", "db1/files/x", "hidden")
+		pushed := filestest.Texts("web1/files/etc/motd", "hello", "web1/files/top.sls", "never served",
+			"db1/files/x", "hidden")
 		lab.Check(t, pushed.Write(filepath.Join(l.ConfigDir, "var/cache/salt/master/minions")))
 		lab.Check(t, l.Configure(extLoaded+"fileserver_backend: [roots, minionfs]\nfile_recv: True\n"+
 			"minionfs_mountpoint: salt://pushed\nminionfs_blacklist: [db1]"))
@@ -65,7 +66,8 @@ func extCompareOnTree(t *testing.T, l *lab.Lab, recording filestest.Recording) {
 			}
 			continue
 		}
-		if diff := cmp.Diff(extWithoutDirTimes(extFromGateway(t, admin, saltenv)), extWithoutDirTimes(fromRunner)); diff != "" {
+		diff := cmp.Diff(extWithoutDirTimes(extFromGateway(t, admin, saltenv)), extWithoutDirTimes(fromRunner))
+		if diff != "" {
 			t.Errorf("in %s (-gateway +extension):\n%s", saltenv, diff)
 		}
 	}

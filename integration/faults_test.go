@@ -61,10 +61,16 @@ func TestMasterDownAndBackAgain(t *testing.T) {
 
 	lab.Check(t, l.Stop())
 	lab.Eventually(t, "the gateway is not ready", func() bool { return !l.Gateway.Ready() })
-	for _, body := range []string{echoJob("refused"), `{"kind": "runner", "fun": "test.arg"}`, `{"kind": "wheel", "fun": "key.list_all"}`} {
+	bodies := []string{
+		echoJob("refused"),
+		`{"kind": "runner", "fun": "test.arg"}`,
+		`{"kind": "wheel", "fun": "key.list_all"}`,
+	}
+	for _, body := range bodies {
 		wantFault(t, admin.Do(http.MethodPost, "/api/v1/jobs", body), api.MasterUnavailable)
 	}
-	wantFault(t, l.Anonymous(t).Do(http.MethodPost, "/api/v1/login", `{"username": "admin", "password": "admin"}`), api.MasterUnavailable)
+	login := l.Anonymous(t).Do(http.MethodPost, "/api/v1/login", `{"username": "admin", "password": "admin"}`)
+	wantFault(t, login, api.MasterUnavailable)
 	if admin.Do(http.MethodGet, "/healthz", "").Status != http.StatusOK {
 		t.Error("without a master the gateway must stay alive")
 	}

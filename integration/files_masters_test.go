@@ -4,7 +4,6 @@ package integration_test
 
 import (
 	"encoding/base64"
-	"errors"
 	"net/http"
 	"os"
 	"strings"
@@ -53,12 +52,16 @@ func fileETags(t *testing.T, c *lab.Client) map[string]*string {
 func TestTwoMastersGiveTheSameETags(t *testing.T) {
 	t.Parallel()
 	const secret = "a password in a file"
-	texts := []string{"top.sls", "top", "web-old", "old", "web/init.sls", secret, "web/files/é", "", "web/large", strings.Repeat("0123456789", 130_000)}
+	texts := []string{
+		"top.sls", "top", "web-old", "old", "web/init.sls", secret,
+		"web/files/é", "", "web/large", strings.Repeat("0123456789", 130_000),
+	}
 	content := filestest.Texts(texts...)
 	content["gone"] = &filestest.Node{Link: "nowhere"}
 	inGit := lab.Start(t, lab.Options{
 		Minions: lab.NoMinions, SaltAPI: true,
-		MasterConfig: "hash_type: sha512\nfileserver_backend: [gitfs]\ngitfs_remotes: ['file://$ROOT/git']\nmodule_dirs: [$ROOT/ext]",
+		MasterConfig: "hash_type: sha512\nfileserver_backend: [gitfs]\ngitfs_remotes: ['file://$ROOT/git']\n" +
+			"module_dirs: [$ROOT/ext]",
 		Prepare: func(m *lab.Master) error {
 			return filestest.Repository(t.Context(), m.Path("git"), map[string]filestest.Tree{"master": content})
 		},
@@ -70,14 +73,17 @@ func TestTwoMastersGiveTheSameETags(t *testing.T) {
 		t.Fatalf("got %d entries", len(want))
 	}
 
-	// throughSalt checks a gateway that has to ask the master about web/init.sls, before and after the extension is there.
+	// throughSalt checks a gateway that has to ask the master about web/init.sls, before and after the extension is
+	// there.
 	throughSalt := func(t *testing.T, m *lab.Master, gateway *lab.Gateway, backend string) {
 		c := gateway.Login(t, "admin")
 		list := listFiles(t, c, client.ListFilesParams{Recursive: new(true)})
-		if len(list.Items) != 8 || len(list.Warnings) != 1 || !cmp.Equal(list.Items[6], client.File{Path: "web/init.sls", Type: "file", Backend: &backend}) {
+		if len(list.Items) != 8 || len(list.Warnings) != 1 ||
+			!cmp.Equal(list.Items[6], client.File{Path: "web/init.sls", Type: "file", Backend: &backend}) {
 			t.Errorf("without the extension got %+v", list)
 		}
-		if got := c.Do(http.MethodGet, "/api/v1/files/content?path=web/init.sls", ""); got.Status != http.StatusNotImplemented {
+		got := c.Do(http.MethodGet, "/api/v1/files/content?path=web/init.sls", "")
+		if got.Status != http.StatusNotImplemented {
 			t.Errorf("without the extension the content gave %d %s", got.Status, got.Body)
 		}
 
@@ -91,10 +97,12 @@ func TestTwoMastersGiveTheSameETags(t *testing.T) {
 		s.run(t, true, "5 fetched")
 		s.expect(t, texts...)
 
-		const readCache = `import pathlib, sys; sys.stdout.buffer.write(b"".join(p.read_bytes() for p in pathlib.Path(sys.argv[1]).rglob("*.p")))`
+		const readCache = `import pathlib, sys; sys.stdout.buffer.write(b"".join(p.read_bytes() ` +
+			`for p in pathlib.Path(sys.argv[1]).rglob("*.p")))`
 		cache, err := m.Python(t.Context(), readCache, m.Path("master/var/cache/salt/master/jobs"))
 		lab.Check(t, err)
-		if !strings.Contains(string(cache), "saltgate.read") || strings.Contains(string(cache), base64.StdEncoding.EncodeToString([]byte(secret))) {
+		if !strings.Contains(string(cache), "saltgate.read") ||
+			strings.Contains(string(cache), base64.StdEncoding.EncodeToString([]byte(secret))) {
 			t.Error("the job cache lacks the reads, or holds the content of a file")
 		}
 	}
@@ -107,12 +115,20 @@ func TestTwoMastersGiveTheSameETags(t *testing.T) {
 	})
 	t.Run("on roots and another backend", func(t *testing.T) {
 		onDisk := lab.Start(t, lab.Options{
-			Minions: lab.NoMinions, MasterConfig: "hash_type: md5\nfileserver_backend: [roots, other]\nmodule_dirs: [$ROOT/ext]",
-			Files: map[string]string{"ext/_fileserver/other.py": otherBackend, "other/top.sls": "shadowed"},
+			Minions:      lab.NoMinions,
+			MasterConfig: "hash_type: md5\nfileserver_backend: [roots, other]\nmodule_dirs: [$ROOT/ext]",
+			Files:        map[string]string{"ext/_fileserver/other.py": otherBackend, "other/top.sls": "shadowed"},
 			Prepare: func(m *lab.Master) error {
-				return errors.Join(
-					filestest.Texts(texts[:4]...).Write(m.Path("srv/salt")), filestest.Texts(texts[4:]...).Write(m.Path("other")),
-					os.Symlink("nowhere", m.Path("srv/salt/gone")), os.Chtimes(m.Path("srv/salt/top.sls"), time.Unix(1, 0), time.Unix(1, 0)))
+				if err := filestest.Texts(texts[:4]...).Write(m.Path("srv/salt")); err != nil {
+					return err
+				}
+				if err := filestest.Texts(texts[4:]...).Write(m.Path("other")); err != nil {
+					return err
+				}
+				if err := os.Symlink("nowhere", m.Path("srv/salt/gone")); err != nil {
+					return err
+				}
+				return os.Chtimes(m.Path("srv/salt/top.sls"), time.Unix(1, 0), time.Unix(1, 0))
 			},
 		})
 		throughSalt(t, onDisk.Master, onDisk.Gateway, "other")

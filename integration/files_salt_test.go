@@ -47,15 +47,32 @@ print(json.dumps({"envs": sorted(server.envs()), "answers": answers}, default=by
 // awkwardFiles makes two roots, two repositories and some pushed files that overlap in many ways.
 func awkwardFiles(t *testing.T, m *lab.Master) error {
 	one := filestest.Tree{
-		"both.sls": {Text: "git both"}, "clash": {Text: "git clash"}, "salt/web/init.sls": {Text: "git web"}, "salt/up": {Link: "../both.sls"},
-		"to-dir": {Link: "salt"}, "gone": {Link: "nowhere"}, "ping": {Link: "ping"}, "a.swp": {Text: "git swap"}, "private/k": {Text: "git k"},
+		"both.sls":          {Text: "git both"},
+		"clash":             {Text: "git clash"},
+		"salt/web/init.sls": {Text: "git web"},
+		"salt/up":           {Link: "../both.sls"},
+		"to-dir":            {Link: "salt"},
+		"gone":              {Link: "nowhere"},
+		"ping":              {Link: "ping"},
+		"a.swp":             {Text: "git swap"},
+		"private/k":         {Text: "git k"},
 	}
 	err := errors.Join(
 		filestest.Tree{
-			"srv/salt/both.sls": {Text: "disk both"}, "srv/salt/clash/in": {Text: "in"}, "srv/salt/hollow": {Dir: true},
-			"srv/salt/a.swp": {Text: "disk swap"}, "srv/salt/private/k": {Text: "disk k"}, "srv/salt/link": {Link: "clash"}, "srv/salt/pipe": {Fifo: true},
-			"formulas/zeta/dup": {Text: "zeta"}, "formulas/alpha/dup": {Text: "alpha"}, "formulas/mid/dup": {Text: "mid"}, "formulas/mid/東京/é ?": {Text: "odd"},
-			"pushed/web9/files/etc/motd": {Text: "motd"}, "pushed/web9/files/top.sls": {Text: "top"}, "pushed/db9/files/dump": {Text: "dump"},
+			"srv/salt/both.sls":          {Text: "disk both"},
+			"srv/salt/clash/in":          {Text: "in"},
+			"srv/salt/hollow":            {Dir: true},
+			"srv/salt/a.swp":             {Text: "disk swap"},
+			"srv/salt/private/k":         {Text: "disk k"},
+			"srv/salt/link":              {Link: "clash"},
+			"srv/salt/pipe":              {Fifo: true},
+			"formulas/zeta/dup":          {Text: "zeta"},
+			"formulas/alpha/dup":         {Text: "alpha"},
+			"formulas/mid/dup":           {Text: "mid"},
+			"formulas/mid/東京/é ?":        {Text: "odd"},
+			"pushed/web9/files/etc/motd": {Text: "motd"},
+			"pushed/web9/files/top.sls":  {Text: "top"},
+			"pushed/db9/files/dump":      {Text: "dump"},
 		}.Write(m.Root),
 		os.CopyFS(m.Path("master/var/cache/salt/master/minions"), os.DirFS(m.Path("pushed"))),
 		filestest.Repository(t.Context(), m.Path("one"), map[string]filestest.Tree{
@@ -63,10 +80,14 @@ func awkwardFiles(t *testing.T, m *lab.Master) error {
 			"feature/x": filestest.Texts("x.sls", "x"), "secret-1": filestest.Texts("s", "s"),
 		}),
 		filestest.Repository(t.Context(), m.Path("two"), map[string]filestest.Tree{
-			"main": filestest.Texts("README", "readme", "salt/own", "own", "other/o", "o"), "dev": filestest.Texts("salt/own", "dev own"),
+			"main": filestest.Texts("README", "readme", "salt/own", "own", "other/o", "o"),
+			"dev":  filestest.Texts("salt/own", "dev own"),
 		}))
-	_, tagErr := filestest.Git(t.Context(), m.Path("one"), 1_700_000_100, "tag", "-a", "-m", "release", "v1", "dev")
-	return errors.Join(err, tagErr)
+	if err != nil {
+		return err
+	}
+	_, err = filestest.Git(t.Context(), m.Path("one"), 1_700_000_100, "tag", "-a", "-m", "release", "v1", "dev")
+	return err
 }
 
 const awkwardRoots = `
@@ -84,7 +105,8 @@ gitfs_saltenv_blacklist: ['secret-\d']
 gitfs_saltenv: [{qa: [{ref: v1}, {root: salt}]}, {dev: [{mountpoint: 'salt://global/'}]}]
 gitfs_remotes:
   - file://$ROOT/one
-  - file://$ROOT/one: [{name: again}, {all_saltenvs: feature/x}, {mountpoint: everywhere}, {saltenv_whitelist: 'base, qa'}, {ref_types: branch}]
+  - file://$ROOT/one: [{name: again}, {all_saltenvs: feature/x}, {mountpoint: everywhere}, ` +
+	`{saltenv_whitelist: 'base, qa'}, {ref_types: branch}]
   - file://$ROOT/two:
     - fallback: main
     - disable_saltenv_mapping: true
@@ -92,18 +114,22 @@ gitfs_remotes:
 
 func TestFilesEqualSalts(t *testing.T) {
 	t.Parallel()
-	const remotes = "gitfs_remotes: ['file://$ROOT/one', {'file://$ROOT/two': [{base: main}, {root: salt/}, {mountpoint: 'salt://m/n'}]}]\n"
+	const remotes = "gitfs_remotes: ['file://$ROOT/one', " +
+		"{'file://$ROOT/two': [{base: main}, {root: salt/}, {mountpoint: 'salt://m/n'}]}]\n"
 	for name, settings := range map[string]string{
-		"roots":                      "fileserver_backend: [roots]",
-		"gitfs":                      remotes + "fileserver_backend: [gitfs]\ngitfs_provider: pygit2",
-		"roots then gitfs":           remotes + "fileserver_backend: [roots, git]\ngitfs_provider: gitpython\nhash_type: sha512\nfileserver_followsymlinks: false",
-		"every setting":              everyFileSetting,
-		"gitcli":                     remotes + "fileserver_backend: [gitfs]\ngitfs_provider: gitcli\ngitfs_fallback: dev",
+		"roots": "fileserver_backend: [roots]",
+		"gitfs": remotes + "fileserver_backend: [gitfs]\ngitfs_provider: pygit2",
+		"roots then gitfs": remotes + "fileserver_backend: [roots, git]\n" +
+			"gitfs_provider: gitpython\nhash_type: sha512\nfileserver_followsymlinks: false",
+		"every setting": everyFileSetting,
+		"gitcli": remotes + "fileserver_backend: [gitfs]\n" +
+			"gitfs_provider: gitcli\ngitfs_fallback: dev",
 		"every setting under gitcli": everyFileSetting + "\ngitfs_provider: gitcli",
 	} {
 		t.Run(name, func(t *testing.T) {
 			opts := lab.Options{
-				Minions: lab.NoMinions, MasterConfig: awkwardRoots + settings, Prepare: func(m *lab.Master) error { return awkwardFiles(t, m) },
+				Minions: lab.NoMinions, MasterConfig: awkwardRoots + settings,
+				Prepare: func(m *lab.Master) error { return awkwardFiles(t, m) },
 			}
 			if strings.Contains(settings, "gitcli") {
 				opts.Release = release.Newest.String()
@@ -123,7 +149,8 @@ func TestFilesEqualSalts(t *testing.T) {
 }
 
 func compareWithSalt(t *testing.T, l *lab.Lab, moreEnvs ...string) {
-	out, err := l.Python(t.Context(), askFileserver, append([]string{filepath.Join(l.ConfigDir, "master")}, moreEnvs...)...)
+	args := append([]string{filepath.Join(l.ConfigDir, "master")}, moreEnvs...)
+	out, err := l.Python(t.Context(), askFileserver, args...)
 	lab.Check(t, err)
 	var salt struct {
 		Envs    []string
@@ -166,9 +193,11 @@ func servedFiles(t *testing.T, c *lab.Client, env string) map[string]string {
 	for _, item := range reply.JSON200.Items {
 		if item.Type == "file" && item.Served == nil {
 			served[item.Path] = *item.Backend + " " + *item.Etag
-			got := c.Do(http.MethodGet, "/api/v1/files/content?"+url.Values{"saltenv": {env}, "path": {item.Path}}.Encode(), "")
+			query := url.Values{"saltenv": {env}, "path": {item.Path}}.Encode()
+			got := c.Do(http.MethodGet, "/api/v1/files/content?"+query, "")
 			if fileETag(string(got.Body)) != *item.Etag {
-				t.Errorf("%q in %s gave %d %.200q, which does not have the listed ETag", item.Path, env, got.Status, got.Body)
+				t.Errorf("%q in %s gave %d %.200q, which does not have the listed ETag",
+					item.Path, env, got.Status, got.Body)
 			}
 		}
 	}

@@ -88,7 +88,12 @@ func TestFilesSync(t *testing.T) {
 	c, s := l.Login(t, "admin"), newSyncer(t, l.Gateway)
 	large := strings.Repeat("large\n", 400_000)
 	putFiles(t, l, c, "s", filestest.Tree{
-		"a/deep/f": {Text: "one"}, "a/g": {Text: "g"}, "b/ü ?#%": {Text: large}, "b/zero": {}, "empty": {Dir: true}, "pipe": {Fifo: true},
+		"a/deep/f": {Text: "one"},
+		"a/g":      {Text: "g"},
+		"b/ü ?#%":  {Text: large},
+		"b/zero":   {},
+		"empty":    {Dir: true},
+		"pipe":     {Fifo: true},
 	})
 	s.run(t, true, "4 fetched")
 	s.expect(t, "s/a/deep/f", "one", "s/a/g", "g", "s/b/ü ?#%", large, "s/b/zero", "", "s/empty/", "")

@@ -33,7 +33,8 @@ func putFiles(t *testing.T, l *lab.Lab, c *lab.Client, folder string, tree files
 		for name, node := range tree {
 			reply, err := c.ListFilesWithResponse(t.Context(), &client.ListFilesParams{Path: new(folder + "/" + name)})
 			lab.Check(t, err)
-			if listed := reply.JSON200 != nil; listed != (node != nil) || listed && node.Text != "" && *reply.JSON200.Etag != fileETag(node.Text) {
+			listed := reply.JSON200 != nil
+			if listed != (node != nil) || listed && node.Text != "" && *reply.JSON200.Etag != fileETag(node.Text) {
 				return false
 			}
 		}
@@ -62,10 +63,17 @@ func TestFileListings(t *testing.T) {
 	l := lab.Shared(t)
 	c := l.Login(t, "admin")
 	putFiles(t, l, c, "listings", filestest.Tree{
-		"web/init.sls": {Text: "hello\n"}, "web/a b+c%.txt": {Text: "odd"}, "web.sls": {Text: "web"}, "empty": {Dir: true}, "gone": {Link: "nowhere"},
+		"web/init.sls":   {Text: "hello\n"},
+		"web/a b+c%.txt": {Text: "odd"},
+		"web.sls":        {Text: "web"},
+		"empty":          {Dir: true},
+		"gone":           {Link: "nowhere"},
 	})
 	whole := listFiles(t, c, client.ListFilesParams{Path: new("listings"), Recursive: new(true)})
-	want := []string{"listings/empty", "listings/gone", "listings/web", "listings/web.sls", "listings/web/a b+c%.txt", "listings/web/init.sls"}
+	want := []string{
+		"listings/empty", "listings/gone", "listings/web",
+		"listings/web.sls", "listings/web/a b+c%.txt", "listings/web/init.sls",
+	}
 	if got := filePaths(whole.Items); !slices.Equal(got, want) {
 		t.Fatalf("got %q", got)
 	}
@@ -74,16 +82,20 @@ func TestFileListings(t *testing.T) {
 		info, err := os.Stat(l.Path("srv/salt/listings/web/init.sls"))
 		lab.Check(t, err)
 		file := client.File{
-			Path: want[5], Type: "file", Size: new(int64(6)), Time: new(info.ModTime().Truncate(time.Second)), Etag: new(fileETag("hello\n")), Backend: new("roots"),
+			Path: want[5], Type: "file", Size: new(int64(6)), Time: new(info.ModTime().Truncate(time.Second)),
+			Etag: new(fileETag("hello\n")), Backend: new("roots"),
 		}
 		dangling := client.File{Path: want[1], Type: "file", Backend: new("roots"), Served: new(false)}
 		if diff := cmp.Diff([]client.File{file, dangling}, []client.File{whole.Items[5], whole.Items[1]}); diff != "" {
 			t.Error(diff)
 		}
-		if web := whole.Items[2]; web.Type != "directory" || *web.Size != 2 || *web.Etag != fileETag("f "+fileETag("odd")+" a b+c%.txt\x00f "+fileETag("hello\n")+" init.sls\x00") {
+		web := whole.Items[2]
+		webETag := fileETag("f " + fileETag("odd") + " a b+c%.txt\x00f " + fileETag("hello\n") + " init.sls\x00")
+		if web.Type != "directory" || *web.Size != 2 || *web.Etag != webETag {
 			t.Errorf("the directory is %s of size %d with the ETag %s", web.Type, *web.Size, *web.Etag)
 		}
-		if got := filePaths(listFiles(t, c, client.ListFilesParams{Path: new("listings/")}).Items); !slices.Equal(got, want[:4]) {
+		got := filePaths(listFiles(t, c, client.ListFilesParams{Path: new("listings/")}).Items)
+		if !slices.Equal(got, want[:4]) {
 			t.Errorf("the children are %q", got)
 		}
 	})
@@ -93,7 +105,8 @@ func TestFileListings(t *testing.T) {
 		first := listFiles(t, c, params)
 		params.Cursor = first.NextCursor
 		second := listFiles(t, c, params)
-		if got := filePaths(append(first.Items, second.Items...)); !slices.Equal(got, want) || second.NextCursor != nil {
+		got := filePaths(append(first.Items, second.Items...))
+		if !slices.Equal(got, want) || second.NextCursor != nil {
 			t.Errorf("got %q", got)
 		}
 	})
@@ -101,7 +114,8 @@ func TestFileListings(t *testing.T) {
 	t.Run("environments and states", func(t *testing.T) {
 		envs, err := c.ListEnvironmentsWithResponse(t.Context(), nil)
 		lab.Check(t, err)
-		if diff := cmp.Diff([]client.Environment{{Saltenv: "base", Backends: []string{"roots"}}}, envs.JSON200.Items); diff != "" {
+		diff := cmp.Diff([]client.Environment{{Saltenv: "base", Backends: []string{"roots"}}}, envs.JSON200.Items)
+		if diff != "" {
 			t.Error(diff)
 		}
 		var states []client.SLS
@@ -119,7 +133,10 @@ func TestFileListings(t *testing.T) {
 		const path = "/api/v1/files?path=listings&recursive=true"
 		etag := c.Do(http.MethodHead, path, "").Header.Get("ETag")
 		statuses := func() [2]int {
-			return [2]int{c.Do(http.MethodGet, path, "", "If-None-Match: "+etag).Status, c.Do(http.MethodGet, path, "", "If-Match: "+etag).Status}
+			return [2]int{
+				c.Do(http.MethodGet, path, "", "If-None-Match: "+etag).Status,
+				c.Do(http.MethodGet, path, "", "If-Match: "+etag).Status,
+			}
 		}
 		if got := statuses(); got != [2]int{304, 200} || etag != `W/"`+*whole.Etag+`"` {
 			t.Errorf("the ETag %s gives %d while nothing has changed", etag, got)
@@ -158,29 +175,36 @@ func TestFileContent(t *testing.T) {
 		{"large", "Range: bytes=0-1|If-Range: " + etag, 206, "01"},
 		{"large", `Range: bytes=0-1|If-Range: "other"`, 200, large},
 	} {
-		got := c.Do(http.MethodGet, "/api/v1/files/content?path="+url.QueryEscape("content/"+test.path), "", strings.FieldsFunc(test.header, func(r rune) bool { return r == '|' })...)
-		if got.Status != test.status || string(got.Body) != test.body || got.Status == 200 && got.Header.Get("ETag") != `"`+fileETag(test.body)+`"` {
-			t.Errorf("%q with %q gave %d, the ETag %s and %.40q", test.path, test.header, got.Status, got.Header.Get("ETag"), got.Body)
+		headers := strings.FieldsFunc(test.header, func(r rune) bool { return r == '|' })
+		got := c.Do(http.MethodGet, "/api/v1/files/content?path="+url.QueryEscape("content/"+test.path), "", headers...)
+		if got.Status != test.status || string(got.Body) != test.body ||
+			got.Status == 200 && got.Header.Get("ETag") != `"`+fileETag(test.body)+`"` {
+			t.Errorf("%q with %q gave %d, the ETag %s and %.40q",
+				test.path, test.header, got.Status, got.Header.Get("ETag"), got.Body)
 		}
 	}
 
 	t.Run("is no page", func(t *testing.T) {
 		header := c.Do(http.MethodGet, "/api/v1/files/content?path=content/page.html", "").Header
-		if header.Get("Content-Type") != "application/octet-stream" || header.Get("X-Content-Type-Options") != "nosniff" ||
-			header.Get("Content-Disposition") != "attachment; filename=page.html" || !strings.Contains(header.Get("Content-Security-Policy"), "sandbox") {
+		if header.Get("Content-Type") != "application/octet-stream" ||
+			header.Get("X-Content-Type-Options") != "nosniff" ||
+			header.Get("Content-Disposition") != "attachment; filename=page.html" ||
+			!strings.Contains(header.Get("Content-Security-Policy"), "sandbox") {
 			t.Errorf("got %v", header)
 		}
 	})
 
 	t.Run("HEAD and compression", func(t *testing.T) {
 		const path = "/api/v1/files/content?path=content/large"
-		if head := c.Do(http.MethodHead, path, "").Header; head.Get("ETag") != etag || head.Get("Content-Length") != "3000000" {
+		head := c.Do(http.MethodHead, path, "").Header
+		if head.Get("ETag") != etag || head.Get("Content-Length") != "3000000" {
 			t.Errorf("HEAD gave %v", head)
 		}
 		got := c.Do(http.MethodGet, path, "", "Accept-Encoding: br, gzip")
 		unpacked, err := gzip.NewReader(bytes.NewReader(got.Body))
 		lab.Check(t, err)
-		if content, err := io.ReadAll(unpacked); err != nil || string(content) != large || got.Header.Get("ETag") != etag {
+		content, err := io.ReadAll(unpacked)
+		if err != nil || string(content) != large || got.Header.Get("ETag") != etag {
 			t.Errorf("got %d bytes, the ETag %s and the error %v", len(content), got.Header.Get("ETag"), err)
 		}
 	})
@@ -218,9 +242,11 @@ func TestFileRequestsThatAreRefused(t *testing.T) {
 		{"admin", "/files/content?path=refused/f", `If-Match: W/"` + fileETag("text") + `"`, api.PreconditionFailed},
 		{"admin", "/files/content?path=refused/f", "Range: bytes=4-", api.RangeNotSatisfiable},
 	} {
-		got := clients[test.user].Do(http.MethodGet, "/api/v1"+test.path, "", slices.DeleteFunc([]string{test.header}, func(h string) bool { return h == "" })...)
+		headers := slices.DeleteFunc([]string{test.header}, func(h string) bool { return h == "" })
+		got := clients[test.user].Do(http.MethodGet, "/api/v1"+test.path, "", headers...)
 		var problem api.Problem
-		if err := json.Unmarshal(got.Body, &problem); err != nil || problem.Code != test.want || got.Status != test.want.Status() {
+		err := json.Unmarshal(got.Body, &problem)
+		if err != nil || problem.Code != test.want || got.Status != test.want.Status() {
 			t.Errorf("%s as %q gave %d %s, want %s", test.path, test.user, got.Status, got.Body, test.want)
 		}
 	}
@@ -230,7 +256,8 @@ func TestFileRequestsThatAreRefused(t *testing.T) {
 func callFiles(t *testing.T, c *lab.Client, low string, into any) {
 	t.Helper()
 	got := c.Do(http.MethodPost, "/", low, "X-Auth-Token: "+c.Token)
-	if err := json.Unmarshal(got.Body, &struct{ Return *[1]any }{&[1]any{into}}); err != nil || got.Status != http.StatusOK {
+	err := json.Unmarshal(got.Body, &struct{ Return *[1]any }{&[1]any{into}})
+	if err != nil || got.Status != http.StatusOK {
 		t.Fatalf("%s gave %d %.500s", low, got.Status, got.Body)
 	}
 }
@@ -245,10 +272,15 @@ func TestDetailInTheSaltAPIDialect(t *testing.T) {
 	putFiles(t, l, c, "detail", filestest.Texts("f", "text"))
 	listed := listFiles(t, c, client.ListFilesParams{Path: new("detail")})
 	modified := listed.Items[0].Time.Unix()
-	want := map[string]detail{"detail": {modified, 1, *listed.Etag, "d"}, "detail/f": {modified, 4, fileETag("text"), "f"}}
+	want := map[string]detail{
+		"detail":   {modified, 1, *listed.Etag, "d"},
+		"detail/f": {modified, 4, fileETag("text"), "f"},
+	}
 
 	var byMinion map[string]map[string]detail
-	callFiles(t, c, `{"client": "local", "tgt": "web1", "fun": "cp.list_master", "arg": ["prefix=detail", "detail=True"]}`, &byMinion)
+	const listMaster = `{"client": "local", "tgt": "web1", "fun": "cp.list_master", ` +
+		`"arg": ["prefix=detail", "detail=True"]}`
+	callFiles(t, c, listMaster, &byMinion)
 	if diff := cmp.Diff(map[string]map[string]detail{"web1": want}, byMinion); diff != "" {
 		t.Error(diff)
 	}
@@ -269,7 +301,8 @@ func TestDetailInTheSaltAPIDialect(t *testing.T) {
 		`{"client": "runner", "fun": "fileserver.file_list", "detail": true}`,
 		`{"client": "runner", "fun": "fileserver.dir_list"}`,
 	} {
-		if got := webops.Do(http.MethodPost, "/", low, "X-Auth-Token: "+webops.Token); bytes.Contains(got.Body, []byte("detail/f")) || bytes.Contains(got.Body, []byte(`"detail"`)) {
+		got := webops.Do(http.MethodPost, "/", low, "X-Auth-Token: "+webops.Token)
+		if bytes.Contains(got.Body, []byte("detail/f")) || bytes.Contains(got.Body, []byte(`"detail"`)) {
 			t.Errorf("%s gave a caller without the right %s", low, got.Body)
 		}
 	}

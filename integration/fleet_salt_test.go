@@ -31,7 +31,8 @@ func TestKeysChangeOnTheProxyLink(t *testing.T) {
 	checkKeys(t, l.Gateway)
 
 	lab.Check(t, fleettest.Write(fleettest.Master(l.ConfigDir).KeyPath("minions_pre", "junk"), []byte("no key")))
-	if got := l.Login(t, "admin").Do(http.MethodPut, "/api/v1/keys/junk", `{"status": "accepted"}`); got.Status != http.StatusConflict {
+	got := l.Login(t, "admin").Do(http.MethodPut, "/api/v1/keys/junk", `{"status": "accepted"}`)
+	if got.Status != http.StatusConflict {
 		t.Errorf("accepting a malformed key gives %s", got.Body)
 	}
 }
@@ -41,11 +42,15 @@ func TestScheduledHighstateSetsCompliance(t *testing.T) {
 	l := lab.Start(t, lab.Options{
 		Minions:      1,
 		MinionConfig: "schedule: {check: {function: state.apply, seconds: 5, kwargs: {test: true}}}",
-		Files:        map[string]string{"srv/salt/top.sls": "base: {'*': [base]}", "srv/salt/base.sls": "a: test.succeed_with_changes"},
+		Files: map[string]string{
+			"srv/salt/top.sls":  "base: {'*': [base]}",
+			"srv/salt/base.sls": "a: test.succeed_with_changes",
+		},
 	})
 	admin := l.Login(t, "admin")
 	lab.Eventually(t, "a scheduled dry run", func() bool {
-		return minionIDs(t, admin, client.ListMinionsParams{Compliance: new(client.ListMinionsParamsCompliance("drifted"))}) == "web1"
+		drifted := client.ListMinionsParams{Compliance: new(client.ListMinionsParamsCompliance("drifted"))}
+		return minionIDs(t, admin, drifted) == "web1"
 	})
 }
 
@@ -55,7 +60,8 @@ func TestFunctionsHaveSignatures(t *testing.T) {
 		"prefix=test.echo":                "(text)",
 		"kind=runner&prefix=cache.grains": "(tgt, tgt_type='glob', **kwargs)",
 	} {
-		if got := admin.Do(http.MethodGet, "/api/v1/functions?"+query, ""); !strings.Contains(string(got.Body), `"signature":"`+want+`"`) {
+		got := admin.Do(http.MethodGet, "/api/v1/functions?"+query, "")
+		if !strings.Contains(string(got.Body), `"signature":"`+want+`"`) {
 			t.Errorf("%s: %.400s", query, got.Body)
 		}
 	}
@@ -84,7 +90,8 @@ func TestDialectAnswersFromTheInventoryAsSaltAPIWould(t *testing.T) {
 		`"client": "runner", "fun": "cache.grains", "arg": ["prod-db", "nodegroup"]`,
 	} {
 		body := `[{` + call + `, "username": "admin", "password": "admin", "eauth": "file"}]`
-		request, err := http.NewRequestWithContext(t.Context(), http.MethodPost, l.APIURL+"/run", strings.NewReader(body))
+		request, err := http.NewRequestWithContext(t.Context(), http.MethodPost, l.APIURL+"/run",
+			strings.NewReader(body))
 		lab.Check(t, err)
 		request.Header.Set("Content-Type", "application/json")
 		response, err := http.DefaultClient.Do(request)
@@ -102,7 +109,9 @@ func TestDialectAnswersFromTheInventoryAsSaltAPIWould(t *testing.T) {
 func TestKeysWithoutFoldersAreAskedFor(t *testing.T) {
 	t.Parallel()
 	l := lab.Start(t, lab.Options{
-		Release: release.Newest.String(), Minions: lab.NoMinions, MasterConfig: "keys.cache_driver: mmap_key\nmmap_key_size: 100",
+		Release:      release.Newest.String(),
+		Minions:      lab.NoMinions,
+		MasterConfig: "keys.cache_driver: mmap_key\nmmap_key_size: 100",
 	})
 	k := keyLab{T: t, admin: l.Login(t, "admin")}
 	k.expect("accepted", "")
@@ -111,7 +120,8 @@ func TestKeysWithoutFoldersAreAskedFor(t *testing.T) {
 	if ids := minionIDs(t, k.admin, client.ListMinionsParams{}); ids != "web9" || fingerprints["web9"] == "" {
 		t.Fatalf("the minions are %q, and the fingerprints %v", ids, fingerprints)
 	}
-	k.send(k.admin, http.MethodPut, "web9", `{"status": "rejected", "fingerprint": "`+fingerprints["web9"]+`"}`, http.StatusOK)
+	rejection := `{"status": "rejected", "fingerprint": "` + fingerprints["web9"] + `"}`
+	k.send(k.admin, http.MethodPut, "web9", rejection, http.StatusOK)
 	k.expect("rejected", "web9")
 	k.send(k.admin, http.MethodDelete, "web9", "", http.StatusNoContent)
 	k.expect("rejected", "")

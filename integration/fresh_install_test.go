@@ -26,7 +26,8 @@ func TestInstalledFromGitWithOnlyGoRunsTheDemo(t *testing.T) {
 	clone, bin := filepath.Join(t.TempDir(), "saltgate"), t.TempDir()
 	run(".", nil, "git", "clone", "-q", "file://"+run(".", nil, "git", "rev-parse", "--show-toplevel"), clone)
 	goBin := filepath.Join(run(".", nil, "go", "env", "GOROOT"), "bin")
-	run(clone, []string{"PATH=" + goBin, "GOBIN=" + bin, "CGO_ENABLED=", "GOWORK=off"}, filepath.Join(goBin, "go"), "install", "-trimpath", "./cmd/saltgate")
+	environment := []string{"PATH=" + goBin, "GOBIN=" + bin, "CGO_ENABLED=", "GOWORK=off"}
+	run(clone, environment, filepath.Join(goBin, "go"), "install", "-trimpath", "./cmd/saltgate")
 	lab.Check(t, os.RemoveAll(clone))
 
 	demo, err := lab.StartInstalledDemo(t.Context(), filepath.Join(bin, "saltgate"))

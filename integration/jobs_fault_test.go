@@ -10,7 +10,9 @@ import (
 // Only the simulator can be made to lose an acknowledgement.
 func TestJobWhoseAcknowledgementIsLost(t *testing.T) {
 	t.Parallel()
-	l := lab.Start(t, lab.Options{Simulator: true, Minions: 1, Gateway: lab.GatewayOptions{Args: []string{"--master-timeout", "3s"}}})
+	l := lab.Start(t, lab.Options{
+		Simulator: true, Minions: 1, Gateway: lab.GatewayOptions{Args: []string{"--master-timeout", "3s"}},
+	})
 	c := jobsAs(t, l, "admin")
 	const body = `{"fun": "test.echo", "arg": ["once"], "tgt": "web1", "wait": true}`
 	l.Sim.SwallowAck("test.echo")

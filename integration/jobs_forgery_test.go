@@ -14,7 +14,8 @@ import (
 func forgeReturn(t *testing.T, l *lab.Lab, jid string) {
 	t.Helper()
 	raw := eventLab{l}.listen(t, "admin", "tag=after-forgery")
-	forged := value.NewMap("cmd", "_return", "jid", jid, "id", "web1", "fun", "cmd.run", "return", "forged", "retcode", int64(0), "success", true)
+	forged := value.NewMap("cmd", "_return", "jid", jid, "id", "web1", "fun", "cmd.run",
+		"return", "forged", "retcode", int64(0), "success", true)
 	batch := []any{
 		value.NewMap("tag", "salt/job/"+jid+"/ret/web1", "data", forged),
 		value.NewMap("tag", "after-forgery", "data", value.NewMap("id", "db1")),
@@ -26,7 +27,9 @@ func forgeReturn(t *testing.T, l *lab.Lab, jid string) {
 	} else {
 		preload, err := json.Marshal(value.NewMap("events", batch))
 		lab.Check(t, err)
-		jobsAs(t, l, "admin").submit(`{"tgt": "db1", "fun": "event.fire_master", "arg": [{}, "batch"], "kwarg": {"preload": %s}, "wait": true}`, preload)
+		jobsAs(t, l, "admin").submit(
+			`{"tgt": "db1", "fun": "event.fire_master", "arg": [{}, "batch"], "kwarg": {"preload": %s}, "wait": true}`,
+			preload)
 	}
 	raw.until("after-forgery")
 }

@@ -25,21 +25,31 @@ func TestJobFiltersAndPages(t *testing.T) {
 	}
 	all, web := run(c, "test.ping", "*", 1), run(jobsAs(t, l, "webops"), "grains.items", "web1", 2)
 	failed := run(c, "test.exception", "db1", 2)
-	lookup := c.submit(`{"fun": "saltutil.find_job", "arg": [%q], "tgt": "db1", "metadata": {"run": %q}, "wait": true}`, all.JID, word)
+	lookup := c.submit(`{"fun": "saltutil.find_job", "arg": [%q], "tgt": "db1", "metadata": {"run": %q}, "wait": true}`,
+		all.JID, word)
 	for name, filter := range map[string]struct {
 		params client.ListJobsParams
 		want   []client.Job
 	}{
-		"pages":        {client.ListJobsParams{Limit: new(1)}, []client.Job{failed, web, all}},
-		"status":       {client.ListJobsParams{Status: &[]client.ListJobsParamsStatus{"failed", "incomplete"}}, []client.Job{failed}},
-		"fun":          {client.ListJobsParams{Fun: new("test.*")}, []client.Job{failed, all}},
-		"user":         {client.ListJobsParams{User: new("webops")}, []client.Job{web}},
-		"minion":       {client.ListJobsParams{Minion: new("web1")}, []client.Job{web, all}},
-		"kind":         {client.ListJobsParams{Kind: new(client.ListJobsParamsKindRunner)}, nil},
-		"period":       {client.ListJobsParams{Since: web.StartedAt, Until: failed.StartedAt}, []client.Job{web}},
-		"combined":     {client.ListJobsParams{Minion: new("db1"), Metadata: &[]string{"n=2"}, User: new("admin")}, []client.Job{failed}},
-		"housekeeping": {client.ListJobsParams{Housekeeping: new(true), Minion: new("db1")}, []client.Job{lookup, failed, all}},
-		"by name":      {client.ListJobsParams{Fun: new("saltutil.find_job")}, []client.Job{lookup}},
+		"pages": {client.ListJobsParams{Limit: new(1)}, []client.Job{failed, web, all}},
+		"status": {
+			client.ListJobsParams{Status: &[]client.ListJobsParamsStatus{"failed", "incomplete"}},
+			[]client.Job{failed},
+		},
+		"fun":    {client.ListJobsParams{Fun: new("test.*")}, []client.Job{failed, all}},
+		"user":   {client.ListJobsParams{User: new("webops")}, []client.Job{web}},
+		"minion": {client.ListJobsParams{Minion: new("web1")}, []client.Job{web, all}},
+		"kind":   {client.ListJobsParams{Kind: new(client.ListJobsParamsKindRunner)}, nil},
+		"period": {client.ListJobsParams{Since: web.StartedAt, Until: failed.StartedAt}, []client.Job{web}},
+		"combined": {
+			client.ListJobsParams{Minion: new("db1"), Metadata: &[]string{"n=2"}, User: new("admin")},
+			[]client.Job{failed},
+		},
+		"housekeeping": {
+			client.ListJobsParams{Housekeeping: new(true), Minion: new("db1")},
+			[]client.Job{lookup, failed, all},
+		},
+		"by name": {client.ListJobsParams{Fun: new("saltutil.find_job")}, []client.Job{lookup}},
 	} {
 		metadata := []string{"run=" + word}
 		if filter.params.Metadata != nil {
@@ -63,7 +73,8 @@ func TestJobFiltersAndPages(t *testing.T) {
 		page.Cursor, minions = reply.JSON200.NextCursor, append(minions, "|")
 	}
 	wantJSON(t, "the pages of returns", minions, `["cache1","db1","|","web1","|"]`)
-	wantJSON(t, "the failed returns", json.RawMessage(c.get("/jobs/"+all.JID+"/returns?status=failed").Body), `{"items":[],"next_cursor":null}`)
+	failures := json.RawMessage(c.get("/jobs/" + all.JID + "/returns?status=failed").Body)
+	wantJSON(t, "the failed returns", failures, `{"items":[],"next_cursor":null}`)
 	wantProblem(t, c.get("/jobs/"+web.JID+"/returns/db1"), api.NotFound, "db1")
 }
 
@@ -76,7 +87,8 @@ func TestJobStatisticsAndExport(t *testing.T) {
 	counted := answered(t, stats.JSON200, stats.Body)
 	wantJSON(t, "the total", counted.Total, `{"failed":1,"incomplete":0,"running":0,"succeeded":0,"unknown":0}`)
 	for _, bucket := range counted.Buckets {
-		if since := job.StartedAt.Sub(bucket.Start); (bucket.Counts.Failed == 1) != (since >= 0 && since.Hours() < 1) || len(counted.Buckets) != 24 {
+		since := job.StartedAt.Sub(bucket.Start)
+		if (bucket.Counts.Failed == 1) != (since >= 0 && since.Hours() < 1) || len(counted.Buckets) != 24 {
 			t.Errorf("the job is in the wrong bucket: %s", stats.Body)
 		}
 	}
@@ -146,7 +158,8 @@ func TestJobHistoryFollowsTheCache(t *testing.T) {
 	lab.Check(t, os.Rename(store, store+".away"))
 	lab.Check(t, os.WriteFile(store, nil, 0o600))
 	lab.Eventually(t, "the error on /readyz", func() bool {
-		return strings.Contains(string(c.Do("GET", "/readyz", "").Body), "job cache cannot be read") && !l.Gateway.Ready()
+		readiness := string(c.Do("GET", "/readyz", "").Body)
+		return strings.Contains(readiness, "job cache cannot be read") && !l.Gateway.Ready()
 	})
 	if page := c.page(client.ListJobsParams{Fun: new("test.sleep")}); page.Current || len(page.Items) != 1 {
 		t.Errorf("with the store down, the history must stay and say that it is not current: %+v", page)

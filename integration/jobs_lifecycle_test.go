@@ -24,11 +24,14 @@ func gatherSeconds() int {
 func TestJobLifecycle(t *testing.T) {
 	t.Parallel()
 	l := lab.Start(t, lab.Options{Minions: 2, MasterConfig: fmt.Sprintf(
-		"timeout: 1\ngather_job_timeout: %d\nmax_event_size: 20000\nnetapi_enable_clients: [local, local_async, runner]", gatherSeconds())})
+		"timeout: 1\ngather_job_timeout: %d\nmax_event_size: 20000\n"+
+			"netapi_enable_clients: [local, local_async, runner]",
+		gatherSeconds())})
 
 	t.Run("a client that is not enabled", func(t *testing.T) {
 		c := jobsAs(t, l, "admin")
-		wantProblem(t, c.post("/jobs", `{"kind": "wheel", "fun": "key.list_all", "wait": true}`), api.ClientDisabled, "netapi_enable_clients")
+		wantProblem(t, c.post("/jobs", `{"kind": "wheel", "fun": "key.list_all", "wait": true}`),
+			api.ClientDisabled, "netapi_enable_clients")
 		wantProblem(t, c.post("/jobs", `{"kind": "runner", "fun": "test.arg"}`), api.ClientDisabled, "'runner_async'")
 	})
 	t.Run("a trimmed value is fetched whole", func(t *testing.T) {
@@ -67,26 +70,31 @@ func TestJobLifecycle(t *testing.T) {
 		c.verdict(c.rerun(job.JID, "silent"), "failed db1:failed")
 		c.verdict(c.rerun(job.JID, "failed"), "failed web1:failed")
 		again := c.rerun(job.JID, "all")
-		wantJSON(t, "the rerun", []any{again.Arg, again.Tgt, again.TgtType, again.Metadata}, `[["boom"],"db1,web1","list",{"a":1}]`)
+		wantJSON(t, "the rerun", []any{again.Arg, again.Tgt, again.TgtType, again.Metadata},
+			`[["boom"],"db1,web1","list",{"a":1}]`)
 		wantProblem(t, c.post("/jobs/"+slow.JID+"/rerun", `{"on": "failed"}`), api.Conflict, "no recorded minions")
-		wantProblem(t, c.post("/jobs/"+slow.JID+"/rerun", `{"on": "some"}`), api.InvalidRequest, "all, failed or silent")
+		wantProblem(t, c.post("/jobs/"+slow.JID+"/rerun", `{"on": "some"}`),
+			api.InvalidRequest, "all, failed or silent")
 	})
 	t.Run("a master that is down", func(t *testing.T) {
 		c := jobsAs(t, l, "admin")
 		before := c.submit(`{"fun": "test.ping", "tgt": "web1", "wait": true}`)
 		lab.Check(t, l.Stop())
-		wantProblem(t, c.post("/jobs", `{"fun": "test.ping", "tgt": "*"}`, "Idempotency-Key: retried"), api.MasterUnavailable, "")
+		wantProblem(t, c.post("/jobs", `{"fun": "test.ping", "tgt": "*"}`, "Idempotency-Key: retried"),
+			api.MasterUnavailable, "")
 		c.verdict(c.job(before.JID), "succeeded web1:succeeded")
 		lab.Check(t, l.Restart(t.Context()))
 		lab.Eventually(t, "the reconnection", l.Gateway.Ready)
-		c.verdict(c.submitOnce(new("retried"), `{"fun": "test.ping", "tgt": "*", "wait": true}`), "succeeded db1:succeeded web1:succeeded")
+		c.verdict(c.submitOnce(new("retried"), `{"fun": "test.ping", "tgt": "*", "wait": true}`),
+			"succeeded db1:succeeded web1:succeeded")
 	})
 }
 
 func TestJobIdempotencyKey(t *testing.T) {
 	l := lab.Shared(t)
 	c, key := jobsAs(t, l, "admin"), uniqueWord()
-	body := fmt.Sprintf(`{"fun": "test.arg_clean", "kwarg": {"a": 1, "b": 2}, "tgt": "web1", "metadata": {"run": %q}}`, key)
+	body := fmt.Sprintf(`{"fun": "test.arg_clean", "kwarg": {"a": 1, "b": 2}, "tgt": "web1", "metadata": {"run": %q}}`,
+		key)
 	answers := make([]lab.Response, 8)
 	var requests sync.WaitGroup
 	for i := range answers {
@@ -96,13 +104,16 @@ func TestJobIdempotencyKey(t *testing.T) {
 	jids := c.jids(client.ListJobsParams{Metadata: &[]string{"run=" + key}})
 	for _, answer := range answers {
 		var job client.Job
-		if err := json.Unmarshal(answer.Body, &job); err != nil || answer.Status != http.StatusAccepted || len(jids) != 1 || job.JID != jids[0] {
+		err := json.Unmarshal(answer.Body, &job)
+		if err != nil || answer.Status != http.StatusAccepted || len(jids) != 1 || job.JID != jids[0] {
 			t.Fatalf("the jobs are %q, and an answer is %s", jids, answer.Body)
 		}
 	}
 	again := c.submitOnce(&key, "%s", strings.Replace(body, `{"a": 1, "b": 2}`, `{"b": 2, "a": 1}, "wait": true`, 1))
-	wantSameJSON(t, "a repeat", []any{again.JID, again.Metadata, len(again.Returns.Items)}, []any{jids[0], map[string]string{"run": key}, 1})
-	wantProblem(t, c.post("/jobs", strings.Replace(body, "web1", "*", 1), "Idempotency-Key: "+key), api.Conflict, "different job")
+	wantSameJSON(t, "a repeat", []any{again.JID, again.Metadata, len(again.Returns.Items)},
+		[]any{jids[0], map[string]string{"run": key}, 1})
+	wantProblem(t, c.post("/jobs", strings.Replace(body, "web1", "*", 1), "Idempotency-Key: "+key),
+		api.Conflict, "different job")
 	if other := jobsAs(t, l, "webops").submitOnce(&key, "%s", body); other.JID == jids[0] {
 		t.Error("two users share a key")
 	}

@@ -38,7 +38,8 @@ func startResourceLab(t *testing.T) *lab.Lab {
 		Release: release.Newest.String(), Minions: 2,
 		MasterConfig: fmt.Sprintf("timeout: 1\ngather_job_timeout: %d", gatherSeconds()),
 		Files: map[string]string{
-			"web1/minion.d/resources.conf":            "resource_types: [dummy]\ndummy_resource_count: 2\nmodule_dirs: [$ROOT/ext]\n",
+			"web1/minion.d/resources.conf": "resource_types: [dummy]\ndummy_resource_count: 2\n" +
+				"module_dirs: [$ROOT/ext]\n",
 			"ext/resources/dummy/modules/scripted.py": scriptedModule,
 			"srv/salt/fine.sls":                       "fine:\n  test.succeed_without_changes\n",
 		},
@@ -76,18 +77,22 @@ func testResourceVerdicts(t *testing.T, l *lab.Lab) {
 
 	ping := c.submit(`{"tgt": "web*", "fun": "test.ping", "wait": true}`)
 	c.verdict(ping, shortIDs("succeeded d1:succeeded d2:succeeded web1:succeeded"))
-	wantJSON(t, "a resource's return, to a reader of all jobs", jobsAs(t, l, "viewer").returnOf(ping.JID, dummy1).Value, "true")
+	wantJSON(t, "a resource's return, to a reader of all jobs", jobsAs(t, l, "viewer").returnOf(ping.JID, dummy1).Value,
+		"true")
 
-	job := c.submit(`{"tgt": "T@dummy", "tgt_type": "compound", "fun": "scripted.fail_on", "arg": [%q], "wait": true}`, dummy2)
+	job := c.submit(`{"tgt": "T@dummy", "tgt_type": "compound", "fun": "scripted.fail_on", "arg": [%q], "wait": true}`,
+		dummy2)
 	c.verdict(job, shortIDs("failed d1:succeeded d2:failed"))
 	c.verdict(c.rerun(job.JID, "failed"), shortIDs("failed d2:failed"))
 	wantProblem(t, jobsAs(t, l, "webops").get("/jobs/"+job.JID+"/returns/"+dummy1), api.NotFound, "no job")
 
 	c.verdict(c.submit(`{"tgt": "web*", "fun": "saltutil.sync_grains", "wait": true}`), "succeeded web1:succeeded")
-	c.verdict(c.submit(`{"tgt": "web*", "fun": ["test.ping", "test.version"], "wait": true}`), "succeeded web1:succeeded")
+	c.verdict(c.submit(`{"tgt": "web*", "fun": ["test.ping", "test.version"], "wait": true}`),
+		"succeeded web1:succeeded")
 
 	c.verdict(c.ended(state.JID), shortIDs("failed d1:failed d2:failed web1:unknown"))
-	wantJSON(t, "the failure of a function that a resource lacks", c.returnOf(state.JID, dummy1).Error.Kind, `"unknown_function"`)
+	wantJSON(t, "the failure of a function that a resource lacks",
+		c.returnOf(state.JID, dummy1).Error.Kind, `"unknown_function"`)
 	wantProblem(t, c.post("/jobs/"+state.JID+"/rerun", `{"on": "silent"}`), api.Conflict, "no recorded minions")
 
 	comma := c.withArgument("comma")
@@ -96,7 +101,8 @@ func testResourceVerdicts(t *testing.T, l *lab.Lab) {
 
 	admin := []string{"SALTGATE_URL=" + l.Gateway.URL, "SALTGATE_TOKEN=" + c.Token}
 	printed, status := saltgate(t, admin, "run", "-C", "T@dummy", "scripted.fail_on", dummy1)
-	if status != 1 || !strings.Contains(printed, dummy1+": failed") || !strings.Contains(printed, "1 succeeded, 1 failed") {
+	if status != 1 || !strings.Contains(printed, dummy1+": failed") ||
+		!strings.Contains(printed, "1 succeeded, 1 failed") {
 		t.Errorf("saltgate run ended with %d and\n%s", status, printed)
 	}
 }
@@ -105,7 +111,8 @@ func testSlowResources(t *testing.T, l *lab.Lab) {
 	c, long := jobsAs(t, l, "admin"), gatherSeconds()+6
 	alone := c.submit(`{"tgt": %q, "fun": "test.sleep", "arg": [%d]}`, dummy1, long)
 	// In these two, the first process to end takes the others out of find_job's sight.
-	resource := c.submit(`{"tgt": "T@dummy", "tgt_type": "compound", "fun": "scripted.sleep_on", "arg": [%q, %d]}`, dummy2, long)
+	resource := c.submit(`{"tgt": "T@dummy", "tgt_type": "compound", "fun": "scripted.sleep_on", "arg": [%q, %d]}`,
+		dummy2, long)
 	minion := c.submit(`{"tgt": "web*", "fun": "cmd.run", "arg": ["sleep %d"]}`, long)
 
 	killed := c.submit(`{"tgt": %q, "fun": "test.sleep", "arg": [600]}`, dummy2)
@@ -150,7 +157,8 @@ func testSaltBatches(t *testing.T, l *lab.Lab) {
 	paused, typed := uniqueWord(), make(chan error, 1)
 	go func() {
 		pause := fmt.Sprint(gatherSeconds() + 4)
-		_, err := l.Command(t.Context(), "salt", "-b", "1", "--batch-wait", pause, "-G", "env:prod", "test.echo", paused)
+		_, err := l.Command(t.Context(), "salt", "-b", "1", "--batch-wait", pause,
+			"-G", "env:prod", "test.echo", paused)
 		typed <- err
 	}()
 	job := c.withArgument(paused)
@@ -167,11 +175,13 @@ func testSaltBatches(t *testing.T, l *lab.Lab) {
 	c.verdict(c.ended(job.JID), shortIDs("succeeded d1:succeeded d2:succeeded web1:succeeded"))
 
 	halted := uniqueWord()
-	if _, err := l.Command(t.Context(), "salt", "-b", "1", "--failhard", "-L", "web1,db1", "test.exception", halted); err == nil {
+	_, err = l.Command(t.Context(), "salt", "-b", "1", "--failhard", "-L", "web1,db1", "test.exception", halted)
+	if err == nil {
 		t.Error("the batch did not fail")
 	}
 	job = c.withArgument(halted)
-	wantJSON(t, "a halted batch", []any{job.Tgt, job.TgtType, job.Counts.Failed, job.Counts.NoResponse}, `["web1,db1","list",1,1]`)
+	wantJSON(t, "a halted batch", []any{job.Tgt, job.TgtType, job.Counts.Failed, job.Counts.NoResponse},
+		`["web1,db1","list",1,1]`)
 }
 
 // testBackfillAgrees compares each job so far with what a new gateway reads of it in the job cache.
@@ -182,6 +192,7 @@ func testBackfillAgrees(t *testing.T, l *lab.Lab) {
 	heard, read := jobsAs(t, l, "admin"), jobsAPI{gateway.Login(t, "admin"), t}
 	for _, jid := range heard.jids(client.ListJobsParams{}) {
 		want, got := heard.ended(jid), read.ended(jid)
-		wantSameJSON(t, *want.Fun+" on "+*want.Tgt, []any{got.Status, got.Counts, got.Tgt}, []any{want.Status, want.Counts, want.Tgt})
+		wantSameJSON(t, *want.Fun+" on "+*want.Tgt, []any{got.Status, got.Counts, got.Tgt},
+			[]any{want.Status, want.Counts, want.Tgt})
 	}
 }

@@ -32,7 +32,8 @@ func TestJobWritesNeedTheRight(t *testing.T) {
 
 	own := webops.submit(`{"fun": ["test.ping", "grains.get"], "arg": [[], ["role"]], "tgt": "web*", "wait": true}`)
 	webops.verdict(own, "succeeded web1:succeeded")
-	webops.verdict(webops.submit(`{"fun": "saltutil.find_job", "arg": [%q], "tgt": "web1", "wait": true}`, own.JID), "succeeded web1:succeeded")
+	webops.verdict(webops.submit(`{"fun": "saltutil.find_job", "arg": [%q], "tgt": "web1", "wait": true}`, own.JID),
+		"succeeded web1:succeeded")
 }
 
 func TestJobReadsNeedTheRight(t *testing.T) {
@@ -51,29 +52,38 @@ func TestJobReadsNeedTheRight(t *testing.T) {
 	const absent = "20010203040506070809"
 	for _, route := range []string{"GET ", "GET /returns", "GET /returns/web1", "POST /kill"} {
 		method, rest, _ := strings.Cut(route, " ")
-		got, want := webops.Do(method, "/api/v1/jobs/"+hidden.JID+rest, ""), webops.Do(method, "/api/v1/jobs/"+absent+rest, "")
-		alike := strings.NewReplacer(hidden.JID, absent, got.Header.Get("X-Request-Id"), want.Header.Get("X-Request-Id"))
+		got := webops.Do(method, "/api/v1/jobs/"+hidden.JID+rest, "")
+		want := webops.Do(method, "/api/v1/jobs/"+absent+rest, "")
+		alike := strings.NewReplacer(hidden.JID, absent,
+			got.Header.Get("X-Request-Id"), want.Header.Get("X-Request-Id"))
 		wantProblem(t, got, api.NotFound, "")
 		if alike.Replace(string(got.Body)) != string(want.Body) {
 			t.Errorf("%s tells a hidden job from an absent one: %s", route, got.Body)
 		}
 	}
 	wantProblem(t, webops.post("/jobs/"+hidden.JID+"/rerun", `{"on": "all"}`), api.NotFound, "")
-	if export := webops.get("/jobs/export?format=ndjson"); bytes.Contains(export.Body, []byte(hidden.JID)) || !bytes.Contains(export.Body, []byte(own.JID)) {
+	export := webops.get("/jobs/export?format=ndjson")
+	if bytes.Contains(export.Body, []byte(hidden.JID)) || !bytes.Contains(export.Body, []byte(own.JID)) {
 		t.Errorf("an owner's export is wrong: %.500s", export.Body)
 	}
 	stats, err := webops.GetJobStatsWithResponse(t.Context(), &client.GetJobStatsParams{Fun: new("test.ping")})
 	lab.Check(t, err)
 	succeeded := client.ListJobsParams{Fun: new("test.ping"), Status: &[]client.ListJobsParamsStatus{"succeeded"}}
-	wantSameJSON(t, "an owner's statistics", answered(t, stats.JSON200, stats.Body).Total.Succeeded, len(webops.jids(succeeded)))
+	wantSameJSON(t, "an owner's statistics", answered(t, stats.JSON200, stats.Body).Total.Succeeded,
+		len(webops.jids(succeeded)))
 }
 
 func TestJobInlinePillarIsItsOwners(t *testing.T) {
 	l := lab.Shared(t)
 	admin, viewer := jobsAs(t, l, "admin"), jobsAs(t, l, "viewer")
 	word := uniqueWord()
-	job := jobsAs(t, l, "webops").submit(`{"fun": "test.arg_clean", "tgt": "web1", "kwarg": {"pillar": {"db": %q}}, "wait": true}`, word)
-	for _, path := range []string{"/jobs/" + job.JID, "/jobs/" + job.JID + "/returns", "/jobs?user=webops", "/jobs/export?format=csv"} {
+	job := jobsAs(t, l, "webops").submit(
+		`{"fun": "test.arg_clean", "tgt": "web1", "kwarg": {"pillar": {"db": %q}}, "wait": true}`,
+		word)
+	paths := []string{
+		"/jobs/" + job.JID, "/jobs/" + job.JID + "/returns", "/jobs?user=webops", "/jobs/export?format=csv",
+	}
+	for _, path := range paths {
 		if bytes.Contains(viewer.get(path).Body, []byte(word)) || !bytes.Contains(admin.get(path).Body, []byte(word)) {
 			t.Errorf("%s must show the pillar to full access, and not to @jobs alone", path)
 		}
@@ -86,7 +96,9 @@ func TestJobSecretsAreNotKept(t *testing.T) {
 	l := lab.Start(t, lab.Options{Minions: 1})
 	c := jobsAs(t, l, "admin")
 	password, typed := uniqueWord(), uniqueWord()
-	masked := c.submitOnce(new("k"), `{"fun": "test.arg_clean", "tgt": "web1", "kwarg": {"password": %q}, "wait": true}`, password)
+	masked := c.submitOnce(new("k"),
+		`{"fun": "test.arg_clean", "tgt": "web1", "kwarg": {"password": %q}, "wait": true}`,
+		password)
 	wantProblem(t, c.post("/jobs/"+masked.JID+"/rerun", `{"on": "all"}`), api.Conflict, "secret")
 	typeSalt(t, l, "web1", "test.arg_clean", "api_key="+typed)
 	c.submit(`{"kind": "runner", "fun": "jobs.list_job", "arg": [%q], "wait": true}`, masked.JID)

@@ -56,9 +56,11 @@ func TestAWheelJobIsLookedUpAsOnSaltAPI(t *testing.T) {
 			JID  string
 			Data struct{ JID string }
 		}
-		lab.Check(t, json.Unmarshal([]byte(post(url, `"client": "`+client+`", "fun": "key.list", "match": "accepted"`)), &started))
+		accepted := post(url, `"client": "`+client+`", "fun": "key.list", "match": "accepted"`)
+		lab.Check(t, json.Unmarshal([]byte(accepted), &started))
 		lab.Eventually(t, "the job at "+url, func() bool {
-			answer := post(url, `"client": "runner", "fun": "jobs.lookup_jid", "jid": "`+started.JID+started.Data.JID+`"`)
+			jid := started.JID + started.Data.JID
+			answer := post(url, `"client": "runner", "fun": "jobs.lookup_jid", "jid": "`+jid+`"`)
 			lab.Check(t, json.Unmarshal([]byte(answer), &found))
 			return len(found) > 0
 		})

@@ -17,7 +17,8 @@ func TestTheAdviceOnSignedReturns(t *testing.T) {
 	t.Parallel()
 	page, err := os.ReadFile("../docs/verdicts.md")
 	lab.Check(t, err)
-	advice := regexp.MustCompile("(?s)# On the master\n(.*?)# On each minion\n(.*?)```").FindStringSubmatch(string(page))
+	adviceBlock := regexp.MustCompile("(?s)# On the master\n(.*?)# On each minion\n(.*?)```")
+	advice := adviceBlock.FindStringSubmatch(string(page))
 	if advice == nil {
 		t.Fatal("the manual has no settings")
 	}
@@ -46,7 +47,8 @@ func TestTheAdviceOnSignedReturns(t *testing.T) {
 
 	// web1 signs a return that names cache1 as its resource.
 	c.submit(`{"tgt": "web1", "fun": "event.fire_master", "arg": [{}, "none"], "wait": true, "kwarg": {"preload":
-		{"cmd": "_return", "jid": %q, "fun": "test.ping", "return": true, "retcode": 0, "resource_id": "cache1"}}}`, ping.JID)
+		{"cmd": "_return", "jid": %q, "fun": "test.ping", "return": true, "retcode": 0, "resource_id": "cache1"}}}`,
+		ping.JID)
 	want := "incomplete cache1:no_response db1:succeeded web1:succeeded"
 	if lab.Release().RunsJobsOnResources() {
 		want = "succeeded cache1:succeeded db1:succeeded web1:succeeded"

@@ -64,10 +64,12 @@ func TestSaltAPIFindsAWheelAsyncJob(t *testing.T) {
 	lab.Check(t, json.Unmarshal(reply.Body, &started))
 	jid := started.Return[0].JID
 	for name, found := range map[string]lab.Response{
-		"jobs.lookup_jid": s.send(http.MethodPost, "/", `[{"client": "runner", "fun": "jobs.lookup_jid", "jid": "`+jid+`"}]`),
-		"GET /jobs/JID":   s.send(http.MethodGet, "/jobs/"+jid, ""),
+		"jobs.lookup_jid": s.send(http.MethodPost, "/",
+			`[{"client": "runner", "fun": "jobs.lookup_jid", "jid": "`+jid+`"}]`),
+		"GET /jobs/JID": s.send(http.MethodGet, "/jobs/"+jid, ""),
 	} {
-		if body := string(found.Body); !strings.Contains(body, `"wheel.key.list"`) || !strings.Contains(body, `"web1"`) {
+		body := string(found.Body)
+		if !strings.Contains(body, `"wheel.key.list"`) || !strings.Contains(body, `"web1"`) {
 			t.Errorf("%s gave %s", name, body)
 		}
 	}

@@ -89,14 +89,17 @@ func TestKeysChangeByExactID(t *testing.T) {
 
 func checkKeys(t *testing.T, gateway *lab.Gateway) {
 	t.Helper()
-	const accept, reject, put, remove = `{"status": "accepted"}`, `{"status": "rejected"}`, http.MethodPut, http.MethodDelete
+	const accept, reject = `{"status": "accepted"}`, `{"status": "rejected"}`
+	const put, remove = http.MethodPut, http.MethodDelete
 	k := keyLab{t, gateway.Login(t, "admin"), gateway.Login(t, "webops")}
 	_, pending := k.keys("pending")
 	_, denied := k.keys("denied")
 	with := func(body, fingerprint string) string {
 		return fmt.Sprintf(`%s, "fingerprint": %q}`, strings.TrimSuffix(body, "}"), fingerprint)
 	}
-	if own := k.dialect(http.MethodPost, "/", `{"client": "wheel", "fun": "key.finger", "match": "b", "hash_type": "sha256"}`); !strings.Contains(own, `"`+pending["b"]+`"`) {
+	const finger = `{"client": "wheel", "fun": "key.finger", "match": "b", "hash_type": "sha256"}`
+	own := k.dialect(http.MethodPost, "/", finger)
+	if !strings.Contains(own, `"`+pending["b"]+`"`) {
 		t.Errorf("the fingerprint of b is %s, and the master says %s", pending["b"], own)
 	}
 
@@ -139,8 +142,13 @@ func (k keyLab) checkDialectListsAtOnce() {
 		{"key.delete", "b", `["[ab]","a","a,b","c"]`, `[]`},
 	} {
 		k.dialect(http.MethodPost, "/", fmt.Sprintf(`{"client": "wheel", "fun": %q, "match": %q}`, step.fun, step.id))
-		for _, listing := range []string{k.dialect(http.MethodGet, "/keys", ""), k.dialect(http.MethodPost, "/", `{"client": "wheel", "fun": "key.list_all"}`)} {
-			if !strings.Contains(listing, `"minions":`+step.accepted) || !strings.Contains(listing, `"minions_pre":`+step.pending) {
+		listings := []string{
+			k.dialect(http.MethodGet, "/keys", ""),
+			k.dialect(http.MethodPost, "/", `{"client": "wheel", "fun": "key.list_all"}`),
+		}
+		for _, listing := range listings {
+			if !strings.Contains(listing, `"minions":`+step.accepted) ||
+				!strings.Contains(listing, `"minions_pre":`+step.pending) {
 				k.Errorf("after %s %s the keys are %s", step.fun, step.id, listing)
 			}
 		}

@@ -29,7 +29,11 @@ func TestEachKeywordWorksEverywhere(t *testing.T) {
 	l := keywordLab{lab.Start(t, lab.Options{
 		Minions:      2,
 		MasterConfig: "reactor: [{lab/keyword: [$ROOT/reactor.sls]}]",
-		Files:        map[string]string{"srv/pillar/db.sls": "reached: true", "srv/salt/orch.sls": "", "srv/salt/marker": ""},
+		Files: map[string]string{
+			"srv/pillar/db.sls": "reached: true",
+			"srv/salt/orch.sls": "",
+			"srv/salt/marker":   "",
+		},
 		Prepare: func(m *lab.Master) error {
 			_, err := extension.Install(m.Path("srv/salt"), false)
 			return err
@@ -53,7 +57,8 @@ func TestEachKeywordWorksEverywhere(t *testing.T) {
 	} {
 		for _, word := range []string{"tgt_type", "expr_form", "match"} {
 			t.Run(place.name+"/"+word, func(t *testing.T) {
-				if got, err := place.reach(t, fmt.Sprintf(`%q: "grain"`, word)); err != nil || !slices.Equal(got, []string{"db1"}) {
+				got, err := place.reach(t, fmt.Sprintf(`%q: "grain"`, word))
+				if err != nil || !slices.Equal(got, []string{"db1"}) {
 					t.Errorf("reached %v, %v; want db1", got, err)
 				}
 			})
@@ -69,7 +74,8 @@ func TestEachKeywordWorksEverywhere(t *testing.T) {
 
 func (l keywordLab) v1(t *testing.T, keywords string) ([]string, error) {
 	c := l.Login(t, "admin")
-	response := c.Do(http.MethodPost, "/api/v1/jobs", `{"fun": "test.ping", "tgt": "role:db", "wait": true, "timeout": 120, `+keywords+`}`)
+	ping := `{"fun": "test.ping", "tgt": "role:db", "wait": true, "timeout": 120, ` + keywords + `}`
+	response := c.Do(http.MethodPost, "/api/v1/jobs", ping)
 	if response.Status >= http.StatusBadRequest {
 		return nil, fmt.Errorf("%s", response.Body)
 	}
@@ -90,7 +96,8 @@ func (l keywordLab) v1(t *testing.T, keywords string) ([]string, error) {
 
 func (l keywordLab) dialect(t *testing.T, keywords string) ([]string, error) {
 	c := l.Login(t, "admin")
-	response := c.Do(http.MethodPost, "/", `[{"client": "local", "fun": "test.ping", "tgt": "role:db", "timeout": 120, `+keywords+`}]`,
+	low := `[{"client": "local", "fun": "test.ping", "tgt": "role:db", "timeout": 120, ` + keywords + `}]`
+	response := c.Do(http.MethodPost, "/", low,
 		"X-Auth-Token: "+c.Token, "Accept: application/json")
 	if response.Status != http.StatusOK {
 		return nil, fmt.Errorf("%s", response.Body)
@@ -157,7 +164,8 @@ func (l keywordLab) orchestration(t *testing.T, keywords string) ([]string, erro
 // reactor has the minions that it reaches cache a file.
 func (l keywordLab) reactor(t *testing.T, keywords string) (reached []string, err error) {
 	lab.Check(t, l.WriteFile("reactor.sls",
-		keywordShebang+"mark: {local.cp.cache_file: [{tgt: 'role:db'}, {arg: ['salt://marker']}, "+keywordItems(keywords)+"]}"))
+		keywordShebang+"mark: {local.cp.cache_file: [{tgt: 'role:db'}, {arg: ['salt://marker']}, "+
+			keywordItems(keywords)+"]}"))
 	before := len(l.Log("master"))
 	_, err = l.SaltRun(t.Context(), "event.send", "lab/keyword")
 	lab.Check(t, err)

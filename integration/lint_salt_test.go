@@ -12,12 +12,16 @@ import (
 
 // Each file says that it is for role:web, with a word that Salt does not read there.
 var misworded = map[string]string{
-	"srv/salt/top.sls":      "base:\r\n{% for role in ['web'] %}\r\n  'role:{{ role }}':\r\n    - tgt_type: grain\r\n    - by_state_top\r\n{% endfor %}\r\n",
+	"srv/salt/top.sls": "base:\r\n{% for role in ['web'] %}\r\n  'role:{{ role }}':\r\n" +
+		"    - tgt_type: grain\r\n    - by_state_top\r\n{% endfor %}\r\n",
 	"srv/pillar/top.sls":    "base:\n  'role:web':\n    - match:grain\n    - marked\n",
 	"srv/pillar/marked.sls": "mark: by_pillar_top\n",
-	"srv/salt/orch.sls":     "step:\n  salt.function:\n    - name: test.echo\n    - arg: [by_orchestration]\n    - tgt: role:web\n    - expr_form: Grain\n",
-	"srv/salt/peers.sls":    "by_mine_{{ salt['mine.get']('role:web', 'test.ping', expr_form='grain') | join }}: test.nop\n",
-	"srv/reactor/touch.sls": "touch:\n  local.file.touch:\n    - tgt: role:web\n    - match: grain\n    - arg: [$ROOT/by_reactor]\n",
+	"srv/salt/orch.sls": "step:\n  salt.function:\n    - name: test.echo\n    - arg: [by_orchestration]\n" +
+		"    - tgt: role:web\n    - expr_form: Grain\n",
+	"srv/salt/peers.sls": "by_mine_{{ salt['mine.get']('role:web', 'test.ping', expr_form='grain') " +
+		"| join }}: test.nop\n",
+	"srv/reactor/touch.sls": "touch:\n  local.file.touch:\n    - tgt: role:web\n" +
+		"    - match: grain\n    - arg: [$ROOT/by_reactor]\n",
 }
 
 func TestFixedFilesDoWhatTheySay(t *testing.T) {
@@ -54,8 +58,9 @@ func TestFixedFilesDoWhatTheySay(t *testing.T) {
 	if reacted() {
 		t.Error("the reactor worked before the fix")
 	}
-	if printed, status := saltgate(t, nil, "lint", "--fix", m.Path("srv")); status != 0 || !strings.Contains(printed, "fixed: 6") {
-		t.Fatalf("status %d: %s", status, printed)
+	report, status := saltgate(t, nil, "lint", "--fix", m.Path("srv"))
+	if status != 0 || !strings.Contains(report, "fixed: 6") {
+		t.Fatalf("status %d: %s", status, report)
 	}
 	try(true)
 	lab.Eventually(t, "the reactor's job", reacted)

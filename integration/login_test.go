@@ -21,7 +21,8 @@ func wantProblem(t *testing.T, response lab.Response, code api.Code, text string
 	t.Helper()
 	var problem api.Problem
 	err := json.Unmarshal(response.Body, &problem)
-	if err != nil || response.Status != code.Status() || problem.Code != code || !strings.Contains(problem.Detail, text) {
+	if err != nil || response.Status != code.Status() ||
+		problem.Code != code || !strings.Contains(problem.Detail, text) {
 		t.Errorf("got %d %.300s; want %s with %q", response.Status, response.Body, code, text)
 	}
 }
@@ -46,10 +47,12 @@ func TestLoginRefusals(t *testing.T) {
 	c := lab.Shared(t).Anonymous(t)
 	login := func(body string) lab.Response { return c.Do("POST", "/api/v1/login", body) }
 	wantProblem(t, login(`{"username": "admin", "password": "wrong"}`), api.Unauthenticated, "refused")
-	wantProblem(t, login(`{"username": "admin", "password": "admin", "eauth": "pam"}`), api.Unauthenticated, `no eauth "pam"`)
+	wantProblem(t, login(`{"username": "admin", "password": "admin", "eauth": "pam"}`),
+		api.Unauthenticated, `no eauth "pam"`)
 	wantProblem(t, login(`{"username": "admin"}`), api.InvalidRequest, `"password" is required`)
 	wantProblem(t, login(`{"user_name": "admin", "password": "admin"}`), api.InvalidRequest, `did you mean "username"`)
-	wantProblem(t, login(`{"username": "admin", "password": "`+strings.Repeat("x", 70_000)+`"}`), api.TooLarge, "64 KiB")
+	wantProblem(t, login(`{"username": "admin", "password": "`+strings.Repeat("x", 70_000)+`"}`),
+		api.TooLarge, "64 KiB")
 }
 
 func TestBadTokensGetOneAnswer(t *testing.T) {
@@ -58,7 +61,8 @@ func TestBadTokensGetOneAnswer(t *testing.T) {
 	if response := ended.Do("POST", "/api/v1/logout", ""); response.Status != http.StatusNoContent {
 		t.Fatalf("logout gave %d", response.Status)
 	}
-	unsigned, err := jwt.NewWithClaims(jwt.SigningMethodNone, claimsOf(t, c.Token)).SignedString(jwt.UnsafeAllowNoneSignatureType)
+	unsigned, err := jwt.NewWithClaims(jwt.SigningMethodNone, claimsOf(t, c.Token)).
+		SignedString(jwt.UnsafeAllowNoneSignatureType)
 	lab.Check(t, err)
 	forged, err := jwt.NewWithClaims(jwt.SigningMethodHS256, claimsOf(t, c.Token)).SignedString([]byte("guess"))
 	lab.Check(t, err)
@@ -70,7 +74,8 @@ func TestBadTokensGetOneAnswer(t *testing.T) {
 func TestMeTellsPermissions(t *testing.T) {
 	for user, want := range map[string]api.Permissions{
 		"admin": {
-			ReadAllJobs: true, ReadMinions: true, ReadKeys: true, ListFiles: true, ReadFiles: true, ReadAllEvents: true, Everything: true,
+			ReadAllJobs: true, ReadMinions: true, ReadKeys: true, ListFiles: true,
+			ReadFiles: true, ReadAllEvents: true, Everything: true,
 			RunLocal: true, RunRollouts: true, RunRunner: true, RunWheel: true, KillJobs: true,
 			AcceptKeys: true, RejectKeys: true, DeleteKeys: true, CreateTokens: true,
 		},
@@ -130,7 +135,9 @@ func TestLoginEndsWithItsSaltToken(t *testing.T) {
 	for _, path := range saltTokens(t, l) {
 		lab.Check(t, os.Remove(path))
 	}
-	lab.Eventually(t, "the login to end", func() bool { return c.Do("GET", "/api/v1/me", "").Status == http.StatusUnauthorized })
+	lab.Eventually(t, "the login to end", func() bool {
+		return c.Do("GET", "/api/v1/me", "").Status == http.StatusUnauthorized
+	})
 }
 
 func TestLoginExpires(t *testing.T) {
@@ -144,13 +151,18 @@ func TestLoginExpires(t *testing.T) {
 
 func TestAddressRulesOfSaltAPIHoldForV1(t *testing.T) {
 	t.Parallel()
-	l := lab.Start(t, lab.Options{Minions: lab.NoMinions, MasterConfig: `rest_cherrypy: {api_acl: {users: {admin: [192.0.2.1], '*': [127.0.0.1]}}}`})
+	l := lab.Start(t, lab.Options{
+		Minions:      lab.NoMinions,
+		MasterConfig: `rest_cherrypy: {api_acl: {users: {admin: [192.0.2.1], '*': [127.0.0.1]}}}`,
+	})
 	l.Login(t, "viewer")
-	wantProblem(t, l.Anonymous(t).Do("POST", "/api/v1/login", `{"username": "admin", "password": "admin"}`), api.Unauthenticated, "refused")
+	wantProblem(t, l.Anonymous(t).Do("POST", "/api/v1/login", `{"username": "admin", "password": "admin"}`),
+		api.Unauthenticated, "refused")
 
 	for _, addresses := range []string{"[192.0.2.1]", "192.0.2.1"} {
 		lab.Check(t, l.Configure("rest_cherrypy: {authorized_ips: "+addresses+"}"))
 		lab.Check(t, l.Gateway.Restart(t.Context()))
-		wantProblem(t, l.Anonymous(t).Do("POST", "/api/v1/login", `{"username": "viewer", "password": "viewer"}`), api.Forbidden, "authorized_ips")
+		wantProblem(t, l.Anonymous(t).Do("POST", "/api/v1/login", `{"username": "viewer", "password": "viewer"}`),
+			api.Forbidden, "authorized_ips")
 	}
 }

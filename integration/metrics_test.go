@@ -53,8 +53,10 @@ func TestMetricsFollowWhatHappensAndNameNothing(t *testing.T) {
 		`http_requests_total{code="404",method="GET",route="other"} 20`,
 		`http_requests_total{code="405",method="OTHER",route="/ws"} 20`,
 		`jobs_ended_total{kind="local",status="succeeded"} 1`, `jobs_ended_total{kind="local",status="failed"} 1`,
-		`check_up{check="master"} 1`, `event_listeners 1`, `leader 1`, `index_current 1`, `jobs_running 0`, `index_backlog 0`)
-	if found := regexp.MustCompile(`(?i).*(private|admin|web1|db1|test\.ping|` + job.JID + `).*`).FindString(text); found != "" {
+		`check_up{check="master"} 1`,
+		`event_listeners 1`, `leader 1`, `index_current 1`, `jobs_running 0`, `index_backlog 0`)
+	private := regexp.MustCompile(`(?i).*(private|admin|web1|db1|test\.ping|` + job.JID + `).*`)
+	if found := private.FindString(text); found != "" {
 		t.Errorf("a figure names something: %s", found)
 	}
 	lint := exec.CommandContext(t.Context(), lab.Tool("promtool"), "check", "metrics")
@@ -65,17 +67,21 @@ func TestMetricsFollowWhatHappensAndNameNothing(t *testing.T) {
 
 	stream.Body.Close()
 	lab.Check(t, l.Stop())
-	awaitMetrics(t, anonymous, `event_listeners 0`, `check_up{check="master"} 0`, `check_up{check="event_bus"} 0`, `bus_gaps_total 1`)
+	awaitMetrics(t, anonymous, `event_listeners 0`, `check_up{check="master"} 0`, `check_up{check="event_bus"} 0`,
+		`bus_gaps_total 1`)
 }
 
 func TestMetricsAreForTheListedAddresses(t *testing.T) {
-	wantProblem(t, lab.Shared(t).Anonymous(t).Do(http.MethodGet, "/metrics", "", "X-Forwarded-For: 192.0.2.1"), api.Forbidden, "through a proxy")
+	wantProblem(t, lab.Shared(t).Anonymous(t).Do(http.MethodGet, "/metrics", "", "X-Forwarded-For: 192.0.2.1"),
+		api.Forbidden, "through a proxy")
 	c := lab.Start(t, lab.Options{Simulator: true, Minions: lab.NoMinions, Gateway: lab.GatewayOptions{
 		Args: []string{"--metrics-from=192.0.2.0/24", "--trusted-proxies=127.0.0.1"},
 	}}).Anonymous(t)
 	wantProblem(t, c.Do(http.MethodGet, "/metrics", ""), api.Forbidden, "127.0.0.1 is not in --metrics-from")
-	wantProblem(t, c.Do(http.MethodGet, "/metrics", "", "X-Forwarded-For: 198.51.100.1"), api.Forbidden, "--metrics-from")
-	if got := c.Do(http.MethodGet, "/metrics", "", "X-Forwarded-For: 192.0.2.1"); !bytes.Contains(got.Body, []byte("\ngo_goroutines ")) {
+	wantProblem(t, c.Do(http.MethodGet, "/metrics", "", "X-Forwarded-For: 198.51.100.1"),
+		api.Forbidden, "--metrics-from")
+	got := c.Do(http.MethodGet, "/metrics", "", "X-Forwarded-For: 192.0.2.1")
+	if !bytes.Contains(got.Body, []byte("\ngo_goroutines ")) {
 		t.Errorf("a listed address got %d: %.200s", got.Status, got.Body)
 	}
 }

@@ -68,7 +68,10 @@ func TestMinionsArePagedFilteredAndCounted(t *testing.T) {
 	}{
 		{admin, "/minions/web1?grains=role,env&grains=nope", 200, `"grains":{"role":"web","env":"prod"}`},
 		{admin, "/stats/minions?grain=env", 200, `"values":[{"value":"prod","count":3}]`},
-		{webops, "/stats/minions?grain=role", 200, `"values":[{"value":"web","count":1}],"distinct":1,"absent":0,"unknown":0`},
+		{
+			webops, "/stats/minions?grain=role", 200,
+			`"values":[{"value":"web","count":1}],"distinct":1,"absent":0,"unknown":0`,
+		},
 		{webops, "/minions/db1", 404, "not_found"},
 		{webops, "/minions?tgt=a:b&tgt_type=pillar", 403, "pillar.items"},
 		{admin, "/minions?tgt=web1+and&tgt_type=compound", 400, `"fix":"web1"`},
@@ -78,7 +81,8 @@ func TestMinionsArePagedFilteredAndCounted(t *testing.T) {
 		{admin, "/functions?kind=wheel&minion=web1", 400, "no minion"},
 		{l.Anonymous(t), "/minions", 401, "unauthenticated"},
 	} {
-		if got := c.who.Do(http.MethodGet, "/api/v1"+c.path, ""); got.Status != c.status || !strings.Contains(string(got.Body), c.want) {
+		got := c.who.Do(http.MethodGet, "/api/v1"+c.path, "")
+		if got.Status != c.status || !strings.Contains(string(got.Body), c.want) {
 			t.Errorf("%s: %d %.300s", c.path, got.Status, got.Body)
 		}
 	}
@@ -112,11 +116,14 @@ func TestComplianceFollowsHighstatesHoweverTheyStart(t *testing.T) {
 	admin := l.Login(t, "admin")
 	await := func(verdict client.ListMinionsParamsCompliance, ids string) {
 		t.Helper()
-		lab.Eventually(t, ids+" being "+string(verdict), func() bool { return minionIDs(t, admin, client.ListMinionsParams{Compliance: &verdict}) == ids })
+		lab.Eventually(t, ids+" being "+string(verdict), func() bool {
+			return minionIDs(t, admin, client.ListMinionsParams{Compliance: &verdict}) == ids
+		})
 	}
 	await("unknown", "db1 web1")
 
-	admin.Do(http.MethodPost, "/api/v1/jobs", `{"fun": "state.apply", "tgt": "*", "kwarg": {"test": true}, "wait": true}`)
+	admin.Do(http.MethodPost, "/api/v1/jobs",
+		`{"fun": "state.apply", "tgt": "*", "kwarg": {"test": true}, "wait": true}`)
 	await("drifted", "db1 web1")
 	if l.Sim != nil {
 		_, err := l.Sim.SaltCall("web1", sim.Job{Fun: "state.highstate"})
@@ -133,8 +140,11 @@ func TestComplianceFollowsHighstatesHoweverTheyStart(t *testing.T) {
 	if l.Sim != nil {
 		_, err := l.Sim.Salt(sim.Job{Tgt: "db1", Fun: "state.apply"})
 		lab.Check(t, err)
-	} else if printed, err := l.Salt(t.Context(), "db1", "state.apply"); !strings.Contains(string(printed), "fail_without_changes") {
-		t.Fatalf("the highstate gives %s, %v", printed, err)
+	} else {
+		printed, err := l.Salt(t.Context(), "db1", "state.apply")
+		if !strings.Contains(string(printed), "fail_without_changes") {
+			t.Fatalf("the highstate gives %s, %v", printed, err)
+		}
 	}
 	lab.Check(t, l.Gateway.Restart(t.Context()))
 	await("failed", "db1")
@@ -176,7 +186,9 @@ func checkInventoryViaMaster(t *testing.T, gateway *lab.Gateway) {
 	matching := func(tgt string) string {
 		return minionIDs(t, admin, client.ListMinionsParams{Tgt: &tgt, TgtType: new("compound")})
 	}
-	if byGrain, byPillar := matching("G@role:db"), matching("J|@password|hunt"); byGrain != "db1" || byPillar != "web1" {
+	byGrain := matching("G@role:db")
+	byPillar := matching("J|@password|hunt")
+	if byGrain != "db1" || byPillar != "web1" {
 		t.Errorf("a grain matches %q, and pillar %q", byGrain, byPillar)
 	}
 	admin.Do(http.MethodPost, "/api/v1/jobs", `{"fun": "grains.setval", "tgt": "db1", "arg": ["rack", "r7"]}`)
@@ -184,7 +196,8 @@ func checkInventoryViaMaster(t *testing.T, gateway *lab.Gateway) {
 	if minionNamed(t, admin, "db1").CachedAt == nil {
 		t.Error("db1 has no cached_at after its data was announced")
 	}
-	if listed := admin.Do(http.MethodGet, "/api/v1/jobs?fun=cache.pillar", ""); !strings.Contains(string(listed.Body), `"items":[]`) {
+	listed := admin.Do(http.MethodGet, "/api/v1/jobs?fun=cache.pillar", "")
+	if !strings.Contains(string(listed.Body), `"items":[]`) {
 		t.Errorf("pillar was fetched into the job cache: %s", listed.Body)
 	}
 }

@@ -48,13 +48,19 @@ func TestTheDashboardTheAlertsAndTheDocsUseFiguresThatExist(t *testing.T) {
 	var queries []monitoringRule
 	for _, panel := range dashboard.Panels {
 		for _, target := range panel.Targets {
-			queries = append(queries, monitoringRule{Record: "q" + strings.Repeat("_", len(queries)), Expr: strings.ReplaceAll(target.Expr, "$__rate_interval", "5m")})
+			queries = append(queries, monitoringRule{
+				Record: "q" + strings.Repeat("_", len(queries)),
+				Expr:   strings.ReplaceAll(target.Expr, "$__rate_interval", "5m"),
+			})
 		}
 	}
 	promtool(t, "check", map[string]any{"groups": []any{map[string]any{"name": "dashboard", "rules": queries}}})
 
 	_, get := startWithTLS(t, nil)
-	lab.Eventually(t, "a request to be counted", func() bool { _, text := get(); return strings.Contains(text, "\nsaltgate_http_requests_total{") })
+	lab.Eventually(t, "a request to be counted", func() bool {
+		_, text := get()
+		return strings.Contains(text, "\nsaltgate_http_requests_total{")
+	})
 	_, scraped := get()
 	docs := lab.Run(t, "..", "cat", "docs/monitoring.md")
 	for _, family := range regexp.MustCompile(`# TYPE (saltgate_\w+)`).FindAllStringSubmatch(scraped, -1) {
@@ -64,7 +70,8 @@ func TestTheDashboardTheAlertsAndTheDocsUseFiguresThatExist(t *testing.T) {
 	}
 	label := regexp.MustCompile(`(\w+)(?:=|!=|=~|!~)"`)
 	for _, rule := range slices.Concat(queries, alertRules(t), []monitoringRule{{Expr: docs}}) {
-		for _, use := range regexp.MustCompile(`\b((?:saltgate|process|go)_\w+)(\{[^}]*\})?`).FindAllStringSubmatch(rule.Expr, -1) {
+		metricUse := regexp.MustCompile(`\b((?:saltgate|process|go)_\w+)(\{[^}]*\})?`)
+		for _, use := range metricUse.FindAllStringSubmatch(rule.Expr, -1) {
 			series := regexp.MustCompile(`(?m)^` + use[1] + `(_bucket)?[{ ].*`).FindString(scraped)
 			if series == "" {
 				t.Errorf("there is no figure %s", use[1])
@@ -112,5 +119,6 @@ func TestEachAlertFiresForItsTroubleAlone(t *testing.T) {
 			"exp_samples": []object{{"labels": `{alertname="` + rule.Alert + `"}`, "value": 1}},
 		}}})
 	}
-	promtool(t, "test", object{"rule_files": []string{inRepository(t, "packaging/monitoring/alerts.yml")}, "tests": tests})
+	alerts := inRepository(t, "packaging/monitoring/alerts.yml")
+	promtool(t, "test", object{"rule_files": []string{alerts}, "tests": tests})
 }

@@ -41,7 +41,10 @@ func TestNarrowRights(t *testing.T) {
 
 func (l narrowLab) events(t *testing.T) {
 	hears := map[string]string{
-		"admin": "batch-argument planted-pillar", "viewer": "batch-argument", "listener": "batch-argument", "watcher": "",
+		"admin":    "batch-argument planted-pillar",
+		"viewer":   "batch-argument",
+		"listener": "batch-argument",
+		"watcher":  "",
 	}
 	streams, oldStreams := map[string]*listener{}, map[string]func() *value.Map{}
 	for user := range hears {
@@ -78,7 +81,8 @@ func (l narrowLab) runBatch(t *testing.T, arg ...string) {
 	l.Sim.Fire("salt/batch/20270102030405060708/complete", value.NewMap("state", state))
 }
 
-// limits asks in the salt-api dialect, where saltgate may answer by itself, and in /api/v1, where the master always does.
+// limits asks in the salt-api dialect, where saltgate may answer by itself, and in /api/v1, where the master always
+// does.
 func (l narrowLab) limits(t *testing.T) {
 	old, v1 := apiLogin(t, l.Gateway, "limited"), jobsAs(t, l.Lab, "limited")
 	for _, c := range []struct {

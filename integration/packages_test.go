@@ -17,7 +17,8 @@ import (
 
 func TestPackages(t *testing.T) {
 	dist, root := t.TempDir(), t.TempDir()
-	lab.Run(t, "..", "env", "PATH="+filepath.Dir(lab.Tool("nfpm"))+":"+os.Getenv("PATH"), "scripts/dist", dist, runtime.GOARCH)
+	searchPath := "PATH=" + filepath.Dir(lab.Tool("nfpm")) + ":" + os.Getenv("PATH")
+	lab.Run(t, "..", "env", searchPath, "scripts/dist", dist, runtime.GOARCH)
 	lab.Run(t, dist, "sha256sum", "--check", "SHA256SUMS")
 	built := func(pattern string) string {
 		files, _ := filepath.Glob(filepath.Join(dist, pattern))
@@ -39,9 +40,11 @@ func TestPackages(t *testing.T) {
 	t.Run("systemd takes the unit, and finds it hardened", func(t *testing.T) {
 		// verify looks for the program, so the unit is given its place here.
 		unit := filepath.Join(t.TempDir(), "saltgate.service")
-		text := strings.Replace(lab.Run(t, root, "cat", "usr/lib/systemd/system/saltgate.service"), "=/usr/bin/", "="+root+"/usr/bin/", 1)
+		packaged := lab.Run(t, root, "cat", "usr/lib/systemd/system/saltgate.service")
+		text := strings.Replace(packaged, "=/usr/bin/", "="+root+"/usr/bin/", 1)
 		lab.Check(t, os.WriteFile(unit, []byte(text), 0o644))
-		if printed, err := exec.CommandContext(t.Context(), "systemd-analyze", "verify", "--man=no", unit).CombinedOutput(); err != nil || strings.Contains(string(printed), "saltgate") {
+		printed, err := exec.CommandContext(t.Context(), "systemd-analyze", "verify", "--man=no", unit).CombinedOutput()
+		if err != nil || strings.Contains(string(printed), "saltgate") {
 			t.Errorf("%v: %s", err, printed)
 		}
 		lab.Run(t, root, "systemd-analyze", "security", "--offline=true", "--threshold=30", unit)
@@ -54,9 +57,12 @@ func TestPackages(t *testing.T) {
 		}
 	})
 	t.Run("the rpm has the same parts", func(t *testing.T) {
-		listed := lab.Run(t, dist, "rpm", "--dbpath", t.TempDir(), "-qp", "--qf", `[%{FILEMODES:perms} %{FILEFLAGS:fflags} %{FILENAMES}\n]`, built("*.rpm"))
+		const format = `[%{FILEMODES:perms} %{FILEFLAGS:fflags} %{FILENAMES}\n]`
+		listed := lab.Run(t, dist, "rpm", "--dbpath", t.TempDir(), "-qp", "--qf", format, built("*.rpm"))
 		for _, want := range []string{
-			"-rwxr-xr-x  /usr/bin/saltgate", "-rw------- cn /etc/saltgate/saltgate.yaml", "-rw-r--r--  /usr/lib/systemd/system/saltgate.service",
+			"-rwxr-xr-x  /usr/bin/saltgate",
+			"-rw------- cn /etc/saltgate/saltgate.yaml",
+			"-rw-r--r--  /usr/lib/systemd/system/saltgate.service",
 			"/usr/share/bash-completion/completions/saltgate", "/usr/share/saltgate/monitoring/alerts.yml",
 		} {
 			if !strings.Contains(listed, want) {
@@ -83,13 +89,15 @@ func installedBinaryRunsTheDemo(t *testing.T, binary string) {
 	if slices.ContainsFunc(program.Progs, func(p *elf.Prog) bool { return p.Type == elf.PT_INTERP }) {
 		t.Error("it is linked dynamically")
 	}
-	if version := lab.Run(t, ".", binary, "--version"); !regexp.MustCompile(`^saltgate (v\d+\.\d+\.\d+|\(devel\))`).MatchString(version) {
+	version := lab.Run(t, ".", binary, "--version")
+	if !regexp.MustCompile(`^saltgate (v\d+\.\d+\.\d+|\(devel\))`).MatchString(version) {
 		t.Errorf("the version is %q", version)
 	}
 	demo, err := lab.StartInstalledDemo(t.Context(), binary)
 	lab.Check(t, err)
 	defer demo.Close()
-	job := demo.Login(t, "admin").Do(http.MethodPost, "/api/v1/jobs", `{"fun": "test.ping", "tgt": "web1", "wait": true}`)
+	job := demo.Login(t, "admin").Do(http.MethodPost, "/api/v1/jobs",
+		`{"fun": "test.ping", "tgt": "web1", "wait": true}`)
 	if !strings.Contains(string(job.Body), `"status":"succeeded"`) {
 		t.Errorf("the job is %s", job.Body)
 	}

@@ -24,7 +24,8 @@ func TestOverSaltAPI(t *testing.T) {
 	})
 
 	t.Run("a return that ends the upstream's stream still arrives", func(t *testing.T) {
-		job := admin.Do(http.MethodPost, "/api/v1/jobs", `{"fun": "slsutil.deserialize", "arg": ["yaml", "!!binary /w=="], "tgt": "web1", "wait": true}`)
+		job := admin.Do(http.MethodPost, "/api/v1/jobs",
+			`{"fun": "slsutil.deserialize", "arg": ["yaml", "!!binary /w=="], "tgt": "web1", "wait": true}`)
 		if !bytes.Contains(job.Body, []byte(`{"$bytes":"/w=="}`)) {
 			t.Errorf("got %d %s", job.Status, job.Body)
 		}

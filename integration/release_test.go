@@ -38,7 +38,8 @@ func TestAMasterThatRefusesUsIsNamed(t *testing.T) {
 		})
 	}
 	wantProblem(t, l.Anonymous(t).Do("POST", "/api/v1/login", "{"+apiCredentials("admin")+"}"), api.MasterError, cause)
-	output, status := saltgate(t, nil, "doctor", "--master-config", l.ConfigDir, "--data-dir", t.TempDir(), "--listen=127.0.0.1:0")
+	output, status := saltgate(t, nil, "doctor",
+		"--master-config", l.ConfigDir, "--data-dir", t.TempDir(), "--listen=127.0.0.1:0")
 	if status != 1 || !strings.Contains(output, cause) || strings.Contains(output, "Start salt-master") {
 		t.Errorf("doctor ended with %d, and printed\n%s", status, output)
 	}
@@ -54,7 +55,8 @@ func TestANewerMasterIsNamedAfterItsRestart(t *testing.T) {
 		check := readiness(t, l.Gateway, "salt_release")
 		return check.OK && strings.HasPrefix(check.Detail, named)
 	})
-	output, status := saltgate(t, nil, "doctor", "--master-config", l.ConfigDir, "--data-dir", t.TempDir(), "--listen=127.0.0.1:0")
+	output, status := saltgate(t, nil, "doctor",
+		"--master-config", l.ConfigDir, "--data-dir", t.TempDir(), "--listen=127.0.0.1:0")
 	if status != 0 || !strings.Contains(output, "warning  master     the master has "+named) {
 		t.Errorf("doctor ended with %d, and printed\n%s", status, output)
 	}
@@ -69,7 +71,9 @@ func TestTheLastReleaseServesWhileTheMasterIsDown(t *testing.T) {
 	reader, _ := withNewToken(t, l, l.Login(t, "admin"), `{"name": "dashboard"}`)
 	lab.Check(t, l.Stop())
 	l.Gateway.Stop()
-	later, err := l.StartGateway(t.Context(), lab.GatewayOptions{Unready: true, Args: []string{"--data-dir", l.Gateway.DataDir}})
+	later, err := l.StartGateway(t.Context(), lab.GatewayOptions{
+		Unready: true, Args: []string{"--data-dir", l.Gateway.DataDir},
+	})
 	lab.Check(t, err)
 	defer later.Close()
 	c := later.Anonymous(t)

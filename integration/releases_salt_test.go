@@ -59,7 +59,9 @@ func TestEssentialsOnEveryRelease(t *testing.T) {
 	t.Parallel()
 	for _, release := range lab.Releases {
 		t.Run(release, func(t *testing.T) {
-			l := lab.Start(t, lab.Options{Release: release, Minions: 2, MasterConfig: essentialsConfig, Files: essentialsFiles})
+			l := lab.Start(t, lab.Options{
+				Release: release, Minions: 2, MasterConfig: essentialsConfig, Files: essentialsFiles,
+			})
 			checkEssentials(t, l, release)
 		})
 	}
@@ -67,7 +69,8 @@ func TestEssentialsOnEveryRelease(t *testing.T) {
 
 func jobGetsItsVerdict(t *testing.T, l *lab.Lab) {
 	admin := jobsAs(t, l, "admin")
-	admin.verdict(admin.submit(`{"tgt": "*", "fun": "test.ping", "wait": true}`), "succeeded db1:succeeded web1:succeeded")
+	admin.verdict(admin.submit(`{"tgt": "*", "fun": "test.ping", "wait": true}`),
+		"succeeded db1:succeeded web1:succeeded")
 	highstate := admin.submit(`{"tgt": "*", "fun": "state.apply", "wait": true}`)
 	admin.verdict(highstate, "failed db1:failed web1:succeeded")
 	if returned := admin.returnOf(highstate.JID, "web1").ReturnedAt; highstate.EndedAt == nil || returned == nil {
@@ -103,7 +106,8 @@ func filesHaveETags(t *testing.T, l *lab.Lab) {
 
 func webhookTriggersAReactor(t *testing.T, l *lab.Lab) {
 	name := uniqueWord()
-	apiExpect(t, apiLogin(t, l.Gateway, "admin").send("POST", "/hook/touch", `{"name": "`+name+`"}`), 200, `{"success": true}`)
+	apiExpect(t, apiLogin(t, l.Gateway, "admin").send("POST", "/hook/touch", `{"name": "`+name+`"}`),
+		200, `{"success": true}`)
 	lab.Eventually(t, "the reactor's job", func() bool {
 		_, err := os.Stat(l.Path(name))
 		return err == nil
@@ -118,7 +122,8 @@ func logoutEndsTheSaltToken(t *testing.T, l *lab.Lab) {
 		t.Fatalf("the login made the tokens %q", added)
 	}
 	// The dialect takes a bare Salt token, and asks the master about it.
-	listJobs := `{"client": "runner", "fun": "jobs.list_jobs", "token": "` + strings.TrimSuffix(filepath.Base(added[0]), ".p") + `"}`
+	saltToken := strings.TrimSuffix(filepath.Base(added[0]), ".p")
+	listJobs := `{"client": "runner", "fun": "jobs.list_jobs", "token": "` + saltToken + `"}`
 	wantStatus(t, l.Anonymous(t).Do("POST", "/run", listJobs), http.StatusOK)
 	wantStatus(t, viewer.Do("POST", "/api/v1/logout", ""), http.StatusNoContent)
 	wantStatus(t, viewer.Do("GET", "/api/v1/me", ""), http.StatusUnauthorized)
@@ -130,7 +135,8 @@ func logoutEndsTheSaltToken(t *testing.T, l *lab.Lab) {
 
 // slowReplyArrives uses a failed login, which the master answers after a second.
 func slowReplyArrives(t *testing.T, l *lab.Lab) {
-	refusal := l.Anonymous(t).Do("POST", "/api/v1/login", `{"username": "viewer", "password": "wrong", "eauth": "file"}`)
+	const wrongPassword = `{"username": "viewer", "password": "wrong", "eauth": "file"}`
+	refusal := l.Anonymous(t).Do("POST", "/api/v1/login", wrongPassword)
 	wantProblem(t, refusal, api.Unauthenticated, "refused")
 }
 
@@ -164,7 +170,9 @@ func TestMasterIsUpgradedUnderARunningGateway(t *testing.T) {
 	lab.Check(t, l.Upgrade(t.Context(), to))
 
 	lab.Eventually(t, "the old login to end", func() bool { return admin.get("/me").Status == http.StatusUnauthorized })
-	lab.Eventually(t, "the API token to write", func() bool { return writer.post("/jobs", pingWeb).Status == http.StatusOK })
+	lab.Eventually(t, "the API token to write", func() bool {
+		return writer.post("/jobs", pingWeb).Status == http.StatusOK
+	})
 	// The new master has no grains until the minions ask for their pillar, and what the old one cached must not count.
 	if preview, _ := previewOf(t, readOnly, "tgt", "role:db", "tgt_type", "grain"); len(preview.Matched) > 0 {
 		t.Errorf("the preview believes the old master's cache: %+v", preview)

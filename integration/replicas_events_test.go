@@ -21,7 +21,8 @@ type eventReplicas struct{ *lab.Replicas }
 // TestReplicasShareEvents shares one lab. The later parts stop its replicas and Redis.
 func TestReplicasShareEvents(t *testing.T) {
 	t.Parallel()
-	r := eventReplicas{lab.StartReplicas(t, lab.Options{Minions: 2, Gateway: lab.GatewayOptions{Env: []string{"SALTGATE_WEBHOOK_SECRETS=" + hookSecret}}})}
+	withSecret := lab.GatewayOptions{Env: []string{"SALTGATE_WEBHOOK_SECRETS=" + hookSecret}}
+	r := eventReplicas{lab.StartReplicas(t, lab.Options{Minions: 2, Gateway: withSecret})}
 	t.Run("the same on both", r.same)
 	t.Run("rights and secrets", r.rights)
 	t.Run("resuming on the other", r.resume)
@@ -55,7 +56,10 @@ func (r eventReplicas) same(t *testing.T) {
 	if here != there {
 		t.Errorf("the leader sent\n%s\nand the follower\n%s", here, there)
 	}
-	for text, want := range map[string]int{"event: job_started": 1, "event: job_return": 2, "event: job_ended": 1, "salt/job/" + job.JID + "/ret/web1": 1} {
+	counts := map[string]int{
+		"event: job_started": 1, "event: job_return": 2, "event: job_ended": 1, "salt/job/" + job.JID + "/ret/web1": 1,
+	}
+	for text, want := range counts {
 		if got := strings.Count(there, text); got != want {
 			t.Errorf("%q came %d times, not %d", text, got, want)
 		}
@@ -78,9 +82,14 @@ func (r eventReplicas) rights(t *testing.T) {
 	for user, seen := range sees {
 		typed[user].until("job_ended", "the-end")
 		raw[user].until("the-end", "/ret/web1")
-		for kind, heard := range map[string]string{"typed": typed[user].text, "raw": raw[user].text, "salt-api's": dialect[user]()} {
-			for _, text := range []string{"admins-job", "planted-pillar", "a-webhook", "planted-password", "planted-token"} {
-				if want := strings.Contains(seen, text) && (kind != "typed" || text != "a-webhook"); strings.Contains(heard, text) != want {
+		streams := map[string]string{
+			"typed": typed[user].text, "raw": raw[user].text, "salt-api's": dialect[user](),
+		}
+		for kind, heard := range streams {
+			planted := []string{"admins-job", "planted-pillar", "a-webhook", "planted-password", "planted-token"}
+			for _, text := range planted {
+				want := strings.Contains(seen, text) && (kind != "typed" || text != "a-webhook")
+				if strings.Contains(heard, text) != want {
 					t.Errorf("in %s events, %s should hear %s: %t", kind, user, text, want)
 				}
 			}
@@ -134,19 +143,23 @@ func (r eventReplicas) newLeader(t *testing.T) {
 		},
 	} {
 		leader, follower := r.roles(t)
-		stream, dialect := follower.listen(t, "admin", hookTags), apiLogin(t, follower.Gateway, "webops").listen("/events")
+		stream := follower.listen(t, "admin", hookTags)
+		dialect := apiLogin(t, follower.Gateway, "webops").listen("/events")
 		before := leader.hook(t, fmt.Sprint("before/", i), "")
 		stream.expect(fmt.Sprint("raw salt/netapi/hook/before/", i))
 		bringBack := lose(leader.Gateway)
 		heardUntil(dialect, "saltgate/gap", "failover")
 		follower.awaitHook(t)
 		bringBack()
-		if live, resumed := stream.afterGaps(), leader.listen(t, "admin", hookTags, before).afterGaps(); orZero(live.Tag) != "salt/netapi/hook/again" || resumed.ID != live.ID {
+		live := stream.afterGaps()
+		resumed := leader.listen(t, "admin", hookTags, before).afterGaps()
+		if orZero(live.Tag) != "salt/netapi/hook/again" || resumed.ID != live.ID {
 			t.Errorf("after the gap came %+v, and on resuming %+v", live, resumed)
 		}
 		follower.hook(t, "after", "")
 		stream.until("hook/after")
-		if stamps := stampField.FindAllString(stream.text, -1); len(slices.Compact(slices.Sorted(slices.Values(stamps)))) != len(stamps) || len(stamps) < 3 {
+		stamps := stampField.FindAllString(stream.text, -1)
+		if len(slices.Compact(slices.Sorted(slices.Values(stamps)))) != len(stamps) || len(stamps) < 3 {
 			t.Errorf("an event came twice, or without a stamp:\n%s", stream.text)
 		}
 	}
@@ -162,7 +175,9 @@ func (r eventReplicas) redisEmptied(t *testing.T) {
 	r.Redis.Start(t)
 	lab.Check(t, leader.Gateway.Restart(t.Context()))
 	follower.awaitHook(t)
-	if live, resumed := stream.afterGaps(), leader.listen(t, "admin", hookTags, before).afterGaps(); resumed.ID != live.ID {
+	live := stream.afterGaps()
+	resumed := leader.listen(t, "admin", hookTags, before).afterGaps()
+	if resumed.ID != live.ID {
 		t.Errorf("after the gap came %+v, and on resuming %+v", live, resumed)
 	}
 }

@@ -36,7 +36,10 @@ func TestJobsOnReplicas(t *testing.T) {
 	t.Parallel()
 	replicas := lab.StartReplicas(t, lab.Options{
 		MasterConfig: "timeout: 2\ngather_job_timeout: 2",
-		Files:        map[string]string{"srv/salt/top.sls": "base: {'*': [calm]}", "srv/salt/calm.sls": "calm: test.succeed_without_changes"},
+		Files: map[string]string{
+			"srv/salt/top.sls":  "base: {'*': [calm]}",
+			"srv/salt/calm.sls": "calm: test.succeed_without_changes",
+		},
 	}, lab.GatewayOptions{}, lab.GatewayOptions{Proxy: lab.RealSalt()})
 	r := jobReplicas{replicas, replicas.Gateways[0].Login(t, "admin").Token}
 	t.Run("what one has said the other shows", r.readsFollowWrites)
@@ -58,7 +61,9 @@ func (r jobReplicas) readsFollowWrites(t *testing.T) {
 	for _, pair := range [][2]*lab.Gateway{{leader, follower}, {follower, leader}} {
 		writer, reader := r.on(t, pair[0]), r.on(t, pair[1])
 		for _, body := range []string{
-			`"tgt": "*", "fun": "test.echo", "arg": ["hi"]`, `"kind": "runner", "fun": "fileserver.envs"`, `"kind": "wheel", "fun": "key.list_all"`,
+			`"tgt": "*", "fun": "test.echo", "arg": ["hi"]`,
+			`"kind": "runner", "fun": "fileserver.envs"`,
+			`"kind": "wheel", "fun": "key.list_all"`,
 			`"tgt": "web1", "fun": "state.apply"`,
 		} {
 			job := writer.submit(`{%s, "wait": true}`, body)
@@ -68,12 +73,15 @@ func (r jobReplicas) readsFollowWrites(t *testing.T) {
 		}
 		lab.Eventually(t, "both to know the last state run", func() bool {
 			var here, there api.Minion
-			lab.Check(t, errors.Join(json.Unmarshal(writer.get("/minions/web1").Body, &here), json.Unmarshal(reader.get("/minions/web1").Body, &there)))
-			return here.LastHighstate != nil && reflect.DeepEqual([]any{here.LastSeen, here.LastHighstate}, []any{there.LastSeen, there.LastHighstate})
+			lab.Check(t, json.Unmarshal(writer.get("/minions/web1").Body, &here))
+			lab.Check(t, json.Unmarshal(reader.get("/minions/web1").Body, &there))
+			return here.LastHighstate != nil &&
+				reflect.DeepEqual([]any{here.LastSeen, here.LastHighstate}, []any{there.LastSeen, there.LastHighstate})
 		})
 		word := uniqueWord()
 		job := writer.submit(`{"tgt": "web1", "fun": "test.sleep", "arg": [1], "metadata": {"run": %q}}`, word)
-		wantSameJSON(t, "the listing", reader.jids(client.ListJobsParams{Metadata: &[]string{"run=" + word}}), []string{job.JID})
+		wantSameJSON(t, "the listing", reader.jids(client.ListJobsParams{Metadata: &[]string{"run=" + word}}),
+			[]string{job.JID})
 		reader.verdict(reader.ended(job.JID), "succeeded web1:succeeded")
 	}
 }
@@ -81,14 +89,16 @@ func (r jobReplicas) readsFollowWrites(t *testing.T) {
 func (r jobReplicas) dialect(t *testing.T) {
 	leader, follower := r.Roles(t)
 	s := apiLogin(t, follower, "admin")
-	s.run(`{"client": "local", "tgt": "*", "fun": "test.echo", "arg": ["hi"]}`, `[{"web1": "hi", "db1": "hi", "cache1": "hi"}]`)
+	s.run(`{"client": "local", "tgt": "*", "fun": "test.echo", "arg": ["hi"]}`,
+		`[{"web1": "hi", "db1": "hi", "cache1": "hi"}]`)
 	s.run(`{"client": "runner", "fun": "fileserver.envs"}`, `[["base"]]`)
 	s.run(`{"client": "local_batch", "tgt": "web1", "fun": "test.ping", "batch": 1}`, `[{"web1": true}]`)
 	jid := r.on(t, leader).submit(`{"tgt": "db1", "fun": "test.ping", "wait": true}`).JID
 	s.run(`{"client": "runner", "fun": "jobs.lookup_jid", "jid": "`+jid+`"}`, `[{"db1": true}]`)
 
 	// The index masks this value, so only the leader's own tracker can have passed it on.
-	apiLogin(t, leader, "admin").run(`{"client": "local", "tgt": "web1", "fun": "test.echo", "arg": ["ftp://a:b@c"]}`, `[{"web1": "ftp://a:b@c"}]`)
+	apiLogin(t, leader, "admin").run(`{"client": "local", "tgt": "web1", "fun": "test.echo", "arg": ["ftp://a:b@c"]}`,
+		`[{"web1": "ftp://a:b@c"}]`)
 }
 
 // counted gives the fields of a job that takes a second, and a way to count how often a minion has started it.
@@ -98,10 +108,13 @@ func (r jobReplicas) counted(t *testing.T) (fields string, runs func(minion stri
 		for _, minion := range r.Minions {
 			before[minion] = r.Sim.Runs(minion, "test.sleep")
 		}
-		return `"fun": "test.sleep", "arg": [1]`, func(minion string) int { return r.Sim.Runs(minion, "test.sleep") - before[minion] }
+		return `"fun": "test.sleep", "arg": [1]`, func(minion string) int {
+			return r.Sim.Runs(minion, "test.sleep") - before[minion]
+		}
 	}
 	dir := t.TempDir()
-	fields = fmt.Sprintf(`"fun": "cmd.run", "arg": ["printf x >> %s/{{ grains.id }}; sleep 1"], "kwarg": {"template": "jinja", "python_shell": true}`, dir)
+	fields = fmt.Sprintf(`"fun": "cmd.run", "arg": ["printf x >> %s/{{ grains.id }}; sleep 1"], `+
+		`"kwarg": {"template": "jinja", "python_shell": true}`, dir)
 	return fields, func(minion string) int {
 		marks, _ := os.ReadFile(dir + "/" + minion)
 		return len(marks)
@@ -118,7 +131,8 @@ func (r jobReplicas) oneKey(t *testing.T) {
 			c := r.on(t, r.Gateways[i%2])
 			requests.Go(func() {
 				var job api.Job
-				reply := c.post("/jobs", `{"tgt": "db1", "wait": true, `+fields+`}`, fmt.Sprint("Idempotency-Key: both-", key))
+				header := fmt.Sprint("Idempotency-Key: both-", key)
+				reply := c.post("/jobs", `{"tgt": "db1", "wait": true, `+fields+`}`, header)
 				if err := json.Unmarshal(reply.Body, &job); err != nil || job.Status != api.JobSucceeded {
 					t.Errorf("a request got %d %s", reply.Status, reply.Body)
 				}
@@ -162,7 +176,8 @@ func (r jobReplicas) loseLeader(t *testing.T, lose func(*lab.Gateway) (bringBack
 			t.Errorf("%s ran it %d times, and its wave is %s", wave.Minions[0], ran, wave.Status)
 		}
 	}
-	wantSameJSON(t, "the rollout on the old leader", rollouts{r.on(t, leader).Client, t}.call("GET", "/"+id, ""), rollout)
+	wantSameJSON(t, "the rollout on the old leader", rollouts{r.on(t, leader).Client, t}.call("GET", "/"+id, ""),
+		rollout)
 	var job client.Job
 	lab.Check(t, json.Unmarshal((<-waiting).Body, &job))
 	c.verdict(job, "succeeded db1:succeeded")

@@ -89,17 +89,21 @@ func (r loginReplicas) apiTokens(t *testing.T) {
 	wantStatus(t, admin.Do("DELETE", "/api/v1/tokens/"+token.ID, ""), http.StatusNoContent)
 	wantProblem(t, whoAmI(there), api.Unauthenticated, "not valid")
 	stream.expectEnd()
-	lab.Eventually(t, "the other replica to revoke its Salt token", func() bool { return slices.Equal(saltTokens(t, r.At(r.one)), before) })
+	lab.Eventually(t, "the other replica to revoke its Salt token", func() bool {
+		return slices.Equal(saltTokens(t, r.At(r.one)), before)
+	})
 }
 
 func (r loginReplicas) signOn(t *testing.T, public string) {
 	awaitProvider(t, r.one)
 	b, thief := newBrowser(t), newBrowser(t)
-	callback, err := url.Parse(strings.Replace(b.authorize(r.one.URL+"/sso/login", "ann@example.com"), public, r.other.URL, 1))
+	redirect := b.authorize(r.one.URL+"/sso/login", "ann@example.com")
+	callback, err := url.Parse(strings.Replace(redirect, public, r.other.URL, 1))
 	lab.Check(t, err)
 	thief.Jar.SetCookies(callback, b.Jar.Cookies(callback))
 	b.at(b.Get(callback.String()))
-	if status, answer := b.post(r.one.URL+"/api/v1/jobs", `{"tgt": "db1", "fun": "test.ping", "wait": true}`); status != http.StatusOK {
+	status, answer := b.post(r.one.URL+"/api/v1/jobs", `{"tgt": "db1", "fun": "test.ping", "wait": true}`)
+	if status != http.StatusOK {
 		t.Errorf("after a sign-in that ended on the other replica, a job gives %d %s", status, answer)
 	}
 	if answer := thief.failure(r.one.URL + callback.RequestURI()); !strings.Contains(answer, "used already") {
@@ -109,12 +113,16 @@ func (r loginReplicas) signOn(t *testing.T, public string) {
 
 func (r loginReplicas) failedLogins(t *testing.T) {
 	admin, session := r.one.Login(t, "admin"), apiLogin(t, r.one, "admin")
-	session.onReplica(r.other).run(`{"client": "local", "tgt": "web1", "fun": "test.arg_clean", "kwarg": {"pillar": {"db": "planted-pillar"}}}`, `["<object>"]`)
+	const low = `{"client": "local", "tgt": "web1", "fun": "test.arg_clean", ` +
+		`"kwarg": {"pillar": {"db": "planted-pillar"}}}`
+	session.onReplica(r.other).run(low, `["<object>"]`)
 	wantStatus(t, whoAmI(admin), http.StatusOK)
 	guess := func(g *lab.Gateway) lab.Response {
-		return g.Anonymous(t).Do("POST", "/api/v1/login", `{"username": "planted-name", "password": "planted-password"}`)
+		const credentials = `{"username": "planted-name", "password": "planted-password"}`
+		return g.Anonymous(t).Do("POST", "/api/v1/login", credentials)
 	}
-	// One failure is counted on one replica, and made to weigh enough for the other to refuse, however slow the machine.
+	// One failure is counted on one replica, and made to weigh enough for the other to refuse, however slow the
+	// machine.
 	wantProblem(t, guess(r.one), api.Unauthenticated, "refused")
 	counters := r.Redis.Client.Keys(t.Context(), "saltgate:failures:127.0.0.1/32:*").Val()
 	if len(counters) != 1 {
@@ -132,7 +140,8 @@ func (r loginReplicas) failedLogins(t *testing.T) {
 	for _, path := range saltTokens(t, r.At(r.one)) {
 		secrets = append(secrets, filepath.Base(path))
 	}
-	if i := slices.IndexFunc(secrets, func(s string) bool { return strings.Contains(string(dump), s) }); i >= 0 || !strings.Contains(string(dump), "saltgate:events") {
+	i := slices.IndexFunc(secrets, func(s string) bool { return strings.Contains(string(dump), s) })
+	if i >= 0 || !strings.Contains(string(dump), "saltgate:events") {
 		t.Errorf("of the secrets %q, Redis holds number %d", secrets, i)
 	}
 }
@@ -140,7 +149,8 @@ func (r loginReplicas) failedLogins(t *testing.T) {
 func (r loginReplicas) anotherSecret(t *testing.T) {
 	secret := filepath.Join(t.TempDir(), "secret")
 	lab.Check(t, os.WriteFile(secret, []byte(strings.Repeat("another ", 5)), 0o600))
-	_, err := r.StartGateway(t.Context(), lab.GatewayOptions{Args: append(slices.Clone(r.Args), "--secret-file", secret)})
+	args := append(slices.Clone(r.Args), "--secret-file", secret)
+	_, err := r.StartGateway(t.Context(), lab.GatewayOptions{Args: args})
 	if err == nil || !strings.Contains(err.Error(), "another secret") {
 		t.Errorf("got %v", err)
 	}
@@ -150,7 +160,8 @@ func (r loginReplicas) anotherSecret(t *testing.T) {
 func wantRetry(t *testing.T, what string, response lab.Response) {
 	t.Helper()
 	if response.Status != http.StatusServiceUnavailable || response.Header.Get("Retry-After") == "" {
-		t.Errorf("%s got %d %.200s, with Retry-After %q", what, response.Status, response.Body, response.Header.Get("Retry-After"))
+		t.Errorf("%s got %d %.200s, with Retry-After %q",
+			what, response.Status, response.Body, response.Header.Get("Retry-After"))
 	}
 }
 
@@ -188,13 +199,15 @@ func (r loginReplicas) redisDown(t *testing.T) {
 
 	r.Redis.Stop()
 	for what, response := range map[string]lab.Response{
-		"a login":           whoAmI(good),
-		"an ended login":    whoAmI(ended),
-		"an API token":      whoAmI(token),
-		"a job":             good.Do("POST", "/api/v1/jobs", pingWeb),
-		"a logout":          good.Do("POST", "/api/v1/logout", ""),
-		"a right password":  r.one.Anonymous(t).Do("POST", "/api/v1/login", `{"username": "admin", "password": "admin"}`),
-		"a wrong password":  r.one.Anonymous(t).Do("POST", "/api/v1/login", `{"username": "admin", "password": "wrong"}`),
+		"a login":        whoAmI(good),
+		"an ended login": whoAmI(ended),
+		"an API token":   whoAmI(token),
+		"a job":          good.Do("POST", "/api/v1/jobs", pingWeb),
+		"a logout":       good.Do("POST", "/api/v1/logout", ""),
+		"a right password": r.one.Anonymous(t).Do("POST", "/api/v1/login",
+			`{"username": "admin", "password": "admin"}`),
+		"a wrong password": r.one.Anonymous(t).Do("POST", "/api/v1/login",
+			`{"username": "admin", "password": "wrong"}`),
 		"a session":         session.send("GET", "/stats", ""),
 		"a session's event": session.Do("GET", "/events?token="+session.hex, ""),
 		"salt-api's login":  session.Do("POST", "/login", "{"+apiCredentials("admin")+"}"),
@@ -227,12 +240,14 @@ func TestALogoutSurvivesAFailoverThatMissedIt(t *testing.T) {
 	second := lab.StartRedis(t, "replicaof 127.0.0.1 "+first.Port())
 	replicated := func(key string) {
 		lab.Eventually(t, "replication", func() bool {
-			return first.Client.Set(t.Context(), key, 1, 0).Err() == nil && second.Client.Exists(t.Context(), key).Val() == 1
+			return first.Client.Set(t.Context(), key, 1, 0).Err() == nil &&
+				second.Client.Exists(t.Context(), key).Val() == 1
 		})
 	}
 	replicated("linked")
 	sentinel := lab.StartSentinel(t, first.Port())
-	r := lab.StartReplicas(t, lab.Options{Minions: 1, Gateway: lab.GatewayOptions{Args: []string{"--redis", sentinel.URL + "?master_name=main"}}})
+	viaSentinel := lab.GatewayOptions{Args: []string{"--redis", sentinel.URL + "?master_name=main"}}
+	r := lab.StartReplicas(t, lab.Options{Minions: 1, Gateway: viaSentinel})
 	good, ended := twoLogins(t, r.Gateways)
 	replicated("logged in")
 
@@ -241,9 +256,12 @@ func TestALogoutSurvivesAFailoverThatMissedIt(t *testing.T) {
 	lab.Check(t, second.Client.ClientKillByFilter(t.Context(), "TYPE", "master").Err())
 	wantStatus(t, ended.Do("POST", "/api/v1/logout", ""), http.StatusNoContent)
 	first.Stop()
-	if mark := second.Client.Get(t.Context(), fmt.Sprint("saltgate:login:", claimsOf(t, ended.Token)["jti"])).Val(); mark != "live" {
+	mark := second.Client.Get(t.Context(), fmt.Sprint("saltgate:login:", claimsOf(t, ended.Token)["jti"])).Val()
+	if mark != "live" {
 		t.Fatalf("the standby has the mark %q, and should have missed the logout", mark)
 	}
 	staysEnded(t, r.Gateways, good, ended)
-	lab.Eventually(t, "a job after the failover", func() bool { return good.Do("POST", "/api/v1/jobs", pingWeb).Status == http.StatusOK })
+	lab.Eventually(t, "a job after the failover", func() bool {
+		return good.Do("POST", "/api/v1/jobs", pingWeb).Status == http.StatusOK
+	})
 }

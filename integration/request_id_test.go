@@ -12,7 +12,9 @@ import (
 func TestARequestIDIsInTheHeaderTheErrorAndTheLog(t *testing.T) {
 	t.Parallel()
 	l := lab.Start(t, lab.Options{
-		Minions: 1, Simulator: true, Gateway: lab.GatewayOptions{Args: []string{"--log-level=debug", "--trusted-proxies=127.0.0.1"}},
+		Minions:   1,
+		Simulator: true,
+		Gateway:   lab.GatewayOptions{Args: []string{"--log-level=debug", "--trusted-proxies=127.0.0.1"}},
 	})
 	c := l.Login(t, "admin")
 	lab.Check(t, l.Stop())
@@ -25,7 +27,8 @@ func TestARequestIDIsInTheHeaderTheErrorAndTheLog(t *testing.T) {
 	} {
 		got := c.Do(call.method, call.path, call.body, "X-Auth-Token: "+c.Token, "X-Request-Id: "+call.offered)
 		id := got.Header.Get("X-Request-Id")
-		if plain := strings.HasPrefix(call.offered, "from"); plain && id != call.offered || !plain && !regexp.MustCompile(`^[0-9a-f]{16}$`).MatchString(id) {
+		plain := strings.HasPrefix(call.offered, "from")
+		if plain && id != call.offered || !plain && !regexp.MustCompile(`^[0-9a-f]{16}$`).MatchString(id) {
 			t.Errorf("%+v: the id is %q", call, id)
 		}
 		if !strings.Contains(string(got.Body), id) {

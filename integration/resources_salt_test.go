@@ -18,7 +18,8 @@ import (
 // listResources gives each resource that a user sees as TYPE:ID@MINION, with the grain resource_id.
 func listResources(t *testing.T, c *lab.Client) (listed []string) {
 	t.Helper()
-	reply, err := c.ListResourcesWithResponse(t.Context(), &client.ListResourcesParams{Grains: &[]string{"resource_id"}})
+	params := &client.ListResourcesParams{Grains: &[]string{"resource_id"}}
+	reply, err := c.ListResourcesWithResponse(t.Context(), params)
 	lab.Check(t, err)
 	if reply.JSON200 == nil {
 		t.Fatalf("listing resources: %s", reply.Body)
@@ -59,7 +60,8 @@ func TestResourcesAreInTheInventoryOnBothLinks(t *testing.T) {
 			if count := minionNamed(t, admin, "web1").ResourceCount; count == nil || *count != 2 {
 				t.Errorf("web1 has the resource_count %v", count)
 			}
-			if ids := minionIDs(t, admin, client.ListMinionsParams{Tgt: new("role:web"), TgtType: new("grain")}); ids != "web1" {
+			ids := minionIDs(t, admin, client.ListMinionsParams{Tgt: new("role:web"), TgtType: new("grain")})
+			if ids != "web1" {
 				t.Errorf("the minions are %q", ids)
 			}
 
@@ -69,9 +71,11 @@ func TestResourcesAreInTheInventoryOnBothLinks(t *testing.T) {
 			}
 			admin.Do(http.MethodPost, "/api/v1/jobs", `{"fun": "test.ping", "tgt": "dummy-0000001"}`)
 			lab.Eventually(t, "the resource's last_seen", func() bool {
-				return strings.Contains(string(admin.Do(http.MethodGet, "/api/v1/resources?id=dummy-0000001", "").Body), `"last_seen":"`)
+				listed := admin.Do(http.MethodGet, "/api/v1/resources?id=dummy-0000001", "").Body
+				return strings.Contains(string(listed), `"last_seen":"`)
 			})
-			grains := admin.Do(http.MethodPost, "/", `{"client": "runner", "fun": "cache.grains", "tgt": "web*"}`, "X-Auth-Token: "+admin.Token)
+			const low = `{"client": "runner", "fun": "cache.grains", "tgt": "web*"}`
+			grains := admin.Do(http.MethodPost, "/", low, "X-Auth-Token: "+admin.Token)
 			if !strings.Contains(string(grains.Body), `"dummy-0000002"`) {
 				t.Errorf("cache.grains leaves out the resources that Salt names: %.200s", grains.Body)
 			}

@@ -59,7 +59,12 @@ func checkHistoryEqualsSaltAPI(t *testing.T, m *lab.Master, g *lab.Gateway) {
 		}
 		if i := slices.Index(detailed, fun); i >= 0 || listing.Map(jid).Text("Target") == "cache1" {
 			detailed = slices.DeleteFunc(detailed, func(other string) bool { return other == fun })
-			for _, call := range []string{`"fun": "jobs.lookup_jid", "missing": true`, `"fun": "jobs.print_job"`, `"fun": "jobs.exit_success"`} {
+			lookups := []string{
+				`"fun": "jobs.lookup_jid", "missing": true`,
+				`"fun": "jobs.print_job"`,
+				`"fun": "jobs.exit_success"`,
+			}
+			for _, call := range lookups {
 				calls = append(calls, call+`, "arg": ["`+jid+`"]`)
 			}
 		}
@@ -71,7 +76,8 @@ func checkHistoryEqualsSaltAPI(t *testing.T, m *lab.Master, g *lab.Gateway) {
 		}
 	}
 	const newestThree = `"fun": "jobs.list_jobs_filter", "count": 3`
-	if ours, theirs := askRunners(t, g.URL, newestThree), askRunners(t, m.APIURL, newestThree); !value.Equal(ours, theirs) {
+	ours, theirs := askRunners(t, g.URL, newestThree), askRunners(t, m.APIURL, newestThree)
+	if !value.Equal(ours, theirs) {
 		t.Errorf("the newest jobs are %s, and by salt-api %s", value.JSON(ours), value.JSON(theirs))
 	}
 }

@@ -15,7 +15,8 @@ import (
 // The index loses nothing that a reader gives it, and adds no certainty of its own.
 func TestRecordedCachesAreBackfilled(t *testing.T) {
 	for _, name := range []string{
-		"local_cache", "salt_cache", "redis", "ext_redis", "multi_returner", "mysql", "postgres", "pgjsonb", "postgres_local_cache",
+		"local_cache", "salt_cache", "redis", "ext_redis", "multi_returner",
+		"mysql", "postgres", "pgjsonb", "postgres_local_cache",
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -23,13 +24,16 @@ func TestRecordedCachesAreBackfilled(t *testing.T) {
 			recording.JIDs.Delete("wheel")
 			site := recording.Start(t)
 			l := lab.Start(t, lab.Options{
-				Simulator: true, Minions: lab.NoMinions, MasterConfig: site.Settings() + "keep_jobs_seconds: 0\ntimeout: 1\ngather_job_timeout: 1\n",
+				Simulator:    true,
+				Minions:      lab.NoMinions,
+				MasterConfig: site.Settings() + "keep_jobs_seconds: 0\ntimeout: 1\ngather_job_timeout: 1\n",
 				Prepare: func(m *lab.Master) error {
 					site.Fill(t, m.Path("master/var/cache/salt/master"))
 					return nil
 				},
 			})
-			if got, want := compareWithTruth(t, l.Login(t, "admin"), recording), readerLosses(t, l.ConfigDir, recording); !maps.Equal(got, want) {
+			got, want := compareWithTruth(t, l.Login(t, "admin"), recording), readerLosses(t, l.ConfigDir, recording)
+			if !maps.Equal(got, want) {
 				t.Errorf("v1 lost %v, and the reader %v", got, want)
 			}
 		})
@@ -63,7 +67,8 @@ func TestReturnerCheck(t *testing.T) {
 	configure(site.Settings())
 	checkReturner(t, dir, true, "redis is read directly", "Jobs listed: 0", "no recent job")
 	site.Fill(t, "")
-	checkReturner(t, dir, true, "Jobs listed: 30, since 2027-01-02T01:58:34Z", "a verdict 6 of 26", "the arguments 26 of 26", "each return replaces")
+	checkReturner(t, dir, true, "Jobs listed: 30, since 2027-01-02T01:58:34Z",
+		"a verdict 6 of 26", "the arguments 26 of 26", "each return replaces")
 	site.Server.Stop()
 	checkReturner(t, dir, false, "read the job cache redis", "connection refused")
 	configure("master_job_cache: redis\nredis.db: first\n")

@@ -142,7 +142,8 @@ func playAround(t *testing.T, m *lab.Master, options lab.GatewayOptions, lost rt
 // checkFewCalls wants the backfill to have read most of its 30 jobs together.
 func checkFewCalls(t *testing.T, g *lab.Gateway) {
 	listing := g.Login(t, "admin").Do("GET", "/api/v1/jobs?housekeeping=true&limit=200&kind=runner", "").Body
-	single, together := strings.Count(string(listing), `"fun":"jobs.list_job"`), strings.Count(string(listing), "slsutil.renderer")
+	single := strings.Count(string(listing), `"fun":"jobs.list_job"`)
+	together := strings.Count(string(listing), "slsutil.renderer")
 	if single > 6 || together == 0 || together > 3 {
 		t.Errorf("the master was asked %d times for one job, and %d times for many", single, together)
 	}
@@ -171,7 +172,8 @@ func TestJobCachesOnSalt(t *testing.T) {
 			checkReturner(t, m.ConfigDir, true, "is read directly", "It loses")
 			admin := apiLogin(t, g, "admin")
 			admin.run(`{"client": "runner", "fun": "jobs.last_run", "function": "grains.get"}`, `["<object>"]`)
-			admin.run(`{"client": "runner", "fun": "jobs.list_jobs_filter", "count": 1}`, `[[{"JID": "<jid>", "<more>": true}]]`)
+			admin.run(`{"client": "runner", "fun": "jobs.list_jobs_filter", "count": 1}`,
+				`[[{"JID": "<jid>", "<more>": true}]]`)
 		})
 	}
 }
@@ -223,9 +225,13 @@ func TestSaltCacheOnSalt(t *testing.T) {
 
 func TestSaltCacheOnAnotherDriver(t *testing.T) {
 	t.Parallel()
-	m := startScenario(t, lab.Options{Release: release.Newest.String(), MasterConfig: "master_job_cache: salt_cache\ncache: mmap_cache"})
-	// This driver cannot read back the job whose result has integer keys, nor the return that marks a job as salt-call's.
-	playBefore(t, m, lab.GatewayOptions{}, rt.Losses{"job": 2, "verdict": 3, "expected": 1, "target": 23, "arguments": 23})
+	m := startScenario(t, lab.Options{
+		Release: release.Newest.String(), MasterConfig: "master_job_cache: salt_cache\ncache: mmap_cache",
+	})
+	// This driver cannot read back the job whose result has integer keys, nor the return that marks a job as
+	// salt-call's.
+	losses := rt.Losses{"job": 2, "verdict": 3, "expected": 1, "target": 23, "arguments": 23}
+	playBefore(t, m, lab.GatewayOptions{}, losses)
 	checkReturner(t, m.ConfigDir, true, "salt_cache is read through the master")
 }
 
@@ -251,7 +257,8 @@ func TestReturnerWithoutADirectReader(t *testing.T) {
 			db, err := sql.Open("sqlite", m.Path("jobs.db"))
 			lab.Check(t, err)
 			_, err = db.Exec(`CREATE TABLE jids (jid TEXT PRIMARY KEY ON CONFLICT IGNORE, load TEXT);
-				CREATE TABLE salt_returns (fun TEXT, jid TEXT, id TEXT, fun_args TEXT, date TEXT, full_ret TEXT, success TEXT)`)
+				CREATE TABLE salt_returns (fun TEXT, jid TEXT, id TEXT, fun_args TEXT, date TEXT, ` +
+				`full_ret TEXT, success TEXT)`)
 			lab.Check(t, err)
 			return db.Close()
 		},

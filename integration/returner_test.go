@@ -38,7 +38,8 @@ func compareWithTruth(t *testing.T, c *lab.Client, recording *rt.Recording) rt.L
 		if !strings.Contains(listing, job.JID) {
 			t.Errorf("%s is not listed", step)
 		}
-		if parent := job.ParentJID; strings.HasPrefix(step, "orch/") && parent != nil && *parent != recording.JIDs.Text("orch") {
+		parent := job.ParentJID
+		if strings.HasPrefix(step, "orch/") && parent != nil && *parent != recording.JIDs.Text("orch") {
 			t.Errorf("the parent of %s is %s", step, *parent)
 		}
 	}
@@ -63,10 +64,14 @@ func TestHistoryHasAJobAsSoonAsItIsPublished(t *testing.T) {
 	l := lab.Shared(t)
 	admin := apiLogin(t, l.Gateway, "admin")
 	for i := range 5 {
-		sent := admin.run(fmt.Sprintf(`{"client": "local_async", "tgt": "db1", "fun": "test.echo", "arg": ["at once"], "metadata": {"at-once": %d}}`, i), `["<object>"]`)
+		low := fmt.Sprintf(`{"client": "local_async", "tgt": "db1", "fun": "test.echo", "arg": ["at once"], `+
+			`"metadata": {"at-once": %d}}`, i)
+		sent := admin.run(low, `["<object>"]`)
 		jid := rt.Maps(sent.Get("return"))[0].Text("jid")
-		apiExpect(t, admin.send("GET", "/jobs", ""), 200, `{"return": [{"`+jid+`": {"Function": "test.echo", "<more>": true}, "<more>": true}]}`)
-		apiExpect(t, admin.send("GET", "/jobs/"+jid, ""), 200, `{"info": [{"Minions": ["db1"], "User": "admin", "<more>": true}], "return": ["<object>"]}`)
+		apiExpect(t, admin.send("GET", "/jobs", ""), 200,
+			`{"return": [{"`+jid+`": {"Function": "test.echo", "<more>": true}, "<more>": true}]}`)
+		apiExpect(t, admin.send("GET", "/jobs/"+jid, ""), 200,
+			`{"info": [{"Minions": ["db1"], "User": "admin", "<more>": true}], "return": ["<object>"]}`)
 	}
 }
 
@@ -74,7 +79,9 @@ func TestHistoryHasAReturnAsSoonAsItIsAnswered(t *testing.T) {
 	admin := apiLogin(t, lab.Shared(t).Gateway, "admin")
 	for i := range 5 {
 		text := fmt.Sprint("answered-", i)
-		admin.run(`{"client": "local", "tgt": "db1", "fun": "test.echo", "arg": ["`+text+`"], "metadata": {"is": "`+text+`"}}`, `[{"db1": "`+text+`"}]`)
+		low := `{"client": "local", "tgt": "db1", "fun": "test.echo", "arg": ["` + text + `"], ` +
+			`"metadata": {"is": "` + text + `"}}`
+		admin.run(low, `[{"db1": "`+text+`"}]`)
 		reply := admin.send("POST", "/", `{"client": "runner", "fun": "jobs.last_run", "metadata": {"is": "`+text+`"}}`)
 		if !strings.Contains(string(reply.Body), `"return": "`+text+`"`) {
 			t.Errorf("the last run is %s", reply.Body)
@@ -85,16 +92,24 @@ func TestHistoryHasAReturnAsSoonAsItIsAnswered(t *testing.T) {
 func TestHistoryKeepsSecrets(t *testing.T) {
 	l := lab.Shared(t)
 	admin, viewer := apiLogin(t, l.Gateway, "admin"), apiLogin(t, l.Gateway, "viewer")
-	sent := admin.run(`{"client": "local_async", "tgt": "db1", "fun": "test.arg", "kwarg": {"password": "hunter-two", "pillar": {"k": "inline-value"}}}`, `["<object>"]`)
+	const low = `{"client": "local_async", "tgt": "db1", "fun": "test.arg", ` +
+		`"kwarg": {"password": "hunter-two", "pillar": {"k": "inline-value"}}}`
+	sent := admin.run(low, `["<object>"]`)
 	jid := rt.Maps(sent.Get("return"))[0].Text("jid")
-	lab.Eventually(t, "the return", func() bool { return strings.Contains(string(admin.send("GET", "/jobs/"+jid, "").Body), "retcode") })
+	lab.Eventually(t, "the return", func() bool {
+		return strings.Contains(string(admin.send("GET", "/jobs/"+jid, "").Body), "retcode")
+	})
 	for _, lowstate := range []string{
-		`"fun": "jobs.list_jobs"`, `"fun": "jobs.list_jobs_filter", "count": 5`, `"fun": "jobs.list_job", "jid": "` + jid + `"`,
-		`"fun": "jobs.lookup_jid", "jid": "` + jid + `"`, `"fun": "jobs.print_job", "jid": "` + jid + `", "ext_source": "local_cache"`,
+		`"fun": "jobs.list_jobs"`,
+		`"fun": "jobs.list_jobs_filter", "count": 5`,
+		`"fun": "jobs.list_job", "jid": "` + jid + `"`,
+		`"fun": "jobs.lookup_jid", "jid": "` + jid + `"`,
+		`"fun": "jobs.print_job", "jid": "` + jid + `", "ext_source": "local_cache"`,
 	} {
 		for user, s := range map[string]apiSession{"admin": admin, "viewer": viewer} {
 			body := string(s.send("POST", "/", `{"client": "runner", `+lowstate+`}`).Body)
-			if strings.Contains(body, "hunter-two") || !strings.Contains(body, "password") || strings.Contains(body, "inline-value") != (user == "admin") {
+			if strings.Contains(body, "hunter-two") || !strings.Contains(body, "password") ||
+				strings.Contains(body, "inline-value") != (user == "admin") {
 				t.Errorf("%s as %s: %.2000s", lowstate, user, body)
 			}
 		}

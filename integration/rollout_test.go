@@ -62,7 +62,8 @@ func (r rollouts) want(rollout api.Rollout, outline string) {
 func (r rollouts) wantTargets(rollout api.Rollout, want ...string) {
 	r.t.Helper()
 	var list api.JobList
-	lab.Check(r.t, json.Unmarshal(r.Do("GET", "/api/v1/jobs?fun="+rollout.Fun+"&metadata=saltgate_rollout="+rollout.ID, "").Body, &list))
+	listed := r.Do("GET", "/api/v1/jobs?fun="+rollout.Fun+"&metadata=saltgate_rollout="+rollout.ID, "").Body
+	lab.Check(r.t, json.Unmarshal(listed, &list))
 	var got []string
 	for _, job := range slices.Backward(list.Items) {
 		got = append(got, *job.Tgt)
@@ -77,14 +78,17 @@ func (r rollouts) wantTargets(rollout api.Rollout, want ...string) {
 
 func TestRolloutRunsEachMinionOnce(t *testing.T) {
 	r := rolloutsOf(t, lab.Shared(t), "admin")
-	const body = `{"tgt": "env:prod", "match": "grain", "fun": "test.arg", "kwarg": {"password": "hunter2", "pillar": {"a": "b"}}, "batch_size": "67%", "wait": true}`
+	const body = `{"tgt": "env:prod", "match": "grain", "fun": "test.arg", ` +
+		`"kwarg": {"password": "hunter2", "pillar": {"a": "b"}}, ` +
+		`"batch_size": "67%", "wait": true}`
 	rollout := r.call("POST", "", body, "Idempotency-Key: once")
 	r.want(rollout, "succeeded cache1+db1:succeeded web1:succeeded []")
 	if again := r.call("POST", "", body, "Idempotency-Key: once"); again.ID != rollout.ID {
 		t.Error("the same key made a second rollout")
 	}
 	r.wantTargets(rollout, "cache1,db1", "web1")
-	wantProblem(t, r.Do("POST", "/api/v1/rollouts", strings.Replace(body, "67%", "1", 1), "Idempotency-Key: once"), api.Conflict, "different rollout")
+	wantProblem(t, r.Do("POST", "/api/v1/rollouts", strings.Replace(body, "67%", "1", 1), "Idempotency-Key: once"),
+		api.Conflict, "different rollout")
 	wantProblem(t, r.Do("POST", "/api/v1/rollouts/"+rollout.ID+"/resume", ""), api.Conflict, "no minion left")
 
 	viewer, webops := rolloutsOf(t, lab.Shared(t), "viewer"), rolloutsOf(t, lab.Shared(t), "webops")
@@ -114,7 +118,8 @@ func TestRolloutLeavesAloneMinionsThatTheTargetExcludes(t *testing.T) {
 		wantProblem(t, r.Do("POST", "/api/v1/rollouts", allButDB), api.NoMatch, "")
 	}
 	// A master of 3008 expects both of these, and neither takes the glob for its own.
-	if refused := r.Do("POST", "/api/v1/rollouts", `{"tgt": "web1,db1", "fun": "test.true", "batch_size": 1}`); refused.Status < http.StatusBadRequest {
+	refused := r.Do("POST", "/api/v1/rollouts", `{"tgt": "web1,db1", "fun": "test.true", "batch_size": 1}`)
+	if refused.Status < http.StatusBadRequest {
 		t.Errorf("a glob with a comma started %s", refused.Body)
 	}
 	wantProblem(t, r.Do("POST", "/api/v1/rollouts", job+`"web9*"}`), api.NoMatch, "")
@@ -127,15 +132,20 @@ func TestRolloutRefusals(t *testing.T) {
 		`"tgt": "web*", "batch_size": 1, "pause": -1`:         {Code: api.InvalidRequest, Detail: "pause"},
 		`"tgt": "web*", "batch_size": 1, "failure_limit": -1`: {Code: api.InvalidRequest, Detail: "failure_limit"},
 		`"kind": "runner", "batch_size": 1`:                   {Code: api.InvalidRequest, Detail: "local"},
-		`"tgt": "web*"`:                                       {Code: api.InvalidRequest, Detail: `"batch_size" is required`},
-		`"tgt": "web9*", "batch_size": 1`:                     {Code: api.NoMatch},
-		`"tgt": "*", "batch_size": 1`:                         {Code: api.Forbidden, Detail: "test.ping"},
-		`"tgt": "web*", "batch_size": 1`:                      {Code: api.Forbidden},
+		`"tgt": "web*"`: {
+			Code: api.InvalidRequest, Detail: `"batch_size" is required`,
+		},
+		`"tgt": "web9*", "batch_size": 1`: {Code: api.NoMatch},
+		`"tgt": "*", "batch_size": 1`:     {Code: api.Forbidden, Detail: "test.ping"},
+		`"tgt": "web*", "batch_size": 1`:  {Code: api.Forbidden},
 	} {
-		wantProblem(t, c.Do("POST", "/api/v1/rollouts", `{"fun": "cmd.run", "arg": ["true"], `+fields+`}`), want.Code, want.Detail)
+		wantProblem(t, c.Do("POST", "/api/v1/rollouts", `{"fun": "cmd.run", "arg": ["true"], `+fields+`}`),
+			want.Code, want.Detail)
 	}
-	for _, fun := range []string{`""`, `[]`, `5`} { // These are refused before the ping, which this caller may not send.
-		wantProblem(t, c.Do("POST", "/api/v1/rollouts", `{"tgt": "*", "batch_size": 1, "fun": `+fun+`}`), api.InvalidRequest, "fun")
+	// These are refused before the ping, which this caller may not send.
+	for _, fun := range []string{`""`, `[]`, `5`} {
+		wantProblem(t, c.Do("POST", "/api/v1/rollouts", `{"tgt": "*", "batch_size": 1, "fun": `+fun+`}`),
+			api.InvalidRequest, "fun")
 	}
 	if list := string(c.Do("GET", "/api/v1/rollouts", "").Body); strings.Contains(list, "cmd.run") {
 		t.Errorf("a refused rollout is listed: %s", list)
@@ -144,7 +154,8 @@ func TestRolloutRefusals(t *testing.T) {
 
 func TestRolloutStopsAtItsFailureLimit(t *testing.T) {
 	r := rolloutsOf(t, lab.Shared(t), "admin")
-	rollout := r.call("POST", "", `{"tgt": "*", "fun": "cmd.run", "arg": ["false"], "batch_size": 1, "failure_limit": 1, "wait": true}`)
+	rollout := r.call("POST", "",
+		`{"tgt": "*", "fun": "cmd.run", "arg": ["false"], "batch_size": 1, "failure_limit": 1, "wait": true}`)
 	r.want(rollout, "failed cache1:failed db1:failed [web1]")
 	r.call("POST", "/"+rollout.ID+"/resume", "")
 	r.want(r.call("GET", "/"+rollout.ID+"?wait=60", ""), "failed cache1:failed db1:failed web1:failed []")
@@ -187,7 +198,8 @@ func TestRolloutThroughInterruptions(t *testing.T) {
 		r := rolloutsOf(t, l, "admin")
 		lab.Check(t, l.StopMinion("db1"))
 		byID := r.call("POST", "", `{"tgt": "*", "fun": "test.true", "batch_size": 1, "timeout": 1}`)
-		byGrain := r.call("POST", "", `{"tgt": "env:prod", "tgt_type": "grain", "fun": "test.true", "batch_size": 1, "timeout": 1, "wait": true}`)
+		byGrain := r.call("POST", "",
+			`{"tgt": "env:prod", "tgt_type": "grain", "fun": "test.true", "batch_size": 1, "timeout": 1, "wait": true}`)
 		r.want(r.until(byID.ID, stopped), "incomplete cache1:succeeded db1:incomplete [web1]")
 		r.want(byGrain, "incomplete cache1:succeeded web1:succeeded []")
 		if !slices.Equal(byGrain.LeftOut, []string{"db1"}) {
@@ -202,7 +214,8 @@ func TestRolloutNeverResendsAnUnacknowledgedWave(t *testing.T) {
 	l := lab.Start(t, lab.Options{Simulator: true, Gateway: lab.GatewayOptions{Args: []string{"--master-timeout=2s"}}})
 	r := rolloutsOf(t, l, "admin")
 	l.Sim.SwallowAck("test.true")
-	r.want(r.call("POST", "", `{"tgt": "*", "fun": "test.true", "batch_size": 2, "wait": true}`), "succeeded cache1+db1:succeeded web1:succeeded []")
+	r.want(r.call("POST", "", `{"tgt": "*", "fun": "test.true", "batch_size": 2, "wait": true}`),
+		"succeeded cache1+db1:succeeded web1:succeeded []")
 	for _, minion := range l.Minions {
 		if runs := l.Sim.Runs(minion, "test.true"); runs != 1 {
 			t.Errorf("%s ran it %d times", minion, runs)

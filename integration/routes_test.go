@@ -46,19 +46,21 @@ var (
 func cutTo(hides string) routeRule { return routeRule{few: 200, enough: 200, hides: hides} }
 
 var routeRules = map[string]routeRule{
-	"POST /api/v1/login":                      byPassword,
-	"POST /api/v1/session":                    byPassword,
-	"GET /api/v1/login/options":               forAll,
-	"POST /api/v1/logout":                     {few: 204, enough: 204},
-	"GET /api/v1/me":                          anyLogin,
-	"GET /api/v1/tokens":                      cutTo("{token}"),
-	"POST /api/v1/tokens":                     {body: `{"name": "another"}`, few: 201, enough: 201},
-	"DELETE /api/v1/tokens/{id}":              {path: "/api/v1/tokens/{spare}", few: 404, enough: 204},
-	"GET /api/v1/audit":                       withRight,
-	"GET /api/v1/events":                      anyLogin, // TestEvents has what each user hears.
-	"POST /api/v1/jobs":                       {body: "{" + walkPing + `, "wait": true}`, few: 403, enough: 200},
-	"GET /api/v1/jobs":                        cutTo("{jid}"),
-	"GET /api/v1/jobs/export":                 {path: "/api/v1/jobs/export?format=csv", few: 200, enough: 200, hides: "{jid}"},
+	"POST /api/v1/login":         byPassword,
+	"POST /api/v1/session":       byPassword,
+	"GET /api/v1/login/options":  forAll,
+	"POST /api/v1/logout":        {few: 204, enough: 204},
+	"GET /api/v1/me":             anyLogin,
+	"GET /api/v1/tokens":         cutTo("{token}"),
+	"POST /api/v1/tokens":        {body: `{"name": "another"}`, few: 201, enough: 201},
+	"DELETE /api/v1/tokens/{id}": {path: "/api/v1/tokens/{spare}", few: 404, enough: 204},
+	"GET /api/v1/audit":          withRight,
+	"GET /api/v1/events":         anyLogin, // TestEvents has what each user hears.
+	"POST /api/v1/jobs":          {body: "{" + walkPing + `, "wait": true}`, few: 403, enough: 200},
+	"GET /api/v1/jobs":           cutTo("{jid}"),
+	"GET /api/v1/jobs/export": {
+		path: "/api/v1/jobs/export?format=csv", few: 200, enough: 200, hides: "{jid}",
+	},
 	"GET /api/v1/jobs/{jid}":                  ownOrHidden,
 	"GET /api/v1/jobs/{jid}/groups":           ownOrHidden,
 	"GET /api/v1/jobs/{jid}/returns":          ownOrHidden,
@@ -67,31 +69,35 @@ var routeRules = map[string]routeRule{
 	"POST /api/v1/jobs/{jid}/rerun":           {body: `{"on": "all", "wait": true}`, few: 404, enough: 200},
 	"GET /api/v1/stats/jobs":                  anyLogin,
 	"GET /api/v1/stats/history":               anyLogin,
-	"POST /api/v1/rollouts":                   {body: "{" + walkPing + `, "batch_size": 1, "wait": true}`, few: 403, enough: 200},
-	"GET /api/v1/rollouts":                    cutTo("{rollout}"),
-	"GET /api/v1/rollouts/{id}":               {path: "/api/v1/rollouts/{rollout}", few: 404, enough: 200},
-	"POST /api/v1/rollouts/{id}/cancel":       {path: "/api/v1/rollouts/{rollout}/cancel", few: 404, enough: 409},
-	"POST /api/v1/rollouts/{id}/resume":       {path: "/api/v1/rollouts/{rollout}/resume", few: 404, enough: 409},
-	"POST /api/v1/targets/preview":            {body: `{"tgt": "*"}`, few: 200, enough: 200, hides: "web1"},
-	"GET /api/v1/nodegroups":                  anyLogin,
-	"GET /api/v1/top":                         withRight,
-	"GET /api/v1/minions":                     cutTo("web1"),
-	"GET /api/v1/resources":                   anyLogin, // The inventory's tests have who sees which.
-	"GET /api/v1/minions/{id}":                ownOrHidden,
-	"GET /api/v1/minions/{id}/top":            withRight,
-	"GET /api/v1/stats/minions":               anyLogin,
-	"GET /api/v1/grains":                      cutTo("kernel"),
-	"POST /api/v1/arguments/preview":          {body: `{"words": ["test=True"]}`, few: 200, enough: 200},
-	"GET /api/v1/functions":                   {path: "/api/v1/functions?limit=1000", few: 200, enough: 200, hides: "cmd.run"},
-	"GET /api/v1/keys":                        withRight,
-	"PUT /api/v1/keys/{id}":                   {body: `{"status": "accepted"}`, few: 403, enough: 200},
-	"DELETE /api/v1/keys/{id}":                {path: "/api/v1/keys/absent", few: 403, enough: 404},
-	"GET /api/v1/environments":                withRight,
-	"GET /api/v1/files":                       withRight,
-	"HEAD /api/v1/files":                      withRight,
-	"GET /api/v1/files/sls":                   withRight,
-	"GET /api/v1/files/content":               {path: "/api/v1/files/content?path=walk.sls", few: 403, enough: 200},
-	"HEAD /api/v1/files/content":              {path: "/api/v1/files/content?path=walk.sls", few: 403, enough: 200},
+	"POST /api/v1/rollouts": {
+		body: "{" + walkPing + `, "batch_size": 1, "wait": true}`, few: 403, enough: 200,
+	},
+	"GET /api/v1/rollouts":              cutTo("{rollout}"),
+	"GET /api/v1/rollouts/{id}":         {path: "/api/v1/rollouts/{rollout}", few: 404, enough: 200},
+	"POST /api/v1/rollouts/{id}/cancel": {path: "/api/v1/rollouts/{rollout}/cancel", few: 404, enough: 409},
+	"POST /api/v1/rollouts/{id}/resume": {path: "/api/v1/rollouts/{rollout}/resume", few: 404, enough: 409},
+	"POST /api/v1/targets/preview":      {body: `{"tgt": "*"}`, few: 200, enough: 200, hides: "web1"},
+	"GET /api/v1/nodegroups":            anyLogin,
+	"GET /api/v1/top":                   withRight,
+	"GET /api/v1/minions":               cutTo("web1"),
+	"GET /api/v1/resources":             anyLogin, // The inventory's tests have who sees which.
+	"GET /api/v1/minions/{id}":          ownOrHidden,
+	"GET /api/v1/minions/{id}/top":      withRight,
+	"GET /api/v1/stats/minions":         anyLogin,
+	"GET /api/v1/grains":                cutTo("kernel"),
+	"POST /api/v1/arguments/preview":    {body: `{"words": ["test=True"]}`, few: 200, enough: 200},
+	"GET /api/v1/functions": {
+		path: "/api/v1/functions?limit=1000", few: 200, enough: 200, hides: "cmd.run",
+	},
+	"GET /api/v1/keys":           withRight,
+	"PUT /api/v1/keys/{id}":      {body: `{"status": "accepted"}`, few: 403, enough: 200},
+	"DELETE /api/v1/keys/{id}":   {path: "/api/v1/keys/absent", few: 403, enough: 404},
+	"GET /api/v1/environments":   withRight,
+	"GET /api/v1/files":          withRight,
+	"HEAD /api/v1/files":         withRight,
+	"GET /api/v1/files/sls":      withRight,
+	"GET /api/v1/files/content":  {path: "/api/v1/files/content?path=walk.sls", few: 403, enough: 200},
+	"HEAD /api/v1/files/content": {path: "/api/v1/files/content?path=walk.sls", few: 403, enough: 200},
 
 	"GET /": forAll, "GET /index": forAll, "GET /login": forAll, "GET /run": forAll, "GET /token": forAll,
 	"POST /": runsLowstate, "POST /index": runsLowstate, "POST /jobs": runsLowstate,
@@ -137,7 +143,8 @@ func TestEveryRouteHasItsRule(t *testing.T) {
 	}
 	l := lab.Start(t, lab.Options{
 		Minions: 2, Files: map[string]string{"srv/salt/walk.sls": "{}", "srv/salt/top.sls": "base: {'*': [walk]}"},
-		MasterConfig: "external_auth: {file: {^filename: $ROOT/users, admin: ['.*', '@runner', '@wheel', '@jobs'], viewer: [{db1: [test.version]}]}}",
+		MasterConfig: "external_auth: {file: {^filename: $ROOT/users, admin: ['.*', '@runner', '@wheel', '@jobs'], " +
+			"viewer: [{db1: [test.version]}]}}",
 	})
 	admin := l.Login(t, "admin")
 	_, token := withNewToken(t, l, admin, `{"name": "kept"}`)
@@ -156,9 +163,18 @@ func TestEveryRouteHasItsRule(t *testing.T) {
 		strangers := cmp.Or(rule.strangers, 401)
 		for _, who := range []walker{
 			{name: "no login", user: "nobody", password: "none", want: strangers},
-			{name: "a bad login", user: "mallory", password: "wrong", token: admin.Token[:len(admin.Token)-8] + "AAAAAAAA", want: strangers},
-			{name: "too few rights", user: "viewer", password: "viewer", token: l.Login(t, "viewer").Token, want: rule.few},
-			{name: "enough rights", user: "admin", password: "admin", token: l.Login(t, "admin").Token, want: rule.enough},
+			{
+				name: "a bad login", user: "mallory", password: "wrong",
+				token: admin.Token[:len(admin.Token)-8] + "AAAAAAAA", want: strangers,
+			},
+			{
+				name: "too few rights", user: "viewer", password: "viewer",
+				token: l.Login(t, "viewer").Token, want: rule.few,
+			},
+			{
+				name: "enough rights", user: "admin", password: "admin",
+				token: l.Login(t, "admin").Token, want: rule.enough,
+			},
 		} {
 			who.try(t, l, route, rule, things)
 		}
@@ -173,7 +189,8 @@ type walker struct {
 func (w walker) try(t *testing.T, l *lab.Lab, route string, rule routeRule, things []string) {
 	fill := strings.NewReplacer(append([]string{"$USER", w.user, "$PASSWORD", w.password}, things...)...).Replace
 	method, path, _ := strings.Cut(route, " ")
-	request, err := http.NewRequestWithContext(t.Context(), method, l.Gateway.URL+fill(cmp.Or(rule.path, path)), strings.NewReader(fill(rule.body)))
+	address := l.Gateway.URL + fill(cmp.Or(rule.path, path))
+	request, err := http.NewRequestWithContext(t.Context(), method, address, strings.NewReader(fill(rule.body)))
 	lab.Check(t, err)
 	request.Header.Set("Content-Type", "application/json")
 	if w.token != "" {

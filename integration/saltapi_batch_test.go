@@ -36,16 +36,20 @@ func TestSaltAPIBatches(t *testing.T) {
 	t.Run("one at a time, each as the caller", func(t *testing.T) {
 		admin := apiLogin(t, l.Gateway, "admin")
 		next := admin.listen("/events")
-		admin.run(`{`+all+`"test.echo", "arg": ["x"], "batch": "34%"}`, `[{"cache1": "x"}, {"db1": "x"}, {"web1": "x"}]`)
-		if got := batchTrace(t, next, "test.echo", 3); got != "+cache1 as admin -cache1 +db1 as admin -db1 +web1 as admin -web1" {
+		admin.run(`{`+all+`"test.echo", "arg": ["x"], "batch": "34%"}`,
+			`[{"cache1": "x"}, {"db1": "x"}, {"web1": "x"}]`)
+		got := batchTrace(t, next, "test.echo", 3)
+		if got != "+cache1 as admin -cache1 +db1 as admin -db1 +web1 as admin -web1" {
 			t.Error(got)
 		}
 	})
 	t.Run("a window of two", func(t *testing.T) {
 		admin := apiLogin(t, l.Gateway, "admin")
 		next := admin.listen("/events")
-		admin.run(`{`+all+`"test.true", "batch": 2}`, `{"<unordered>": [{"cache1": true}, {"db1": true}, {"web1": true}]}`)
-		if got := batchTrace(t, next, "test.true", 3); !strings.HasPrefix(got, "+cache1,db1 as admin -") || strings.Count(got, "+") != 2 {
+		admin.run(`{`+all+`"test.true", "batch": 2}`,
+			`{"<unordered>": [{"cache1": true}, {"db1": true}, {"web1": true}]}`)
+		got := batchTrace(t, next, "test.true", 3)
+		if !strings.HasPrefix(got, "+cache1,db1 as admin -") || strings.Count(got, "+") != 2 {
 			t.Error(got)
 		}
 	})
@@ -57,15 +61,18 @@ func TestSaltAPIBatches(t *testing.T) {
 	})
 	t.Run("a function outside the ACL is refused", func(t *testing.T) {
 		webops := apiLogin(t, l.Gateway, "webops")
-		apiRefused(t, webops.send("POST", "/", `{"client": "local_batch", "tgt": "web*", "fun": "cmd.run", "arg": ["true"]}`), 401, "Authorization error")
-		apiRefused(t, webops.send("POST", "/", `{"client": "local_subset", "tgt": "web*", "fun": "test.ping"}`), 401, "Authorization error")
+		const forbidden = `{"client": "local_batch", "tgt": "web*", "fun": "cmd.run", "arg": ["true"]}`
+		apiRefused(t, webops.send("POST", "/", forbidden), 401, "Authorization error")
+		apiRefused(t, webops.send("POST", "/", `{"client": "local_subset", "tgt": "web*", "fun": "test.ping"}`),
+			401, "Authorization error")
 	})
 	t.Run("it goes on when the client hangs up", func(t *testing.T) {
 		admin := apiLogin(t, l.Gateway, "admin")
 		next := admin.listen("/events")
 		ctx, hangUp := context.WithCancel(t.Context())
 		defer hangUp()
-		request, err := http.NewRequestWithContext(ctx, http.MethodPost, l.Gateway.URL, strings.NewReader(`{`+all+`"test.version", "batch": 1, "batch_wait": 1}`))
+		body := strings.NewReader(`{` + all + `"test.version", "batch": 1, "batch_wait": 1}`)
+		request, err := http.NewRequestWithContext(ctx, http.MethodPost, l.Gateway.URL, body)
 		lab.Check(t, err)
 		request.Header = http.Header{"X-Auth-Token": {admin.hex}, "Content-Type": {"application/json"}}
 		go admin.HTTP.Do(request) //nolint:errcheck // It is cancelled before any answer.

@@ -59,18 +59,34 @@ func heardUntil(next func() *value.Map, texts ...string) (all string) {
 
 func TestSaltAPIEventsFollowPermissions(t *testing.T) {
 	l := lab.Shared(t)
-	admin, webops, viewer := apiLogin(t, l.Gateway, "admin"), apiLogin(t, l.Gateway, "webops"), apiLogin(t, l.Gateway, "viewer")
+	admin := apiLogin(t, l.Gateway, "admin")
+	webops := apiLogin(t, l.Gateway, "webops")
+	viewer := apiLogin(t, l.Gateway, "viewer")
 	for _, route := range []string{"/events", "/ws", "/all_events"} {
-		streams := map[string]func() *value.Map{"admin": admin.listen(route), "webops": webops.listen(route), "viewer": viewer.listen(route)}
+		streams := map[string]func() *value.Map{
+			"admin": admin.listen(route), "webops": webops.listen(route), "viewer": viewer.listen(route),
+		}
 		last := rand.Text()
-		admin.run(`{"client": "local", "tgt": "db1", "fun": "test.ping"}`, `["<object>"]`) // /all_events has no receipt to wait for.
-		admin.run(`{"client": "local", "tgt": "web1", "fun": "test.arg_clean", "arg": ["admins-job"], "kwarg": {"password": "planted-password"}}`, `["<object>"]`)
-		admin.run(`{"client": "local", "tgt": "web1", "fun": "test.arg_clean", "kwarg": {"pillar": {"db": "planted-pillar"}}}`, `["<object>"]`)
-		admin.send("POST", "/hook/deploy", `{"note": "a-webhook"}`, "Authorization: Bearer planted-header", "Cookie: session_id="+admin.hex)
+		// /all_events has no receipt to wait for.
+		admin.run(`{"client": "local", "tgt": "db1", "fun": "test.ping"}`, `["<object>"]`)
+		const withPassword = `{"client": "local", "tgt": "web1", "fun": "test.arg_clean", "arg": ["admins-job"], ` +
+			`"kwarg": {"password": "planted-password"}}`
+		admin.run(withPassword, `["<object>"]`)
+		const withPillar = `{"client": "local", "tgt": "web1", "fun": "test.arg_clean", ` +
+			`"kwarg": {"pillar": {"db": "planted-pillar"}}}`
+		admin.run(withPillar, `["<object>"]`)
+		admin.send("POST", "/hook/deploy", `{"note": "a-webhook"}`,
+			"Authorization: Bearer planted-header", "Cookie: session_id="+admin.hex)
 		webops.run(`{"client": "local", "tgt": "web1", "fun": "test.echo", "arg": ["`+last+`"]}`, `["<object>"]`)
-		for user, sees := range map[string]string{"admin": "admins-job planted-pillar a-webhook", "viewer": "admins-job", "webops": ""} {
+		visible := map[string]string{
+			"admin": "admins-job planted-pillar a-webhook", "viewer": "admins-job", "webops": "",
+		}
+		for user, sees := range visible {
 			heard := heardUntil(streams[user], last, "/ret/web1")
-			for _, text := range []string{"admins-job", "planted-pillar", "a-webhook", "planted-password", "planted-header", admin.hex} {
+			planted := []string{
+				"admins-job", "planted-pillar", "a-webhook", "planted-password", "planted-header", admin.hex,
+			}
+			for _, text := range planted {
 				if want := strings.Contains(sees, text); strings.Contains(heard, text) != want {
 					t.Errorf("on %s, %s should hear %s: %t", route, user, text, want)
 				}
@@ -97,7 +113,8 @@ func TestSaltAPIStreamOutlivesWhatJSONLacks(t *testing.T) {
 	apiExpect(t, s.send("POST", "/", odd, "Content-Type: application/x-yaml"), 200,
 		`{"return": [{"web1": {"args": [{"$bytes": "/w=="}, {"$float": "NaN"}, {"80": "http"}], "kwargs": {}}}]}`)
 	s.send("POST", "/hook/afterwards", "")
-	if heard := heardUntil(next, "hook/afterwards"); !strings.Contains(heard, `{"args":[{"$bytes":"/w=="},{"$float":"NaN"}`) {
+	heard := heardUntil(next, "hook/afterwards")
+	if !strings.Contains(heard, `{"args":[{"$bytes":"/w=="},{"$float":"NaN"}`) {
 		t.Errorf("the return is not in %.2000s", heard)
 	}
 }

@@ -35,7 +35,10 @@ func TestClientOfPepperAsACommand(t *testing.T) {
 		{[]string{"-L", "web1,db1", "test.ping"}, returned("db1", "true") + "," + returned("web1", "true")},
 		{[]string{"-C", "G@env:prod and not E@(web|db)", "test.ping"}, only("cache1")},
 		{[]string{"-N", "prod-db", "test.ping"}, only("db1")},
-		{[]string{"--batch", "1", "-L", "web1,db1", "test.ping"}, `^\{"return":\[\{"db1":[^]]+\},\{"web1":[^]]+\}\]\}$`},
+		{
+			[]string{"--batch", "1", "-L", "web1,db1", "test.ping"},
+			`^\{"return":\[\{"db1":[^]]+\},\{"web1":[^]]+\}\]\}$`,
+		},
 		{[]string{"--run-uri", "db1", "test.ping"}, only("db1")},
 		{[]string{"--make-token", "db1", "test.ping"}, only("db1")},
 		{[]string{"--make-token", "--password", "unused", "web1", "test.ping"}, only("web1")},

@@ -23,19 +23,24 @@ func TestSaltAPIContract(t *testing.T) {
 // sideBySide holds requests beyond the recordings, as "METHOD PATH BODY". A body that is not JSON is a form.
 var sideBySide = []string{
 	`GET /index`, `GET /run`, `GET /token`, `GET /login/`, `GET /login/x`, `GET /Stats`, `GET /?x=1`, `GET /jobs?x=1`,
-	`GET /hook`, `GET /jobs/abc`, `GET /jobs?jid=20010203040506070809`, `GET /keys/nobody`, `GET /keys/web*`, `GET /keys?mid=db1`,
-	`GET /minions/nobody`, `GET /minions/a/b`, `PUT / a=b`, `POST /stats a=b`, `POST /nowhere a=b`, `POST /`, `POST / [{}]`, `POST / "text"`,
+	`GET /hook`, `GET /jobs/abc`, `GET /jobs?jid=20010203040506070809`,
+	`GET /keys/nobody`, `GET /keys/web*`, `GET /keys?mid=db1`,
+	`GET /minions/nobody`, `GET /minions/a/b`, `PUT / a=b`, `POST /stats a=b`,
+	`POST /nowhere a=b`, `POST /`, `POST / [{}]`, `POST / "text"`,
 	`POST /jobs {"client": "local", "tgt": "web1", "fun": "test.ping"}`,
 	`POST /minions [{"tgt": "nobody", "fun": "test.ping"}, {"client": "wheel", "tgt": "db1", "fun": "test.ping"}]`,
 	`POST /run {"client": "local", "token": 5}`, `POST /run []`, `POST /token []`,
-	`POST /run {"client": "runner", "fun": "test.arg", "a": 1, "username": "admin", "password": "admin", "eauth": "file"}`,
+	`POST /run {"client": "runner", "fun": "test.arg", "a": 1, ` +
+		`"username": "admin", "password": "admin", "eauth": "file"}`,
 	`POST /login [{"username": "admin", "password": "admin", "eauth": "file"}]`,
 	`POST /login username=admin&password=admin`, `POST /login username=admin&password=admin&eauth=pam`,
-	`POST / client=local&tgt=web1&fun=test.arg_clean&arg=a;b&arg=50%&arg=&arg=[1,x]&arg=k=1&arg=None&arg=007&arg=%C3%BC+%zz`,
+	`POST / client=local&tgt=web1&fun=test.arg_clean&arg=a;b&arg=50%&arg=&arg=[1,x]&arg=k=1` +
+		`&arg=None&arg=007&arg=%C3%BC+%zz`,
 	`POST / client=local&tgt=web1&tgt=db1&tgt_type=list&fun=test.ping&timeout=20&full_return=False`,
 	`POST / client=local_batch&tgt=db1&fun=test.echo&arg=x&batch=50%`,
 	`POST / {"client": "local", "tgt": "web1", "fun": "test.arg_clean", "arg": null, "kwarg": "a=1"}`,
-	`POST / {"client": "local", "tgt": "web1", "fun": "test.arg_clean", "arg": [{"__kwarg__": true, "a": 1}, 20270102031354587825], "kwarg": {"b": "2"}}`,
+	`POST / {"client": "local", "tgt": "web1", "fun": "test.arg_clean", ` +
+		`"arg": [{"__kwarg__": true, "a": 1}, 20270102031354587825], "kwarg": {"b": "2"}}`,
 	`POST / {"client": "local", "tgt": "web1", "fun": "test.ping", "tgt_type": "bogus"}`,
 	`POST / {"client": "local", "tgt": "role:web", "fun": "test.ping", "tgt_type": "Grain"}`,
 	`POST / {"client": "local", "tgt": "web1 and (", "fun": "test.ping", "tgt_type": "compound"}`,
@@ -44,19 +49,24 @@ var sideBySide = []string{
 	`POST / {"client": "local", "tgt": ["web1"], "fun": "test.ping", "expect_minions": true}`,
 	`POST / {"client": "local", "tgt": "nobody9", "fun": "test.ping", "tgt_type": "list"}`,
 	`POST / {"client": "local", "tgt": "db1,nobody9", "fun": "test.ping", "tgt_type": "list", "full_return": true}`,
-	`POST / {"client": "local", "tgt": "^(web|db)", "fun": "test.ping", "tgt_type": "pcre", "timeout": "x", "unknown": 1}`,
+	`POST / {"client": "local", "tgt": "^(web|db)", "fun": "test.ping", "tgt_type": "pcre", ` +
+		`"timeout": "x", "unknown": 1}`,
 	`POST / {"client": "local", "tgt": "web1", "fun": "nodot"}`,
 	`POST / {"client": "local", "tgt": "web1", "fun": "test.ping", "raw_shell": true}`,
 	`POST / {"client": "local", "tgt": "web1", "fun": "test.ping", "metadata": "text", "token": "junk"}`,
-	`POST / {"client": "local", "tgt": "web1", "fun": ["test.ping", "test.retcode"], "arg": [[], [2]], "full_return": true}`,
+	`POST / {"client": "local", "tgt": "web1", "fun": ["test.ping", "test.retcode"], ` +
+		`"arg": [[], [2]], "full_return": true}`,
 	`POST / {"client": "local_subset", "tgt": "nobody", "fun": "test.ping"}`,
 	`POST / {"client": "local_subset", "tgt": "web1", "fun": "no.such"}`,
 	`POST / {"client": "local_subset", "tgt": "*", "fun": "test.ping", "full_return": true}`,
-	`POST / {"client": "local_batch", "tgt": "web1,nobody9", "tgt_type": "list", "fun": "test.arg_clean", "kwarg": {"a": 1}, "batch": 1}`,
+	`POST / {"client": "local_batch", "tgt": "web1,nobody9", "tgt_type": "list", "fun": "test.arg_clean", ` +
+		`"kwarg": {"a": 1}, "batch": 1}`,
 	`POST / {"client": "local_batch", "tgt": "web1", "fun": "test.retcode", "arg": [1], "failhard": true}`,
-	`POST / {"client": "runner", "fun": "test.arg", "arg": ["1", "a=[2]", "b=x", "None"], "kwarg": {"b": "3"}, "c": "4", "user": "root", "key": "k", "cmd": "wheel"}`,
+	`POST / {"client": "runner", "fun": "test.arg", "arg": ["1", "a=[2]", "b=x", "None"], ` +
+		`"kwarg": {"b": "3"}, "c": "4", "user": "root", "key": "k", "cmd": "wheel"}`,
 	`POST / {"client": "runner", "fun": "test.arg", "expr_form": "", "match": "grain"}`,
-	`POST / {"client": "runner", "fun": "test.sleep", "s_time": 0, "lacked": 1, "expr_form": "grain", "full_return": true}`,
+	`POST / {"client": "runner", "fun": "test.sleep", "s_time": 0, "lacked": 1, ` +
+		`"expr_form": "grain", "full_return": true}`,
 	`POST / {"client": "runner", "fun": "test.sleep", "arg": [0, 0]}`,
 	`POST / {"client": "runner", "fun": "manage.up", "tgt": "db*", "expr_form": ""}`,
 	`POST / {"client": "runner_async", "fun": "test.arg", "timeout": 1}`,
@@ -98,7 +108,8 @@ func TestSaltAPIAnswersAsSaltAPIDoes(t *testing.T) {
 		if err != nil {
 			answer = contract.ErrorText(body)
 		}
-		return response.Header, value.NewMap("status", response.StatusCode, "type", response.Header.Get("Content-Type"), "body", answer)
+		contentType := response.Header.Get("Content-Type")
+		return response.Header, value.NewMap("status", response.StatusCode, "type", contentType, "body", answer)
 	}
 	tokens := map[string]string{}
 	for _, url := range []string{l.APIURL, l.Gateway.URL} {

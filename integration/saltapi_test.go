@@ -64,14 +64,16 @@ func apiRefused(t *testing.T, reply lab.Response, status int, cause string) {
 func TestSaltAPIOneLoginServesBothDialects(t *testing.T) {
 	l := lab.Shared(t)
 	old := apiLogin(t, l.Gateway, "webops")
-	apiExpect(t, old.Do("GET", "/api/v1/me", "", "Authorization: Bearer "+old.hex), 200, `{"user": "webops", "<more>": true}`)
+	apiExpect(t, old.Do("GET", "/api/v1/me", "", "Authorization: Bearer "+old.hex),
+		200, `{"user": "webops", "<more>": true}`)
 	old.send("POST", "/logout", "")
 	apiRefused(t, old.Do("GET", "/api/v1/me", "", "Authorization: Bearer "+old.hex), 401, "unauthenticated")
 
 	modern := l.Login(t, "webops")
 	const ping = `"client": "local", "tgt": "web1", "fun": "test.ping"`
 	apiSession{modern, t, l.Gateway.URL, modern.Token}.run("{"+ping+"}", `[{"web1": true}]`)
-	apiExpect(t, modern.Do("POST", "/run", `{`+ping+`, "token": "`+modern.Token+`"}`), 200, `{"return": [{"web1": true}]}`)
+	apiExpect(t, modern.Do("POST", "/run", `{`+ping+`, "token": "`+modern.Token+`"}`),
+		200, `{"return": [{"web1": true}]}`)
 }
 
 func TestSaltAPIBadInputNamesItsCause(t *testing.T) {
@@ -92,7 +94,8 @@ func TestSaltAPIBadInputNamesItsCause(t *testing.T) {
 		`{"client": "runner"}`:                                    "'fun' must name",
 		`{"client": "wheel", "fun": "a.b.c"}`:                     "'fun' must name",
 		`{"client": "runner", "fun": "test.arg", "kwarg": "a=1"}`: "'kwarg' must be",
-		`{"client": "runner", "fun": "cache.grains", "tgt": "*", "tgt_type": "glob", "expr_form": "list"}`: "one setting",
+		`{"client": "runner", "fun": "cache.grains", "tgt": "*", ` +
+			`"tgt_type": "glob", "expr_form": "list"}`: "one setting",
 		strings.Repeat("[", 100_000): "nested",
 		"[\"\xff\"]":                 "not UTF-8",
 	} {
@@ -106,7 +109,8 @@ func TestSaltAPIBadInputNamesItsCause(t *testing.T) {
 		apiRefused(t, s.send("POST", "/", body, "Content-Type: text/yaml"), 400, "Invalid YAML document")
 	}
 	apiRefused(t, s.send("POST", "/hook/a%0A%0Ab", "{}"), 400, "one line")
-	apiRefused(t, s.send("POST", "/run", strings.Repeat("arg=1&", 50_000), "Content-Type: application/x-www-form-urlencoded"), 413, "fields")
+	manyFields := strings.Repeat("arg=1&", 50_000)
+	apiRefused(t, s.send("POST", "/run", manyFields, "Content-Type: application/x-www-form-urlencoded"), 413, "fields")
 	apiRefused(t, s.send("POST", "/login", "[]"), 400, "empty")
 	apiRefused(t, s.send("GET", "/ws", ""), 400, "websocket")
 	apiRefused(t, s.send("POST", "/keys", "{"+apiCredentials("admin")+"}"), 400, "gen_accept")
@@ -114,26 +118,33 @@ func TestSaltAPIBadInputNamesItsCause(t *testing.T) {
 
 func TestSaltAPICallerCannotSetCommandKeyOrUser(t *testing.T) {
 	l := lab.Shared(t)
-	const forged = `"cmd": "wheel", "key": "k", "user": "root", "__user__": "root", "auth_list": [".*"], "kwargs": {"token": null, "user": "root"}`
+	const forged = `"cmd": "wheel", "key": "k", "user": "root", "__user__": "root", "auth_list": [".*"], ` +
+		`"kwargs": {"token": null, "user": "root"}`
 	webops := apiLogin(t, l.Gateway, "webops")
-	apiRefused(t, webops.send("POST", "/", `{"client": "local", "tgt": "db1", "fun": "test.ping", `+forged+`, `+apiCredentials("admin")+`}`), 401, "Authorization")
+	asAdmin := `{"client": "local", "tgt": "db1", "fun": "test.ping", ` + forged + `, ` + apiCredentials("admin") + `}`
+	apiRefused(t, webops.send("POST", "/", asAdmin), 401, "Authorization")
 	started := apiExpect(t, webops.send("POST", "/minions", `{"tgt": "web1", "fun": "test.ping", `+forged+`}`), 202,
 		`{"return": [{"jid": "<jid>", "minions": ["web1"]}], "_links": "<object>"}`)
 	jid := started.List("return")[0].(*value.Map).Text("jid")
 
 	admin := apiLogin(t, l.Gateway, "admin")
-	apiExpect(t, admin.send("GET", "/jobs/"+jid, ""), 200, `{"info": [{"User": "webops", "<more>": true}], "<more>": true}`)
-	admin.run(`{"client": "wheel", "fun": "key.print", "match": "nobody", "cmd": "runner", "__user__": "root", "__jid__": "1"}`,
+	apiExpect(t, admin.send("GET", "/jobs/"+jid, ""), 200,
+		`{"info": [{"User": "webops", "<more>": true}], "<more>": true}`)
+	admin.run(`{"client": "wheel", "fun": "key.print", "match": "nobody", "cmd": "runner", `+
+		`"__user__": "root", "__jid__": "1"}`,
 		`[{"tag": "salt/wheel/<jid>", "data": {"user": "admin", "success": true, "<more>": true}}]`)
-	apiRefused(t, admin.send("POST", "/", `{"client": "local", "tgt": "web1", "fun": "test.ping", "jid": "`+jid+`"}`), 400, jid)
+	apiRefused(t, admin.send("POST", "/", `{"client": "local", "tgt": "web1", "fun": "test.ping", "jid": "`+jid+`"}`),
+		400, jid)
 }
 
 func TestSaltAPIPasswordsLeaveNoToken(t *testing.T) {
 	t.Parallel()
 	l := lab.Start(t, lab.Options{Minions: 1})
 	c := l.Anonymous(t)
-	apiExpect(t, c.Do("POST", "/run", `{"client": "local", "tgt": "web1", "fun": "test.ping", `+apiCredentials("webops")+`}`), 200, `{"return": [{"web1": true}]}`)
-	apiRefused(t, c.Do("POST", "/run", `{"client": "wheel", "fun": "key.list_all", `+apiCredentials("webops")+`}`), 401, "Authentication failure")
+	withPassword := `{"client": "local", "tgt": "web1", "fun": "test.ping", ` + apiCredentials("webops") + `}`
+	apiExpect(t, c.Do("POST", "/run", withPassword), 200, `{"return": [{"web1": true}]}`)
+	apiRefused(t, c.Do("POST", "/run", `{"client": "wheel", "fun": "key.list_all", `+apiCredentials("webops")+`}`),
+		401, "Authentication failure")
 	apiRefused(t, c.Do("POST", "/token", "{"+apiCredentials("webops")+"}"), 401, "Authentication failure")
 	tokens := func() []os.DirEntry {
 		files, err := os.ReadDir(l.Path("master/var/cache/salt/master/tokens"))
@@ -146,7 +157,9 @@ func TestSaltAPIPasswordsLeaveNoToken(t *testing.T) {
 
 	// A token that the master holds is as good as one of ours, as after a move from salt-api.
 	apiLogin(t, l.Gateway, "webops")
-	apiExpect(t, c.Do("POST", "/run", `{"client": "local", "tgt": "web1", "fun": "test.ping", "token": "`+strings.TrimSuffix(tokens()[0].Name(), ".p")+`"}`), 200, `{"return": [{"web1": true}]}`)
+	tokenName := strings.TrimSuffix(tokens()[0].Name(), ".p")
+	withToken := `{"client": "local", "tgt": "web1", "fun": "test.ping", "token": "` + tokenName + `"}`
+	apiExpect(t, c.Do("POST", "/run", withToken), 200, `{"return": [{"web1": true}]}`)
 
 	lab.Check(t, l.Stop())
 	apiRefused(t, c.Do("POST", "/login", "{"+apiCredentials("admin")+"}"), 503, "master")
@@ -157,7 +170,8 @@ func TestSaltAPILogsEachCallersFirstAlias(t *testing.T) {
 	lab.Check(t, err)
 	defer g.Close()
 	for _, user := range []string{"admin", "webops", "admin", "webops"} {
-		apiLogin(t, g, user).run(`{"client": "local", "tgt": "web1", "expr_form": "list", "fun": "test.ping"}`, `[{"web1": true}]`)
+		apiLogin(t, g, user).run(`{"client": "local", "tgt": "web1", "expr_form": "list", "fun": "test.ping"}`,
+			`[{"web1": true}]`)
 	}
 	if log := g.Log(); strings.Count(log, "expr_form") != 2 {
 		t.Errorf("want one line for each of two users:\n%s", log)

@@ -41,7 +41,11 @@ func TestEveryDocumentedOperationIsServed(t *testing.T) {
 
 func TestUnknownRoutesAreProblems(t *testing.T) {
 	gateway := lab.Shared(t).Gateway
-	for path, want := range map[string]int{"/api/v1/nothing": http.StatusNotFound, "/api/v1/login": http.StatusMethodNotAllowed} {
+	statuses := map[string]int{
+		"/api/v1/nothing": http.StatusNotFound,
+		"/api/v1/login":   http.StatusMethodNotAllowed,
+	}
+	for path, want := range statuses {
 		response, err := http.Get(gateway.URL + path)
 		lab.Check(t, err)
 		response.Body.Close()
@@ -58,7 +62,8 @@ func TestDocsNeedNoOtherHost(t *testing.T) {
 		t.Fatal("the page loads nothing")
 	}
 	for _, link := range links {
-		if path := string(link[1]); !strings.HasPrefix(path, "/docs/") || c.Do("GET", path, "").Status != http.StatusOK {
+		path := string(link[1])
+		if !strings.HasPrefix(path, "/docs/") || c.Do("GET", path, "").Status != http.StatusOK {
 			t.Errorf("the gateway does not serve %s", path)
 		}
 	}
@@ -92,13 +97,17 @@ func TestSettingsComeFromFlagsVariablesAndAFile(t *testing.T) {
 	}{
 		{content: inFile, want: "/nowhere/file"},
 		{content: inFile, variable: "SALTGATE_MASTER_CONFIG=/nowhere/variable", want: "/nowhere/variable"},
-		{content: inFile, variable: "SALTGATE_MASTER_CONFIG=/nowhere/variable", flags: []string{"--master-config=/nowhere/flag"}, want: "/nowhere/flag"},
+		{
+			content: inFile, variable: "SALTGATE_MASTER_CONFIG=/nowhere/variable",
+			flags: []string{"--master-config=/nowhere/flag"}, want: "/nowhere/flag",
+		},
 		{content: "master_confg: /x", want: `unknown setting "master_confg"`},
 		{content: "log_level: loud", want: "log-level"},
 		{content: "listen: {a: b}", want: "line 1: listen"},
 	} {
 		lab.Check(t, os.WriteFile(file, []byte(c.content), 0o600))
-		printed, status := saltgate(t, strings.Fields("SALTGATE_CONFIG="+file+" "+c.variable), append([]string{"serve"}, c.flags...)...)
+		environment := strings.Fields("SALTGATE_CONFIG=" + file + " " + c.variable)
+		printed, status := saltgate(t, environment, append([]string{"serve"}, c.flags...)...)
 		if status == 0 || !strings.Contains(printed, c.want) {
 			t.Errorf("%+v: status %d, %s", c, status, printed)
 		}

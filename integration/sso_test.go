@@ -57,7 +57,8 @@ func startProvider(t *testing.T) (args []string, public string) {
 	lab.Check(t, err)
 	lab.Check(t, provider.Start())
 	return []string{
-		fmt.Sprintf("--oidc-issuer=http://127.0.0.1:%d", issuer), "--oidc-client-id=saltgate", "--oidc-client-secret=client-secret", "--public-url=" + public,
+		fmt.Sprintf("--oidc-issuer=http://127.0.0.1:%d", issuer), "--oidc-client-id=saltgate",
+		"--oidc-client-secret=client-secret", "--public-url=" + public,
 	}, public
 }
 
@@ -145,8 +146,10 @@ func TestSingleSignOn(t *testing.T) {
 			t.Fatalf("%s ended at %s", login, page)
 		}
 		for minion, status := range want {
-			got, answer := b.post(l.Gateway.URL+"/api/v1/jobs", `{"tgt": "`+minion+`", "fun": "test.ping", "wait": true}`)
-			if got != status || (got == http.StatusOK && !strings.Contains(answer, `"user":"`+strings.Fields(login)[0])) {
+			ping := `{"tgt": "` + minion + `", "fun": "test.ping", "wait": true}`
+			got, answer := b.post(l.Gateway.URL+"/api/v1/jobs", ping)
+			if got != status ||
+				(got == http.StatusOK && !strings.Contains(answer, `"user":"`+strings.Fields(login)[0])) {
 				t.Errorf("%s on %s: %d %s", login, minion, got, answer)
 			}
 		}
@@ -162,7 +165,8 @@ func TestSingleSignOn(t *testing.T) {
 	} {
 		b := newBrowser(t)
 		answer := b.failure(viaProxy(b.authorize(start, login)))
-		if status, _ := b.post(l.Gateway.URL+"/api/v1/logout", ""); !strings.Contains(answer, want) || status != http.StatusUnauthorized {
+		status, _ := b.post(l.Gateway.URL+"/api/v1/logout", "")
+		if !strings.Contains(answer, want) || status != http.StatusUnauthorized {
 			t.Errorf("%s got %s, and a call gives %d", login, answer, status)
 		}
 	}
@@ -177,18 +181,21 @@ func TestSingleSignOn(t *testing.T) {
 	}
 
 	c := l.Anonymous(t)
-	if options := strings.TrimSpace(string(c.Do("GET", "/api/v1/login/options", "").Body)); options != `{"eauths":["file"],"sso":true}` {
+	options := strings.TrimSpace(string(c.Do("GET", "/api/v1/login/options", "").Body))
+	if options != `{"eauths":["file"],"sso":true}` {
 		t.Errorf("the options are %s", options)
 	}
 	credentials, _ := json.Marshal(map[string]string{
-		"username": "admin", "eauth": "saltgate", "password": `{"secret": "delegate-s3cret"}`, "client": "local", "tgt": "*", "fun": "test.ping",
+		"username": "admin", "eauth": "saltgate", "password": `{"secret": "delegate-s3cret"}`,
+		"client": "local", "tgt": "*", "fun": "test.ping",
 	})
 	for _, route := range []string{"/login", "/run", "/token"} {
 		if response := c.Do("POST", route, string(credentials)); response.Status != http.StatusUnauthorized {
 			t.Errorf("%s takes the delegate eauth: %d", route, response.Status)
 		}
 	}
-	wantProblem(t, c.Do("POST", "/api/v1/login", `{"username": "admin", "eauth": "saltgate", "password": "x"}`), api.Unauthenticated, "no eauth")
+	wantProblem(t, c.Do("POST", "/api/v1/login", `{"username": "admin", "eauth": "saltgate", "password": "x"}`),
+		api.Unauthenticated, "no eauth")
 	if strings.Contains(l.Gateway.Log(), "s3cret") || strings.Contains(l.Gateway.Log(), "client-secret") {
 		t.Error("a secret is in the log")
 	}

@@ -49,8 +49,10 @@ func checkPreview(t *testing.T, c *lab.Client, tgt, tgtType, want string) api.Pr
 	preview, problem := previewOf(t, c, "tgt", tgt, "tgt_type", tgtType)
 	answered, silent := pingTarget(t, c, tgt, tgtType)
 	slices.Sort(preview.Matched)
-	if strings.Join(answered, " ") != want || !slices.Equal(preview.Matched, answered) || !slices.Equal(preview.ExpectedOnly, silent) {
-		t.Errorf("%q ran on %q, want %q, and %q stayed silent; the preview is %+v %s", tgt, answered, want, silent, preview, problem.Detail)
+	if strings.Join(answered, " ") != want || !slices.Equal(preview.Matched, answered) ||
+		!slices.Equal(preview.ExpectedOnly, silent) {
+		t.Errorf("%q ran on %q, want %q, and %q stayed silent; the preview is %+v %s",
+			tgt, answered, want, silent, preview, problem.Detail)
 	}
 	return preview
 }
@@ -112,11 +114,13 @@ func TestPreviewsShowTheResourcesThatAJobRunsOn(t *testing.T) {
 		checkPreview(t, admin, c.tgt, c.tgtType, c.want)
 	}
 	preview := checkPreview(t, admin, "resource_id:*1", "grain", first)
-	if want := []api.PreviewResource{{ID: first, Type: "dummy", Minion: "web1"}}; !slices.Equal(preview.Resources, want) {
+	want := []api.PreviewResource{{ID: first, Type: "dummy", Minion: "web1"}}
+	if !slices.Equal(preview.Resources, want) {
 		t.Errorf("the resources are %+v", preview.Resources)
 	}
 	// The rule web* holds web1, and not its resources.
-	if preview, _ := previewOf(t, l.Login(t, "webops"), "tgt", "*"); !slices.Equal(preview.Matched, []string{"web1"}) || len(preview.Resources) > 0 {
+	preview, _ = previewOf(t, l.Login(t, "webops"), "tgt", "*")
+	if !slices.Equal(preview.Matched, []string{"web1"}) || len(preview.Resources) > 0 {
 		t.Errorf("webops previews %+v", preview)
 	}
 	checkTop(t, l, admin, "all", "keys", "manages", "named")

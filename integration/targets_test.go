@@ -30,7 +30,9 @@ func previewOf(t *testing.T, c *lab.Client, fields ...any) (preview api.Preview,
 func TestPreviewsOfRecordedTargetsAgreeWithSalt(t *testing.T) {
 	t.Parallel()
 	minions, nodegroups := targettest.Fleet()
-	l := lab.Start(t, lab.Options{Minions: lab.NoMinions, MasterConfig: "nodegroups: " + string(value.JSON(nodegroups))})
+	l := lab.Start(t, lab.Options{
+		Minions: lab.NoMinions, MasterConfig: "nodegroups: " + string(value.JSON(nodegroups)),
+	})
 	lab.Check(t, fleettest.Master(l.ConfigDir).Accept(minions...))
 	admin := l.Login(t, "admin")
 	const uncached = "web-new"
@@ -50,9 +52,13 @@ func TestPreviewsOfRecordedTargetsAgreeWithSalt(t *testing.T) {
 			c.Runs = want.Matched
 		}
 		// Only the minion itself knows its data, so where the preview says so it may go either way.
-		want := slices.DeleteFunc(c.Runs, func(id string) bool { return id == uncached && slices.Contains(preview.Undetermined, id) })
-		if !slices.Equal(preview.Matched, want) || slices.ContainsFunc(preview.Undetermined, func(id string) bool { return id != uncached }) {
-			t.Errorf("%s: %q matches %q and perhaps %q, want %q; %s", c.ID, c.Spec, preview.Matched, preview.Undetermined, want, problem.Detail)
+		want := slices.DeleteFunc(c.Runs, func(id string) bool {
+			return id == uncached && slices.Contains(preview.Undetermined, id)
+		})
+		if !slices.Equal(preview.Matched, want) ||
+			slices.ContainsFunc(preview.Undetermined, func(id string) bool { return id != uncached }) {
+			t.Errorf("%s: %q matches %q and perhaps %q, want %q; %s",
+				c.ID, c.Spec, preview.Matched, preview.Undetermined, want, problem.Detail)
 		}
 	}
 }
@@ -64,13 +70,16 @@ func TestPreviewNamesTheMinionsThatAJobRunsOn(t *testing.T) {
 		"(web1 or db1 or cache1)":       "db1",
 		"not G@role:WEB and L@db1,web1": "db1",
 	} {
-		reply, err := admin.PreviewTargetWithResponse(t.Context(), client.PreviewRequest{Tgt: tgt, Match: new("Compound")})
+		request := client.PreviewRequest{Tgt: tgt, Match: new("Compound")}
+		reply, err := admin.PreviewTargetWithResponse(t.Context(), request)
 		lab.Check(t, err)
-		if reply.JSON200 == nil || strings.Join(reply.JSON200.Matched, " ") != want || reply.JSON200.TgtType != "compound" {
+		if reply.JSON200 == nil || strings.Join(reply.JSON200.Matched, " ") != want ||
+			reply.JSON200.TgtType != "compound" {
 			t.Fatalf("%q: %s", tgt, reply.Body)
 		}
 		var job api.Job
-		started := admin.Do(http.MethodPost, "/api/v1/jobs", string(value.JSON(value.NewMap("fun", "test.ping", "tgt", tgt, "match", "Compound", "wait", true))))
+		ping := value.NewMap("fun", "test.ping", "tgt", tgt, "match", "Compound", "wait", true)
+		started := admin.Do(http.MethodPost, "/api/v1/jobs", string(value.JSON(ping)))
 		lab.Check(t, json.Unmarshal(started.Body, &job))
 		var returns api.ReturnList
 		lab.Check(t, json.Unmarshal(admin.Do(http.MethodGet, "/api/v1/jobs/"+job.JID+"/returns", "").Body, &returns))
@@ -101,7 +110,8 @@ func TestJobsAndPreviewsRefuseATargetInTheSameWords(t *testing.T) {
 		{"tgt", strings.Repeat("a", 1<<20+1)},
 	} {
 		_, problem := previewOf(t, admin, fields...)
-		refusal := admin.Do(http.MethodPost, "/api/v1/jobs", string(value.JSON(value.NewMap(append(fields, "fun", "test.ping")...))))
+		job := value.NewMap(append(fields, "fun", "test.ping")...)
+		refusal := admin.Do(http.MethodPost, "/api/v1/jobs", string(value.JSON(job)))
 		var ofJob api.Problem
 		lab.Check(t, json.Unmarshal(refusal.Body, &ofJob))
 		if problem.Code != api.InvalidTarget || ofJob.Code != problem.Code || ofJob.Detail != problem.Detail {
@@ -113,10 +123,12 @@ func TestJobsAndPreviewsRefuseATargetInTheSameWords(t *testing.T) {
 func TestPreviewOfWhatCannotBeKnownOrMayNotBeRead(t *testing.T) {
 	l := lab.Shared(t)
 	admin := l.Login(t, "admin")
-	if preview, _ := previewOf(t, admin, "tgt", "%webs", "tgt_type", "range"); len(preview.Matched) != 0 || len(preview.Undetermined) != len(l.Minions) {
+	preview, _ := previewOf(t, admin, "tgt", "%webs", "tgt_type", "range")
+	if len(preview.Matched) != 0 || len(preview.Undetermined) != len(l.Minions) {
 		t.Errorf("a range gives %+v", preview)
 	}
-	if _, problem := previewOf(t, l.Login(t, "webops"), "tgt", "env:prod", "tgt_type", "pillar"); problem.Code != api.Forbidden {
+	_, problem := previewOf(t, l.Login(t, "webops"), "tgt", "env:prod", "tgt_type", "pillar")
+	if problem.Code != api.Forbidden {
 		t.Errorf("a match on pillar by webops gives %+v", problem)
 	}
 }
@@ -124,7 +136,8 @@ func TestPreviewOfWhatCannotBeKnownOrMayNotBeRead(t *testing.T) {
 func TestNodegroupsComeInNormalForm(t *testing.T) {
 	reply, err := lab.Shared(t).Login(t, "admin").ListNodegroupsWithResponse(t.Context(), nil)
 	lab.Check(t, err)
-	if want := `{"name":"prod-db","tgt":"G@role:db and G@env:prod","tgt_type":"compound","error":null,"warnings":[]}`; !strings.Contains(string(reply.Body), want) {
+	const want = `{"name":"prod-db","tgt":"G@role:db and G@env:prod","tgt_type":"compound","error":null,"warnings":[]}`
+	if !strings.Contains(string(reply.Body), want) {
 		t.Errorf("got %s", reply.Body)
 	}
 }

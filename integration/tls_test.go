@@ -24,7 +24,8 @@ func startWithTLS(t *testing.T, alsoTrusted []byte) (l *lab.Lab, get func() (nam
 	})
 	trusted := x509.NewCertPool()
 	trusted.AppendCertsFromPEM(append(alsoTrusted, first.Cert...))
-	c := &http.Client{Transport: &http.Transport{TLSClientConfig: &tls.Config{RootCAs: trusted}, DisableKeepAlives: true}}
+	transport := &http.Transport{TLSClientConfig: &tls.Config{RootCAs: trusted}, DisableKeepAlives: true}
+	c := &http.Client{Transport: transport}
 	return l, func() (string, string) {
 		response, err := c.Get(strings.Replace(l.Gateway.URL, "http", "https", 1) + "/metrics")
 		lab.Check(t, err)

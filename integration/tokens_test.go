@@ -49,15 +49,20 @@ func TestTokensOnlyReadByDefault(t *testing.T) {
 		wantProblem(t, c.Do(write[0], write[1], write[2]), api.Forbidden, "only reads")
 	}
 	wantStatus(t, c.Do("DELETE", "/api/v1/keys/web1", ""), http.StatusForbidden)
-	wantStatus(t, c.Do("POST", "/", `{"client": "local", "tgt": "web1", "fun": "test.ping"}`, header), http.StatusUnauthorized)
+	wantStatus(t, c.Do("POST", "/", `{"client": "local", "tgt": "web1", "fun": "test.ping"}`, header),
+		http.StatusUnauthorized)
 	wantStatus(t, c.Do("POST", "/hook/x", `{}`, header), http.StatusUnauthorized)
 	wantProblem(t, c.Do("POST", "/api/v1/tokens", `{"name": "another"}`), api.Forbidden, "cannot make another")
 
 	wantProblem(t, admin.Do("POST", "/api/v1/tokens", `{"name": "dashboard"}`), api.Conflict, "already")
-	wantProblem(t, admin.Do("POST", "/api/v1/tokens", `{"name": "w", "write": true}`), api.Forbidden, "--delegate-eauth")
-	wantProblem(t, admin.Do("POST", "/api/v1/tokens", `{"name": "old", "expires_at": "2020-01-01T00:00:00Z"}`), api.InvalidRequest, "366 days")
+	wantProblem(t, admin.Do("POST", "/api/v1/tokens", `{"name": "w", "write": true}`),
+		api.Forbidden, "--delegate-eauth")
+	wantProblem(t, admin.Do("POST", "/api/v1/tokens", `{"name": "old", "expires_at": "2020-01-01T00:00:00Z"}`),
+		api.InvalidRequest, "366 days")
 	viewer := l.Login(t, "viewer")
-	if own, others := string(admin.Do("GET", "/api/v1/tokens", "").Body), string(viewer.Do("GET", "/api/v1/tokens", "").Body); !strings.Contains(own, token.ID) ||
+	own := string(admin.Do("GET", "/api/v1/tokens", "").Body)
+	others := string(viewer.Do("GET", "/api/v1/tokens", "").Body)
+	if !strings.Contains(own, token.ID) ||
 		strings.Contains(own, token.Secret) || strings.Contains(others, token.ID) {
 		t.Errorf("the owner lists %s, and another %s", own, others)
 	}
@@ -74,7 +79,8 @@ func TestTokensOnlyReadByDefault(t *testing.T) {
 func TestTokensFollowTheirOwnersACL(t *testing.T) {
 	t.Parallel()
 	l := startWithDelegate(t)
-	wantProblem(t, l.Login(t, "webops").Do("POST", "/api/v1/tokens", `{"name": "more", "write": true}`), api.Forbidden, "no others")
+	wantProblem(t, l.Login(t, "webops").Do("POST", "/api/v1/tokens", `{"name": "more", "write": true}`),
+		api.Forbidden, "no others")
 	admin := l.Login(t, "admin")
 	writer, _ := withNewToken(t, l, admin, `{"name": "ci", "write": true}`)
 	reader, _ := withNewToken(t, l, l.Login(t, "viewer"), `{"name": "wall"}`)
@@ -87,9 +93,15 @@ func TestTokensFollowTheirOwnersACL(t *testing.T) {
 	for _, path := range saltTokens(t, l) {
 		lab.Check(t, os.Remove(path))
 	}
-	lab.Eventually(t, "a new Salt token", func() bool { return writer.Do("POST", "/api/v1/jobs", pingWeb).Status == http.StatusOK })
+	lab.Eventually(t, "a new Salt token", func() bool {
+		return writer.Do("POST", "/api/v1/jobs", pingWeb).Status == http.StatusOK
+	})
 
-	lab.Check(t, l.Configure(strings.NewReplacer("admin: ['.*', '@runner', '@wheel', '@jobs']", "admin: ['@jobs']", "viewer: ['@jobs']", "").Replace(delegateConfig)))
-	lab.Eventually(t, "the new ACL", func() bool { return reader.Do("GET", "/api/v1/jobs", "").Status == http.StatusUnauthorized })
+	narrow := strings.NewReplacer("admin: ['.*', '@runner', '@wheel', '@jobs']", "admin: ['@jobs']",
+		"viewer: ['@jobs']", "")
+	lab.Check(t, l.Configure(narrow.Replace(delegateConfig)))
+	lab.Eventually(t, "the new ACL", func() bool {
+		return reader.Do("GET", "/api/v1/jobs", "").Status == http.StatusUnauthorized
+	})
 	wantProblem(t, writer.Do("POST", "/api/v1/jobs", pingWeb), api.Forbidden, "no others")
 }

@@ -37,10 +37,14 @@ func (w *topWriter) rarely(usual string, odd ...string) string {
 
 func (w *topWriter) target() (tgt, match string) {
 	tgt, match, _ = strings.Cut(w.rarely(w.oneOf(
-		"'*'", "db*", "web*", "db1 glob", "'db[0-9]' pcre", "'db1,x' list", "'os:Rocky' grain", "'os:R.*' grain_pcre", "'tier:gold' pillar",
-		"'G@os:Rocky'", "'N@dbs'", "dbs nodegroup", "nowhere nodegroup", "'I@tier:g*'", "'10.0.0.0/8' ipcidr", "'os:Rocky'",
+		"'*'", "db*", "web*", "db1 glob", "'db[0-9]' pcre", "'db1,x' list",
+		"'os:Rocky' grain", "'os:R.*' grain_pcre", "'tier:gold' pillar",
+		"'G@os:Rocky'", "'N@dbs'", "dbs nodegroup", "nowhere nodegroup",
+		"'I@tier:g*'", "'10.0.0.0/8' ipcidr", "'os:Rocky'",
 		"'M@db1'", "'not T@ssh'"),
-		"'db[' pcre", "'E@('", "1001", "1001 pcre", "1001 list", "1001 grain", "1001 nodegroup", "1001 ipcidr", "yes glob", "~", "'os:(' grain_pcre", "db1 managing_minion", "db1 Glob", "db1 compound_pillar_exact", "''"), " ")
+		"'db[' pcre", "'E@('", "1001", "1001 pcre", "1001 list", "1001 grain", "1001 nodegroup", "1001 ipcidr",
+		"yes glob", "~", "'os:(' grain_pcre",
+		"db1 managing_minion", "db1 Glob", "db1 compound_pillar_exact", "''"), " ")
 	return tgt, match
 }
 
@@ -63,8 +67,11 @@ func (w *topWriter) list(match string, depth int) string {
 		items = append(items, "{match: "+match+"}")
 	}
 	for range w.IntN(3) {
-		item := w.rarely(w.oneOf("d", "e", "a", "{dev: lent}", "{order: 2}", "{order: -1}", "{tgt_type: grain}", "{ignore_missing: true}"),
-			"{order: 0}", "{order: x}", "{order: 1.5}", "{order: ~}", "''", "7", "~", "[x]", "{}", "my_subfilter", "{base: x, match: glob}", "{match: glob, qa: y}", "{subfilter: {db1: [s]}}")
+		usual := w.oneOf("d", "e", "a", "{dev: lent}", "{order: 2}", "{order: -1}", "{tgt_type: grain}",
+			"{ignore_missing: true}")
+		item := w.rarely(usual,
+			"{order: 0}", "{order: x}", "{order: 1.5}", "{order: ~}", "''", "7", "~", "[x]", "{}", "my_subfilter",
+			"{base: x, match: glob}", "{match: glob, qa: y}", "{subfilter: {db1: [s]}}")
 		if depth == 0 && w.IntN(8) == 0 {
 			item = "{match: compound, subfilter: " + w.entries(1) + "}"
 		}
@@ -85,7 +92,8 @@ func (w *topWriter) file(includes bool) string {
 	var text strings.Builder
 	w.names = 0
 	if includes && w.IntN(3) == 0 {
-		text.WriteString("include: " + w.rarely(w.oneOf("[more]", "['m*', absent]", "[more, sub]", "[sub, more, sub]"), "~", "more", "[7]") + "\n")
+		included := w.rarely(w.oneOf("[more]", "['m*', absent]", "[more, sub]", "[sub, more, sub]"), "~", "more", "[7]")
+		text.WriteString("include: " + included + "\n")
 	}
 	for _, i := range w.Perm(3)[:w.IntN(4)] {
 		env := []string{"base", "dev", "qa"}[i]
@@ -115,7 +123,8 @@ func (w *topWriter) testCase(minion target.Minion) *value.Map {
 			value.NewMap("env_order", []any{"dev", "base", "absent"}), value.NewMap("saltenv", "dev"),
 			value.NewMap("state_top_saltenv", "qa"), value.NewMap("default_top", "qa"),
 		} {
-			if entry := extra.Entries()[0]; w.IntN(8) == 0 {
+			if w.IntN(8) == 0 {
+				entry := extra.Entries()[0]
 				opts.Set(entry.Key, entry.Value)
 			}
 		}
@@ -151,7 +160,8 @@ func TestRecordedJinjaTopsAgreeWithSalt(t *testing.T) {
 		var cases []*value.Map
 		for _, minion := range minions {
 			opts := value.NewMap("id", minion.ID, "grains", minion.Grains, "pillar", minion.Pillar)
-			cases = append(cases, value.NewMap("only_render", true, "pillar", false, "files", c.Get("files"), "opts", opts))
+			renderOnly := value.NewMap("only_render", true, "pillar", false, "files", c.Get("files"), "opts", opts)
+			cases = append(cases, renderOnly)
 		}
 		for i, got := range askSaltOfTops(t, cases) {
 			if !got.Has("error") {
@@ -167,7 +177,9 @@ func TestRecordedJinjaTopsAgreeWithSalt(t *testing.T) {
 }
 
 func TestGeneratedTopFilesAgreeWithSalt(t *testing.T) {
-	minion := target.Minion{ID: "db1", Grains: value.NewMap("os", "Rocky", "ipv4", []any{"10.1.2.3"}), Pillar: value.NewMap("tier", "gold")}
+	minion := target.Minion{
+		ID: "db1", Grains: value.NewMap("os", "Rocky", "ipv4", []any{"10.1.2.3"}), Pillar: value.NewMap("tier", "gold"),
+	}
 	writer := &topWriter{Rand: rand.New(rand.NewPCG(6, 27))}
 	var cases []*value.Map
 	for range *topCases {

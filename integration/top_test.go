@@ -46,7 +46,9 @@ func topLines(matches []client.TopMatch) (lines []string) {
 	return lines
 }
 
-func minionTop(t *testing.T, c *lab.Client, id string, params client.GetMinionTopParams, want ...string) *client.MinionTop {
+func minionTop(
+	t *testing.T, c *lab.Client, id string, params client.GetMinionTopParams, want ...string,
+) *client.MinionTop {
 	t.Helper()
 	reply, err := c.GetMinionTopWithResponse(t.Context(), id, &params)
 	lab.Check(t, err)
@@ -81,7 +83,13 @@ func TestTopFiles(t *testing.T) {
 	for _, step := range []struct {
 		name string
 		run  func(t *testing.T, l *lab.Lab)
-	}{{"merged", testMergedTop}, {"minions", testMinionTops}, {"rights", testTopRights}, {"faults", testTopFaults}, {"templates", testTopTemplates}} {
+	}{
+		{"merged", testMergedTop},
+		{"minions", testMinionTops},
+		{"rights", testTopRights},
+		{"faults", testTopFaults},
+		{"templates", testTopTemplates},
+	} {
 		t.Run(step.name, func(t *testing.T) { step.run(t, l) })
 	}
 }
@@ -90,7 +98,9 @@ func testMergedTop(t *testing.T, l *lab.Lab) {
 	top := mergedTop(t, l.Login(t, "admin"))
 	var got []string
 	for _, e := range *top.Items {
-		got = append(got, fmt.Sprint(e.File.Saltenv, ":", e.File.Path, " ", e.TgtType, " ", e.Tgt, " ", e.States, e.Ignored, len(e.Warnings)))
+		line := fmt.Sprint(e.File.Saltenv, ":", e.File.Path, " ", e.TgtType, " ", e.Tgt, " ",
+			e.States, e.Ignored, len(e.Warnings))
+		got = append(got, line)
 	}
 	if diff := cmp.Diff([]string{
 		"base:top.sls compound * [{base core}] [] 0",
@@ -107,12 +117,15 @@ func testMergedTop(t *testing.T, l *lab.Lab) {
 func testMinionTops(t *testing.T, l *lab.Lab) {
 	admin := l.Login(t, "admin")
 	minionTop(t, admin, "web1", client.GetMinionTopParams{},
-		"base:core by compound *", "base:nginx by grain role:web", "base:gold by compound I@tier:gold and web*", "dev:debug by grain role:web")
+		"base:core by compound *", "base:nginx by grain role:web", "base:gold by compound I@tier:gold and web*",
+		"dev:debug by grain role:web")
 	minionTop(t, admin, "db1", client.GetMinionTopParams{Saltenv: new("dev")}, "dev:trial by compound db*")
-	first := minionTop(t, admin, "db1", client.GetMinionTopParams{Limit: new(2)}, "base:core by compound *", "base:postgres by nodegroup prod-db")
+	first := minionTop(t, admin, "db1", client.GetMinionTopParams{Limit: new(2)},
+		"base:core by compound *", "base:postgres by nodegroup prod-db")
 	minionTop(t, admin, "db1", client.GetMinionTopParams{Cursor: first.NextCursor}, "dev:trial by compound db*")
 
-	own := admin.Do(http.MethodPost, "/api/v1/jobs", `{"tgt": "web1", "fun": "state.show_top", "wait": true, "timeout": 60}`)
+	own := admin.Do(http.MethodPost, "/api/v1/jobs",
+		`{"tgt": "web1", "fun": "state.show_top", "wait": true, "timeout": 60}`)
 	if want := `{"base":["core","nginx","gold"],"dev":["debug"]}`; !strings.Contains(string(own.Body), want) {
 		t.Errorf("the minion itself says %s, not %s", own.Body, want)
 	}
@@ -130,7 +143,8 @@ func testTopRights(t *testing.T, l *lab.Lab) {
 	wantProblem(t, webops.Do(http.MethodGet, "/api/v1/minions/db1/top", ""), api.NotFound, "db1")
 	top := minionTop(t, webops, "web1", client.GetMinionTopParams{},
 		"base:core by compound *", "base:nginx by grain role:web", "dev:debug by grain role:web")
-	if diff := cmp.Diff([]string{"base:gold by compound I@tier:gold and web*"}, topLines(top.Undetermined)); diff != "" {
+	diff := cmp.Diff([]string{"base:gold by compound I@tier:gold and web*"}, topLines(top.Undetermined))
+	if diff != "" {
 		t.Errorf("without the right to the pillar: %s", diff)
 	}
 }
@@ -144,7 +158,8 @@ func testTopFaults(t *testing.T, l *lab.Lab) {
 		"base: {'*': ['{{ no }}']}":  "render",
 	} {
 		lab.Check(t, l.WriteFile("srv/salt/top.sls", text))
-		if top := minionTop(t, admin, "web1", client.GetMinionTopParams{}); top.Error == nil || string(top.Error.Kind) != want {
+		top := minionTop(t, admin, "web1", client.GetMinionTopParams{})
+		if top.Error == nil || string(top.Error.Kind) != want {
 			t.Errorf("%s: got the error %+v, want the kind %s", text, top.Error, want)
 		}
 	}
@@ -153,8 +168,10 @@ func testTopFaults(t *testing.T, l *lab.Lab) {
 func testTopTemplates(t *testing.T, l *lab.Lab) {
 	admin := l.Login(t, "admin")
 	for _, shebang := range []string{"", "#!jinja|yaml\n"} {
-		lab.Check(t, l.WriteFile("srv/salt/top.sls", shebang+"base: {'role:{{ grains['role'] }}': [match: grain, 'hidden.{{ pillar['tier'] }}']}"))
-		if top := mergedTop(t, admin); !top.NeedsMinion || top.Items != nil || !top.Files[0].NeedsMinion || top.Files[1].NeedsMinion {
+		templated := shebang + "base: {'role:{{ grains['role'] }}': [match: grain, 'hidden.{{ pillar['tier'] }}']}"
+		lab.Check(t, l.WriteFile("srv/salt/top.sls", templated))
+		top := mergedTop(t, admin)
+		if !top.NeedsMinion || top.Items != nil || !top.Files[0].NeedsMinion || top.Files[1].NeedsMinion {
 			t.Errorf("got %+v", top)
 		}
 		minionTop(t, admin, "web1", client.GetMinionTopParams{}, "base:hidden.gold by grain role:web")
@@ -162,24 +179,28 @@ func testTopTemplates(t *testing.T, l *lab.Lab) {
 	checkRenderingIsMasked(t, l)
 	lab.Check(t, l.WriteFile("srv/salt/top.sls", "base:\n  '*': ['{{ no }}']"))
 	if top := minionTop(t, admin, "web1", client.GetMinionTopParams{}); top.Error == nil ||
-		!strings.Contains(top.Error.Message, "Jinja variable 'no' is undefined; line 2") || strings.Contains(top.Error.Message, "slsutil") {
+		!strings.Contains(top.Error.Message, "Jinja variable 'no' is undefined; line 2") ||
+		strings.Contains(top.Error.Message, "slsutil") {
 		t.Errorf("got the error %+v", top.Error)
 	}
-	wantProblem(t, l.Login(t, "webops").Do(http.MethodGet, "/api/v1/minions/web1/top", ""), api.Forbidden, "pillar.items")
+	wantProblem(t, l.Login(t, "webops").Do(http.MethodGet, "/api/v1/minions/web1/top", ""),
+		api.Forbidden, "pillar.items")
 	lab.Check(t, l.StopMinion("web1"))
 	wantProblem(t, admin.Do(http.MethodGet, "/api/v1/minions/web1/top", ""), api.Unavailable, "did not answer")
 }
 
 // checkRenderingIsMasked looks the rendering up in the ways that give a result without the job's arguments.
 func checkRenderingIsMasked(t *testing.T, l *lab.Lab) {
-	jobs, err := l.Login(t, "admin").ListJobsWithResponse(t.Context(), &client.ListJobsParams{Fun: new("slsutil.renderer"), Housekeeping: new(true)})
+	renderings := &client.ListJobsParams{Fun: new("slsutil.renderer"), Housekeeping: new(true)}
+	jobs, err := l.Login(t, "admin").ListJobsWithResponse(t.Context(), renderings)
 	lab.Check(t, err)
 	viewer, jid := l.Login(t, "viewer"), jobs.JSON200.Items[0].JID
 	lookUp := func(more string) []byte {
 		low := fmt.Sprintf(`{"client": "runner", "fun": "jobs.lookup_jid", "jid": %q%s}`, jid, more)
 		return viewer.Do(http.MethodPost, "/", low, "X-Auth-Token: "+viewer.Token).Body
 	}
-	job := viewer.Do(http.MethodPost, "/api/v1/jobs", `{"kind": "runner", "fun": "jobs.lookup_jid", "arg": ["`+jid+`"], "wait": true}`)
+	job := viewer.Do(http.MethodPost, "/api/v1/jobs",
+		`{"kind": "runner", "fun": "jobs.lookup_jid", "arg": ["`+jid+`"], "wait": true}`)
 	for _, answer := range [][]byte{lookUp(""), lookUp(`, "ext_source": "local_cache"`), job.Body} {
 		if text := string(answer); !strings.Contains(text, normalize.Mask) || strings.Contains(text, "hidden.gold") {
 			t.Errorf("a lookup gave %s", text)

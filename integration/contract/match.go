@@ -25,7 +25,8 @@ var blanks = strings.NewReplacer(
 //
 // In a text, <text>, <jid>, <token>, <stamp>, <starttime> and <fingerprint> stand for any such. A whole value can be
 // <any>, <int>, <number>, <epoch> (about now) or <object>. In an object, the value <absent> forbids its key, and
-// the key <more> allows further ones. An object of the single key <one-of>, <unordered> or <includes> applies that to a list of patterns.
+// the key <more> allows further ones. An object of the single key <one-of>, <unordered> or <includes> applies that
+// to a list of patterns.
 func Match(pattern, got any) error {
 	ok := false
 	switch pattern := pattern.(type) {

@@ -103,7 +103,8 @@ func (r *Replayer) request(ctx context.Context, step *value.Map) (*http.Request,
 		body = recorded.Text("form")
 		headers.Set("Content-Type", "application/x-www-form-urlencoded")
 	}
-	request, err := http.NewRequestWithContext(ctx, recorded.Text("method"), r.url+recorded.Text("path"), strings.NewReader(body))
+	address := r.url + recorded.Text("path")
+	request, err := http.NewRequestWithContext(ctx, recorded.Text("method"), address, strings.NewReader(body))
 	if err != nil {
 		return nil, err
 	}
@@ -123,7 +124,8 @@ func (r *Replayer) logIn(ctx context.Context, user string) error {
 		return nil
 	}
 	credentials := value.NewMap("username", user, "password", user, "eauth", "file")
-	got, err := r.exchange(ctx, value.NewMap("request", value.NewMap("method", "POST", "path", "/login", "json", credentials)), nil)
+	login := value.NewMap("method", "POST", "path", "/login", "json", credentials)
+	got, err := r.exchange(ctx, value.NewMap("request", login), nil)
 	if err != nil {
 		return err
 	}

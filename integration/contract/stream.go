@@ -55,7 +55,8 @@ func OpenEvents(request *http.Request) (*Stream, error) {
 // OpenSocket opens a websocket and greets it. At /all_events, no receipt and no prefix are expected.
 func OpenSocket(request *http.Request) (*Stream, error) {
 	ctx := request.Context()
-	conn, response, err := websocket.Dial(ctx, request.URL.String(), &websocket.DialOptions{HTTPHeader: request.Header}) //nolint:bodyclose // Dial does.
+	options := &websocket.DialOptions{HTTPHeader: request.Header}
+	conn, response, err := websocket.Dial(ctx, request.URL.String(), options) //nolint:bodyclose // Dial does.
 	if response == nil {
 		return nil, err
 	}

@@ -11,7 +11,10 @@ import (
 
 func TestTheJobCacheGoesAwayAndComesBack(t *testing.T) {
 	t.Parallel()
-	l := lab.Start(t, lab.Options{Minions: 1, Simulator: true, Gateway: lab.GatewayOptions{Unready: true, Args: []string{"--reconcile-every", "200ms"}}})
+	l := lab.Start(t, lab.Options{
+		Minions: 1, Simulator: true,
+		Gateway: lab.GatewayOptions{Unready: true, Args: []string{"--reconcile-every", "200ms"}},
+	})
 	admin, cache := login(t, l.Gateway, "admin"), jobCache(l.Master)
 	history := func() api.HistoryStatus { return must[api.HistoryStatus](admin, "GET /api/v1/stats/history", "") }
 	lab.Eventually(t, "the gateway to be ready", l.Gateway.Ready)

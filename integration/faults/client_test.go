@@ -61,7 +61,8 @@ func (a answer) jid() string {
 
 // turnedAway reports whether the answer says that nothing ran, and when to try again.
 func (a answer) turnedAway() bool {
-	return (a.Status == http.StatusServiceUnavailable || a.Status == http.StatusTooManyRequests) && a.Header.Get("Retry-After") != ""
+	return (a.Status == http.StatusServiceUnavailable || a.Status == http.StatusTooManyRequests) &&
+		a.Header.Get("Retry-After") != ""
 }
 
 // open sends a request such as "GET /jobs". A header is "Name: value".

@@ -21,14 +21,18 @@ func (c caller) stall(start string) net.Conn {
 	conn, err := net.Dial("tcp", strings.TrimPrefix(c.url, "http://"))
 	lab.Check(c.t, err)
 	c.t.Cleanup(func() { conn.Close() })
-	_, err = io.WriteString(conn, strings.ReplaceAll(start, "$LOGIN", " HTTP/1.1\r\nHost: a\r\nAuthorization: Bearer "+c.Token+"\r\nX-Auth-Token: "+c.Token+"\r\n"))
+	login := " HTTP/1.1\r\nHost: a\r\nAuthorization: Bearer " + c.Token + "\r\nX-Auth-Token: " + c.Token + "\r\n"
+	_, err = io.WriteString(conn, strings.ReplaceAll(start, "$LOGIN", login))
 	lab.Check(c.t, err)
 	return conn
 }
 
 func TestClientsThatStallHoldUpNobodyAndAreDropped(t *testing.T) {
 	t.Parallel()
-	l := lab.Start(t, lab.Options{Minions: 1, Simulator: true, Files: map[string]string{"srv/salt/large": strings.Repeat("0123456789abcdef", 2<<20)}})
+	l := lab.Start(t, lab.Options{
+		Minions: 1, Simulator: true,
+		Files: map[string]string{"srv/salt/large": strings.Repeat("0123456789abcdef", 2<<20)},
+	})
 	admin := login(t, l.Gateway, "admin")
 	admin.awaitRecovery()
 	const download = "GET /api/v1/files/content?path=large"
@@ -57,7 +61,9 @@ func TestClientsThatStallHoldUpNobodyAndAreDropped(t *testing.T) {
 		t.Fatalf("a job got %v", a.answer)
 	}
 	listener.await(t, a.jid())
-	lab.Eventually(t, "the stalled clients to be dropped", func() bool { return admin.metric("process_open_fds") < before+each })
+	lab.Eventually(t, "the stalled clients to be dropped", func() bool {
+		return admin.metric("process_open_fds") < before+each
+	})
 }
 
 func TestCallersWhoHangUpLeaveNothingHalfDone(t *testing.T) {
@@ -89,7 +95,9 @@ func TestCallersWhoHangUpLeaveNothingHalfDone(t *testing.T) {
 
 func TestAFloodIsTurnedAwayAndNeverAnsweredWithNothing(t *testing.T) {
 	t.Parallel()
-	l := lab.Start(t, lab.Options{Minions: 1, Simulator: true, Gateway: lab.GatewayOptions{Args: []string{"--master-timeout", "5m"}}})
+	l := lab.Start(t, lab.Options{
+		Minions: 1, Simulator: true, Gateway: lab.GatewayOptions{Args: []string{"--master-timeout", "5m"}},
+	})
 	admin := login(t, l.Gateway, "admin")
 	admin.awaitRecovery()
 	lab.Check(t, l.Stall())

@@ -14,7 +14,8 @@ func TestTheMastersClockSteps(t *testing.T) {
 	t.Parallel()
 	l := lab.Start(t, lab.Options{
 		Minions: 2, Simulator: true, Files: map[string]string{"srv/salt/top.sls": "base: {'*': [app]}"},
-		MasterConfig: "{token_expire: 43200, timeout: 1, gather_job_timeout: 1}", Gateway: lab.GatewayOptions{Args: []string{"--reconcile-every", "200ms"}},
+		MasterConfig: "{token_expire: 43200, timeout: 1, gather_job_timeout: 1}",
+		Gateway:      lab.GatewayOptions{Args: []string{"--reconcile-every", "200ms"}},
 	})
 	admin := login(t, l.Gateway, "admin")
 	keyed := attempt{way: v1Async, mark: newMark()}
@@ -52,7 +53,9 @@ func TestTheMastersClockSteps(t *testing.T) {
 	if a := admin.attempt(v1Async); a.Status != http.StatusUnauthorized {
 		t.Errorf("a login that the master counts as expired got %v", a.answer)
 	}
-	lab.Eventually(t, "the login to end", func() bool { return admin.try("GET /api/v1/jobs", "").Status == http.StatusUnauthorized })
+	lab.Eventually(t, "the login to end", func() bool {
+		return admin.try("GET /api/v1/jobs", "").Status == http.StatusUnauthorized
+	})
 	login(t, l.Gateway, "admin").awaitRecovery()
 }
 
@@ -60,14 +63,16 @@ func wantCompliance(c caller, l *lab.Lab, want api.Compliance) {
 	state := map[api.Compliance]string{api.ComplianceCompliant: "succeed", api.ComplianceFailed: "fail"}[want]
 	lab.Check(c.t, l.WriteFile("srv/salt/app.sls", "one: test."+state+"_without_changes"))
 	jid := must[api.Job](c, "POST /api/v1/jobs", `{"fun": "state.apply", "tgt": "web1", "wait": true}`).JID
-	if last := must[api.Minion](c, "GET /api/v1/minions/web1", "").LastHighstate; last == nil || last.JID != jid || last.Status != want {
+	last := must[api.Minion](c, "GET /api/v1/minions/web1", "").LastHighstate
+	if last == nil || last.JID != jid || last.Status != want {
 		c.t.Errorf("the last highstate is %+v, want job %s, %s", last, jid, want)
 	}
 }
 
 func wantSilenceJudged(c caller, l *lab.Lab) {
 	lab.Check(c.t, l.StopMinion("db1"))
-	if job := must[api.Job](c, "POST /api/v1/jobs", `{"fun": "test.ping", "tgt": "db1", "wait": true}`); job.Status != api.JobIncomplete {
+	job := must[api.Job](c, "POST /api/v1/jobs", `{"fun": "test.ping", "tgt": "db1", "wait": true}`)
+	if job.Status != api.JobIncomplete {
 		c.t.Errorf("a job on a silent minion is %s", job.Status)
 	}
 	lab.Check(c.t, l.RestartMinion(c.t.Context(), "db1"))

@@ -2,7 +2,6 @@ package faults_test
 
 import (
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"io/fs"
@@ -31,20 +30,27 @@ gitfs_remotes: ['` + oddRemote + `']
 
 // writeOddRoots makes two links that loop, and links that fan out to 160,000 directories without a loop.
 func writeOddRoots(m *lab.Master) error {
-	tree := filestest.Tree{"loops/one": {Link: "."}, "loops/two": {Link: "."}, "links/4/f": {Text: "f"}, "srv/salt/large": {}}
+	tree := filestest.Tree{
+		"loops/one": {Link: "."}, "loops/two": {Link: "."}, "links/4/f": {Text: "f"}, "srv/salt/large": {},
+	}
 	for level := range 4 {
 		for i := range 20 {
 			tree[fmt.Sprintf("links/%d/%d", level, i)] = &filestest.Node{Link: m.Path(fmt.Sprint("links/", level+1))}
 		}
 	}
-	return errors.Join(tree.Write(m.Root), os.Truncate(m.Path("srv/salt/large"), memoryCap+mib))
+	if err := tree.Write(m.Root); err != nil {
+		return err
+	}
+	return os.Truncate(m.Path("srv/salt/large"), memoryCap+mib)
 }
 
-// writeOddClone makes the branch wide, whose few trees hold a thousand million paths, and the branch deep, of 501 levels.
+// writeOddClone makes the branch wide, whose few trees hold a thousand million paths, and the branch deep, of 501
+// levels.
 func writeOddClone(t *testing.T, m *lab.Master) {
 	dir := filepath.Join(m.ConfigDir, "var/cache/salt/master/gitfs", filestest.CloneFolder(oddRemote))
 	lab.Run(t, m.Root, "git", "init", "-q", dir)
-	const commit = "commit refs/remotes/origin/%s\ncommitter test <test@example.com> 1700000000 +0000\ndata 0\nM 100644 inline %s\ndata 0\n"
+	const commit = "commit refs/remotes/origin/%s\ncommitter test <test@example.com> 1700000000 +0000\ndata 0\n" +
+		"M 100644 inline %s\ndata 0\n"
 	script := fmt.Sprintf(commit, "deep", strings.Repeat("d/", 501)+"f") + fmt.Sprintf(commit, "wide", "0/f")
 	for level := range 9 {
 		// A commit for each level has git share the trees instead of copying them.
@@ -65,7 +71,9 @@ func TestFilesPastALimitAreRefusedUnderAMemoryCap(t *testing.T) {
 	l := lab.Start(t, lab.Options{Minions: 1, Simulator: true, MasterConfig: oddRoots, Prepare: writeOddRoots})
 	writeOddClone(t, l.Master)
 	admin := login(t, l.Gateway, "admin")
-	lab.Eventually(t, "the branches", func() bool { return strings.Contains(string(admin.try("GET /api/v1/environments", "").Body), "wide") })
+	lab.Eventually(t, "the branches", func() bool {
+		return strings.Contains(string(admin.try("GET /api/v1/environments", "").Body), "wide")
+	})
 	lab.Check(t, l.Gateway.CapMemory(memoryCap))
 
 	for _, c := range []struct {
@@ -81,7 +89,8 @@ func TestFilesPastALimitAreRefusedUnderAMemoryCap(t *testing.T) {
 		{"?saltenv=deep", 503, "more than 500 deep"},
 	} {
 		spent := admin.metric("process_cpu_seconds_total")
-		if a := admin.try("GET /api/v1/files"+c.query, ""); a.Status != c.status || !strings.Contains(string(a.Body), c.says) {
+		a := admin.try("GET /api/v1/files"+c.query, "")
+		if a.Status != c.status || !strings.Contains(string(a.Body), c.says) {
 			t.Errorf("%.40s got %v, want %d and %q", c.query, a, c.status, c.says)
 		}
 		spent = admin.metric("process_cpu_seconds_total") - spent
@@ -92,7 +101,8 @@ func TestFilesPastALimitAreRefusedUnderAMemoryCap(t *testing.T) {
 
 	// A tree is listed as far as its limit, and the million entries behind links take seconds.
 	for _, env := range sized([]string{"loops"}, []string{"loops", "links"}) {
-		if a := admin.try("GET /api/v1/files?saltenv="+env, ""); !a.ok() || !strings.Contains(string(a.Body), "links lead to too many entries") {
+		a := admin.try("GET /api/v1/files?saltenv="+env, "")
+		if !a.ok() || !strings.Contains(string(a.Body), "links lead to too many entries") {
 			t.Errorf("%s got %v, want a listing with a warning", env, a)
 		}
 	}
@@ -113,7 +123,8 @@ func TestSyncRefusesWhatIsPastALimitUnderAMemoryCap(t *testing.T) {
 		"../outside":              "listing is refused",
 	} {
 		dir := t.TempDir()
-		if out, err := syncEndlessFile(t, filepath.Join(dir, "copy"), path); err == nil || !strings.Contains(out, want) {
+		out, err := syncEndlessFile(t, filepath.Join(dir, "copy"), path)
+		if err == nil || !strings.Contains(out, want) {
 			t.Errorf("%.20s gave %v and %.400q, want %q", path, err, out, want)
 		}
 		lab.Check(t, filepath.WalkDir(dir, func(left string, entry fs.DirEntry, err error) error {
@@ -139,7 +150,10 @@ func syncEndlessFile(t *testing.T, dir, path string) (output string, err error) 
 			return
 		}
 		w.Header().Set("Content-Type", "application/json")
-		_ = json.NewEncoder(w).Encode(api.FileList{ETag: &etag, Items: []api.File{{Path: path, Type: api.TypeFile, ETag: &etag, Size: new(int64(kib))}}})
+		list := api.FileList{
+			ETag: &etag, Items: []api.File{{Path: path, Type: api.TypeFile, ETag: &etag, Size: new(int64(kib))}},
+		}
+		_ = json.NewEncoder(w).Encode(list)
 	}))
 	defer server.Close()
 	cmd, err := lab.Saltgate(t.Context(), "files", "sync", dir, "--url", server.URL)

@@ -33,7 +33,9 @@ func FuzzParameter(f *testing.F) {
 	f.Cleanup(serving.Wait)
 	token := (&lab.Gateway{URL: g.URL()}).Login(f, "admin").Token
 
-	reads := slices.DeleteFunc(documented(f), func(o operation) bool { return o.method != http.MethodGet || len(o.Parameters) == 0 })
+	reads := slices.DeleteFunc(documented(f), func(o operation) bool {
+		return o.method != http.MethodGet || len(o.Parameters) == 0
+	})
 	for i, o := range reads {
 		for j := range o.Parameters {
 			f.Add(uint8(i), uint8(j), "MQ")
@@ -56,7 +58,8 @@ func FuzzParameter(f *testing.F) {
 		}
 		path = strings.NewReplacer("{jid}", job.JID, "{minion}", "web1", "{id}", "web1").Replace(path)
 		c := caller{&lab.Client{HTTP: http.DefaultClient}, t, g.URL()}
-		if a := c.try("GET /api/v1"+path+"?"+query.Encode(), "", headers...); a.err != nil || a.Status == http.StatusInternalServerError {
+		a := c.try("GET /api/v1"+path+"?"+query.Encode(), "", headers...)
+		if a.err != nil || a.Status == http.StatusInternalServerError {
 			t.Errorf("%s with %s %.200q: %v", o, p.Name, text, a)
 		}
 	})

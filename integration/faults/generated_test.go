@@ -40,20 +40,29 @@ func documented(t testing.TB) (all []operation) {
 func realValues(admin caller) map[string][]any {
 	jid := func(body string) any { return must[api.Job](admin, "POST /api/v1/jobs", body).JID }
 	jids := []any{
-		jid(`{"fun": "state.apply", "tgt": "*", "wait": true}`), jid(`{"fun": "test.ping", "tgt": "web1", "wait": true}`),
+		jid(`{"fun": "state.apply", "tgt": "*", "wait": true}`),
+		jid(`{"fun": "test.ping", "tgt": "web1", "wait": true}`),
 		jid(`{"kind": "runner", "fun": "test.arg", "wait": true}`), jid(`{"kind": "wheel", "fun": "key.list_all"}`),
 	}
-	types := []any{"glob", "glob", "glob", "glob", "compound", "compound", "list", "pcre", "grain", "grain_pcre", "pillar", "nodegroup", "ipcidr"}
+	types := []any{
+		"glob", "glob", "glob", "glob", "compound", "compound", "list",
+		"pcre", "grain", "grain_pcre", "pillar", "nodegroup", "ipcidr",
+	}
 	type created struct{ ID string }
 	return map[string][]any{
 		"jid": jids, "parent_jid": jids, "minion": {"web1"}, "id": {"web1", "db1"}, "/keys id": {"db1"},
-		"/rollouts id": {must[created](admin, "POST /api/v1/rollouts", `{"fun": "test.ping", "tgt": "*", "batch_size": 1, "wait": true}`).ID},
-		"/tokens id":   {must[created](admin, "POST /api/v1/tokens", `{"name": "spare"}`).ID},
-		"tgt":          {"*", "*", "*", "web1", "web1", "web1", "web1", "role:web", "webs", "G@role:web or db*"}, "tgt_type": types, "expr_form": {"glob"}, "match": {"glob"},
+		"/rollouts id": {must[created](admin, "POST /api/v1/rollouts",
+			`{"fun": "test.ping", "tgt": "*", "batch_size": 1, "wait": true}`).ID},
+		"/tokens id": {must[created](admin, "POST /api/v1/tokens", `{"name": "spare"}`).ID},
+		"tgt":        {"*", "*", "*", "web1", "web1", "web1", "web1", "role:web", "webs", "G@role:web or db*"},
+		"tgt_type":   types, "expr_form": {"glob"}, "match": {"glob"},
 		"fun": {"test.ping", "test.arg", "state.apply"}, "/functions fun": {"test.ping"}, "prefix": {"test."},
-		"arg": {[]any{}, []any{"app"}, []any{1, "a=b"}}, "kwarg": {map[string]any{"test": true}}, "metadata": {map[string]any{"build": 1}}, "delimiter": {":", "|"},
-		"batch_size": {1, "50%"}, "pause": {0}, "user": {"admin", "webops"}, "name": {"one", "two", "three"}, "grain": {"role"}, "grains": {"role", "a:b"},
-		"saltenv": {"base"}, "path": {"top.sls", "app", "app/large.txt", ""}, "Range": {"bytes=1-5"}, "If-None-Match": {"*"}, "If-Match": {"*"},
+		"arg": {[]any{}, []any{"app"}, []any{1, "a=b"}}, "kwarg": {map[string]any{"test": true}},
+		"metadata": {map[string]any{"build": 1}}, "delimiter": {":", "|"},
+		"batch_size": {1, "50%"}, "pause": {0}, "user": {"admin", "webops"},
+		"name": {"one", "two", "three"}, "grain": {"role"}, "grains": {"role", "a:b"},
+		"saltenv": {"base"}, "path": {"top.sls", "app", "app/large.txt", ""},
+		"Range": {"bytes=1-5"}, "If-None-Match": {"*"}, "If-Match": {"*"},
 		"Idempotency-Key": {"one", "two"}, "tag": {"salt/*"},
 	}
 }

@@ -23,7 +23,8 @@ type load struct {
 	attempts []attempt
 }
 
-// work sends jobs until ctx ends. One with an idempotency key is repeated until the gateway answers, as a careful client does.
+// work sends jobs until ctx ends. One with an idempotency key is repeated until the gateway answers, as a careful
+// client does.
 func (l *load) work(ctx context.Context, name string) {
 	random, longestPause := seeded(name), 40*time.Millisecond
 	if lab.RealSalt() {
@@ -70,7 +71,8 @@ func TestKilledAtRandomMomentsUnderLoad(t *testing.T) {
 	stop()
 	callers.Wait()
 	lab.Eventually(t, "every rollout to be over", func() bool {
-		return !slices.ContainsFunc(listAll[api.Rollout](jobs.caller, "/rollouts?"), func(r api.Rollout) bool { return r.Status == api.RolloutRunning })
+		running := func(r api.Rollout) bool { return r.Status == api.RolloutRunning }
+		return !slices.ContainsFunc(listAll[api.Rollout](jobs.caller, "/rollouts?"), running)
 	})
 	jobs.awaitRest()
 
@@ -80,7 +82,8 @@ func TestKilledAtRandomMomentsUnderLoad(t *testing.T) {
 		checkTrail(t, a, published[a.mark], trail[a.mark])
 	}
 	total := checkHistory(jobs.caller, published)
-	t.Logf("%d kills, %d requests, %d accepted, %d jobs published", kills, len(jobs.attempts), jobs.accepted.Load(), total)
+	t.Logf("%d kills, %d requests, %d accepted, %d jobs published",
+		kills, len(jobs.attempts), jobs.accepted.Load(), total)
 }
 
 // checkHistory wants each published job listed once, with each return that the master has. It gives their number.
@@ -114,18 +117,21 @@ func checkReturns(c caller, mark string, p publication, status api.JobStatus) {
 	}
 	// A real minion under load may answer late, or never.
 	silent := lab.RealSalt() && status == api.JobIncomplete && len(p.answered) < len(p.minions)
-	if silent && !slices.ContainsFunc(p.answered, func(minion string) bool { return !slices.Contains(indexed, minion) }) {
+	missing := func(minion string) bool { return !slices.Contains(indexed, minion) }
+	if silent && !slices.ContainsFunc(p.answered, missing) {
 		c.t.Logf("job %s is rightly incomplete: the master has the returns of %q, of %q", p.jid, p.answered, p.minions)
 		return
 	}
-	c.t.Errorf("job %s is %s, with the returns of %q; the master has those of %q, of %q", p.jid, status, indexed, p.answered, p.minions)
+	c.t.Errorf("job %s is %s, with the returns of %q; the master has those of %q, of %q",
+		p.jid, status, indexed, p.answered, p.minions)
 }
 
 // auditedJobs gives, by mark, the records that say a job was or may have been sent.
 func auditedJobs(c caller) map[string][]api.AuditRecord {
 	trail := map[string][]api.AuditRecord{}
 	for _, record := range listAll[api.AuditRecord](c, "/audit?action=job") {
-		if mark := string(markForm.Find(record.Arg)); record.Outcome == api.AuditAccepted || record.Outcome == api.AuditUnknown {
+		mark := string(markForm.Find(record.Arg))
+		if record.Outcome == api.AuditAccepted || record.Outcome == api.AuditUnknown {
 			trail[mark] = append(trail[mark], record)
 		}
 	}
@@ -142,6 +148,7 @@ func checkTrail(t *testing.T, a attempt, published []publication, records []api.
 		}
 	}
 	if sure > len(published) || len(records) < len(published) || a.way != v1Rollout && len(records) > 1 {
-		t.Errorf("%s %s was published as %v, and has %d audit records, of which %d say accepted", a.route, a.mark, published, len(records), sure)
+		t.Errorf("%s %s was published as %v, and has %d audit records, of which %d say accepted",
+			a.route, a.mark, published, len(records), sure)
 	}
 }

@@ -49,7 +49,8 @@ func (c caller) attempt(w way) attempt {
 
 // inDoubt reports whether the caller was left to think that the job may have run.
 func (a attempt) inDoubt() bool {
-	return a.err != nil || a.code() == api.OutcomeUnknown || a.route == "POST /" && a.Status == http.StatusInternalServerError
+	return a.err != nil || a.code() == api.OutcomeUnknown ||
+		a.route == "POST /" && a.Status == http.StatusInternalServerError
 }
 
 // publication is a job as the master has stored it.
@@ -77,7 +78,9 @@ func readLedger(t *testing.T, m *lab.Master) ledger {
 		if mark := markForm.FindString(value.Repr(load.Get("arg"))); mark != "" {
 			p := publication{jid: load.Text("jid"), minions: value.Strings(read(filepath.Join(folder, ".minions.p")))}
 			slices.Sort(p.minions)
-			p.answered = slices.DeleteFunc(slices.Clone(p.minions), func(minion string) bool { return read(filepath.Join(folder, minion, "return.p")) == nil })
+			p.answered = slices.DeleteFunc(slices.Clone(p.minions), func(minion string) bool {
+				return read(filepath.Join(folder, minion, "return.p")) == nil
+			})
 			all[mark] = append(all[mark], p)
 		}
 	}
@@ -122,13 +125,16 @@ func (c caller) awaitRecovery() {
 // so far behind that it is rightly judged silent.
 func (c caller) awaitMinions() {
 	c.t.Helper()
-	lab.Eventually(c.t, "the minions to catch up", func() bool { return len(listAll[api.Job](c, "/jobs?status=running")) < 10 })
+	lab.Eventually(c.t, "the minions to catch up", func() bool {
+		return len(listAll[api.Job](c, "/jobs?status=running")) < 10
+	})
 }
 
 // awaitRest waits until the history agrees with the job cache, and nothing is running.
 func (c caller) awaitRest() {
 	c.t.Helper()
 	lab.Eventually(c.t, "every job to be over", func() bool {
-		return must[api.HistoryStatus](c, "GET /api/v1/stats/history", "").Current && len(listAll[api.Job](c, "/jobs?status=running")) == 0
+		return must[api.HistoryStatus](c, "GET /api/v1/stats/history", "").Current &&
+			len(listAll[api.Job](c, "/jobs?status=running")) == 0
 	})
 }

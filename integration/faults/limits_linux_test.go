@@ -46,7 +46,10 @@ func excesses() []excess {
 		{"nesting", "POST /api/v1/jobs", job(`"tgt": "*", "arg": ` + times("[", 100) + times("]", 100)), "", 400},
 		{"nesting without end", "POST /api/v1/jobs", `{"arg": ` + times("[", 15*mib), "", 400},
 		{"values", "POST /api/v1/jobs", job(`"tgt": "*", "arg": ` + values(maxValues)), "", 413},
-		{"a body full of values", "POST /api/v1/jobs", job(`"tgt": "*", "arg": [` + times("{},", 5*mib) + "0]"), "", 413},
+		{
+			"a body full of values", "POST /api/v1/jobs",
+			job(`"tgt": "*", "arg": [` + times("{},", 5*mib) + "0]"), "", 413,
+		},
 		{"metadata", "POST /api/v1/jobs", job(`"tgt": "*", "metadata": {"a": "` + times("a", 16*kib) + `"}`), "", 413},
 		{"a timeout", "POST /api/v1/jobs", job(`"tgt": "*", "timeout": 86401`), "", 400},
 		{"an idempotency key", "POST /api/v1/jobs", job(`"tgt": "*"`), "Idempotency-Key: " + times("k", 256), 400},
@@ -79,7 +82,9 @@ func excesses() []excess {
 		"a grain's parts":             target("grain", times("a:", 64)+"a"),
 		"a regular expression's time": target("pcre", `(.?)(?:\1?.?|.?\1?){200}(?<=\1\1\1\1\1.{9})`),
 	} {
-		all = append(all, excess{what, "POST /api/v1/jobs", job(tgt), "", 400}, excess{what, "POST /api/v1/targets/preview", "{" + tgt + "}", "", 400})
+		all = append(all,
+			excess{what, "POST /api/v1/jobs", job(tgt), "", 400},
+			excess{what, "POST /api/v1/targets/preview", "{" + tgt + "}", "", 400})
 	}
 	return all
 }
@@ -125,13 +130,15 @@ func TestInputPastALimitIsRefusedUnderAMemoryCap(t *testing.T) {
 		callers.Go(func() {
 			route := []string{"POST /api/v1/jobs", "POST /run"}[i%2]
 			// A client that never stops sending may see the connection close before it sees the answer.
-			if a := admin.send(t.Context(), route, io.NopCloser(spaces{})); a.err == nil && a.Status != http.StatusRequestEntityTooLarge && !a.turnedAway() {
+			a := admin.send(t.Context(), route, io.NopCloser(spaces{}))
+			if a.err == nil && a.Status != http.StatusRequestEntityTooLarge && !a.turnedAway() {
 				t.Errorf("a body without end got %v from %s", a, route)
 			}
 		})
 	}
 	callers.Wait()
-	// So would bodies just within the limit on values, if all were decoded. A list is no request, which shows only then.
+	// So would bodies just within the limit on values, if all were decoded. A list is no request, which shows only
+	// then.
 	within := values(maxValues - 2)
 	for i := range sized(4, 200) {
 		callers.Go(func() {
@@ -163,8 +170,10 @@ func TestStrangersCannotKeepOutAUsersLargeRequest(t *testing.T) {
 		lab.Check(t, err)
 	}
 	for route, body := range map[string]string{
-		"POST /api/v1/targets/preview": `{"tgt_type": "list", "tgt": [` + strings.Repeat(`"db1.example.com", `, 10_000) + `"web1"]}`,
-		"POST /":                       `{"client": "local_async", "tgt": "web1", "fun": "test.ping"}` + strings.Repeat(" ", mib),
+		"POST /api/v1/targets/preview": `{"tgt_type": "list", "tgt": [` +
+			strings.Repeat(`"db1.example.com", `, 10_000) + `"web1"]}`,
+		"POST /": `{"client": "local_async", "tgt": "web1", "fun": "test.ping"}` +
+			strings.Repeat(" ", mib),
 	} {
 		if a := admin.try(route, body); !a.ok() {
 			t.Errorf("%s got %v", route, a)

@@ -18,17 +18,26 @@ func lowstates() map[string]map[string][]any {
 	yes := []any{true, false}
 	return map[string]map[string][]any{
 		"local": {
-			"client": {"local", "local_async", "local_batch", "local_subset"}, "fun": {"test.arg", []any{"test.ping", "test.arg"}}, "tgt": {"*"},
-			"arg": {[]any{}, []any{[]any{}, []any{1}}}, "kwarg": {map[string]any{"a": 1}}, "tgt_type": {"glob", "compound"}, "delimiter": {":"},
-			"timeout": {5}, "gather_job_timeout": {5}, "full_return": yes, "expect_minions": yes, "metadata": {map[string]any{}}, "jid": {""}, "nocache": yes,
+			"client": {"local", "local_async", "local_batch", "local_subset"},
+			"fun":    {"test.arg", []any{"test.ping", "test.arg"}}, "tgt": {"*"},
+			"arg": {[]any{}, []any{[]any{}, []any{1}}}, "kwarg": {map[string]any{"a": 1}},
+			"tgt_type": {"glob", "compound"}, "delimiter": {":"},
+			"timeout": {5}, "gather_job_timeout": {5}, "full_return": yes,
+			"expect_minions": yes, "metadata": {map[string]any{}}, "jid": {""}, "nocache": yes,
 			"ret": {""}, "subset": {1}, "batch": {"50%", 1}, "batch_wait": {0}, "failhard": yes, "raw": yes,
 		},
 		"runner": {
-			"client": {"runner", "runner_async"}, "fun": {"jobs.list_jobs", "jobs.lookup_jid", "jobs.list_job", "fileserver.file_list", "cache.grains"},
-			"arg": {[]any{}}, "kwarg": {map[string]any{}}, "timeout": {5}, "full_return": yes, "jid": {"20270102030405000006"}, "search_function": {"test.*"},
-			"search_metadata": {map[string]any{}}, "start_time": {"2027-01-02"}, "saltenv": {"base"}, "detail": yes, "tgt": {"*"}, "tgt_type": {"glob"},
+			"client": {"runner", "runner_async"},
+			"fun":    {"jobs.list_jobs", "jobs.lookup_jid", "jobs.list_job", "fileserver.file_list", "cache.grains"},
+			"arg":    {[]any{}}, "kwarg": {map[string]any{}}, "timeout": {5},
+			"full_return": yes, "jid": {"20270102030405000006"}, "search_function": {"test.*"},
+			"search_metadata": {map[string]any{}}, "start_time": {"2027-01-02"},
+			"saltenv": {"base"}, "detail": yes, "tgt": {"*"}, "tgt_type": {"glob"},
 		},
-		"wheel": {"client": {"wheel", "wheel_async"}, "fun": {"key.list_all", "key.finger", "key.list"}, "arg": {[]any{}}, "kwarg": {map[string]any{}}, "match": {"web*"}},
+		"wheel": {
+			"client": {"wheel", "wheel_async"}, "fun": {"key.list_all", "key.finger", "key.list"},
+			"arg": {[]any{}}, "kwarg": {map[string]any{}}, "match": {"web*"},
+		},
 	}
 }
 
@@ -52,7 +61,8 @@ func TestGeneratedLowstatesNeverFailInTheGateway(t *testing.T) {
 			case a.ok():
 				succeeded++
 			case errors.Is(a.err, context.DeadlineExceeded):
-			case a.err != nil, a.Status == http.StatusInternalServerError && strings.Contains(string(a.Body), "unexpected error"):
+			case a.err != nil,
+				a.Status == http.StatusInternalServerError && strings.Contains(string(a.Body), "unexpected error"):
 				t.Errorf("%.600s: %v", body, a)
 			}
 		}

@@ -11,7 +11,8 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	// These tests mostly wait for timeouts, so more can run at once than there are processors. The flag still overrides this.
+	// These tests mostly wait for timeouts, so more can run at once than there are processors. The flag still
+	// overrides this.
 	if err := flag.Set("test.parallel", "6"); err != nil {
 		panic(err)
 	}

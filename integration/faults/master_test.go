@@ -19,7 +19,9 @@ type front struct {
 // frontsOf puts a gateway on each link that the master has: the simulator has no salt-api.
 func frontsOf(t *testing.T, m *lab.Master) (fronts []front) {
 	for _, proxy := range slices.Compact([]bool{false, lab.RealSalt()}) {
-		g, err := m.StartGateway(t.Context(), lab.GatewayOptions{Proxy: proxy, Args: []string{"--master-timeout", "8s"}})
+		g, err := m.StartGateway(t.Context(), lab.GatewayOptions{
+			Proxy: proxy, Args: []string{"--master-timeout", "8s"},
+		})
 		lab.Check(t, err)
 		t.Cleanup(g.Close)
 		c := login(t, g, "admin")
@@ -51,7 +53,9 @@ func wantTurnedAway(t *testing.T, attempts []attempt) []attempt {
 
 func TestTheMasterFailsDuringAPublish(t *testing.T) {
 	t.Parallel()
-	m, err := lab.StartMaster(t.Context(), lab.Options{Minions: 1, SaltAPI: lab.RealSalt(), MasterConfig: "{timeout: 2, gather_job_timeout: 3}"})
+	m, err := lab.StartMaster(t.Context(), lab.Options{
+		Minions: 1, SaltAPI: lab.RealSalt(), MasterConfig: "{timeout: 2, gather_job_timeout: 3}",
+	})
 	lab.Check(t, err)
 	t.Cleanup(m.Close)
 	fronts := frontsOf(t, m)

@@ -34,7 +34,8 @@ type gauge struct {
 var gauges = []gauge{
 	{"go_goroutines", 12, 0}, {"process_open_fds", 12, 0},
 	// The next collection's goal follows the live heap, and unlike the heap in use it has no sawtooth.
-	{"go_memstats_next_gc_bytes", 12 << 20, 6 * time.Minute}, {"process_resident_memory_bytes", 24 << 20, 6 * time.Minute},
+	{"go_memstats_next_gc_bytes", 12 << 20, 6 * time.Minute},
+	{"process_resident_memory_bytes", 24 << 20, 6 * time.Minute},
 }
 
 // soak is a light load on every kind of route.
@@ -50,8 +51,9 @@ func TestSoak(t *testing.T) {
 	length, err := time.ParseDuration(cmp.Or(os.Getenv("SOAK_TIME"), "8s"))
 	lab.Check(t, err)
 	l := lab.Start(t, lab.Options{
-		Minions: 10, Simulator: true, Files: someFiles, MasterConfig: fmt.Sprintf("keep_jobs_seconds: %.0f", jobLife.Seconds()),
-		Gateway: lab.GatewayOptions{Args: []string{"--reconcile-every", "20s"}},
+		Minions: 10, Simulator: true, Files: someFiles,
+		MasterConfig: fmt.Sprintf("keep_jobs_seconds: %.0f", jobLife.Seconds()),
+		Gateway:      lab.GatewayOptions{Args: []string{"--reconcile-every", "20s"}},
 	})
 	s := &soak{caller: login(t, l.Gateway, "admin"), lab: l}
 	ctx, stop := context.WithCancel(t.Context())
@@ -98,7 +100,9 @@ type worker struct {
 
 func (s *soak) work(operations []operation) map[string]worker {
 	values := realValues(s.caller)
-	reads := slices.DeleteFunc(operations, func(o operation) bool { return o.method != http.MethodGet && !strings.HasSuffix(o.path, "/preview") })
+	reads := slices.DeleteFunc(operations, func(o operation) bool {
+		return o.method != http.MethodGet && !strings.HasSuffix(o.path, "/preview")
+	})
 	return map[string]worker{
 		"reads": {time.Second / 10, func(random *rand.Rand) {
 			r := generator{Rand: random, real: values, oddity: 0.05}.request(pick(random, reads...))
@@ -142,20 +146,24 @@ func (s *soak) runJob(random *rand.Rand) {
 		way{"POST /api/v1/jobs", `{"kind": "runner", "fun": "test.arg", "arg": [%q], "wait": true}`},
 		way{"POST /", `{"client": "local_batch", "batch": "50%%", "fun": "test.echo", "arg": [%q], "tgt": "web*"}`})
 	if jid := s.call(s.caller, w.route, fmt.Sprintf(w.body, newMark())).jid(); jid != "" {
-		s.call(s.caller, "GET "+pick(random, "/jobs/"+jid, "/api/v1/jobs/"+jid+"?wait=1", "/api/v1/jobs/"+jid+"/returns"), "")
+		route := "GET " + pick(random, "/jobs/"+jid, "/api/v1/jobs/"+jid+"?wait=1", "/api/v1/jobs/"+jid+"/returns")
+		s.call(s.caller, route, "")
 	}
 }
 
 func (s *soak) callOthers(random *rand.Rand) {
-	w := pick(random, way{"GET /jobs", ""}, way{"GET /keys", ""}, way{"GET /minions/web1", ""}, way{"GET /stats", ""}, way{"POST /hook/soak", `{"a": 1}`},
-		way{"POST /", `{"client": "wheel", "fun": "key.list_all"}`}, way{"POST /", `{"client": "runner", "fun": "fileserver.file_list"}`},
+	w := pick(random, way{"GET /jobs", ""}, way{"GET /keys", ""}, way{"GET /minions/web1", ""},
+		way{"GET /stats", ""}, way{"POST /hook/soak", `{"a": 1}`},
+		way{"POST /", `{"client": "wheel", "fun": "key.list_all"}`},
+		way{"POST /", `{"client": "runner", "fun": "fileserver.file_list"}`},
 		way{"GET /ui/", ""}, way{"GET /docs/", ""}, way{"GET /openapi.json", ""}, way{"GET /readyz", ""})
 	s.call(s.caller, w.route, w.body)
 }
 
 func (s *soak) logInAndOut(*rand.Rand) {
 	own := caller{s.lab.Gateway.Anonymous(s.t), s.t, s.url}
-	own.Token = decoded[api.Login](s.call(own, "POST /api/v1/login", `{"username": "webops", "password": "webops"}`)).Token
+	login := s.call(own, "POST /api/v1/login", `{"username": "webops", "password": "webops"}`)
+	own.Token = decoded[api.Login](login).Token
 	token := decoded[api.Token](s.call(own, "POST /api/v1/tokens", `{"name": "soak"}`))
 	s.call(own, "GET /api/v1/minions", "")
 	s.call(own, "DELETE /api/v1/tokens/"+token.ID, "")

@@ -58,7 +58,8 @@ var contract = []testCase{
 	}},
 
 	{"listed ids without a key are missing", func(r *rig) {
-		ack, err := r.link.Publish(r.Context(), r.login("admin"), link.Publication{Tgt: "web1,gone", TgtType: "list", Fun: "test.ping"})
+		publication := link.Publication{Tgt: "web1,gone", TgtType: "list", Fun: "test.ping"}
+		ack, err := r.link.Publish(r.Context(), r.login("admin"), publication)
 		lab.Check(r, err)
 		r.equal([]any{ack.Minions, ack.Missing}, "[['web1'], ['gone']]")
 	}},
@@ -129,7 +130,8 @@ var contract = []testCase{
 			_, err := r.link.Wheel(r.Context(), as, call)
 			r.fails(err, api.Forbidden)
 		}
-		_, err := r.link.Wheel(r.Context(), as, link.Call{Fun: "key.finger", Arg: []any{"*"}, Kwarg: value.NewMap("kwarg", web1)})
+		finger := link.Call{Fun: "key.finger", Arg: []any{"*"}, Kwarg: value.NewMap("kwarg", web1)}
+		_, err := r.link.Wheel(r.Context(), as, finger)
 		r.fails(err, api.InvalidRequest)
 	}},
 

@@ -31,7 +31,8 @@ external_auth:
     admin: ['.*', '@runner', '@wheel', '@jobs', '@events']
     webops: [{'web*': ['test.*']}]
     limited:
-      - '@wheel': [{key.finger: {kwargs: {match: 'web1$'}}}, {key.print: {args: ['web1$']}}, {key.list_all: {kwargs: {match: web1}}}]
+      - '@wheel': [{key.finger: {kwargs: {match: 'web1$'}}}, {key.print: {args: ['web1$']}}, ` +
+	`{key.list_all: {kwargs: {match: web1}}}]
       - '@runner': [{test.arg: [{args: ['yes$']}, {kwargs: {word: 'yes$'}}]}]
 `
 
@@ -82,7 +83,9 @@ func openProxy(t *testing.T, m *lab.Master) link.Link {
 		t.Cleanup(gateway.Close)
 		upstream = gateway.URL
 	}
-	master, err := proxy.Open(t.Context(), proxy.Options{URL: upstream, Account: credentials("admin"), Timeout: patience, Log: testLog(t)})
+	master, err := proxy.Open(t.Context(), proxy.Options{
+		URL: upstream, Account: credentials("admin"), Timeout: patience, Log: testLog(t),
+	})
 	lab.Check(t, err)
 	t.Cleanup(func() { lab.Check(t, master.Close()) })
 	master.Config().SetRelease(lab.Release())

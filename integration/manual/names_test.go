@@ -51,7 +51,8 @@ func inHelp(t *testing.T, name string) bool {
 func knownWord(t *testing.T, name string) bool {
 	t.Helper()
 	if cachedWords == nil {
-		cachedWords = strings.Fields(lab.Run(t, checkout, "git", "grep", "-Iohw", "-E", `[A-Za-z0-9]+(_[A-Za-z0-9]+)+`, "--",
+		cachedWords = strings.Fields(lab.Run(t, checkout, "git", "grep", "-Iohw", "-E",
+			`[A-Za-z0-9]+(_[A-Za-z0-9]+)+`, "--",
 			":!*.md", ":!*/testdata/*", ":!testdata", ":!web/dist", ":!*_test.go", ":!*.gen.*", ":!package-lock.json"))
 	}
 	return slices.Contains(cachedWords, name) || foreign(t, name)
@@ -120,7 +121,8 @@ func TestTheProseNamesWhatExists(t *testing.T) {
 			if name := flag.FindString(span); name != "" {
 				exists = inHelp(t, name)
 			} else if name := word.FindStringSubmatch(span); name != nil {
-				exists = knownWord(t, name[1]) || inHelp(t, name[1]) || knownWord(t, strings.TrimPrefix(name[1], "saltgate_"))
+				exists = knownWord(t, name[1]) || inHelp(t, name[1]) ||
+					knownWord(t, strings.TrimPrefix(name[1], "saltgate_"))
 			} else if parts := route.FindStringSubmatch(span); parts != nil && !file.MatchString(span) {
 				exists = routeExists(t, document, parts[1], parts[2])
 			}
@@ -132,7 +134,8 @@ func TestTheProseNamesWhatExists(t *testing.T) {
 	}
 }
 
-// routeExists looks for a route of /api/v1, with its parameters, in the OpenAPI document. It asks the demo for any other.
+// routeExists looks for a route of /api/v1, with its parameters, in the OpenAPI document. It asks the demo for any
+// other.
 func routeExists(t *testing.T, document *openapi3.T, method, target string) bool {
 	t.Helper()
 	parsed, err := url.Parse(target)
@@ -167,12 +170,14 @@ func TestEachRouteAndProblemCodeIsInTheManual(t *testing.T) {
 		}
 	}
 	for path := range document.Paths.Map() {
-		if !slices.ContainsFunc(spans, regexp.MustCompile(`(^| |/api/v1)`+regexp.QuoteMeta(path)+`($|\?)`).MatchString) {
+		mention := regexp.MustCompile(`(^| |/api/v1)` + regexp.QuoteMeta(path) + `($|\?)`)
+		if !slices.ContainsFunc(spans, mention.MatchString) {
 			t.Errorf("no page names the route %s", path)
 		}
 	}
 	var listed, want []string
-	for _, row := range regexp.MustCompile("(?m)^\\| (\\d{3}) \\| `(\\w+)` \\|").FindAllStringSubmatch(readFile(t, "docs/api.md"), -1) {
+	codeRow := regexp.MustCompile("(?m)^\\| (\\d{3}) \\| `(\\w+)` \\|")
+	for _, row := range codeRow.FindAllStringSubmatch(readFile(t, "docs/api.md"), -1) {
 		listed = append(listed, row[1]+" "+row[2])
 	}
 	for _, code := range document.Components.Schemas["Code"].Value.Enum {

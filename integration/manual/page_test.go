@@ -104,7 +104,8 @@ func (p *page) add(node ast.Node, source []byte) {
 func (p *page) addBlock(node ast.Node, language string, source []byte) {
 	line := bytes.Count(source[:node.Lines().At(0).Start], []byte("\n"))
 	b := block{fmt.Sprintf("%s:%d", p.path, line), language, string(node.Lines().Value(source)), map[string]string{}}
-	for above := node.PreviousSibling(); above != nil && above.Kind() == ast.KindHTMLBlock; above = above.PreviousSibling() {
+	isHTML := func(n ast.Node) bool { return n != nil && n.Kind() == ast.KindHTMLBlock }
+	for above := node.PreviousSibling(); isHTML(above); above = above.PreviousSibling() {
 		comment := strings.TrimSpace(string(above.Lines().Value(source)))
 		name, value, _ := strings.Cut(strings.TrimSuffix(strings.TrimPrefix(comment, "<!-- "), " -->"), ": ")
 		b.markers[name] = value
@@ -142,8 +143,11 @@ func TestLinksLeadSomewhere(t *testing.T) {
 				target = filepath.Join(filepath.Dir(p.path), path)
 			}
 			inReadme[target] = inReadme[target] || p.path == "README.md"
-			hasAnchor := func(other page) bool { return other.path == target && slices.Contains(other.anchors, fragment) }
-			if _, err := os.Stat(filepath.Join(checkout, target)); err != nil || fragment != "" && !slices.ContainsFunc(pages, hasAnchor) {
+			hasAnchor := func(other page) bool {
+				return other.path == target && slices.Contains(other.anchors, fragment)
+			}
+			_, err := os.Stat(filepath.Join(checkout, target))
+			if err != nil || fragment != "" && !slices.ContainsFunc(pages, hasAnchor) {
 				t.Errorf("%s: the link %s leads nowhere", p.path, link)
 			}
 		}

@@ -54,7 +54,8 @@ func readSettings(t *testing.T, text string) {
 			server.Settings `embed:""`
 		} `cmd:""`
 	}
-	_, err := kong.Must(&commands, kong.Configuration(settings.ReadFile)).Parse([]string{"serve", "--config", save(t, "saltgate.yaml", text)})
+	parser := kong.Must(&commands, kong.Configuration(settings.ReadFile))
+	_, err := parser.Parse([]string{"serve", "--config", save(t, "saltgate.yaml", text)})
 	lab.Check(t, err)
 }
 
@@ -83,7 +84,8 @@ func runGo(t *testing.T, text string) {
 	program := save(t, "main.go", strings.ReplaceAll(text, "http://127.0.0.1:8000", demo(t).URL))
 	_, rest, _ := strings.Cut(text, "// Prints: ")
 	want, _, _ := strings.Cut(rest, "\n")
-	if got := lab.Run(t, checkout, "env", "TOKEN="+demo(t).Login(t, "admin").Token, "go", "run", program); !shows(want, got) {
+	got := lab.Run(t, checkout, "env", "TOKEN="+demo(t).Login(t, "admin").Token, "go", "run", program)
+	if !shows(want, got) {
 		t.Errorf("it printed %q, not %q", got, want)
 	}
 }
@@ -101,7 +103,8 @@ assert helper.get_jid(get_jid(jid)) == get_jid(jid), helper.get_jid(get_jid(jid)
 
 // readReturner compares a returner's three answers with those of the extension's helper. It needs Salt.
 func readReturner(t *testing.T, text string) {
-	python := lab.SaltPython(t.Context(), "-B", "-c", sameAsTheHelper, filepath.Join(checkout, "extension/salt/_utils"), text)
+	python := lab.SaltPython(t.Context(), "-B", "-c", sameAsTheHelper, filepath.Join(checkout, "extension/salt/_utils"),
+		text)
 	if printed, err := python.CombinedOutput(); err != nil {
 		t.Errorf("%v: %s", err, printed)
 	}
@@ -116,7 +119,8 @@ func readUnitOverride(t *testing.T, text string) {
 	binary, err := lab.Binary()
 	lab.Check(t, err)
 	unit := strings.ReplaceAll(readFile(t, "packaging/saltgate.service")+text, "/usr/bin/saltgate", binary)
-	printed, err := exec.CommandContext(t.Context(), "systemd-analyze", "verify", "--man=no", save(t, "saltgate.service", unit)).CombinedOutput()
+	saved := save(t, "saltgate.service", unit)
+	printed, err := exec.CommandContext(t.Context(), "systemd-analyze", "verify", "--man=no", saved).CombinedOutput()
 	if err != nil || strings.Contains(string(printed), "saltgate") {
 		t.Errorf("%v: %s", err, printed)
 	}
@@ -131,10 +135,15 @@ func runRedisCommand(t *testing.T, text string) {
 	}
 	lab.Check(t, redis.Client.Do(t.Context(), command...).Err())
 	l := lab.Start(t, lab.Options{Minions: 1, Simulator: true, Gateway: lab.GatewayOptions{
-		Args: []string{"--redis", "redis://saltgate:PASSWORD@" + redis.Address, "--database", lab.PostgresURL(t), "--secret-file", save(t, "secret", strings.Repeat("0123456789abcdef", 4))},
+		Args: []string{
+			"--redis", "redis://saltgate:PASSWORD@" + redis.Address, "--database", lab.PostgresURL(t),
+			"--secret-file", save(t, "secret", strings.Repeat("0123456789abcdef", 4)),
+		},
 	}})
-	job := l.Login(t, "admin").Do("POST", "/api/v1/jobs", `{"tgt": "web1", "fun": "test.ping", "wait": true}`, "Idempotency-Key: 1")
-	if refused := redis.Client.ACLLog(t.Context(), 1).Val(); len(refused) > 0 || !strings.Contains(string(job.Body), `"status":"succeeded"`) {
+	job := l.Login(t, "admin").Do("POST", "/api/v1/jobs",
+		`{"tgt": "web1", "fun": "test.ping", "wait": true}`, "Idempotency-Key: 1")
+	refused := redis.Client.ACLLog(t.Context(), 1).Val()
+	if len(refused) > 0 || !strings.Contains(string(job.Body), `"status":"succeeded"`) {
 		t.Errorf("the job is %s, and Redis refused %+v", job.Body, refused)
 	}
 }

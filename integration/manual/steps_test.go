@@ -29,7 +29,8 @@ func steps(t *testing.T, language, text string) (found []step) {
 	text = strings.ReplaceAll(text, "go run ./cmd/saltgate", "saltgate")
 	if language == "sh" {
 		for _, statement := range parseShell(t, text).Stmts {
-			found = append(found, step{command: strings.TrimSuffix(text[statement.Pos().Offset():statement.End().Offset()], ";")})
+			source := text[statement.Pos().Offset():statement.End().Offset()]
+			found = append(found, step{command: strings.TrimSuffix(source, ";")})
 		}
 		return found
 	}
@@ -50,7 +51,8 @@ func parseShell(t *testing.T, text string) *syntax.File {
 	return file
 }
 
-// calls gives the words of each program call in shell code, without running any. A word that needs a command's output is "x".
+// calls gives the words of each program call in shell code, without running any. A word that needs a command's
+// output is "x".
 func calls(t *testing.T, code string) (found [][]string) {
 	t.Helper()
 	syntax.Walk(parseShell(t, code), func(node syntax.Node) bool {
@@ -71,7 +73,8 @@ func calls(t *testing.T, code string) (found [][]string) {
 }
 
 // harmless lists the programs that an example may really run.
-var harmless = strings.Fields("cat cd chown cp curl cut date echo grep install jq mkdir mv openssl pg_dump pg_restore salt salt-run saltgate sha256sum")
+var harmless = strings.Fields("cat cd chown cp curl cut date echo grep install jq mkdir mv openssl " +
+	"pg_dump pg_restore salt salt-run saltgate sha256sum")
 
 // outside finds a URL or an absolute path.
 var outside = regexp.MustCompile(`\w+://\S+|\blocalhost\S*|(?:^|[\s=<>"'])/\w\S*`)
@@ -97,7 +100,8 @@ var varying = regexp.MustCompile(`\d{4}-\d\d-\d\dT[\d:.]+Z?|\b\d{20}\b|\b[0-9a-f
 // shows reports whether a page's text is the real output. White space does not count, and "…" stands for any text.
 func shows(page, printed string) bool {
 	plain := func(text string) string { return strings.Join(strings.Fields(varying.ReplaceAllString(text, "*")), "") }
-	return regexp.MustCompile("^" + strings.ReplaceAll(regexp.QuoteMeta(plain(page)), "…", ".*") + "$").MatchString(plain(printed))
+	pattern := "^" + strings.ReplaceAll(regexp.QuoteMeta(plain(page)), "…", ".*") + "$"
+	return regexp.MustCompile(pattern).MatchString(plain(printed))
 }
 
 func TestOutputMustBeTheRealOne(t *testing.T) {

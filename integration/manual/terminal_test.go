@@ -37,7 +37,8 @@ func openTerminal(t *testing.T, demo *lab.Gateway, onSalt bool) *terminal {
 	lab.Check(t, err)
 	t.Cleanup(master.Close)
 	term := &terminal{
-		master: master, home: master.Path("home"), address: fmt.Sprint("127.0.0.1:", lab.FreePort()), url: demo.URL, databases: map[string]string{},
+		master: master, home: master.Path("home"), address: fmt.Sprint("127.0.0.1:", lab.FreePort()),
+		url: demo.URL, databases: map[string]string{},
 	}
 	// With this, curl fails on an HTTP error.
 	lab.Check(t, master.WriteFile("home/.curlrc", "fail-with-body\n"))
@@ -78,10 +79,12 @@ func (term *terminal) localize(t *testing.T, command string) string {
 	for i := 1; i < len(blanks); i += 2 {
 		blanks[i] = "stand-in"
 	}
-	if err := confined(t, databaseURL.ReplaceAllString(strings.NewReplacer(blanks...).Replace(command), "stand-in")); err != nil {
+	blanked := strings.NewReplacer(blanks...).Replace(command)
+	if err := confined(t, databaseURL.ReplaceAllString(blanked, "stand-in")); err != nil {
 		t.Fatalf("%s\n%v: change the example, or mark it <!-- not run: REASON -->", command, err)
 	}
-	return databaseURL.ReplaceAllStringFunc(strings.NewReplacer(term.standIns()...).Replace(command), func(url string) string {
+	replaced := strings.NewReplacer(term.standIns()...).Replace(command)
+	return databaseURL.ReplaceAllStringFunc(replaced, func(url string) string {
 		if term.databases[url] == "" {
 			term.databases[url] = lab.PostgresURL(t)
 		}
@@ -94,7 +97,8 @@ func (term *terminal) enter(t *testing.T, command string) (output string, status
 	t.Helper()
 	term.typed++
 	output = term.master.Path(fmt.Sprint("output", term.typed))
-	_, err := fmt.Fprintf(term.keys, "(exit ${status-0}); { %s\n} >%s 2>&1 </dev/null; status=$?; echo $status >%[2]s.status\n", command, output)
+	const script = "(exit ${status-0}); { %s\n} >%s 2>&1 </dev/null; status=$?; echo $status >%[2]s.status\n"
+	_, err := fmt.Fprintf(term.keys, script, command, output)
 	lab.Check(t, err)
 	var line []byte
 	term.shell.Await(t, func() bool {
@@ -111,7 +115,11 @@ func (term *terminal) read(t *testing.T, output string) string {
 	t.Helper()
 	printed, err := os.ReadFile(output)
 	lab.Check(t, err)
-	return strings.NewReplacer(term.url, "http://127.0.0.1:8000", term.master.Path("srv"), "/srv", term.master.Path("data"), "/var/lib/saltgate").Replace(string(printed))
+	return strings.NewReplacer(
+		term.url, "http://127.0.0.1:8000",
+		term.master.Path("srv"), "/srv",
+		term.master.Path("data"), "/var/lib/saltgate",
+	).Replace(string(printed))
 }
 
 var startsServer = regexp.MustCompile(`\bsaltgate (serve|demo)\b`)
@@ -138,7 +146,8 @@ func (term *terminal) run(t *testing.T, s step) {
 		output, status = term.enter(t, term.localize(t, s.command))
 	}
 	if printed := term.read(t, output); s.shown && !shows(s.output, printed) || status != 0 && s.output == "" {
-		t.Errorf("$ %s\nended with status %d, and printed:\n%.3000s\nThe page shows:\n%s", s.command, status, printed, s.output)
+		t.Errorf("$ %s\nended with status %d, and printed:\n%.3000s\nThe page shows:\n%s",
+			s.command, status, printed, s.output)
 	}
 }
 
@@ -159,7 +168,8 @@ func (term *terminal) startServer(t *testing.T, command string) (output string) 
 
 func (term *terminal) stopServer(t *testing.T) {
 	t.Helper()
-	if _, status := term.enter(t, `if [[ -v server ]]; then kill "$server" && wait "$server" && unset server; fi`); status != 0 {
+	_, status := term.enter(t, `if [[ -v server ]]; then kill "$server" && wait "$server" && unset server; fi`)
+	if status != 0 {
 		t.Errorf("saltgate stopped with status %d", status)
 	}
 }

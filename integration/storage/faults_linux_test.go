@@ -20,7 +20,8 @@ import (
 func wantUnavailable(t *testing.T, c *lab.Client, cause, method, path, body string, headers ...string) {
 	t.Helper()
 	reply := c.Do(method, path, body, headers...)
-	if reply.Status != http.StatusServiceUnavailable || reply.Header.Get("Retry-After") == "" || !bytes.Contains(reply.Body, []byte(cause)) {
+	if reply.Status != http.StatusServiceUnavailable ||
+		reply.Header.Get("Retry-After") == "" || !bytes.Contains(reply.Body, []byte(cause)) {
 		t.Errorf("%s %s gives %d %s, want a 503 with Retry-After and %q", method, path, reply.Status, reply.Body, cause)
 	}
 }
@@ -31,11 +32,15 @@ func wantNothingAccepted(t *testing.T, m *lab.Master, c *lab.Client, cause strin
 	const job = `{"tgt": "*", "fun": "test.true"}`
 	wantUnavailable(t, c, cause, http.MethodPost, "/api/v1/jobs", job)
 	wantUnavailable(t, c, cause, http.MethodPost, "/api/v1/jobs", job, "Idempotency-Key: once")
-	wantUnavailable(t, c, cause, http.MethodPost, "/api/v1/rollouts", `{"tgt": "*", "fun": "test.true", "batch_size": "1"}`)
+	wantUnavailable(t, c, cause, http.MethodPost, "/api/v1/rollouts",
+		`{"tgt": "*", "fun": "test.true", "batch_size": "1"}`)
 	wantUnavailable(t, c, cause, http.MethodPost, "/api/v1/tokens", `{"name": "never"}`)
-	wantUnavailable(t, c, cause, http.MethodPost, "/api/v1/login", `{"username": "admin", "password": "admin", "eauth": "file"}`)
-	wantUnavailable(t, c, "", http.MethodPost, "/", `{"client": "local", "tgt": "*", "fun": "test.true"}`, "X-Auth-Token: "+c.Token)
-	if ready := c.Do(http.MethodGet, "/readyz", ""); ready.Status != http.StatusServiceUnavailable || !bytes.Contains(ready.Body, []byte(cause)) {
+	wantUnavailable(t, c, cause, http.MethodPost, "/api/v1/login",
+		`{"username": "admin", "password": "admin", "eauth": "file"}`)
+	wantUnavailable(t, c, "", http.MethodPost, "/", `{"client": "local", "tgt": "*", "fun": "test.true"}`,
+		"X-Auth-Token: "+c.Token)
+	ready := c.Do(http.MethodGet, "/readyz", "")
+	if ready.Status != http.StatusServiceUnavailable || !bytes.Contains(ready.Body, []byte(cause)) {
 		t.Errorf("/readyz gives %d %s", ready.Status, ready.Body)
 	}
 	if runs := m.Sim.Runs("web1", "test.true"); runs != 0 {
@@ -53,7 +58,9 @@ func outage(t *testing.T, m *lab.Master, g *lab.Gateway, cause string, down, up 
 	wantNothingAccepted(t, m, c, cause)
 	_, err := m.Sim.Salt(sim.Job{Tgt: "*", Fun: "test.version"})
 	lab.Check(t, err)
-	lab.Eventually(t, "the list not to pass for whole", func() bool { return c.Do(http.MethodGet, "/api/v1/jobs", "").Status == http.StatusServiceUnavailable })
+	lab.Eventually(t, "the list not to pass for whole", func() bool {
+		return c.Do(http.MethodGet, "/api/v1/jobs", "").Status == http.StatusServiceUnavailable
+	})
 	up()
 	lab.Eventually(t, "readiness", g.Ready)
 	lab.Eventually(t, "the job of the outage", func() bool {
@@ -64,7 +71,8 @@ func outage(t *testing.T, m *lab.Master, g *lab.Gateway, cause string, down, up 
 	for _, r := range get[api.AuditList](t, c, "/audit?action=job").Items {
 		audited = append(audited, *r.JID)
 	}
-	if !slices.Equal(audited, []string{after.JID, before.JID}) || len(get[api.ReturnList](t, c, "/jobs/"+before.JID+"/returns").Items) != 3 {
+	if !slices.Equal(audited, []string{after.JID, before.JID}) ||
+		len(get[api.ReturnList](t, c, "/jobs/"+before.JID+"/returns").Items) != 3 {
 		t.Errorf("the audited jobs are %q, want %s and %s with their returns", audited, after.JID, before.JID)
 	}
 }
@@ -76,7 +84,8 @@ func TestAFullDisk(t *testing.T) {
 	// Past this limit on the size of its files, each write of the process fails.
 	limit := func(size uint64) func() {
 		return func() {
-			lab.Check(t, unix.Prlimit(g.PID(), unix.RLIMIT_FSIZE, &unix.Rlimit{Cur: size, Max: unix.RLIM_INFINITY}, nil))
+			rlimit := &unix.Rlimit{Cur: size, Max: unix.RLIM_INFINITY}
+			lab.Check(t, unix.Prlimit(g.PID(), unix.RLIMIT_FSIZE, rlimit, nil))
 		}
 	}
 	outage(t, m, g, "disk", limit(1), limit(unix.RLIM_INFINITY))
@@ -115,7 +124,8 @@ func TestADamagedFileIsRefusedAndRepaired(t *testing.T) {
 	rollout := call[api.Rollout](t, c, http.MethodPost, "/rollouts", slowRollout)
 	var jids []string
 	for i := range jobs {
-		body := fmt.Sprintf(`{"tgt": "*", "fun": "test.arg_clean", "arg": ["number %d %s"], "wait": true}`, i, strings.Repeat(".", 300))
+		body := fmt.Sprintf(`{"tgt": "*", "fun": "test.arg_clean", "arg": ["number %d %s"], "wait": true}`,
+			i, strings.Repeat(".", 300))
 		jids = append(jids, call[api.Job](t, c, http.MethodPost, "/jobs", body).JID)
 	}
 	g.Stop()
@@ -136,7 +146,8 @@ func TestADamagedFileIsRefusedAndRepaired(t *testing.T) {
 	lab.Check(t, g.Restart(t.Context()))
 	lab.Eventually(t, "readiness", g.Ready)
 	wantHalted(t, c, rollout.ID, true)
-	listed, stats := get[api.JobList](t, c, "/jobs?fun=test.arg_clean&minion=db1").Items, get[api.JobStats](t, c, "/stats/jobs?fun=test.arg_clean")
+	listed := get[api.JobList](t, c, "/jobs?fun=test.arg_clean&minion=db1").Items
+	stats := get[api.JobStats](t, c, "/stats/jobs?fun=test.arg_clean")
 	if len(listed) != jobs || stats.Total.Succeeded != jobs {
 		t.Errorf("%d jobs are listed and %d counted, want %d", len(listed), stats.Total.Succeeded, jobs)
 	}
@@ -145,7 +156,9 @@ func TestADamagedFileIsRefusedAndRepaired(t *testing.T) {
 			t.Errorf("job %s has %d returns", jid, n)
 		}
 	}
-	if tokens, records := get[api.TokenList](t, c, "/tokens").Items, get[api.AuditList](t, c, "/audit").Items; len(tokens) != 1 || len(records) < jobs-10 {
+	tokens := get[api.TokenList](t, c, "/tokens").Items
+	records := get[api.AuditList](t, c, "/audit").Items
+	if len(tokens) != 1 || len(records) < jobs-10 {
 		t.Errorf("%d tokens and %d audit records are left", len(tokens), len(records))
 	}
 }

@@ -27,7 +27,8 @@ const (
 )
 
 // putOffExpiry keeps what is stored from growing too old for the tests.
-const putOffExpiry = `UPDATE api_tokens SET expires_at = 4700000000; UPDATE rollouts SET ended_at = 4700000000; UPDATE job_intents SET created_at = 4700000000`
+const putOffExpiry = `UPDATE api_tokens SET expires_at = 4700000000; ` +
+	`UPDATE rollouts SET ended_at = 4700000000; UPDATE job_intents SET created_at = 4700000000`
 
 type expected struct {
 	Login    string
@@ -56,7 +57,8 @@ func oldFolder(t *testing.T, fixture string) string {
 // on gives the options of a gateway on this data folder and database, whatever the lab's own are. It expires nothing.
 func on(dir, url string) lab.GatewayOptions {
 	return lab.GatewayOptions{
-		Args: []string{"--data-dir", dir, "--job-retention", "876000h", "--audit-retention", "876000h"}, Env: []string{"SALTGATE_DATABASE=" + url},
+		Args: []string{"--data-dir", dir, "--job-retention", "876000h", "--audit-retention", "876000h"},
+		Env:  []string{"SALTGATE_DATABASE=" + url},
 	}
 }
 
@@ -196,11 +198,13 @@ func checkWhole(t *testing.T, fixture string, o lab.GatewayOptions) {
 	}
 	c.Token = want.Login
 	for _, r := range want.Repeats {
-		if got := call[struct{ JID, ID string }](t, c, http.MethodPost, r.Path, string(r.Body), "Idempotency-Key: "+r.Key); got.JID+got.ID != r.Gives {
+		got := call[struct{ JID, ID string }](t, c, http.MethodPost, r.Path, string(r.Body), "Idempotency-Key: "+r.Key)
+		if got.JID+got.ID != r.Gives {
 			t.Errorf("repeating the key %q gives %+v, want %s", r.Key, got, r.Gives)
 		}
 	}
-	if job := call[api.Job](t, c, http.MethodPost, "/jobs", `{"tgt": "*", "fun": "test.ping", "wait": true}`); job.Status != api.JobSucceeded {
+	job := call[api.Job](t, c, http.MethodPost, "/jobs", `{"tgt": "*", "fun": "test.ping", "wait": true}`)
+	if job.Status != api.JobSucceeded {
 		t.Errorf("a new job is %s", job.Status)
 	}
 }
@@ -220,7 +224,8 @@ func TestTheFirstReleasesFolderOpensWhole(t *testing.T) {
 func TestTheFirstReleasesFolderMovesWhole(t *testing.T) {
 	t.Parallel()
 	dir, url := oldFolder(t, first), lab.PostgresURL(t)
-	if output := mustRun(t, "database", "move", "--data-dir", dir, "--database", url); !strings.Contains(strings.Join(strings.Fields(output), " "), "job_returns 39") {
+	output := mustRun(t, "database", "move", "--data-dir", dir, "--database", url)
+	if !strings.Contains(strings.Join(strings.Fields(output), " "), "job_returns 39") {
 		t.Errorf("the move printed %s", output)
 	}
 	mustRefuse(t, "no such file", "database", "move", "--data-dir", dir, "--database", url)
