@@ -37,7 +37,8 @@ func (s *site) compareWithBare(ctx context.Context) error {
 	returns, as := make(returnTap, 1024), link.Identity{Token: token.Value, User: token.Name}
 	go master.Listen(listening, returns)
 	publish := func(ctx context.Context) (string, error) {
-		ack, err := master.Publish(ctx, as, link.Publication{Tgt: "web1", TgtType: "glob", Fun: "test.ping", Arg: []any{}})
+		publication := link.Publication{Tgt: "web1", TgtType: "glob", Fun: "test.ping", Arg: []any{}}
+		ack, err := master.Publish(ctx, as, publication)
 		return ack.JID, err
 	}
 	acknowledged := side{Name: bareCall, Check: contains("2"), Call: func(ctx context.Context) ([]byte, error) {
@@ -53,15 +54,22 @@ func (s *site) compareWithBare(ctx context.Context) error {
 	}}
 	// The difference is a fraction of what one call varies by, so it takes many.
 	added := func(name, body string, check func([]byte) error, bare side) comparison {
-		return comparison{Name: name, Ours: s.V1.post("/jobs", body, check), Peer: bare, Aim: addsLittle(), Calls: 300, Budget: 30 * time.Second, Serial: true, Starts: true}
+		return comparison{
+			Name: name, Ours: s.V1.post("/jobs", body, check), Peer: bare, Aim: addsLittle(),
+			Calls: 300, Budget: 30 * time.Second, Serial: true, Starts: true,
+		}
 	}
 	async := added("An asynchronous job", "{"+ping+"}", accepted, acknowledged)
 	async.Aim, async.Budget, async.Leaves = nil, 12*time.Second, true
 	return s.compareAll(ctx,
 		added("`test.ping` on one minion", `{"wait": true, `+ping+`}`, succeeded, returns.side("true", publish)),
-		added("The runner `test.arg`", `{"kind": "runner", "fun": "test.arg", "arg": [7], "wait": true}`, succeeded, run),
+		added("The runner `test.arg`", `{"kind": "runner", "fun": "test.arg", "arg": [7], "wait": true}`,
+			succeeded, run),
 		async,
-		comparison{Name: "A wheel call", Ours: s.V1.post("/jobs", wheelJob, succeeded), Peer: wheel, Budget: 2 * time.Second, Starts: true},
+		comparison{
+			Name: "A wheel call", Ours: s.V1.post("/jobs", wheelJob, succeeded),
+			Peer: wheel, Budget: 2 * time.Second, Starts: true,
+		},
 	)
 }
 

@@ -19,7 +19,8 @@ type bench struct {
 	*lab.Lab
 	// V1 is saltgate's /api/v1, and Dialect its salt-api routes.
 	V1, Dialect *endpoint
-	// SaltAPI is rest_cherrypy, and Tornado rest_tornado. One that the lab lacks is nil, and gives sides that are left out.
+	// SaltAPI is rest_cherrypy, and Tornado rest_tornado. One that the lab lacks is nil, and gives sides that are
+	// left out.
 	SaltAPI, Tornado *endpoint
 	// Large is whether -large asks for the cases at full scale.
 	Large bool
@@ -84,7 +85,8 @@ func (b *bench) print() {
 // faster than they ran do not slow the next measurement.
 func (b *bench) drain(ctx context.Context) error {
 	// A suite may have accepted keys that no minion holds, for which "*" would wait.
-	running := fmt.Sprintf(`{"client": "local", "tgt": %q, "tgt_type": "list", "fun": "saltutil.running", "timeout": 60}`, strings.Join(b.Minions, ","))
+	const listRunning = `{"client": "local", "tgt": %q, "tgt_type": "list", "fun": "saltutil.running", "timeout": 60}`
+	running := fmt.Sprintf(listRunning, strings.Join(b.Minions, ","))
 	for deadline := time.Now().Add(b.patience); time.Now().Before(deadline); {
 		var answer struct{ Return [1]map[string]json.RawMessage }
 		if err := b.Dialect.decode(ctx, http.MethodPost, "/", running, &answer); err != nil {

@@ -30,13 +30,22 @@ func (b *bench) newCaller(s side) *caller {
 
 func (c *caller) out() bool { return c.err != nil || c.side.Check == nil }
 
-func (c *caller) verdict() error { return cmp.Or(c.err, c.check()) }
+func (c *caller) verdict() error {
+	if c.err != nil {
+		return c.err
+	}
+	return c.check()
+}
 
 // takeTurn makes one call. A quick read makes a few, as its slow peer leaves time for few turns.
 func (c *caller) takeTurn(ctx context.Context, in comparison) {
 	const mostCalls, longestTurn = 10, 20 * time.Millisecond
 	reads := in.Serial && !in.Starts && !in.Leaves && c.side.Prepare == nil
-	for calls, start := 0, time.Now(); c.err == nil && (calls == 0 || reads && calls < mostCalls && time.Since(start) < longestTurn); calls++ {
+	start := time.Now()
+	wantsMore := func(calls int) bool {
+		return calls == 0 || reads && calls < mostCalls && time.Since(start) < longestTurn
+	}
+	for calls := 0; c.err == nil && wantsMore(calls); calls++ {
 		var took time.Duration
 		took, c.err = c.call(ctx)
 		c.figures.latencies = append(c.figures.latencies, took)
@@ -49,7 +58,10 @@ func (c *caller) saturate(ctx context.Context, in comparison, indexes bool) erro
 	cpuBefore, start := groupCPU(c.side.PID), time.Now()
 	for range connections {
 		calls.Go(func() error {
-			for n := begun.Add(1); n <= connections || n <= int64(in.Calls) && time.Since(start) < in.Budget; n = begun.Add(1) {
+			inPhase := func(n int64) bool {
+				return n <= connections || n <= int64(in.Calls) && time.Since(start) < in.Budget
+			}
+			for n := begun.Add(1); inPhase(n); n = begun.Add(1) {
 				if _, err := c.call(ctx); err != nil {
 					return err
 				}

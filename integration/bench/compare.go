@@ -25,7 +25,8 @@ type comparison struct {
 	// Peer and Tornado may be left out. A failure of Tornado is noted, and does not fail the case.
 	Ours, Peer, Tornado side
 	Aim                 aim
-	// Calls and Budget each end a phase, whichever is reached first. They default to 200 calls a side and half a second.
+	// Calls and Budget each end a phase, whichever is reached first. They default to 200 calls a side and half a
+	// second.
 	Calls  int
 	Budget time.Duration
 	// Serial leaves out the phase with 16 connections, and with it the CPU figure.
@@ -44,7 +45,8 @@ type side struct {
 	Name string
 	// Call is what is timed.
 	Call call
-	// Prepare stands in the place of Call where each one uses something up. It runs off the clock, and suits Serial only.
+	// Prepare stands in the place of Call where each one uses something up. It runs off the clock, and suits Serial
+	// only.
 	Prepare func(ctx context.Context) (call, error)
 	// Check judges an answer, off the clock.
 	Check func(answer []byte) error
@@ -83,7 +85,9 @@ func (b *bench) compare(ctx context.Context, c comparison) error {
 		b.note("%s has no figure of %.160q.", c.Name, err)
 		tornado.figures = figures{}
 	}
-	b.results = append(b.results, result{name: c.Name, aim: c.Aim, ours: ours.figures, peer: peer.figures, tornado: tornado.figures})
+	b.results = append(b.results, result{
+		name: c.Name, aim: c.Aim, ours: ours.figures, peer: peer.figures, tornado: tornado.figures,
+	})
 	return nil
 }
 

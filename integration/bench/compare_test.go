@@ -46,7 +46,9 @@ func TestCompareBoundsCallsAndChecksEveryAnswer(t *testing.T) {
 func TestAWrongAnswerOfTornadoOnlyDropsItsFigures(t *testing.T) {
 	var ours, tornado atomic.Int64
 	b := &bench{}
-	lab.Check(t, b.compare(t.Context(), comparison{Name: "case", Calls: 5, Ours: countingSide("ours", &ours, 0), Tornado: countingSide("tornado", &tornado, 2)}))
+	lab.Check(t, b.compare(t.Context(), comparison{
+		Name: "case", Calls: 5, Ours: countingSide("ours", &ours, 0), Tornado: countingSide("tornado", &tornado, 2),
+	}))
 	if len(b.results) != 2 || !strings.Contains(b.results[0].note, "tornado") || b.results[1].tornado.latencies != nil {
 		t.Errorf("got %+v", b.results)
 	}
@@ -62,7 +64,8 @@ func TestTableJudgesAgainstTheBetterPeer(t *testing.T) {
 		tornado: figures{side: "rest_tornado", latencies: []time.Duration{6 * ms}, rate: 300, cpu: 4 * ms},
 		aim:     faster(3).and(throughput(2)).and(lighter()).and(addsLittle()),
 	}})
-	want := "| case | 2 ms | 3 ms | 8 ms | 6 ms | 3× | 900 | 1.5× | 0.1 ms | 30× | 3× median: met; 2× throughput: **missed**; 1/20 CPU: met; adds under 1 ms: met |\n"
+	want := "| case | 2 ms | 3 ms | 8 ms | 6 ms | 3× | 900 | 1.5× | 0.1 ms | 30× | " +
+		"3× median: met; 2× throughput: **missed**; 1/20 CPU: met; adds under 1 ms: met |\n"
 	if !strings.HasSuffix(table.String(), want) {
 		t.Errorf("got\n%s\nwant it to end with\n%s", table.String(), want)
 	}

@@ -59,7 +59,9 @@ func v1Patterns() (patterns []string, err error) {
 
 // dialectPatterns lists the routes of the salt-api dialect.
 func dialectPatterns(ctx context.Context) (patterns []string, err error) {
-	h, err := saltapi.New(ctx, saltapi.Options{Settings: value.NewMap("app", "index.html"), Log: slog.New(slog.DiscardHandler)})
+	h, err := saltapi.New(ctx, saltapi.Options{
+		Settings: value.NewMap("app", "index.html"), Log: slog.New(slog.DiscardHandler),
+	})
 	if err != nil {
 		return nil, err
 	}

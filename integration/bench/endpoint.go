@@ -118,7 +118,9 @@ func (e *endpoint) custom(method, path string, check func([]byte) error, timed c
 }
 
 // prepared is a side each of whose calls needs something made for it.
-func (e *endpoint) prepared(method, path string, check func([]byte) error, prepare func(context.Context) (call, error)) side {
+func (e *endpoint) prepared(
+	method, path string, check func([]byte) error, prepare func(context.Context) (call, error),
+) side {
 	s := e.custom(method, path, check, nil)
 	s.Prepare = prepare
 	return s

@@ -66,7 +66,8 @@ func benchEvents(ctx context.Context, b *bench) error {
 		b.record(name+" during a burst", "with no listener", during[i], usual[i], twice)
 	}
 	each := func(memory float64) float64 { return (memory - before) / 1000 / float64(*listenerCount) }
-	b.note("Each of %d listeners got all %d events, in order, within %s. Resident memory for each: %.1f KB when idle, %.1f KB after the burst (aim: under 50 KB).",
+	b.note("Each of %d listeners got all %d events, in order, within %s. "+
+		"Resident memory for each: %.1f KB when idle, %.1f KB after the burst (aim: under 50 KB).",
 		*listenerCount, burstEvents, duration(took), each(idle), each(resident()))
 	return nil
 }
@@ -90,7 +91,8 @@ func timeCalls(ctx context.Context, calls []side, done func() bool) ([][]time.Du
 
 // openListener uses a bare connection, which costs the shared cores far less than an http.Client's. It ends with ctx.
 func openListener(ctx context.Context, b *bench) (*bufio.Scanner, error) {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, b.V1.url+"/events?tag=salt/netapi/hook/burst/*", nil)
+	address := b.V1.url + "/events?tag=salt/netapi/hook/burst/*"
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -103,7 +105,8 @@ func openListener(ctx context.Context, b *bench) (*bufio.Scanner, error) {
 	if err := request.Write(conn); err != nil {
 		return nil, err
 	}
-	response, err := http.ReadResponse(bufio.NewReader(conn), request) //nolint:bodyclose // Closing the connection does.
+	reader := bufio.NewReader(conn)
+	response, err := http.ReadResponse(reader, request) //nolint:bodyclose // Closing the connection does.
 	if err != nil {
 		return nil, err
 	}

@@ -15,9 +15,10 @@ import (
 
 // Only web1 loads the extension, so db1 has Salt's own cp.
 var _ = register(suite{Name: "Extension", Run: benchExtension, Lab: &lab.Options{
-	Minions:      2,
-	MasterConfig: "module_dirs: [$ROOT/ext]\nfileserver_backend: [roots, saltgate]\nfile_roots: {__env__: [$ROOT/trees/__env__]}",
-	Files:        map[string]string{"web1/minion.d/extension.conf": "module_dirs: [$ROOT/ext]"},
+	Minions: 2,
+	MasterConfig: "module_dirs: [$ROOT/ext]\nfileserver_backend: [roots, saltgate]\n" +
+		"file_roots: {__env__: [$ROOT/trees/__env__]}",
+	Files: map[string]string{"web1/minion.d/extension.conf": "module_dirs: [$ROOT/ext]"},
 	Prepare: func(m *lab.Master) error {
 		_, err := extension.Install(m.Path("ext"), false)
 		return err
@@ -112,7 +113,8 @@ func countRecurseRequests(ctx context.Context, b *bench, saltenv string) error {
 		}
 		requests[minion] = counts["_file_find"] + counts["_file_hash"] + counts["_serve_file"]
 	}
-	b.note("Requests for the %d files of an unchanged `file.recurse`: %d with the extension (the aim is 1), %d in stock Salt.",
+	b.note("Requests for the %d files of an unchanged `file.recurse`: "+
+		"%d with the extension (the aim is 1), %d in stock Salt.",
 		filesInFolder, requests["web1"], requests["db1"])
 	return nil
 }

@@ -47,8 +47,10 @@ func (s *site) fileCases(context.Context) ([]comparison, error) {
 	env := "?saltenv=" + s.files.env()
 	file, isFile := "/files/content"+env+"&path="+treePath(1), contains(treeContent(1))
 	return []comparison{
-		beside("`GET /files` with ETags, beside names alone", s.files.listing(s.bench), s.files.names(s.SaltAPI), faster(20)),
-		alone("`GET /files`: one directory", s.V1.get("/files"+env+"&path=formula0/part0", counts(`"type":"file"`, 20))),
+		beside("`GET /files` with ETags, beside names alone",
+			s.files.listing(s.bench), s.files.names(s.SaltAPI), faster(20)),
+		alone("`GET /files`: one directory",
+			s.V1.get("/files"+env+"&path=formula0/part0", counts(`"type":"file"`, 20))),
 		alone("`HEAD /files`", s.V1.repeat(http.MethodHead, "/files"+env, "", isEmpty)),
 		alone("`GET /files/content`", s.V1.get(file, isFile)),
 		alone("`HEAD /files/content`", s.V1.repeat(http.MethodHead, file, "", isEmpty)),
@@ -86,7 +88,8 @@ func (n fileTree) changes(ctx context.Context, b *bench) error {
 	if !b.wants("a change") {
 		return nil
 	}
-	for _, view := range [][2]string{{"its directory's listing", "path=formula0/part0"}, {"the full listing", "recursive=true"}} {
+	views := [][2]string{{"its directory's listing", "path=formula0/part0"}, {"the full listing", "recursive=true"}}
+	for _, view := range views {
 		var took []time.Duration
 		for round := range 5 {
 			content := fmt.Sprintf("%-*s", len(treeContent(0)), fmt.Sprint(view[0], round))
@@ -102,7 +105,8 @@ func (n fileTree) changes(ctx context.Context, b *bench) error {
 			}
 			took = append(took, time.Since(start))
 		}
-		b.note("%d files: a change shows in %s after %s at worst of %d (aim: 1s).", n, view[0], slices.Max(took).Round(time.Millisecond), len(took))
+		b.note("%d files: a change shows in %s after %s at worst of %d (aim: 1s).",
+			n, view[0], slices.Max(took).Round(time.Millisecond), len(took))
 	}
 	return nil
 }

@@ -24,7 +24,8 @@ func benchLargeTree(ctx context.Context, b *bench) error {
 	restarted, err := first.call(ctx)
 	b.note("The first listing takes %s, and the first after a restart %s.", duration(cold), duration(restarted))
 	return errors.Join(err, first.check(), b.compareAll(ctx,
-		beside("`GET /api/v1/files` with ETags, beside names alone", largeTree.listing(b), largeTree.names(b.SaltAPI), faster(20)),
+		beside("`GET /api/v1/files` with ETags, beside names alone",
+			largeTree.listing(b), largeTree.names(b.SaltAPI), faster(20)),
 		beside("`fileserver.file_list`", largeTree.names(b.Dialect), largeTree.names(b.SaltAPI), faster(20)),
 	), largeTree.changes(ctx, b))
 }

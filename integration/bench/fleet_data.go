@@ -20,11 +20,13 @@ const (
 
 const printGrains = `
 import sys, salt.config, salt.loader, salt.payload
-opts = dict(salt.config.DEFAULT_MINION_OPTS, id="sample", cachedir=sys.argv[1], extension_modules=sys.argv[1], enable_fqdns_grains=False)
+opts = dict(salt.config.DEFAULT_MINION_OPTS, id="sample", cachedir=sys.argv[1], ` +
+	`extension_modules=sys.argv[1], enable_fqdns_grains=False)
 del opts["conf_file"]
 sys.stdout.buffer.write(salt.payload.dumps(salt.loader.grains(opts)))`
 
-// hostGrains gives the grains that a minion on this host would have. Without Salt there are only those of fleettest.Host.
+// hostGrains gives the grains that a minion on this host would have. Without Salt there are only those of
+// fleettest.Host.
 var hostGrains = sync.OnceValues(func() (*value.Map, error) {
 	if !lab.RealSalt() {
 		return value.NewMap(), nil
@@ -54,7 +56,9 @@ func fillFleet(m *lab.Master, size int) (matching []string, _ error) {
 	root := fleettest.Master(m.ConfigDir)
 	err = errors.Join(err, keyErr)
 	for n := 0; n < size && err == nil; n++ {
-		err = errors.Join(root.Cache(fleettest.Host(sample, fleetID(n), n)), fleettest.Write(root.KeyPath("minions", fleetID(n)), key))
+		if err = root.Cache(fleettest.Host(sample, fleetID(n), n)); err == nil {
+			err = fleettest.Write(root.KeyPath("minions", fleetID(n)), key)
+		}
 		if n%3 == 0 && n%5 < 4 && n/250 < 32 {
 			matching = append(matching, fleetID(n))
 		}

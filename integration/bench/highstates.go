@@ -28,8 +28,10 @@ func highstate() (states []*value.Map) {
 	for size := 0; size < highstateBytes; {
 		n := len(states)
 		path := fmt.Sprintf("/etc/app%d/conf.d/part%d.conf", n/20, n)
-		state := value.NewMap("changes", value.NewMap(), "comment", "File "+path+" is in the correct state", "name", path, "result", true,
-			"__sls__", fmt.Sprint("app", n/20, ".config"), "__run_num__", int64(n), "start_time", "", "duration", 0.0, "__id__", fmt.Sprint("app-part-", n))
+		state := value.NewMap("changes", value.NewMap(), "comment", "File "+path+" is in the correct state",
+			"name", path, "result", true,
+			"__sls__", fmt.Sprint("app", n/20, ".config"), "__run_num__", int64(n),
+			"start_time", "", "duration", 0.0, "__id__", fmt.Sprint("app-part-", n))
 		states = append(states, state)
 		size += len(value.Pack(state)) + len(stateKey(state)) + len(time.TimeOnly+".000000")
 	}
@@ -43,7 +45,8 @@ func stateKey(state *value.Map) string {
 // playHighstates stores and announces a job and its returns as a master does, as fast as it can.
 // The simulator's own state runs would be the bottleneck.
 func (b *bench) playHighstates(jid string) (bytes int, _ error) {
-	load := value.NewMap("jid", jid, "tgt", "*", "tgt_type", "glob", "fun", "state.apply", "arg", []any{}, "user", "admin")
+	load := value.NewMap("jid", jid, "tgt", "*", "tgt_type", "glob", "fun", "state.apply",
+		"arg", []any{}, "user", "admin")
 	if err := storeLoad(b.Master, load, b.Minions); err != nil {
 		return 0, err
 	}
@@ -68,7 +71,9 @@ func (b *bench) playHighstates(jid string) (bytes int, _ error) {
 		if err := storeFile(b.Master, jid, minion+"/return.p", packed); err != nil {
 			return 0, err
 		}
-		for name, v := range value.NewMap("cmd", "_return", "id", minion, "jid", jid, "fun", "state.apply", "fun_args", []any{}, "out", "highstate").All() {
+		fields := value.NewMap("cmd", "_return", "id", minion, "jid", jid, "fun", "state.apply", "fun_args", []any{},
+			"out", "highstate")
+		for name, v := range fields.All() {
 			ret.Set(name, v)
 		}
 		b.Sim.Fire("salt/job/"+jid+"/ret/"+minion, ret)
@@ -105,9 +110,11 @@ func (b *bench) measureHighstates(ctx context.Context, report *bench) error {
 	if err != nil {
 		return err
 	}
-	report.row(fmt.Sprint(len(b.Minions)), megabytes(float64(bytes)), duration(indexed.Sub(last)), duration(cpu), megabytes(idle), megabytes(peak),
+	report.row(fmt.Sprint(len(b.Minions)), megabytes(float64(bytes)), duration(indexed.Sub(last)),
+		duration(cpu), megabytes(idle), megabytes(peak),
 		megabytes(folderSize(b.Gateway.DataDir)), duration(firstTook), duration(failedTook), megabytes(peakMemory(pid)),
-		megabytes(backfillPeak), verdict("under "+megabytes(boundedMemory), max(peakMemory(pid), backfillPeak) < boundedMemory))
+		megabytes(backfillPeak),
+		verdict("under "+megabytes(boundedMemory), max(peakMemory(pid), backfillPeak) < boundedMemory))
 	return nil
 }
 
@@ -124,7 +131,8 @@ func (b *bench) backfillHighstates(ctx context.Context, jid string) (float64, er
 	}
 	failing := len(b.Minions) / failingEvery
 	read := b.newCaller(v1.get("/jobs/"+jid, decoded(func(job api.Job) bool {
-		return job.Counts.Failed == failing && job.Counts.Succeeded == len(b.Minions)-failing && job.Counts.Expected != nil
+		return job.Counts.Failed == failing && job.Counts.Succeeded == len(b.Minions)-failing &&
+			job.Counts.Expected != nil
 	})))
 	_, read.err = read.call(ctx)
 	return peakMemory(g.PID()), read.verdict()

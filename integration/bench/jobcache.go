@@ -32,9 +32,12 @@ func fillJobCache(m *lab.Master, jobs int) (err error) {
 		jid := cachedJID(i)
 		fun, arg, ret := "test.ping", []any{}, value.NewMap("return", true, "retcode", 0, "success", true)
 		if i%rareEvery == 0 {
-			fun, arg, ret = rareFunction, []any{"systemctl is-active nginx"}, value.NewMap("return", "inactive", "retcode", 3, "success", false)
+			fun = rareFunction
+			arg = []any{"systemctl is-active nginx"}
+			ret = value.NewMap("return", "inactive", "retcode", 3, "success", false)
 		}
-		load := value.NewMap("cmd", "publish", "tgt", "*", "fun", fun, "arg", arg, "tgt_type", "glob", "ret", "", "jid", jid, "user", "admin")
+		load := value.NewMap("cmd", "publish", "tgt", "*", "fun", fun, "arg", arg, "tgt_type", "glob",
+			"ret", "", "jid", jid, "user", "admin")
 		err = errors.Join(storeLoad(m, load, []string{"db1", "web1"}),
 			storeFile(m, jid, "db1/return.p", value.Pack(ret)), storeFile(m, jid, "web1/return.p", value.Pack(ret)))
 	}
@@ -43,11 +46,20 @@ func fillJobCache(m *lab.Master, jobs int) (err error) {
 
 func storeLoad(m *lab.Master, load *value.Map, minions []string) error {
 	jid := load.Text("jid")
-	return errors.Join(storeFile(m, jid, "jid", []byte(jid)), storeFile(m, jid, ".load.p", value.Pack(load)), storeFile(m, jid, ".minions.p", value.Pack(minions)))
+	if err := storeFile(m, jid, "jid", []byte(jid)); err != nil {
+		return err
+	}
+	if err := storeFile(m, jid, ".load.p", value.Pack(load)); err != nil {
+		return err
+	}
+	return storeFile(m, jid, ".minions.p", value.Pack(minions))
 }
 
 func storeFile(m *lab.Master, jid, name string, content []byte) error {
 	sum := fmt.Sprintf("%x", sha256.Sum256([]byte(jid)))
 	path := filepath.Join(m.ConfigDir, "var/cache/salt/master/jobs", sum[:2], sum[2:], name)
-	return errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, content, 0o600))
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	return os.WriteFile(path, content, 0o600)
 }

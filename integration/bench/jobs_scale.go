@@ -63,11 +63,14 @@ func benchJobScale(ctx context.Context, b *bench) error {
 		{"`metadata` and `minion`, each common, never together", jobs.Filter{Metadata: prod, Minion: "web3"}, 0},
 	} {
 		ours, peer := large.page(c.filter, c.items), small.page(c.filter, c.items)
-		if err := b.compare(ctx, comparison{Name: c.name, Ours: ours, Peer: peer, Aim: within(2), Serial: true, Calls: 100}); err != nil {
+		paging := comparison{Name: c.name, Ours: ours, Peer: peer, Aim: within(2), Serial: true, Calls: 100}
+		if err := b.compare(ctx, paging); err != nil {
 			return err
 		}
 	}
-	return b.compare(ctx, comparison{Name: "Statistics of a day", Ours: large.stats(), Peer: small.stats(), Aim: within(2), Serial: true, Calls: 100})
+	return b.compare(ctx, comparison{
+		Name: "Statistics of a day", Ours: large.stats(), Peer: small.stats(), Aim: within(2), Serial: true, Calls: 100,
+	})
 }
 
 // history is a job service that has indexed a made-up job cache.
@@ -128,7 +131,8 @@ func (h *history) backfill(ctx context.Context) error {
 	running, stop := context.WithCancel(ctx)
 	defer stop()
 	go func() {
-		for status := h.History(); status.ReconciledAt == nil && status.Error == nil && running.Err() == nil; status = h.History() {
+		reconciling := func(status api.HistoryStatus) bool { return status.ReconciledAt == nil && status.Error == nil }
+		for status := h.History(); reconciling(status) && running.Err() == nil; status = h.History() {
 			time.Sleep(5 * time.Millisecond)
 		}
 		stop()
@@ -142,7 +146,8 @@ func (h *history) backfill(ctx context.Context) error {
 }
 
 func (h *history) page(f jobs.Filter, items int) side {
-	return side{Name: h.name, Check: contains(fmt.Sprintf("[%d]", items)), Call: func(ctx context.Context) ([]byte, error) {
+	check := contains(fmt.Sprintf("[%d]", items))
+	return side{Name: h.name, Check: check, Call: func(ctx context.Context) ([]byte, error) {
 		list, err := h.List(ctx, h.viewer, f, "", scalePage)
 		return fmt.Appendf(nil, "[%d]", len(list.Items)), err
 	}}
@@ -151,7 +156,8 @@ func (h *history) page(f jobs.Filter, items int) side {
 func (h *history) stats() side {
 	const jobsADay = int(24 * time.Hour / scaleInterval)
 	day := jobs.Filter{Since: scaleStart(0), Until: scaleStart(jobsADay), Housekeeping: true}
-	return side{Name: h.name, Check: contains(fmt.Sprintf("[%d]", jobsADay)), Call: func(ctx context.Context) ([]byte, error) {
+	check := contains(fmt.Sprintf("[%d]", jobsADay))
+	return side{Name: h.name, Check: check, Call: func(ctx context.Context) ([]byte, error) {
 		stats, err := h.Stats(ctx, h.viewer, day, time.Hour)
 		return fmt.Appendf(nil, "[%d]", stats.Total.Succeeded+stats.Total.Failed), err
 	}}
@@ -189,7 +195,8 @@ func (madeUpCache) Read(_ context.Context, jids []string) (batch jobcache.Batch,
 		minion := fmt.Sprint(role, host)
 		batch.Records = append(batch.Records, normalize.Record{
 			Load: normalize.Load{
-				JID: jid, Kind: api.KindLocal, Fun: []string{fun}, Arg: []any{}, Tgt: minion, TgtType: "glob", Published: true,
+				JID: jid, Kind: api.KindLocal, Fun: []string{fun},
+				Arg: []any{}, Tgt: minion, TgtType: "glob", Published: true,
 				User: fmt.Sprint("user", r.IntN(5)), Minions: []string{minion},
 				Metadata: value.NewMap("build", int64(i), "env", []string{"prod", "staging"}[host%2]),
 			},

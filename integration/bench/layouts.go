@@ -6,7 +6,8 @@ import (
 	"github.com/saltgate/saltgate/integration/lab"
 )
 
-// compareProxy sets a gateway that goes through rest_cherrypy beside rest_cherrypy itself. What starts a job cannot be quicker.
+// compareProxy sets a gateway that goes through rest_cherrypy beside rest_cherrypy itself. What starts a job cannot
+// be quicker.
 func (s *site) compareProxy(ctx context.Context) error {
 	if !s.wants("") || !s.usual && !s.Large {
 		return nil
@@ -41,11 +42,14 @@ func (s *site) compareLayout(ctx context.Context, g *lab.Gateway) error {
 	}
 	job := "/jobs/" + cachedJID(rareEvery)
 	cases := append(s.startCases(v1),
-		beside("`POST /login`", v1.post("/login", adminLogin, contains(`"token"`)), s.SaltAPI.post("/login", adminLogin, contains(`"perms"`)), nil),
+		beside("`POST /login`", v1.post("/login", adminLogin, contains(`"token"`)),
+			s.SaltAPI.post("/login", adminLogin, contains(`"perms"`)), nil),
 		beside("`GET /keys`", v1.get("/keys", contains(fleetID(3))), s.SaltAPI.get("/keys", contains(fleetID(3))), nil),
 		s.newestJobs(v1),
-		beside("`GET /jobs/{jid}`", v1.get(job, contains(`"status":"failed"`)), s.SaltAPI.get(job, contains(`"retcode": 3`)), faster(100)),
-		beside("`GET /minions/{id}`", v1.get("/minions/web1", contains(`"role":"web"`)), s.SaltAPI.get("/minions/web1", contains(`"role": "web"`)), nil),
+		beside("`GET /jobs/{jid}`", v1.get(job, contains(`"status":"failed"`)),
+			s.SaltAPI.get(job, contains(`"retcode": 3`)), faster(100)),
+		beside("`GET /minions/{id}`", v1.get("/minions/web1", contains(`"role":"web"`)),
+			s.SaltAPI.get("/minions/web1", contains(`"role": "web"`)), nil),
 	)
 	for i := range cases {
 		c := &cases[i]

@@ -97,7 +97,9 @@ func run(ctx context.Context, o options) error {
 }
 
 func choose(o options) (chosen []suite, err error) {
-	slices.SortFunc(suites, func(a, b suite) int { return cmp.Or(cmp.Compare(b.Rank, a.Rank), cmp.Compare(a.Name, b.Name)) })
+	slices.SortFunc(suites, func(a, b suite) int {
+		return cmp.Or(cmp.Compare(b.Rank, a.Rank), cmp.Compare(a.Name, b.Name))
+	})
 	var names []string
 	for _, s := range suites {
 		names = append(names, s.Name)

@@ -63,7 +63,8 @@ func (b *bench) compareMemory(moments ...footprint) error {
 	b.row("When", "Counting", "saltgate", "rest_cherrypy", "rest_tornado", "Times less than rest_cherrypy", "Aim")
 	row := func(when, counting string, bytes [3]float64) {
 		ours, peer := bytes[0], bytes[1]
-		b.row(when, counting, megabytes(ours), megabytes(peer), megabytes(bytes[2]), number(peer/ours, "×"), verdict("a quarter", ours <= peer/4))
+		b.row(when, counting, megabytes(ours), megabytes(peer), megabytes(bytes[2]),
+			number(peer/ours, "×"), verdict("a quarter", ours <= peer/4))
 	}
 	for _, f := range moments {
 		if f.private[0] == 0 || f.private[1] == 0 {

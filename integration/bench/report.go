@@ -25,7 +25,8 @@ func printSetting(ctx context.Context, w io.Writer) error {
 	if model := regexp.MustCompile(`model name\s*: (.*)`).FindSubmatch(info); model != nil {
 		processor = string(model[1])
 	}
-	_, err = fmt.Fprintf(w, "Salt %s, %s, %d cores of %s, shared by the master, its minions, the gateways and the client.\n",
+	_, err = fmt.Fprintf(w, "Salt %s, %s, %d cores of %s, shared by the master, its minions, "+
+		"the gateways and the client.\n",
 		version, runtime.Version(), runtime.NumCPU(), processor)
 	return err
 }
@@ -57,7 +58,8 @@ func printTable(w io.Writer, title string, results []result) {
 }
 
 var caseColumns = []string{
-	"Case", "saltgate", "p95", "Peer", "rest_tornado", "Times better", "Calls/s on 16 connections", "Times better", "Own CPU a call", "Times less", "Aim",
+	"Case", "saltgate", "p95", "Peer", "rest_tornado", "Times better",
+	"Calls/s on 16 connections", "Times better", "Own CPU a call", "Times less", "Aim",
 }
 
 func (r result) row() []string {
@@ -71,8 +73,10 @@ func (r result) row() []string {
 		verdicts = append(verdicts, verdict(goal.text, goal.met(r.ours, best)))
 	}
 	return []string{
-		r.name, duration(r.ours.median()), duration(r.ours.quantile(0.95)), peer, duration(r.tornado.median()), number(ratio(best.median(), r.ours.median()), "×"),
-		number(r.ours.rate, ""), number(ratio(r.ours.rate, best.rate), "×"), duration(r.ours.cpu), number(ratio(best.cpu, r.ours.cpu), "×"),
+		r.name, duration(r.ours.median()), duration(r.ours.quantile(0.95)), peer,
+		duration(r.tornado.median()), number(ratio(best.median(), r.ours.median()), "×"),
+		number(r.ours.rate, ""), number(ratio(r.ours.rate, best.rate), "×"),
+		duration(r.ours.cpu), number(ratio(best.cpu, r.ours.cpu), "×"),
 		strings.Join(verdicts, "; "),
 	}
 }

@@ -56,14 +56,18 @@ func (s *site) quickCases() (cases []comparison) {
 		cases = append(cases, c)
 	}
 	hear := func(name, ours, peer string) comparison {
-		return comparison{Name: name, Ours: hearHook(s.Dialect, s.Dialect, ours), Peer: hearHook(s.SaltAPI, s.SaltAPI, peer), Calls: 16}
+		return comparison{
+			Name: name, Ours: hearHook(s.Dialect, s.Dialect, ours),
+			Peer: hearHook(s.SaltAPI, s.SaltAPI, peer), Calls: 16,
+		}
 	}
 	cases = append(cases,
 		comparison{Name: "`POST /login`, then `/logout`", Ours: logInAndOut(s.Dialect), Peer: logInAndOut(s.SaltAPI)},
 		hear("`GET /events`: open, and hear a webhook", "/events", "/events"),
 		// salt-api's own websockets send broken frames when they are used in this way.
 		hear("`GET /ws`, beside salt-api's `/events`", "/ws", "/events"),
-		hear("`GET /all_events`, beside salt-api's `/events`", "/all_events/"+s.Dialect.Header.Get("X-Auth-Token"), "/events"),
+		hear("`GET /all_events`, beside salt-api's `/events`",
+			"/all_events/"+s.Dialect.Header.Get("X-Auth-Token"), "/events"),
 	)
 	for i := range cases {
 		cases[i].Aim = throughput(2).and(lighter())
@@ -73,27 +77,38 @@ func (s *site) quickCases() (cases []comparison) {
 
 // workingCases are those that start a job.
 func (s *site) workingCases() (cases []comparison) {
-	pinged, local := contains(`"web1": true`), func(client string) string { return `{"client": "` + client + `", ` + ping + `}` }
+	pinged := contains(`"web1": true`)
+	local := func(client string) string { return `{"client": "` + client + `", ` + ping + `}` }
 	add := func(r route, calls int, want aim) *comparison {
 		c := s.both(r)
 		c.Calls, c.Budget, c.Aim, c.Starts, c.Serial = calls, 2*time.Second, want, true, want == nil
 		cases = append(cases, c)
 		return &cases[len(cases)-1]
 	}
-	add(route{name: "`POST /`: wheel", body: wheelCall, check: contains(`"success": true`)}, 200, throughput(2).and(lighter()))
-	add(route{path: "/minions", body: "[{" + ping + "}]", check: contains(`"jid": "2`, `["web1"]`), tornado: true}, 32, faster(4)).Leaves = true
+	add(route{name: "`POST /`: wheel", body: wheelCall, check: contains(`"success": true`)},
+		200, throughput(2).and(lighter()))
+	add(route{path: "/minions", body: "[{" + ping + "}]", check: contains(`"jid": "2`, `["web1"]`), tornado: true},
+		32, faster(4)).Leaves = true
 	add(route{name: "`POST /`: local", body: local("local"), check: pinged, tornado: true}, 48, lighter())
-	add(route{name: "`POST /`: runner", body: runner(`"fun": "test.arg", "arg": [7]`), check: contains(`"args": [7]`), tornado: true}, 48, lighter())
+	add(route{
+		name: "`POST /`: runner", body: runner(`"fun": "test.arg", "arg": [7]`),
+		check: contains(`"args": [7]`), tornado: true,
+	}, 48, lighter())
 	add(route{name: "`POST /`: local_batch", body: local("local_batch"), check: pinged}, minCalls, nil)
 	add(route{name: "`POST /`: local_subset", body: local("local_subset"), check: pinged}, minCalls, nil)
 	add(route{path: "/index", body: local("local"), check: pinged}, minCalls, nil)
 	add(route{path: "/jobs", body: local("local"), check: pinged}, minCalls, nil)
-	add(route{path: "/run", body: `[{"client": "local", ` + ping + `, ` + passwordFields + `}]`, check: pinged, tornado: true}, 48, lighter())
+	add(route{
+		path: "/run", body: `[{"client": "local", ` + ping + `, ` + passwordFields + `}]`, check: pinged, tornado: true,
+	}, 48, lighter())
 	add(route{path: "/minions/web1", check: contains(`"role": "web"`), tornado: true}, 48, lighter())
 	add(route{path: "/token", body: adminLogin, check: contains(`"name": "admin"`)}, minCalls, nil)
 	// The route is the same without an id, where it would wait for the minions that never answer.
 	s.Dialect.covered.add(http.MethodGet, "/minions")
-	return append(cases, comparison{Name: "`POST /keys`", Ours: makeKey(s.Dialect), Peer: makeKey(s.SaltAPI), Aim: lighter(), Calls: 48, Budget: 2 * time.Second, Starts: true})
+	return append(cases, comparison{
+		Name: "`POST /keys`", Ours: makeKey(s.Dialect), Peer: makeKey(s.SaltAPI),
+		Aim: lighter(), Calls: 48, Budget: 2 * time.Second, Starts: true,
+	})
 }
 
 const newKeyPrefix = "new-"

@@ -27,16 +27,19 @@ func benchLargeFleets(ctx context.Context, b *bench) error {
 		sizes = append(sizes, 100_000)
 	}
 	return errors.Join(b.section("A job on every minion, and sizing", func() (err error) {
-		b.row("Minions", "Indexed after the last return", "Aim", "CPU to start and load the inventory", "Memory with the inventory",
+		b.row("Minions", "Indexed after the last return", "Aim", "CPU to start and load the inventory",
+			"Memory with the inventory",
 			"Peak memory", "CPU for the job", "Index for the job", "Each 10,000 minions: memory, peak, CPU for the job")
 		for _, n := range sizes {
 			err = errors.Join(err, b.onSimulator(ctx, n, func(sim *bench) error { return sim.measureFleet(ctx, b) }))
 		}
 		return err
 	}), b.section("Highstates of 200 KB", func() (err error) {
-		b.row("Minions", "Returned", "Indexed after the last return", "CPU", "Memory before", "Peak memory", "Index", "First page", "Failed minions' page", "Peak after the pages", "Peak of a backfill", "Aim")
+		b.row("Minions", "Returned", "Indexed after the last return", "CPU", "Memory before", "Peak memory",
+			"Index", "First page", "Failed minions' page", "Peak after the pages", "Peak of a backfill", "Aim")
 		for _, n := range []int{200, 2_000} {
-			err = errors.Join(err, b.onSimulator(ctx, n, func(sim *bench) error { return sim.measureHighstates(ctx, b) }))
+			measure := func(sim *bench) error { return sim.measureHighstates(ctx, b) }
+			err = errors.Join(err, b.onSimulator(ctx, n, measure))
 		}
 		return err
 	}))
@@ -77,12 +80,14 @@ func (b *bench) onSimulator(ctx context.Context, minions int, measure func(*benc
 func (b *bench) measureFleet(ctx context.Context, report *bench) error {
 	pid, n := b.Gateway.PID(), len(b.Minions)
 	var preview api.Preview
-	if err := b.V1.decode(ctx, http.MethodPost, "/targets/preview", `{"tgt": "os:*", "tgt_type": "grain"}`, &preview); err != nil || len(preview.Matched) != n {
+	err := b.V1.decode(ctx, http.MethodPost, "/targets/preview", `{"tgt": "os:*", "tgt_type": "grain"}`, &preview)
+	if err != nil || len(preview.Matched) != n {
 		return errors.Join(err, fmt.Errorf("the preview matched %d", len(preview.Matched)))
 	}
 	startCPU, memory, disk := groupCPU(pid), groupMemory(pid), folderSize(b.Gateway.DataDir)
 	var job api.Job
-	if err := b.V1.decode(ctx, http.MethodPost, "/jobs", `{"tgt": "*", "fun": "test.ping", "timeout": 600}`, &job); err != nil {
+	err = b.V1.decode(ctx, http.MethodPost, "/jobs", `{"tgt": "*", "fun": "test.ping", "timeout": 600}`, &job)
+	if err != nil {
 		return err
 	}
 	indexed, err := b.awaitIndexed(ctx, job.JID)
@@ -95,7 +100,8 @@ func (b *bench) measureFleet(ctx context.Context, report *bench) error {
 		return err
 	}
 	units := float64(n) / sizingUnit
-	report.row(fmt.Sprint(n), duration(indexed.Sub(last)), verdict("2 s, none lost", indexed.Sub(last) < indexAim), duration(startCPU), megabytes(memory),
+	report.row(fmt.Sprint(n), duration(indexed.Sub(last)), verdict("2 s, none lost", indexed.Sub(last) < indexAim),
+		duration(startCPU), megabytes(memory),
 		megabytes(peak), duration(cpu), megabytes(folderSize(b.Gateway.DataDir)-disk),
 		megabytes(memory/units)+", "+megabytes(peak/units)+", "+duration(time.Duration(float64(cpu)/units)))
 	return nil
@@ -111,7 +117,8 @@ func (b *bench) awaitIndexed(ctx context.Context, jid string) (time.Time, error)
 		}
 	}
 	var pending api.ReturnList
-	if err := b.V1.decode(ctx, http.MethodGet, "/jobs/"+jid+"/returns?status=pending", "", &pending); err != nil || len(pending.Items) > 0 {
+	err := b.V1.decode(ctx, http.MethodGet, "/jobs/"+jid+"/returns?status=pending", "", &pending)
+	if err != nil || len(pending.Items) > 0 {
 		return time.Time{}, errors.Join(err, fmt.Errorf("the index has %d pending returns", len(pending.Items)))
 	}
 	return time.Now(), nil

@@ -72,11 +72,21 @@ func (s *site) fill(m *lab.Master) error {
 	cherrypy.Set("app", m.Path("www/index.html"))
 	cherrypy.Set("static", m.Path("www"))
 	s.matching, err = fillFleet(m, s.minions)
-	return errors.Join(err, fillJobCache(m, s.jobs), s.files.fill(m), m.Configure(siteConfig+"rest_cherrypy: "+string(value.JSON(cherrypy))))
+	if err != nil {
+		return err
+	}
+	if err := fillJobCache(m, s.jobs); err != nil {
+		return err
+	}
+	if err := s.files.fill(m); err != nil {
+		return err
+	}
+	return m.Configure(siteConfig + "rest_cherrypy: " + string(value.JSON(cherrypy)))
 }
 
 func (s *site) measure(ctx context.Context) error {
-	s.note("%d jobs in the cache, %d minions with keys and cached data, %d files, and bodies of %d bytes.", s.jobs, s.minions, s.files, s.payload)
+	s.note("%d jobs in the cache, %d minions with keys and cached data, %d files, and bodies of %d bytes.",
+		s.jobs, s.minions, s.files, s.payload)
 	url, pid, err := s.StartTornado(ctx)
 	if err == nil {
 		s.Tornado, err = logInToSaltAPI(ctx, "rest_tornado", url, pid)
@@ -111,8 +121,11 @@ func (s *site) measure(ctx context.Context) error {
 func (s *site) table(ctx context.Context, prepare func(context.Context) ([]comparison, error)) error {
 	cases, err := prepare(ctx)
 	for i := range cases {
-		if c := &cases[i]; !s.usual {
-			c.Serial, c.Aim, c.Budget = true, c.Aim.serial(), max(c.Budget/2, time.Second/5)
+		if !s.usual {
+			c := &cases[i]
+			c.Serial = true
+			c.Aim = c.Aim.serial()
+			c.Budget = max(c.Budget/2, time.Second/5)
 		}
 	}
 	return errors.Join(err, s.compareAll(ctx, cases...))

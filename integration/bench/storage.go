@@ -21,7 +21,8 @@ var _ = register(suite{Name: "Storage", NoLab: true, Run: benchStorage})
 type workload struct {
 	name                  string
 	jobs, minions, states int
-	// tagged gives each job two metadata entries. Any two of those and its minion are often together, and a=1, b=1 and web0 never.
+	// tagged gives each job two metadata entries. Any two of those and its minion are often together, and a=1, b=1
+	// and web0 never.
 	tagged bool
 }
 
@@ -31,7 +32,8 @@ func benchStorage(ctx context.Context, b *bench) error {
 		scale = 10
 	}
 	kinds := []store.Kind{store.SQLite, store.PostgreSQL}
-	b.note("The job service indexes a made-up job cache, without HTTP. Sizes include the indexes, and leave out the write-ahead log. " +
+	b.note("The job service indexes a made-up job cache, without HTTP. " +
+		"Sizes include the indexes, and leave out the write-ahead log. " +
 		"PostgreSQL shares the cores, and runs without fsync.")
 	b.row("Jobs", "Database", "Bytes a job", "Bytes a return", "Returns a second", "Its groups", "100 of its returns")
 	for _, w := range []workload{
@@ -75,7 +77,8 @@ func (w workload) measure(ctx context.Context, b *bench, kind store.Kind) error 
 	if err := errors.Join(groupsErr, pageErr); err != nil {
 		return err
 	}
-	if h.History().Read != w.jobs || groups.Total != 1 || groups.Items[0].Count != w.minions || len(page.Items[0].States) != w.states {
+	if h.History().Read != w.jobs || groups.Total != 1 ||
+		groups.Items[0].Count != w.minions || len(page.Items[0].States) != w.states {
 		return fmt.Errorf("%d jobs were indexed, and the first has %d groups", h.History().Read, groups.Total)
 	}
 	whole := func(n float64) string { return fmt.Sprintf("%.0f", n) }
@@ -100,13 +103,16 @@ func compareGrowth(ctx context.Context, b *bench, kind store.Kind, size int) err
 	}
 	page := func(name string, f jobs.Filter, items int) error {
 		return b.compare(ctx, comparison{
-			Name: string(kind) + ": " + name, Ours: histories[0].page(f, items), Peer: histories[1].page(f, items), Aim: within(2), Serial: true, Calls: 100,
+			Name: string(kind) + ": " + name, Ours: histories[0].page(f, items),
+			Peer: histories[1].page(f, items), Aim: within(2), Serial: true, Calls: 100,
 		})
 	}
 	return errors.Join(
 		page("no filter", jobs.Filter{}, scalePage),
-		page("`minion` and `status`", jobs.Filter{Minion: "web0", Statuses: []api.JobStatus{api.JobSucceeded}}, scalePage),
-		page("three filters, each two common, never all", jobs.Filter{Minion: "web0", Metadata: []string{"a=1", "b=1"}}, 0),
+		page("`minion` and `status`", jobs.Filter{Minion: "web0", Statuses: []api.JobStatus{api.JobSucceeded}},
+			scalePage),
+		page("three filters, each two common, never all", jobs.Filter{Minion: "web0", Metadata: []string{"a=1", "b=1"}},
+			0),
 	)
 }
 
@@ -129,17 +135,21 @@ func (w workload) Read(_ context.Context, jids []string) (batch jobcache.Batch, 
 	for _, jid := range jids {
 		started, _ := normalize.JIDTime(jid)
 		record := normalize.Record{Load: normalize.Load{
-			JID: jid, Kind: api.KindLocal, Fun: []string{fun}, Arg: []any{}, Tgt: "web*", TgtType: "glob", Published: true, User: "admin",
+			JID: jid, Kind: api.KindLocal, Fun: []string{fun}, Arg: []any{},
+			Tgt: "web*", TgtType: "glob", Published: true, User: "admin",
 		}}
 		for i := range w.minions {
 			record.Load.Minions = append(record.Load.Minions, fmt.Sprintf("web%05d.fra1.example.com", i))
 		}
-		if i := int64(started.Sub(scaleStart(0)) / scaleInterval); w.tagged {
+		if w.tagged {
+			i := int64(started.Sub(scaleStart(0)) / scaleInterval)
 			a, b := i%2, i/2%2
 			record.Load.Metadata, record.Load.Minions = value.NewMap("a", a, "b", b), []string{fmt.Sprint("web", 1^a^b)}
 		}
 		for _, minion := range record.Load.Minions {
-			record.Returns = append(record.Returns, normalize.Return{Minion: minion, Value: result, Retcode: int64(0), Success: true, At: started})
+			record.Returns = append(record.Returns, normalize.Return{
+				Minion: minion, Value: result, Retcode: int64(0), Success: true, At: started,
+			})
 		}
 		batch.Records = append(batch.Records, record)
 	}
@@ -155,8 +165,10 @@ func (w workload) result() (fun string, result any) {
 		id := fmt.Sprintf("config-%08x", r.Uint32())
 		name := "/etc/application/conf.d/" + id + ".conf"
 		run.Append("file_|-"+id+"_|-"+name+"_|-managed", value.NewMap(
-			"name", name, "changes", value.NewMap(), "result", true, "comment", "File "+name+" is in the correct state", "__sls__", "application.config",
-			"__run_num__", int64(i), "start_time", fmt.Sprintf("10:00:%09.6f", 60*r.Float64()), "duration", 20*r.Float64(), "__id__", id))
+			"name", name, "changes", value.NewMap(), "result", true,
+			"comment", "File "+name+" is in the correct state", "__sls__", "application.config",
+			"__run_num__", int64(i), "start_time", fmt.Sprintf("10:00:%09.6f", 60*r.Float64()),
+			"duration", 20*r.Float64(), "__id__", id))
 	}
 	return "state.apply", run
 }

@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"net/http"
 	"os"
@@ -20,7 +19,15 @@ var saltGUIDir = os.Getenv("SALTGUI_DIR")
 
 var _ = saltGUIDir != "" && register(suite{
 	Name: "The web UI beside SaltGUI", Run: benchUI,
-	Lab: &lab.Options{MasterConfig: "timeout: 60", Prepare: func(m *lab.Master) error { return errors.Join(fillJobCache(m, uiJobs), serveSaltGUI(m)) }},
+	Lab: &lab.Options{
+		MasterConfig: "timeout: 60",
+		Prepare: func(m *lab.Master) error {
+			if err := fillJobCache(m, uiJobs); err != nil {
+				return err
+			}
+			return serveSaltGUI(m)
+		},
+	},
 })
 
 const uiJobs = 200
@@ -59,9 +66,11 @@ func benchUI(ctx context.Context, b *bench) error {
 	for _, c := range results.Cases {
 		b.record(c.Name, "SaltGUI", milliseconds(c.Ours), milliseconds(c.Peer), faster(2))
 	}
-	b.note("The lab has %d minions, and %d jobs before SaltGUI adds its own. SaltGUI asks the minions for their grains; saltgate shows the master's cache.",
+	b.note("The lab has %d minions, and %d jobs before SaltGUI adds its own. "+
+		"SaltGUI asks the minions for their grains; saltgate shows the master's cache.",
 		len(b.Minions), uiJobs)
-	b.note("A first load is %d kB on the wire for saltgate, and %d kB for SaltGUI.", results.OurBytes/1000, results.PeerBytes/1000)
+	b.note("A first load is %d kB on the wire for saltgate, and %d kB for SaltGUI.",
+		results.OurBytes/1000, results.PeerBytes/1000)
 	return nil
 }
 

@@ -29,13 +29,18 @@ func (s *site) loginCases(context.Context) ([]comparison, error) {
 	return []comparison{
 		{
 			Name: "`POST /login`", Aim: faster(2), Ours: s.V1.post("/login", adminLogin, hasToken),
-			Peer: s.SaltAPI.post("/login", adminLogin, contains(`"perms"`)), Tornado: s.Tornado.post("/login", adminLogin, contains(`"perms"`)),
+			Peer:    s.SaltAPI.post("/login", adminLogin, contains(`"perms"`)),
+			Tornado: s.Tornado.post("/login", adminLogin, contains(`"perms"`)),
 		},
 		alone("`POST /session`", s.V1.post("/session", adminLogin, contains(`"user":"admin"`))),
 		{Name: "`POST /logout`", Ours: logOut, Serial: true, Calls: 50},
 		alone("`GET /login/options`", s.V1.get("/login/options", contains(`"eauths":["file"]`))),
 		alone("`GET /me`", s.V1.get("/me", contains(`"user":"admin"`, `"everything":true`))),
-		{Name: "`POST /tokens`", Ours: s.V1.custom(http.MethodPost, "/tokens", hasToken, newToken), Serial: true, Calls: 5}, // A user may have 200.,
+		// A user may have 200.
+		{
+			Name: "`POST /tokens`",
+			Ours: s.V1.custom(http.MethodPost, "/tokens", hasToken, newToken), Serial: true, Calls: 5,
+		},
 		alone("`GET /tokens`", s.V1.get("/tokens", contains(`"items":[`))),
 		{Name: "`DELETE /tokens/{id}`", Ours: revoke, Serial: true, Calls: 5},
 		alone("`GET /audit`", s.V1.get("/audit?action=login", contains(`"action":"login"`))),

@@ -22,7 +22,8 @@ var Binary = sync.OnceValues(func() (string, error) {
 		return "", err
 	}
 	path := filepath.Join(dir, "saltgate")
-	build := exec.Command("go", "build", "-race="+strconv.FormatBool(raceDetector()), "-o", path, "github.com/saltgate/saltgate/cmd/saltgate")
+	build := exec.Command("go", "build", "-race="+strconv.FormatBool(raceDetector()),
+		"-o", path, "github.com/saltgate/saltgate/cmd/saltgate")
 	build.Dir = startDir
 	_, err = servertest.Output(build)
 	return path, err

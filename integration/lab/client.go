@@ -46,7 +46,8 @@ func (l *Lab) Anonymous(t testing.TB) *Client {
 func (g *Gateway) Login(t testing.TB, user string) *Client {
 	t.Helper()
 	c := g.Anonymous(t)
-	reply, err := c.LoginWithResponse(t.Context(), client.LoginRequest{Username: user, Password: user, Eauth: new("file")})
+	credentials := client.LoginRequest{Username: user, Password: user, Eauth: new("file")}
+	reply, err := c.LoginWithResponse(t.Context(), credentials)
 	Check(t, err)
 	if reply.JSON200 == nil {
 		t.Fatalf("logging in as %s: %s: %s", user, reply.Status(), reply.Body)

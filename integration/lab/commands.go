@@ -24,7 +24,8 @@ func (m *Master) SaltRun(ctx context.Context, args ...string) ([]byte, error) {
 
 // SaltCall runs salt-call as a minion, and returns its JSON: {"local": value}.
 func (m *Master) SaltCall(ctx context.Context, minion string, args ...string) ([]byte, error) {
-	return salttest.Run(ctx, m.minionPrograms.Program("salt-call"), append([]string{"-c", m.Path(minion), "--out=json"}, args...)...)
+	callArgs := append([]string{"-c", m.Path(minion), "--out=json"}, args...)
+	return salttest.Run(ctx, m.minionPrograms.Program("salt-call"), callArgs...)
 }
 
 // CountRequests runs salt-call as a minion, and also returns how often it sent

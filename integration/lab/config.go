@@ -60,13 +60,16 @@ func (m *Master) layOut(opts Options, ports ports) error {
 		os.MkdirAll(m.Path("srv/salt"), 0o750),
 		os.MkdirAll(m.Path("srv/pillar"), 0o750),
 		m.WriteFile("users", "admin:admin\nwebops:webops\nviewer:viewer\n"),
-		m.WriteFile("master/master", fmt.Sprintf(masterConfig, account.Username, ports.publish, ports.request, ports.api)),
+		m.WriteFile("master/master",
+			fmt.Sprintf(masterConfig, account.Username, ports.publish, ports.request, ports.api)),
 		m.Configure(opts.MasterConfig),
 	}
 	for _, minion := range opts.fleet() {
 		config := fmt.Sprintf(minionConfig, minion.ID, minion.Grains.Text("role"), minion.Grains.Text("env"),
 			account.Username, ports.publish, ports.request)
-		errs = append(errs, m.WriteFile(minion.ID+"/minion", config), m.WriteFile(minion.ID+"/minion.d/lab.conf", opts.MinionConfig))
+		errs = append(errs,
+			m.WriteFile(minion.ID+"/minion", config),
+			m.WriteFile(minion.ID+"/minion.d/lab.conf", opts.MinionConfig))
 	}
 	for path, content := range opts.Files {
 		errs = append(errs, m.WriteFile(path, content))

@@ -19,7 +19,8 @@ type Lab struct {
 	closers []func()
 }
 
-// New starts a lab that runs until Close. With LAB_REPLICAS=1 its gateway is a follower, beside a leader that tests do not see.
+// New starts a lab that runs until Close. With LAB_REPLICAS=1 its gateway is a follower, beside a leader that tests
+// do not see.
 func New(ctx context.Context, opts Options) (*Lab, error) {
 	go Binary() //nolint:errcheck // builds while the master starts; StartGateway reports a failure
 	opts.SaltAPI = opts.SaltAPI || opts.Gateway.Proxy

@@ -53,7 +53,8 @@ func StartMaster(ctx context.Context, opts Options) (*Master, error) {
 		return nil, err
 	}
 	m := &Master{Root: root, ConfigDir: filepath.Join(root, "master"), remove: remove}
-	m.programs, m.minionPrograms = salttest.Installed(opts.Release), salttest.Installed(cmp.Or(opts.MinionRelease, opts.Release))
+	m.programs = salttest.Installed(opts.Release)
+	m.minionPrograms = salttest.Installed(cmp.Or(opts.MinionRelease, opts.Release))
 	for _, minion := range opts.fleet() {
 		m.Minions = append(m.Minions, minion.ID)
 	}

@@ -18,8 +18,8 @@ type Options struct {
 	Minions int
 	// Simulator runs the simulator even when SALT_BIN is set, for what only it can do.
 	Simulator bool
-	// Release runs this release of real Salt, such as 3007.8, in place of SALT_BIN's. MinionRelease does so for the minions alone.
-	// scripts/install-salt must have installed it.
+	// Release runs this release of real Salt, such as 3007.8, in place of SALT_BIN's.
+	// MinionRelease does so for the minions alone. scripts/install-salt must have installed it.
 	Release, MinionRelease string
 	// SaltAPI also starts salt-api, at Master.APIURL. It needs real Salt.
 	SaltAPI bool

@@ -40,7 +40,10 @@ func StartReplicas(t testing.TB, opts Options, gateways ...GatewayOptions) *Repl
 	master, err := StartMaster(t.Context(), opts)
 	Check(t, err)
 	t.Cleanup(master.Close)
-	r := &Replicas{Master: master, Gateways: make([]*Gateway, len(gateways)), Redis: StartRedis(t, leastRights), Postgres: StartStore(t, "postgres")}
+	r := &Replicas{
+		Master: master, Gateways: make([]*Gateway, len(gateways)),
+		Redis: StartRedis(t, leastRights), Postgres: StartStore(t, "postgres"),
+	}
 	database, err := r.Postgres.NewDatabase(t.Context())
 	Check(t, err)
 	r.Args, err = replicaArgs(r.Redis, database)
@@ -66,7 +69,10 @@ func StartReplicas(t testing.TB, opts Options, gateways ...GatewayOptions) *Repl
 // replicaArgs gives the flags of replicas on this server, with a new secret.
 func replicaArgs(r *servertest.Redis, database string) ([]string, error) {
 	secret := filepath.Join(r.Dir, "secret")
-	return []string{"--redis", "redis://saltgate:redis-password@" + r.Address, "--database", database, "--secret-file", secret}, os.WriteFile(secret, []byte(rand.Text()+rand.Text()), 0o600)
+	args := []string{
+		"--redis", "redis://saltgate:redis-password@" + r.Address, "--database", database, "--secret-file", secret,
+	}
+	return args, os.WriteFile(secret, []byte(rand.Text()+rand.Text()), 0o600)
 }
 
 // StartFollower starts a leader, and then the lab's gateway as a second replica.

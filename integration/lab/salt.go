@@ -45,7 +45,8 @@ func (s *salt) start(ctx context.Context) error {
 	if !s.withAPI {
 		return nil
 	}
-	return s.process("api").Await(ctx, "salt-api", func() bool { return servertest.Accepts(servertest.Loopback(s.ports.api)) })
+	listening := func() bool { return servertest.Accepts(servertest.Loopback(s.ports.api)) }
+	return s.process("api").Await(ctx, "salt-api", listening)
 }
 
 func (s *salt) launch(name, program, configDir string) error {
@@ -59,7 +60,8 @@ func (s *salt) launch(name, program, configDir string) error {
 	if program == "salt-minion" {
 		folder = s.master.minionPrograms
 	}
-	p, err := servertest.StartProcess(s.master.Path(name+".log"), exec.Command(folder.Program(program), "-c", configDir))
+	cmd := exec.Command(folder.Program(program), "-c", configDir)
+	p, err := servertest.StartProcess(s.master.Path(name+".log"), cmd)
 	if err != nil {
 		return fmt.Errorf("starting %s: %w", program, err)
 	}
@@ -79,7 +81,8 @@ func (s *salt) launchMaster(ctx context.Context) error {
 	if err := s.launch("master", "salt-master", s.master.ConfigDir); err != nil {
 		return err
 	}
-	return s.process("master").Await(ctx, "salt-master", func() bool { return servertest.Accepts(servertest.Loopback(s.ports.request)) })
+	listening := func() bool { return servertest.Accepts(servertest.Loopback(s.ports.request)) }
+	return s.process("master").Await(ctx, "salt-master", listening)
 }
 
 // pingMaster uses Salt's own client, so that it works on every transport.
@@ -104,7 +107,8 @@ func (s *salt) startMinions(ctx context.Context, ids ...string) error {
 	}
 	for _, id := range ids {
 		p := s.process(id)
-		if err := p.Await(ctx, "minion "+id, func() bool { return strings.Contains(p.Output(), minionReady) }); err != nil {
+		ready := func() bool { return strings.Contains(p.Output(), minionReady) }
+		if err := p.Await(ctx, "minion "+id, ready); err != nil {
 			return err
 		}
 	}
@@ -123,7 +127,9 @@ func (s *salt) startMaster(ctx context.Context) error {
 	if err := s.awaitWorkers(ctx); err != nil {
 		return err
 	}
-	running := slices.DeleteFunc(slices.Clone(s.master.Minions), func(id string) bool { return !s.process(id).Running() })
+	running := slices.DeleteFunc(slices.Clone(s.master.Minions), func(id string) bool {
+		return !s.process(id).Running()
+	})
 	if len(running) == 0 {
 		return nil
 	}

@@ -26,10 +26,13 @@ func (m *Master) StartTornado(ctx context.Context) (url string, pid int, err err
 		m.WriteFile("tornado/master", servertest.ReadText(m.Path("master/master"))),
 		m.WriteFile("tornado/master.d/lab.conf", servertest.ReadText(m.Path("master/master.d/lab.conf"))),
 		m.WriteFile("tornado/master.d/tornado.conf", fmt.Sprintf(tornadoConfig, port)),
-		s.launch("tornado", "salt-api", m.Path("tornado")),
 	); err != nil {
 		return "", 0, err
 	}
+	if err := s.launch("tornado", "salt-api", m.Path("tornado")); err != nil {
+		return "", 0, err
+	}
 	p := s.process("tornado")
-	return "http://" + servertest.Loopback(port), p.PID(), p.Await(ctx, "rest_tornado", func() bool { return servertest.Accepts(servertest.Loopback(port)) })
+	listening := func() bool { return servertest.Accepts(servertest.Loopback(port)) }
+	return "http://" + servertest.Loopback(port), p.PID(), p.Await(ctx, "rest_tornado", listening)
 }

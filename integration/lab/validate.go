@@ -39,7 +39,8 @@ var loadContract = sync.OnceValues(func() (contract, error) {
 // as a stream or a file, it reads nothing and returns nil.
 func peekJSON(response *http.Response) ([]byte, error) {
 	media, _, _ := mime.ParseMediaType(response.Header.Get("Content-Type"))
-	if media != "application/json" && !strings.HasSuffix(media, "+json") || response.Header.Get("Content-Encoding") != "" {
+	if media != "application/json" && !strings.HasSuffix(media, "+json") ||
+		response.Header.Get("Content-Encoding") != "" {
 		return nil, nil
 	}
 	defer response.Body.Close()
@@ -70,11 +71,13 @@ func validate(request *http.Request, response *http.Response, body []byte) error
 		return err
 	}
 	return openapi3filter.ValidateResponse(request.Context(), &openapi3filter.ResponseValidationInput{
-		RequestValidationInput: &openapi3filter.RequestValidationInput{Request: request, PathParams: parameters, Route: route},
-		Status:                 response.StatusCode,
-		Header:                 response.Header,
-		Body:                   io.NopCloser(bytes.NewReader(body)),
-		Options:                &openapi3filter.Options{IncludeResponseStatus: true, ExcludeResponseBody: body == nil},
+		RequestValidationInput: &openapi3filter.RequestValidationInput{
+			Request: request, PathParams: parameters, Route: route,
+		},
+		Status:  response.StatusCode,
+		Header:  response.Header,
+		Body:    io.NopCloser(bytes.NewReader(body)),
+		Options: &openapi3filter.Options{IncludeResponseStatus: true, ExcludeResponseBody: body == nil},
 	})
 }
 
