@@ -10,9 +10,10 @@ type AuditAction string
 
 // The actions in the audit trail.
 const (
-	AuditLogin         AuditAction = "login"          // A login by password or single sign-on.
-	AuditLogout        AuditAction = "logout"         // The end of a login.
-	AuditJob           AuditAction = "job"            // A local, runner, wheel or ssh call, from either dialect. Key changes, kills and waves are jobs.
+	AuditLogin  AuditAction = "login"  // A login by password or single sign-on.
+	AuditLogout AuditAction = "logout" // The end of a login.
+	// A local, runner, wheel or ssh call, from either dialect. Key changes, kills and waves are jobs.
+	AuditJob           AuditAction = "job"
 	AuditWebhook       AuditAction = "webhook"        // An event put on the master's bus.
 	AuditRolloutStart  AuditAction = "rollout_start"  // A new rollout.
 	AuditRolloutCancel AuditAction = "rollout_cancel" // A rollout was cancelled.

@@ -77,6 +77,7 @@ type JobList struct {
 	Items []Job `json:"items"`
 	// NextCursor asks for the next page. It is null on the last one.
 	NextCursor *string `json:"next_cursor"`
+	//nolint:lll // A line break would become part of the OpenAPI description.
 	// Current is false while the history may lack jobs: during a backfill, or while the master or its job cache is out of reach.
 	Current bool `json:"current"`
 }

@@ -29,7 +29,8 @@ type StateCounts struct {
 	Skipped     int `json:"skipped"`
 }
 
-// ReturnGroupList is a page of a job's groups: failed, no_response, unknown, succeeded and pending, and of each the smallest first.
+// ReturnGroupList is a page of a job's groups: failed, no_response, unknown, succeeded and pending,
+// and of each the smallest first.
 type ReturnGroupList struct {
 	Items []ReturnGroup `json:"items"`
 	// NextCursor asks for the next page. It is null on the last one.

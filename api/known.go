@@ -2,7 +2,8 @@ package api
 
 // Known gives a field for which the zero value means "not known", and so null.
 func Known[T comparable](v T) *T {
-	if v == *new(T) {
+	var zero T
+	if v == zero {
 		return nil
 	}
 	return &v

@@ -42,7 +42,8 @@ type Me struct {
 	Can Permissions     `json:"can"`
 }
 
-// Permissions says what is worth offering the caller. For jobs it heeds netapi_enable_clients, and the master has the last word.
+// Permissions says what is worth offering the caller.
+// For jobs it heeds netapi_enable_clients, and the master has the last word.
 type Permissions struct {
 	// ReadAllJobs is false for a caller who sees only their own jobs.
 	ReadAllJobs bool `json:"read_all_jobs"`
@@ -68,19 +69,4 @@ type Permissions struct {
 
 	CreateTokens      bool `json:"create_tokens"`
 	CreateWriteTokens bool `json:"create_write_tokens"`
-}
-
-// Health is the answer of /healthz and /readyz.
-type Health struct {
-	// Status is "ok", or "unavailable" when a check fails.
-	Status string        `json:"status" enums:"ok,unavailable"`
-	Checks []HealthCheck `json:"checks"`
-}
-
-// HealthCheck is the state of one thing that saltgate depends on.
-type HealthCheck struct {
-	Name string `json:"name" example:"master"`
-	OK   bool   `json:"ok"`
-	// Detail is the cause of a failure, or progress. It may be empty.
-	Detail string `json:"detail"`
 }

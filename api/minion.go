@@ -31,6 +31,7 @@ type Minion struct {
 	CachedAt *time.Time `json:"cached_at"`
 	// LastSeen is the time of the minion's last return or event.
 	LastSeen *time.Time `json:"last_seen"`
+	//nolint:lll // A line break would become part of the OpenAPI description.
 	// SilentSince is when a job was sent after which nothing has been heard from the minion, once the master's timeouts have passed.
 	// Only jobs since saltgate last connected to the master's bus count.
 	SilentSince *time.Time `json:"silent_since"`

@@ -12,6 +12,7 @@ type RolloutRequest struct {
 	BatchSize json.RawMessage `json:"batch_size"`
 	// Pause is the number of seconds between waves.
 	Pause float64 `json:"pause,omitempty"`
+	//nolint:lll // A line break would become part of the OpenAPI description.
 	// FailureLimit is how many minions may fail or stay silent. One more stops the rollout after its wave. It is 0 unless given.
 	FailureLimit int `json:"failure_limit,omitempty"`
 }
@@ -21,11 +22,12 @@ type RolloutStatus string
 
 // The states of a rollout. One that has minions left can be resumed from any but running.
 const (
-	RolloutRunning    RolloutStatus = "running"     // A wave is running, or another will follow.
-	RolloutSucceeded  RolloutStatus = "succeeded"   // Every minion ran the job, and none failed.
-	RolloutFailed     RolloutStatus = "failed"      // A minion failed, or the master refused a wave.
-	RolloutIncomplete RolloutStatus = "incomplete"  // None failed, and at least one was silent or left out.
-	RolloutUnknown    RolloutStatus = "unknown"     // None failed or was silent, and the outcome of at least one is not known.
+	RolloutRunning    RolloutStatus = "running"    // A wave is running, or another will follow.
+	RolloutSucceeded  RolloutStatus = "succeeded"  // Every minion ran the job, and none failed.
+	RolloutFailed     RolloutStatus = "failed"     // A minion failed, or the master refused a wave.
+	RolloutIncomplete RolloutStatus = "incomplete" // None failed, and at least one was silent or left out.
+	// None failed or was silent, and the outcome of at least one is not known.
+	RolloutUnknown    RolloutStatus = "unknown"
 	RolloutCancelled  RolloutStatus = "cancelled"   // It was cancelled with minions left.
 	RolloutNeedsLogin RolloutStatus = "needs_login" // Its owner's login ended. The owner can log in and resume it.
 )

@@ -17,9 +17,9 @@ import (
 //go:embed salt/*/*.py
 var sources embed.FS
 
-// sharers each get a copy of the files in salt/shared. A file in _utils would be
+// sharedFolders each get a copy of the files in salt/shared. A file in _utils would be
 // one copy, but sync_modules alone does not deliver that folder.
-var sharers = []string{"_fileserver", "_modules", "_runners"}
+var sharedFolders = []string{"_fileserver", "_modules", "_runners"}
 
 // file is one file of the extension, as it is installed.
 type file struct {
@@ -43,7 +43,7 @@ func files() ([]file, error) {
 		}
 		folders := []string{path.Base(path.Dir(name))}
 		if folders[0] == "shared" {
-			folders = sharers
+			folders = sharedFolders
 		}
 		for _, folder := range folders {
 			at := path.Join(folder, path.Base(name))

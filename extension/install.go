@@ -92,9 +92,11 @@ func apply(change Change, content []byte) error {
 		}
 	}
 	// The master may run as another user. Salt syncs only names that end in .py,
-	// so it never delivers the draft.
-	if err := os.MkdirAll(filepath.Dir(change.Path), 0o755); err != nil {
+	// so it never delivers the temporary file.
+	dir := filepath.Dir(change.Path)
+	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return err
 	}
-	return renameio.WriteFile(change.Path, content, 0o644, renameio.WithStaticPermissions(0o644), renameio.WithTempDir(filepath.Dir(change.Path)))
+	return renameio.WriteFile(change.Path, content, 0o644,
+		renameio.WithStaticPermissions(0o644), renameio.WithTempDir(dir))
 }

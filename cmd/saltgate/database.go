@@ -27,7 +27,8 @@ type backupCommand struct {
 
 func (c *backupCommand) Run(ctx context.Context) error {
 	if c.Database != "" {
-		return errors.New("--database is set, so the tables are not in the data folder; back PostgreSQL up with pg_dump")
+		return errors.New("--database is set, so the tables are not in the data folder; " +
+			"back PostgreSQL up with pg_dump")
 	}
 	return server.BackUpDatabase(ctx, c.DataDir, c.File)
 }
@@ -42,8 +43,10 @@ func (c *moveCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return printCounts(counts, fmt.Sprintf("Start saltgate with --database. The old file is now %s.\nReplicas need this saltgate's secret as their --secret-file; by default it is %s.",
-		filepath.Join(c.DataDir, "saltgate.db"+store.MovedSuffix), filepath.Join(c.DataDir, "secret.key")))
+	advice := fmt.Sprintf("Start saltgate with --database. The old file is now %s.\n"+
+		"Replicas need this saltgate's secret as their --secret-file; by default it is %s.",
+		filepath.Join(c.DataDir, "saltgate.db"+store.MovedSuffix), filepath.Join(c.DataDir, "secret.key"))
+	return printCounts(counts, advice)
 }
 
 type repairCommand struct {
@@ -55,18 +58,25 @@ func (c *repairCommand) Run(ctx context.Context) error {
 	if errors.Is(err, store.ErrNotDamaged) {
 		fmt.Println("The database is not damaged, and was left as it is.")
 		return nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return err
 	}
-	return printCounts(repaired.Counts, fmt.Sprintf("Jobs left out for lack of a part: %d. The next start reads lost jobs from the master's job cache, and cancels running rollouts.\nThe damaged file is now %s.",
-		jobs, repaired.Damaged))
+	advice := fmt.Sprintf("Jobs left out for lack of a part: %d. "+
+		"The next start reads lost jobs from the master's job cache, and cancels running rollouts.\n"+
+		"The damaged file is now %s.", jobs, repaired.Damaged)
+	return printCounts(repaired.Counts, advice)
 }
 
 func printCounts(counts []store.Count, advice string) error {
 	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "Table\tRows")
 	for _, c := range counts {
-		fmt.Fprintf(table, "%s\t%d%s\n", c.Table, c.Rows, map[bool]string{true: ", and some are lost"}[c.Partial])
+		remark := ""
+		if c.Partial {
+			remark = ", and some are lost"
+		}
+		fmt.Fprintf(table, "%s\t%d%s\n", c.Table, c.Rows, remark)
 	}
 	fmt.Fprintf(table, "\n%s\n", advice)
 	return table.Flush()

@@ -39,8 +39,10 @@ Users (the password is the name):
   viewer  may read jobs
 
 Try it:
-  TOKEN=$(curl -s URL/api/v1/login -H 'Content-Type: application/json' -d '{"username":"admin","password":"admin","eauth":"file"}' | sed 's/.*"token":"\([^"]*\)".*/\1/')
-  curl -s URL/api/v1/jobs -H "Authorization: Bearer $TOKEN" -H 'Content-Type: application/json' -d '{"tgt":"role:web","match":"grain","fun":"test.ping","wait":true}'
+  TOKEN=$(curl -s URL/api/v1/login -H 'Content-Type: application/json' ` +
+	`-d '{"username":"admin","password":"admin","eauth":"file"}' | sed 's/.*"token":"\([^"]*\)".*/\1/')
+  curl -s URL/api/v1/jobs -H "Authorization: Bearer $TOKEN" -H 'Content-Type: application/json' ` +
+	`-d '{"tgt":"role:web","match":"grain","fun":"test.ping","wait":true}'
   curl -s 'URL/api/v1/jobs?status=failed&limit=3' -H "Authorization: Bearer $TOKEN"
 `
 
@@ -74,7 +76,9 @@ func (c *demoCommand) Run(ctx context.Context) (err error) {
 	}
 	defer master.Close()
 	settings := server.Settings{DataDir: filepath.Join(dir, "data")}
-	settings.MasterConfig, settings.Listen, settings.NoTLS = master.ConfigDir(), c.Listen, true
+	settings.MasterConfig = master.ConfigDir()
+	settings.Listen = c.Listen
+	settings.NoTLS = true
 	if c.Container {
 		settings.MetricsFrom = []string{"0.0.0.0/0", "::/0"}
 	}
@@ -86,17 +90,18 @@ func (c *demoCommand) Run(ctx context.Context) (err error) {
 	url := strings.NewReplacer("0.0.0.0", "127.0.0.1", "[::]", "127.0.0.1").Replace(g.URL())
 	fmt.Print(strings.ReplaceAll(demoWelcome, "URL", url))
 	if !c.Still {
-		defer c.enliven(ctx, master, url, log)()
+		stop := startActivity(ctx, master, url, c.Minions, log)
+		defer stop()
 	}
 	return g.Serve(ctx)
 }
 
-// enliven keeps the fleet busy until the function that it gives is called.
-func (c *demoCommand) enliven(ctx context.Context, master *sim.Master, url string, log *slog.Logger) (stop func()) {
+// startActivity keeps the fleet busy until the function that it gives is called.
+func startActivity(ctx context.Context, master *sim.Master, url string, minions int, log *slog.Logger) (stop func()) {
 	ctx, cancel := context.WithCancel(ctx)
 	var running sync.WaitGroup
 	running.Go(func() {
-		if err := demo.Live(ctx, master, url, c.Minions); err != nil {
+		if err := demo.Live(ctx, master, url, minions); err != nil {
 			log.Warn("the demo goes on without live activity", "error", err)
 		}
 	})

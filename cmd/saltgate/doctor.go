@@ -16,7 +16,8 @@ type doctorCommand struct {
 }
 
 func (c *doctorCommand) Help() string {
-	return "Give it the settings of serve, and run it as the same user. It changes nothing. Exit status: 1 if there is a problem, else 0."
+	return "Give it the settings of serve, and run it as the same user. It changes nothing. " +
+		"Exit status: 1 if there is a problem, else 0."
 }
 
 func (c *doctorCommand) Run(ctx context.Context) error {
@@ -46,5 +47,6 @@ func (c *doctorCommand) Run(ctx context.Context) error {
 
 // oneLine keeps what a server or a file's name says from moving the terminal's cursor.
 func oneLine(text string) string {
-	return strings.Join(strings.FieldsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) }), " ")
+	isSeparator := func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) }
+	return strings.Join(strings.FieldsFunc(text, isSeparator), " ")
 }

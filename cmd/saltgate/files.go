@@ -27,13 +27,15 @@ func (c *syncCommand) Run(ctx context.Context) error {
 	}
 	defer gateway.Close(ctx)
 	result, err := filesync.Sync(ctx, filesync.Options{
-		Client: gateway.ClientWithResponses, Saltenv: c.Saltenv, Dir: c.Dir, Overwrite: c.Overwrite, Progress: progressBar,
+		Client: gateway.ClientWithResponses, Saltenv: c.Saltenv, Dir: c.Dir, Overwrite: c.Overwrite,
+		Progress: progressBar,
 	})
 	for _, note := range result.Notes {
 		fmt.Fprintln(os.Stderr, note)
 	}
 	if err == nil || result.Fetched+result.Deleted > 0 {
-		fmt.Printf("%d fetched (%d bytes), %d deleted, %d unchanged\n", result.Fetched, result.Bytes, result.Deleted, result.Unchanged)
+		fmt.Printf("%d fetched (%d bytes), %d deleted, %d unchanged\n",
+			result.Fetched, result.Bytes, result.Deleted, result.Unchanged)
 	}
 	return err
 }

@@ -44,12 +44,14 @@ type runCommand struct {
 }
 
 func (c *runCommand) Help() string {
-	return "Exit status: 0 succeeded; 1 failed or refused; 2 a minion was silent or never started; 3 no match; 4 the outcome is unknown."
+	return "Exit status: 0 succeeded; 1 failed or refused; 2 a minion was silent or never started; 3 no match; " +
+		"4 the outcome is unknown."
 }
 
 func (c *runCommand) Validate() error {
 	if c.BatchSize == nil && (c.Pause != 0 || c.FailureLimit != 0) {
-		return errors.New("--pause and --failure-limit need --batch-size; without it the job would go to every minion at once")
+		return errors.New("--pause and --failure-limit need --batch-size; " +
+			"without it the job would go to every minion at once")
 	}
 	return nil
 }
@@ -60,9 +62,12 @@ func (c *runCommand) Run(ctx context.Context) error {
 		return err
 	}
 	defer gateway.Close(ctx)
-	command := run.Run{Gateway: gateway, Out: os.Stdout, Progress: os.Stderr, Terminal: term.IsTerminal(int(os.Stderr.Fd()))}
+	command := run.Run{
+		Gateway: gateway, Out: os.Stdout, Progress: os.Stderr, Terminal: term.IsTerminal(int(os.Stderr.Fd())),
+	}
 	var status run.Status
-	if job := c.job(); c.BatchSize == nil {
+	job := c.job()
+	if c.BatchSize == nil {
 		status, err = command.Job(ctx, job)
 	} else {
 		status, err = command.Rollout(ctx, client.RolloutRequest{
@@ -80,12 +85,14 @@ func (c *runCommand) Run(ctx context.Context) error {
 func (c *runCommand) job() client.JobRequest {
 	arg, kwarg := saltarg.Parse(value.FromStrings(c.Arg))
 	job := client.JobRequest{
-		Fun: c.Fun, Arg: value.JSON(arg), Kwarg: value.JSON(kwarg), Tgt: c.Target, TgtType: &c.TgtType, Delimiter: c.Delimiter, Metadata: c.Metadata,
+		Fun: c.Fun, Arg: value.JSON(arg), Kwarg: value.JSON(kwarg), Tgt: c.Target, TgtType: &c.TgtType,
+		Delimiter: c.Delimiter, Metadata: c.Metadata,
 	}
-	for tgtType, chosen := range map[string]bool{
+	typeFlags := map[string]bool{
 		target.Compound: c.Compound, target.PCRE: c.PCRE, target.Grain: c.Grain, target.Pillar: c.Pillar,
 		target.List: c.List, target.Nodegroup: c.Nodegroup, target.IPCIDR: c.IPCIDR,
-	} {
+	}
+	for tgtType, chosen := range typeFlags {
 		if chosen {
 			job.TgtType = &tgtType
 		}

@@ -27,7 +27,8 @@ func newOrigins(allowed []string) (origins, error) {
 
 // grant adds the CORS headers that the request's origin is due, and answers a preflight.
 func (o origins) grant(r *request) (answered bool) {
-	header, origin := r.out.Header(), r.Header.Get("Origin")
+	header := r.out.Header()
+	origin := r.Header.Get("Origin")
 	if len(o.allowed) > 0 {
 		header.Add("Vary", "Origin")
 	}

@@ -42,7 +42,8 @@ const form = "application/x-www-form-urlencoded"
 
 func TestNoTypeOfBodyGrowsPastTheLimitOnValues(t *testing.T) {
 	times := strings.Repeat
-	tiny, aliased := "["+times("0,", guard.MaxValues)+"0]", "[&a ["+times("x,", 99)+"x]"+times(",*a", 100)+"]"
+	tiny := "[" + times("0,", guard.MaxValues) + "0]"
+	aliased := "[&a [" + times("x,", 99) + "x]" + times(",*a", 100) + "]"
 	for name, c := range map[string]struct {
 		contentType, body string
 		refused           bool
@@ -72,7 +73,8 @@ func TestAWebhookIsCheckedBeforeItIsDecoded(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	in, out := httptest.NewRequest(http.MethodPost, "/hook", strings.NewReader("[")), httptest.NewRecorder()
+	in := httptest.NewRequest(http.MethodPost, "/hook", strings.NewReader("["))
+	out := httptest.NewRecorder()
 	in.Header.Set("Content-Type", jsonType)
 	h.ServeHTTP(out, in)
 	if out.Code != http.StatusUnauthorized {

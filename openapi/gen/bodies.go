@@ -77,7 +77,8 @@ func describeKinds(request *openapi3.Schema) {
 	}
 	onMaster.Not = anyOnlyLocal.NewRef()
 	takes(request, either(local, onMaster))
-	described(request, "A local job needs tgt. A runner or wheel job has one fun, and none of "+strings.Join(onlyLocal, ", ")+".")
+	names := strings.Join(onlyLocal, ", ")
+	described(request, "A local job needs tgt. A runner or wheel job has one fun, and none of "+names+".")
 }
 
 func describeRollout(request *openapi3.Schema) {
@@ -94,7 +95,8 @@ func describeRollout(request *openapi3.Schema) {
 
 func describeToken(request *openapi3.Schema) {
 	field(request, "name").WithMinLength(1).WithMaxLength(api.MaxTokenNameLength).WithPattern(oneLine)
-	described(field(request, "expires_at"), fmt.Sprintf("It must lie within the next %.0f days.", api.MaxTokenLife.Hours()/24))
+	days := api.MaxTokenLife.Hours() / 24
+	described(field(request, "expires_at"), fmt.Sprintf("It must lie within the next %.0f days.", days))
 }
 
 func describeArguments(request *openapi3.Schema) {

@@ -20,7 +20,8 @@ func goClient(doc *openapi3.T) (string, error) {
 	// The generator takes any media type with "json" in its name for one JSON document, and fails on the second line.
 	for _, path := range doc.Paths.Map() {
 		for _, operation := range path.Operations() {
-			if ok := operation.Responses.Status(http.StatusOK); ok != nil && ok.Value.Content["application/x-ndjson"] != nil {
+			success := operation.Responses.Status(http.StatusOK)
+			if success != nil && success.Value.Content["application/x-ndjson"] != nil {
 				operation.Responses.Delete("default")
 			}
 		}
@@ -37,7 +38,8 @@ func goClient(doc *openapi3.T) (string, error) {
 	})
 }
 
-// keepRaw leaves a free-form value of an answer as JSON. Decoded as `any`, its large integers would pass through a float.
+// keepRaw leaves a free-form value of an answer as JSON.
+// Decoded as `any`, its large integers would pass through a float.
 func keepRaw(property *openapi3.SchemaRef) {
 	if property == nil || property.Ref != "" {
 		return

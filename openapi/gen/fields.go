@@ -17,7 +17,8 @@ import (
 var formats = map[string]string{"time.Time": "date-time", "int": "int64", "int64": "int64", "float64": "double"}
 
 // describeFields adds what a field's Go type says and swag leaves out: a pointer or a free-form value is
-// nullable unless it has the tag nullable:"false", a field without omitempty is required, and times and numbers have a format.
+// nullable unless it has the tag nullable:"false", a field without omitempty is required, and times and numbers
+// have a format.
 func describeFields(doc *openapi3.T) error {
 	paths, err := filepath.Glob(typesDir + "/*.go")
 	if err != nil {

@@ -28,7 +28,8 @@ func describeOperations(doc *openapi3.T) {
 	}
 }
 
-// endRecursion gives an example to a list of the schema's own kind. OpenAPI Generator would else make one up, without end.
+// endRecursion gives an example to a list of the schema's own kind.
+// OpenAPI Generator would else make one up, without end.
 func endRecursion(name string, schema *openapi3.Schema) {
 	for _, property := range schema.Properties {
 		if list := property.Value; list != nil && list.Items != nil && list.Items.Ref == "#/components/schemas/"+name {
@@ -51,7 +52,8 @@ func describeOperation(operation *openapi3.Operation) {
 			response.Value.Content = problemContent()
 		}
 	}
-	other := openapi3.NewResponse().WithDescription("An error. Its `code` names the kind.").WithContent(problemContent())
+	other := openapi3.NewResponse().WithDescription("An error. Its `code` names the kind.")
+	other = other.WithContent(problemContent())
 	operation.Responses.Set("default", &openapi3.ResponseRef{Value: other})
 }
 

@@ -18,7 +18,8 @@ func describeParameters(doc *openapi3.T) error {
 			for _, parameter := range operation.Parameters {
 				p := parameter.Value
 				if schema := p.Schema.Value; schema.Type.Is("integer") && (schema.Min == nil || schema.Max == nil) {
-					return fmt.Errorf("the parameter %s of %s needs a minimum and a maximum", p.Name, operation.OperationID)
+					return fmt.Errorf("the parameter %s of %s needs a minimum and a maximum",
+						p.Name, operation.OperationID)
 				}
 				describeParameter(p, operation.Tags[0])
 				if operation.OperationID == "streamEvents" {

@@ -11,12 +11,14 @@ import (
 	"github.com/saltgate/saltgate/handlers/guard"
 )
 
-// describeResponses adds the errors and headers that operations share, and gives answers that are not JSON their real types.
+// describeResponses adds the errors and headers that operations share, and gives answers that
+// are not JSON their real types.
 func describeResponses(doc *openapi3.T) {
 	doc.Components.Headers = openapi3.Headers{
 		"X-Request-Id":     header(openapi3.NewStringSchema(), "Finds the request in saltgate's log"),
 		"WWW-Authenticate": header(openapi3.NewStringSchema(), "Always Bearer"),
-		"Retry-After":      header(openapi3.NewIntegerSchema().WithMin(1), "With 429 and 503: the seconds to wait before another try"),
+		"Retry-After": header(openapi3.NewIntegerSchema().WithMin(1),
+			"With 429 and 503: the seconds to wait before another try"),
 	}
 	for _, path := range doc.Paths.Map() {
 		for method, operation := range path.Operations() {
@@ -57,7 +59,8 @@ func addCommonErrors(method string, operation *openapi3.Operation) {
 	}
 	for status, description := range common {
 		if operation.Responses.Status(status) == nil {
-			operation.AddResponse(status, openapi3.NewResponse().WithDescription(description).WithContent(problemContent()))
+			response := openapi3.NewResponse().WithDescription(description).WithContent(problemContent())
+			operation.AddResponse(status, response)
 		}
 	}
 	if body := operation.RequestBody; body != nil {
@@ -97,7 +100,8 @@ func describeText(response *openapi3.Response) {
 		"text/event-stream": "Server-sent events. The data of each is an Event, as JSON",
 	} {
 		if response.Content[media] != nil {
-			response.Content[media] = openapi3.NewMediaType().WithSchema(described(openapi3.NewStringSchema(), description))
+			schema := described(openapi3.NewStringSchema(), description)
+			response.Content[media] = openapi3.NewMediaType().WithSchema(schema)
 		}
 	}
 }

@@ -1,7 +1,6 @@
 package filesync
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -48,8 +47,7 @@ func (s *syncer) fetchAll(ctx context.Context, downloads []download) error {
 		}
 		group.Go(func() error {
 			err := s.fetch(running, d, progress)
-			_, unreachable := errors.AsType[*url.Error](err)
-			if unreachable || errors.Is(err, remote.ErrSilent) || errors.Is(err, api.Unauthenticated) || errors.Is(err, api.Forbidden) {
+			if stopsSync(err) {
 				return err
 			}
 			if err != nil {
@@ -58,7 +56,17 @@ func (s *syncer) fetchAll(ctx context.Context, downloads []download) error {
 			return nil
 		})
 	}
-	return cmp.Or(group.Wait(), ctx.Err())
+	if err := group.Wait(); err != nil {
+		return err
+	}
+	return ctx.Err()
+}
+
+// stopsSync reports whether every other download would fail in the same way.
+func stopsSync(err error) bool {
+	_, unreachable := errors.AsType[*url.Error](err)
+	return unreachable || errors.Is(err, remote.ErrSilent) ||
+		errors.Is(err, api.Unauthenticated) || errors.Is(err, api.Forbidden)
 }
 
 // fetch receives a file beside the folder's content, checks it, and renames it into place.
@@ -70,20 +78,24 @@ func (s *syncer) fetch(ctx context.Context, d download, progress io.Writer) erro
 		return err
 	}
 	etag, err := s.receive(ctx, d, file, progress)
-	if err = errors.Join(err, file.Close()); err != nil {
+	err = errors.Join(err, file.Close())
+	if err != nil {
 		return err
 	}
 	if etag != d.ETag {
-		return errors.Join(fmt.Errorf("what was received does not have the listed ETag: perhaps %w", errStale), s.root.Remove(part))
+		mismatch := fmt.Errorf("what was received does not have the listed ETag: perhaps %w", errStale)
+		return errors.Join(mismatch, s.root.Remove(part))
 	}
 	if d.Time != 0 {
-		err = s.root.Chtimes(part, time.Time{}, time.Unix(d.Time, 0))
+		if err := s.root.Chtimes(part, time.Time{}, time.Unix(d.Time, 0)); err != nil {
+			return err
+		}
 	}
 	// The plan may be minutes old by now.
 	if _, err := s.root.Lstat(d.path); err == nil && !d.replaces {
 		return errInTheWay
 	}
-	if err = errors.Join(err, s.announce(intent{Path: d.path, ETag: etag})); err != nil {
+	if err := s.appendToJournal(journalEntry{Path: d.path, ETag: etag}); err != nil {
 		return err
 	}
 	if err := s.root.Rename(part, d.path); err != nil {
@@ -111,15 +123,17 @@ func (s *syncer) receive(ctx context.Context, d download, part *os.File, progres
 		}
 		defer response.Body.Close()
 		if have > 0 && response.StatusCode == http.StatusOK {
-			have, err = 0, part.Truncate(0)
-			if err != nil {
+			// The server ignored the range, and sends the whole file.
+			if err := part.Truncate(0); err != nil {
 				return "", err
 			}
+			have = 0
 		}
 		// One byte too many spoils the ETag, so that a server cannot fill the disk.
 		rest = io.TeeReader(io.LimitReader(response.Body, d.Size-have+1), io.MultiWriter(part, progress))
 	}
-	etag, _, err = normalize.FileETag(io.MultiReader(io.TeeReader(io.NewSectionReader(part, 0, have), progress), rest))
+	earlier := io.TeeReader(io.NewSectionReader(part, 0, have), progress)
+	etag, _, err = normalize.FileETag(io.MultiReader(earlier, rest))
 	if errors.Is(err, io.ErrUnexpectedEOF) {
 		err = fmt.Errorf("the download was cut off: perhaps %w", errStale)
 	}
@@ -137,7 +151,8 @@ func (s *syncer) request(ctx context.Context, d download, from int64) (*http.Res
 	}
 	defer response.Body.Close()
 	body, _ := io.ReadAll(io.LimitReader(response.Body, maxProblem)) // The status alone still says something.
-	if err = remote.Refusal(response, body); errors.Is(err, api.PreconditionFailed) || errors.Is(err, api.NotFound) {
+	err = remote.Refusal(response, body)
+	if errors.Is(err, api.PreconditionFailed) || errors.Is(err, api.NotFound) {
 		err = errStale
 	}
 	return nil, err

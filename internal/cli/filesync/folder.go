@@ -40,8 +40,8 @@ type written struct {
 
 type stamp struct{ Size, Mtime, Ctime int64 }
 
-// intent is a line of the journal, written before the change that it names. It has no ETag for a directory.
-type intent struct{ Path, ETag string }
+// journalEntry is a line of the journal, written before the change that it names. It has no ETag for a directory.
+type journalEntry struct{ Path, ETag string }
 
 // folder is the local side. Every change goes through root, which neither ".." nor a link can lead out of.
 type folder struct {
@@ -93,8 +93,9 @@ func (f *folder) load() (err error) {
 
 // replay takes over what a sync wrote before it was killed.
 func (f *folder) replay() {
-	for lines := bufio.NewScanner(f.journal); lines.Scan(); {
-		var line intent
+	lines := bufio.NewScanner(f.journal)
+	for lines.Scan() {
+		var line journalEntry
 		f.dirty = true
 		if json.Unmarshal(lines.Bytes(), &line) != nil {
 			continue
@@ -107,11 +108,13 @@ func (f *folder) replay() {
 	}
 }
 
-func (f *folder) announce(line intent) error {
+func (f *folder) appendToJournal(line journalEntry) error {
 	text, err := json.Marshal(line)
-	if err == nil {
-		_, err = f.journal.Write(append([]byte{'\n'}, text...)) // The break comes first, to end a line that was cut off.
+	if err != nil {
+		return err
 	}
+	// The line break comes first, to end a line that was cut off.
+	_, err = f.journal.Write(append([]byte{'\n'}, text...))
 	return err
 }
 
@@ -120,7 +123,8 @@ func (f *folder) record(path, etag string) {
 	now, _ := f.stamp(path) // Without a stamp, the next sync reads the file.
 	f.lock.Lock()
 	defer f.lock.Unlock()
-	f.state.Files[path], f.dirty = written{ETag: etag, Stamp: now}, true
+	f.state.Files[path] = written{ETag: etag, Stamp: now}
+	f.dirty = true
 }
 
 var errNotRegular = errors.New("it is no regular file")
@@ -174,7 +178,11 @@ func (f *folder) save() error {
 	if err != nil {
 		return err
 	}
-	if err := errors.Join(gob.NewEncoder(file).Encode(f.state), file.Sync(), file.Close()); err != nil {
+	err = gob.NewEncoder(file).Encode(f.state)
+	if err == nil {
+		err = file.Sync()
+	}
+	if err := errors.Join(err, file.Close()); err != nil {
 		return err
 	}
 	if err := f.root.Rename(draft, stateFile); err != nil {
@@ -183,8 +191,9 @@ func (f *folder) save() error {
 	return f.journal.Truncate(0)
 }
 
-// plain takes the paths out of an error of the file system: they come from the server, and would be printed unquoted.
-func plain(err error) error {
+// withoutPaths takes the paths out of an error of the file system:
+// they come from the server, and would be printed unquoted.
+func withoutPaths(err error) error {
 	if cause, ok := errors.AsType[*fs.PathError](err); ok {
 		return cause.Err
 	}

@@ -59,15 +59,15 @@ func (s *syncer) wanted(listing *node) wanted {
 
 // deleteUnwanted deletes what a sync wrote and the server no longer has, unless somebody has changed it since.
 // It keeps the files of which the server cannot tell, and counts them by the path that could not be read.
-func (s *syncer) deleteUnwanted(want wanted) (doubted map[string]int) {
-	doubted = map[string]int{}
+func (s *syncer) deleteUnwanted(want wanted) (keptFiles map[string]int) {
+	keptFiles = map[string]int{}
 	for path, known := range s.state.Files {
 		if want.files[path] != nil {
 			continue
 		}
 		etag, err := s.etag(path)
 		if above, unread := want.unreadAbove(path); unread && !errors.Is(err, fs.ErrNotExist) {
-			doubted[above]++
+			keptFiles[above]++
 			continue
 		}
 		if etag == known.ETag {
@@ -83,7 +83,7 @@ func (s *syncer) deleteUnwanted(want wanted) (doubted map[string]int) {
 		s.dirty = true
 	}
 	s.deleteUnwantedDirs(want)
-	return doubted
+	return keptFiles
 }
 
 func (s *syncer) deleteUnwantedDirs(want wanted) {
@@ -92,10 +92,14 @@ func (s *syncer) deleteUnwantedDirs(want wanted) {
 			continue
 		}
 		// A directory that holds somebody's files stays, and is tried again next time.
-		if info, err := s.root.Lstat(path); err != nil || !info.IsDir() || s.root.Remove(path) == nil {
-			delete(s.state.Dirs, path)
-			s.dirty = true
+		info, err := s.root.Lstat(path)
+		if err == nil && info.IsDir() {
+			if err := s.root.Remove(path); err != nil {
+				continue
+			}
 		}
+		delete(s.state.Dirs, path)
+		s.dirty = true
 	}
 }
 
@@ -119,10 +123,11 @@ func (s *syncer) makeDir(path string) error {
 	case err == nil:
 		return errors.New("something that no sync wrote is in the way of a directory; move it")
 	}
-	if err := s.announce(intent{Path: path}); err != nil {
+	if err := s.appendToJournal(journalEntry{Path: path}); err != nil {
 		return err
 	}
-	s.state.Dirs[path], s.dirty = true, true
+	s.state.Dirs[path] = true
+	s.dirty = true
 	return s.root.Mkdir(path, 0o777)
 }
 

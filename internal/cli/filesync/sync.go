@@ -62,7 +62,8 @@ func Sync(ctx context.Context, o Options) (result Result, err error) {
 	}
 	s := &syncer{Options: o, folder: f}
 	for range passes {
-		if err = s.pass(ctx); !errors.Is(err, errStale) {
+		err = s.pass(ctx)
+		if !errors.Is(err, errStale) {
 			break
 		}
 	}
@@ -70,21 +71,25 @@ func Sync(ctx context.Context, o Options) (result Result, err error) {
 }
 
 func (s *syncer) pass(ctx context.Context) error {
-	s.result.Notes, s.failures = nil, nil
+	s.result.Notes = nil
+	s.failures = nil
 	listing, err := s.walk(ctx, s.state.Listing)
 	if err != nil {
 		return err
 	}
 	if listing != s.state.Listing {
-		s.state.Listing, s.dirty = listing, true
+		s.state.Listing = listing
+		s.dirty = true
 	}
 	want := s.wanted(listing)
-	doubted := s.deleteUnwanted(want)
+	keptFiles := s.deleteUnwanted(want)
 	s.makeDirs(want)
 	missing := s.missing(want)
 	s.result.Unchanged = max(0, len(want.files)-len(missing)-len(s.failures)-s.result.Fetched)
-	for _, path := range slices.Sorted(maps.Keys(doubted)) {
-		s.fail(cmp.Or(path, "."), fmt.Errorf("the server cannot read it, so what was synced from it is kept and may be out of date (files: %d)", doubted[path]))
+	for _, path := range slices.Sorted(maps.Keys(keptFiles)) {
+		err := fmt.Errorf("the server cannot read it, so what was synced from it is kept "+
+			"and may be out of date (files: %d)", keptFiles[path])
+		s.fail(cmp.Or(path, "."), err)
 	}
 	if err := s.fetchAll(ctx, missing); err != nil {
 		return err
@@ -101,5 +106,5 @@ func (s *syncer) note(format string, args ...any) {
 func (s *syncer) fail(path string, err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.failures = append(s.failures, fmt.Errorf("%q: %w", path, plain(err)))
+	s.failures = append(s.failures, fmt.Errorf("%q: %w", path, withoutPaths(err)))
 }

@@ -30,7 +30,10 @@ func check(t *testing.T, err error) {
 }
 
 func file(path, content string) api.File {
-	return api.File{Path: path, Type: api.TypeFile, ETag: new(fmt.Sprintf("%x", sha256.Sum256([]byte(content)))), Size: new(int64(len(content)))}
+	return api.File{
+		Path: path, Type: api.TypeFile, ETag: new(fmt.Sprintf("%x", sha256.Sum256([]byte(content)))),
+		Size: new(int64(len(content))),
+	}
 }
 
 func directory(path string) api.File { return api.File{Path: path, Type: api.TypeDirectory} }
@@ -47,7 +50,9 @@ func sync(t *testing.T, dir string, items []api.File, content http.HandlerFunc) 
 	defer server.Close()
 	c, err := client.NewClientWithResponses(server.URL)
 	check(t, err)
-	return filesync.Sync(t.Context(), filesync.Options{Client: c, Saltenv: "base", Dir: dir, Progress: func(int64) io.Writer { return io.Discard }})
+	return filesync.Sync(t.Context(), filesync.Options{
+		Client: c, Saltenv: "base", Dir: dir, Progress: func(int64) io.Writer { return io.Discard },
+	})
 }
 
 func serve(content string) http.HandlerFunc {
@@ -70,7 +75,9 @@ func found(t *testing.T, dir string) (paths []string) {
 }
 
 func TestAListingCannotLeadOutOfTheFolder(t *testing.T) {
-	for _, path := range []string{"../out", "d/../../out", "$T/out", "d//out", "./out", "", ".", "..", "out\x00", "link/out", "unlisted/out"} {
+	for _, path := range []string{
+		"../out", "d/../../out", "$T/out", "d//out", "./out", "", ".", "..", "out\x00", "link/out", "unlisted/out",
+	} {
 		around := t.TempDir()
 		check(t, filestest.Tree{"mirror/link": {Link: around}}.Write(around))
 		items := []api.File{directory("d"), directory("link"), file(strings.ReplaceAll(path, "$T", around), "text")}
@@ -83,7 +90,8 @@ func TestAListingCannotLeadOutOfTheFolder(t *testing.T) {
 
 func TestAListingCannotReplaceTheSyncsRecords(t *testing.T) {
 	dir := t.TempDir()
-	result, err := sync(t, dir, []api.File{directory(".saltgate-sync"), file(".saltgate-sync/journal", "text")}, serve("text"))
+	result, err := sync(t, dir, []api.File{directory(".saltgate-sync"), file(".saltgate-sync/journal", "text")},
+		serve("text"))
 	check(t, err)
 	if result.Fetched != 0 || len(result.Notes) != 1 {
 		t.Errorf("got %+v", result)
@@ -96,7 +104,9 @@ func TestWrongContentIsNeverPutInPlace(t *testing.T) {
 			_, err = io.WriteString(w, "text")
 		}
 	}
-	for name, content := range map[string]http.HandlerFunc{"other": serve("next"), "short": serve("te"), "endless": endless} {
+	for name, content := range map[string]http.HandlerFunc{
+		"other": serve("next"), "short": serve("te"), "endless": endless,
+	} {
 		dir := t.TempDir()
 		_, err := sync(t, dir, []api.File{file("f", "text")}, content)
 		if written := found(t, dir); err == nil || !strings.Contains(err.Error(), "ETag") || written != nil {
@@ -106,7 +116,8 @@ func TestWrongContentIsNeverPutInPlace(t *testing.T) {
 }
 
 func TestADownloadResumesWhereItWasCut(t *testing.T) {
-	dir, items := t.TempDir(), []api.File{file("f", "0123456789")}
+	dir := t.TempDir()
+	items := []api.File{file("f", "0123456789")}
 	_, err := sync(t, dir, items, func(w http.ResponseWriter, r *http.Request) {
 		if r.Header.Get("Range") == "" {
 			w.Header().Set("Content-Length", "10")
@@ -160,7 +171,8 @@ func TestAFileSavedDuringItsDownloadIsKept(t *testing.T) {
 		check(t, os.WriteFile(path, []byte("mine"), 0o600))
 		serve("theirs")(w, r)
 	})
-	if content, _ := os.ReadFile(path); string(content) != "mine" || err == nil || !strings.Contains(err.Error(), "in the way") {
+	content, _ := os.ReadFile(path)
+	if string(content) != "mine" || err == nil || !strings.Contains(err.Error(), "in the way") {
 		t.Errorf("the file holds %q; %v", content, err)
 	}
 }

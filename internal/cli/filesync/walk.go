@@ -60,15 +60,17 @@ func (s *syncer) walk(ctx context.Context, last *node) (*node, error) {
 				return err
 			})
 		}
-		if err := group.Wait(); errors.Is(err, errUnchanged) {
+		err := group.Wait()
+		if errors.Is(err, errUnchanged) {
 			return last, nil
-		} else if err != nil {
+		}
+		if err != nil {
 			return nil, err
 		}
 		level = slices.Concat(below...)
 	}
 	root.Unread = slices.Sorted(maps.Keys(s.unread))
-	root.seal()
+	root.computeETags()
 	return root, nil
 }
 
@@ -150,7 +152,8 @@ func fill(v visit, items []client.File) error {
 			child.Time = item.Time.Unix()
 		}
 		if !safePath(item.Path) || dirs[parent] == nil || child.ETag != "" && !etagForm.MatchString(child.ETag) {
-			return fmt.Errorf("the server's listing is refused: its entry %.200q is malformed, or lies outside the directory", item.Path)
+			return fmt.Errorf("the server's listing is refused: its entry %.200q is malformed, "+
+				"or lies outside the directory", item.Path)
 		}
 		dirs[parent].Children = append(dirs[parent].Children, child)
 		if child.Dir && v.last == nil {
@@ -164,13 +167,13 @@ func safePath(path string) bool {
 	return fs.ValidPath(path) && path != "." && len(path) <= maxPath && !strings.Contains(path, "\x00")
 }
 
-// seal works out the ETags of directories from what was really received. Those that the server gave may be of
+// computeETags works out the ETags of directories from what was really received. Those that the server gave may be of
 // different moments, and would then hide a change from the next sync.
-func (n *node) seal() {
+func (n *node) computeETags() {
 	children := make([]normalize.Child, len(n.Children))
 	for i, child := range n.Children {
 		if child.Dir {
-			child.seal()
+			child.computeETags()
 		}
 		children[i] = normalize.Child{Name: child.Name, Dir: child.Dir, ETag: child.ETag}
 	}

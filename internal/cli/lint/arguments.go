@@ -22,7 +22,8 @@ type argument struct{ key, value *yaml.Node }
 func (d *document) arguments(list *yaml.Node) arguments {
 	args := arguments{document: d}
 	for _, item := range d.items(list) {
-		if item = resolve(item); item.Kind == yaml.ScalarNode {
+		item = resolve(item)
+		if item.Kind == yaml.ScalarNode {
 			args.bare = append(args.bare, item)
 		}
 		for key, value := range d.pairs(item) {
@@ -62,7 +63,8 @@ func (a arguments) function() string {
 // joined is a key and its value that YAML takes as one word.
 var joined = regexp.MustCompile(`^([\w-]+)\s*[:=]\s*(\S+)$`)
 
-// use gathers what the arguments say of a target, which may be nil.
+// use gathers what the arguments say of a target, which may be nil. hole says that a Jinja expression fills
+// a whole line among the arguments, and so may add any others.
 func (a arguments) use(tgt *yaml.Node, hole bool) use {
 	u := use{typeUnknown: hole}
 	if tgt != nil && (tgt.Value != "" || tgt.Style != 0 || tgt.Kind != yaml.ScalarNode || !hole) {
@@ -88,7 +90,11 @@ func (a arguments) use(tgt *yaml.Node, hole bool) use {
 	for _, item := range words {
 		if found := joined.FindStringSubmatchIndex(item.Value); found != nil && isKeyword(item.Value[:found[3]]) {
 			whole := a.word(item)
-			u.keywords = append(u.keywords, keyword{name: whole.part(0, found[3]), value: whole.part(found[4], found[5]), joint: item.Value[found[3]:found[4]]})
+			u.keywords = append(u.keywords, keyword{
+				name:      whole.part(0, found[3]),
+				value:     whole.part(found[4], found[5]),
+				separator: item.Value[found[3]:found[4]],
+			})
 		}
 	}
 	return u

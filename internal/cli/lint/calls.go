@@ -30,7 +30,10 @@ func mineType(name string) string {
 	if name == target.CompoundPillarExact {
 		return target.Compound
 	}
-	return map[string]string{target.Pillar: target.Pillar, target.Compound: target.Compound}[strings.ToLower(name)]
+	if lower := strings.ToLower(name); lower == target.Pillar || lower == target.Compound {
+		return lower
+	}
+	return ""
 }
 
 func peerType(name string) string {
@@ -44,7 +47,8 @@ const functionNames = `(mine\.get|publish\.publish|publish\.full_data)`
 
 var (
 	// callStart is salt.mine.get( or salt['mine.get'](, or the same function through saltutil.runner.
-	callStart = regexp.MustCompile(`salt(?:__)?(?:\.` + functionNames + `\s*\(|\[\s*['"]` + functionNames + `['"]\s*\]\s*\(|` +
+	callStart = regexp.MustCompile(`salt(?:__)?(?:\.` + functionNames + `\s*\(|` +
+		`\[\s*['"]` + functionNames + `['"]\s*\]\s*\(|` +
 		`(?:\.saltutil\.runner|\[\s*['"]saltutil\.runner['"]\s*\])\s*\(\s*['"](mine\.get)['"]\s*,)`)
 	keywordArgument = regexp.MustCompile(`^(\w+)\s*=\s*([^=\s]|$)`)
 	stringLiteral   = regexp.MustCompile(`^(?:'[^'\\]*'|"[^"\\]*")$`)
@@ -99,12 +103,15 @@ func (t targetFunction) use(args []word) (u use) {
 			name, arg = arg.part(0, found[3]), arg.part(found[4], len(arg.text))
 		} else if strings.HasPrefix(arg.text, "*") {
 			u.typeUnknown = true
-		} else if arg.text != "" {
-			name.text = map[int]string{0: "tgt", t.typeIndex: t.keyword}[i]
+		} else if arg.text != "" && i == 0 {
+			name.text = "tgt"
+		} else if arg.text != "" && i == t.typeIndex {
+			name.text = t.keyword
 		}
 		if name.text == "tgt" {
 			u.tgt = literal(arg)
-			u.value, u.known = u.tgt.text, !u.tgt.isDynamic()
+			u.value = u.tgt.text
+			u.known = !u.tgt.isDynamic()
 		} else if isKeyword(name.text) {
 			u.keywords = append(u.keywords, keyword{name: name, value: literal(arg)})
 		}

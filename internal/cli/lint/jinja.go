@@ -83,7 +83,8 @@ func tagEnd(text []byte, from int, kind byte) int {
 
 // scanCode gives the first offset outside strings and brackets at which stop is true, or -1.
 func scanCode(text []byte, from int, stop func(at int) bool) int {
-	depth, quote := 0, byte(0)
+	depth := 0
+	var quote byte
 	for at := from; at < len(text); at++ {
 		switch c := text[at]; {
 		case quote != 0 && c == '\\':

@@ -23,8 +23,8 @@ func (w word) isDynamic() bool { return strings.Contains(w.text, placeholder) }
 // keyword is a word for a target's type, with the type.
 type keyword struct {
 	name, value word
-	// joint is what stands between them when YAML takes them as one word.
-	joint string
+	// separator is what stands between them when YAML takes them as one word.
+	separator string
 }
 
 // use is one target with all that is said of it.
@@ -55,11 +55,22 @@ type context struct {
 var (
 	inTop = context{
 		keyword: "match", defaultType: target.Compound, otherwise: "Salt ignores %s in a top file",
-		alias: func(name string) string { return map[string]string{top.DataType: top.DataType}[name] },
+		alias: func(name string) string {
+			if name == top.DataType {
+				return name
+			}
+			return ""
+		},
 	}
-	inOrchestration = context{keyword: "tgt_type", defaultType: target.Glob, otherwise: "Salt ignores %s in an orchestration"}
-	inReactor       = context{keyword: "tgt_type", defaultType: target.Glob, otherwise: "Salt ignores %s in a reactor", takesDelimiter: true}
-	inRunner        = context{keyword: "tgt_type", defaultType: target.Glob, otherwise: "runners ignore or refuse %s", takesDelimiter: true}
+	inOrchestration = context{
+		keyword: "tgt_type", defaultType: target.Glob, otherwise: "Salt ignores %s in an orchestration",
+	}
+	inReactor = context{
+		keyword: "tgt_type", defaultType: target.Glob, otherwise: "Salt ignores %s in a reactor", takesDelimiter: true,
+	}
+	inRunner = context{
+		keyword: "tgt_type", defaultType: target.Glob, otherwise: "runners ignore or refuse %s", takesDelimiter: true,
+	}
 )
 
 func (c context) orAny(anyKeyword bool) context {
@@ -68,14 +79,15 @@ func (c context) orAny(anyKeyword bool) context {
 }
 
 func (c context) reads(k keyword) bool {
-	return k.joint == "" && (k.name.text == c.keyword || c.anyKeyword && slices.Contains(top.Keywords, k.name.text))
+	return k.separator == "" && (k.name.text == c.keyword || c.anyKeyword && slices.Contains(top.Keywords, k.name.text))
 }
 
 // typeOf gives the type that a name means here, or "".
 func (c context) typeOf(name string) string {
 	if (target.Settings{}).Knows(name) {
 		return name
-	} else if c.alias != nil {
+	}
+	if c.alias != nil {
 		return c.alias(name)
 	}
 	return ""
@@ -90,10 +102,13 @@ func isKeyword(name string) bool {
 // checkUse checks a target's keywords, their types, and the target as it is meant.
 func (f *file) checkUse(u use, c context) {
 	if u.delimiter != nil && !c.takesDelimiter && u.delimiter.value.text != ":" {
-		f.report(u.delimiter.name.offset, IgnoredKeyword, nil, c.otherwise+": write a compound target such as G|@os|Debian", "delimiter")
+		f.report(u.delimiter.name.offset, IgnoredKeyword, nil,
+			c.otherwise+": write a compound target such as G|@os|Debian", "delimiter")
 	}
 	if c.anyKeyword {
-		u.keywords = slices.DeleteFunc(u.keywords, func(k keyword) bool { return k.value.text == "" && k.name.text != c.keyword })
+		u.keywords = slices.DeleteFunc(u.keywords, func(k keyword) bool {
+			return k.value.text == "" && k.name.text != c.keyword
+		})
 	}
 	tgtType := c.defaultType
 	if u.typeUnknown {
@@ -104,17 +119,19 @@ func (f *file) checkUse(u use, c context) {
 	for i, k := range u.keywords {
 		meant := f.checkType(k.value, c)
 		if decides != nil && c.anyKeyword && c.reads(k) && c.reads(*decides) && disagree(*decides, k) {
-			f.report(k.name.offset, Disagreement, nil, "%s: %s disagrees with %s: %s; keep one of them", k.name.text, k.value.text, decides.name.text, decides.value.text)
+			f.report(k.name.offset, Disagreement, nil, "%s: %s disagrees with %s: %s; keep one of them",
+				k.name.text, k.value.text, decides.name.text, decides.value.text)
 		}
 		if decides == nil || c.reads(k) || !c.reads(*decides) {
-			decides, tgtType = &u.keywords[i], meant
+			decides = &u.keywords[i]
+			tgtType = meant
 		}
 	}
-	sound := f.checkTarget(u, tgtType, c)
+	targetValid := f.checkTarget(u, tgtType, c)
 	for _, k := range u.keywords {
 		if !c.reads(k) {
-			// A wrong word is mended only where it alone speaks, and where what it says can work.
-			f.reportKeyword(k, c, len(u.keywords) > 1, sound && (tgtType != "" || k.value.isDynamic()))
+			// A wrong keyword is fixed only if it is the only one, and if the target works with the type that it names.
+			f.reportKeyword(k, c, len(u.keywords) > 1, targetValid && (tgtType != "" || k.value.isDynamic()))
 		}
 	}
 }
@@ -123,27 +140,30 @@ func disagree(a, b keyword) bool {
 	return a.name.text != b.name.text && a.value.text != b.value.text && !a.value.isDynamic() && !b.value.isDynamic()
 }
 
-func (f *file) reportKeyword(k keyword, c context, crowded, workable bool) {
-	code, problem := IgnoredKeyword, fmt.Sprintf(c.otherwise, k.name.text)
+func (f *file) reportKeyword(k keyword, c context, hasOthers, workable bool) {
+	code := IgnoredKeyword
+	problem := fmt.Sprintf(c.otherwise, k.name.text)
 	fix := &Fix{Old: k.name.text, New: c.keyword}
 	advice := "write " + c.keyword
-	if k.joint != "" {
-		code, problem = MissingSpace, fmt.Sprintf("YAML reads %s as one word", k.name.text+k.joint+k.value.text)
+	if k.separator != "" {
+		code = MissingSpace
+		problem = fmt.Sprintf("YAML reads %s as one word", k.name.text+k.separator+k.value.text)
 		if c.reads(keyword{name: k.name}) {
 			fix.New = k.name.text
 		}
-		fix.Old, fix.New = fix.Old+k.joint, fix.New+": "
+		fix.Old += k.separator
+		fix.New += ": "
 		advice = "write " + fix.New + k.value.text
 		if k.name.quoted {
 			advice += " without the quotes"
 		}
 	}
-	if crowded {
+	if hasOthers {
 		advice = "keep one " + c.keyword + " and remove the other words"
 	} else if !workable {
 		advice += ", once the target and its type are right"
 	}
-	if crowded || !workable || k.joint != "" && k.name.quoted {
+	if hasOthers || !workable || k.separator != "" && k.name.quoted {
 		fix = nil
 	}
 	f.report(k.name.offset, code, fix, "%s: %s", problem, advice)

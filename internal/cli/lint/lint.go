@@ -61,12 +61,13 @@ func (f Finding) String() string {
 	if f.Fixed {
 		state = "fixed: "
 	}
+	line := fmt.Sprintf("%s:%d:%d: %s%s [%s]", f.Path, f.Line, f.Column, state, f.Message, f.Code)
 	return strings.Map(func(r rune) rune {
 		if unicode.IsControl(r) {
 			return utf8.RuneError
 		}
 		return r
-	}, fmt.Sprintf("%s:%d:%d: %s%s [%s]", f.Path, f.Line, f.Column, state, f.Message, f.Code))
+	}, line)
 }
 
 // Fix replaces the text at a finding's position.
@@ -118,13 +119,16 @@ func (f *file) isText() bool {
 	for offset := 0; offset < len(f.text); {
 		r, size := utf8.DecodeRune(f.text[offset:])
 		if r == 0 || r == utf8.RuneError && size == 1 {
-			f.report(offset, Unreadable, nil, "this is not UTF-8 text, which is all that Salt reads: save the file as UTF-8")
+			f.report(offset, Unreadable, nil,
+				"this is not UTF-8 text, which is all that Salt reads: save the file as UTF-8")
 			return false
 		}
 		offset += size
 	}
 	if bytes.HasPrefix(f.text, []byte(byteOrderMark+"#!")) {
-		f.report(0, Unreadable, nil, "Salt does not see a shebang after a byte order mark, and uses its default renderers: save the file without the mark")
+		f.report(0, Unreadable, nil,
+			"Salt does not see a shebang after a byte order mark, and uses its default renderers: "+
+				"save the file without the mark")
 	}
 	return true
 }
@@ -181,7 +185,8 @@ func applyFixes(text []byte, findings []Finding) (mended []byte, fixed []Finding
 	done := 0
 	for _, finding := range findings {
 		if finding.Fix != nil && finding.offset >= done {
-			mended = append(append(mended, text[done:finding.offset]...), finding.Fix.New...)
+			mended = append(mended, text[done:finding.offset]...)
+			mended = append(mended, finding.Fix.New...)
 			done = finding.offset + len(finding.Fix.Old)
 			finding.Fixed = true
 			fixed = append(fixed, finding)

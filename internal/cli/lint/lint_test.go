@@ -50,7 +50,8 @@ func TestRightFilesHaveNoFindings(t *testing.T) {
 }
 
 func TestFixKeepsEveryOtherByte(t *testing.T) {
-	const text = "# é tgt_type: grain\n{% if x -%}\nbase:  \n  'é:ü': [ {%s  : grain} ,a]\t# match:grain\n{%- endif %}\n\n  'a:b':\n    - %s"
+	const text = "# é tgt_type: grain\n{% if x -%}\nbase:  \n  'é:ü': [ {%s  : " +
+		"grain} ,a]\t# match:grain\n{%- endif %}\n\n  'a:b':\n    - %s"
 	for name, save := range map[string]func(string) string{
 		"LF":   func(s string) string { return s },
 		"CRLF": strings.NewReplacer("\n", "\r\n").Replace,
@@ -68,7 +69,8 @@ func TestFixKeepsEveryOtherByte(t *testing.T) {
 		if diff := cmp.Diff(fill("match", "match: grain"), string(must(os.ReadFile(path)))); diff != "" {
 			t.Errorf("%s: %s", name, diff)
 		}
-		if first := report.Findings[0]; len(report.Findings) != 3 || report.Remaining() != 0 || first.Line != 4 || first.Column != 13 {
+		first := report.Findings[0]
+		if len(report.Findings) != 3 || report.Remaining() != 0 || first.Line != 4 || first.Column != 13 {
 			t.Errorf("%s: got %v", name, report.Findings)
 		}
 	}
@@ -84,16 +86,20 @@ func TestHardFiles(t *testing.T) {
 		text string
 		want Code
 	}{
-		"UTF-16":        {"\xff\xfeb\x00a\x00", Unreadable},
-		"Latin-1":       {"base:\n  'caf\xe9': [a]\n", Unreadable},
-		"hidden #!":     {byteOrderMark + "#!jinja|yaml|saltgate\n", Unreadable},
-		"open tag":      {"base:\n  {{ x\n", Unreadable},
-		"tab":           {"base:\n\t'*': [a]\n", Unreadable},
-		"deep blocks":   {strings.Repeat("{% if x %}", 1000), Unchecked},
-		"many branches": {"{% if x %}" + strings.Repeat("{% elif x %}", 1000) + "{% endif %}" + strings.Repeat("# comment\n", 10000), Unchecked},
-		"alias bomb":    {bomb.String(), Unchecked},
+		"UTF-16":      {"\xff\xfeb\x00a\x00", Unreadable},
+		"Latin-1":     {"base:\n  'caf\xe9': [a]\n", Unreadable},
+		"hidden #!":   {byteOrderMark + "#!jinja|yaml|saltgate\n", Unreadable},
+		"open tag":    {"base:\n  {{ x\n", Unreadable},
+		"tab":         {"base:\n\t'*': [a]\n", Unreadable},
+		"deep blocks": {strings.Repeat("{% if x %}", 1000), Unchecked},
+		"many branches": {
+			"{% if x %}" + strings.Repeat("{% elif x %}", 1000) + "{% endif %}" + strings.Repeat("# comment\n", 10000),
+			Unchecked,
+		},
+		"alias bomb": {bomb.String(), Unchecked},
 	} {
-		if got := check("top.sls", []byte(c.text), true, target.Settings{}).results(); len(got) != 1 || got[0].Code != c.want {
+		got := check("top.sls", []byte(c.text), true, target.Settings{}).results()
+		if len(got) != 1 || got[0].Code != c.want {
 			t.Errorf("%s: got %v, want one %s", name, got, c.want)
 		}
 	}

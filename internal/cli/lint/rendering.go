@@ -76,9 +76,13 @@ func newDocument(f *file, r *rendering, start, end int) *document {
 // at gives the offset in the rendering of a line and a column. It walks from the last answer,
 // so that a file on one long line costs no more than another.
 func (d *document) at(line, column int) int {
-	line, text, last := min(max(line, 1), len(d.lines)), d.rendering.text, &d.last
+	line = min(max(line, 1), len(d.lines))
+	text := d.rendering.text
+	last := &d.last
 	if last.line != line {
-		last.line, last.column, last.at = line, 1, d.lines[line-1]
+		last.line = line
+		last.column = 1
+		last.at = d.lines[line-1]
 	}
 	for ; last.column < column && last.at < len(text); last.column++ {
 		_, size := utf8.DecodeRune(text[last.at:])
@@ -102,7 +106,8 @@ func (d *document) word(n *yaml.Node) word {
 	return word{text: n.Value, offset: min(offset, len(d.file.text)), quoted: quoted}
 }
 
-// spansBranches reports whether a scalar is put together by loops or conditions, so that one rendering says little of it.
+// spansBranches reports whether a scalar is put together by loops or conditions, so that
+// one rendering says little of it.
 func (d *document) spansBranches(n *yaml.Node) bool {
 	at := d.at(n.Line, n.Column)
 	_, first := d.origin(at)

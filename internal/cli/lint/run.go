@@ -40,11 +40,13 @@ func Run(paths []string, targeting target.Settings, fix bool) (Report, error) {
 	if len(files) == 0 && err == nil {
 		return report, fmt.Errorf("there is no file to check in %s", strings.Join(paths, ", "))
 	}
-	errs, tops := []error{err}, topFiles(files)
+	errs := []error{err}
+	tops := topFiles(files)
 	for _, path := range files {
 		findings, err := checkFile(path, tops[path], targeting, fix)
 		report.Files++
-		report.Findings, errs = append(report.Findings, findings...), append(errs, err)
+		report.Findings = append(report.Findings, findings...)
+		errs = append(errs, err)
 	}
 	return report, errors.Join(errs...)
 }
@@ -96,7 +98,8 @@ func topFiles(files []string) map[string]bool {
 		for _, other := range files {
 			below, _ := filepath.Rel(filepath.Dir(path), other)
 			if name, ok := top.StateName(filepath.ToSlash(below)); ok {
-				tops[other] = tops[other] || slices.ContainsFunc(includes, func(glob string) bool { return pyre.Glob(glob, name) })
+				matches := func(glob string) bool { return pyre.Glob(glob, name) }
+				tops[other] = tops[other] || slices.ContainsFunc(includes, matches)
 			}
 		}
 	}
@@ -140,7 +143,8 @@ func overwrite(path string, text []byte) error {
 	if err != nil {
 		return err
 	}
-	if _, err = file.Write(text); err == nil {
+	_, err = file.Write(text)
+	if err == nil {
 		err = file.Truncate(int64(len(text)))
 	}
 	return errors.Join(err, file.Close())

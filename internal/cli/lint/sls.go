@@ -19,7 +19,8 @@ const (
 
 // checkSLS checks each text that the file can give, until every branch has been seen.
 func (f *file) checkSLS(jinja bool) {
-	tokens := []token{{textToken, len(f.text) - len(bytes.TrimPrefix(f.text, []byte(byteOrderMark))), len(f.text)}}
+	afterMark := len(f.text) - len(bytes.TrimPrefix(f.text, []byte(byteOrderMark)))
+	tokens := []token{{textToken, afterMark, len(f.text)}}
 	if jinja {
 		var unclosed int
 		tokens, unclosed = lex(f.text)
@@ -74,11 +75,13 @@ func (f *file) checkRendering(r *rendering, macro, templated bool) {
 		text := r.text[start[0]:starts[i+1][0]]
 		block := newDocument(f, r, start[0], starts[i+1][0])
 		if err := block.check(text, macro); err != nil && templated {
-			block.cannotRead(text, err, Unchecked, "targets in this block are not checked, as it is not YAML without its Jinja: %s")
+			block.cannotRead(text, err, Unchecked,
+				"targets in this block are not checked, as it is not YAML without its Jinja: %s")
 		}
 	}
 	if len(starts) == 1 && templated {
-		whole.cannotRead(r.text, err, Unchecked, "targets here are not checked, as this is not YAML without its Jinja: %s")
+		whole.cannotRead(r.text, err, Unchecked,
+			"targets here are not checked, as this is not YAML without its Jinja: %s")
 	}
 }
 

@@ -31,7 +31,8 @@ func (d *document) checkCall(key, list *yaml.Node) {
 	if list.Kind != yaml.SequenceNode {
 		return
 	}
-	args, hole := d.arguments(list), d.hasHole(key, list)
+	args := d.arguments(list)
+	hole := d.hasHole(key, list)
 	module, fun, _ := strings.Cut(key.Value, ".")
 	if fun == "" {
 		fun = args.function()

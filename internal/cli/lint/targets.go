@@ -2,7 +2,6 @@ package lint
 
 import (
 	"bytes"
-	"cmp"
 	"errors"
 	"strings"
 	"unicode/utf8"
@@ -19,11 +18,13 @@ func (f *file) checkType(name word, c context) string {
 		return meant
 	}
 	if name.text == "" {
-		f.report(name.offset, UnknownType, nil, "the type is empty: give one, such as %s, or remove the keyword", c.defaultType)
+		f.report(name.offset, UnknownType, nil, "the type is empty: give one, such as %s, or remove the keyword",
+			c.defaultType)
 		return ""
 	}
 	if spelt := target.Spelling(name.text); c.typeOf(spelt) != "" {
-		f.report(name.offset, UnknownType, &Fix{Old: name.text, New: spelt}, "Salt knows no type %q: write %s", name.text, spelt)
+		f.report(name.offset, UnknownType, &Fix{Old: name.text, New: spelt}, "Salt knows no type %q: write %s",
+			name.text, spelt)
 		return spelt
 	}
 	_, err := target.Parse(target.Spec{Type: name.text}, f.targeting)
@@ -46,18 +47,25 @@ func (f *file) checkTarget(u use, tgtType string, c context) bool {
 		if !ok || tgtType != target.Compound {
 			return true
 		}
-		spec.Tgt, u.tgt.text = outlined, "" // Positions in the outline are none in the file.
+		spec.Tgt = outlined
+		u.tgt.text = "" // A position in the outline does not map to one in the file.
 	}
 	settings := f.targeting
-	settings.Nodegroups, settings.TopFile = anyGroups(spec), c.keyword == inTop.keyword
+	settings.Nodegroups = anyGroups(spec)
+	settings.TopFile = c.keyword == inTop.keyword
 	parsed, err := target.Parse(spec, settings)
 	if refused, ok := errors.AsType[*api.Error](err); ok {
-		f.report(f.offsetIn(u.tgt, *cmp.Or(refused.Position, new(0))), MalformedTarget, nil, "%s", refused)
+		position := 0
+		if refused.Position != nil {
+			position = *refused.Position
+		}
+		f.report(f.offsetIn(u.tgt, position), MalformedTarget, nil, "%s", refused)
 		return false
 	}
 	for _, warning := range parsed.Warnings {
 		if !parsed.Uses(target.Range) {
-			f.report(f.offsetIn(u.tgt, warning.Position), SuspectTarget, nil, "%s%s", warning.Message, suggestion(warning, spec, c))
+			f.report(f.offsetIn(u.tgt, warning.Position), SuspectTarget, nil, "%s%s",
+				warning.Message, suggestion(warning, spec, c))
 		}
 	}
 	return true
@@ -97,7 +105,8 @@ func outline(compound string) (outlined string, ok bool) {
 		if strings.Trim(word, placeholder+"()") == "" && strings.Contains(word, placeholder) {
 			return "", false
 		}
-		if open := strings.Count(word, "(") - strings.Count(word, ")"); strings.Contains(word, placeholder) {
+		if strings.Contains(word, placeholder) {
+			open := strings.Count(word, "(") - strings.Count(word, ")")
 			words[i] = strings.Repeat("(", max(open, 0)) + placeholder + strings.Repeat(")", max(-open, 0))
 		}
 	}

@@ -51,11 +51,11 @@ func parseTemplate(text []byte, tokens []token) (*template, bool) {
 const tooDeep = "too deep"
 
 // read fills a branch, and gives the name of the statement that ended it.
-func (t *template) read(b *branch, depth int) (ender string) {
+func (t *template) read(b *branch, depth int) (endedBy string) {
 	if depth > maxNesting {
 		return tooDeep
 	}
-	for len(t.rest) > 0 && ender != tooDeep {
+	for len(t.rest) > 0 && endedBy != tooDeep {
 		next := t.rest[0]
 		t.rest = t.rest[1:]
 		if next.kind != statementToken {
@@ -68,21 +68,21 @@ func (t *template) read(b *branch, depth int) (ender string) {
 			return name
 		case name == "if" || name == "for":
 			var choice []*branch
-			for ender = "else"; ender == "else" || ender == "elif"; {
+			for endedBy = "else"; endedBy == "else" || endedBy == "elif"; {
 				choice = append(choice, &branch{})
-				ender = t.read(choice[len(choice)-1], depth+1)
+				endedBy = t.read(choice[len(choice)-1], depth+1)
 			}
 			b.parts = append(b.parts, part{choice: choice})
 		case name == "macro":
 			t.macros = append(t.macros, &branch{})
-			ender = t.read(t.macros[len(t.macros)-1], depth+1)
+			endedBy = t.read(t.macros[len(t.macros)-1], depth+1)
 		case strings.HasPrefix(name, "load_") || blockSet.Match(code):
-			ender = t.read(&branch{}, depth+1) // Its text is data for the template.
+			endedBy = t.read(&branch{}, depth+1) // Its text is data for the template.
 		case name == "include":
 			b.parts = append(b.parts, part{token: token{expressionToken, next.start, next.end}})
 		}
 	}
-	if ender == tooDeep {
+	if endedBy == tooDeep {
 		return tooDeep
 	}
 	return ""

@@ -46,7 +46,9 @@ func (d *document) checkTop(root *yaml.Node, macro bool) {
 					d.checkEntry(tgt, list, 0)
 				}
 				if env.Value == "base" && isNoList(list) {
-					d.report(d.word(tgt).offset, Unreadable, nil, "the states of a target must be a list, or Salt refuses the whole top file: begin each with a dash")
+					d.report(d.word(tgt).offset, Unreadable, nil,
+						"the states of a target must be a list, or Salt refuses the whole top file: "+
+							"begin each with a dash")
 				}
 			}
 		}
@@ -85,7 +87,8 @@ func (d *document) checkDuplicates(m *yaml.Node) {
 		_, b := d.origin(d.at(key.Line, key.Column))
 		d.work++
 		if seen[place{key.Value, b}] && key.Value != "<<" && !strings.Contains(key.Value, placeholder) {
-			d.report(d.word(key).offset, DuplicateTarget, nil, "%q is given twice, so Salt refuses the whole top file: join the two", key.Value)
+			d.report(d.word(key).offset, DuplicateTarget, nil,
+				"%q is given twice, so Salt refuses the whole top file: join the two", key.Value)
 		}
 		seen[place{key.Value, b}] = true
 	}

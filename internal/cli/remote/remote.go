@@ -36,8 +36,8 @@ func (s Settings) Connect(ctx context.Context) (*Gateway, error) {
 }
 
 func (s Settings) connect(ctx context.Context, transport http.RoundTripper) (*Gateway, error) {
-	if parsed, err := url.Parse(s.URL); err != nil || parsed.Host == "" ||
-		(parsed.Scheme != "http" && parsed.Scheme != "https") {
+	parsed, err := url.Parse(s.URL)
+	if err != nil || parsed.Host == "" || (parsed.Scheme != "http" && parsed.Scheme != "https") {
 		return nil, fmt.Errorf("--url must look like https://HOST:PORT, not %q", s.URL)
 	}
 	base := strings.TrimSuffix(strings.TrimRight(s.URL, "/"), "/api/v1")
@@ -49,7 +49,6 @@ func (s Settings) connect(ctx context.Context, transport http.RoundTripper) (*Ga
 	})
 	g := &Gateway{}
 	token := strings.TrimSpace(os.Getenv("SALTGATE_TOKEN"))
-	var err error
 	g.ownLogin = token == ""
 	if g.ownLogin {
 		token, err = login(ctx, server, httpClient)

@@ -40,13 +40,15 @@ func (w watchdog) RoundTrip(request *http.Request) (*http.Response, error) {
 		defer end(nil)
 		return nil, body.explain(err)
 	}
-	body.ReadCloser, response.Body = response.Body, body
+	body.ReadCloser = response.Body
+	response.Body = body
 	return response, nil
 }
 
 // watch gives the reason to end a request, or nil once it has ended.
 func (w watchdog) watch(ctx context.Context, heard *atomic.Bool, isRead bool) error {
-	for lastHeard := time.Now(); ; {
+	lastHeard := time.Now()
+	for {
 		select {
 		case <-ctx.Done():
 			return nil

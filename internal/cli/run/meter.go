@@ -19,7 +19,8 @@ type meter struct {
 func (r Run) newMeter() *meter {
 	m := &meter{out: r.Progress}
 	if r.Terminal {
-		m.bar = progressbar.NewOptions(1, progressbar.OptionSetWriter(r.Progress), progressbar.OptionSetPredictTime(false),
+		m.bar = progressbar.NewOptions(1,
+			progressbar.OptionSetWriter(r.Progress), progressbar.OptionSetPredictTime(false),
 			progressbar.OptionShowDescriptionAtLineEnd(), progressbar.OptionSetWidth(30))
 	}
 	return m

@@ -16,7 +16,9 @@ import (
 func (r Run) printReturns(ctx context.Context, jid string) error {
 	params := &client.ListReturnsParams{Limit: new(1000)}
 	for {
-		page, err := ask[client.ReturnList](ctx, func() (*http.Response, error) { return r.Gateway.ListReturns(ctx, jid, params) })
+		page, err := callWithRetry[client.ReturnList](ctx, func() (*http.Response, error) {
+			return r.Gateway.ListReturns(ctx, jid, params)
+		})
 		if err != nil {
 			return fmt.Errorf("reading the returns of job %s: %w", jid, err)
 		}
@@ -32,7 +34,8 @@ func (r Run) printReturns(ctx context.Context, jid string) error {
 
 func (r Run) printWave(ctx context.Context, wave client.Wave) {
 	if wave.JID == nil {
-		fmt.Fprintf(r.Out, "wave %d, %s: %s\n", wave.Number, wave.Status, plain(strings.Join(wave.Minions, ", ")))
+		fmt.Fprintf(r.Out, "wave %d, %s: %s\n",
+			wave.Number, wave.Status, escapeControls(strings.Join(wave.Minions, ", ")))
 		return
 	}
 	fmt.Fprintf(r.Out, "wave %d, job %s:\n", wave.Number, *wave.JID)
@@ -42,26 +45,25 @@ func (r Run) printWave(ctx context.Context, wave client.Wave) {
 }
 
 func (r Run) printRollout(rollout client.Rollout) {
-	for _, line := range [][2]string{
-		{"stopped", deref(rollout.Reason)},
-		{"not started", strings.Join(rollout.NotStarted, ", ")},
-		{"left out", strings.Join(rollout.LeftOut, ", ")},
-	} {
-		if line[1] != "" {
-			fmt.Fprintf(r.Out, "%s: %s\n", line[0], plain(line[1]))
+	printIfAny := func(label, text string) {
+		if text != "" {
+			fmt.Fprintf(r.Out, "%s: %s\n", label, escapeControls(text))
 		}
 	}
+	printIfAny("stopped", deref(rollout.Reason))
+	printIfAny("not started", strings.Join(rollout.NotStarted, ", "))
+	printIfAny("left out", strings.Join(rollout.LeftOut, ", "))
 	fmt.Fprintf(r.Out, "%s: %s\n", rollout.Status, describeCounts(rollout.Counts))
 }
 
 // describeReturn gives a line for the minion, and under it the states that need attention, or else the value.
 func describeReturn(ret client.Return) string {
-	head := plain(ret.Minion) + ": " + strings.ReplaceAll(string(ret.Status), "_", " ")
+	head := escapeControls(ret.Minion) + ": " + strings.ReplaceAll(string(ret.Status), "_", " ")
 	if states := deref(ret.States); len(states) > 0 {
 		return head + describeStates(states)
 	}
 	if ret.Error != nil {
-		head += ": " + plain(ret.Error.Message)
+		head += ": " + escapeControls(ret.Error.Message)
 	}
 	if string(ret.Value) == "null" {
 		return head + "\n"
@@ -81,7 +83,8 @@ func describeStates(states []client.State) string {
 	for _, state := range states {
 		counts[state.Status]++
 		if state.Status != client.StateStatusStateOK {
-			fmt.Fprintf(&details, "    %s: %s (%s)\n", state.Status, plain(state.ID), plain(state.Fun))
+			fmt.Fprintf(&details, "    %s: %s (%s)\n",
+				state.Status, escapeControls(state.ID), escapeControls(state.Fun))
 		}
 		if state.Status == client.StateStatusStateFailed {
 			details.WriteString(block(state.Comment, "        "))
@@ -124,17 +127,18 @@ func minions(n int64) string {
 	return fmt.Sprintf("%d minions", n)
 }
 
-// block sets a minion's text off with a bar, so that no line of it can pass for ours, or for a command to the CI system.
+// block sets a minion's text off with a bar, so that no line of it can pass for ours, or
+// for a command to the CI system.
 func block(text, indent string) string {
 	var b strings.Builder
 	for line := range strings.Lines(text) {
-		b.WriteString(indent + "| " + plain(strings.TrimRight(line, "\r\n")) + "\n")
+		b.WriteString(indent + "| " + escapeControls(strings.TrimRight(line, "\r\n")) + "\n")
 	}
 	return b.String()
 }
 
-// plain escapes whatever a terminal would act on.
-func plain(text string) string {
+// escapeControls escapes whatever a terminal would act on.
+func escapeControls(text string) string {
 	var b strings.Builder
 	for _, r := range text {
 		if unicode.IsGraphic(r) || r == '\t' {

@@ -29,8 +29,8 @@ const (
 )
 
 const (
-	// patience is how long a gateway may be away, as in a restart, before the run gives up on it.
-	patience = time.Minute
+	// retryFor is how long a gateway may be away, as in a restart, before the run gives up on it.
+	retryFor = time.Minute
 	// pollSeconds is the longest time between two reports of progress.
 	pollSeconds = 1
 )
@@ -46,15 +46,19 @@ type Run struct {
 // Job runs a job to its end.
 func (r Run) Job(ctx context.Context, request client.JobRequest) (Status, error) {
 	params := &client.CreateJobParams{IdempotencyKey: new(rand.Text())}
-	job, err := ask[client.Job](ctx, func() (*http.Response, error) { return r.Gateway.CreateJob(ctx, params, request) })
+	job, err := callWithRetry[client.Job](ctx, func() (*http.Response, error) {
+		return r.Gateway.CreateJob(ctx, params, request)
+	})
 	if err != nil {
 		return notFollowed("job", err)
 	}
-	fmt.Fprintf(r.Progress, "job %s: %s on %s\n", job.JID, plain(deref(job.Fun)), minions(deref(job.Counts.Expected)))
-	jid, meter := job.JID, r.newMeter()
+	fmt.Fprintf(r.Progress, "job %s: %s on %s\n",
+		job.JID, escapeControls(deref(job.Fun)), minions(deref(job.Counts.Expected)))
+	jid := job.JID
+	meter := r.newMeter()
 	for job.Status == client.JobStatusJobRunning {
 		meter.show(job.Counts)
-		job, err = ask[client.Job](ctx, func() (*http.Response, error) {
+		job, err = callWithRetry[client.Job](ctx, func() (*http.Response, error) {
 			return r.Gateway.GetJob(ctx, jid, &client.GetJobParams{Wait: new(pollSeconds)})
 		})
 		if err != nil {
@@ -71,12 +75,17 @@ func (r Run) Job(ctx context.Context, request client.JobRequest) (Status, error)
 // Rollout runs a rollout until it stops. If ctx ends first, it cancels the rollout.
 func (r Run) Rollout(ctx context.Context, request client.RolloutRequest) (Status, error) {
 	params := &client.CreateRolloutParams{IdempotencyKey: new(rand.Text())}
-	rollout, err := ask[client.Rollout](ctx, func() (*http.Response, error) { return r.Gateway.CreateRollout(ctx, params, request) })
+	rollout, err := callWithRetry[client.Rollout](ctx, func() (*http.Response, error) {
+		return r.Gateway.CreateRollout(ctx, params, request)
+	})
 	if err != nil {
 		return notFollowed("rollout", err)
 	}
-	id, meter, printed := rollout.ID, r.newMeter(), 0
-	fmt.Fprintf(r.Progress, "rollout %s: %s on %s, %d at a time\n", id, plain(rollout.Fun), minions(int64(len(rollout.Minions))), rollout.BatchSize)
+	id := rollout.ID
+	meter := r.newMeter()
+	printed := 0
+	fmt.Fprintf(r.Progress, "rollout %s: %s on %s, %d at a time\n",
+		id, escapeControls(rollout.Fun), minions(int64(len(rollout.Minions))), rollout.BatchSize)
 	for err == nil {
 		for ; printed < len(rollout.Waves) && rollout.Waves[printed].Status != client.JobStatusJobRunning; printed++ {
 			meter.clear()
@@ -88,7 +97,7 @@ func (r Run) Rollout(ctx context.Context, request client.RolloutRequest) (Status
 			return statusOf(string(rollout.Status)), nil
 		}
 		meter.show(rollout.Counts)
-		rollout, err = ask[client.Rollout](ctx, func() (*http.Response, error) {
+		rollout, err = callWithRetry[client.Rollout](ctx, func() (*http.Response, error) {
 			return r.Gateway.GetRollout(ctx, id, &client.GetRolloutParams{Wait: new(pollSeconds)})
 		})
 	}
@@ -102,7 +111,9 @@ func (r Run) Rollout(ctx context.Context, request client.RolloutRequest) (Status
 func (r Run) cancel(ctx context.Context, id string) bool {
 	ctx, stop := context.WithTimeout(context.WithoutCancel(ctx), 10*time.Second)
 	defer stop()
-	_, err := ask[client.Rollout](ctx, func() (*http.Response, error) { return r.Gateway.CancelRollout(ctx, id) })
+	_, err := callWithRetry[client.Rollout](ctx, func() (*http.Response, error) {
+		return r.Gateway.CancelRollout(ctx, id)
+	})
 	return err == nil
 }
 
@@ -133,10 +144,12 @@ func notFollowed(what string, err error) (Status, error) {
 
 var errLost = errors.New("an earlier try got no answer")
 
-// ask repeats a request that got no answer from a gateway. That is safe, since each write carries an idempotency key.
-func ask[T any](ctx context.Context, send func() (*http.Response, error)) (T, error) {
+// callWithRetry repeats a request that got no answer from a gateway.
+// That is safe, since each write carries an idempotency key.
+func callWithRetry[T any](ctx context.Context, send func() (*http.Response, error)) (T, error) {
 	answer, err := remote.Call[T](send)
-	for deadline := time.Now().Add(patience); time.Now().Before(deadline) && ctx.Err() == nil; {
+	deadline := time.Now().Add(retryFor)
+	for time.Now().Before(deadline) && ctx.Err() == nil {
 		if err == nil || answered(err) {
 			break
 		}
