@@ -24,6 +24,8 @@ type Cache struct {
 	// Unlistable says that its get_jids is absent or gives nothing.
 	Unlistable bool
 
+	// How the returner changes what it stores: as Python's printed text, without the dots in keys,
+	// or with each single quote doubled.
 	printed, dotless, doublesQuotes bool
 }
 
@@ -51,7 +53,8 @@ var caches = map[string]Cache{
 // CacheOf describes a returner by its name. A custom one is taken to keep every return.
 func CacheOf(name string) Cache {
 	c, known := caches[name]
-	c.Name, c.Custom = name, !known
+	c.Name = name
+	c.Custom = !known
 	return c
 }
 
@@ -90,7 +93,8 @@ func printedLoad(m *value.Map) *value.Map {
 	for _, name := range []string{"fun", "tgt", "tgt_type", "user", "kwargs"} {
 		text, isText := m.Get(name).(string)
 		// A glob or a pattern may look like a list.
-		if isText && (name != "tgt" || text == "None" || m.Text("tgt_type") == "list" || strings.HasPrefix(text, "['")) {
+		isPrinted := name != "tgt" || text == "None" || m.Text("tgt_type") == "list" || strings.HasPrefix(text, "['")
+		if isText && isPrinted {
 			m.Set(name, fromPrinted(text))
 		}
 	}
@@ -152,6 +156,7 @@ func dottedFunctions(ret *value.Map) *value.Map {
 }
 
 func singleQuotes(m *value.Map) *value.Map {
-	m, _ = scrubber{text: func(text string) string { return strings.ReplaceAll(text, "''", "'") }}.fields(m)
+	undouble := func(text string) string { return strings.ReplaceAll(text, "''", "'") }
+	m, _ = scrubber{text: undouble}.fields(m)
 	return m
 }

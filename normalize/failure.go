@@ -29,7 +29,8 @@ func (c call) failureInValue(flagged, cleared bool) *api.ReturnError {
 		if failure := masterFailure(v); failure != nil && (c.load.Kind != api.KindLocal || c.callsMaster()) {
 			return failure
 		}
-		if inner := c.load.argument("fun", 0); c.load.function() == "salt.cmd" && v == fmt.Sprintf("'%s' is not available.", inner) {
+		inner := c.load.argument("fun", 0)
+		if c.load.function() == "salt.cmd" && v == fmt.Sprintf("'%s' is not available.", inner) {
 			return newError(api.ErrorUnknownFunction, v)
 		}
 		if cleared || c.success == true {
@@ -61,8 +62,10 @@ func (c call) reportedFailure(m *value.Map) *api.ReturnError {
 			return newError(api.ErrorRetcode, fmt.Sprintf("%s reported that its %s is false", c.name(), key))
 		}
 	}
-	// salt-run exits with this retcode. A minion has already put it in its own, if that is known, unless told to ignore it.
-	if code, _ := m.Get("retcode").(int64); code != 0 && (c.load.Kind != api.KindLocal || c.retcode == nil && c.success == nil) {
+	// salt-run exits with this retcode. A minion has already put it in its own, if that is
+	// known, unless told to ignore it.
+	code, _ := m.Get("retcode").(int64)
+	if code != 0 && (c.load.Kind != api.KindLocal || c.retcode == nil && c.success == nil) {
 		return newError(api.ErrorRetcode, fmt.Sprintf("%s ended with retcode %d", c.name(), code))
 	}
 	return nil
@@ -94,12 +97,14 @@ func minionFailure(fun, text string, flagged bool) *api.ReturnError {
 		return newError(api.ErrorUnknownFunction, text)
 	case strings.HasPrefix(text, "Function '"+fun+"' is not supported for resource type "):
 		return newError(api.ErrorUnknownFunction, text)
-	case strings.HasPrefix(text, "Passed invalid arguments to "+fun+":"), strings.HasPrefix(text, "ERROR executing '"+fun+"':"):
+	case strings.HasPrefix(text, "Passed invalid arguments to "+fun+":"),
+		strings.HasPrefix(text, "ERROR executing '"+fun+"':"):
 		return newError(api.ErrorInvalidArguments, firstLine(text))
 	case strings.HasPrefix(text, "The minion function caused an exception"),
 		flagged && strings.HasPrefix(text, tracebackHeading) && !strings.HasPrefix(fun, "cmd."):
 		return newError(api.ErrorException, exceptionLine(text))
-	case strings.HasPrefix(text, "Command required for '"+fun+"' not found"), text == "Unhandled exception running "+fun,
+	case strings.HasPrefix(text, "Command required for '"+fun+"' not found"),
+		text == "Unhandled exception running "+fun,
 		flagged && strings.HasPrefix(text, "ERROR: ") && !strings.HasPrefix(fun, "cmd."):
 		return newError(api.ErrorException, text)
 	default:

@@ -12,10 +12,14 @@ import (
 // Any minion can put any event on the bus.
 func FuzzEvent(f *testing.F) {
 	const at = "20270102030405000006"
-	f.Add("salt/job/"+at+"/new", `{"jid": "`+at+`", "fun": "state.apply", "arg": [{"__kwarg__": true, "pillar": {}}], "tgt": ["a"], "minions": ["a"]}`)
-	f.Add("salt/job/"+at+"/ret/a", `{"jid": "`+at+`", "id": "a", "fun": "state.apply", "retcode": 2, "_stamp": "2027-01-02T03:04:05",
+	f.Add("salt/job/"+at+"/new",
+		`{"jid": "`+at+`", "fun": "state.apply", "arg": [{"__kwarg__": true, "pillar": {}}], "tgt": ["a"], `+
+			`"minions": ["a"]}`)
+	f.Add("salt/job/"+at+"/ret/a", `{"jid": "`+at+`", "id": "a", "fun": "state.apply", "retcode": 2,
+		"_stamp": "2027-01-02T03:04:05",
 		"return": {"a_|-b_|-c_|-d": {"result": false, "duration": NaN, "__run_num__": 0, "changes": {}}}}`)
-	f.Add("salt/run/"+at+"/ret", `{"jid": "`+at+`", "fun": "runner.state.orch", "success": true, "return": {"data": {"m": {}}}}`)
+	f.Add("salt/run/"+at+"/ret",
+		`{"jid": "`+at+`", "fun": "runner.state.orch", "success": true, "return": {"data": {"m": {}}}}`)
 	f.Add("salt/presence/change", `{"new": ["a"], "lost": [1]}`)
 	f.Fuzz(func(t *testing.T, tag, text string) {
 		parsed, _ := value.ParsePythonJSON([]byte(text))
@@ -43,7 +47,8 @@ func FuzzEvent(f *testing.F) {
 func FuzzJID(f *testing.F) {
 	f.Add("20270102030405000006_41")
 	f.Fuzz(func(t *testing.T, text string) {
-		if at, ok := normalize.JIDTime(text); ok && (!strings.HasPrefix(text, normalize.JIDAt(at)) || strings.ContainsAny(text, "/. ")) {
+		at, ok := normalize.JIDTime(text)
+		if ok && (!strings.HasPrefix(text, normalize.JIDAt(at)) || strings.ContainsAny(text, "/. ")) {
 			t.Errorf("%q passes as the jid of %v", text, at)
 		}
 	})

@@ -34,7 +34,9 @@ func (r Record) Detail() *value.Map {
 		switch {
 		case ret.Lost:
 		case r.Load.Kind == api.KindLocal:
-			results.Append(ret.Minion, withKnown(value.NewMap("return", ret.Value), "retcode", ret.Retcode, "success", ret.Success, "out", ret.Out))
+			result := value.NewMap("return", ret.Value)
+			result = withKnown(result, "retcode", ret.Retcode, "success", ret.Success, "out", ret.Out)
+			results.Append(ret.Minion, result)
 		default:
 			results.Append(r.Load.MasterID, value.NewMap("return", r.Load.envelope(ret)))
 		}

@@ -15,13 +15,16 @@ const (
 	ReturnsTemplate = `{% macro minions(jid) %}{% set sum = salt["hashutil.digest"](jid, opts["hash_type"]) %}` +
 		`{% set dir = [opts["cachedir"], "jobs", sum[:2], sum[2:], ""] | join("/") %}` +
 		`{% for name in salt["file.readdir"](dir) if name.startswith(".minions.") %}{{ "" if loop.first else "," }}` +
-		`{{ salt["slsutil.deserialize"]("msgpack", salt["file.read"](dir ~ name, binary=True)) | json }}{% endfor %}{% endmacro %}` +
+		`{{ salt["slsutil.deserialize"]("msgpack", salt["file.read"](dir ~ name, binary=True)) | json }}` +
+		`{% endfor %}{% endmacro %}` +
 		`{% set room = namespace(left=524288) %}[{% for jid in jids %}{% if room.left > 0 %}` +
-		`{% set pair %}[{{ salt["ret.get_jid"](returner, jid) | json(False) }}, [{{ minions(jid) if returner == "local_cache" else "" }}]]{% endset %}` +
+		`{% set pair %}[{{ salt["ret.get_jid"](returner, jid) | json(False) }}, ` +
+		`[{{ minions(jid) if returner == "local_cache" else "" }}]]{% endset %}` +
 		`{% set room.left = room.left - pair | length %}` +
 		`{% if room.left > 0 %}{{ "" if loop.first else "," }}{{ pair }}{% endif %}{% endif %}{% endfor %}]`
 	// JIDsTemplate gives the ids of get_jids as the keys of a map, because Salt trims a long list whole.
-	JIDsTemplate = `{ {% for jid in salt["ret.get_jids"](returner) %}{{ jid | string | json }}: null{{ "" if loop.last else "," }}{% endfor %} }`
+	JIDsTemplate = `{ {% for jid in salt["ret.get_jids"](returner) %}` +
+		`{{ jid | string | json }}: null{{ "" if loop.last else "," }}{% endfor %} }`
 )
 
 // VersionFunction is what saltgate has the runner salt.cmd call, to learn the master's release.
@@ -48,6 +51,7 @@ func (l Load) Housekeeping() bool {
 // ShowsOtherJobs reports whether the job's result may hold the arguments of other jobs, and so their inline pillar.
 func (l Load) ShowsOtherJobs() bool {
 	return l.Housekeeping() || slices.ContainsFunc(l.Fun, func(fun string) bool {
-		return fun == "saltutil.find_job" || fun == "saltutil.running" || fun == "saltutil.is_running" || fun == "saltutil.find_cached_job"
+		return fun == "saltutil.find_job" || fun == "saltutil.running" || fun == "saltutil.is_running" ||
+			fun == "saltutil.find_cached_job"
 	})
 }

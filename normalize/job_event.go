@@ -18,7 +18,8 @@ func MayTellOfJob(tag string, data *value.Map) bool {
 		strings.HasPrefix(tag, "salt/batch/") || strings.HasPrefix(tag, "syndic/")
 }
 
-// announces reports whether a job's event has its load. Only "publish" has the metadata, and Salt 3006 does not send it.
+// announces reports whether a job's event has its load.
+// Only "publish" has the metadata, and Salt 3006 does not send it.
 func announces(step string, data *value.Map) bool {
 	return step == "new" || step == "publish" && data.Has("metadata")
 }
@@ -134,4 +135,36 @@ func Result(tag string, data *value.Map) (any, error) {
 		}
 	}
 	return data.Get("return"), nil
+}
+
+// jobTagPrefixes come before the jid in the tags of a job's events.
+var jobTagPrefixes = []string{"salt/job/", "salt/run/", "salt/wheel/", "salt/batch/"}
+
+// EventJob reports whether a tag is that of a job's event, also of one that a syndic has passed on.
+// The jid is "" if the tag has none that is valid, as whoever publishes a job can choose any text for it.
+func EventJob(tag string) (jid string, ok bool) {
+	for strings.HasPrefix(tag, "syndic/") {
+		_, tag, _ = strings.Cut(strings.TrimPrefix(tag, "syndic/"), "/")
+	}
+	if ValidJID(tag) {
+		return tag, true
+	}
+	for _, prefix := range jobTagPrefixes {
+		rest, found := strings.CutPrefix(tag, prefix)
+		if !found {
+			continue
+		}
+		jid, _, _ = strings.Cut(rest, "/")
+		if !ValidJID(jid) {
+			return "", true
+		}
+		return jid, true
+	}
+	return "", false
+}
+
+// EventJID gives the jid of the job that a tag belongs to, or "".
+func EventJID(tag string) string {
+	jid, _ := EventJob(tag)
+	return jid
 }

@@ -42,7 +42,9 @@ func recordedBus(t *testing.T) map[string]normalize.Record {
 }
 
 func TestTheBusLosesNothing(t *testing.T) {
-	recording, jobs, losses := rt.Load(t, "local_cache"), recordedBus(t), rt.Losses{}
+	recording := rt.Load(t, "local_cache")
+	jobs := recordedBus(t)
+	losses := rt.Losses{}
 	for step, jid := range recording.JIDs.Named() {
 		record := jobs[value.Str(jid)]
 		job, returns := rt.Describe(record)
@@ -101,9 +103,11 @@ func TestEventsOfNoJob(t *testing.T) {
 }
 
 func TestSyndicAddsMinions(t *testing.T) {
-	job, _ := normalize.FromEvent("salt/job/"+jid+"/new", parseMap(t, `{"fun": "test.ping", "minions": ["web1"], "missing": ["far1", "ghost"]}`))
+	job, _ := normalize.FromEvent("salt/job/"+jid+"/new",
+		parseMap(t, `{"fun": "test.ping", "minions": ["web1"], "missing": ["far1", "ghost"]}`))
 	for _, tag := range []string{"syndic/s1/salt/job/" + jid + "/new", "syndic/s1/" + jid} {
-		added, _ := normalize.FromEvent(tag, parseMap(t, `{"cmd": "_minion_event", "fun": "other", "user": "eve", "minions": ["far1"]}`))
+		added, _ := normalize.FromEvent(tag,
+			parseMap(t, `{"cmd": "_minion_event", "fun": "other", "user": "eve", "minions": ["far1"]}`))
 		want := job.Load
 		want.Minions, want.Missing = []string{"far1", "web1"}, []string{"ghost"}
 		if diff := cmp.Diff(want, job.Load.Merge(added.Load)); diff != "" || added.Load.Kind != "" {
@@ -113,7 +117,8 @@ func TestSyndicAddsMinions(t *testing.T) {
 }
 
 func TestTheMastersWordReplacesAMinions(t *testing.T) {
-	echoed, _ := normalize.FromEvent("salt/job/"+jid+"/ret/web1", parseMap(t, `{"id": "web1", "return": 1, "fun": "a.b", "user": "eve", "metadata": {"k": 1}}`))
+	echoed, _ := normalize.FromEvent("salt/job/"+jid+"/ret/web1",
+		parseMap(t, `{"id": "web1", "return": 1, "fun": "a.b", "user": "eve", "metadata": {"k": 1}}`))
 	published, _ := normalize.FromEvent("salt/job/"+jid+"/new", parseMap(t, `{"fun": "test.ping", "user": "ann"}`))
 	for _, load := range []normalize.Load{echoed.Load.Merge(published.Load), published.Load.Merge(echoed.Load)} {
 		if load.User != "ann" || load.Fun[0] != "test.ping" || load.Metadata.Len() != 1 || load.Minions != nil {
@@ -127,7 +132,8 @@ func TestScheduledJob(t *testing.T) {
 		`{"cmd": "_return", "id": "web1", "schedule": "nightly", "fun": "state.apply", "fun_args": [{"test": true}],
 		"success": true, "retcode": 0, "return": {"a_|-b_|-c_|-d": {"result": null}}}`))
 	job, _ := rt.Describe(record)
-	if job.Status != api.JobSucceeded || !job.Test || *job.Tgt != "web1" || job.User != nil || string(job.Kwarg) != `{"test":true}` {
+	if job.Status != api.JobSucceeded || !job.Test || *job.Tgt != "web1" || job.User != nil ||
+		string(job.Kwarg) != `{"test":true}` {
 		t.Errorf("got %+v", job)
 	}
 	if got := normalize.Judge(record.Load, record.Returns[0]).Compliance; got != normalize.Drifted {
@@ -140,12 +146,18 @@ func TestHousekeeping(t *testing.T) {
 		true: {
 			value.NewMap("fun", "runner.jobs.lookup_jid"),
 			value.NewMap("fun", "runner.salt.cmd", "fun_args", []any{"ret.get_jids", "etcd"}),
-			value.NewMap("fun", "runner.salt.cmd", "fun_args", []any{"slsutil.renderer", value.NewMap("string", normalize.ReturnsTemplate)}),
+			value.NewMap("fun", "runner.salt.cmd", "fun_args", []any{
+				"slsutil.renderer", value.NewMap("string", normalize.ReturnsTemplate),
+			}),
 		},
 		false: {
 			value.NewMap("fun", "runner.manage.up"),
-			value.NewMap("fun", "runner.salt.cmd", "fun_args", []any{"cmd.run", value.NewMap("string", normalize.ReturnsTemplate)}),
-			value.NewMap("fun", "runner.salt.cmd", "fun_args", []any{"slsutil.renderer", value.NewMap("string", "{{ 1 }}", normalize.PrivateMark, true)}),
+			value.NewMap("fun", "runner.salt.cmd", "fun_args", []any{
+				"cmd.run", value.NewMap("string", normalize.ReturnsTemplate),
+			}),
+			value.NewMap("fun", "runner.salt.cmd", "fun_args", []any{
+				"slsutil.renderer", value.NewMap("string", "{{ 1 }}", normalize.PrivateMark, true),
+			}),
 		},
 	} {
 		for _, call := range calls {
@@ -166,7 +178,10 @@ func TestJIDs(t *testing.T) {
 	if got := normalize.JIDAt(started.In(time.FixedZone("", 3600))); got != jid {
 		t.Errorf("JIDAt gave %s", got)
 	}
-	for _, invalid := range []string{"", "req", jid[1:], jid + "0", jid + "_", jid + "_../x", "20271302030405060708", "2027010203040506070x", "2027010203040+060708"} {
+	for _, invalid := range []string{
+		"", "req", jid[1:], jid + "0", jid + "_", jid + "_../x",
+		"20271302030405060708", "2027010203040506070x", "2027010203040+060708",
+	} {
 		if normalize.ValidJID(invalid) {
 			t.Errorf("%q passed", invalid)
 		}

@@ -20,7 +20,8 @@ func TargetType(tgtType, exprForm, match string) (string, error) {
 		case chosen.value == "":
 			chosen = k
 		case target.Spelling(k.value) != target.Spelling(chosen.value):
-			return "", api.InvalidTarget.Errorf("%s is %.40q but %s is %.40q: they are one setting, so give one of them",
+			return "", api.InvalidTarget.Errorf(
+				"%s is %.40q but %s is %.40q: they are one setting, so give one of them",
 				chosen.name, chosen.value, k.name, k.value)
 		}
 	}

@@ -26,7 +26,8 @@ func TestTargetType(t *testing.T) {
 
 func TestTargetTypeRefusesDisagreement(t *testing.T) {
 	_, err := normalize.TargetType("", "glob", "grain")
-	if !errors.Is(err, api.InvalidTarget) || !strings.Contains(err.Error(), `expr_form is "glob" but match is "grain"`) {
+	if !errors.Is(err, api.InvalidTarget) ||
+		!strings.Contains(err.Error(), `expr_form is "glob" but match is "grain"`) {
 		t.Fatalf("got %v", err)
 	}
 }

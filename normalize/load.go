@@ -1,11 +1,9 @@
 package normalize
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/saltgate/saltgate/api"
-	"github.com/saltgate/saltgate/normalize/saltarg"
 	"github.com/saltgate/saltgate/normalize/value"
 )
 
@@ -21,7 +19,8 @@ func ParseLoad(jid string, m *value.Map) Load {
 		Published: !m.Has("return") && m.Get("cmd") != "_return",
 	}
 	if l.Published {
-		l.Minions, l.Missing = union(l.Minions, value.Strings(m.Get("minions"))), value.Strings(m.Get("missing"))
+		l.Minions = union(l.Minions, value.Strings(m.Get("minions")))
+		l.Missing = value.Strings(m.Get("missing"))
 	}
 	l.setCall(m.Get("fun"), first(m, "arg", "fun_args"))
 	l.setTarget(m)
@@ -31,7 +30,8 @@ func ParseLoad(jid string, m *value.Map) Load {
 	// Only salt-call and the scheduler return a job that nobody published. The master then writes
 	// the minion's id as the target.
 	if id := m.Text("id"); !l.Published && id != "" && (l.Tgt == id || l.Schedule != "") {
-		l.Tgt, l.TgtType, l.Minions = id, "glob", []string{id}
+		l.Tgt, l.TgtType = id, "glob"
+		l.Minions = []string{id}
 	}
 	return l
 }
@@ -61,7 +61,8 @@ func (l *Load) setCall(fun, arg any) {
 	if name, ok := fun.(string); ok && name != "" {
 		l.Fun = []string{name}
 	} else if names := value.Strings(fun); len(names) > 0 {
-		l.Fun, l.Multi = names, true
+		l.Fun = names
+		l.Multi = true
 	}
 	if list, ok := arg.([]any); ok {
 		l.Arg = scrubCall(l.Fun, l.Multi, list)
@@ -79,61 +80,6 @@ func (l *Load) setTarget(m *value.Map) {
 		l.Tgt = value.Str(tgt)
 	}
 	l.TgtType, _ = first(m, "tgt_type", "expr_form").(string)
-}
-
-// Arguments separates the positional arguments from the keyword ones. Both are nil if the source lost them.
-func (l Load) Arguments() ([]any, *value.Map) {
-	if l.Arg == nil {
-		return nil, nil
-	}
-	arg, kwarg := make([]any, 0, len(l.Arg)), value.NewMap()
-	// Runners, wheel functions and the scheduler append their keyword arguments without the mark.
-	unmarked := l.Kind != api.KindLocal || l.Schedule != ""
-	for i, item := range l.Arg {
-		m, isMap := item.(*value.Map)
-		if keywords := isMap && (value.Truthy(m.Get(saltarg.Marker)) || unmarked && i == len(l.Arg)-1); !keywords {
-			arg = append(arg, item)
-			continue
-		}
-		for key, v := range m.All() {
-			if key != saltarg.Marker {
-				kwarg.Set(key, v)
-			}
-		}
-	}
-	return arg, kwarg
-}
-
-// argument gives what a function received for a parameter, by keyword, as "name=text", or at a position.
-// A negative position is none.
-func (l Load) argument(name string, position int) any {
-	arg, kwarg := l.Arguments()
-	if v, ok := kwarg.Lookup(name); ok {
-		return v
-	}
-	var positional []any
-	for _, item := range arg {
-		whole, _ := item.(string)
-		key, text, named := saltarg.Keyword(whole)
-		if !named {
-			positional = append(positional, item)
-		} else if key == name {
-			return text
-		}
-	}
-	if position >= 0 && position < len(positional) {
-		return positional[position]
-	}
-	return nil
-}
-
-// flag reports whether a keyword argument is on, as a value or as the YAML text of one.
-func (l Load) flag(name string) bool {
-	v := l.argument(name, -1)
-	if text, ok := v.(string); ok {
-		return !slices.Contains([]string{"", "false", "no", "off", "none", "null", "~", "0"}, strings.ToLower(text))
-	}
-	return value.Truthy(v)
 }
 
 // function is the name of the job's one function, or "" if it has several or is unknown.

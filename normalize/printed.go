@@ -123,7 +123,8 @@ func (p *printedParser) datetime(depth int) (any, bool) {
 	var n [7]int
 	for i, item := range arg[:min(len(arg), len(n))] {
 		part, isInt := item.(int64)
-		n[i], ok = int(part), ok && isInt
+		n[i] = int(part)
+		ok = ok && isInt
 	}
 	return time.Date(n[0], time.Month(n[1]), n[2], n[3], n[4], n[5], n[6]*1000, time.UTC), ok
 }
@@ -134,7 +135,8 @@ func (p *printedParser) quoted(bytes bool) (string, bool) {
 	}
 	quote := p.rest[0]
 	var text []byte
-	for p.rest = p.rest[1:]; !p.take(string(quote)); {
+	p.rest = p.rest[1:]
+	for !p.take(string(quote)) {
 		r, _, rest, err := strconv.UnquoteChar(p.rest, quote)
 		if err != nil {
 			return "", false

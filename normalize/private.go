@@ -16,11 +16,14 @@ const PrivateMark = "saltgate_private"
 const (
 	// PrivatePrefix starts a text that is masked wherever it is shown.
 	PrivatePrefix = PrivateMark + ":"
-	// PrivateRendering is a template that gives PrivatePrefix and then, as JSON, what the renderers "pipe" make of "file".
-	PrivateRendering = PrivatePrefix + `{{ salt["slsutil.renderer"](path=file, saltenv=saltenv, default_renderer=pipe) | json(False) }}`
+	// PrivateRendering is a template that gives PrivatePrefix and then, as JSON, what the
+	// renderers "pipe" make of "file".
+	PrivateRendering = PrivatePrefix +
+		`{{ salt["slsutil.renderer"](path=file, saltenv=saltenv, default_renderer=pipe) | json(False) }}`
 )
 
-// privateResult reports whether a call's whole result is a secret. The master's configuration holds them under too many names.
+// privateResult reports whether a call's whole result is a secret.
+// The master's configuration holds them under too many names.
 func privateResult(fun string, arg []any) bool {
 	return fun == "wheel.config.values" || slices.ContainsFunc(arg, func(item any) bool {
 		kwarg, _ := item.(*value.Map)
@@ -30,7 +33,8 @@ func privateResult(fun string, arg []any) bool {
 
 // privateText reports whether a text is a private result, or the envelope of one as postgres_local_cache prints it.
 func privateText(text string) bool {
-	return strings.HasPrefix(text, PrivatePrefix) || strings.HasPrefix(text, "{'") && strings.Contains(text, "'"+PrivateMark+"': True")
+	return strings.HasPrefix(text, PrivatePrefix) ||
+		strings.HasPrefix(text, "{'") && strings.Contains(text, "'"+PrivateMark+"': True")
 }
 
 // ClaimsPrivacy reports whether a call's arguments hold PrivateMark in any form that Salt may read as a keyword.
@@ -42,7 +46,8 @@ func holdsMark(v any) bool {
 	case []any:
 		return slices.ContainsFunc(v, holdsMark)
 	case *value.Map:
-		return v.Has(PrivateMark) || slices.ContainsFunc(v.Entries(), func(e value.Entry) bool { return holdsMark(e.Value) })
+		return v.Has(PrivateMark) ||
+			slices.ContainsFunc(v.Entries(), func(e value.Entry) bool { return holdsMark(e.Value) })
 	case string:
 		if !strings.Contains(v, PrivateMark) && !strings.Contains(v, `\`) { // An escape in YAML can spell it.
 			return false

@@ -13,7 +13,10 @@ import (
 // end removes that file, and saltutil.find_job then knows nothing of the others.
 const FindProcess = "ps.pgrep"
 
-const processTitleStart, processTitleEnd = "ProcessPayload(jid=", ")"
+const (
+	processTitleStart = "ProcessPayload(jid="
+	processTitleEnd   = ")"
+)
 
 // FindProcessArguments gives the arguments with which FindProcess finds a job.
 func FindProcessArguments(jid string) []any {

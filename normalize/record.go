@@ -129,7 +129,8 @@ func (r Record) Counts() api.JobCounts {
 		*tally[Judge(r.Load, ret).Status]++
 	}
 	answered := r.answered()
-	silent, keyless := len(without(r.Load.Minions, answered)), len(without(r.Load.Missing, answered))
+	silent := len(without(r.Load.Minions, answered))
+	keyless := len(without(r.Load.Missing, answered))
 	*tally[r.Silence()] += silent
 	counts.NoResponse += keyless
 	if r.Load.KnowsTargeted() {

@@ -27,11 +27,12 @@ func UnpackLoad(packed []byte) (Load, error) {
 	batchTotal, _ := m.Get("batch_total").(int64)
 	return Load{
 		JID: m.Text("jid"), Kind: api.JobKind(m.Text("kind")), Fun: value.Strings(m.Get("fun")), Multi: m.Has("multi"),
-		Arg: m.List("arg"), Masked: m.Has("masked"), Tgt: m.Get("tgt"), TgtType: m.Text("tgt_type"), User: m.Text("user"),
+		Arg: m.List("arg"), Masked: m.Has("masked"),
+		Tgt: m.Get("tgt"), TgtType: m.Text("tgt_type"), User: m.Text("user"),
 		Metadata: m.Map("metadata"), Minions: value.Strings(m.Get("minions")), Missing: value.Strings(m.Get("missing")),
 		Schedule: m.Text("schedule"), Published: m.Has("published"), Uncached: m.Has("uncached"),
-		MasterID: m.Text("master"), AnnouncedAt: packedTime(m.Get("announced")), MinionsSuffice: m.Has("minions_suffice"),
-		BatchTotal: int(batchTotal),
+		MasterID: m.Text("master"), AnnouncedAt: packedTime(m.Get("announced")),
+		MinionsSuffice: m.Has("minions_suffice"), BatchTotal: int(batchTotal),
 	}, err
 }
 

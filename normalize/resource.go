@@ -45,7 +45,8 @@ func (l Load) Bystanders(expected []string, isResource func(id string) bool) []s
 		return nil
 	}
 	named, _ := l.named()
-	if text, _ := l.Tgt.(string); l.TgtType == "compound" {
+	if l.TgtType == "compound" {
+		text, _ := l.Tgt.(string)
 		words := strings.Fields(text)
 		if slices.ContainsFunc(words, func(word string) bool { return strings.HasPrefix(word, "T@") }) {
 			return nil

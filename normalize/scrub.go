@@ -2,7 +2,6 @@ package normalize
 
 import (
 	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/saltgate/saltgate/normalize/value"
@@ -21,73 +20,10 @@ var secretNames = []string{
 var argumentFields = []string{"arg", "fun_args", "Arguments", "__pub_arg"}
 
 var (
-	privateKey  = regexp.MustCompile(`(?s)-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----.*?(?:-----END [A-Z ]*PRIVATE KEY[A-Z ]*-----|\z)`)
+	privateKey = regexp.MustCompile(`(?s)-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----.*?` +
+		`(?:-----END [A-Z ]*PRIVATE KEY[A-Z ]*-----|\z)`)
 	urlPassword = regexp.MustCompile(`(://[^\s:/@]*:)[^\s/]+@`)
 )
-
-// scrubber rewrites values without changing them: what it leaves alone is shared with the input.
-type scrubber struct {
-	// masks reports whether a map's value is to be masked whole. It may be nil.
-	masks func(m *value.Map, name string, v any) bool
-	text  func(string) string
-	// calls says that a map which describes a job has its arguments scrubbed as such.
-	calls bool
-}
-
-func (s scrubber) apply(v any) (any, bool) {
-	switch typed := v.(type) {
-	case string:
-		if text := s.text(typed); text != typed {
-			return text, true
-		}
-	case []any:
-		if list, changed := s.list(typed); changed {
-			return list, true
-		}
-	case *value.Map:
-		return s.fields(typed)
-	}
-	return v, false
-}
-
-func (s scrubber) list(list []any) ([]any, bool) {
-	changed := false
-	for i, item := range list {
-		if clean, differs := s.apply(item); differs {
-			if !changed {
-				list, changed = slices.Clone(list), true
-			}
-			list[i] = clean
-		}
-	}
-	return list, changed
-}
-
-func (s scrubber) fields(m *value.Map) (*value.Map, bool) {
-	out := m
-	for _, e := range m.Entries() {
-		name, _ := e.Key.(string)
-		if clean, differs := s.field(m, name, e.Value); differs {
-			if out == m {
-				out = m.Clone()
-			}
-			out.Set(e.Key, clean)
-		}
-	}
-	return out, out != m
-}
-
-func (s scrubber) field(m *value.Map, name string, v any) (any, bool) {
-	if s.masks != nil && s.masks(m, name, v) {
-		return Mask, true
-	}
-	if arg, ok := v.([]any); ok && s.calls && slices.Contains(argumentFields, name) {
-		var call Load
-		call.setCall(first(m, "fun", "Function", "__pub_fun"), arg)
-		return call.Arg, call.Masked
-	}
-	return s.apply(v)
-}
 
 // Scrub masks the tokens, passwords and private keys in a result, and in the arguments of any job that it describes.
 func Scrub(v any) any {
@@ -110,7 +46,8 @@ func ScrubEvent(tag string, data *value.Map) *value.Map {
 
 // ScrubHistory is Scrub for what may hold the results of runners. It also cuts the master's tracebacks, at any depth.
 func ScrubHistory(v any) any {
-	clean, _ := scrubber{masks: secretField, text: func(text string) string { return maskResult(cutFrames(text)) }, calls: true}.apply(v)
+	mask := func(text string) string { return maskResult(cutFrames(text)) }
+	clean, _ := scrubber{masks: secretField, text: mask, calls: true}.apply(v)
 	return clean
 }
 
@@ -191,7 +128,8 @@ func maskResult(text string) string {
 	if privateText(text) {
 		return Mask
 	}
-	if strings.HasPrefix(text, "ERROR") || strings.HasPrefix(text, "Unable to run command") || strings.HasPrefix(text, masterException) {
+	if strings.HasPrefix(text, "ERROR") || strings.HasPrefix(text, "Unable to run command") ||
+		strings.HasPrefix(text, masterException) {
 		return maskNamedText(text)
 	}
 	return maskCredentials(text)

@@ -66,13 +66,15 @@ func maskNamedText(text string) string {
 		return name + "=" + Mask
 	}
 	var out strings.Builder
-	for rest := text; ; {
+	rest := text
+	for {
 		end := strings.IndexAny(rest, "=:")
 		if end < 0 {
 			out.WriteString(rest)
 			return out.String()
 		}
-		name, start := strings.TrimRight(rest[:end], `"'`), end+1
+		name := strings.TrimRight(rest[:end], `"'`)
+		start := end + 1
 		if rest[end] == ':' {
 			start = len(rest) - len(strings.TrimLeft(rest[start:], " "))
 		}

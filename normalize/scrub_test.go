@@ -13,19 +13,31 @@ func masked(text string) string { return strings.ReplaceAll(text, "S3CRET", norm
 
 func TestScrubArguments(t *testing.T) {
 	for _, c := range []struct{ fun, arg, want string }{
-		{`"a.b"`, `[{"__kwarg__":true,"password":"S3CRET","dbPassword":"S3CRET","X-Auth-Token":"S3CRET","user":"ann"}]`, ""},
+		{
+			`"a.b"`,
+			`[{"__kwarg__":true,"password":"S3CRET","dbPassword":"S3CRET","X-Auth-Token":"S3CRET","user":"ann"}]`, "",
+		},
 		{`"a.b"`, `[{"pillar":{"db":[{"mysql.pass":"S3CRET"}]}}]`, ""},
 		{`"a.b"`, `[{"password":1234}]`, `[{"password":"S3CRET"}]`},
 		{`"a.b"`, `["password=S3CRET and more"]`, `["password=S3CRET"]`},
 		{`"cmd.run"`, `["mysql -u root --password=S3CRET db; API_TOKEN=S3CRET run"]`, ""},
-		{`"cmd.run"`, `["curl -H 'Authorization: Bearer S3CRET' https://ann:S3CRET@example.com/?token=S3CRET"]`, `["curl -H 'Authorization: Bearer S3CRET' https://ann:S3CRET@example.com/?token=S3CRET"]`},
-		{`"state.apply"`, `["pillar={\"secret\": \"S3CRET x\", \"port\": 1}"]`, `["pillar={\"secret\": S3CRET, \"port\": 1}"]`},
+		{
+			`"cmd.run"`, `["curl -H 'Authorization: Bearer S3CRET' https://ann:S3CRET@example.com/?token=S3CRET"]`,
+			`["curl -H 'Authorization: Bearer S3CRET' https://ann:S3CRET@example.com/?token=S3CRET"]`,
+		},
+		{
+			`"state.apply"`, `["pillar={\"secret\": \"S3CRET x\", \"port\": 1}"]`,
+			`["pillar={\"secret\": S3CRET, \"port\": 1}"]`,
+		},
 		{`"file.write"`, `["/f","user: ann\npassword: S3CRET\n"]`, ""},
 		{`"shadow.set_password"`, `["ann","S3CRET"]`, ""},
 		{`"runner.auth.del_token"`, `["S3CRET"]`, ""},
 		{`"runner.salt.cmd"`, `["shadow.gen_password","S3CRET"]`, ""},
 		{`["test.ping","shadow.set_password"]`, `[[],["ann","S3CRET"]]`, ""},
-		{`"a.b"`, `["bypass=1","use_token=True","tokens=3","grep password /f",{"key":"k","password":"","secret":false}]`, ""},
+		{
+			`"a.b"`,
+			`["bypass=1","use_token=True","tokens=3","grep password /f",{"key":"k","password":"","secret":false}]`, "",
+		},
 		{`"pillar.get"`, `["db:password"]`, ""},
 		{`"grains.get"`, `["vault:token:ttl"]`, ""},
 	} {
@@ -34,7 +46,8 @@ func TestScrubArguments(t *testing.T) {
 		}
 		data := parseMap(t, `{"fun":`+c.fun+`,"arg":`+c.arg+`}`)
 		load := normalize.ParseLoad(jid, data)
-		if got := value.JSON(load.Arg); !value.Equal(load.Arg, parse(t, masked(c.want))) || load.Masked != strings.Contains(c.want, "S3CRET") {
+		got := value.JSON(load.Arg)
+		if !value.Equal(load.Arg, parse(t, masked(c.want))) || load.Masked != strings.Contains(c.want, "S3CRET") {
 			t.Errorf("%s gave %s, masked %v", c.arg, got, load.Masked)
 		}
 		if event := normalize.ScrubEvent("salt/job/"+jid+"/new", data); !value.Equal(event.Get("arg"), load.Arg) {
@@ -47,18 +60,38 @@ func TestScrubArguments(t *testing.T) {
 }
 
 func TestScrubEvents(t *testing.T) {
-	const traceback = `Traceback (most recent call last):\n  File \"x.py\"\nKeyError: 1\n\nDuring handling:\n\nTraceback (most recent call last):\n  File \"y.py\"\n`
+	const traceback = `Traceback (most recent call last):\n  File \"x.py\"\nKeyError: 1\n\nDuring handling:\n\n` +
+		`Traceback (most recent call last):\n  File \"y.py\"\n`
 	for _, c := range []struct{ tag, data, want string }{
-		{"salt/job/error", `{"data":{"cmd":"publish","fun":"a.b","key":"S3CRET","kwargs":{"token":"S3CRET","password":"S3CRET"}}}`, ""},
+		{
+			"salt/job/error",
+			`{"data":{"cmd":"publish","fun":"a.b","key":"S3CRET","kwargs":{"token":"S3CRET","password":"S3CRET"}}}`, "",
+		},
 		{"salt/run/1/ret", `{"fun":"runner.auth.mk_token","return":{"token":"S3CRET","name":"ann"}}`, ""},
-		{"salt/wheel/1/ret", `{"fun":"wheel.key.gen","return":{"priv":"S3CRET","pub":"-----BEGIN PUBLIC KEY-----"}}`, ""},
+		{
+			"salt/wheel/1/ret",
+			`{"fun":"wheel.key.gen","return":{"priv":"S3CRET","pub":"-----BEGIN PUBLIC KEY-----"}}`, "",
+		},
 		{"salt/wheel/1/ret", `{"fun":"wheel.config.values","success":true,"return":"S3CRET"}`, ""},
 		{"salt/job/1/ret/a", `{"fun_args":[{"saltgate_private":true}],"success":true,"return":"S3CRET"}`, ""},
-		{"salt/job/1/ret/a", `{"return":"a -----BEGIN RSA PRIVATE KEY-----\nk\n-----END RSA PRIVATE KEY----- b"}`, `{"return":"a S3CRET b"}`},
-		{"salt/job/1/ret/a", `{"return":"ERROR: Unable to run command with {'env': {'API_TOKEN': 't', 'HOME': '/'}}"}`, `{"return":"ERROR: Unable to run command with {'env': {'API_TOKEN': S3CRET, 'HOME': '/'}}"}`},
+		{
+			"salt/job/1/ret/a", `{"return":"a -----BEGIN RSA PRIVATE KEY-----\nk\n-----END RSA PRIVATE KEY----- b"}`,
+			`{"return":"a S3CRET b"}`,
+		},
+		{
+			"salt/job/1/ret/a",
+			`{"return":"ERROR: Unable to run command with {'env': {'API_TOKEN': 't', 'HOME': '/'}}"}`,
+			`{"return":"ERROR: Unable to run command with {'env': {'API_TOKEN': S3CRET, 'HOME': '/'}}"}`,
+		},
 		{"salt/job/1/ret/a", `{"return":[{"fun":"cmd.run","arg":["login --token=S3CRET"],"pid":1}]}`, ""},
-		{"salt/job/1/ret/a", `{"return":{"passwd":"x","key":"k","text":"Exception occurred in ` + traceback + `"}}`, ""},
-		{"salt/run/1/ret", `{"return":"Exception occurred in runner a.b: ` + traceback + `OSError: no\n"}`, `{"return":"Exception occurred in runner a.b: OSError: no\n"}`},
+		{
+			"salt/job/1/ret/a",
+			`{"return":{"passwd":"x","key":"k","text":"Exception occurred in ` + traceback + `"}}`, "",
+		},
+		{
+			"salt/run/1/ret", `{"return":"Exception occurred in runner a.b: ` + traceback + `OSError: no\n"}`,
+			`{"return":"Exception occurred in runner a.b: OSError: no\n"}`,
+		},
 	} {
 		if c.want == "" {
 			c.want = c.data

@@ -15,10 +15,12 @@ func BenchmarkHighstate(b *testing.B) {
 		id, path := fmt.Sprint("app-part-", n), fmt.Sprintf("/etc/app%d/conf.d/part%d.conf", n/20, n)
 		states.Append("file_|-"+id+"_|-"+path+"_|-managed", value.NewMap(
 			"changes", value.NewMap(), "comment", "File "+path+" is in the correct state", "name", path, "result", true,
-			"__sls__", "app.config", "__run_num__", n, "start_time", "10:11:12.131415", "duration", float64(n)/7, "__id__", id))
+			"__sls__", "app.config", "__run_num__", n, "start_time", "10:11:12.131415",
+			"duration", float64(n)/7, "__id__", id))
 	}
 	tag := "salt/job/" + jid + "/ret/web1"
-	event := value.Pack(value.NewMap("id", "web1", "jid", jid, "fun", "state.apply", "fun_args", []any{}, "return", states, "retcode", 0))
+	event := value.Pack(value.NewMap(
+		"id", "web1", "jid", jid, "fun", "state.apply", "fun_args", []any{}, "return", states, "retcode", 0))
 	unpacked, _ := value.Unpack(event)
 	data, _ := unpacked.(*value.Map)
 	record, _ := normalize.FromEvent(tag, data)

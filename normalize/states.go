@@ -26,7 +26,8 @@ const (
 // The functions that apply states. They answer with a map of results, or with the reasons why none ran.
 var (
 	minionStateFunctions = []string{
-		"apply", "high", "highstate", "orchestrate", "pkg", "single", "sls", "sls_id", "template", "template_str", "test", "top",
+		"apply", "high", "highstate", "orchestrate", "pkg", "single", "sls", "sls_id", "template",
+		"template_str", "test", "top",
 	}
 	runnerStateFunctions = []string{"orch", "orchestrate", "orchestrate_high", "orchestrate_single", "sls"}
 )
@@ -137,7 +138,8 @@ func (run stateRun) count(counts *api.StateCounts) *api.StateCounts {
 	return counts
 }
 
-// failure names the first state that failed. One that an onfail state dealt with still counts, though Salt's retcode is then 0.
+// failure names the first state that failed.
+// One that an onfail state dealt with still counts, though Salt's retcode is then 0.
 func (run stateRun) failure() *api.ReturnError {
 	var bad []stateResult
 	for _, status := range []api.StateStatus{api.StateFailed, api.StateSkipped} {
@@ -151,7 +153,8 @@ func (run stateRun) failure() *api.ReturnError {
 		return nil
 	}
 	state := bad[0].describe()
-	return newError(api.ErrorStateFailed, fmt.Sprintf("%d of %d states failed; %s: %s", len(bad), len(run), state.ID, state.Comment))
+	message := fmt.Sprintf("%d of %d states failed; %s: %s", len(bad), len(run), state.ID, state.Comment)
+	return newError(api.ErrorStateFailed, message)
 }
 
 func (run stateRun) children() []string {

@@ -30,7 +30,8 @@ func (c Cache) Record(s Stored) (r Record, skipped int, ok bool) {
 		r.Load = r.Load.Merge(ParseLoad(s.JID, m))
 		if expected := value.Strings(m.Get("Minions")); c.MinionsSuffice && len(expected) > 0 {
 			// The master wrote this list, so it counts even if a return in the load's place names another target.
-			r.Load.Minions, r.Load.MinionsSuffice = union(r.Load.Minions, expected), true
+			r.Load.Minions = union(r.Load.Minions, expected)
+			r.Load.MinionsSuffice = true
 		}
 	}
 	merged := false
@@ -46,7 +47,8 @@ func (c Cache) Record(s Stored) (r Record, skipped int, ok bool) {
 		}
 		// Every return says the same of its job.
 		if !merged {
-			r.Load, merged = r.Load.Merge(ParseLoad(s.JID, m)), true
+			r.Load = r.Load.Merge(ParseLoad(s.JID, m))
+			merged = true
 		}
 		r.Returns = append(r.Returns, minionReturn(r.Load, minion, m))
 	}
@@ -135,7 +137,8 @@ func withoutEnvelope(stored Load, kind api.JobKind, fun string) Record {
 // Merge completes a record with another store's record of the same job. Of two returns by one minion it
 // keeps the first, unless that is lost.
 func (r Record) Merge(other Record) Record {
-	r.Load, r.Lossy = r.Load.Merge(other.Load), r.Lossy && other.Lossy
+	r.Load = r.Load.Merge(other.Load)
+	r.Lossy = r.Lossy && other.Lossy
 	if r.EndedAt.IsZero() {
 		r.EndedAt = other.EndedAt
 	}

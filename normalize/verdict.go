@@ -123,7 +123,8 @@ func (c call) judge(run stateRun) (api.ReturnStatus, *api.ReturnError) {
 	}
 	switch {
 	case code != 0:
-		return api.ReturnFailed, &api.ReturnError{Kind: api.ErrorRetcode, Message: fmt.Sprintf("%s ended with retcode %d", c.name(), code)}
+		message := fmt.Sprintf("%s ended with retcode %d", c.name(), code)
+		return api.ReturnFailed, &api.ReturnError{Kind: api.ErrorRetcode, Message: message}
 	case flagged:
 		return api.ReturnFailed, &api.ReturnError{Kind: api.ErrorRetcode, Message: c.name() + " reported a failure"}
 	case c.queued():

@@ -60,7 +60,7 @@ func (t *translator) escapedCharacter() rune {
 		return rune("\a\b\f\n\r\t\v"[i])
 	}
 	if i := strings.IndexRune("xuU", c); i >= 0 {
-		return t.hexCharacter(start, 2<<i)
+		return t.hexCharacter(start, 2<<i) // \x takes 2 digits, \u takes 4 and \U takes 8.
 	}
 	if c == 'N' && t.skip("{") {
 		return t.namedCharacter(start)

@@ -57,7 +57,8 @@ func (t *translator) scopedFlags(start int) piece {
 	on := t.flagRun()
 	var off flags
 	if t.skip("-") {
-		if off = t.flagRun(); off == 0 {
+		off = t.flagRun()
+		if off == 0 {
 			return t.fail(t.pos, "missing flag")
 		}
 	}

@@ -37,10 +37,11 @@ func CompileGlob(pattern string) *GlobPattern {
 		return &GlobPattern{prefix: pattern}
 	}
 	g := &GlobPattern{prefix: pattern[:special]}
-	// What finds no end for one bracket would find none for a later one.
+	// Once a bracket has no end, no later one has, so the search is not repeated.
 	unclosed := false
 	for rest := []rune(pattern[special:]); len(rest) > 0; {
-		step, width := globStep{spans: []span{{rest[0], rest[0]}}}, 1
+		step := globStep{spans: []span{{rest[0], rest[0]}}}
+		width := 1
 		switch rest[0] {
 		case '*':
 			step = globStep{star: true}
@@ -51,12 +52,14 @@ func CompileGlob(pattern string) *GlobPattern {
 				break
 			}
 			if end := classEnd(rest); end > 0 {
-				step, width = globClass(rest[1:end]), end+1
+				step = globClass(rest[1:end])
+				width = end + 1
 			} else {
 				unclosed = true
 			}
 		}
-		g.steps, rest = append(g.steps, step), rest[width:]
+		g.steps = append(g.steps, step)
+		rest = rest[width:]
 	}
 	return g
 }
@@ -77,14 +80,18 @@ func classEnd(pattern []rune) int {
 
 func globClass(members []rune) (step globStep) {
 	if members[0] == '!' {
-		step.negated, members = true, members[1:]
+		step.negated = true
+		members = members[1:]
 	}
 	for len(members) > 0 {
-		s, width := span{members[0], members[0]}, 1
+		s := span{members[0], members[0]}
+		width := 1
 		if len(members) > 2 && members[1] == '-' {
-			s.high, width = members[2], 3
+			s.high = members[2]
+			width = 3
 		}
-		step.spans, members = append(step.spans, s), members[width:]
+		step.spans = append(step.spans, s)
+		members = members[width:]
 	}
 	return step
 }
@@ -114,7 +121,9 @@ func (g *GlobPattern) Match(name string) bool {
 	if !ok {
 		return false
 	}
-	next, afterStar, retry := 0, -1, ""
+	next := 0       // The step to match next.
+	afterStar := -1 // The step after the last star, if there was one.
+	retry := ""     // The part of name that the last star has not consumed.
 	for {
 		r, width := utf8.DecodeRuneInString(name)
 		switch {
@@ -124,7 +133,8 @@ func (g *GlobPattern) Match(name string) bool {
 			next++
 			afterStar, retry = next, name
 		case next < len(g.steps) && name != "" && g.steps[next].accepts(r):
-			next, name = next+1, name[width:]
+			next++
+			name = name[width:]
 		case afterStar < 0 || retry == "":
 			return false
 		default:

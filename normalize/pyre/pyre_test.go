@@ -21,7 +21,8 @@ func TestMatch(t *testing.T) {
 		{`[[:digit:]]`, "1", false}, {`[[:digit:]]`, "d]", true}, {`[a-z-[b]]`, "b]", true}, {`[]a]`, "]", true},
 		{`(?P<n>a)(b)\1\2`, "abab", true}, {`(?P<n>a)(?P=n)`, "aa", true}, {`(a)?(?(1)b|c)`, "c", true},
 		{`a++a`, "aaa", false}, {`(?>a|ab)c`, "abc", false}, {`.(?<=a|b)`, "b", true},
-		{`(?i)WEB`, "web", true}, {`(?i)[^k-σ]`, "ς", false}, {`(?i)[Σ]`, "ς", true}, {`(?i)i`, "İ", true}, {`(?ai)ü`, "Ü", false}, {`(?i:a)b`, "AB", false},
+		{`(?i)WEB`, "web", true}, {`(?i)[^k-σ]`, "ς", false}, {`(?i)[Σ]`, "ς", true},
+		{`(?i)i`, "İ", true}, {`(?ai)ü`, "Ü", false}, {`(?i:a)b`, "AB", false},
 		{`(?x) a \  b # c`, "a b", true}, {`(?#x)a`, "a", true}, {`.`, "\n", false}, {`(?s).`, "\n", true},
 		{`\101\x42\u6771\N{EM DASH}\0`, "AB東—\x00", true}, {`a\b`, "aé", false}, {`\B`, "", false},
 	} {

@@ -31,13 +31,18 @@ def answer(pattern):
 json.dump([answer(pattern) for pattern in asked["patterns"]], sys.stdout)
 `
 
-var fragments = strings.Fields(`a a b b c A 1 é İ ß . . * * + ? ? | ^ $ - - ! ] [ [ [^ [! ( ( ) ) ) { } , {2} {,2} {1,} {1,2}? *+ \ \d \D \w \W \s \S
-	\b \B \A \Z \z \1 \2 \0 \141 \x61 \u00e9 \n \- \. \] (?: (?: (?= (?! (?<= (?<! (?> (?P<n> (?P=n) (?(1) (?(n) (?#) (?i) (?i: (?-i: (?a) (?s) (?m)
+var fragments = strings.Fields(`a a b b c A 1 é İ ß . . * * + ? ? | ^ $ - - ! ] [ [ [^ [! ( ( ) ) )
+	{ } , {2} {,2} {1,} {1,2}? *+ \ \d \D \w \W \s \S
+	\b \B \A \Z \z \1 \2 \0 \141 \x61 \u00e9 \n \- \. \] (?: (?: (?= (?!
+	(?<= (?<! (?> (?P<n> (?P=n) (?(1) (?(n) (?#) (?i) (?i: (?-i: (?a) (?s) (?m)
 	(?x) (?a: # [a-c] [^a] [c-a] [\w-] [^\W\d] (a) (a|b) (a*) (?:a|) (?P<n>b?) [A-Z]`)
 
 func TestGeneratedPatternsAgreeWithPython(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
-	texts := []string{"", "a", "b", "aa", "ab", "ba", "abc", "aab", "AB", "a1", "1", "é", "É", "i", "a\n", "a\nb", "a b", "-", "]", "[", "!", "^", "{", `\`}
+	texts := []string{
+		"", "a", "b", "aa", "ab", "ba", "abc", "aab", "AB", "a1", "1", "é",
+		"É", "i", "a\n", "a\nb", "a b", "-", "]", "[", "!", "^", "{", `\`,
+	}
 	patterns := make([]string, 60000)
 	for i := range patterns {
 		for range 1 + random.IntN(7) {

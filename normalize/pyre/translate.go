@@ -144,7 +144,8 @@ func (t *translator) sequence(first bool) piece {
 	var text strings.Builder
 	for _, p := range pieces {
 		text.WriteString(p.text)
-		whole.least, whole.most = capped(int64(whole.least)+int64(p.least)), capped(int64(whole.most)+int64(p.most))
+		whole.least = capped(int64(whole.least) + int64(p.least))
+		whole.most = capped(int64(whole.most) + int64(p.most))
 	}
 	whole.text = text.String()
 	return whole
@@ -182,7 +183,8 @@ func (t *translator) quantifier() (least, most int, ok bool) {
 		return 0, 0, false
 	}
 	low := t.take(decimalDigits, MaxLength)
-	high, ranged := low, t.skip(",")
+	high := low
+	ranged := t.skip(",")
 	if ranged {
 		high = t.take(decimalDigits, MaxLength)
 	}

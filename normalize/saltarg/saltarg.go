@@ -61,7 +61,8 @@ func Check(args []any) error {
 		}
 	}
 	if items > maxItems || expansion > maxExpansion {
-		return api.TooLarge.Errorf("the arguments may hold over %d YAML items, or too many aliases: send large ones as data in kwarg, not as text", maxItems)
+		return api.TooLarge.Errorf("the arguments may hold over %d YAML items, or too many aliases: "+
+			"send large ones as data in kwarg, not as text", maxItems)
 	}
 	return nil
 }

@@ -26,7 +26,10 @@ func TestValueAgreesWithSalt(t *testing.T) {
 }
 
 func TestKeywordsAreSortedOut(t *testing.T) {
-	args := []any{"5", "size=5", "a==b", "1x=2", "empty=", "größe.x-y=[1]", "two=li\nnes", value.NewMap(Marker, true, "text", "5"), value.NewMap("k", 1)}
+	args := []any{
+		"5", "size=5", "a==b", "1x=2", "empty=", "größe.x-y=[1]", "two=li\nnes",
+		value.NewMap(Marker, true, "text", "5"), value.NewMap("k", 1),
+	}
 	const keywords = `{'size': 5, 'empty': '', 'größe.x-y': [1], 'text': '5'}`
 	const rest = `'a==b', '1x=2', 'two=li\nnes', {'k': 1}]`
 	if arg, kwarg := Parse(args); value.Repr(arg) != "[5, "+rest || value.Repr(kwarg) != keywords {

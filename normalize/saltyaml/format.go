@@ -21,7 +21,8 @@ var dateForm = regexp.MustCompile(`^\d{4}-\d\d?-\d\d?($|[Tt\s])`)
 // Format writes a value in block style with sorted keys, as Salt does, for readers of YAML 1.1.
 // It also takes a json.RawMessage, as value.JSON does.
 func Format(v any) ([]byte, error) {
-	return yaml.Dump(nodeOf(v), yaml.WithIndent(2), yaml.WithCompactSeqIndent(true), yaml.WithLineWidth(-1), yaml.WithUnicode(true))
+	return yaml.Dump(nodeOf(v), yaml.WithIndent(2), yaml.WithCompactSeqIndent(true),
+		yaml.WithLineWidth(-1), yaml.WithUnicode(true))
 }
 
 func nodeOf(v any) *yaml.Node {

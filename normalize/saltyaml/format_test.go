@@ -14,7 +14,10 @@ import (
 func TestFormatLaysOutAsSaltDoes(t *testing.T) {
 	got, err := saltyaml.Format(value.NewMap("return", []any{value.NewMap(
 		"token", "5c35018e", "kwargs", value.NewMap(), "raw", json.RawMessage(`{"n":1}`), "bytes", []byte{0xff},
-		"args", []any{"yes", "1:20", "a\nb", "grüße", 1e20, 2.0, math.Inf(-1), nil, []any{[]any{1, 2}}, "", "2020-01-01", "20270102031354587825"},
+		"args", []any{
+			"yes", "1:20", "a\nb", "grüße", 1e20, 2.0, math.Inf(-1), nil,
+			[]any{[]any{1, 2}}, "", "2020-01-01", "20270102031354587825",
+		},
 	)}))
 	want := `return:
 - args:
@@ -46,7 +49,8 @@ func TestFormatIsReadBack(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		text := rapid.OneOf(rapid.String(), rapid.StringMatching(`[-+:.,#&*!|>'"%@\[\]{}?~=<0-9a-fxonyNO_ \t\n]{0,6}`))
 		data := value.NewMap(text.Draw(t, "key"), []any{
-			text.Draw(t, "text"), rapid.Float64().Draw(t, "float"), rapid.Int64().Draw(t, "int"), rapid.Bool().Draw(t, "bool"),
+			text.Draw(t, "text"), rapid.Float64().Draw(t, "float"), rapid.Int64().Draw(t, "int"),
+			rapid.Bool().Draw(t, "bool"),
 		})
 		written, err := saltyaml.Format(data)
 		if err != nil {

@@ -9,12 +9,12 @@ import (
 // pair is one entry of a map, which a merge key may have brought from elsewhere.
 type pair struct {
 	key, value *yaml.Node
-	at         place
+	at         walkState
 }
 
 // flatten lists a map's entries: those that its merge keys bring, then its own, which win.
 // Two merged maps that share a key both keep it, so that it is then refused as Salt refuses it.
-func (d *decoder) flatten(n *yaml.Node, at place) ([]pair, error) {
+func (d *decoder) flatten(n *yaml.Node, at walkState) ([]pair, error) {
 	var merged, own []pair
 	for entry := range slices.Chunk(n.Content, 2) {
 		if !isPlain(entry[0], "<<") {
@@ -39,7 +39,7 @@ func (d *decoder) flatten(n *yaml.Node, at place) ([]pair, error) {
 }
 
 // merge lists the entries that the value of a merge key brings.
-func (d *decoder) merge(n *yaml.Node, at place, mayBeList bool) ([]pair, error) {
+func (d *decoder) merge(n *yaml.Node, at walkState, mayBeList bool) ([]pair, error) {
 	source, at, err := d.enter(n, at)
 	switch {
 	case err != nil:

@@ -54,7 +54,7 @@ func Parse(data []byte) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	return (&decoder{limit: ExpansionLimit(len(data))}).decode(root, place{})
+	return (&decoder{limit: ExpansionLimit(len(data))}).decode(root, walkState{})
 }
 
 // Tree parses one document and gives its top node, for callers that need positions.
@@ -65,14 +65,18 @@ func Tree(data []byte) (*yaml.Node, error) {
 	}
 	decoder := yaml.NewDecoder(bytes.NewReader(data))
 	var first, second yaml.Node
-	if err := decoder.Decode(&first); errors.Is(err, io.EOF) {
+	err := decoder.Decode(&first)
+	if errors.Is(err, io.EOF) {
 		return &yaml.Node{Kind: yaml.ScalarNode}, nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, syntaxError(err)
 	}
-	if err := decoder.Decode(&second); err == nil {
+	err = decoder.Decode(&second)
+	if err == nil {
 		return nil, errorAt(&second, "a second document starts here, and Salt reads only one")
-	} else if !errors.Is(err, io.EOF) {
+	}
+	if !errors.Is(err, io.EOF) {
 		return nil, syntaxError(err)
 	}
 	return first.Content[0], nil
@@ -87,23 +91,24 @@ func syntaxError(err error) error {
 
 // Decode gives the value of a node of a Tree. No two parts of the value share memory.
 func Decode(n *yaml.Node) (any, error) {
-	return (&decoder{limit: MaxExpansion}).decode(n, place{})
+	return (&decoder{limit: MaxExpansion}).decode(n, walkState{})
 }
 
 type decoder struct {
 	expanded, limit int
 }
 
-// place is how a node was reached.
-type place struct {
+// walkState says how a node was reached: how deep it lies, and whether through an alias.
+type walkState struct {
 	depth   int
 	aliased bool
 }
 
 // enter follows an alias, and holds the walk to the limits.
-func (d *decoder) enter(n *yaml.Node, at place) (*yaml.Node, place, error) {
+func (d *decoder) enter(n *yaml.Node, at walkState) (*yaml.Node, walkState, error) {
 	if n.Kind == yaml.AliasNode {
-		n, at.aliased = n.Alias, true
+		n = n.Alias
+		at.aliased = true
 	}
 	at.depth++
 	if at.depth > MaxDepth {
@@ -118,7 +123,7 @@ func (d *decoder) enter(n *yaml.Node, at place) (*yaml.Node, place, error) {
 	return n, at, nil
 }
 
-func (d *decoder) decode(n *yaml.Node, at place) (any, error) {
+func (d *decoder) decode(n *yaml.Node, at walkState) (any, error) {
 	n, at, err := d.enter(n, at)
 	switch {
 	case err != nil:
@@ -137,7 +142,7 @@ func notPlainData(n *yaml.Node) error {
 	return errorAt(n, "the tag %.60s is not plain data", n.ShortTag())
 }
 
-func (d *decoder) list(n *yaml.Node, at place) (any, error) {
+func (d *decoder) list(n *yaml.Node, at walkState) (any, error) {
 	list := make([]any, len(n.Content))
 	for i, item := range n.Content {
 		var err error
@@ -149,7 +154,7 @@ func (d *decoder) list(n *yaml.Node, at place) (any, error) {
 	return list, nil
 }
 
-func (d *decoder) mapping(n *yaml.Node, at place) (any, error) {
+func (d *decoder) mapping(n *yaml.Node, at walkState) (any, error) {
 	pairs, err := d.flatten(n, at)
 	if err != nil {
 		return nil, err

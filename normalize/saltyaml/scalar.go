@@ -85,7 +85,8 @@ func integer(text string) (any, bool) {
 		return nil, false
 	}
 	if strings.HasPrefix(text, "0") && !strings.HasPrefix(text, "0b") && !strings.HasPrefix(text, "0x") {
-		if text = strings.TrimLeft(text, "0"); text == "" {
+		text = strings.TrimLeft(text, "0")
+		if text == "" {
 			return int64(0), true
 		}
 	}

@@ -23,7 +23,8 @@ func (t *term) readAddress() {
 	case !ok:
 		t.fault = t.word.fault("%.60q is not an IP address or a network", value.Str(t.Tgt))
 	case network != network.Masked():
-		t.fault = t.word.fault("the network %s has host bits set", network).fixedBy(t.withPattern(network.Masked().String()))
+		fix := t.withPattern(network.Masked().String())
+		t.fault = t.word.fault("the network %s has host bits set", network).fixedBy(fix)
 	default:
 		t.byAddresses(network.Addr(), func(grain any) Match { return inNetwork(grain, network) })
 	}

@@ -42,16 +42,20 @@ func (a *adviser) onSpec() {
 	switch {
 	case a.spec.ignoresDelimiter():
 		f := whole.fault("for %s the master uses the delimiter, while minions split on a colon", a.spec.Type)
-		a.warn("ignored_delimiter", f.fixedBy(whole.rewrite(strings.ReplaceAll(a.source, a.spec.Delimiter, defaultDelimiter))))
+		withColons := strings.ReplaceAll(a.source, a.spec.Delimiter, defaultDelimiter)
+		a.warn("ignored_delimiter", f.fixedBy(whole.rewrite(withColons)))
 	case a.spec.delimiter() != defaultDelimiter && !delimited(a.spec.Type):
-		a.warn("ignored_delimiter", whole.fault("a %s target takes no delimiter; in a compound each term has its own, as in G|@", a.spec.Type))
+		f := whole.fault("a %s target takes no delimiter; in a compound each term has its own, as in G|@", a.spec.Type)
+		a.warn("ignored_delimiter", f)
 	}
 	switch a.spec.Tgt.(type) {
 	case *value.Map:
-		a.warn("odd_value", whole.fault("the target is a mapping, of which Salt reads only the keys").fixedBy(whole.rewrite(a.source)))
+		f := whole.fault("the target is a mapping, of which Salt reads only the keys")
+		a.warn("odd_value", f.fixedBy(whole.rewrite(a.source)))
 	case int64:
 		address, _ := pythonAddress(a.spec.Tgt)
-		a.warn("odd_value", whole.fault("Salt reads the number as the address %s", address).fixedBy(whole.rewrite(address.String())))
+		f := whole.fault("Salt reads the number as the address %s", address)
+		a.warn("odd_value", f.fixedBy(whole.rewrite(address.String())))
 	}
 }
 
@@ -61,14 +65,15 @@ func (a *adviser) onCompound(p *parser, e *expander) {
 		a.warn("dropped_nodegroup", wholeWord(a.source).fault("%s", droppedText(e.dropped)))
 	}
 	for start, end := 0, 0; start < len(p.words); start = end {
-		for end < len(p.words) && p.words[end].place == p.words[start].place {
+		for end < len(p.words) && p.words[end].span == p.words[start].span {
 			end++
 		}
 		a.onSplice(p.words[:start], p.words[start:end], p.words[end:])
 	}
 	for _, t := range p.terms {
 		if t.Type == PCRE && t.word.group != "" && !strings.Contains(value.Str(e.groups.Get(t.word.group)), "@") {
-			a.warn("nodegroup_as_regex", t.word.fault("with no operator, star or prefix, the definition is read as one regular expression"))
+			f := t.word.fault("with no operator, star or prefix, the definition is read as one regular expression")
+			a.warn("nodegroup_as_regex", f)
 		}
 		a.onWord(t)
 		a.onTerm(t)
@@ -76,7 +81,8 @@ func (a *adviser) onCompound(p *parser, e *expander) {
 }
 
 func droppedText(names []string) string {
-	return fmt.Sprintf("Salt drops the nodegroup %.60q, which is unknown, part of a cycle, or neither a string nor a list", names[0])
+	return fmt.Sprintf("Salt drops the nodegroup %.60q, which is unknown, part of a cycle, "+
+		"or neither a string nor a list", names[0])
 }
 
 // onSplice warns when the operators around a nodegroup bind tighter than those inside it.
@@ -91,9 +97,11 @@ func (a *adviser) onSplice(before, group, after []word) {
 	}
 	split := previous == "not" && len(inside) > 0 ||
 		slices.Contains(inside, "or") && (previous == "and" || next == "and" || next == "not")
-	if w := group[0]; split {
-		f := faultAt(w.place, "Salt splices nodegroup %.60q in without parentheses, so the operator beside it applies to only a part of it", w.group)
-		a.warn("nodegroup_precedence", f.fixedBy([]edit{{w.place, "( N@" + w.group + " )"}}))
+	if split {
+		w := group[0]
+		f := faultAt(w.span, "Salt splices nodegroup %.60q in without parentheses, "+
+			"so the operator beside it applies to only a part of it", w.group)
+		a.warn("nodegroup_precedence", f.fixedBy([]edit{{w.span, "( N@" + w.group + " )"}}))
 	}
 }
 

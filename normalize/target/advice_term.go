@@ -27,23 +27,27 @@ func likelyType(glob string) string {
 }
 
 func globFault(t *term, meant string) (code string, f *fault) {
-	return meant + "_as_glob", t.word.fault("`%.60s` looks like a target of type %s, but is matched as a glob against minion ids", t.pattern, meant)
+	f = t.word.fault("`%.60s` looks like a target of type %s, but is matched as a glob against minion ids",
+		t.pattern, meant)
+	return meant + "_as_glob", f
 }
 
 // onWhole looks at a term that is the whole target.
 func (a *adviser) onWhole(t *term) {
 	if t.Type == PCRE && t.pattern == "" {
-		a.warn("empty_regex", t.word.fault("the empty regular expression matches every minion").fixedBy(t.word.rewrite(".*")))
+		f := t.word.fault("the empty regular expression matches every minion")
+		a.warn("empty_regex", f.fixedBy(t.word.rewrite(".*")))
 	}
 	if t.Type != Glob {
 		return
 	}
 	meant := likelyType(t.pattern)
 	words := t.word.split()
-	if slices.ContainsFunc(words, func(w word) bool {
+	suggestsCompound := func(w word) bool {
 		tgtType, _, _ := readTerm(w.text)
 		return tgtType != Glob || len(words) > 1 && operator(w.text)
-	}) {
+	}
+	if slices.ContainsFunc(words, suggestsCompound) {
 		meant = Compound
 	}
 	if meant != "" {
@@ -97,29 +101,36 @@ func (a *adviser) onTerm(t *term) {
 	case List:
 		a.onList(t)
 	case Range:
-		a.warn("range", t.word.fault("saltgate asks no range server, so it cannot tell who matches, and the master publishes a range only as a list of ids"))
+		a.warn("range", t.word.fault("saltgate asks no range server, so it cannot tell who matches, "+
+			"and the master publishes a range only as a list of ids"))
 	}
 }
 
 // onGlob warns of a comma, unless the glob was already taken for another type.
 func (a *adviser) onGlob(t *term) {
-	if a.settings.Rules.ListsKeyFolder || a.settings.TopFile || !strings.Contains(t.pattern, ",") || likelyType(t.pattern) != "" {
+	if a.settings.Rules.ListsKeyFolder || a.settings.TopFile || !strings.Contains(t.pattern, ",") ||
+		likelyType(t.pattern) != "" {
 		return
 	}
-	a.warn("comma_in_glob", t.word.fault("the master splits a glob at commas and minions do not, so the job may be sent to nobody, or run on nobody"))
+	a.warn("comma_in_glob", t.word.fault("the master splits a glob at commas and minions do not, "+
+		"so the job may be sent to nobody, or run on nobody"))
 }
 
 func (a *adviser) onResourceTerm(t *term) {
 	switch {
 	case a.settings.Rules.NoResources:
-		a.warn("needs_resources", t.word.fault("`%.2s` needs Salt 3008 or later, and this release matches the word as a glob against minion ids", t.word.text))
+		a.warn("needs_resources", t.word.fault("`%.2s` needs Salt 3008 or later, "+
+			"and this release matches the word as a glob against minion ids", t.word.text))
 	case t.Type == ManagingMinion && hasWildcard(t.pattern):
-		a.warn("glob_in_name", t.word.fault("a managing minion is named by its exact id, so wildcards match only themselves"))
+		f := t.word.fault("a managing minion is named by its exact id, so wildcards match only themselves")
+		a.warn("glob_in_name", f)
 	case t.Type == ManagingMinion:
 	case t.resources.resourceType == "" || hasWildcard(t.resources.resourceType):
-		a.warn("glob_in_name", t.word.fault("a resource's type must be given exactly; only the id after the colon may be a glob"))
+		f := t.word.fault("a resource's type must be given exactly; only the id after the colon may be a glob")
+		a.warn("glob_in_name", f)
 	case !t.inCompound && !a.settings.TopFile:
-		f := t.word.fault("a job of type resource runs on the managing minions, and not on their resources: use the compound `T@%.60s`", t.pattern)
+		f := t.word.fault("a job of type resource runs on the managing minions, and not on their resources: "+
+			"use the compound `T@%.60s`", t.pattern)
 		a.warn("resource_as_type", f)
 	}
 }
@@ -127,7 +138,8 @@ func (a *adviser) onResourceTerm(t *term) {
 func (a *adviser) onList(t *term) {
 	ids := value.Strings(t.listed)
 	if len(ids) < len(t.listed) {
-		a.warn("odd_value", t.word.fault("Salt skips the items that are not strings").fixedBy(t.word.rewrite(t.word.text)))
+		f := t.word.fault("Salt skips the items that are not strings")
+		a.warn("odd_value", f.fixedBy(t.word.rewrite(t.word.text)))
 	}
 	trimmed := make([]string, len(ids))
 	for i, id := range ids {
@@ -140,53 +152,4 @@ func (a *adviser) onList(t *term) {
 	if slices.ContainsFunc(ids, func(id string) bool { return strings.ContainsAny(id, "*?") }) {
 		a.warn("glob_in_list", t.word.fault("a list holds exact ids, so `*` and `?` match only themselves"))
 	}
-}
-
-// caseProof maps what lower-casing breaks in a regular expression to a form that it leaves alone.
-var caseProof = map[string]string{
-	`\D`: `[^\d]`, `\S`: `[^\s]`, `\W`: `[^\w]`, `\A`: `^`, `\Z`: `$`, `\B`: `(?!\b)`,
-}
-
-// caseSensitive finds a class, an escape or a named group.
-var caseSensitive = regexp.MustCompile(`\[\^?\]?(?:\\.|[^\]\\])*\]|\\.|\(\?P<\w+>`)
-
-// lowered finds the first part of a regular expression that changes meaning in lower case.
-func lowered(t *term) (f *fault) {
-	var fixed strings.Builder
-	fixable, done := true, 0
-	for _, at := range caseSensitive.FindAllStringIndex(t.pattern, -1) {
-		found := t.pattern[at[0]:at[1]]
-		safe := caseProof[found]
-		switch {
-		case found[0] == '(':
-			safe = "("
-		case found[0] == '[' && slices.ContainsFunc(caseSensitive.FindAllString(found[1:], -1), func(escape string) bool { return caseProof[escape] != "" }):
-			fixable = false
-		case safe == "":
-			continue
-		}
-		if f == nil {
-			f = t.word.fault("Salt lower-cases the regular expression, so `%.40s` is read as `%.40s`", found, strings.ToLower(found))
-			f.place = t.within(length(t.pattern[:at[0]]))
-			if t.word.group == "" {
-				f.end = f.start + length(found)
-			}
-		}
-		fixed.WriteString(t.pattern[done:at[0]] + safe)
-		done = at[1]
-	}
-	if f != nil && fixable {
-		f.fix = t.withPattern(fixed.String() + t.pattern[done:])
-	}
-	return f
-}
-
-// loweredFault gives a term's fault, or the lower-casing that caused it.
-func loweredFault(t *term) *fault {
-	if !t.fatal && (t.Type == GrainPCRE || t.Type == PillarPCRE) {
-		if f := lowered(t); f != nil && f.start == t.fault.start {
-			return f
-		}
-	}
-	return t.fault
 }

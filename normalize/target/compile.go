@@ -18,7 +18,7 @@ func Compile(spec Spec, settings Settings) *Matcher {
 	}
 	spec.Tgt = "" // So the master reads a null, on which minions fail.
 	m := compile(spec, settings)
-	m.minion = faultAt(place{}, "the target is null")
+	m.minion = faultAt(span{}, "the target is null")
 	if raisesOn(spec.Type, nil) {
 		m.minion = m.minion.raising()
 	}
@@ -31,7 +31,7 @@ func compile(spec Spec, settings Settings) *Matcher {
 	}
 	words, f := referringWords(spec)
 	if _, isMap := spec.Tgt.(*value.Map); isMap {
-		f = faultAt(place{}, "a compound target must be a string or a list of strings")
+		f = faultAt(span{}, "a compound target must be a string or a list of strings")
 	}
 	if f == nil {
 		words, f = (&expander{groups: settings.Nodegroups}).splice(words, false)
@@ -41,7 +41,7 @@ func compile(spec Spec, settings Settings) *Matcher {
 	}
 	m := (&parser{words: words, exactPillar: spec.Type == CompoundPillarExact}).matcher(settings)
 	if spec.Type != Compound {
-		m.minion = faultAt(place{}, "minions have no matcher for the type %s", spec.Type)
+		m.minion = faultAt(span{}, "minions have no matcher for the type %s", spec.Type)
 	}
 	return m
 }
@@ -49,7 +49,9 @@ func compile(spec Spec, settings Settings) *Matcher {
 func (p *parser) matcher(settings Settings) *Matcher {
 	root := p.parse()
 	m := newMatcher(settings, root, p.terms)
-	m.compound, m.words, m.implicitAnd = true, len(p.words), p.implicitAnd
+	m.compound = true
+	m.words = len(p.words)
+	m.implicitAnd = p.implicitAnd
 	m.master, m.minion = p.master, p.minion
 	emptyGroup := func(w word) bool { return w.text == "N@" }
 	if !settings.Rules.KeepsEmptyGroup && slices.ContainsFunc(p.words, emptyGroup) {
@@ -78,7 +80,8 @@ func firstInvalidID(terms []*term) *fault {
 		for _, item := range t.listed {
 			id, _ := item.(string)
 			if slices.Contains([]string{"", ".", "..", ".key_cache"}, id) || strings.ContainsAny(id, "/\\\x00") {
-				return t.word.fault("%.60s is no valid minion id, so the master refuses the whole target", value.Repr(item))
+				return t.word.fault("%.60s is no valid minion id, so the master refuses the whole target",
+					value.Repr(item))
 			}
 		}
 	}
@@ -92,7 +95,7 @@ func compileTerm(spec Spec, settings Settings) *Matcher {
 	}
 	w := wholeWord(spec.source())
 	t := newTerm(w, spec)
-	m := newMatcher(settings, &node{op: opTerm, term: t, place: w.place}, []*term{t})
+	m := newMatcher(settings, &node{op: opTerm, term: t, span: w.span}, []*term{t})
 	if t.ignoresDelimiter() {
 		onMinion := newTerm(w, Spec{Tgt: spec.Tgt, Type: spec.Type})
 		t.accepts, t.fault = onMinion.accepts, onMinion.fault
@@ -104,12 +107,14 @@ func compileTerm(spec Spec, settings Settings) *Matcher {
 		}
 	}
 	if globs, ok := globList(spec); ok && !settings.Rules.ListsKeyFolder {
-		m.master, t.expects = nil, anyGlob(globs)
+		m.master = nil
+		t.expects = anyGlob(globs)
 	}
 	return m
 }
 
-// globList gives the items of a glob target that is a list of strings. The master's key store takes that, and minions do not.
+// globList gives the items of a glob target that is a list of strings.
+// The master's key store takes that, and minions do not.
 func globList(spec Spec) (globs []string, ok bool) {
 	items, isList := spec.Tgt.([]any)
 	globs = value.Strings(items)

@@ -15,30 +15,30 @@ var ErrLimit = errors.New("the target is past a limit")
 // where for other mistakes it only logs. That fails a whole top file.
 var ErrRaises = errors.New("Salt raises an exception") //nolint:staticcheck // Salt is a name.
 
-// An edit replaces a place in the target.
+// An edit replaces a span of the target.
 type edit struct {
-	place
+	span
 	text string
 }
 
 // A fault is why a target, or a term of it, cannot work.
 type fault struct {
-	place
+	span
 	cause error
 	// fix holds edits in order, none overlapping.
 	fix []edit
 }
 
-func faultAt(p place, format string, args ...any) *fault {
-	return &fault{place: p, cause: fmt.Errorf(format, args...)}
+func faultAt(p span, format string, args ...any) *fault {
+	return &fault{span: p, cause: fmt.Errorf(format, args...)}
 }
 
-func pastLimit(p place, format string, args ...any) *fault {
+func pastLimit(p span, format string, args ...any) *fault {
 	return faultAt(p, "%w: %s", ErrLimit, fmt.Sprintf(format, args...))
 }
 
 func (w word) fault(format string, args ...any) *fault {
-	f := faultAt(w.place, format, args...)
+	f := faultAt(w.span, format, args...)
 	if w.group != "" {
 		f.cause = fmt.Errorf("in nodegroup %.60q: %w", w.group, f.cause)
 	}
@@ -50,10 +50,10 @@ func (w word) rewrite(text string) []edit {
 	if w.group != "" {
 		return nil
 	}
-	return []edit{{w.place, text}}
+	return []edit{{w.span, text}}
 }
 
-func (f *fault) raising() *fault { return faultAt(f.place, "%w: %w", ErrRaises, f.cause) }
+func (f *fault) raising() *fault { return faultAt(f.span, "%w: %w", ErrRaises, f.cause) }
 
 func (f *fault) fixedBy(edits []edit) *fault {
 	f.fix = edits
@@ -81,9 +81,11 @@ func apply(source string, edits []edit) *string {
 		return nil
 	}
 	var fixed []rune
-	text, at := []rune(source), 0
+	text := []rune(source)
+	at := 0
 	for _, e := range edits {
-		fixed = append(append(fixed, text[at:e.start]...), []rune(e.text)...)
+		fixed = append(fixed, text[at:e.start]...)
+		fixed = append(fixed, []rune(e.text)...)
 		at = e.end
 	}
 	fixed = append(fixed, text[at:]...)

@@ -36,7 +36,9 @@ func findMinion(minions []Minion, id string) (index int, found bool) {
 
 // ResourcesNamed gives the resources that have an id: one for each type under which it is registered.
 func (f Fleet) ResourcesNamed(id string) []Resource {
-	start, _ := slices.BinarySearchFunc(f.Resources, id, func(r Resource, id string) int { return cmp.Compare(r.ID, id) })
+	start, _ := slices.BinarySearchFunc(f.Resources, id, func(r Resource, id string) int {
+		return cmp.Compare(r.ID, id)
+	})
 	end := start
 	for end < len(f.Resources) && f.Resources[end].ID == id {
 		end++

@@ -46,7 +46,8 @@ func (g generator) path(at any) []string {
 			return []string{value.Str(at)}
 		}
 		i := g.IntN(len(at))
-		index := pick(g, nil, nil, []string{fmt.Sprint(i)}, []string{fmt.Sprint(i - len(at))}, []string{pick(g, "9", "+0", "0_0", "1", "-9")})
+		odd := pick(g, "9", "+0", "0_0", "1", "-9")
+		index := pick(g, nil, nil, []string{fmt.Sprint(i)}, []string{fmt.Sprint(i - len(at))}, []string{odd})
 		return append(index, g.path(at[i])...)
 	}
 	return []string{value.Str(at)}
@@ -67,8 +68,10 @@ func (g generator) regexp(text string) string {
 	runes := []rune(text)
 	i := g.IntN(len(runes) + 1)
 	before, after := regexp.QuoteMeta(string(runes[:i])), regexp.QuoteMeta(string(runes[i:]))
-	return pick(g, text, before, before+after+"$", ".*"+after, "(?i)"+strings.ToUpper(before), "(?!"+before+")", "("+before+"|db)",
-		before+pick(g, `\d`, `\D`, `\w+$`, `\W`, `\S`, `\Z`, `\b`, `[A-Z]`, `(`, `*`, `{2}`, `(?P<x>.)`, `(?:.)`, `[[:digit:]]`))
+	return pick(g, text, before, before+after+"$", ".*"+after, "(?i)"+strings.ToUpper(before),
+		"(?!"+before+")", "("+before+"|db)",
+		before+pick(g, `\d`, `\D`, `\w+$`, `\W`, `\S`, `\Z`, `\b`, `[A-Z]`, `(`, `*`, `{2}`,
+			`(?P<x>.)`, `(?:.)`, `[[:digit:]]`))
 }
 
 func (g generator) address() string {
@@ -76,14 +79,17 @@ func (g generator) address() string {
 	grain, _ := pick(g, g.fleet...).Grains.Lookup(family)
 	address := pick(g, append(value.Strings(grain), "192.0.2.0", "2001:db8::")...)
 	if family == "ipv4" && !g.rarely() {
-		return pick(g, address, address[:strings.LastIndex(address, ".")+1]+pick(g, "0/24", "128/25", "0/255.255.255.0", "0/0.0.0.63", "0/024", "1/24"))
+		return pick(g, address, address[:strings.LastIndex(address, ".")+1]+pick(g, "0/24",
+			"128/25", "0/255.255.255.0", "0/0.0.0.63", "0/024", "1/24"))
 	}
-	return pick(g, address, strings.ToUpper(address)) + pick(g, "", "/32", "/64", "/128", "/129", "/", "%eth0", "/255.0.255.0")
+	return pick(g, address, strings.ToUpper(address)) +
+		pick(g, "", "/32", "/64", "/128", "/129", "/", "%eth0", "/255.0.255.0")
 }
 
 func (g generator) term() target.Spec {
 	spec := target.Spec{Type: pick(g, target.Glob, target.PCRE, target.List, target.IPCIDR, target.Grain, target.Grain,
-		target.GrainPCRE, target.Pillar, target.PillarPCRE, target.PillarExact, target.ResourceType, target.ManagingMinion)}
+		target.GrainPCRE, target.Pillar, target.PillarPCRE, target.PillarExact, target.ResourceType,
+		target.ManagingMinion)}
 	switch spec.Type {
 	case target.Glob:
 		spec.Tgt = g.glob(g.id())
@@ -92,7 +98,8 @@ func (g generator) term() target.Spec {
 		}
 	case target.ResourceType:
 		resource := pick(g, oddResources()...)
-		spec.Tgt = pick(g, resource.Type, resource.Type, "ssh", "v*", "") + pick(g, "", "", ":", ":ghost", ":"+resource.ID, ":"+g.glob(resource.ID))
+		spec.Tgt = pick(g, resource.Type, resource.Type, "ssh", "v*", "") +
+			pick(g, "", "", ":", ":ghost", ":"+resource.ID, ":"+g.glob(resource.ID))
 	case target.ManagingMinion:
 		spec.Tgt = pick(g, "web1", "web2", "db1", "gone", "web*", g.id())
 	case target.PCRE:
@@ -102,7 +109,8 @@ func (g generator) term() target.Spec {
 	case target.IPCIDR:
 		spec.Tgt = g.address()
 	default:
-		minion, pattern := pick(g, g.fleet...), g.glob
+		minion := pick(g, g.fleet...)
+		pattern := g.glob
 		data := minion.Grains
 		if strings.HasPrefix(spec.Type, target.Pillar) {
 			data = minion.Pillar
@@ -126,15 +134,20 @@ func (g generator) group() string {
 func (g generator) words(depth int) []string {
 	switch n := g.IntN(10); {
 	case depth > 0 && n < 5:
-		return slices.Concat(g.words(depth-1), pick(g, []string{"and"}, []string{"or"}, []string{"or"}, []string{"and", "not"}, []string{"not"}), g.words(depth-1))
+		left := g.words(depth - 1)
+		operator := pick(g, []string{"and"}, []string{"or"}, []string{"or"}, []string{"and", "not"}, []string{"not"})
+		return slices.Concat(left, operator, g.words(depth-1))
 	case depth > 0 && n < 7:
 		return slices.Concat(pick(g, []string{"("}, []string{"not", "("}), g.words(depth-1), []string{")"})
 	case n == 9:
 		return []string{"N@" + g.group()}
 	}
 	spec := g.term()
-	prefix := map[string]string{"pcre": "E", "list": "L", "ipcidr": "S", "grain": "G", "grain_pcre": "P", "pillar": "I", "pillar_pcre": "J", "pillar_exact": "I",
-		"resource": "T", "managing_minion": "M"}[spec.Type]
+	prefix := map[string]string{
+		"pcre": "E", "list": "L", "ipcidr": "S", "grain": "G",
+		"grain_pcre": "P", "pillar": "I", "pillar_pcre": "J", "pillar_exact": "I",
+		"resource": "T", "managing_minion": "M",
+	}[spec.Type]
 	if prefix != "" {
 		prefix += strings.Trim(spec.Delimiter, ":") + "@"
 	}
@@ -146,17 +159,24 @@ func (g generator) target() target.Spec {
 	case n == 0:
 		return target.Spec{Tgt: g.group(), Type: target.Nodegroup}
 	case n == 1:
-		return target.Spec{Tgt: []any{g.id(), pick[any](g, g.id(), "ghost", int64(1001), ","+g.id()+",")}, Type: target.List}
+		return target.Spec{
+			Tgt: []any{g.id(), pick[any](g, g.id(), "ghost", int64(1001), ","+g.id()+",")}, Type: target.List,
+		}
 	case n < 22:
 		return g.term()
 	}
 	words := g.words(3)
 	for g.IntN(4) == 0 {
 		i := g.IntN(len(words))
-		words = slices.Replace(words, i, i+g.IntN(2), pick(g, "(", ")", "not", "and", "or", "AND", "", "( )", "("+words[i], words[i]+")", "g@os:*", "N@"))
+		words = slices.Replace(words, i, i+g.IntN(2),
+			pick(g, "(", ")", "not", "and", "or", "AND", "", "( )", "("+words[i], words[i]+")", "g@os:*", "N@"))
 	}
 	if g.rarely() {
 		return target.Spec{Tgt: value.FromStrings(words), Type: target.Compound}
 	}
-	return target.Spec{Tgt: strings.Join(words, " "), Type: pick(g, target.Compound, target.Compound, target.Compound, target.Compound, target.Compound, target.CompoundPillarExact)}
+	return target.Spec{
+		Tgt: strings.Join(words, " "),
+		Type: pick(g, target.Compound, target.Compound, target.Compound, target.Compound,
+			target.Compound, target.CompoundPillarExact),
+	}
 }

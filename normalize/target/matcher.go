@@ -44,7 +44,8 @@ func (m *Matcher) Accepts(minion Minion, managed ...Resource) (Match, error) {
 		return No, m.minion.withoutFix()
 	}
 	var r run
-	if answer := m.accepts(&minion, managed, &r); !r.raised && r.err == nil {
+	answer := m.accepts(&minion, managed, &r)
+	if !r.raised && r.err == nil {
 		return answer, nil
 	}
 	return No, r.err
@@ -55,8 +56,9 @@ func (m *Matcher) accepts(minion *Minion, managed []Resource, r *run) Match {
 	if m.byRelease {
 		rules = m.settings.minionRules(minion)
 	}
-	r.become(rules)
-	r.managed, r.topFile = managed, m.settings.TopFile
+	r.beginDecision(rules)
+	r.managed = managed
+	r.topFile = m.settings.TopFile
 	if rules.EarlyResources && !r.topFile && m.onlyResourceTerms() {
 		return No
 	}
@@ -70,7 +72,8 @@ func (m *Matcher) Runs(fleet Fleet) func(id string) (Match, error) {
 	managed := fleet.ResourcesByMinion()
 	return func(id string) (Match, error) {
 		p.run = run{noDataCache: fleet.NoDataCache} // Each call has its own TimeLimit.
-		minion, resources := fleet.Minion(id), fleet.ResourcesNamed(id)
+		minion := fleet.Minion(id)
+		resources := fleet.ResourcesNamed(id)
 		answer := No
 		for i := range resources {
 			answer = max(answer, p.runsOn(&resources[i]))

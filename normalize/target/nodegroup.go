@@ -40,7 +40,7 @@ func (e *expander) splice(words []word, refuseUnknown bool) ([]word, *fault) {
 			return nil, w.fault("nodegroup %.60q: %w", name, err)
 		}
 		for _, text := range texts {
-			spliced = append(spliced, word{text: text, place: w.place, group: name})
+			spliced = append(spliced, word{text: text, span: w.span, group: name})
 		}
 	}
 	return spliced, nil
@@ -53,7 +53,7 @@ func (e *expander) unknown(w word, name string) *fault {
 		names = append(names, known)
 	}
 	if near := nearest(name, names); near != "" {
-		f.fix = []edit{{place{w.end - length(name), w.end}, near}}
+		f.fix = []edit{{span{w.end - length(name), w.end}, near}}
 	}
 	return f
 }
@@ -72,7 +72,10 @@ func (e *expander) expand(name string) ([]string, error) {
 		return nil, fmt.Errorf("%w: it expands to too many words or levels", ErrLimit)
 	}
 	texts := value.Strings(items)
-	refers := slices.ContainsFunc(texts, func(text string) bool { _, ok := groupReference(text); return ok })
+	refers := slices.ContainsFunc(texts, func(text string) bool {
+		_, isReference := groupReference(text)
+		return isReference
+	})
 	hasOperator := slices.ContainsFunc(texts, operator)
 	if len(texts) < len(items) && (nested && !hasOperator || !nested && !refers) {
 		return nil, errNotText
@@ -164,7 +167,7 @@ func referringWords(spec Spec) ([]word, *fault) {
 	}
 	name, _ := spec.Tgt.(string)
 	if name == "" {
-		return nil, faultAt(place{}, "a nodegroup target must be the name of one group")
+		return nil, faultAt(span{}, "a nodegroup target must be the name of one group")
 	}
-	return []word{{text: "N@" + name, place: wholeWord(name).place}}, nil
+	return []word{{text: "N@" + name, span: wholeWord(name).span}}, nil
 }

@@ -62,15 +62,17 @@ func prefixOf(spec Spec) string {
 // asWord writes a term as a compound's word, if that word reads back as the same term.
 func asWord(spec Spec, pattern string) (text string, ok bool) {
 	text = prefixOf(spec) + pattern
-	if items, isList := itemsOf(spec.Tgt); isList && slices.ContainsFunc(items, func(item any) bool {
+	unwritable := func(item any) bool {
 		id, isText := item.(string)
 		return !isText || strings.Contains(id, ",")
-	}) {
+	}
+	if items, isList := itemsOf(spec.Tgt); isList && slices.ContainsFunc(items, unwritable) {
 		return "", false
 	}
 	tgtType, delimiter, read := readTerm(text)
 	same := tgtType == spec.Type && read == pattern && (!delimited(tgtType) || delimiter == spec.delimiter())
-	return text, same && !onResources(tgtType) && !spec.ignoresDelimiter() && !operator(text) && !strings.ContainsFunc(text, space)
+	oneWord := !operator(text) && !strings.ContainsFunc(text, space)
+	return text, same && oneWord && !onResources(tgtType) && !spec.ignoresDelimiter()
 }
 
 // Tree gives the parse tree, with nodegroups expanded.
@@ -82,7 +84,9 @@ func (n *node) describe() api.TargetNode {
 		described.Children = append(described.Children, child.describe())
 	}
 	if t := n.term; t != nil {
-		described.Tgt, described.TgtType, described.Nodegroup = t.source(), t.Type, t.word.group
+		described.Tgt = t.source()
+		described.TgtType = t.Type
+		described.Nodegroup = t.word.group
 		if delimited(t.Type) {
 			described.Delimiter = t.delimiter()
 		}

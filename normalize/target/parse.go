@@ -38,7 +38,7 @@ func Parse(spec Spec, settings Settings) (*Target, error) {
 	var f *fault
 	switch {
 	case len(a.source) > MaxLength:
-		f = pastLimit(place{}, "it is longer than %d bytes", MaxLength)
+		f = pastLimit(span{}, "it is longer than %d bytes", MaxLength)
 	case spec.Type == Compound || spec.Type == Nodegroup:
 		f = t.parseCompound(a)
 	default:
@@ -49,7 +49,8 @@ func Parse(spec Spec, settings Settings) (*Target, error) {
 	}
 	a.onSpec()
 	a.warn("invalid_id", t.invalidID)
-	t.Normal, t.Warnings = normalForm(spec, t.Publish), a.warnings
+	t.Normal = normalForm(spec, t.Publish)
+	t.Warnings = a.warnings
 	return t, nil
 }
 
@@ -58,13 +59,13 @@ func (t *Target) parseTerm(a *adviser) *fault {
 	only := t.terms[0]
 	switch {
 	case a.spec.Tgt == nil:
-		return faultAt(place{}, "the target is missing")
+		return faultAt(span{}, "the target is missing")
 	case only.fault != nil:
 		return loweredFault(only)
 	case a.spec.Type == List && len(value.Strings(only.listed)) == 0:
-		return faultAt(place{}, "the list names no minion: give ids as strings")
+		return faultAt(span{}, "the list names no minion: give ids as strings")
 	case a.source == "" && a.spec.Type != PCRE:
-		return faultAt(place{}, "the target is empty")
+		return faultAt(span{}, "the target is empty")
 	}
 	a.onWhole(only)
 	a.onTerm(only)
@@ -79,7 +80,7 @@ func (t *Target) parseCompound(a *adviser) *fault {
 	}
 	sent := joinWords(items)
 	if len(sent) > MaxLength {
-		return pastLimit(place{}, "with its nodegroups it is longer than %d bytes", MaxLength)
+		return pastLimit(span{}, "with its nodegroups it is longer than %d bytes", MaxLength)
 	}
 	// The client joins the items, and the master splits them again.
 	p := &parser{}
@@ -94,7 +95,7 @@ func (t *Target) parseCompound(a *adviser) *fault {
 	t.Matcher = p.matcher(a.settings)
 	if p.first != nil {
 		if len(e.dropped) > 0 && !errors.Is(p.first.cause, ErrLimit) {
-			return faultAt(p.first.place, "%w, because %s", p.first.cause, droppedText(e.dropped))
+			return faultAt(p.first.span, "%w, because %s", p.first.cause, droppedText(e.dropped))
 		}
 		return explain(p.first, p.words)
 	}
@@ -118,14 +119,14 @@ var typeAliases = map[string]string{
 
 func unknownType(name string) *fault {
 	if onResources(name) {
-		return faultAt(place{}, "the target type %q needs Salt 3008 or later", name)
+		return faultAt(span{}, "the target type %q needs Salt 3008 or later", name)
 	}
 	meant := cmp.Or(typeAliases[name], nearest(name, Types))
 	if len(name) == 1 {
 		meant = prefixes[strings.ToUpper(name)[0]]
 	}
 	if meant != "" {
-		return faultAt(place{}, "no job can have the target type %.40q; did you mean %q?", name, meant)
+		return faultAt(span{}, "no job can have the target type %.40q; did you mean %q?", name, meant)
 	}
-	return faultAt(place{}, "no job can have the target type %.40q; the types are %s", name, strings.Join(Types, ", "))
+	return faultAt(span{}, "no job can have the target type %.40q; the types are %s", name, strings.Join(Types, ", "))
 }

@@ -81,7 +81,10 @@ func TestWarningsGiveAPositionAndAFixThatEndsThem(t *testing.T) {
 		fix, fixType       string
 	}{
 		{"compound", "(db1 or db2 or db3)", "unspaced_parenthesis", 0, "( db1 or db2 or db3 )", ""},
-		{"compound", "web* and not(web1 or P@os:(a|b))", "unspaced_parenthesis", 9, "web* and not ( web1 or P@os:(a|b) )", ""},
+		{
+			"compound", "web* and not(web1 or P@os:(a|b))",
+			"unspaced_parenthesis", 9, "web* and not ( web1 or P@os:(a|b) )", "",
+		},
 		{"grain_pcre", `osrelease:\D+\\D`, "lowercased_regex", 10, `osrelease:[^\d]+\\D`, ""},
 		{"compound", `db* and J@env:\S\W`, "lowercased_regex", 14, `db* and J@env:[^\s][^\w]`, ""},
 		{"grain_pcre", `os:[\D.]`, "lowercased_regex", 3, "", ""},
@@ -115,7 +118,9 @@ func TestWarningsGiveAPositionAndAFixThatEndsThem(t *testing.T) {
 			t.Errorf("%q: %+v", c.tgt, warnings)
 			continue
 		}
-		if w := warnings[0]; w.Code != c.code || w.Position != c.position || orEmpty(w.Fix) != c.fix || orEmpty(w.FixTgtType) != c.fixType {
+		w := warnings[0]
+		if w.Code != c.code || w.Position != c.position || orEmpty(w.Fix) != c.fix ||
+			orEmpty(w.FixTgtType) != c.fixType {
 			t.Errorf("%q: %+v, with the fix %q", c.tgt, w, orEmpty(w.Fix))
 		}
 		if c.fixType == "" {
@@ -165,9 +170,11 @@ func TestNormalForm(t *testing.T) {
 
 func TestUnknownTypeIsNotGuessed(t *testing.T) {
 	for name, says := range map[string]string{
-		"grains": `"grain"?`, "G": `"grain"?`, "regex": `"pcre"?`, "compound_pillar_exact": "the types are", " ": "the types are",
+		"grains": `"grain"?`, "G": `"grain"?`, "regex": `"pcre"?`, "compound_pillar_exact": "the types are",
+		" ": "the types are",
 	} {
-		if _, err := target.Parse(target.Spec{Tgt: "a:b", Type: name}, newest); err == nil || !strings.Contains(err.Error(), says) {
+		_, err := target.Parse(target.Spec{Tgt: "a:b", Type: name}, newest)
+		if err == nil || !strings.Contains(err.Error(), says) {
 			t.Errorf("%q: %v", name, err)
 		}
 	}
@@ -175,9 +182,12 @@ func TestUnknownTypeIsNotGuessed(t *testing.T) {
 
 func TestTree(t *testing.T) {
 	got, _ := json.Marshal(mustParse(t, target.Spec{Tgt: "a or N@ok-web not G|@k|v", Type: "compound"}).Tree())
-	want := `{"op":"or","children":[{"op":"term","tgt":"a","tgt_type":"glob","position":0,"length":1},{"op":"and","children":[` +
-		`{"op":"term","tgt":"web*","tgt_type":"glob","nodegroup":"ok-web","position":5,"length":8},{"op":"not","children":[` +
-		`{"op":"term","tgt":"k|v","tgt_type":"grain","delimiter":"|","position":18,"length":6}],"position":14,"length":10}` +
+	want := `{"op":"or","children":[{"op":"term","tgt":"a","tgt_type":"glob","position":0,"length":1},` +
+		`{"op":"and","children":[` +
+		`{"op":"term","tgt":"web*","tgt_type":"glob","nodegroup":"ok-web","position":5,"length":8},` +
+		`{"op":"not","children":[` +
+		`{"op":"term","tgt":"k|v","tgt_type":"grain","delimiter":"|","position":18,"length":6}` +
+		`],"position":14,"length":10}` +
 		`],"position":5,"length":19}],"position":0,"length":24}`
 	if string(got) != want {
 		t.Errorf("got %s", got)
@@ -185,7 +195,11 @@ func TestTree(t *testing.T) {
 }
 
 func TestUnknownDataIsUndeterminedOnlyWhereItMatters(t *testing.T) {
-	fleet := target.Fleet{Minions: []target.Minion{{ID: "db1"}, {ID: "web1"}, {ID: "web2", Grains: value.NewMap("os", "Rocky"), Cached: true}}}
+	fleet := target.Fleet{
+		Minions: []target.Minion{
+			{ID: "db1"}, {ID: "web1"}, {ID: "web2", Grains: value.NewMap("os", "Rocky"), Cached: true},
+		},
+	}
 	for tgt, want := range map[string]string{
 		"web* and G@os:Rocky":     "[web2] [web1] []",
 		"db* or not G@os:Rocky":   "[db1] [web1] []",
@@ -201,7 +215,8 @@ func TestUnknownDataIsUndeterminedOnlyWhereItMatters(t *testing.T) {
 func TestMasterWithoutADataCacheDoesNotReadACompound(t *testing.T) {
 	fleet := target.Fleet{Minions: []target.Minion{{ID: "a"}, {ID: "b"}}, NoDataCache: true}
 	for version, want := range map[string][]string{"3007.17": {"a", "b"}, "3008.7": nil} {
-		got, err := target.Compile(target.Spec{Tgt: "a and not G@os:x", Type: target.Compound}, settingsOf(t, version)).Predict(fleet)
+		got, err := target.Compile(target.Spec{Tgt: "a and not G@os:x", Type: target.Compound},
+			settingsOf(t, version)).Predict(fleet)
 		if !slices.Equal(got.Minions, want) || err != nil {
 			t.Errorf("%s: got %v, %v", version, got, err)
 		}
@@ -214,15 +229,19 @@ func TestLimits(t *testing.T) {
 		bomb.Set(fmt.Sprint("g", i), fmt.Sprintf("N@g%d or N@g%[1]d", i-1))
 	}
 	for name, spec := range map[string]target.Spec{
-		"list":      {Tgt: strings.Repeat("a,", target.MaxLength), Type: target.List},
-		"pattern":   {Tgt: strings.Repeat("a", target.MaxPatternLength+1)},
-		"regexps":   {Tgt: strings.Repeat("E@"+strings.Repeat("a", 100)+" or ", 200) + "a", Type: target.Compound},
-		"words":     {Tgt: strings.Repeat("a or ", target.MaxWords) + "a", Type: target.Compound},
-		"depth":     {Tgt: strings.Repeat("( ", target.MaxDepth+1) + "a" + strings.Repeat(" )", target.MaxDepth+1), Type: target.Compound},
+		"list":    {Tgt: strings.Repeat("a,", target.MaxLength), Type: target.List},
+		"pattern": {Tgt: strings.Repeat("a", target.MaxPatternLength+1)},
+		"regexps": {Tgt: strings.Repeat("E@"+strings.Repeat("a", 100)+" or ", 200) + "a", Type: target.Compound},
+		"words":   {Tgt: strings.Repeat("a or ", target.MaxWords) + "a", Type: target.Compound},
+		"depth": {
+			Tgt:  strings.Repeat("( ", target.MaxDepth+1) + "a" + strings.Repeat(" )", target.MaxDepth+1),
+			Type: target.Compound,
+		},
 		"segments":  {Tgt: strings.Repeat("*:", target.MaxSegments), Type: target.Grain},
 		"nodegroup": {Tgt: "g39", Type: target.Nodegroup},
 	} {
-		if _, err := target.Parse(spec, target.Settings{Nodegroups: bomb}); !errors.Is(err, target.ErrLimit) || !errors.Is(err, api.InvalidTarget) {
+		_, err := target.Parse(spec, target.Settings{Nodegroups: bomb})
+		if !errors.Is(err, target.ErrLimit) || !errors.Is(err, api.InvalidTarget) {
 			t.Errorf("%s: %.200v", name, err)
 		}
 	}
@@ -253,7 +272,8 @@ func FuzzParse(f *testing.F) {
 			t.Fatalf("the client sends %q, %v; Parse would send %q", sent, err, parsed.Publish)
 		}
 		selection, err := parsed.Select(target.Fleet{Minions: minions})
-		if want := accepting(target.Compile(sent, target.Settings{}), recorded); err == nil && !slices.Equal(selection.Matched, want) {
+		want := accepting(target.Compile(sent, target.Settings{}), recorded)
+		if err == nil && !slices.Equal(selection.Matched, want) {
 			t.Fatalf("selected %q, want %q", selection.Matched, want)
 		}
 		parsed.Tree()

@@ -61,7 +61,7 @@ func (m *Matcher) HoldsResource(fleet Fleet, id string) bool {
 // masterFault says why the master selects nobody at all, if that is so.
 func (m *Matcher) masterFault() *fault {
 	if m.Uses(Range) {
-		return cmp.Or(m.master, faultAt(place{}, "the master does not evaluate range expressions"))
+		return cmp.Or(m.master, faultAt(span{}, "the master does not evaluate range expressions"))
 	}
 	return cmp.Or(m.master, m.invalidID)
 }
@@ -132,7 +132,9 @@ func (t *term) namedResource(rules Rules) (id string, ok bool) {
 
 // expects reports whether the master expects an answer from an id. minion is nil if no minion has the id.
 func (p *predictor) expects(id string, minion *Minion) Match {
-	m, r, rules := p.matcher.onMaster(), &p.run, p.matcher.settings.Rules
+	m := p.matcher.onMaster()
+	r := &p.run
+	rules := p.matcher.settings.Rules
 	if m.compound && p.fleet.NoDataCache {
 		return matchIf(rules.GuessesCompounds && minion != nil)
 	}
@@ -143,7 +145,7 @@ func (p *predictor) expects(id string, minion *Minion) Match {
 	if !rules.NoResources {
 		resources = p.fleet.ResourcesNamed(id)
 	}
-	r.become(rules)
+	r.beginDecision(rules)
 	r.outsider = minion == nil && (len(resources) == 0 || !p.reachesResources || rules.EarlyResources)
 	return r.decide(m.root, func(t *term) Match {
 		if named, ok := t.namedResource(rules); ok {

@@ -78,7 +78,9 @@ func (b *queryBuilder) pattern(text string) *pattern {
 	b.patterns[len(text)] = p
 	p.compile(b.tgtType)
 	key, deep := strings.CutPrefix(text, "*:")
-	p.key, p.deep, p.rest = key, deep, b.pattern(key)
+	p.key = key
+	p.deep = deep
+	p.rest = b.pattern(key)
 	p.inner = sync.OnceValue(func() *query {
 		b.mu.Lock()
 		defer b.mu.Unlock()
@@ -139,7 +141,8 @@ func (q *query) brokenRegexp() (text string, err error) {
 		if _, lastErr := last.regexp(); lastErr == nil || last.key == "*" {
 			return "", nil
 		}
-		if _, err = whole.regexp(); err == nil {
+		_, err = whole.regexp()
+		if err == nil {
 			return "", nil
 		}
 		text = whole.text

@@ -106,7 +106,8 @@ func checkLenient(t *testing.T, c targettest.Case, settings target.Settings) {
 	if !value.Equal(sent.Tgt, c.Sent.Tgt) || sent.Type != cmp.Or(c.Sent.Type, target.Glob) {
 		t.Errorf("the client sends %q, want %q", sent, c.Sent)
 	}
-	if _, err := target.Compile(sent, withoutGroups(settings)).Accepts(minions[0]); errors.Is(err, target.ErrRaises) != c.Raises {
+	_, err = target.Compile(sent, withoutGroups(settings)).Accepts(minions[0])
+	if errors.Is(err, target.ErrRaises) != c.Raises {
 		t.Errorf("%q: the minion says %v", sent, err)
 	}
 	if got := accepting(target.Compile(sent, withoutGroups(settings)), recorded); !slices.Equal(got, c.Minion) {
@@ -123,7 +124,9 @@ func TestEquivalentCompoundSelectsTheSame(t *testing.T) {
 		}
 		checked++
 		compound := target.Spec{Tgt: *parsed.Normal.Compound, Type: target.Compound}
-		if got, want := reached(t, compound, recorded, withoutGroups(newest)), reached(t, c.Spec, recorded, newest); !slices.Equal(got, want) {
+		got := reached(t, compound, recorded, withoutGroups(newest))
+		want := reached(t, c.Spec, recorded, newest)
+		if !slices.Equal(got, want) {
 			t.Errorf("%s: %q reaches %q, and %q reaches %q", c.ID, compound.Tgt, got, c.Spec, want)
 		}
 	}

@@ -15,7 +15,9 @@ func minionOf(id, saltversion string) target.Minion {
 
 // mixed has minions of several releases, of which web1 and web2 manage resources.
 var mixed = target.Fleet{
-	Minions: []target.Minion{minionOf("db1", "3007.8"), minionOf("db2", "custom"), minionOf("web1", "3008.7"), minionOf("web2", "3008.7")},
+	Minions: []target.Minion{
+		minionOf("db1", "3007.8"), minionOf("db2", "custom"), minionOf("web1", "3008.7"), minionOf("web2", "3008.7"),
+	},
 	Resources: []target.Resource{
 		{ID: "orphan", Type: "ssh", Minion: "gone", Grains: value.NewMap()},
 		{ID: "sw1", Type: "ssh", Minion: "web1", Grains: value.NewMap("os", "Junos", "resource_id", "sw1")},
@@ -80,7 +82,10 @@ func TestResourcesThatATargetReaches(t *testing.T) {
 }
 
 func TestEarlyMinionRunsAnyWildcardOnAllItsResources(t *testing.T) {
-	fleet := target.Fleet{Minions: []target.Minion{minionOf("db1", "3008.7"), minionOf("web1", "3008.6")}, Resources: mixed.Resources[1:2]}
+	fleet := target.Fleet{
+		Minions:   []target.Minion{minionOf("db1", "3008.7"), minionOf("web1", "3008.6")},
+		Resources: mixed.Resources[1:2],
+	}
 	if got := describe(t, "3008.7", fleet, target.Glob, "db*"); got != "[db1 sw1] [] [] []" {
 		t.Errorf("got %s", got)
 	}

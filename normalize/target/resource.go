@@ -53,7 +53,8 @@ func (p resourcePattern) literalID(rules Rules) (id string, ok bool) {
 	return p.id, p.resourceType != "" && p.id != "" && (rules.EarlyResources || !hasWildcard(p.id))
 }
 
-// readResourceTerm makes the tests of a T@ or M@ term for minions. To a release without resources the whole word is a glob.
+// readResourceTerm makes the tests of a T@ or M@ term for minions.
+// To a release without resources the whole word is a glob.
 func (t *term) readResourceTerm() {
 	word := pyre.CompileGlob(t.word.text)
 	t.resources = newResourcePattern(t.pattern)

@@ -27,12 +27,14 @@ func (p *predictor) expectsResource(t *term, resource *Resource) Match {
 		if early { // The term is then a glob on minions, which also finds a resource by its id.
 			return matchIf(resource.ID == t.pattern)
 		}
-		return min(sameName(resource.Minion, t.pattern), matchIf(p.reachesResources && p.fleet.Minion(t.pattern) != nil))
+		reachable := p.reachesResources && p.fleet.Minion(t.pattern) != nil
+		return min(sameName(resource.Minion, t.pattern), matchIf(reachable))
 	}
 	return No
 }
 
-// globExpects tries a glob on a resource. Outside a compound, one with a wildcard also takes in the resources of its minions.
+// globExpects tries a glob on a resource.
+// Outside a compound, one with a wildcard also takes in the resources of its minions.
 func (p *predictor) globExpects(t *term, resource *Resource) Match {
 	if !hasWildcard(t.pattern) {
 		return matchIf(resource.ID == t.pattern)

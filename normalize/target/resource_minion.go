@@ -14,7 +14,8 @@ type ResourceMatch struct {
 }
 
 // Reaches gives the resources on which a job would run once it is published, in the fleet's order.
-// Each managing minion decides by its own rules. Salt keeps a few functions, such as saltutil.find_job, from all resources.
+// Each managing minion decides by its own rules.
+// Salt keeps a few functions, such as saltutil.find_job, from all resources.
 func (m *Matcher) Reaches(fleet Fleet) ([]ResourceMatch, error) {
 	p := m.newPredictor(fleet)
 	reached := p.reached()
@@ -31,7 +32,8 @@ func (p *predictor) reached() (reached []ResourceMatch) {
 }
 
 func (p *predictor) runsOn(resource *Resource) Match {
-	m, r := p.matcher, &p.run
+	m := p.matcher
+	r := &p.run
 	manager := p.fleet.Minion(resource.Minion)
 	if resource.Minion == "" {
 		manager = &Minion{} // It is not known, and is taken to have the master's release.
@@ -43,7 +45,7 @@ func (p *predictor) runsOn(resource *Resource) Match {
 	if rules.NoResources {
 		return No
 	}
-	r.become(rules)
+	r.beginDecision(rules)
 	answer := r.decide(m.root, func(t *term) Match { return picks(t, resource, r) })
 	switch {
 	case r.raised:

@@ -20,7 +20,8 @@ type Rules struct {
 	// GuessesCompounds says that a master without a data cache expects every minion to match a compound.
 	// Otherwise it expects none.
 	GuessesCompounds bool
-	// KeepsEmptyGroup says that the master reads the word N@, with no name, as a glob, as minions do. Otherwise it drops the word.
+	// KeepsEmptyGroup says that the master reads the word N@, with no name, as a glob, as minions do.
+	// Otherwise it drops the word.
 	KeepsEmptyGroup bool
 	// NoResources says that there are no resources, so that T@ and M@ start no term.
 	NoResources bool

@@ -29,15 +29,20 @@ type run struct {
 	outsider bool
 }
 
-// become starts the decision of a master or a minion with these rules.
-func (r *run) become(rules Rules) { r.rules, r.raised, r.outsider = rules, false, false }
+// beginDecision starts the decision of a master or a minion with these rules.
+func (r *run) beginDecision(rules Rules) {
+	r.rules = rules
+	r.raised = false
+	r.outsider = false
+}
 
 // spend counts work, and reports whether the run may go on.
 func (r *run) spend(steps int) bool {
 	r.steps += steps
 	if r.steps >= stepsPerCheck {
 		r.steps = 0
-		if now := time.Now(); r.deadline.IsZero() {
+		now := time.Now()
+		if r.deadline.IsZero() {
 			r.deadline = now.Add(TimeLimit)
 		} else if now.After(r.deadline) {
 			r.abandon(fmt.Errorf("matching it takes more than %s", TimeLimit))

@@ -23,7 +23,8 @@ const generatedTargets = 8000
 // oddMinion has what the recorded fleet lacks: keys that are not strings, and a comma in its id.
 func oddMinion() target.Minion {
 	data := value.NewMap(
-		"ports", value.NewMap(int64(80), "http", true, "on", nil, "none", 2.5, "half", "443", value.NewMap(int64(1), "one")),
+		"ports", value.NewMap(int64(80), "http", true, "on", nil, "none", 2.5, "half", "443",
+			value.NewMap(int64(1), "one")),
 		"mixed", []any{value.NewMap(int64(1), "keyed"), "second", []any{"inner", int64(3)}, value.NewMap("0", "text")},
 		"ipv6", []any{"fe80::1%eth0"}, "ΟΔΟΣ", "ΟΔΟΣ", "empty", value.NewMap(), "big", 1e20,
 	)
@@ -66,7 +67,8 @@ func askSalt(t *testing.T, fleet target.Fleet, specs []target.Spec) []any {
 	}
 	asked := value.NewMap("nodegroups", nodegroups, "minions", known, "resources", resources, "targets", targets)
 	python := salttest.Python(t.Context(), "testdata/ask_salt.py", t.TempDir())
-	python.Stdin, python.Stderr = bytes.NewReader(value.Pack(asked)), os.Stderr
+	python.Stdin = bytes.NewReader(value.Pack(asked))
+	python.Stderr = os.Stderr
 	printed, err := python.Output()
 	testkit.Check(t, err)
 	decoded, err := value.Unpack(printed)
@@ -82,7 +84,9 @@ func TestGeneratedTargetsAgreeWithSalt(t *testing.T) {
 	if !settings.Rules.NoResources {
 		fleet.Resources = oddResources()
 	}
-	g := generator{rand.New(rand.NewPCG(6, 2)), append(slices.Repeat([]target.Minion{oddMinion()}, 8), fleet.Minions...)}
+	g := generator{
+		rand.New(rand.NewPCG(6, 2)), append(slices.Repeat([]target.Minion{oddMinion()}, 8), fleet.Minions...),
+	}
 	for _, r := range slices.Repeat(oddResources(), 3) {
 		g.fleet = append(g.fleet, target.Minion{ID: r.ID, Grains: r.Grains, Pillar: r.Grains})
 	}
@@ -124,7 +128,8 @@ func ourAnswer(t *testing.T, spec target.Spec, fleet target.Fleet, settings targ
 		answer.Set("sent", sent.Tgt)
 		answer.Set("minion", accepting(onMinion, fleet))
 		answer.Set("raises", errors.Is(err, target.ErrRaises))
-		if _, err := target.Parse(spec, settings); err != nil && slices.Contains(strings.Fields(value.Str(sent.Tgt)), "N@") {
+		_, err := target.Parse(spec, settings)
+		if err != nil && slices.Contains(strings.Fields(value.Str(sent.Tgt)), "N@") {
 			answer.Delete("runs") // Parse refuses a syntax error that the master may escape by dropping that word.
 		}
 	}

@@ -106,7 +106,8 @@ func (t *Target) onOldMinions(fleet Fleet) []api.TargetWarning {
 	}
 	var a adviser
 	a.warn("old_minions", t.terms[at].word.fault(
-		"T@ and M@ need Salt 3008 or later, so the term is false on older minions such as %s (%d in all), and its negation is true",
+		"T@ and M@ need Salt 3008 or later, so the term is false on older minions such as %s (%d in all), "+
+			"and its negation is true",
 		old[0], len(old)))
 	return a.warnings
 }
@@ -115,7 +116,8 @@ func (t *Target) onOldMinions(fleet Fleet) []api.TargetWarning {
 // fleet to answer. If not it sends nothing, even to minions that would match.
 func (t *Target) Published(fleet Fleet) (bool, error) {
 	p := t.newPredictor(fleet)
-	p.fails = t.onMaster().master != nil || t.invalidID != nil // A range is published as the list that a range server gives.
+	// A range is published as the list that a range server gives.
+	p.fails = t.onMaster().master != nil || t.invalidID != nil
 	for id, minion := range p.candidates() {
 		if p.expects(id, minion) != No {
 			return true, p.run.err
@@ -160,7 +162,8 @@ func (t *Target) AskForPillar(ask func(Spec) (ids map[string]bool, err error)) e
 	return nil
 }
 
-// NamedByGroups gives the ids that the target's nodegroups spell out, in lists, T@ and M@ terms, or globs with no wildcard.
+// NamedByGroups gives the ids that the target's nodegroups spell out, in lists, T@ and M@
+// terms, or globs with no wildcard.
 func (t *Target) NamedByGroups() (ids []string) {
 	for _, term := range t.terms {
 		if term.word.group == "" {

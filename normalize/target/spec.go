@@ -44,13 +44,16 @@ const (
 )
 
 // Types lists the types that a job can have on every release.
-var Types = []string{Glob, PCRE, List, Grain, GrainPCRE, Pillar, PillarPCRE, PillarExact, IPCIDR, Range, Nodegroup, Compound}
+var Types = []string{
+	Glob, PCRE, List, Grain, GrainPCRE, Pillar, PillarPCRE, PillarExact, IPCIDR, Range, Nodegroup, Compound,
+}
 
 // The limits on a target, which hold after nodegroups are expanded.
 const (
 	// MaxLength bounds a list or a compound expression, in bytes.
 	MaxLength = 1 << 20
-	// MaxPatternLength bounds any other target, each term of a compound, and its regular expressions together, in bytes.
+	// MaxPatternLength bounds any other target, each term of a compound, and its regular
+	// expressions together, in bytes.
 	MaxPatternLength = pyre.MaxLength
 	// MaxWords bounds the terms, operators and parentheses of a compound.
 	MaxWords = 4000

@@ -22,7 +22,7 @@ type node struct {
 	op       op
 	children []*node
 	term     *term
-	place
+	span
 }
 
 // A parser reads the words of a compound. The master and minions forgive
@@ -44,7 +44,7 @@ type parser struct {
 }
 
 func tooManyWords(words []word) *fault {
-	return pastLimit(words[MaxWords].place, "it has more than %d words; name many minions with L@", MaxWords)
+	return pastLimit(words[MaxWords].span, "it has more than %d words; name many minions with L@", MaxWords)
 }
 
 func (p *parser) parse() *node {
@@ -52,7 +52,7 @@ func (p *parser) parse() *node {
 		return p.stop(tooManyWords(p.words))
 	}
 	if len(p.words) == 0 {
-		return p.stop(faultAt(place{}, "the compound target is empty"))
+		return p.stop(faultAt(span{}, "the compound target is empty"))
 	}
 	root := p.or()
 	if p.at(")") {
@@ -93,7 +93,7 @@ func branch(o op, children []*node) *node {
 	if len(children) == 1 {
 		return children[0]
 	}
-	return &node{op: o, children: children, place: place{children[0].start, children[len(children)-1].end}}
+	return &node{op: o, children: children, span: span{children[0].start, children[len(children)-1].end}}
 }
 
 func (p *parser) or() *node {
@@ -127,7 +127,7 @@ func (p *parser) not() *node {
 		return p.stop(not.fault("Salt does not take `not not`").fixedBy(p.remove(p.next-1, 2)))
 	}
 	inner := p.operand()
-	return &node{op: opNot, children: []*node{inner}, place: place{not.start, inner.end}}
+	return &node{op: opNot, children: []*node{inner}, span: span{not.start, inner.end}}
 }
 
 func (p *parser) operand() *node {
@@ -154,7 +154,7 @@ func (p *parser) group() *node {
 	p.depth++
 	defer func() { p.depth-- }()
 	if p.depth > MaxDepth {
-		return p.stop(pastLimit(open.place, "parentheses nest more than %d deep", MaxDepth))
+		return p.stop(pastLimit(open.span, "parentheses nest more than %d deep", MaxDepth))
 	}
 	inner := &node{op: opEmpty}
 	if p.at(")") {
@@ -164,8 +164,9 @@ func (p *parser) group() *node {
 	}
 	if !p.skip(")") {
 		f := open.fault("this `(` is never closed")
-		if end := p.words[len(p.words)-1].end; open.group == "" {
-			f.fix = []edit{{place{end, end}, strings.Repeat(" )", p.depth)}}
+		if open.group == "" {
+			end := p.words[len(p.words)-1].end
+			f.fix = []edit{{span{end, end}, strings.Repeat(" )", p.depth)}}
 		}
 		p.note(f, false, true)
 	}
@@ -181,7 +182,8 @@ func (p *parser) term() *node {
 	if tgtType == PCRE || tgtType == GrainPCRE || tgtType == PillarPCRE {
 		p.regexpBytes += len(pattern)
 		if p.regexpBytes > MaxPatternLength {
-			return p.stop(pastLimit(w.place, "its regular expressions are together longer than %d bytes", MaxPatternLength))
+			return p.stop(pastLimit(w.span, "its regular expressions are together longer than %d bytes",
+				MaxPatternLength))
 		}
 	}
 	t := newTerm(w, Spec{Tgt: pattern, Type: tgtType, Delimiter: delimiter})
@@ -192,5 +194,5 @@ func (p *parser) term() *node {
 	}
 	p.next++
 	p.terms = append(p.terms, t)
-	return &node{op: opTerm, term: t, place: w.place}
+	return &node{op: opTerm, term: t, span: w.span}
 }

@@ -15,16 +15,18 @@ var foreignOperators = map[string]string{
 
 // missingOperator describes the next word, which directly follows an operand.
 func (p *parser) missingOperator() *fault {
-	before, w := p.words[p.next-1], p.words[p.next]
+	before := p.words[p.next-1]
+	w := p.words[p.next]
 	for _, suspect := range []word{w, before} {
 		if meant := foreignOperators[strings.ToLower(suspect.text)]; meant != "" {
-			return suspect.fault("`%s` is not an operator: Salt knows only `and`, `or` and `not`, in lower case", suspect.text).
-				fixedBy(suspect.rewrite(meant))
+			f := suspect.fault("`%s` is not an operator: Salt knows only `and`, `or` and `not`, in lower case",
+				suspect.text)
+			return f.fixedBy(suspect.rewrite(meant))
 		}
 	}
 	beforeType, _, _ := readTerm(before.text)
 	if nextType, _, _ := readTerm(w.text); nextType == Glob && w.text != "(" && before.group == "" && w.group == "" {
-		gap := place{before.end, w.start}
+		gap := span{before.end, w.start}
 		switch {
 		case beforeType == Grain || beforeType == Pillar:
 			return w.fault("a term cannot hold a space: match one with `?`").fixedBy([]edit{{gap, "?"}})
@@ -34,7 +36,7 @@ func (p *parser) missingOperator() *fault {
 	}
 	f := w.fault("`and` or `or` is missing between `%.40s` and `%.40s`", before.text, w.text)
 	if before.end < w.start {
-		f.fix = []edit{{place{w.start, w.start}, "and "}}
+		f.fix = []edit{{span{w.start, w.start}, "and "}}
 		if beforeType == Glob && !strings.Contains(w.text, "@") {
 			f.fix[0].text = "or " // No minion has two ids.
 		}
@@ -58,7 +60,7 @@ func (p *parser) remove(from, count int) []edit {
 	if first.group != "" || last.group != "" {
 		return nil
 	}
-	gone := place{first.start, last.end}
+	gone := span{first.start, last.end}
 	if from+count < len(p.words) {
 		gone.end = p.words[from+count].start
 	} else if from > 0 {
@@ -91,11 +93,15 @@ func spaceParentheses(text string) string {
 		for _, lead := range []string{"(", ")", "not(", "and(", "or("} {
 			if strings.HasPrefix(text, lead) {
 				size := max(1, len(lead)-1)
-				parts, text, more = append(parts, text[:size]), text[size:], true
+				parts = append(parts, text[:size])
+				text = text[size:]
+				more = true
 			}
 		}
 	}
-	unpaired := strings.Count(text, ")") - strings.Count(text, `\)`) - strings.Count(text, "(") + strings.Count(text, `\(`)
+	opening := strings.Count(text, "(") - strings.Count(text, `\(`)
+	closing := strings.Count(text, ")") - strings.Count(text, `\)`)
+	unpaired := closing - opening
 	closers := max(0, min(unpaired, len(text)-len(strings.TrimRight(text, ")"))))
 	text = text[:len(text)-closers]
 	if text != "" {

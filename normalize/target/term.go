@@ -50,7 +50,7 @@ func newTerm(w word, spec Spec) *term {
 	case t.Type == List:
 		t.readList()
 	case len(pattern) > MaxPatternLength:
-		t.fail(pastLimit(w.place, "a pattern is longer than %d bytes", MaxPatternLength))
+		t.fail(pastLimit(w.span, "a pattern is longer than %d bytes", MaxPatternLength))
 	case t.Type == IPCIDR:
 		t.readAddress()
 	case !isText:
@@ -69,7 +69,10 @@ func newTerm(w word, spec Spec) *term {
 	return t
 }
 
-func (t *term) fail(f *fault) { t.fault, t.fatal = f, true }
+func (t *term) fail(f *fault) {
+	t.fault = f
+	t.fatal = true
+}
 
 func (t *term) byID(decide test) { t.accepts, t.expects = decide, decide }
 
@@ -98,13 +101,13 @@ func (t *term) byData(decide func(id string, data Data, r *run) Match) {
 	}
 }
 
-// within gives the place of a character of the pattern.
-func (t *term) within(offset int) place {
+// within gives the span of a character of the pattern.
+func (t *term) within(offset int) span {
 	if t.word.group != "" {
-		return t.word.place
+		return t.word.span
 	}
 	start := min(t.word.end-length(t.pattern)+offset, t.word.end)
-	return place{start, min(start+1, t.word.end)}
+	return span{start, min(start+1, t.word.end)}
 }
 
 // withPattern gives the edit that replaces the pattern and keeps any prefix.
@@ -117,7 +120,7 @@ func (t *term) regexpFault(err error, offset int) *fault {
 	syntax, _ := errors.AsType[*pyre.SyntaxError](err)
 	f := t.word.fault("Python refuses the regular expression: %s", syntax.Reason)
 	offset += syntax.Offset
-	f.place = t.within(offset)
+	f.span = t.within(offset)
 	if text := []rune(t.pattern); syntax.Reason == "nothing to repeat" && offset < len(text) && text[offset] == '*' {
 		f.fix = t.withPattern(string(text[:offset]) + "." + string(text[offset:]))
 	}
@@ -146,7 +149,8 @@ func anyGlob(patterns []string) test {
 		globs[i] = pyre.CompileGlob(pattern)
 	}
 	return func(m *Minion, r *run) Match {
-		return matchIf(r.spend(len(globs)) && slices.ContainsFunc(globs, func(glob *pyre.GlobPattern) bool { return glob.Match(m.ID) }))
+		matches := func(glob *pyre.GlobPattern) bool { return glob.Match(m.ID) }
+		return matchIf(r.spend(len(globs)) && slices.ContainsFunc(globs, matches))
 	}
 }
 
@@ -204,7 +208,7 @@ func (t *term) readList() {
 func (t *term) readPath() {
 	delimiter := t.delimiter()
 	if strings.Count(t.pattern, delimiter) >= MaxSegments || strings.Count(t.pattern, defaultDelimiter) >= MaxSegments {
-		t.fail(pastLimit(t.word.place, "an expression has more than %d parts", MaxSegments))
+		t.fail(pastLimit(t.word.span, "an expression has more than %d parts", MaxSegments))
 		return
 	}
 	t.withColon = sync.OnceValue(func() *term { return newTerm(t.word, Spec{Tgt: t.Tgt, Type: t.Type}) })

@@ -6,14 +6,14 @@ import (
 	"unicode/utf8"
 )
 
-// A place is a run of characters in the target as the caller wrote it.
-type place struct{ start, end int }
+// A span is a range of characters in the target as the caller wrote it.
+type span struct{ start, end int }
 
 // A word is an operator or a term of a compound expression.
 type word struct {
 	text string
-	place
-	// group is the nodegroup that the word came from. Its place is then that of the reference.
+	span
+	// group is the nodegroup that the word came from. Its span is then that of the reference.
 	group string
 }
 
@@ -33,19 +33,22 @@ func space(r rune) bool { return unicode.IsSpace(r) || '\x1c' <= r && r <= '\x1f
 
 func length(text string) int { return utf8.RuneCountInString(text) }
 
-func wholeWord(text string) word { return word{text: text, place: place{0, length(text)}} }
+func wholeWord(text string) word { return word{text: text, span: span{0, length(text)}} }
 
 // split cuts a word at white space. It stops soon after MaxWords.
 func (w word) split() (words []word) {
-	rest, at := w.text, w.start
+	rest := w.text
+	at := w.start
 	for text := range strings.FieldsFuncSeq(w.text, space) {
 		gap, after, _ := strings.Cut(rest, text)
-		part := word{text: text, place: w.place, group: w.group}
+		part := word{text: text, span: w.span, group: w.group}
 		if w.group == "" {
 			part.start = at + length(gap)
 			part.end = part.start + length(text)
 		}
-		words, rest, at = append(words, part), after, part.end
+		words = append(words, part)
+		rest = after
+		at = part.end
 		if len(words) > MaxWords {
 			break
 		}
@@ -61,15 +64,16 @@ func wordsOf(tgt any) ([]word, *fault) {
 	}
 	items, ok := itemsOf(tgt)
 	if !ok {
-		return nil, faultAt(place{}, "a compound target must be a string or a list of strings")
+		return nil, faultAt(span{}, "a compound target must be a string or a list of strings")
 	}
-	words, at := make([]word, len(items)), 0
+	words := make([]word, len(items))
+	at := 0
 	for i, item := range items {
 		text, ok := item.(string)
 		if !ok {
-			return nil, faultAt(place{at, at}, "item %d of the compound target is not a string", i+1)
+			return nil, faultAt(span{at, at}, "item %d of the compound target is not a string", i+1)
 		}
-		words[i] = word{text: text, place: place{at, at + length(text)}}
+		words[i] = word{text: text, span: span{at, at + length(text)}}
 		at = words[i].end + 1
 	}
 	return words, nil

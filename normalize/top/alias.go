@@ -59,7 +59,8 @@ func shareItems(v any, shared map[any]*value.Map) any {
 		}
 		if first := shared[identity]; first != nil {
 			return first
-		} else if identity != nil {
+		}
+		if identity != nil {
 			shared[identity] = v
 		}
 	}
@@ -71,11 +72,13 @@ type leftovers map[*value.Map]*value.Map
 
 // current gives the entry as Salt finds it now.
 func (l leftovers) current(e *Entry) *Entry {
-	items, changed := make([]any, len(e.list)), false
+	items := make([]any, len(e.list))
+	changed := false
 	for i, item := range e.list {
 		items[i] = item
 		if option, _ := item.(*value.Map); l[option] != nil {
-			items[i], changed = l[option], true
+			items[i] = l[option]
+			changed = true
 		}
 	}
 	if !changed {

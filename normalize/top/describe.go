@@ -1,8 +1,6 @@
 package top
 
 import (
-	"cmp"
-
 	"github.com/saltgate/saltgate/api"
 	"github.com/saltgate/saltgate/normalize/target"
 	"github.com/saltgate/saltgate/normalize/value"
@@ -44,12 +42,18 @@ func (e *Entry) normalForm() api.TopEntry {
 	case err != nil:
 		described.Error = new(err.Error())
 	default:
-		described.Tgt, described.Warnings = parsed.Normal.Tgt, parsed.Warnings
+		described.Tgt = parsed.Normal.Tgt
+		described.Warnings = parsed.Warnings
 	}
 	return described
 }
 
-func (e *Entry) fault() error { return cmp.Or(e.typeError, e.itemError) }
+func (e *Entry) fault() error {
+	if e.typeError != nil {
+		return e.typeError
+	}
+	return e.itemError
+}
 
 // DescribeMatches gives the certain matches and the others in the API's form.
 func DescribeMatches(matches []Match) (certain, undetermined []api.TopMatch) {
@@ -58,9 +62,12 @@ func DescribeMatches(matches []Match) (certain, undetermined []api.TopMatch) {
 	var form api.TopEntry
 	for _, match := range matches {
 		if match.Entry != entry {
-			entry, form = match.Entry, match.Entry.normalForm()
+			entry = match.Entry
+			form = match.Entry.normalForm()
 		}
-		described := api.TopMatch{TopState: api.TopState{Saltenv: match.Saltenv, SLS: match.SLS}, Tgt: form.Tgt, TgtType: form.TgtType}
+		described := api.TopMatch{
+			TopState: api.TopState{Saltenv: match.Saltenv, SLS: match.SLS}, Tgt: form.Tgt, TgtType: form.TgtType,
+		}
 		if match.Certain {
 			certain = append(certain, described)
 		} else {

@@ -85,7 +85,8 @@ func verify(file File, tgt, list any) error {
 		option, _ := item.(*value.Map)
 		for key, v := range option.All() {
 			if !value.Truthy(v) {
-				return file.fails(Malformed, "under the target %s, %s has the empty value %s", value.Repr(tgt), value.Str(key), value.Repr(v))
+				return file.fails(Malformed, "under the target %s, %s has the empty value %s",
+					value.Repr(tgt), value.Str(key), value.Repr(v))
 			}
 		}
 	}
@@ -116,7 +117,8 @@ func (r *reader) entry(file File, env string, tgt any, items []any) *Entry {
 }
 
 func (e *Entry) unknownType() error {
-	return e.File.fails(Raises, "the target %s has `match: %s`, which is no type that Salt knows", value.Repr(e.Spec.Tgt), e.Spec.Type)
+	return e.File.fails(Raises, "the target %s has `match: %s`, which is no type that Salt knows",
+		value.Repr(e.Spec.Tgt), e.Spec.Type)
 }
 
 func (e *Entry) addPillarItem(item any) {
@@ -130,7 +132,8 @@ func (e *Entry) addPillarItem(item any) {
 		case "order":
 			switch v.(type) {
 			case nil, []any, *value.Map:
-				e.typeError = e.File.fails(Unrenderable, "the order of the target %s must be a number", value.Repr(e.Spec.Tgt))
+				e.typeError = e.File.fails(Unrenderable, "the order of the target %s must be a number",
+					value.Repr(e.Spec.Tgt))
 			}
 			e.order = wholeNumber(v)
 		case "ignore_missing":
@@ -206,6 +209,7 @@ func (r *reader) addSubfilters(e *Entry, body any) {
 
 func (e *Entry) raises(format string, args ...any) {
 	if e.itemError == nil {
-		e.itemError = e.File.fails(Raises, "under the target %s: "+format, append([]any{value.Repr(e.Spec.Tgt)}, args...)...)
+		args = append([]any{value.Repr(e.Spec.Tgt)}, args...)
+		e.itemError = e.File.fails(Raises, "under the target %s: "+format, args...)
 	}
 }

@@ -67,10 +67,10 @@ func (m *matching) try(written *Entry, certain bool) error {
 	if certain && !e.reader.Pillar {
 		m.left.use(written)
 	}
-	m.see(e.Saltenv)
+	m.rankEnv(e.Saltenv)
 	for _, item := range e.Items {
 		if item.Subfilter == nil {
-			m.see(item.Saltenv)
+			m.rankEnv(item.Saltenv)
 			m.found = append(m.found, Match{item.Saltenv, item.SLS, e, certain})
 		} else if err := m.try(item.Subfilter, certain); err != nil {
 			return err
@@ -79,7 +79,7 @@ func (m *matching) try(written *Entry, certain bool) error {
 	return nil
 }
 
-func (m *matching) see(env string) {
+func (m *matching) rankEnv(env string) {
 	if _, ok := m.rank[env]; !ok {
 		m.rank[env] = len(m.rank)
 	}

@@ -36,7 +36,8 @@ func (r *reader) merge(sources []source) (*merged, error) {
 	if err := m.addAll(sources, func(s source, _ any) bool { return s.Saltenv == "base" }); err != nil {
 		return nil, err
 	}
-	return m, m.addAll(sources, func(s source, env any) bool { return s.Saltenv != "base" && env == s.Saltenv && !m.byEnv.Has(env) })
+	isOwnAndNew := func(s source, env any) bool { return s.Saltenv != "base" && env == s.Saltenv && !m.byEnv.Has(env) }
+	return m, m.addAll(sources, isOwnAndNew)
 }
 
 // addSame takes each environment's section from its own files. One that has none takes it from
@@ -51,7 +52,8 @@ func (m *merged) addSame(sources []source, fallback string) error {
 		if !slices.ContainsFunc(sources, func(s source) bool { return s.Saltenv == own && s.data.Len() > 0 }) {
 			owner = fallback
 		}
-		if err := m.addAll(sources, func(s source, env any) bool { return s.Saltenv == owner && env == own }); err != nil {
+		isOwners := func(s source, env any) bool { return s.Saltenv == owner && env == own }
+		if err := m.addAll(sources, isOwners); err != nil {
 			return err
 		}
 	}
@@ -75,7 +77,8 @@ func (m *merged) addAll(sources []source, counts func(s source, env any) bool) e
 func (m *merged) add(file File, env, body any) error {
 	targets, isMap := body.(*value.Map)
 	if items, ok := value.Iterate(body); !isMap && (!ok || len(items) > 0) {
-		return file.fails(Unrenderable, "the environment %s has no targets: it must be a map from targets to lists of states", value.Str(env))
+		return file.fails(Unrenderable,
+			"the environment %s has no targets: it must be a map from targets to lists of states", value.Str(env))
 	}
 	for tgt, list := range targets.All() {
 		s := m.section(env)

@@ -93,7 +93,9 @@ func mayHoldJinja(text []byte, opts *value.Map) bool {
 			}
 		}
 	}
-	return slices.ContainsFunc([]string{"{{", "{%", "{#"}, func(mark string) bool { return bytes.Contains(text, []byte(mark)) })
+	return slices.ContainsFunc([]string{"{{", "{%", "{#"}, func(mark string) bool {
+		return bytes.Contains(text, []byte(mark))
+	})
 }
 
 // rewriteKeywords does to a section what saltgate's renderer does: the other words become match.
@@ -118,7 +120,8 @@ func rewriteKeywords(file File, section any) error {
 		}
 		chosen, agree := agreedType(given)
 		if !agree {
-			return file.fails(Unrenderable, "the target %s has the keywords %s, which disagree", value.Repr(tgt), value.Repr(given))
+			return file.fails(Unrenderable, "the target %s has the keywords %s, which disagree",
+				value.Repr(tgt), value.Repr(given))
 		}
 		targets.Set(tgt, withType(items, chosen))
 	}

@@ -27,7 +27,8 @@ type Settings struct {
 // targeting gives the settings for the targets. Each minion reads a state top, and the master a pillar top.
 func (s Settings) targeting() target.Settings {
 	settings := s.Targeting
-	settings.Nodegroups, settings.TopFile = s.Opts.Map("nodegroups"), true
+	settings.Nodegroups = s.Opts.Map("nodegroups")
+	settings.TopFile = true
 	if s.Pillar {
 		settings.RulesOf = nil
 	}
@@ -124,12 +125,16 @@ func (s Settings) path() string {
 
 // envs gives the environments in the order in which Salt visits them.
 func (s Settings) envs(served []string) []string {
-	roots, order := "file_roots", value.Strings(s.Opts.Get("env_order"))
+	roots := "file_roots"
+	order := value.Strings(s.Opts.Get("env_order"))
 	if s.Pillar {
-		roots, order = "pillar_roots", nil
+		roots = "pillar_roots"
+		order = nil
 	}
 	if len(order) > 0 {
-		return slices.DeleteFunc(distinct(order), func(env string) bool { return len(served) > 0 && !slices.Contains(served, env) })
+		return slices.DeleteFunc(distinct(order), func(env string) bool {
+			return len(served) > 0 && !slices.Contains(served, env)
+		})
 	}
 	envs := []string{"base"}
 	for env := range s.Opts.Map(roots).All() {

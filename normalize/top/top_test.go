@@ -48,8 +48,15 @@ func TestOneFile(t *testing.T) {
 		{"no targets", "base:", "{'error': 'render'}"},
 		{"Latin-1", "base: {caf\xe9: [a]}", "{'error': 'exception'}"},
 		{"only yaml", "#!yaml\nbase: {'*': ['{{ a }}']}", "{'base': ['{{ a }}']}"},
-		{"renderer", anyKeyword + "base: {'os:Rocky': [tgt_type: grain, a], 'db1,x': [expr_form: list, match: ~, b]}", "{'base': ['a', 'b']}"},
-		{"renderer, disagreeing", anyKeyword + "base: {'os:Rocky': [tgt_type: grain, match: glob, a]}", "{'error': 'render'}"},
+		{
+			"renderer",
+			anyKeyword + "base: {'os:Rocky': [tgt_type: grain, a], 'db1,x': [expr_form: list, match: ~, b]}",
+			"{'base': ['a', 'b']}",
+		},
+		{
+			"renderer, disagreeing",
+			anyKeyword + "base: {'os:Rocky': [tgt_type: grain, match: glob, a]}", "{'error': 'render'}",
+		},
 		{"renderer after a BOM", "\ufeff" + anyKeyword + "base: {'os:Rocky': [tgt_type: grain, a]}", "{}"},
 		{"python", "#!py\ndef run(): return {}", "template"},
 		{"Jinja in a comment", "# {{ a }}\nbase: {'*': [a]}", "template"},

@@ -36,7 +36,8 @@ func ParsePythonJSON(data []byte) (any, error) {
 // CountJSON tells, without decoding, how many values ParseJSON would build. Keys do not count, and an empty list
 // or map counts twice. Brackets that are never closed do not count either, as MaxDepth bounds them.
 func CountJSON(data []byte) int {
-	count, inText := 1, false
+	count := 1
+	inText := false
 	for i := 0; i < len(data); i++ {
 		switch data[i] {
 		case '\\':
@@ -127,10 +128,12 @@ func (p *jsonParser) value(depth int) (any, error) {
 }
 
 func (p *jsonParser) text() string {
-	end, escaped := 1, false
+	end := 1
+	escaped := false
 	for ; p.rest[end] != '"'; end++ {
 		if p.rest[end] == '\\' {
-			end, escaped = end+1, true
+			end++
+			escaped = true
 		}
 	}
 	quoted := p.take(end + 1)
@@ -144,7 +147,8 @@ func (p *jsonParser) text() string {
 
 func (p *jsonParser) object(depth int) (any, error) {
 	m := &Map{}
-	for p.take(1); p.next() != '}'; {
+	p.take(1)
+	for p.next() != '}' {
 		var key any = p.text()
 		if !p.python && m.Has(key) {
 			return nil, fmt.Errorf("the key %.80q is given twice", key)
@@ -161,7 +165,8 @@ func (p *jsonParser) object(depth int) (any, error) {
 
 func (p *jsonParser) array(depth int) (any, error) {
 	list := []any{}
-	for p.take(1); p.next() != ']'; {
+	p.take(1)
+	for p.next() != ']' {
 		v, err := p.value(depth + 1)
 		if err != nil {
 			return nil, err

@@ -87,7 +87,9 @@ func (l layout) appendValue(b []byte, v any) []byte {
 
 func (l layout) appendText(b []byte, s string) []byte {
 	if needsNoEscape(s) {
-		return append(append(append(b, '"'), s...), '"')
+		b = append(b, '"')
+		b = append(b, s...)
+		return append(b, '"')
 	}
 	if !utf8.ValidString(s) {
 		return l.appendMap(b, NewMap("$bytes", base64.StdEncoding.EncodeToString([]byte(s))))
@@ -160,7 +162,9 @@ func (l layout) appendMap(b []byte, m *Map) []byte {
 		if i > 0 {
 			b = l.separate(b, ',')
 		}
-		b = l.appendValue(l.separate(l.appendText(b, KeyText(e.Key)), ':'), e.Value)
+		b = l.appendText(b, KeyText(e.Key))
+		b = l.separate(b, ':')
+		b = l.appendValue(b, e.Value)
 	}
 	return append(b, '}')
 }

@@ -26,36 +26,38 @@ const (
 	maxPrealloc = 4096
 	// maxKeptBuffer is the largest buffer that is kept for the next value.
 	maxKeptBuffer = 1 << 20
-	// maxKnown is the length of the longest text that is remembered.
-	maxKnown = 40
+	// maxInterned is the length of the longest text that is interned.
+	maxInterned = 40
 )
 
-// unpacker remembers the short texts that it has read, as each state and each event repeats the same few.
+// unpacker interns the short texts that it has read, as each state and each event repeats the same few.
 type unpacker struct {
 	*msgpack.Decoder
-	// whole is the input if it is all in memory, and unread then tells the decoder's place in it. A stream goes through buffer.
+	// whole is the input if it is all in memory, and unread then tells the decoder's place in it.
+	// A stream goes through buffer.
 	whole  []byte
 	unread *bytes.Reader
 	buffer []byte
 	// Values are mostly new, and would push the keys out of a table that they shared.
-	keys, values knownTexts
+	keys, values internTable
 }
 
-// knownTexts has two places for each hash, or two common keys that share one would push each other out for ever.
-type knownTexts [128][2]any
+// internTable is a small cache of decoded strings. Each bucket holds two, as two common keys with the same hash
+// would otherwise keep evicting each other.
+type internTable [128][2]any
 
-func (k *knownTexts) share(raw []byte) any {
-	if len(raw) > maxKnown {
+func (k *internTable) intern(raw []byte) any {
+	if len(raw) > maxInterned {
 		return copyOf(raw)
 	}
-	places := &k[maphash.Bytes(textSeed, raw)%uint64(len(k))]
-	for _, known := range places {
+	bucket := &k[maphash.Bytes(textSeed, raw)%uint64(len(k))]
+	for _, known := range bucket {
 		if text, ok := known.(string); ok && text == string(raw) {
 			return known
 		}
 	}
-	places[0], places[1] = copyOf(raw), places[0]
-	return places[0]
+	bucket[0], bucket[1] = copyOf(raw), bucket[0]
+	return bucket[0]
 }
 
 var (
@@ -100,7 +102,7 @@ func (u *unpacker) value(depth int) (any, error) {
 		return nil, err
 	case msgpcode.IsString(code) || msgpcode.IsBin(code):
 		raw, err := u.text()
-		return u.values.share(raw), err
+		return u.values.intern(raw), err
 	case msgpcode.IsFixedMap(code) || code == msgpcode.Map16 || code == msgpcode.Map32:
 		return u.readMap(depth)
 	case msgpcode.IsFixedArray(code) || code == msgpcode.Array16 || code == msgpcode.Array32:
@@ -134,7 +136,8 @@ func (u *unpacker) read(n int) ([]byte, error) {
 		_, err := u.unread.Seek(int64(n), io.SeekCurrent)
 		return rest[:n], err
 	}
-	for u.buffer = u.buffer[:0]; len(u.buffer) < n; {
+	u.buffer = u.buffer[:0]
+	for len(u.buffer) < n {
 		have := len(u.buffer)
 		step := min(n-have, max(have, maxPrealloc))
 		u.buffer = slices.Grow(u.buffer, step)[:have+step]
@@ -157,7 +160,7 @@ func (u *unpacker) key(depth int) (any, error) {
 		return u.value(depth)
 	}
 	raw, err := u.text()
-	return u.keys.share(raw), err
+	return u.keys.intern(raw), err
 }
 
 func (u *unpacker) readMap(depth int) (any, error) {
@@ -215,7 +218,8 @@ func (u *unpacker) readExt(depth int) (any, error) {
 			return t, nil
 		}
 	case extConstant:
-		if pair, err := (&unpacker{Decoder: msgpack.NewDecoder(bytes.NewReader(raw))}).value(depth + 1); err == nil {
+		inner := &unpacker{Decoder: msgpack.NewDecoder(bytes.NewReader(raw))}
+		if pair, err := inner.value(depth + 1); err == nil {
 			return pair, nil
 		}
 	}

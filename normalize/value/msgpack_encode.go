@@ -2,7 +2,6 @@ package value
 
 import (
 	"bytes"
-	"cmp"
 	"fmt"
 	"io"
 	"sync"
@@ -50,17 +49,36 @@ func pack(enc *msgpack.Encoder, v any) error {
 		_, err := io.WriteString(enc.Writer(), text)
 		return err
 	case []any:
-		err := enc.EncodeArrayLen(len(v))
-		for _, item := range v {
-			err = cmp.Or(err, pack(enc, item))
-		}
-		return err
+		return packList(enc, v)
 	case *Map:
-		err := enc.EncodeMapLen(v.Len())
-		for _, e := range v.Entries() {
-			err = cmp.Or(err, pack(enc, e.Key), pack(enc, e.Value))
-		}
-		return err
+		return packMap(enc, v)
 	}
 	return fmt.Errorf("value: cannot pack a %T", v)
+}
+
+func packList(enc *msgpack.Encoder, list []any) error {
+	if err := enc.EncodeArrayLen(len(list)); err != nil {
+		return err
+	}
+	for _, item := range list {
+		if err := pack(enc, item); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func packMap(enc *msgpack.Encoder, m *Map) error {
+	if err := enc.EncodeMapLen(m.Len()); err != nil {
+		return err
+	}
+	for _, e := range m.Entries() {
+		if err := pack(enc, e.Key); err != nil {
+			return err
+		}
+		if err := pack(enc, e.Value); err != nil {
+			return err
+		}
+	}
+	return nil
 }

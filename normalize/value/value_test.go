@@ -76,7 +76,9 @@ func TestUnpackReadsSaltsEncodings(t *testing.T) {
 }
 
 func TestUnpackRefusesBrokenData(t *testing.T) {
-	for _, packed := range []string{"", "c1", "ddffffffff", "dbffffffff", "c9ffffffff4e", "0101", strings.Repeat("91", 2000) + "01"} {
+	for _, packed := range []string{
+		"", "c1", "ddffffffff", "dbffffffff", "c9ffffffff4e", "0101", strings.Repeat("91", 2000) + "01",
+	} {
 		data, _ := hex.DecodeString(packed)
 		if got, err := value.Unpack(data); err == nil {
 			t.Errorf("%.20s gave %s", packed, value.Repr(got))
@@ -86,14 +88,16 @@ func TestUnpackRefusesBrokenData(t *testing.T) {
 
 func TestParseJSON(t *testing.T) {
 	for text, want := range map[string][2]string{ // strict, then Python's
-		`[9007199254740993, 20270102015759174516, 1.0]`: {`[9007199254740993, '20270102015759174516', 1.0]`, `[9007199254740993, '20270102015759174516', 1.0]`},
-		`[NaN, -Infinity, "NaN \" NaN"]`:                {"", `[nan, -inf, 'NaN " NaN']`},
-		`{"a": 1, "b": 2, "a": 3}`:                      {"", `{'a': 3, 'b': 2}`},
-		`1e999`:                                         {"", `inf`},
-		`{"a": 1} 2`:                                    {},
-		`{"a": `:                                        {},
-		`[1,]`:                                          {},
-		``:                                              {},
+		`[9007199254740993, 20270102015759174516, 1.0]`: {
+			`[9007199254740993, '20270102015759174516', 1.0]`, `[9007199254740993, '20270102015759174516', 1.0]`,
+		},
+		`[NaN, -Infinity, "NaN \" NaN"]`: {"", `[nan, -inf, 'NaN " NaN']`},
+		`{"a": 1, "b": 2, "a": 3}`:       {"", `{'a': 3, 'b': 2}`},
+		`1e999`:                          {"", `inf`},
+		`{"a": 1} 2`:                     {},
+		`{"a": `:                         {},
+		`[1,]`:                           {},
+		``:                               {},
 	} {
 		for i, parse := range []func([]byte) (any, error){value.ParseJSON, value.ParsePythonJSON} {
 			got, err := parse([]byte(text))
@@ -134,7 +138,9 @@ func TestLargeMapsKeepOrderAndKeys(t *testing.T) {
 	}
 }
 
-var forgedLengths = []string{"\xdb\x9a\x76\x2b\x3b\x81", "\x81\xa4body\xc6\xff\xff\xff\xb1short", "\xc9\xff\xff\xff\xf0\x4ex"}
+var forgedLengths = []string{
+	"\xdb\x9a\x76\x2b\x3b\x81", "\x81\xa4body\xc6\xff\xff\xff\xb1short", "\xc9\xff\xff\xff\xf0\x4ex",
+}
 
 func TestAForgedLengthReservesNoMemory(t *testing.T) {
 	for _, data := range forgedLengths {
@@ -219,7 +225,9 @@ func BenchmarkHighstate(b *testing.B) {
 		name := "/etc/app/" + value.Str(i) + ".conf"
 		states.Append("file_|-"+name+"_|-"+name+"_|-managed", value.NewMap(
 			"changes", value.NewMap(), "comment", "File "+name+" is in the correct state", "name", name, "result", true,
-			"__sls__", "app.config", "__run_num__", i, "start_time", moment.Add(time.Duration(i)*time.Second).Format("15:04:05.000000"), "duration", 1.5, "__id__", name))
+			"__sls__", "app.config", "__run_num__", i,
+			"start_time", moment.Add(time.Duration(i)*time.Second).Format("15:04:05.000000"),
+			"duration", 1.5, "__id__", name))
 	}
 	for name, format := range map[string]struct {
 		data   []byte

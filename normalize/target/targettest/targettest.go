@@ -27,7 +27,9 @@ const (
 )
 
 // Recordings gives the recording that holds for each tested release.
-var Recordings = map[string]Recording{"3008.7": Newest, "3007.17": Middle, "3006.30": Middle, "3007.8": Oldest, "3006.16": Oldest}
+var Recordings = map[string]Recording{
+	"3008.7": Newest, "3007.17": Middle, "3006.30": Middle, "3007.8": Oldest, "3006.16": Oldest,
+}
 
 // Case is one target with Salt's answers. A list of ids is sorted, and empty after an error.
 type Case struct {

@@ -27,7 +27,8 @@ func (r Return) ResultHash() [sha256.Size]byte {
 	return [sha256.Size]byte(h.sum.Sum(h.pending[:0]))
 }
 
-// resultHasher encodes values so that no two that differ give the same bytes. The index stores the hashes, so the encoding is fixed.
+// resultHasher encodes values so that no two that differ give the same bytes.
+// The index stores the hashes, so the encoding is fixed.
 type resultHasher struct {
 	sum     hash.Hash
 	pending []byte
@@ -65,13 +66,15 @@ func (h *resultHasher) addText(text string) {
 	for len(h.pending)+len(text) > step {
 		n := min(len(text), step)
 		h.sum.Write(append(h.pending, text[:n]...))
-		h.pending, text = slices.Grow(h.pending[:0], 2*step), text[n:]
+		h.pending = slices.Grow(h.pending[:0], 2*step)
+		text = text[n:]
 	}
 	h.pending = append(h.pending, text...)
 }
 
 func (h *resultHasher) addMap(m *value.Map, state bool) {
-	entries, outer := m.Entries(), len(h.keys)
+	entries := m.Entries()
+	outer := len(h.keys)
 	for i, e := range entries {
 		name, _ := e.Key.(string)
 		if state && slices.Contains(incidental, name) || name == "pid" && m.Has("retcode") && m.Has("stdout") {
@@ -80,7 +83,9 @@ func (h *resultHasher) addMap(m *value.Map, state bool) {
 		h.keys = append(h.keys, sortKey{value.KeyText(e.Key), i})
 	}
 	keys := h.keys[outer:]
-	slices.SortFunc(keys, func(a, b sortKey) int { return cmp.Or(strings.Compare(a.text, b.text), a.position-b.position) })
+	slices.SortFunc(keys, func(a, b sortKey) int {
+		return cmp.Or(strings.Compare(a.text, b.text), a.position-b.position)
+	})
 	h.pending = append(h.pending, '{')
 	for _, key := range keys {
 		e := entries[key.position]
@@ -89,7 +94,8 @@ func (h *resultHasher) addMap(m *value.Map, state bool) {
 		h.add(e.Key, false)
 		h.add(e.Value, isMap && isStateKey(name))
 	}
-	h.pending, h.keys = append(h.pending, '}'), h.keys[:outer]
+	h.pending = append(h.pending, '}')
+	h.keys = h.keys[:outer]
 }
 
 func appendScalar(b []byte, v any) []byte {

@@ -19,7 +19,10 @@ func TestWhichResultsAreTheSame(t *testing.T) {
 		same bool
 	}{
 		{`{"a": 1, "b": [2]}`, `{"b": [2], "a": 1}`, true},
-		{state(`"duration": 1.5, "start_time": "10:00", "__run_num__": 0`), state(`"duration": 7, "start_time": "10:01", "__run_num__": 3`), true},
+		{
+			state(`"duration": 1.5, "start_time": "10:00", "__run_num__": 0`),
+			state(`"duration": 7, "start_time": "10:01", "__run_num__": 3`), true,
+		},
 		{state(`"changes": ` + command("1", "x")), state(`"changes": ` + command("2", "x")), true},
 		{`{"state.apply": ` + state(`"duration": 1`) + `}`, `{"state.apply": ` + state(`"duration": 2`) + `}`, true},
 		{command("1", "x"), command("2", "x"), true},
@@ -42,7 +45,8 @@ func TestWhichResultsAreTheSame(t *testing.T) {
 		if errA != nil || errB != nil {
 			t.Fatal(errA, errB)
 		}
-		one, other := normalize.Return{Minion: "a", Value: a, Retcode: int64(0)}, normalize.Return{Minion: "b", Value: b}
+		one := normalize.Return{Minion: "a", Value: a, Retcode: int64(0)}
+		other := normalize.Return{Minion: "b", Value: b}
 		if same := one.ResultHash() == other.ResultHash(); same != c.same {
 			t.Errorf("%s and %s: the same is %v", c.a, c.b, same)
 		}
@@ -56,10 +60,12 @@ func TestWhichResultsAreTheSame(t *testing.T) {
 
 // The index groups returns by stored hashes, so those of a later release must be the same.
 func TestResultHashesStay(t *testing.T) {
-	result := parseMap(t, `{"cmd_|-b_|-ls_|-run": {"result": true, "duration": 1.5, "changes": {"pid": 1, "retcode": 0, "stdout": "x"}}, "a": [null, 2.5, "é", -3]}`)
+	result := parseMap(t, `{"cmd_|-b_|-ls_|-run": {"result": true, "duration": 1.5, "changes": {"pid": 1, `+
+		`"retcode": 0, "stdout": "x"}}, "a": [null, 2.5, "é", -3]}`)
 	result.Set(int64(80), []byte{0xff})
 	result.Set("80", false)
-	if got := fmt.Sprintf("%x", normalize.Return{Value: result}.ResultHash()); got != "c85154d488b9639954169334596d67d7598db8c6f38ebfb8d269fe0694f299fb" {
+	got := fmt.Sprintf("%x", normalize.Return{Value: result}.ResultHash())
+	if got != "c85154d488b9639954169334596d67d7598db8c6f38ebfb8d269fe0694f299fb" {
 		t.Errorf("the hash is %s", got)
 	}
 	long := strings.Repeat("abc", 10_000)
