@@ -12,8 +12,10 @@ type AuditAction string
 const (
 	AuditLogin  AuditAction = "login"  // A login by password or single sign-on.
 	AuditLogout AuditAction = "logout" // The end of a login.
-	// A local, runner, wheel or ssh call, from either dialect. Key changes, kills and waves are jobs.
-	AuditJob           AuditAction = "job"
+
+	//nolint:lll // swag takes the OpenAPI description only from a comment at the end of the line.
+	AuditJob AuditAction = "job" // A local, runner, wheel or ssh call, from either dialect. Key changes, kills and waves are jobs.
+
 	AuditWebhook       AuditAction = "webhook"        // An event put on the master's bus.
 	AuditRolloutStart  AuditAction = "rollout_start"  // A new rollout.
 	AuditRolloutCancel AuditAction = "rollout_cancel" // A rollout was cancelled.

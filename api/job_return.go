@@ -40,8 +40,9 @@ type ReturnErrorKind string
 const (
 	ErrorStateFailed ReturnErrorKind = "state_failed" // At least one state failed.
 	ErrorRender      ReturnErrorKind = "render_error" // The states could not be compiled, so none ran.
-	// Another state run was in progress, so this one did not start.
-	ErrorBusy             ReturnErrorKind = "busy"
+
+	ErrorBusy ReturnErrorKind = "busy" // Another state run was in progress, so this one did not start.
+
 	ErrorUnknownFunction  ReturnErrorKind = "unknown_function"  // There is no such function.
 	ErrorInvalidArguments ReturnErrorKind = "invalid_arguments" // The function does not take these arguments.
 	ErrorException        ReturnErrorKind = "exception"         // The function raised an exception.

@@ -26,8 +26,9 @@ const (
 	RolloutSucceeded  RolloutStatus = "succeeded"  // Every minion ran the job, and none failed.
 	RolloutFailed     RolloutStatus = "failed"     // A minion failed, or the master refused a wave.
 	RolloutIncomplete RolloutStatus = "incomplete" // None failed, and at least one was silent or left out.
-	// None failed or was silent, and the outcome of at least one is not known.
-	RolloutUnknown    RolloutStatus = "unknown"
+
+	RolloutUnknown RolloutStatus = "unknown" // None failed or was silent, and the outcome of at least one is not known.
+
 	RolloutCancelled  RolloutStatus = "cancelled"   // It was cancelled with minions left.
 	RolloutNeedsLogin RolloutStatus = "needs_login" // Its owner's login ended. The owner can log in and resume it.
 )

@@ -8,7 +8,8 @@ import (
 )
 
 func TestPython(t *testing.T) {
-	if out, err := exec.CommandContext(t.Context(), "python3", "-B", "-m", "unittest", "discover", "tests").CombinedOutput(); err != nil {
+	unittest := exec.CommandContext(t.Context(), "python3", "-B", "-m", "unittest", "discover", "tests")
+	if out, err := unittest.CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, out)
 	}
 }

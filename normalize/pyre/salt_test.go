@@ -62,7 +62,11 @@ func TestGeneratedPatternsAgreeWithPython(t *testing.T) {
 		for _, text := range texts {
 			matched, err := test(text)
 			testkit.Check(t, err)
-			bits += map[bool]string{true: "1", false: "0"}[matched]
+			if matched {
+				bits += "1"
+			} else {
+				bits += "0"
+			}
 		}
 		return bits
 	}

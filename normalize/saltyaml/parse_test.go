@@ -96,8 +96,8 @@ func TestParseHoldsToItsLimits(t *testing.T) {
 	wantRefusal(t, "&a {<<: *a}", "an alias contains itself")
 	wantRefusal(t, doubling("[x]", "- &a%d [*a%[2]d, *a%[2]d]"), "aliases expand")
 	wantRefusal(t, doubling("{}", "- &a%d {<<: [*a%[2]d, *a%[2]d]}"), "aliases expand")
-	wantRefusal(t, strings.Join(strings.Split(doubling("[x]", "- &a%d [*a%[2]d, *a%[2]d]"), "\n")[:14], "\n"),
-		"aliases expand")
+	lines := strings.Split(doubling("[x]", "- &a%d [*a%[2]d, *a%[2]d]"), "\n")
+	wantRefusal(t, strings.Join(lines[:14], "\n"), "aliases expand")
 	wantRefusal(t, strings.Repeat("9", 5000), "no valid int")
 	wantRefusal(t, "!!set {a, b}", "!!set is not plain data")
 }

@@ -79,8 +79,8 @@ func (g generator) address() string {
 	grain, _ := pick(g, g.fleet...).Grains.Lookup(family)
 	address := pick(g, append(value.Strings(grain), "192.0.2.0", "2001:db8::")...)
 	if family == "ipv4" && !g.rarely() {
-		return pick(g, address, address[:strings.LastIndex(address, ".")+1]+pick(g, "0/24",
-			"128/25", "0/255.255.255.0", "0/0.0.0.63", "0/024", "1/24"))
+		prefix := address[:strings.LastIndex(address, ".")+1]
+		return pick(g, address, prefix+pick(g, "0/24", "128/25", "0/255.255.255.0", "0/0.0.0.63", "0/024", "1/24"))
 	}
 	return pick(g, address, strings.ToUpper(address)) +
 		pick(g, "", "/32", "/64", "/128", "/129", "/", "%eth0", "/255.0.255.0")

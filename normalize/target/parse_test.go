@@ -215,8 +215,8 @@ func TestUnknownDataIsUndeterminedOnlyWhereItMatters(t *testing.T) {
 func TestMasterWithoutADataCacheDoesNotReadACompound(t *testing.T) {
 	fleet := target.Fleet{Minions: []target.Minion{{ID: "a"}, {ID: "b"}}, NoDataCache: true}
 	for version, want := range map[string][]string{"3007.17": {"a", "b"}, "3008.7": nil} {
-		got, err := target.Compile(target.Spec{Tgt: "a and not G@os:x", Type: target.Compound},
-			settingsOf(t, version)).Predict(fleet)
+		spec := target.Spec{Tgt: "a and not G@os:x", Type: target.Compound}
+		got, err := target.Compile(spec, settingsOf(t, version)).Predict(fleet)
 		if !slices.Equal(got.Minions, want) || err != nil {
 			t.Errorf("%s: got %v, %v", version, got, err)
 		}

@@ -23,8 +23,8 @@ const generatedTargets = 8000
 // oddMinion has what the recorded fleet lacks: keys that are not strings, and a comma in its id.
 func oddMinion() target.Minion {
 	data := value.NewMap(
-		"ports", value.NewMap(int64(80), "http", true, "on", nil, "none", 2.5, "half", "443",
-			value.NewMap(int64(1), "one")),
+		"ports", value.NewMap(int64(80), "http", true, "on", nil, "none", 2.5, "half",
+			"443", value.NewMap(int64(1), "one")),
 		"mixed", []any{value.NewMap(int64(1), "keyed"), "second", []any{"inner", int64(3)}, value.NewMap("0", "text")},
 		"ipv6", []any{"fe80::1%eth0"}, "ΟΔΟΣ", "ΟΔΟΣ", "empty", value.NewMap(), "big", 1e20,
 	)
@@ -128,7 +128,7 @@ func ourAnswer(t *testing.T, spec target.Spec, fleet target.Fleet, settings targ
 		answer.Set("sent", sent.Tgt)
 		answer.Set("minion", accepting(onMinion, fleet))
 		answer.Set("raises", errors.Is(err, target.ErrRaises))
-		_, err := target.Parse(spec, settings)
+		_, err = target.Parse(spec, settings)
 		if err != nil && slices.Contains(strings.Fields(value.Str(sent.Tgt)), "N@") {
 			answer.Delete("runs") // Parse refuses a syntax error that the master may escape by dropping that word.
 		}
