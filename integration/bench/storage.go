@@ -101,18 +101,19 @@ func compareGrowth(ctx context.Context, b *bench, kind store.Kind, size int) err
 			return fmt.Errorf("%d of %d jobs were indexed in %s", h.History().Read, n, kind)
 		}
 	}
-	page := func(name string, f jobs.Filter, items int) error {
+	page := func(name string, f jobs.Filter, items int, target aim) error {
 		return b.compare(ctx, comparison{
-			Name: string(kind) + ": " + name, Ours: histories[0].page(f, items),
-			Peer: histories[1].page(f, items), Aim: within(2), Serial: true, Calls: 100,
+			Name: string(kind) + ": " + name, Ours: histories[0].page(f, items), Peer: histories[1].page(f, items),
+			Aim: target, Serial: true, Calls: 100,
 		})
 	}
 	return errors.Join(
-		page("no filter", jobs.Filter{}, scalePage),
+		page("no filter", jobs.Filter{}, scalePage, within(2)),
 		page("`minion` and `status`", jobs.Filter{Minion: "web0", Statuses: []api.JobStatus{api.JobSucceeded}},
-			scalePage),
+			scalePage, within(2)),
+		// This one walks all the jobs of its rarest term, so it grows with the history.
 		page("three filters, each two common, never all", jobs.Filter{Minion: "web0", Metadata: []string{"a=1", "b=1"}},
-			0),
+			0, nil),
 	)
 }
 

@@ -224,5 +224,5 @@ func (p *pass) tidy(ctx context.Context, d difference) error {
 		p.Log.Debug("expired jobs", "jobs", total)
 		err = errors.Join(err, p.tracker.index.Tidy(ctx))
 	}
-	return err
+	return errors.Join(err, p.tracker.index.Sweep(ctx))
 }

@@ -114,12 +114,6 @@ func (j *job) change() (c index.Change, err error) {
 		JID: j.Load.JID, Started: j.started(), Shape: j.shape(), Cached: j.cached, Partial: j.partial(),
 		Labels: j.labels(), Returns: make([]index.Return, 0, len(j.unwritten)),
 	}
-	for minion := range j.slots {
-		c.Minions = append(c.Minions, minion)
-		if len(c.Minions) > index.MaxPaired {
-			break
-		}
-	}
 	for minion := range j.unwritten {
 		if s := j.slots[minion]; s != nil {
 			c.Returns = append(c.Returns, s.Return)

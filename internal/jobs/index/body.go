@@ -6,7 +6,8 @@ import (
 	"github.com/klauspost/compress/s2"
 )
 
-// compressFrom is the size from which a return is compressed. A state run shrinks to a fraction, in less time than it would take to write.
+// compressFrom is the size from which a return is compressed. A state run shrinks to a fraction, in less time than
+// it would take to write it whole.
 const compressFrom = 1024
 
 // storedBody gives the columns of a return's body.

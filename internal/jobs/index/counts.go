@@ -37,7 +37,7 @@ type Count struct {
 func (x *Index) Counts(ctx context.Context, shapes Shapes, since, until time.Time) ([]Count, error) {
 	var q query
 	q.add(`SELECT c.hour, s.status, CAST(SUM(c.jobs) AS BIGINT) FROM job_counts c CROSS JOIN job_shapes s
-		WHERE s.id = c.shape AND c.hour >= ? AND c.hour < ?`, hourOf(place(since)), hourOf(place(until)))
+		WHERE s.id = c.shape AND c.hour >= ? AND c.hour < ?`, hourOf(seqAt(since)), hourOf(seqAt(until)))
 	shapes.restrict(&q)
 	q.add(` GROUP BY c.hour, s.status`)
 	return store.All(ctx, x.db, func(row store.Scanner) (c Count, err error) {

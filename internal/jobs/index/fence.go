@@ -13,12 +13,14 @@ var ErrDeposed = errors.New("another replica has taken over the job index")
 // Writer gives the index to its one writer. From then on no earlier writer can change a job.
 func (x *Index) Writer(ctx context.Context) (*Index, error) {
 	w := &Index{db: x.db, known: &knownJIDs{}}
+	const nextEpoch = `INSERT INTO job_writer VALUES (1, 1)
+		ON CONFLICT (id) DO UPDATE SET epoch = job_writer.epoch + 1 RETURNING epoch`
 	return w, x.db.Write(ctx, func(tx *store.Tx) (err error) {
-		w.epoch, err = store.One(ctx, tx, store.Column[int64],
-			`INSERT INTO job_writer VALUES (1, 1) ON CONFLICT (id) DO UPDATE SET epoch = job_writer.epoch + 1 RETURNING epoch`)
-		if err == nil {
-			w.known.floor, err = store.One(ctx, tx, store.Column[string], `SELECT COALESCE(MAX(jid), '') FROM jobs`)
+		w.epoch, err = store.One(ctx, tx, store.Column[int64], nextEpoch)
+		if err != nil {
+			return err
 		}
+		w.known.floor, err = store.One(ctx, tx, store.Column[string], `SELECT COALESCE(MAX(jid), '') FROM jobs`)
 		return err
 	})
 }

@@ -1,9 +1,7 @@
 package index
 
 import (
-	"cmp"
 	"context"
-	"slices"
 	"strings"
 	"time"
 	"unicode"
@@ -42,7 +40,8 @@ func (s Shapes) restrict(q *query) {
 		addList(q, s.Statuses)
 	}
 	if s.Fun != "" {
-		q.add(` AND LOWER(',' || s.fun || ',') LIKE ? ESCAPE '\'`, "%,"+likePattern.Replace(strings.Map(lowerASCII, s.Fun))+",%")
+		pattern := likePattern.Replace(strings.Map(lowerASCII, s.Fun))
+		q.add(` AND LOWER(',' || s.fun || ',') LIKE ? ESCAPE '\'`, "%,"+pattern+",%")
 	}
 }
 
@@ -54,6 +53,7 @@ func lowerASCII(r rune) rune {
 	return unicode.ToLower(r)
 }
 
+// any reports whether every shape is allowed, apart from the hidden ones.
 func (s Shapes) any() bool {
 	return s.Kind == "" && s.Fun == "" && s.Owner == "" && len(s.Statuses) == 0
 }
@@ -71,24 +71,13 @@ type Filter struct {
 }
 
 // Page gives the newest jobs that pass the filter.
-func (x *Index) Page(ctx context.Context, f Filter, limit int) (page []Row, err error) {
-	for _, terms := range f.searches() {
-		terms, ok, err := x.rarestFirst(ctx, terms)
-		if err != nil {
-			return nil, err
-		} else if !ok {
-			continue
-		}
-		q := f.query(x.db.Kind(), terms, limit)
-		rows, err := store.All(ctx, x.db, scanRow, q.text.String(), q.args...)
-		if err != nil {
-			return nil, err
-		}
-		page = append(page, rows...)
+func (x *Index) Page(ctx context.Context, f Filter, limit int) ([]Row, error) {
+	terms, err := x.rarestFirst(ctx, f.terms())
+	if err != nil {
+		return nil, err
 	}
-	slices.SortFunc(page, func(a, b Row) int { return cmp.Compare(b.Seq, a.Seq) })
-	page = slices.CompactFunc(page, func(a, b Row) bool { return a.Seq == b.Seq })
-	return page[:min(len(page), limit)], nil
+	q := f.query(x.db.Kind(), terms, limit)
+	return store.All(ctx, x.db, scanRow, q.text.String(), q.args...)
 }
 
 // Walk calls fn for the jobs that pass a filter, newest first, until it gives false.
@@ -109,24 +98,4 @@ func (x *Index) Walk(ctx context.Context, f Filter, fn func(Row) bool) error {
 			return nil
 		}
 	}
-}
-
-// commonTerm is the number of jobs past which one term counts as no rarer than another.
-const commonTerm = 500
-
-// rarestFirst orders the terms of a search. ok is false if no job has one of them.
-func (x *Index) rarestFirst(ctx context.Context, terms []Term) (_ []Term, ok bool, err error) {
-	if len(terms) < 2 {
-		return terms, true, nil
-	}
-	jobs := map[Term]int{}
-	for _, term := range terms {
-		// The order keeps PostgreSQL to the index, as it may expect a scan to meet the limit sooner.
-		jobs[term], err = store.One(ctx, x.db, store.Column[int],
-			`SELECT COUNT(*) FROM (SELECT 1 FROM job_terms WHERE term = $1 ORDER BY shape, seq LIMIT $2) AS sample`, int64(term), commonTerm)
-		if err != nil || jobs[term] == 0 {
-			return nil, false, err
-		}
-	}
-	return slices.SortedStableFunc(slices.Values(terms), func(a, b Term) int { return jobs[a] - jobs[b] }), true, nil
 }

@@ -1,10 +1,8 @@
 package index
 
 import (
-	"cmp"
 	"context"
 	"database/sql"
-	"slices"
 
 	"github.com/saltgate/saltgate/api"
 	"github.com/saltgate/saltgate/internal/platform/store"
@@ -57,7 +55,7 @@ func (x *Index) Members(ctx context.Context, seq int64, fn func(g Group, minion 
 			fn(Group{api.ReturnStatus(status), result}, minion)
 		}
 		return err
-	}, `SELECT status, COALESCE(result, 0), minion FROM job_returns WHERE seq = $1 ORDER BY status, result, minion`, seq)
+	}, `SELECT status, COALESCE(result, 0), minion FROM job_returns WHERE `+ofLiveJob+` ORDER BY status, result, minion`, seq)
 }
 
 // AddDigests works out the digests that a job's returns lack, as those stored by an earlier version do.
@@ -71,16 +69,11 @@ func (x *Index) AddDigests(ctx context.Context, seq int64, digest func(Return) D
 		updates = append(updates, []any{seq, r.Minion, result, outline})
 		return true
 	})
-	for some := range slices.Chunk(updates, lookupSize) {
-		if err != nil {
-			break
-		}
-		err = x.db.Write(ctx, func(tx *store.Tx) (err error) {
-			for _, args := range some {
-				err = cmp.Or(err, tx.Queue(ctx, `UPDATE job_returns SET result = $3, outline = $4 WHERE seq = $1 AND minion = $2 AND result IS NULL`, args...))
-			}
-			return err
-		})
+	if err != nil || len(updates) == 0 {
+		return err
 	}
-	return err
+	const update = `UPDATE job_returns SET result = $3, outline = $4 WHERE seq = $1 AND minion = $2 AND result IS NULL`
+	// Any replica may add digests, so this does not check that x is the index's writer.
+	unfenced := &Index{db: x.db}
+	return unfenced.execForEach(ctx, update, updates)
 }

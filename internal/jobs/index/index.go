@@ -1,9 +1,12 @@
 // Package index keeps the job history in SQL, and finds a page of it in a time that does not grow with the history.
 //
-// A job has a shape (its kind, function, owner and status) and terms (its minions, metadata and parent).
-// There are few shapes, however many jobs there are, and jobs and terms are indexed by shape and then by time.
-// A query therefore picks the shapes that pass its filter and merges the newest jobs of each, and never
-// steps over a job that it does not want.
+// A job has a shape: the combination of its kind, function, owner and status. There are few shapes, however many jobs
+// there are. It also has terms, as a document has in a search engine: its minions, metadata entries and parent.
+// Jobs and terms are indexed by shape and then by time. A query picks the shapes that pass its filter and merges the
+// newest jobs of each, so it steps over no job that it does not want. The exception is a filter on several terms,
+// which walks the jobs of the rarest term and looks up the others for each.
+//
+// Deleting has two phases, so that large jobs hold up no other writer: Delete hides a job, and Sweep frees its room.
 //
 // The bodies of jobs and returns are opaque here. The package depends only on api and store.
 package index
@@ -43,7 +46,7 @@ func Migrate(ctx context.Context, db *store.DB) error { return db.Migrate(ctx, "
 
 // Row is a stored job.
 type Row struct {
-	// Seq is the job's place in the history. Later jobs have greater ones.
+	// Seq is the job's key and its order in the history: its start in nanoseconds since 1970, raised until it is unique.
 	Seq int64
 	JID string
 	// Cached says that the master's job cache has listed the job.
@@ -56,7 +59,7 @@ type Row struct {
 // Started is when the job started.
 func (r Row) Started() time.Time { return time.Unix(0, r.Seq).UTC() }
 
-// Shape is the attributes of a job that have few values.
+// Shape is the combination of a job's attributes that have few values. Many jobs share one.
 type Shape struct {
 	Kind       api.JobKind
 	Fun, Owner string
@@ -68,7 +71,7 @@ func (s Shape) id() int64 {
 	return hash(string(s.Kind), s.Fun, s.Owner, string(s.Status), strconv.FormatBool(s.Hidden))
 }
 
-// Return is one minion's place in a job.
+// Return is one minion's part in a job, whether or not it has answered.
 type Return struct {
 	Minion string
 	Status api.ReturnStatus
@@ -83,7 +86,8 @@ type Return struct {
 	Digest Digest
 }
 
-// maxID is well above the 255 bytes of a key's file name, and even when escaped it is within PostgreSQL's limit on an index entry.
+// maxID bounds a minion's id. It is well above the 255 bytes of a key's file name, and even when escaped it is
+// within PostgreSQL's limit on an index entry.
 const maxID = 800
 
 // clip shortens an id that no real minion has, and keeps it apart from others.
@@ -103,11 +107,11 @@ func hash(parts ...string) int64 {
 	return int64(binary.BigEndian.Uint64(sum[:]) >> 1)
 }
 
-// latest is the last time that a place can stand for, with room to raise it.
+// latest is the last time that a Seq can stand for, with room to raise it.
 var latest = time.Unix(0, math.MaxInt64/10*9)
 
-// place is the first Seq at or after a time. No Seq is 0.
-func place(t time.Time) int64 {
+// seqAt gives the first Seq at or after a time. No Seq is 0.
+func seqAt(t time.Time) int64 {
 	switch {
 	case t.Unix() <= 0:
 		return 1

@@ -45,7 +45,7 @@ var (
 	statuses = []api.JobStatus{api.JobRunning, api.JobSucceeded, api.JobFailed}
 	minions  = []string{"web1", "db1", "db2"}
 	labels   = []Term{MetadataLabel("env", "prod"), MetadataLabel("en", "vprod"), ParentLabel("1"), MetadataLabel("team", "web")}
-	// rareLabels make some jobs crowded.
+	// rareLabels give some jobs many labels.
 	rareLabels = []Term{11, 12, 13, 14, 15, 16, 17, 18}
 )
 
@@ -63,20 +63,26 @@ func maybe[T any](r *rand.Rand, from []T) (v T) {
 }
 
 // model is what the index should hold, by jid.
-type model map[string]*Change
+type model map[string]*modelJob
+
+type modelJob struct {
+	Change
+	Minions []string
+}
 
 // write adds jobs, and changes the shapes and terms of those that exist.
 func (m model) write(t *testing.T, x *Index, r *rand.Rand) {
 	changes := make([]Change, 40)
 	for i := range changes {
 		n := r.IntN(300)
-		c := Change{
+		c := modelJob{Minions: some(r, minions)}
+		c.Change = Change{
 			JID: fmt.Sprint(n), Started: epoch.Add(time.Duration(n) * time.Minute), Body: []byte{1},
 			Shape:  Shape{pick(r, kinds), pick(r, funs), pick(r, owners), pick(r, statuses), r.IntN(4) == 0},
-			Labels: some(r, labels), Minions: some(r, minions),
+			Labels: some(r, labels),
 		}
 		if r.IntN(10) == 0 {
-			for k := range MaxPaired {
+			for k := range stepRows {
 				c.Minions = append(c.Minions, fmt.Sprint("extra", k))
 			}
 		}
@@ -87,16 +93,18 @@ func (m model) write(t *testing.T, x *Index, r *rand.Rand) {
 			c.Returns = append(c.Returns, Return{Minion: minion})
 		}
 		if old := m[c.JID]; old != nil {
-			c.Labels, c.Minions = append(c.Labels, old.Labels...), append(c.Minions, old.Minions...)
+			c.Labels = append(c.Labels, old.Labels...)
+			c.Minions = append(c.Minions, old.Minions...)
 		}
-		c.Labels, c.Minions = slices.Compact(slices.Sorted(slices.Values(c.Labels))), slices.Compact(slices.Sorted(slices.Values(c.Minions)))
-		changes[i], m[c.JID] = c, &c
+		c.Labels = slices.Compact(slices.Sorted(slices.Values(c.Labels)))
+		changes[i] = c.Change
+		m[c.JID] = &c
 	}
 	check(t, x.Write(t.Context(), changes))
 }
 
 func (m model) newest(f Filter) (jids []string) {
-	for _, c := range slices.SortedFunc(maps.Values(m), func(a, b *Change) int { return b.Started.Compare(a.Started) }) {
+	for _, c := range slices.SortedFunc(maps.Values(m), func(a, b *modelJob) int { return b.Started.Compare(a.Started) }) {
 		s := c.Shape
 		prefix, glob := strings.CutSuffix(f.Fun, "*")
 		fits := func(fun string) bool { return fun == f.Fun || glob && strings.HasPrefix(fun, prefix) }
@@ -119,7 +127,8 @@ func randomFilter(r *rand.Rand) Filter {
 			Kind: maybe(r, kinds), Fun: maybe(r, []string{"test.ping", "test_ping", "state.*", "test%"}),
 			Owner: maybe(r, owners), Statuses: some(r, statuses), Hidden: r.IntN(2) == 0,
 		},
-		Minion: maybe(r, minions), Labels: append(some(r, labels), maybe(r, [][]Term{rareLabels[:1], rareLabels[:4]})...), Since: maybe(r, times), Until: maybe(r, times),
+		Labels: append(some(r, labels), maybe(r, [][]Term{rareLabels[:1], rareLabels[:4]})...),
+		Minion: maybe(r, minions), Since: maybe(r, times), Until: maybe(r, times),
 	}
 }
 
@@ -140,7 +149,7 @@ func TestPagesAndCountsAgreeWithAModel(t *testing.T) { onBoth(t, pagesAndCountsA
 
 func pagesAndCountsAgreeWithAModel(t *testing.T, x *Index) {
 	m, r := model{}, rand.New(rand.NewPCG(1, 2))
-	for range 12 {
+	for round := range 12 {
 		m.write(t, x, r)
 		var gone []int64
 		check(t, x.Each(t.Context(), func(row Row) {
@@ -151,6 +160,9 @@ func pagesAndCountsAgreeWithAModel(t *testing.T, x *Index) {
 		}))
 		check(t, x.Delete(t.Context(), gone))
 		check(t, x.Tidy(t.Context()))
+		if round%3 == 2 { // In the other rounds, jobs are read and written again before their sweep.
+			check(t, x.Sweep(t.Context()))
+		}
 		for range 60 {
 			f := randomFilter(r)
 			if diff := cmp.Diff(m.newest(f), paged(t, x, f), cmpopts.EquateEmpty()); diff != "" {
@@ -175,7 +187,7 @@ func TestNoPlanScansTheHistory(t *testing.T) {
 	x, r := open(t, storetest.Open(t, store.SQLite)), rand.New(rand.NewPCG(3, 4))
 	for range 200 {
 		f := randomFilter(r)
-		terms := pick(r, f.searches())
+		terms := f.terms()
 		q := f.query(store.SQLite, terms, 100)
 		plan, err := store.All(t.Context(), x.db, func(row store.Scanner) (step string, err error) {
 			err = row.Scan(new(int), new(int), new(int), &step)

@@ -8,7 +8,8 @@ import (
 // generation is the least number of its latest jids that a writer remembers one by one.
 const generation = 4096
 
-// knownJIDs tells the index's one writer that a job is new, without a query. Jobs are not written in the order of their jids.
+// knownJIDs tells the index's one writer that a job is new, without a query.
+// Remembering the greatest jid would not do, as jobs are not written in the order of their jids.
 type knownJIDs struct {
 	mu sync.Mutex
 	// floor sorts at or after every stored jid that is in neither set.
@@ -36,7 +37,8 @@ func (k *knownJIDs) add(jid string) {
 		for forgotten := range k.older {
 			k.floor = max(k.floor, forgotten)
 		}
-		k.recent, k.older = map[string]bool{}, k.recent
+		k.older = k.recent
+		k.recent = map[string]bool{}
 	}
 	k.recent[strings.Clone(jid)] = true
 }

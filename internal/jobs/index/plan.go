@@ -18,7 +18,7 @@ func (f Filter) query(kind store.Kind, terms []Term, limit int) *query {
 		if !f.Hidden {
 			q.add(`NOT j.hidden AND `)
 		}
-		q.add(`j.seq >= ? AND j.seq < ?`, place(f.Since), f.before())
+		q.add(`j.seq >= ? AND j.seq < ?`, seqAt(f.Since), f.before())
 	case kind == store.PostgreSQL:
 		f.lateral(q, terms, limit)
 	default:
@@ -31,7 +31,7 @@ func (f Filter) query(kind store.Kind, terms []Term, limit int) *query {
 func (f Filter) before() int64 {
 	before := cmp.Or(f.Before, math.MaxInt64)
 	if !f.Until.IsZero() {
-		before = min(before, place(f.Until))
+		before = min(before, seqAt(f.Until))
 	}
 	return before
 }
@@ -41,23 +41,25 @@ func (f Filter) before() int64 {
 func (f Filter) nested(q *query, terms []Term) {
 	q.add(`job_shapes s CROSS JOIN `)
 	walk(q, terms)
-	q.add(`j.shape = s.id AND j.seq >= ? AND j.seq < ?`, place(f.Since), f.before())
+	q.add(`j.shape = s.id AND j.seq >= ? AND j.seq < ?`, seqAt(f.Since), f.before())
 	f.inShapes(q, terms)
 }
 
-// lateral takes a page from each shape. Only the index by shape gives this order, so the planner cannot walk the history instead.
+// lateral takes a page from each shape. Only the index by shape gives this order, so PostgreSQL's planner cannot
+// choose to walk the whole history instead.
 func (f Filter) lateral(q *query, terms []Term, limit int) {
 	q.add(`job_shapes s CROSS JOIN LATERAL (SELECT j.seq FROM `)
 	walk(q, terms)
 	q.add(`j.shape BETWEEN s.id AND s.id AND j.seq < ?`, f.before())
 	if len(terms) > 1 {
-		q.add(` AND j.seq >= ?`, place(f.Since))
+		q.add(` AND j.seq >= ?`, seqAt(f.Since))
 	}
-	q.add(` ORDER BY j.shape DESC, j.seq DESC LIMIT ?) j WHERE j.seq >= ?`, limit, place(f.Since))
+	q.add(` ORDER BY j.shape DESC, j.seq DESC LIMIT ?) j WHERE j.seq >= ?`, limit, seqAt(f.Since))
 	f.inShapes(q, terms)
 }
 
-// walk goes through the jobs, or through those of the first term that have the others too. A condition must follow.
+// walk adds the table j: all jobs, or those of the first term that have the other terms too.
+// It ends within the WHERE clause, so the caller must add a condition.
 func walk(q *query, terms []Term) {
 	if len(terms) == 0 {
 		q.add(`jobs j WHERE `)
@@ -67,12 +69,16 @@ func walk(q *query, terms []Term) {
 	for _, term := range terms[1:] {
 		q.add(`(SELECT o.shape FROM job_terms o WHERE o.seq = j.seq AND o.term = ?) IS NOT NULL AND `, int64(term))
 	}
+	// A deleted job keeps its terms until the sweep. It is mostly old jobs that expire, so newer ones skip the lookup.
+	q.add(`(j.seq > (SELECT COALESCE(MAX(seq), 0) FROM job_deleted)
+		OR (SELECT live.seq FROM jobs live WHERE live.seq = j.seq) IS NOT NULL) AND `)
 }
 
 // inShapes keeps the shapes that pass the filter, and in which the other terms occur too.
 func (f Filter) inShapes(q *query, terms []Term) {
 	f.restrict(q)
 	for _, term := range terms[min(1, len(terms)):] {
-		q.add(` AND (SELECT o.shape FROM job_terms o WHERE o.term = ? AND o.shape = s.id LIMIT 1) IS NOT NULL`, int64(term))
+		q.add(` AND (SELECT o.shape FROM job_terms o WHERE o.term = ? AND o.shape = s.id LIMIT 1) IS NOT NULL`,
+			int64(term))
 	}
 }

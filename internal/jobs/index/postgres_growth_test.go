@@ -21,11 +21,11 @@ func TestPostgreSQLReadsNoMoreThanAPageNeeds(t *testing.T) {
 		for _, f := range []Filter{
 			{}, {Until: early}, {Shapes: Shapes{Hidden: true}}, {Shapes: failed}, {Shapes: Shapes{Fun: "test.*"}}, {Shapes: Shapes{Fun: "test.*"}, Until: early},
 			{Shapes: Shapes{Fun: "test.*"}, Since: epoch.Add(time.Hour)}, {Minion: "web1"}, {Minion: "web1", Shapes: failed}, {Minion: "web1", Until: early},
-			{Minion: "none"}, {Minion: "web1", Labels: []Term{a}}, {Minion: "web1", Labels: []Term{a, b}}, {Labels: []Term{a, b}, Shapes: failed},
+			{Minion: "none"}, {Minion: "web1", Labels: []Term{a}}, {Labels: []Term{a, b}, Shapes: failed},
 		} {
 			// From its sixth run on, a statement may have another plan.
 			for run := range 7 {
-				if read := rowsRead(t, x, f.query(store.PostgreSQL, f.searches()[0], limit)); read > most {
+				if read := rowsRead(t, x, f.query(store.PostgreSQL, f.terms(), limit)); read > most {
 					t.Errorf("after %s, run %d of the filter %+v reads %d rows", statistics, run, f, read)
 					break
 				}
@@ -47,4 +47,18 @@ func rowsRead(t *testing.T, x *Index, q *query) (read int) {
 		return err
 	}))
 	return read
+}
+
+// Any two of a, b and web1 are together in a quarter of these jobs, and all three only in the oldest, which alone has failed.
+func fillWithPairs(t *testing.T, x *Index, jobs int) (a, b Term) {
+	t.Helper()
+	a, b = labels[0], labels[1]
+	changes := []Change{job(0, api.JobFailed, "web1", a, b)}
+	for i := 1; i < jobs; i++ {
+		changes = append(changes, []Change{
+			job(i, api.JobSucceeded, "db1", a, b), job(i, api.JobSucceeded, "web1", a), job(i, api.JobSucceeded, "web1", b), job(i, api.JobSucceeded, "db1"),
+		}[i%4])
+	}
+	check(t, x.Write(t.Context(), changes))
+	return a, b
 }

@@ -27,7 +27,7 @@ func TestReplicasThatWriteAtOnceKeepCountsAndTermsTrue(t *testing.T) {
 				i := round * (2*replica + 1) % jobs
 				err := mine.Write(ctx, []Change{job(i, status, "web1", labels[0]), job(jobs-1-i, status, "web1", labels[0])})
 				if round%7 == replica {
-					err = errors.Join(err, mine.Delete(ctx, []int64{place(job(i, "", "").Started)}), mine.Tidy(ctx))
+					err = errors.Join(err, mine.Delete(ctx, []int64{seqAt(job(i, "", "").Started)}), mine.Tidy(ctx), mine.Sweep(ctx))
 				}
 				if err != nil {
 					t.Error(err)

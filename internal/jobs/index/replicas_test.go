@@ -23,7 +23,7 @@ func TestALaterWriterDeposesAnEarlierOne(t *testing.T) {
 		row, err := second.Job(ctx, "000001")
 		check(t, err)
 		seqs := []int64{row.Seq}
-		for _, err := range []error{first.Write(ctx, []Change{job(2, api.JobFailed, "web1")}), first.Delete(ctx, seqs), first.MarkCached(ctx, seqs), first.Tidy(ctx)} {
+		for _, err := range []error{first.Write(ctx, []Change{job(2, api.JobFailed, "web1")}), first.Delete(ctx, seqs), first.MarkCached(ctx, seqs), first.Tidy(ctx), first.Sweep(ctx)} {
 			if !errors.Is(err, ErrDeposed) {
 				t.Errorf("the earlier writer got %v", err)
 			}
@@ -52,13 +52,13 @@ func TestAnyMinionIDIsStoredAndPaged(t *testing.T) {
 		}
 		check(t, x.Write(t.Context(), []Change{c}))
 		var got []string
-		check(t, x.Returns(t.Context(), place(c.Started), Choice{}, func(r Return) bool { got = append(got, string(r.Body)); return true }))
+		check(t, x.Returns(t.Context(), seqAt(c.Started), Choice{}, func(r Return) bool { got = append(got, string(r.Body)); return true }))
 		slices.Sort(got)
 		if !slices.Equal(got, slices.Sorted(slices.Values(ids))) {
 			t.Errorf("%d of %d returns came back", len(got), len(ids))
 		}
 		for _, id := range ids[:8] {
-			r, err := x.Return(t.Context(), place(c.Started), id)
+			r, err := x.Return(t.Context(), seqAt(c.Started), id)
 			if found := paged(t, x, Filter{Minion: id, Shapes: Shapes{Owner: c.Shape.Owner}}); err != nil || string(r.Body) != id || len(found) != 1 {
 				t.Errorf("the minion %.20q is in %d jobs, and has the return %.20q, %v", id, len(found), r.Body, err)
 			}
@@ -76,9 +76,8 @@ func TestRebuildDropsWhatLacksAPartAndFilesTheRest(t *testing.T) {
 	check(t, err)
 	counts, err := x.Counts(ctx, Shapes{}, epoch, epoch.Add(time.Hour))
 	check(t, err)
-	orphans, err := x.Roster(ctx, place(job(3, "", "").Started))
-	check(t, err)
-	if got := paged(t, x, Filter{Minion: "web1", Labels: labels[:1]}); removed != 1 || !slices.Equal(got, []string{"000001"}) || counts[0].Jobs != 1 || len(orphans) > 0 {
+	orphans := countRows(t, x, `job_returns WHERE seq NOT IN (SELECT seq FROM jobs)`)
+	if got := paged(t, x, Filter{Minion: "web1", Labels: labels[:1]}); removed != 1 || !slices.Equal(got, []string{"000001"}) || counts[0].Jobs != 1 || orphans > 0 {
 		t.Errorf("%d jobs were removed; %q are found, with the counts %v and the orphans %v", removed, got, counts, orphans)
 	}
 }
@@ -100,13 +99,13 @@ func TestALargeBodyIsStoredSmallAndADamagedOneComesOutEmpty(t *testing.T) {
 		c := job(0, api.JobFailed, "a")
 		c.Returns[0].Body = bytes.Repeat([]byte("is in the correct state"), 1000)
 		check(t, x.Write(t.Context(), []Change{c}))
-		r, err := x.Return(t.Context(), place(c.Started), "a")
+		r, err := x.Return(t.Context(), seqAt(c.Started), "a")
 		stored, _ := store.One(t.Context(), x.db, store.Column[int], `SELECT LENGTH(body) FROM job_returns`)
 		if err != nil || !bytes.Equal(r.Body, c.Returns[0].Body) || r.Size != len(r.Body) || stored > r.Size/10 {
 			t.Errorf("%d bytes are stored, and give %d with the size %d, %v", stored, len(r.Body), r.Size, err)
 		}
 		check(t, x.run(t.Context(), `UPDATE job_returns SET body = SUBSTR(body, 1, 9)`))
-		if r, err := x.Return(t.Context(), place(c.Started), "a"); err != nil || !r.Answered || len(r.Body) > 0 {
+		if r, err := x.Return(t.Context(), seqAt(c.Started), "a"); err != nil || !r.Answered || len(r.Body) > 0 {
 			t.Errorf("a damaged body gives %+v, %v", r, err)
 		}
 	})

@@ -16,8 +16,12 @@ const (
 	firstChunk, maxChunk = 16, 1000
 	chunkBytes           = 4 << 20
 
+	// ofLiveJob chooses the returns of the job whose Seq is the first argument. Those of a deleted job are left out,
+	// as Sweep may have removed some of them, and the rest would pass for the whole.
+	ofLiveJob = `seq = $1 AND EXISTS (SELECT 1 FROM jobs WHERE jobs.seq = $1)`
+
 	returnColumns = `minion, status, predicted, truncated, body IS NOT NULL, `
-	// wholeColumns and briefColumns end a return's columns. The second has the outline in the place of a body that has one.
+	// wholeColumns and briefColumns follow returnColumns. The second reads the outline instead of a body that has one.
 	wholeColumns = `size, LENGTH(body), body, NULL`
 	briefColumns = `size, LENGTH(body), CASE WHEN outline IS NULL THEN body END, outline`
 )
@@ -34,21 +38,30 @@ func scanReturn(row store.Scanner) (r Return, err error) {
 
 // Roster gives all of a job's returns by minion id, without their bodies.
 func (x *Index) Roster(ctx context.Context, seq int64) ([]Return, error) {
-	return store.All(ctx, x.db, scanReturn, `SELECT `+returnColumns+`NULL, 0, NULL, NULL FROM job_returns WHERE seq = $1 ORDER BY minion`, seq)
+	const roster = `SELECT ` + returnColumns + `NULL, 0, NULL, NULL FROM job_returns WHERE ` + ofLiveJob + ` ORDER BY minion`
+	return store.All(ctx, x.db, scanReturn, roster, seq)
 }
 
 // Return gives one return, or sql.ErrNoRows.
 func (x *Index) Return(ctx context.Context, seq int64, minion string) (Return, error) {
-	return store.One(ctx, x.db, scanReturn, `SELECT `+returnColumns+wholeColumns+` FROM job_returns WHERE seq = $1 AND minion = $2`, seq, clip(minion))
+	const one = `SELECT ` + returnColumns + wholeColumns + ` FROM job_returns WHERE ` + ofLiveJob + ` AND minion = $2`
+	return store.One(ctx, x.db, scanReturn, one, seq, clip(minion))
+}
+
+// selectReturns starts a query for a job's returns. Further conditions may follow.
+func selectReturns(columns string, seq int64) *query {
+	q := &query{args: []any{seq}}
+	q.add(`SELECT ` + returnColumns + columns + ` FROM job_returns WHERE ` + ofLiveJob)
+	return q
 }
 
 // Briefs gives the returns of some minions. One that has an outline lacks its body.
 func (x *Index) Briefs(ctx context.Context, seq int64, minions []string) (map[string]Return, error) {
 	briefs := make(map[string]Return, len(minions))
 	for some := range slices.Chunk(minions, lookupSize) {
-		var q query
-		q.add(`SELECT `+returnColumns+briefColumns+` FROM job_returns WHERE seq = ? AND minion IN `, seq)
-		addList(&q, some)
+		q := selectReturns(briefColumns, seq)
+		q.add(` AND minion IN `)
+		addList(q, some)
 		found, err := store.All(ctx, x.db, scanReturn, q.text.String(), q.args...)
 		if err != nil {
 			return nil, err
@@ -75,13 +88,13 @@ type Choice struct {
 }
 
 func (c Choice) query(seq int64, rows int) *query {
-	q := &query{}
 	columns := wholeColumns
 	if c.Brief {
 		columns = briefColumns
 	}
-	// The test of the status hides from the planner, which would use its index and then sort the bodies.
-	q.add(`SELECT `+returnColumns+columns+` FROM job_returns WHERE seq = ? AND minion > ? AND ? IN ('', status)`, seq, c.After, string(c.Status))
+	q := selectReturns(columns, seq)
+	// A plain test of the status would make the planner use the index by status, and then sort the bodies.
+	q.add(` AND minion > ? AND ? IN ('', status)`, c.After, string(c.Status))
 	if c.Group != nil {
 		q.add(` AND status = ? AND result = ?`, string(c.Group.Status), c.Group.Result)
 	}
@@ -96,24 +109,33 @@ var errEnough = errors.New("enough rows")
 
 // Returns calls fn for the chosen returns of a job by minion id, until it gives false.
 func (x *Index) Returns(ctx context.Context, seq int64, c Choice, fn func(Return) bool) error {
-	for size, total, largest := firstChunk, 0, 1; ; size = min(max(chunkBytes/largest, 1), maxChunk) {
+	size, total, largest := firstChunk, 0, 1
+	for {
 		if c.Limit > 0 {
 			size = min(size, c.Limit-total)
 		}
-		q, end := c.query(seq, size), total+size
+		q := c.query(seq, size)
+		read := 0
 		err := store.Each(ctx, x.db, func(row store.Scanner) error {
 			r, err := scanReturn(row)
-			if err == nil && !fn(r) {
+			if err != nil {
+				return err
+			}
+			if !fn(r) {
 				return errEnough
 			}
-			c.After, total, largest = r.Minion, total+1, max(largest, len(r.Body))
-			return err
+			read++
+			c.After = r.Minion
+			largest = max(largest, len(r.Body))
+			return nil
 		}, q.text.String(), q.args...)
 		if errors.Is(err, errEnough) {
 			return nil
 		}
-		if err != nil || total < end || total == c.Limit {
+		total += read
+		if err != nil || read < size || total == c.Limit {
 			return err
 		}
+		size = min(max(chunkBytes/largest, 1), maxChunk)
 	}
 }

@@ -1,65 +1,28 @@
 package index
 
 import (
+	"cmp"
+	"context"
+	"database/sql"
+	"errors"
 	"slices"
-	"strconv"
+
+	"github.com/saltgate/saltgate/internal/platform/store"
 )
 
-// Term is an attribute that has many values, and that a job may have several of: a minion or a label.
+// Term is the hash of an attribute that has many values, and that a job may have several of: a minion or a label.
 //
-// Terms can each be common and never occur together, so a job is also filed under each pair and triple that a filter
-// can ask for. Where that would be too many, wide takes the place of all its minions. If its labels alone have too
-// many, it is filed as crowded and under each label paired with wide.
+// Jobs that were stored in format 6 or earlier also have terms for pairs and triples of these. Nothing looks those up,
+// and as one hash cannot be told from another, they stay until their job is deleted.
 type Term int64
 
-const (
-	// MaxPaired is the most minions that a job can have without being wide.
-	MaxPaired = 32
-	// maxCombinations bounds the pairs and triples of a job, and maxCombined the terms of a filter whose triples are looked at.
-	maxCombinations, maxCombined = 200, 5
-
-	wide Term = 0
-	// crowded is also the term of the jobs from before there were triples.
-	crowded Term = 1
-)
-
-// MetadataLabel belongs to the jobs whose metadata has the entry.
+// MetadataLabel is the term of the jobs whose metadata has the entry.
 func MetadataLabel(key, text string) Term { return Term(hash("metadata", key, text)) }
 
-// ParentLabel belongs to the jobs that an orchestration started.
+// ParentLabel is the term of the jobs that an orchestration started.
 func ParentLabel(jid string) Term { return Term(hash("parent", jid)) }
 
 func minionTerm(id string) Term { return Term(hash("minion", clip(id))) }
-
-// combine gives the term of the jobs that have two or three terms, in any order.
-func combine(terms ...Term) Term {
-	parts := []string{"pair"}
-	for _, term := range slices.Sorted(slices.Values(terms)) {
-		parts = append(parts, strconv.FormatInt(int64(term), 16))
-	}
-	return Term(hash(parts...))
-}
-
-// combinations gives the pairs and the triples of the labels, and those with one of the minions.
-func combinations(labels, minions []Term) (pairs, triples []Term) {
-	for i, a := range labels {
-		for _, minion := range minions {
-			pairs = append(pairs, combine(a, minion))
-		}
-		for j, b := range labels[:i] {
-			pairs = append(pairs, combine(a, b))
-			for _, c := range slices.Concat(labels[:j], minions) {
-				triples = append(triples, combine(a, b, c))
-			}
-		}
-	}
-	return pairs, triples
-}
-
-func fits(labels, minions int) bool {
-	pairs := labels * (labels - 1) / 2
-	return labels <= maxCombinations && minions <= MaxPaired && (labels+pairs)*minions+pairs+pairs*(labels-2)/3 <= maxCombinations
-}
 
 // terms gives the terms that the change adds to its job.
 func (c *Change) terms() []Term {
@@ -67,53 +30,62 @@ func (c *Change) terms() []Term {
 	for _, r := range c.Returns {
 		terms = append(terms, minionTerm(r.Minion))
 	}
-	var minions []Term
-	switch {
-	case len(c.Labels) == 0:
-		return terms
-	case fits(len(c.Labels), len(c.Minions)):
-		for _, id := range c.Minions {
-			minions = append(minions, minionTerm(id))
-		}
-	case fits(len(c.Labels), 1):
-		minions = []Term{wide}
-	default:
-		for _, label := range c.Labels {
-			terms = append(terms, combine(label, wide))
-		}
-		return append(terms, crowded)
-	}
-	pairs, triples := combinations(c.Labels, minions)
-	return slices.Concat(terms, pairs, triples)
+	return terms
 }
 
-// searches gives lists of terms. A job has the filter's minion and labels if it has all the terms of one list.
-func (f Filter) searches() [][]Term {
-	labels := slices.Compact(slices.Sorted(slices.Values(f.Labels)))
-	var minion []Term
+// terms gives the terms that a job must have to pass the filter.
+func (f Filter) terms() []Term {
+	terms := slices.Compact(slices.Sorted(slices.Values(f.Labels)))
 	if f.Minion != "" {
-		minion = []Term{minionTerm(f.Minion)}
+		terms = append(terms, minionTerm(f.Minion))
 	}
-	singles := slices.Concat(labels, minion)
-	if len(singles) < 2 {
-		return [][]Term{singles}
-	}
-	searches := [][]Term{together(labels, minion)}
-	if minion != nil {
-		searches = append(searches, append(together(labels, []Term{wide}), minion...))
-	}
-	if len(labels) > 1 {
-		searches = append(searches, append([]Term{crowded}, singles...))
-	}
-	return searches
+	return terms
 }
 
-// together gives the largest combinations that a job with all the labels and the minion is filed under.
-func together(labels, minion []Term) []Term {
-	some := min(len(labels), maxCombined-len(minion))
-	pairs, triples := combinations(labels[:some], minion)
-	if len(triples) == 0 {
-		return pairs
+// sampleSize is how many of a term's index entries are read to judge how common it is.
+const sampleSize = 500
+
+// frequency is an estimate of how common a term is.
+type frequency struct {
+	// jobs counts the term's jobs, up to sampleSize.
+	jobs int
+	// shape and seq say where a full sample ends. All samples run down from the same end of the index's order,
+	// so the one that gets further is that of the rarer term.
+	shape, seq int64
+}
+
+func (a frequency) compare(b frequency) int {
+	return cmp.Or(cmp.Compare(a.jobs, b.jobs), cmp.Compare(a.shape, b.shape), cmp.Compare(a.seq, b.seq))
+}
+
+func (x *Index) frequency(ctx context.Context, term Term) (frequency, error) {
+	// The order also keeps PostgreSQL to the index, as it may expect a scan of the table to meet the limit sooner.
+	const entries = `SELECT shape, seq FROM job_terms WHERE term = $1 ORDER BY shape DESC, seq DESC`
+	f, err := store.One(ctx, x.db, func(row store.Scanner) (frequency, error) {
+		full := frequency{jobs: sampleSize}
+		err := row.Scan(&full.shape, &full.seq)
+		return full, err
+	}, entries+` LIMIT 1 OFFSET $2`, int64(term), sampleSize-1)
+	if errors.Is(err, sql.ErrNoRows) {
+		const count = `SELECT COUNT(*) FROM (` + entries + ` LIMIT $2) AS sample`
+		f.jobs, err = store.One(ctx, x.db, store.Column[int], count, int64(term), sampleSize)
 	}
-	return append(triples, labels[some:]...)
+	return f, err
+}
+
+// rarestFirst sorts a filter's terms, so that its query walks the jobs of the rarest and looks up the others.
+func (x *Index) rarestFirst(ctx context.Context, terms []Term) ([]Term, error) {
+	if len(terms) < 2 {
+		return terms, nil
+	}
+	frequencies := map[Term]frequency{}
+	for _, term := range terms {
+		f, err := x.frequency(ctx, term)
+		if err != nil {
+			return nil, err
+		}
+		frequencies[term] = f
+	}
+	byFrequency := func(a, b Term) int { return frequencies[a].compare(frequencies[b]) }
+	return slices.SortedStableFunc(slices.Values(terms), byFrequency), nil
 }

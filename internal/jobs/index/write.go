@@ -10,14 +10,13 @@ import (
 // Change is the present state of a job, with those of its returns that have changed.
 type Change struct {
 	JID string
-	// Started places a new job. A stored one keeps its place.
+	// Started decides the Seq of a new job. A stored one keeps its Seq.
 	Started         time.Time
 	Shape           Shape
 	Cached, Partial bool
 	Body            []byte
-	// Labels are all of the job's. Minions are too, or else more than MaxPaired of them.
-	Labels  []Term
-	Minions []string
+	// Labels are added to those that the job has.
+	Labels []Term
 	// Returns replace the stored ones of their minions. One without a body keeps the stored body.
 	Returns []Return
 	// Removed are minions that turn out not to belong to the job. One that has answered stays.
@@ -27,11 +26,11 @@ type Change struct {
 // Write applies the changes in one transaction. Applying one twice does no harm.
 func (x *Index) Write(ctx context.Context, changes []Change) error {
 	return x.write(ctx, func(tx *store.Tx) error {
-		places, err := findPlaces(ctx, tx, x.known, changes)
+		seqs, err := newSequencer(ctx, tx, x.known, changes)
 		if err != nil {
 			return err
 		}
-		w := writer{tx: tx, places: places, shapes: map[Shape]int64{}, counts: tally{}}
+		w := writer{tx: tx, seqs: seqs, shapes: map[Shape]int64{}, counts: tally{}}
 		for i := range changes {
 			x.known.add(changes[i].JID)
 			if err := w.apply(ctx, &changes[i]); err != nil {
@@ -42,9 +41,10 @@ func (x *Index) Write(ctx context.Context, changes []Change) error {
 	})
 }
 
+// writer applies changes within one transaction.
 type writer struct {
 	tx     *store.Tx
-	places *places
+	seqs   *sequencer
 	shapes map[Shape]int64
 	counts tally
 }
@@ -63,9 +63,9 @@ func (w *writer) apply(ctx context.Context, c *Change) error {
 			return err
 		}
 	}
+	const remove = `DELETE FROM job_returns WHERE seq = $1 AND minion = $2 AND body IS NULL`
 	for _, minion := range c.Removed {
-		err := w.tx.Queue(ctx, `DELETE FROM job_returns WHERE seq = $1 AND minion = $2 AND body IS NULL`, seq, clip(minion))
-		if err != nil {
+		if err := w.tx.Queue(ctx, remove, seq, clip(minion)); err != nil {
 			return err
 		}
 	}
@@ -88,22 +88,26 @@ func (w *writer) shape(ctx context.Context, s Shape) (int64, error) {
 	return id, err
 }
 
-// job inserts or updates the job's row, and gives its place.
-func (w *writer) job(ctx context.Context, c *Change, shape int64) (seq int64, err error) {
-	if old, stored := w.places.byJID[c.JID]; stored {
-		seq, err = old.seq, w.update(ctx, c, old, shape)
-	} else if seq, err = w.places.free(ctx, place(c.Started)); err == nil {
-		w.counts.add(seq, shape, 1)
-		err = w.tx.Queue(ctx, `INSERT INTO jobs (seq, jid, shape, hidden, cached, partial, body) VALUES ($1, $2, $3, $4, $5, $6, $7)`,
-			seq, c.JID, shape, c.Shape.Hidden, c.Cached, c.Partial, c.Body)
+// job inserts or updates the job's row, and gives its Seq.
+func (w *writer) job(ctx context.Context, c *Change, shape int64) (int64, error) {
+	if old, stored := w.seqs.byJID[c.JID]; stored {
+		w.seqs.record(entry{c.JID, old.seq, shape})
+		return old.seq, w.update(ctx, c, old, shape)
 	}
-	w.places.file(filing{c.JID, seq, shape})
-	return seq, err
+	seq, err := w.seqs.nextFree(ctx, seqAt(c.Started))
+	if err != nil {
+		return 0, err
+	}
+	w.seqs.record(entry{c.JID, seq, shape})
+	w.counts.add(seq, shape, 1)
+	const insert = `INSERT INTO jobs (seq, jid, shape, hidden, cached, partial, body) VALUES ($1, $2, $3, $4, $5, $6, $7)`
+	return seq, w.tx.Queue(ctx, insert, seq, c.JID, shape, c.Shape.Hidden, c.Cached, c.Partial, c.Body)
 }
 
-func (w *writer) update(ctx context.Context, c *Change, old filing, shape int64) error {
-	err := w.tx.Queue(ctx, `UPDATE jobs SET shape = $2, hidden = $3, cached = cached OR $4, partial = $5, body = $6, stripped = FALSE WHERE seq = $1`,
-		old.seq, shape, c.Shape.Hidden, c.Cached, c.Partial, c.Body)
+func (w *writer) update(ctx context.Context, c *Change, old entry, shape int64) error {
+	const update = `UPDATE jobs SET shape = $2, hidden = $3, cached = cached OR $4, partial = $5, body = $6, stripped = FALSE
+		WHERE seq = $1`
+	err := w.tx.Queue(ctx, update, old.seq, shape, c.Shape.Hidden, c.Cached, c.Partial, c.Body)
 	if err != nil || old.shape == shape {
 		return err
 	}
@@ -119,7 +123,8 @@ func (w *writer) term(ctx context.Context, seq int64, term Term, shape int64) er
 // answer stores a return. One without a body leaves a stored answer as it is, which another replica may have heard.
 func (w *writer) answer(ctx context.Context, seq int64, r Return) error {
 	const (
-		insert = `INSERT INTO job_returns (seq, minion, status, predicted, truncated, body, size, result, outline) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)
+		insert = `INSERT INTO job_returns (seq, minion, status, predicted, truncated, body, size, result, outline)
+			VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)
 			ON CONFLICT (seq, minion) DO UPDATE SET predicted = job_returns.predicted OR excluded.predicted, `
 		answered = insert + `status = excluded.status, truncated = excluded.truncated,
 			body = excluded.body, size = excluded.size, result = excluded.result, outline = excluded.outline`
@@ -132,5 +137,6 @@ func (w *writer) answer(ctx context.Context, seq int64, r Return) error {
 	}
 	body, size := r.storedBody()
 	result, outline := r.storedDigest()
-	return w.tx.Queue(ctx, statement, seq, clip(r.Minion), string(r.Status), r.Predicted, r.Truncated, body, size, result, outline)
+	return w.tx.Queue(ctx, statement,
+		seq, clip(r.Minion), string(r.Status), r.Predicted, r.Truncated, body, size, result, outline)
 }

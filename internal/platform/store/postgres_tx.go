@@ -39,7 +39,7 @@ func (p *postgres) begin(ctx context.Context, _ bool, lane string) (transaction,
 	return tx, nil
 }
 
-func (tx *postgresTx) send(ctx context.Context) error {
+func (tx *postgresTx) flush(ctx context.Context) error {
 	if tx.failure == nil {
 		tx.failure = explain(ctx, tx.conn, tx.conn.SendBatch(ctx, tx.batch).Close())
 	}
@@ -49,7 +49,7 @@ func (tx *postgresTx) send(ctx context.Context) error {
 
 func (tx *postgresTx) each(ctx context.Context, fn func(Scanner) error, query string, args []any) error {
 	tx.batch.Queue(query, escapeAll(args)...).Query(func(rows pgx.Rows) error { return eachRow(rows, fn) })
-	return tx.send(ctx)
+	return tx.flush(ctx)
 }
 
 func (tx *postgresTx) exec(ctx context.Context, query string, args []any) (changed int64, err error) {
@@ -57,7 +57,7 @@ func (tx *postgresTx) exec(ctx context.Context, query string, args []any) (chang
 		changed = tag.RowsAffected()
 		return nil
 	})
-	err = tx.send(ctx)
+	err = tx.flush(ctx)
 	return changed, err
 }
 
@@ -71,12 +71,12 @@ func (tx *postgresTx) queue(ctx context.Context, query string, args []any) error
 	if tx.batch.Len() < maxQueued && tx.bytes < maxQueuedBytes {
 		return tx.failure
 	}
-	return tx.send(ctx)
+	return tx.flush(ctx)
 }
 
 func (tx *postgresTx) commit(ctx context.Context) error {
 	tx.batch.Queue(`COMMIT`)
-	return tx.send(context.WithoutCancel(ctx))
+	return tx.flush(context.WithoutCancel(ctx))
 }
 
 func (tx *postgresTx) end() {

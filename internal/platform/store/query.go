@@ -54,6 +54,7 @@ type transaction interface {
 	Querier
 	exec(ctx context.Context, query string, args []any) (int64, error)
 	queue(ctx context.Context, query string, args []any) error
+	flush(ctx context.Context) error
 	commit(ctx context.Context) error
 	// end undoes what has not been committed, and lets the next transaction start.
 	end()
@@ -71,6 +72,9 @@ func (tx *Tx) Exec(ctx context.Context, query string, args ...any) (int64, error
 func (tx *Tx) Queue(ctx context.Context, query string, args ...any) error {
 	return tx.queue(ctx, query, args)
 }
+
+// Flush runs the statements that Queue has kept back.
+func (tx *Tx) Flush(ctx context.Context) error { return tx.flush(ctx) }
 
 // Each calls fn for every row of a query. In a transaction, fn must not use it.
 func Each(ctx context.Context, q Querier, fn func(Scanner) error, query string, args ...any) error {

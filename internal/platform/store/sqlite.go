@@ -164,6 +164,8 @@ func (tx *sqliteTx) queue(ctx context.Context, query string, args []any) error {
 	return err
 }
 
+func (tx *sqliteTx) flush(context.Context) error { return tx.failure }
+
 func (tx *sqliteTx) commit(ctx context.Context) error {
 	_, err := tx.exec(ctx, `COMMIT`, nil)
 	tx.committed = err == nil
