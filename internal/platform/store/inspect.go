@@ -103,8 +103,10 @@ func inspectServer(ctx context.Context, o Options) (found Inspection, err error)
 	}
 	var standby, mayCreate bool
 	found.Asked = time.Now()
-	err = db.QueryRowContext(ctx, `SELECT 'PostgreSQL ' || split_part(current_setting('server_version'), ' ', 1) || ', database ' || current_database() || ',',
-		clock_timestamp(), current_setting('transaction_read_only')::boolean, has_schema_privilege(current_schema(), 'CREATE')`).
+	err = db.QueryRowContext(ctx, `SELECT 'PostgreSQL ' || split_part(current_setting('server_version'), ' ', 1)
+		|| ', database ' || current_database() || ',',
+		clock_timestamp(), current_setting('transaction_read_only')::boolean,
+		has_schema_privilege(current_schema(), 'CREATE')`).
 		Scan(&found.Name, &found.Clock, &standby, &mayCreate)
 	switch {
 	case err != nil:
@@ -132,7 +134,8 @@ func formats(ctx context.Context, db *sql.DB, listTables string) (map[string]int
 			return nil, err
 		}
 		if service, ok := strings.CutSuffix(table, versionSuffix); ok {
-			if err := db.QueryRowContext(ctx, `SELECT COALESCE(MAX(version_id), 0) FROM `+pgx.Identifier{table}.Sanitize()).Scan(&format); err != nil {
+			newest := `SELECT COALESCE(MAX(version_id), 0) FROM ` + pgx.Identifier{table}.Sanitize()
+			if err := db.QueryRowContext(ctx, newest).Scan(&format); err != nil {
 				return nil, err
 			}
 			found[service] = format

@@ -38,8 +38,12 @@ func (db *DB) migrate(ctx context.Context, service string, steps []*goose.Migrat
 		return err
 	}
 	defer func() { err = errors.Join(err, release()) }()
-	dialect := map[Kind]goose.Dialect{SQLite: goose.DialectSQLite3, PostgreSQL: goose.DialectPostgres}[db.kind]
-	provider, err := goose.NewProvider(dialect, conn, nil, goose.WithTableName(service+versionSuffix), goose.WithGoMigrations(steps...))
+	dialect := goose.DialectSQLite3
+	if db.kind == PostgreSQL {
+		dialect = goose.DialectPostgres
+	}
+	provider, err := goose.NewProvider(dialect, conn, nil,
+		goose.WithTableName(service+versionSuffix), goose.WithGoMigrations(steps...))
 	if err != nil {
 		return err
 	}
@@ -55,26 +59,35 @@ func (db *DB) migrate(ctx context.Context, service string, steps []*goose.Migrat
 }
 
 func newer(have, know int64) error {
-	return fmt.Errorf("a newer saltgate wrote them (format %d, and this one knows %d); run that version, or restore a backup from before it", have, know)
+	return fmt.Errorf("a newer saltgate wrote them (format %d, and this one knows %d); "+
+		"run that version, or restore a backup from before it", have, know)
 }
 
-func (db *DB) steps(files fs.FS) (steps []*goose.Migration, err error) {
+func (db *DB) steps(files fs.FS) ([]*goose.Migration, error) {
 	names, err := fs.Glob(files, "migrations/*.sql")
+	if err != nil {
+		return nil, err
+	}
+	var steps []*goose.Migration
 	for _, name := range names {
-		version, versionErr := goose.NumericComponent(name)
-		text, readErr := fs.ReadFile(files, name)
-		if err := errors.Join(versionErr, readErr); err != nil {
+		version, err := goose.NumericComponent(name)
+		if err != nil {
+			return nil, err
+		}
+		text, err := fs.ReadFile(files, name)
+		if err != nil {
 			return nil, err
 		}
 		if db.kind == PostgreSQL {
 			text = sqliteWords.ReplaceAllFunc(text, func(word []byte) []byte { return []byte(inPostgres[string(word)]) })
 		}
-		steps = append(steps, goose.NewGoMigration(version, &goose.GoFunc{RunTx: func(ctx context.Context, tx *sql.Tx) error {
+		up := func(ctx context.Context, tx *sql.Tx) error {
 			_, err := tx.ExecContext(ctx, string(text))
 			return err
-		}}, nil))
+		}
+		steps = append(steps, goose.NewGoMigration(version, &goose.GoFunc{RunTx: up}, nil))
 	}
-	return steps, err
+	return steps, nil
 }
 
 var (

@@ -23,14 +23,16 @@ func Move(ctx context.Context, dir, url string, migrate func(context.Context, *D
 		return nil, err
 	}
 	if _, err := os.Stat(path + MovedSuffix); err == nil {
-		return nil, fmt.Errorf("this folder's tables have been moved before; to move them as they were then, rename %s back to %s", path+MovedSuffix, path)
+		return nil, fmt.Errorf("this folder's tables have been moved before; "+
+			"to move them as they were then, rename %s back to %s", path+MovedSuffix, path)
 	}
 	db, err := Open(ctx, Options{Dir: dir, URL: url, Secret: noSecret})
 	if err != nil {
 		return nil, err
 	}
 	var counts []Count
-	if err = migrate(ctx, db.local); err == nil {
+	err = migrate(ctx, db.local)
+	if err == nil {
 		err = migrate(ctx, db)
 	}
 	if err == nil {
@@ -67,9 +69,11 @@ func (db *DB) fill(ctx context.Context, local []string) (counts []Count, err err
 
 func copyTable(ctx context.Context, from *DB, to *Tx, t table) (rows int, err error) {
 	count := `SELECT COUNT(*) FROM ` + t.name
-	if held, err := One(ctx, to, Column[int], count); err != nil {
+	held, err := One(ctx, to, Column[int], count)
+	if err != nil {
 		return 0, err
-	} else if held > 0 {
+	}
+	if held > 0 {
 		return 0, errors.New("it has rows in PostgreSQL already; name a database that no saltgate has used")
 	}
 	insert := `INSERT ` + t.insert()

@@ -68,7 +68,8 @@ func (tx *Tx) Exec(ctx context.Context, query string, args ...any) (int64, error
 	return tx.exec(ctx, query, args)
 }
 
-// Queue is Exec without a round trip to the server. The statement runs before any later one, which may be the one to give its error.
+// Queue is Exec without a round trip to the server. The statement runs before any later one,
+// and its error may come from a later call.
 func (tx *Tx) Queue(ctx context.Context, query string, args ...any) error {
 	return tx.queue(ctx, query, args)
 }
@@ -92,7 +93,8 @@ func All[T any](ctx context.Context, q Querier, scan func(Scanner) (T, error), q
 	return items, err
 }
 
-// One gives what scan makes of a query's only row, or sql.ErrNoRows. It is for quick queries, as SQLite finishes one that has begun.
+// One gives what scan makes of a query's only row, or sql.ErrNoRows.
+// It is for quick queries: on SQLite, one that has begun does not end with its context.
 func One[T any](ctx context.Context, q Querier, scan func(Scanner) (T, error), query string, args ...any) (item T, err error) {
 	if db, ok := q.(*DB); ok && db.kind == SQLite && ctx.Err() == nil {
 		ctx = context.WithoutCancel(ctx) // Watching it takes two goroutines, which cost more than finding a row.

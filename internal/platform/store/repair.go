@@ -69,7 +69,11 @@ func checkWhole(ctx context.Context, path string, health *fileHealth) error {
 	return ErrNotDamaged
 }
 
-func rebuild(ctx context.Context, scratch string, old Querier, migrate, settle func(context.Context, *DB) error) (counts []Count, err error) {
+// dbFunc is a step of a repair that the services provide.
+type dbFunc = func(context.Context, *DB) error
+
+// rebuild makes a new database in the scratch folder from the readable rows of the old one.
+func rebuild(ctx context.Context, scratch string, old Querier, migrate, settle dbFunc) (counts []Count, err error) {
 	if err := os.RemoveAll(scratch); err != nil {
 		return nil, err
 	}
@@ -114,9 +118,11 @@ func refuseNewer(ctx context.Context, old Querier, db *DB) error {
 	for _, name := range names {
 		query := `SELECT MAX(version_id) FROM ` + name
 		have, _ := One(ctx, old, Column[int64], query) // What cannot be read says nothing.
-		if know, err := One(ctx, db, Column[int64], query); err != nil {
+		know, err := One(ctx, db, Column[int64], query)
+		if err != nil {
 			return err
-		} else if have > know {
+		}
+		if have > know {
 			return fmt.Errorf("tables of %s: %w", name[:len(name)-len(versionSuffix)], newer(have, know))
 		}
 	}

@@ -1,7 +1,6 @@
 package store
 
 import (
-	"cmp"
 	"context"
 )
 
@@ -14,7 +13,8 @@ const (
 	here         = `(SELECT oid FROM pg_database WHERE datname = current_database()) || '/' || 'store_origin'::regclass::oid`
 )
 
-// IfRestored calls fn if the database is a backup or a repaired file, or was loaded from a dump, and fn has not succeeded since.
+// IfRestored calls fn if the database is a backup or a repaired file, or was loaded from a dump.
+// Once fn has succeeded, the database no longer counts as restored.
 func (db *DB) IfRestored(ctx context.Context, fn func(context.Context) error) error {
 	restored, err := db.restored(ctx)
 	if err != nil || !restored {
@@ -23,7 +23,11 @@ func (db *DB) IfRestored(ctx context.Context, fn func(context.Context) error) er
 	if err := fn(ctx); err != nil {
 		return err
 	}
-	_, err = db.Exec(ctx, map[Kind]string{SQLite: `PRAGMA user_version = 0`, PostgreSQL: `UPDATE store_origin SET place = ` + here}[db.kind])
+	markSettled := `PRAGMA user_version = 0`
+	if db.kind == PostgreSQL {
+		markSettled = `UPDATE store_origin SET place = ` + here
+	}
+	_, err = db.Exec(ctx, markSettled)
 	return err
 }
 
@@ -43,6 +47,8 @@ func (db *DB) restored(ctx context.Context) (restored bool, err error) {
 
 // noteOrigin sets where PostgreSQL's tables were made, unless that is known.
 func noteOrigin(ctx context.Context, tx *Tx, place string) error {
-	_, err := tx.Exec(ctx, createOrigin)
-	return cmp.Or(err, tx.Queue(ctx, `INSERT INTO store_origin SELECT `+place+` WHERE NOT EXISTS (SELECT 1 FROM store_origin)`))
+	if _, err := tx.Exec(ctx, createOrigin); err != nil {
+		return err
+	}
+	return tx.Queue(ctx, `INSERT INTO store_origin SELECT `+place+` WHERE NOT EXISTS (SELECT 1 FROM store_origin)`)
 }

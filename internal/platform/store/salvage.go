@@ -29,8 +29,10 @@ func (s *salvage) all(ctx context.Context, to *Tx) error {
 		s.between(ctx, 0, math.MaxInt64-1)
 		if s.Partial && s.Rows == 0 {
 			var lo, hi int64
-			// Both ends are bad, and keys that are times are hard to hit. The plus signs let SQLite read them from an index.
-			_ = Each(ctx, s.from, func(row Scanner) error { return row.Scan(&lo, &hi) }, `SELECT MIN(+rowid), MAX(+rowid) FROM `+s.name)
+			// Both ends of the table are bad, and guessing rarely hits keys that are timestamps. So ask for their range:
+			// the plus signs let SQLite read it from an index.
+			keyRange := `SELECT MIN(+rowid), MAX(+rowid) FROM ` + s.name
+			_ = Each(ctx, s.from, func(row Scanner) error { return row.Scan(&lo, &hi) }, keyRange)
 			s.between(ctx, max(lo, 0), min(hi, math.MaxInt64-1))
 		}
 	default:
@@ -39,7 +41,8 @@ func (s *salvage) all(ctx context.Context, to *Tx) error {
 	return errors.Join(s.failure, ctx.Err())
 }
 
-// between copies the rows from lo to hi. A scan ends at a bad page, so it comes from both ends and then looks for rows in the gap.
+// between copies the rows from lo to hi. A scan ends at a bad page, so it scans from both ends,
+// and then probes the gap in growing steps for a row from which to scan again.
 func (s *salvage) between(ctx context.Context, lo, hi int64) {
 	if lo > hi || s.failure != nil || ctx.Err() != nil {
 		return
@@ -61,7 +64,8 @@ func (s *salvage) between(ctx context.Context, lo, hi int64) {
 	s.Partial = true
 	for step := int64(1); step > 0 && step <= hi-lo; step += step/8 + 1 {
 		for _, from := range []int64{lo + step, hi - step + 1} {
-			if id, err := One(ctx, s.from, Column[int64], `SELECT rowid`+within+` LIMIT 1`, from, hi); err == nil && id >= from && id <= hi {
+			id, err := One(ctx, s.from, Column[int64], `SELECT rowid`+within+` LIMIT 1`, from, hi)
+			if err == nil && id >= from && id <= hi {
 				s.between(ctx, lo, id-1)
 				s.between(ctx, id, hi)
 				return

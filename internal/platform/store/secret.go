@@ -71,8 +71,10 @@ func ReadSecret(path string) (Secret, error) {
 		return secret, err
 	}
 	secret, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), secret)
-	if secret = bytes.TrimSpace(secret); err != nil || len(secret) < secretBytes || bytes.ContainsAny(secret, "\r\n") {
-		return nil, fmt.Errorf("%s must be a copy of a data folder's %s, or one line of at least %d random characters", path, secretName, secretBytes)
+	secret = bytes.TrimSpace(secret)
+	if err != nil || len(secret) < secretBytes || bytes.ContainsAny(secret, "\r\n") {
+		return nil, fmt.Errorf("%s must be a copy of a data folder's %s, or one line of at least %d random characters",
+			path, secretName, secretBytes)
 	}
 	return secret, nil
 }

@@ -10,6 +10,8 @@ import (
 	"os"
 	"path/filepath"
 	"time"
+
+	"golang.org/x/sync/semaphore"
 )
 
 const (
@@ -19,7 +21,7 @@ const (
 	idleReader = time.Minute
 )
 
-// sqlite is the database in the data folder. Reads run side by side, and all writes take turns on one connection.
+// sqlite is the database in the data folder. Reads run side by side, and writes run one at a time on one connection.
 type sqlite struct {
 	path    string
 	lock    *os.File
@@ -28,23 +30,26 @@ type sqlite struct {
 	conn    *sql.Conn
 	// read and write prepare each query once.
 	read, write statements
-	turn        turn
-	health      *fileHealth
-	// durable says that conn waits for the disk at each commit. It belongs to whoever has the turn.
+	// writer is held by whoever uses conn. Callers get it in the order in which they asked.
+	writer *semaphore.Weighted
+	locked lockTimer
+	health *fileHealth
+	// durable says that conn waits for the disk at each commit. It belongs to whoever holds writer.
 	durable bool
 }
 
-// The page caches are small, in KiB. They lie outside Go's heap, where each page takes twice its size and little is ever
-// given back, and the system caches the file anyway. A reader's is also emptied by every write.
+// A negative cache_size is in KiB. The page caches are small because the system caches the file anyway, and because they
+// lie outside Go's heap, where each page takes twice its size and is rarely given back. Every write also empties a reader's.
 var (
 	readerPragmas = []string{"query_only(ON)", "cache_size(-256)"}
 	writerPragmas = []string{
-		"journal_mode(WAL)", "synchronous(NORMAL)", "foreign_keys(ON)", "cache_size(-1000)", "wal_autocheckpoint(4000)", "journal_size_limit(67108864)",
+		"journal_mode(WAL)", "synchronous(NORMAL)", "foreign_keys(ON)", "cache_size(-1000)",
+		"wal_autocheckpoint(4000)", "journal_size_limit(67108864)",
 	}
 )
 
 func openSQLite(dir string, log *slog.Logger) (_ *sqlite, err error) {
-	s := &sqlite{path: filepath.Join(dir, fileName), turn: newTurn(), health: &fileHealth{log: log}}
+	s := &sqlite{path: filepath.Join(dir, fileName), writer: semaphore.NewWeighted(1), health: &fileHealth{log: log}}
 	s.lock, err = claimFolder(dir)
 	if err != nil {
 		return nil, err
@@ -55,12 +60,14 @@ func openSQLite(dir string, log *slog.Logger) (_ *sqlite, err error) {
 	s.conn, err = s.writers.Conn(context.Background())
 	if err == nil {
 		// After its first read the connection keeps the log in place while others come and go.
-		_, err = s.conn.ExecContext(context.Background(), `SELECT COUNT(*) FROM sqlite_schema`)
+		// From then on execWhenUnlocked waits for locks, as SQLite's own waiting cannot be cancelled.
+		_, err = s.conn.ExecContext(context.Background(), `SELECT COUNT(*) FROM sqlite_schema; PRAGMA busy_timeout = 0`)
 	}
 	if err != nil {
 		return nil, errors.Join(fmt.Errorf("%s: %w", fileName, s.health.explain(err)), s.close())
 	}
-	s.read, s.write = statements{on: s.readers, health: s.health}, statements{on: s.conn, health: s.health}
+	s.read = statements{on: s.readers, health: s.health}
+	s.write = statements{on: s.conn, health: s.health}
 	return s, nil
 }
 
@@ -78,19 +85,25 @@ func (s *sqlite) each(ctx context.Context, fn func(Scanner) error, query string,
 	return s.read.each(ctx, fn, query, args)
 }
 
-// takeTurn gives the writing connection to the caller, with commits that wait for the disk or do not.
+// acquire gives the writing connection to the caller, with commits that wait for the disk or do not.
 // A damaged file is not written to, as that would spread the damage.
-func (s *sqlite) takeTurn(ctx context.Context, durably bool) error {
+func (s *sqlite) acquire(ctx context.Context, durably bool) error {
 	if s.health.damaged.Load() {
 		return errDamaged
 	}
-	if err := s.turn.take(ctx); err != nil || s.durable == durably {
+	if err := s.writer.Acquire(ctx, 1); err != nil {
 		return err
 	}
-	// SQLite applies this pragma when it is prepared, so it has no lasting statement.
-	pragma := `PRAGMA synchronous = ` + map[bool]string{true: "FULL", false: "NORMAL"}[durably]
+	if s.durable == durably {
+		return nil
+	}
+	// SQLite applies this pragma when it is prepared, so it cannot be kept as a prepared statement.
+	pragma := `PRAGMA synchronous = NORMAL`
+	if durably {
+		pragma = `PRAGMA synchronous = FULL`
+	}
 	if _, err := s.conn.ExecContext(context.WithoutCancel(ctx), pragma); err != nil {
-		s.turn.give()
+		s.writer.Release(1)
 		return s.health.explain(err)
 	}
 	s.durable = durably
@@ -98,38 +111,57 @@ func (s *sqlite) takeTurn(ctx context.Context, durably bool) error {
 }
 
 func (s *sqlite) exec(ctx context.Context, durably bool, query string, args []any) (changed int64, err error) {
-	if err := s.takeTurn(ctx, durably); err != nil {
+	if err := s.acquire(ctx, durably); err != nil {
 		return 0, err
 	}
-	defer s.turn.give()
-	return s.write.exec(ctx, query, args)
+	defer s.writer.Release(1)
+	return s.execWhenUnlocked(ctx, query, args)
+}
+
+// execWhenUnlocked runs a statement that takes the file's write lock, and tries again while another program holds that.
+// A statement that met the lock has done nothing. The caller must have acquired the connection.
+func (s *sqlite) execWhenUnlocked(ctx context.Context, query string, args []any) (changed int64, err error) {
+	for {
+		changed, err = s.write.exec(ctx, query, args)
+		if !errors.Is(err, errLocked) {
+			s.locked.reset()
+			return changed, err
+		}
+		s.locked.blocked(time.Now())
+		if s.locked.remaining() <= 0 {
+			return 0, err
+		}
+		if err := sleep(ctx, lockRetry); err != nil {
+			return 0, err
+		}
+	}
 }
 
 func (s *sqlite) begin(ctx context.Context, durably bool, _ string) (transaction, error) {
-	if err := s.takeTurn(ctx, durably); err != nil {
+	if err := s.acquire(ctx, durably); err != nil {
 		return nil, err
 	}
-	if _, err := s.write.exec(ctx, `BEGIN IMMEDIATE`, nil); err != nil {
-		s.turn.give()
+	if _, err := s.execWhenUnlocked(ctx, `BEGIN IMMEDIATE`, nil); err != nil {
+		s.writer.Release(1)
 		return nil, err
 	}
 	return &sqliteTx{db: s}, nil
 }
 
 func (s *sqlite) migrator(ctx context.Context) (*sql.DB, func() error, error) {
-	if err := s.takeTurn(ctx, false); err != nil {
+	if err := s.acquire(ctx, false); err != nil {
 		return nil, nil, err
 	}
 	db := openFile(s.path, 1, writerPragmas...)
 	return db, func() error {
-		defer s.turn.give()
+		defer s.writer.Release(1)
 		return db.Close()
 	}, nil
 }
 
 func (s *sqlite) close() (err error) {
-	s.turn <- struct{}{}
-	defer s.turn.give()
+	_ = s.writer.Acquire(context.Background(), 1) // It fails only when its context ends.
+	defer s.writer.Release(1)
 	if s.conn != nil {
 		s.write.close()
 		err = s.conn.Close()
@@ -137,7 +169,7 @@ func (s *sqlite) close() (err error) {
 	return errors.Join(err, s.readers.Close(), s.writers.Close(), s.lock.Close())
 }
 
-// sqliteTx is a transaction on the writing connection, whose turn it holds.
+// sqliteTx is a transaction on the writing connection, which it has acquired.
 type sqliteTx struct {
 	db *sqlite
 	// failure ends the transaction. After some errors SQLite has rolled back, and would commit each further statement alone.
@@ -176,5 +208,5 @@ func (tx *sqliteTx) end() {
 	if !tx.committed {
 		_, _ = tx.db.write.exec(context.Background(), `ROLLBACK`, nil) // It fails if SQLite has rolled back already.
 	}
-	tx.db.turn.give()
+	tx.db.writer.Release(1)
 }

@@ -17,8 +17,10 @@ var errDamaged = api.Unavailable.Errorf("saltgate's database file is damaged; st
 // fileHealth is what SQLite's errors have told about the file.
 type fileHealth struct {
 	log *slog.Logger
-	// damaged stays set. doubted is set from a failure of the disk until a check can write again.
-	damaged, doubted atomic.Bool
+	// damaged stays set.
+	damaged atomic.Bool
+	// diskFailed is set from a failure of the disk until a check can write again.
+	diskFailed atomic.Bool
 }
 
 // explain turns a failure of the file, as against that of a query, into api.Unavailable.
@@ -34,36 +36,53 @@ func (h *fileHealth) explain(err error) error {
 			h.log.Error(errDamaged.Error(), "error", err)
 		}
 		return errDamaged
+	case codes.SQLITE_BUSY:
+		return errLocked
 	case codes.SQLITE_FULL:
-		h.doubted.Store(true)
+		h.diskFailed.Store(true)
 		return api.Unavailable.Errorf("the disk of saltgate's data folder is full")
-	case codes.SQLITE_IOERR, codes.SQLITE_READONLY, codes.SQLITE_CANTOPEN, codes.SQLITE_BUSY:
-		h.doubted.Store(true)
+	case codes.SQLITE_IOERR, codes.SQLITE_READONLY, codes.SQLITE_CANTOPEN:
+		h.diskFailed.Store(true)
 		return api.Unavailable.Errorf("saltgate's database file cannot be used; its disk may be full or failing: %w", err)
 	}
 	return err
 }
 
-// check tries a write after a failure of the disk, as nothing else tells that it is over.
+// check takes the write lock, to see whether another program holds it. After a failure of the disk it also writes,
+// as nothing else tells that the failure is over.
 func (s *sqlite) check(ctx context.Context) error {
-	if s.health.damaged.Load() {
-		return errDamaged
+	limited, cancel := context.WithTimeout(ctx, checkWait)
+	defer cancel()
+	tx, err := s.begin(limited, false, "")
+	if errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil {
+		return s.whyBusy()
 	}
-	if !s.health.doubted.Load() {
-		return nil
-	}
-	tx, err := s.begin(ctx, false, "")
 	if err != nil {
 		return err
 	}
 	defer tx.end()
+	if !s.health.diskFailed.Load() {
+		return nil
+	}
 	for _, probe := range []string{`CREATE TABLE probe AS SELECT ZEROBLOB(262144)`, `DROP TABLE probe`} {
 		if _, err := tx.exec(ctx, probe, nil); err != nil {
 			return err
 		}
 	}
-	if err = tx.commit(ctx); err == nil {
-		s.health.doubted.Store(false)
+	if err := tx.commit(ctx); err != nil {
+		return err
 	}
-	return err
+	s.health.diskFailed.Store(false)
+	return nil
+}
+
+// whyBusy judges a check that did not get the write lock in time. A long write of saltgate's own is no fault.
+func (s *sqlite) whyBusy() error {
+	switch {
+	case s.locked.remaining() < lockWait:
+		return errLocked
+	case s.health.diskFailed.Load():
+		return api.Unavailable.Errorf("saltgate's database file cannot be used; its disk may be full or failing")
+	}
+	return nil
 }

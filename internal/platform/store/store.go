@@ -1,8 +1,8 @@
 // Package store opens the database that the services keep their tables in: SQLite in the data folder, or PostgreSQL.
 //
-// Queries use $1 placeholders and SQL that both take, and both give the same guarantees: any string is kept
-// and compared byte by byte, a read sees every write that has returned, and the transactions of a lane run one at a time.
-// A database that is down, full or damaged gives api.Unavailable.
+// Queries use $1 placeholders and SQL that both databases take, and both give the same guarantees: any string is kept
+// and compared byte by byte, a read sees every write that has returned, and transactions run one at a time
+// (see [DB.Lane]). A database that is down, full, damaged or locked by another program gives api.Unavailable.
 //
 // The package knows no table, and depends only on api.
 package store
@@ -61,35 +61,17 @@ func (db *DB) Folder() string { return db.local.folder }
 // so that a copy of the database alone opens no login.
 func (db *DB) Secret() Secret { return db.secret }
 
-// Lane gives the same database, with transactions that need wait only for those of the same name.
-// It is for a service that shares its tables with no other.
+// Lane gives the same database with a named write lock of its own. On PostgreSQL, its transactions wait only for
+// those of the same name, in any replica. It is for a service that shares its tables with no other.
+// SQLite has one write lock, whatever the name.
 func (db *DB) Lane(name string) *DB {
 	lane := *db
 	lane.lane = name
 	return &lane
 }
 
-// Check fails while the database is known to be down, full or damaged.
+// Check fails while the database is down, full, damaged or locked by another program. It takes about a second at most.
 func (db *DB) Check(ctx context.Context) error { return db.check(ctx) }
 
 // Close waits for running queries and closes the database.
 func (db *DB) Close() error { return db.close() }
-
-// turn lets one goroutine at a time go on.
-type turn chan struct{}
-
-func newTurn() turn { return make(turn, 1) }
-
-func (t turn) take(ctx context.Context) error {
-	if err := ctx.Err(); err != nil {
-		return err
-	}
-	select {
-	case t <- struct{}{}:
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
-}
-
-func (t turn) give() { <-t }

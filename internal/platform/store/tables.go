@@ -28,8 +28,8 @@ func tables(ctx context.Context, q Querier) ([]table, error) {
 	all, err := All(ctx, q, func(row Scanner) (t table, err error) {
 		err = row.Scan(&t.name, &t.hasRowID)
 		return t, err
-	}, `SELECT name, sql NOT LIKE '%WITHOUT ROWID' FROM sqlite_schema WHERE type = 'table' AND name NOT GLOB 'sqlite_*' AND name NOT GLOB $1 ORDER BY rowid`,
-		"*"+versionSuffix)
+	}, `SELECT name, sql NOT LIKE '%WITHOUT ROWID' FROM sqlite_schema
+		WHERE type = 'table' AND name NOT GLOB 'sqlite_*' AND name NOT GLOB $1 ORDER BY rowid`, "*"+versionSuffix)
 	for i := 0; i < len(all) && err == nil; i++ {
 		all[i].columns, err = columnsOf(ctx, q, all[i].name)
 	}
