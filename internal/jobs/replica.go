@@ -23,7 +23,7 @@ const historyInterval = time.Second
 // A replica that leads asks itself, so that its callers' runs go on when it stops leading.
 type replica struct {
 	*Service
-	line        *cluster.Line
+	rpc         *cluster.RPC
 	envelope    envelope
 	lastHistory atomic.Pointer[api.HistoryStatus]
 
@@ -42,7 +42,7 @@ type replica struct {
 func newReplica(s *Service) (*replica, error) {
 	aead, err := s.Secret.Cipher("jobs between replicas")
 	r := &replica{
-		Service: s, line: s.Cluster.Line("jobs"), envelope: envelope{aead},
+		Service: s, rpc: s.Cluster.RPC("jobs"), envelope: envelope{aead},
 		inbox: inbox.New(s.Config, s.Log), streams: map[string]map[*replicaRun]struct{}{},
 	}
 	r.lastHistory.Store(&api.HistoryStatus{})
@@ -84,7 +84,7 @@ func (r *replica) setLeader(l *leader) {
 func (r *replica) run(ctx context.Context) {
 	var tasks sync.WaitGroup
 	defer tasks.Wait()
-	tasks.Go(func() { r.line.Run(ctx) })
+	tasks.Go(func() { r.rpc.Run(ctx) })
 	tasks.Go(func() { r.intake(ctx) })
 	for pause := historyInterval / 10; cluster.Sleep(ctx, pause); {
 		if _, err := r.ask(ctx, question{Topic: askHistory}); err != nil {
@@ -102,7 +102,7 @@ func (r *replica) ask(ctx context.Context, q question) (a answer, err error) {
 		a, answered = l.answer(ctx, q)
 	}
 	if !answered {
-		sealed, err := r.line.Ask(ctx, r.envelope.seal(q), q.Topic.takes())
+		sealed, err := r.rpc.Call(ctx, r.envelope.seal(q), q.Topic.takes())
 		if err != nil {
 			return a, err
 		}

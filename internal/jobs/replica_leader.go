@@ -71,7 +71,7 @@ func (r *replica) takeOver(ctx context.Context) *leader {
 }
 
 func (r *replica) answerAll(ctx context.Context, reply func(context.Context, question) (answer, bool)) {
-	r.line.Answer(ctx, func(sealed []byte) []byte {
+	r.rpc.Serve(ctx, func(sealed []byte) []byte {
 		var q question
 		if err := r.envelope.open(sealed, &q); err != nil {
 			r.Log.Error("a replica's question cannot be read", "error", err)
