@@ -30,9 +30,9 @@ func (h *Handler) cherryPySocket(r *request) error {
 		return [][]byte{[]byte("data: " + string(e.Encoded(eventJSON)) + "\n\n")}
 	}}
 	if r.params.Has("format_events") {
-		board := h.salt.NewBoard(r.caller)
+		summary := h.salt.NewEventSummary(r.caller)
 		dialect.frames = func(ctx context.Context, e *events.Event) (frames [][]byte) {
-			for _, update := range board.Apply(ctx, e) {
+			for _, update := range summary.Apply(ctx, e) {
 				frames = append(frames, value.SpacedJSON(update))
 			}
 			return frames

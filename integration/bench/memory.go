@@ -41,7 +41,7 @@ type footprint struct {
 	private [3]float64
 }
 
-// idleTime is longer than saltgate takes to see that it is idle.
+// idleTime lets the servers finish their background work before their memory is read.
 const idleTime = 4500 * time.Millisecond
 
 func (b *bench) memory(when string) footprint {

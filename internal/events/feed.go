@@ -31,14 +31,16 @@ func (s *Service) Feed(ctx context.Context, caller *auth.Caller, filter Filter, 
 		return nil, err
 	}
 	subscription, gap := s.o.Bus.Resume(lastID)
-	f := &Feed{subscription, s, caller, matcher, [][]byte{[]byte("retry: 1000\n\n")}}
-	if gap == "" && s.o.Bus.Deaf() {
+	f := &Feed{Subscription: subscription, service: s, caller: caller, filter: matcher}
+	f.opening = append(f.opening, []byte("retry: 1000\n\n"))
+	if gap == "" && s.o.Bus.InGap() {
 		gap = api.GapBusLost
 	}
 	if gap == "" {
 		f.opening = append(f.opening, f.heartbeat())
 	} else {
-		f.opening = append(f.opening, encode(api.Event{ID: f.ID(), Type: api.EventGap, Time: time.Now().UTC(), Gap: gap}))
+		missed := api.Event{ID: f.ID(), Type: api.EventGap, Time: time.Now().UTC(), Gap: gap}
+		f.opening = append(f.opening, encode(missed))
 	}
 	if matcher.passes(&notice{head: api.Event{Type: api.EventFileChanged}}) {
 		s.o.WatchFiles(ctx)
@@ -46,7 +48,7 @@ func (s *Service) Feed(ctx context.Context, caller *auth.Caller, filter Filter, 
 	return f, nil
 }
 
-// heartbeat carries the feed's place, so that a client whose filter has passed nothing for long can still resume.
+// heartbeat carries the feed's position, so that a client whose filter has passed nothing for long can still resume.
 func (f *Feed) heartbeat() []byte {
 	return slices.Concat([]byte(": heartbeat\nid: "), []byte(f.ID()), []byte("\n\n"))
 }
@@ -54,7 +56,8 @@ func (f *Feed) heartbeat() []byte {
 // Next waits for server-sent events, or else gives a heartbeat. Feeds share the bytes, and none may change them.
 // After an error nothing more comes.
 func (f *Feed) Next(ctx context.Context) (frames [][]byte, err error) {
-	frames, f.opening = f.opening, nil
+	frames = f.opening
+	f.opening = nil
 	quiet, cancel := context.WithTimeout(ctx, Heartbeat)
 	defer cancel()
 	for len(frames) == 0 {
@@ -66,10 +69,12 @@ func (f *Feed) Next(ctx context.Context) (frames [][]byte, err error) {
 		}
 		rights := f.caller.Rights()
 		for _, m := range messages {
-			if n := f.service.notices.Of(m); f.filter.passes(n) {
-				if c := n.clears(f.caller.Name, rights); c != hidden {
-					frames = append(frames, n.frame(c))
-				}
+			n := f.service.notices.Of(m)
+			if !f.filter.passes(n) {
+				continue
+			}
+			if c := n.clearanceFor(f.caller.Name, rights); c != hidden {
+				frames = append(frames, n.frame(c))
 			}
 		}
 	}

@@ -46,10 +46,16 @@ func (f Filter) compile() (m matcher, err error) {
 
 func (m *matcher) passes(n *notice) bool {
 	e := &n.head
-	concerns := func(minion string) bool { _, found := slices.BinarySearch(n.minions, minion); return found }
-	return e.Type == api.EventGap ||
-		(len(m.Types) == 0 || slices.Contains(m.Types, string(e.Type))) &&
-			(len(m.JIDs) == 0 || e.JID != nil && slices.Contains(m.JIDs, *e.JID)) &&
-			(len(m.Minions) == 0 || slices.ContainsFunc(m.Minions, concerns)) &&
-			(len(m.globs) == 0 || e.Tag != nil && slices.ContainsFunc(m.globs, func(g *pyre.GlobPattern) bool { return g.Match(*e.Tag) }))
+	if e.Type == api.EventGap {
+		return true
+	}
+	concerns := func(minion string) bool {
+		_, found := slices.BinarySearch(n.minions, minion)
+		return found
+	}
+	matchesTag := func(glob *pyre.GlobPattern) bool { return glob.Match(*e.Tag) }
+	return (len(m.Types) == 0 || slices.Contains(m.Types, string(e.Type))) &&
+		(len(m.JIDs) == 0 || e.JID != nil && slices.Contains(m.JIDs, *e.JID)) &&
+		(len(m.Minions) == 0 || slices.ContainsFunc(m.Minions, concerns)) &&
+		(len(m.globs) == 0 || e.Tag != nil && slices.ContainsFunc(m.globs, matchesTag))
 }

@@ -50,8 +50,8 @@ type notice struct {
 	// head is the event without its costly parts.
 	head api.Event
 	// minions are those that it concerns, sorted.
-	minions []string
-	clears  func(user string, rights *acl.Rights) clearance
+	minions      []string
+	clearanceFor func(user string, rights *acl.Rights) clearance
 	// complete, if not nil, adds the costly parts.
 	complete func(*api.Event, clearance)
 	// raw gives an event of the bus as Salt sent it. It is nil for a typed event.
@@ -76,10 +76,13 @@ func (s *Service) notice(m *bus.Message) (n *notice) {
 		case m.Packed != nil:
 			n = s.unpack(m.Packed)
 		default:
-			n = rawNotice(m.Event, func() *Event { return scrub(m.Event) }, func() jobs.Audience { return s.audience(m.Event) })
+			scrubbed := func() *Event { return scrub(m.Event) }
+			audience := func() jobs.Audience { return s.audience(m.Event) }
+			n = rawNotice(m.Event, scrubbed, audience)
 		}
 	}
-	n.head.ID, n.head.Time = s.o.Bus.ID(m), m.At.UTC()
+	n.head.ID = s.o.Bus.ID(m)
+	n.head.Time = m.At.UTC()
 	if n.head.Minion != nil {
 		n.minions = []string{*n.head.Minion}
 	}
@@ -89,14 +92,14 @@ func (s *Service) notice(m *bus.Message) (n *notice) {
 func (s *Service) jobNotice(change *jobs.Change) *notice {
 	return &notice{
 		head: change.Head(), minions: change.Minions,
-		clears:   jobRule(change.Audience()),
-		complete: func(e *api.Event, c clearance) { s.o.Jobs.Complete(e, change, c == whole) },
+		clearanceFor: jobRule(change.Audience()),
+		complete:     func(e *api.Event, c clearance) { s.o.Jobs.Complete(e, change, c == whole) },
 	}
 }
 
 func (s *Service) plainNotice(e api.Event) *notice {
 	minion := sync.OnceValue(func() target.Minion { return s.minion(*e.Minion) })
-	return &notice{head: e, clears: func(_ string, rights *acl.Rights) clearance {
+	return &notice{head: e, clearanceFor: func(_ string, rights *acl.Rights) clearance {
 		switch e.Type {
 		case api.EventKey:
 			return allowIf(rights.ReadsKeys() || rights.ReadsAllEvents())

@@ -13,23 +13,24 @@ import (
 	"github.com/saltgate/saltgate/normalize/value"
 )
 
-// parcel is a message as the leader hands it to all replicas: with secrets cut, and with all that only the leader knows.
+// relayed is a message as the leader hands it to all replicas: with secrets cut, and with all that only the leader knows.
 // Who may hear it is left to each replica.
-type parcel struct {
+type relayed struct {
 	// Tag and Data, in msgpack, are those of a raw event.
 	Tag  string
 	Data []byte
 	// Head is a typed event without its costly parts, in JSON.
 	Head     []byte
 	Audience jobs.Audience
-	// Minions, Whole and Masked belong to a job's typed event. The last two are frames, and Masked is empty if they are alike.
+	// Minions, Whole and Masked belong to a job's typed event.
+	// The last two are frames, and Masked is empty if they are alike.
 	Minions       []string
 	Whole, Masked []byte
 }
 
-// Pack is the leader's events.Packer.
+// Pack is the leader's bus.Packer.
 func (s *Service) Pack(m *bus.Message, id string) (packed []byte, key bus.Key) {
-	var p parcel
+	var p relayed
 	switch typed := m.Typed.(type) {
 	case *jobs.Change:
 		p, key = s.packChange(typed, m, id)
@@ -39,23 +40,25 @@ func (s *Service) Pack(m *bus.Message, id string) (packed []byte, key bus.Key) {
 			key = bus.NewKey(string(typed.origin), string(p.Head))
 		}
 	default:
-		p = parcel{Tag: m.Tag, Data: value.Pack(scrub(m.Event).Data), Audience: s.audience(m.Event)}
+		p = relayed{Tag: m.Tag, Data: value.Pack(scrub(m.Event).Data), Audience: s.audience(m.Event)}
 		key = bus.KeyOf(m.Event)
 	}
 	packed, _ = msgpack.Marshal(p) // Its fields always encode.
 	return packed, key
 }
 
-func (s *Service) packChange(change *jobs.Change, m *bus.Message, id string) (parcel, bus.Key) {
+func (s *Service) packChange(change *jobs.Change, m *bus.Message, id string) (relayed, bus.Key) {
 	n := s.jobNotice(change)
-	n.head.ID, n.head.Time = id, m.At.UTC()
+	n.head.ID = id
+	n.head.Time = m.At.UTC()
 	e := n.event(whole)
-	p := parcel{Audience: change.Audience(), Minions: change.Minions, Whole: encode(e)}
+	p := relayed{Audience: change.Audience(), Minions: change.Minions, Whole: encode(e)}
 	p.Head, _ = json.Marshal(n.head) // It holds only text, and a time of ours.
 	if frame := n.frame(masked); string(frame) != string(p.Whole) {
 		p.Masked = frame
 	}
-	// A return is told again once it has been read whole, and either of these when its verdict changes.
+	// The key includes the verdict, because a return is announced again once it has been read whole, and a return or
+	// a job's end is announced again when its verdict changes.
 	var verdict string
 	if e.Return != nil {
 		verdict = fmt.Sprint(e.Return.Minion, " ", e.Return.Status, " ", e.Return.Truncated)
@@ -65,9 +68,9 @@ func (s *Service) packChange(change *jobs.Change, m *bus.Message, id string) (pa
 	return p, bus.NewKey(string(e.Type), *e.JID, verdict)
 }
 
-// unpack gives a gap for a parcel that it cannot read.
+// unpack gives a gap for a message that it cannot read.
 func (s *Service) unpack(packed []byte) *notice {
-	var p parcel
+	var p relayed
 	var head api.Event
 	err := msgpack.Unmarshal(packed, &p)
 	if err == nil && p.Head == nil {
@@ -85,7 +88,7 @@ func (s *Service) unpack(packed []byte) *notice {
 	if p.Whole == nil {
 		return s.plainNotice(head)
 	}
-	n := &notice{head: head, minions: p.Minions, clears: jobRule(p.Audience)}
+	n := &notice{head: head, minions: p.Minions, clearanceFor: jobRule(p.Audience)}
 	if p.Masked == nil {
 		p.Masked = p.Whole
 	}

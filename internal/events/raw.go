@@ -41,7 +41,8 @@ func (s *Service) audience(e link.Event) (a jobs.Audience) {
 // rawNotice calls each function at most once, and only if a stream needs it.
 func rawNotice(e link.Event, scrubbed func() *Event, job func() jobs.Audience) *notice {
 	jid, ofJob := normalize.EventJob(e.Tag)
-	scrubbed, job = sync.OnceValue(scrubbed), sync.OnceValue(job)
+	scrubbed = sync.OnceValue(scrubbed)
+	job = sync.OnceValue(job)
 	showsJobs := sync.OnceValue(func() bool { return mayShowJobs(e.Tag, scrubbed().Data) })
 	withoutPillar := sync.OnceValue(func() *Event {
 		clean, _ := normalize.MaskPillar(scrubbed().Data)
@@ -55,7 +56,7 @@ func rawNotice(e link.Event, scrubbed func() *Event, job func() jobs.Audience) *
 		head:    api.Event{Type: api.EventRaw, Tag: &e.Tag, JID: api.Known(jid), Minion: api.Known(e.Data.Text("id"))},
 		minions: slices.Sorted(slices.Values(value.Strings(e.Data.Get("minions")))),
 	}
-	n.clears = func(user string, rights *acl.Rights) clearance {
+	n.clearanceFor = func(user string, rights *acl.Rights) clearance {
 		switch {
 		case rights.Full():
 			return whole
@@ -85,7 +86,8 @@ func (s *Service) gapNotice(m *bus.Message) *notice {
 	return n
 }
 
-// derive gives an event with cleaner data. A webhook's body is the text of its post, so it goes when anything in that does.
+// derive gives the event with its data replaced by clean. A webhook's body repeats its post as text, so the body is
+// masked if cleaning has changed the post.
 func derive(e link.Event, clean *value.Map) *Event {
 	if clean.Has("body") && !value.Equal(clean.Get("post"), e.Data.Get("post")) {
 		clean = withMask(clean, "body")
@@ -123,10 +125,12 @@ func (r *Raw) Next(ctx context.Context) (shown []*Event, err error) {
 			if m.Typed != nil { // Its notice is not worth making.
 				continue
 			}
-			if n := r.notices.Of(m); n.raw != nil {
-				if c := n.clears(r.caller.Name, r.caller.Rights()); c != hidden {
-					shown = append(shown, n.raw(c))
-				}
+			n := r.notices.Of(m)
+			if n.raw == nil {
+				continue
+			}
+			if c := n.clearanceFor(r.caller.Name, r.caller.Rights()); c != hidden {
+				shown = append(shown, n.raw(c))
 			}
 		}
 	}

@@ -23,7 +23,7 @@ func mayShowJobs(tag string, data *value.Map) bool {
 	return describesJob(data)
 }
 
-// describesJob looks at every depth.
+// describesJob reports whether v, or a map at any depth in it, has two of jobFields.
 func describesJob(v any) bool {
 	switch v := v.(type) {
 	case []any:

@@ -55,7 +55,8 @@ func (s *Server) backends() (backends []backend) {
 	}
 	opts := settings.Opts
 	for _, name := range tree.Texts(opts.Get("fileserver_backend")) {
-		switch name = config.BackendName(name); {
+		name = config.BackendName(name)
+		switch {
 		case name == "roots":
 			backends = append(backends, backend{s.disk.Roots(opts), name, true})
 		case name == "gitfs" && settings.Unresolved("gitfs_remotes") == nil:
@@ -84,9 +85,10 @@ func (s *Server) choose(all []backend, choice string) []backend {
 	}
 	subtract := !slices.ContainsFunc(names, func(name string) bool { return !strings.HasPrefix(name, "-") })
 	return slices.DeleteFunc(slices.Clone(all), func(b backend) bool {
-		return subtract == slices.ContainsFunc(names, func(name string) bool {
+		named := slices.ContainsFunc(names, func(name string) bool {
 			return config.BackendName(strings.TrimPrefix(name, "-")) == b.name && subtract == strings.HasPrefix(name, "-")
 		})
+		return named == subtract
 	})
 }
 
@@ -128,5 +130,6 @@ func (s *Server) EnvironmentNames(ctx context.Context) ([]string, error) {
 func (s *Server) unknownEnvironment(ctx context.Context, env string) error {
 	const shown = 10
 	names, _ := s.EnvironmentNames(ctx) // Without them, the error only helps less.
-	return api.UnknownEnvironment.Errorf("the file server has no environment %.80q; it has %d: %q", env, len(names), names[:min(len(names), shown)])
+	return api.UnknownEnvironment.Errorf("the file server has no environment %.80q; it has %d: %q",
+		env, len(names), names[:min(len(names), shown)])
 }

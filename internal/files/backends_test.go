@@ -70,7 +70,8 @@ func TestGitfsTimesAreThoseOfGitLog(t *testing.T) {
 			if random.IntN(3) == 0 {
 				f.git("g", clock, "merge", "-q", "--no-ff", "-X", "theirs", "-m", "merge", branches[1])
 			}
-			f.write(filestest.Texts(fmt.Sprintf("g/salt/d%d/f%d", random.IntN(3), random.IntN(3)), strconv.Itoa(random.IntN(3))))
+			path := fmt.Sprintf("g/salt/d%d/f%d", random.IntN(3), random.IntN(3))
+			f.write(filestest.Texts(path, strconv.Itoa(random.IntN(3))))
 			f.git("g", clock, "add", "-A")
 			f.git("g", clock+50, "commit", "-q", "--allow-empty", "-m", "edit")
 		}
@@ -105,7 +106,8 @@ func TestETagsDependOnContentAlone(t *testing.T) {
 	git.fetch("g")
 	git.start(oneRemote)
 	split := newFixture(t, "file_roots: {base: [$T/a, $T/b]}\nhash_type: md5",
-		filestest.Texts("a/top.sls", "top", "b/top.sls", "shadowed", "a/web/init.sls", "web", "b/web/files/é", "", "b/web-old", "old"))
+		filestest.Texts("a/top.sls", "top", "b/top.sls", "shadowed", "a/web/init.sls", "web", "b/web/files/é", "",
+			"b/web-old", "old"))
 	check(t, os.Chtimes(split.path("a/top.sls"), time.Unix(1, 0), time.Unix(1, 0)))
 	if diff := cmp.Diff(git.etags("base"), split.etags("base")); diff != "" || len(git.etags("base")) != 7 {
 		t.Errorf("got %q:\n%s", git.etags("base"), diff)
@@ -113,7 +115,9 @@ func TestETagsDependOnContentAlone(t *testing.T) {
 }
 
 func TestALinkInGitLeadsWhereTheMastersReleaseLooks(t *testing.T) {
-	f := newRepository(t, map[string]filestest.Tree{"master": {"f": {Text: "above"}, "d/f": {Text: "beside"}, "d/up": {Link: "../f"}}})
+	f := newRepository(t, map[string]filestest.Tree{
+		"master": {"f": {Text: "above"}, "d/f": {Text: "beside"}, "d/up": {Link: "../f"}},
+	})
 	f.fetch("g")
 	f.start(oneRemote)
 	f.await("d/up", "beside")

@@ -34,7 +34,8 @@ func TestRequestsStayInsideTheRoots(t *testing.T) {
 			t.Errorf("%.40q in %q gave %v and %v, want %s", c.path, c.env, findErr, listErr, c.want)
 		}
 	}
-	if _, err := f.Find(t.Context(), f.caller("admin"), "dev", "salt://secret?saltenv=.."); !errors.Is(err, api.InvalidRequest) {
+	_, err := f.Find(t.Context(), f.caller("admin"), "dev", "salt://secret?saltenv=..")
+	if !errors.Is(err, api.InvalidRequest) {
 		t.Errorf("an environment inside a URL gave %v", err)
 	}
 }
@@ -46,12 +47,14 @@ func TestTwoLoopsAreCutWithAWarning(t *testing.T) {
 		t.Errorf("got the warnings %q", page.Warnings)
 	}
 	if got := f.etags("base"); got["z/f"] != sum("f") || got["/"] != text(page.ETag) {
-		t.Errorf("beside the loops, z/f has the ETag %q, and the root's went from %q to %q", got["z/f"], text(page.ETag), got["/"])
+		t.Errorf("beside the loops, z/f has the ETag %q, and the root's went from %q to %q",
+			got["z/f"], text(page.ETag), got["/"])
 	}
 }
 
 func TestAFileThatOneRootHidesStillShadowsTheNext(t *testing.T) {
-	f := newFixture(t, "file_roots: {base: [$T/r, $T/r2]}\nfileserver_followsymlinks: false\nfileserver_ignoresymlinks: true", filestest.Tree{
+	const settings = "file_roots: {base: [$T/r, $T/r2]}\nfileserver_followsymlinks: false\nfileserver_ignoresymlinks: true"
+	f := newFixture(t, settings, filestest.Tree{
 		"r/real/f": {Text: "first"}, "r/dir": {Link: "real"}, "r/file": {Link: "real/f"}, "r/out": {Link: "../r2/dir"},
 		"r2/dir/f": {Text: "second"}, "r2/file": {Text: "second"}, "r2/out/f": {Text: "own"},
 	})
@@ -62,7 +65,8 @@ func TestAFileThatOneRootHidesStillShadowsTheNext(t *testing.T) {
 }
 
 func FuzzFindNeverLeavesTheRoots(f *testing.F) {
-	fixture := newFixture(f, "file_roots: {__env__: [$T/envs/__env__]}", filestest.Texts("envs/dev/f", "f", "secret", "secret"))
+	fixture := newFixture(f,
+		"file_roots: {__env__: [$T/envs/__env__]}", filestest.Texts("envs/dev/f", "f", "secret", "secret"))
 	f.Add("dev", "salt://|f")
 	f.Add("dev", "salt://../../secret?index=0&saltenv=dev")
 	f.Add("../", "secret")

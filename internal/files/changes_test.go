@@ -32,11 +32,14 @@ func (m model) change(t *rapid.T, f *fixture) []string {
 	paths := slices.Sorted(maps.Keys(m))
 	old := rapid.SampledFrom(paths).Draw(t, "path")
 	dirs := slices.DeleteFunc(paths, func(p string) bool { return !strings.HasSuffix(p, "/") })
-	fresh := strings.TrimPrefix(rapid.SampledFrom(dirs).Draw(t, "parent"), "/") + rapid.StringMatching(`[ab é.-]{1,2}x`).Draw(t, "name")
+	parent := strings.TrimPrefix(rapid.SampledFrom(dirs).Draw(t, "parent"), "/")
+	fresh := parent + rapid.StringMatching(`[ab é.-]{1,2}x`).Draw(t, "name")
 	_, isFile := m[fresh]
 	_, isDir := m[fresh+"/"]
 	free, oldIsDir := !isFile && !isDir, strings.HasSuffix(old, "/")
-	switch action := rapid.SampledFrom([]string{"create", "create", "mkdir", "mkdir", "edit", "delete", "move"}).Draw(t, "action"); {
+	actions := []string{"create", "create", "mkdir", "mkdir", "edit", "delete", "move"}
+	action := rapid.SampledFrom(actions).Draw(t, "action")
+	switch {
 	case action == "create" && free:
 		m[fresh] = "0"
 		f.write(filestest.Texts("r/"+fresh, "0"))
@@ -133,7 +136,8 @@ func TestChangesThatNoWatchReports(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t, "file_roots: {base: [$T/current, $T/late]}", filestest.Tree{
 		"v1/f": {Text: "one"}, "v2/f": {Text: "two"}, "current": {Link: "v1"},
-		"out/target": {Text: "old"}, "v2/link": {Link: "../out/target"}, "v2/dangling": {Link: "../out/new"}, "out/hard": {Text: "old"},
+		"out/target": {Text: "old"}, "v2/link": {Link: "../out/target"}, "v2/dangling": {Link: "../out/new"},
+		"out/hard": {Text: "old"},
 	})
 	check(t, os.Link(f.path("out/hard"), f.path("v2/hard")))
 	f.await("f", "one")
@@ -210,7 +214,8 @@ func TestALargeFileNeverYieldsOtherBytesThanItsETags(t *testing.T) {
 	if got, err := rest("edited", func() { rewrite(f, "r/edited", strings.ToUpper(old)) }); err == nil || len(got) > 0 {
 		t.Errorf("a file that was rewritten in place gave %d bytes and the error %v", len(got), err)
 	}
-	if got, err := rest("replaced", func() { check(t, os.Rename(f.path("r/new"), f.path("r/replaced"))) }); string(got) != old {
+	got, err := rest("replaced", func() { check(t, os.Rename(f.path("r/new"), f.path("r/replaced"))) })
+	if string(got) != old {
 		t.Errorf("a file that was replaced gave %d bytes and the error %v", len(got), err)
 	}
 }

@@ -45,7 +45,9 @@ func TestEachProviderChoosesItsOwnCommit(t *testing.T) {
 		"a blacklist and fallback": {"[{saltenv_blacklist: dev}]}]\ngitfs_fallback: master", "dev", "", "dev"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			f := newRepository(t, map[string]filestest.Tree{"master": filestest.Texts("f", "master"), "dev": filestest.Texts("f", "dev")})
+			f := newRepository(t, map[string]filestest.Tree{
+				"master": filestest.Texts("f", "master"), "dev": filestest.Texts("f", "dev"),
+			})
 			expect := func(provider, want string) {
 				f.start(remote + c.settings + "\ngitfs_provider: " + provider)
 				got, err := f.Server.Read(t.Context(), c.env, "f", 100)

@@ -152,7 +152,8 @@ func (f *fixture) fetch(repository string) {
 	url, clone := "file://"+f.path(repository), f.cloneOf(repository)
 	check(f.t, os.MkdirAll(f.path(clone), 0o750))
 	f.git(clone, 0, "init", "-q")
-	f.git(clone, 0, "-c", "fetch.unpackLimit=1", "fetch", "-q", "--prune", url, "+refs/heads/*:refs/remotes/origin/*", "+refs/tags/*:refs/tags/*")
+	f.git(clone, 0, "-c", "fetch.unpackLimit=1", "fetch", "-q", "--prune", url, "+refs/heads/*:refs/remotes/origin/*",
+		"+refs/tags/*:refs/tags/*")
 }
 
 // fetchShallow is fetch for the provider gitcli.
@@ -161,7 +162,8 @@ func (f *fixture) fetchShallow(repository string) {
 	url, clone := "file://"+f.path(repository), f.cloneOf(repository)
 	check(f.t, os.MkdirAll(f.path(clone), 0o750))
 	f.git(clone, 0, "init", "-q", "--bare")
-	f.git(clone, 0, "fetch", "-q", "--prune", "--depth", "1", url, "+refs/heads/*:refs/remotes/origin/*", "+refs/tags/*:refs/tags/*")
+	f.git(clone, 0, "fetch", "-q", "--prune", "--depth", "1", url, "+refs/heads/*:refs/remotes/origin/*",
+		"+refs/tags/*:refs/tags/*")
 }
 
 func (f *fixture) run() {

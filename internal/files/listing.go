@@ -42,9 +42,11 @@ func (m *Manifest) list(query Query) (*Listing, error) {
 		l.after = &tree.Entry{Dir: key[0] == 'd', Path: string(key[1:])}
 	}
 	if dir := m.Root.Directory(query.Path); dir != nil {
-		l.ETag, l.entries = dir.ETag, func() []*tree.Entry { return dir.Entries(query.Recursive) }
+		l.ETag = dir.ETag
+		l.entries = func() []*tree.Entry { return dir.Entries(query.Recursive) }
 	} else if file := m.Root.File(query.Path); file != nil {
-		l.ETag, l.entries = file.ETag, func() []*tree.Entry { return []*tree.Entry{file} }
+		l.ETag = file.ETag
+		l.entries = func() []*tree.Entry { return []*tree.Entry{file} }
 	} else {
 		return nil, api.NotFound.Errorf("the environment %.80q lists nothing at %.200q", query.Env, query.Path)
 	}

@@ -54,18 +54,21 @@ func (s *Server) ManifestOf(ctx context.Context, env, backends string) (*Manifes
 	defer f.mu.Unlock()
 	changes := s.disk.Changes()
 	if f.manifest == nil || changes != f.changes || time.Since(f.checkedAt) > recheck {
-		if err := f.update(ctx, key.env); errors.Is(err, tree.ErrNoEnvironment) {
+		err := f.update(ctx, key.env)
+		if errors.Is(err, tree.ErrNoEnvironment) {
 			return nil, s.unknownEnvironment(ctx, key.env)
 		} else if err != nil {
 			return nil, err
 		}
-		f.checkedAt, f.changes = time.Now(), changes
+		f.checkedAt = time.Now()
+		f.changes = changes
 	}
 	return f.manifest, nil
 }
 
 func (f *follower) update(ctx context.Context, env string) error {
-	next, known := &Manifest{}, false
+	next := &Manifest{}
+	known := false
 	for _, b := range f.backends {
 		layers, err := b.Layers(ctx, env)
 		if err != nil && !errors.Is(err, tree.ErrNoEnvironment) {

@@ -90,7 +90,9 @@ func (f *fixture) expectLists(env string, answers filestest.Answers) {
 }
 
 func (f *fixture) listMaster(env, prefix string) *value.Map {
-	call := &netapi.Call{Caller: f.caller("admin"), Kind: api.KindLocal, Fun: "cp.list_master", Arg: []any{env, prefix, "detail=True"}}
+	call := &netapi.Call{
+		Caller: f.caller("admin"), Kind: api.KindLocal, Fun: "cp.list_master", Arg: []any{env, prefix, "detail=True"},
+	}
 	result, err := f.Shortcut(f.t.Context(), call, func(context.Context, *netapi.Call) (any, error) {
 		return value.NewMap("web1", []any{}), nil
 	})

@@ -33,7 +33,8 @@ func cleanPath(given string) (string, error) {
 	case strings.Contains(given, "\x00"):
 		return "", api.InvalidPath.Errorf("the path holds a NUL byte")
 	case strings.HasPrefix(given, "/") && given != "/":
-		return "", api.InvalidPath.Errorf("the path %.200q is absolute; give it from the environment's root, as in web/init.sls", given)
+		return "", api.InvalidPath.Errorf("the path %.200q is absolute; give it from the environment's root, "+
+			"as in web/init.sls", given)
 	case slices.Contains(strings.Split(given, "/"), ".."):
 		return "", api.InvalidPath.Errorf(`the path %.200q holds "..", which could lead outside the file roots`, given)
 	}
@@ -51,13 +52,15 @@ func readRequest(env, given string) (req tree.Request, err error) {
 		given, options, _ = strings.Cut(rest, "?")
 	}
 	for option := range strings.SplitSeq(options, "&") {
-		switch name, text, _ := strings.Cut(option, "="); name {
+		name, text, _ := strings.Cut(option, "=")
+		switch name {
 		case "saltenv":
 			req.Env = text
 		case "index":
 			index, err := strconv.Atoi(text)
 			if err != nil || index < 0 {
-				return req, api.InvalidPath.Errorf("the option index must be the number of a file root, from 0, not %.20q", text)
+				return req, api.InvalidPath.Errorf("the option index must be the number of a file root, from 0, "+
+					"not %.20q", text)
 			}
 			req.Root = &index
 		}

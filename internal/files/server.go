@@ -19,7 +19,7 @@ import (
 )
 
 const (
-	// The check behind the watches runs every minPause, or as much more rarely as keeps it to 1% of a core.
+	// The check for changes that watches miss runs every minPause, or less often to stay within 1% of a core.
 	minPause     = 5 * time.Second
 	maxPause     = 5 * time.Minute
 	pausePerWork = 100
@@ -41,7 +41,7 @@ type Options struct {
 // Server answers for the master's file server. It checks no rights.
 //
 // The master reads its settings, and expands the globs in file_roots, when it starts. So does the Server:
-// it is a master.Listener, and takes the return of the event bus as the sign of a restart.
+// it is a link.Listener, and takes the return of the event bus as the sign of a restart.
 type Server struct {
 	options Options
 	hashes  *hashes.Cache
@@ -91,7 +91,7 @@ func (*Server) Event(link.Event) {}
 // Disconnected notes that the master may be restarting.
 func (s *Server) Disconnected(error) { s.dropped = true }
 
-// Run keeps base described, checks behind the watches and saves hashes, until ctx ends. It never asks the master.
+// Run keeps base described, looks for changes that watches miss and saves hashes, until ctx ends. It never asks the master.
 func (s *Server) Run(ctx context.Context) {
 	for {
 		start := time.Now()

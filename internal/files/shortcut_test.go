@@ -57,9 +57,11 @@ func TestABackendWithoutTheExtensionGivesNamesAndAHint(t *testing.T) {
 	page := f.list("base")
 	var got []string
 	for _, item := range page.Items {
-		got = append(got, fmt.Sprint(item.Path, " ", text(item.Backend), " ", item.ETag != nil && item.Size != nil && item.Time != nil))
+		detailed := item.ETag != nil && item.Size != nil && item.Time != nil
+		got = append(got, fmt.Sprint(item.Path, " ", text(item.Backend), " ", detailed))
 	}
-	if want := "both roots true, disk roots true, disk/f roots true, s3 s3fs false, s3/f s3fs false"; strings.Join(got, ", ") != want {
+	want := "both roots true, disk roots true, disk/f roots true, s3 s3fs false, s3/f s3fs false"
+	if strings.Join(got, ", ") != want {
 		t.Errorf("got %q", got)
 	}
 	if page.ETag != nil || len(page.Warnings) != 1 || !strings.Contains(page.Warnings[0], "saltgate extension install") {
@@ -119,7 +121,9 @@ func TestListMasterDetailFollowsEachMinion(t *testing.T) {
 	f := &fixture{t: t, dir: t.TempDir(), reader: &stockMaster{}}
 	f.write(filestest.Texts("r/f", "base", "dev/f", "dev"))
 	f.start("file_roots: {base: [$T/r], dev: [$T/dev]}")
-	call := &netapi.Call{Caller: f.caller("nobody"), Kind: api.KindLocal, Fun: "cp.list_master", Kwarg: value.NewMap("detail", true)}
+	call := &netapi.Call{
+		Caller: f.caller("nobody"), Kind: api.KindLocal, Fun: "cp.list_master", Kwarg: value.NewMap("detail", true),
+	}
 	result, err := f.Shortcut(t.Context(), call, func(_ context.Context, sent *netapi.Call) (any, error) {
 		if _, kept := sent.Keyword("detail"); kept {
 			t.Error("a stock minion was sent detail")
@@ -128,7 +132,8 @@ func TestListMasterDetailFollowsEachMinion(t *testing.T) {
 	})
 	check(t, err)
 	returns := result.(*value.Map)
-	if returns.Map("web1").Map("f").Get("ETag") != sum("base") || returns.Map("db1").Map("f").Get("ETag") != sum("dev") || returns.Get("silent") != false {
+	if returns.Map("web1").Map("f").Get("ETag") != sum("base") ||
+		returns.Map("db1").Map("f").Get("ETag") != sum("dev") || returns.Get("silent") != false {
 		t.Errorf("got %s", value.JSON(returns))
 	}
 }

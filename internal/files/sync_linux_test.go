@@ -23,7 +23,9 @@ import (
 func (f *fixture) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	obeyModes(f.t)
 	w.Header().Set("Connection", "close") // The thread ends with its connection.
-	query := files.Query{Env: "base", Path: r.FormValue("path"), Recursive: r.FormValue("recursive") == "true", Limit: math.MaxInt}
+	query := files.Query{
+		Env: "base", Path: r.FormValue("path"), Recursive: r.FormValue("recursive") == "true", Limit: math.MaxInt,
+	}
 	if r.URL.Path == "/files/content" {
 		content, _ := f.Server.Read(r.Context(), query.Env, query.Path, 100) // The sync checks it.
 		_, _ = w.Write(content)
@@ -58,12 +60,15 @@ func TestASyncKeepsWhatTheGatewayCannotRead(t *testing.T) {
 			sync := func(wantError bool, want ...string) {
 				t.Helper()
 				f.start(settings) // A new server has seen every change.
-				_, err := filesync.Sync(t.Context(), filesync.Options{Client: gateway, Dir: dir, Progress: func(int64) io.Writer { return io.Discard }})
+				_, err := filesync.Sync(t.Context(), filesync.Options{
+					Client: gateway, Dir: dir, Progress: func(int64) io.Writer { return io.Discard },
+				})
 				got := slices.DeleteFunc([]string{"d/e/f", "gone"}, func(path string) bool {
 					_, err := os.Stat(filepath.Join(dir, path))
 					return err != nil
 				})
-				if !slices.Equal(got, want) || (err != nil) != wantError || err != nil && !strings.Contains(err.Error(), "cannot read") {
+				if !slices.Equal(got, want) || (err != nil) != wantError ||
+					err != nil && !strings.Contains(err.Error(), "cannot read") {
 					t.Fatalf("the folder holds %q, want %q; the error is %v", got, want, err)
 				}
 			}
@@ -100,7 +105,9 @@ func TestManyUnreadDirectoriesAreNamedByTheirParent(t *testing.T) {
 }
 
 func TestARemoteThatIsNotClonedLeavesItsEnvironmentUnread(t *testing.T) {
-	f := newFixture(t, "{fileserver_backend: [roots, gitfs], file_roots: {base: [$T/r]}, gitfs_remotes: ['file://$T/repository']}", filestest.Texts("r/f", "text"))
+	f := newFixture(t,
+		"{fileserver_backend: [roots, gitfs], file_roots: {base: [$T/r]}, gitfs_remotes: ['file://$T/repository']}",
+		filestest.Texts("r/f", "text"))
 	if page := f.list("base"); !slices.Equal(page.Unread, []string{""}) || len(page.Items) != 1 {
 		t.Errorf("got %+v", page)
 	}

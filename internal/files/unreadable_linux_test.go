@@ -23,7 +23,8 @@ func obeyModes(t testing.TB) {
 
 func TestWhatCannotBeReadIsListedAndNotServed(t *testing.T) {
 	f := newFixture(t, "file_roots: {base: [$T/r, $T/r2]}", filestest.Tree{
-		"r/device": {Link: os.DevNull}, "r/good": {Text: "good"}, "r/locked": {Text: "first"}, "r2/locked": {Text: "second"}, "r/shut": {Dir: true},
+		"r/device": {Link: os.DevNull}, "r/good": {Text: "good"}, "r/locked": {Text: "first"},
+		"r2/locked": {Text: "second"}, "r/shut": {Dir: true},
 	})
 	check(t, errors.Join(os.Chmod(f.path("r/locked"), 0), os.Chmod(f.path("r/shut"), 0)))
 	obeyModes(t)
@@ -32,7 +33,8 @@ func TestWhatCannotBeReadIsListedAndNotServed(t *testing.T) {
 	for _, item := range page.Items {
 		got = append(got, fmt.Sprint(item.Path, " ", item.ETag != nil, " ", item.Served == nil))
 	}
-	if want := []string{"device false false", "good true true", "locked false false", "shut true true"}; !slices.Equal(got, want) || len(page.Warnings) != 2 {
+	want := []string{"device false false", "good true true", "locked false false", "shut true true"}
+	if !slices.Equal(got, want) || len(page.Warnings) != 2 {
 		t.Errorf("got %q with the warnings %q, want %q with two", got, page.Warnings, want)
 	}
 	if content, err := f.Server.Read(t.Context(), "base", "locked", 100); !errors.Is(err, api.NotFound) {

@@ -12,10 +12,10 @@ import (
 )
 
 const (
-	// A Watcher looks every minLookPause, or as much more rarely as keeps it to 2% of a core.
-	minLookPause     = time.Second
-	maxLookPause     = time.Minute
-	lookPausePerWork = 50
+	// A Watcher scans every minScanPause, or less often to stay within 2% of a core.
+	minScanPause     = time.Second
+	maxScanPause     = time.Minute
+	scanPausePerWork = 50
 	// maxStartWait is how long Start waits for files that have not been read before.
 	maxStartWait = 2 * time.Second
 	// maxChanges is how many changes to an environment are reported one by one.
@@ -29,7 +29,7 @@ type Watcher struct {
 	server        *Server
 	start         func()
 	wanted, ready chan struct{}
-	// known holds each environment of the last look. It is nil for one whose files are not followed.
+	// known holds each environment of the last scan. It is nil for one whose files are not followed.
 	known map[string]*follower
 }
 
@@ -40,7 +40,7 @@ func (s *Server) NewWatcher() *Watcher {
 	return w
 }
 
-// Start has Run begin, and waits a moment for its first look, after which every change is reported.
+// Start has Run begin, and waits a moment for its first scan, after which every change is reported.
 func (w *Watcher) Start(ctx context.Context) {
 	w.start()
 	select {
@@ -57,22 +57,22 @@ func (w *Watcher) Run(ctx context.Context, report func(api.FileChange)) {
 	case <-ctx.Done():
 		return
 	}
-	w.look(ctx, func(api.FileChange) {})
+	w.scan(ctx, func(api.FileChange) {})
 	close(w.ready)
-	for pause := minLookPause; ; {
+	for pause := minScanPause; ; {
 		select {
 		case <-time.After(pause):
 		case <-ctx.Done():
 			return
 		}
 		start := time.Now()
-		w.look(ctx, report)
-		pause = min(max(time.Since(start)*lookPausePerWork, minLookPause), maxLookPause)
+		w.scan(ctx, report)
+		pause = min(max(time.Since(start)*scanPausePerWork, minScanPause), maxScanPause)
 	}
 }
 
-// look compares each environment with the last look. One that cannot be read now counts as unchanged.
-func (w *Watcher) look(ctx context.Context, report func(api.FileChange)) {
+// scan compares each environment with the last scan. One that cannot be read now counts as unchanged.
+func (w *Watcher) scan(ctx context.Context, report func(api.FileChange)) {
 	local := slices.DeleteFunc(slices.Clone(w.server.current().backends), func(b backend) bool { return !b.local })
 	envs, err := environmentsOf(ctx, local)
 	if err != nil {
@@ -124,10 +124,12 @@ func environmentsOf(ctx context.Context, backends []backend) (envs []string, _ e
 
 // compare reports what has changed since the follower last read its environment.
 func (f *follower) compare(ctx context.Context, env string, report func(api.FileChange)) {
-	if before := f.manifest; f.update(ctx, env) == nil && before != nil {
-		for _, change := range changesBetween(env, before.Root, f.manifest.Root) {
-			report(change)
-		}
+	before := f.manifest
+	if err := f.update(ctx, env); err != nil || before == nil {
+		return
+	}
+	for _, change := range changesBetween(env, before.Root, f.manifest.Root) {
+		report(change)
 	}
 }
 
@@ -140,14 +142,18 @@ func (f *follower) etag() *string {
 
 func changesBetween(env string, before, after *tree.Node) (changes []api.FileChange) {
 	few := tree.Diff(before, after, func(was, now *tree.Entry) bool {
-		switch {
-		case now == nil:
-			changes = append(changes, api.FileChange{Saltenv: env, Path: was.Path, Action: api.FileDeleted})
-		case was == nil:
-			changes = append(changes, api.FileChange{Saltenv: env, Path: now.Path, Action: api.FileCreated, ETag: api.Known(now.ETag)})
-		default:
-			changes = append(changes, api.FileChange{Saltenv: env, Path: now.Path, Action: api.FileModified, ETag: api.Known(now.ETag)})
+		change := api.FileChange{Saltenv: env, Action: api.FileModified}
+		if now == nil {
+			change.Path = was.Path
+			change.Action = api.FileDeleted
+		} else {
+			change.Path = now.Path
+			change.ETag = api.Known(now.ETag)
 		}
+		if was == nil {
+			change.Action = api.FileCreated
+		}
+		changes = append(changes, change)
 		return len(changes) <= maxChanges
 	})
 	if !few {

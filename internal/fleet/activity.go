@@ -16,32 +16,36 @@ const (
 	// maxIDs and maxIDLength bound what is kept about the ids on the bus, where a minion can name others.
 	maxIDs      = 200_000
 	maxIDLength = 255
-	// keylessLife is how long the history of an id with no key outlasts the last news of it.
-	keylessLife = 7 * 24 * time.Hour
+	// keylessRetention is how long the history of an id with no key outlasts the last news of it.
+	keylessRetention = 7 * 24 * time.Hour
 )
 
-// A moment is microseconds since 1970, and 0 when unknown.
-type moment int64
+// A timestamp is microseconds since 1970, and 0 when unknown.
+type timestamp int64
 
-func momentOf(t time.Time) moment {
+func timestampOf(t time.Time) timestamp {
 	if t.IsZero() {
 		return 0
 	}
-	return moment(t.UnixMicro())
+	return timestamp(t.UnixMicro())
 }
 
-func (m moment) time() time.Time { return time.UnixMicro(int64(m)).UTC() }
+func (m timestamp) time() time.Time { return time.UnixMicro(int64(m)).UTC() }
 
-func (m moment) orNil() *time.Time {
+func (m timestamp) orNil() *time.Time {
 	if m == 0 {
 		return nil
 	}
 	return new(m.time())
 }
 
-// supersedes reports whether m is the later one. The present also beats a future that a wrong clock has left behind.
-func (m moment) supersedes(known moment) bool {
-	return m > known || m != 0 && time.Until(known.time()) > time.Minute && time.Since(m.time()).Abs() < time.Minute
+// supersedes reports whether m should replace known: it is later, or it is about now and known lies in the future,
+// where a wrong clock has left it.
+func (m timestamp) supersedes(known timestamp) bool {
+	if m > known {
+		return true
+	}
+	return m != 0 && time.Until(known.time()) > time.Minute && time.Since(m.time()).Abs() < time.Minute
 }
 
 // A verdict is how a highstate ended. The minions of one job have few different ones.
@@ -52,11 +56,11 @@ type verdict struct {
 
 // history is what is known of one minion.
 type history struct {
-	lastSeen moment
+	lastSeen timestamp
 	// asked is the time of the first job that was sent to the minion since it was last seen.
-	asked moment
+	asked timestamp
 	// ranAt is the time of the last highstate, and ran is set with it.
-	ranAt moment
+	ranAt timestamp
 	ran   unique.Handle[verdict]
 }
 
@@ -67,6 +71,7 @@ func (h history) verdict() verdict {
 	return h.ran.Value()
 }
 
+// with merges two histories of one minion, in whichever order they were learned.
 func (h history) with(other history) history {
 	if other.lastSeen.supersedes(h.lastSeen) {
 		h.lastSeen = other.lastSeen
@@ -106,7 +111,8 @@ func (s *Service) Record(load normalize.Load, ret normalize.Return) {
 		return
 	}
 	if status := normalize.Judge(load, ret).Compliance; status != "" {
-		s.activity.learn(ret.Minion, history{ranAt: momentOf(at), ran: unique.Make(verdict{load.JID, api.Compliance(status)})})
+		ran := unique.Make(verdict{load.JID, api.Compliance(status)})
+		s.activity.learn(ret.Minion, history{ranAt: timestampOf(at), ran: ran})
 	}
 }
 
@@ -116,13 +122,13 @@ func mayBeHighstate(load normalize.Load) bool {
 }
 
 func (a *activity) see(id string, at time.Time) {
-	a.learn(id, history{lastSeen: momentOf(at)})
+	a.learn(id, history{lastSeen: timestampOf(at)})
 }
 
 // ask takes note that the master has sent a job to these minions.
 func (a *activity) ask(ids []string, at time.Time) {
 	for _, id := range ids {
-		a.learn(id, history{asked: momentOf(at)})
+		a.learn(id, history{asked: timestampOf(at)})
 	}
 }
 
@@ -134,8 +140,9 @@ func (a *activity) learn(id string, told history) {
 	if !known && (id == "" || len(id) > maxIDLength || len(a.minions) >= maxIDs) {
 		return
 	}
-	if h = h.with(told); h != a.minions[id] {
-		a.minions[id], a.unsaved[id] = h, true
+	if merged := h.with(told); merged != h {
+		a.minions[id] = merged
+		a.unsaved[id] = true
 	}
 }
 
@@ -155,9 +162,10 @@ func (a *activity) forget(ids []string) {
 	}
 }
 
-// expire drops the histories that forget never hears of: a key was deleted while saltgate was down, or a return came after.
+// expire drops the old histories of ids without a key. forget misses those whose key was deleted while saltgate was
+// down, or whose return came after the deletion.
 func (a *activity) expire(ring *keyring) {
-	old := momentOf(time.Now().Add(-keylessLife))
+	old := timestampOf(time.Now().Add(-keylessRetention))
 	var ids []string
 	a.mu.RLock()
 	for id, h := range a.minions {

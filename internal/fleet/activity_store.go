@@ -31,15 +31,17 @@ func (a *activity) load(ctx context.Context) error {
 		var id string
 		var h history
 		var v verdict
-		err := row.Scan(&id, &h.lastSeen, &v.jid, &h.ranAt, &v.status, &h.asked)
+		if err := row.Scan(&id, &h.lastSeen, &v.jid, &h.ranAt, &v.status, &h.asked); err != nil {
+			return err
+		}
 		h.ran = unique.Make(v)
 		delete(deleted, id)
 		a.mu.Lock()
 		defer a.mu.Unlock()
-		if known, has := a.minions[id]; err == nil && (has || !a.unsaved[id]) {
+		if known, has := a.minions[id]; has || !a.unsaved[id] {
 			a.minions[id] = known.with(h)
 		}
-		return err
+		return nil
 	}, `SELECT minion, last_seen, highstate_jid, highstate_at, compliance, asked_at FROM minion_activity`)
 	if err != nil {
 		return err
@@ -99,8 +101,10 @@ func saveHistory(ctx context.Context, tx *store.Tx, id string, h history) error 
 		return tx.Queue(ctx, `DELETE FROM minion_activity WHERE minion = $1`, id)
 	}
 	return tx.Queue(ctx, `
-		INSERT INTO minion_activity (minion, last_seen, highstate_jid, highstate_at, compliance, asked_at) VALUES ($1, $2, $3, $4, $5, $6)
-		ON CONFLICT (minion) DO UPDATE SET last_seen = $2, highstate_jid = $3, highstate_at = $4, compliance = $5, asked_at = $6`,
+		INSERT INTO minion_activity (minion, last_seen, highstate_jid, highstate_at, compliance, asked_at)
+		VALUES ($1, $2, $3, $4, $5, $6)
+		ON CONFLICT (minion) DO UPDATE
+		SET last_seen = $2, highstate_jid = $3, highstate_at = $4, compliance = $5, asked_at = $6`,
 		id, int64(h.lastSeen), h.verdict().jid, int64(h.ranAt), string(h.verdict().status), int64(h.asked))
 }
 
@@ -108,7 +112,8 @@ func saveHistory(ctx context.Context, tx *store.Tx, id string, h history) error 
 func (a *activity) keepStored(ctx context.Context, leads func() bool, log *slog.Logger) {
 	ticker := time.NewTicker(saveInterval)
 	defer ticker.Stop()
-	leading, loaded := leads(), time.Now()
+	leading := leads()
+	loaded := time.Now()
 	for running := true; running; {
 		select {
 		case <-ctx.Done():
@@ -116,10 +121,14 @@ func (a *activity) keepStored(ctx context.Context, leads func() bool, log *slog.
 		case <-ticker.C:
 		}
 		var err error
-		if leadsNow := leads(); leading {
-			err, leading = a.save(context.WithoutCancel(ctx)), leadsNow
+		leadsNow := leads()
+		if leading {
+			err = a.save(context.WithoutCancel(ctx))
+			leading = leadsNow
 		} else if running && (leadsNow || time.Since(loaded) > loadInterval) {
-			err, loaded = a.load(ctx), time.Now()
+			// A new leader must load before it saves, or it would overwrite what the last one knew.
+			err = a.load(ctx)
+			loaded = time.Now()
 			leading = leadsNow && err == nil
 		}
 		if err != nil {

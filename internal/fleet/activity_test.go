@@ -20,7 +20,9 @@ func (h *harness) ran(id string, day int, result any, arg ...any) {
 func (h *harness) ranAt(id string, at time.Time, result any, arg ...any) {
 	state := value.NewMap("result", result, "changes", value.NewMap(), "comment", "", "__run_num__", int64(0))
 	h.Record(
-		normalize.Load{JID: normalize.JIDAt(at), Kind: api.KindLocal, Fun: []string{"state.apply"}, Arg: append([]any{}, arg...)},
+		normalize.Load{
+			JID: normalize.JIDAt(at), Kind: api.KindLocal, Fun: []string{"state.apply"}, Arg: append([]any{}, arg...),
+		},
 		normalize.Return{Minion: id, At: at, Retcode: int64(0), Value: value.NewMap("test_|-a_|-a_|-nop", state)},
 	)
 }
@@ -42,8 +44,10 @@ func TestComplianceIsTheLatestHighstateAndSurvivesARestart(t *testing.T) {
 	h.start()
 
 	web1 := h.get("web1")
-	expectJSON(t, []any{web1.LastSeen, web1.LastHighstate}, `["2020-01-03T00:00:00Z",{"jid":"20200102000000000000","time":"2020-01-02T00:00:00Z","status":"drifted"}]`)
-	for verdict, want := range map[string]string{"compliant": `["web2"]`, "drifted": `["web1"]`, "failed": `["db1"]`, "unknown": `["new1"]`} {
+	expectJSON(t, []any{web1.LastSeen, web1.LastHighstate},
+		`["2020-01-03T00:00:00Z",{"jid":"20200102000000000000","time":"2020-01-02T00:00:00Z","status":"drifted"}]`)
+	cases := map[string]string{"compliant": `["web2"]`, "drifted": `["web1"]`, "failed": `["db1"]`, "unknown": `["new1"]`}
+	for verdict, want := range cases {
 		expectJSON(t, h.ids("admin", fleet.Filter{Compliance: verdict}), want)
 	}
 
@@ -124,6 +128,7 @@ func TestAMinionIsSilentFromAnUnansweredJobToItsNextWord(t *testing.T) {
 	h.stop()
 	h.start()
 	expectJSON(t, h.ids("admin", silent), `["web2"]`)
-	h.Record(normalize.Load{Kind: api.KindLocal}, normalize.Return{Minion: "web2", At: time.Now()}) // Found in the job cache.
+	// Found in the job cache.
+	h.Record(normalize.Load{Kind: api.KindLocal}, normalize.Return{Minion: "web2", At: time.Now()})
 	expectJSON(t, h.ids("admin", silent), `null`)
 }

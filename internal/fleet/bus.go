@@ -23,7 +23,8 @@ type busState struct {
 func (b *busState) restart(since time.Time) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	b.since, b.refreshed = since, map[string]int64{}
+	b.since = since
+	b.refreshed = map[string]int64{}
 }
 
 // heardSince reports whether no event has been missed since then.
@@ -77,7 +78,8 @@ func (s *Service) Disconnected(error) {
 
 // Event takes note of what changes keys or cached data, and of signs of life.
 func (s *Service) Event(e link.Event) {
-	id, now := e.Data.Text("id"), time.Now().UTC()
+	id := e.Data.Text("id")
+	now := time.Now().UTC()
 	at := cmp.Or(normalize.ParseStamp(e.Data.Get("_stamp")), now) // The master's time is the same for every replica.
 	switch {
 	case e.Data.Get("cmd") == "_minion_event": // The master has checked the id. The tag is the minion's to choose.
@@ -110,7 +112,8 @@ func (s *Service) Event(e link.Event) {
 	}
 }
 
-// refreshTag and an id announce that the master has cached a minion's data. A field would not do: a minion chooses those of its returns.
+// refreshTag and an id announce that the master has cached a minion's data.
+// Only the tag can be trusted, as a minion chooses the fields of its returns.
 const refreshTag = "minion/refresh/"
 
 // resourceRefreshTag and an id announce that a minion has registered its resources.
@@ -118,7 +121,9 @@ const resourceRefreshTag = "resource/refresh/"
 
 // ranOnMaster notes the runner and wheel functions that change things and fire no event of their own.
 func (s *Service) ranOnMaster(ret *value.Map) {
-	switch fun, inv := ret.Text("fun"), s.current(); {
+	fun := ret.Text("fun")
+	inv := s.current()
+	switch {
 	case strings.HasPrefix(fun, "wheel.key.gen"):
 		inv.keys.forget()
 	case strings.HasPrefix(fun, "runner.cache.clear"), fun == "runner.cache.flush", fun == "runner.cache.store":

@@ -60,9 +60,10 @@ func (c *catalogue) keep(from origin, functions []api.Function) {
 	c.lists[from] = functionList{functions, time.Now()}
 	time.AfterFunc(catalogueAge, c.expire)
 	if len(c.lists) > maxCatalogues {
-		delete(c.lists, slices.MinFunc(slices.Collect(maps.Keys(c.lists)), func(a, b origin) int {
+		oldest := slices.MinFunc(slices.Collect(maps.Keys(c.lists)), func(a, b origin) int {
 			return c.lists[a].readAt.Compare(c.lists[b].readAt)
-		}))
+		})
+		delete(c.lists, oldest)
 	}
 }
 

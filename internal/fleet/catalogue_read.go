@@ -18,10 +18,12 @@ import (
 var docParts = []string{"[a-f]*", "[g-p]*", "[!a-p]*"}
 
 func (c *catalogue) read(ctx context.Context, from origin) ([]api.Function, error) {
-	docCalls, specCall := []link.Call{{Fun: "doc." + string(from.kind)}}, link.Call{Fun: "salt.cmd", Arg: []any{"sys.runner_argspec", "*"}}
+	docCalls := []link.Call{{Fun: "doc." + string(from.kind)}}
+	specCall := link.Call{Fun: "salt.cmd", Arg: []any{"sys.runner_argspec", "*"}}
 	ask := c.reader.ReadRunner
 	if from.kind == api.KindLocal {
-		docCalls, specCall = nil, link.Call{Fun: "sys.argspec", Arg: []any{"*"}}
+		docCalls = nil
+		specCall = link.Call{Fun: "sys.argspec", Arg: []any{"*"}}
 		for _, part := range docParts {
 			docCalls = append(docCalls, link.Call{Fun: "sys.doc", Arg: []any{part}})
 		}
@@ -33,11 +35,16 @@ func (c *catalogue) read(ctx context.Context, from origin) ([]api.Function, erro
 	docs := make([]any, len(docCalls))
 	group, ctx := errgroup.WithContext(ctx)
 	for i, call := range docCalls {
-		group.Go(func() (err error) { docs[i], err = ask(ctx, call); return err })
+		group.Go(func() (err error) {
+			docs[i], err = ask(ctx, call)
+			return err
+		})
 	}
 	if from.kind != api.KindWheel && !c.noSignatures {
-		// The list is of use without signatures.
-		group.Go(func() error { specs, _ = ask(ctx, specCall); return nil })
+		group.Go(func() error {
+			specs, _ = ask(ctx, specCall) // The list is of use without signatures.
+			return nil
+		})
 	}
 	if err := group.Wait(); err != nil {
 		return nil, err
@@ -69,7 +76,8 @@ func signature(spec *value.Map) *string {
 	if spec == nil || normalize.Trimmed(spec) {
 		return nil
 	}
-	parameters, defaults := value.Strings(spec.Get("args")), spec.List("defaults")
+	parameters := value.Strings(spec.Get("args"))
+	defaults := spec.List("defaults")
 	for i := 1; i <= min(len(parameters), len(defaults)); i++ {
 		parameters[len(parameters)-i] += "=" + value.Repr(defaults[len(defaults)-i])
 	}

@@ -33,7 +33,8 @@ func (d dataBanks) stat(id string) version {
 	}
 	v := version{cachedAt: grains.ModTime().UnixNano(), size: grains.Size(), listed: true}
 	if pillar, err := os.Stat(d.path(pillarBank, id)); err == nil {
-		v.pillarAt, v.size = pillar.ModTime().UnixNano(), v.size+pillar.Size()
+		v.pillarAt = pillar.ModTime().UnixNano()
+		v.size += pillar.Size()
 	}
 	return v
 }
@@ -59,7 +60,8 @@ func (d dataBanks) load(ctx context.Context, ids []string, keep func(entry)) err
 	return ctx.Err()
 }
 
-// unwrap takes a value out of the {data, _expires} in which the cache stores one that expires. It gives nil for one that has.
+// unwrap takes a value out of the {data, _expires} in which the cache stores one that expires.
+// It gives nil if the value has expired.
 func (e *entry) unwrap(packed []byte) []byte {
 	const mapOfTwo = 0x82
 	if len(packed) == 0 || packed[0] != mapOfTwo {

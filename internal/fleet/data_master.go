@@ -27,7 +27,8 @@ func (masterData) changed(string, version) bool { return true }
 func (m masterData) load(ctx context.Context, ids []string, keep func(entry)) error {
 	entries := make([]entry, len(ids))
 	for i, id := range ids {
-		entries[i].id, entries[i].cachedAt = id, m.bus.cachedAt(id)
+		entries[i].id = id
+		entries[i].cachedAt = m.bus.cachedAt(id)
 	}
 	failures := 0
 	if err := m.fill(ctx, entries, &failures); err != nil {
@@ -52,11 +53,13 @@ func (m masterData) fill(ctx context.Context, entries []entry, failures *int) er
 			return err
 		}
 	}
-	switch half := len(entries) / 2; {
+	half := len(entries) / 2
+	switch {
 	case err == nil && !normalize.Trimmed(found):
 		for i := range entries {
 			if grains := found.Map(entries[i].id); grains.Len() > 0 {
-				entries[i].data, entries[i].listed = dataOf(grains, nil), true
+				entries[i].data = dataOf(grains, nil)
+				entries[i].listed = true
 			} else {
 				entries[i].cachedAt = 0
 			}
@@ -74,7 +77,8 @@ func (m masterData) fill(ctx context.Context, entries []entry, failures *int) er
 }
 
 func (m masterData) grains(ctx context.Context, spec target.Spec) (*value.Map, error) {
-	result, err := m.reader.ReadRunner(ctx, link.Call{Fun: "cache.grains", Kwarg: value.NewMap("tgt", spec.Tgt, "tgt_type", spec.Type, normalize.PrivateMark, true)})
+	kwarg := value.NewMap("tgt", spec.Tgt, "tgt_type", spec.Type, normalize.PrivateMark, true)
+	result, err := m.reader.ReadRunner(ctx, link.Call{Fun: "cache.grains", Kwarg: kwarg})
 	found, isMap := result.(*value.Map)
 	if err == nil && !isMap {
 		err = api.MasterError.Errorf("the master's cache.grains gave no map of minions")

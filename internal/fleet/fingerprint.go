@@ -17,16 +17,16 @@ import (
 	"github.com/saltgate/saltgate/api"
 )
 
-// maxPrints bounds the fingerprints that are kept. It is more than the largest page.
-const maxPrints = 2048
+// maxFingerprints bounds the fingerprints that are kept. It is more than the largest page.
+const maxFingerprints = 2048
 
 var hashes = map[string]crypto.Hash{
 	"md5": crypto.MD5, "sha1": crypto.SHA1, "sha224": crypto.SHA224,
 	"sha256": crypto.SHA256, "sha384": crypto.SHA384, "sha512": crypto.SHA512,
 }
 
-// A keptPrint is the fingerprint of a key file as it was found.
-type keptPrint struct {
+// A cachedFingerprint is the fingerprint of a key file as it was found.
+type cachedFingerprint struct {
 	reading
 	file        os.FileInfo
 	fingerprint *string
@@ -47,9 +47,9 @@ func (f *keyFolders) fingerprintOf(key keyName) *string {
 	if err != nil || !known {
 		return nil
 	}
-	f.printsMu.Lock()
-	defer f.printsMu.Unlock()
-	kept := f.prints[key]
+	f.fingerprintsMu.Lock()
+	defer f.fingerprintsMu.Unlock()
+	kept := f.fingerprints[key]
 	if kept.holds(file.ModTime()) && os.SameFile(kept.file, file) && kept.file.Size() == file.Size() {
 		return kept.fingerprint
 	}
@@ -58,16 +58,17 @@ func (f *keyFolders) fingerprintOf(key keyName) *string {
 	if err != nil {
 		return nil
 	}
-	if len(f.prints) >= maxPrints {
-		clear(f.prints)
+	if len(f.fingerprints) >= maxFingerprints {
+		clear(f.fingerprints)
 	}
-	f.prints[key] = keptPrint{read, file, new(pemFingerprint(pem, hash))}
-	return f.prints[key].fingerprint
+	f.fingerprints[key] = cachedFingerprint{read, file, new(pemFingerprint(pem, hash))}
+	return f.fingerprints[key].fingerprint
 }
 
 // pemFingerprint hashes, as Salt does, the text between a PEM file's first and last lines.
 func pemFingerprint(pem []byte, hash crypto.Hash) string {
-	lines := slices.DeleteFunc(slices.Collect(bytes.Lines(pem)), func(line []byte) bool { return len(bytes.TrimSpace(line)) == 0 })
+	isBlank := func(line []byte) bool { return len(bytes.TrimSpace(line)) == 0 }
+	lines := slices.DeleteFunc(slices.Collect(bytes.Lines(pem)), isBlank)
 	sum := hash.New()
 	for i := 1; i < len(lines)-1; i++ {
 		sum.Write(bytes.ReplaceAll(lines[i], []byte("\r\n"), []byte("\n")))

@@ -30,7 +30,7 @@ type Options struct {
 	Log   *slog.Logger
 }
 
-// Service is the inventory. It is safe for concurrent use, and must hear the bus as a master.Listener.
+// Service is the inventory. It is safe for concurrent use, and must hear the bus as a link.Listener.
 type Service struct {
 	opts      Options
 	activity  *activity
@@ -65,7 +65,8 @@ func (s *Service) Run(ctx context.Context) {
 	}
 }
 
-// await gives the inventory for an answer. Where keys and data are depends on the master's release, so it waits to know that.
+// await gives the inventory for an answer. Where keys and data are depends on the master's release, so it waits to
+// know that.
 func (s *Service) await(ctx context.Context) (*inventory, error) {
 	if _, err := s.opts.Config.AwaitRelease(ctx); err != nil {
 		return nil, err

@@ -75,14 +75,15 @@ func (inv *inventory) followFolder(ctx context.Context, source folderSource) {
 	var err error
 	w.Watcher, err = fsnotify.NewWatcher()
 	if err != nil {
-		w.complain(err)
+		w.warnOnce(err)
 		w.Watcher = &fsnotify.Watcher{}
 	} else {
 		defer w.Close()
 		w.possible = true
 	}
-	catchUp, sweep := time.NewTicker(catchUpInterval), time.NewTimer(0)
+	catchUp := time.NewTicker(catchUpInterval)
 	defer catchUp.Stop()
+	sweep := time.NewTimer(0)
 	defer sweep.Stop()
 	for {
 		select {

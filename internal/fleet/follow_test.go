@@ -24,7 +24,11 @@ func TestEveryFolderIsWatchedOnlyIfTheMasterAnnouncesNothing(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		w, late := &watcher{Watcher: notifier, inventory: inv, source: dataFolder{dir}, watching: map[string]bool{}, possible: true}, filepath.Join(dir, "late")
+		w := &watcher{
+			Watcher: notifier, inventory: inv, source: dataFolder{dir}, watching: map[string]bool{},
+			possible: true,
+		}
+		late := filepath.Join(dir, "late")
 		w.watchRoots()
 		err = os.Mkdir(late, 0o700)
 		w.notice(fsnotify.Event{Name: late, Op: fsnotify.Create})

@@ -24,7 +24,9 @@ type FunctionFilter struct {
 }
 
 // Functions lists the functions that the caller may run.
-func (s *Service) Functions(ctx context.Context, caller *auth.Caller, filter FunctionFilter, page Page) (list api.FunctionList, err error) {
+func (s *Service) Functions(
+	ctx context.Context, caller *auth.Caller, filter FunctionFilter, page Page,
+) (list api.FunctionList, err error) {
 	rights := caller.Rights().AnyArguments()
 	allowed := map[api.JobKind]func(link.Call) bool{
 		api.KindRunner: rights.Runner, api.KindWheel: rights.Wheel,
@@ -39,9 +41,9 @@ func (s *Service) Functions(ctx context.Context, caller *auth.Caller, filter Fun
 	case filter.Minion == "":
 		functions, err = s.functionsOfAny(ctx, caller)
 	default:
-		minion, notFound := s.Visible(ctx, caller, filter.Minion)
-		if notFound != nil {
-			return list, notFound
+		minion, visibleErr := s.Visible(ctx, caller, filter.Minion)
+		if visibleErr != nil {
+			return list, visibleErr
 		}
 		allowed = func(call link.Call) bool { return rights.Local(call).Has(minion) }
 		functions, err = s.catalogue.functions(ctx, origin{api.KindLocal, minion.ID})
@@ -51,7 +53,8 @@ func (s *Service) Functions(ctx context.Context, caller *auth.Caller, filter Fun
 	}
 	list.Items, list.NextCursor, err = pageOf(page, len(functions), func(i int) string { return functions[i].Name },
 		func(i int) (api.Function, bool) {
-			return functions[i], strings.HasPrefix(functions[i].Name, filter.Prefix) && allowed(link.Call{Fun: functions[i].Name})
+			f := functions[i]
+			return f, strings.HasPrefix(f.Name, filter.Prefix) && allowed(link.Call{Fun: f.Name})
 		})
 	return list, err
 }
@@ -63,7 +66,7 @@ func (s *Service) functionsOfAny(ctx context.Context, caller *auth.Caller) (func
 		return nil, err
 	}
 	for _, id := range s.catalogue.minions() {
-		if _, hidden := v.visible(id); hidden == nil {
+		if _, err := v.visible(id); err == nil {
 			return s.catalogue.functions(ctx, origin{api.KindLocal, id})
 		}
 	}
@@ -73,7 +76,9 @@ func (s *Service) functionsOfAny(ctx context.Context, caller *auth.Caller) (func
 			ids = append(ids, v.Minions[i].ID)
 		}
 	}
-	slices.SortStableFunc(ids, func(a, b string) int { return cmp.Compare(s.activity.of(b).lastSeen, s.activity.of(a).lastSeen) })
+	slices.SortStableFunc(ids, func(a, b string) int {
+		return cmp.Compare(s.activity.of(b).lastSeen, s.activity.of(a).lastSeen)
+	})
 	for _, id := range ids[:min(maxMinionsTried, len(ids))] {
 		functions, err = s.catalogue.functions(ctx, origin{api.KindLocal, id})
 		if err == nil || ctx.Err() != nil {

@@ -12,7 +12,9 @@ import (
 )
 
 // GrainNames lists the names in the grains that the caller may read: those at the top, or in the map that a path leads to.
-func (s *Service) GrainNames(ctx context.Context, caller *auth.Caller, under string, page Page) (list api.GrainNameList, err error) {
+func (s *Service) GrainNames(
+	ctx context.Context, caller *auth.Caller, under string, page Page,
+) (list api.GrainNameList, err error) {
 	v, err := s.view(ctx, caller)
 	if err != nil {
 		return list, err

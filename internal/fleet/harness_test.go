@@ -65,7 +65,8 @@ func minion(id, os, env string) target.Minion {
 // newHarness accepts db1, web1, web2 and new1, of which the last has no cached data.
 func newHarness(t testing.TB, settings string) *harness {
 	h := &harness{Master: fleettest.Master(t.TempDir()), t: t}
-	check(t, h.Accept(minion("db1", "Rocky", "prod"), minion("web1", "Debian", "prod"), minion("web2", "Debian", "dev"), target.Minion{ID: "new1"}))
+	check(t, h.Accept(minion("db1", "Rocky", "prod"), minion("web1", "Debian", "prod"), minion("web2", "Debian", "dev"),
+		target.Minion{ID: "new1"}))
 	h.config = config.NewSource(h.parse(settings))
 	var err error
 	h.db, err = store.Open(t.Context(), store.Options{Dir: t.TempDir()})
@@ -85,7 +86,10 @@ func (h *harness) grainsPath(id string) string { return h.CachePath("grains", id
 
 func (h *harness) start() {
 	ctx, cancel := context.WithCancel(context.Background())
-	service, err := fleet.Open(ctx, fleet.Options{Config: h.config, DB: h.db, Link: h, Reader: h, Leads: func() bool { return true }, Log: slog.New(slog.DiscardHandler)})
+	service, err := fleet.Open(ctx, fleet.Options{
+		Config: h.config, DB: h.db, Link: h, Reader: h, Leads: func() bool { return true },
+		Log: slog.New(slog.DiscardHandler),
+	})
 	check(h.t, err)
 	var running sync.WaitGroup
 	running.Go(func() { service.Run(ctx) })
@@ -94,7 +98,9 @@ func (h *harness) start() {
 }
 
 func (h *harness) as(user string) *auth.Caller {
-	return auth.NewCaller(link.Token{Name: user, Eauth: "pam", Value: user + "-token"}, func() *value.Map { return h.config.Current().Opts })
+	return auth.NewCaller(link.Token{Name: user, Eauth: "pam", Value: user + "-token"}, func() *value.Map {
+		return h.config.Current().Opts
+	})
 }
 
 func (h *harness) ReadRunner(_ context.Context, call link.Call) (any, error) {

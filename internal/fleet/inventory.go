@@ -49,12 +49,19 @@ type inventory struct {
 }
 
 func (s *Service) newInventory(where location) *inventory {
-	reader, bus, log := s.opts.Reader, s.bus, s.opts.Log
 	inv := &inventory{
-		location: where, log: log, onKeys: s.forgetGone, resources: s.newResourceStore(where),
-		updating: semaphore.NewWeighted(1), packing: packing{packer: packed.NewPacker()}, stale: map[string]bool{},
-		keys: &masterKeys{reader: reader, bus: bus, reading: semaphore.NewWeighted(1)}, data: masterData{reader, bus},
-		used: wake.NewSignal(), missed: wake.NewSignal(), replaced: make(chan struct{}),
+		location:  where,
+		keys:      &masterKeys{reader: s.opts.Reader, bus: s.bus, reading: semaphore.NewWeighted(1)},
+		data:      masterData{s.opts.Reader, s.bus},
+		resources: s.newResourceStore(where),
+		log:       s.opts.Log,
+		onKeys:    s.forgetGone,
+		updating:  semaphore.NewWeighted(1),
+		packing:   packing{packer: packed.NewPacker()},
+		stale:     map[string]bool{},
+		used:      wake.NewSignal(),
+		missed:    wake.NewSignal(),
+		replaced:  make(chan struct{}),
 	}
 	if !where.keysViaMaster() {
 		inv.keys = newKeyFolders(where)
@@ -89,7 +96,8 @@ func (inv *inventory) mark(ids ...string) {
 		inv.stale[id] = true
 	}
 	if len(inv.stale) > maxIDs { // Minions have come and gone for long, and nobody has read.
-		inv.stale, inv.allStale = map[string]bool{}, true
+		inv.stale = map[string]bool{}
+		inv.allStale = true
 	}
 	inv.marks.Add(1)
 }
@@ -122,9 +130,11 @@ func (inv *inventory) takeMarks(ring *keyring) (ids []string, marks uint64) {
 	defer inv.mu.Unlock()
 	ids = ring.lists[acceptedList]
 	if !inv.allStale {
-		ids = slices.DeleteFunc(slices.Collect(maps.Keys(inv.stale)), func(id string) bool { return !ring.has(acceptedList, id) })
+		notAccepted := func(id string) bool { return !ring.has(acceptedList, id) }
+		ids = slices.DeleteFunc(slices.Collect(maps.Keys(inv.stale)), notAccepted)
 	}
-	inv.stale, inv.allStale = map[string]bool{}, false
+	inv.stale = map[string]bool{}
+	inv.allStale = false
 	return ids, inv.marks.Load()
 }
 
@@ -180,17 +190,21 @@ func (inv *inventory) update(ctx context.Context, ring *keyring) (*snapshot, err
 			return nil, err
 		}
 	}
-	inv.packing.tidy(next, len(ids))
-	next.marks, next.complete = marks, true
+	inv.packing.repack(next, len(ids))
+	next.marks = marks
+	next.complete = true
 	return next, nil
 }
 
 func (inv *inventory) keep(draft *snapshot, e entry) {
 	i, _ := draft.find(e.id)
-	m, repeated := &draft.Minions[i], e.unread && draft.versions[i].unread
-	*m, draft.versions[i] = target.Minion{ID: m.ID, Cached: e.listed}, e.version
+	m := &draft.Minions[i]
+	repeated := e.unread && draft.versions[i].unread
+	*m = target.Minion{ID: m.ID, Cached: e.listed}
+	draft.versions[i] = e.version
 	err := errors.Join(e.err, inv.packing.packEntry(m, e))
 	if err != nil && !repeated {
-		inv.log.Warn("a minion's cached data cannot be read, so targets on it are undetermined", "minion", e.id, "error", err)
+		inv.log.Warn("a minion's cached data cannot be read, so targets on it are undetermined", "minion", e.id,
+			"error", err)
 	}
 }

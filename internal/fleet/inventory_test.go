@@ -82,7 +82,10 @@ func TestUndecodableDataMakesOneMinionUndetermined(t *testing.T) {
 
 func TestSharingKeepsValuesThatOnlyLookAlike(t *testing.T) {
 	h := newHarness(t, "")
-	grains := []string{`{"v":2}`, `{"v":2.0}`, `{"v":"2"}`, `{"v":{"a":1,"b":2}}`, `{"v":{"b":2,"a":1}}`, `{"v":["a",1,"b",2]}`, `{"v":[]}`, `{"v":{}}`}
+	grains := []string{
+		`{"v":2}`, `{"v":2.0}`, `{"v":"2"}`, `{"v":{"a":1,"b":2}}`, `{"v":{"b":2,"a":1}}`, `{"v":["a",1,"b",2]}`,
+		`{"v":[]}`, `{"v":{}}`,
+	}
 	for i, text := range grains {
 		parsed, _ := value.ParseJSON([]byte(text))
 		data, _ := parsed.(*value.Map)
@@ -145,7 +148,8 @@ func TestOtherCachesAreReadThroughTheMasterOnlyWhenNeeded(t *testing.T) {
 	expectJSON(t, h.asked(), `["cache.grains {\"tgt\":[\"web2\"],\"tgt_type\":\"list\",\"saltgate_private\":true}"]`)
 
 	h.expect("admin", "I|@env|prod", "web1 / bad1 new1 /")
-	expectJSON(t, h.asked(), `["cache.grains {\"tgt\":[\"I|@env|prod\"],\"tgt_type\":\"compound\",\"saltgate_private\":true}"]`)
+	expectJSON(t, h.asked(),
+		`["cache.grains {\"tgt\":[\"I|@env|prod\"],\"tgt_type\":\"compound\",\"saltgate_private\":true}"]`)
 	h.expect("webops", "not I@env:prod", "/ db1 web2 /")
 
 	h.Disconnected(nil)

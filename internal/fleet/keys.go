@@ -38,9 +38,13 @@ func (s *Service) Keys(ctx context.Context, caller *auth.Caller, filter KeyFilte
 	// The page is among the next few keys of each status.
 	var next []api.Key
 	afterID, _, _ := strings.Cut(after, "\x00")
-	for status, count := range map[api.KeyStatus]*int{
-		api.KeyAccepted: &list.Counts.Accepted, api.KeyPending: &list.Counts.Pending, api.KeyRejected: &list.Counts.Rejected, api.KeyDenied: &list.Counts.Denied,
-	} {
+	counts := map[api.KeyStatus]*int{
+		api.KeyAccepted: &list.Counts.Accepted,
+		api.KeyPending:  &list.Counts.Pending,
+		api.KeyRejected: &list.Counts.Rejected,
+		api.KeyDenied:   &list.Counts.Denied,
+	}
+	for status, count := range counts {
 		ids := containing(ring.lists[listOfStatus[status]], filter.Search)
 		*count = len(ids)
 		if filter.Status == "" || filter.Status == status {
@@ -51,7 +55,8 @@ func (s *Service) Keys(ctx context.Context, caller *auth.Caller, filter KeyFilte
 		}
 	}
 	slices.SortFunc(next, func(a, b api.Key) int { return cmp.Or(cmp.Compare(a.ID, b.ID), cmp.Compare(a.Status, b.Status)) })
-	list.Items, list.NextCursor, err = pageOf(page, len(next), func(i int) string { return next[i].ID + "\x00" + string(next[i].Status) },
+	position := func(i int) string { return next[i].ID + "\x00" + string(next[i].Status) }
+	list.Items, list.NextCursor, err = pageOf(page, len(next), position,
 		func(i int) (api.Key, bool) { return next[i], true })
 	if err != nil {
 		return list, err

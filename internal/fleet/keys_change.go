@@ -21,9 +21,14 @@ type keyChange struct {
 	fun, id string
 }
 
+// functionOfStatus holds the wheel function that gives a key each status.
+var functionOfStatus = map[api.KeyStatus]string{api.KeyAccepted: "key.accept_dict", api.KeyRejected: "key.reject_dict"}
+
 // SetKey accepts or rejects the key of an id, which must have the fingerprint if one is given.
-func (s *Service) SetKey(ctx context.Context, caller *auth.Caller, id string, status api.KeyStatus, fingerprint *string) (api.Key, error) {
-	c := keyChange{s, caller, map[api.KeyStatus]string{api.KeyAccepted: "key.accept_dict", api.KeyRejected: "key.reject_dict"}[status], id}
+func (s *Service) SetKey(
+	ctx context.Context, caller *auth.Caller, id string, status api.KeyStatus, fingerprint *string,
+) (api.Key, error) {
+	c := keyChange{s, caller, functionOfStatus[status], id}
 	if c.fun == "" {
 		return api.Key{}, api.InvalidRequest.Errorf("the field \"status\" must be accepted or rejected, not %.40q", status)
 	}
@@ -55,7 +60,8 @@ func (c keyChange) confirm(ctx context.Context, key api.Key, status api.KeyStatu
 		return after[i], nil
 	}
 	if err != nil {
-		return api.Key{}, api.OutcomeUnknown.Errorf("the master took the request, but the key cannot be found again: list the keys")
+		return api.Key{}, api.OutcomeUnknown.Errorf("the master took the request, but the key cannot be found again: " +
+			"list the keys")
 	}
 	return api.Key{}, api.Conflict.Errorf("the master left the key %s; it accepts only a valid RSA public key", key.Status)
 }
@@ -72,8 +78,10 @@ func choose(all, fitting []api.Key, status api.KeyStatus, fingerprinted bool) ([
 		return nil, api.Conflict.Errorf("the id has several keys: give the fingerprint of the one that you mean")
 	case status != api.KeyRejected:
 	// The master turns away every key of an id that has a rejected one.
-	case fitting[0].Status == api.KeyDenied && len(all) > 1, fitting[0].Status == api.KeyPending && all[0].Status == api.KeyAccepted:
-		return nil, api.Conflict.Errorf("rejecting the %s key would lock out the id's other key too: delete it by its fingerprint instead", fitting[0].Status)
+	case fitting[0].Status == api.KeyDenied && len(all) > 1,
+		fitting[0].Status == api.KeyPending && all[0].Status == api.KeyAccepted:
+		return nil, api.Conflict.Errorf("rejecting the %s key would lock out the id's other key too: "+
+			"delete it by its fingerprint instead", fitting[0].Status)
 	}
 	return fitting[:1], nil
 }
@@ -104,7 +112,8 @@ func (c keyChange) find(ctx context.Context, fingerprint *string) (all, fitting 
 	if err != nil {
 		return nil, nil, err
 	}
-	if all = ring.of(c.id); len(all) == 0 {
+	all = ring.of(c.id)
+	if len(all) == 0 {
 		return nil, nil, api.NotFound.Errorf("the master has no key for the id %.100q", c.id)
 	}
 	if err := source.fingerprint(ctx, all); err != nil {
@@ -116,12 +125,14 @@ func (c keyChange) find(ctx context.Context, fingerprint *string) (all, fitting 
 		}
 	}
 	if len(fitting) == 0 {
-		return nil, nil, api.PreconditionFailed.Errorf("the key of %.100q has another fingerprint; nothing was changed", c.id)
+		return nil, nil, api.PreconditionFailed.Errorf("the key of %.100q has another fingerprint; nothing was changed",
+			c.id)
 	}
 	return all, fitting, nil
 }
 
-// refusal guards an answer that is given without asking the master, as it tells of keys. A nil err is one too.
+// refusal checks the caller's rights for an outcome that the master never sees, as it reveals something about keys.
+// It gives err, which may be nil, to a caller who may know it, and api.Forbidden to others.
 func (c keyChange) refusal(err error) error {
 	rights := c.caller.Rights()
 	if rights.Wheel(link.Call{Fun: c.fun}) || err != nil && rights.ReadsKeys() {

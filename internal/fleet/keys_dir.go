@@ -30,6 +30,7 @@ type reading struct {
 	settled bool
 }
 
+// holds reports whether a file that now has this modification time is surely as it was read.
 func (r reading) holds(modified time.Time) bool { return r.settled && r.modified.Equal(modified) }
 
 // next describes a reading that is about to start. The fine tick is counted by our own clock, as a file server's may differ.
@@ -55,14 +56,14 @@ type keyFolders struct {
 	// files holds the names in each folder, as they were last listed.
 	files map[string][]string
 
-	printsMu sync.Mutex
-	prints   map[keyName]keptPrint
+	fingerprintsMu sync.Mutex
+	fingerprints   map[keyName]cachedFingerprint
 }
 
 func newKeyFolders(where location) *keyFolders {
 	f := &keyFolders{
 		paths: map[string]string{}, hashType: where.hashType, asCache: where.release.KeepsKeysInCache(),
-		listed: map[string]reading{}, files: map[string][]string{}, prints: map[keyName]keptPrint{},
+		listed: map[string]reading{}, files: map[string][]string{}, fingerprints: map[keyName]cachedFingerprint{},
 	}
 	for _, list := range keyLists {
 		f.paths[list] = filepath.Join(where.pkiDir, list)
@@ -73,9 +74,9 @@ func newKeyFolders(where location) *keyFolders {
 
 // forget drops the fingerprints, so that no change of a key rests on a file's time.
 func (f *keyFolders) forget() {
-	f.printsMu.Lock()
-	defer f.printsMu.Unlock()
-	clear(f.prints)
+	f.fingerprintsMu.Lock()
+	defer f.fingerprintsMu.Unlock()
+	clear(f.fingerprints)
 }
 
 func (f *keyFolders) keys(context.Context) (*keyring, error) {
@@ -83,7 +84,8 @@ func (f *keyFolders) keys(context.Context) (*keyring, error) {
 	defer f.mu.Unlock()
 	for _, list := range keyLists {
 		if err := f.refresh(list); err != nil {
-			return nil, api.Unavailable.Errorf("the master's keys cannot be read; run saltgate as the master's user: %w", err)
+			return nil, api.Unavailable.Errorf("the master's keys cannot be read; "+
+				"run saltgate as the master's user: %w", err)
 		}
 	}
 	return f.ring, nil

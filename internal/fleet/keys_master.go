@@ -34,43 +34,45 @@ type keyReading struct {
 	at      time.Time
 	changes uint64
 
-	// prints holds the fingerprints that have been asked for since. An entry is made before the master is asked, and
+	// fingerprints holds the fingerprints that have been asked for since. An entry is made before the master is asked, and
 	// filled after, so that an answer which is overtaken by news of the key is not kept.
-	mu     sync.Mutex
-	prints map[keyName]*atomic.Pointer[string]
+	mu           sync.Mutex
+	fingerprints map[keyName]*atomic.Pointer[string]
 }
 
-func (r *keyReading) printOf(key keyName) *atomic.Pointer[string] {
+func (r *keyReading) fingerprintSlot(key keyName) *atomic.Pointer[string] {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.prints[key] == nil {
-		if len(r.prints) >= maxPrints {
-			clear(r.prints)
+	if r.fingerprints[key] == nil {
+		if len(r.fingerprints) >= maxFingerprints {
+			clear(r.fingerprints)
 		}
-		r.prints[key] = new(atomic.Pointer[string])
+		r.fingerprints[key] = new(atomic.Pointer[string])
 	}
-	return r.prints[key]
+	return r.fingerprints[key]
 }
 
-func (r *keyReading) dropPrints(id string) {
+func (r *keyReading) dropFingerprints(id string) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	for _, list := range keyLists {
-		delete(r.prints, keyName{list, id})
+		delete(r.fingerprints, keyName{list, id})
 	}
 }
 
 func (m *masterKeys) forget() { m.changes.Add(1) }
 
 func (m *masterKeys) keys(ctx context.Context) (*keyring, error) {
-	asked, changes := time.Now(), m.changes.Load()
+	asked := time.Now()
+	changes := m.changes.Load()
 	if err := m.reading.Acquire(ctx, 1); err != nil {
 		return nil, err
 	}
 	defer m.reading.Release(1)
-	next := &keyReading{at: time.Now(), changes: m.changes.Load(), prints: map[keyName]*atomic.Pointer[string]{}}
+	next := &keyReading{at: time.Now(), changes: m.changes.Load(), fingerprints: map[keyName]*atomic.Pointer[string]{}}
 	if last := m.last.Load(); last != nil {
-		if last.at.After(asked) || last.changes >= changes && m.bus.heardSince(last.at) && time.Since(last.at) < keysMaxAge {
+		unchanged := last.changes >= changes && m.bus.heardSince(last.at) && time.Since(last.at) < keysMaxAge
+		if unchanged || last.at.After(asked) {
 			return last.ring, nil
 		}
 		next.ring = last.ring
@@ -95,23 +97,25 @@ var listOfAct = map[string]string{"accept": acceptedList, "pend": pendingList, "
 
 // authenticated takes note of a salt/auth event. Minions repeat these, mostly with no news.
 func (m *masterKeys) authenticated(id, act string) {
-	list, last := listOfAct[act], m.last.Load()
-	if list == "" { // The master tells neither a rejected key nor a denied one in so many words.
+	last := m.last.Load()
+	list := listOfAct[act]
+	if list == "" { // The event for a rejected or denied key may have no act.
 		list = rejectedList
 	}
 	if last == nil || !last.ring.has(list, id) && (act != "" || !last.ring.has(deniedList, id)) {
 		m.forget()
 	} else {
-		last.dropPrints(id) // The master may have written another key over the file.
+		last.dropFingerprints(id) // The master may have written another key over the file.
 	}
 }
 
 func (m *masterKeys) fingerprint(ctx context.Context, keys []api.Key) error {
-	last, prints := m.last.Load(), make([]*atomic.Pointer[string], len(keys))
+	last := m.last.Load()
+	fingerprints := make([]*atomic.Pointer[string], len(keys))
 	var patterns []any
 	for i, key := range keys {
-		prints[i] = last.printOf(nameOf(key))
-		keys[i].Fingerprint = prints[i].Load()
+		fingerprints[i] = last.fingerprintSlot(nameOf(key))
+		keys[i].Fingerprint = fingerprints[i].Load()
 		pattern := any(pyre.GlobEscape(key.ID))
 		// An id may have several keys, and some releases fail on a denied key that two patterns match.
 		if keys[i].Fingerprint == nil && !slices.Contains(patterns, pattern) {
@@ -126,7 +130,7 @@ func (m *masterKeys) fingerprint(ctx context.Context, keys []api.Key) error {
 	for i, key := range keys {
 		if fingerprint := found.Map(listOfStatus[key.Status]).Text(key.ID); fingerprint != "" {
 			keys[i].Fingerprint = &fingerprint
-			prints[i].Store(&fingerprint)
+			fingerprints[i].Store(&fingerprint)
 		}
 	}
 	return err

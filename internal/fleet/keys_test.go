@@ -26,7 +26,10 @@ func TestKeysAreSearchedAndCounted(t *testing.T) {
 func TestTheKeysOfSeveralStatusesArePagedInOrder(t *testing.T) {
 	h := newHarness(t, "")
 	h.config.SetRelease(older) // It lets an id be both accepted and pending.
-	for _, key := range [][2]string{{"minions_denied", "web1"}, {"minions_pre", "web1"}, {"minions_pre", "a"}, {"minions_rejected", "web1.x"}} {
+	cases := [][2]string{
+		{"minions_denied", "web1"}, {"minions_pre", "web1"}, {"minions_pre", "a"}, {"minions_rejected", "web1.x"},
+	}
+	for _, key := range cases {
 		check(t, fleettest.Write(h.KeyPath(key[0], key[1]), nil))
 	}
 	for limit := 1; limit <= 9; limit++ {
@@ -39,7 +42,9 @@ func TestTheKeysOfSeveralStatusesArePagedInOrder(t *testing.T) {
 			}
 			cursor = list.NextCursor
 		}
-		expectJSON(t, got, `["a pending","db1 accepted","new1 accepted","web1 accepted","web1 denied","web1 pending","web1.x rejected","web2 accepted"]`)
+		expectJSON(t, got,
+			`["a pending","db1 accepted","new1 accepted","web1 accepted","web1 denied","web1 pending",`+
+				`"web1.x rejected","web2 accepted"]`)
 	}
 }
 
@@ -101,7 +106,8 @@ func TestAChangeOfAnotherHostsKeyChecksItsPresentFingerprint(t *testing.T) {
 	}
 	expectRefusal := func() {
 		t.Helper()
-		if _, err := h.SetKey(t.Context(), h.as("admin"), "web1", api.KeyAccepted, new("aa")); !errors.Is(err, api.PreconditionFailed) {
+		_, err := h.SetKey(t.Context(), h.as("admin"), "web1", api.KeyAccepted, new("aa"))
+		if !errors.Is(err, api.PreconditionFailed) {
 			t.Errorf("accepting by the old fingerprint gave %v", err)
 		}
 	}

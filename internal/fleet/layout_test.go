@@ -66,7 +66,8 @@ func TestKeyFoldersAreReadAsTheReleaseReadsThem(t *testing.T) {
 	check(t, os.Symlink("web1", h.KeyPath("minions", "link1")))
 	check(t, fleettest.Write(h.KeyPath("minions_rejected", "web2"), nil))
 	expectJSON(t, h.shortcut("admin", api.KindWheel, "key.list_all"),
-		`{"minions_pre":[],"minions_rejected":["web2"],"minions":["db1","new1","web1"],"minions_denied":[],"local":["lab.pub"]}`)
+		`{"minions_pre":[],"minions_rejected":["web2"],"minions":["db1","new1","web1"],"minions_denied":[],`+
+			`"local":["lab.pub"]}`)
 	h.config.SetRelease(older)
 	expectJSON(t, h.shortcut("admin", api.KindWheel, "key.list_all"),
 		`{"minions":["db1","link1","new1","web1","web2"],"minions_pre":[],"minions_rejected":["web2"],"minions_denied":[],`+

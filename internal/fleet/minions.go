@@ -35,7 +35,7 @@ type listing struct {
 	compliance string
 	onlySilent bool
 	// overdue is the latest time of a job that a minion should have answered by now.
-	overdue moment
+	overdue timestamp
 	target  *target.Target
 	matches func(*target.Minion) (target.Match, error)
 	// err is set when matching runs out of time.
@@ -58,10 +58,13 @@ func (s *Service) listing(ctx context.Context, caller *auth.Caller, filter Filte
 	settings := s.opts.Config.Current()
 	l := &listing{
 		view: v, activity: s.activity, compliance: filter.Compliance, onlySilent: filter.Silent,
-		overdue: momentOf(time.Now().Add(-settings.Timeout - settings.GatherJobTimeout)),
+		overdue: timestampOf(time.Now().Add(-settings.Timeout - settings.GatherJobTimeout)),
 	}
 	if !v.rights.ReadsAllJobs() {
-		l.appliers = [2]acl.Minions{v.rights.Local(link.Call{Fun: "state.apply"}), v.rights.Local(link.Call{Fun: "state.highstate"})}
+		l.appliers = [2]acl.Minions{
+			v.rights.Local(link.Call{Fun: "state.apply"}),
+			v.rights.Local(link.Call{Fun: "state.highstate"}),
+		}
 	}
 	if filter.Target.Tgt != nil {
 		l.target, err = v.parse(ctx, filter.Target)
@@ -87,7 +90,8 @@ func (l *listing) includes(i int) (history, bool) {
 		}
 	}
 	h := l.history(i)
-	return h, (l.compliance == "" || l.compliance == cmp.Or(string(h.verdict().status), UnknownCompliance)) && (!l.onlySilent || h.asked != 0)
+	compliance := cmp.Or(string(h.verdict().status), UnknownCompliance)
+	return h, (l.compliance == "" || l.compliance == compliance) && (!l.onlySilent || h.asked != 0)
 }
 
 // history gives a minion's history as it is shown. A highstate is a job's verdict, so it is for those who may read jobs
@@ -157,7 +161,9 @@ func chooser(names []string) (func(target.Data) any, error) {
 }
 
 // Minions lists the minions that the caller may see, with the named grains.
-func (s *Service) Minions(ctx context.Context, caller *auth.Caller, filter Filter, grains []string, page Page) (list api.MinionList, err error) {
+func (s *Service) Minions(
+	ctx context.Context, caller *auth.Caller, filter Filter, grains []string, page Page,
+) (list api.MinionList, err error) {
 	choose, err := chooser(grains)
 	if err != nil {
 		return list, err
@@ -174,7 +180,10 @@ func (s *Service) Minions(ctx context.Context, caller *auth.Caller, filter Filte
 			}
 			return l.describe(i, h, choose), true
 		})
-	return list, cmp.Or(err, l.err)
+	if err != nil {
+		return list, err
+	}
+	return list, l.err
 }
 
 // Minion gives one minion, with the named grains.

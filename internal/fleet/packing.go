@@ -62,8 +62,8 @@ func (p *packing) packEntry(m *target.Minion, e entry) error {
 	return errors.Join(grainsErr, pillarErr)
 }
 
-// tidy follows the loading of so many minions into a draft.
-func (p *packing) tidy(draft *snapshot, loaded int) {
+// repack starts a new packer if the table has doubled, and moves minions to it in proportion to the number loaded.
+func (p *packing) repack(draft *snapshot, loaded int) {
 	if p.firstSize > 0 && p.packer.Size() > 2*p.firstSize+tableSlack {
 		*p = packing{packer: packed.NewPacker(), moving: true}
 	}

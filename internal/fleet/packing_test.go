@@ -17,7 +17,8 @@ import (
 	"github.com/saltgate/saltgate/normalize/value"
 )
 
-// invented is a source of keys and data for numbered hosts. Each release of their software brings a long text that they all have.
+// invented is a source of keys and data for numbered hosts.
+// Each release of their software brings a long text that they all have.
 type invented struct {
 	ring    *keyring
 	sample  *value.Map
@@ -25,7 +26,10 @@ type invented struct {
 }
 
 func newInvented() (*invented, *inventory) {
-	s := &Service{opts: Options{Log: slog.New(slog.DiscardHandler)}, bus: &busState{}, activity: &activity{minions: map[string]history{}, unsaved: map[string]bool{}}}
+	s := &Service{
+		opts: Options{Log: slog.New(slog.DiscardHandler)}, bus: &busState{},
+		activity: &activity{minions: map[string]history{}, unsaved: map[string]bool{}},
+	}
 	source, inv := &invented{sample: value.NewMap()}, s.newInventory(location{})
 	var flags []any
 	for i := range 80 {

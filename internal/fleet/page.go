@@ -29,7 +29,9 @@ func (p Page) after() (string, error) {
 
 // pageOf gives the next items of a list of size entries, sorted by position. item gives an entry,
 // or false for one that is filtered out.
-func pageOf[T any](page Page, size int, position func(int) string, item func(int) (T, bool)) (items []T, next *string, err error) {
+func pageOf[T any](
+	page Page, size int, position func(int) string, item func(int) (T, bool),
+) (items []T, next *string, err error) {
 	after, err := page.after()
 	if err != nil {
 		return nil, nil, err
@@ -39,7 +41,8 @@ func pageOf[T any](page Page, size int, position func(int) string, item func(int
 		start = sort.Search(size, func(i int) bool { return position(i) > after })
 	}
 	items = []T{}
-	for i, last := start, 0; i < size; i++ {
+	last := 0
+	for i := start; i < size; i++ {
 		found, ok := item(i)
 		if !ok {
 			continue
@@ -47,7 +50,8 @@ func pageOf[T any](page Page, size int, position func(int) string, item func(int
 		if len(items) == page.Limit {
 			return items, new(base64.RawURLEncoding.EncodeToString([]byte(cursorMark + position(last)))), nil
 		}
-		items, last = append(items, found), i
+		items = append(items, found)
+		last = i
 	}
 	return items, nil, nil
 }

@@ -71,10 +71,13 @@ func dropUnpublished(p *api.Preview, t *target.Target, fleet target.Fleet) error
 	if published, err := t.Published(fleet); published || err != nil {
 		return err
 	}
-	p.Matched, p.Undetermined, p.Resources = []string{}, []string{}, []api.PreviewResource{}
+	p.Matched = []string{}
+	p.Undetermined = []string{}
+	p.Resources = []api.PreviewResource{}
 	p.Warnings = append(p.Warnings, api.TargetWarning{
 		Code: "not_published", Length: utf8.RuneCountInString(p.Tgt),
-		Message: "the master expects no minion to match, so it would send nothing, although " + reached[0] + " might accept the job",
+		Message: "the master expects no minion to match, so it would send nothing, although " +
+			reached[0] + " might accept the job",
 	})
 	return nil
 }
@@ -86,7 +89,9 @@ func (v *view) hidesGroups(t *target.Target) bool {
 
 // conceal leaves in a preview nothing of its nodegroups' definitions.
 func conceal(p *api.Preview) {
-	p.Compound, p.Tree, p.Warnings = nil, nil, []api.TargetWarning{}
+	p.Compound = nil
+	p.Tree = nil
+	p.Warnings = []api.TargetWarning{}
 	written := strings.FieldsFunc(p.Tgt, func(r rune) bool { return strings.ContainsRune(" ,", r) })
 	// A T@ term makes the master expect an id that it does not know.
 	p.ExpectedOnly = slices.DeleteFunc(p.ExpectedOnly, func(id string) bool { return slices.Contains(p.Unknown, id) })
@@ -120,7 +125,8 @@ func (v *view) nodegroup(name string) api.Nodegroup {
 	case err != nil:
 		group.Error = new("its definition is malformed")
 	case !v.hidesGroups(t):
-		group.Tgt, group.Warnings = t.Normal.Compound, t.Warnings
+		group.Tgt = t.Normal.Compound
+		group.Warnings = t.Warnings
 	}
 	return group
 }

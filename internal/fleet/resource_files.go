@@ -41,7 +41,7 @@ type registryFiles struct {
 	entries       []registry.Entry
 }
 
-func (*registryFiles) hear(news) {}
+func (*registryFiles) invalidate(registryChanges) {}
 
 func (r *registryFiles) read(context.Context, *keyring) ([]registry.Entry, bool, error) {
 	indexAt, rosterAt := modifiedAt(r.files.Index()), modifiedAt(r.files.Roster())
@@ -55,12 +55,14 @@ func (r *registryFiles) read(context.Context, *keyring) ([]registry.Entry, bool,
 		entries, damaged, err = r.files.Read()
 	}
 	if err != nil {
-		return nil, false, api.Unavailable.Errorf("the master's registry of resources cannot be read; run saltgate doctor: %w", err)
+		return nil, false, api.Unavailable.Errorf("the master's registry of resources cannot be read; "+
+			"run saltgate doctor: %w", err)
 	}
 	if damaged > 0 {
 		r.log.Warn("the master's registry of resources has damaged records, which the master skips too", "records", damaged)
 	}
-	r.index, r.roster, r.entries = index, roster, entries
+	r.index, r.roster = index, roster
+	r.entries = entries
 	return entries, true, nil
 }
 
@@ -88,7 +90,8 @@ func (b *resourceBank) stale() bool { return !b.folder.holds(b.folderTime()) }
 // fill sets the grains that can be read. One resource's bad data is no error.
 func (b *resourceBank) fill(resources []target.Resource) {
 	b.folder = b.folder.next(b.folderTime())
-	known, packer := make(map[string]cachedGrains, len(resources)), packed.NewPacker()
+	known := make(map[string]cachedGrains, len(resources))
+	packer := packed.NewPacker()
 	for i := range resources {
 		key := resourceKey(resources[i])
 		if !filepath.IsLocal(key) { // A minion chooses its resources' ids.
@@ -103,7 +106,8 @@ func (b *resourceBank) fill(resources []target.Resource) {
 				cached.file, b.folder = reading{}, reading{}
 			}
 		}
-		known[key], resources[i].Grains = cached, cached.grains
+		known[key] = cached
+		resources[i].Grains = cached.grains
 	}
 	b.known = known
 }
@@ -119,7 +123,8 @@ func (b *resourceBank) load(packer *packed.Packer, key string) (grains target.Da
 		grains, e.err = packer.Pack(key, data)
 	}
 	if e.err != nil && !e.unread {
-		b.log.Warn("a resource's cached grains cannot be read, so targets on them are undetermined", "resource", key, "error", e.err)
+		b.log.Warn("a resource's cached grains cannot be read, so targets on them are undetermined", "resource", key,
+			"error", e.err)
 	}
 	return grains, e.unread
 }

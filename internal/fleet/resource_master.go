@@ -40,9 +40,12 @@ func newMasterRegistry(reader link.Reader, where location) *masterRegistry {
 	}
 }
 
-func (m *masterRegistry) hear(n news) {
+func (m *masterRegistry) invalidate(n registryChanges) {
 	if n.all || !m.announced && time.Since(m.since) > quietMasterSweepAge {
-		m.managed, m.since, m.ring, m.outdated = map[string][]string{}, time.Now(), nil, true
+		m.managed = map[string][]string{}
+		m.since = time.Now()
+		m.ring = nil
+		m.outdated = true
 	}
 	for minion := range n.minions {
 		m.outdated = m.outdated || len(m.managed[minion]) > 0
@@ -65,7 +68,8 @@ func (m *masterRegistry) read(ctx context.Context, ring *keyring) ([]registry.En
 	if err != nil {
 		return nil, false, err
 	}
-	m.entries, m.outdated = entriesOf(m.managed, types), false
+	m.entries = entriesOf(m.managed, types)
+	m.outdated = false
 	return m.entries, true, nil
 }
 

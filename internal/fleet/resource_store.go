@@ -10,16 +10,16 @@ import (
 	"github.com/saltgate/saltgate/normalize/target"
 )
 
-// news says whose resources may have changed since the last read.
-type news struct {
+// registryChanges says whose resources may have changed since the last read.
+type registryChanges struct {
 	minions map[string]bool
 	all     bool
 }
 
 // A registrySource says which minion manages each resource.
 type registrySource interface {
-	// hear takes note of news that its next read must cover.
-	hear(news)
+	// invalidate takes note of changes that its next read must cover.
+	invalidate(registryChanges)
 	// read gives the sorted entries, and whether they may differ from those that it last gave.
 	read(ctx context.Context, ring *keyring) (entries []registry.Entry, changed bool, err error)
 }
@@ -35,8 +35,8 @@ type resourceStore struct {
 	reading *semaphore.Weighted
 	latest  []target.Resource
 
-	mu   sync.Mutex
-	news news
+	mu      sync.Mutex
+	changes registryChanges
 }
 
 // newResourceStore gives nil for a release without resources.
@@ -44,7 +44,7 @@ func (s *Service) newResourceStore(where location) *resourceStore {
 	if !where.release.HasResources() {
 		return nil
 	}
-	store := &resourceStore{reading: semaphore.NewWeighted(1), news: news{minions: map[string]bool{}}}
+	store := &resourceStore{reading: semaphore.NewWeighted(1), changes: registryChanges{minions: map[string]bool{}}}
 	if where.registry.CacheDir == "" {
 		store.registry = newMasterRegistry(s.opts.Reader, where)
 	} else {
@@ -63,9 +63,9 @@ func (r *resourceStore) mark(minion string) {
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.news.minions[minion] = true
-	if len(r.news.minions) > maxIDs {
-		r.news = news{minions: map[string]bool{}, all: true}
+	r.changes.minions[minion] = true
+	if len(r.changes.minions) > maxIDs {
+		r.changes = registryChanges{minions: map[string]bool{}, all: true}
 	}
 }
 
@@ -75,14 +75,14 @@ func (r *resourceStore) markAll() {
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.news.all = true
+	r.changes.all = true
 }
 
-func (r *resourceStore) takeNews() news {
+func (r *resourceStore) takeChanges() registryChanges {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	taken := r.news
-	r.news = news{minions: map[string]bool{}}
+	taken := r.changes
+	r.changes = registryChanges{minions: map[string]bool{}}
 	return taken
 }
 
@@ -95,7 +95,7 @@ func (r *resourceStore) read(ctx context.Context, ring *keyring) ([]target.Resou
 		return nil, err
 	}
 	defer r.reading.Release(1)
-	r.registry.hear(r.takeNews())
+	r.registry.invalidate(r.takeChanges())
 	entries, changed, err := r.registry.read(ctx, ring)
 	if err != nil {
 		return nil, err

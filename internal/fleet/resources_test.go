@@ -56,11 +56,13 @@ var allResources = fleet.ResourceFilter{}
 func TestResourcesFollowTheRegistryWithoutEventsOrJobs(t *testing.T) {
 	h := newHarness(t, "")
 	h.expectResources("admin", allResources)
-	check(t, h.Register(resource("ssh", "sw1", "web1", "a"), resource("pdu", "sw1", "db1", "b"), resource("ssh", "old", "gone1", "c"),
+	check(t, h.Register(resource("ssh", "sw1", "web1", "a"), resource("pdu", "sw1", "db1", "b"),
+		resource("ssh", "old", "gone1", "c"),
 		resource("ssh", "bad", "web1", "d"), target.Resource{Type: "ssh", ID: "bare", Minion: "web1"}))
 	check(t, fleettest.Write(h.CachePath("resource_grains", "ssh:bad.p"), []byte{0xc1}))
 	h.expectResources("admin", allResources,
-		`ssh:bad@web1 null`, `ssh:bare@web1 {}`, `ssh:old@? {"rack":"c"}`, `pdu:sw1@db1 {"rack":"b"}`, `ssh:sw1@web1 {"rack":"a"}`)
+		`ssh:bad@web1 null`, `ssh:bare@web1 {}`, `ssh:old@? {"rack":"c"}`, `pdu:sw1@db1 {"rack":"b"}`,
+		`ssh:sw1@web1 {"rack":"a"}`)
 	h.expectResources("admin", fleet.ResourceFilter{IDs: []string{"sw1", "old"}, Type: "pdu"}, `pdu:sw1@db1 {"rack":"b"}`)
 	h.expectResources("admin", fleet.ResourceFilter{Minion: "web1", Search: "AR"}, `ssh:bare@web1 {}`)
 	expectJSON(t, h.ids("admin", fleet.Filter{}), `["db1","new1","web1","web2"]`)

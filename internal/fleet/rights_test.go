@@ -62,14 +62,18 @@ func TestNodegroupsNameNoHiddenMinion(t *testing.T) {
 		}
 		return got
 	}
-	expectJSON(t, definitions("admin"), `["broken",null,"in nodegroup \"broken\": `+"`or`"+` has no term after it","named","L@web1,db1,gone",null,"webs","web*",null]`)
-	expectJSON(t, definitions("pinger"), `["broken",null,"its definition is malformed","named",null,null,"webs","web*",null]`)
+	expectJSON(t, definitions("admin"),
+		`["broken",null,"in nodegroup \"broken\": `+"`or`"+` has no term after it","named","L@web1,db1,gone",null,`+
+			`"webs","web*",null]`)
+	expectJSON(t, definitions("pinger"),
+		`["broken",null,"its definition is malformed","named",null,null,"webs","web*",null]`)
 	expectJSON(t, definitions("viewer"), `null`)
 
 	p, err := h.Preview(t.Context(), h.as("pinger"), compound("N@named or L@typo"))
 	check(t, err)
 	expectJSON(t, p, `{"tgt":"N@named or L@typo","tgt_type":"compound","delimiter":null,"compound":null,`+
-		`"matched":["web1"],"undetermined":[],"expected_only":[],"resources":[],"unknown":["typo"],"warnings":[],"syndics":false,"tree":null}`)
+		`"matched":["web1"],"undetermined":[],"expected_only":[],"resources":[],"unknown":["typo"],"warnings":[],`+
+		`"syndics":false,"tree":null}`)
 }
 
 func TestMinionsShowGrainsByRightAndNeverPillar(t *testing.T) {
@@ -86,7 +90,8 @@ func TestMinionsShowGrainsByRightAndNeverPillar(t *testing.T) {
 		return got
 	}
 	grainsOf("admin")
-	expectJSON(t, grainsOf("admin", "os", "password"), `["db1",{"os":"Rocky"},"new1",null,"web1",{"os":"Debian"},"web2",{"os":"Debian"}]`)
+	expectJSON(t, grainsOf("admin", "os", "password"),
+		`["db1",{"os":"Rocky"},"new1",null,"web1",{"os":"Debian"},"web2",{"os":"Debian"}]`)
 	expectJSON(t, grainsOf("webops", "site:dc"), `["db1",null,"web1",{"site:dc":"ams"},"web2",{"site:dc":"ams"}]`)
 	expectJSON(t, grainsOf("pinger"), `["web1",null,"web2",null]`)
 	for _, id := range []string{"db1", "ghost", "web*", "../minions/web1"} {
@@ -94,7 +99,8 @@ func TestMinionsShowGrainsByRightAndNeverPillar(t *testing.T) {
 			t.Errorf("%s: %v", id, err)
 		}
 	}
-	if _, err := h.Minions(t.Context(), h.as("admin"), fleet.Filter{}, nil, fleet.Page{Limit: 1, Cursor: "web1"}); !errors.Is(err, api.InvalidRequest) {
+	_, err := h.Minions(t.Context(), h.as("admin"), fleet.Filter{}, nil, fleet.Page{Limit: 1, Cursor: "web1"})
+	if !errors.Is(err, api.InvalidRequest) {
 		t.Errorf("a made-up cursor gives %v", err)
 	}
 }
@@ -106,9 +112,12 @@ func TestCountsRevealNothingHidden(t *testing.T) {
 		check(t, err)
 		return []any{stats.Total, stats.Grain}
 	}
-	expectJSON(t, count("admin", "roles", 2), `[4,{"name":"roles","values":[{"value":"base","count":3},{"value":"we","count":2}],"distinct":3,"absent":0,"unknown":1}]`)
+	expectJSON(t, count("admin", "roles", 2),
+		`[4,{"name":"roles","values":[{"value":"base","count":3},{"value":"we","count":2}],"distinct":3,"absent":0,`+
+			`"unknown":1}]`)
 	expectJSON(t, count("admin", "nope", 2), `[4,{"name":"nope","values":[],"distinct":0,"absent":3,"unknown":1}]`)
-	expectJSON(t, count("webops", "os", 9), `[3,{"name":"os","values":[{"value":"Debian","count":2}],"distinct":1,"absent":0,"unknown":1}]`)
+	expectJSON(t, count("webops", "os", 9),
+		`[3,{"name":"os","values":[{"value":"Debian","count":2}],"distinct":1,"absent":0,"unknown":1}]`)
 	expectJSON(t, count("viewer", "", 9), `[0,null]`)
 }
 
@@ -117,16 +126,19 @@ func TestFunctionsAreCachedAndCutToTheCaller(t *testing.T) {
 	h.answer = func(call link.Call) (any, error) {
 		switch {
 		case call.Fun == "sys.argspec":
-			return value.NewMap("pkg.install", value.NewMap("args", []any{"name", "refresh"}, "defaults", []any{false}, "kwargs", true)), nil
+			return value.NewMap("pkg.install",
+				value.NewMap("args", []any{"name", "refresh"}, "defaults", []any{false}, "kwargs", true)), nil
 		case call.Arg[0] == "[g-p]*":
-			return value.NewMap("pkg.install", "\n    Install.\n\n        salt '*' pkg.install\n    ", "pkg.remove", nil), nil
+			return value.NewMap("pkg.install", "\n    Install.\n\n        salt '*' pkg.install\n    ",
+				"pkg.remove", nil), nil
 		case call.Arg[0] == "[a-f]*":
 			return value.NewMap("cmd.run", "Run."), nil
 		}
 		return value.NewMap("test.ping", "Ping."), nil
 	}
 	list := func(user, minion, prefix string) (items []api.Function, names []string) {
-		found, err := h.Functions(t.Context(), h.as(user), fleet.FunctionFilter{Kind: api.KindLocal, Minion: minion, Prefix: prefix}, wholePage)
+		found, err := h.Functions(t.Context(), h.as(user),
+			fleet.FunctionFilter{Kind: api.KindLocal, Minion: minion, Prefix: prefix}, wholePage)
 		check(t, err)
 		for _, f := range found.Items {
 			names = append(names, f.Name)
@@ -134,8 +146,10 @@ func TestFunctionsAreCachedAndCutToTheCaller(t *testing.T) {
 		return found.Items, names
 	}
 	items, _ := list("admin", "web1", "pkg.")
-	expectJSON(t, items, `[{"name":"pkg.install","kind":"local","signature":"(name, refresh=False, **kwargs)","doc":"Install.\n\n    salt '*' pkg.install"},`+
-		`{"name":"pkg.remove","kind":"local","signature":null,"doc":null}]`)
+	expectJSON(t, items,
+		`[{"name":"pkg.install","kind":"local","signature":"(name, refresh=False, **kwargs)","doc":"Install.\n\n`+
+			`    salt '*' pkg.install"},`+
+			`{"name":"pkg.remove","kind":"local","signature":null,"doc":null}]`)
 	h.asked()
 	for asked, want := range map[[2]string]string{
 		{"webops", ""}: `["pkg.install","test.ping"]`, {"webops", "web1"}: `["pkg.install"]`, {"viewer", ""}: `null`,

@@ -28,12 +28,14 @@ func TestShortcutAnswersKeyListings(t *testing.T) {
 	check(t, fleettest.Write(h.KeyPath("", "master.pub"), nil))
 	wheel := func(fun string, kwarg ...any) any { return h.shortcut("admin", api.KindWheel, fun, kwarg...) }
 	expectJSON(t, wheel("key.list_all"),
-		`{"minions_pre":["app1","Web9"],"minions_rejected":[],"minions":["db1","new1","web1","web2"],"minions_denied":[],"local":["master.pub"]}`)
+		`{"minions_pre":["app1","Web9"],"minions_rejected":[],"minions":["db1","new1","web1","web2"],`+
+			`"minions_denied":[],"local":["master.pub"]}`)
 	expectJSON(t, wheel("key.list", "match", "unaccepted"), `{"minions_pre":["app1","Web9"]}`)
 	expectJSON(t, wheel("key.name_match", "match", "?eb9,db*"), `{"minions_pre":["Web9"],"minions":["db1"]}`)
 	// The SHA-256 of "abc\n".
 	expectJSON(t, wheel("key.finger", "match", "Web9"),
-		`{"minions_pre":{"Web9":"ed:ea:af:f3:f1:77:4a:d2:88:86:73:77:0c:6d:64:09:7e:39:1b:c3:62:d7:d6:fb:34:98:2d:df:0e:fd:18:cb"}}`)
+		`{"minions_pre":{"Web9":"ed:ea:af:f3:f1:77:4a:d2:88:86:73:77:0c:6d:64:09:7e:39:1b:c3:`+
+			`62:d7:d6:fb:34:98:2d:df:0e:fd:18:cb"}}`)
 
 	expectJSON(t, wheel("key.list"), declined)
 	expectJSON(t, wheel("key.list_all", "match", "*"), declined)
@@ -48,7 +50,8 @@ func TestShortcutAnswersCachedGrainsAsTheyAreNow(t *testing.T) {
 	grains := func(user string, kwarg ...any) any { return h.shortcut(user, api.KindRunner, "cache.grains", kwarg...) }
 	expectJSON(t, grains("admin", "tgt", "os:Arch", "tgt_type", "grain"), declined)
 	check(t, h.Cache(minion("web1", "Arch", "dev")))
-	expectJSON(t, grains("admin", "tgt", "os:Arch", "tgt_type", "grain"), `{"web1":{"os":"Arch","roles":["we","base","base"],"site":{"dc":"ams"}}}`)
+	expectJSON(t, grains("admin", "tgt", "os:Arch", "tgt_type", "grain"),
+		`{"web1":{"os":"Arch","roles":["we","base","base"],"site":{"dc":"ams"}}}`)
 
 	expectJSON(t, grains("webops", "tgt", "web1"), declined)
 	expectJSON(t, grains("admin"), declined)

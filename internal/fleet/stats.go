@@ -14,7 +14,9 @@ import (
 )
 
 // Stats counts the minions that the caller may see, and the commonest values of a grain if one is named.
-func (s *Service) Stats(ctx context.Context, caller *auth.Caller, filter Filter, grain string, limit int) (stats api.MinionStats, err error) {
+func (s *Service) Stats(
+	ctx context.Context, caller *auth.Caller, filter Filter, grain string, limit int,
+) (stats api.MinionStats, err error) {
 	l, err := s.listing(ctx, caller, filter)
 	if err != nil {
 		return stats, err
@@ -89,7 +91,8 @@ func (t *tally) add(grains target.Data) {
 			t.counts[string(t.buffer)] = c
 		}
 		if c.last != t.minions {
-			c.count, c.last = c.count+1, t.minions
+			c.count++
+			c.last = t.minions
 		}
 	}
 }
@@ -98,7 +101,9 @@ func (t *tally) commonest(name string, limit int) *api.GrainCounts {
 	values := slices.SortedFunc(maps.Keys(t.counts), func(a, b string) int {
 		return cmp.Or(t.counts[b].count-t.counts[a].count, cmp.Compare(a, b))
 	})
-	counts := &api.GrainCounts{Name: name, Values: []api.GrainCount{}, Distinct: len(values), Absent: t.absent, Unknown: t.unknown}
+	counts := &api.GrainCounts{
+		Name: name, Values: []api.GrainCount{}, Distinct: len(values), Absent: t.absent, Unknown: t.unknown,
+	}
 	for _, v := range values[:min(limit, len(values))] {
 		counts.Values = append(counts.Values, api.GrainCount{Value: json.RawMessage(v), Count: t.counts[v].count})
 	}

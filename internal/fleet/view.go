@@ -30,7 +30,8 @@ func (s *Service) view(ctx context.Context, caller *auth.Caller) (*view, error) 
 	return &view{snapshot, inv, caller.Rights(), s.opts.Config.Current().Targeting()}, err
 }
 
-// Fleet gives every accepted minion with its cached data, sorted by id. It checks no right, and nothing in it may be changed.
+// Fleet gives every accepted minion with its cached data, sorted by id.
+// It checks no right, and nothing in it may be changed.
 func (s *Service) Fleet(ctx context.Context) (target.Fleet, error) {
 	inv, err := s.await(ctx)
 	if err != nil {
@@ -72,7 +73,8 @@ func (v *view) parse(ctx context.Context, spec target.Spec) (*target.Target, err
 		return t, err
 	}
 	if v.rights.ReadsPillar().None() {
-		return nil, api.Forbidden.Errorf("matching on pillar needs the right to run pillar.items on the minions, or the runner cache.pillar")
+		return nil, api.Forbidden.Errorf("matching on pillar needs the right to run pillar.items on the minions, " +
+			"or the runner cache.pillar")
 	}
 	remote, ok := v.inventory.data.(masterData)
 	if !ok {
@@ -82,7 +84,8 @@ func (v *view) parse(ctx context.Context, spec target.Spec) (*target.Target, err
 	return t, t.AskForPillar(func(term target.Spec) (map[string]bool, error) {
 		asked++
 		if asked > maxAskedTerms {
-			return nil, api.InvalidTarget.Errorf("the master must be asked about each pillar term here, so a target may have at most %d", maxAskedTerms)
+			return nil, api.InvalidTarget.Errorf("the master must be asked about each pillar term here, "+
+				"so a target may have at most %d", maxAskedTerms)
 		}
 		return remote.matching(ctx, term)
 	})

@@ -28,8 +28,8 @@ type watcher struct {
 	inventory *inventory
 	source    folderSource
 	// watching holds the roots that are watched.
-	watching             map[string]bool
-	possible, complained bool
+	watching         map[string]bool
+	possible, warned bool
 }
 
 // watchRoots starts watching each of the cache's folders once it exists.
@@ -53,17 +53,18 @@ func (w *watcher) watchRoots() {
 func (w *watcher) watch(dir string) bool {
 	err := w.Add(dir)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		w.complain(err)
+		w.warnOnce(err)
 	}
 	return err == nil
 }
 
-func (w *watcher) complain(err error) {
-	if !w.complained {
-		w.inventory.log.Warn("not all of the minion data cache can be watched, so a change with no event is seen late; raise the fs.inotify limits",
+func (w *watcher) warnOnce(err error) {
+	if !w.warned {
+		w.inventory.log.Warn("not all of the minion data cache can be watched, "+
+			"so a change with no event is seen late; raise the fs.inotify limits",
 			"error", err, "delay", sweepInterval)
 	}
-	w.complained = true
+	w.warned = true
 }
 
 func (w *watcher) notice(event fsnotify.Event) {

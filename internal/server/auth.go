@@ -22,7 +22,7 @@ import (
 
 const defaultAuditRetention = 400 * 24 * time.Hour
 
-// AccessSettings say how people are identified, and what is kept of their doings.
+// AccessSettings say how people are identified, and how long the audit trail is kept.
 type AccessSettings struct {
 	TrustedProxies []string      `placeholder:"CIDR" help:"The proxies whose X-Forwarded-For and X-Forwarded-Proto are believed. Default: none."`
 	CORSOrigins    []string      `name:"cors-origins" placeholder:"ORIGIN" help:"The sites whose pages may call /api/v1 with a bearer token, such as https://grafana.example.com. Default: none."`
@@ -84,7 +84,8 @@ func (g *Gateway) openAuth(ctx context.Context) (err error) {
 		return err
 	}
 	g.tasks = append(g.tasks, func(ctx context.Context) { g.auth.Run(ctx, g.clock.Now) })
-	g.resources = append(g.resources, v1.Logins{Service: g.auth, SSO: g.settings.OIDCIssuer != ""}, v1.Tokens{Service: g.auth})
+	logins := v1.Logins{Service: g.auth, SSO: g.settings.OIDCIssuer != ""}
+	g.resources = append(g.resources, logins, v1.Tokens{Service: g.auth})
 	return nil
 }
 
@@ -96,12 +97,16 @@ func (g *Gateway) openSSO(context.Context) (err error) {
 	case s.OIDCClientID == "" || s.DelegateEauth == "":
 		return errors.New("--oidc-issuer needs --oidc-client-id and --delegate-eauth")
 	}
-	if err := cmp.Or(checkSecureURL("--oidc-issuer", s.OIDCIssuer), checkSecureURL("--public-url", s.PublicURL)); err != nil {
+	if err := checkSecureURL("--oidc-issuer", s.OIDCIssuer); err != nil {
+		return err
+	}
+	if err := checkSecureURL("--public-url", s.PublicURL); err != nil {
 		return err
 	}
 	g.sso, err = sso.New(sso.Options{
 		Issuer: s.OIDCIssuer, ClientID: s.OIDCClientID, ClientSecret: s.OIDCClientSecret, Scopes: s.OIDCScopes,
-		RedirectURL: strings.TrimRight(s.PublicURL, "/") + handlers.SSOCallback, UserClaim: s.OIDCUserClaim, GroupsClaim: s.OIDCGroupsClaim,
+		RedirectURL: strings.TrimRight(s.PublicURL, "/") + handlers.SSOCallback,
+		UserClaim:   s.OIDCUserClaim, GroupsClaim: s.OIDCGroupsClaim,
 		Auth: g.auth, Spent: g.cluster.Timers("sso"), Secret: g.secret, Log: g.log,
 	})
 	return err

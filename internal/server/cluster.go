@@ -21,13 +21,14 @@ type ClusterSettings struct {
 
 func (g *Gateway) openCluster(ctx context.Context) (err error) {
 	g.tasks = append(g.tasks, func(ctx context.Context) { g.cluster.Lead(ctx, leaderLease, g.lead) })
-	switch s := g.settings; {
+	s := g.settings
+	switch {
 	case s.Redis == "" && s.RedisCA != "":
 		return errors.New("--redis-ca needs --redis")
 	case s.Redis == "":
 		return nil
 	}
-	g.cluster, err = cluster.Open(ctx, cluster.Options{URL: g.settings.Redis, CAFile: g.settings.RedisCA, Log: g.log, Fitness: g.fitness})
+	g.cluster, err = cluster.Open(ctx, cluster.Options{URL: s.Redis, CAFile: s.RedisCA, Log: g.log, Fitness: g.fitness})
 	if err != nil {
 		return fmt.Errorf("--redis: %w", err)
 	}
@@ -37,7 +38,8 @@ func (g *Gateway) openCluster(ctx context.Context) (err error) {
 	return nil
 }
 
-// fitness prefers the native link, as salt-api loses some events and shows no change to a file.
+// fitness ranks this replica as a leader. The native link is best, as salt-api loses some events and shows no change to
+// a file.
 func (g *Gateway) fitness() int {
 	switch {
 	case !g.bus.Connected():

@@ -36,7 +36,8 @@ func MoveDatabase(ctx context.Context, dir, url string) ([]store.Count, error) {
 	return counts, nameSetting(err)
 }
 
-// RepairDatabase rebuilds a data folder's damaged database. It also gives the number of jobs that were left out for lack of a part.
+// RepairDatabase rebuilds a data folder's damaged database.
+// It also gives the number of jobs that were left out for lack of a part.
 func RepairDatabase(ctx context.Context, dir string) (r store.Repaired, jobsRemoved int, err error) {
 	r, err = store.Repair(ctx, dir, migrateAll, func(ctx context.Context, db *store.DB) (err error) {
 		jobsRemoved, err = jobs.Rebuild(ctx, db)

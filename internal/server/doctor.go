@@ -20,38 +20,41 @@ import (
 	"github.com/saltgate/saltgate/normalize"
 )
 
-// checkPatience bounds each check.
-const checkPatience = 2 * time.Minute
+// checkTimeout bounds each check.
+const checkTimeout = 2 * time.Minute
 
-// examination is a gateway that is opened on a scratch folder, alone, and never runs.
-type examination struct {
+// diagnosis is a gateway that is opened on a scratch folder, alone, and never runs.
+type diagnosis struct {
 	*Gateway
 	// given are the settings that serve would have.
 	given  Settings
 	linked bool
 	clocks doctor.Clocks
-	tell   func(check string, result doctor.Result)
+	report Reporter
 }
 
-// Diagnose checks what serve would need under these settings, and tells each result as it comes.
+// Reporter takes the result of one of doctor's checks.
+type Reporter func(check string, result doctor.Result)
+
+// Diagnose checks what serve would need under these settings, and reports each result as it comes.
 // It leaves the data folder, Redis and the database as they are.
-func Diagnose(ctx context.Context, settings Settings, log *slog.Logger, tell func(check string, result doctor.Result)) (err error) {
+func Diagnose(ctx context.Context, settings Settings, log *slog.Logger, report Reporter) (err error) {
 	scratch := settings
 	scratch.StoreSettings, scratch.ClusterSettings = StoreSettings{}, ClusterSettings{}
 	scratch.DataDir, err = os.MkdirTemp("", "saltgate-doctor-")
 	if err != nil {
 		return err
 	}
-	e := &examination{Gateway: newGateway(ctx, scratch, log), given: settings, tell: tell}
+	e := &diagnosis{Gateway: newGateway(ctx, scratch, log), given: settings, report: report}
 	defer func() { err = errors.Join(err, ctx.Err(), e.close(), os.RemoveAll(scratch.DataDir)) }()
 	linkErr := e.connect(ctx)
 	if err := e.openStore(ctx); err != nil {
 		return err
 	}
 	if linkErr != nil {
-		tell("master", doctor.NoLink(linkErr, settings.Upstream != ""))
+		report("master", doctor.NoLink(linkErr, settings.Upstream != ""))
 	}
-	if err := e.examineSalt(ctx); err != nil {
+	if err := e.checkSalt(ctx); err != nil {
 		return err
 	}
 	e.checkLinked(ctx, "settings", func(ctx context.Context) doctor.Result { return doctor.Settings(e.openIdle(ctx)) })
@@ -60,28 +63,29 @@ func Diagnose(ctx context.Context, settings Settings, log *slog.Logger, tell fun
 		return doctor.Redis(ctx, cluster.Options{URL: settings.Redis, CAFile: settings.RedisCA, Log: log}, &e.clocks)
 	})
 	e.check(ctx, "database", e.checkDatabase)
-	tell("clocks", e.clocks.Compare())
+	report("clocks", e.clocks.Compare())
 	return nil
 }
 
-func (e *examination) check(ctx context.Context, name string, run func(context.Context) doctor.Result) {
-	bounded, cancel := context.WithTimeout(ctx, checkPatience)
+func (e *diagnosis) check(ctx context.Context, name string, run func(context.Context) doctor.Result) {
+	bounded, cancel := context.WithTimeout(ctx, checkTimeout)
 	defer cancel()
-	if result := run(bounded); ctx.Err() == nil {
-		e.tell(name, result)
+	result := run(bounded)
+	if ctx.Err() == nil {
+		e.report(name, result)
 	}
 }
 
-func (e *examination) checkLinked(ctx context.Context, name string, run func(context.Context) doctor.Result) {
+func (e *diagnosis) checkLinked(ctx context.Context, name string, run func(context.Context) doctor.Result) {
 	if e.linked {
 		e.check(ctx, name, run)
 	} else {
-		e.tell(name, doctor.Skip("it needs the master's configuration"))
+		e.report(name, doctor.Skip("it needs the master's configuration"))
 	}
 }
 
 // connect opens the link, without waiting for ever for a salt-api that is down.
-func (e *examination) connect(ctx context.Context) error {
+func (e *diagnosis) connect(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, cmp.Or(e.settings.MasterTimeout.Abs(), defaultMasterTimeout))
 	defer cancel()
 	err := doctor.Dial(ctx, e.settings.Upstream)
@@ -97,12 +101,13 @@ func (e *examination) connect(ctx context.Context) error {
 	return err
 }
 
-func (e *examination) examineSalt(ctx context.Context) error {
+func (e *diagnosis) checkSalt(ctx context.Context) error {
 	var listening sync.WaitGroup
 	listenCtx, stop := context.WithCancel(ctx)
 	defer listening.Wait()
 	defer stop()
-	salt := runnersOnly{unindexedRunner{e.Gateway, sync.OnceFunc(func() { listening.Go(func() { e.bus.Run(listenCtx, e.link) }) })}}
+	listen := sync.OnceFunc(func() { listening.Go(func() { e.bus.Run(listenCtx, e.link) }) })
+	salt := runnersOnly{unindexedRunner{e.Gateway, listen}}
 	fileServer, err := files.NewServer(ctx, files.Options{DB: e.db, Config: e.config, Reader: salt, Log: e.log})
 	if err != nil {
 		return err
@@ -110,11 +115,11 @@ func (e *examination) examineSalt(ctx context.Context) error {
 	if e.linked {
 		e.check(ctx, "master", func(ctx context.Context) doctor.Result { return doctor.Master(ctx, e.config, e.link, salt) })
 	}
-	m, s := e.config.Current(), e.settings
+	m := e.config.Current()
 	e.checkLinked(ctx, "sockets", func(context.Context) doctor.Result { return doctor.Sockets(m) })
 	e.checkLinked(ctx, "clients", func(context.Context) doctor.Result { return doctor.Clients(m) })
 	e.checkLinked(ctx, "eauth", func(context.Context) doctor.Result {
-		return doctor.Eauth(m, link.Token{Name: s.UpstreamUser, Eauth: s.UpstreamEauth})
+		return doctor.Eauth(m, link.Token{Name: e.settings.UpstreamUser, Eauth: e.settings.UpstreamEauth})
 	})
 	e.checkLinked(ctx, "job cache", func(ctx context.Context) doctor.Result { return doctor.JobCache(ctx, m, salt) })
 	e.checkLinked(ctx, "files", func(ctx context.Context) doctor.Result { return doctor.Files(ctx, m, fileServer) })
@@ -122,7 +127,7 @@ func (e *examination) examineSalt(ctx context.Context) error {
 }
 
 // openIdle opens the services and the handlers as serve does, so that the same code judges their settings.
-func (e *examination) openIdle(ctx context.Context) error {
+func (e *diagnosis) openIdle(ctx context.Context) error {
 	for _, open := range e.services() {
 		if err := open(ctx); err != nil {
 			return err
@@ -133,13 +138,14 @@ func (e *examination) openIdle(ctx context.Context) error {
 	cherrypy.Delete("log_error_file")
 	var err error
 	e.saltAPI, err = saltapi.New(ctx, saltapi.Options{Settings: cherrypy, Log: e.log})
-	if err == nil {
-		_, err = e.handler()
+	if err != nil {
+		return err
 	}
+	_, err = e.handler()
 	return err
 }
 
-func (e *examination) checkTLS(context.Context) doctor.Result {
+func (e *diagnosis) checkTLS(context.Context) doctor.Result {
 	s := e.given
 	found, err := s.resolve(e.localSettings().Map("rest_cherrypy"))
 	return doctor.TLS(doctor.Endpoint{
@@ -147,12 +153,13 @@ func (e *examination) checkTLS(context.Context) doctor.Result {
 	}, time.Now())
 }
 
-func (e *examination) checkDatabase(ctx context.Context) doctor.Result {
+func (e *diagnosis) checkDatabase(ctx context.Context) doctor.Result {
 	o, err := e.storeOptions(e.given)
 	if err != nil {
 		return doctor.StoreSettings(err)
 	}
-	ours, _ := store.Inspect(ctx, store.Options{Dir: e.settings.DataDir}) // Without the formats, none is found too new.
+	// The scratch database has the formats that this saltgate writes. If it cannot be read, no format counts as too new.
+	ours, _ := store.Inspect(ctx, store.Options{Dir: e.settings.DataDir})
 	return doctor.Database(ctx, o, ours.Formats, &e.clocks)
 }
 

@@ -52,7 +52,7 @@ func (g *Gateway) openRelay(ctx context.Context) error {
 	return nil
 }
 
-// watchFilesForAll does not wait for a listener, as that may be on any replica.
+// watchFilesForAll watches files from the start of the leader's term, as a listener may be on any replica.
 func (g *Gateway) watchFilesForAll(ctx context.Context) {
 	watcher := g.files.NewWatcher()
 	go watcher.Start(ctx)

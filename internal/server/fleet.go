@@ -11,14 +11,17 @@ import (
 )
 
 func (g *Gateway) openFleet(ctx context.Context) (err error) {
-	g.fleet, err = fleet.Open(ctx, fleet.Options{Config: g.config, DB: g.db, Link: g.link, Reader: g.jobs, Leads: g.leads, Log: g.log})
+	g.fleet, err = fleet.Open(ctx, fleet.Options{
+		Config: g.config, DB: g.db, Link: g.link, Reader: g.jobs, Leads: g.leads, Log: g.log,
+	})
 	if err != nil {
 		return err
 	}
 	g.bus.AddListener(g.fleet)
 	g.tasks = append(g.tasks, g.fleet.Run)
 	g.shortcuts = append(g.shortcuts, shortcut.Fleet{Inventory: g.fleet}.Shortcut)
-	g.resources = append(g.resources, v1.Targets{Service: g.fleet}, v1.Minions{Service: g.fleet}, v1.Keys{Service: g.fleet}, v1.Arguments{})
+	g.resources = append(g.resources,
+		v1.Targets{Service: g.fleet}, v1.Minions{Service: g.fleet}, v1.Keys{Service: g.fleet}, v1.Arguments{})
 	return nil
 }
 

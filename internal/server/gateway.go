@@ -116,10 +116,10 @@ func newGateway(ctx context.Context, settings Settings, log *slog.Logger) *Gatew
 
 type opener func(context.Context) error
 
-// services start no work, and write only to the database. doctor counts on that.
+// services gives the openers that start no work and write only to the database, so doctor can run them too.
 func (g *Gateway) services() []opener {
 	return []opener{
-		g.openRelease, g.openAudit, g.openAuth, g.openSSO, g.openJobs, g.openReturner, g.openRollouts,
+		g.openRelease, g.openAudit, g.openAuth, g.openSSO, g.openJobs, g.openLocalCache, g.openRollouts,
 		g.openFiles, g.openFleet, g.openTop, g.openEvents,
 	}
 }

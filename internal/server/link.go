@@ -51,7 +51,8 @@ func (g *Gateway) openLink(ctx context.Context) error {
 	g.masterSettings = func() *value.Map { return g.config.Current().Opts }
 	g.bus = bus.New(g.log)
 	g.tasks = append(g.tasks, func(ctx context.Context) { g.bus.Run(ctx, g.link) })
-	g.checks = append(g.checks, handlers.Check{Name: "master", Run: g.checkMaster}, handlers.Check{Name: "event_bus", Run: g.checkBus})
+	g.checks = append(g.checks, handlers.Check{Name: "master", Run: g.checkMaster})
+	g.checks = append(g.checks, handlers.Check{Name: "event_bus", Run: g.checkBus})
 	return nil
 }
 
@@ -77,7 +78,8 @@ func (g *Gateway) openNative(timeout time.Duration) error {
 func (g *Gateway) openProxy(ctx context.Context, timeout time.Duration) error {
 	s := g.settings.LinkSettings
 	if s.UpstreamUser == "" || s.UpstreamPassword == "" {
-		return errors.New("--upstream needs an account for saltgate's own reads: set --upstream-user and SALTGATE_UPSTREAM_PASSWORD")
+		return errors.New("--upstream needs an account for saltgate's own reads: " +
+			"set --upstream-user and SALTGATE_UPSTREAM_PASSWORD")
 	}
 	master, err := proxy.Open(ctx, proxy.Options{
 		URL: s.Upstream, CAFile: s.UpstreamCA, Timeout: timeout, Log: g.log,
@@ -86,7 +88,8 @@ func (g *Gateway) openProxy(ctx context.Context, timeout time.Duration) error {
 	if err != nil {
 		return err
 	}
-	g.link, g.config = master, master.Config()
+	g.link = master
+	g.config = master.Config()
 	g.closers = append(g.closers, master.Close)
 	g.tasks = append(g.tasks, master.Follow)
 	return nil

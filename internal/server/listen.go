@@ -34,14 +34,22 @@ func (s ListenSettings) resolve(cherrypy *value.Map) (endpoint, error) {
 	if err != nil {
 		return e, fmt.Errorf("the address to listen on (--listen, or rest_cherrypy's host and port): %w", err)
 	}
-	switch flagged := s.TLSCert != "" || s.TLSKey != ""; {
+	flagged := s.TLSCert != "" || s.TLSKey != ""
+	switch {
 	case flagged && s.NoTLS:
 		err = errors.New("--no-tls contradicts --tls-cert and --tls-key")
 	case flagged:
-		e.tls, err = certs.Load(certs.Files{Cert: certs.File{Setting: "--tls-cert", Path: s.TLSCert}, Key: certs.File{Setting: "--tls-key", Path: s.TLSKey}})
+		e.tls, err = certs.Load(certs.Files{
+			Cert: certs.File{Setting: "--tls-cert", Path: s.TLSCert},
+			Key:  certs.File{Setting: "--tls-key", Path: s.TLSKey},
+		})
 	case s.NoTLS || value.Truthy(cherrypy.Get("disable_ssl")):
 	case cherrypy.Has("ssl_crt") || cherrypy.Has("ssl_key"):
-		e.tls, err = certs.Load(certs.Files{Cert: cherrypyFile(cherrypy, "ssl_crt"), Key: cherrypyFile(cherrypy, "ssl_key"), Chain: cherrypyFile(cherrypy, "ssl_chain")})
+		e.tls, err = certs.Load(certs.Files{
+			Cert:  cherrypyFile(cherrypy, "ssl_crt"),
+			Key:   cherrypyFile(cherrypy, "ssl_key"),
+			Chain: cherrypyFile(cherrypy, "ssl_chain"),
+		})
 	case !address.IP.IsLoopback():
 		err = fmt.Errorf("%s is not loopback, and there is no certificate: set rest_cherrypy's ssl_crt and ssl_key "+
 			"(or --tls-cert and --tls-key), or allow plain HTTP with disable_ssl (or --no-tls)", e.address)
@@ -69,10 +77,12 @@ func cherrypyFile(cherrypy *value.Map, key string) certs.File {
 func networks(setting string, texts []string) (list []netip.Prefix, err error) {
 	for _, text := range texts {
 		text = strings.TrimSpace(text)
+		if address, err := netip.ParseAddr(text); err == nil {
+			list = append(list, netip.PrefixFrom(address, address.BitLen()))
+			continue
+		}
 		network, err := netip.ParsePrefix(text)
-		if one, notOne := netip.ParseAddr(text); notOne == nil {
-			network = netip.PrefixFrom(one, one.BitLen())
-		} else if err != nil {
+		if err != nil {
 			return nil, fmt.Errorf("%s: %q is neither an address nor a network", setting, text)
 		}
 		list = append(list, network)

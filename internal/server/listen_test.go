@@ -47,8 +47,14 @@ func TestWhereToListen(t *testing.T) {
 		{cherrypy: "{port: 9000, disable_ssl: True}", address: "0.0.0.0:9000"},
 		{cherrypy: "{port: '9000', host: '::1', ssl_crt: crt, ssl_key: key}", address: "[::1]:9000", certificates: 1},
 		{cherrypy: "{port: 9000, ssl_crt: windows, ssl_key: key, ssl_chain: crt}", address: "0.0.0.0:9000", certificates: 2},
-		{cherrypy: "{port: 9000, ssl_crt: crt, ssl_key: key}", flags: ListenSettings{Listen: "127.0.0.1:1"}, address: "127.0.0.1:1", certificates: 1},
-		{cherrypy: "{disable_ssl: True}", flags: ListenSettings{Listen: ":1", TLSCert: "crt", TLSKey: "key"}, address: ":1", certificates: 1},
+		{
+			cherrypy: "{port: 9000, ssl_crt: crt, ssl_key: key}", flags: ListenSettings{Listen: "127.0.0.1:1"},
+			address: "127.0.0.1:1", certificates: 1,
+		},
+		{
+			cherrypy: "{disable_ssl: True}", flags: ListenSettings{Listen: ":1", TLSCert: "crt", TLSKey: "key"},
+			address: ":1", certificates: 1,
+		},
 		{flags: ListenSettings{Listen: ":1", NoTLS: true}, address: ":1"},
 		{flags: ListenSettings{Listen: ":1"}, failure: "not loopback"},
 		{cherrypy: "{port: 9000, host: 0.0.0.0}", failure: "not loopback"},

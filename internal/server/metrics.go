@@ -39,7 +39,9 @@ func (g *Gateway) openMetrics(context.Context) error {
 	m.Gauge("leader", "1 on the replica that indexes jobs and drives rollouts, and on a process that runs alone.",
 		func() float64 { return metrics.Truth(leading.Load()) })
 	m.Gauge("event_listeners", "Open event streams and websockets.", func() float64 { return float64(g.bus.Streams()) })
-	m.Counter("event_listeners_dropped_total", "Listeners that were cut off for reading too slowly.", func() float64 { return float64(g.bus.Dropped()) })
+	m.Counter("event_listeners_dropped_total", "Listeners that were cut off for reading too slowly.", func() float64 {
+		return float64(g.bus.Dropped())
+	})
 	g.measureIndex()
 	return nil
 }
@@ -47,19 +49,26 @@ func (g *Gateway) openMetrics(context.Context) error {
 func (g *Gateway) measureIndex() {
 	m := g.metrics
 	g.jobs.Observe(outcomes{m})
-	m.Gauge("jobs_running", "Jobs that have not ended. Only the leader counts.", func() float64 { return float64(g.jobs.Figures().Running) })
-	m.Gauge("index_backlog", "Events and jobs that wait to be written to the index.", func() float64 { return float64(g.jobs.Figures().Backlog) })
-	m.Gauge("index_lag_seconds", "The age of the oldest change that waits for the index.", func() float64 { return g.jobs.Figures().Lag.Seconds() })
+	m.Gauge("jobs_running", "Jobs that have not ended. Only the leader counts.", func() float64 {
+		return float64(g.jobs.Figures().Running)
+	})
+	m.Gauge("index_backlog", "Events and jobs that wait to be written to the index.", func() float64 {
+		return float64(g.jobs.Figures().Backlog)
+	})
+	m.Gauge("index_lag_seconds", "The age of the oldest change that waits for the index.", func() float64 {
+		return g.jobs.Figures().Lag.Seconds()
+	})
 	m.Gauge("index_current", "1 if the job cache has been read, and no event has been missed since.",
 		func() float64 { return metrics.Truth(g.jobs.History().Current) })
 	m.Gauge("index_skipped_records", "Records of the job cache that cannot be decoded.",
 		func() float64 { return float64(g.jobs.History().Skipped) })
-	m.Gauge("index_reconciled_timestamp_seconds", "When the index was last compared with the job cache, or 0.", func() float64 {
+	reconciledAt := func() float64 {
 		if at := g.jobs.History().ReconciledAt; at != nil {
 			return epoch(*at)
 		}
 		return 0
-	})
+	}
+	m.Gauge("index_reconciled_timestamp_seconds", "When the index was last compared with the job cache, or 0.", reconciledAt)
 }
 
 // outcomes counts the jobs that end.

@@ -9,7 +9,8 @@ import (
 
 // openRelease follows the master's release. It asks without the job service, which may itself be waiting for the answer.
 func (g *Gateway) openRelease(ctx context.Context) error {
-	l, err := learner.Open(ctx, learner.Options{Config: g.config, DB: g.db, Master: unindexedRunner{g, func() {}}, Log: g.log})
+	runner := unindexedRunner{Gateway: g, listen: func() {}}
+	l, err := learner.Open(ctx, learner.Options{Config: g.config, DB: g.db, Master: runner, Log: g.log})
 	if err != nil {
 		return err
 	}

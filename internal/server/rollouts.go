@@ -9,8 +9,8 @@ import (
 
 func (g *Gateway) openRollouts(ctx context.Context) error {
 	rollouts, err := rollout.Open(ctx, rollout.Options{
-		DB: g.db, Cluster: g.cluster, Secret: g.secret, Jobs: g.jobs, Auth: g.auth, Trail: g.trail, Config: g.config, Log: g.log,
-		RetentionNow: g.clock.Now,
+		DB: g.db, Cluster: g.cluster, Secret: g.secret, Jobs: g.jobs, Auth: g.auth, Trail: g.trail, Config: g.config,
+		Log: g.log, RetentionNow: g.clock.Now,
 	})
 	if err != nil {
 		return err

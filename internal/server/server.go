@@ -45,7 +45,8 @@ func (g *Gateway) openServer(ctx context.Context) error {
 		ErrorLog: slog.NewLogLogger(g.log.Handler(), slog.LevelWarn),
 	}}
 	if endpoint.tls != nil {
-		g.server.url, g.server.http.TLSConfig = "https://"+listener.Addr().String(), endpoint.tls.Config()
+		g.server.url = "https://" + listener.Addr().String()
+		g.server.http.TLSConfig = endpoint.tls.Config()
 		g.tasks = append(g.tasks, func(ctx context.Context) { endpoint.tls.Follow(ctx, g.log) })
 		g.measureTLS(endpoint.tls)
 	}

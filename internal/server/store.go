@@ -31,7 +31,8 @@ func (g *Gateway) storeOptions(s Settings) (o store.Options, err error) {
 			return o, fmt.Errorf("--secret-file: %w", err)
 		}
 	} else if o.Shared {
-		return o, errors.New("--redis needs --secret-file, with the same key for every replica; `openssl rand -hex 32` makes one")
+		return o, errors.New("--redis needs --secret-file, with the same key for every replica; " +
+			"`openssl rand -hex 32` makes one")
 	}
 	return o, nil
 }

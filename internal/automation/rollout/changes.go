@@ -8,8 +8,8 @@ import (
 
 const (
 	topic = "rollouts"
-	// lookEvery makes up for a word from another replica that was lost.
-	lookEvery = 5 * time.Second
+	// pollInterval bounds the delay when another replica's notification is lost.
+	pollInterval = 5 * time.Second
 )
 
 // HearReplicas learns of the changes that other replicas make, until ctx ends.
@@ -20,7 +20,7 @@ func (s *Service) HearReplicas(ctx context.Context) {
 // announce tells of a change here and on every replica.
 func (s *Service) announce(ctx context.Context) {
 	s.changes.announce()
-	_ = s.Cluster.Publish(context.WithoutCancel(ctx), topic, []byte("changed")) // The others also look by themselves.
+	_ = s.Cluster.Publish(context.WithoutCancel(ctx), topic, []byte("changed")) // The others also poll.
 }
 
 // changes wakes whoever waits for any rollout to change.
@@ -52,7 +52,7 @@ func (c *changes) announce() {
 func awaitChange(ctx context.Context, changed <-chan struct{}) {
 	select {
 	case <-changed:
-	case <-time.After(lookEvery):
+	case <-time.After(pollInterval):
 	case <-ctx.Done():
 	}
 }

@@ -1,7 +1,6 @@
 package rollout
 
 import (
-	"cmp"
 	"context"
 	"database/sql"
 	"errors"
@@ -15,14 +14,24 @@ import (
 	"github.com/saltgate/saltgate/normalize/target"
 )
 
-// firstWavePatience is how long Create waits to hear whether the master takes the first wave.
-const firstWavePatience = 10 * time.Second
+// firstWaveTimeout is how long Create waits to hear whether the master takes the first wave.
+const firstWaveTimeout = 10 * time.Second
 
-// Create fixes the minions of a rollout, starts it, and gives its id. If the master refuses the first wave, there is no rollout.
+// Create fixes the minions of a rollout, starts it, and gives its id.
+// If the master refuses the first wave, there is no rollout.
 func (s *Service) Create(ctx context.Context, caller *auth.Caller, request Request) (id string, err error) {
-	size, sizeErr := jobs.ParseBatchSize(request.BatchSize)
-	parsed, targetErr := target.Parse(request.Job.Target, s.Config.Current().Targeting())
-	if err := cmp.Or(caller.MayWrite(), request.check(), sizeErr, targetErr); err != nil {
+	if err := caller.MayWrite(); err != nil {
+		return "", err
+	}
+	if err := request.check(); err != nil {
+		return "", err
+	}
+	size, err := jobs.ParseBatchSize(request.BatchSize)
+	if err != nil {
+		return "", err
+	}
+	parsed, err := target.Parse(request.Job.Target, s.Config.Current().Targeting())
+	if err != nil {
 		return "", err
 	}
 	if id, err := s.repeated(ctx, caller, request); !errors.Is(err, sql.ErrNoRows) {
@@ -30,29 +39,41 @@ func (s *Service) Create(ctx context.Context, caller *auth.Caller, request Reque
 	}
 	now := s.now().UTC()
 	id = store.NewID(now)
-	who, err := s.callRoll(ctx, caller, id, request.Job, parsed)
+	who, err := s.findMinions(ctx, caller, id, request.Job, parsed)
 	if err != nil {
 		return "", err
 	}
 	resourcesApart := who.arrange(request.Job.Fun)
-	inserted, err := s.insert(ctx, record{id: id, owner: caller.Name, shown: request.shown(parsed.Normal), progress: progress{
-		Size: min(size.Of(len(who.Minions)), len(who.Minions)), Pause: time.Duration(request.Pause * float64(time.Second)),
-		FailureLimit: request.FailureLimit, Total: len(who.Minions), LeftOut: len(who.LeftOut), Resources: resourcesApart,
-		LoginID: caller.LoginID, Status: api.RolloutRunning, StartedAt: now,
-	}}, who, request)
+	r := record{id: id, owner: caller.Name, shown: request.shown(parsed.Normal)}
+	r.progress = progress{
+		Size:         min(size.Of(len(who.Minions)), len(who.Minions)),
+		Pause:        time.Duration(request.Pause * float64(time.Second)),
+		FailureLimit: request.FailureLimit,
+		Total:        len(who.Minions),
+		LeftOut:      len(who.LeftOut),
+		Resources:    resourcesApart,
+		LoginID:      caller.LoginID,
+		Status:       api.RolloutRunning,
+		StartedAt:    now,
+	}
+	inserted, err := s.insert(ctx, r, who, request)
 	if err != nil {
 		return "", err
 	}
 	if !inserted {
 		return s.repeated(ctx, caller, request)
 	}
-	s.Trail.Record(ctx, audit.Entry{Action: api.AuditRolloutStart, Subject: id, Tgt: parsed.Normal.Tgt, TgtType: parsed.Normal.TgtType, Minions: who.Minions})
+	s.Trail.Record(ctx, audit.Entry{
+		Action: api.AuditRolloutStart, Subject: id, Tgt: parsed.Normal.Tgt, TgtType: parsed.Normal.TgtType,
+		Minions: who.Minions,
+	})
 	return id, s.firstWave(ctx, id)
 }
 
 // repeated gives the rollout that the request's key has already made, or sql.ErrNoRows.
 func (s *Service) repeated(ctx context.Context, caller *auth.Caller, request Request) (id string, err error) {
-	id, err = store.One(ctx, s.DB, store.Column[string], `SELECT id FROM rollouts WHERE owner = $1 AND idempotency_key = $2`, caller.Name, request.Key)
+	const query = `SELECT id FROM rollouts WHERE owner = $1 AND idempotency_key = $2`
+	id, err = store.One(ctx, s.DB, store.Column[string], query, caller.Name, request.Key)
 	if err != nil {
 		return "", err
 	}
@@ -65,9 +86,10 @@ func (s *Service) repeated(ctx context.Context, caller *auth.Caller, request Req
 
 // firstWave gives the master's refusal of the first wave, if it comes soon, and then removes the rollout.
 func (s *Service) firstWave(ctx context.Context, id string) error {
-	patient, cancel := context.WithTimeout(ctx, firstWavePatience)
+	waiting, cancel := context.WithTimeout(ctx, firstWaveTimeout)
 	defer cancel()
-	r, _ := s.await(patient, id, func(r record) bool { return r.Waves > 0 || !r.active() || (r.Open != nil && r.Open.JID != "") })
+	decided := func(r record) bool { return r.Waves > 0 || !r.active() || (r.Open != nil && r.Open.JID != "") }
+	r, _ := s.await(waiting, id, decided)
 	if r.Refusal == "" || r.Waves > 0 {
 		return nil
 	}

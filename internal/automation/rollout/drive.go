@@ -18,7 +18,7 @@ const (
 	retryAfter = 2 * time.Second
 	// retention is how long a rollout is kept after it has stopped.
 	retention = 30 * 24 * time.Hour
-	// doubtAfter is the age at which a wave without a trace may have lost it, rather than never have been sent.
+	// doubtAfter is the age past which a wave with no record of its sending counts as unknown, and is not sent.
 	// It lies well inside the time for which the job service remembers a key.
 	doubtAfter = 24 * time.Hour
 )
@@ -120,7 +120,8 @@ func (s *Service) sendWave(ctx context.Context, r record) error {
 	case err != nil:
 		return err
 	}
-	switch refusal, refused := errors.AsType[*api.Error](err); {
+	refusal, refused := errors.AsType[*api.Error](err)
+	switch {
 	case err == nil:
 		return s.step(ctx, r, func(p *progress) {
 			p.Open.JID = jid
@@ -145,8 +146,9 @@ func (s *Service) start(ctx context.Context, r record, key string) (jid string, 
 		return "", err
 	}
 	from, to := r.span(r.Waves)
-	job := within(r.id, request.Job)
-	job.Key, job.Target = key, target.Spec{Tgt: value.FromStrings(who.Minions[from:to]), Type: target.List}
+	job := markAsPart(r.id, request.Job)
+	job.Key = key
+	job.Target = target.Spec{Tgt: value.FromStrings(who.Minions[from:to]), Type: target.List}
 	run, err := s.Jobs.Start(ctx, owner, job)
 	if err != nil {
 		return "", err

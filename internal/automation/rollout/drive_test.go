@@ -24,7 +24,9 @@ const year = 365 * 24 * time.Hour
 
 // stored gives a service with one rollout.
 func stored(t *testing.T, p progress) (*Service, record) {
-	s, err := Open(t.Context(), Options{DB: storetest.Open(t, store.SQLite), Secret: store.Secret("secret"), Log: slog.New(slog.DiscardHandler)})
+	s, err := Open(t.Context(), Options{
+		DB: storetest.Open(t, store.SQLite), Secret: store.Secret("secret"), Log: slog.New(slog.DiscardHandler),
+	})
 	testkit.Check(t, err)
 	request := Request{Job: jobs.Request{Fun: "test.ping"}}
 	r := record{id: store.NewID(time.Now()), shown: request.shown(api.Target{Tgt: "*", TgtType: "glob"}), progress: p}
@@ -42,7 +44,10 @@ func TestAPauseCountsElapsedTime(t *testing.T) {
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			began := time.Now()
-			s, r := stored(t, progress{Status: api.RolloutRunning, Size: 1, Total: 2, Waves: 1, Pause: time.Minute, NextAt: began.Add(time.Minute)})
+			s, r := stored(t, progress{
+				Status: api.RolloutRunning, Size: 1, Total: 2, Waves: 1, Pause: time.Minute,
+				NextAt: began.Add(time.Minute),
+			})
 			s.now = func() time.Time {
 				if time.Since(began) < time.Second {
 					return time.Now().Add(c.before)
@@ -65,7 +70,8 @@ func TestACancelWaitsForTheDisk(t *testing.T) {
 	s.Trail, err = audit.Open(t.Context(), s.DB, time.Hour, s.Log)
 	testkit.Check(t, err)
 	_, err = s.DB.Exec(t.Context(), `CREATE TABLE commits (synchronous BIGINT);
-		CREATE TRIGGER noted AFTER UPDATE ON rollouts BEGIN INSERT INTO commits SELECT synchronous FROM pragma_synchronous; END`)
+		CREATE TRIGGER noted AFTER UPDATE ON rollouts
+		BEGIN INSERT INTO commits SELECT synchronous FROM pragma_synchronous; END`)
 	testkit.Check(t, err)
 	owner := auth.NewCaller(link.Token{}, func() *value.Map { return nil })
 	testkit.Check(t, s.Cancel(t.Context(), owner, r.id))
@@ -73,7 +79,8 @@ func TestACancelWaitsForTheDisk(t *testing.T) {
 		t.Errorf("a second cancel gives %v", err)
 	}
 	testkit.Check(t, s.step(t.Context(), r, func(*progress) {}))
-	if got, err := store.All(t.Context(), s.DB, store.Column[int], `SELECT * FROM commits`); !slices.Equal(got, []int{full, normal}) {
+	got, err := store.All(t.Context(), s.DB, store.Column[int], `SELECT * FROM commits`)
+	if !slices.Equal(got, []int{full, normal}) {
 		t.Errorf("a cancel and a later step were committed with synchronous = %v, %v", got, err)
 	}
 }

@@ -53,16 +53,21 @@ type tally struct {
 func tallyOf(c api.JobCounts) tally { return tally{c.Succeeded, c.Failed, c.NoResponse, c.Unknown} }
 
 func (t tally) plus(other tally) tally {
-	return tally{t.Succeeded + other.Succeeded, t.Failed + other.Failed, t.NoResponse + other.NoResponse, t.Unknown + other.Unknown}
+	t.Succeeded += other.Succeeded
+	t.Failed += other.Failed
+	t.NoResponse += other.NoResponse
+	t.Unknown += other.Unknown
+	return t
 }
 
-func (t tally) setbacks() int { return t.Failed + t.NoResponse + t.Unknown }
+// failures counts the minions that count against the failure limit.
+func (t tally) failures() int { return t.Failed + t.NoResponse + t.Unknown }
 
 // of gives the counts among so many minions. Those not in the tally are pending.
 func (t tally) of(minions int) api.JobCounts {
 	return api.JobCounts{
 		Expected: &minions, Succeeded: t.Succeeded, Failed: t.Failed, NoResponse: t.NoResponse, Unknown: t.Unknown,
-		Pending: max(0, minions-t.Succeeded-t.setbacks()),
+		Pending: max(0, minions-t.Succeeded-t.failures()),
 	}
 }
 
@@ -70,7 +75,8 @@ func (t tally) of(minions int) api.JobCounts {
 func (p *progress) span(index int) (from, to int) {
 	start, end := 0, p.Total-p.Resources
 	if minionWaves := (end + p.Size - 1) / p.Size; index >= minionWaves {
-		start, end, index = end, p.Total, index-minionWaves
+		start, end = end, p.Total
+		index -= minionWaves
 	}
 	return min(start+index*p.Size, end), min(start+(index+1)*p.Size, end)
 }
@@ -107,14 +113,18 @@ func (p *progress) beginWave(now time.Time) {
 // endWave counts the open wave, and decides whether another follows.
 func (p *progress) endWave(result tally, now time.Time) {
 	p.Open.Tally = result
-	p.Open, p.Waves, p.Done, p.NextAt = nil, p.Waves+1, p.Done.plus(result), now.Add(p.Pause)
-	setbacks := p.Done.setbacks() - p.Forgiven
+	p.Open = nil
+	p.Waves++
+	p.Done = p.Done.plus(result)
+	p.NextAt = now.Add(p.Pause)
+	failures := p.Done.failures() - p.Forgiven
 	switch {
 	case p.started() == p.Total:
-		p.Status, p.Reason = p.verdict(), ""
-	case p.Status == api.RolloutRunning && setbacks > p.FailureLimit:
 		p.Status = p.verdict()
-		p.Reason = fmt.Sprintf("%d failed or gave no answer, and the failure limit is %d", setbacks, p.FailureLimit)
+		p.Reason = ""
+	case p.Status == api.RolloutRunning && failures > p.FailureLimit:
+		p.Status = p.verdict()
+		p.Reason = fmt.Sprintf("%d failed or gave no answer, and the failure limit is %d", failures, p.FailureLimit)
 	}
 }
 
@@ -136,9 +146,12 @@ func (p *progress) withdrawWave(cause *api.Error, retryAt time.Time) {
 	case api.MasterUnavailable, api.Unavailable, api.RateLimited:
 		p.NextAt = retryAt
 	case api.Unauthenticated:
-		p.Status, p.Refusal, p.Reason = api.RolloutNeedsLogin, cause.Code, "its owner's login has ended"
+		p.Status = api.RolloutNeedsLogin
+		p.Refusal = cause.Code
+		p.Reason = "its owner's login has ended"
 	default:
-		p.Status, p.Refusal = api.RolloutFailed, cause.Code
+		p.Status = api.RolloutFailed
+		p.Refusal = cause.Code
 	}
 }
 
@@ -146,7 +159,8 @@ func (p *progress) cancel(by string) error {
 	if p.Status != api.RolloutRunning && p.Status != api.RolloutNeedsLogin {
 		return api.Conflict.Errorf("the rollout has already stopped, as %s", p.Status)
 	}
-	p.Status, p.Reason = api.RolloutCancelled, "cancelled by "+by
+	p.Status = api.RolloutCancelled
+	p.Reason = "cancelled by " + by
 	return nil
 }
 
@@ -158,9 +172,12 @@ func (p *progress) resume(loginID string) error {
 		return api.Conflict.Errorf("the rollout has no minion left; rerun a wave's job on those that failed")
 	}
 	// A new login alone must not stretch the failure limit, or cut a pause short.
-	if p.Done.setbacks()-p.Forgiven > p.FailureLimit {
-		p.Forgiven = p.Done.setbacks()
+	if p.Done.failures()-p.Forgiven > p.FailureLimit {
+		p.Forgiven = p.Done.failures()
 	}
-	p.Status, p.Reason, p.Refusal, p.LoginID = api.RolloutRunning, "", "", loginID
+	p.Status = api.RolloutRunning
+	p.Reason = ""
+	p.Refusal = ""
+	p.LoginID = loginID
 	return nil
 }

@@ -3,7 +3,6 @@ package rollout
 import (
 	"cmp"
 	"context"
-	"errors"
 
 	"github.com/saltgate/saltgate/api"
 	"github.com/saltgate/saltgate/internal/access/auth"
@@ -33,10 +32,13 @@ func (s *Service) Get(ctx context.Context, caller *auth.Caller, id string) (api.
 	if err != nil {
 		return api.Rollout{}, err
 	}
-	who, rosterErr := s.roster(ctx, id)
-	waves, wavesErr := store.All(ctx, s.DB, scanJSON[wave],
+	who, err := s.roster(ctx, id)
+	if err != nil {
+		return api.Rollout{}, err
+	}
+	waves, err := store.All(ctx, s.DB, scanJSON[wave],
 		`SELECT wave FROM rollout_waves WHERE rollout = $1 AND number <= $2 ORDER BY number`, id, r.Waves)
-	if err := errors.Join(rosterErr, wavesErr); err != nil {
+	if err != nil {
 		return api.Rollout{}, err
 	}
 	open := s.openTally(ctx, r)
@@ -51,7 +53,8 @@ func (s *Service) Get(ctx context.Context, caller *auth.Caller, id string) (api.
 		from, to := r.span(i)
 		counts := w.Tally.of(to - from)
 		rollout.Waves = append(rollout.Waves, api.Wave{
-			Number: i + 1, JID: api.Known(w.JID), Minions: who.Minions[from:to], Status: normalize.JobStatus(counts), Counts: counts,
+			Number: i + 1, JID: api.Known(w.JID), Minions: who.Minions[from:to],
+			Status: normalize.JobStatus(counts), Counts: counts,
 		})
 	}
 	return rollout, nil
@@ -59,9 +62,11 @@ func (s *Service) Get(ctx context.Context, caller *auth.Caller, id string) (api.
 
 // List gives a page of the rollouts that the caller may see, newest first.
 func (s *Service) List(ctx context.Context, caller *auth.Caller, cursor string, limit int) (api.RolloutList, error) {
-	query, args := selectRecords+`WHERE id < $1 `, []any{cmp.Or(cursor, store.AfterEveryID), limit + 1}
+	query := selectRecords + `WHERE id < $1 `
+	args := []any{cmp.Or(cursor, store.AfterEveryID), limit + 1}
 	if !caller.Rights().ReadsAllJobs() {
-		query, args = query+`AND owner = $3 `, append(args, caller.Name)
+		query += `AND owner = $3 `
+		args = append(args, caller.Name)
 	}
 	list := api.RolloutList{Items: []api.RolloutSummary{}}
 	var records []record

@@ -92,12 +92,14 @@ func (s *Service) update(ctx context.Context, id string, decision bool, change f
 		if err != nil {
 			return err
 		}
-		open, waves := p.Open, p.Waves
+		open := p.Open
+		waves := p.Waves
 		if err := change(&p); err != nil {
 			return err
 		}
 		if p.Waves > waves {
-			if _, err := tx.Exec(ctx, `INSERT INTO rollout_waves (rollout, number, wave) VALUES ($1, $2, $3)`, id, p.Waves, asJSON(open)); err != nil {
+			const insert = `INSERT INTO rollout_waves (rollout, number, wave) VALUES ($1, $2, $3)`
+			if _, err := tx.Exec(ctx, insert, id, p.Waves, asJSON(open)); err != nil {
 				return err
 			}
 		}

@@ -65,8 +65,9 @@ func unpackRequest(packed []byte) (Request, error) {
 	}
 	return Request{
 		Job: jobs.Request{
-			Fun: m.Get("fun"), Arg: m.List("arg"), Kwarg: m.Map("kwarg"), Metadata: m.Get("metadata"), Timeout: time.Duration(number("timeout")),
-			Target: target.Spec{Tgt: m.Get("tgt"), Type: m.Text("tgt_type"), Delimiter: m.Text("delimiter")},
+			Fun: m.Get("fun"), Arg: m.List("arg"), Kwarg: m.Map("kwarg"), Metadata: m.Get("metadata"),
+			Timeout: time.Duration(number("timeout")),
+			Target:  target.Spec{Tgt: m.Get("tgt"), Type: m.Text("tgt_type"), Delimiter: m.Text("delimiter")},
 		},
 		BatchSize: m.Text("batch_size"), Pause: number("pause"), FailureLimit: int(number("failure_limit")),
 	}, err
@@ -77,15 +78,17 @@ func (r Request) shown(t api.Target) normalize.Load {
 	keywords := r.Job.Kwarg.Clone()
 	keywords.Set(saltarg.Marker, true)
 	return normalize.ParseLoad("", value.NewMap(
-		"fun", r.Job.Fun, "arg", append(slices.Clone(r.Job.Arg), keywords), "metadata", r.Job.Metadata, "tgt", t.Tgt, "tgt_type", t.TgtType,
+		"fun", r.Job.Fun, "arg", append(slices.Clone(r.Job.Arg), keywords), "metadata", r.Job.Metadata,
+		"tgt", t.Tgt, "tgt_type", t.TgtType,
 	))
 }
 
-// within marks a job as a part of the rollout.
-func within(id string, job jobs.Request) jobs.Request {
+// markAsPart marks a job as a part of the rollout.
+func markAsPart(id string, job jobs.Request) jobs.Request {
 	metadata, _ := job.Metadata.(*value.Map)
 	metadata = metadata.Clone()
 	metadata.Set(metadataKey, id)
-	job.Metadata, job.Client = metadata, client
+	job.Metadata = metadata
+	job.Client = client
 	return job
 }

@@ -46,7 +46,10 @@ func Open(ctx context.Context, o Options) (*Service, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Service{Options: o, cipher: aead, now: time.Now}, Migrate(ctx, o.DB)
+	if err := Migrate(ctx, o.DB); err != nil {
+		return nil, err
+	}
+	return &Service{Options: o, cipher: aead, now: time.Now}, nil
 }
 
 // Cancel sends no further wave. One that is running goes on to its end.
@@ -58,7 +61,7 @@ func (s *Service) Cancel(ctx context.Context, caller *auth.Caller, id string) er
 	if r.owner != caller.Name && !caller.Rights().Local(link.Call{Fun: "saltutil.kill_job"}).All() {
 		return api.Forbidden.Errorf("cancelling somebody else's rollout needs saltutil.kill_job on every minion")
 	}
-	return s.steer(ctx, caller, id, api.AuditRolloutCancel, func(p *progress) error { return p.cancel(caller.Name) })
+	return s.applyRequest(ctx, caller, id, api.AuditRolloutCancel, func(p *progress) error { return p.cancel(caller.Name) })
 }
 
 // Resume goes on with the minions that have not started, under the caller's present login.
@@ -70,11 +73,15 @@ func (s *Service) Resume(ctx context.Context, caller *auth.Caller, id string) er
 	if r.owner != caller.Name {
 		return api.Forbidden.Errorf("only its owner, %s, can resume a rollout; start another on its not_started", r.owner)
 	}
-	return s.steer(ctx, caller, id, api.AuditRolloutResume, func(p *progress) error { return p.resume(caller.LoginID) })
+	return s.applyRequest(ctx, caller, id, api.AuditRolloutResume, func(p *progress) error {
+		return p.resume(caller.LoginID)
+	})
 }
 
-// steer makes a change that a caller asked for.
-func (s *Service) steer(ctx context.Context, caller *auth.Caller, id string, action api.AuditAction, change func(*progress) error) error {
+// applyRequest makes a change that a caller asked for.
+func (s *Service) applyRequest(
+	ctx context.Context, caller *auth.Caller, id string, action api.AuditAction, change func(*progress) error,
+) error {
 	err := caller.MayWrite()
 	if err == nil {
 		err = s.update(ctx, id, true, change)

@@ -22,17 +22,22 @@ type roster struct {
 	resources *jobs.Resources
 }
 
-var errNoRoll = api.MasterUnavailable.Errorf("the master went away while the rollout's minions were being found; no wave was sent")
+var errPingLost = api.MasterUnavailable.Errorf("the master went away while the rollout's minions were being found; " +
+	"no wave was sent")
 
-// callRoll pings the target, as Salt's own batch does. Waves go to lists of ids, which no minion checks against the
+// findMinions pings the target, as Salt's own batch does. Waves go to lists of ids, which no minion checks against the
 // target. So each resource must confirm by answering, and so must each minion where the master guesses from its cache.
-func (s *Service) callRoll(ctx context.Context, caller *auth.Caller, id string, job jobs.Request, t *target.Target) (roster, error) {
-	ping, err := s.Jobs.Start(ctx, caller, within(id, jobs.Request{Fun: "test.ping", Target: job.Target, Timeout: job.Timeout}))
+func (s *Service) findMinions(
+	ctx context.Context, caller *auth.Caller, id string, job jobs.Request, t *target.Target,
+) (roster, error) {
+	request := markAsPart(id, jobs.Request{Fun: "test.ping", Target: job.Target, Timeout: job.Timeout})
+	ping, err := s.Jobs.Start(ctx, caller, request)
 	switch {
 	case errors.Is(err, api.Forbidden):
-		return roster{}, api.Forbidden.Errorf("a rollout finds its minions with test.ping, which the master denied on this target")
+		return roster{}, api.Forbidden.Errorf("a rollout finds its minions with test.ping, " +
+			"which the master denied on this target")
 	case errors.Is(err, api.OutcomeUnknown):
-		return roster{}, errNoRoll
+		return roster{}, errPingLost
 	case err != nil:
 		return roster{}, err
 	}
@@ -42,8 +47,9 @@ func (s *Service) callRoll(ctx context.Context, caller *auth.Caller, id string, 
 	if err != nil {
 		return who, err
 	}
-	guessed := t.Uses(target.Grain, target.GrainPCRE, target.Pillar, target.PillarPCRE, target.PillarExact, target.IPCIDR, target.Range,
-		target.ManagingMinion) // An older minion does not know M@.
+	// ManagingMinion is among them because an older minion does not know M@.
+	guessed := t.Uses(target.Grain, target.GrainPCRE, target.Pillar, target.PillarPCRE, target.PillarExact,
+		target.IPCIDR, target.Range, target.ManagingMinion)
 	if guessed || value.Truthy(s.Config.Current().Opts.Get("order_masters")) {
 		err = who.addByAnswer(ctx, ping, func(string) bool { return true })
 	} else {
@@ -59,7 +65,8 @@ func (s *Service) callRoll(ctx context.Context, caller *auth.Caller, id string, 
 	case len(who.Minions) > 0:
 		return who, s.Jobs.CheckList(ctx, t.Publish, who.Minions)
 	case len(who.LeftOut) > len(ping.Missing):
-		return who, api.NoMatch.Errorf("no minion confirmed that it matches the target; job %s names those that were asked", ping.JID)
+		return who, api.NoMatch.Errorf("no minion confirmed that it matches the target; "+
+			"job %s names those that were asked", ping.JID)
 	default:
 		return who, api.NoMatch.Errorf("no minion matches the target %.200q", t.Normal.Tgt)
 	}
@@ -87,7 +94,7 @@ func (who *roster) addByID(ctx context.Context, ping *jobs.Run, t *target.Target
 // addByAnswer waits for the ping, and decides by it for the ids that are chosen.
 func (who *roster) addByAnswer(ctx context.Context, ping *jobs.Run, chosen func(id string) bool) error {
 	if _, err := ping.Wait(ctx); err != nil {
-		return errNoRoll
+		return errPingLost
 	}
 	statuses := ping.Statuses()
 	maps.DeleteFunc(statuses, func(id string, _ api.ReturnStatus) bool { return !chosen(id) })

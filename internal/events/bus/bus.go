@@ -1,6 +1,6 @@
 // Package bus shares one subscription to the master's bus among the services, which hear every
 // event, and any number of streams, of which a slow one is dropped. Among replicas, streams read
-// the leader's events through Redis. It depends on api, cluster, master, normalize and store.
+// the leader's events through Redis.
 package bus
 
 import (
@@ -62,8 +62,8 @@ func (b *Bus) AddListener(l link.Listener) {
 	}
 }
 
-// Publish adds an event of saltgate's own, of about this many bytes, to the streams. Listeners do not hear it, and may call this.
-// On a replica that does not lead, no stream hears it either.
+// Publish adds an event of saltgate's own, of about this many bytes, to the streams. Listeners do not hear it, and
+// may call this. On a replica that does not lead, no stream hears it either.
 func (b *Bus) Publish(typed any, size int) { b.heard.add(&Message{Typed: typed, weight: size}) }
 
 // Connected reports whether the bus is being heard.
@@ -79,8 +79,10 @@ func (b *Bus) Refusal() error {
 	return api.MasterUnavailable.Errorf("the master's event bus is not connected: %s", (*cause).Error())
 }
 
-// Deaf reports that streams do not hear the bus just now. A replica that has lost it may still get the leader's events.
-func (b *Bus) Deaf() bool { return !b.Connected() && (b.streamed == b.heard || b.streamed.endsInGap()) }
+// InGap reports that streams do not hear the bus just now. A replica that has lost it may still get the leader's events.
+func (b *Bus) InGap() bool {
+	return !b.Connected() && (b.streamed == b.heard || b.streamed.endsInGap())
+}
 
 // Streams counts the open streams.
 func (b *Bus) Streams() int {

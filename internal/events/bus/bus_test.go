@@ -145,7 +145,7 @@ func testResume(t *testing.T) {
 	}
 }
 
-func TestOldMessagesAreFoldedAndThenLetGo(t *testing.T) {
+func TestOldMessagesAreCompressedAndThenLetGo(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		bus, data := newBus(), value.NewMap("return", []any{int64(1), []byte{0xff}})
 		stream := bus.Subscribe()

@@ -53,7 +53,8 @@ type sealer struct {
 }
 
 func (s *sealer) cipher(p position) cipher.AEAD {
-	if span := (position{p.term, p.number >> 24}); s.aead == nil || span != s.span {
+	span := position{p.term, p.number >> 24}
+	if s.aead == nil || span != s.span {
 		s.span = span
 		s.aead, _ = s.secret.Cipher("events " + span.String()) // Share has shown that the secret gives keys.
 	}
@@ -67,13 +68,18 @@ func (s *sealer) seal(p position, e entry) []byte {
 
 // open gives a gap for an entry that cannot be read, such as one from before the secret was replaced.
 func (s *sealer) open(stored redis.XMessage) *Message {
-	m, e := &Message{}, entry{}
+	m := &Message{}
+	var e entry
 	_, _ = fmt.Sscanf(stored.ID, "%d-%d", &m.position.term, &m.position.number) // Redis has no other form of id.
 	sealed, _ := stored.Values[entryField].(string)
 	packed, err := s.cipher(m.position).Open(nil, nil, []byte(sealed), []byte(stored.ID))
 	if err != nil || msgpack.Unmarshal(packed, &e) != nil {
 		e = entry{At: time.Now(), Gap: api.GapFailover}
 	}
-	m.At, m.Gap, m.key, m.Packed, m.weight = e.At, e.Gap, e.Key, e.Packed, len(sealed)
+	m.At = e.At
+	m.Gap = e.Gap
+	m.Packed = e.Packed
+	m.key = e.Key
+	m.weight = len(sealed)
 	return m
 }

@@ -33,7 +33,8 @@ type feeder struct {
 // Feed passes what this process hears and publishes on to all replicas, until ctx ends. Only the leader may call it.
 // What came before the call is dropped, and a gap stands for it.
 func (r *Relay) Feed(ctx context.Context, pack Packer) {
-	for cause := api.GapFailover; ctx.Err() == nil; {
+	cause := api.GapFailover
+	for ctx.Err() == nil {
 		err := r.feedTerm(ctx, pack, cause)
 		cause = api.GapFailover
 		if errors.Is(err, ErrTooSlow) {
@@ -46,7 +47,7 @@ func (r *Relay) Feed(ctx context.Context, pack Packer) {
 func (r *Relay) feedTerm(ctx context.Context, pack Packer, cause api.GapCause) error {
 	heard := r.bus.Subscribe()
 	defer heard.Close()
-	// The time keeps a term above those that Redis has lost.
+	// A term is numbered by Redis's clock, so that it is above earlier terms even if Redis has lost its data.
 	now, err := r.client.Time(ctx).Result()
 	if err != nil {
 		return err
@@ -58,19 +59,22 @@ func (r *Relay) feedTerm(ctx context.Context, pack Packer, cause api.GapCause) e
 		return err
 	}
 	// The last leader may have heard the bus a little earlier than we do, or told of a job that it had not stored yet.
-	told := r.bus.streamed.keys()
-	for err == nil {
-		var batch []*Message
-		batch, err = heard.Next(ctx)
-		if err == nil {
-			heard.discardRead()
-			err = f.pass(ctx, batch, pack, told)
+	relayed := r.bus.streamed.keys()
+	for {
+		batch, err := heard.Next(ctx)
+		if err != nil {
+			return err
+		}
+		heard.discardRead()
+		if err := f.forward(ctx, batch, pack, relayed); err != nil {
+			return err
 		}
 	}
-	return err
 }
 
-func (f *feeder) pass(ctx context.Context, batch []*Message, pack Packer, told map[Key]bool) error {
+// forward sends a batch to Redis, except for the messages that an earlier leader has relayed.
+
+func (f *feeder) forward(ctx context.Context, batch []*Message, pack Packer, relayed map[Key]bool) error {
 	for _, m := range batch {
 		if ctx.Err() != nil {
 			return ctx.Err()
@@ -79,7 +83,7 @@ func (f *feeder) pass(ctx context.Context, batch []*Message, pack Packer, told m
 		if m.Gap == "" {
 			e.Packed, e.Key = pack(m, f.bus.ids.encode(position{f.last.term, f.last.number + 1}))
 		}
-		if told[e.Key] {
+		if relayed[e.Key] {
 			continue
 		}
 		if len(e.Packed) > maxRelayed {
@@ -116,11 +120,14 @@ func (f *feeder) send(ctx context.Context) error {
 			return ctx.Err()
 		}
 	}
-	f.unsent, f.size = nil, 0
+	f.unsent = nil
+	f.size = 0
 	waiting, cancel := context.WithTimeout(ctx, cluster.Timeout)
 	defer cancel()
-	for err := error(nil); err == nil && echo.last.compare(f.last) < 0; {
-		_, err = echo.Next(waiting)
+	for echo.last.compare(f.last) < 0 {
+		if _, err := echo.Next(waiting); err != nil {
+			break // Redis has the entries, and waiting for them only paces the leader.
+		}
 	}
 	if echo.last.term > f.last.term {
 		return errors.New("a later term has begun")
@@ -128,6 +135,7 @@ func (f *feeder) send(ctx context.Context) error {
 	return nil
 }
 
+// write reports whether Redis has all the unsent entries. It refuses one that it already has, which counts as done.
 func (f *feeder) write(ctx context.Context) (done bool) {
 	pipe := f.client.Pipeline()
 	for _, args := range f.unsent {

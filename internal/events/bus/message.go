@@ -25,8 +25,8 @@ type Message struct {
 	key      Key
 	weight   int
 	views    sync.Map
-	// folded is set only on the copy that the ring keeps of an old message.
-	folded *folded
+	// compressed is set only on the copy that the ring keeps of an old message.
+	compressed *compressed
 }
 
 // View is something worked out from a message, such as its encoding, that every stream needs alike.
@@ -39,7 +39,7 @@ func NewView[T any](compute func(*Message) T) *View[T] {
 	return &View[T]{compute}
 }
 
-// Of gives the view of a message. It is computed once, by the first stream that asks, and never on the bus's time.
+// Of gives the view of a message. It is computed once, by the first stream that asks, so the bus never waits for it.
 func (v *View[T]) Of(m *Message) T {
 	once, ok := m.views.Load(v)
 	if !ok {

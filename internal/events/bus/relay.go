@@ -37,28 +37,35 @@ func (b *Bus) Share(ctx context.Context, c *cluster.Cluster, secret store.Secret
 	if err != nil {
 		return nil, err
 	}
-	b.ids, b.streamed = newIDs(key), &ring{}
+	b.ids = newIDs(key)
+	b.streamed = &ring{}
 	r := &Relay{bus: b, client: c.Client(), key: c.Key("events"), secret: secret}
 	opener := &sealer{secret: secret}
-	for read := maxBatch; read == maxBatch && err == nil; {
-		read, err = r.read(ctx, opener, maxBatch, -1)
+	for {
+		count, err := r.read(ctx, opener, maxBatch, -1)
+		if err != nil || count < maxBatch {
+			return r, err
+		}
 	}
-	return r, err
 }
 
 // Follow copies the Redis stream until ctx ends, and then ends every stream.
 func (r *Relay) Follow(ctx context.Context) {
 	defer r.bus.streamed.close()
 	opener := &sealer{secret: r.secret}
-	for count, failing := maxRead, false; ctx.Err() == nil; {
+	count := maxRead
+	failing := false
+	for ctx.Err() == nil {
 		if _, err := r.read(ctx, opener, count, cluster.Timeout/4); err == nil {
-			count, failing = min(2*count, maxRead), false
+			count = min(2*count, maxRead)
+			failing = false
 			continue
 		}
 		if !failing && ctx.Err() == nil {
 			r.bus.streamed.markGap(r.bus.streamed.bounds().newest)
 		}
-		count, failing = 1, true
+		count = 1
+		failing = true
 		cluster.Sleep(ctx, retryPause)
 	}
 }
@@ -67,7 +74,8 @@ func (r *Relay) Follow(ctx context.Context) {
 func (r *Relay) read(ctx context.Context, opener *sealer, count int, wait time.Duration) (int, error) {
 	ring := r.bus.streamed
 	last := ring.bounds().newest
-	found, err := r.client.XRead(ctx, &redis.XReadArgs{Streams: []string{r.key, last.String()}, Count: int64(count), Block: wait}).Result()
+	args := &redis.XReadArgs{Streams: []string{r.key, last.String()}, Count: int64(count), Block: wait}
+	found, err := r.client.XRead(ctx, args).Result()
 	if errors.Is(err, redis.Nil) {
 		return 0, nil
 	} else if err != nil {
@@ -76,7 +84,8 @@ func (r *Relay) read(ctx context.Context, opener *sealer, count int, wait time.D
 	for _, stored := range found[0].Messages {
 		m := opener.open(stored)
 		// A term's first entry is a gap itself.
-		if before := (position{m.position.term, m.position.number - 1}); m.position.number > 1 && before != last {
+		before := position{m.position.term, m.position.number - 1}
+		if m.position.number > 1 && before != last {
 			ring.markGap(before)
 		}
 		ring.put(m)

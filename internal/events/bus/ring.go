@@ -25,17 +25,18 @@ var (
 	ErrClosed  = errors.New("the stream is closed")
 )
 
-// ring holds the latest messages once, however many streams read them. Each stream is only a place in it.
+// ring holds the latest messages once, however many streams read them. A stream is only a cursor into it.
 type ring struct {
-	// expires says that messages go once nobody can want them. The ring that mirrors Redis keeps them, as Redis is trimmed to it.
+	// expires says that messages go once nobody can want them.
+	// The ring that mirrors Redis keeps them, as Redis is trimmed to it.
 	expires bool
 
 	mu sync.Mutex
-	// held are the messages in the slots from first on. Those before the slot fresh are folded.
+	// held are the messages in the slots from first on. Those before the slot fresh are compressed.
 	held         []*Message
 	first, fresh uint64
-	// tidying says that a call of tidy is due.
-	tidying bool
+	// compactionDue says that a call of compact is due.
+	compactionDue bool
 	span
 	weight  int
 	readers int
@@ -88,13 +89,14 @@ func (r *ring) keep(m *Message) {
 	r.held = append(r.held, m)
 	r.newest = m.position
 	r.weight += m.weight
-	r.tidyLater()
+	r.scheduleCompaction()
 	r.startWaking()
 }
 
 func (r *ring) dropOldest() {
 	oldest := r.at(r.first)
-	r.weight, r.dropped = r.weight-oldest.weight, oldest.position
+	r.weight -= oldest.weight
+	r.dropped = oldest.position
 	r.held[0] = nil
 	r.held = r.held[1:]
 	if len(r.held) == 0 {
@@ -113,7 +115,7 @@ func (r *ring) bounds() span {
 	return r.span
 }
 
-// keys gives those of the messages held.
+// keys gives the keys of the messages that the ring holds.
 func (r *ring) keys() map[Key]bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -125,7 +127,7 @@ func (r *ring) keys() map[Key]bool {
 	return keys
 }
 
-// endsInGap is also true of an empty ring.
+// endsInGap reports whether the newest message is a gap, or the ring is empty.
 func (r *ring) endsInGap() bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()

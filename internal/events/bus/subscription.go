@@ -12,7 +12,7 @@ import (
 // maxBatch bounds what a stream holds on to while it writes.
 const maxBatch = 64
 
-// Subscription is one stream's place. One goroutine at a time may use it.
+// Subscription is one stream's cursor in a ring. One goroutine at a time may use it.
 type Subscription struct {
 	bus  *Bus
 	ring *ring
@@ -23,10 +23,10 @@ type Subscription struct {
 	// The ring's lock guards the rest.
 	slot   uint64
 	closed bool
-	// place is the stream's among those that wait, if it does. woken is closed at its turn.
-	place *list.Element
-	woken chan struct{}
-	group *group
+	// waiter is the stream's element of ring.waiting, or nil. woken is closed when it is the stream's turn to read.
+	waiter *list.Element
+	woken  chan struct{}
+	group  *group
 }
 
 // Subscribe starts at the next event that this process hears or publishes. The caller must Close it.
@@ -39,7 +39,8 @@ func (b *Bus) Subscribe() *Subscription {
 // the next and says why. The caller must Close it.
 func (b *Bus) Resume(id string) (*Subscription, api.GapCause) { return b.subscribe(b.streamed, id) }
 
-// subscribe does not look for the very message. Where any are missing the ring has a gap, which then comes first.
+// subscribe starts after the position that id names, whether or not the ring has that very message. If messages are
+// missing there, the ring holds a gap in their place, which the stream reads first.
 func (b *Bus) subscribe(r *ring, id string) (s *Subscription, gap api.GapCause) {
 	wanted, known := b.ids.decode(id)
 	r.mu.Lock()
@@ -53,7 +54,9 @@ func (b *Bus) subscribe(r *ring, id string) (s *Subscription, gap api.GapCause) 
 	case wanted.compare(r.dropped) < 0:
 		gap = api.GapTooOld
 	default:
-		s.last, s.ahead, s.slot = wanted, wanted.compare(r.newest) > 0, r.slotAfter(wanted)
+		s.last = wanted
+		s.ahead = wanted.compare(r.newest) > 0
+		s.slot = r.slotAfter(wanted)
 	}
 	return s, gap
 }
@@ -74,9 +77,10 @@ func (s *Subscription) Next(ctx context.Context) (batch []*Message, err error) {
 		}
 	}
 	for i, m := range batch {
-		batch[i] = m.unfold()
+		batch[i] = m.decompress()
 	}
-	s.last, s.ahead = batch[len(batch)-1].position, false
+	s.last = batch[len(batch)-1].position
+	s.ahead = false
 	return batch, nil
 }
 
@@ -86,7 +90,8 @@ func (s *Subscription) take(ctx context.Context) ([]*Message, error) {
 	defer r.mu.Unlock()
 	s.leaveGroup()
 	for s.slot == r.next() && !r.closed && ctx.Err() == nil {
-		s.place, s.woken = r.waiting.PushBack(s), make(chan struct{})
+		s.waiter = r.waiting.PushBack(s)
+		s.woken = make(chan struct{})
 		r.mu.Unlock()
 		select {
 		case <-s.woken:
@@ -112,7 +117,7 @@ func (s *Subscription) take(ctx context.Context) ([]*Message, error) {
 	return batch, nil
 }
 
-// discardRead is for a ring's only reader.
+// discardRead drops the messages that this stream has read. Call it only if the ring has no other reader.
 func (s *Subscription) discardRead() {
 	s.ring.mu.Lock()
 	defer s.ring.mu.Unlock()
@@ -122,9 +127,9 @@ func (s *Subscription) discardRead() {
 }
 
 func (s *Subscription) stopWaiting() {
-	if s.place != nil {
-		s.ring.waiting.Remove(s.place)
-		s.place = nil
+	if s.waiter != nil {
+		s.ring.waiting.Remove(s.waiter)
+		s.waiter = nil
 	}
 }
 
@@ -134,9 +139,10 @@ func (s *Subscription) Close() {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if !s.closed {
-		s.closed, r.keepUntil = true, time.Now().Add(linger)
+		s.closed = true
+		r.keepUntil = time.Now().Add(linger)
 		r.readers--
-		r.tidyLater()
+		r.scheduleCompaction()
 		s.leaveGroup()
 	}
 }

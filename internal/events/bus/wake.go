@@ -55,11 +55,13 @@ func (r *ring) wake() {
 	}
 }
 
-// wakeGroup tells whether streams are left that have something to read.
+// wakeGroup wakes the next group. It gives a channel that closes when the group has written, and whether more
+// streams have something to read.
 func (r *ring) wakeGroup() (done <-chan struct{}, more bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	g, size := &group{done: make(chan struct{})}, wakePerCore*runtime.GOMAXPROCS(0)
+	g := &group{done: make(chan struct{})}
+	size := wakePerCore * runtime.GOMAXPROCS(0)
 	for s := r.due(); s != nil && g.writing < size; s = r.due() {
 		s.stopWaiting()
 		close(s.woken)

@@ -1,5 +1,5 @@
 // Package disk reads the two backends whose files lie in folders on the master's host, roots and minionfs,
-// and follows their changes. It depends on tree, hashes and config.
+// and follows their changes.
 package disk
 
 import (

@@ -35,7 +35,8 @@ func (r *root) refresh(ctx context.Context, f *folder) error {
 		}
 		*f = *next
 	}
-	f.watch, f.seen = now.watch, seen
+	f.watch = now.watch
+	f.seen = seen
 	return nil
 }
 
@@ -91,7 +92,8 @@ func (r *root) heading(f *folder) *tree.Dir {
 }
 
 func (r *root) sub(parent, old *folder, e entry) *folder {
-	if i, ok := slices.BinarySearchFunc(old.subs, e.name, func(f *folder, name string) int { return strings.Compare(f.entry.name, name) }); ok && old.subs[i].entry == e {
+	byName := func(f *folder, name string) int { return strings.Compare(f.entry.name, name) }
+	if i, ok := slices.BinarySearchFunc(old.subs, e.name, byName); ok && old.subs[i].entry == e {
 		return old.subs[i]
 	}
 	rel, path := tree.Join(parent.rel, e.name), under(parent.path, e.name)
@@ -105,7 +107,8 @@ func (r *root) sub(parent, old *folder, e entry) *folder {
 }
 
 func (r *root) file(ctx context.Context, f, old *folder, e entry) (tree.File, error) {
-	if i, ok := slices.BinarySearchFunc(old.entries, e.name, func(e entry, name string) int { return strings.Compare(e.name, name) }); ok && old.entries[i] == e && !old.failed {
+	byName := func(e entry, name string) int { return strings.Compare(e.name, name) }
+	if i, ok := slices.BinarySearchFunc(old.entries, e.name, byName); ok && old.entries[i] == e && !old.failed {
 		file, _ := old.own.File(e.name)
 		return file, nil
 	}
@@ -117,7 +120,8 @@ func (r *root) file(ctx context.Context, f, old *folder, e entry) (tree.File, er
 	if e.kind != regular || !r.serves(rel) || r.confined && e.link != "" && !inside(r.path, path) {
 		return file, nil
 	}
-	switch meta, err := r.disk.describe(ctx, r.backend, path, e.stamp); {
+	meta, err := r.disk.describe(ctx, r.backend, path, e.stamp)
+	switch {
 	case err == nil:
 		file.Meta = meta
 	case errors.Is(err, api.Unavailable):
@@ -125,7 +129,8 @@ func (r *root) file(ctx context.Context, f, old *folder, e entry) (tree.File, er
 	case errors.Is(err, tree.ErrNotServed):
 		f.failed = true // Its directory may be back before the next reading, which would then look the same.
 	default:
-		file.State, f.failed = tree.Unreadable, true
+		file.State = tree.Unreadable
+		f.failed = true
 		r.warn(f, rel, "cannot be read: "+cause(err))
 	}
 	return file, nil

@@ -1,7 +1,6 @@
 package disk
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -34,11 +33,16 @@ type openFile struct {
 
 func open(ctx context.Context, path string) (*openFile, error) {
 	// Without O_NONBLOCK, a pipe that has just taken the file's place would hang the open.
-	file, err := os.OpenFile(path, os.O_RDONLY|unix.O_NONBLOCK|unix.O_NOCTTY, 0) //nolint:gosec // The rules have confined it.
+	const flags = os.O_RDONLY | unix.O_NONBLOCK | unix.O_NOCTTY
+	file, err := os.OpenFile(path, flags, 0) //nolint:gosec // The rules have confined it.
 	if errors.Is(err, os.ErrNotExist) {
 		return nil, tree.ErrNotServed
-	} else if err != nil {
-		return nil, cmp.Or(exhaustion(err), err)
+	}
+	if exhausted := exhaustion(err); exhausted != nil {
+		return nil, exhausted
+	}
+	if err != nil {
+		return nil, err
 	}
 	f := &openFile{File: file, ctx: ctx}
 	f.stamp, _ = f.stat()
@@ -101,7 +105,9 @@ func (d *Disk) hash(f *openFile) (sum hashes.Sum, err error) {
 }
 
 func (s stamp) meta(backend string, sum hashes.Sum) tree.Meta {
-	return tree.Meta{State: tree.Served, ETag: sum.ETag, Size: sum.Size, Time: time.Unix(0, s.mtime).Unix(), Backend: backend}
+	return tree.Meta{
+		State: tree.Served, ETag: sum.ETag, Size: sum.Size, Time: time.Unix(0, s.mtime).Unix(), Backend: backend,
+	}
 }
 
 // describe gives the ETag of the regular file at path, which was seen with this stamp.
@@ -139,9 +145,11 @@ func (d *Disk) content(ctx context.Context, backend, path string) (*tree.Content
 			sum, err = d.hash(f)
 		}
 		if err == nil {
-			return &tree.Content{Meta: f.meta(backend, sum), ReadSeeker: io.NewSectionReader(f, 0, sum.Size), File: f.File}, nil
+			data := io.NewSectionReader(f, 0, sum.Size)
+			return &tree.Content{Meta: f.meta(backend, sum), ReadSeeker: data, File: f.File}, nil
 		}
-		if err = errors.Join(err, f.Close()); !errors.Is(err, errChanged) {
+		err = errors.Join(err, f.Close())
+		if !errors.Is(err, errChanged) {
 			return nil, err
 		}
 	}

@@ -138,7 +138,8 @@ func (w *walk) visit(ctx context.Context, f *folder, linked, looping bool) error
 
 // assemble makes the folder's Dir, unless the one that it has is still right.
 func (f *folder) assemble() {
-	if f.dir != nil && slices.EqualFunc(f.subs, f.dir.Dirs, func(sub *folder, dir *tree.Dir) bool { return sub.dir == dir }) {
+	same := func(sub *folder, dir *tree.Dir) bool { return sub.dir == dir }
+	if f.dir != nil && slices.EqualFunc(f.subs, f.dir.Dirs, same) {
 		return
 	}
 	dir := *f.own
@@ -148,7 +149,7 @@ func (f *folder) assemble() {
 	f.dir = &dir
 }
 
-// cut leaves a folder listed, and unread.
+// cut stops the walk at a folder, which stays listed and is marked as unread.
 func (w *walk) cut(f *folder) {
 	if f.dir != nil && f.own == nil {
 		return
@@ -156,7 +157,8 @@ func (w *walk) cut(f *folder) {
 	*f = folder{reading: reading{path: f.path}, place: f.place}
 	f.dir = w.heading(f)
 	if !f.hidden {
-		f.dir.Warnings = []string{fmt.Sprintf("%q is not walked: links lead to too many entries; remove the links that loop", w.shown(f.rel))}
+		const warning = "%q is not walked: links lead to too many entries; remove the links that loop"
+		f.dir.Warnings = []string{fmt.Sprintf(warning, w.shown(f.rel))}
 		f.dir.Unread = true
 	}
 }

@@ -13,8 +13,10 @@ type settings struct {
 }
 
 func readSettings(opts *value.Map) *settings {
+	expressions := tree.Texts(opts.Get("file_ignore_regex"))
+	globs := tree.Texts(opts.Get("file_ignore_glob"))
 	return &settings{
-		ignored:     tree.Matcher(tree.Texts(opts.Get("file_ignore_regex")), (*pyre.Regexp).Search, tree.Texts(opts.Get("file_ignore_glob"))),
+		ignored:     tree.Matcher(expressions, (*pyre.Regexp).Search, globs),
 		follow:      value.Truthy(opts.Get("fileserver_followsymlinks")),
 		ignoreLinks: value.Truthy(opts.Get("fileserver_ignoresymlinks")),
 	}

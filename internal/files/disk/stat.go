@@ -92,7 +92,7 @@ func (c contents) equal(other contents) bool {
 	return c.mtime == other.mtime && c.problem == other.problem && slices.Equal(c.entries, other.entries)
 }
 
-// readFolder fails only for an exhaustion. Any other failure is the folder's problem.
+// readFolder fails only if this process is out of files or memory. It records any other failure as the problem.
 func readFolder(path string) (c contents, _ error) {
 	items, err := os.ReadDir(path)
 	if err != nil {

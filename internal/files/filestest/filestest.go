@@ -52,12 +52,17 @@ func Texts(pairs ...string) Tree {
 }
 
 // Write applies the tree to a folder.
-func (t Tree) Write(dir string) (err error) {
+func (t Tree) Write(dir string) error {
 	for name, node := range t {
 		path := filepath.Join(dir, name)
-		err = errors.Join(err, os.MkdirAll(filepath.Dir(path), 0o750), node.write(path))
+		if err := os.MkdirAll(filepath.Dir(path), 0o750); err != nil {
+			return err
+		}
+		if err := node.write(path); err != nil {
+			return err
+		}
 	}
-	return err
+	return nil
 }
 
 func (n *Node) write(path string) error {
@@ -76,7 +81,8 @@ func (n *Node) write(path string) error {
 
 // Git runs git in a folder, with its clock at a number of seconds since 1970, and gives its output.
 func Git(ctx context.Context, dir string, clock int64, args ...string) (string, error) {
-	cmd := exec.CommandContext(ctx, "git", append([]string{"-c", "user.name=test", "-c", "user.email=test@example.com"}, args...)...) //nolint:gosec // Tests choose the arguments.
+	identity := []string{"-c", "user.name=test", "-c", "user.email=test@example.com"}
+	cmd := exec.CommandContext(ctx, "git", append(identity, args...)...) //nolint:gosec // Tests choose the arguments.
 	date := fmt.Sprintf("@%d +0000", clock)
 	cmd.Dir = dir
 	cmd.Env = append(os.Environ(), "GIT_CONFIG_GLOBAL="+os.DevNull, "GIT_AUTHOR_DATE="+date, "GIT_COMMITTER_DATE="+date)

@@ -56,7 +56,8 @@ type builder struct {
 func (r *remote) describe(ctx context.Context, c *clone, key checkoutKey) (*checkout, error) {
 	dated := map[plumbing.Hash]*tree.Dir{}
 	for _, other := range r.slots.Values() {
-		switch known := other.checkout.Load(); {
+		known := other.checkout.Load()
+		switch {
 		case known == nil:
 		case known.checkoutKey == key:
 			return known, nil
@@ -64,7 +65,8 @@ func (r *remote) describe(ctx context.Context, c *clone, key checkoutKey) (*chec
 			dated[known.commit] = known.unmounted
 		}
 	}
-	b := builder{clone: c, checkout: &checkout{checkoutKey: key, remote: r, layer: &tree.Dir{}, blobs: map[string]plumbing.Hash{}}}
+	made := &checkout{checkoutKey: key, remote: r, layer: &tree.Dir{}, blobs: map[string]plumbing.Hash{}}
+	b := builder{clone: c, checkout: made}
 	return b.checkout, b.build(ctx, dated)
 }
 
@@ -99,15 +101,19 @@ func (b *builder) build(ctx context.Context, dated map[plumbing.Hash]*tree.Dir) 
 // dir describes the directory at a path of the repository. gitfs applies no ignore patterns.
 func (b *builder) dir(ctx context.Context, at string, found item) (*tree.Dir, error) {
 	items, err := b.folder(found)
-	if err != nil || ctx.Err() != nil {
-		return nil, cmp.Or(err, ctx.Err())
+	if err != nil {
+		return nil, err
+	}
+	if err := ctx.Err(); err != nil {
+		return nil, err
 	}
 	dir := &tree.Dir{Name: path.Base(at), Backend: backendName, Listed: true}
 	for name, child := range items {
 		childPath := tree.Join(at, name)
 		switch {
 		case !utf8.ValidString(name) || name == "" || name == "." || name == ".." || strings.Contains(name, "/"):
-			dir.Warnings = append(dir.Warnings, fmt.Sprintf("%q in %s is left out: its name is not UTF-8, or is no file name", childPath, b.remote.label))
+			const warning = "%q in %s is left out: its name is not UTF-8, or is no file name"
+			dir.Warnings = append(dir.Warnings, fmt.Sprintf(warning, childPath, b.remote.label))
 		case child.isSubmodule() && !b.cli:
 		case child.isDir() || child.isSubmodule():
 			sub, err := b.dir(ctx, childPath, child)
@@ -132,10 +138,11 @@ func (b *builder) file(ctx context.Context, at string, found item) (file tree.Fi
 	file = tree.File{Name: path.Base(at), Listed: true, Meta: tree.Meta{Backend: backendName}}
 	for hops := 1; found.isLink() && hops < maxLinks; hops++ {
 		var text []byte
-		if err = b.read(found.hash, func(data io.Reader) (err error) {
+		err = b.read(found.hash, func(data io.Reader) (err error) {
 			text, err = io.ReadAll(io.LimitReader(data, maxLinkText))
 			return err
-		}); err != nil {
+		})
+		if err != nil {
 			return file, err
 		}
 		file.Link = cmp.Or(file.Link, string(text))

@@ -67,7 +67,7 @@ func (c *clone) references() (map[string]plumbing.Hash, error) {
 		return nil, err
 	}
 	byName := map[string]plumbing.Hash{}
-	return byName, all.ForEach(func(ref *plumbing.Reference) error {
+	err = all.ForEach(func(ref *plumbing.Reference) error {
 		name := ref.Name().String()
 		if ref.Type() == plumbing.SymbolicReference {
 			ref, _ = storer.ResolveReference(c.storage, ref.Name()) // HEAD leads nowhere, as gitfs checks nothing out.
@@ -77,6 +77,7 @@ func (c *clone) references() (map[string]plumbing.Hash, error) {
 		}
 		return nil
 	})
+	return byName, err
 }
 
 // resolve gives the commit that a name leads to as the first of the ref types that fits, or errNoCommit.

@@ -9,7 +9,8 @@ import (
 )
 
 func FuzzRemoteSettings(f *testing.F) {
-	f.Add(`{gitfs_base: main, gitfs_saltenv: [{dev: [{ref: x}]}], gitfs_remotes: {'file:///a': [{name: b}, {root: c}, {saltenv: [{qa: [{mountpoint: 'salt://d'}]}]}]}}`, "refs/tags/v1")
+	f.Add(`{gitfs_base: main, gitfs_saltenv: [{dev: [{ref: x}]}], gitfs_remotes: {'file:///a': [{name: b}, {root: `+
+		`c}, {saltenv: [{qa: [{mountpoint: 'salt://d'}]}]}]}}`, "refs/tags/v1")
 	f.Fuzz(func(t *testing.T, text, ref string) {
 		parsed, _ := saltyaml.Parse([]byte(text))
 		opts, _ := parsed.(*value.Map)

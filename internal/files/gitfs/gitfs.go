@@ -1,5 +1,5 @@
 // Package gitfs reads Salt's gitfs backend from the clones in the master's cache. It never fetches or writes:
-// what the master has not fetched, it does not serve either. It depends on tree, hashes and config.
+// what the master has not fetched, it does not serve either.
 package gitfs
 
 import (
@@ -23,7 +23,8 @@ type Backend struct {
 
 // New reads the backend's settings once, and follows the master's release.
 func New(source *config.Source, cache *hashes.Cache) *Backend {
-	b, opts := &Backend{}, source.Current().Opts
+	b := &Backend{}
+	opts := source.Current().Opts
 	for _, item := range opts.List("gitfs_remotes") {
 		b.remotes = append(b.remotes, newRemote(readSettings(opts, item), source, cache))
 	}
@@ -91,7 +92,8 @@ func (b *Backend) checkouts(ctx context.Context, env string) (checkouts []*check
 		if !named && !hexadecimal.MatchString(env) && r.fallback == "" && r.cloned() {
 			continue
 		}
-		switch c, err := r.checkout(ctx, env); {
+		c, err := r.checkout(ctx, env)
+		switch {
 		case err == nil:
 			checkouts = append(checkouts, c)
 		case errors.Is(err, errNotCloned):
@@ -108,7 +110,8 @@ func (b *Backend) checkouts(ctx context.Context, env string) (checkouts []*check
 
 // failure is the error for a clone that cannot be read. Leaving its files out would tell clients that they were deleted.
 func (r *remote) failure(err error) error {
-	if errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded) || errors.Is(err, config.ErrReleaseUnknown) {
+	if errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded) ||
+		errors.Is(err, config.ErrReleaseUnknown) {
 		return fmt.Errorf("gitfs remote %s: %w", r.label, err)
 	}
 	return api.Unavailable.Errorf("the master's clone of the gitfs remote %s cannot be read: %w", r.label, err)

@@ -109,7 +109,9 @@ type visit struct {
 
 // date gives each path in dir the commit time that "git log -1 -- PATH" shows, in one pass over the history.
 // It stops at the commits in dated, whose times are known, so a push costs only its own commits.
-func (c *clone) date(ctx context.Context, tip *object.Commit, root string, dir *tree.Dir, dated map[plumbing.Hash]*tree.Dir) error {
+func (c *clone) date(
+	ctx context.Context, tip *object.Commit, root string, dir *tree.Dir, dated map[plumbing.Hash]*tree.Dir,
+) error {
 	// A shallow clone's history ends at these commits, though an earlier fetch may have left objects behind them.
 	oldest, err := c.storage.Shallow()
 	if err != nil {

@@ -74,7 +74,8 @@ type slotKey struct {
 }
 
 func newRemote(s settings, source *config.Source, cache *hashes.Cache) *remote {
-	warning := fmt.Sprintf("the master has not cloned the gitfs remote %s; see its log, or run: salt-run fileserver.update", s.label)
+	warning := fmt.Sprintf("the master has not cloned the gitfs remote %s; see its log, or run: "+
+		"salt-run fileserver.update", s.label)
 	return &remote{
 		settings: s, config: source, hashes: cache,
 		notCloned: &checkout{layer: &tree.Dir{Warnings: []string{warning}, Unread: true}},
@@ -170,7 +171,8 @@ func (r *remote) checkout(ctx context.Context, env string) (*checkout, error) {
 			return nil, err
 		}
 		s.checkout.Store(now)
-		s.version, s.release = refs.version, running
+		s.version = refs.version
+		s.release = running
 	}
 	if found := s.checkout.Load(); found != nil {
 		return found, nil

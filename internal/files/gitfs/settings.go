@@ -47,10 +47,12 @@ type settings struct {
 }
 
 func readSettings(opts *value.Map, item any) settings {
-	url, own := value.Str(item), value.NewMap()
+	url := value.Str(item)
+	own := value.NewMap()
 	if withOptions, ok := item.(*value.Map); ok && withOptions.Len() > 0 {
 		first := withOptions.Entries()[0]
-		url, own = value.Str(first.Key), repack(first.Value)
+		url = value.Str(first.Key)
+		own = repack(first.Value)
 	}
 	get := func(key string) any {
 		if v, ok := own.Lookup(key); ok {

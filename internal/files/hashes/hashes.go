@@ -57,7 +57,10 @@ func Migrate(ctx context.Context, db *store.DB) error {
 
 // Open keeps the cache in this host's own database, as a device and an inode mean nothing on another.
 func Open(ctx context.Context, db *store.DB) (*Cache, error) {
-	return &Cache{db: db.Local(), unsaved: map[string]record{}}, Migrate(ctx, db)
+	if err := Migrate(ctx, db); err != nil {
+		return nil, err
+	}
+	return &Cache{db: db.Local(), unsaved: map[string]record{}}, nil
 }
 
 // Get gives the sum of a source, if it was taken from this version. A database that fails knows none.
@@ -108,9 +111,11 @@ func (c *Cache) write(ctx context.Context, sources []string, records map[string]
 	return c.db.Write(ctx, func(tx *store.Tx) error {
 		for _, source := range sources {
 			r := records[source]
-			if _, err := tx.Exec(ctx, `INSERT INTO file_hashes (source, version, etag, size, used_on) VALUES ($1, $2, $3, $4, $5)
+			_, err := tx.Exec(ctx, `
+				INSERT INTO file_hashes (source, version, etag, size, used_on) VALUES ($1, $2, $3, $4, $5)
 				ON CONFLICT (source) DO UPDATE SET version = $2, etag = $3, size = $4, used_on = $5`,
-				source, r.version, r.ETag, r.Size, r.usedOn); err != nil {
+				source, r.version, r.ETag, r.Size, r.usedOn)
+			if err != nil {
 				return err
 			}
 		}

@@ -58,9 +58,10 @@ func Capture(r io.Reader, meta Meta) (content *Content, err error) {
 	if err != nil {
 		return nil, err
 	}
-	if err = os.Remove(file.Name()); err == nil {
-		meta.ETag, meta.Size, err = normalize.FileETag(io.TeeReader(io.MultiReader(bytes.NewReader(head), r), file))
+	if err := os.Remove(file.Name()); err != nil {
+		return nil, errors.Join(err, file.Close())
 	}
+	meta.ETag, meta.Size, err = normalize.FileETag(io.TeeReader(io.MultiReader(bytes.NewReader(head), r), file))
 	if err != nil {
 		return nil, errors.Join(err, file.Close())
 	}

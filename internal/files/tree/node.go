@@ -78,14 +78,16 @@ func (n *Node) Directory(at string) *Node {
 // File finds the file at a path, starting from the root, or gives nil.
 func (n *Node) File(at string) *Entry {
 	parent, _ := Split(at)
-	if n = n.Directory(parent); n == nil {
+	dir := n.Directory(parent)
+	if dir == nil {
 		return nil
 	}
-	return n.file(at)
+	return dir.file(at)
 }
 
 func (n *Node) file(at string) *Entry {
-	if i, ok := slices.BinarySearchFunc(n.files, at, func(e Entry, at string) int { return strings.Compare(e.Path, at) }); ok {
+	byPath := func(e Entry, at string) int { return strings.Compare(e.Path, at) }
+	if i, ok := slices.BinarySearchFunc(n.files, at, byPath); ok {
 		return &n.files[i]
 	}
 	return nil
@@ -95,7 +97,8 @@ func (n *Node) dir(at string) *Node {
 	if n == nil {
 		return nil
 	}
-	if i, ok := slices.BinarySearchFunc(n.dirs, at, func(d *Node, at string) int { return strings.Compare(d.Path, at) }); ok {
+	byPath := func(d *Node, at string) int { return strings.Compare(d.Path, at) }
+	if i, ok := slices.BinarySearchFunc(n.dirs, at, byPath); ok {
 		return n.dirs[i]
 	}
 	return nil
@@ -120,5 +123,10 @@ func (n *Node) descend(yield func(*Entry) bool) bool {
 			return false
 		}
 	}
-	return !slices.ContainsFunc(n.dirs, func(sub *Node) bool { return !sub.descend(yield) })
+	for _, sub := range n.dirs {
+		if !sub.descend(yield) {
+			return false
+		}
+	}
+	return true
 }

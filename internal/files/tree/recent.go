@@ -24,8 +24,11 @@ func (r *Recent[K, V]) Get(key K, create func() V) V {
 	drop := slices.Index(r.keys, key)
 	if drop >= 0 {
 		v = r.values[drop]
-	} else if v = create(); len(r.keys) >= r.Limit {
-		drop = 0
+	} else {
+		v = create()
+		if len(r.keys) >= r.Limit {
+			drop = 0
+		}
 	}
 	if drop >= 0 {
 		r.keys, r.values = slices.Delete(r.keys, drop, drop+1), slices.Delete(r.values, drop, drop+1)

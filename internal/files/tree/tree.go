@@ -97,12 +97,16 @@ func (d *Dir) Sort() {
 // File finds a file by its path below d.
 func (d *Dir) File(at string) (File, bool) {
 	first, rest, deeper := strings.Cut(at, "/")
-	if !deeper {
-		if i, ok := slices.BinarySearchFunc(d.Files, first, func(f File, name string) int { return strings.Compare(f.Name, name) }); ok {
-			return d.Files[i], true
+	if deeper {
+		byName := func(d *Dir, name string) int { return strings.Compare(d.Name, name) }
+		if i, ok := slices.BinarySearchFunc(d.Dirs, first, byName); ok {
+			return d.Dirs[i].File(rest)
 		}
-	} else if i, ok := slices.BinarySearchFunc(d.Dirs, first, func(d *Dir, name string) int { return strings.Compare(d.Name, name) }); ok {
-		return d.Dirs[i].File(rest)
+		return File{}, false
+	}
+	byName := func(f File, name string) int { return strings.Compare(f.Name, name) }
+	if i, ok := slices.BinarySearchFunc(d.Files, first, byName); ok {
+		return d.Files[i], true
 	}
 	return File{}, false
 }

@@ -1,7 +1,6 @@
 package viasalt
 
 import (
-	"cmp"
 	"context"
 	"crypto/aes"
 	"crypto/cipher"
@@ -58,7 +57,8 @@ func (b *Backend) piece(ctx context.Context, req tree.Request, offset int64) (da
 	size, _ = reply.Get("size").(int64)
 	data, err = unseal(key, reply.Text("sender"), reply.Text("content"))
 	if err != nil {
-		return nil, 0, api.MasterError.Errorf("the extension's answer for %q cannot be read (%w); install the extension again, or raise max_event_size", req.Path, err)
+		return nil, 0, api.MasterError.Errorf("the extension's answer for %q cannot be read (%w); "+
+			"install the extension again, or raise max_event_size", req.Path, err)
 	}
 	return data, size, nil
 }
@@ -66,19 +66,28 @@ func (b *Backend) piece(ctx context.Context, req tree.Request, offset int64) (da
 // unseal opens a piece. It comes encrypted because a runner's answer goes on the bus and into the job cache, whose
 // readers may have no right to files. Both keys serve one piece only, so the nonce can be zero.
 func unseal(own *ecdh.PrivateKey, sender, data string) ([]byte, error) {
-	raw, keyErr := hex.DecodeString(strings.TrimPrefix(sender, keyPrefix))
-	peer, peerErr := ecdh.X25519().NewPublicKey(raw)
-	sealed, dataErr := base64.StdEncoding.DecodeString(data)
-	if err := cmp.Or(keyErr, peerErr, dataErr); err != nil {
+	raw, err := hex.DecodeString(strings.TrimPrefix(sender, keyPrefix))
+	if err != nil {
+		return nil, err
+	}
+	peer, err := ecdh.X25519().NewPublicKey(raw)
+	if err != nil {
+		return nil, err
+	}
+	sealed, err := base64.StdEncoding.DecodeString(data)
+	if err != nil {
 		return nil, err
 	}
 	shared, err := own.ECDH(peer)
 	if err != nil {
 		return nil, err
 	}
-	secret, keyErr := hkdf.Key(sha256.New, shared, nil, "saltgate.read", secretSize)
-	block, blockErr := aes.NewCipher(secret)
-	if err := cmp.Or(keyErr, blockErr); err != nil {
+	secret, err := hkdf.Key(sha256.New, shared, nil, "saltgate.read", secretSize)
+	if err != nil {
+		return nil, err
+	}
+	block, err := aes.NewCipher(secret)
+	if err != nil {
 		return nil, err
 	}
 	gcm, err := cipher.NewGCM(block)
@@ -104,7 +113,9 @@ func (p *pieces) Read(into []byte) (int, error) {
 			return 0, err
 		}
 		p.offset += int64(len(data))
-		p.rest, p.count, p.last = data, p.count+1, p.offset >= size || len(data) == 0
+		p.rest = data
+		p.count++
+		p.last = p.offset >= size || len(data) == 0
 	}
 	if len(p.rest) == 0 {
 		return 0, io.EOF

@@ -47,7 +47,8 @@ func (b *Backend) pages(ctx context.Context, env string, last listing) (now list
 		now.revision = page.Text("revision")
 		rows, whole := page.Get("entries").([]any)
 		if !whole {
-			return now, false, api.MasterError.Errorf("the master trimmed the extension's manifest; raise its max_event_size")
+			return now, false, api.MasterError.Errorf("the master trimmed the extension's manifest; " +
+				"raise its max_event_size")
 		}
 		for _, row := range rows {
 			layer.addRow(row)
@@ -85,7 +86,8 @@ func (b *Backend) namesOnly(ctx context.Context, env string, why error) (listing
 		meta.Backend = backends[0]
 	}
 	layer := newBuilder()
-	layer[""].Warnings = []string{fmt.Sprintf("the files of %s have no size, time or ETag, since %v: %s", strings.Join(backends, ", "), why, advice)}
+	const warning = "the files of %s have no size, time or ETag, since %v: %s"
+	layer[""].Warnings = []string{fmt.Sprintf(warning, strings.Join(backends, ", "), why, advice)}
 	for _, path := range dirs {
 		layer.add(path, true, meta)
 	}
@@ -118,12 +120,15 @@ func (b builder) addRow(item any) {
 }
 
 func (b builder) add(path string, isDir bool, meta tree.Meta) {
-	switch parent, name := tree.Split(path); {
+	parent, name := tree.Split(path)
+	switch {
 	case !fs.ValidPath(path) || path == ".":
 		b[""].Warnings = append(b[""].Warnings, value.Repr(path)+" is left out: it is no relative path")
 	case isDir:
 		dir := b.dir(path, meta.Backend)
-		dir.Listed, dir.Time, dir.Backend = true, meta.Time, meta.Backend
+		dir.Listed = true
+		dir.Time = meta.Time
+		dir.Backend = meta.Backend
 	default:
 		dir := b.dir(parent, meta.Backend)
 		dir.Files = append(dir.Files, tree.File{Meta: meta, Name: name, Listed: true})

@@ -21,7 +21,8 @@ const (
 	// maxAge is how long an answer is used. Salt keeps its own lists for 20 seconds.
 	maxAge  = 3 * time.Second
 	maxEnvs = 32
-	advice  = "run `saltgate extension install FILE_ROOT` and `salt-run saltutil.sync_all`, and on the proxy link allow saltgate's account the runners saltgate.*"
+	advice  = "run `saltgate extension install FILE_ROOT` and `salt-run saltutil.sync_all`, " +
+		"and on the proxy link allow saltgate's account the runners saltgate.*"
 )
 
 var errNoExtension = errors.New("saltgate's extension does not answer")
@@ -61,7 +62,8 @@ func (a *answer[T]) get(ask func(last T) (T, error)) (T, error) {
 		if err != nil {
 			return now, err
 		}
-		a.value, a.at = now, time.Now()
+		a.value = now
+		a.at = time.Now()
 	}
 	return a.value, nil
 }
@@ -81,7 +83,8 @@ func (b *Backend) Layers(ctx context.Context, env string) ([]*tree.Dir, error) {
 }
 
 func (b *Backend) listing(ctx context.Context, env string) (listing, error) {
-	found, err := b.layers.Get(env, func() *answer[listing] { return &answer[listing]{} }).get(func(last listing) (listing, error) {
+	cached := b.layers.Get(env, func() *answer[listing] { return &answer[listing]{} })
+	found, err := cached.get(func(last listing) (listing, error) {
 		now, err := b.manifest(ctx, env, last)
 		if errors.Is(err, errNoExtension) {
 			return b.namesOnly(ctx, env, err)
@@ -105,11 +108,13 @@ func (b *Backend) Find(ctx context.Context, req tree.Request) (*tree.Source, err
 	if err != nil {
 		return nil, err
 	}
-	switch file, _ := found.root.File(req.Path); {
+	file, _ := found.root.File(req.Path)
+	switch {
 	case file.State == tree.NotServed:
 		return nil, tree.ErrNotServed
 	case file.State == tree.Unknown:
-		return nil, api.Unsupported.Errorf("the content of %q can be read only through saltgate's extension: %s", req.Path, advice)
+		return nil, api.Unsupported.Errorf("the content of %q can be read only through saltgate's extension: %s",
+			req.Path, advice)
 	case req.Root != nil && file.Backend == "roots":
 		return nil, api.Unsupported.Errorf("the option index needs saltgate on the master's host")
 	default:
@@ -132,7 +137,8 @@ func (b *Backend) list(ctx context.Context, fun string, kwargs ...any) ([]string
 	result, err := b.run(ctx, fun, kwargs...)
 	names := value.Strings(result)
 	if err == nil && names == nil {
-		err = api.MasterError.Errorf("%s gave %.80s instead of a list; if it was trimmed, raise the master's max_event_size, or %s", fun, value.Repr(result), advice)
+		err = api.MasterError.Errorf("%s gave %.80s instead of a list; if it was trimmed, "+
+			"raise the master's max_event_size, or %s", fun, value.Repr(result), advice)
 	}
 	return names, err
 }

@@ -31,8 +31,14 @@ func (m Master) CachePath(below ...string) string {
 
 // Write replaces a file in one step.
 func Write(path string, content []byte) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
 	temporary := filepath.Join(filepath.Dir(path), ".new"+rand.Text())
-	return errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(temporary, content, 0o600), os.Rename(temporary, path))
+	if err := os.WriteFile(temporary, content, 0o600); err != nil {
+		return err
+	}
+	return os.Rename(temporary, path)
 }
 
 // Accept gives each minion an accepted key, with which none could log in, and caches the data of those that are Cached.

@@ -16,7 +16,8 @@ type host int
 // nil, but for those that belong to one machine, to its hardware, to its system or to its network.
 // A third of the hosts run Ubuntu, four fifths have the pillar env:prod, and each 250 share a /24 of 10.0.0.0/8.
 func Host(sample *value.Map, id string, n int) target.Minion {
-	h, grains := host(n), sample.Clone()
+	h := host(n)
+	grains := sample.Clone()
 	for _, part := range []*value.Map{h.identity(id), h.hardware(sample), h.system(sample), h.network()} {
 		for name, v := range part.All() {
 			grains.Set(name, v)
@@ -43,25 +44,32 @@ func (h host) uuid(name string) string {
 func (h host) identity(id string) *value.Map {
 	short, _, _ := strings.Cut(id, ".")
 	return value.NewMap(
-		"id", id, "fqdn", id, "fqdns", []any{id}, "host", short, "localhost", short, "nodename", short, "roles", []any{id[:2], "base"},
+		"id", id, "fqdn", id, "fqdns", []any{id}, "host", short, "localhost", short, "nodename", short,
+		"roles", []any{id[:2], "base"},
 		"machine_id", h.random("machine", 32), "serialnumber", h.random("serial", 10), "uuid", h.uuid("board"),
 		"server_id", int64(h)*104729, "pid", int64(h)*7919%32000,
 	)
 }
 
 func (h host) hardware(sample *value.Map) *value.Map {
-	model, flags := int(h)/7%12, sample.List("cpu_flags")
+	model := int(h) / 7 % 12
+	flags := sample.List("cpu_flags")
 	return value.NewMap(
-		"productname", fmt.Sprint("Server ", model), "cpu_model", fmt.Sprint("Processor ", model), "cpu_flags", flags[:max(0, len(flags)-3*model)],
-		"biosversion", fmt.Sprint("2.", model, ".", h%4), "num_cpus", int64(2<<(model%5)), "mem_total", int64(4000<<(model%5))+int64(h%300),
+		"productname", fmt.Sprint("Server ", model), "cpu_model", fmt.Sprint("Processor ", model),
+		"cpu_flags", flags[:max(0, len(flags)-3*model)],
+		"biosversion", fmt.Sprint("2.", model, ".", h%4),
+		"num_cpus", int64(2<<(model%5)), "mem_total", int64(4000<<(model%5))+int64(h%300),
 	)
 }
 
 func (h host) system(sample *value.Map) *value.Map {
-	name, release := []string{"Ubuntu", "Debian", "Rocky"}[h%3], int64(h%3*5+h%2+8)
+	name := []string{"Ubuntu", "Debian", "Rocky"}[h%3]
+	release := int64(h%3*5 + h%2 + 8)
 	return value.NewMap(
-		"os", name, "osfullname", name, "lsb_distrib_id", name, "osfinger", fmt.Sprint(name, "-", release), "osrelease", fmt.Sprint(release),
-		"osmajorrelease", release, "osrelease_info", []any{release}, "kernelrelease", fmt.Sprint("6.1.0-", h%30), "kernelversion", fmt.Sprint("#", h%30, " SMP"),
+		"os", name, "osfullname", name, "lsb_distrib_id", name, "osfinger", fmt.Sprint(name, "-", release),
+		"osrelease", fmt.Sprint(release),
+		"osmajorrelease", release, "osrelease_info", []any{release},
+		"kernelrelease", fmt.Sprint("6.1.0-", h%30), "kernelversion", fmt.Sprint("#", h%30, " SMP"),
 		"kernelparams", append([]any{[]any{"root", "UUID=" + h.uuid("disk")}}, sample.List("kernelparams")...),
 	)
 }
@@ -96,11 +104,13 @@ func (h host) network() *value.Map {
 func (h host) pillar() *value.Map {
 	users := value.NewMap()
 	for i := range 8 + h%5 {
-		users.Set(fmt.Sprint("user", i), value.NewMap("uid", int64(2000+i), "shell", "/bin/bash", "key", "ssh-ed25519 "+i.random("key", 64)))
+		key := "ssh-ed25519 " + i.random("key", 64)
+		users.Set(fmt.Sprint("user", i), value.NewMap("uid", int64(2000+i), "shell", "/bin/bash", "key", key))
 	}
 	return value.NewMap(
 		"users", users, "env", []string{"prod", "dev"}[h%5/4],
 		"app", value.NewMap("password", h.random("password", 24), "token", h.random("token", 40)),
-		"database", value.NewMap("host", fmt.Sprint("db", h/20), "port", int64(5432), "password", (h/20).random("database", 24)),
+		"database", value.NewMap("host", fmt.Sprint("db", h/20), "port", int64(5432),
+			"password", (h/20).random("database", 24)),
 	)
 }

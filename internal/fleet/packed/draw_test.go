@@ -24,7 +24,8 @@ func checkProperty(t *testing.T, property func(*rapid.T)) {
 
 // lookalikes are values that a careless encoding would take for one another.
 var lookalikes = []any{
-	nil, true, false, int64(0), int64(1), int64(-1), int64(math.MinInt64), uint64(math.MaxUint64), 1.0, math.Copysign(0, -1), math.NaN(),
+	nil, true, false, int64(0), int64(1), int64(-1), int64(math.MinInt64), uint64(math.MaxUint64), 1.0,
+	math.Copysign(0, -1), math.NaN(),
 	"", "1", "true", "a", "A", "ab", "b", "é<\"\n", "10.0.0.1", "::1", strings.Repeat("long", 100),
 	[]byte{0xff}, time.Date(2020, 1, 2, 3, 4, 5, 6000, time.UTC),
 }

@@ -35,7 +35,7 @@ func (m *packedMap) All() iter.Seq2[any, any] {
 	}
 }
 
-// lazy is plain, but leaves a dict packed.
+// lazy gives the value in a slot as plain does, but leaves a dict packed.
 func (r record) lazy(s slot) any {
 	if s.shared() {
 		return r.table.at(s.index()).value
@@ -90,7 +90,9 @@ func (r record) appendDict(b []byte, s *shape, values slots) []byte {
 	b = append(b, '{')
 	for i, key := range s.keys {
 		name, _ := key.(string)
-		b = append(append(append(comma(b, i), '"'), name...), `":`...)
+		b = append(comma(b, i), '"')
+		b = append(b, name...)
+		b = append(b, `":`...)
 		b = r.appendJSON(b, values.at(r.nodes, i))
 	}
 	return append(b, '}')
@@ -105,7 +107,8 @@ func comma(b []byte, item int) []byte {
 
 // CountKeys gives the number of dicts that have each key, by its value.KeyText.
 func CountKeys(dicts iter.Seq[target.Data]) map[string]int {
-	shapes, whole := map[*shape]int{}, map[target.Data]int{}
+	shapes := map[*shape]int{}
+	whole := map[target.Data]int{}
 	for d := range dicts {
 		if m, ok := d.(*packedMap); ok {
 			shapes[m.shape]++

@@ -71,7 +71,8 @@ func drawPath(t *rapid.T, at any) []string {
 		steps = append(steps, value.Entry{Key: i, Value: item})
 	}
 	if len(steps) == 0 || rapid.IntRange(0, 7).Draw(t, "stop") == 7 {
-		return []string{rapid.SampledFrom([]string{value.Str(at), strings.ToUpper(value.Str(at)), "*", "?*", "other"}).Draw(t, "pattern")}
+		patterns := []string{value.Str(at), strings.ToUpper(value.Str(at)), "*", "?*", "other"}
+		return []string{rapid.SampledFrom(patterns).Draw(t, "pattern")}
 	}
 	step := rapid.SampledFrom(steps).Draw(t, "step")
 	key := []string{value.Str(step.Key)}
@@ -86,7 +87,10 @@ func TestAnyPackedDataMatchesAsTheOriginal(t *testing.T) {
 		for i, data := range drawFleet(t) {
 			plain = append(plain, target.Minion{ID: fmt.Sprint("m", i), Cached: true, Grains: data, Pillar: data})
 		}
-		specs := []target.Spec{{Tgt: "10.0.0.1", Type: target.IPCIDR}, {Tgt: "10.0.0.0/8", Type: target.IPCIDR}, {Tgt: "::/64", Type: target.IPCIDR}}
+		specs := []target.Spec{
+			{Tgt: "10.0.0.1", Type: target.IPCIDR}, {Tgt: "10.0.0.0/8", Type: target.IPCIDR},
+			{Tgt: "::/64", Type: target.IPCIDR},
+		}
 		for range 20 {
 			path := drawPath(t, plain[rapid.IntRange(0, len(plain)-1).Draw(t, "minion")].Grains)
 			specs = append(specs, target.Spec{Tgt: strings.Join(path, ":"), Type: types.Draw(t, "type")})
@@ -110,7 +114,9 @@ func TestAnyPackedDataMatchesAsTheOriginal(t *testing.T) {
 
 func TestAnAddressIsFoundAmongTheKeysOfAPackedGrain(t *testing.T) {
 	grains := pack(t, packed.NewPacker(), "web1", value.NewMap("ipv4", value.NewMap("10.0.0.1", "eth0")))
-	if got, _ := target.Compile(target.Spec{Tgt: "10.0.0.1", Type: target.IPCIDR}, target.Settings{}).Accepts(target.Minion{Grains: grains}); got != target.Yes {
+	matcher := target.Compile(target.Spec{Tgt: "10.0.0.1", Type: target.IPCIDR}, target.Settings{})
+	got, _ := matcher.Accepts(target.Minion{Grains: grains})
+	if got != target.Yes {
 		t.Errorf("got %v", got)
 	}
 }

@@ -27,7 +27,8 @@ func pack(t interface{ Fatal(...any) }, packer *packed.Packer, minion string, da
 
 // readsAs compares msgpack, which keeps the order of keys and the sign of a zero.
 func readsAs(got, want any) bool {
-	if !bytes.Equal(value.Pack(packed.Plain(got)), value.Pack(want)) || !bytes.Equal(packed.AppendJSON(nil, got), value.JSON(want)) {
+	if !bytes.Equal(value.Pack(packed.Plain(got)), value.Pack(want)) ||
+		!bytes.Equal(packed.AppendJSON(nil, got), value.JSON(want)) {
 		return false
 	}
 	data, _ := got.(target.Data)
@@ -102,8 +103,10 @@ func TestPackedDataCanBeReadWhileMoreIsPacked(t *testing.T) {
 func FuzzPack(f *testing.F) {
 	f.Add(value.Pack(value.NewMap("all", lookalikes, "inner", value.NewMap(int64(1), "a"))))
 	for _, raw := range []string{
-		"\x82\xa1a\x01\xc4\x01a\x02", "\x81\xa1a\xcf\x00\x00\x00\x00\x00\x00\x00\x01", "\x81\xa1a\xd4\x4f\x80", "\x81\xa1a\xca\x3f\xc0\x00\x00",
-		"\x80\x00", "\x90", "\x81\xa1a\xdb\xff\xff\xff\xff", "\xdf\xff\xff\xff\xff", "\x81\xa1a" + strings.Repeat("\x91", 2000) + "\x00",
+		"\x82\xa1a\x01\xc4\x01a\x02", "\x81\xa1a\xcf\x00\x00\x00\x00\x00\x00\x00\x01", "\x81\xa1a\xd4\x4f\x80",
+		"\x81\xa1a\xca\x3f\xc0\x00\x00",
+		"\x80\x00", "\x90", "\x81\xa1a\xdb\xff\xff\xff\xff", "\xdf\xff\xff\xff\xff",
+		"\x81\xa1a" + strings.Repeat("\x91", 2000) + "\x00",
 	} {
 		f.Add([]byte(raw))
 	}

@@ -13,8 +13,8 @@ const (
 	// shareFrom is the number of minions in which a value must be met before it is shared.
 	// A place in the table costs as much as a few copies.
 	shareFrom = 3
-	// minSightings is how many values, at least, are remembered while they wait for that.
-	minSightings = 1 << 14
+	// minCandidates is how many values, at least, are remembered while they wait for that.
+	minCandidates = 1 << 14
 	// entrySize and itemSize are about what the table spends on an entry, and on each key or item in one, in bytes.
 	entrySize, itemSize = 128, 32
 	// maxKeptNodes is the size past which a draft's buffers are not used again.
@@ -37,9 +37,9 @@ type Packer struct {
 	values, shapes map[string]int32
 
 	seed maphash.Seed
-	// sightings holds, by their hash, the values that are not shared yet. It keeps those of at least the last few minions.
-	sightings    map[uint32]sighting
-	maxSightings int
+	// candidates holds, by their hash, the values that are not shared yet. It keeps those of at least the last few minions.
+	candidates    map[uint32]candidate
+	maxCandidates int
 
 	draft
 }
@@ -57,7 +57,8 @@ type draft struct {
 
 func newDraft() draft { return draft{offsets: map[uint32]int{}} }
 
-type sighting struct {
+// A candidate counts the minions that have a value which is not shared yet.
+type candidate struct {
 	lastOwner, owners uint16
 }
 
@@ -65,7 +66,7 @@ type sighting struct {
 func NewPacker() *Packer {
 	return &Packer{
 		table: &table{}, values: map[string]int32{}, shapes: map[string]int32{},
-		seed: maphash.MakeSeed(), sightings: map[uint32]sighting{}, maxSightings: minSightings, draft: newDraft(),
+		seed: maphash.MakeSeed(), candidates: map[uint32]candidate{}, maxCandidates: minCandidates, draft: newDraft(),
 	}
 }
 
@@ -74,13 +75,14 @@ func (p *Packer) Size() int { return p.size }
 
 // Pack gives data that reads as value.Unpack of a minion's msgpack map does. Its error quotes nothing of the data.
 func (p *Packer) Pack(minion string, raw []byte) (target.Data, error) {
-	if len(p.sightings) > p.maxSightings {
-		clear(p.sightings)
+	if len(p.candidates) > p.maxCandidates {
+		clear(p.candidates)
 	}
 	if cap(p.nodes) > maxKeptNodes {
 		p.draft = newDraft()
 	}
-	p.owner, p.nodes = uint16(maphash.String(p.seed, minion)), p.nodes[:0]
+	p.owner = uint16(maphash.String(p.seed, minion))
+	p.nodes = p.nodes[:0]
 	clear(p.offsets)
 	root, err := read(p, raw)
 	if errors.Is(err, errKeyTwice) {
@@ -91,7 +93,7 @@ func (p *Packer) Pack(minion string, raw []byte) (target.Data, error) {
 	if err != nil {
 		return nil, errNoMap
 	}
-	p.maxSightings = max(p.maxSightings, 4*shareFrom*len(p.offsets))
+	p.maxCandidates = max(p.maxCandidates, 4*shareFrom*len(p.offsets))
 	if data, isMap := (record{p.table, string(p.nodes)}).lazy(root).(target.Data); isMap {
 		return data, nil
 	}
@@ -101,7 +103,8 @@ func (p *Packer) Pack(minion string, raw []byte) (target.Data, error) {
 func (p *Packer) add(v any, size int) int {
 	entries := append(p.entries, &entry{value: v}) //nolint:gocritic // Readers keep the slice that they loaded.
 	p.table.entries.Store(&entries)
-	p.entries, p.size = entries, p.size+entrySize+size
+	p.entries = entries
+	p.size += entrySize + size
 	return len(entries) - 1
 }
 
@@ -135,20 +138,22 @@ func (p *Packer) place(sharable bool, items int) slot {
 		return inTable(place)
 	}
 	at := len(p.nodes)
-	p.offsets[hash], p.nodes = at, append(p.nodes, p.scratch...)
+	p.offsets[hash] = at
+	p.nodes = append(p.nodes, p.scratch...)
 	return inNodes(at)
 }
 
-// common counts a sighting, and reports whether there have been enough. Two values with one hash are only shared sooner.
+// common counts a use of a value, and reports whether enough minions have it.
+// Two values with one hash are only shared sooner.
 func (p *Packer) common(hash uint32) bool {
-	s := p.sightings[hash]
+	s := p.candidates[hash]
 	if s.owners == 0 || s.lastOwner != p.owner {
-		s = sighting{p.owner, s.owners + 1}
+		s = candidate{p.owner, s.owners + 1}
 	}
 	if s.owners >= shareFrom {
-		delete(p.sightings, hash)
+		delete(p.candidates, hash)
 		return true
 	}
-	p.sightings[hash] = s
+	p.candidates[hash] = s
 	return false
 }

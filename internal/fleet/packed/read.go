@@ -53,7 +53,8 @@ func (r *reader) value(depth int) (slot, error) {
 		return r.place(true, 0), err
 	case msgpcode.IsString(code) || msgpcode.IsBin(code):
 		var content []byte
-		if content, err = r.text(); err == nil && utf8.Valid(content) {
+		content, err = r.text()
+		if err == nil && utf8.Valid(content) {
 			return r.leaf(text, content), nil
 		}
 	default:
@@ -114,6 +115,9 @@ func (r *reader) container(kind byte, length func() (int, error), depth int) (sl
 		return 0, err
 	}
 	own := r.slots[firstSlot:]
-	r.scratch, r.slots, r.keys = appendContainer(r.scratch[:0], kind, n, own), r.slots[:firstSlot], r.keys[:firstKey]
-	return r.place(!slices.ContainsFunc(own, func(s slot) bool { return !s.shared() }), items), nil
+	r.scratch = appendContainer(r.scratch[:0], kind, n, own)
+	r.slots = r.slots[:firstSlot]
+	r.keys = r.keys[:firstKey]
+	allShared := !slices.ContainsFunc(own, func(s slot) bool { return !s.shared() })
+	return r.place(allShared, items), nil
 }

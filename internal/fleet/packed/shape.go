@@ -26,7 +26,8 @@ func newShape(t *table, keys []byte, n int) (*shape, error) {
 	if n >= indexFrom {
 		s.index = make(map[string]int32, n)
 	}
-	decoder, seen := msgpack.NewDecoder(bytes.NewReader(keys)), value.NewMap()
+	decoder := msgpack.NewDecoder(bytes.NewReader(keys))
+	seen := value.NewMap()
 	for i := range s.keys {
 		key, err := value.UnpackNext(decoder)
 		if err != nil {
@@ -37,7 +38,8 @@ func newShape(t *table, keys []byte, n int) (*shape, error) {
 			return nil, errKeyTwice
 		}
 		name, isText := key.(string)
-		s.keys[i], s.simple = key, s.simple && isText && len(value.JSON(name)) == len(name)+len(`""`)
+		s.keys[i] = key
+		s.simple = s.simple && isText && len(value.JSON(name)) == len(name)+len(`""`)
 		if isText && s.index != nil {
 			s.index[name] = int32(i)
 		}

@@ -16,21 +16,24 @@ import (
 
 // Subset starts a job on at most count of its target's minions, chosen at random among those that
 // answer and have the function. The caller needs the right to sys.list_functions. If none has, the error is api.NoMatch.
-func Subset(ctx context.Context, service *jobs.Service, caller *auth.Caller, job jobs.Request, count int) (*jobs.Run, error) {
+func Subset(
+	ctx context.Context, service *jobs.Service, caller *auth.Caller, job jobs.Request, count int,
+) (*jobs.Run, error) {
 	wanted := value.Strings(job.Fun)
 	if one, ok := job.Fun.(string); ok {
 		wanted = []string{one}
 	}
-	// Naming the functions keeps each minion from listing its thousands of others.
-	able, err := probe(ctx, service, caller, job, "sys.list_functions", value.FromStrings(wanted), func(answer any) bool {
+	hasAll := func(answer any) bool {
 		has := value.Strings(answer)
 		return !slices.ContainsFunc(wanted, func(fun string) bool { return !slices.Contains(has, fun) })
-	})
+	}
+	// Naming the functions keeps each minion from listing its thousands of others.
+	able, err := probe(ctx, service, caller, job, "sys.list_functions", value.FromStrings(wanted), hasAll)
 	if err != nil {
 		return nil, err
 	}
 	rand.Shuffle(len(able), func(i, j int) { able[i], able[j] = able[j], able[i] })
-	return service.Start(ctx, caller, on(job, able[:min(count, len(able))]))
+	return service.Start(ctx, caller, targeting(job, able[:min(count, len(able))]))
 }
 
 // probe runs another function on a job's target, and gives the minions whose answer fits, sorted. None is api.NoMatch.
@@ -64,8 +67,8 @@ func probe(ctx context.Context, service *jobs.Service, caller *auth.Caller, job 
 	return slices.Compact(minions), nil
 }
 
-// on aims a job at exactly these minions.
-func on(job jobs.Request, minions []string) jobs.Request {
+// targeting aims a job at exactly these minions.
+func targeting(job jobs.Request, minions []string) jobs.Request {
 	job.Target = target.Spec{Tgt: value.FromStrings(minions), Type: "list"}
 	job.Stream = true
 	return job

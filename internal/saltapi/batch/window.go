@@ -21,7 +21,7 @@ const gatherFor = 20 * time.Millisecond
 // Window says how a batch moves.
 type Window struct {
 	Size jobs.BatchSize
-	// Wait is how long a minion's place stays empty after it has finished.
+	// Wait is how long a minion's slot stays empty after it has finished.
 	Wait time.Duration
 	// FailHard ends the batch at the first return with a retcode above zero.
 	FailHard bool
@@ -46,12 +46,16 @@ func Slide(ctx context.Context, service *jobs.Service, caller *auth.Caller, job 
 	job.JID = "" // Each wave is a job of its own.
 	s := &slide{
 		Window: w, waiting: minions, free: w.Size.Of(len(minions)),
-		start:    func(wave []string) (*jobs.Run, error) { return service.Start(ctx, caller, on(job, wave)) },
-		finished: make(chan Result, len(minions)), rested: make(chan struct{}, len(minions)), failed: make(chan error, len(minions)),
+		start:    func(wave []string) (*jobs.Run, error) { return service.Start(ctx, caller, targeting(job, wave)) },
+		finished: make(chan Result, len(minions)),
+		rested:   make(chan struct{}, len(minions)),
+		failed:   make(chan error, len(minions)),
 	}
 	err = s.run(ctx)
-	if sent := len(minions) - len(s.waiting); err != nil && sent > 0 {
-		return nil, api.OutcomeUnknown.Errorf("the batch stopped after it was sent to %d of %d minions: %w", sent, len(minions), shown(err))
+	sent := len(minions) - len(s.waiting)
+	if err != nil && sent > 0 {
+		return nil, api.OutcomeUnknown.Errorf("the batch stopped after it was sent to %d of %d minions: %w",
+			sent, len(minions), shown(err))
 	}
 	return s.results, err
 }
@@ -73,8 +77,9 @@ type slide struct {
 	results       []Result
 
 	finished chan Result
-	rested   chan struct{}
-	failed   chan error
+	// rested gets a value when a finished minion's slot has stayed empty for Wait.
+	rested chan struct{}
+	failed chan error
 }
 
 func (s *slide) run(ctx context.Context) error {
@@ -109,7 +114,7 @@ func (s *slide) run(ctx context.Context) error {
 	return nil
 }
 
-// launch fills the free places with one job.
+// launch fills the free slots with one job.
 func (s *slide) launch(ctx context.Context) error {
 	wave := s.waiting[:min(s.free, len(s.waiting))]
 	if len(wave) == 0 || len(s.finished) > 0 { // A result that is not read yet may end the batch.
@@ -124,7 +129,9 @@ func (s *slide) launch(ctx context.Context) error {
 	default:
 		go s.follow(ctx, run, wave)
 	}
-	s.waiting, s.free, s.working = s.waiting[len(wave):], s.free-len(wave), s.working+len(wave)
+	s.waiting = s.waiting[len(wave):]
+	s.free -= len(wave)
+	s.working += len(wave)
 	return nil
 }
 
@@ -157,7 +164,7 @@ func (s *slide) silent(minions []string) {
 	}
 }
 
-// worstRetcode also reads the map that a list of functions gives.
+// worstRetcode gives the highest retcode of a return. A job with several functions has a map of them.
 func worstRetcode(retcode any) float64 {
 	worst, _ := value.Number(retcode)
 	if each, ok := retcode.(*value.Map); ok {

@@ -8,7 +8,8 @@ import (
 )
 
 func FuzzSearch(f *testing.F) {
-	f.Add(`{"search_function": "test.*, [!a-", "search_target": ["web?"], "search_metadata": {"a": 1}, "start_time": "2027, Jan 2 03:04"}`)
+	f.Add(`{"search_function": "test.*, [!a-", "search_target": ["web?"], "search_metadata": {"a": 1}, "start_time": ` +
+		`"2027, Jan 2 03:04"}`)
 	f.Fuzz(func(t *testing.T, text string) {
 		parsed, _ := value.ParseJSON([]byte(text))
 		args, _ := parsed.(*value.Map)

@@ -27,7 +27,8 @@ func (r *read) printJob(ctx context.Context) (any, error) {
 
 func (r *read) lookupJID(ctx context.Context) (any, error) {
 	return r.withDetail(ctx, func(detail *value.Map) any {
-		answer, results := value.NewMap(), detail.Map("Result")
+		answer := value.NewMap()
+		results := detail.Map("Result")
 		var outputter any
 		for minion := range results.Named() {
 			if returned, given := r.args.Lookup("returned"); !given || value.Truthy(returned) {
@@ -49,7 +50,8 @@ func (r *read) lookupJID(ctx context.Context) (any, error) {
 // exitSuccess goes by the truth of each value, as Salt does, and so is no verdict.
 func (r *read) exitSuccess(ctx context.Context) (any, error) {
 	return r.withDetail(ctx, func(detail *value.Map) any {
-		answer, results := value.NewMap(), detail.Map("Result")
+		answer := value.NewMap()
+		results := detail.Map("Result")
 		for _, minion := range detail.List("Minions") {
 			answer.Append(minion, false)
 		}

@@ -35,7 +35,9 @@ func (r *read) listJobs(ctx context.Context) (any, error) {
 		if i > 0 {
 			answer = append(answer, ", "...)
 		}
-		answer = append(append(append(answer, e.key...), ": "...), r.summary(e)...)
+		answer = append(answer, e.key...)
+		answer = append(answer, ": "...)
+		answer = append(answer, r.summary(e)...)
 	}
 	return withOutputter(r.args.Get("outputter"), append(answer, '}')), nil
 }
@@ -65,7 +67,7 @@ func (r *read) listJobsFilter(ctx context.Context) (any, error) {
 
 func (r *read) lastRun(ctx context.Context) (any, error) {
 	filter, ok := parseSearch(r.args, "")
-	// It takes two questions, and the master can be asked only one.
+	// Without the index this takes two calls to the master, and a shortcut may make only one.
 	if !ok || value.Truthy(r.args.Get("outputter")) || !r.index.Current() {
 		return nil, errUnanswered
 	}
@@ -73,7 +75,8 @@ func (r *read) lastRun(ctx context.Context) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	if entries = filter.apply(entries); len(entries) == 0 {
+	entries = filter.apply(entries)
+	if len(entries) == 0 {
 		return false, nil
 	}
 	jid := entries[len(entries)-1].jid
@@ -112,7 +115,8 @@ func (r *read) entries(ctx context.Context) ([]*entry, error) {
 	cache := jobcache.Configured(r.config.Current())
 	loads, _, ok := normalize.ListedJobs(answer)
 	if !ok {
-		return nil, api.Unavailable.Errorf("The master cannot list the job cache %s, and saltgate has not read it to its end yet", cache.Name)
+		return nil, api.Unavailable.Errorf("The master cannot list the job cache %s, "+
+			"and saltgate has not read it to its end yet", cache.Name)
 	}
 	entries := make([]*entry, 0, len(loads))
 	for _, jid := range slices.Sorted(maps.Keys(loads)) {
@@ -138,7 +142,8 @@ type entry struct {
 func newEntry(load normalize.Load, ended time.Time) *entry {
 	summary := load.Summary(ended)
 	e := &entry{
-		jid: load.JID, user: load.User, metadata: load.Metadata, key: value.SpacedJSON(load.JID), summary: slices.Clone(value.SpacedJSON(summary)),
+		jid: load.JID, user: load.User, metadata: load.Metadata,
+		key: value.SpacedJSON(load.JID), summary: slices.Clone(value.SpacedJSON(summary)),
 		functions: texts(summary.Get("Function")), targets: texts(summary.Get("Target")),
 	}
 	if arg, masked := normalize.MaskPillar(summary.Get("Arguments")); masked {

@@ -39,7 +39,9 @@ func (l *listing) current(ctx context.Context, s *Service) ([]*entry, error) {
 	if err != nil {
 		return nil, err
 	}
-	l.entries, l.version, l.config = entries, version, settings
+	l.entries = entries
+	l.version = version
+	l.config = settings
 	if l.expiry == nil {
 		l.expiry = time.AfterFunc(idleListing, l.forget)
 	}
@@ -55,7 +57,8 @@ func (l *listing) forget() {
 
 func (s *Service) scan(ctx context.Context) ([]*entry, error) {
 	var entries []*entry
-	// An older job may show the master's id, which those from the bus lack.
+	// Runner and wheel jobs from the bus lack the master's id. They are tried again at the end, as an older job may
+	// show it.
 	var waiting []func() bool
 	add := func(load normalize.Load, ended time.Time) bool {
 		known := s.complete(&load)
@@ -98,7 +101,8 @@ func (s *Service) update(ctx context.Context, entries []*entry, changed []string
 		} else if listed {
 			replacement = append(replacement, newEntry(load, s.endTime(ended)))
 		}
-		start, found := slices.BinarySearchFunc(entries, jid, func(e *entry, jid string) int { return strings.Compare(e.jid, jid) })
+		byJID := func(e *entry, jid string) int { return strings.Compare(e.jid, jid) }
+		start, found := slices.BinarySearchFunc(entries, jid, byJID)
 		end := start
 		if found {
 			end++

@@ -17,7 +17,7 @@ import (
 	"github.com/saltgate/saltgate/normalize/value"
 )
 
-// Index is what the history needs of the job index. *jobs.Service implements it.
+// Index is what the package needs of the job index. *jobs.Service implements it.
 type Index interface {
 	Current() bool
 	Record(ctx context.Context, jid string) (normalize.Record, error)
@@ -57,18 +57,25 @@ var readers = map[string]struct {
 	answer func(*read, context.Context) (any, error)
 	params []string
 }{
-	"jobs.list_job":         {(*read).listJob, []string{"jid", "ext_source", "display_progress"}},
-	"jobs.print_job":        {(*read).printJob, []string{"jid", "ext_source"}},
-	"jobs.lookup_jid":       {(*read).lookupJID, []string{"jid", "ext_source", "returned", "missing", "display_progress"}},
-	"jobs.exit_success":     {(*read).exitSuccess, []string{"jid", "ext_source"}},
-	"jobs.last_run":         {(*read).lastRun, []string{"ext_source", "outputter", "metadata", "function", "target", "display_progress"}},
-	"jobs.list_jobs_filter": {(*read).listJobsFilter, []string{"count", "filter_find_job", "ext_source", "outputter", "display_progress"}},
+	"jobs.list_job":  {(*read).listJob, []string{"jid", "ext_source", "display_progress"}},
+	"jobs.print_job": {(*read).printJob, []string{"jid", "ext_source"}},
+	"jobs.lookup_jid": {(*read).lookupJID, []string{
+		"jid", "ext_source", "returned", "missing", "display_progress",
+	}},
+	"jobs.exit_success": {(*read).exitSuccess, []string{"jid", "ext_source"}},
+	"jobs.last_run": {(*read).lastRun, []string{
+		"ext_source", "outputter", "metadata", "function", "target", "display_progress",
+	}},
+	"jobs.list_jobs_filter": {(*read).listJobsFilter, []string{
+		"count", "filter_find_job", "ext_source", "outputter", "display_progress",
+	}},
 	"jobs.list_jobs": {(*read).listJobs, []string{
-		"ext_source", "outputter", "search_metadata", "search_function", "search_target", "start_time", "end_time", "display_progress",
+		"ext_source", "outputter", "search_metadata", "search_function", "search_target", "start_time", "end_time",
+		"display_progress",
 	}},
 }
 
-// Shortcut is the dialect's hook. No answer of the jobs runner passes it with a secret.
+// Shortcut is a netapi.Shortcut. It also removes secrets from the answers of the jobs runner that the master gives.
 func (s *Service) Shortcut(ctx context.Context, call *netapi.Call, next netapi.Next) (any, error) {
 	if call.Kind != api.KindRunner || !strings.HasPrefix(call.Fun, "jobs.") {
 		return next(ctx, call)
@@ -126,7 +133,7 @@ func (s *Service) complete(load *normalize.Load) bool {
 	return load.Kind == api.KindLocal || load.MasterID != ""
 }
 
-// nameMaster is complete for a job that no job cache has. If need be, it asks the master for its id.
+// nameMaster adds the master's id to a job that no job cache has. If the id is not known yet, it asks the master.
 func (s *Service) nameMaster(ctx context.Context, load *normalize.Load) error {
 	if s.complete(load) {
 		return nil

@@ -87,7 +87,8 @@ func newFixture(t *testing.T, name string) *fixture {
 	f := &fixture{Recording: rt.Load(t, name), t: t, index: &memory{records: map[string]normalize.Record{}}}
 	cachedir := t.TempDir()
 	var err error
-	f.config, err = config.Parse(users + "job_cache_store_endtime: true\ncachedir: " + cachedir + "\nmaster_job_cache: " + name)
+	settings := "job_cache_store_endtime: true\ncachedir: " + cachedir + "\nmaster_job_cache: " + name
+	f.config, err = config.Parse(users + settings)
 	testkit.Check(t, err)
 	source := config.NewSource(f.config)
 	f.service = localcache.New(f.index, source)
@@ -185,7 +186,8 @@ func TestSearches(t *testing.T) {
 	f := newFixture(t, "local_cache")
 	for _, search := range rt.Maps(f.Runner.Get("searches"))[:2] {
 		only := search.Map("kwarg").Entries()[0]
-		if got := f.steps(f.read("list_jobs", only.Key, only.Value)); !slices.Equal(got, value.Strings(search.Get("steps"))) {
+		got := f.steps(f.read("list_jobs", only.Key, only.Value))
+		if !slices.Equal(got, value.Strings(search.Get("steps"))) {
 			t.Errorf("%v found %v", only, got)
 		}
 	}
@@ -199,7 +201,8 @@ func TestSearches(t *testing.T) {
 			t.Errorf("%v found %s", kwarg, got)
 		}
 	}
-	if last := f.read("last_run", "function", "state.apply"); !last.Has(f.JIDs.Get("state_render_error")) || len(f.asked) > 0 {
+	last := f.read("last_run", "function", "state.apply")
+	if !last.Has(f.JIDs.Get("state_render_error")) || len(f.asked) > 0 {
 		t.Errorf("the last run is %s, after %v", value.JSON(last), f.asked)
 	}
 	f.read("list_jobs", "start_time", "last Tuesday")
@@ -210,7 +213,10 @@ func TestSearches(t *testing.T) {
 
 func TestEveryReturnerGivesTheShapeOfLocalCache(t *testing.T) {
 	local := newFixture(t, "local_cache")
-	for _, name := range []string{"redis", "multi_returner", "mysql", "postgres", "pgjsonb", "postgres_local_cache", "memcache", "mongo"} {
+	cases := []string{
+		"redis", "multi_returner", "mysql", "postgres", "pgjsonb", "postgres_local_cache", "memcache", "mongo",
+	}
+	for _, name := range cases {
 		f := newFixture(t, name)
 		for _, step := range []string{"cmd_fail", "list_unknown", "state_render_error"} {
 			got, want := f.read("list_job", "jid", f.JIDs.Get(step)), local.read("list_job", "jid", local.JIDs.Get(step))
@@ -264,7 +270,8 @@ func TestTheListingFollowsTheIndex(t *testing.T) {
 	delete(f.index.records, gone)
 	f.index.changed = []string{added, gone, ended.Load.JID, added}
 	after := f.read("list_jobs")
-	if after.Len() != before || after.Has(gone) || after.Map(added).Get("Target") != "lab-master" || !after.Map(ended.Load.JID).Has("EndTime") {
+	if after.Len() != before || after.Has(gone) || after.Map(added).Get("Target") != "lab-master" ||
+		!after.Map(ended.Load.JID).Has("EndTime") {
 		t.Errorf("got %s", value.JSON(after))
 	}
 	if f.index.scans != 1 || len(f.asked) > 0 {
@@ -281,7 +288,8 @@ func TestAListOfRunningJobsHidesTheirPillar(t *testing.T) {
 			Load:    normalize.ParseLoad(jid, value.NewMap("fun", fun, "tgt", "*", "user", "viewer")),
 			Returns: []normalize.Return{{Minion: "web1", Value: []any{running}}},
 		}
-		if got := string(value.JSON(f.read("lookup_jid", "jid", jid))); strings.Contains(got, "S3CRET") || !strings.Contains(got, "state.apply") {
+		got := string(value.JSON(f.read("lookup_jid", "jid", jid)))
+		if strings.Contains(got, "S3CRET") || !strings.Contains(got, "state.apply") {
 			t.Errorf("%v: got %s", fun, got)
 		}
 	}

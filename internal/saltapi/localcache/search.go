@@ -12,7 +12,8 @@ import (
 
 // timeLayouts are the unambiguous ones among the many that Salt reads. The master gets a search with any other.
 var timeLayouts = []string{
-	"2006, Jan 2 15:04:05", "2006, Jan 2 15:04", "2006-01-02T15:04:05", "2006-01-02 15:04:05", "2006-01-02T15:04", "2006-01-02 15:04", "2006-01-02",
+	"2006, Jan 2 15:04:05", "2006, Jan 2 15:04", "2006-01-02T15:04:05", "2006-01-02 15:04:05", "2006-01-02T15:04",
+	"2006-01-02 15:04", "2006-01-02",
 }
 
 // maxPatterns is the bytes of patterns past which the master gets a search, as each is tried on every job.
@@ -32,7 +33,8 @@ func parseSearch(args *value.Map, prefix string) (s search, ok bool) {
 		return s, false
 	}
 	s.metadata = args.Map(prefix + "metadata")
-	s.functions, s.targets = patterns(args.Get(prefix+"function")), patterns(args.Get(prefix+"target"))
+	s.functions = patterns(args.Get(prefix + "function"))
+	s.targets = patterns(args.Get(prefix + "target"))
 	first, firstOK := jidAt(args.Get("start_time"))
 	last, lastOK := jidAt(args.Get("end_time"))
 	s.first, s.last = first, last
@@ -86,5 +88,6 @@ func (e *entry) hasMetadata(wanted value.Entry) bool {
 }
 
 func anyMatch(globs []*pyre.GlobPattern, texts []string) bool {
-	return len(globs) == 0 || slices.ContainsFunc(globs, func(glob *pyre.GlobPattern) bool { return slices.ContainsFunc(texts, glob.Match) })
+	matchesAny := func(glob *pyre.GlobPattern) bool { return slices.ContainsFunc(texts, glob.Match) }
+	return len(globs) == 0 || slices.ContainsFunc(globs, matchesAny)
 }

@@ -26,7 +26,8 @@ func (c *Client) Hook(ctx context.Context, caller *auth.Caller, path []string, d
 		return "", api.InvalidRequest.Errorf("A webhook's path must be UTF-8")
 	}
 	echo := c.o.Bus.Expect(func(e link.Event) bool {
-		return e.Tag == tag && value.Equal(e.Data.Get("headers"), data.Get("headers")) && value.Equal(e.Data.Get("body"), data.Get("body"))
+		return e.Tag == tag && value.Equal(e.Data.Get("headers"), data.Get("headers")) &&
+			value.Equal(e.Data.Get("body"), data.Get("body"))
 	})
 	defer echo.Close()
 	if err := c.o.Link.Fire(ctx, tag, data); err != nil || !c.o.Bus.Connected() {

@@ -12,11 +12,13 @@ import (
 // aliases are the other words for tgt_type.
 var aliases = []string{"expr_form", "match"}
 
-// localJob reads a lowstate for minions. As in salt-api, fields that mean nothing are ignored, and so is a kwarg that is no object.
+// localJob reads a lowstate for minions. As in salt-api, fields that mean nothing are ignored, and so is a kwarg that
+// is no object.
 func (c *Client) localJob(caller *auth.Caller, low *value.Map) (jobs.Request, error) {
 	for _, name := range []string{"tgt", "fun"} {
 		if low.Get(name) == nil {
-			return jobs.Request{}, api.InvalidRequest.Errorf("The client '%s' needs the field '%s'", low.Text("client"), name)
+			client := low.Text("client")
+			return jobs.Request{}, api.InvalidRequest.Errorf("The client '%s' needs the field '%s'", client, name)
 		}
 	}
 	tgtType, err := c.targetType(caller, low)

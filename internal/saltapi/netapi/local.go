@@ -70,7 +70,9 @@ func (c *Client) start(ctx context.Context, caller *auth.Caller, job jobs.Reques
 
 // onMinions passes a lowstate's job through the shortcuts to run, which gives each minion's return.
 // A target that matches nobody gives an empty map, which salt-api's clients expect.
-func (c *Client) onMinions(ctx context.Context, caller *auth.Caller, low *value.Map, run func(jobs.Request) (*value.Map, error)) (*value.Map, error) {
+func (c *Client) onMinions(
+	ctx context.Context, caller *auth.Caller, low *value.Map, run func(jobs.Request) (*value.Map, error),
+) (*value.Map, error) {
 	job, err := c.localJob(caller, low)
 	if err != nil {
 		return nil, err
@@ -116,9 +118,11 @@ func gather(ctx context.Context, run *jobs.Run, low *value.Map) (*value.Map, err
 		} else if err != nil {
 			return nil, err
 		}
-		details.Set(e.Data.Text("id"), merge(value.NewMap("ret", e.Data.Get("return")), e.Data.Only("out", "retcode", "jid")))
+		detail := merge(value.NewMap("ret", e.Data.Get("return")), e.Data.Only("out", "retcode", "jid"))
+		details.Set(e.Data.Text("id"), detail)
 	}
-	explain := value.Truthy(low.Get("expect_minions")) || value.Truthy(low.Get("show_timeout")) || value.Truthy(low.Get("verbose"))
+	explain := value.Truthy(low.Get("expect_minions")) || value.Truthy(low.Get("show_timeout")) ||
+		value.Truthy(low.Get("verbose"))
 	for _, minion := range slices.Concat(run.Missing, slices.Sorted(maps.Keys(run.Statuses()))) {
 		switch {
 		case details.Has(minion):

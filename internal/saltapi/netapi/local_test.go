@@ -12,9 +12,11 @@ import (
 
 func TestAnswersAboutOtherJobsHideTheirPillar(t *testing.T) {
 	caller := auth.NewCaller(link.Token{Name: "ann"}, func() *value.Map { return nil })
-	returns := value.NewMap("web1", value.NewMap("fun", "state.apply", "arg", []any{value.NewMap("pillar", value.NewMap("a", "hidden"))}))
+	inline := value.NewMap("pillar", value.NewMap("a", "hidden"))
+	returns := value.NewMap("web1", value.NewMap("fun", "state.apply", "arg", []any{inline}))
 	for fun, shown := range map[string]bool{
-		"saltutil.find_job": false, "saltutil.running": false, "saltutil.is_running": false, "saltutil.find_cached_job": false, "test.arg": true,
+		"saltutil.find_job": false, "saltutil.running": false, "saltutil.is_running": false,
+		"saltutil.find_cached_job": false, "test.arg": true,
 	} {
 		answer := value.Repr(withoutOthersSecrets(returns, jobs.Request{Fun: fun}, caller))
 		if strings.Contains(answer, "hidden") != shown {

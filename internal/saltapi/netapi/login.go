@@ -29,8 +29,10 @@ func wellFormed(token any) bool {
 	return tokenForm.MatchString(text)
 }
 
-// identify gives the caller of a lowstate. After release, a password has left no token behind.
-func (c *Client) identify(ctx context.Context, from Sender, low *value.Map) (caller *auth.Caller, release func(), err error) {
+// identify gives the caller of a lowstate. Call release afterwards: it ends the token made for a password.
+func (c *Client) identify(
+	ctx context.Context, from Sender, low *value.Map,
+) (caller *auth.Caller, release func(), err error) {
 	release = func() {}
 	switch {
 	case from.Session != nil:
@@ -102,8 +104,10 @@ func (c *Client) Token(ctx context.Context, from Sender, low *value.Map) (auth.L
 	if err != nil || login.Caller.Rights().Runner(link.Call{Fun: "auth.mk_token", Kwarg: given}) {
 		return login, err
 	}
-	denied := inSaltsWords(api.Forbidden, api.KindRunner, login.Caller)
-	return auth.Login{}, cmp.Or(c.o.Logins.Logout(ctx, login.Caller), denied)
+	if err := c.o.Logins.Logout(ctx, login.Caller); err != nil {
+		return auth.Login{}, err
+	}
+	return auth.Login{}, inSaltsWords(api.Forbidden, api.KindRunner, login.Caller)
 }
 
 // Perms lists a caller's entries of external_auth by salt-api's rules, which are not the master's:

@@ -88,7 +88,8 @@ func (c *Client) admit(from Sender, low *value.Map) error {
 	if token, given := low.Lookup("token"); given && from.Session == nil && !wellFormed(token) {
 		return api.Unauthenticated.Errorf("Invalid token")
 	}
-	client, settings := low.Text("client"), c.o.Config()
+	client := low.Text("client")
+	settings := c.o.Config()
 	if !slices.Contains(Clients, client) {
 		return api.InvalidRequest.Errorf("Invalid client specified: '%.200s'", value.Str(low.Get("client")))
 	}
@@ -107,7 +108,8 @@ func (c *Client) admit(from Sender, low *value.Map) error {
 func (c *Client) ssh(ctx context.Context, caller *auth.Caller, low *value.Map) (any, error) {
 	upstream, ok := c.o.Link.(link.Relay)
 	if !ok {
-		return nil, api.Unsupported.Errorf("The ssh client runs inside salt-api, so saltgate can only pass it on: start saltgate with --upstream.")
+		return nil, api.Unsupported.Errorf("The ssh client runs inside salt-api, so saltgate can only pass it on: " +
+			"start saltgate with --upstream.")
 	}
 	tgtType, err := c.targetType(caller, low)
 	if err != nil {

@@ -76,7 +76,8 @@ func (c *Client) resolveAliases(ctx context.Context, call *Call) error {
 	}
 	takes, err := c.signatures.of(ctx, &Call{Caller: call.Caller, Fun: call.Fun})
 	position := slices.Index(takes.params, "tgt_type")
-	// Without a signature, the sign is expr_form, which means nothing else, or a target beside match.
+	// If the signature is unknown, guess that the runner takes a target when the call has expr_form, which has no
+	// other meaning, or has tgt beside match.
 	guessed := takes.asked.IsZero() && (given.Has("expr_form") || call.Kwarg.Has("tgt"))
 	if err != nil || position < 0 && !guessed {
 		return err

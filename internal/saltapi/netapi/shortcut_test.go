@@ -13,7 +13,10 @@ func TestBind(t *testing.T) {
 		call Call
 		want string
 	}{
-		{Call{Kind: api.KindRunner, Arg: []any{"base"}, Kwarg: value.NewMap("prefix", "a", "other", 1)}, `{'saltenv': 'base', 'prefix': 'a'}`},
+		{
+			Call{Kind: api.KindRunner, Arg: []any{"base"}, Kwarg: value.NewMap("prefix", "a", "other", 1)},
+			`{'saltenv': 'base', 'prefix': 'a'}`,
+		},
 		{Call{Kind: api.KindLocal, Arg: []any{"prefix=1", "2"}}, `{'saltenv': '2', 'prefix': 1}`},
 		{Call{Kind: api.KindWheel, Kwarg: value.NewMap("other", 1)}, ""},
 		{Call{Kind: api.KindRunner, Arg: []any{"base"}, Kwarg: value.NewMap("saltenv", "dev")}, ""},

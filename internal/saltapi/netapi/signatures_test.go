@@ -42,7 +42,8 @@ func TestSignaturesFollowTheMaster(t *testing.T) {
 			caller := auth.NewCaller(link.Token{Name: user, Eauth: "file"}, func() *value.Map { return settings })
 			found, err := s.of(t.Context(), &Call{Caller: caller, Fun: fun, Kwarg: value.NewMap(keyword, true)})
 			if found.takes(keyword) != takes || !errors.Is(err, want) || salt.asked != asked {
-				t.Errorf("%s %s=: takes it: %t, %v, after asking %d times", fun, keyword, found.takes(keyword), err, salt.asked)
+				t.Errorf("%s %s=: takes it: %t, %v, after asking %d times",
+					fun, keyword, found.takes(keyword), err, salt.asked)
 			}
 		}
 		check(0, "admin", "deploy.run", "dry_run", false, nil, 1)

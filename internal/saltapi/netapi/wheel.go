@@ -11,7 +11,7 @@ import (
 )
 
 // wheel serves wheel and wheel_async. The master has only one way to run them, to the end, so the
-// jid of wheel_async is that of a finished job. The history finds it by that jid.
+// jid of wheel_async is that of a finished job. Package localcache finds it by that jid.
 func (c *Client) wheel(ctx context.Context, caller *auth.Caller, low *value.Map) (any, error) {
 	fun, err := masterFunction(low)
 	if err != nil {
@@ -46,7 +46,8 @@ func wheelKeywords(low *value.Map) *value.Map {
 	}
 	fields := without(low, "client", "fun", "arg", "kwarg", "token", "eauth", "username", "password",
 		"cmd", "full_return", "print_event", "__jid__", "__tag__", "__user__")
-	// A client repeats its arguments under kwarg.arg and kwarg.kwarg for an ACL that limits them. The link puts the true ones there.
+	// A client repeats its arguments under kwarg.arg and kwarg.kwarg for an ACL that limits them.
+	// The link puts the true ones there.
 	return merge(without(low.Map("kwarg"), "arg", "kwarg"), fields)
 }
 

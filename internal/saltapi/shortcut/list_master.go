@@ -87,7 +87,8 @@ func (s Files) environmentsOf(ctx context.Context, minions []string, named any) 
 		return envs, err
 	}
 	if len(minions) > maxAsked {
-		return nil, api.InvalidRequest.Errorf("with detail=True on more than %d minions, pass saltenv too: each may have its own", maxAsked)
+		return nil, api.InvalidRequest.Errorf("with detail=True on more than %d minions, pass saltenv too: "+
+			"each may have its own", maxAsked)
 	}
 	var mu sync.Mutex
 	group, ctx := errgroup.WithContext(ctx)

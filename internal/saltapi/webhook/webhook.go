@@ -25,7 +25,8 @@ const (
 
 // ProofHeaders hold a secret, or a signature with which a delivery could be repeated.
 var ProofHeaders = []string{
-	"X-Hub-Signature-256", "X-Hub-Signature", "X-Gitlab-Token", "Webhook-Signature", "X-Gitea-Signature", "X-Gogs-Signature", "X-Forgejo-Signature",
+	"X-Hub-Signature-256", "X-Hub-Signature", "X-Gitlab-Token", "Webhook-Signature", "X-Gitea-Signature",
+	"X-Gogs-Signature", "X-Forgejo-Signature",
 }
 
 // Secrets are those of which any one is accepted, so that they can be changed without a pause.
@@ -34,9 +35,11 @@ type Secrets []string
 // Check refuses a secret that could be guessed, or that is damaged.
 func (all Secrets) Check() error {
 	for i, secret := range all {
-		if key, err := signingKey(secret); err != nil {
+		key, err := signingKey(secret)
+		if err != nil {
 			return fmt.Errorf("secret %d starts with %s, and the rest is not base64", i+1, signingPrefix)
-		} else if len(key) < minSecretLength {
+		}
+		if len(key) < minSecretLength {
 			return fmt.Errorf("secret %d is shorter than %d bytes (a comma separates two secrets)", i+1, minSecretLength)
 		}
 	}
@@ -73,7 +76,8 @@ func signedByGitLab(secret string, header http.Header, body []byte, now time.Tim
 		return false
 	}
 	want := "v1," + base64.StdEncoding.EncodeToString(sign(key, header.Get("Webhook-Id")+"."+stamp+".", body))
-	return slices.ContainsFunc(strings.Fields(header.Get("Webhook-Signature")), func(given string) bool { return same(given, want) })
+	signatures := strings.Fields(header.Get("Webhook-Signature"))
+	return slices.ContainsFunc(signatures, func(given string) bool { return same(given, want) })
 }
 
 func signingKey(secret string) ([]byte, error) {

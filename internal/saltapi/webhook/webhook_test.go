@@ -10,8 +10,9 @@ import (
 // The two signatures are the examples that GitHub and Standard Webhooks publish.
 func TestVerify(t *testing.T) {
 	const (
-		github   = "X-Hub-Signature-256: sha256=757107ea0eb2509fc211221cce984b8a37570b6d7586c22c46f4379c8b043e17"
-		signed   = "Webhook-Id: msg_p5jXN8AQM9LWM0D4loKWxJek|Webhook-Timestamp: 1614265330|Webhook-Signature: v1,b2xk v1,g0hM9SsE+OTPJTGt/tmIKtSyZlE3uFJELVlNIOLJ1OE="
+		github = "X-Hub-Signature-256: sha256=757107ea0eb2509fc211221cce984b8a37570b6d7586c22c46f4379c8b043e17"
+		signed = "Webhook-Id: msg_p5jXN8AQM9LWM0D4loKWxJek|Webhook-Timestamp: 1614265330|Webhook-Signature: " +
+			"v1,b2xk v1,g0hM9SsE+OTPJTGt/tmIKtSyZlE3uFJELVlNIOLJ1OE="
 		delivery = `{"test": 2432232314}`
 	)
 	secrets := Secrets{"It's a Secret to Everybody", "whsec_MfKQ9r8GKYqrTwjUPD8ILPZIo2LaLaSw"}

@@ -26,6 +26,7 @@ func (c *Clocks) Note(name string, asked, reading time.Time) {
 		c.ahead = map[string]time.Duration{}
 	}
 	c.names = append(c.names, name)
+	// The difference counts only as far as the reading lies outside the time that the question took.
 	c.ahead[name] = max(time.Until(reading), 0) + min(reading.Sub(asked), 0)
 }
 
@@ -34,12 +35,15 @@ func (c *Clocks) Compare() (r Result) {
 	if len(c.names) == 0 {
 		return Skip("no other clock could be read")
 	}
-	const mend = "Keep both hosts' clocks in step with NTP, as timedatectl set-ntp true does. The ends of logins and the times of jobs depend on them."
+	const mend = "Keep both hosts' clocks in step with NTP, as timedatectl set-ntp true does. " +
+		"The ends of logins and the times of jobs depend on them."
 	for _, name := range c.names {
-		skew, side, level := c.ahead[name].Abs(), "ahead of", Warning
+		skew := c.ahead[name].Abs()
+		side := "ahead of"
 		if c.ahead[name] < 0 {
 			side = "behind"
 		}
+		level := Warning
 		if skew >= graveSkew {
 			level = Problem
 		}

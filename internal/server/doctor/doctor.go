@@ -1,5 +1,4 @@
 // Package doctor judges a set-up, and says how to mend what is wrong with it. No check writes anything.
-// It depends on the services' readers, config, certs, cluster and store.
 package doctor
 
 import (
@@ -40,12 +39,13 @@ func (r *Result) warn(mend, format string, args ...any) { r.add(Warning, mend, f
 func (r *Result) fail(mend, format string, args ...any) { r.add(Problem, mend, format, args...) }
 
 func (r *Result) add(level Level, mend, format string, args ...any) {
-	if f := (Finding{level, fmt.Sprintf(format, args...), mend}); !slices.Contains(*r, f) {
+	f := Finding{level, fmt.Sprintf(format, args...), mend}
+	if !slices.Contains(*r, f) {
 		*r = append(*r, f)
 	}
 }
 
-// orOK ends a check, with the good news if there is no other.
+// orOK gives the findings, or one OK finding with this text if there are none.
 func (r Result) orOK(format string, args ...any) Result {
 	if len(r) == 0 {
 		r.add(OK, "", format, args...)

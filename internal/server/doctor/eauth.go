@@ -16,12 +16,15 @@ import (
 
 const restartMaster = ", and restart salt-master."
 
-var saltEauths = []string{"auto", "django", "file", "keystone", "ldap", "mysql", "pam", "pki", "rest", "sharedsecret", "yubico"}
+var saltEauths = []string{
+	"auto", "django", "file", "keystone", "ldap", "mysql", "pam", "pki", "rest", "sharedsecret", "yubico",
+}
 
 // Eauth checks external_auth. The account is saltgate's own on the proxy link.
 func Eauth(m *config.Master, account link.Token) (r Result) {
 	if m.ExternalAuth.Len() == 0 {
-		return problem("Add an eauth and its users, such as external_auth: {pam: {ann: ['.*', '@runner', '@wheel', '@jobs']}}"+restartMaster,
+		return problem("Add an eauth and its users, such as "+
+			"external_auth: {pam: {ann: ['.*', '@runner', '@wheel', '@jobs']}}"+restartMaster,
 			"external_auth is empty, so nobody can log in")
 	}
 	var names []string
@@ -33,20 +36,25 @@ func Eauth(m *config.Master, account link.Token) (r Result) {
 		r.checkRules(m, name, entries)
 	}
 	if store, setting := m.TokenStore(); store != "localfs" && !m.Remote {
-		r.warn("Set "+setting+" to localfs, or use a short token_expire.", "a logout cannot end a Salt token in the store %q", store)
+		r.warn("Set "+setting+" to localfs, or use a short token_expire.",
+			"a logout cannot end a Salt token in the store %q", store)
 	}
 	if m.Remote && !acl.For(m.Opts, m.Release, account).Full() {
-		r.warn(mendOwnRights, "saltgate's account %s lacks full rights, unless a group gives them; history, keys and running jobs need them", account.Name)
+		r.warn(mendOwnRights,
+			"saltgate's account %s lacks full rights, unless a group gives them; "+
+				"history, keys and running jobs need them", account.Name)
 	}
 	return r.orOK("logins go to %s", strings.Join(names, ", "))
 }
 
 func (r *Result) checkModule(m *config.Master, name string, entries *value.Map) {
-	switch file := entries.Text("^filename"); {
+	file := entries.Text("^filename")
+	switch {
 	case name == "auto":
 		r.warn("Remove it from external_auth"+restartMaster, "the eauth auto takes any password")
 	case name == "pam" && m.User != "root":
-		r.warn("Let that user read /etc/shadow, as the group shadow does on Debian, unless PAM asks a directory such as LDAP.",
+		r.warn("Let that user read /etc/shadow, as the group shadow does on Debian, "+
+			"unless PAM asks a directory such as LDAP.",
 			"the master runs as %s, and PAM checks other users' local passwords only for a user who may read them", m.User)
 	case name == "sharedsecret" && !value.Truthy(m.Opts.Get("sharedsecret")):
 		r.fail("Set sharedsecret in the master's configuration"+restartMaster, "the eauth sharedsecret has no secret")
@@ -67,13 +75,16 @@ func (r *Result) checkRules(m *config.Master, name string, entries *value.Map) {
 		}
 		holders++
 		if _, isList := rules.([]any); !isList {
-			r.warn("Write them as a list, such as ['test.*', '@jobs']"+restartMaster, "the rights of %s under the eauth %s are not a list", value.Str(key), name)
+			r.warn("Write them as a list, such as ['test.*', '@jobs']"+restartMaster,
+				"the rights of %s under the eauth %s are not a list", value.Str(key), name)
 		}
 	}
-	// These bring a user's rights with the login.
-	ownRights := name == "rest" || name == "django" || m.Opts.Text("eauth_acl_module") != "" || !slices.Contains(saltEauths, name)
+	// These eauths can give a user's rights at the login, so their section need not list any.
+	ownRights := name == "rest" || name == "django" || m.Opts.Text("eauth_acl_module") != "" ||
+		!slices.Contains(saltEauths, name)
 	if holders == 0 && !ownRights {
-		r.warn("List users or groups under it, each with their rights"+restartMaster, "the eauth %s gives nobody any right", name)
+		r.warn("List users or groups under it, each with their rights"+restartMaster,
+			"the eauth %s gives nobody any right", name)
 	}
 }
 
@@ -91,5 +102,6 @@ func notSynced(m *config.Master, kind, name string) bool {
 
 func mendModule(folder string, own []string) string {
 	return "Correct the name to one of " + strings.Join(own, ", ") + "; or put the module in a file root's " + folder +
-		" (saltgate extension install does so for saltgate), run salt-run saltutil.sync_all" + restartMaster + " One that pip installed is fine."
+		" (saltgate extension install does so for saltgate), run salt-run saltutil.sync_all" + restartMaster +
+		" One that pip installed is fine."
 }

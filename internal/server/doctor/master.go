@@ -20,12 +20,15 @@ import (
 )
 
 const (
-	dialTimeout   = 5 * time.Second
-	mendSaltAPI   = "Start salt-api and salt-master, and check the host, port and scheme of --upstream, and any firewall between."
-	mendOwnRights = "In the master's external_auth, give the account of --upstream-user ['.*', '@runner', '@wheel', '@events'], and restart salt-master and salt-api."
+	dialTimeout = 5 * time.Second
+	mendSaltAPI = "Start salt-api and salt-master, and check the host, port and scheme of --upstream, " +
+		"and any firewall between."
+	mendOwnRights = "In the master's external_auth, give the account of --upstream-user " +
+		"['.*', '@runner', '@wheel', '@events'], and restart salt-master and salt-api."
 )
 
-// Dial fails at once if nothing listens at salt-api's address, where the link would wait. It leaves a malformed one to the link.
+// Dial fails at once if nothing listens at salt-api's address, where the link would wait.
+// It leaves a malformed one to the link.
 func Dial(ctx context.Context, upstream string) error {
 	address, err := url.Parse(upstream)
 	if err != nil || address.Port() == "" {
@@ -38,7 +41,8 @@ func Dial(ctx context.Context, upstream string) error {
 	return conn.Close()
 }
 
-// unlessDenied gives a mend, or another if the master has refused saltgate's own account. The proxy link has no code for that.
+// unlessDenied gives mend, or advice on rights if the master has refused saltgate's own account. It goes by the
+// error's text, as the proxy link has no code for that refusal.
 func unlessDenied(err error, mend string) string {
 	if strings.Contains(err.Error(), "does not allow saltgate's account") {
 		return mendOwnRights
@@ -49,14 +53,17 @@ func unlessDenied(err error, mend string) string {
 // NoLink judges the error with which the link failed to open.
 func NoLink(err error, proxied bool) Result {
 	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
-	mend := "Correct the --upstream settings. The account must be in the master's external_auth, and able to log in to salt-api."
+	mend := "Correct the --upstream settings. The account must be in the master's external_auth, " +
+		"and able to log in to salt-api."
 	switch {
 	case !proxied && errors.Is(err, fs.ErrPermission):
 		mend = "Run saltgate as root, or as the master's user."
 	case !proxied:
-		mend = "Correct the master's configuration, or name its folder with --master-config. On another host, use --upstream."
+		mend = "Correct the master's configuration, or name its folder with --master-config. On another host, " +
+			"use --upstream."
 	case untrusted:
-		mend = "Give --upstream-ca the certificate that signed salt-api's, and use a host name that salt-api's certificate has."
+		mend = "Give --upstream-ca the certificate that signed salt-api's, " +
+			"and use a host name that salt-api's certificate has."
 	case errors.Is(err, api.ClientDisabled):
 		mend = mendClients
 	case errors.Is(err, api.MasterUnavailable):
@@ -69,13 +76,16 @@ func NoLink(err error, proxied bool) Result {
 // It puts the release in the configuration, for the checks that follow.
 func Master(ctx context.Context, source *config.Source, master link.Link, salt learner.Runner) (r Result) {
 	m := source.Current()
-	switch err := master.Ping(ctx); {
+	err := master.Ping(ctx)
+	switch {
 	case errors.Is(err, protocol.ErrRefused):
-		return problem("Upgrade saltgate. If the master's configuration raises minimum_auth_version, remove that.", "%v", err)
+		return problem("Upgrade saltgate. If the master's configuration raises minimum_auth_version, remove that.",
+			"%v", err)
 	case err != nil && m.Remote:
 		return problem(mendSaltAPI, "%v", err)
 	case err != nil:
-		return problem("Start salt-master. If it runs, restart it: its interface and ret_port may differ from those in its files.", "%v", err)
+		return problem("Start salt-master. If it runs, restart it: "+
+			"its interface and ret_port may differ from those in its files.", "%v", err)
 	}
 	told, err := askRelease(ctx, salt)
 	mend := "See the check of the sockets, and the master's log."
@@ -86,11 +96,13 @@ func Master(ctx context.Context, source *config.Source, master link.Link, salt l
 		mend = "See the logs of salt-api and the master. A proxy before salt-api must pass /events on without buffering."
 	}
 	if err != nil {
-		return problem(unlessDenied(err, mend), "the master answers a ping, but saltgate cannot run a runner and hear its result: %v", err)
+		return problem(unlessDenied(err, mend),
+			"the master answers a ping, but saltgate cannot run a runner and hear its result: %v", err)
 	}
 	source.SetRelease(told)
 	if told.Caution() != "" {
-		r.warn("Use a saltgate that supports this release, or try the two on a spare master first.", "the master has %s", told.Describe())
+		r.warn("Use a saltgate that supports this release, or try the two on a spare master first.",
+			"the master has %s", told.Describe())
 	}
 	transport := m.Transport
 	if m.Remote {
@@ -110,8 +122,9 @@ func askRelease(ctx context.Context, salt learner.Runner) (release.Release, erro
 	return told, err
 }
 
-const mendClients = "Set netapi_enable_clients: [local, local_async, local_batch, runner, runner_async, wheel, wheel_async] in the master's configuration. " +
-	"If salt-api is in use, restart it."
+const mendClients = "Set netapi_enable_clients: " +
+	"[local, local_async, local_batch, runner, runner_async, wheel, wheel_async] " +
+	"in the master's configuration. If salt-api is in use, restart it."
 
 // Clients checks netapi_enable_clients.
 func Clients(m *config.Master) (r Result) {
@@ -120,7 +133,8 @@ func Clients(m *config.Master) (r Result) {
 	}
 	for _, client := range m.Clients {
 		if !slices.Contains(config.NetapiClients, client) {
-			r.warn("Correct it to one of "+strings.Join(config.NetapiClients, ", ")+".", "netapi_enable_clients lists %q, which is no client of Salt's", client)
+			r.warn("Correct it to one of "+strings.Join(config.NetapiClients, ", ")+".",
+				"netapi_enable_clients lists %q, which is no client of Salt's", client)
 		}
 	}
 	for _, need := range []struct {

@@ -50,7 +50,8 @@ func needs(m *config.Master) []need {
 	return all
 }
 
-// firstFile is the need to read one of the files that the master makes when a minion connects, and only for its own user.
+// firstFile gives the need to read the first file that fits a pattern, if there is one. The master makes such files
+// when a minion connects, and lets only its own user read them.
 func firstFile(dir, pattern, what string) []need {
 	found, _ := fs.Glob(os.DirFS(dir), pattern)
 	if len(found) == 0 {
@@ -65,14 +66,18 @@ func Sockets(m *config.Master) (r Result) {
 		return Skip("the proxy link opens no file of the master's")
 	}
 	for _, n := range needs(m) {
-		switch err := unix.Access(n.path, n.mode); {
+		err := unix.Access(n.path, n.mode)
+		switch {
 		case errors.Is(err, fs.ErrNotExist):
-			r.fail("Start salt-master, which makes it. Its user, root_dir, sock_dir and cachedir must be those that its files now give.",
+			r.fail("Start salt-master, which makes it. Its user, root_dir, "+
+				"sock_dir and cachedir must be those that its files now give.",
 				"saltgate cannot %s: %s does not exist", n.what, n.path)
 		case errors.Is(err, unix.EROFS):
-			r.fail("Mount it writable. Under systemd, add it to ReadWritePaths with systemctl edit saltgate.", "saltgate cannot %s: %s is read-only", n.what, n.path)
+			r.fail("Mount it writable. Under systemd, add it to ReadWritePaths with systemctl edit saltgate.",
+				"saltgate cannot %s: %s is read-only", n.what, n.path)
 		case err != nil:
-			r.fail(fmt.Sprintf("Run saltgate as root or as the master's user, %s, who must own the file and be able to use it.", m.User),
+			r.fail(fmt.Sprintf("Run saltgate as root or as the master's user, %s, "+
+				"who must own the file and be able to use it.", m.User),
 				"%s cannot %s: %s: %v", whoAmI(), n.what, n.path, err)
 		case n.private && othersMay(n.path, n.mode):
 			r.warn("chmod o= "+n.path, "the mode of %s lets any user of this host %s", n.path, n.what)

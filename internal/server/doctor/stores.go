@@ -24,7 +24,8 @@ func Redis(ctx context.Context, o cluster.Options, clocks *Clocks) (r Result) {
 	}
 	c, err := cluster.Open(ctx, o)
 	if err != nil {
-		return problem("Start Redis, and check the host, port and password in --redis. For TLS it starts with rediss://, and may need --redis-ca.", "--redis: %v", err)
+		return problem("Start Redis, and check the host, port and password in --redis. "+
+			"For TLS it starts with rediss://, and may need --redis-ca.", "--redis: %v", err)
 	}
 	defer c.Close()
 	asked := time.Now()
@@ -53,11 +54,13 @@ func Redis(ctx context.Context, o cluster.Options, clocks *Clocks) (r Result) {
 	return r.orOK("Redis %s answers", version)
 }
 
-// Database looks at the data folder, and at the PostgreSQL database if there is one. It knows the formats that this saltgate writes.
+// Database looks at the data folder, and at the PostgreSQL database if there is one.
+// It knows the formats that this saltgate writes.
 func Database(ctx context.Context, o store.Options, known map[string]int64, clocks *Clocks) (r Result) {
 	free, err := store.InspectFolder(o)
 	if err != nil {
-		r.fail("Give --data-dir a folder of saltgate's own, which its user may write or create.", "%s cannot use the data folder %s: %v", whoAmI(), o.Dir, err)
+		r.fail("Give --data-dir a folder of saltgate's own, which its user may write or create.",
+			"%s cannot use the data folder %s: %v", whoAmI(), o.Dir, err)
 	} else if free < leastFree {
 		r.warn("Free some space, or move it with --data-dir.", "the data folder %s has only %d MiB free", o.Dir, free>>20)
 	}
@@ -67,9 +70,11 @@ func Database(ctx context.Context, o store.Options, known map[string]int64, cloc
 	found, err := store.Inspect(ctx, o)
 	switch {
 	case errors.Is(err, store.ErrServer):
-		r.fail("Start PostgreSQL, and check --database. saltgate needs a database of its own: CREATE DATABASE saltgate OWNER saltgate ENCODING 'UTF8'.", "--database: %v", err)
+		r.fail("Start PostgreSQL, and check --database. saltgate needs a database of its own: "+
+			"CREATE DATABASE saltgate OWNER saltgate ENCODING 'UTF8'.", "--database: %v", err)
 	case err != nil:
-		r.fail("If the file is damaged, stop saltgate and run saltgate database repair, or restore a backup.", "the database in %s cannot be read: %v", o.Dir, err)
+		r.fail("If the file is damaged, stop saltgate and run saltgate database repair, or restore a backup.",
+			"the database in %s cannot be read: %v", o.Dir, err)
 	case !found.Clock.IsZero():
 		clocks.Note("PostgreSQL", found.Asked, found.Clock)
 	}
@@ -80,7 +85,8 @@ func Database(ctx context.Context, o store.Options, known map[string]int64, cloc
 		}
 	}
 	if len(newer) > 0 {
-		r.fail("Run that version, or restore a backup from before it.", "a newer saltgate wrote the tables of %s", strings.Join(newer, ", "))
+		r.fail("Run that version, or restore a backup from before it.",
+			"a newer saltgate wrote the tables of %s", strings.Join(newer, ", "))
 	}
 	if len(found.Formats) == 0 {
 		return r.orOK("%s can be used; serve will make the tables", found.Name)
@@ -90,5 +96,6 @@ func Database(ctx context.Context, o store.Options, known map[string]int64, cloc
 
 // StoreSettings judges settings of the stores that do not fit together.
 func StoreSettings(err error) Result {
-	return problem("Replicas need --redis, --database and --secret-file together, and the secret's file must be readable.", "%v", err)
+	return problem("Replicas need --redis, --database and --secret-file together, "+
+		"and the secret's file must be readable.", "%v", err)
 }

@@ -1,5 +1,5 @@
 // Package metrics keeps the figures that Prometheus reads. Every label comes from a fixed list, so that no figure
-// names a user, a minion, a function, a target or a file. It depends on api and master.
+// names a user, a minion, a function, a target or a file.
 package metrics
 
 import (
@@ -35,7 +35,8 @@ func New() *Metrics {
 	m.registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	m.own = prometheus.WrapRegistererWithPrefix("saltgate_", m.registry)
 	add := promauto.With(m.own)
-	m.Requests, m.Bus = newRequests(add), newBus(add)
+	m.Requests = newRequests(add)
+	m.Bus = newBus(add)
 	m.jobs = add.NewCounterVec(prometheus.CounterOpts{
 		Name: "jobs_ended_total", Help: "Jobs that have ended, whoever started them. Only the leader counts.",
 	}, []string{"kind", "status"})
@@ -80,7 +81,9 @@ func Truth(yes bool) float64 {
 
 // Handler answers a scrape.
 func (m *Metrics) Handler() http.Handler {
-	return promhttp.HandlerFor(m.registry, promhttp.HandlerOpts{MaxRequestsInFlight: maxScrapes, ErrorHandling: promhttp.ContinueOnError})
+	return promhttp.HandlerFor(m.registry, promhttp.HandlerOpts{
+		MaxRequestsInFlight: maxScrapes, ErrorHandling: promhttp.ContinueOnError,
+	})
 }
 
 type bus struct{ events, gaps prometheus.Counter }
@@ -88,7 +91,9 @@ type bus struct{ events, gaps prometheus.Counter }
 func newBus(add promauto.Factory) bus {
 	return bus{
 		events: add.NewCounter(prometheus.CounterOpts{Name: "bus_events_total", Help: "Events heard on the master's bus."}),
-		gaps:   add.NewCounter(prometheus.CounterOpts{Name: "bus_gaps_total", Help: "Times that the master's bus could not be heard."}),
+		gaps: add.NewCounter(prometheus.CounterOpts{
+			Name: "bus_gaps_total", Help: "Times that the master's bus could not be heard.",
+		}),
 	}
 }
 

@@ -32,7 +32,9 @@ type requestSeries struct {
 
 func newRequests(add promauto.Factory) *Requests {
 	return &Requests{
-		inFlight: add.NewGauge(prometheus.GaugeOpts{Name: "http_requests_in_flight", Help: "Requests that are being served, streams included."}),
+		inFlight: add.NewGauge(prometheus.GaugeOpts{
+			Name: "http_requests_in_flight", Help: "Requests that are being served, streams included.",
+		}),
 		total: add.NewCounterVec(prometheus.CounterOpts{
 			Name: "http_requests_total", Help: "Requests that have ended. The code 499 says that the client left first.",
 		}, []string{"method", "route", "code"}),

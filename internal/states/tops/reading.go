@@ -105,7 +105,8 @@ func renderFailure(err error, minion string, file top.File) error {
 	case errors.Is(err, api.MasterError) && inTemplate:
 		return &top.Error{Failure: top.Unrenderable, File: file, Message: strings.TrimLeft(cause, ": ")}
 	case errors.Is(err, api.Unavailable):
-		return api.Unavailable.Errorf("%s is a template, and the minion %s did not answer when asked to render it", file, minion)
+		return api.Unavailable.Errorf("%s is a template, and the minion %s did not answer when asked to render it",
+			file, minion)
 	}
 	return err
 }

@@ -66,13 +66,15 @@ func (s Service) Minion(ctx context.Context, caller *auth.Caller, id, saltenv st
 	if err != nil {
 		return api.MinionTop{}, err
 	}
-	readsPillar, readsGrains := caller.Rights().ReadsPillar().Has(minion), caller.Rights().ReadsGrains().Has(minion)
+	readsPillar := caller.Rights().ReadsPillar().Has(minion)
+	readsGrains := caller.Rights().ReadsGrains().Has(minion)
 	if !readsPillar {
 		minion.Pillar = nil
 	}
 	r.template = func(file top.File, text []byte) (any, error) {
 		if !readsPillar || !readsGrains {
-			return nil, api.Forbidden.Errorf("%s is a template, which may show the minion's data: that needs the rights to grains.items and pillar.items on it", file)
+			return nil, api.Forbidden.Errorf("%s is a template, which may show the minion's data: "+
+				"that needs the rights to grains.items and pillar.items on it", file)
 		}
 		return r.renderOn(id, file, text)
 	}
@@ -94,7 +96,9 @@ func (r *reading) sources(err error) (api.TopSources, error) {
 		sources.MasterTops = append(sources.MasterTops, name)
 	}
 	if fault, ok := errors.AsType[*top.Error](err); ok {
-		sources.Error = &api.TopError{Kind: string(fault.Failure), Saltenv: fault.File.Saltenv, Path: fault.File.Path, Message: fault.Message}
+		sources.Error = &api.TopError{
+			Kind: string(fault.Failure), Saltenv: fault.File.Saltenv, Path: fault.File.Path, Message: fault.Message,
+		}
 		return sources, nil
 	}
 	return sources, err

@@ -112,7 +112,9 @@ func wantOnly(t *testing.T, what, text, all, wanted string) {
 }
 
 func (r *rig) fireAssorted() (words string) {
-	r.fire("salt/job/"+annsJob+"/new", `{"minions": ["web1"], "arg": ["anns-job", {"__kwarg__": true, "pillar": {"a": "inline"}, "password": "hunter2"}]}`)
+	r.fire("salt/job/"+annsJob+"/new",
+		`{"minions": ["web1"], "arg": ["anns-job", {"__kwarg__": true, "pillar": {"a": "inline"}, "password": `+
+			`"hunter2"}]}`)
 	r.fire("salt/run/"+ownJob+"/ret", `{"fun": "own-read", "return": "its-result"}`)
 	r.fire("custom/thing", `{"id": "db1", "note": "custom-note"}`)
 	r.fire("salt/minion/web1/start", `{"id": "web1", "cmd": "_minion_event"}`)
@@ -150,11 +152,16 @@ func (r *rig) fireAboutJobs() (words string) {
 	r.fire("salt/auth", `{"id": "new1", "act": "error", "autosign_grains": {"uuid": "hunter2"}}`)
 	r.fire("salt/netapi/hook/"+annsJob, `{"post": {"fun": "a-webhook", "arg": []}}`)
 	r.fire("cluster/node/up", `{"cmd": "_minion_event", "data": {"jid": "1", "note": "custom-note"}}`)
-	return "batch-argument batch-return from-syndic odd-jid unknown-tag unknown-form its-bank a-webhook custom-note inline hunter2"
+	return "batch-argument batch-return from-syndic odd-jid unknown-tag unknown-form its-bank a-webhook custom-note " +
+		"inline hunter2"
 }
 
 func TestNoEventShowsAJobToWhoMayNotReadIt(t *testing.T) {
-	const annsOwn, unknown, others = "batch-argument batch-return from-syndic ", "unknown-tag unknown-form ", "its-bank a-webhook custom-note "
+	const (
+		annsOwn = "batch-argument batch-return from-syndic "
+		unknown = "unknown-tag unknown-form "
+		others  = "its-bank a-webhook custom-note "
+	)
 	for user, wanted := range map[string]string{
 		"boss":     annsOwn + unknown + others + "odd-jid inline",
 		"listener": annsOwn + unknown + others + "odd-jid",
@@ -204,7 +211,8 @@ func TestFilters(t *testing.T) {
 		})
 	}
 	withRig(t, func(t *testing.T, r *rig) {
-		if _, err := r.Feed(t.Context(), r.caller("boss"), events.Filter{JIDs: []string{"x"}}, ""); !errors.Is(err, api.InvalidRequest) {
+		_, err := r.Feed(t.Context(), r.caller("boss"), events.Filter{JIDs: []string{"x"}}, "")
+		if !errors.Is(err, api.InvalidRequest) {
 			t.Errorf("a bad jid gives %v", err)
 		}
 	})
@@ -241,7 +249,8 @@ func TestAGapPassesEveryFilterAndRight(t *testing.T) {
 			wantOnly(t, "the feed", r.heard(f, time.Second), `"gap":"overload" "gap":"bus_lost"`, `"gap":"bus_lost"`)
 		}
 		// The overload left out only typed events, which salt-api's clients never get.
-		if shown, err := raw.Next(t.Context()); len(shown) != 1 || shown[0].Tag != "saltgate/gap" || shown[0].Data.Text("cause") != "bus_lost" {
+		shown, err := raw.Next(t.Context())
+		if len(shown) != 1 || shown[0].Tag != "saltgate/gap" || shown[0].Data.Text("cause") != "bus_lost" {
 			t.Errorf("the raw stream gave %v, %v", shown, err)
 		}
 	})
@@ -258,6 +267,7 @@ func TestAFeedThatFallsBehindIsEnded(t *testing.T) {
 		if _, err := f.Next(t.Context()); !errors.Is(err, bus.ErrTooSlow) {
 			t.Errorf("got %v", err)
 		}
-		wantOnly(t, "the resumed feed", r.heard(r.feed("boss", events.Filter{}, id), time.Second), "too_old flood", "too_old")
+		resumed := r.heard(r.feed("boss", events.Filter{}, id), time.Second)
+		wantOnly(t, "the resumed feed", resumed, "too_old flood", "too_old")
 	})
 }

@@ -1,6 +1,5 @@
 // Package events decides who hears which event, for both dialects, and gives /api/v1 its typed events.
 // What streams need of an event is worked out once, by the first that asks, and shared.
-// It depends on auth, events and jobs.
 package events
 
 import (

@@ -14,7 +14,7 @@ import (
 	"github.com/saltgate/saltgate/normalize"
 )
 
-func (g *Gateway) openReturner(context.Context) error {
+func (g *Gateway) openLocalCache(context.Context) error {
 	g.shortcuts = append(g.shortcuts, localcache.New(g.jobs, g.config).Shortcut)
 	return nil
 }
@@ -57,14 +57,18 @@ func (r unindexedRunner) ReadRunner(ctx context.Context, call link.Call) (any, e
 	events := r.bus.Subscribe()
 	defer events.Close()
 	jid, err := r.link.Runner(ctx, link.Self(), call)
-	for err == nil {
-		messages, nextErr := events.Next(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for {
+		messages, err := events.Next(ctx)
+		if err != nil {
+			return nil, err
+		}
 		for _, m := range messages {
 			if m.Tag == "salt/run/"+jid+"/ret" {
 				return normalize.Result(m.Tag, m.Data)
 			}
 		}
-		err = nextErr
 	}
-	return nil, err
 }
