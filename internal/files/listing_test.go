@@ -11,8 +11,11 @@ import (
 )
 
 func TestARemotesPasswordStaysOutOfWarnings(t *testing.T) {
-	f := newFixture(t, "file_roots: {base: []}\nfileserver_backend: [roots, gitfs]\ngitfs_base: abc123\ngitfs_remotes: ['https://me:hunter2@git.example.com/s.git']", nil)
-	if got := fmt.Sprint(f.list("base").Warnings); !strings.Contains(got, "https://git.example.com/s.git") || strings.Contains(got, "hunter2") {
+	f := newFixture(t,
+		"file_roots: {base: []}\nfileserver_backend: [roots, gitfs]\ngitfs_base: abc123\ngitfs_remotes: "+
+			"['https://me:hunter2@git.example.com/s.git']", nil)
+	got := fmt.Sprint(f.list("base").Warnings)
+	if !strings.Contains(got, "https://git.example.com/s.git") || strings.Contains(got, "hunter2") {
 		t.Errorf("got %s", got)
 	}
 }
@@ -32,7 +35,8 @@ file_ignore_glob: ['*.swp']`, filestest.Tree{
 	f.expect("fileserver.file_list", "pushed", []byte(`["from/web1/etc/motd", "from/web1/top.sls"]`))
 	f.expect("fileserver.dir_list", "pushed", []byte(`["from/web1/etc"]`))
 	f.expectServed("pushed", "from/web1/etc/motd", &filestest.Node{Text: "hello"})
-	for _, path := range []string{"from/web1/top.sls", "from/web1/a.swp", "from/db1/dump", "from/web1/../data.p", "web1/etc/motd"} {
+	cases := []string{"from/web1/top.sls", "from/web1/a.swp", "from/db1/dump", "from/web1/../data.p", "web1/etc/motd"}
+	for _, path := range cases {
 		f.expectServed("pushed", path, nil)
 	}
 	f.expectETagsOfServed("pushed")
@@ -45,7 +49,10 @@ func TestStateNames(t *testing.T) {
 		"r/db.v2.sls", "", "r/db/v2.sls", "", "r/dir.sls/readme", ""))
 	got, err := f.States(t.Context(), f.caller("admin"), "base")
 	check(t, err)
-	want := []api.SLS{{Name: "db", Path: "db/init.sls"}, {Name: "db.v2", Path: "db/v2.sls"}, {Name: "init", Path: "init.sls"}, {Name: "web", Path: "web.sls"}}
+	want := []api.SLS{
+		{Name: "db", Path: "db/init.sls"}, {Name: "db.v2", Path: "db/v2.sls"}, {Name: "init", Path: "init.sls"},
+		{Name: "web", Path: "web.sls"},
+	}
 	if !slices.Equal(got, want) {
 		t.Errorf("got %q", got)
 	}
