@@ -21,8 +21,9 @@ import (
 
 const (
 	maxText = 8 << 10
-	// Anybody can fail to log in, so strangers get this many records a second, after a burst, and cannot fill the disk.
-	strangerRate, strangerBurst = 1, 1000
+	// Anybody can fail to log in. So that they cannot fill the disk, failures of anonymous callers are recorded
+	// at this rate a second, after a burst.
+	anonymousRate, anonymousBurst = 1, 1000
 )
 
 // Trail is the audit trail.
@@ -30,21 +31,23 @@ type Trail struct {
 	db        *store.DB
 	retention time.Duration
 	log       *slog.Logger
-	strangers *rate.Limiter
+	anonymous *rate.Limiter
 	writer    writer
 	now       func() time.Time
 
 	mu sync.Mutex
-	// late holds the records that the database has not taken yet.
-	late []*row
+	// pending holds the records that could not be stored yet.
+	pending []*row
 }
 
 // Open opens the trail. Run removes the records that are older than retention.
 func Open(ctx context.Context, db *store.DB, retention time.Duration, log *slog.Logger) (*Trail, error) {
 	db = db.Lane("audit")
-	return &Trail{
-		db: db, retention: retention, log: log, strangers: rate.NewLimiter(strangerRate, strangerBurst), writer: writer{db: db}, now: time.Now,
-	}, Migrate(ctx, db)
+	trail := &Trail{
+		db: db, retention: retention, log: log, writer: writer{db: db}, now: time.Now,
+		anonymous: rate.NewLimiter(anonymousRate, anonymousBurst),
+	}
+	return trail, Migrate(ctx, db)
 }
 
 // Entry is something to record. The rest comes from the request's Origin.
@@ -63,22 +66,23 @@ type Entry struct {
 // Record stores an entry. The action has happened by then, so a failure is not returned.
 func (t *Trail) Record(ctx context.Context, e Entry) {
 	r := t.newRow(ctx, e)
-	r.conclude(ctx, e)
-	if user, _ := originOf(ctx).caller(); e.Err == nil || user != "" || e.Action == api.AuditJob || t.strangers.Allow() {
-		t.keep(ctx, r)
+	r.setOutcome(ctx, e)
+	user, _ := originOf(ctx).caller()
+	if e.Err == nil || user != "" || e.Action == api.AuditJob || t.anonymous.Allow() {
+		t.saveOrQueue(ctx, r)
 	}
 }
 
-// around stores an entry with an unknown outcome, and only then calls act, which sets its JID, Minions and Err.
+// recordAround stores an entry with an unknown outcome, and only then calls act, which sets its JID, Minions and Err.
 // So nothing is sent that the trail lacks, even if the process is killed or the database fails.
-func (t *Trail) around(ctx context.Context, e Entry, act func(*Entry)) error {
+func (t *Trail) recordAround(ctx context.Context, e Entry, act func(*Entry)) error {
 	r := t.newRow(ctx, e)
 	if err := t.writer.save(ctx, r); err != nil {
 		return fmt.Errorf("writing the audit trail: %w", err)
 	}
 	act(&e)
-	r.conclude(ctx, e)
-	t.keep(ctx, r)
+	r.setOutcome(ctx, e)
+	t.saveOrQueue(ctx, r)
 	return e.Err
 }
 
@@ -90,13 +94,14 @@ func (t *Trail) newRow(ctx context.Context, e Entry) *row {
 		arg = value.JSON(text(string(arg)))
 	}
 	return &row{
-		at: t.now().UnixMicro(), action: string(e.Action), outcome: string(api.AuditUnknown), code: string(api.OutcomeUnknown),
+		at: t.now().UnixMicro(), action: string(e.Action),
+		outcome: string(api.AuditUnknown), code: string(api.OutcomeUnknown),
 		user: text(cmp.Or(e.User, user)), via: text(cmp.Or(e.Via, via)), address: origin.address,
 		subject: text(e.Subject), tgt: text(e.Tgt), tgtType: text(e.TgtType), arg: string(arg), minions: "[]",
 	}
 }
 
-func (r *row) conclude(ctx context.Context, e Entry) {
+func (r *row) setOutcome(ctx context.Context, e Entry) {
 	outcome, code := outcomeOf(e.Err)
 	if outcome == api.AuditRefused {
 		originOf(ctx).refused.Store(true)

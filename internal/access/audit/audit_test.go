@@ -51,7 +51,7 @@ func subjects(records []api.AuditRecord) (subjects []string) {
 
 func TestAStrangersFailuresAreBounded(t *testing.T) {
 	onBoth(t, func(t *testing.T, trail *Trail) {
-		trail.strangers = rate.NewLimiter(0, 1)
+		trail.anonymous = rate.NewLimiter(0, 1)
 		for _, code := range []api.Code{api.Unauthenticated, api.InvalidRequest, api.MasterUnavailable} {
 			trail.Record(t.Context(), Entry{Action: api.AuditLogin, Err: code.Errorf("no")})
 		}
@@ -85,10 +85,12 @@ func TestRecordsKeepTheirTimeAndOrderWhenTheClockSteps(t *testing.T) {
 			trail.now = func() time.Time { return noon.Add(hours * time.Hour) }
 			trail.Record(t.Context(), Entry{Subject: fmt.Sprint(i)})
 		}
-		if all := records(t, trail, Filter{}); !slices.Equal(subjects(all), []string{"4", "3", "2", "1", "0"}) || !all[0].Time.Equal(noon.Add(2*time.Hour)) {
+		all := records(t, trail, Filter{})
+		if !slices.Equal(subjects(all), []string{"4", "3", "2", "1", "0"}) || !all[0].Time.Equal(noon.Add(2*time.Hour)) {
 			t.Errorf("the records are %q, the last from %v", subjects(all), all[0].Time)
 		}
-		if got := subjects(records(t, trail, Filter{Since: noon.Add(time.Hour), Until: noon.Add(2 * time.Hour)})); !slices.Equal(got, []string{"3", "2"}) {
+		secondHour := Filter{Since: noon.Add(time.Hour), Until: noon.Add(2 * time.Hour)}
+		if got := subjects(records(t, trail, secondHour)); !slices.Equal(got, []string{"3", "2"}) {
 			t.Errorf("the second hour has %q", got)
 		}
 	})
@@ -141,7 +143,8 @@ func TestAJobIsRecordedBeforeItIsSentOrElseNotSent(t *testing.T) {
 		}
 		master := trail.Watch(publisher{publish: func() {
 			sent++
-			if got := records(t, trail, Filter{}); len(got) != 1 || got[0].Outcome != api.AuditUnknown || *got[0].Subject != "test.ping" {
+			got := records(t, trail, Filter{})
+			if len(got) != 1 || got[0].Outcome != api.AuditUnknown || *got[0].Subject != "test.ping" {
 				t.Errorf("as the job is sent the trail has %+v", got)
 			}
 			rename("audit", "away")
@@ -154,7 +157,7 @@ func TestAJobIsRecordedBeforeItIsSentOrElseNotSent(t *testing.T) {
 		}
 		trail.Record(ctx, Entry{Action: api.AuditLogout, User: "ann", Subject: "late"})
 		rename("away", "audit")
-		left := trail.catchUp(ctx)
+		left := trail.flushPending(ctx)
 		got := records(t, trail, Filter{Outcome: string(api.AuditAccepted)})
 		if left != 0 || !slices.Equal(subjects(got), []string{"late", "test.ping"}) || *got[1].JID != "1" {
 			t.Errorf("%d records are left, and the trail has %+v", left, got)
@@ -179,7 +182,8 @@ func BenchmarkAJobsRecord(b *testing.B) {
 	b.SetParallelism(8)
 	b.RunParallel(func(pb *testing.PB) {
 		for pb.Next() {
-			if _, err := master.Publish(b.Context(), link.Identity{User: "ann", Token: "t"}, link.Publication{Fun: "test.ping", Tgt: "*"}); err != nil {
+			ann := link.Identity{User: "ann", Token: "t"}
+			if _, err := master.Publish(b.Context(), ann, link.Publication{Fun: "test.ping", Tgt: "*"}); err != nil {
 				b.Error(err)
 			}
 		}

@@ -25,7 +25,8 @@ type watchedLink struct {
 }
 
 func (l watchedLink) Publish(ctx context.Context, as link.Identity, p link.Publication) (ack link.Ack, err error) {
-	err = l.send(ctx, as, "", value.NewMap("fun", p.Fun, "arg", p.Arg, "tgt", p.Tgt, "tgt_type", p.TgtType), func(e *Entry) {
+	fields := value.NewMap("fun", p.Fun, "arg", p.Arg, "tgt", p.Tgt, "tgt_type", p.TgtType)
+	err = l.send(ctx, as, "", fields, func(e *Entry) {
 		ack, e.Err = l.Link.Publish(ctx, as, p)
 		e.JID, e.Minions = ack.JID, ack.Minions
 	})
@@ -49,7 +50,9 @@ func (l watchedLink) Wheel(ctx context.Context, as link.Identity, call link.Call
 }
 
 func (l watchedLink) Fire(ctx context.Context, tag string, data *value.Map) error {
-	return l.trail.around(ctx, Entry{Action: api.AuditWebhook, Subject: tag}, func(e *Entry) { e.Err = l.Link.Fire(ctx, tag, data) })
+	return l.trail.recordAround(ctx, Entry{Action: api.AuditWebhook, Subject: tag}, func(e *Entry) {
+		e.Err = l.Link.Fire(ctx, tag, data)
+	})
 }
 
 type watchedRelay struct {
@@ -89,12 +92,13 @@ func (l watchedLink) send(ctx context.Context, as link.Identity, prefix string, 
 		l.trail.Record(ctx, e)
 		return e.Err
 	}
-	return l.trail.around(ctx, e, act)
+	return l.trail.recordAround(ctx, e, act)
 }
 
 // keysOf names the keys that a wheel call changed or was asked to. Both its result and its match list them by state.
 func keysOf(call link.Call, result link.WheelResult) (ids []string) {
-	if !slices.ContainsFunc([]string{"key.accept", "key.reject", "key.delete"}, func(name string) bool { return strings.HasPrefix(call.Fun, name) }) {
+	isCalled := func(prefix string) bool { return strings.HasPrefix(call.Fun, prefix) }
+	if !isCalled("key.accept") && !isCalled("key.reject") && !isCalled("key.delete") {
 		return nil
 	}
 	byState := call.Kwarg.Map("match")

@@ -21,7 +21,9 @@ type Filter struct {
 }
 
 // List gives a page of the trail, newest first. It needs full access.
-func (t *Trail) List(ctx context.Context, rights *acl.Rights, f Filter, cursor string, limit int) (list api.AuditList, err error) {
+func (t *Trail) List(
+	ctx context.Context, rights *acl.Rights, f Filter, cursor string, limit int,
+) (list api.AuditList, err error) {
 	if !rights.Full() {
 		return list, api.Forbidden.Errorf("the audit trail needs full access: .*, @runner and @wheel")
 	}
@@ -39,18 +41,21 @@ func (t *Trail) page(ctx context.Context, f Filter, cursor string, limit int) (l
 	until := int64(math.MaxInt64)
 	if !f.Until.IsZero() {
 		until = f.Until.UnixMicro()
-		stray, err := store.One(ctx, t.db, store.Column[int64],
+		afterSkewed, err := store.One(ctx, t.db, store.Column[int64],
 			`SELECT COALESCE(MAX(id + 1), 0) FROM audit WHERE id - recorded_at > 1000000 AND recorded_at < $1`, until)
 		if err != nil {
 			return list, err
 		}
-		// An id is at most a second after its record's time, unless the record is in the index of those out of step.
-		before = min(before, max(until+time.Second.Microseconds(), stray))
+		// An id is at most a second after its record's time, except in records written after the clock was set back.
+		before = min(before, max(until+time.Second.Microseconds(), afterSkewed))
 	}
 	conditions, args := f.conditions([]any{limit + 1, f.Since.UnixMicro(), before, until})
 	list.Items, err = store.All(ctx, t.db, scanRecord, `
-		SELECT id, COALESCE(recorded_at, id), action, outcome, code, username, via, address, subject, jid, tgt, tgt_type, arg, minions FROM audit
-		WHERE id >= $2 AND id < $3 AND COALESCE(recorded_at, id) >= $2 AND COALESCE(recorded_at, id) < $4`+conditions+` ORDER BY id DESC LIMIT $1`, args...)
+		SELECT id, COALESCE(recorded_at, id), action, outcome, code, username, via, address,
+			subject, jid, tgt, tgt_type, arg, minions
+		FROM audit
+		WHERE id >= $2 AND id < $3 AND COALESCE(recorded_at, id) >= $2 AND COALESCE(recorded_at, id) < $4`+conditions+`
+		ORDER BY id DESC LIMIT $1`, args...)
 	if len(list.Items) > limit {
 		list.Items, list.NextCursor = list.Items[:limit], &list.Items[limit-1].ID
 	}
@@ -62,7 +67,7 @@ func (f Filter) conditions(args []any) (sql string, _ []any) {
 		f.Minion = string(value.JSON(f.Minion))
 	}
 	for _, c := range []struct{ test, wanted string }{
-		// PostgreSQL has an index of the names' beginnings.
+		// PostgreSQL indexes only the first 200 characters of a name.
 		{"username = $%d AND SUBSTR(username, 1, 200) = SUBSTR($%[1]d, 1, 200)", f.User},
 		{"action = $%d", f.Action}, {"outcome = $%d", f.Outcome}, {"address = $%d", f.Address}, {"jid = $%d", f.JID},
 		// LIKE would ignore letter case in SQLite.
@@ -80,7 +85,9 @@ func scanRecord(row store.Scanner) (r api.AuditRecord, err error) {
 	var id, at int64
 	var code, user, via, address, subject, jid, tgt, tgtType string
 	var arg, minions []byte
-	if err := row.Scan(&id, &at, &r.Action, &r.Outcome, &code, &user, &via, &address, &subject, &jid, &tgt, &tgtType, &arg, &minions); err != nil {
+	err = row.Scan(&id, &at, &r.Action, &r.Outcome, &code, &user, &via, &address,
+		&subject, &jid, &tgt, &tgtType, &arg, &minions)
+	if err != nil {
 		return r, err
 	}
 	r.ID, r.Time, r.Arg = strconv.FormatInt(id, 10), time.UnixMicro(at).UTC(), arg

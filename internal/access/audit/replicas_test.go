@@ -32,7 +32,8 @@ func TestReplicasRecordsNeverTurnUpBehindAReader(t *testing.T) {
 	}
 	running.Wait()
 	all := subjects(records(t, trails[1], Filter{}))
-	if distinct := slices.Compact(slices.Sorted(slices.Values(all))); len(distinct) != writers*each || len(all) != len(distinct) {
+	distinct := slices.Compact(slices.Sorted(slices.Values(all)))
+	if len(distinct) != writers*each || len(all) != len(distinct) {
 		t.Fatalf("there are %d records, of which %d differ", len(all), len(distinct))
 	}
 	for _, seen := range readings {

@@ -3,7 +3,6 @@
 package auth
 
 import (
-	"cmp"
 	"context"
 	"crypto/rand"
 	"encoding/hex"
@@ -33,7 +32,7 @@ type Options struct {
 	Adopter link.Adopter
 	// Cluster is nil for one process.
 	Cluster *cluster.Cluster
-	// Secret signs JWTs and seals Salt tokens. A new one ends every login.
+	// Secret signs JWTs and encrypts Salt tokens. A new one ends every login.
 	Secret store.Secret
 	// Settings gives the master's present settings: the same map until they change.
 	Settings func() *value.Map
@@ -67,17 +66,28 @@ func New(ctx context.Context, o Options) (*Service, error) {
 	if err := o.Delegate.check(o.Settings()); err != nil {
 		return nil, err
 	}
-	signer, signerErr := newSigner(o.Secret)
-	aead, cipherErr := o.Secret.Cipher("logins")
-	namesKey, keyErr := o.Secret.Key("failed logins")
-	if err := cmp.Or(signerErr, cipherErr, keyErr); err != nil {
+	signer, err := newSigner(o.Secret)
+	if err != nil {
+		return nil, err
+	}
+	aead, err := o.Secret.Cipher("logins")
+	if err != nil {
+		return nil, err
+	}
+	namesKey, err := o.Secret.Key("failed logins")
+	if err != nil {
 		return nil, err
 	}
 	s := &Service{
 		db: o.DB, link: o.Link, cluster: o.Cluster, settings: o.Settings, delegate: o.Delegate, trail: o.Trail, log: o.Log,
-		signer: signer, throttle: throttle{o.Cluster.Timers("failures"), namesKey}, groups: &ownerGroups{db: o.DB, stored: map[person]string{}},
-		logins:  &logins{db: o.DB, cipher: aead, settings: o.Settings, release: o.Release, marks: marks{o.Cluster}, proxy: o.Proxy, adopter: o.Adopter},
-		revoked: newRevocations(o.DB),
+		signer:   signer,
+		throttle: throttle{o.Cluster.Timers("failures"), namesKey},
+		groups:   &ownerGroups{db: o.DB, stored: map[person]string{}},
+		revoked:  newRevocations(o.DB),
+		logins: &logins{
+			db: o.DB, cipher: aead, settings: o.Settings, release: o.Release,
+			cache: loginCache{o.Cluster}, proxy: o.Proxy, adopter: o.Adopter,
+		},
 	}
 	if err := Migrate(ctx, o.DB); err != nil {
 		return nil, err
@@ -91,7 +101,7 @@ type Login struct {
 	JWT, Hex string
 }
 
-// open stores the login of a caller whom the master has just vouched for.
+// open stores the login of a caller whom the master has just authenticated.
 func (s *Service) open(ctx context.Context, caller *Caller) (login Login, err error) {
 	secret := make([]byte, tokenBytes)
 	rand.Read(secret)

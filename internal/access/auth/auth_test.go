@@ -21,7 +21,10 @@ import (
 	"github.com/saltgate/saltgate/normalize/value"
 )
 
-const rules = `{"external_auth": {"pam": {"ann": ["test.ping"], "ops%": ["@jobs"]}, "saltgate": {"ann": ["test.ping"], "ops%": ["@jobs"]}}}`
+const rules = `{"external_auth": {
+	"pam": {"ann": ["test.ping"], "ops%": ["@jobs"]},
+	"saltgate": {"ann": ["test.ping"], "ops%": ["@jobs"]}
+}}`
 
 var quiet = slog.New(slog.DiscardHandler)
 
@@ -33,7 +36,10 @@ type directory struct {
 }
 
 func (d *directory) Login(_ context.Context, c link.Credentials) (link.Token, error) {
-	return link.Token{Value: rand.Text(), Name: c.Username, Eauth: c.Eauth, Groups: d.groups, Start: time.Now(), Expire: time.Now().Add(time.Hour)}, nil
+	return link.Token{
+		Value: rand.Text(), Name: c.Username, Eauth: c.Eauth, Groups: d.groups, Start: time.Now(),
+		Expire: time.Now().Add(time.Hour),
+	}, nil
 }
 
 func (*directory) CheckToken(context.Context, string) (link.Token, error) {
@@ -52,7 +58,8 @@ func newService(t testing.TB, db *store.DB, master *directory, change func(*Opti
 	trail, err := audit.Open(t.Context(), db, time.Hour, quiet)
 	testkit.Check(t, err)
 	o := Options{
-		DB: db, Link: master, Secret: store.Secret("the replicas' secret"), Settings: func() *value.Map { return settings.(*value.Map) },
+		DB: db, Link: master, Secret: store.Secret("the replicas' secret"),
+		Settings: func() *value.Map { return settings.(*value.Map) },
 		Delegate: Delegate{groupsEauth, "s3cret"}, Trail: trail, Log: quiet,
 	}
 	change(&o)
@@ -81,8 +88,12 @@ func TestALoginStoredWithoutItsLinkIsTakenAsItIs(t *testing.T) {
 	db := storetest.Chosen(t)
 	for _, proxy := range []bool{false, true} {
 		s, token := newService(t, db, &directory{}, func(o *Options) { o.Proxy = proxy }), rand.Text()
-		fields := value.NewMap("token", "0f", "name", "ann", "eauth", "pam", "groups", []string{"ops"}, "start", time.Now().UTC(), "expire", time.Now().Add(time.Hour).UTC())
-		_, err := db.Exec(t.Context(), `INSERT INTO logins VALUES ($1, 0, $2)`, digest(token), s.logins.cipher.Seal(nil, nil, value.Pack(fields), []byte(digest(token))))
+		fields := value.NewMap(
+			"token", "0f", "name", "ann", "eauth", "pam", "groups", []string{"ops"}, "start", time.Now().UTC(),
+			"expire", time.Now().Add(time.Hour).UTC(),
+		)
+		sealed := s.logins.cipher.Seal(nil, nil, value.Pack(fields), []byte(digest(token)))
+		_, err := db.Exec(t.Context(), `INSERT INTO logins VALUES ($1, 0, $2)`, digest(token), sealed)
 		testkit.Check(t, err)
 		if caller := callerOf(t, s, token); caller.Identity().Token != "0f" || !caller.Rights().ReadsAllJobs() {
 			t.Errorf("got %+v", caller.Token)
@@ -152,7 +163,8 @@ func TestAnAPITokenThatAWrongClockExpiredIsHiddenAndKept(t *testing.T) {
 		testkit.Check(t, s.sweepTokens(ctx, time.Now().Add(-year)))
 		create("replaced")
 		list, err := s.Tokens(ctx, ann, "", 10)
-		if _, refusal := s.Authenticate(ctx, kept); err != nil || len(list.Items) != 1 || !errors.Is(refusal, api.Unauthenticated) {
+		_, refusal := s.Authenticate(ctx, kept)
+		if err != nil || len(list.Items) != 1 || !errors.Is(refusal, api.Unauthenticated) {
 			t.Errorf("the list is %+v, %v, and the expired token gave %v", list.Items, err, refusal)
 		}
 		step(-year)
@@ -190,7 +202,8 @@ func TestASignInThatIsRefusedStillTakesGroupsAway(t *testing.T) {
 	testkit.Check(t, err)
 	callerOf(t, s, token.Secret)
 	_, refusal := s.LoginAs(t.Context(), "bob", nil)
-	if _, err := s.Authenticate(t.Context(), token.Secret); !errors.Is(refusal, api.Forbidden) || !errors.Is(err, api.Unauthenticated) {
+	_, err = s.Authenticate(t.Context(), token.Secret)
+	if !errors.Is(refusal, api.Forbidden) || !errors.Is(err, api.Unauthenticated) {
 		t.Errorf("the sign-in gave %v, and the token %v", refusal, err)
 	}
 }
@@ -206,7 +219,10 @@ func TestFailuresAreLimitedByAddressAndForgotten(t *testing.T) {
 			return n
 		}
 		ann := func() string { return "ann" }
-		got := []int{guesses("192.0.2.1:1", ann), guesses("192.0.2.2:1", ann), guesses("[2001:db8::1]:1", rand.Text), guesses("[2001:db8::2]:1", ann)}
+		got := []int{
+			guesses("192.0.2.1:1", ann), guesses("192.0.2.2:1", ann), guesses("[2001:db8::1]:1", rand.Text),
+			guesses("[2001:db8::2]:1", ann),
+		}
 		time.Sleep(2 * userEvery)
 		got = append(got, guesses("192.0.2.1:2", ann))
 		if !slices.Equal(got, []int{userBurst, userBurst, addressBurst, 0, 2}) {
@@ -224,7 +240,9 @@ func BenchmarkLogin(b *testing.B) {
 
 func TestEveryKindOfLoginHasTheRightsOfTheMastersRelease(t *testing.T) {
 	old := release.Release{Series: 3007, Patch: 8}
-	s := newService(t, storetest.Chosen(t), &directory{}, func(o *Options) { o.Release = func() release.Release { return old } })
+	s := newService(t, storetest.Chosen(t), &directory{}, func(o *Options) {
+		o.Release = func() release.Release { return old }
+	})
 	signedOn, err := s.LoginAs(t.Context(), "bob", []string{"ops"})
 	testkit.Check(t, err)
 	token, err := s.CreateToken(t.Context(), signedOn.Caller, api.TokenRequest{Name: "wall"})

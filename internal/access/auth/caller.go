@@ -21,9 +21,10 @@ type Caller struct {
 	tokenName string
 	refusal   error
 
-	// sealed is a login as it is stored, and confirmed the last sighting after which the database still had it.
-	sealed    []byte
-	confirmed atomic.Pointer[sighting]
+	// sealed is the login as it is stored, encrypted.
+	sealed []byte
+	// confirmed is the last read of the loginCache after which the database still had the login.
+	confirmed atomic.Pointer[cacheRead]
 
 	settings func() *value.Map
 	// release gives the master's release. Without it the caller has the rights that the newest gives.
@@ -39,7 +40,7 @@ type currentRights struct {
 	release  release.Release
 }
 
-// NewCaller gives the owner of a token that the master has just vouched for.
+// NewCaller gives the owner of a token that the master has just accepted.
 // settings gives the master's present settings: the same map until they change.
 func NewCaller(token link.Token, settings func() *value.Map) *Caller {
 	caller := &Caller{Token: token, settings: settings}
@@ -63,7 +64,8 @@ func (c *Caller) via() string {
 	return c.Eauth
 }
 
-// dueForCheck is true for one of the requests that come when it is time to ask the master about the token again.
+// dueForCheck reports whether it is time to ask the master about the token again.
+// Of several concurrent requests, only one gets true.
 func (c *Caller) dueForCheck() bool {
 	now, checked := time.Now(), c.checked.Load()
 	return now.Sub(time.Unix(0, checked)).Abs() >= recheckAfter && c.checked.CompareAndSwap(checked, now.UnixNano())
@@ -74,7 +76,8 @@ func (c *Caller) ExpiresAt() time.Time { return c.Expire.Truncate(time.Second).U
 
 // Rights gives what the caller may do under the master's present settings. Ask again for each read.
 func (c *Caller) Rights() *acl.Rights {
-	settings, salt := c.settings(), release.Newest
+	settings := c.settings()
+	salt := release.Newest
 	if c.release != nil {
 		salt = c.release()
 	}

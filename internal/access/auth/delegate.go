@@ -34,7 +34,8 @@ func (d Delegate) secret(settings *value.Map) string {
 }
 
 func (d Delegate) check(settings *value.Map) error {
-	switch secret := d.secret(settings); {
+	secret := d.secret(settings)
+	switch {
 	case d.Eauth == "":
 		return nil
 	case secretSettings[d.Eauth] == "":
@@ -42,39 +43,48 @@ func (d Delegate) check(settings *value.Map) error {
 	case !settings.Map("external_auth").Has(d.Eauth):
 		return fmt.Errorf("--delegate-eauth: the master's external_auth has no section %q", d.Eauth)
 	case secret == "" || strings.HasPrefix(secret, "sdb://"):
-		return fmt.Errorf("--delegate-eauth: set the master's %s to plain text, or give SALTGATE_DELEGATE_SECRET", secretSettings[d.Eauth])
+		return fmt.Errorf("--delegate-eauth: set the master's %s to plain text, or give SALTGATE_DELEGATE_SECRET",
+			secretSettings[d.Eauth])
 	}
 	return nil
 }
 
-// standIn is who the master takes a person to be under the delegate eauth. Only the groups that it lists are kept.
-func (d Delegate) standIn(settings *value.Map, name string, groups []string) link.Token {
+// delegated gives a person's identity under the delegate eauth, with only the groups that its section lists.
+func (d Delegate) delegated(settings *value.Map, name string, groups []string) link.Token {
 	entries := settings.Map("external_auth").Map(d.Eauth)
-	listed := slices.DeleteFunc(slices.Clone(groups), func(group string) bool { return d.Eauth != groupsEauth || !entries.Has(group+"%") })
+	listed := slices.DeleteFunc(slices.Clone(groups), func(group string) bool {
+		return d.Eauth != groupsEauth || !entries.Has(group+"%")
+	})
 	return link.Token{Name: name, Eauth: d.Eauth, Groups: listed}
 }
 
-// mint asks the master for a stand-in's token.
-func (s *Service) mint(ctx context.Context, who link.Token) (link.Token, error) {
+// issueToken asks the master for a Salt token for a delegated identity.
+func (s *Service) issueToken(ctx context.Context, who link.Token) (link.Token, error) {
 	password := s.delegate.secret(s.settings())
 	if who.Eauth == groupsEauth {
 		password = string(value.JSON(value.NewMap("secret", password, "groups", who.Groups)))
 	}
 	token, err := s.link.Login(ctx, link.Credentials{Eauth: who.Eauth, Username: who.Name, Password: password})
 	if errors.Is(err, api.Unauthenticated) {
-		err = api.MasterError.Errorf("the master refused saltgate's secret for the eauth %q; check that it has the module and the same secret", who.Eauth)
+		err = api.MasterError.Errorf(
+			"the master refused saltgate's secret for the eauth %q; check that it has the module and the same secret",
+			who.Eauth)
 	}
 	token.Groups = who.Groups // salt-api does not tell them.
 	return token, err
 }
 
-// LoginAs logs in somebody whom an identity provider has vouched for.
+// LoginAs logs in somebody whom an identity provider has authenticated.
 func (s *Service) LoginAs(ctx context.Context, name string, groups []string) (Login, error) {
 	settings := s.settings()
-	token := s.delegate.standIn(settings, name, groups)
-	err := cmp.Or(s.groups.note(ctx, token), mapsExactly(settings, token)) // Whoever has lost every group loses their tokens too.
+	token := s.delegate.delegated(settings, name, groups)
+	// The groups are stored first, so that somebody who is refused for having lost them loses their API tokens too.
+	err := s.groups.record(ctx, token)
 	if err == nil {
-		token, err = s.mint(ctx, token)
+		err = checkDelegatedName(settings, token)
+	}
+	if err == nil {
+		token, err = s.issueToken(ctx, token)
 	}
 	s.trail.Record(ctx, audit.Entry{Action: api.AuditLogin, User: name, Via: s.delegate.Eauth, Err: err})
 	if err != nil {
@@ -83,9 +93,9 @@ func (s *Service) LoginAs(ctx context.Context, name string, groups []string) (Lo
 	return s.open(ctx, s.newCaller(token))
 }
 
-// mapsExactly refuses a name that would pick up somebody else's rights, as the master uses it as a pattern,
+// checkDelegatedName refuses a name that would pick up somebody else's rights, as the master uses it as a pattern,
 // or somebody else's jobs, which are owned by name.
-func mapsExactly(settings *value.Map, who link.Token) error {
+func checkDelegatedName(settings *value.Map, who link.Token) error {
 	eauths := settings.Map("external_auth")
 	listed := eauths.Map(who.Eauth).Has(who.Name)
 	taken := who.Name == "root" || who.Name == settings.Text("user") || strings.HasPrefix(who.Name, "sudo_")
@@ -98,26 +108,30 @@ func mapsExactly(settings *value.Map, who link.Token) error {
 	case listed:
 		return nil
 	case taken:
-		return api.Forbidden.Errorf("the name %.100q is somebody else's in Salt, and the eauth %q does not list it", who.Name, who.Eauth)
+		return api.Forbidden.Errorf("the name %.100q is somebody else's in Salt, and the eauth %q does not list it",
+			who.Name, who.Eauth)
 	case len(acl.Entries(settings, who)) == 0:
-		return api.Forbidden.Errorf("the master's external_auth gives %.100q and their groups nothing under %q", who.Name, who.Eauth)
+		return api.Forbidden.Errorf("the master's external_auth gives %.100q and their groups nothing under %q",
+			who.Name, who.Eauth)
 	}
 	return nil
 }
 
-// standInFor gives the stand-in through whom an API token writes. It may do nothing that the token's owner may not.
-func (s *Service) standInFor(owner *Caller) (link.Token, error) {
+// delegatedFor gives the identity as which an API token writes. It may do nothing that the token's owner may not.
+func (s *Service) delegatedFor(owner *Caller) (link.Token, error) {
 	if s.delegate.Eauth == "" {
 		return link.Token{}, api.Forbidden.Errorf("an API token can write only if saltgate is started with --delegate-eauth")
 	}
 	settings := s.settings()
-	who := s.delegate.standIn(settings, owner.Name, owner.Groups)
-	own, standIns := owner.Rights().List(), acl.Entries(settings, who)
-	beyond := func(rule any) bool {
+	who := s.delegate.delegated(settings, owner.Name, owner.Groups)
+	own := owner.Rights().List()
+	delegatedRules := acl.Entries(settings, who)
+	exceedsOwner := func(rule any) bool {
 		return !slices.ContainsFunc(own, func(mine any) bool { return value.Equal(rule, mine) })
 	}
-	if len(standIns) == 0 || slices.ContainsFunc(standIns, beyond) {
-		return who, api.Forbidden.Errorf("for %s's API tokens to write, the eauth %q must give that user some of the rules that %q does, and no others",
+	if len(delegatedRules) == 0 || slices.ContainsFunc(delegatedRules, exceedsOwner) {
+		return who, api.Forbidden.Errorf("for %s's API tokens to write, "+
+			"the eauth %q must give that user some of the rules that %q does, and no others",
 			owner.Name, who.Eauth, owner.Eauth)
 	}
 	return who, nil

@@ -12,9 +12,9 @@ import (
 	"github.com/saltgate/saltgate/internal/salt/link"
 )
 
-// endings is the topic on which replicas tell of logins and API tokens that have ended. A message is the LoginID,
-// a space and, if the sender could not revoke the Salt token, the sealed login.
-const endings = "endings"
+// logoutTopic is the topic where replicas announce logins and API tokens that have ended. A message is the LoginID,
+// a space and, if the sender could not revoke the Salt token, the encrypted login.
+const logoutTopic = "logoutTopic"
 
 // Logout ends a login, its streams and its Salt token.
 func (s *Service) Logout(ctx context.Context, caller *Caller) error {
@@ -48,15 +48,15 @@ func (s *Service) end(ctx context.Context, caller *Caller) error {
 	return nil
 }
 
-// announceEnd follows the removal of a login or an API token from the database.
+// announceEnd tells all replicas that a login or an API token has been removed from the database.
 func (s *Service) announceEnd(ctx context.Context, loginID string, unrevoked []byte) {
 	ctx = context.WithoutCancel(ctx)
 	s.drop(ctx, loginID)
 	// If this fails, the others learn of it from the database within recheckAfter.
-	_ = s.cluster.Publish(ctx, endings, slices.Concat([]byte(loginID+" "), unrevoked))
+	_ = s.cluster.Publish(ctx, logoutTopic, slices.Concat([]byte(loginID+" "), unrevoked))
 }
 
-// drop lets go of all that this process has of a login or an API token that has ended.
+// drop closes the streams of a login or an API token that has ended, and removes it from memory.
 func (s *Service) drop(ctx context.Context, loginID string) {
 	s.watchers.cancel(func(c *Caller) bool { return c.LoginID == loginID })
 	if id, ok := strings.CutPrefix(loginID, tokenLogin); ok {
@@ -66,8 +66,8 @@ func (s *Service) drop(ctx context.Context, loginID string) {
 	}
 }
 
-// hearEnd takes a message of endings, or nil if some may have been missed.
-func (s *Service) hearEnd(ctx context.Context, message []byte) {
+// onLogoutMessage handles a message on logoutTopic. A nil message means that some may have been missed.
+func (s *Service) onLogoutMessage(ctx context.Context, message []byte) {
 	if message == nil {
 		s.recheckStreams(ctx)
 		return
@@ -81,7 +81,8 @@ func (s *Service) hearEnd(ctx context.Context, message []byte) {
 	}
 }
 
-// revoke ends a Salt token, also when the request has ended. One that outlives a failure here is known to nobody.
+// revoke ends a Salt token, even if the request has been cancelled.
+// A failure is only logged, as the token has never left saltgate.
 func (s *Service) revoke(ctx context.Context, token link.Token) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 10*time.Second)
 	defer cancel()

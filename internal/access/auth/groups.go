@@ -17,15 +17,16 @@ type ownerGroups struct {
 	db *store.DB
 
 	mu sync.Mutex
-	// stored has the rows that have been seen since the last sweep. A replica cannot go by them.
+	// stored caches the rows seen since the last sweep. Replicas do not use it, as another may have changed a row.
 	stored map[person]string
 }
 
 type person struct{ name, eauth string }
 
-// note stores the groups that the master or the identity provider has just named.
-func (o *ownerGroups) note(ctx context.Context, who link.Token) error {
-	key, groups := person{who.Name, who.Eauth}, string(value.JSON(slices.Sorted(slices.Values(who.Groups))))
+// record stores the groups that the master or the identity provider has just named.
+func (o *ownerGroups) record(ctx context.Context, who link.Token) error {
+	key := person{who.Name, who.Eauth}
+	groups := string(value.JSON(slices.Sorted(slices.Values(who.Groups))))
 	if o.db.Shared() {
 		return o.save(ctx, key, groups)
 	}
@@ -43,7 +44,8 @@ func (o *ownerGroups) note(ctx context.Context, who link.Token) error {
 }
 
 func (o *ownerGroups) save(ctx context.Context, who person, groups string) error {
-	known, err := store.One(ctx, o.db, store.Column[string], `SELECT member_of FROM owner_groups WHERE username = $1 AND eauth = $2`, who.name, who.eauth)
+	known, err := store.One(ctx, o.db, store.Column[string],
+		`SELECT member_of FROM owner_groups WHERE username = $1 AND eauth = $2`, who.name, who.eauth)
 	if errors.Is(err, sql.ErrNoRows) || (err == nil && known != groups) {
 		_, err = o.db.ExecDurably(ctx, `INSERT INTO owner_groups (username, eauth, member_of) VALUES ($1, $2, $3)
 			ON CONFLICT (username, eauth) DO UPDATE SET member_of = excluded.member_of`, who.name, who.eauth, groups)

@@ -26,17 +26,17 @@ type logins struct {
 	cipher   cipher.AEAD
 	settings func() *value.Map
 	release  func() release.Release
-	marks    marks
-	// proxy says which kind of link this process has, and adopter makes the other kind's logins fit it.
+	cache    loginCache
+	// proxy says which kind of link this process has, and adopter converts logins made on the other kind.
 	proxy   bool
 	adopter link.Adopter
 
 	inUse sync.Map
 	// forgotten counts the logins that have ended, so that one that ends while it is loaded does not come back.
-	// changing guards it, and the additions to inUse that depend on it.
-	changing  sync.Mutex
+	// mu guards it, and the additions to inUse that depend on it.
+	mu        sync.Mutex
 	forgotten uint64
-	// verified maps the digest of each JWT that has been found good since the last sweep to its login's id.
+	// verified maps the digest of each JWT that has been verified since the last sweep to its login's id.
 	verified sync.Map
 }
 
@@ -53,20 +53,20 @@ func (l *logins) add(ctx context.Context, caller *Caller) error {
 	_, err := l.db.Exec(ctx, `INSERT INTO logins (id, expires_at, sealed) VALUES ($1, $2, $3)`,
 		caller.LoginID, caller.ExpiresAt().Unix(), caller.sealed)
 	if err == nil {
-		caller.confirmed.Store(&sighting{})
+		caller.confirmed.Store(&cacheRead{})
 		l.inUse.Store(caller.LoginID, caller)
 	}
 	return err
 }
 
 func (l *logins) find(ctx context.Context, id string) (*Caller, error) {
-	now, err := l.marks.look(ctx, id)
+	cached, err := l.cache.get(ctx, id)
 	if err != nil {
 		return nil, err
 	}
 	found, _ := l.inUse.Load(id)
 	caller, _ := found.(*Caller)
-	if caller != nil && now.continues(*caller.confirmed.Load()) {
+	if caller != nil && cached.reliableSince(*caller.confirmed.Load()) {
 		return caller, nil
 	}
 	if caller == nil {
@@ -75,9 +75,9 @@ func (l *logins) find(ctx context.Context, id string) (*Caller, error) {
 	if _, err := l.stored(ctx, id); err != nil {
 		return nil, err
 	}
-	caller.confirmed.Store(new(now))
-	if !now.live {
-		err = l.marks.markLive(ctx, id)
+	caller.confirmed.Store(new(cached))
+	if !cached.live {
+		err = l.cache.markLive(ctx, id)
 	}
 	return caller, err
 }
@@ -91,16 +91,16 @@ func (l *logins) stored(ctx context.Context, id string) ([]byte, error) {
 }
 
 func (l *logins) load(ctx context.Context, id string) (*Caller, error) {
-	l.changing.Lock()
+	l.mu.Lock()
 	before := l.forgotten
-	l.changing.Unlock()
+	l.mu.Unlock()
 	sealed, err := l.stored(ctx, id)
 	if err != nil {
 		return nil, err
 	}
 	caller, err := l.open(ctx, id, sealed)
-	l.changing.Lock()
-	defer l.changing.Unlock()
+	l.mu.Lock()
+	defer l.mu.Unlock()
 	if err == nil && l.forgotten == before {
 		l.inUse.Store(id, caller)
 	}
@@ -116,7 +116,7 @@ func (l *logins) open(ctx context.Context, id string, sealed []byte) (*Caller, e
 	unpacked, err := value.Unpack(packed)
 	fields, _ := unpacked.(*value.Map)
 	caller := &Caller{Token: readToken(fields), LoginID: id, sealed: sealed, settings: l.settings, release: l.release}
-	caller.confirmed.Store(&sighting{})
+	caller.confirmed.Store(&cacheRead{})
 	if proxy, known := fields.Get("proxy").(bool); known && proxy != l.proxy {
 		caller.Token, err = l.adopter.Adopt(ctx, caller.Token)
 		if errors.Is(err, api.Unauthenticated) {
@@ -129,22 +129,24 @@ func (l *logins) open(ctx context.Context, id string, sealed []byte) (*Caller, e
 func (l *logins) remove(ctx context.Context, id string) error {
 	_, err := l.db.ExecDurably(ctx, `DELETE FROM logins WHERE id = $1`, id)
 	if err == nil {
-		l.marks.markEnded(ctx, id)
+		l.cache.markEnded(ctx, id)
 	}
 	return err
 }
 
 func (l *logins) forget(id string) {
-	l.changing.Lock()
-	defer l.changing.Unlock()
+	l.mu.Lock()
+	defer l.mu.Unlock()
 	l.forgotten++
 	l.inUse.Delete(id)
 }
 
+// sweep drops idle logins from memory.
 func (l *logins) sweep() {
 	l.verified.Clear()
 	for id, found := range l.inUse.Range {
-		if caller, ok := found.(*Caller); ok && time.Since(time.Unix(0, caller.checked.Load())).Abs() > idleAfter {
+		lastChecked := time.Unix(0, found.(*Caller).checked.Load())
+		if time.Since(lastChecked).Abs() > idleAfter {
 			l.inUse.Delete(id)
 		}
 	}

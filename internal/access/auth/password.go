@@ -1,7 +1,6 @@
 package auth
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"net"
@@ -26,7 +25,9 @@ func (s *Service) Login(ctx context.Context, credentials link.Credentials, from 
 }
 
 // LoginOnce checks credentials for one request. Nothing is stored, and release ends the Salt token.
-func (s *Service) LoginOnce(ctx context.Context, credentials link.Credentials, from string) (caller *Caller, release func(), err error) {
+func (s *Service) LoginOnce(
+	ctx context.Context, credentials link.Credentials, from string,
+) (caller *Caller, release func(), err error) {
 	caller, err = s.checkPassword(ctx, credentials, from)
 	if err != nil {
 		return nil, nil, err
@@ -63,13 +64,16 @@ func (s *Service) askMaster(ctx context.Context, credentials link.Credentials, f
 		return token, errBadCredentials
 	}
 	token, err = s.link.Login(ctx, credentials)
-	// A guesser who hangs up as soon as the answer is slow has learnt that it is a refusal.
+	// Salt delays its refusals, so a client that hangs up on a slow answer has still had a guess. Count it.
 	if errors.Is(err, api.Unauthenticated) || (err != nil && ctx.Err() != nil) {
 		s.log.Warn("login failed", "eauth", credentials.Eauth, "remote", from)
-		return token, cmp.Or(s.throttle.failed(ctx, from, credentials.Username), errBadCredentials)
+		if err := s.throttle.failed(ctx, from, credentials.Username); err != nil {
+			return token, err
+		}
+		return token, errBadCredentials
 	}
 	if err == nil && !s.logins.proxy { // salt-api does not tell the groups.
-		err = s.groups.note(ctx, token)
+		err = s.groups.record(ctx, token)
 	}
 	return token, err
 }
@@ -87,7 +91,8 @@ func (s *Service) Eauths() []string {
 
 // chooseEauth gives the eauth that was asked for or, if none was, the only one that there is.
 func (s *Service) chooseEauth(asked string) (string, error) {
-	switch names := s.Eauths(); {
+	names := s.Eauths()
+	switch {
 	case slices.Contains(names, asked):
 		return asked, nil
 	case len(names) == 0:
@@ -95,7 +100,8 @@ func (s *Service) chooseEauth(asked string) (string, error) {
 	case asked != "":
 		return "", api.Unauthenticated.Errorf("the master's external_auth has no eauth %.40q that takes a password", asked)
 	case len(names) > 1:
-		return "", api.InvalidRequest.Errorf("the field \"eauth\" is required, as the master has several: %s", strings.Join(names, ", "))
+		return "", api.InvalidRequest.Errorf("the field \"eauth\" is required, as the master has several: %s",
+			strings.Join(names, ", "))
 	default:
 		return names[0], nil
 	}

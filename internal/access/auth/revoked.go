@@ -40,7 +40,7 @@ func (r *revocations) add(id string) error {
 	return errors.Join(err, file.Sync(), file.Close())
 }
 
-// ids passes over whatever an editor or a write that was cut short has left between them.
+// ids reads the file. It skips any other text, such as an editor or an interrupted write may have left.
 func (r *revocations) ids() ([]string, error) {
 	text, err := os.ReadFile(r.path)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -54,9 +54,14 @@ func (r *revocations) sweep(now time.Time) error {
 	r.writing.Lock()
 	defer r.writing.Unlock()
 	ids, err := r.ids()
-	listed, oldest := len(ids), store.NewID(now.Add(-api.MaxTokenLife))
-	if ids = slices.DeleteFunc(ids, func(id string) bool { return id < oldest }); err != nil || len(ids) == listed {
+	if err != nil {
 		return err
+	}
+	listed := len(ids)
+	oldest := store.NewID(now.Add(-api.MaxTokenLife))
+	ids = slices.DeleteFunc(ids, func(id string) bool { return id < oldest })
+	if len(ids) == listed {
+		return nil
 	}
 	text := strings.Join(ids, "\n")
 	return renameio.WriteFile(r.path, []byte(text), 0o600, renameio.WithTempDir(filepath.Dir(r.path)))

@@ -30,7 +30,8 @@ func TestARevocationHoldsHoweverItsFileWasSaved(t *testing.T) {
 		token, err := s.CreateToken(t.Context(), ann, api.TokenRequest{Name: name})
 		testkit.Check(t, err)
 		testkit.Check(t, os.WriteFile(filepath.Join(db.Folder(), revokedFile), fmt.Appendf(nil, format, token.ID), 0o600))
-		if _, err := newService(t, db, &directory{}, alone).Authenticate(t.Context(), token.Secret); !errors.Is(err, api.Unauthenticated) {
+		restarted := newService(t, db, &directory{}, alone)
+		if _, err := restarted.Authenticate(t.Context(), token.Secret); !errors.Is(err, api.Unauthenticated) {
 			t.Errorf("with %s the token gave %v", name, err)
 		}
 	}

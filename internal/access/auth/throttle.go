@@ -1,7 +1,6 @@
 package auth
 
 import (
-	"cmp"
 	"context"
 	"crypto/hmac"
 	"crypto/sha256"
@@ -22,45 +21,50 @@ const (
 // throttle slows down the guessing of passwords. It counts failures by where they come from,
 // and never by the user alone, so a stranger's failures cannot lock anybody out.
 type throttle struct {
-	// debts run for as long as failures are remembered.
-	debts cluster.Timers
+	// penalties has a timer for each bucket, which every failure extends: a leaky bucket.
+	penalties cluster.Timers
 	// key hides user names, as one may be a password that was typed into the wrong field.
 	key []byte
 }
 
-// source is an address, or one user at an address.
-type source struct {
+// bucket is the limit of an address, or of one user at an address.
+type bucket struct {
 	name  string
 	burst int
 	every time.Duration
 }
 
-func (t throttle) sources(from, user string) (address, userThere source) {
+func (t throttle) buckets(from, user string) (address, userAtAddress bucket) {
 	parsed, _ := netip.ParseAddrPort(from)
 	ip := parsed.Addr().Unmap()
 	network, _ := ip.Prefix(min(ip.BitLen(), 64)) // An IPv6 host has a whole /64 to choose from.
-	hidden := hmac.New(sha256.New, t.key)
-	hidden.Write([]byte(user))
-	return source{network.String(), addressBurst, addressEvery}, source{fmt.Sprintf("%s:%.16x", network, hidden.Sum(nil)), userBurst, userEvery}
+	nameHash := hmac.New(sha256.New, t.key)
+	nameHash.Write([]byte(user))
+	address = bucket{network.String(), addressBurst, addressEvery}
+	userAtAddress = bucket{fmt.Sprintf("%s:%.16x", network, nameHash.Sum(nil)), userBurst, userEvery}
+	return address, userAtAddress
 }
 
 func (t throttle) admit(ctx context.Context, from, user string) error {
-	address, userThere := t.sources(from, user)
-	for _, s := range []source{address, userThere} {
-		debt, err := t.debts.Left(ctx, s.name)
+	address, userAtAddress := t.buckets(from, user)
+	for _, b := range []bucket{address, userAtAddress} {
+		penalty, err := t.penalties.Left(ctx, b.name)
 		if err != nil {
 			return err
 		}
-		if debt > time.Duration(s.burst-1)*s.every {
+		if penalty > time.Duration(b.burst-1)*b.every {
 			return api.RateLimited.Errorf("too many logins from this address have failed; try again in a few seconds")
 		}
 	}
 	return nil
 }
 
-// failed counts a failure, also when the request has ended, and also past the limit if several were admitted side by side.
+// failed counts a failure, even if the request has been cancelled. Concurrent attempts can take a bucket past its limit.
 func (t throttle) failed(ctx context.Context, from, user string) error {
 	ctx = context.WithoutCancel(ctx)
-	address, userThere := t.sources(from, user)
-	return cmp.Or(t.debts.Extend(ctx, address.name, address.every), t.debts.Extend(ctx, userThere.name, userThere.every))
+	address, userAtAddress := t.buckets(from, user)
+	if err := t.penalties.Extend(ctx, address.name, address.every); err != nil {
+		return err
+	}
+	return t.penalties.Extend(ctx, userAtAddress.name, userAtAddress.every)
 }

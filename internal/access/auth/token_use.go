@@ -40,7 +40,8 @@ func (all *tokenUses) of(id string) *tokenUse {
 	return use
 }
 
-// useToken gives the caller behind the API token whose column has this value. It reads the row each time, so a revocation holds at once.
+// useToken gives the caller behind the API token whose column has this value.
+// It reads the row each time, so a revocation holds at once.
 func (s *Service) useToken(ctx context.Context, column, wanted string) (*Caller, error) {
 	// Without Redis a replica would not hear of a revocation, and end the token's streams.
 	if err := s.cluster.Ping(ctx); err != nil {
@@ -67,13 +68,17 @@ func (s *Service) useToken(ctx context.Context, column, wanted string) (*Caller,
 }
 
 func (s *Service) tokenCaller(ctx context.Context, t storedToken) *Caller {
-	use, settings := s.tokenUses.of(t.ID), s.settings()
+	use := s.tokenUses.of(t.ID)
+	settings := s.settings()
 	use.mu.Lock()
 	defer use.mu.Unlock()
-	if use.caller != nil && use.settings == settings && slices.Equal(use.caller.Groups, t.groups) && !use.caller.dueForCheck() {
+	unchanged := use.caller != nil && use.settings == settings && slices.Equal(use.caller.Groups, t.groups)
+	if unchanged && !use.caller.dueForCheck() {
 		return use.caller
 	}
-	caller := s.newCaller(link.Token{Name: t.User, Eauth: t.eauth, Groups: t.groups, Start: t.CreatedAt, Expire: t.ExpiresAt})
+	caller := s.newCaller(link.Token{
+		Name: t.User, Eauth: t.eauth, Groups: t.groups, Start: t.CreatedAt, Expire: t.ExpiresAt,
+	})
 	caller.LoginID, caller.tokenName, caller.refusal = tokenLogin+t.ID, t.Name, errReadOnly
 	if t.Write {
 		caller.Value, caller.refusal = s.saltTokenFor(ctx, caller, use)
@@ -84,18 +89,19 @@ func (s *Service) tokenCaller(ctx context.Context, t storedToken) *Caller {
 
 // saltTokenFor gives the Salt token that an API token writes with, and gets a new one when the last has ended.
 func (s *Service) saltTokenFor(ctx context.Context, caller *Caller, use *tokenUse) (string, error) {
-	who, err := s.standInFor(caller)
+	who, err := s.delegatedFor(caller)
 	if err != nil {
 		return "", err
 	}
-	if use.salt.Value != "" && !slices.Equal(use.salt.Groups, who.Groups) { // The master goes by the groups in the Salt token.
+	// The master goes by the groups in the Salt token.
+	if use.salt.Value != "" && !slices.Equal(use.salt.Groups, who.Groups) {
 		s.revoke(ctx, use.salt)
 		use.salt = link.Token{}
 	}
 	if time.Until(use.salt.Expire) < renewBefore || s.masterForgot(ctx, use.salt.Value) {
 		asking, cancel := context.WithTimeout(context.WithoutCancel(ctx), 10*time.Second)
 		defer cancel()
-		use.salt, err = s.mint(asking, who)
+		use.salt, err = s.issueToken(asking, who)
 		if err != nil {
 			return "", err
 		}

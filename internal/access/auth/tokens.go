@@ -19,7 +19,7 @@ import (
 )
 
 const (
-	// tokenPrefix lets secret scanners know an API token.
+	// tokenPrefix lets secret scanners recognise an API token.
 	tokenPrefix      = "sgt_"
 	defaultTokenLife = 90 * 24 * time.Hour
 	maxTokensPerUser = 200
@@ -32,7 +32,8 @@ type storedToken struct {
 	groups []string
 }
 
-const selectTokens = `SELECT id, name, username, eauth, COALESCE(owner_groups.member_of, api_tokens.member_of), writes, created_at, expires_at, used_at
+const selectTokens = `SELECT id, name, username, eauth, COALESCE(owner_groups.member_of, api_tokens.member_of),
+		writes, created_at, expires_at, used_at
 	FROM api_tokens LEFT JOIN owner_groups USING (username, eauth) `
 
 func scanToken(row store.Scanner) (t storedToken, err error) {
@@ -55,9 +56,10 @@ func (s *Service) mayMakeTokens(caller *Caller, writing bool) (err error) {
 	case caller.tokenName != "":
 		err = api.Forbidden.Errorf("an API token cannot make another; log in to make one")
 	case caller.HasAuthList:
-		err = api.Forbidden.Errorf("the master keeps your ACL in your login (keep_acl_in_token), so a token could not follow changes to it")
+		err = api.Forbidden.Errorf(
+			"the master keeps your ACL in your login (keep_acl_in_token), so a token could not follow changes to it")
 	case writing:
-		_, err = s.standInFor(caller)
+		_, err = s.delegatedFor(caller)
 	}
 	return err
 }
@@ -66,17 +68,24 @@ func (s *Service) mayMakeTokens(caller *Caller, writing bool) (err error) {
 func (s *Service) CreateToken(ctx context.Context, caller *Caller, request api.TokenRequest) (api.NewToken, error) {
 	now := time.Now().UTC()
 	token := api.NewToken{Secret: tokenPrefix + rand.Text(), Token: api.Token{
-		ID: store.NewID(now), Name: request.Name, User: caller.Name, Write: request.Write, CreatedAt: now.Truncate(time.Second),
+		ID: store.NewID(now), Name: request.Name, User: caller.Name,
+		Write: request.Write, CreatedAt: now.Truncate(time.Second),
 		ExpiresAt: cmp.Or(request.ExpiresAt, new(now.Add(defaultTokenLife))).UTC().Truncate(time.Second),
 	}}
-	if err := cmp.Or(s.mayMakeTokens(caller, token.Write), checkToken(token.Token, now)); err != nil {
+	if err := s.mayMakeTokens(caller, token.Write); err != nil {
+		return api.NewToken{}, err
+	}
+	if err := checkToken(token.Token, now); err != nil {
 		return api.NewToken{}, err
 	}
 	err := s.db.Write(ctx, func(tx *store.Tx) error { return insertToken(ctx, tx, caller, token) })
 	if err != nil {
 		return api.NewToken{}, err
 	}
-	s.trail.Record(ctx, audit.Entry{Action: api.AuditTokenCreate, Subject: token.Name, Arg: []any{value.NewMap("id", token.ID, "write", token.Write)}})
+	s.trail.Record(ctx, audit.Entry{
+		Action: api.AuditTokenCreate, Subject: token.Name,
+		Arg: []any{value.NewMap("id", token.ID, "write", token.Write)},
+	})
 	return token, nil
 }
 
@@ -92,7 +101,8 @@ func checkToken(t api.Token, now time.Time) error {
 }
 
 func insertToken(ctx context.Context, tx *store.Tx, owner *Caller, t api.NewToken) error {
-	held, err := store.One(ctx, tx, store.Column[int], `SELECT COUNT(*) FROM api_tokens WHERE username = $1 AND expires_at > $2`, t.User, t.CreatedAt.Unix())
+	held, err := store.One(ctx, tx, store.Column[int],
+		`SELECT COUNT(*) FROM api_tokens WHERE username = $1 AND expires_at > $2`, t.User, t.CreatedAt.Unix())
 	if err != nil {
 		return err
 	}
@@ -100,13 +110,16 @@ func insertToken(ctx context.Context, tx *store.Tx, owner *Caller, t api.NewToke
 		return api.Conflict.Errorf("you have %d tokens, which is the limit; revoke one first", held)
 	}
 	// A token that has expired gives up its name.
-	err = tx.Queue(ctx, `DELETE FROM api_tokens WHERE username = $1 AND eauth = $2 AND name = $3 AND expires_at <= $4`, t.User, owner.Eauth, t.Name, t.CreatedAt.Unix())
+	err = tx.Queue(ctx, `DELETE FROM api_tokens WHERE username = $1 AND eauth = $2 AND name = $3 AND expires_at <= $4`,
+		t.User, owner.Eauth, t.Name, t.CreatedAt.Unix())
 	if err != nil {
 		return err
 	}
-	added, err := tx.Exec(ctx, `INSERT INTO api_tokens (id, digest, name, username, eauth, member_of, writes, created_at, expires_at)
+	added, err := tx.Exec(ctx,
+		`INSERT INTO api_tokens (id, digest, name, username, eauth, member_of, writes, created_at, expires_at)
 		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9) ON CONFLICT DO NOTHING`,
-		t.ID, digest(t.Secret), t.Name, t.User, owner.Eauth, string(value.JSON(owner.Groups)), t.Write, t.CreatedAt.Unix(), t.ExpiresAt.Unix())
+		t.ID, digest(t.Secret), t.Name, t.User, owner.Eauth, string(value.JSON(owner.Groups)), t.Write,
+		t.CreatedAt.Unix(), t.ExpiresAt.Unix())
 	if err == nil && added == 0 {
 		err = api.Conflict.Errorf("you already have a token named %q", t.Name)
 	}
@@ -148,6 +161,8 @@ func (s *Service) RevokeToken(ctx context.Context, caller *Caller, id string) er
 		s.log.Warn("a revoked API token would work again after a restore of the database", "id", id, "error", err)
 	}
 	s.announceEnd(ctx, tokenLogin+id, nil)
-	s.trail.Record(ctx, audit.Entry{Action: api.AuditTokenRevoke, Subject: t.Name, Arg: []any{value.NewMap("id", id, "user", t.User)}})
+	s.trail.Record(ctx, audit.Entry{
+		Action: api.AuditTokenRevoke, Subject: t.Name, Arg: []any{value.NewMap("id", id, "user", t.User)},
+	})
 	return nil
 }

@@ -28,7 +28,8 @@ func (s *Service) WhileValid(ctx context.Context, caller *Caller) (context.Conte
 	return ctx, cancel
 }
 
-// ended is also true of a caller whose groups are out of date. It goes by the database while Redis is away.
+// ended reports whether a login has ended, or the caller's groups are out of date.
+// While Redis is down it asks the database.
 func (s *Service) ended(ctx context.Context, caller *Caller) bool {
 	if caller.LoginID == "" {
 		return s.stillValid(ctx, caller) != nil
@@ -51,14 +52,17 @@ func (s *Service) gone(ctx context.Context, loginID string) bool {
 	return errors.Is(err, sql.ErrNoRows)
 }
 
-// Run ends the streams of logins that have ended on the master or another replica, and clears out what has expired, until ctx ends.
-// What has expired by the date and not yet by retentionNow is kept, so it works again if the clock was wrong.
+// Run closes the streams of logins that have ended on the master or another replica, and deletes what has expired,
+// until ctx ends. It deletes by retentionNow, not by the system's clock, so a clock that jumps ahead loses nothing.
 func (s *Service) Run(ctx context.Context, retentionNow func() time.Time) {
-	var hearing sync.WaitGroup
-	defer hearing.Wait()
-	hearing.Go(func() { s.cluster.Subscribe(ctx, endings, func(message []byte) { s.hearEnd(ctx, message) }) })
+	var subscriber sync.WaitGroup
+	defer subscriber.Wait()
+	subscriber.Go(func() {
+		s.cluster.Subscribe(ctx, logoutTopic, func(message []byte) { s.onLogoutMessage(ctx, message) })
+	})
 	var purged time.Time
-	for ticker := time.Tick(recheckAfter); ; {
+	ticker := time.Tick(recheckAfter)
+	for {
 		select {
 		case <-ctx.Done():
 			return
@@ -69,7 +73,8 @@ func (s *Service) Run(ctx context.Context, retentionNow func() time.Time) {
 		s.logins.sweep()
 		err := s.sweepTokens(ctx, retentionNow())
 		if time.Since(purged) > purgeEvery {
-			purged, err = time.Now(), errors.Join(err, s.logins.removeExpired(ctx, retentionNow()), s.revoked.sweep(retentionNow()))
+			purged = time.Now()
+			err = errors.Join(err, s.logins.removeExpired(ctx, retentionNow()), s.revoked.sweep(retentionNow()))
 		}
 		if err != nil && ctx.Err() == nil {
 			s.log.Error("clearing out expired logins", "error", err)
@@ -78,12 +83,12 @@ func (s *Service) Run(ctx context.Context, retentionNow func() time.Time) {
 }
 
 func (s *Service) recheckStreams(ctx context.Context) {
-	verdicts := map[*Caller]bool{}
+	hasEnded := map[*Caller]bool{}
 	s.watchers.cancel(func(caller *Caller) bool {
-		if _, known := verdicts[caller]; !known {
-			verdicts[caller] = ctx.Err() == nil && s.ended(ctx, caller)
+		if _, known := hasEnded[caller]; !known {
+			hasEnded[caller] = ctx.Err() == nil && s.ended(ctx, caller)
 		}
-		return verdicts[caller]
+		return hasEnded[caller]
 	})
 }
 

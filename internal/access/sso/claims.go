@@ -23,12 +23,15 @@ func (s *Service) claims(ctx context.Context, a attempt, code string) (claims, e
 	found, err := s.exchange(withClient(ctx), provider, client, a, code)
 	if err != nil {
 		s.Log.Warn("a sign-in failed", "error", err)
-		return nil, api.Unauthenticated.Errorf("the identity provider's answer was not accepted; saltgate's log has the cause")
+		return nil, api.Unauthenticated.Errorf(
+			"the identity provider's answer was not accepted; saltgate's log has the cause")
 	}
 	return found, nil
 }
 
-func (s *Service) exchange(ctx context.Context, provider *oidc.Provider, client *oauth2.Config, a attempt, code string) (found claims, err error) {
+func (s *Service) exchange(
+	ctx context.Context, provider *oidc.Provider, client *oauth2.Config, a attempt, code string,
+) (found claims, err error) {
 	token, err := client.Exchange(ctx, code, oauth2.VerifierOption(a.Verifier))
 	if err != nil {
 		return nil, err
@@ -41,8 +44,12 @@ func (s *Service) exchange(ctx context.Context, provider *oidc.Provider, client 
 	if id.Nonce != a.Nonce {
 		return nil, errors.New("the ID token is for another sign-in")
 	}
-	if err := id.Claims(&found); err != nil || provider.UserInfoEndpoint() == "" || (found[s.UserClaim] != nil && found[s.GroupsClaim] != nil) {
-		return found, err
+	if err := id.Claims(&found); err != nil {
+		return nil, err
+	}
+	complete := found[s.UserClaim] != nil && found[s.GroupsClaim] != nil
+	if complete || provider.UserInfoEndpoint() == "" {
+		return found, nil
 	}
 	// In the code flow a provider may keep every claim but the subject for this endpoint.
 	info, err := provider.UserInfo(ctx, oauth2.StaticTokenSource(token))
@@ -61,7 +68,8 @@ func (s *Service) exchange(ctx context.Context, provider *oidc.Provider, client 
 func (s *Service) identity(c claims) (name string, groups []string, err error) {
 	name, _ = c[s.UserClaim].(string)
 	if name == "" {
-		return "", nil, api.Forbidden.Errorf("the identity provider gave no claim %q, which --oidc-user-claim names", s.UserClaim)
+		return "", nil, api.Forbidden.Errorf("the identity provider gave no claim %q, which --oidc-user-claim names",
+			s.UserClaim)
 	}
 	if s.UserClaim == "email" && c["email_verified"] != true && c["email_verified"] != "true" {
 		return "", nil, api.Forbidden.Errorf("the identity provider has not verified the address %.100q", name)

@@ -1,9 +1,9 @@
 // Package sso signs people in through an OpenID Connect provider, by the code flow with PKCE.
-// An attempt travels with the browser, sealed, so any replica can finish it. All that is kept is which have been used.
+// The state of an attempt is kept in the browser, encrypted, so any replica can finish it.
+// The server only remembers which attempts have been used.
 package sso
 
 import (
-	"cmp"
 	"context"
 	"crypto/cipher"
 	"crypto/rand"
@@ -38,7 +38,7 @@ type Options struct {
 	UserClaim, GroupsClaim string
 
 	Auth *auth.Service
-	// Spent runs for each attempt that has led to a login.
+	// Spent has a timer for each attempt that has led to a login, so that it cannot be replayed.
 	Spent  cluster.Timers
 	Secret store.Secret
 	Log    *slog.Logger
@@ -72,21 +72,29 @@ func (s *Service) Begin(ctx context.Context, returnTo string) (address, sealed s
 	}
 	a := attempt{rand.Text(), rand.Text(), oauth2.GenerateVerifier(), returnTo, time.Now().Add(AttemptLife)}
 	text, err := json.Marshal(a)
-	return client.AuthCodeURL(a.State, oidc.Nonce(a.Nonce), oauth2.S256ChallengeOption(a.Verifier)),
-		base64.RawURLEncoding.EncodeToString(s.cipher.Seal(nil, nil, text, nil)), err
+	address = client.AuthCodeURL(a.State, oidc.Nonce(a.Nonce), oauth2.S256ChallengeOption(a.Verifier))
+	sealed = base64.RawURLEncoding.EncodeToString(s.cipher.Seal(nil, nil, text, nil))
+	return address, sealed, err
 }
 
 // Finish checks the provider's answer against the attempt, and logs the person in.
-func (s *Service) Finish(ctx context.Context, sealed string, answer url.Values) (login auth.Login, returnTo string, err error) {
+func (s *Service) Finish(
+	ctx context.Context, sealed string, answer url.Values,
+) (login auth.Login, returnTo string, err error) {
 	a, ok := s.unseal(sealed)
 	if !ok || a.State != answer.Get("state") || time.Now().After(a.Expires) {
-		return login, "", api.Unauthenticated.Errorf("this sign-in was not started in this browser, or took too long; start again")
+		return login, "", api.Unauthenticated.Errorf(
+			"this sign-in was not started in this browser, or took too long; start again")
 	}
 	if refusal := answer.Get("error"); refusal != "" {
 		return login, "", api.Unauthenticated.Errorf("the identity provider refused the sign-in: %.60q", refusal)
 	}
-	if left, err := s.Spent.Left(ctx, a.State); err != nil || left > 0 {
-		return login, "", cmp.Or(err, api.Unauthenticated.Errorf("this sign-in has been used already; start again"))
+	left, err := s.Spent.Left(ctx, a.State)
+	if err != nil {
+		return login, "", err
+	}
+	if left > 0 {
+		return login, "", api.Unauthenticated.Errorf("this sign-in has been used already; start again")
 	}
 	claims, err := s.claims(ctx, a, answer.Get("code"))
 	if err == nil {
