@@ -19,7 +19,7 @@ type Keeper struct {
 	current atomic.Pointer[tls.Certificate]
 	stale   atomic.Bool
 
-	// inUse is what current was made from, and seen is what the last look found.
+	// inUse is what current was made from, and seen is what the last poll found.
 	inUse, seen contents
 }
 
@@ -61,24 +61,27 @@ func (k *Keeper) Follow(ctx context.Context, log *slog.Logger) {
 		case <-ctx.Done():
 			return
 		case now := <-ticker.C:
-			k.look(now, log)
+			k.poll(now, log)
 		}
 	}
 }
 
-// look acts only on files that the look before found the same, as a chain that is written piece by piece is valid after each.
-func (k *Keeper) look(now time.Time, log *slog.Logger) {
+// poll reloads the files once two polls in a row have found the same content. A chain that is written piece by piece
+// is valid after each piece, and would otherwise be served incomplete.
+func (k *Keeper) poll(now time.Time, log *slog.Logger) {
 	c, err := k.read()
 	if c != k.seen {
 		k.seen = c
 		return
 	}
 	if err == nil && c != k.inUse {
-		if err = k.adopt(c, now); err == nil {
+		err = k.adopt(c, now)
+		if err == nil {
 			log.Info("serving a new certificate", "expires", k.Current().Leaf.NotAfter)
 		}
 	}
-	if was := k.stale.Swap(err != nil); err != nil && !was {
+	wasStale := k.stale.Swap(err != nil)
+	if err != nil && !wasStale {
 		log.Error("the certificate's files cannot be used; keeping the one in use", "error", err)
 	}
 }

@@ -29,7 +29,8 @@ func (f File) read() ([]byte, error) {
 		return nil, fmt.Errorf("%s: %w", f.Setting, err)
 	}
 	// TLS skips a block that has no end, and would then serve half a chain.
-	if begun := bytes.Count(content, []byte("-----BEGIN")); begun == 0 || begun != bytes.Count(content, []byte("-----END")) {
+	begun := bytes.Count(content, []byte("-----BEGIN"))
+	if begun == 0 || begun != bytes.Count(content, []byte("-----END")) {
 		return nil, fmt.Errorf("%s: %s is not in PEM, or is cut short", f.Setting, f.Path)
 	}
 	return append(bytes.TrimPrefix(content, []byte("\ufeff")), '\n'), nil
@@ -49,7 +50,8 @@ func (f Files) read() (contents, error) {
 func (f Files) parse(c contents) (*tls.Certificate, error) {
 	// The first mark is that of PKCS #8, and the second that of OpenSSL's older form.
 	if strings.Contains(c.key, "BEGIN ENCRYPTED") || strings.Contains(c.key, "Proc-Type: 4,ENCRYPTED") {
-		return nil, fmt.Errorf("%s: %s has a passphrase; write a copy without one, with openssl pkey", f.Key.Setting, f.Key.Path)
+		return nil, fmt.Errorf("%s: %s has a passphrase; write a copy without one, with openssl pkey",
+			f.Key.Setting, f.Key.Path)
 	}
 	pair, err := tls.X509KeyPair([]byte(c.cert), []byte(c.key))
 	if err != nil {

@@ -17,8 +17,9 @@ import (
 // newClient reads the URL. Its errors never quote it, as it may hold a password.
 func newClient(o Options) (*redis.Client, error) {
 	parsed, err := url.Parse(o.URL)
-	if err != nil || parsed.Hostname() == "" || parsed.Fragment != "" || strings.Contains(parsed.Path, "@") || (parsed.Scheme != "redis" && parsed.Scheme != "rediss") {
-		return nil, errors.New("the URL must look like redis://:PASSWORD@HOST:6379/0, or rediss:// for TLS, with signs such as / # ? in the password percent-encoded")
+	if err != nil || !wellFormed(parsed) {
+		return nil, errors.New("the URL must look like redis://:PASSWORD@HOST:6379/0, or rediss:// for TLS, " +
+			"with signs such as / # ? in the password percent-encoded")
 	}
 	redis.SetLogger(debugLog{o.Log})
 	if parsed.Query().Has("master_name") {
@@ -35,13 +36,20 @@ func newClient(o Options) (*redis.Client, error) {
 	return redis.NewClient(options), nil
 }
 
+// wellFormed also catches a password with an unescaped / or #, part of which ends up in the path or the fragment.
+func wellFormed(u *url.URL) bool {
+	knownScheme := u.Scheme == "redis" || u.Scheme == "rediss"
+	return knownScheme && u.Hostname() != "" && u.Fragment == "" && !strings.Contains(u.Path, "@")
+}
+
 func newSentinelClient(o Options) (*redis.Client, error) {
 	options, err := redis.ParseFailoverURL(o.URL)
 	if err != nil {
 		return nil, err
 	}
 	if options.ReplicaOnly || options.RouteByLatency || options.RouteRandomly {
-		return nil, errors.New("saltgate must talk to the Redis master alone: leave out replica_only, route_by_latency and route_randomly")
+		return nil, errors.New(
+			"saltgate must talk to the Redis master alone: leave out replica_only, route_by_latency and route_randomly")
 	}
 	options.MaxRetries, options.DialerRetries, options.DialTimeout, options.ContextTimeoutEnabled = -1, 1, Timeout, true
 	if err := trust(options.TLSConfig, o.CAFile); err != nil {
@@ -64,7 +72,7 @@ func trust(config *tls.Config, caFile string) (err error) {
 	return err
 }
 
-// debugLog takes the library's remarks, of which an outage gives many a second.
+// debugLog logs the library's messages at debug level, as an outage causes many a second.
 type debugLog struct{ log *slog.Logger }
 
 func (l debugLog) Printf(ctx context.Context, format string, args ...any) {

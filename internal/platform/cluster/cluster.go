@@ -32,7 +32,7 @@ type Cluster struct {
 	client  *redis.Client
 	log     *slog.Logger
 	fitness func() int
-	guard   guard
+	breaker breaker
 	// leading holds the names of the leases that this replica has.
 	leading sync.Map
 }
@@ -48,10 +48,10 @@ func Open(ctx context.Context, o Options) (*Cluster, error) {
 		c.fitness = func() int { return 0 }
 	}
 	if err := client.Ping(ctx).Err(); err != nil {
-		_ = client.Close() // The first error is the one that tells.
+		_ = client.Close() // The first error is the one to report.
 		return nil, fmt.Errorf("cannot use Redis: %w", err)
 	}
-	client.AddHook(&c.guard)
+	client.AddHook(&c.breaker)
 	return c, nil
 }
 
@@ -73,6 +73,6 @@ func (c *Cluster) Ping(ctx context.Context) error {
 	return c.client.Ping(ctx).Err()
 }
 
-// Connections counts the connections made so far. Redis cannot restart or fail over without a new one, so while
-// the count stands, no answer comes from an older state than the one before it.
-func (c *Cluster) Connections() uint64 { return c.guard.dials.Load() }
+// Connections counts the connections made so far. Redis cannot restart or fail over without a new one, so as long
+// as the count is unchanged, Redis has not gone back to an older state.
+func (c *Cluster) Connections() uint64 { return c.breaker.dials.Load() }

@@ -94,8 +94,8 @@ func TestAnOutageIsA503ThatNamesNoAddressAndEndsByItself(t *testing.T) {
 	recovers()
 }
 
-// hear subscribes, and gives the messages, and the number of times that the subscription has begun.
-func hear(t *testing.T, c *cluster.Cluster) (messages chan string, begun *atomic.Int32) {
+// subscribe gives the messages, and the number of times that the subscription has begun.
+func subscribe(t *testing.T, c *cluster.Cluster) (messages chan string, begun *atomic.Int32) {
 	messages, begun = make(chan string, 100), &atomic.Int32{}
 	background(t, func(ctx context.Context) {
 		c.Subscribe(ctx, "news", func(payload []byte) {
@@ -114,12 +114,14 @@ func TestMessagesStayInTheirDatabaseAndComeAgainAfterARestart(t *testing.T) {
 	t.Parallel()
 	server := servertest.StartRedis(t)
 	c, otherSite := open(t, cluster.Options{URL: server.URL}), open(t, cluster.Options{URL: server.URL + "/1"})
-	messages, begun := hear(t, c)
+	messages, begun := subscribe(t, c)
 	server.Stop()
 	before := begun.Load()
 	server.Start(t)
 	testkit.Eventually(t, "word that messages may have been missed", func() bool { return begun.Load() > before })
-	testkit.Eventually(t, "the other site's message", func() bool { return otherSite.Publish(t.Context(), "news", []byte("theirs")) == nil })
+	testkit.Eventually(t, "the other site's message", func() bool {
+		return otherSite.Publish(t.Context(), "news", []byte("theirs")) == nil
+	})
 	testkit.Eventually(t, "our message", func() bool { return c.Publish(t.Context(), "news", []byte("ours")) == nil })
 	if got := <-messages; got != "ours" {
 		t.Errorf("heard %q", got)

@@ -16,25 +16,26 @@ const (
 	renewEvery = 500 * time.Millisecond
 	holdFor    = 3 * time.Second
 	takeAfter  = 4 * time.Second
-	lookEvery  = 100 * time.Millisecond
-	// wishLife is how long the fittest replica's wish for a lease is remembered.
-	wishLife = time.Second
-	nobody   = "-"
+	pollEvery  = 100 * time.Millisecond
+	// bidTTL is how long Redis remembers the fitness of the fittest replica that is waiting for a lease.
+	bidTTL = time.Second
+	nobody = "-"
 )
 
-// The scripts take the lease, which reads "absent" if it is, and the fitness of the fittest replica that waits for it.
+// The scripts take two keys: the lease, which reads "absent" if there is none, and the best bid for it,
+// which is the fitness of the fittest replica that is waiting.
 var (
-	// swapScript changes a lease if it starts as expected, and gives that fitness, or else -1.
+	// swapScript is a compare-and-swap on the start of the lease. It gives the best bid, or -1 if nothing was changed.
 	swapScript = redis.NewScript(`
 local found = redis.call('GET', KEYS[1]) or 'absent'
 if string.sub(found, 1, #ARGV[1]) ~= ARGV[1] then return -1 end
 redis.call('SET', KEYS[1], ARGV[2])
 return tonumber(redis.call('GET', KEYS[2]) or 0)`)
-	// lookScript wishes for a lease, and gives it and whether a fitter replica does too.
-	lookScript = redis.NewScript(`
-local outdone = tonumber(redis.call('GET', KEYS[2]) or 0) > tonumber(ARGV[1])
-if not outdone then redis.call('SET', KEYS[2], ARGV[1], 'PX', ARGV[2]) end
-return {redis.call('GET', KEYS[1]) or 'absent', outdone and 'outdone' or ''}`)
+	// bidScript bids for a lease. It gives the lease, and whether a fitter replica has bid too.
+	bidScript = redis.NewScript(`
+local outbid = tonumber(redis.call('GET', KEYS[2]) or 0) > tonumber(ARGV[1])
+if not outbid then redis.call('SET', KEYS[2], ARGV[1], 'PX', ARGV[2]) end
+return {redis.call('GET', KEYS[1]) or 'absent', outbid and 'outbid' or ''}`)
 )
 
 // lease is one replica's view of a lease, which reads "TERM HOLDER RENEWALS;".
@@ -55,14 +56,19 @@ func (c *Cluster) Lead(ctx context.Context, name string, work func(context.Conte
 		return
 	}
 	l := &lease{Cluster: c, name: name, keys: []string{c.Key("lease:" + name), c.Key("lease:" + name + ":wish")}}
-	for asked, ok := l.take(ctx); ok; asked, ok = l.take(ctx) {
+	for {
+		asked, ok := l.take(ctx)
+		if !ok {
+			return
+		}
 		c.leading.Store(name, nil)
 		c.log.Info("leading", "lease", name, "replica", c.id)
 		why := l.hold(ctx, asked, work)
 		c.leading.Delete(name)
 		c.log.Info("no longer leading", "lease", name, "because", why)
-		_, _, _ = l.swap(context.WithoutCancel(ctx), l.heldBy(c.id), l.heldBy(nobody)+"0;") // If this fails, the others wait for takeAfter.
-		Sleep(ctx, 2*lookEvery)
+		// If this fails, the others wait for takeAfter.
+		_, _, _ = l.swap(context.WithoutCancel(ctx), l.heldBy(c.id), l.heldBy(nobody)+"0;")
+		Sleep(ctx, 2*pollEvery)
 	}
 }
 
@@ -86,26 +92,37 @@ func (l *lease) swap(ctx context.Context, expected, next string) (done bool, riv
 func (l *lease) take(ctx context.Context) (asked time.Time, ok bool) {
 	var last string
 	var lastChanged time.Time
-	for ; ctx.Err() == nil; Sleep(ctx, lookEvery) {
-		answer, err := lookScript.Run(ctx, l.client, l.keys, l.fitness(), wishLife.Milliseconds()).StringSlice()
+	for ctx.Err() == nil {
+		answer, err := bidScript.Run(ctx, l.client, l.keys, l.fitness(), bidTTL.Milliseconds()).StringSlice()
 		if err != nil {
 			last = ""
+			Sleep(ctx, pollEvery)
 			continue
 		}
-		if answer[0] != last {
-			last, lastChanged = answer[0], time.Now()
+		current, outbid := answer[0], answer[1] != ""
+		if current != last {
+			last, lastChanged = current, time.Now()
 		}
-		if free := l.released(last) || time.Since(lastChanged) >= takeAfter; !free || answer[1] != "" {
-			continue
+		free := l.released(current) || time.Since(lastChanged) >= takeAfter
+		if free && !outbid {
+			asked = time.Now()
+			if l.startTerm(ctx, current) {
+				return asked, true
+			}
 		}
-		l.term++
-		asked = time.Now()
-		if done, _, _ := l.swap(context.WithoutCancel(ctx), last, l.heldBy(l.id)+"0;"); done {
-			return asked, true
-		}
-		l.term--
+		Sleep(ctx, pollEvery)
 	}
 	return asked, false
+}
+
+// startTerm makes this replica the holder, unless the lease has changed since it was read.
+func (l *lease) startTerm(ctx context.Context, current string) bool {
+	l.term++
+	done, _, _ := l.swap(context.WithoutCancel(ctx), current, l.heldBy(l.id)+"0;")
+	if !done {
+		l.term--
+	}
+	return done
 }
 
 // released says whether the last holder is known to have stopped, and notes the term.
@@ -121,7 +138,9 @@ func (l *lease) released(found string) bool {
 func (l *lease) hold(ctx context.Context, asked time.Time, work func(context.Context)) (why error) {
 	working, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	deadline := time.AfterFunc(holdFor-time.Since(asked), func() { stop(errors.New("the lease could not be renewed in time")) })
+	deadline := time.AfterFunc(holdFor-time.Since(asked), func() {
+		stop(errors.New("the lease could not be renewed in time"))
+	})
 	defer deadline.Stop()
 	returned := make(chan struct{})
 	go func() {
@@ -135,11 +154,14 @@ func (l *lease) hold(ctx context.Context, asked time.Time, work func(context.Con
 		case <-time.After(renewEvery):
 		}
 		if working.Err() != nil {
-			continue // Work that is slow to end must not keep the next leader waiting.
+			continue // Work that is slow to end must not setTTL the next leader waiting.
 		}
 		asked = time.Now()
-		switch done, rival, err := l.swap(context.WithoutCancel(ctx), l.heldBy(l.id), fmt.Sprintf("%s%d;", l.heldBy(l.id), renewals)); {
+		renewed := fmt.Sprintf("%s%d;", l.heldBy(l.id), renewals)
+		done, rival, err := l.swap(context.WithoutCancel(ctx), l.heldBy(l.id), renewed)
+		switch {
 		case err != nil:
+			// Try again. The deadline stops the work if Redis stays away.
 		case !done:
 			stop(errors.New("the lease is no longer ours in Redis"))
 		case rival > l.fitness():

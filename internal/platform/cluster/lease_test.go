@@ -30,7 +30,12 @@ type contestant struct {
 
 func (c *contest) join(o cluster.Options) *contestant {
 	r := &contestant{}
-	o.Fitness = func() int { return map[bool]int{false: 1, true: 0}[r.unfit.Load()] }
+	o.Fitness = func() int {
+		if r.unfit.Load() {
+			return 0
+		}
+		return 1
+	}
 	r.Cluster = open(c.t, o)
 	r.stop = background(c.t, func(ctx context.Context) {
 		r.Lead(ctx, "test", func(ctx context.Context) {
@@ -81,7 +86,9 @@ func TestTheLeasePassesOn(t *testing.T) {
 			t.Parallel()
 			c, leader, follower := startContest(t, cluster.Options{URL: servertest.StartRedis(t).URL})
 			lose(leader)
-			c.await("the follower to lead", func(now *contestant, _ int) bool { return now == follower && follower.Leads("test") })
+			c.await("the follower to lead", func(now *contestant, _ int) bool {
+				return now == follower && follower.Leads("test")
+			})
 		})
 	}
 }
@@ -92,7 +99,8 @@ func TestACleanStopReleasesTheLeaseEvenToAnUnfitReplica(t *testing.T) {
 	c, leader, follower := startContest(t, cluster.Options{URL: server.URL})
 	follower.stop()
 	leader.stop()
-	if lease := server.Client.Get(t.Context(), "saltgate:lease:test").Val(); lease[len(lease)-5:] != " - 0;" || leader.Leads("test") {
+	lease := server.Client.Get(t.Context(), "saltgate:lease:test").Val()
+	if lease[len(lease)-5:] != " - 0;" || leader.Leads("test") {
 		t.Errorf("the lease is still held: %q", lease)
 	}
 	last := c.join(cluster.Options{URL: server.URL})
@@ -116,5 +124,7 @@ func TestThereIsOneLeaderWhenRedisLosesTheLease(t *testing.T) {
 	_, before := c.now()
 	server.Stop()
 	server.Start(t)
-	c.await("a new term after an older snapshot", func(now *contestant, terms int) bool { return now != nil && terms > before })
+	c.await("a new term after an older snapshot", func(now *contestant, terms int) bool {
+		return now != nil && terms > before
+	})
 }

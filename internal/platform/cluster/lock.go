@@ -9,25 +9,26 @@ import (
 )
 
 const (
-	// lockLife is how long a lock outlives a holder that has died.
-	lockLife  = 3 * time.Second
+	// lockTTL is how long a lock outlives a holder that has died.
+	lockTTL   = 3 * time.Second
 	lockPause = 10 * time.Millisecond
 )
 
-// keepScript gives a lock a new life, if it is still its holder's. A life of 0 removes it.
-var keepScript = redis.NewScript(`
+// expireScript sets a lock's time to live, if it still has the same owner. A time of 0 removes it.
+var expireScript = redis.NewScript(`
 if redis.call('GET', KEYS[1]) == ARGV[1] then redis.call('PEXPIRE', KEYS[1], ARGV[2]) end
 return 0`)
 
-// Lock waits until no other replica works on a name. Redis may lose a lock, so it orders work and proves nothing.
+// Lock waits until no other replica works on a name. Redis may lose a lock, so use it only to
+// avoid duplicate work, never for correctness.
 // For one process it does nothing.
 func (c *Cluster) Lock(ctx context.Context, name string) (release func(), err error) {
 	if c == nil {
 		return func() {}, nil
 	}
-	key, mine := c.Key("lock:"+name), rand.Text()
+	key, owner := c.Key("lock:"+name), rand.Text()
 	for {
-		taken, err := c.client.SetNX(ctx, key, mine, lockLife).Result()
+		taken, err := c.client.SetNX(ctx, key, owner, lockTTL).Result()
 		if err != nil {
 			return nil, err
 		}
@@ -40,14 +41,17 @@ func (c *Cluster) Lock(ctx context.Context, name string) (release func(), err er
 		}
 	}
 	// Where one of these calls fails, the lock runs out.
-	keep := func(life time.Duration) {
-		keepScript.Run(context.WithoutCancel(ctx), c.client, []string{key}, mine, life.Milliseconds())
+	setTTL := func(ttl time.Duration) {
+		expireScript.Run(context.WithoutCancel(ctx), c.client, []string{key}, owner, ttl.Milliseconds())
 	}
 	holding, stop := context.WithCancel(context.WithoutCancel(ctx))
 	go func() {
-		for Sleep(holding, renewEvery); holding.Err() == nil; Sleep(holding, renewEvery) {
-			keep(lockLife)
+		for Sleep(holding, renewEvery) {
+			setTTL(lockTTL)
 		}
 	}()
-	return func() { stop(); keep(0) }, nil
+	return func() {
+		stop()
+		setTTL(0)
+	}, nil
 }

@@ -20,19 +20,20 @@ func (c *Cluster) Publish(ctx context.Context, topic string, payload []byte) err
 	return c.client.Publish(ctx, c.channel(topic), payload).Err()
 }
 
-// Subscribe calls hear with each message on a topic, in order, until ctx ends. Messages are lost while Redis cannot
-// be reached, so hear is also called with nil each time that the subscription begins. For one process it returns at once.
-func (c *Cluster) Subscribe(ctx context.Context, topic string, hear func(payload []byte)) {
+// Subscribe calls handle with each message on a topic, in order, until ctx ends. Messages are lost while Redis cannot
+// be reached, so handle is also called with nil each time that the subscription begins. For one process it returns at once.
+func (c *Cluster) Subscribe(ctx context.Context, topic string, handle func(payload []byte)) {
 	if c == nil {
 		return
 	}
-	for ; ctx.Err() == nil; Sleep(ctx, lookEvery) {
-		c.listen(ctx, topic, hear)
+	for ctx.Err() == nil {
+		c.listen(ctx, topic, handle)
+		Sleep(ctx, pollEvery)
 	}
 }
 
 // listen ends with its connection. It pings, as a server that has vanished would never close that.
-func (c *Cluster) listen(ctx context.Context, topic string, hear func([]byte)) {
+func (c *Cluster) listen(ctx context.Context, topic string, handle func([]byte)) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	subscription := c.client.Subscribe(ctx, c.channel(topic))
@@ -49,9 +50,9 @@ func (c *Cluster) listen(ctx context.Context, topic string, hear func([]byte)) {
 		}
 		switch message := received.(type) {
 		case *redis.Subscription:
-			hear(nil)
+			handle(nil)
 		case *redis.Message:
-			hear([]byte(message.Payload))
+			handle([]byte(message.Payload))
 		}
 	}
 }

@@ -7,17 +7,18 @@ import (
 	"time"
 )
 
-// probeLife is how long the key of a probe lasts. Nothing reads it.
-const probeLife = time.Second
+// probeTTL is how long the key of a probe lasts. Nothing reads it.
+const probeTTL = time.Second
 
 // Run logs Redis's outages, and spares other calls the wait while it hangs, until ctx ends.
 func (c *Cluster) Run(ctx context.Context) {
 	probe := context.WithValue(context.WithoutCancel(ctx), probing{}, true)
-	for down := false; ctx.Err() == nil; Sleep(ctx, renewEvery) {
-		// A Redis that is full, or has become a standby, still answers a ping.
-		err := c.client.Set(probe, c.Key("probe"), "", probeLife).Err()
-		late, ok := errors.AsType[net.Error](err)
-		c.guard.hung.Store(down && ok && late.Timeout())
+	down := false
+	for ctx.Err() == nil {
+		// The probe writes, as a Redis that is full or has become a standby still answers a ping.
+		err := c.client.Set(probe, c.Key("probe"), "", probeTTL).Err()
+		netErr, ok := errors.AsType[net.Error](err)
+		c.breaker.hung.Store(down && ok && netErr.Timeout())
 		switch {
 		case err != nil && !down:
 			c.log.Error("Redis is not available; calls that need it get 503 until it is", "error", Cause(err))
@@ -25,6 +26,7 @@ func (c *Cluster) Run(ctx context.Context) {
 			c.log.Info("Redis is available again")
 		}
 		down = err != nil
+		Sleep(ctx, renewEvery)
 	}
 }
 

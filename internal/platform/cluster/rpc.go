@@ -66,14 +66,14 @@ func (r *RPC) Call(ctx context.Context, request []byte, handlingTime time.Durati
 		}
 		pause := resendAfter
 		if receivers == 0 {
-			pause = lookEvery / 2
+			pause = pollEvery / 2
 		}
 		select {
 		case response := <-responses:
 			if len(response) > 0 {
 				return response, nil
 			}
-			Sleep(ctx, lookEvery/2)
+			Sleep(ctx, pollEvery/2)
 		case <-time.After(pause):
 		case <-ctx.Done():
 			return nil, ctx.Err()

@@ -30,7 +30,9 @@ type redisTimers struct {
 	prefix string
 }
 
-var extendScript = redis.NewScript(`return redis.call('SET', KEYS[1], '', 'PX', math.max(redis.call('PTTL', KEYS[1]), 0) + ARGV[1])`)
+var extendScript = redis.NewScript(`
+local left = math.max(redis.call('PTTL', KEYS[1]), 0)
+return redis.call('SET', KEYS[1], '', 'PX', left + ARGV[1])`)
 
 func (t redisTimers) Left(ctx context.Context, name string) (time.Duration, error) {
 	left, err := t.client.PTTL(ctx, t.prefix+name).Result()

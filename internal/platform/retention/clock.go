@@ -1,15 +1,16 @@
 // Package retention gives the date by which old records are removed, so that a wrong clock loses none.
 //
-// That is the earliest date that the last week of running time supports: each reading of the host's clock is carried
-// forward by the time that saltgate has run since, and the least counts. So a step forward, which looks the same as a
-// long stop, is believed once it has held for a week, and until then records age at their usual pace.
-// A step back is followed at once, which keeps what is recorded meanwhile from seeming old when the clock is put right.
+// The Clock reads the host's clock, and keeps the readings of the last week of saltgate's uptime. Each reading gives
+// an estimate of the date: its own date plus the uptime since. The earliest estimate wins.
+//
+// So when the host's clock jumps forward, which looks the same as a long downtime, records go on ageing at their usual
+// pace, and the new date is accepted after a week. A jump back is followed at once, so that records written meanwhile
+// do not seem old when the clock is corrected.
 //
 // The package depends only on store.
 package retention
 
 import (
-	"cmp"
 	"context"
 	"embed"
 	"log/slog"
@@ -21,10 +22,10 @@ import (
 
 // These are in seconds.
 const (
-	// probation is the running time for which a reading counts.
-	probation = 7 * 24 * 3600
-	// leeway is a step forward that is believed at once, so that a restart puts nothing off.
-	leeway    = 3600
+	// window is the uptime for which a reading is kept.
+	window = 7 * 24 * 3600
+	// tolerance is a jump forward that is accepted at once, so that a short restart delays no removal.
+	tolerance = 3600
 	saveEvery = 60
 )
 
@@ -42,13 +43,14 @@ type Clock struct {
 	log *slog.Logger
 	// read gives the host's date, and the time since the process began. Both are in seconds.
 	read func() (date, elapsed int64)
-	// earlier is the running time before this process began.
-	earlier atomic.Int64
-	// origin is the least of the readings that count.
+	// earlierUptime is saltgate's total uptime before this process began.
+	earlierUptime atomic.Int64
+	// origin is the least "date minus uptime" among the readings in the window.
 	origin atomic.Int64
 }
 
-// Open opens the stored clock, which needs Run. lastUsed stands for a reading if there is none yet, and is zero for a new database.
+// Open opens the stored clock, which needs Run.
+// lastUsed stands for a reading if there is none yet, and is zero for a new database.
 func Open(ctx context.Context, db *store.DB, lastUsed time.Time, log *slog.Logger) (*Clock, error) {
 	began := time.Now()
 	c := &Clock{db: db.Lane("retention"), log: log, read: func() (date, elapsed int64) {
@@ -60,7 +62,8 @@ func Open(ctx context.Context, db *store.DB, lastUsed time.Time, log *slog.Logge
 func (c *Clock) open(ctx context.Context, lastUsed time.Time) error {
 	err := Migrate(ctx, c.db)
 	if err == nil && !lastUsed.IsZero() {
-		_, err = c.db.Exec(ctx, `INSERT INTO clock_readings SELECT 0, $1 WHERE NOT EXISTS (SELECT 1 FROM clock_readings)`, lastUsed.Unix())
+		_, err = c.db.Exec(ctx, `INSERT INTO clock_readings SELECT 0, $1 WHERE NOT EXISTS (SELECT 1 FROM clock_readings)`,
+			lastUsed.Unix())
 	}
 	if err != nil {
 		return err
@@ -71,19 +74,20 @@ func (c *Clock) open(ctx context.Context, lastUsed time.Time) error {
 // Now gives the date to count a record's age from. It is never later than the host's.
 func (c *Clock) Now() time.Time {
 	date, elapsed := c.read()
-	return time.Unix(min(date, c.origin.Load()+c.earlier.Load()+elapsed+leeway), 0)
+	return time.Unix(min(date, c.origin.Load()+c.earlierUptime.Load()+elapsed+tolerance), 0)
 }
 
-// Run reads the host's clock until ctx ends. A failure to save only puts removals off.
+// Run reads the host's clock until ctx ends. A failure to save only delays removals.
 func (c *Clock) Run(ctx context.Context) {
 	_, saved := c.read()
-	for tick := time.Tick(time.Second); ctx.Err() == nil; {
+	tick := time.Tick(time.Second)
+	for ctx.Err() == nil {
 		select {
 		case <-ctx.Done():
 		case <-tick:
 		}
 		date, elapsed := c.read()
-		steppedBack := date-elapsed-c.earlier.Load() < c.origin.Load()-leeway
+		steppedBack := date-elapsed-c.earlierUptime.Load() < c.origin.Load()-tolerance
 		if steppedBack || elapsed-saved >= saveEvery || ctx.Err() != nil {
 			if err := c.save(context.WithoutCancel(ctx)); err != nil {
 				c.log.Warn("the running time was not saved", "error", err)
@@ -101,15 +105,20 @@ func (c *Clock) save(ctx context.Context) error {
 			return err
 		}
 		date, elapsed := c.read()
-		running := max(stored, c.earlier.Load()+elapsed) // Time in which several replicas run counts once.
-		err = cmp.Or(
-			tx.Queue(ctx, `DELETE FROM clock_readings WHERE running < $1 OR origin >= $2`, running-probation, date-running),
-			tx.Queue(ctx, `INSERT INTO clock_readings VALUES ($1, $2)`, running, date-running))
-		origin, originErr := store.One(ctx, tx, store.Column[int64], `SELECT MIN(origin) FROM clock_readings`)
-		if err = cmp.Or(err, originErr); err == nil {
-			c.origin.Store(origin)
-			c.earlier.Store(running - elapsed)
+		running := max(stored, c.earlierUptime.Load()+elapsed) // Time in which several replicas run counts once.
+		err = tx.Queue(ctx, `DELETE FROM clock_readings WHERE running < $1 OR origin >= $2`, running-window, date-running)
+		if err != nil {
+			return err
 		}
-		return err
+		if err := tx.Queue(ctx, `INSERT INTO clock_readings VALUES ($1, $2)`, running, date-running); err != nil {
+			return err
+		}
+		origin, err := store.One(ctx, tx, store.Column[int64], `SELECT MIN(origin) FROM clock_readings`)
+		if err != nil {
+			return err
+		}
+		c.origin.Store(origin)
+		c.earlierUptime.Store(running - elapsed)
+		return nil
 	})
 }

@@ -54,23 +54,23 @@ func TestAStepForwardAgesNothing(t *testing.T) {
 		h.run(30, c)
 		h.want(c, "in normal use", 0)
 		h.wrong = 10 * year
-		h.want(c, "at the step", leeway)
+		h.want(c, "at the step", tolerance)
 		h.run(3, c)
 		c = h.start(time.Time{})
 		h.run(3, c)
-		h.want(c, "six days and a restart later", leeway)
+		h.want(c, "six days and a restart later", tolerance)
 		h.wrong = 0
 		h.want(c, "once it is put right", 0)
 		h.run(8, c)
 		h.wrong = year
-		h.want(h.start(time.Time{}), "after a step during a stop", leeway)
+		h.want(h.start(time.Time{}), "after a step during a stop", tolerance)
 	})
 }
 
 func TestAStopIsMadeUpForWithinAWeek(t *testing.T) {
 	onBoth(t, func(h *host) {
 		h.start(time.Time{})
-		h.truth += leeway
+		h.truth += tolerance
 		h.want(h.start(time.Time{}), "after a short stop", 0)
 		h.truth += year
 		c := h.start(time.Time{})
@@ -78,7 +78,7 @@ func TestAStopIsMadeUpForWithinAWeek(t *testing.T) {
 		h.want(c, "six days after a long stop", -year)
 		h.wrong = year
 		h.run(2, c)
-		h.want(c, "eight days after it, and just after a step,", leeway)
+		h.want(c, "eight days after it, and just after a step,", tolerance)
 	})
 }
 
@@ -88,7 +88,7 @@ func TestWhatIsRecordedUnderAClockThatIsBehindGetsItsWeek(t *testing.T) {
 		c := h.start(time.Time{})
 		h.wrong = 0
 		h.run(7, c)
-		h.want(c, "for a week", -50*year+leeway)
+		h.want(c, "for a week", -50*year+tolerance)
 		h.run(1, c)
 		h.want(c, "after it", 0)
 	})
@@ -101,8 +101,8 @@ func TestReplicasDoNotShortenTheWeek(t *testing.T) {
 		other := h.start(time.Time{})
 		h.wrong = year
 		h.run(6, one, other)
-		h.want(one, "on one replica", leeway)
-		h.want(other, "on the other", leeway)
+		h.want(one, "on one replica", tolerance)
+		h.want(other, "on the other", tolerance)
 	})
 }
 
@@ -115,14 +115,14 @@ func TestAReplicaThatIsAheadGoesByTheOthersForAsLongAsTheyRun(t *testing.T) {
 		}
 		h.run(30, right, ahead)
 		h.want(right, "on the replica that is right", 0)
-		h.want(ahead, "on the one that is ahead", leeway)
+		h.want(ahead, "on the one that is ahead", tolerance)
 	})
 }
 
 func TestADatabaseWithoutReadingsGoesByItsLastUse(t *testing.T) {
 	onBoth(t, func(h *host) {
 		h.wrong = year
-		h.want(h.start(time.Unix(h.truth, 0)), "at the first start", leeway)
+		h.want(h.start(time.Unix(h.truth, 0)), "at the first start", tolerance)
 	})
 }
 
@@ -141,7 +141,7 @@ func TestRunNoticesABriefStepBack(t *testing.T) {
 		ctx, cancel := context.WithTimeout(t.Context(), 10*time.Second)
 		defer cancel()
 		c.Run(ctx)
-		if time.Since(c.Now()) != (year-leeway)*time.Second {
+		if time.Since(c.Now()) != (year-tolerance)*time.Second {
 			t.Errorf("the clock is %v behind", time.Since(c.Now()))
 		}
 	})

@@ -36,12 +36,14 @@ func preparePostgres(dir string) (*Store, error) {
 		cmd.Dir = dir
 		return cmd
 	}
-	if _, err := Output(command("initdb", "--username=admin", "--auth=trust", "--encoding=UTF8", "--locale=C", "--no-sync")); err != nil {
+	initdb := command("initdb", "--username=admin", "--auth=trust", "--encoding=UTF8", "--locale=C", "--no-sync")
+	if _, err := Output(initdb); err != nil {
 		return nil, err
 	}
 	s := &Store{Port: FreePort(), kind: "postgres", ready: "ready to accept connections", logPath: filepath.Join(dir, "log")}
 	// A server that is killed leaves System V and POSIX shared memory behind, so it gets as little of those as it can.
-	s.server = command("postgres", "-h", "127.0.0.1", "-p", strconv.Itoa(s.Port), "-k", "", "-F", "-N", "400", "-c", "dynamic_shared_memory_type=mmap")
+	s.server = command("postgres", "-h", "127.0.0.1", "-p", strconv.Itoa(s.Port), "-k", "", "-F", "-N", "400",
+		"-c", "dynamic_shared_memory_type=mmap")
 	rules := "host all admin 127.0.0.1/32 trust\nhost all all 127.0.0.1/32 scram-sha-256\n"
 	return s, os.WriteFile(filepath.Join(data, "pg_hba.conf"), []byte(rules), 0o600)
 }
@@ -55,7 +57,8 @@ func (s *Store) NewDatabase(ctx context.Context) (url string, err error) {
 		return "", err
 	}
 	defer conn.Close(ctx)
-	_, err = conn.Exec(ctx, fmt.Sprintf(`CREATE DATABASE %s TEMPLATE template0 LOCALE_PROVIDER icu ICU_LOCALE 'en-US' STRATEGY file_copy`, name))
+	const create = `CREATE DATABASE %s TEMPLATE template0 LOCALE_PROVIDER icu ICU_LOCALE 'en-US' STRATEGY file_copy`
+	_, err = conn.Exec(ctx, fmt.Sprintf(create, name))
 	return server + name, err
 }
 
@@ -98,6 +101,7 @@ func CopyDatabase(t testing.TB, from, to string) {
 	file := filepath.Join(t.TempDir(), "saltgate.dump")
 	_, err := Output(exec.Command(FindProgram("pg_dump", postgresFolders), "--format=custom", "--file="+file, from))
 	testkit.Check(t, err)
-	_, err = Output(exec.Command(FindProgram("pg_restore", postgresFolders), "--no-owner", "--single-transaction", "--dbname="+to, file))
+	_, err = Output(exec.Command(FindProgram("pg_restore", postgresFolders), "--no-owner",
+		"--single-transaction", "--dbname="+to, file))
 	testkit.Check(t, err)
 }

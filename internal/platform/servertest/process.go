@@ -13,11 +13,11 @@ import (
 )
 
 const (
-	// patience bounds every wait. It is long because a wait that fails early on
+	// startTimeout bounds every wait. It is long because a wait that fails early on
 	// a busy machine tells nothing.
-	patience = 4 * time.Minute
-	// grace is how long a process may take to obey SIGTERM.
-	grace = 30 * time.Second
+	startTimeout = 4 * time.Minute
+	// stopTimeout is how long a process may take to obey SIGTERM.
+	stopTimeout = 30 * time.Second
 )
 
 // Process is a daemon in a process group of its own, with its output in a file.
@@ -77,7 +77,7 @@ func (p *Process) Stop() {
 	_ = p.cmd.Process.Signal(syscall.SIGTERM) // fails only when it has ended already
 	select {
 	case <-p.exited:
-	case <-time.After(grace):
+	case <-time.After(stopTimeout):
 		p.Kill()
 	}
 }
@@ -96,7 +96,7 @@ func (p *Process) Output() string {
 
 // Await polls until ready reports true. It fails at once if the process ends.
 func (p *Process) Await(ctx context.Context, what string, ready func() bool) error {
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, startTimeout)
 	defer cancel()
 	for !ready() {
 		select {

@@ -44,7 +44,10 @@ func StartRedis(t testing.TB, lines ...string) *Redis {
 // StartSentinel runs a Sentinel that watches the server on a port under the name "main", and decides alone.
 func StartSentinel(t testing.TB, port string, lines ...string) *Redis {
 	t.Helper()
-	watch := []string{"sentinel monitor main 127.0.0.1 " + port + " 1", "sentinel down-after-milliseconds main 2000", "sentinel failover-timeout main 5000"}
+	watch := []string{
+		"sentinel monitor main 127.0.0.1 " + port + " 1", "sentinel down-after-milliseconds main 2000",
+		"sentinel failover-timeout main 5000",
+	}
 	r, err := newRedis("+monitor", []string{"--sentinel"}, append(watch, lines...))
 	testkit.Check(t, err)
 	t.Cleanup(r.Close)
@@ -60,9 +63,13 @@ func newRedis(ready string, flags, lines []string) (*Redis, error) {
 		return nil, err
 	}
 	port, config := FreePort(), filepath.Join(dir, "redis.conf")
-	r := &Redis{Address: Loopback(port), URL: "redis://" + Loopback(port), Dir: dir, remove: remove, args: append([]string{config}, flags...), ready: ready}
+	r := &Redis{
+		Address: Loopback(port), URL: "redis://" + Loopback(port), Dir: dir, remove: remove,
+		args: append([]string{config}, flags...), ready: ready,
+	}
 	r.Client = redis.NewClient(&redis.Options{Addr: r.Address})
-	text := fmt.Sprintf("bind 127.0.0.1\nport $PORT\ndir %s\nsave ''\nrepl-diskless-sync-delay 0\n%s\n", dir, strings.Join(lines, "\n"))
+	text := fmt.Sprintf("bind 127.0.0.1\nport $PORT\ndir %s\nsave ''\nrepl-diskless-sync-delay 0\n%s\n",
+		dir, strings.Join(lines, "\n"))
 	if err := os.WriteFile(config, []byte(strings.ReplaceAll(text, "$PORT", r.Port())), 0o600); err != nil {
 		return nil, err
 	}
@@ -90,7 +97,9 @@ func (r *Redis) start() (err error) {
 	if err != nil {
 		return err
 	}
-	return r.process.Await(context.Background(), "redis", func() bool { return strings.Contains(r.process.Output(), r.ready) })
+	return r.process.Await(context.Background(), "redis", func() bool {
+		return strings.Contains(r.process.Output(), r.ready)
+	})
 }
 
 // Stop kills the server.

@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -15,8 +16,8 @@ import (
 
 // Store is a database server on loopback, with nothing in it. scripts/install-test-tools installs the programs.
 //
-// Redis, MongoDB and InfluxDB need no login. PostgreSQL has the user "admin" and MariaDB the user "root", without a password;
-// any other user of PostgreSQL needs one.
+// Redis, MongoDB and InfluxDB need no login. PostgreSQL has the user "admin" and MariaDB the user "root", without a
+// password; any other user of PostgreSQL needs one.
 type Store struct {
 	Port    int
 	process *Process
@@ -46,14 +47,20 @@ func prepareStore(t testing.TB, kind, dir string) (*Store, error) {
 	var ready string
 	switch kind {
 	case "redis":
-		server, ready = exec.Command("redis-server", "--bind", "127.0.0.1", "--port", port, "--dir", dir, "--save", ""), "Ready to accept"
+		server = exec.Command("redis-server", "--bind", "127.0.0.1", "--port", port, "--dir", dir, "--save", "")
+		ready = redisReady
 	case "mongo":
-		server, ready = exec.Command(FindProgram("mongod", ToolsDir()), "--bind_ip", "127.0.0.1", "--port", port, "--dbpath", dir, "--nounixsocket"), "Waiting for connections"
+		server = exec.Command(FindProgram("mongod", ToolsDir()),
+			"--bind_ip", "127.0.0.1", "--port", port, "--dbpath", dir, "--nounixsocket")
+		ready = "Waiting for connections"
 	case "influxdb":
-		server, ready = exec.Command(FindProgram("influxd", ToolsDir()), "run", "-config", os.DevNull), "Listening for signals"
+		server = exec.Command(FindProgram("influxd", ToolsDir()), "run", "-config", os.DevNull)
+		ready = "Listening for signals"
 		server.Env = []string{
-			"INFLUXDB_HTTP_BIND_ADDRESS=" + Loopback(s.Port), "INFLUXDB_BIND_ADDRESS=" + Loopback(FreePort()), "INFLUXDB_REPORTING_DISABLED=true",
-			"INFLUXDB_META_DIR=" + dir + "/meta", "INFLUXDB_DATA_DIR=" + data, "INFLUXDB_DATA_WAL_DIR=" + dir + "/wal", "HOME=" + dir,
+			"INFLUXDB_HTTP_BIND_ADDRESS=" + Loopback(s.Port),
+			"INFLUXDB_BIND_ADDRESS=" + Loopback(FreePort()), "INFLUXDB_REPORTING_DISABLED=true",
+			"INFLUXDB_META_DIR=" + dir + "/meta", "INFLUXDB_DATA_DIR=" + data,
+			"INFLUXDB_DATA_WAL_DIR=" + dir + "/wal", "HOME=" + dir,
 		}
 	case "mysql":
 		server, ready = prepareMariaDB(t, data, port), "ready for connections"
@@ -79,7 +86,9 @@ func (s *Store) start() (err error) {
 	if err != nil {
 		return err
 	}
-	return s.process.Await(context.Background(), s.kind, func() bool { return strings.Contains(s.process.Output(), s.ready) })
+	return s.process.Await(context.Background(), s.kind, func() bool {
+		return strings.Contains(s.process.Output(), s.ready)
+	})
 }
 
 // Stop ends the server.
@@ -94,11 +103,15 @@ func (s *Store) Stop() {
 
 func prepareMariaDB(t testing.TB, data, port string) *exec.Cmd {
 	t.Helper()
-	options := []string{"--no-defaults", "--datadir=" + data, "--innodb-log-file-size=4M", "--innodb-flush-log-at-trx-commit=0"}
+	options := []string{
+		"--no-defaults", "--datadir=" + data, "--innodb-log-file-size=4M", "--innodb-flush-log-at-trx-commit=0",
+	}
 	if os.Getuid() == 0 {
 		options = append(options, "--user=root")
 	}
-	_, err := Output(exec.Command("mariadb-install-db", append(options, "--auth-root-authentication-method=normal", "--skip-test-db")...))
+	install := slices.Concat(options, []string{"--auth-root-authentication-method=normal", "--skip-test-db"})
+	_, err := Output(exec.Command("mariadb-install-db", install...))
 	testkit.Check(t, err)
-	return exec.Command(FindProgram("mariadbd", "/usr/sbin"), append(options, "--bind-address=127.0.0.1", "--port="+port, "--socket="+data+".sock")...)
+	options = append(options, "--bind-address=127.0.0.1", "--port="+port, "--socket="+data+".sock")
+	return exec.Command(FindProgram("mariadbd", "/usr/sbin"), options...)
 }

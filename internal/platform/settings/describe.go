@@ -21,11 +21,12 @@ const exampleHead = `# The settings of saltgate serve --config FILE. Each one is
 func Reference(app *kong.Application) string {
 	var text strings.Builder
 	text.WriteString(preface)
+	markdown := strings.NewReplacer("|", `\|`, "*", `\*`, "<", "&lt;")
 	eachFlag(app, func(group string) {
 		fmt.Fprintf(&text, "\n## %s\n\n| Key, flag and variable | Value | Meaning |\n| --- | --- | --- |\n", group)
 	}, func(flag *kong.Flag) {
 		fmt.Fprintf(&text, "| `%s`<br>`--%s`<br>`%s` | `%s` | %s |\n",
-			keyOf(flag), flag.Name, flag.Envs[0], sample(flag), strings.NewReplacer("|", `\|`, "*", `\*`, "<", "&lt;").Replace(flag.Help))
+			keyOf(flag), flag.Name, flag.Envs[0], sample(flag), markdown.Replace(flag.Help))
 	})
 	return text.String()
 }
@@ -55,7 +56,8 @@ func eachFlag(app *kong.Application, heading func(string), visit func(*kong.Flag
 
 // sample shows a value's form, by the default if there is one.
 func sample(flag *kong.Flag) string {
-	switch text := cmp.Or(flag.Default, flag.PlaceHolder); {
+	text := cmp.Or(flag.Default, flag.PlaceHolder)
+	switch {
 	case flag.IsBool():
 		return "true"
 	case flag.IsSlice():

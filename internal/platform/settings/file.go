@@ -28,7 +28,7 @@ type entry struct {
 	isList bool
 }
 
-// ReadFile reads a settings file. No error of its quotes a value, which may be a secret.
+// ReadFile reads a settings file. Its errors never quote a value, which may be a secret.
 func ReadFile(r io.Reader) (kong.Resolver, error) {
 	pairs, err := readPairs(r)
 	var f file
@@ -50,12 +50,14 @@ func readPairs(r io.Reader) (pairs []*yaml.Node, err error) {
 	if len(text) > maxFileSize {
 		return nil, errors.New("the file is larger than 1 MiB")
 	}
-	for decoder := yaml.NewDecoder(bytes.NewReader(text)); ; {
+	decoder := yaml.NewDecoder(bytes.NewReader(text))
+	for {
 		var document yaml.Node
-		switch err := decoder.Decode(&document); {
-		case errors.Is(err, io.EOF):
+		err := decoder.Decode(&document)
+		if errors.Is(err, io.EOF) {
 			return pairs, nil
-		case err != nil:
+		}
+		if err != nil {
 			return nil, saltyaml.Explain(err, text)
 		}
 		for _, top := range document.Content {
@@ -73,8 +75,8 @@ func (f *file) add(key, setting *yaml.Node) error {
 		return fmt.Errorf("line %d: the setting %q is given twice", e.line, e.key)
 	}
 	var items []string
-	if setting.Decode(&e.text) != nil {
-		if setting.Decode(&items) != nil {
+	if err := setting.Decode(&e.text); err != nil {
+		if err := setting.Decode(&items); err != nil {
 			return fmt.Errorf("line %d: %s must be a plain value, or a list of them", e.line, e.key)
 		}
 		e.text, e.isList = kong.JoinEscaped(items, ','), len(items) > 1
@@ -90,7 +92,7 @@ func (f file) find(key string) *entry {
 	return nil
 }
 
-// Validate refuses a misspelt setting, which would else be dropped in silence.
+// Validate refuses a misspelt setting, which would otherwise be silently ignored.
 func (f file) Validate(app *kong.Application) error {
 	var keys []string
 	flags := fileFlags(app)
@@ -98,7 +100,8 @@ func (f file) Validate(app *kong.Application) error {
 		keys = append(keys, keyOf(flag))
 	}
 	for _, e := range f {
-		switch i := slices.Index(keys, e.key); {
+		i := slices.Index(keys, e.key)
+		switch {
 		case i < 0:
 			return fmt.Errorf("--config: line %d: unknown setting %q; %s", e.line, e.key, suggest(e.key, keys))
 		case e.isList && !flags[i].IsSlice():

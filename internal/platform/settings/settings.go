@@ -25,10 +25,12 @@ func fileFlags(app *kong.Application) []*kong.Flag {
 func keyOf(flag *kong.Flag) string { return strings.ReplaceAll(flag.Name, "-", "_") }
 
 // serviceLink matches what Kubernetes sets for a service whose name starts with saltgate.
-var serviceLink = regexp.MustCompile(`_(SERVICE_(HOST|PORT\w*)=|PORT(_\d+_[A-Z]+)?=(tcp|udp|sctp)://|PORT_\d+_[A-Z]+_(ADDR|PORT|PROTO)=)`)
+var serviceLink = regexp.MustCompile(`_(SERVICE_(HOST|PORT\w*)=` +
+	`|PORT(_\d+_[A-Z]+)?=(tcp|udp|sctp)://` +
+	`|PORT_\d+_[A-Z]+_(ADDR|PORT|PROTO)=)`)
 
-// CheckVariables refuses a variable under Prefix that no command reads, as a misspelt one would else be dropped in silence.
-// The names in others are read without a flag.
+// CheckVariables refuses a variable under Prefix that no command reads, as a misspelt one would otherwise
+// be silently ignored. The names in others are read without a flag.
 func CheckVariables(app *kong.Application, environ, others []string) error {
 	known := slices.Clone(others)
 	for _, command := range app.Leaves(false) {
@@ -39,7 +41,8 @@ func CheckVariables(app *kong.Application, environ, others []string) error {
 	var errs []error
 	for _, variable := range environ {
 		name, _, _ := strings.Cut(variable, "=")
-		if strings.HasPrefix(strings.ToUpper(name), Prefix+"_") && !slices.Contains(known, name) && !serviceLink.MatchString(variable) {
+		ours := strings.HasPrefix(strings.ToUpper(name), Prefix+"_")
+		if ours && !slices.Contains(known, name) && !serviceLink.MatchString(variable) {
 			errs = append(errs, fmt.Errorf("unknown variable %s; %s", name, suggest(strings.ToUpper(name), known)))
 		}
 	}
@@ -49,7 +52,8 @@ func CheckVariables(app *kong.Application, environ, others []string) error {
 func suggest(name string, known []string) string {
 	const near = 3
 	distance := func(other string) int { return levenshtein.ComputeDistance(name[:min(len(name), 80)], other) }
-	if nearest := slices.MinFunc(known, func(a, b string) int { return distance(a) - distance(b) }); distance(nearest) <= near {
+	nearest := slices.MinFunc(known, func(a, b string) int { return distance(a) - distance(b) })
+	if distance(nearest) <= near {
 		return "did you mean " + nearest + "?"
 	}
 	return "saltgate serve --help lists the settings"

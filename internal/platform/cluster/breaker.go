@@ -15,8 +15,8 @@ import (
 // Timeout bounds each call to Redis, a blocking one included.
 const Timeout = 2 * time.Second
 
-// guard is the client's hook that makes an outage a quick 503.
-type guard struct {
+// breaker is a circuit breaker, added to the client as a hook. It turns an outage of Redis into a quick 503.
+type breaker struct {
 	dials atomic.Uint64
 	// hung is set while Redis leaves Run's probe unanswered. Other calls then do not wait for it.
 	hung atomic.Bool
@@ -33,40 +33,48 @@ func (o outage) Unwrap() error { return o.cause }
 
 // Cause gives what lies behind an error of Redis, for the log.
 func Cause(err error) error {
-	for o, ok := errors.AsType[outage](err); ok; o, ok = errors.AsType[outage](err) {
+	for {
+		o, ok := errors.AsType[outage](err)
+		if !ok {
+			return err
+		}
 		err = o.cause
 	}
-	return err
 }
 
-func (g *guard) DialHook(next redis.DialHook) redis.DialHook {
+func (b *breaker) DialHook(next redis.DialHook) redis.DialHook {
 	return func(ctx context.Context, network, address string) (net.Conn, error) {
 		conn, err := next(ctx, network, address)
-		g.dials.Add(1)
+		b.dials.Add(1)
 		return conn, err
 	}
 }
 
-func (g *guard) ProcessHook(next redis.ProcessHook) redis.ProcessHook {
+func (b *breaker) ProcessHook(next redis.ProcessHook) redis.ProcessHook {
 	return func(ctx context.Context, cmd redis.Cmder) error {
-		return g.call(ctx, func(ctx context.Context) error { return next(ctx, cmd) })
+		return b.call(ctx, func(ctx context.Context) error { return next(ctx, cmd) })
 	}
 }
 
-func (g *guard) ProcessPipelineHook(next redis.ProcessPipelineHook) redis.ProcessPipelineHook {
+func (b *breaker) ProcessPipelineHook(next redis.ProcessPipelineHook) redis.ProcessPipelineHook {
 	return func(ctx context.Context, cmds []redis.Cmder) error {
 		sent := false
-		err := g.call(ctx, func(ctx context.Context) error { sent = true; return next(ctx, cmds) })
-		for i := 0; !sent && i < len(cmds); i++ {
-			cmds[i].SetErr(err)
+		err := b.call(ctx, func(ctx context.Context) error {
+			sent = true
+			return next(ctx, cmds)
+		})
+		if !sent {
+			for _, cmd := range cmds {
+				cmd.SetErr(err)
+			}
 		}
 		return err
 	}
 }
 
-func (g *guard) call(ctx context.Context, send func(context.Context) error) error {
+func (b *breaker) call(ctx context.Context, send func(context.Context) error) error {
 	err := context.DeadlineExceeded
-	if !g.hung.Load() || ctx.Value(probing{}) != nil {
+	if !b.hung.Load() || ctx.Value(probing{}) != nil {
 		ctx, cancel := context.WithTimeout(ctx, Timeout)
 		defer cancel()
 		err = send(ctx)
