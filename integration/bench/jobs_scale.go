@@ -7,12 +7,14 @@ import (
 	"log/slog"
 	"math/rand/v2"
 	"os"
+	"sync"
 	"time"
 
 	"github.com/saltgate/saltgate/api"
 	"github.com/saltgate/saltgate/integration/lab"
 	"github.com/saltgate/saltgate/internal/access/auth"
 	"github.com/saltgate/saltgate/internal/jobs"
+	"github.com/saltgate/saltgate/internal/platform/cluster"
 	"github.com/saltgate/saltgate/internal/platform/store"
 	"github.com/saltgate/saltgate/internal/salt/config"
 	"github.com/saltgate/saltgate/internal/salt/jobcache"
@@ -78,7 +80,17 @@ type history struct {
 	*jobs.Service
 	name   string
 	viewer *auth.Caller
-	close  func()
+	dir    string
+	// stop ends the service's Run, if that has been started.
+	stop    func()
+	running sync.WaitGroup
+}
+
+func (h *history) close() {
+	h.stop()
+	h.running.Wait()
+	h.DB.Close()
+	os.RemoveAll(h.dir)
 }
 
 func openHistory(ctx context.Context, size int) (*history, error) {
@@ -86,7 +98,8 @@ func openHistory(ctx context.Context, size int) (*history, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err = h.backfill(ctx); err != nil {
+	err = h.backfill(ctx)
+	if err != nil {
 		h.close()
 	}
 	return h, err
@@ -114,7 +127,7 @@ func newHistory(ctx context.Context, kind store.Kind, size int, cache jobcache.R
 		return nil, err
 	}
 	h := &history{
-		name: fmt.Sprint(size, " jobs"), close: func() { db.Close(); os.RemoveAll(dir) },
+		name: fmt.Sprint(size, " jobs"), dir: dir, stop: func() {},
 		viewer: auth.NewCaller(link.Token{Name: "viewer", Eauth: "file"}, func() *value.Map { return m.Opts }),
 	}
 	h.Service, err = jobs.Open(ctx, jobs.Options{
@@ -122,25 +135,26 @@ func newHistory(ctx context.Context, kind store.Kind, size int, cache jobcache.R
 		OpenCache: func(link.Reader) jobcache.Reader { return cache },
 	})
 	if err != nil {
-		h.close()
+		db.Close()
+		os.RemoveAll(dir)
 	}
 	return h, err
 }
 
+// backfill starts the service, which runs until it is closed, and waits until it has read its cache.
 func (h *history) backfill(ctx context.Context) error {
 	running, stop := context.WithCancel(ctx)
-	defer stop()
-	go func() {
-		reconciling := func(status api.HistoryStatus) bool { return status.ReconciledAt == nil && status.Error == nil }
-		for status := h.History(); reconciling(status) && running.Err() == nil; status = h.History() {
-			time.Sleep(5 * time.Millisecond)
-		}
-		stop()
-	}()
+	h.stop = stop
 	h.Listener().Connected() // The first pass starts at once.
-	h.Run(running)
-	if failure := h.History().Error; failure != nil {
-		return errors.New(*failure)
+	h.running.Go(func() { h.Run(running) })
+	for cluster.Sleep(ctx, 5*time.Millisecond) {
+		status := h.History()
+		if status.Error != nil {
+			return errors.New(*status.Error)
+		}
+		if status.ReconciledAt != nil {
+			return nil
+		}
 	}
 	return ctx.Err()
 }

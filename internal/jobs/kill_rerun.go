@@ -8,6 +8,8 @@ import (
 	"github.com/saltgate/saltgate/api"
 	"github.com/saltgate/saltgate/internal/access/auth"
 	"github.com/saltgate/saltgate/internal/jobs/index"
+	"github.com/saltgate/saltgate/internal/jobs/summary"
+	"github.com/saltgate/saltgate/internal/jobs/tracker"
 	"github.com/saltgate/saltgate/normalize"
 	"github.com/saltgate/saltgate/normalize/target"
 	"github.com/saltgate/saltgate/normalize/value"
@@ -35,7 +37,8 @@ func (s *Service) KillRequest(ctx context.Context, caller *auth.Caller, jid stri
 		// The kill must not wait for the inventory. It still reaches every minion that has not answered itself.
 		s.Log.Warn("a kill may miss resources, as the fleet's cannot be read", "jid", jid, "error", err)
 	}
-	return Request{Kind: api.KindLocal, Fun: killJob, Arg: []any{jid}, Target: listOf(resources.minionsOf(ids))}, nil
+	minions := resources.MinionsOf(ids)
+	return Request{Kind: api.KindLocal, Fun: tracker.KillJob, Arg: []any{jid}, Target: listOf(minions)}, nil
 }
 
 // rerunStatuses gives the status of the minions that each scope selects. An empty one is any.
@@ -52,7 +55,7 @@ func (s *Service) RerunRequest(ctx context.Context, caller *auth.Caller, jid str
 	}
 	job, err := s.written(ctx, caller, jid)
 	if err == nil {
-		err = job.checkRepeatable(caller)
+		err = checkRepeatable(caller, &job.Job)
 	}
 	if err != nil {
 		return Request{}, err
@@ -65,7 +68,8 @@ func (s *Service) RerunRequest(ctx context.Context, caller *auth.Caller, jid str
 		return (status == "" || r.Status == status) && (r.Answered || meant(r.Minion))
 	})
 	if err == nil && len(ids) == 0 {
-		err = api.Conflict.Errorf("job %s has no recorded minions that %q selects and that are known to match its target", jid, scope)
+		err = api.Conflict.Errorf(
+			"job %s has no recorded minions that %q selects and that are known to match its target", jid, scope)
 	}
 	r := requestOf(job.Load)
 	if err != nil || r.Kind != api.KindLocal {
@@ -95,18 +99,20 @@ func (s *Service) meantFor(ctx context.Context, load normalize.Load) (func(minio
 	}, err
 }
 
-func (s *summary) checkRepeatable(caller *auth.Caller) error {
-	jid := s.Load.JID
-	_, inlinePillar := normalize.MaskPillar(s.Load.Arg)
+func checkRepeatable(caller *auth.Caller, job *summary.Job) error {
+	jid := job.Load.JID
+	_, inlinePillar := normalize.MaskPillar(job.Load.Arg)
 	switch {
-	case s.Status == api.JobRunning:
+	case job.Status == api.JobRunning:
 		return api.Conflict.Errorf("job %s is still running", jid)
-	case s.Load.Fun == nil || s.Load.Arg == nil || normalize.Trimmed(s.Load.Arg):
+	case job.Load.Fun == nil || job.Load.Arg == nil || normalize.Trimmed(job.Load.Arg):
 		return api.Conflict.Errorf("job %s cannot be rerun, as its function or arguments were not recorded", jid)
-	case s.Load.Masked:
-		return api.Conflict.Errorf("job %s cannot be rerun, as a secret in its arguments was not kept; send it again", jid)
-	case inlinePillar && !s.showsPillar(caller):
-		return api.Forbidden.Errorf("job %s has inline pillar, so only its owner and users with full access can rerun it", jid)
+	case job.Load.Masked:
+		return api.Conflict.Errorf(
+			"job %s cannot be rerun, as a secret in its arguments was not kept; send it again", jid)
+	case inlinePillar && !mayReadPillar(caller, job):
+		return api.Forbidden.Errorf(
+			"job %s has inline pillar, so only its owner and users with full access can rerun it", jid)
 	}
 	return nil
 }

@@ -14,13 +14,16 @@ import (
 	"github.com/saltgate/saltgate/api"
 	"github.com/saltgate/saltgate/internal/access/auth"
 	"github.com/saltgate/saltgate/internal/jobs/index"
+	"github.com/saltgate/saltgate/internal/jobs/summary"
 )
 
 // namedMinions is the number of its minions that a group names.
 const namedMinions = 20
 
 // groupOrder puts first what needs a look.
-var groupOrder = []api.ReturnStatus{api.ReturnFailed, api.ReturnNoResponse, api.ReturnUnknown, api.ReturnSucceeded, api.ReturnPending}
+var groupOrder = []api.ReturnStatus{
+	api.ReturnFailed, api.ReturnNoResponse, api.ReturnUnknown, api.ReturnSucceeded, api.ReturnPending,
+}
 
 // GroupQuery asks for a page of a job's groups. An empty field allows any value.
 type GroupQuery struct {
@@ -52,9 +55,11 @@ func (s *Service) Groups(ctx context.Context, caller *auth.Caller, jid string, q
 	if err != nil {
 		return list, err
 	}
-	list.Total, groups = len(groups), groups[min(skip, len(groups)):]
+	list.Total = len(groups)
+	groups = groups[min(skip, len(groups)):]
 	if len(groups) > q.Limit {
-		groups, list.NextCursor = groups[:q.Limit], new(strconv.Itoa(skip+q.Limit))
+		groups = groups[:q.Limit]
+		list.NextCursor = new(strconv.Itoa(skip + q.Limit))
 	}
 	list.Items, err = s.describeGroups(ctx, job, groups, caller)
 	return list, err
@@ -65,14 +70,18 @@ func (s *Service) groups(ctx context.Context, job found, q GroupQuery) ([]group,
 	groups, err := s.gather(ctx, job.seq, q)
 	if err == nil && slices.ContainsFunc(groups, func(g group) bool { return g.Result == 0 }) {
 		err = s.index.AddDigests(ctx, job.seq, func(r index.Return) index.Digest {
-			return job.digest(s.unpackReturn(job.Load.JID, r), len(r.Body))
+			return job.Digest(s.unpackReturn(job.Load.JID, r), len(r.Body))
 		})
 		if err == nil {
 			groups, err = s.gather(ctx, job.seq, q)
 		}
 	}
 	slices.SortFunc(groups, func(a, b group) int {
-		return cmp.Or(slices.Index(groupOrder, a.Status)-slices.Index(groupOrder, b.Status), a.count-b.count, strings.Compare(a.minions[0], b.minions[0]))
+		return cmp.Or(
+			slices.Index(groupOrder, a.Status)-slices.Index(groupOrder, b.Status),
+			a.count-b.count,
+			strings.Compare(a.minions[0], b.minions[0]),
+		)
 	})
 	return groups, err
 }
@@ -95,7 +104,9 @@ func (s *Service) gather(ctx context.Context, seq int64, q GroupQuery) (groups [
 	return groups, err
 }
 
-func (s *Service) describeGroups(ctx context.Context, job found, groups []group, caller *auth.Caller) ([]api.ReturnGroup, error) {
+func (s *Service) describeGroups(
+	ctx context.Context, job found, groups []group, caller *auth.Caller,
+) ([]api.ReturnGroup, error) {
 	var answering []string
 	for _, g := range groups {
 		if g.Result > 0 {
@@ -113,20 +124,22 @@ func (s *Service) describeGroups(ctx context.Context, job found, groups []group,
 	items := make([]api.ReturnGroup, len(groups))
 	for i, g := range groups {
 		r := samples[g.minions[0]]
-		r.Minion, r.Status = g.minions[0], g.Status
-		o := s.outlineOf(&job.summary, r, caller)
+		r.Minion = g.minions[0]
+		r.Status = g.Status
+		o := s.outlineOf(&job.Job, r, caller)
 		items[i] = api.ReturnGroup{
 			ID: ids.of(g.Group), Count: g.count, Minions: g.minions,
-			Return: o.Return, Size: r.Size, Omitted: r.Size > largeBytes, StatesSummary: o.States, Preview: o.Preview,
+			Return: o.Return, Size: r.Size, Omitted: r.Size > summary.LargeBytes, StatesSummary: o.States, Preview: o.Preview,
 		}
 		if !items[i].Omitted {
-			items[i].Return = s.describe(&job.summary, r, caller)
+			items[i].Return = s.describe(&job.Job, r, caller)
 		}
 	}
 	return items, nil
 }
 
-// groupIDs names the groups of one job. A result's hash is encrypted in them, as it would let a reader test guesses at a masked value.
+// groupIDs names the groups of one job. A result's hash is encrypted in them,
+// as it would let a reader test guesses at a masked value.
 type groupIDs struct {
 	cipher cipher.Block
 	seq    int64
@@ -153,7 +166,8 @@ func (s *Service) parseGroup(seq int64, id string) (*index.Group, error) {
 		return nil, err
 	}
 	status, text, _ := strings.Cut(id, ".")
-	if block, err := base64.RawURLEncoding.DecodeString(text); err == nil && len(block) == aes.BlockSize {
+	block, err := base64.RawURLEncoding.DecodeString(text)
+	if err == nil && len(block) == aes.BlockSize {
 		ids.cipher.Decrypt(block, block)
 		if int64(binary.BigEndian.Uint64(block)) == seq && slices.Contains(groupOrder, api.ReturnStatus(status)) {
 			return &index.Group{Status: api.ReturnStatus(status), Result: int64(binary.BigEndian.Uint64(block[8:]))}, nil

@@ -1,4 +1,4 @@
-package jobs
+package jobs_test
 
 import (
 	"errors"
@@ -11,23 +11,25 @@ import (
 
 	"github.com/saltgate/saltgate/api"
 	"github.com/saltgate/saltgate/internal/access/auth"
+	"github.com/saltgate/saltgate/internal/jobs"
+	"github.com/saltgate/saltgate/internal/jobs/jobstest"
+	"github.com/saltgate/saltgate/internal/jobs/summary"
 	"github.com/saltgate/saltgate/internal/salt/link"
-	"github.com/saltgate/saltgate/normalize"
 	"github.com/saltgate/saltgate/normalize/value"
 )
 
 // groups describes each of a job's groups as in "failed 2 db1", reading them two to a page.
-func (r *rig) groups(jid string, q GroupQuery) (groups []api.ReturnGroup, lines []string) {
-	r.t.Helper()
+func readGroups(r *jobstest.Rig, jid string, q jobs.GroupQuery) (groups []api.ReturnGroup, lines []string) {
+	r.T.Helper()
 	for q.Limit = 2; ; {
-		list, err := r.Groups(r.t.Context(), r.admin, jid, q)
-		check(r.t, err)
+		list, err := r.Groups(r.T.Context(), r.Admin, jid, q)
+		jobstest.Check(r.T, err)
 		for _, g := range list.Items {
 			groups, lines = append(groups, g), append(lines, fmt.Sprint(g.Return.Status, " ", g.Count, " ", g.Return.Minion))
 		}
 		if list.NextCursor == nil {
 			if list.Total != len(groups) {
-				r.t.Errorf("there are %d groups, and the total is %d", len(groups), list.Total)
+				r.T.Errorf("there are %d groups, and the total is %d", len(groups), list.Total)
 			}
 			return groups, lines
 		}
@@ -40,29 +42,29 @@ func stateRun(result bool, comment string, duration int) *value.Map {
 }
 
 // mixedJob has 50 large and equal state runs, an odd one, two equal failures, two minions to wait for, and an id without a key.
-func (r *rig) mixedJob() string {
-	jid, minions := r.newJID(), []string{"db1", "db2", "late1", "late2", "odd"}
+func mixedJob(r *jobstest.Rig) string {
+	jid, minions := r.NewJID(), []string{"db1", "db2", "late1", "late2", "odd"}
 	for i := range 50 {
 		minions = append(minions, fmt.Sprintf("web%02d", i))
 	}
-	r.fire("salt/job/"+jid+"/new", "fun", "test.ping", "arg", []any{}, "tgt", "*", "user", "ann", "minions", value.FromStrings(minions), "missing", []any{"gone"})
+	r.Fire("salt/job/"+jid+"/new", "fun", "test.ping", "arg", []any{}, "tgt", "*", "user", "ann", "minions", value.FromStrings(minions), "missing", []any{"gone"})
 	for i, minion := range minions {
 		switch minion[:2] {
 		case "db":
-			r.answer(jid, minion, stateRun(false, "no such package", i), "retcode", int64(2))
+			r.Answer(jid, minion, stateRun(false, "no such package", i), "retcode", int64(2))
 		case "od":
-			r.answer(jid, minion, "text")
+			r.Answer(jid, minion, "text")
 		case "we":
-			r.answer(jid, minion, stateRun(true, strings.Repeat("x", largeBytes), i))
+			r.Answer(jid, minion, stateRun(true, strings.Repeat("x", summary.LargeBytes), i))
 		}
 	}
 	return jid
 }
 
 func TestGroupsPutFailuresAndOddResultsFirst(t *testing.T) {
-	r := newRig(t, "timeout: 3600")
-	jid := r.mixedJob()
-	groups, lines := r.groups(jid, GroupQuery{})
+	r := jobstest.New(t, "timeout: 3600")
+	jid := mixedJob(r)
+	groups, lines := readGroups(r, jid, jobs.GroupQuery{})
 	if want := []string{"failed 2 db1", "no_response 1 gone", "succeeded 1 odd", "succeeded 50 web00", "pending 2 late1"}; !slices.Equal(lines, want) {
 		t.Fatalf("the groups are %q, want %q", lines, want)
 	}
@@ -72,28 +74,28 @@ func TestGroupsPutFailuresAndOddResultsFirst(t *testing.T) {
 	if gone, odd := groups[1], groups[2]; gone.Return.Error.Kind != api.ErrorNoKey || odd.Preview != "text" || odd.StatesSummary != nil {
 		t.Errorf("the single minions are %+v and %+v", gone, odd)
 	}
-	if g := groups[3]; !g.Omitted || string(g.Return.Value) != "null" || g.Size < largeBytes || len(g.Minions) != namedMinions || g.StatesSummary.OK != 1 {
+	if g := groups[3]; !g.Omitted || string(g.Return.Value) != "null" || g.Size < summary.LargeBytes || len(g.Minions) != jobs.NamedMinions || g.StatesSummary.OK != 1 {
 		t.Errorf("the large group is %+v", g)
 	}
-	r.answer(jid, "late2", "text")
-	after, lines := r.groups(jid, GroupQuery{Status: api.ReturnSucceeded})
+	r.Answer(jid, "late2", "text")
+	after, lines := readGroups(r, jid, jobs.GroupQuery{Status: api.ReturnSucceeded})
 	if !slices.Equal(lines, []string{"succeeded 2 late2", "succeeded 50 web00"}) || after[0].ID != groups[2].ID {
 		t.Errorf("after a further return the groups are %q, and the id %s has become %s", lines, groups[2].ID, after[0].ID)
 	}
-	if _, lines := r.groups(jid, GroupQuery{Minion: "WEB1"}); !slices.Equal(lines, []string{"succeeded 10 web10"}) {
+	if _, lines := readGroups(r, jid, jobs.GroupQuery{Minion: "WEB1"}); !slices.Equal(lines, []string{"succeeded 10 web10"}) {
 		t.Errorf("a part of an id finds %q", lines)
 	}
 }
 
 func TestAGroupsMinionsArePaged(t *testing.T) {
-	r := newRig(t, "timeout: 3600")
-	jid, other := r.mixedJob(), r.mixedJob()
-	groups, _ := r.groups(jid, GroupQuery{})
+	r := jobstest.New(t, "timeout: 3600")
+	jid, other := mixedJob(r), mixedJob(r)
+	groups, _ := readGroups(r, jid, jobs.GroupQuery{})
 	for _, g := range groups {
 		var minions []string
 		for cursor := new(""); cursor != nil; {
-			list, err := r.Returns(t.Context(), r.admin, jid, ReturnQuery{Group: g.ID, Brief: true, Cursor: *cursor, Limit: 25})
-			check(t, err)
+			list, err := r.Returns(t.Context(), r.Admin, jid, jobs.ReturnQuery{Group: g.ID, Brief: true, Cursor: *cursor, Limit: 25})
+			jobstest.Check(t, err)
 			for _, ret := range list.Items {
 				minions = append(minions, ret.Minion)
 				if string(ret.Value) != "null" || ret.States != nil || ret.Status != g.Return.Status {
@@ -107,38 +109,38 @@ func TestAGroupsMinionsArePaged(t *testing.T) {
 		}
 	}
 	for _, id := range []string{groups[0].ID, "failed.", "x"} {
-		if _, err := r.Returns(t.Context(), r.admin, other, ReturnQuery{Group: id, Limit: 1}); !errors.Is(err, api.InvalidRequest) {
+		if _, err := r.Returns(t.Context(), r.Admin, other, jobs.ReturnQuery{Group: id, Limit: 1}); !errors.Is(err, api.InvalidRequest) {
 			t.Errorf("the group %q of another job gives %v", id, err)
 		}
 	}
 }
 
 func TestGroupsNeedNoLargeBodyButCanBeWorkedOutFromThem(t *testing.T) {
-	r := newRig(t, "timeout: 3600")
-	jid := r.mixedJob()
-	want, _ := r.groups(jid, GroupQuery{})
+	r := jobstest.New(t, "timeout: 3600")
+	jid := mixedJob(r)
+	want, _ := readGroups(r, jid, jobs.GroupQuery{})
 	_, err := r.DB.Exec(t.Context(), `UPDATE job_returns SET result = NULL, outline = NULL`)
-	check(t, err)
-	if got, _ := r.groups(jid, GroupQuery{}); !cmp.Equal(want, got) {
+	jobstest.Check(t, err)
+	if got, _ := readGroups(r, jid, jobs.GroupQuery{}); !cmp.Equal(want, got) {
 		t.Errorf("without digests the groups differ:\n%s", cmp.Diff(want, got))
 	}
 	_, err = r.DB.Exec(t.Context(), `UPDATE job_returns SET body = $1 WHERE minion = 'web00'`, []byte("gone"))
-	check(t, err)
-	if got, _ := r.groups(jid, GroupQuery{}); !cmp.Equal(want, got) {
+	jobstest.Check(t, err)
+	if got, _ := readGroups(r, jid, jobs.GroupQuery{}); !cmp.Equal(want, got) {
 		t.Errorf("the groups depend on a large body:\n%s", cmp.Diff(want, got))
 	}
 }
 
 func TestGroupsMaskPillarAsReturnsDo(t *testing.T) {
-	r := newRig(t, "timeout: 3600")
+	r := jobstest.New(t, "timeout: 3600")
 	opts := value.NewMap("external_auth", value.NewMap("file", value.NewMap("viewer", []any{"@jobs"})))
 	viewer := auth.NewCaller(link.Token{Name: "viewer", Eauth: "file"}, func() *value.Map { return opts })
-	jid, pillar := r.newJID(), value.NewMap("db", "hunter2")
-	r.fire("salt/job/"+jid+"/new", "fun", "test.ping", "arg", []any{value.NewMap("pillar", pillar, "__kwarg__", true)}, "tgt", "*", "user", "ann", "minions", []any{"large", "small"})
-	r.answer(jid, "small", value.NewMap("pillar", pillar))
-	r.answer(jid, "large", value.NewMap("pillar", pillar, "more", strings.Repeat("x", largeBytes)))
-	list, err := r.Groups(t.Context(), viewer, jid, GroupQuery{Limit: 10})
-	check(t, err)
+	jid, pillar := r.NewJID(), value.NewMap("db", "hunter2")
+	r.Fire("salt/job/"+jid+"/new", "fun", "test.ping", "arg", []any{value.NewMap("pillar", pillar, "__kwarg__", true)}, "tgt", "*", "user", "ann", "minions", []any{"large", "small"})
+	r.Answer(jid, "small", value.NewMap("pillar", pillar))
+	r.Answer(jid, "large", value.NewMap("pillar", pillar, "more", strings.Repeat("x", summary.LargeBytes)))
+	list, err := r.Groups(t.Context(), viewer, jid, jobs.GroupQuery{Limit: 10})
+	jobstest.Check(t, err)
 	for _, g := range list.Items {
 		if !strings.Contains(g.Preview, "pillar") || strings.Contains(g.Preview+string(g.Return.Value), "hunter2") {
 			t.Errorf("the viewer sees %q and %s", g.Preview, g.Return.Value)
@@ -146,21 +148,5 @@ func TestGroupsMaskPillarAsReturnsDo(t *testing.T) {
 	}
 	if len(list.Items) != 2 {
 		t.Errorf("there are %d groups", len(list.Items))
-	}
-}
-
-func TestAPreviewIsTheStartOfTheWholeValue(t *testing.T) {
-	long, many := strings.Repeat("é\"", 500), slices.Repeat([]any{int64(1)}, 1000)
-	for _, v := range []any{
-		long, many, []any{}, []any{"a", long, "b"}, slices.Repeat([]any{[]any{}}, 1000), []any{value.NewMap(), nil, many},
-		value.NewMap("a", value.NewMap("b", many), "c", long), value.NewMap("keys", slices.Repeat([]any{"web1"}, 1000)),
-	} {
-		whole, got := plainText(v), newOutline(normalize.Load{}, normalize.Return{Value: v}).Preview
-		if want := strings.ToValidUTF8(whole[:min(len(whole), previewBytes)], ""); got != want {
-			t.Errorf("the preview is %q, want %q", got, want)
-		}
-		if cut := plainText(beginning(v, new(previewBytes))); len(cut) > 4*previewBytes {
-			t.Errorf("%d bytes are encoded for %.20q", len(cut), whole)
-		}
 	}
 }

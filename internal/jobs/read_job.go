@@ -1,7 +1,6 @@
 package jobs
 
 import (
-	"cmp"
 	"context"
 	"database/sql"
 	"errors"
@@ -9,6 +8,7 @@ import (
 
 	"github.com/saltgate/saltgate/api"
 	"github.com/saltgate/saltgate/internal/access/auth"
+	"github.com/saltgate/saltgate/internal/jobs/summary"
 	"github.com/saltgate/saltgate/normalize"
 )
 
@@ -23,7 +23,7 @@ func (s *Service) Job(ctx context.Context, caller *auth.Caller, jid string, wait
 	if err != nil {
 		return api.Job{}, err
 	}
-	return job.view(caller), nil
+	return describeJob(caller, &job.Job), nil
 }
 
 // awaitEnd returns when the job is over, the time is up, or the job cannot be followed.
@@ -48,10 +48,14 @@ func (s *Service) visible(ctx context.Context, caller *auth.Caller, jid string) 
 		return found{}, invalidJID(jid)
 	}
 	job, err := s.lookUp(ctx, jid)
-	if errors.Is(err, sql.ErrNoRows) || err == nil && !job.ownedBy(caller) && !caller.Rights().ReadsAllJobs() {
-		return found{}, cmp.Or(unread(s.History()), noJob(jid))
+	absent := errors.Is(err, sql.ErrNoRows) || err == nil && !mayRead(caller, &job.Job)
+	if !absent {
+		return job, err
 	}
-	return job, err
+	if err := unread(s.History()); err != nil {
+		return found{}, err
+	}
+	return found{}, noJob(jid)
 }
 
 func noJob(jid string) error {
@@ -60,7 +64,7 @@ func noJob(jid string) error {
 
 // found is a job that has been looked up.
 type found struct {
-	summary
+	summary.Job
 	// seq is its place in the index, or 0 if it came from memory.
 	seq int64
 }
@@ -68,13 +72,16 @@ type found struct {
 // lookUp gives a job or sql.ErrNoRows. Until the backfill is complete, it also tries the job cache.
 func (s *Service) lookUp(ctx context.Context, jid string) (found, error) {
 	// The backfill can end during the read, and the leader can change.
-	settled := func() bool { history := s.History(); return history.Current || history.Error != nil }
+	settled := func() bool {
+		history := s.History()
+		return history.Current || history.Error != nil
+	}
 	settledBefore := settled()
 	job, err := s.indexed(ctx, jid)
 	if !errors.Is(err, sql.ErrNoRows) || settledBefore && settled() {
 		return job, err
 	}
-	if err := s.tracking.fetch(ctx, jid); err != nil {
+	if err := s.tracking.Fetch(ctx, jid); err != nil {
 		return job, err
 	}
 	return s.indexed(ctx, jid)
@@ -82,12 +89,12 @@ func (s *Service) lookUp(ctx context.Context, jid string) (found, error) {
 
 // indexed gives a job from the tracker's memory or the index, or sql.ErrNoRows.
 func (s *Service) indexed(ctx context.Context, jid string) (found, error) {
-	live, err := s.tracking.live(ctx, jid)
+	live, err := s.tracking.Live(ctx, jid)
 	switch {
 	case err != nil:
 		return found{}, err
 	case live != nil:
-		return found{summary: *live}, nil
+		return found{Job: *live}, nil
 	}
 	return s.stored(ctx, jid)
 }
@@ -96,7 +103,7 @@ func (s *Service) stored(ctx context.Context, jid string) (job found, err error)
 	row, err := s.index.Job(ctx, jid)
 	if err == nil {
 		job.seq = row.Seq
-		job.summary, err = unpackSummary(row)
+		job.Job, err = summary.Unpack(row)
 	}
 	return job, err
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/saltgate/saltgate/api"
 	"github.com/saltgate/saltgate/internal/access/auth"
 	"github.com/saltgate/saltgate/internal/jobs/index"
+	"github.com/saltgate/saltgate/internal/jobs/summary"
 	"github.com/saltgate/saltgate/normalize"
 )
 
@@ -33,7 +34,7 @@ type Filter struct {
 
 // forIndex gives the filter, cut to what the caller may see. ok is false if that is nothing.
 func (f Filter) forIndex(caller *auth.Caller) (x index.Filter, ok bool, err error) {
-	named := f.Fun != "" && !strings.Contains(f.Fun, "*") && (&summary{Load: namedLoad(f.Fun)}).hidden()
+	named := f.Fun != "" && !strings.Contains(f.Fun, "*") && (&summary.Job{Load: namedLoad(f.Fun)}).Hidden()
 	x = index.Filter{Minion: f.Minion, Since: f.Since, Until: f.Until, Shapes: index.Shapes{
 		Kind: f.Kind, Fun: f.Fun, Owner: f.User, Statuses: f.Statuses, Hidden: f.Housekeeping || named || f.ParentJID != "",
 	}}
@@ -88,16 +89,17 @@ func (s *Service) List(ctx context.Context, caller *auth.Caller, f Filter, curso
 	if err != nil || !ok {
 		return list, err
 	}
-	if err := s.catchUp(ctx); err != nil {
+	if err := s.tracking.CatchUp(ctx); err != nil {
 		return list, err
 	}
 	rows, err := s.index.Page(ctx, x, limit+1)
 	if len(rows) > limit {
-		rows, list.NextCursor = rows[:limit], new(strconv.FormatInt(rows[limit-1].Seq, cursorBase))
+		rows = rows[:limit]
+		list.NextCursor = new(strconv.FormatInt(rows[limit-1].Seq, cursorBase))
 	}
 	for _, row := range rows {
 		if job, ok := s.unpack(row); ok {
-			list.Items = append(list.Items, job.view(caller))
+			list.Items = append(list.Items, describeJob(caller, &job))
 		}
 	}
 	if err == nil && len(rows) == 0 && cursor == "" {
@@ -115,8 +117,8 @@ func unread(history api.HistoryStatus) error {
 }
 
 // unpack leaves out a damaged row, so that it does not break a listing.
-func (s *Service) unpack(row index.Row) (summary, bool) {
-	job, err := unpackSummary(row)
+func (s *Service) unpack(row index.Row) (summary.Job, bool) {
+	job, err := summary.Unpack(row)
 	if err != nil {
 		s.Log.Error("a damaged job is left out", "error", err)
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/saltgate/saltgate/api"
 	"github.com/saltgate/saltgate/internal/jobs/index"
+	"github.com/saltgate/saltgate/internal/jobs/summary"
 	"github.com/saltgate/saltgate/normalize"
 )
 
@@ -20,7 +21,7 @@ func (s *Service) Record(ctx context.Context, jid string) (normalize.Record, err
 	if err == nil {
 		job, err = s.inIndex(ctx, job)
 	}
-	if errors.Is(err, sql.ErrNoRows) || err == nil && !job.cacheable() && !job.Load.Uncached {
+	if errors.Is(err, sql.ErrNoRows) || err == nil && !cacheable(&job.Job) && !job.Load.Uncached {
 		return normalize.Record{}, noJob(jid)
 	} else if err != nil {
 		return normalize.Record{}, err
@@ -41,32 +42,35 @@ func (s *Service) Record(ctx context.Context, jid string) (normalize.Record, err
 // Loads calls fn for each job, newest first, until it gives false. The loads lack their minions.
 // lastReturn is zero for a job that nobody has answered.
 func (s *Service) Loads(ctx context.Context, fn func(load normalize.Load, lastReturn time.Time) bool) error {
-	if err := s.catchUp(ctx); err != nil {
+	if err := s.tracking.CatchUp(ctx); err != nil {
 		return err
 	}
 	return s.index.Walk(ctx, index.Filter{Shapes: index.Shapes{Hidden: true}}, func(row index.Row) bool {
 		job, ok := s.unpack(row)
-		return !ok || !job.cacheable() || fn(job.Load, job.LastReturn.UTC())
+		return !ok || !cacheable(&job) || fn(job.Load, job.LastReturn.UTC())
 	})
 }
 
 // Load gives one job as Loads would, and whether Loads would give it at all.
-func (s *Service) Load(ctx context.Context, jid string) (load normalize.Load, lastReturn time.Time, listed bool, err error) {
+func (s *Service) Load(
+	ctx context.Context, jid string,
+) (load normalize.Load, lastReturn time.Time, listed bool, err error) {
 	job, err := s.indexed(ctx, jid)
 	if errors.Is(err, sql.ErrNoRows) {
 		return load, lastReturn, false, nil
 	}
-	return job.Load, job.LastReturn.UTC(), err == nil && job.cacheable(), err
+	return job.Load, job.LastReturn.UTC(), err == nil && cacheable(&job.Job), err
 }
 
 // Changes names the jobs that have changed since an earlier call gave now, some perhaps twice.
 // If ok is false, as it is for a since of 0, they are not known and Loads must be called again.
 func (s *Service) Changes(ctx context.Context, since uint64) (jids []string, now uint64, ok bool) {
-	changes, err := s.tracking.changes(ctx, since)
+	changes, err := s.tracking.Changes(ctx, since)
 	return changes.JIDs, changes.Next, changes.Whole && err == nil
 }
 
 // cacheable reports whether a job cache would hold the job. It stores a runner or wheel job only when that ends.
-func (s *summary) cacheable() bool {
-	return !s.Load.Uncached && (s.Load.Kind == api.KindLocal || s.Tally.Succeeded+s.Tally.Failed > 0 || !s.LastReturn.IsZero())
+func cacheable(job *summary.Job) bool {
+	answered := job.Tally.Succeeded+job.Tally.Failed > 0 || !job.LastReturn.IsZero()
+	return !job.Load.Uncached && (job.Load.Kind == api.KindLocal || answered)
 }

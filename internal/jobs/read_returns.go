@@ -4,12 +4,14 @@ import (
 	"context"
 	"database/sql"
 	"encoding/base64"
+	"encoding/json"
 	"errors"
 	"slices"
 
 	"github.com/saltgate/saltgate/api"
 	"github.com/saltgate/saltgate/internal/access/auth"
 	"github.com/saltgate/saltgate/internal/jobs/index"
+	"github.com/saltgate/saltgate/internal/jobs/summary"
 	"github.com/saltgate/saltgate/normalize"
 	"github.com/saltgate/saltgate/normalize/value"
 )
@@ -53,9 +55,9 @@ func (s *Service) Returns(ctx context.Context, caller *auth.Caller, jid string, 
 			return false
 		}
 		if q.Brief {
-			list.Items = append(list.Items, s.outlineOf(&job.summary, r, caller).Return)
+			list.Items = append(list.Items, s.outlineOf(&job.Job, r, caller).Return)
 		} else {
-			list.Items, bytes = append(list.Items, s.describe(&job.summary, r, caller)), bytes+len(r.Body)
+			list.Items, bytes = append(list.Items, s.describe(&job.Job, r, caller)), bytes+len(r.Body)
 		}
 		return true
 	})
@@ -74,7 +76,7 @@ func (s *Service) Return(ctx context.Context, caller *auth.Caller, jid, minion s
 	} else if err != nil {
 		return api.Return{}, err
 	}
-	return s.describe(&job.summary, r, caller), nil
+	return s.describe(&job.Job, r, caller), nil
 }
 
 // written gives a job that the caller may see, once its returns are in the index.
@@ -90,14 +92,14 @@ func (s *Service) inIndex(ctx context.Context, job found) (found, error) {
 	if job.seq != 0 {
 		return job, nil
 	}
-	if err := s.catchUp(ctx); err != nil {
+	if err := s.tracking.CatchUp(ctx); err != nil {
 		return job, err
 	}
 	return s.stored(ctx, job.Load.JID)
 }
 
 // describe gives a return as the caller may see it.
-func (s *Service) describe(job *summary, r index.Return, caller *auth.Caller) api.Return {
+func (s *Service) describe(job *summary.Job, r index.Return, caller *auth.Caller) api.Return {
 	if !r.Answered {
 		described := api.Return{Minion: r.Minion, Status: r.Status, Value: value.JSON(nil)}
 		if _, missing := slices.BinarySearch(job.Load.Missing, r.Minion); missing {
@@ -105,50 +107,44 @@ func (s *Service) describe(job *summary, r index.Return, caller *auth.Caller) ap
 		}
 		return described
 	}
-	return s.describeAnswer(job, r, job.showsReturnsWhole(caller))
+	return s.describeAnswer(job, r, mayReadReturnsWhole(caller, job))
 }
 
-// showsReturnsWhole reports whether the caller may see the inline pillar that the job's returns repeat.
-func (s *summary) showsReturnsWhole(caller *auth.Caller) bool {
-	return caller.Rights().Full() || s.ownedBy(caller) && !s.hidden() && !s.audience().ShowsOtherJobs
-}
-
-func (s *Service) describeAnswer(job *summary, r index.Return, withPillar bool) api.Return {
+func (s *Service) describeAnswer(job *summary.Job, r index.Return, withPillar bool) api.Return {
 	described := normalize.Describe(job.Load, s.readable(job, r, withPillar))
 	described.Status = r.Status
 	return described
 }
 
-func (s *Service) readable(job *summary, r index.Return, withPillar bool) normalize.Return {
+func (s *Service) readable(job *summary.Job, r index.Return, withPillar bool) normalize.Return {
 	ret := s.unpackReturn(job.Load.JID, r)
 	if withPillar {
 		return ret
 	}
-	return job.masked(ret)
+	return job.Masked(ret)
 }
 
-func (s *summary) masked(ret normalize.Return) normalize.Return {
-	if s.mayEchoPillar() {
-		ret.Value, _ = normalize.MaskPillar(ret.Value)
+// outlineOf gives the outline of a return that has either that or its body.
+func (s *Service) outlineOf(job *summary.Job, r index.Return, caller *auth.Caller) summary.Outline {
+	if !r.Answered {
+		return summary.Outline{Return: s.describe(job, r, caller)}
 	}
-	return ret
-}
-
-// mayEchoPillar reports whether a return may repeat inline pillar: the job's own, or that of a job which it looks at.
-func (s *summary) mayEchoPillar() bool {
-	_, inline := normalize.MaskPillar(s.Load.Arg)
-	return inline || s.audience().ShowsOtherJobs
+	var o summary.Outline
+	stored := r.Digest.Outline != nil && json.Unmarshal(r.Digest.Outline, &o) == nil
+	if !stored {
+		o = summary.NewOutline(job.Load, s.readable(job, r, mayReadReturnsWhole(caller, job)))
+	}
+	o.Return.Minion = r.Minion
+	o.Return.Status = r.Status
+	return o
 }
 
 // unpackReturn gives a damaged return as a lost one, so that it does not break a page.
 func (s *Service) unpackReturn(jid string, r index.Return) normalize.Return {
-	ret, err := normalize.UnpackReturn(r.Body)
+	ret, err := summary.UnpackReturn(r)
 	if err != nil {
 		s.Log.Error("a return in the index is damaged", "jid", jid, "minion", r.Minion, "error", err)
 		return normalize.Return{Minion: r.Minion, Lost: true}
-	}
-	if ret.Minion == "" {
-		ret.Minion = r.Minion
 	}
 	return ret
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/saltgate/saltgate/internal/jobs/index"
+	"github.com/saltgate/saltgate/internal/jobs/summary"
 	"github.com/saltgate/saltgate/internal/platform/store"
 )
 
@@ -15,11 +16,11 @@ func Rebuild(ctx context.Context, db *store.DB) (removed int, err error) {
 		return 0, err
 	}
 	return x.Rebuild(ctx, func(row index.Row, roster []index.Return) (index.Shape, []index.Term, bool) {
-		job, err := unpackSummary(row)
-		var found tally
+		job, err := summary.Unpack(row)
+		var found summary.Tally
 		for _, r := range roster {
-			found.add(r.Status, 1)
+			found.Add(r.Status, 1)
 		}
-		return job.shape(), job.labels(), err == nil && found == job.Tally
+		return job.Shape(), job.Labels(), err == nil && found == job.Tally
 	})
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/saltgate/saltgate/api"
+	"github.com/saltgate/saltgate/internal/jobs/summary"
 	"github.com/saltgate/saltgate/internal/salt/config"
 	"github.com/saltgate/saltgate/internal/salt/link"
 	"github.com/saltgate/saltgate/normalize"
@@ -36,7 +37,7 @@ type Request struct {
 	Lenient bool
 	// Metadata is usually a *value.Map.
 	Metadata any
-	// Ret, JID and Options are as in master.Publication.
+	// Ret, JID and Options are as in link.Publication.
 	Ret, JID string
 	Options  *value.Map
 	// Timeout is how long minions have before they are asked whether they are working, and GatherTimeout
@@ -47,16 +48,22 @@ type Request struct {
 // resolved checks a caller's request, and gives it with its target as the master takes it.
 func (r Request) resolved(m *config.Master, check func(*target.Target) error) (Request, error) {
 	r = r.withDefaults()
-	if err := cmp.Or(m.RequireClient(cmp.Or(r.Client, string(r.Kind))), r.CheckCall()); err != nil || r.Kind != api.KindLocal {
+	if err := m.RequireClient(cmp.Or(r.Client, string(r.Kind))); err != nil {
 		return r, err
+	}
+	if err := r.CheckCall(); err != nil {
+		return r, err
+	}
+	if r.Kind != api.KindLocal {
+		return r, nil
 	}
 	if r.JID != "" && !normalize.ValidJID(r.JID) {
 		return r, invalidJID(r.JID)
 	}
 	if metadata, ok := r.Metadata.(*value.Map); ok {
 		r.Metadata = nil
-		if withoutMark(metadata) != nil {
-			r.Metadata = withoutMark(metadata)
+		if summary.WithoutIntent(metadata) != nil {
+			r.Metadata = summary.WithoutIntent(metadata)
 		}
 	}
 	if r.Lenient {
@@ -87,8 +94,14 @@ func (r Request) CheckCall() error {
 	if !several {
 		names = []any{r.Fun}
 	}
-	unnamed := func(v any) bool { name, _ := v.(string); return strings.TrimSpace(name) == "" }
-	notList := func(v any) bool { _, ok := v.([]any); return !ok }
+	unnamed := func(v any) bool {
+		name, _ := v.(string)
+		return strings.TrimSpace(name) == ""
+	}
+	notList := func(v any) bool {
+		_, ok := v.([]any)
+		return !ok
+	}
 	switch {
 	case len(names) == 0 || slices.ContainsFunc(names, unnamed):
 		return api.InvalidRequest.Errorf("fun must be the name of a function, such as test.ping")

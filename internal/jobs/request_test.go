@@ -23,5 +23,8 @@ func TestACallerCannotHideAResult(t *testing.T) {
 			t.Errorf("as %s: %v", name, err)
 		}
 	}
-	check(t, Request{Fun: "cmd.run", Arg: []any{"grep saltgate_private= /var/log/salt/minion"}}.CheckCall())
+	innocent := Request{Fun: "cmd.run", Arg: []any{"grep saltgate_private= /var/log/salt/minion"}}
+	if err := innocent.CheckCall(); err != nil {
+		t.Fatal(err)
+	}
 }

@@ -6,18 +6,15 @@ import (
 	"time"
 
 	"github.com/saltgate/saltgate/api"
+	"github.com/saltgate/saltgate/internal/jobs/tracker"
 	"github.com/saltgate/saltgate/normalize/target"
 )
 
 // fleetTimeout bounds the wait for the inventory, which may have to ask the master.
 const fleetTimeout = 10 * time.Second
 
-// Resources says which minion manages which resource. A resource returns under its own id, but only its minion
-// can be asked about its job, or told to kill it. A nil Resources has none.
-type Resources struct {
-	managers map[string]string
-	managed  map[string][]string
-}
+// Resources says which minion manages which resource.
+type Resources = tracker.Resources
 
 // Resources reads the fleet's resources.
 func (s *Service) Resources(ctx context.Context) (*Resources, error) {
@@ -30,106 +27,42 @@ func (s *Service) Resources(ctx context.Context) (*Resources, error) {
 	if err != nil {
 		return nil, err
 	}
-	return resourcesOf(fleet), nil
+	return tracker.ResourcesOf(fleet), nil
 }
 
-func resourcesOf(fleet target.Fleet) *Resources {
-	r := &Resources{managers: map[string]string{}, managed: map[string][]string{}}
-	for _, resource := range fleet.Resources {
-		r.managers[resource.ID] = resource.Minion
-		r.managed[resource.Minion] = append(r.managed[resource.Minion], resource.ID)
+// CheckList refuses to put a list of ids in a target's place if the list would reach more than the target does.
+// Salt lets a resource have the id of a minion, and a list with that id runs on both.
+func (s *Service) CheckList(ctx context.Context, original target.Spec, ids []string) error {
+	settings := s.Config.Current()
+	if !settings.Release.RunsJobsOnResources() || original.Type == target.List {
+		return nil
 	}
-	for _, minion := range fleet.Minions {
-		delete(r.managers, minion.ID) // An id that is both counts as the minion.
-	}
-	return r
-}
-
-// Has reports whether an id is a resource's.
-func (r *Resources) Has(id string) bool { return r.minionOf(id) != id }
-
-// minionOf gives the minion that runs an id's jobs, which for a minion is itself.
-func (r *Resources) minionOf(id string) string {
-	if r == nil || r.managers[id] == "" {
-		return id
-	}
-	return r.managers[id]
-}
-
-// minionsOf gives the minions that run the jobs of these ids, sorted.
-func (r *Resources) minionsOf(ids []string) []string {
-	minions := make([]string, len(ids))
-	for i, id := range ids {
-		minions[i] = r.minionOf(id)
-	}
-	slices.Sort(minions)
-	return slices.Compact(minions)
-}
-
-// slotsOn gives the job's slots that a minion works on: its own, and those of its resources.
-func (j *job) slotsOn(minion string) (slots []*slot) {
-	ids := []string{minion}
-	if j.resources != nil {
-		ids = append(ids, j.resources.managed[minion]...)
-	}
-	for _, id := range ids {
-		if s := j.slots[id]; s != nil {
-			slots = append(slots, s)
-		}
-	}
-	return slots
-}
-
-// hasSeveralProcesses reports whether a minion runs the job in more than one process. Salt keeps track of only one.
-func (j *job) hasSeveralProcesses(minion string) bool {
-	return !j.Load.SkipsResources() && !j.Load.RunsResourcesInline() && len(j.slotsOn(minion)) > 1
-}
-
-// applyResourceRules stops waiting for the returns that Salt never sends in a job with resources.
-func (j *job) applyResourceRules() {
-	if j.resources == nil || len(j.resources.managers) == 0 {
-		return
-	}
-	ids := j.minions(every)
-	for _, id := range j.Load.Bystanders(ids, j.resources.Has) {
-		if !j.slots[id].Answered {
-			j.remove(id)
-		}
-	}
-	for _, id := range ids {
-		j.noteDroppedReturn(id)
-	}
-}
-
-// noteDroppedReturn follows a resource's return. If its minion ran it inline, the minion has done its own part too,
-// and will not tell how that went. It is not silent, or a rerun on silent minions would run that part again.
-func (j *job) noteDroppedReturn(id string) {
-	if s := j.slots[id]; s == nil || !s.Answered || !j.Load.RunsResourcesInline() {
-		return
-	}
-	minion := j.resources.minionOf(id)
-	if s := j.slots[minion]; s != nil && !s.Answered {
-		j.set(minion, func(s *slot) { s.Status, s.dropped = api.ReturnUnknown, true })
-	}
-}
-
-// readResources tells running jobs which of their ids are resources.
-func (x *indexer) readResources(ctx context.Context, jobs []*job) {
-	resources, err := x.Resources(ctx)
-	if ctx.Err() != nil {
-		return
-	}
+	fleet, err := s.Fleet(ctx)
 	if err != nil {
-		x.Log.Warn("the fleet's resources cannot be read, so no minion is judged silent", "jobs", len(jobs), "error", err)
+		return err
 	}
-	x.tracker.lock(ctx)
-	defer x.tracker.unlock()
-	for _, j := range jobs {
-		j.busy, j.resources, j.resourcesTried = false, resources, true
-		// A job that has ended meanwhile may have left memory, where a later copy may have taken its place.
-		if x.tracker.jobs[j.Load.JID] == j {
-			j.applyResourceRules()
-			x.tracker.touch(j)
+	shared := slices.DeleteFunc(slices.Clone(ids), func(id string) bool {
+		return fleet.Minion(id) == nil || len(fleet.ResourcesNamed(id)) == 0
+	})
+	if len(shared) == 0 {
+		return nil
+	}
+	matcher := target.Compile(original, settings.Targeting())
+	reached, err := matcher.Reaches(fleet)
+	if err != nil {
+		return err
+	}
+	managed := fleet.ResourcesByMinion()
+	for _, id := range shared {
+		onMinion, err := matcher.Accepts(*fleet.Minion(id), managed[id]...)
+		onResource := slices.ContainsFunc(reached, func(r target.ResourceMatch) bool {
+			return r.ID == id && r.Match == target.Yes
+		})
+		if err != nil || onMinion != target.Yes || !onResource {
+			return api.Conflict.Errorf("%.100q is the id of a minion and of a resource, "+
+				"and the target may mean only one of them; "+
+				"saltgate would have to send the job to both, so give the resource another id", id)
 		}
 	}
+	return nil
 }

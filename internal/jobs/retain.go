@@ -6,6 +6,7 @@ import (
 
 	"github.com/saltgate/saltgate/api"
 	"github.com/saltgate/saltgate/internal/jobs/index"
+	"github.com/saltgate/saltgate/internal/jobs/summary"
 	"github.com/saltgate/saltgate/internal/platform/cluster"
 	"github.com/saltgate/saltgate/normalize"
 	"github.com/saltgate/saltgate/normalize/value"
@@ -30,10 +31,14 @@ func (s *Service) dropValues(ctx context.Context, endedBefore time.Time) error {
 	}
 	lost := normalize.Return{Lost: true}
 	return s.index.Strip(ctx, func(row index.Row) bool {
-		job, err := unpackSummary(row)
+		job, err := summary.Unpack(row)
+		if err != nil {
+			return true
+		}
 		// A minion sets the time of its return, so one that lies ahead holds nothing back.
-		justEnded := job.LastReturn.After(endedBefore) && job.LastReturn.Before(time.Now().Add(valuesLife)) || job.GivenUp.After(endedBefore)
+		justReturned := job.LastReturn.After(endedBefore) && job.LastReturn.Before(time.Now().Add(valuesLife))
+		justEnded := justReturned || job.GivenUp.After(endedBefore)
 		retained := s.Retention > 0 && s.RetentionNow().Sub(row.Started()) < s.Retention
-		return err != nil || job.Status != api.JobRunning && !justEnded && !retained && row.Started().Before(endedBefore)
-	}, lost.Pack(), new(summary).digest(lost, 0).Result)
+		return job.Status != api.JobRunning && !justEnded && !retained && row.Started().Before(endedBefore)
+	}, lost.Pack(), new(summary.Job).Digest(lost, 0).Result)
 }

@@ -1,8 +1,11 @@
-package jobs
+package jobs_test
 
 import (
 	"testing"
 	"time"
+
+	"github.com/saltgate/saltgate/internal/jobs"
+	"github.com/saltgate/saltgate/internal/jobs/jobstest"
 )
 
 func TestValuesGoOnlyWhereTheMasterKeepsNone(t *testing.T) {
@@ -16,36 +19,35 @@ func TestValuesGoOnlyWhereTheMasterKeepsNone(t *testing.T) {
 		{"job_cache: True", 0, `"secret"`},
 		{"job_cache: False\next_job_cache: redis", 0, `"secret"`},
 	} {
-		r := newRig(t, "timeout: 3600\n"+c.settings)
-		r.stop()
+		r := jobstest.New(t, "timeout: 3600\n"+c.settings)
 		r.Retention = c.retention
-		r.start(r.Options)
-		over, running := r.newJID(), r.newJID()
-		r.announce(over, "db1", "web1")
-		r.answer(over, "web1", "secret")
-		r.answer(over, "db1", "no", "retcode", int64(1))
-		r.announce(running, "db1", "web1")
-		r.answer(running, "web1", "secret")
+		r.Restart()
+		over, running := r.NewJID(), r.NewJID()
+		r.Announce(over, "db1", "web1")
+		r.Answer(over, "web1", "secret")
+		r.Answer(over, "db1", "no", "retcode", int64(1))
+		r.Announce(running, "db1", "web1")
+		r.Answer(running, "web1", "secret")
 		want := func(jid, want string) {
 			t.Helper()
-			ret, err := r.Return(t.Context(), r.admin, jid, "web1")
-			check(t, err)
+			ret, err := r.Return(t.Context(), r.Admin, jid, "web1")
+			jobstest.Check(t, err)
 			if string(ret.Value) != want || ret.Minion != "web1" {
 				t.Errorf("with %+v the return is %+v, want the value %s", c, ret, want)
 			}
 		}
-		r.want(over, "failed db1:failed web1:succeeded")
-		check(t, r.dropValues(t.Context(), time.Now().Add(-valuesLife)))
+		r.Want(over, "failed db1:failed web1:succeeded")
+		jobstest.Check(t, r.DropValuesBefore(t.Context(), time.Now().Add(-jobs.ValuesLife)))
 		want(over, `"secret"`)
-		check(t, r.dropValues(t.Context(), time.Now().Add(time.Second)))
+		jobstest.Check(t, r.DropValuesBefore(t.Context(), time.Now().Add(time.Second)))
 		want(over, c.want)
 		want(running, `"secret"`)
-		r.want(over, "failed db1:failed web1:succeeded")
+		r.Want(over, "failed db1:failed web1:succeeded")
 
-		r.answer(over, "late1", "secret")
-		check(t, r.catchUp(t.Context()))
-		check(t, r.dropValues(t.Context(), time.Now().Add(time.Second)))
-		if late, err := r.Return(t.Context(), r.admin, over, "late1"); err != nil || string(late.Value) != c.want {
+		r.Answer(over, "late1", "secret")
+		jobstest.Check(t, r.Tracker.CatchUp(t.Context()))
+		jobstest.Check(t, r.DropValuesBefore(t.Context(), time.Now().Add(time.Second)))
+		if late, err := r.Return(t.Context(), r.Admin, over, "late1"); err != nil || string(late.Value) != c.want {
 			t.Errorf("with %+v a late return is %+v, %v", c, late, err)
 		}
 	}

@@ -6,24 +6,19 @@ import (
 	"errors"
 	"io"
 	"slices"
-	"sync"
 	"time"
 
 	"github.com/saltgate/saltgate/api"
 	"github.com/saltgate/saltgate/internal/access/auth"
-	"github.com/saltgate/saltgate/internal/jobs/index"
-	"github.com/saltgate/saltgate/internal/platform/wake"
+	"github.com/saltgate/saltgate/internal/jobs/summary"
+	"github.com/saltgate/saltgate/internal/jobs/tracker"
 	"github.com/saltgate/saltgate/internal/salt/link"
 	"github.com/saltgate/saltgate/normalize"
 	"github.com/saltgate/saltgate/normalize/value"
 )
 
-const (
-	// busPatience is how long a waiter sits out a lost bus.
-	busPatience = 10 * time.Second
-	// firstPage is the number of returns that come with a result.
-	firstPage = 100
-)
+// busPatience is how long a waiting caller sits out a lost bus.
+const busPatience = 10 * time.Second
 
 // Run follows one job until it is first over. One goroutine at a time may wait on it, and it must be closed.
 type Run struct {
@@ -32,174 +27,104 @@ type Run struct {
 	Minions, Missing []string
 
 	service *Service
-	stream  bool
-	// kind is set in a run that sends its job.
-	kind api.JobKind
-	wake wake.Signal
-
-	// mu is the lock of the tracker or the replica, and guards the rest.
-	mu *sync.Mutex
-	// askLeader is set on a replica. It is called before each pause of a wait, which its error ends. leave is called by Close.
-	askLeader func() error
-	leave     func()
-	job       *job
-	queue     []delivery
-	// end is the job as it was when it was over, and page its returns, if they were few and at hand.
-	end  *summary
-	page []index.Return
-}
-
-// delivery is a return on its way to a run.
-type delivery struct {
-	load normalize.Load
-	ret  normalize.Return
-	// event is nil for a return from the job cache.
-	event *link.Event
-}
-
-func (s *Service) newRun(stream bool) *Run {
-	return &Run{service: s, stream: stream, wake: wake.NewSignal()}
+	waiter  *tracker.Waiter
 }
 
 // Follow gives a run on an indexed job, or api.NotFound. It checks no rights, and the run streams nothing.
 func (s *Service) Follow(ctx context.Context, jid string) (*Run, error) {
+	run := &Run{JID: jid, service: s, waiter: tracker.NewWaiter()}
 	_, err := s.lookUp(ctx, jid)
-	run := s.newRun(false)
-	run.JID = jid
 	if err == nil {
-		err = s.tracking.follow(ctx, run)
+		err = s.tracking.Follow(ctx, jid, run.waiter)
 	}
 	if errors.Is(err, sql.ErrNoRows) {
 		return nil, noJob(jid)
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, err
 	}
-	run.locked(func() {
-		run.Missing, run.Minions = run.job.Load.Missing, run.job.minions(func(s *slot) bool { return s.Predicted })
-	})
+	state, _ := run.waiter.State()
+	run.Missing = state.Job.Load.Missing
+	run.Minions = []string{}
+	for _, slot := range state.Roster {
+		if slot.Predicted {
+			run.Minions = append(run.Minions, slot.Minion)
+		}
+	}
+	slices.Sort(run.Minions)
 	return run, nil
 }
 
-// named drops the returns of other jobs, which the run was given while its jid was not known.
-// The reply to a wheel call takes the place of its event, which may be trimmed.
-func (r *Run) named(a acceptance) {
-	r.queue = slices.DeleteFunc(r.queue, func(d delivery) bool { return d.load.JID != r.JID })
-	if a.reply != nil {
-		r.push(delivery{load: a.load, ret: normalize.Return{Minion: normalize.Master}, event: a.reply})
-	}
-}
-
-// pushEarly keeps a return that may be of the run's job, whose jid is not known yet. That of a wheel call is in its reply.
-func (r *Run) pushEarly(d delivery) {
-	if d.load.Kind == r.kind && r.kind != api.KindWheel {
-		r.push(d)
-	}
-}
-
-func (r *Run) push(d delivery) {
-	if r.stream && r.end == nil {
-		r.queue = append(r.queue, d)
-		r.wake.Raise()
-	}
-}
-
-func (r *Run) finish(j *job) {
-	if r.end != nil {
-		return
-	}
-	r.end = new(j.summary)
-	r.wake.Raise()
-	if len(j.slots) > firstPage {
-		return
-	}
-	for _, minion := range j.minions(every) {
-		s := j.slots[minion]
-		if s.Answered && s.Body == nil {
-			r.page = nil
-			return
-		}
-		r.page = append(r.page, s.Return)
-	}
-}
-
 // Close stops following the job, which goes on.
-func (r *Run) Close() { r.locked(r.leave) }
-
-func (r *Run) locked(fn func()) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	fn()
-}
+func (r *Run) Close() { r.waiter.Close() }
 
 // Next gives the event of the next return as Salt sent it, secrets included, or io.EOF when the job is over.
 // It needs Request.Stream. Its other errors are those of Wait.
 func (r *Run) Next(ctx context.Context) (link.Event, error) {
-	var next *delivery
-	err := r.await(ctx, func() bool {
-		if len(r.queue) > 0 {
-			next = new(r.queue[0])
-			r.queue[0], r.queue = delivery{}, r.queue[1:]
+	began := time.Now()
+	for {
+		next, over := r.waiter.Next()
+		if next != nil {
+			return eventOf(*next), nil
 		}
-		return next != nil || r.end != nil
-	})
-	switch {
-	case err != nil:
-		return link.Event{}, err
-	case next == nil:
-		return link.Event{}, io.EOF
+		if over {
+			return link.Event{}, io.EOF
+		}
+		if err := r.pause(ctx, began); err != nil {
+			return link.Event{}, err
+		}
 	}
-	return next.asEvent(), nil
 }
 
 // Wait gives the job once it is over. It fails with api.OutcomeUnknown when the bus has been
 // lost for a while; the job is still followed, and Wait may be called again.
 func (r *Run) Wait(ctx context.Context) (api.Job, error) {
-	if err := r.await(ctx, func() bool { return r.end != nil }); err != nil {
-		return api.Job{}, err
+	began := time.Now()
+	for {
+		state, over := r.waiter.State()
+		if over {
+			return state.Job.Describe(true), nil
+		}
+		if err := r.pause(ctx, began); err != nil {
+			return api.Job{}, err
+		}
 	}
-	return r.end.view(nil), nil
 }
 
-// await returns when ready, which it calls under the run's lock, gives true.
-func (r *Run) await(ctx context.Context, ready func() bool) error {
-	for began := time.Now(); ; {
-		var done bool
-		var err error
-		r.locked(func() {
-			if done = ready(); !done && r.askLeader != nil {
-				err = r.askLeader()
-			}
-		})
-		if done || err != nil {
+// pause returns when the waiter may have changed. began is when the caller started to wait.
+func (r *Run) pause(ctx context.Context, began time.Time) error {
+	if r.waiter.OnWait != nil {
+		if err := r.waiter.OnWait(); err != nil {
 			return err
 		}
-		if bus := r.service.tracking.busState(); !bus.Connected && time.Since(later(bus.Since, began)) > busPatience {
-			return api.OutcomeUnknown.Errorf("the master accepted job %s and then went away; read the job later", r.JID)
-		}
-		select {
-		case <-r.wake:
-		case <-time.After(time.Second):
-		case <-ctx.Done():
-			return ctx.Err()
-		}
+	}
+	bus := r.service.tracking.BusState()
+	if !bus.Connected && time.Since(bus.Since) > busPatience && time.Since(began) > busPatience {
+		return api.OutcomeUnknown.Errorf("the master accepted job %s and then went away; read the job later", r.JID)
+	}
+	select {
+	case <-r.waiter.Changed():
+		return nil
+	case <-time.After(time.Second):
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
 	}
 }
 
-// Job gives the job as it is now.
+// Job gives the job as it is now, or as it was when it was first over.
 func (r *Run) Job() api.Job {
-	var now summary
-	r.locked(func() { now = r.job.summary })
-	return now.view(nil)
+	state, _ := r.waiter.State()
+	return state.Job.Describe(true)
 }
 
-// Statuses gives the present status of each minion.
+// Statuses gives each minion's status at the job's end. Before that, it gives those from when the run was made.
 func (r *Run) Statuses() map[string]api.ReturnStatus {
-	statuses := map[string]api.ReturnStatus{}
-	r.locked(func() {
-		for minion, s := range r.job.slots {
-			statuses[minion] = s.Status
-		}
-	})
+	state, _ := r.waiter.State()
+	statuses := make(map[string]api.ReturnStatus, len(state.Roster))
+	for _, slot := range state.Roster {
+		statuses[slot.Minion] = slot.Status
+	}
 	return statuses
 }
 
@@ -211,15 +136,17 @@ func (r *Run) Result(ctx context.Context, caller *auth.Caller) (api.Job, error) 
 	if err != nil {
 		return job, err
 	}
+	end, _ := r.waiter.State()
 	returns := api.ReturnList{}
-	if r.page == nil {
-		returns, err = r.service.Returns(ctx, caller, r.JID, ReturnQuery{Limit: firstPage})
+	if end.Page == nil {
+		returns, err = r.service.Returns(ctx, caller, r.JID, ReturnQuery{Limit: tracker.PageSize})
 	}
-	for _, stored := range r.page {
-		returns.Items = append(returns.Items, r.service.describe(r.end, stored, caller))
+	for _, stored := range end.Page {
+		returns.Items = append(returns.Items, r.service.describe(&end.Job, stored, caller))
 	}
-	if job.Kind != api.KindLocal && len(returns.Items) == 1 && !r.end.audience().ShowsOtherJobs {
-		if e, err := r.Next(ctx); err == nil && !normalize.Trimmed(e.Data.Get("return")) {
+	if job.Kind != api.KindLocal && len(returns.Items) == 1 && !end.Job.Audience().ShowsOtherJobs {
+		e, err := r.Next(ctx)
+		if err == nil && !normalize.Trimmed(e.Data.Get("return")) {
 			returns.Items[0].Value = value.JSON(normalize.CutTraceback(e.Data.Get("return")))
 		}
 	}
@@ -227,21 +154,23 @@ func (r *Run) Result(ctx context.Context, caller *auth.Caller) (api.Job, error) 
 	return job, err
 }
 
-// asEvent gives the return's event, and rebuilds one that the bus missed.
-func (d delivery) asEvent() link.Event {
-	if d.event != nil {
-		return *d.event
+// eventOf gives a return's event, and rebuilds one that the bus missed.
+func eventOf(d tracker.Delivery) link.Event {
+	if d.Event != nil {
+		return *d.Event
 	}
-	jid, fun := d.load.JID, (&summary{Load: d.load}).fun()
-	data := value.NewMap("jid", jid, "user", d.load.User, "return", d.ret.Value, "retcode", d.ret.Retcode, "success", d.ret.Success)
-	if d.load.Kind != api.KindLocal {
-		data.Set("fun", string(d.load.Kind)+"."+fun)
-		return link.Event{Tag: masterTag(d.load.Kind, jid) + "/ret", Data: data}
+	load, ret := d.Load, d.Return
+	fun := (&summary.Job{Load: load}).Fun()
+	data := value.NewMap(
+		"jid", load.JID, "user", load.User, "return", ret.Value, "retcode", ret.Retcode, "success", ret.Success)
+	if load.Kind != api.KindLocal {
+		data.Set("fun", string(load.Kind)+"."+fun)
+		return link.Event{Tag: masterTag(load.Kind, load.JID) + "/ret", Data: data}
 	}
 	data.Set("fun", fun)
-	data.Set("id", d.ret.Minion)
-	if d.ret.Out != "" {
-		data.Set("out", d.ret.Out)
+	data.Set("id", ret.Minion)
+	if ret.Out != "" {
+		data.Set("out", ret.Out)
 	}
-	return link.Event{Tag: "salt/job/" + jid + "/ret/" + d.ret.Minion, Data: data}
+	return link.Event{Tag: "salt/job/" + load.JID + "/ret/" + ret.Minion, Data: data}
 }

@@ -1,17 +1,11 @@
-// Package jobs starts jobs, follows them to a verdict, and keeps their history.
+// Package jobs starts jobs for callers, and answers their questions about the history. It decides who may do and see what.
 //
-// A tracker holds the jobs that are running or not yet written. It is the one place that merges what is
-// learnt about a job, whether from the bus, the master's acknowledgement or the job cache, and it writes
-// to the index in batches. A read first applies whatever was heard before it began.
+// The files start* send jobs, run.go follows one for its caller, and read* answer from the index. The folders hold the rest:
 //
-// Among replicas only the leader has a tracker. Each replica sends its callers' jobs itself and reads the index
-// itself, and asks the leader for the rest.
-//
-// The files are named by part: start* sends jobs and run.go follows one for its caller, tracker* holds and judges them,
-// reconciler* compares the index with the job cache, read* answers from the index, and replica* joins replicas.
-// Package inbox queues the bus's events for the tracker, and package index has the tables.
-//
-// The package depends on auth, cluster, config, master, returner, store and normalize.
+//   - inbox queues the bus's events, and tracker applies them to the running jobs and judges those
+//   - reconcile compares the index with the master's job cache
+//   - indexer runs a tracker and a reconciler in this process, and replica asks the process that does
+//   - index has the tables, and summary the form in which they hold a job
 package jobs
 
 import (
@@ -20,6 +14,10 @@ import (
 	"time"
 
 	"github.com/saltgate/saltgate/internal/jobs/index"
+	"github.com/saltgate/saltgate/internal/jobs/indexer"
+	"github.com/saltgate/saltgate/internal/jobs/reconcile"
+	"github.com/saltgate/saltgate/internal/jobs/replica"
+	"github.com/saltgate/saltgate/internal/jobs/tracker"
 	"github.com/saltgate/saltgate/internal/platform/cluster"
 	"github.com/saltgate/saltgate/internal/platform/store"
 	"github.com/saltgate/saltgate/internal/salt/config"
@@ -46,7 +44,8 @@ type Options struct {
 	// BusRefusal, if not nil, gives the reason for which saltgate is refused the event bus, or nil.
 	BusRefusal func() error
 	// OnReturn, if not nil, hears each return as it is indexed, or on a replica that does not lead, as its bus brings it.
-	// Backfilled returns come newest first. The load lacks its minions. OnReturn must be quick, and must not call the service.
+	// Backfilled returns come newest first. The load lacks its minions.
+	// OnReturn must be quick, and must not call the service.
 	OnReturn func(normalize.Load, normalize.Return)
 	// Retention is the least time for which a job is kept, even after the master has expired it.
 	Retention time.Duration
@@ -63,7 +62,6 @@ type Options struct {
 type Service struct {
 	Options
 	index     *index.Index
-	cache     jobcache.Reader
 	tracking  tracking
 	observers observers
 	// claims holds the intents and chosen jids that a request of this process is working on.
@@ -71,7 +69,7 @@ type Service struct {
 }
 
 // Open prepares the index. One process also takes up the jobs that were running when it last stopped.
-// The service needs its Listener on the bus, Run and Lead.
+// The service needs its Listener on the bus, Run and Lead. Its other methods wait for Run to start.
 func Open(ctx context.Context, o Options) (s *Service, err error) {
 	if o.RetentionNow == nil {
 		o.RetentionNow = time.Now
@@ -81,25 +79,52 @@ func Open(ctx context.Context, o Options) (s *Service, err error) {
 	if err != nil {
 		return nil, err
 	}
-	s.cache = o.OpenCache(s)
 	if o.Cluster == nil {
-		s.tracking, err = openIndexer(ctx, s)
+		s.tracking, err = indexer.Open(ctx, s.indexerOptions())
 	} else {
-		s.tracking, err = newReplica(s)
+		s.tracking, err = replica.New(o.Cluster, o.Secret, s.indexerOptions())
 	}
-	return s, err
+	if err != nil {
+		return nil, err
+	}
+	return s, nil
+}
+
+func (s *Service) indexerOptions() indexer.Options {
+	cache := s.OpenCache(s)
+	return indexer.Options{
+		Tracker: tracker.Options{
+			Index:      s.index,
+			Cache:      cache,
+			Config:     s.Config,
+			AskMinions: s.askMinions,
+			Resources:  s.Resources,
+			Streams:    tracker.NewStreams(),
+			Observer:   &s.observers,
+			OnReturn:   s.OnReturn,
+			Log:        s.Log,
+		},
+		Reconciler: reconcile.Options{
+			Cache:        cache,
+			Config:       s.Config,
+			AskMinions:   s.askMinions,
+			Retention:    s.Retention,
+			RetentionNow: s.RetentionNow,
+			Interval:     s.ReconcileEvery,
+			Log:          s.Log,
+		},
+	}
 }
 
 // Listener is what must hear every event of the master's bus.
-func (s *Service) Listener() link.Listener { return s.tracking.listener() }
+func (s *Service) Listener() link.DrainListener { return s.tracking }
 
 // Run does this process's work until ctx ends.
-func (s *Service) Run(ctx context.Context) { s.tracking.run(ctx) }
+func (s *Service) Run(ctx context.Context) { s.tracking.Run(ctx) }
 
 // Lead keeps the index for all replicas until ctx ends. For one process Run does that, and Lead returns at once.
 func (s *Service) Lead(ctx context.Context) {
-	// A leader can be shut out of the index and keep its lease, as when the database is replaced by a standby.
-	for r, isReplica := s.tracking.(*replica); isReplica && ctx.Err() == nil; cluster.Sleep(ctx, time.Second) {
-		r.lead(ctx)
+	if r, isReplica := s.tracking.(*replica.Replica); isReplica {
+		r.Lead(ctx)
 	}
 }

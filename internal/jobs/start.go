@@ -1,7 +1,6 @@
 package jobs
 
 import (
-	"cmp"
 	"context"
 	"database/sql"
 	"errors"
@@ -9,6 +8,7 @@ import (
 
 	"github.com/saltgate/saltgate/api"
 	"github.com/saltgate/saltgate/internal/access/auth"
+	"github.com/saltgate/saltgate/internal/jobs/tracker"
 	"github.com/saltgate/saltgate/internal/platform/cluster"
 	"github.com/saltgate/saltgate/internal/salt/link"
 	"github.com/saltgate/saltgate/normalize"
@@ -17,6 +17,7 @@ import (
 
 // Start sends a job as the caller, once, and returns when the master has accepted it. The master decides
 // whether the caller may. With api.OutcomeUnknown the job may have started; with any other error it has not.
+// Nothing is sent once ctx has ended.
 func (s *Service) Start(ctx context.Context, caller *auth.Caller, r Request) (run *Run, err error) {
 	r, err = r.resolved(s.Config.Current(), s.CheckTarget)
 	if err != nil {
@@ -44,67 +45,53 @@ func (s *Service) claimJID(ctx context.Context, jid string) (release func(), err
 	if err != nil {
 		return nil, err
 	}
-	if _, err = s.lookUp(ctx, jid); errors.Is(err, sql.ErrNoRows) {
+	_, err = s.lookUp(ctx, jid)
+	if errors.Is(err, sql.ErrNoRows) {
 		return release, nil
 	}
 	release()
-	return nil, cmp.Or(err, api.Conflict.Errorf("the jid %s is already in use", jid))
-}
-
-// acceptance is the master's word that it has started a job, with what only its sender knows of it.
-type acceptance struct {
-	load            normalize.Load
-	own             bool
-	timeout, gather time.Duration
-	// A wheel call's end comes with its acceptance: reply is that as an event, and result as a record.
-	reply  *link.Event
-	result normalize.Record
-}
-
-// launch is a job that is about to be sent.
-type launch struct {
-	run *Run
-	// ownFun is the function of a call under saltgate's own identity, and otherwise empty.
-	ownFun string
-	// dispatch sends the job, and fills in the run's jid and minions.
-	dispatch func() (acceptance, error)
+	if err != nil {
+		return nil, err
+	}
+	return nil, api.Conflict.Errorf("the jid %s is already in use", jid)
 }
 
 // send starts a resolved request, and follows it.
 func (s *Service) send(ctx context.Context, as link.Identity, r Request) (*Run, error) {
-	if err := s.listening(ctx); err != nil {
+	if err := s.awaitBus(ctx); err != nil {
 		return nil, err
 	}
-	l := launch{run: s.newRun(r.Stream)}
-	l.run.kind = r.Kind
+	run := &Run{service: s, waiter: tracker.NewWaiter()}
+	if r.Stream {
+		run.waiter = tracker.NewStreamingWaiter(r.Kind)
+	}
+	l := tracker.Launch{Waiter: run.waiter}
+	// A link gives up a caller's job that it has not sent yet when ctx ends, and sees any other through.
+	sending := ctx
 	if as.IsSelf() {
-		l.ownFun = value.Str(r.Fun)
+		l.OwnFun = value.Str(r.Fun)
+		// Only its acknowledgement marks the job as saltgate's own, and so keeps its results from listeners.
+		sending = context.WithoutCancel(ctx)
 	}
-	l.dispatch = func() (acceptance, error) {
-		// A job that has been sent is seen through to its acknowledgement, even if its caller leaves.
-		a, err := s.dispatch(context.WithoutCancel(ctx), as, r, l.run)
-		a.own, a.timeout, a.gather = as.IsSelf(), r.Timeout, r.GatherTimeout
-		if err == nil && !normalize.ValidJID(l.run.JID) {
-			err = s.cannotFollow(l.run.JID, invalidJID(l.run.JID))
-		}
-		return a, err
+	l.Send = func() (tracker.Acceptance, error) { return s.dispatch(sending, as, r, run) }
+
+	err := s.tracking.Launch(ctx, l)
+	if lost, ok := errors.AsType[*tracker.NotFollowedError](err); ok {
+		s.Log.Error("an accepted job cannot be followed", "jid", lost.JID, "error", lost.Cause)
+		return nil, api.OutcomeUnknown.Errorf(
+			"the master accepted job %s, which saltgate cannot follow; its log has the cause", lost.JID)
 	}
-	if err := s.tracking.launch(ctx, l); err != nil {
+	if err != nil {
 		return nil, err
 	}
-	return l.run, nil
+	return run, nil
 }
 
-func (s *Service) cannotFollow(jid string, cause error) error {
-	s.Log.Error("an accepted job cannot be followed", "jid", jid, "error", cause)
-	return api.OutcomeUnknown.Errorf("the master accepted job %s, which saltgate cannot follow; its log has the cause", jid)
-}
-
-// listening refuses a job whose returns nobody would hear. It gives a bus that has just changed a moment to connect.
-func (s *Service) listening(ctx context.Context) error {
+// awaitBus refuses a job whose returns nobody would hear. It gives a bus that has just changed a moment to connect.
+func (s *Service) awaitBus(ctx context.Context) error {
 	const moment, pause = time.Second, 10 * time.Millisecond
 	for {
-		bus := s.tracking.busState()
+		bus := s.tracking.BusState()
 		if bus.Connected || ctx.Err() != nil {
 			return ctx.Err()
 		}
@@ -120,33 +107,70 @@ func (s *Service) listening(ctx context.Context) error {
 	}
 }
 
-func (s *Service) dispatch(ctx context.Context, as link.Identity, r Request, run *Run) (a acceptance, err error) {
+// dispatch hands the request to the link, and fills in the run's jid and minions.
+func (s *Service) dispatch(ctx context.Context, as link.Identity, r Request, run *Run) (a tracker.Acceptance, err error) {
 	if r.Kind == api.KindLocal {
-		p := r.publication()
-		ack, err := s.Link.Publish(ctx, as, p)
-		run.JID, run.Minions, run.Missing = ack.JID, ack.Minions, ack.Missing
-		return acceptance{load: normalize.ParseLoad(ack.JID, value.NewMap(
-			"fun", p.Fun, "arg", p.Arg, "tgt", p.Tgt, "tgt_type", p.TgtType, "user", as.User, "metadata", r.Metadata,
-			"minions", value.FromStrings(ack.Minions), "missing", value.FromStrings(ack.Missing),
-		))}, err
+		a, err = s.publish(ctx, as, r, run)
+	} else {
+		a, err = s.callMaster(ctx, as, r, run)
 	}
+	if err != nil {
+		return a, err
+	}
+	if !normalize.ValidJID(run.JID) {
+		return a, &tracker.NotFollowedError{JID: run.JID, Cause: invalidJID(run.JID)}
+	}
+	a.Own = as.IsSelf()
+	a.Timeout = r.Timeout
+	a.Gather = r.GatherTimeout
+	return a, nil
+}
+
+func (s *Service) publish(ctx context.Context, as link.Identity, r Request, run *Run) (tracker.Acceptance, error) {
+	p := r.publication()
+	ack, err := s.Link.Publish(ctx, as, p)
+	if err != nil {
+		return tracker.Acceptance{}, err
+	}
+	run.JID = ack.JID
+	run.Minions = ack.Minions
+	run.Missing = ack.Missing
+	load := normalize.ParseLoad(ack.JID, value.NewMap(
+		"fun", p.Fun, "arg", p.Arg, "tgt", p.Tgt, "tgt_type", p.TgtType, "user", as.User, "metadata", r.Metadata,
+		"minions", value.FromStrings(ack.Minions), "missing", value.FromStrings(ack.Missing),
+	))
+	return tracker.Acceptance{Load: load}, nil
+}
+
+// callMaster starts a runner, or runs a wheel function to its end.
+func (s *Service) callMaster(ctx context.Context, as link.Identity, r Request, run *Run) (a tracker.Acceptance, err error) {
 	if r.Kind == api.KindRunner {
 		run.JID, err = s.Link.Runner(ctx, as, r.call())
 	} else {
 		var result link.WheelResult
 		result, err = s.Link.Wheel(ctx, as, r.call())
 		run.JID = result.JID
-		a.reply = &link.Event{Tag: masterTag(r.Kind, run.JID) + "/ret", Data: value.NewMap(
-			"fun", "wheel."+r.call().Fun, "jid", run.JID, "tag", masterTag(r.Kind, run.JID), "user", as.User,
-			"_stamp", time.Now().UTC().Format(value.StampLayout), "return", result.Return, "success", result.Success,
-		)}
-		a.result, _ = normalize.FromEvent(a.reply.Tag, a.reply.Data)
+		a.Reply = wheelReply(r.call().Fun, as.User, result)
+		a.Result, _ = normalize.FromEvent(a.Reply.Tag, a.Reply.Data)
+	}
+	if err != nil {
+		return a, err
 	}
 	announcement := r.announcement(run.JID, as.User)
 	record, _ := normalize.FromEvent(announcement.Tag, announcement.Data)
-	a.load = record.Load
+	a.Load = record.Load
 	if !s.Config.Current().Release.WrapsWheelCalls() {
-		a.load.Uncached, a.result.Load.Uncached = false, false
+		a.Load.Uncached = false
+		a.Result.Load.Uncached = false
 	}
-	return a, err
+	return a, nil
+}
+
+// wheelReply gives the result of a wheel call as the event that ends it.
+func wheelReply(fun, user string, result link.WheelResult) *link.Event {
+	tag := masterTag(api.KindWheel, result.JID)
+	return &link.Event{Tag: tag + "/ret", Data: value.NewMap(
+		"fun", "wheel."+fun, "jid", result.JID, "tag", tag, "user", user,
+		"_stamp", time.Now().UTC().Format(value.StampLayout), "return", result.Return, "success", result.Success,
+	)}
 }

@@ -16,7 +16,10 @@ func (s *Service) claim(ctx context.Context, name string) (release func(), err e
 		here()
 		return nil, err
 	}
-	return func() { everywhere(); here() }, nil
+	return func() {
+		everywhere()
+		here()
+	}, nil
 }
 
 // claims lets one request of this process at a time work on a name.
@@ -29,7 +32,10 @@ func (c *claims) take(ctx context.Context, name string) (release func(), err err
 	for {
 		other, taken := c.held.LoadOrStore(name, mine)
 		if !taken {
-			return func() { c.held.Delete(name); close(mine) }, nil
+			return func() {
+				c.held.Delete(name)
+				close(mine)
+			}, nil
 		}
 		select {
 		case <-other.(chan struct{}): //nolint:forcetypeassert // The map holds nothing else.

@@ -15,17 +15,12 @@ import (
 	"github.com/saltgate/saltgate/api"
 	"github.com/saltgate/saltgate/internal/access/auth"
 	"github.com/saltgate/saltgate/internal/jobs/index"
+	"github.com/saltgate/saltgate/internal/jobs/summary"
 	"github.com/saltgate/saltgate/normalize/value"
 )
 
-const (
-	// markKey holds an intent's mark in its job's metadata.
-	markKey = "saltgate_intent"
-	// intentLife is how long a key is remembered.
-	intentLife = 7 * 24 * time.Hour
-	// settlePatience bounds the wait for the job cache when a job's acknowledgement was lost.
-	settlePatience = 15 * time.Second
-)
+// settlePatience bounds the wait for the job cache when a job's acknowledgement was lost.
+const settlePatience = 15 * time.Second
 
 // startOnce records the intent to run a job before it sends it. A repeat finds the intent, and never sends.
 func (s *Service) startOnce(ctx context.Context, caller *auth.Caller, r Request) (*Run, error) {
@@ -46,13 +41,13 @@ func (s *Service) startOnce(ctx context.Context, caller *auth.Caller, r Request)
 	}
 	metadata, _ := r.Metadata.(*value.Map)
 	metadata = metadata.Clone()
-	metadata.Set(markKey, intent.Mark)
+	metadata.Set(summary.IntentKey, intent.Mark)
 	r.Metadata = metadata
 	run, err := s.send(ctx, caller.Identity(), r)
 	var unrecorded error
 	if err == nil {
 		unrecorded = s.index.Fulfil(steady, intent.ID, run.JID)
-		_ = s.catchUp(ctx) // If this fails, the job is written a moment later, or found in the job cache.
+		_ = s.tracking.CatchUp(ctx) // If this fails, the job is written a moment later, or found in the job cache.
 	} else if !errors.Is(err, api.OutcomeUnknown) {
 		unrecorded = s.index.Release(steady, intent.ID)
 	}
@@ -104,27 +99,31 @@ func (s *Service) settle(ctx context.Context, user string, intent index.Intent) 
 	if intent.JID != "" {
 		return intent.JID, nil
 	}
-	if jid, err = s.marked(ctx, user, intent.Mark); jid == "" && err == nil {
+	jid, err = s.marked(ctx, user, intent.Mark)
+	if jid == "" && err == nil {
 		waiting, cancel := context.WithTimeout(ctx, settlePatience)
 		defer cancel()
-		s.tracking.reconcile(waiting)
+		s.tracking.Reconcile(waiting)
 		jid, err = s.marked(ctx, user, intent.Mark)
 	}
 	switch {
 	case err != nil:
 		return "", err
 	case jid == "":
-		return "", api.OutcomeUnknown.Errorf("the job of this key was sent and not acknowledged, and has left no trace so far. " +
-			"It is not sent again; to run it anyway, use a new key")
+		return "", api.OutcomeUnknown.Errorf("the job of this key was sent and not acknowledged, " +
+			"and has left no trace so far. It is not sent again; to run it anyway, use a new key")
 	}
 	return jid, s.index.Fulfil(ctx, intent.ID, jid)
 }
 
 func (s *Service) marked(ctx context.Context, user, mark string) (jid string, err error) {
-	if err := s.catchUp(ctx); err != nil {
+	if err := s.tracking.CatchUp(ctx); err != nil {
 		return "", err
 	}
-	f := index.Filter{Shapes: index.Shapes{Owner: user, Hidden: true}, Labels: []index.Term{index.MetadataLabel(markKey, mark)}}
+	f := index.Filter{
+		Shapes: index.Shapes{Owner: user, Hidden: true},
+		Labels: []index.Term{index.MetadataLabel(summary.IntentKey, mark)},
+	}
 	err = s.index.Walk(ctx, f, func(row index.Row) bool {
 		jid = row.JID
 		return true
@@ -135,7 +134,8 @@ func (s *Service) marked(ctx context.Context, user, mark string) (jid string, er
 // fingerprint covers what decides a job's effect. It is keyed, as arguments may hold a password.
 func (r Request) fingerprint() string {
 	p := r.publication()
-	return keyedHash(r.Key, []any{string(r.Kind), p.Fun, sortedKeys(p.Arg), p.Tgt, p.TgtType, p.Ret, p.JID, sortedKeys(p.Options)})
+	effect := []any{string(r.Kind), p.Fun, sortedKeys(p.Arg), p.Tgt, p.TgtType, p.Ret, p.JID, sortedKeys(p.Options)}
+	return keyedHash(r.Key, effect)
 }
 
 func keyedHash(key string, v any) string {
@@ -155,25 +155,13 @@ func sortedKeys(v any) any {
 		return items
 	case *value.Map:
 		sorted := value.NewMap()
-		for _, e := range slices.SortedFunc(slices.Values(v.Entries()), func(a, b value.Entry) int {
+		entries := slices.SortedFunc(slices.Values(v.Entries()), func(a, b value.Entry) int {
 			return strings.Compare(value.KeyText(a.Key), value.KeyText(b.Key))
-		}) {
+		})
+		for _, e := range entries {
 			sorted.Append(e.Key, sortedKeys(e.Value))
 		}
 		return sorted
 	}
 	return v
-}
-
-// withoutMark gives metadata as its user wrote it.
-func withoutMark(metadata *value.Map) *value.Map {
-	if !metadata.Has(markKey) {
-		return metadata
-	}
-	if metadata.Len() == 1 {
-		return nil
-	}
-	metadata = metadata.Clone()
-	metadata.Delete(markKey)
-	return metadata
 }

@@ -4,12 +4,12 @@ import (
 	"context"
 	"errors"
 	"io"
+	"slices"
 	"time"
 
 	"github.com/saltgate/saltgate/api"
 	"github.com/saltgate/saltgate/internal/salt/link"
 	"github.com/saltgate/saltgate/normalize"
-	"github.com/saltgate/saltgate/normalize/target"
 )
 
 const (
@@ -18,23 +18,40 @@ const (
 	readGapPatience = 30 * time.Second
 )
 
-// ReadRunner implements master.Reader.
+// ReadRunner implements link.Reader.
 func (s *Service) ReadRunner(ctx context.Context, call link.Call) (any, error) {
 	return s.read(ctx, call, Request{Kind: api.KindRunner})
 }
 
-// ReadWheel implements master.Reader.
+// ReadWheel implements link.Reader.
 func (s *Service) ReadWheel(ctx context.Context, call link.Call) (any, error) {
 	return s.read(ctx, call, Request{Kind: api.KindWheel})
 }
 
-// ReadMinion implements master.Reader.
+// ReadMinion implements link.Reader.
 func (s *Service) ReadMinion(ctx context.Context, minion string, call link.Call) (any, error) {
-	return s.read(ctx, call, Request{Kind: api.KindLocal, Target: target.Spec{Tgt: []any{minion}, Type: target.List}})
+	return s.read(ctx, call, Request{Kind: api.KindLocal, Target: listOf([]string{minion})})
+}
+
+// askMinions publishes a function under saltgate's own identity. The answers come over the bus.
+func (s *Service) askMinions(ctx context.Context, minions []string, fun string, arg ...any) error {
+	minions = slices.Compact(slices.Sorted(slices.Values(minions)))
+	run, err := s.send(ctx, link.Self(), Request{Kind: api.KindLocal, Fun: fun, Arg: arg, Target: listOf(minions)})
+	if errors.Is(err, api.NoMatch) { // Their keys are gone, so they will stay silent.
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	run.Close()
+	return nil
 }
 
 func (s *Service) read(ctx context.Context, call link.Call, r Request) (any, error) {
-	r.Fun, r.Arg, r.Kwarg, r.Stream = call.Fun, call.Arg, call.Kwarg, true
+	r.Fun = call.Fun
+	r.Arg = call.Arg
+	r.Kwarg = call.Kwarg
+	r.Stream = true
 	run, err := s.send(ctx, link.Self(), r)
 	var e link.Event
 	if err == nil {
@@ -53,7 +70,7 @@ func (s *Service) read(ctx context.Context, call link.Call, r Request) (any, err
 }
 
 func (s *Service) firstReturn(ctx context.Context, run *Run) (link.Event, error) {
-	epoch := s.tracking.busState().Epoch
+	epoch := s.tracking.BusState().Epoch
 	for deadline := time.Now().Add(readPatience); time.Now().Before(deadline); {
 		waiting, cancel := context.WithTimeout(ctx, readGapPatience)
 		e, err := run.Next(waiting)
@@ -61,7 +78,7 @@ func (s *Service) firstReturn(ctx context.Context, run *Run) (link.Event, error)
 		if !errors.Is(err, context.DeadlineExceeded) || ctx.Err() != nil {
 			return e, err
 		}
-		if bus := s.tracking.busState(); bus.Epoch != epoch && time.Since(bus.Since) > readGapPatience {
+		if bus := s.tracking.BusState(); bus.Epoch != epoch && time.Since(bus.Since) > readGapPatience {
 			break
 		}
 	}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/saltgate/saltgate/api"
 	"github.com/saltgate/saltgate/internal/access/auth"
+	"github.com/saltgate/saltgate/internal/jobs/tracker"
 	"github.com/saltgate/saltgate/internal/salt/acl"
 	"github.com/saltgate/saltgate/internal/salt/link"
 	"github.com/saltgate/saltgate/normalize/saltarg"
@@ -20,11 +21,12 @@ func (s *Service) permit(ctx context.Context, caller *auth.Caller, r Request) er
 	if r.Kind != api.KindLocal && caller.Rights().MisleadsMaster(string(r.Kind), r.call()) {
 		return api.Forbidden.Errorf("%s may not run %.100s with these arguments", caller.Name, r.call().Fun)
 	}
-	if _, several := r.Fun.([]any); r.Kind != api.KindLocal || !several && r.Fun != findJob {
+	_, several := r.Fun.([]any)
+	if r.Kind != api.KindLocal || !several && r.Fun != tracker.FindJob {
 		return nil
 	}
 	for _, call := range r.calls() {
-		if call.Fun == findJob && s.seesJob(ctx, caller, call) {
+		if call.Fun == tracker.FindJob && s.seesJob(ctx, caller, call) {
 			continue
 		}
 		covered, err := s.within(ctx, r.Target, caller.Rights().Local(call))
@@ -43,7 +45,8 @@ func (r Request) calls() []link.Call {
 	arg := r.publication().Arg
 	names, several := r.Fun.([]any)
 	if !several {
-		names, arg = []any{r.Fun}, []any{arg}
+		names = []any{r.Fun}
+		arg = []any{arg}
 	}
 	calls := make([]link.Call, len(names))
 	for i, name := range names {
@@ -52,7 +55,8 @@ func (r Request) calls() []link.Call {
 			calls[i].Arg, _ = arg[i].([]any)
 		}
 		if keywords := saltarg.Marked(last(calls[i].Arg)); keywords != nil {
-			calls[i].Arg, calls[i].Kwarg = calls[i].Arg[:len(calls[i].Arg)-1], keywords
+			calls[i].Arg = calls[i].Arg[:len(calls[i].Arg)-1]
+			calls[i].Kwarg = keywords
 		}
 	}
 	return calls

@@ -2,57 +2,45 @@ package jobs
 
 import (
 	"context"
-	"time"
 
 	"github.com/saltgate/saltgate/api"
 	"github.com/saltgate/saltgate/internal/jobs/inbox"
+	"github.com/saltgate/saltgate/internal/jobs/summary"
+	"github.com/saltgate/saltgate/internal/jobs/tracker"
 	"github.com/saltgate/saltgate/internal/salt/link"
 )
 
-// tracking is the way to the tracker: an indexer, which has it in this process, or a replica, which asks the one that leads.
+// tracking is the way to the tracker: an indexer has it in this process, and a replica asks the one that leads.
+// The comments on tracker.Tracker and reconcile.Reconciler give each method's contract.
 type tracking interface {
-	// listener hears this process's own bus, and busState tells of it.
-	listener() link.Listener
-	busState() inbox.State
-	run(ctx context.Context)
+	// The listener hears this process's own bus, and BusState tells of that.
+	link.DrainListener
+	BusState() inbox.State
+	Run(ctx context.Context)
 
-	// launch sends a job, makes it known and attaches its run.
-	launch(ctx context.Context, l launch) error
-	// follow attaches a run to the job with its jid, or gives sql.ErrNoRows.
-	follow(ctx context.Context, run *Run) error
-	// live gives a job that the index may not have as it is, and otherwise nil.
-	live(ctx context.Context, jid string) (*summary, error)
-	// fetch takes a job from the job cache, if it is there.
-	fetch(ctx context.Context, jid string) error
-	// catchUp makes the index hold everything that has been heard so far.
-	catchUp(ctx context.Context) error
-	// changes catches up, and names the jobs written from a number of the journal on.
-	changes(ctx context.Context, since uint64) (excerpt, error)
-	// reconcile returns when a comparison with the job cache that starts after the call has ended, or when ctx does.
-	reconcile(ctx context.Context)
-	audience(ctx context.Context, jid string) Audience
+	Launch(ctx context.Context, l tracker.Launch) error
+	Follow(ctx context.Context, jid string, w *tracker.Waiter) error
+	Live(ctx context.Context, jid string) (*summary.Job, error)
+	Fetch(ctx context.Context, jid string) error
+	CatchUp(ctx context.Context) error
+	Changes(ctx context.Context, since uint64) (tracker.Excerpt, error)
+	Audience(ctx context.Context, jid string) Audience
+	Figures() Figures
 
-	// history may be a second old, and current may not.
-	history() api.HistoryStatus
-	current() bool
-	figures() Figures
+	Reconcile(ctx context.Context)
+	// History may be a second old, and Current may not.
+	History() api.HistoryStatus
+	Current() bool
 }
-
-func (s *Service) catchUp(ctx context.Context) error { return s.tracking.catchUp(ctx) }
 
 // History says how far the index agrees with the job cache.
-func (s *Service) History() api.HistoryStatus { return s.tracking.history() }
+func (s *Service) History() api.HistoryStatus { return s.tracking.History() }
 
 // Current reports whether the index can answer in the job cache's place: the backfill is complete, and no gap is open.
-func (s *Service) Current() bool { return s.tracking.current() }
+func (s *Service) Current() bool { return s.tracking.Current() }
 
 // Figures tell how busy the tracker is. They are zero on a replica that does not lead.
-type Figures struct {
-	// Running counts the jobs that are followed, and Backlog the events and jobs that wait for the index.
-	Running, Backlog int
-	// Lag is the age of the oldest change that waits for the index.
-	Lag time.Duration
-}
+type Figures = tracker.Figures
 
 // Figures reads no database.
-func (s *Service) Figures() Figures { return s.tracking.figures() }
+func (s *Service) Figures() Figures { return s.tracking.Figures() }

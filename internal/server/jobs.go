@@ -25,10 +25,20 @@ func (g *Gateway) openJobs(ctx context.Context) (err error) {
 		return errors.New("--job-retention and --reconcile-every cannot be negative")
 	}
 	g.jobs, err = jobs.Open(ctx, jobs.Options{
-		Link: g.link, Config: g.config, DB: g.db, Cluster: g.cluster, Secret: g.secret, Log: g.log, OnReturn: g.recordReturn, CheckTarget: g.checkTarget,
-		Retention: g.settings.JobRetention, RetentionNow: g.clock.Now, ReconcileEvery: g.settings.ReconcileEvery, Stopping: g.stopping.Done(),
-		BusRefusal: g.bus.Refusal,
-		Fleet:      func(ctx context.Context) (target.Fleet, error) { return g.fleet.Fleet(ctx) },
+		Link:           g.link,
+		Config:         g.config,
+		DB:             g.db,
+		Cluster:        g.cluster,
+		Secret:         g.secret,
+		Log:            g.log,
+		OnReturn:       g.recordReturn,
+		CheckTarget:    g.checkTarget,
+		Retention:      g.settings.JobRetention,
+		RetentionNow:   g.clock.Now,
+		ReconcileEvery: g.settings.ReconcileEvery,
+		Stopping:       g.stopping.Done(),
+		BusRefusal:     g.bus.Refusal,
+		Fleet:          func(ctx context.Context) (target.Fleet, error) { return g.fleet.Fleet(ctx) },
 		OpenCache: func(viaMaster link.Reader) jobcache.Reader {
 			g.jobCache = jobcache.Open(g.config, viaMaster)
 			g.closers = append(g.closers, g.jobCache.Close)
@@ -49,7 +59,8 @@ func (g *Gateway) openJobs(ctx context.Context) (err error) {
 // checkHistory fails until the job cache has been read once, and whenever it cannot be read.
 func (g *Gateway) checkHistory(context.Context) (string, error) {
 	history := g.jobs.History()
-	progress := fmt.Sprintf("read %d of %d jobs from the job cache, and skipped %d records", history.Read, history.Total, history.Skipped)
+	progress := fmt.Sprintf("read %d of %d jobs from the job cache, and skipped %d records",
+		history.Read, history.Total, history.Skipped)
 	switch {
 	case history.Error != nil:
 		return "", errors.New(*history.Error)

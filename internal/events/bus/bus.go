@@ -9,6 +9,7 @@ import (
 	"log/slog"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/saltgate/saltgate/api"
 	"github.com/saltgate/saltgate/internal/salt/link"
@@ -119,6 +120,15 @@ func (f feed) Event(e link.Event) {
 	m := &Message{Event: e}
 	b.heard.add(m)
 	b.meetExpectation(m)
+}
+
+func (f feed) Drained(at time.Time) {
+	b := f.bus
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	for _, listener := range b.listeners {
+		link.TellDrained(listener, at)
+	}
 }
 
 func (f feed) Disconnected(cause error) {

@@ -152,7 +152,7 @@ func pagesAndCountsAgreeWithAModel(t *testing.T, x *Index) {
 	for round := range 12 {
 		m.write(t, x, r)
 		var gone []int64
-		check(t, x.Each(t.Context(), func(row Row) {
+		check(t, x.HeadsBefore(t.Context(), time.Time{}, func(row Row) {
 			if r.IntN(10) == 0 {
 				gone = append(gone, row.Seq)
 				delete(m, row.JID)

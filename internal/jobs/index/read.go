@@ -21,14 +21,3 @@ func (x *Index) Job(ctx context.Context, jid string) (Row, error) {
 	}
 	return store.One(ctx, x.db, scanRow, `SELECT `+rowColumns+` FROM jobs WHERE jid = $1`, jid)
 }
-
-// Each calls fn for every job, without its body.
-func (x *Index) Each(ctx context.Context, fn func(Row)) error {
-	return store.Each(ctx, x.db, func(row store.Scanner) error {
-		r, err := scanRow(row)
-		if err == nil {
-			fn(r)
-		}
-		return err
-	}, `SELECT seq, jid, cached, partial, NULL FROM jobs`)
-}

@@ -53,6 +53,21 @@ type Listener interface {
 	Disconnected(cause error)
 }
 
+// DrainListener is a Listener that also wants to know when it has heard everything that has reached this process.
+type DrainListener interface {
+	Listener
+	// Drained says that every event which arrived before this time has been delivered. It is called several times
+	// a second while the bus is connected, unless events keep waiting to be read.
+	Drained(at time.Time)
+}
+
+// TellDrained calls a listener's Drained, if it has one.
+func TellDrained(l Listener, at time.Time) {
+	if d, ok := l.(DrainListener); ok {
+		d.Drained(at)
+	}
+}
+
 // Event is one message of the bus, as Salt sent it. It may hold secrets.
 type Event struct {
 	Tag  string

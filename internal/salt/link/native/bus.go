@@ -24,7 +24,7 @@ const (
 	maxKeptBody = 512 << 10
 )
 
-// Listen implements master.Link.
+// Listen implements link.Link.
 func (l *Link) Listen(ctx context.Context, listener link.Listener) {
 	protocol.KeepListening(ctx, listener, maxBusPause, func() error { return l.hear(ctx, listener) })
 }
@@ -39,17 +39,22 @@ func (l *Link) hear(ctx context.Context, listener link.Listener) error {
 		return err
 	}
 	defer socket.Close()
-	defer context.AfterFunc(ctx, func() { socket.Close() })()
+	stopWatching := context.AfterFunc(ctx, func() { socket.Close() })
+	defer stopWatching()
 	l.running.Store(m)
 	defer l.running.Store(nil)
 
 	listener.Connected()
-	frames, body := newBusReader(socket), new(bytes.Buffer)
+	in := protocol.NewDrainReader(socket, listener)
+	defer in.Stop()
+	frames := newBusReader(in)
+	body := new(bytes.Buffer)
 	for {
 		if err := frames.nextBody(body); err != nil {
 			return plainCause(err)
 		}
-		if event, err := parseEvent(body.Bytes()); err != nil {
+		event, err := parseEvent(body.Bytes())
+		if err != nil {
 			l.log.Warn("skipping an event that cannot be read", "bytes", body.Len(), "error", err)
 		} else {
 			listener.Event(event)
@@ -73,7 +78,7 @@ func parseEvent(body []byte) (link.Event, error) {
 	return link.Event{Tag: strings.ToValidUTF8(string(tag), "\uFFFD"), Data: data}, nil
 }
 
-// Fire implements master.Link. The master acknowledges nothing.
+// Fire implements link.Link. The master acknowledges nothing.
 func (l *Link) Fire(ctx context.Context, tag string, data *value.Map) error {
 	if err := protocol.CheckTag(tag); err != nil {
 		return err

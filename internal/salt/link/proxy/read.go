@@ -33,7 +33,8 @@ func (l *Link) read(ctx context.Context, low *value.Map) (jid string, err error)
 	low.Set("timeout", timeout.Seconds())
 	var answer []byte
 	err = l.withSession(ctx, "runner", link.Self(), low, func(session string) (err error) {
-		answer, err = l.exchange(ctx, ctx, request{path: "/", session: session, body: []any{low}, timeout: timeout, yaml: true})
+		r := request{path: "/", session: session, body: []any{low}, timeout: timeout, yaml: true}
+		answer, err = l.exchange(ctx, ctx, r)
 		return err
 	})
 	if err != nil {
@@ -43,7 +44,8 @@ func (l *Link) read(ctx context.Context, low *value.Map) (jid string, err error)
 	if found == nil {
 		return "", api.MasterError.Errorf("salt-api's answer to %s holds no result", low.Text("fun"))
 	}
-	tag, jid := string(found[1]), string(found[2])
+	tag := string(found[1])
+	jid = string(found[2])
 	if results.await(tag) {
 		return jid, nil
 	}
@@ -66,7 +68,8 @@ type relay struct {
 type results chan string
 
 func (c results) await(tag string) bool {
-	for late := time.After(streamLead); ; {
+	late := time.After(streamLead)
+	for {
 		select {
 		case heard := <-c:
 			if heard == tag {
@@ -108,6 +111,10 @@ func (r *relay) tell(news func(link.Listener)) {
 }
 
 func (r *relay) Connected() { r.tell(link.Listener.Connected) }
+
+func (r *relay) Drained(at time.Time) {
+	r.tell(func(l link.Listener) { link.TellDrained(l, at) })
+}
 
 func (r *relay) Disconnected(cause error) {
 	r.tell(func(l link.Listener) { l.Disconnected(cause) })

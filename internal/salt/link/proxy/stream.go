@@ -3,7 +3,6 @@ package proxy
 import (
 	"bufio"
 	"bytes"
-	"cmp"
 	"context"
 	"errors"
 	"net/http"
@@ -17,7 +16,7 @@ import (
 
 const maxStreamPause = 2 * time.Second
 
-// Listen implements master.Link. salt-api ends its stream at an event that JSON cannot hold, which is then a gap.
+// Listen implements link.Link. salt-api ends its stream at an event that JSON cannot hold, which is then a gap.
 func (l *Link) Listen(ctx context.Context, listener link.Listener) {
 	l.relay.attach(listener)
 	defer l.relay.attach(nil)
@@ -47,7 +46,9 @@ func (l *Link) hear(ctx context.Context, session string, listener link.Listener)
 	if response.StatusCode != http.StatusOK {
 		return refusal(false, response.StatusCode, nil)
 	}
-	lines := bufio.NewScanner(response.Body)
+	in := protocol.NewDrainReader(response.Body, listener)
+	defer in.Stop()
+	lines := bufio.NewScanner(in)
 	lines.Buffer(nil, maxReply)
 	// salt-api sends its first line once it has subscribed.
 	if lines.Scan() && opening.Stop() {
@@ -56,7 +57,13 @@ func (l *Link) hear(ctx context.Context, session string, listener link.Listener)
 		go func() { cancel(l.pulse.watch(ctx, l.Ping)) }()
 		l.deliver(lines, listener)
 	}
-	return cmp.Or(context.Cause(ctx), lines.Err(), errors.New("salt-api ended the stream"))
+	if cause := context.Cause(ctx); cause != nil {
+		return cause
+	}
+	if err := lines.Err(); err != nil {
+		return err
+	}
+	return errors.New("salt-api ended the stream")
 }
 
 // streamRefusal tells a session that has ended from one that lacks the right. salt-api gives both the same 401.
@@ -81,7 +88,8 @@ func (l *Link) deliver(lines *bufio.Scanner, listener link.Listener) {
 		}
 		l.pulse.heard.Add(1)
 		message, err := value.ParsePythonJSON(data)
-		if event := value.AsMap(message); event.Map("data") != nil {
+		event := value.AsMap(message)
+		if event.Map("data") != nil {
 			listener.Event(link.Event{Tag: event.Text("tag"), Data: event.Map("data")})
 		} else {
 			l.options.Log.Warn("skipping an event that cannot be read", "bytes", len(data), "error", err)
