@@ -55,7 +55,8 @@ func (x *Index) Members(ctx context.Context, seq int64, fn func(g Group, minion 
 			fn(Group{api.ReturnStatus(status), result}, minion)
 		}
 		return err
-	}, `SELECT status, COALESCE(result, 0), minion FROM job_returns WHERE `+ofLiveJob+` ORDER BY status, result, minion`, seq)
+	}, `SELECT status, COALESCE(result, 0), minion FROM job_returns WHERE `+ofLiveJob+`
+		ORDER BY status, result, minion`, seq)
 }
 
 // AddDigests works out the digests that a job's returns lack, as those stored by an earlier version do.

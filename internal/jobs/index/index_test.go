@@ -44,7 +44,9 @@ var (
 	owners   = []string{"ann", "bob", ""}
 	statuses = []api.JobStatus{api.JobRunning, api.JobSucceeded, api.JobFailed}
 	minions  = []string{"web1", "db1", "db2"}
-	labels   = []Term{MetadataLabel("env", "prod"), MetadataLabel("en", "vprod"), ParentLabel("1"), MetadataLabel("team", "web")}
+	labels   = []Term{
+		MetadataLabel("env", "prod"), MetadataLabel("en", "vprod"), ParentLabel("1"), MetadataLabel("team", "web"),
+	}
 	// rareLabels give some jobs many labels.
 	rareLabels = []Term{11, 12, 13, 14, 15, 16, 17, 18}
 )
@@ -230,12 +232,17 @@ func TestAChangeWithoutABodyKeepsTheAnswer(t *testing.T) {
 }
 
 func aChangeWithoutABodyKeepsTheAnswer(t *testing.T, x *Index) {
-	for _, r := range []Return{{Minion: "a", Status: api.ReturnFailed, Body: []byte("x")}, {Minion: "a", Status: api.ReturnPending, Predicted: true}} {
+	returns := []Return{
+		{Minion: "a", Status: api.ReturnFailed, Body: []byte("x")},
+		{Minion: "a", Status: api.ReturnPending, Predicted: true},
+	}
+	for _, r := range returns {
 		check(t, x.Write(t.Context(), []Change{{JID: "1", Started: epoch, Body: []byte{1}, Returns: []Return{r}}}))
 	}
 	got, err := x.Return(t.Context(), epoch.UnixNano(), "a")
 	check(t, err)
-	if diff := cmp.Diff(Return{Minion: "a", Status: api.ReturnFailed, Predicted: true, Answered: true, Body: []byte("x"), Size: 1}, got); diff != "" {
+	want := Return{Minion: "a", Status: api.ReturnFailed, Predicted: true, Answered: true, Body: []byte("x"), Size: 1}
+	if diff := cmp.Diff(want, got); diff != "" {
 		t.Error(diff)
 	}
 }

@@ -19,8 +19,10 @@ func TestPostgreSQLReadsNoMoreThanAPageNeeds(t *testing.T) {
 	for _, statistics := range []string{`SELECT 1`, `ANALYZE`} {
 		check(t, x.run(ctx, statistics))
 		for _, f := range []Filter{
-			{}, {Until: early}, {Shapes: Shapes{Hidden: true}}, {Shapes: failed}, {Shapes: Shapes{Fun: "test.*"}}, {Shapes: Shapes{Fun: "test.*"}, Until: early},
-			{Shapes: Shapes{Fun: "test.*"}, Since: epoch.Add(time.Hour)}, {Minion: "web1"}, {Minion: "web1", Shapes: failed}, {Minion: "web1", Until: early},
+			{}, {Until: early}, {Shapes: Shapes{Hidden: true}}, {Shapes: failed},
+			{Shapes: Shapes{Fun: "test.*"}}, {Shapes: Shapes{Fun: "test.*"}, Until: early},
+			{Shapes: Shapes{Fun: "test.*"}, Since: epoch.Add(time.Hour)},
+			{Minion: "web1"}, {Minion: "web1", Shapes: failed}, {Minion: "web1", Until: early},
 			{Minion: "none"}, {Minion: "web1", Labels: []Term{a}}, {Labels: []Term{a, b}, Shapes: failed},
 		} {
 			// From its sixth run on, a statement may have another plan.
@@ -49,14 +51,16 @@ func rowsRead(t *testing.T, x *Index, q *query) (read int) {
 	return read
 }
 
-// Any two of a, b and web1 are together in a quarter of these jobs, and all three only in the oldest, which alone has failed.
+// Any two of a, b and web1 are together in a quarter of these jobs, and all three only in the oldest,
+// which alone has failed.
 func fillWithPairs(t *testing.T, x *Index, jobs int) (a, b Term) {
 	t.Helper()
 	a, b = labels[0], labels[1]
 	changes := []Change{job(0, api.JobFailed, "web1", a, b)}
 	for i := 1; i < jobs; i++ {
 		changes = append(changes, []Change{
-			job(i, api.JobSucceeded, "db1", a, b), job(i, api.JobSucceeded, "web1", a), job(i, api.JobSucceeded, "web1", b), job(i, api.JobSucceeded, "db1"),
+			job(i, api.JobSucceeded, "db1", a, b), job(i, api.JobSucceeded, "web1", a),
+			job(i, api.JobSucceeded, "web1", b), job(i, api.JobSucceeded, "db1"),
 		}[i%4])
 	}
 	check(t, x.Write(t.Context(), changes))

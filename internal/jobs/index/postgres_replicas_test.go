@@ -27,7 +27,8 @@ func TestReplicasThatWriteAtOnceKeepCountsAndTermsTrue(t *testing.T) {
 				i := round * (2*replica + 1) % jobs
 				err := mine.Write(ctx, []Change{job(i, status, "web1", labels[0]), job(jobs-1-i, status, "web1", labels[0])})
 				if round%7 == replica {
-					err = errors.Join(err, mine.Delete(ctx, []int64{seqAt(job(i, "", "").Started)}), mine.Tidy(ctx), mine.Sweep(ctx))
+					seq := seqAt(job(i, "", "").Started)
+					err = errors.Join(err, mine.Delete(ctx, []int64{seq}), mine.Tidy(ctx), mine.Sweep(ctx))
 				}
 				if err != nil {
 					t.Error(err)
@@ -39,7 +40,8 @@ func TestReplicasThatWriteAtOnceKeepCountsAndTermsTrue(t *testing.T) {
 	total := 0
 	for _, status := range statuses {
 		shapes := Shapes{Statuses: []api.JobStatus{status}}
-		listed, byTerms := paged(t, x, Filter{Shapes: shapes}), paged(t, x, Filter{Shapes: shapes, Minion: "web1", Labels: labels[:1]})
+		listed := paged(t, x, Filter{Shapes: shapes})
+		byTerms := paged(t, x, Filter{Shapes: shapes, Minion: "web1", Labels: labels[:1]})
 		counts, err := x.Counts(ctx, shapes, epoch, epoch.Add(time.Hour))
 		check(t, err)
 		if counted := append(counts, Count{})[0].Jobs; counted != len(listed) || !slices.Equal(listed, byTerms) {

@@ -23,7 +23,11 @@ func TestALaterWriterDeposesAnEarlierOne(t *testing.T) {
 		row, err := second.Job(ctx, "000001")
 		check(t, err)
 		seqs := []int64{row.Seq}
-		for _, err := range []error{first.Write(ctx, []Change{job(2, api.JobFailed, "web1")}), first.Delete(ctx, seqs), first.MarkCached(ctx, seqs), first.Tidy(ctx), first.Sweep(ctx)} {
+		errs := []error{
+			first.Write(ctx, []Change{job(2, api.JobFailed, "web1")}),
+			first.Delete(ctx, seqs), first.MarkCached(ctx, seqs), first.Tidy(ctx), first.Sweep(ctx),
+		}
+		for _, err := range errs {
 			if !errors.Is(err, ErrDeposed) {
 				t.Errorf("the earlier writer got %v", err)
 			}
@@ -52,14 +56,18 @@ func TestAnyMinionIDIsStoredAndPaged(t *testing.T) {
 		}
 		check(t, x.Write(t.Context(), []Change{c}))
 		var got []string
-		check(t, x.Returns(t.Context(), seqAt(c.Started), Choice{}, func(r Return) bool { got = append(got, string(r.Body)); return true }))
+		check(t, x.Returns(t.Context(), seqAt(c.Started), Choice{}, func(r Return) bool {
+			got = append(got, string(r.Body))
+			return true
+		}))
 		slices.Sort(got)
 		if !slices.Equal(got, slices.Sorted(slices.Values(ids))) {
 			t.Errorf("%d of %d returns came back", len(got), len(ids))
 		}
 		for _, id := range ids[:8] {
 			r, err := x.Return(t.Context(), seqAt(c.Started), id)
-			if found := paged(t, x, Filter{Minion: id, Shapes: Shapes{Owner: c.Shape.Owner}}); err != nil || string(r.Body) != id || len(found) != 1 {
+			found := paged(t, x, Filter{Minion: id, Shapes: Shapes{Owner: c.Shape.Owner}})
+			if err != nil || string(r.Body) != id || len(found) != 1 {
 				t.Errorf("the minion %.20q is in %d jobs, and has the return %.20q, %v", id, len(found), r.Body, err)
 			}
 		}
@@ -68,8 +76,11 @@ func TestAnyMinionIDIsStoredAndPaged(t *testing.T) {
 
 func TestRebuildDropsWhatLacksAPartAndFilesTheRest(t *testing.T) {
 	ctx, x := t.Context(), open(t, storetest.Open(t, store.SQLite))
-	check(t, x.Write(ctx, []Change{job(1, api.JobFailed, "web1"), job(2, api.JobFailed, "db1"), job(3, api.JobFailed, "web1")}))
-	check(t, x.run(ctx, `DELETE FROM job_returns WHERE minion = 'db1'`, `DELETE FROM jobs WHERE jid = '000003'`, `DELETE FROM job_terms`))
+	check(t, x.Write(ctx, []Change{
+		job(1, api.JobFailed, "web1"), job(2, api.JobFailed, "db1"), job(3, api.JobFailed, "web1"),
+	}))
+	check(t, x.run(ctx, `DELETE FROM job_returns WHERE minion = 'db1'`, `DELETE FROM jobs WHERE jid = '000003'`,
+		`DELETE FROM job_terms`))
 	removed, err := x.Rebuild(ctx, func(_ Row, roster []Return) (Shape, []Term, bool) {
 		return Shape{Status: api.JobFailed}, labels[:1], len(roster) == 1
 	})
@@ -77,7 +88,8 @@ func TestRebuildDropsWhatLacksAPartAndFilesTheRest(t *testing.T) {
 	counts, err := x.Counts(ctx, Shapes{}, epoch, epoch.Add(time.Hour))
 	check(t, err)
 	orphans := countRows(t, x, `job_returns WHERE seq NOT IN (SELECT seq FROM jobs)`)
-	if got := paged(t, x, Filter{Minion: "web1", Labels: labels[:1]}); removed != 1 || !slices.Equal(got, []string{"000001"}) || counts[0].Jobs != 1 || orphans > 0 {
+	got := paged(t, x, Filter{Minion: "web1", Labels: labels[:1]})
+	if removed != 1 || !slices.Equal(got, []string{"000001"}) || counts[0].Jobs != 1 || orphans > 0 {
 		t.Errorf("%d jobs were removed; %q are found, with the counts %v and the orphans %v", removed, got, counts, orphans)
 	}
 }

@@ -30,7 +30,9 @@ func TestALockedTableFailsItsCallsAndTheCheckButNoOtherTable(t *testing.T) {
 		for range 20 {
 			_, err := db.Exec(ctx, `INSERT INTO other VALUES (1)`)
 			testkit.Check(t, err)
-			testkit.Check(t, db.Lane("other").Write(ctx, func(tx *store.Tx) error { return tx.Queue(ctx, `DELETE FROM other`) }))
+			testkit.Check(t, db.Lane("other").Write(ctx, func(tx *store.Tx) error {
+				return tx.Queue(ctx, `DELETE FROM other`)
+			}))
 		}
 	}, readRows, execRow, writeRow)
 	wantLocked(t, db.Check(ctx))

@@ -49,7 +49,8 @@ func TestABadURLNeverShowsItsPassword(t *testing.T) {
 		"postgres://admin:hunter2@" + live + "?search_path=missing":                       "no schema",
 	} {
 		_, err := connect(t, store.Options{URL: text})
-		if !errors.Is(err, store.ErrServer) || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hunter2") {
+		if !errors.Is(err, store.ErrServer) || !strings.Contains(err.Error(), want) ||
+			strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("%s gave %v, want %q", text, err, want)
 		}
 	}
@@ -63,7 +64,9 @@ func TestOnlyReplicasWithOneSecretShareADatabase(t *testing.T) {
 	}{
 		"two alone":         {want: "another saltgate"},
 		"alone and replica": {first: store.Options{Shared: true}, want: "another saltgate"},
-		"two secrets":       {store.Options{Shared: true, Secret: one}, store.Options{Shared: true, Secret: other}, "another secret"},
+		"two secrets": {
+			store.Options{Shared: true, Secret: one}, store.Options{Shared: true, Secret: other}, "another secret",
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

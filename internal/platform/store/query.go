@@ -95,7 +95,9 @@ func All[T any](ctx context.Context, q Querier, scan func(Scanner) (T, error), q
 
 // One gives what scan makes of a query's only row, or sql.ErrNoRows.
 // It is for quick queries: on SQLite, one that has begun does not end with its context.
-func One[T any](ctx context.Context, q Querier, scan func(Scanner) (T, error), query string, args ...any) (item T, err error) {
+func One[T any](
+	ctx context.Context, q Querier, scan func(Scanner) (T, error), query string, args ...any,
+) (item T, err error) {
 	if db, ok := q.(*DB); ok && db.kind == SQLite && ctx.Err() == nil {
 		ctx = context.WithoutCancel(ctx) // Watching it takes two goroutines, which cost more than finding a row.
 	}

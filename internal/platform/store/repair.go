@@ -59,11 +59,11 @@ func Repair(ctx context.Context, dir string, migrate, settle func(context.Contex
 func checkWhole(ctx context.Context, path string, health *fileHealth) error {
 	file := openFile(path, 1)
 	defer file.Close()
-	verdict, err := One(ctx, &statements{on: file, health: health}, Column[string], `PRAGMA integrity_check(1)`)
+	result, err := One(ctx, &statements{on: file, health: health}, Column[string], `PRAGMA integrity_check(1)`)
 	switch {
 	case err != nil:
 		return err
-	case verdict != "ok":
+	case result != "ok":
 		return errDamaged
 	}
 	return ErrNotDamaged

@@ -22,7 +22,8 @@ import (
 const pageSize = 4096
 
 func keyedTable(ctx context.Context, db *store.DB) error {
-	return db.Migrate(ctx, "test", migrations("CREATE TABLE t (n INTEGER PRIMARY KEY, s TEXT, kind BIGINT)", "CREATE INDEX i ON t (kind)"))
+	return db.Migrate(ctx, "test",
+		migrations("CREATE TABLE t (n INTEGER PRIMARY KEY, s TEXT, kind BIGINT)", "CREATE INDEX i ON t (kind)"))
 }
 
 // filledFile makes a database whose rows have keys like times, and gives its folder and content.
@@ -34,7 +35,8 @@ func filledFile(t *testing.T) (dir string, file []byte) {
 	testkit.Check(t, keyedTable(ctx, db))
 	testkit.Check(t, db.Write(ctx, func(tx *store.Tx) (err error) {
 		for i, key := 0, int64(1e18); i < 3000; i, key = i+1, key+1+r.Int64N(1e10) {
-			err = errors.Join(err, tx.Queue(ctx, `INSERT INTO t VALUES ($1, $2, 0)`, key, fmt.Sprintf("<row %d>%s", i, strings.Repeat(".", 100))))
+			text := fmt.Sprintf("<row %d>%s", i, strings.Repeat(".", 100))
+			err = errors.Join(err, tx.Queue(ctx, `INSERT INTO t VALUES ($1, $2, 0)`, key, text))
 		}
 		return err
 	}))
@@ -49,7 +51,8 @@ func TestRepairKeepsEveryRowOutsideTheDamage(t *testing.T) {
 		return func(file []byte) []byte {
 			for page := range slices.Chunk(file, pageSize) {
 				const leaf = 13
-				if page[0] == leaf && slices.ContainsFunc(rows, func(n int) bool { return bytes.Contains(page, fmt.Appendf(nil, "<row %d>", n)) }) {
+				onPage := func(n int) bool { return bytes.Contains(page, fmt.Appendf(nil, "<row %d>", n)) }
+				if page[0] == leaf && slices.ContainsFunc(rows, onPage) {
 					clear(page)
 				}
 			}
@@ -70,7 +73,8 @@ func TestRepairKeepsEveryRowOutsideTheDamage(t *testing.T) {
 			for _, row := range regexp.MustCompile(`<row \d+>`).FindAll(file, -1) {
 				left[string(row)] = true
 			}
-			repaired, err := store.Repair(t.Context(), dir, keyedTable, func(context.Context, *store.DB) error { return nil })
+			rebuildNothing := func(context.Context, *store.DB) error { return nil }
+			repaired, err := store.Repair(t.Context(), dir, keyedTable, rebuildNothing)
 			testkit.Check(t, err)
 			// The root page may hold stale copies of the first rows.
 			if c := repaired.Counts[0]; !c.Partial || c.Rows > len(left) || c.Rows < len(left)-40 {
@@ -99,7 +103,8 @@ func TestAFullDiskFailsWritesAndTheCheckUntilThereIsRoom(t *testing.T) {
 		}
 		return nil
 	})
-	if n, _ := count(ctx, db); n != 0 || !errors.Is(err, api.Unavailable) || !strings.Contains(err.Error(), "full") || db.Check(ctx) == nil {
+	n, _ := count(ctx, db)
+	if n != 0 || !errors.Is(err, api.Unavailable) || !strings.Contains(err.Error(), "full") || db.Check(ctx) == nil {
 		t.Errorf("the write gave %v and left %d rows, and the check gives %v", err, n, db.Check(ctx))
 	}
 	testkit.Check(t, exec(`PRAGMA max_page_count = 1000`))

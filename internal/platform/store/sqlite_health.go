@@ -12,7 +12,8 @@ import (
 	"github.com/saltgate/saltgate/api"
 )
 
-var errDamaged = api.Unavailable.Errorf("saltgate's database file is damaged; stop saltgate and run `saltgate database repair`")
+var errDamaged = api.Unavailable.Errorf("saltgate's database file is damaged; " +
+	"stop saltgate and run `saltgate database repair`")
 
 // fileHealth is what SQLite's errors have told about the file.
 type fileHealth struct {

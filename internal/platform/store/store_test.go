@@ -19,14 +19,16 @@ import (
 func migrations(statements ...string) fstest.MapFS {
 	files := fstest.MapFS{}
 	for i, statement := range statements {
-		files["migrations/"+string(rune('1'+i))+"_step.sql"] = &fstest.MapFile{Data: []byte("-- +goose Up\n" + statement + ";")}
+		name := "migrations/" + string(rune('1'+i)) + "_step.sql"
+		files[name] = &fstest.MapFile{Data: []byte("-- +goose Up\n" + statement + ";")}
 	}
 	return files
 }
 
 func migrate(t *testing.T, db *store.DB) *store.DB {
 	t.Helper()
-	testkit.Check(t, db.Migrate(t.Context(), "test", migrations("CREATE TABLE t (n INTEGER, s TEXT)", "CREATE INDEX i ON t (n)")))
+	testkit.Check(t, db.Migrate(t.Context(), "test",
+		migrations("CREATE TABLE t (n INTEGER, s TEXT)", "CREATE INDEX i ON t (n)")))
 	return db
 }
 
@@ -43,7 +45,8 @@ func TestFolderIsOwnerOnlyAndExclusive(t *testing.T) {
 			t.Errorf("%q: %v, %v", name, info, err)
 		}
 	}
-	if _, err := store.Open(t.Context(), store.Options{Dir: dir}); err == nil || !strings.Contains(err.Error(), "another saltgate") {
+	_, err = store.Open(t.Context(), store.Options{Dir: dir})
+	if err == nil || !strings.Contains(err.Error(), "another saltgate") {
 		t.Errorf("a second Open gave %v", err)
 	}
 }
@@ -70,17 +73,22 @@ func TestFailedWriteLeavesNothing(t *testing.T) {
 				t.Fatalf("write %d gave %v", n, err)
 			}
 		}
-		if got, err := store.All(ctx, db, store.Column[int], `SELECT n FROM t ORDER BY n`); !slices.Equal(got, []int{0, 2 << 40}) {
+		got, err := store.All(ctx, db, store.Column[int], `SELECT n FROM t ORDER BY n`)
+		if !slices.Equal(got, []int{0, 2 << 40}) {
 			t.Errorf("the table holds %v, %v", got, err)
 		}
-		if _, err := store.One(ctx, db, store.Column[int], `SELECT n FROM t WHERE n = $1`, 1); !errors.Is(err, sql.ErrNoRows) {
+		_, err = store.One(ctx, db, store.Column[int], `SELECT n FROM t WHERE n = $1`, 1)
+		if !errors.Is(err, sql.ErrNoRows) {
 			t.Errorf("One gave %v", err)
 		}
 	})
 }
 
 func TestAnyTextIsKeptAndValidTextSortsByBytes(t *testing.T) {
-	valid := []string{"", "\x00", "\x00a", "\x01", "\x0100", "\x02", "B", "Z", "_", "a", "a\x00", "a-b", "a.b", "ab", "é", "\ufffd", "😀"}
+	valid := []string{
+		"", "\x00", "\x00a", "\x01", "\x0100", "\x02", "B", "Z", "_",
+		"a", "a\x00", "a-b", "a.b", "ab", "é", "\ufffd", "😀",
+	}
 	all := append([]string{"\xff", "a\xc3", "\x01ff", "\xed\xa0\x80"}, valid...)
 	type name string
 	storetest.Each(t, func(t *testing.T, db *store.DB) {
@@ -91,11 +99,14 @@ func TestAnyTextIsKeptAndValidTextSortsByBytes(t *testing.T) {
 			testkit.Check(t, err)
 		}
 		for _, text := range all {
-			if got, err := store.All(ctx, db, store.Column[name], `SELECT s FROM t WHERE s = $1`, text); !slices.Equal(got, []name{name(text)}) {
+			got, err := store.All(ctx, db, store.Column[name], `SELECT s FROM t WHERE s = $1`, text)
+			if !slices.Equal(got, []name{name(text)}) {
 				t.Errorf("%q came back as %q, %v", text, got, err)
 			}
 		}
-		if got, err := store.All(ctx, db, store.Column[string], `SELECT s FROM t WHERE n >= $1 ORDER BY s`, len(all)-len(valid)); !slices.Equal(got, valid) {
+		const validOnes = `SELECT s FROM t WHERE n >= $1 ORDER BY s`
+		got, err := store.All(ctx, db, store.Column[string], validOnes, len(all)-len(valid))
+		if !slices.Equal(got, valid) {
 			t.Errorf("the order is %q, %v", got, err)
 		}
 	})
@@ -106,7 +117,8 @@ func TestASecretIsTheSameHoweverItsFileWasSaved(t *testing.T) {
 	raw := "\n\xff\xfe" + strings.Repeat("\x00", 28) + " "
 	wide := "\xff\xfe" + strings.Join(strings.Split(text, ""), "\x00") + "\x00"
 	for content, want := range map[string]string{
-		text: text, text + "\n": text, "\ufeff " + text + "\r\n\r\n": text, wide: text, raw: raw, "short\n": "", "": "", "# a comment\n" + text: "",
+		text: text, text + "\n": text, "\ufeff " + text + "\r\n\r\n": text, wide: text, raw: raw,
+		"short\n": "", "": "", "# a comment\n" + text: "",
 	} {
 		path := filepath.Join(t.TempDir(), "key")
 		testkit.Check(t, os.WriteFile(path, []byte(content), 0o600))
