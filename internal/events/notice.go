@@ -45,7 +45,7 @@ func jobRule(job jobs.Audience) func(user string, rights *acl.Rights) clearance 
 	}
 }
 
-// notice is what all streams need to know of a message.
+// notice is what streams need to filter and send one message of the bus. It is made once, and all streams share it.
 type notice struct {
 	// head is the event without its costly parts.
 	head api.Event

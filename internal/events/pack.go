@@ -57,15 +57,15 @@ func (s *Service) packChange(change *jobs.Change, m *bus.Message, id string) (re
 	if frame := n.frame(masked); string(frame) != string(p.Whole) {
 		p.Masked = frame
 	}
-	// The key includes the verdict, because a return is announced again once it has been read whole, and a return or
-	// a job's end is announced again when its verdict changes.
-	var verdict string
+	// The key includes the status, because a return is announced again once it has been read whole, and a return or
+	// a job's end is announced again when its status changes.
+	var status string
 	if e.Return != nil {
-		verdict = fmt.Sprint(e.Return.Minion, " ", e.Return.Status, " ", e.Return.Truncated)
+		status = fmt.Sprint(e.Return.Minion, " ", e.Return.Status, " ", e.Return.Truncated)
 	} else if e.Type == api.EventJobEnded {
-		verdict = string(e.Job.Status)
+		status = string(e.Job.Status)
 	}
-	return p, bus.NewKey(string(e.Type), *e.JID, verdict)
+	return p, bus.NewKey(string(e.Type), *e.JID, status)
 }
 
 // unpack gives a gap for a message that it cannot read.

@@ -39,8 +39,8 @@ func (m timestamp) orNil() *time.Time {
 	return new(m.time())
 }
 
-// supersedes reports whether m should replace known: it is later, or it is about now and known lies in the future,
-// where a wrong clock has left it.
+// supersedes reports whether m should replace known. Usually the later one wins. But a wrong clock may have recorded
+// a time in the future, which would win for ever, so a time within a minute of now replaces that too.
 func (m timestamp) supersedes(known timestamp) bool {
 	if m > known {
 		return true
@@ -48,8 +48,8 @@ func (m timestamp) supersedes(known timestamp) bool {
 	return m != 0 && time.Until(known.time()) > time.Minute && time.Since(m.time()).Abs() < time.Minute
 }
 
-// A verdict is how a highstate ended. The minions of one job have few different ones.
-type verdict struct {
+// A highstate is a highstate job and how it ended on a minion. Many minions have the same, so they share one copy.
+type highstate struct {
 	jid    string
 	status api.Compliance
 }
@@ -61,12 +61,12 @@ type history struct {
 	asked timestamp
 	// ranAt is the time of the last highstate, and ran is set with it.
 	ranAt timestamp
-	ran   unique.Handle[verdict]
+	ran   unique.Handle[highstate]
 }
 
-func (h history) verdict() verdict {
+func (h history) lastHighstate() highstate {
 	if h.ranAt == 0 {
-		return verdict{}
+		return highstate{}
 	}
 	return h.ran.Value()
 }
@@ -106,13 +106,13 @@ func (s *Service) Record(load normalize.Load, ret normalize.Return) {
 	if at.IsZero() { // Some job caches keep no time. The minion was there when the job began, or later.
 		at, _ = normalize.JIDTime(load.JID)
 	}
-	s.activity.see(ret.Minion, at)
+	s.activity.recordSeen(ret.Minion, at)
 	if !mayBeHighstate(load) {
 		return
 	}
 	if status := normalize.Judge(load, ret).Compliance; status != "" {
-		ran := unique.Make(verdict{load.JID, api.Compliance(status)})
-		s.activity.learn(ret.Minion, history{ranAt: timestampOf(at), ran: ran})
+		ran := unique.Make(highstate{load.JID, api.Compliance(status)})
+		s.activity.merge(ret.Minion, history{ranAt: timestampOf(at), ran: ran})
 	}
 }
 
@@ -121,26 +121,26 @@ func mayBeHighstate(load normalize.Load) bool {
 	return slices.ContainsFunc(load.Fun, func(fun string) bool { return strings.HasPrefix(fun, "state.") })
 }
 
-func (a *activity) see(id string, at time.Time) {
-	a.learn(id, history{lastSeen: timestampOf(at)})
+func (a *activity) recordSeen(id string, at time.Time) {
+	a.merge(id, history{lastSeen: timestampOf(at)})
 }
 
-// ask takes note that the master has sent a job to these minions.
-func (a *activity) ask(ids []string, at time.Time) {
+// recordSent takes note that the master has sent a job to these minions.
+func (a *activity) recordSent(ids []string, at time.Time) {
 	for _, id := range ids {
-		a.learn(id, history{asked: timestampOf(at)})
+		a.merge(id, history{asked: timestampOf(at)})
 	}
 }
 
-// learn keeps the later of what is known and what is told.
-func (a *activity) learn(id string, told history) {
+// merge adds news to a minion's history. Of each part it keeps the later.
+func (a *activity) merge(id string, news history) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	h, known := a.minions[id]
 	if !known && (id == "" || len(id) > maxIDLength || len(a.minions) >= maxIDs) {
 		return
 	}
-	if merged := h.with(told); merged != h {
+	if merged := h.with(news); merged != h {
 		a.minions[id] = merged
 		a.unsaved[id] = true
 	}

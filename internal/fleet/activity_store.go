@@ -23,14 +23,14 @@ func loadActivity(ctx context.Context, db *store.DB) (*activity, error) {
 	return a, a.load(ctx)
 }
 
-// load adds what is stored to what is known, but for minions that have been forgotten since.
-// It drops the mark of such a minion once the leader has deleted it too.
+// load merges the stored histories into those in memory. It skips a minion that this replica has forgotten,
+// and stops tracking that deletion once the leader has removed the minion's row.
 func (a *activity) load(ctx context.Context) error {
 	deleted := a.forgotten()
 	err := store.Each(ctx, a.db, func(row store.Scanner) error {
 		var id string
 		var h history
-		var v verdict
+		var v highstate
 		if err := row.Scan(&id, &h.lastSeen, &v.jid, &h.ranAt, &v.status, &h.asked); err != nil {
 			return err
 		}
@@ -105,7 +105,7 @@ func saveHistory(ctx context.Context, tx *store.Tx, id string, h history) error 
 		VALUES ($1, $2, $3, $4, $5, $6)
 		ON CONFLICT (minion) DO UPDATE
 		SET last_seen = $2, highstate_jid = $3, highstate_at = $4, compliance = $5, asked_at = $6`,
-		id, int64(h.lastSeen), h.verdict().jid, int64(h.ranAt), string(h.verdict().status), int64(h.asked))
+		id, int64(h.lastSeen), h.lastHighstate().jid, int64(h.ranAt), string(h.lastHighstate().status), int64(h.asked))
 }
 
 // keepStored saves while this process leads, and otherwise loads what the leader has saved.

@@ -25,7 +25,7 @@ func TestAFollowerForgetsAMinionOnlyUntilTheLeaderHas(t *testing.T) {
 	follower, err := loadActivity(ctx, db)
 	must(err)
 
-	leader.see("web1", time.Now())
+	leader.recordSeen("web1", time.Now())
 	must(leader.save(ctx), follower.load(ctx))
 	follower.forget([]string{"web1"})
 	must(follower.load(ctx), follower.load(ctx))
@@ -38,7 +38,7 @@ func TestAFollowerForgetsAMinionOnlyUntilTheLeaderHas(t *testing.T) {
 	if len(follower.unsaved) > 0 {
 		t.Errorf("the follower still keeps %v", follower.unsaved)
 	}
-	leader.see("web1", time.Now()) // A new machine of that name is found in the job cache.
+	leader.recordSeen("web1", time.Now()) // A new machine of that name is found in the job cache.
 	must(leader.save(ctx), follower.load(ctx))
 	if got, want := follower.of("web1"), leader.of("web1"); got != want {
 		t.Errorf("the follower has %v, want %v", got, want)

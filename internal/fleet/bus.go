@@ -83,10 +83,10 @@ func (s *Service) Event(e link.Event) {
 	at := cmp.Or(normalize.ParseStamp(e.Data.Get("_stamp")), now) // The master's time is the same for every replica.
 	switch {
 	case e.Data.Get("cmd") == "_minion_event": // The master has checked the id. The tag is the minion's to choose.
-		s.activity.see(id, at)
+		s.activity.recordSeen(id, at)
 	case strings.HasPrefix(e.Tag, refreshTag):
 		id = strings.TrimPrefix(e.Tag, refreshTag)
-		s.activity.see(id, at)
+		s.activity.recordSeen(id, at)
 		inv := s.current()
 		if inv.dataViaMaster() {
 			s.bus.noteRefresh(id, now)
@@ -103,12 +103,12 @@ func (s *Service) Event(e link.Event) {
 	case !strings.HasPrefix(e.Tag, "salt/job/") && strings.HasSuffix(e.Tag, "/ret"):
 		s.ranOnMaster(e.Data)
 	case strings.HasPrefix(e.Tag, "salt/job/") && strings.HasSuffix(e.Tag, "/ret/"+id):
-		s.activity.see(id, at)
+		s.activity.recordSeen(id, at)
 		if fun := e.Data.Text("fun"); strings.HasPrefix(fun, "saltutil.sync_") || fun == "saltutil.refresh_modules" {
 			s.catalogue.dropMinion(id)
 		}
 	case strings.HasPrefix(e.Tag, "salt/job/") && strings.HasSuffix(e.Tag, "/new"):
-		s.activity.ask(value.Strings(e.Data.Get("minions")), at)
+		s.activity.recordSent(value.Strings(e.Data.Get("minions")), at)
 	}
 }
 

@@ -50,7 +50,7 @@ func (f *keyFolders) fingerprintOf(key keyName) *string {
 	f.fingerprintsMu.Lock()
 	defer f.fingerprintsMu.Unlock()
 	kept := f.fingerprints[key]
-	if kept.holds(file.ModTime()) && os.SameFile(kept.file, file) && kept.file.Size() == file.Size() {
+	if kept.isCurrent(file.ModTime()) && os.SameFile(kept.file, file) && kept.file.Size() == file.Size() {
 		return kept.fingerprint
 	}
 	read := kept.next(file.ModTime())

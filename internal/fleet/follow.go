@@ -8,13 +8,13 @@ import (
 )
 
 const (
-	// catchUpInterval is how soon marks on localfs are taken up when nobody reads.
+	// catchUpInterval is how often stale minions are reloaded from localfs when no request does it.
 	catchUpInterval = time.Second
 	// sweepInterval is how often every file of localfs is looked at, for what watching misses.
 	sweepInterval = 15 * time.Second
 	// masterSweepAge is how old data from the master may get before a read has all of it fetched again.
 	masterSweepAge = 5 * time.Minute
-	// quietMasterSweepAge takes its place when the master does not announce new data.
+	// quietMasterSweepAge replaces masterSweepAge when the master fires no events about new data.
 	quietMasterSweepAge = 30 * time.Second
 )
 
@@ -36,7 +36,7 @@ func (inv *inventory) follow(ctx context.Context) {
 	}
 }
 
-// followMaster works only after a read, since each call leaves a job in the master's cache.
+// followMaster refreshes old data only when the inventory is in use, as each call leaves a job in the master's cache.
 func (inv *inventory) followMaster(ctx context.Context) {
 	age := masterSweepAge
 	if inv.noDataEvents {
@@ -58,7 +58,7 @@ func (inv *inventory) followMaster(ctx context.Context) {
 	}
 }
 
-// sweep reads again what may have changed, so many minions at a time.
+// sweep reloads the minions whose data may have changed, step minions at a time.
 func (inv *inventory) sweep(ctx context.Context, step int) {
 	s, err := inv.snapshot(ctx)
 	for from := 0; err == nil && from < len(s.Minions); from += step {
@@ -103,7 +103,7 @@ func (inv *inventory) followFolder(ctx context.Context, source folderSource) {
 			}
 		case <-sweep.C:
 			w.watchRoots()
-			if inv.keysViaMaster() { // Asking for the keys runs a job, so the marks wait for a read.
+			if inv.keysViaMaster() { // Asking for the keys runs a job, so the reload waits for a request.
 				inv.markAllChanged()
 			} else {
 				inv.sweep(ctx, 10*batchSize)

@@ -19,8 +19,8 @@ import (
 // batchSize is how many minions are read at once. Their grains fit in one of Salt's events.
 const batchSize = 100
 
-// An inventory keeps a snapshot of one location. Whatever learns of a change only marks the
-// minion; the next read takes the marks up first, so it sees every change known before it began.
+// An inventory keeps a snapshot of one location. An event or a file watch only marks a minion as stale.
+// Each read first reloads the marked minions, so it sees every change that was known before it began.
 type inventory struct {
 	location
 	keys keySource
@@ -38,7 +38,7 @@ type inventory struct {
 
 	mu    sync.Mutex
 	stale map[string]bool
-	// allStale stands for a mark on every minion.
+	// allStale says that every minion counts as marked.
 	allStale bool
 	marks    atomic.Uint64
 
@@ -162,7 +162,7 @@ func (inv *inventory) snapshot(ctx context.Context) (*snapshot, error) {
 		return nil, err
 	}
 	defer inv.updating.Release(1)
-	// Whoever went first may have done the work, or seen newer keys.
+	// The caller that held the lock before may have made this update already, or seen newer keys.
 	ring, err = inv.keys.keys(ctx)
 	if s := inv.latest.Load(); err != nil || s.covers(ring, marks) {
 		return s, err
@@ -170,7 +170,8 @@ func (inv *inventory) snapshot(ctx context.Context) (*snapshot, error) {
 	return inv.update(ctx, ring)
 }
 
-// update publishes a snapshot with the marks taken up. After an error it keeps what was read, and marks the rest again.
+// update reloads the marked minions and publishes a new snapshot.
+// After an error it keeps what was read, and marks the rest again.
 func (inv *inventory) update(ctx context.Context, ring *keyring) (*snapshot, error) {
 	last := inv.latest.Load()
 	// With no key at all, the folder is more likely being restored than the whole fleet retired.

@@ -41,7 +41,7 @@ type keyring struct {
 	asJSON map[string]func() json.RawMessage
 }
 
-// with gives a keyring in which a list has these sorted names, which is k itself if it has them already. k may be nil.
+// with gives a copy of k in which a list has these sorted names, or k itself if nothing would change. k may be nil.
 func (k *keyring) with(list string, names []string) *keyring {
 	if k == nil {
 		k = &keyring{map[string][]string{}, map[string]func() json.RawMessage{}}

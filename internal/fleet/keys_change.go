@@ -93,7 +93,7 @@ func (s *Service) DeleteKey(ctx context.Context, caller *auth.Caller, id string,
 	if err != nil {
 		return c.refusal(err)
 	}
-	// A running minion offers its key again at once, so what is there afterwards shows nothing.
+	// A running minion offers its key again at once, so the deletion cannot be confirmed by listing the keys.
 	return c.send(ctx, chosen, value.NewMap())
 }
 

@@ -22,16 +22,17 @@ const (
 	fineTick = 100 * time.Millisecond
 )
 
-// A reading says when a file or folder was read, in which state.
+// A reading records the modification time that a file or folder had when it was read.
 type reading struct {
 	modified time.Time
-	// first is when it was first found with that time, and settled says that the time must move at its next change.
+	// first is when that modification time was first seen. settled says that a tick of the file system's clock had passed
+	// by this reading, so any later change gives another modification time.
 	first   time.Time
 	settled bool
 }
 
-// holds reports whether a file that now has this modification time is surely as it was read.
-func (r reading) holds(modified time.Time) bool { return r.settled && r.modified.Equal(modified) }
+// isCurrent reports whether a file that now has this modification time is surely as it was read.
+func (r reading) isCurrent(modified time.Time) bool { return r.settled && r.modified.Equal(modified) }
 
 // next describes a reading that is about to start. The fine tick is counted by our own clock, as a file server's may differ.
 func (r reading) next(modified time.Time) reading {
@@ -98,7 +99,7 @@ func (f *keyFolders) refresh(list string) error {
 	} else if list == localList || !errors.Is(err, fs.ErrNotExist) { // Without pki_dir itself, nothing is known.
 		return err
 	}
-	if f.listed[list].holds(modified) {
+	if f.listed[list].isCurrent(modified) {
 		return nil
 	}
 	listing := f.listed[list].next(modified)

@@ -35,7 +35,7 @@ type keyReading struct {
 	changes uint64
 
 	// fingerprints holds the fingerprints that have been asked for since. An entry is made before the master is asked, and
-	// filled after, so that an answer which is overtaken by news of the key is not kept.
+	// filled after, so an event that drops the entry in between also discards the outdated answer.
 	mu           sync.Mutex
 	fingerprints map[keyName]*atomic.Pointer[string]
 }
@@ -95,7 +95,7 @@ func (m *masterKeys) keys(ctx context.Context) (*keyring, error) {
 // listOfAct maps the act of a salt/auth event to the list that the key is then in.
 var listOfAct = map[string]string{"accept": acceptedList, "pend": pendingList, "reject": rejectedList, "denied": deniedList}
 
-// authenticated takes note of a salt/auth event. Minions repeat these, mostly with no news.
+// authenticated takes note of a salt/auth event. Minions cause one at each login, so most change nothing.
 func (m *masterKeys) authenticated(id, act string) {
 	last := m.last.Load()
 	list := listOfAct[act]

@@ -90,13 +90,15 @@ func (l *listing) includes(i int) (history, bool) {
 		}
 	}
 	h := l.history(i)
-	compliance := cmp.Or(string(h.verdict().status), UnknownCompliance)
+	compliance := cmp.Or(string(h.lastHighstate().status), UnknownCompliance)
 	return h, (l.compliance == "" || l.compliance == compliance) && (!l.onlySilent || h.asked != 0)
 }
 
-// history gives a minion's history as it is shown. A highstate is a job's verdict, so it is for those who may read jobs
-// or could run one to find out. asked is kept only once the minion is silent: when it has left the job unanswered for
-// longer than the master waits. One that works on a long job is not, as it answers the probes that follow.
+// history gives a minion's history as the caller may see it. The last highstate is the result of a job, so it is shown
+// only to those who may read all jobs or run a highstate on the minion.
+//
+// asked is set only if the minion is silent, which means that it has left a job unanswered for longer than the master
+// waits. A minion that works on a long job is not silent, as it answers the find_job probes.
 func (l *listing) history(i int) history {
 	m := &l.Minions[i]
 	h := l.activity.of(m.ID)
@@ -131,7 +133,7 @@ func (l *listing) describe(i int, h history, choose func(target.Data) any) api.M
 		l.managed = l.ResourcesByMinion()
 	}
 	m.ResourceCount = l.countVisible(l.managed[m.ID])
-	if v := h.verdict(); v.status != "" {
+	if v := h.lastHighstate(); v.status != "" {
 		m.LastHighstate = &api.Highstate{JID: v.jid, Time: h.ranAt.time(), Status: v.status}
 	}
 	return m

@@ -45,7 +45,7 @@ func (*registryFiles) invalidate(registryChanges) {}
 
 func (r *registryFiles) read(context.Context, *keyring) ([]registry.Entry, bool, error) {
 	indexAt, rosterAt := modifiedAt(r.files.Index()), modifiedAt(r.files.Roster())
-	if r.index.holds(indexAt) && r.roster.holds(rosterAt) {
+	if r.index.isCurrent(indexAt) && r.roster.isCurrent(rosterAt) {
 		return r.entries, false, nil
 	}
 	index, roster := r.index.next(indexAt), r.roster.next(rosterAt)
@@ -85,7 +85,7 @@ func (b *resourceBank) folderTime() time.Time {
 }
 
 // stale reports whether fill may now give other grains than it last did.
-func (b *resourceBank) stale() bool { return !b.folder.holds(b.folderTime()) }
+func (b *resourceBank) stale() bool { return !b.folder.isCurrent(b.folderTime()) }
 
 // fill sets the grains that can be read. One resource's bad data is no error.
 func (b *resourceBank) fill(resources []target.Resource) {
@@ -98,7 +98,7 @@ func (b *resourceBank) fill(resources []target.Resource) {
 			continue
 		}
 		cached := b.known[key]
-		if modified := modifiedAt(b.banks.path(resourceGrainsBank, key)); !cached.file.holds(modified) {
+		if modified := modifiedAt(b.banks.path(resourceGrainsBank, key)); !cached.file.isCurrent(modified) {
 			cached.file = cached.file.next(modified)
 			grains, unread := b.load(packer, key)
 			cached.grains = grains

@@ -20,14 +20,17 @@ import (
 // A glob on minions also selects their resources, and the keys of their cached grains tell their types.
 type masterRegistry struct {
 	reader link.Reader
-	// hasGrains says that the master caches grains, and announced that it tells of each registration.
-	hasGrains, announced bool
+	// hasGrains says that the master caches grains.
+	hasGrains bool
+	// announced says that the master fires an event when a minion registers its resources.
+	announced bool
 
 	// managed holds the ids of each minion's resources. A minion that it lacks must be asked about.
 	managed map[string][]string
-	// since is when managed was last emptied, and ring the keys for which it was last whole.
+	// since is when managed was last emptied.
 	since time.Time
-	ring  *keyring
+	// ring holds the keys as they were when managed last had every accepted minion.
+	ring *keyring
 	// outdated says that entries must be made again.
 	outdated bool
 	entries  []registry.Entry
@@ -91,7 +94,8 @@ func (m *masterRegistry) askAboutNew(ctx context.Context, ring *keyring) error {
 	return nil
 }
 
-// ask learns the resources of some minions, in halves if they have any or the cached data of one makes the runner fail.
+// ask learns the resources of some minions. The runner does not say which minion a resource belongs to, or whose
+// cached data made it fail. In either case ask splits the minions in two, and asks about each half.
 func (m *masterRegistry) ask(ctx context.Context, ring *keyring, minions []string, failures *int) error {
 	selected, err := masterData{reader: m.reader}.matching(ctx, globOf(minions))
 	if err != nil {

@@ -59,7 +59,7 @@ func (g *Gateway) openAudit(ctx context.Context) (err error) {
 	return nil
 }
 
-// openClock opens the date by which every service removes its old records.
+// openClock opens the clock by which every service judges the age of its records before it removes them.
 func (g *Gateway) openClock(ctx context.Context) error {
 	lastUsed, err := g.trail.LastUsed(ctx)
 	if err != nil {

@@ -95,7 +95,7 @@ func (g *Gateway) openProxy(ctx context.Context, timeout time.Duration) error {
 	return nil
 }
 
-// checkMaster has one ping under way at most, however many ask.
+// checkMaster pings the master. Callers that ask at the same time share one ping.
 func (g *Gateway) checkMaster(ctx context.Context) (string, error) {
 	select {
 	case ping := <-g.pings.DoChan("", func() (any, error) { return "", g.link.Ping(g.stopping) }):

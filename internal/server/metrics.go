@@ -37,7 +37,7 @@ func (g *Gateway) openMetrics(context.Context) error {
 		leading.Store(false)
 	})
 	m.Gauge("leader", "1 on the replica that indexes jobs and drives rollouts, and on a process that runs alone.",
-		func() float64 { return metrics.Truth(leading.Load()) })
+		func() float64 { return metrics.FromBool(leading.Load()) })
 	m.Gauge("event_listeners", "Open event streams and websockets.", func() float64 { return float64(g.bus.Streams()) })
 	m.Counter("event_listeners_dropped_total", "Listeners that were cut off for reading too slowly.", func() float64 {
 		return float64(g.bus.Dropped())
@@ -59,7 +59,7 @@ func (g *Gateway) measureIndex() {
 		return g.jobs.Figures().Lag.Seconds()
 	})
 	m.Gauge("index_current", "1 if the job cache has been read, and no event has been missed since.",
-		func() float64 { return metrics.Truth(g.jobs.History().Current) })
+		func() float64 { return metrics.FromBool(g.jobs.History().Current) })
 	m.Gauge("index_skipped_records", "Records of the job cache that cannot be decoded.",
 		func() float64 { return float64(g.jobs.History().Skipped) })
 	reconciledAt := func() float64 {
@@ -86,7 +86,7 @@ func (g *Gateway) measureTLS(k *certs.Keeper) {
 	g.metrics.Gauge("tls_expiry_timestamp_seconds", "When the certificate in use expires.",
 		func() float64 { return epoch(k.Current().Leaf.NotAfter) })
 	g.metrics.Gauge("tls_reload_failing", "1 while the certificate's files hold a pair that cannot be used.",
-		func() float64 { return metrics.Truth(k.Stale()) })
+		func() float64 { return metrics.FromBool(k.Stale()) })
 }
 
 func epoch(t time.Time) float64 { return float64(t.Unix()) }

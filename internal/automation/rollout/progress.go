@@ -120,16 +120,16 @@ func (p *progress) endWave(result tally, now time.Time) {
 	failures := p.Done.failures() - p.Forgiven
 	switch {
 	case p.started() == p.Total:
-		p.Status = p.verdict()
+		p.Status = p.finalStatus()
 		p.Reason = ""
 	case p.Status == api.RolloutRunning && failures > p.FailureLimit:
-		p.Status = p.verdict()
+		p.Status = p.finalStatus()
 		p.Reason = fmt.Sprintf("%d failed or gave no answer, and the failure limit is %d", failures, p.FailureLimit)
 	}
 }
 
-// verdict judges the minions that have run by the rule for a job. The two kinds of status share their words.
-func (p *progress) verdict() api.RolloutStatus {
+// finalStatus judges the minions that have run as if they were one job. A job's statuses are all rollout statuses too.
+func (p *progress) finalStatus() api.RolloutStatus {
 	counts := p.counts(tally{})
 	counts.Pending = 0
 	return api.RolloutStatus(normalize.JobStatus(counts))

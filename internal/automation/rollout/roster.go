@@ -108,7 +108,7 @@ func (who *roster) addByAnswer(ctx context.Context, ping *jobs.Run, chosen func(
 	return nil
 }
 
-// dropBystanders takes out the resources that the ping reached and that the function would not.
+// dropBystanders removes the resources that answered the ping, but that the rollout's function would not reach.
 func (who *roster) dropBystanders(fun any, t *target.Target) {
 	load := normalize.ParseLoad("", value.NewMap("fun", fun, "tgt", t.Publish.Tgt, "tgt_type", t.Publish.Type))
 	bystanders := load.Bystanders(slices.Concat(who.Minions, who.LeftOut), who.resources.Has)

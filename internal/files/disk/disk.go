@@ -81,7 +81,7 @@ func (d *Disk) Verify(ctx context.Context) {
 	})
 }
 
-// holds reports whether a reading is still true.
+// holds reports whether a folder on the disk is still as it was read.
 func (last reading) holds() bool {
 	now, err := readFolder(last.path)
 	return err == nil && !last.failed && now.equal(last.contents)

@@ -29,7 +29,7 @@ func (r *root) refresh(ctx context.Context, f *folder) error {
 	}
 	now := reading{contents: found, path: f.path, watch: watch}
 	if f.own == nil || f.failed || !now.equal(f.contents) {
-		next := &folder{reading: now, place: f.place}
+		next := &folder{reading: now, position: f.position}
 		if err := r.describe(ctx, next, f); err != nil {
 			return err
 		}
@@ -47,16 +47,16 @@ func (f *folder) current() bool {
 	return !slices.ContainsFunc(f.links, func(e entry) bool { return statOf(under(f.path, e.name)) != e.stamp })
 }
 
-// describe applies the rules to a new reading. What is as it was in old is taken from there.
+// describe applies the rules to a new reading. It reuses the entries of old that have not changed.
 func (r *root) describe(ctx context.Context, f, old *folder) error {
-	f.own = r.heading(f)
+	f.own = r.bareDir(f)
 	if f.problem != "" {
 		r.warn(f, f.rel, "cannot be listed: "+f.problem)
 		f.own.Unread = !f.hidden
 	}
 	f.own.Time = f.mtime
 	f.own.Empty = f.listed && r.describes && f.problem == "" && len(f.entries) == 0
-	if f.fenced {
+	if f.outside {
 		return nil
 	}
 	for _, e := range f.entries {
@@ -77,12 +77,12 @@ func (r *root) describe(ctx context.Context, f, old *folder) error {
 			f.own.Files = append(f.own.Files, file)
 		}
 	}
-	f.own.Files = slices.Clone(f.own.Files) // Without the room that append has left.
+	f.own.Files = slices.Clone(f.own.Files) // Drops the spare capacity that append has left.
 	return ctx.Err()
 }
 
-// heading describes a directory without its content.
-func (r *root) heading(f *folder) *tree.Dir {
+// bareDir describes a directory without its content.
+func (r *root) bareDir(f *folder) *tree.Dir {
 	dir := &tree.Dir{Name: f.entry.name, Backend: r.backend}
 	dir.Listed = f.listed
 	if f.listed && r.describes {
@@ -98,11 +98,11 @@ func (r *root) sub(parent, old *folder, e entry) *folder {
 	}
 	rel, path := tree.Join(parent.rel, e.name), under(parent.path, e.name)
 	unwalked := e.link != "" && !r.follow
-	return &folder{reading: reading{path: path}, place: place{
+	return &folder{reading: reading{path: path}, position: position{
 		entry: e, rel: rel,
-		listed: !parent.hidden && r.lists(rel, e),
-		hidden: parent.hidden || unwalked,
-		fenced: unwalked && !inside(r.path, path),
+		listed:  !parent.hidden && r.lists(rel, e),
+		hidden:  parent.hidden || unwalked,
+		outside: unwalked && !inside(r.path, path),
 	}}
 }
 

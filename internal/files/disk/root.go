@@ -43,23 +43,24 @@ type root struct {
 // folder is one directory under a root, as it was last read. A link to a directory makes a folder of its own.
 type folder struct {
 	reading
-	place
+	position
 
-	seen  uint64 // The watch's count before the reading.
+	seen  uint64 // The watch's count of changes just before the folder was read.
 	links []entry
 	own   *tree.Dir // All but the subdirectories.
 	subs  []*folder
 	dir   *tree.Dir
 }
 
-// place is what a folder's parent says of it.
-type place struct {
+// position is where a folder lies in its parent, and how Salt lists it there.
+type position struct {
 	entry  entry
 	rel    string
 	listed bool
-	// hidden is set from a link that Salt does not walk downwards: files there are served, and not listed.
-	// fenced says that such a link leads out of the root, so that only its emptiness counts.
-	hidden, fenced bool
+	// hidden is set at and below a link that Salt does not follow when it lists. Files there are served, and not listed.
+	hidden bool
+	// outside says that such a link leads out of the root. All that matters then is whether the folder is empty.
+	outside bool
 }
 
 type reading struct {
@@ -77,7 +78,7 @@ func (r *root) layer(ctx context.Context) (*tree.Dir, error) {
 	defer r.mu.Unlock()
 	now := entry{stamp: statOf(r.path)}
 	if r.top == nil || r.top.entry != now {
-		r.top = &folder{reading: reading{path: r.path}, place: place{entry: now}}
+		r.top = &folder{reading: reading{path: r.path}, position: position{entry: now}}
 	}
 	w := walk{root: r}
 	if err := w.visit(ctx, r.top, false, false); err != nil {
@@ -154,8 +155,8 @@ func (w *walk) cut(f *folder) {
 	if f.dir != nil && f.own == nil {
 		return
 	}
-	*f = folder{reading: reading{path: f.path}, place: f.place}
-	f.dir = w.heading(f)
+	*f = folder{reading: reading{path: f.path}, position: f.position}
+	f.dir = w.bareDir(f)
 	if !f.hidden {
 		const warning = "%q is not walked: links lead to too many entries; remove the links that loop"
 		f.dir.Warnings = []string{fmt.Sprintf(warning, w.shown(f.rel))}

@@ -58,7 +58,8 @@ func statOf(path string) stamp {
 	return stampOf(&st)
 }
 
-// mayBeFolder reports whether a root is to be read. One that cannot be looked at is, so that the listing tells of it.
+// mayBeFolder reports whether a root should be read. A root that stat fails on counts as a folder,
+// so that reading it puts a warning into the listing.
 func mayBeFolder(path string) bool {
 	info, err := os.Stat(path)
 	if err != nil {

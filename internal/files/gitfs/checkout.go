@@ -129,7 +129,7 @@ func (b *builder) dir(ctx context.Context, at string, found item) (*tree.Dir, er
 			dir.Files = append(dir.Files, file)
 		}
 	}
-	dir.Files = slices.Clone(dir.Files) // Without the room that append has left.
+	dir.Files = slices.Clone(dir.Files) // Drops the spare capacity that append has left.
 	return dir, nil
 }
 

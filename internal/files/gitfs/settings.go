@@ -146,7 +146,8 @@ func commaList(setting any) []string {
 
 // ref gives the branch, tag or commit that an environment asks for, or "".
 func (s *settings) ref(env string) string {
-	switch mapped := s.envs[env]["ref"]; {
+	mapped := s.envs[env]["ref"]
+	switch {
 	case s.allEnvs != "":
 		return s.allEnvs
 	case env == "base":

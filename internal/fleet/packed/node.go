@@ -20,7 +20,7 @@ import (
 //	text     the length                     the text
 //	number   the number
 //	list     the length                     a slot for each item
-//	dict     its shape's place in a table   a slot for each of the shape's keys
+//	dict     its shape's index in a table   a slot for each of the shape's keys
 //	other    the length                     msgpack
 const (
 	text byte = iota
@@ -32,10 +32,10 @@ const (
 	kindBits = 4
 )
 
-// A slot says where a value is: at a place in the table if it is even, and else at an offset in the nodes.
+// A slot says where a value is: at an index in the table if it is even, and else at an offset in the nodes.
 type slot uint32
 
-func inTable(place int) slot  { return slot(place << 1) }
+func inTable(index int) slot  { return slot(index << 1) }
 func inNodes(offset int) slot { return slot(offset<<1 | 1) }
 func (s slot) shared() bool   { return s&1 == 0 }
 func (s slot) index() int     { return int(s >> 1) }
@@ -90,7 +90,7 @@ type entry struct {
 	json     string
 }
 
-func (t *table) at(place int) *entry { return (*t.entries.Load())[place] }
+func (t *table) at(index int) *entry { return (*t.entries.Load())[index] }
 
 // A record is nodes with the table that they refer to.
 type record struct {

@@ -11,7 +11,7 @@ import (
 
 const (
 	// shareFrom is the number of minions in which a value must be met before it is shared.
-	// A place in the table costs as much as a few copies.
+	// An entry in the table costs as much as a few copies.
 	shareFrom = 3
 	// minCandidates is how many values, at least, are remembered while they wait for that.
 	minCandidates = 1 << 14
@@ -33,7 +33,7 @@ type Packer struct {
 	table   *table
 	entries []*entry
 	size    int
-	// values and shapes give the place in the table for a node, and for a list of keys.
+	// values and shapes give the index in the table for a node, and for a list of keys.
 	values, shapes map[string]int32
 
 	seed maphash.Seed
@@ -108,24 +108,25 @@ func (p *Packer) add(v any, size int) int {
 	return len(entries) - 1
 }
 
-// shapeOf gives the place of the shape for so many keys, each as msgpack.
+// shapeOf gives the index of the shape for n keys, each as msgpack.
 func (p *Packer) shapeOf(keys []byte, n int) (int, error) {
-	if place, known := p.shapes[string(keys)]; known {
-		return int(place), nil
+	if index, known := p.shapes[string(keys)]; known {
+		return int(index), nil
 	}
 	s, err := newShape(p.table, keys, n)
 	if err != nil {
 		return 0, err
 	}
-	place := p.add(s, 2*len(keys)+itemSize*n)
-	p.shapes[string(keys)] = int32(place)
-	return place, nil
+	index := p.add(s, 2*len(keys)+itemSize*n)
+	p.shapes[string(keys)] = int32(index)
+	return index, nil
 }
 
-// place finds a slot for the node in scratch, which can be shared only if all its items are.
-func (p *Packer) place(sharable bool, items int) slot {
-	if place, known := p.values[string(p.scratch)]; known {
-		return inTable(int(place))
+// store puts the node in scratch into the table or among the minion's nodes, and gives its slot.
+// A node can be shared only if all its items are.
+func (p *Packer) store(sharable bool, items int) slot {
+	if index, known := p.values[string(p.scratch)]; known {
+		return inTable(int(index))
 	}
 	hash := uint32(maphash.Bytes(p.seed, p.scratch))
 	if at, known := p.offsets[hash]; known && bytes.HasPrefix(p.nodes[at:], p.scratch) {
@@ -133,9 +134,9 @@ func (p *Packer) place(sharable bool, items int) slot {
 	}
 	if sharable && p.common(hash) {
 		alone := record{p.table, string(p.scratch)}
-		place := p.add(alone.plain(inNodes(0)), len(p.scratch)+itemSize*items)
-		p.values[alone.nodes] = int32(place)
-		return inTable(place)
+		index := p.add(alone.plain(inNodes(0)), len(p.scratch)+itemSize*items)
+		p.values[alone.nodes] = int32(index)
+		return inTable(index)
 	}
 	at := len(p.nodes)
 	p.offsets[hash] = at

@@ -50,7 +50,7 @@ func (r *reader) value(depth int) (slot, error) {
 	case msgpcode.IsFixedNum(code) || msgpcode.Uint8 <= code && code <= msgpcode.Int64 && code != msgpcode.Uint64:
 		n, err := r.decoder.DecodeInt64()
 		r.scratch = appendHead(r.scratch[:0], number, n)
-		return r.place(true, 0), err
+		return r.store(true, 0), err
 	case msgpcode.IsString(code) || msgpcode.IsBin(code):
 		var content []byte
 		content, err = r.text()
@@ -68,7 +68,7 @@ func (r *reader) value(depth int) (slot, error) {
 
 func (r *reader) leaf(kind byte, body []byte) slot {
 	r.scratch = append(appendHead(r.scratch[:0], kind, int64(len(body))), body...)
-	return r.place(true, 0)
+	return r.store(true, 0)
 }
 
 func (r *reader) text() ([]byte, error) {
@@ -119,5 +119,5 @@ func (r *reader) container(kind byte, length func() (int, error), depth int) (sl
 	r.slots = r.slots[:firstSlot]
 	r.keys = r.keys[:firstKey]
 	allShared := !slices.ContainsFunc(own, func(s slot) bool { return !s.shared() })
-	return r.place(allShared, items), nil
+	return r.store(allShared, items), nil
 }

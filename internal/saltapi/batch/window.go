@@ -55,13 +55,13 @@ func Slide(ctx context.Context, service *jobs.Service, caller *auth.Caller, job 
 	sent := len(minions) - len(s.waiting)
 	if err != nil && sent > 0 {
 		return nil, api.OutcomeUnknown.Errorf("the batch stopped after it was sent to %d of %d minions: %w",
-			sent, len(minions), shown(err))
+			sent, len(minions), callerSafe(err))
 	}
 	return s.results, err
 }
 
-// shown keeps the text of an unexpected error from the caller.
-func shown(err error) error {
+// callerSafe hides the text of an unexpected error, which is not for the caller to read.
+func callerSafe(err error) error {
 	if _, known := errors.AsType[*api.Error](err); known {
 		return err
 	}

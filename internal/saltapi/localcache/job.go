@@ -47,7 +47,7 @@ func (r *read) lookupJID(ctx context.Context) (any, error) {
 	})
 }
 
-// exitSuccess goes by the truth of each value, as Salt does, and so is no verdict.
+// exitSuccess reports whether each minion's return is truthy, as Salt does. That says nothing of whether it succeeded.
 func (r *read) exitSuccess(ctx context.Context) (any, error) {
 	return r.withDetail(ctx, func(detail *value.Map) any {
 		answer := value.NewMap()

@@ -96,7 +96,7 @@ func (r *read) allowed(call *netapi.Call) bool {
 	return call.Caller.Rights().Runner(link.Call{Fun: call.Fun, Arg: call.Arg, Kwarg: call.Kwarg})
 }
 
-// ask puts another question to the master in the place of the caller's, if the caller may ask it.
+// ask runs another function on the master instead of the one that was called, if the caller has the right to it.
 func (r *read) ask(ctx context.Context, fun string, kwarg *value.Map) (any, error) {
 	call := &netapi.Call{Caller: r.call.Caller, Kind: api.KindRunner, Fun: fun, Kwarg: kwarg}
 	if !r.allowed(call) {

@@ -17,8 +17,8 @@ import (
 const (
 	// signatureTimeout bounds how long a call waits for the master to describe its runner.
 	signatureTimeout = 30 * time.Second
-	// trustFor is how long a signature is believed when it says to leave a keyword out: a runner that has just
-	// been given a dry_run parameter must not go on running without it. It is also the pause after a failure.
+	// trustFor is the greatest age of a cached signature by which a keyword is dropped from a call. It is short so that
+	// a runner that has just gained a dry_run parameter does not run without it. It is also the pause after a failure.
 	trustFor = 10 * time.Second
 )
 

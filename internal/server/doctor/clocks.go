@@ -11,13 +11,13 @@ const (
 	graveSkew  = time.Minute
 )
 
-// Clocks are other hosts' clocks, each with how far it is surely ahead of this host's. The zero value has none.
+// Clocks holds the skew of other hosts' clocks: how far each is at least ahead of this host's. The zero value is empty.
 type Clocks struct {
 	names []string
 	ahead map[string]time.Duration
 }
 
-// Note takes a clock's reading, which was made between asked and now. Only its first counts.
+// Note records a clock's time, which was read between asked and now. Later readings of the same clock are ignored.
 func (c *Clocks) Note(name string, asked, reading time.Time) {
 	if _, known := c.ahead[name]; known {
 		return
@@ -26,7 +26,7 @@ func (c *Clocks) Note(name string, asked, reading time.Time) {
 		c.ahead = map[string]time.Duration{}
 	}
 	c.names = append(c.names, name)
-	// The difference counts only as far as the reading lies outside the time that the question took.
+	// A reading between asked and now shows no skew, as it may have been made at any moment of the round trip.
 	c.ahead[name] = max(time.Until(reading), 0) + min(reading.Sub(asked), 0)
 }
 

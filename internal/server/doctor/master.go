@@ -28,7 +28,7 @@ const (
 )
 
 // Dial fails at once if nothing listens at salt-api's address, where the link would wait.
-// It leaves a malformed one to the link.
+// A malformed address is no error here, as opening the link reports it.
 func Dial(ctx context.Context, upstream string) error {
 	address, err := url.Parse(upstream)
 	if err != nil || address.Port() == "" {

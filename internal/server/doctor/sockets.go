@@ -50,7 +50,7 @@ func needs(m *config.Master) []need {
 	return all
 }
 
-// firstFile gives the need to read the first file that fits a pattern, if there is one. The master makes such files
+// firstFile requires read access to the first file that matches a pattern, if there is one. The master makes such files
 // when a minion connects, and lets only its own user read them.
 func firstFile(dir, pattern, what string) []need {
 	found, _ := fs.Glob(os.DirFS(dir), pattern)

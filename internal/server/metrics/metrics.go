@@ -68,11 +68,11 @@ func (m *Metrics) Counter(name, help string, read func() float64) {
 func (m *Metrics) Check(name string, passes func() bool) {
 	m.own.MustRegister(prometheus.NewGaugeFunc(prometheus.GaugeOpts{
 		Name: "check_up", Help: "1 if this check of /readyz passes.", ConstLabels: prometheus.Labels{"check": name},
-	}, func() float64 { return Truth(passes()) }))
+	}, func() float64 { return FromBool(passes()) }))
 }
 
-// Truth is how a gauge says yes or no.
-func Truth(yes bool) float64 {
+// FromBool gives a gauge's value for yes or no: 1 or 0.
+func FromBool(yes bool) float64 {
 	if yes {
 		return 1
 	}
