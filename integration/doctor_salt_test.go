@@ -43,7 +43,8 @@ external_auth: {file: {^filename: $ROOT/users,
 func withoutEventsRight(t *testing.T, p *patient) {
 	const account = "--upstream-user=deaf --upstream-password=deaf"
 	lab.Check(t, p.WriteFile("users", "admin:admin\ndeaf:deaf\n"))
-	if !lab.Release().GuardsEventStream() {
+	// salt-api asks for the right from 3008.6 on.
+	if salt := lab.Release(); salt.Series < 3008 || salt.Series == 3008 && salt.Patch < 6 {
 		p.finds(account)
 		return
 	}

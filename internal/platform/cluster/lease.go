@@ -154,7 +154,7 @@ func (l *lease) hold(ctx context.Context, asked time.Time, work func(context.Con
 		case <-time.After(renewEvery):
 		}
 		if working.Err() != nil {
-			continue // Work that is slow to end must not setTTL the next leader waiting.
+			continue // Work that is slow to end must not keep the next leader waiting.
 		}
 		asked = time.Now()
 		renewed := fmt.Sprintf("%s%d;", l.heldBy(l.id), renewals)

@@ -20,9 +20,9 @@ type Rights struct {
 	rules []rule
 	// targetsHoldNobody is set for a master that reads a rule's target only with a data cache, and has none.
 	targetsHoldNobody bool
-	// barred is publisher_acl_blacklist's patterns for functions, or all of them for a barred user.
-	barred []string
-	reads  reads
+	// blacklisted is publisher_acl_blacklist's patterns for functions, or all of them for a blacklisted user.
+	blacklisted []string
+	reads       reads
 }
 
 // For gives the rights of a token's owner under the master's settings and release.
@@ -35,11 +35,11 @@ func For(settings *value.Map, salt release.Release, token link.Token) *Rights {
 		r.rules = append(r.rules, parseRule(entry, targeting))
 	}
 	blacklist := settings.Map("publisher_acl_blacklist")
-	r.barred = value.Strings(asList(blacklist.Get("modules")))
+	r.blacklisted = value.Strings(asList(blacklist.Get("modules")))
 	if matchesAny(token.Name, value.Strings(asList(blacklist.Get("users")))) {
-		r.barred = []string{"*"}
+		r.blacklisted = []string{"*"}
 	}
-	r.reads = r.workOutReads()
+	r.reads = r.readRights()
 	return r
 }
 
@@ -120,7 +120,8 @@ func NamesOnlyItself(settings *value.Map, token link.Token) bool {
 		}
 	}
 	// A dot and a plus, which mail addresses have, can reach only names that are nearly the same.
-	return !strings.ContainsAny(token.Name, `*?[](){}|\^$%`) && !strings.Contains(token.Name, ".+") && !strings.ContainsFunc(token.Name, unicode.IsControl)
+	isPattern := strings.ContainsAny(token.Name, `*?[](){}|\^$%`) || strings.Contains(token.Name, ".+")
+	return !isPattern && !strings.ContainsFunc(token.Name, unicode.IsControl)
 }
 
 // exprMatch is salt.utils.stringutils.expr_match: the pattern is a glob, or else a whole regular expression.

@@ -24,7 +24,8 @@ func settings(t *testing.T, text string) *value.Map {
 
 func rightsOf(t *testing.T, rules string) *acl.Rights {
 	t.Helper()
-	return acl.For(settings(t, "external_auth: {pam: {ann: "+rules+"}}"), release.Newest, link.Token{Name: "ann", Eauth: "pam"})
+	return acl.For(settings(t, "external_auth: {pam: {ann: "+rules+"}}"), release.Newest,
+		link.Token{Name: "ann", Eauth: "pam"})
 }
 
 func TestWhichEntriesApply(t *testing.T) {
@@ -38,12 +39,24 @@ func TestWhichEntriesApply(t *testing.T) {
 		{"a group does not", entries, link.Token{Name: "bob", Groups: []string{"ops"}}, "['g', 'star']"},
 		{"the name is the pattern", entries, link.Token{Name: "web-?"}, "['w']"},
 		{"permissive", "permissive_acl: true" + entries, link.Token{Name: "ann"}, "['a']"},
-		{"kept in the token", "keep_acl_in_token: true" + entries, link.Token{Name: "ann", HasAuthList: true, AuthList: []any{"t"}}, "['t']"},
+		{
+			"kept in the token", "keep_acl_in_token: true" + entries,
+			link.Token{Name: "ann", HasAuthList: true, AuthList: []any{"t"}}, "['t']",
+		},
 		{"kept and nil", "keep_acl_in_token: true" + entries, link.Token{Name: "ann", HasAuthList: true}, "[]"},
 		{"no longer kept", entries, link.Token{Name: "ann", HasAuthList: true, AuthList: []any{"t"}}, "['a']"},
-		{"eauth removed", "keep_acl_in_token: true\nexternal_auth: {ldap: {}}", link.Token{Name: "ann", HasAuthList: true, AuthList: []any{"t"}}, "[]"},
-		{"a number as a name breaks the master", "external_auth: {pam: {ann: [a], 1000: [b]}}", link.Token{Name: "ann"}, "[]"},
-		{"an empty entry breaks the master", "external_auth: {pam: {ann: [a], 'ops%': }}", link.Token{Name: "ann", Groups: []string{"ops"}}, "[]"},
+		{
+			"eauth removed", "keep_acl_in_token: true\nexternal_auth: {ldap: {}}",
+			link.Token{Name: "ann", HasAuthList: true, AuthList: []any{"t"}}, "[]",
+		},
+		{
+			"a number as a name breaks the master", "external_auth: {pam: {ann: [a], 1000: [b]}}",
+			link.Token{Name: "ann"}, "[]",
+		},
+		{
+			"an empty entry breaks the master", "external_auth: {pam: {ann: [a], 'ops%': }}",
+			link.Token{Name: "ann", Groups: []string{"ops"}}, "[]",
+		},
 	} {
 		c.token.Eauth = "pam"
 		if got := value.Repr(acl.For(settings(t, c.settings), release.Newest, c.token).List()); got != c.want {
@@ -112,9 +125,11 @@ var fleet = target.Fleet{Minions: []target.Minion{
 }}
 
 func TestRulesOnMinions(t *testing.T) {
-	r := rightsOf(t, `[{'web*': ['test.*']}, {'G@env:prod': ['test.ping', {'pkg.install': {args: [nginx$], kwargs: {refresh: 'True'}}}]}]`)
+	r := rightsOf(t, `[{'web*': ['test.*']}, `+
+		`{'G@env:prod': ['test.ping', {'pkg.install': {args: [nginx$], kwargs: {refresh: 'True'}}}]}]`)
 	ping := r.Local(link.Call{Fun: "test.ping"})
-	if got := []bool{ping.Has(fleet.Minions[0]), ping.Has(fleet.Minions[1]), ping.Has(fleet.Minions[2])}; !slices.Equal(got, []bool{true, false, true}) {
+	got := []bool{ping.Has(fleet.Minions[0]), ping.Has(fleet.Minions[1]), ping.Has(fleet.Minions[2])}
+	if !slices.Equal(got, []bool{true, false, true}) {
 		t.Errorf("Has gives %v; a minion without data must not pass a rule on grains", got)
 	}
 	if !ping.Covers(fleet, []string{"db1"}) || ping.Covers(fleet, []string{"db1", "web1"}) {
@@ -126,7 +141,10 @@ func TestRulesOnMinions(t *testing.T) {
 	refresh := value.NewMap("refresh", true)
 	for want, calls := range map[bool][]link.Call{
 		false: {{Fun: "pkg.install", Arg: []any{"nginx"}, Kwarg: refresh}},
-		true:  {{Fun: "pkg.install", Arg: []any{"nginx2"}, Kwarg: refresh}, {Fun: "pkg.install", Arg: []any{"nginx"}}, {Fun: "saltutil.find_job"}},
+		true: {
+			{Fun: "pkg.install", Arg: []any{"nginx2"}, Kwarg: refresh}, {Fun: "pkg.install", Arg: []any{"nginx"}},
+			{Fun: "saltutil.find_job"},
+		},
 	} {
 		for _, call := range calls {
 			if r.Local(call).None() != want {

@@ -32,7 +32,8 @@ func (m Minions) HasResource(fleet target.Fleet, id string) bool {
 	return m.all || slices.ContainsFunc(m.targets, func(rule *target.Matcher) bool { return rule.HoldsResource(fleet, id) })
 }
 
-// Covers reports whether the master would allow one job on all of ids, of minions and resources. A single rule must hold them all.
+// Covers reports whether the master would allow one job on all of ids, of minions and resources.
+// A single rule must hold them all.
 func (m Minions) Covers(fleet target.Fleet, ids []string) bool {
 	return m.all || slices.ContainsFunc(m.targets, func(rule *target.Matcher) bool { return predicts(rule, fleet, ids) })
 }
@@ -49,7 +50,7 @@ func predicts(rule *target.Matcher, fleet target.Fleet, ids []string) bool {
 // Local gives the minions on which the master would allow the call.
 // The master also lets everybody run saltutil.find_job, which this does not.
 func (r *Rights) Local(call link.Call) Minions {
-	if matchesAny(call.Fun, r.barred) {
+	if matchesAny(call.Fun, r.blacklisted) {
 		return Minions{}
 	}
 	return r.minionsOf(func(rule rule) bool { return rule.allows(call) })

@@ -12,7 +12,7 @@ type reads struct {
 	ids, grains, pillar                              Minions
 }
 
-func (r *Rights) workOutReads() reads {
+func (r *Rights) readRights() reads {
 	runner := func(fun string) bool { return r.Runner(link.Call{Fun: fun}) }
 	cached := func(fun, cacheFun string) Minions {
 		if runner(cacheFun) {
@@ -45,7 +45,9 @@ func (r *Rights) hasEverything() bool {
 		})
 	}
 	whole := func(kind string) bool {
-		return slices.ContainsFunc(r.rules, func(rule rule) bool { return rule.namesKind(kind) && (rule.bare || anyFunction(rule)) })
+		return slices.ContainsFunc(r.rules, func(rule rule) bool {
+			return rule.namesKind(kind) && (rule.bare || anyFunction(rule))
+		})
 	}
 	return r.minionsOf(anyFunction).all && whole("runner") && whole("wheel")
 }

@@ -30,21 +30,25 @@ func (g generator) some(most int, one func() any) []any {
 }
 
 func (g generator) pattern() any {
-	return pick[any](g, ".*", "test.*", "test", "test.ping$", "pkg.install", "list", "jobs.list_jobs", "key.*", "(", "cmd|pkg", "ping")
+	return pick[any](g, ".*", "test.*", "test", "test.ping$", "pkg.install", "list", "jobs.list_jobs", "key.*",
+		"(", "cmd|pkg", "ping")
 }
 
 func (g generator) limit() any {
 	argument := func() any { return pick[any](g, nil, "nginx", ".*", "True", "2$", int64(2)) }
-	return pick(g, value.NewMap("args", g.some(2, argument)), value.NewMap("kwargs", value.NewMap("name", argument())), value.NewMap())
+	return pick(g, value.NewMap("args", g.some(2, argument)),
+		value.NewMap("kwargs", value.NewMap("name", argument())), value.NewMap())
 }
 
 func (g generator) function() any {
-	return pick[any](g, g.pattern(), g.pattern(), value.NewMap(g.pattern(), g.limit()), value.NewMap(g.pattern(), g.some(2, g.limit)))
+	return pick[any](g, g.pattern(), g.pattern(), value.NewMap(g.pattern(), g.limit()),
+		value.NewMap(g.pattern(), g.some(2, g.limit)))
 }
 
 func (g generator) rule() any {
 	area := pick[any](g, "@runner", "@runners", "@wheel", "@jobs", "@key", "@test", "@events")
-	minions := pick[any](g, "*", "web*", "G@env:prod", "not G@env:prod", "L@db1,web1", "N@webs", "E@(db|new)", "web1 or", "I@role:x or db1",
+	minions := pick[any](g, "*", "web*", "G@env:prod", "not G@env:prod", "L@db1,web1", "N@webs", "E@(db|new)",
+		"web1 or", "I@role:x or db1",
 		"web1,db1", "M@db1", "not T@ssh", "L@db1,a/b", "S@10.0.0.0/8", "( web1")
 	return pick[any](g, g.pattern(), area, value.NewMap(area, g.some(2, g.function)),
 		value.NewMap(minions, g.some(3, g.function)), value.NewMap(minions, g.function()))
@@ -62,7 +66,8 @@ func (g generator) question() *value.Map {
 		"name", pick(g, "ann", "bob", "eve", "a.n", "*"), "groups", g.some(2, func() any { return pick(g, "ops", "dev") }),
 		"fun", pick(g, "test.ping", "test.pings", "pkg.install", "jobs.list_jobs", "key.list_all", "cmd.run"),
 		"arg", g.some(2, argument), "kwarg", pick(g, value.NewMap(), value.NewMap("name", argument())),
-		"minions", pick(g, []string{"web1"}, []string{"db1"}, []string{"new1"}, []string{"db1", "new1"}, []string{"db1", "web1"}),
+		"minions", pick(g, []string{"web1"}, []string{"db1"}, []string{"new1"}, []string{"db1", "new1"},
+			[]string{"db1", "web1"}),
 	)
 }
 
@@ -111,7 +116,9 @@ func TestAnswersAgreeWithSalt(t *testing.T) {
 	allowed := 0
 	for i, question := range questions {
 		q := question.(*value.Map)
-		r := acl.For(q, salttest.Release(), link.Token{Name: q.Text("name"), Eauth: "pam", Groups: value.Strings(q.Get("groups"))})
+		r := acl.For(q, salttest.Release(), link.Token{
+			Name: q.Text("name"), Eauth: "pam", Groups: value.Strings(q.Get("groups")),
+		})
 		call := link.Call{Fun: q.Text("fun"), Arg: q.List("arg"), Kwarg: q.Map("kwarg")}
 		got := [3]bool{r.Local(call).Covers(known, value.Strings(q.Get("minions"))), r.Runner(call), r.Wheel(call)}
 		if got != answers[i] {

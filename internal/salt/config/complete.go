@@ -43,7 +43,7 @@ func (m *Master) complete() error {
 		opts.Set(setting, opts.Get(setting) == true)
 	}
 	for _, setting := range []string{"file_ignore_glob", "file_ignore_regex"} {
-		opts.Set(setting, listed(opts.Get(setting)))
+		opts.Set(setting, asList(opts.Get(setting)))
 	}
 	for _, setting := range []string{"file_roots", "pillar_roots"} {
 		opts.Set(setting, tidyRoots(opts.Map(setting)))

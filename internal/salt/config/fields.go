@@ -1,7 +1,6 @@
 package config
 
 import (
-	"cmp"
 	"math"
 	"slices"
 	"strconv"
@@ -26,12 +25,14 @@ func (m *Master) readFields() error {
 	f := &fields{Master: m}
 	m.User, m.Interface = f.text("user"), f.text("interface")
 	m.Transport, m.IPCMode = f.text("transport"), f.text("ipc_mode")
-	m.RetPort = f.whole("ret_port")
-	m.EventPubPort, m.EventPullPort = f.whole("tcp_master_pub_port"), f.whole("tcp_master_pull_port")
+	m.RetPort = f.port("ret_port")
+	m.EventPubPort, m.EventPullPort = f.port("tcp_master_pub_port"), f.port("tcp_master_pull_port")
 	m.SockDir, m.CacheDir, m.PKIDir = f.text("sock_dir"), f.text("cachedir"), f.text("pki_dir")
 	m.TokenDir = m.Opts.Text("token_dir")
-	m.Timeout, m.GatherJobTimeout = f.duration("timeout", time.Second), f.duration("gather_job_timeout", time.Second)
-	m.TokenExpire, m.KeepJobs = f.duration("token_expire", time.Second), f.keepJobs()
+	m.Timeout = f.duration("timeout", time.Second)
+	m.GatherJobTimeout = f.duration("gather_job_timeout", time.Second)
+	m.TokenExpire = f.duration("token_expire", time.Second)
+	m.KeepJobs = f.keepJobs()
 	m.Clients = f.clients()
 	m.Nodegroups, m.ExternalAuth = f.mapping("nodegroups"), f.mapping("external_auth")
 	m.RestCherrypy = f.mapping("rest_cherrypy")
@@ -39,7 +40,9 @@ func (m *Master) readFields() error {
 }
 
 func (f *fields) fail(setting, want string) {
-	f.err = cmp.Or(f.err, f.Errorf(setting, "must be %s", want))
+	if f.err == nil {
+		f.err = f.Errorf(setting, "must be %s", want)
+	}
 }
 
 func (f *fields) text(setting string) string {
@@ -50,7 +53,7 @@ func (f *fields) text(setting string) string {
 	return text
 }
 
-func (f *fields) whole(setting string) int {
+func (f *fields) port(setting string) int {
 	n, ok := portNumber(f.Opts.Get(setting))
 	if !ok {
 		f.fail(setting, "a whole number from 0 to 65535")
@@ -84,7 +87,8 @@ func (f *fields) keepJobs() time.Duration {
 	switch {
 	case f.Release.ReadsKeepJobs():
 		return hours
-	case !f.Release.Known() && (hours == 0 || hours > standard): // Until the release is known, the longer time loses no job.
+	case !f.Release.Known() && (hours == 0 || hours > standard):
+		// Until the release is known, take the longer time, so that no job is expired early.
 		return hours
 	}
 	return standard

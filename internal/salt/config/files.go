@@ -26,9 +26,11 @@ type fileSet struct {
 // readFiles merges as Salt does. The files of default_include are merged deeply with each other, and then
 // replace whole settings of the main file. The files of include do the same to the result.
 func readFiles(dir string) (*fileSet, error) {
-	if info, err := os.Stat(dir); err != nil {
+	info, err := os.Stat(dir)
+	if err != nil {
 		return nil, fmt.Errorf("the master's configuration folder: %w", err)
-	} else if !info.IsDir() {
+	}
+	if !info.IsDir() {
 		return nil, fmt.Errorf("%s is a file: name the folder that holds the master's configuration", dir)
 	}
 	f := &fileSet{origins: origins{}}
@@ -55,8 +57,9 @@ func readFiles(dir string) (*fileSet, error) {
 func (f *fileSet) include(patterns any, chain []string) (*value.Map, error) {
 	merged := &value.Map{}
 	from := chain[len(chain)-1]
-	for _, pattern := range value.Strings(listed(patterns)) {
-		if pattern = expandHome(pattern); !filepath.IsAbs(pattern) {
+	for _, pattern := range value.Strings(asList(patterns)) {
+		pattern = expandHome(pattern)
+		if !filepath.IsAbs(pattern) {
 			pattern = filepath.Join(filepath.Dir(from), pattern)
 		}
 		for _, path := range glob(pattern) {
@@ -134,8 +137,8 @@ func mergeDeep(dest, update *value.Map) {
 	}
 }
 
-// listed makes a list of a setting that may also be one string.
-func listed(v any) any {
+// asList makes a list of a setting that may also be one string.
+func asList(v any) any {
 	if text, ok := v.(string); ok && text != "" {
 		return []any{text}
 	}

@@ -8,7 +8,8 @@ import (
 )
 
 func FuzzMasterFile(f *testing.F) {
-	f.Add("\ufeffroot_dir: /srv\r\nret_port: '4506'\r\nkeep_jobs: 2\nnodegroups: [{a: [b]}]\nfile_roots: {base: [a]}\ntimeout: 1.5\nexternal_auth: {pam: ~}")
+	f.Add("\ufeffroot_dir: /srv\r\nret_port: '4506'\r\nkeep_jobs: 2\nnodegroups: [{a: [b]}]\n" +
+		"file_roots: {base: [a]}\ntimeout: 1.5\nexternal_auth: {pam: ~}")
 	f.Fuzz(func(t *testing.T, text string) {
 		m, err := config.Parse(text)
 		if err != nil {

@@ -52,9 +52,10 @@ var layouts = map[string]struct {
 	"no main file": {tree{"master.d/a.conf": "timeout: 9"}, map[string]string{"timeout": "9"}},
 	"master.d merges within itself and replaces the main file": {
 		tree{
-			"master":            "external_auth: {pam: {old: ['.*']}}\ntimeout: 7",
-			"master.d/a.conf":   "external_auth: {pam: {ann: [test.*]}}\nnetapi_enable_clients: [local, runner]",
-			"master.d/b.conf":   "external_auth: {pam: {ann: [test.*, cmd.*], bob: []}}\nnetapi_enable_clients: [wheel, local]",
+			"master":          "external_auth: {pam: {old: ['.*']}}\ntimeout: 7",
+			"master.d/a.conf": "external_auth: {pam: {ann: [test.*]}}\nnetapi_enable_clients: [local, runner]",
+			"master.d/b.conf": "external_auth: {pam: {ann: [test.*, cmd.*], bob: []}}\n" +
+				"netapi_enable_clients: [wheel, local]",
 			"master.d/.#c.conf": "timeout: 1", "master.d/c.conf.bak": "timeout: 2", "master.d/empty.conf": "",
 		},
 		map[string]string{
@@ -96,7 +97,8 @@ external_auth: {rest: {^url: x}}`},
 		map[string]string{
 			"file_roots":         "{'base': ['$DIR/srv', '/absent'], 'bad': []}",
 			"fileserver_backend": "['gitfs', 'roots']", "file_ignore_glob": "['*.swp']", "hash_type": "'sha512'",
-			"nodegroups": "{'a': 'a*', 'b': ['b1', 'b2']}", "saltenv": "'prod'", "auto_accept": "False", "keep_acl_in_token": "True",
+			"nodegroups": "{'a': 'a*', 'b': ['b1', 'b2']}", "saltenv": "'prod'",
+			"auto_accept": "False", "keep_acl_in_token": "True",
 		},
 	},
 	"saved on Windows": {
@@ -165,7 +167,8 @@ func TestRequireClientNamesTheSetting(t *testing.T) {
 	if err := m.RequireClient("local_async"); err != nil {
 		t.Error(err)
 	}
-	if err := m.RequireClient("local"); !errors.Is(err, api.ClientDisabled) || !strings.Contains(err.Error(), "netapi_enable_clients") {
+	err := m.RequireClient("local")
+	if !errors.Is(err, api.ClientDisabled) || !strings.Contains(err.Error(), "netapi_enable_clients") {
 		t.Errorf("local gave %v", err)
 	}
 }

@@ -3,7 +3,6 @@
 package config
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -78,7 +77,13 @@ func Parse(text string) (*Master, error) {
 
 func (f *fileSet) master() (*Master, error) {
 	m := &Master{Opts: withDefaults(f.settings), origins: f.origins}
-	if err := cmp.Or(m.checkResolved(), m.complete(), m.readFields()); err != nil {
+	if err := m.checkResolved(); err != nil {
+		return nil, err
+	}
+	if err := m.complete(); err != nil {
+		return nil, err
+	}
+	if err := m.readFields(); err != nil {
 		return nil, err
 	}
 	return m, nil

@@ -14,8 +14,8 @@ import (
 // Source gives the master's configuration as it changes. It is safe for concurrent use.
 type Source struct {
 	current atomic.Pointer[Master]
-	// question is nil unless the master may be of another release than the one in current.
-	question atomic.Pointer[releaseQuestion]
+	// query is nil unless the master may be of another release than the one in current.
+	query atomic.Pointer[releaseQuery]
 	// mu orders the changes of both.
 	mu sync.Mutex
 }
@@ -63,8 +63,8 @@ type follower struct {
 	source *Source
 	dir    string
 	log    *slog.Logger
-	// seen is what the last poll read, and settled is what was last taken up or refused.
-	seen, settled string
+	// seen is what the last poll read, and handled is what was last applied or refused.
+	seen, handled string
 }
 
 // poll acts on what two polls in a row have read, so that a file caught half written never counts.
@@ -76,10 +76,10 @@ func (f *follower) poll() {
 	} else {
 		f.seen = string(value.Pack(files.settings))
 	}
-	if f.seen != previous || f.seen == f.settled {
+	if f.seen != previous || f.seen == f.handled {
 		return
 	}
-	f.settled = f.seen
+	f.handled = f.seen
 	var m *Master
 	if err == nil {
 		m, err = files.master()

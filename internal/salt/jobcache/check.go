@@ -88,7 +88,8 @@ func (r *Report) sample(ctx context.Context, reader Reader, jids []string) error
 	return Stream(ctx, reader, jids, func(batch Batch) error {
 		r.Skipped += batch.Skipped
 		for _, job := range batch.Records {
-			job.Returns, earlier = append(earlier, job.Returns...), nil
+			job.Returns = append(earlier, job.Returns...)
+			earlier = nil
 			if batch.Unfinished {
 				earlier = job.Returns
 			} else if job.Load.Kind == api.KindLocal {
@@ -102,7 +103,9 @@ func (r *Report) sample(ctx context.Context, reader Reader, jids []string) error
 func (r *Report) count(job normalize.Record) {
 	jobs := []normalize.Record{job}
 	counts := []Provision{
-		provision("a verdict", jobs, func(r normalize.Record) bool { return normalize.JobStatus(r.Counts()) != api.JobUnknown }),
+		provision("a verdict", jobs, func(r normalize.Record) bool {
+			return normalize.JobStatus(r.Counts()) != api.JobUnknown
+		}),
 		provision("who was targeted", jobs, func(r normalize.Record) bool { return r.Load.KnowsTargeted() }),
 		provision("the target", jobs, func(r normalize.Record) bool { return r.Load.Tgt != nil }),
 		provision("the arguments", jobs, func(r normalize.Record) bool { return r.Load.Arg != nil }),
@@ -110,7 +113,8 @@ func (r *Report) count(job normalize.Record) {
 		provision("a return's time", job.Returns, func(r normalize.Return) bool { return !r.At.IsZero() }),
 	}
 	for i, before := range r.Provides {
-		counts[i].Known, counts[i].Of = counts[i].Known+before.Known, counts[i].Of+before.Of
+		counts[i].Known += before.Known
+		counts[i].Of += before.Of
 	}
 	r.Provides = counts
 }
@@ -126,7 +130,9 @@ func losses(m *config.Master, sources []source, listing Listing) (notes []string
 	}
 	external := m.Opts.Text("ext_job_cache") != ""
 	// Under multi_returner even local_cache has its loads replaced.
-	targetLost := !external && Configured(m).Overwrites && all(func(c normalize.Cache) bool { return c.Overwrites || c.KeepsMinions })
+	targetLost := !external && Configured(m).Overwrites && all(func(c normalize.Cache) bool {
+		return c.Overwrites || c.KeepsMinions
+	})
 	note(!value.Truthy(m.Opts.Get("job_cache")) && !external, "Every return, because job_cache is off.")
 	note(external, "Runner and wheel jobs, which Salt does not store under ext_job_cache.")
 	note(!external && !value.Truthy(m.Opts.Get("runner_returns")), "Some runner jobs, because runner_returns is off.")
@@ -134,7 +140,8 @@ func losses(m *config.Master, sources []source, listing Listing) (notes []string
 	note(all(func(c normalize.Cache) bool { return !c.Custom && !c.KeepsMinions }) || targetLost && !minionsSuffice,
 		"Who was targeted. A job without a failure is unknown, unless its target names its minions and all answered.")
 	note(targetLost, "The target, because each return replaces the job's load.")
-	note(targetLost && minionsSuffice, "A listed id that had no key. A job is judged by the minions that the master expected.")
+	note(targetLost && minionsSuffice,
+		"A listed id that had no key. A job is judged by the minions that the master expected.")
 	note(all(func(c normalize.Cache) bool { return c.Lossy }), "Some returns. A minion without one is unknown, not silent.")
 	note(listing.Partial, "Jobs that it may hold and did not list.")
 	for _, s := range sources {

@@ -56,7 +56,8 @@ func directSuite(t *testing.T, name string) {
 	recording, cachedir := rt.Load(t, name), t.TempDir()
 	site := recording.Start(t)
 	reader := open(t, site.Settings()+"keep_jobs_seconds: 0\ncachedir: "+cachedir, nil)
-	if listing, batch := readAll(t, reader); len(listing.JIDs)+len(batch.Records) > 0 || listing.Partial || !reader.Direct() {
+	listing, batch := readAll(t, reader)
+	if len(listing.JIDs)+len(batch.Records) > 0 || listing.Partial || !reader.Direct() {
 		t.Fatalf("an empty store gave %+v and %+v", listing, batch)
 	}
 
@@ -64,7 +65,7 @@ func directSuite(t *testing.T, name string) {
 	if site.Redis != nil {
 		testkit.Check(t, site.Redis.ConfigResetStat(t.Context()).Err())
 	}
-	listing, batch := readAll(t, reader)
+	listing, batch = readAll(t, reader)
 	if listing.Skipped+batch.Skipped > 0 || listing.Partial || len(listing.JIDs) != len(batch.Records) {
 		t.Errorf("a sound store gave %+v, %d records and %d skipped", listing, len(batch.Records), batch.Skipped)
 	}
@@ -80,10 +81,12 @@ func directSuite(t *testing.T, name string) {
 	spoil(t, site, cachedir, pinged)
 	listing, spoilt := readAll(t, reader)
 	if len(spoilt.Records) != len(batch.Records) || listing.Skipped == 0 || spoilt.Skipped < 2 || listing.Partial {
-		t.Errorf("with bad records: %d of %d read, %d and %d skipped", len(spoilt.Records), len(batch.Records), listing.Skipped, spoilt.Skipped)
+		t.Errorf("with bad records: %d of %d read, %d and %d skipped",
+			len(spoilt.Records), len(batch.Records), listing.Skipped, spoilt.Skipped)
 	}
 	record := spoilt.Records[slices.IndexFunc(spoilt.Records, func(r normalize.Record) bool { return r.Load.JID == pinged })]
-	if counts := record.Counts(); counts.Succeeded != 3 || counts.Unknown != 1 || normalize.JobStatus(counts) != api.JobUnknown {
+	counts := record.Counts()
+	if counts.Succeeded != 3 || counts.Unknown != 1 || normalize.JobStatus(counts) != api.JobUnknown {
 		t.Errorf("with an unreadable return the counts are %+v", counts)
 	}
 
@@ -103,7 +106,9 @@ func directSuite(t *testing.T, name string) {
 func checkOnlyReads(t *testing.T, commandStats string) {
 	for line := range strings.Lines(commandStats) {
 		if stat, ok := strings.CutPrefix(line, "cmdstat_"); ok {
-			if command, _, _ := strings.Cut(stat, ":"); !slices.Contains([]string{"scan", "get", "strlen", "hkeys", "hstrlen", "hget", "hello", "config|resetstat"}, command) {
+			command, _, _ := strings.Cut(stat, ":")
+			harmless := []string{"scan", "get", "strlen", "hkeys", "hstrlen", "hget", "hello", "config|resetstat"}
+			if !slices.Contains(harmless, command) {
 				t.Errorf("the reader sent %s", command)
 			}
 		}
@@ -115,12 +120,15 @@ func spoil(t *testing.T, site *rt.Site, cachedir, sound string) {
 	const cut = `"{\"fun\": \"te"`
 	switch {
 	case site.Redis != nil:
-		testkit.Check(t, site.Redis.MSet(t.Context(), "load:average", "0.5", "load:"+brokenJID, `{"fun": "te`, "ret:"+brokenJID, "no hash").Err())
+		testkit.Check(t,
+			site.Redis.MSet(t.Context(), "load:average", "0.5", "load:"+brokenJID, `{"fun": "te`,
+				"ret:"+brokenJID, "no hash").Err())
 		testkit.Check(t, site.Redis.HSet(t.Context(), "ret:"+sound, "web2", `{"return": tr`).Err())
 	case site.Mongo != nil:
 		_, err := site.Mongo.Collection("jobs").InsertMany(t.Context(), []bson.M{{"jid": 7}, {"jid": brokenJID, "fun": 7}})
 		testkit.Check(t, err)
-		_, err = site.Mongo.Collection("saltReturns").InsertOne(t.Context(), bson.M{"jid": sound, "minion": "web2", "full_ret": "cut"})
+		_, err = site.Mongo.Collection("saltReturns").InsertOne(t.Context(),
+			bson.M{"jid": sound, "minion": "web2", "full_ret": "cut"})
 		testkit.Check(t, err)
 	case strings.Contains(site.Settings(), "postgres_local_cache"):
 		site.Exec(t, `INSERT INTO jids (jid) VALUES ('foreign'), ($1)`, brokenJID)
@@ -135,7 +143,8 @@ func spoil(t *testing.T, site *rt.Site, cachedir, sound string) {
 		site.Exec(t, fmt.Sprintf(`INSERT INTO salt_returns (jid, id, full_ret) VALUES ('%s', 'web2', '"cut"')`, sound))
 	case strings.Contains(site.Settings(), "salt_cache"):
 		writeBanks(t, cachedir, map[string]string{
-			"loads/foreign.p": "\x80", "loads/" + brokenJID + ".p": "\x8a\xa3cm", "returns/" + sound + "/web2.p": "\x83\xa6ret",
+			"loads/foreign.p": "\x80", "loads/" + brokenJID + ".p": "\x8a\xa3cm",
+			"returns/" + sound + "/web2.p": "\x83\xa6ret",
 		})
 	default:
 		writeJob(t, cachedir, "foreign", map[string]string{"jid": "foreign", ".load.p": "\x80"})

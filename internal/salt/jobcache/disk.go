@@ -77,9 +77,9 @@ func (c *diskCache) readSome(ctx context.Context, jids []string) (Batch, []strin
 
 // readWithin reads the jobs that fit in so many bytes, and names the others.
 func (c *diskCache) readWithin(ctx context.Context, jids []string, bytes int64) (batch Batch, left []string, _ error) {
-	var room atomic.Int64
-	room.Store(bytes)
-	parts, err := inParallel(ctx, jids, func(jid string) (Batch, error) { return c.readJob(jid, &room), nil })
+	var budget atomic.Int64
+	budget.Store(bytes)
+	parts, err := inParallel(ctx, jids, func(jid string) (Batch, error) { return c.readJob(jid, &budget), nil })
 	if err != nil {
 		return Batch{}, nil, err
 	}
@@ -87,7 +87,8 @@ func (c *diskCache) readWithin(ctx context.Context, jids []string, bytes int64) 
 		if part.Unfinished {
 			left = append(left, jids[i])
 		}
-		batch.Records, batch.Skipped = append(batch.Records, part.Records...), batch.Skipped+part.Skipped
+		batch.Records = append(batch.Records, part.Records...)
+		batch.Skipped += part.Skipped
 	}
 	if len(batch.Records) == 0 {
 		err = c.check()
@@ -95,22 +96,22 @@ func (c *diskCache) readWithin(ctx context.Context, jids []string, bytes int64) 
 	return batch, left, err
 }
 
-func (c *diskCache) readJob(jid string, room *atomic.Int64) Batch {
-	if room.Load() < 0 {
+func (c *diskCache) readJob(jid string, budget *atomic.Int64) Batch {
+	if budget.Load() < 0 {
 		return Batch{Unfinished: true}
 	}
 	job, answered, err := c.openJob(jid)
 	if err != nil {
 		return unreadJob(err)
 	}
-	room.Add(int64(-job.size))
+	budget.Add(int64(-job.size))
 	for _, minion := range answered {
-		if room.Load() < 0 {
+		if budget.Load() < 0 {
 			return Batch{Unfinished: true}
 		}
 		before := job.size
 		c.readReturn(job, minion)
-		room.Add(int64(before - job.size))
+		budget.Add(int64(before - job.size))
 	}
 	return job.batch(c.cache)
 }
@@ -124,7 +125,8 @@ func (c *diskCache) readParts(ctx context.Context, jid string, each func(Batch) 
 	for _, minion := range answered {
 		if job.size > partBytes {
 			part := job.batch(c.cache)
-			part.Unfinished, job.stored.Returns, job.size = true, value.NewMap(), 0
+			part.Unfinished = true
+			job.stored.Returns, job.size = value.NewMap(), 0
 			if err := each(part); err != nil {
 				return err
 			}
@@ -151,13 +153,18 @@ func inParallel[In, Out any](ctx context.Context, items []In, f func(In) (Out, e
 	group, ctx := errgroup.WithContext(ctx)
 	workers := min(runtime.GOMAXPROCS(0), len(items))
 	for worker := range workers {
-		group.Go(func() (err error) {
-			for i := worker; i < len(items) && err == nil; i += workers {
-				if err = ctx.Err(); err == nil {
-					results[i], err = f(items[i])
+		group.Go(func() error {
+			for i := worker; i < len(items); i += workers {
+				if err := ctx.Err(); err != nil {
+					return err
 				}
+				result, err := f(items[i])
+				if err != nil {
+					return err
+				}
+				results[i] = result
 			}
-			return err
+			return nil
 		})
 	}
 	return results, group.Wait()

@@ -37,19 +37,22 @@ func newDiskJob(jid string) *diskJob {
 
 func (j *diskJob) readLoad(path string) {
 	packed, _, _ := readFile(path) // What cannot be read does not unpack.
-	j.packedLoads, j.size = append(j.packedLoads, packed), j.size+len(packed)
+	j.packedLoads = append(j.packedLoads, packed)
+	j.size += len(packed)
 }
 
 func (j *diskJob) addMinions(list any) {
 	minions, ok := list.([]any)
-	j.minions, j.lostMinions = append(j.minions, minions...), j.lostMinions || !ok
+	j.minions = append(j.minions, minions...)
+	j.lostMinions = j.lostMinions || !ok
 }
 
 // addReturn takes the content of a return's file, or nil if that could not be read. It gives the return, if it is a map.
 func (j *diskJob) addReturn(minion string, packed []byte, written time.Time) *value.Map {
 	ret := unpack(packed)
 	j.stored.Returns.Append(minion, ret)
-	j.written[minion], j.size = written, j.size+len(packed)
+	j.written[minion] = written
+	j.size += len(packed)
 	m, _ := ret.(*value.Map)
 	return m
 }
@@ -92,7 +95,8 @@ func (j *diskJob) addTimes(r *normalize.Record) {
 			name = r.Load.MasterID
 		}
 		// A file that is much newer than the job's end was copied here.
-		if written := j.written[name]; ret.At.IsZero() && (j.ended.IsZero() || written.Before(j.ended.Add(time.Minute))) {
+		written := j.written[name]
+		if ret.At.IsZero() && (j.ended.IsZero() || written.Before(j.ended.Add(time.Minute))) {
 			r.Returns[i].At = written
 		}
 	}

@@ -16,7 +16,9 @@ func packed(v any) string { return string(value.Pack(v)) }
 
 // web1Answered is a job of salt_cache once web1's return has replaced its load.
 func web1Answered(more ...any) map[string]string {
-	ret := append([]any{"cmd", "_return", "id", "web1", "jid", diskJID, "fun", "test.ping", "return", true, "retcode", 0}, more...)
+	ret := append([]any{
+		"cmd", "_return", "id", "web1", "jid", diskJID, "fun", "test.ping", "return", true, "retcode", 0,
+	}, more...)
 	return map[string]string{
 		"loads/" + diskJID + ".p":        packed(value.NewMap(ret...)),
 		"minions/" + diskJID + ".p":      packed([]string{"web1"}),
@@ -42,12 +44,16 @@ func TestSaltCacheVerdicts(t *testing.T) {
 		files  map[string]string
 		want   api.JobStatus
 	}{
-		"all answered":                {nil, nil, api.JobSucceeded},
-		"a silent minion":             {nil, map[string]string{minions: both}, api.JobIncomplete},
-		"the list is cut":             {nil, map[string]string{minions: "\x92"}, api.JobUnknown},
-		"nocache":                     {nil, map[string]string{minions: both, nocache: packed(true)}, api.JobUnknown},
-		"a return names a target":     {[]any{"tgt", "web1", "tgt_type", "glob"}, map[string]string{minions: both}, api.JobIncomplete},
-		"a return names the expected": {[]any{"Minions", []string{"web1"}}, map[string]string{minions: "\x92"}, api.JobUnknown},
+		"all answered":    {nil, nil, api.JobSucceeded},
+		"a silent minion": {nil, map[string]string{minions: both}, api.JobIncomplete},
+		"the list is cut": {nil, map[string]string{minions: "\x92"}, api.JobUnknown},
+		"nocache":         {nil, map[string]string{minions: both, nocache: packed(true)}, api.JobUnknown},
+		"a return names a target": {
+			[]any{"tgt", "web1", "tgt_type", "glob"}, map[string]string{minions: both}, api.JobIncomplete,
+		},
+		"a return names the expected": {
+			[]any{"Minions", []string{"web1"}}, map[string]string{minions: "\x92"}, api.JobUnknown,
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			cachedir := t.TempDir()
@@ -63,7 +69,9 @@ func TestSaltCacheVerdicts(t *testing.T) {
 func TestBatchStateHasTheTargetAndTheMinionsOfLaterWaves(t *testing.T) {
 	cachedir := t.TempDir()
 	writeJob(t, cachedir, diskJID, map[string]string{
-		".batch.p": packed(value.NewMap("fun", "test.ping", "tgt", "web*", "tgt_type", "glob", "all_minions", []string{"web1", "web2"})),
+		".batch.p": packed(value.NewMap(
+			"fun", "test.ping", "tgt", "web*", "tgt_type", "glob", "all_minions", []string{"web1", "web2"},
+		)),
 	})
 	for _, cache := range []string{"local_cache", "salt_cache"} {
 		state, ok := jobcache.BatchState(parse(t, "master_job_cache: "+cache+"\ncachedir: "+cachedir), diskJID)

@@ -16,7 +16,8 @@ import (
 	"github.com/saltgate/saltgate/normalize/value"
 )
 
-// influxCache reads the influxdb returner's measurements in InfluxDB 1. The returner itself can write them and not read them.
+// influxCache reads the influxdb returner's measurements in InfluxDB 1.
+// The returner itself can write them and not read them.
 type influxCache struct {
 	name, address, db, user, password string
 	client                            *http.Client
@@ -24,7 +25,10 @@ type influxCache struct {
 
 func openInfluxDB(m *config.Master, cache normalize.Cache) (Reader, error) {
 	s := settings{master: m, prefix: "influxdb", defaults: map[string]string{"host": "localhost", "port": "8086"}}
-	c := &influxCache{cache.Name, s.address(), s.get("db"), s.get("user"), s.get("password"), &http.Client{Transport: &http.Transport{}}}
+	c := &influxCache{
+		name: cache.Name, address: s.address(), db: s.get("db"), user: s.get("user"), password: s.get("password"),
+		client: &http.Client{Transport: &http.Transport{}},
+	}
 	return rowReader{c, cache}, s.err
 }
 
@@ -36,7 +40,8 @@ func (c *influxCache) Close() error {
 func (c *influxCache) List(ctx context.Context) (Listing, error) {
 	var names []string
 	// The tags alone would also name the jobs that have expired.
-	for _, query := range []string{`SELECT count("load") FROM jids GROUP BY jid`, `SELECT count(full_ret) FROM returns GROUP BY jid`} {
+	queries := []string{`SELECT count("load") FROM jids GROUP BY jid`, `SELECT count(full_ret) FROM returns GROUP BY jid`}
+	for _, query := range queries {
 		err := c.query(ctx, query, func(jid string, _ []string) error {
 			names = append(names, jid)
 			return nil
@@ -60,7 +65,10 @@ func (c *influxCache) rows(ctx context.Context, jids []string, each func(row) er
 			return err
 		}
 		err = c.query(ctx, `SELECT id, full_ret, "return" FROM returns`+where, func(jid string, columns []string) error {
-			return each(row{jid: jid, minion: columns[0], content: joinReturn(columns[1], columns[2]), size: len(columns[1]) + len(columns[2])})
+			return each(row{
+				jid: jid, minion: columns[0], content: joinReturn(columns[1], columns[2]),
+				size: len(columns[1]) + len(columns[2]),
+			})
 		})
 		if err != nil {
 			return err
@@ -96,7 +104,7 @@ type influxAnswer struct {
 
 // query calls each for every row of a query that groups by jid. The row lacks its first column, the time.
 func (c *influxCache) query(ctx context.Context, query string, each func(jid string, columns []string) error) error {
-	ctx, heard, cancel := untilSilent(ctx)
+	ctx, resetIdle, cancel := withIdleTimeout(ctx)
 	defer cancel()
 	// An answer in chunks is not cut at the server's max-row-limit. A chunk is held whole, and a row may be a highstate.
 	form := url.Values{"db": {c.db}, "q": {query}, "chunked": {"true"}, "chunk_size": {"16"}}
@@ -107,13 +115,18 @@ func (c *influxCache) query(ctx context.Context, query string, each func(jid str
 	request.SetBasicAuth(c.user, c.password)
 	response, err := c.client.Do(request)
 	if err != nil {
-		return readError(ctx, c.name, cmp.Or(errors.Unwrap(err), err))
+		if cause := errors.Unwrap(err); cause != nil {
+			err = cause // Leave out the URL, which holds the whole query.
+		}
+		return readError(ctx, c.name, err)
 	}
 	defer response.Body.Close()
-	for chunks, more := json.NewDecoder(response.Body), true; more; {
+	chunks := json.NewDecoder(response.Body)
+	for more := true; more; {
 		var answer influxAnswer
 		if err := chunks.Decode(&answer); err != nil || len(answer.Results) != 1 {
-			return readError(ctx, c.name, fmt.Errorf("it answered %s: %s", response.Status, cmp.Or(answer.Error, "no result")))
+			reason := cmp.Or(answer.Error, "no result")
+			return readError(ctx, c.name, fmt.Errorf("it answered %s: %s", response.Status, reason))
 		}
 		if failure := answer.Results[0].Error; failure != "" {
 			return readError(ctx, c.name, errors.New(failure))
@@ -121,7 +134,7 @@ func (c *influxCache) query(ctx context.Context, query string, each func(jid str
 		if err := answer.rows(each); err != nil {
 			return err
 		}
-		heard()
+		resetIdle()
 		more = answer.Results[0].Partial
 	}
 	return nil

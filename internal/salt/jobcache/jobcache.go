@@ -1,6 +1,6 @@
 // Package jobcache reads the master's job cache, whichever returner keeps it, and never writes to it.
 // It reads the common stores directly, and any other through the master.
-// It depends on master, config, certs and normalize.
+// It depends on link, config, certs and normalize.
 package jobcache
 
 import (

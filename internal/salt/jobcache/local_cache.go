@@ -54,11 +54,13 @@ func (c *localCache) List(ctx context.Context) (Listing, error) {
 	all := shard{jids: make(map[string]string, len(c.jids))}
 	for _, s := range shards {
 		maps.Copy(all.jids, s.jids)
-		all.skipped, all.partial = all.skipped+s.skipped, all.partial || s.partial
+		all.skipped += s.skipped
+		all.partial = all.partial || s.partial
 	}
 	c.jids = all.jids
 	listing := newListing(slices.Collect(maps.Values(all.jids)))
-	listing.Skipped, listing.Partial = listing.Skipped+all.skipped, all.partial
+	listing.Skipped += all.skipped
+	listing.Partial = all.partial
 	return listing, nil
 }
 
@@ -70,7 +72,8 @@ func (c *localCache) listShard(top fs.DirEntry) (shard, error) {
 	s := shard{jids: make(map[string]string, len(entries)), partial: err != nil && !errors.Is(err, fs.ErrNotExist)}
 	for _, entry := range entries {
 		folder := filepath.Join(top.Name(), entry.Name())
-		jid, err := c.jids[folder], error(nil)
+		var err error
+		jid := c.jids[folder]
 		if jid == "" {
 			jid, err = c.jidOf(folder)
 		}

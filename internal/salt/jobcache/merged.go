@@ -37,26 +37,33 @@ func (m merged) List(ctx context.Context) (Listing, error) {
 }
 
 func (m merged) Read(ctx context.Context, jids []string) (Batch, error) {
-	batch, _, err := m.join(jids, func(r Reader, wanted []string) (Batch, []string, error) { return unbounded{r}.readSome(ctx, wanted) })
+	batch, _, err := m.join(jids, func(r Reader, wanted []string) (Batch, []string, error) {
+		return unbounded{r}.readSome(ctx, wanted)
+	})
 	return batch, err
 }
 
 func (m merged) readSome(ctx context.Context, jids []string) (Batch, []string, error) {
-	return m.join(jids, func(r Reader, wanted []string) (Batch, []string, error) { return boundedOf(r).readSome(ctx, wanted) })
+	return m.join(jids, func(r Reader, wanted []string) (Batch, []string, error) {
+		return boundedOf(r).readSome(ctx, wanted)
+	})
 }
 
 // join merges what read gives of each store. A job that it leaves out of one is left out of all.
-func (m merged) join(jids []string, read func(Reader, []string) (Batch, []string, error)) (all Batch, left []string, _ error) {
+func (m merged) join(
+	jids []string, read func(Reader, []string) (Batch, []string, error),
+) (all Batch, left []string, _ error) {
 	records := make(map[string]normalize.Record, len(jids))
 	for _, r := range m {
 		part, unread, err := read(r, slices.DeleteFunc(slices.Clone(jids), func(jid string) bool {
 			record, found := records[jid]
-			return slices.Contains(left, jid) || spared(r, found && !record.Lossy)
+			return slices.Contains(left, jid) || skipStore(r, found && !record.Lossy)
 		}))
 		if err != nil {
 			return Batch{}, nil, err
 		}
-		all.Skipped, left = all.Skipped+part.Skipped, append(left, unread...)
+		all.Skipped += part.Skipped
+		left = append(left, unread...)
 		for _, record := range part.Records {
 			if earlier, found := records[record.Load.JID]; found {
 				record = earlier.Merge(record)
@@ -72,18 +79,22 @@ func (m merged) join(jids []string, read func(Reader, []string) (Batch, []string
 	return all, left, nil
 }
 
-func (m merged) readParts(ctx context.Context, jid string, each func(Batch) error) (err error) {
+func (m merged) readParts(ctx context.Context, jid string, each func(Batch) error) error {
 	whole := false
 	for _, r := range m {
-		if err == nil && !spared(r, whole) {
-			err = boundedOf(r).readParts(ctx, jid, func(part Batch) error {
-				whole = whole || !part.Unfinished && len(part.Records) > 0 && !part.Records[0].Lossy
-				return each(part)
-			})
+		if skipStore(r, whole) {
+			continue
+		}
+		err := boundedOf(r).readParts(ctx, jid, func(part Batch) error {
+			whole = whole || !part.Unfinished && len(part.Records) > 0 && !part.Records[0].Lossy
+			return each(part)
+		})
+		if err != nil {
+			return err
 		}
 	}
-	return err
+	return nil
 }
 
-// spared says that the master is not asked about a job that another store has whole.
-func spared(r Reader, wholeElsewhere bool) bool { return wholeElsewhere && !r.Direct() }
+// skipStore avoids the cost of asking the master for a job that another store already has whole.
+func skipStore(r Reader, wholeElsewhere bool) bool { return wholeElsewhere && !r.Direct() }

@@ -27,7 +27,9 @@ type mongoCache struct {
 }
 
 func openMongo(m *config.Master, cache normalize.Cache) (Reader, error) {
-	s := settings{master: m, prefix: "mongo", defaults: map[string]string{"host": "localhost", "port": "27017", "db": "salt"}}
+	s := settings{
+		master: m, prefix: "mongo", defaults: map[string]string{"host": "localhost", "port": "27017", "db": "salt"},
+	}
 	client := options.Client().SetConnectTimeout(connectTimeout).SetServerSelectionTimeout(connectTimeout)
 	uri, address, database := s.get("uri"), s.address(), s.get("db")
 	login := options.Credential{Username: s.get("user"), Password: s.get("password")}
@@ -41,8 +43,11 @@ func openMongo(m *config.Master, cache normalize.Cache) (Reader, error) {
 			return nil, m.Errorf("mongo.uri", "must be a MongoDB URI that names a database")
 		}
 		client, database = client.ApplyURI(uri), parsed.Database
-	} else if client.SetHosts([]string{address}); login.Username != "" {
-		client.SetAuth(login)
+	} else {
+		client.SetHosts([]string{address})
+		if login.Username != "" {
+			client.SetAuth(login)
+		}
 	}
 	connected, err := mongo.Connect(client)
 	if err != nil {
@@ -79,7 +84,8 @@ func (c *mongoCache) rows(ctx context.Context, jids []string, each func(row) err
 	if err != nil {
 		return err
 	}
-	return c.find(ctx, mongoReturns, filter, bson.M{"_id": 0, "jid": 1, "minion": 1, "full_ret": 1}, func(document *value.Map, size int) error {
+	fields := bson.M{"_id": 0, "jid": 1, "minion": 1, "full_ret": 1}
+	return c.find(ctx, mongoReturns, filter, fields, func(document *value.Map, size int) error {
 		r := row{jid: document.Text("jid"), minion: document.Text("minion"), content: normalize.Unreadable{}, size: size}
 		if whole := document.Map("full_ret"); whole.Has("return") {
 			r.content = whole
@@ -88,8 +94,10 @@ func (c *mongoCache) rows(ctx context.Context, jids []string, each func(row) err
 	})
 }
 
-func (c *mongoCache) find(ctx context.Context, collection string, filter, fields bson.M, each func(document *value.Map, size int) error) error {
-	ctx, heard, cancel := untilSilent(ctx)
+func (c *mongoCache) find(
+	ctx context.Context, collection string, filter, fields bson.M, each func(document *value.Map, size int) error,
+) error {
+	ctx, resetIdle, cancel := withIdleTimeout(ctx)
 	defer cancel()
 	cursor, err := c.db.Collection(collection).Find(ctx, filter, options.Find().SetProjection(fields))
 	if err != nil {
@@ -100,7 +108,7 @@ func (c *mongoCache) find(ctx context.Context, collection string, filter, fields
 		if err := each(fromDocument(cursor.Current), len(cursor.Current)); err != nil {
 			return err
 		}
-		heard()
+		resetIdle()
 	}
 	if err := cursor.Err(); err != nil {
 		return readError(ctx, c.name, err)

@@ -12,17 +12,30 @@ import (
 	"github.com/saltgate/saltgate/normalize/value"
 )
 
-// directReaders open the stores that are read without the master. None connects before its first read.
-var directReaders = map[string]func(*config.Master, normalize.Cache) (Reader, error){
-	"local_cache": openLocalCache, "salt_cache": openSaltCache,
+// opener makes the reader of one kind of store. It does not connect before the first read.
+type opener func(*config.Master, normalize.Cache) (Reader, error)
+
+// diskReaders open the stores that are files on the master's host.
+var diskReaders = map[string]opener{"local_cache": openLocalCache, "salt_cache": openSaltCache}
+
+// serverReaders open the stores that are servers.
+var serverReaders = map[string]opener{
 	"redis": openRedis, "mongo": openMongo, "influxdb": openInfluxDB, "mysql": openMySQL,
 	"postgres": openPostgres, "pgjsonb": openPostgres, "postgres_local_cache": openPostgres,
+}
+
+// directReader gives the opener of a store that can be read without the master, or nil.
+func directReader(name string) opener {
+	if open := diskReaders[name]; open != nil {
+		return open
+	}
+	return serverReaders[name]
 }
 
 // Open gives the reader of whichever job cache the configuration names, now or after an edit.
 // Stores without a direct reader are read through salt. A fault in the settings is the error of each read.
 func Open(source *config.Source, salt Salt) Reader {
-	return &following{source: source, salt: salt}
+	return &reloadingReader{source: source, salt: salt}
 }
 
 // Configured describes the job cache that the master's jobs runner reads.
@@ -37,8 +50,8 @@ func cacheOf(m *config.Master, name string) normalize.Cache {
 	if m.Opts.Text("master_job_cache") == "multi_returner" && len(members) > 0 {
 		// A member that raises keeps the return from those after it.
 		position := max(slices.Index(members, name), 0)
-		cache.Lossy = slices.ContainsFunc(members[:position+1], func(member string) bool { return normalize.CacheOf(member).Lossy }) ||
-			cache.Lossy && name != "multi_returner"
+		isLossy := func(member string) bool { return normalize.CacheOf(member).Lossy }
+		cache.Lossy = slices.ContainsFunc(members[:position+1], isLossy) || cache.Lossy && name != "multi_returner"
 	}
 	// This driver leaves out a return that it cannot decode: one with integer keys, or whose last byte is zero.
 	cache.Lossy = cache.Lossy || name == "salt_cache" && m.Opts.Text("cache") == "mmap_cache"
@@ -59,9 +72,10 @@ type source struct {
 func openSources(m *config.Master, salt Salt) ([]source, error) {
 	own, external := m.Opts.Text("master_job_cache"), m.Opts.Text("ext_job_cache")
 	names := []string{own}
-	if members := value.Strings(m.Opts.Get("multi_returner")); own == "multi_returner" && !m.Remote {
+	if own == "multi_returner" && !m.Remote {
 		// Members that are no job cache of Salt's are most often write-only, such as a chat or a metrics sink.
-		if members = slices.DeleteFunc(members, unlisted); len(members) > 0 {
+		members := slices.DeleteFunc(value.Strings(m.Opts.Get("multi_returner")), unlisted)
+		if len(members) > 0 {
 			names = members
 		}
 	}
@@ -84,18 +98,20 @@ func openSources(m *config.Master, salt Salt) ([]source, error) {
 
 func unlisted(name string) bool {
 	cache := normalize.CacheOf(name)
-	return cache.Custom || cache.Unlistable && directReaders[name] == nil
+	return cache.Custom || cache.Unlistable && directReader(name) == nil
 }
 
 func openSource(m *config.Master, name string, salt Salt) (source, error) {
 	cache := cacheOf(m, name)
 	var reader Reader
 	var err error
-	if open, ok := directReaders[name]; m.Remote {
+	open := directReader(name)
+	switch {
+	case m.Remote:
 		err = indirectError("the master is on another host")
-	} else if !ok {
+	case open == nil:
 		err = indirectError("saltgate has no reader for it")
-	} else {
+	default:
 		reader, err = open(m, cache)
 	}
 	if _, indirect := errors.AsType[indirectError](err); indirect {
@@ -115,8 +131,8 @@ func readers(sources []source) Reader {
 	return all
 }
 
-// following opens the stores anew whenever the configuration changes.
-type following struct {
+// reloadingReader opens the stores anew whenever the configuration changes.
+type reloadingReader struct {
 	source *config.Source
 	salt   Salt
 
@@ -125,7 +141,7 @@ type following struct {
 	reader Reader
 }
 
-func (f *following) current() (Reader, error) {
+func (f *reloadingReader) current() (Reader, error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	// Learning the master's release seldom changes what a reader depends on, and a new reader would lack the last listing.
@@ -144,7 +160,7 @@ func (f *following) current() (Reader, error) {
 	return f.reader, nil
 }
 
-func (f *following) List(ctx context.Context) (Listing, error) {
+func (f *reloadingReader) List(ctx context.Context) (Listing, error) {
 	reader, err := f.current()
 	if err != nil {
 		return Listing{}, err
@@ -152,7 +168,7 @@ func (f *following) List(ctx context.Context) (Listing, error) {
 	return reader.List(ctx)
 }
 
-func (f *following) Read(ctx context.Context, jids []string) (Batch, error) {
+func (f *reloadingReader) Read(ctx context.Context, jids []string) (Batch, error) {
 	reader, err := f.current()
 	if err != nil {
 		return Batch{}, err
@@ -160,12 +176,12 @@ func (f *following) Read(ctx context.Context, jids []string) (Batch, error) {
 	return reader.Read(ctx, jids)
 }
 
-func (f *following) Direct() bool {
+func (f *reloadingReader) Direct() bool {
 	reader, err := f.current()
 	return err != nil || reader.Direct()
 }
 
-func (f *following) Close() error {
+func (f *reloadingReader) Close() error {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if f.reader == nil {

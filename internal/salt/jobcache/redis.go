@@ -65,7 +65,9 @@ func (c *redisCache) List(ctx context.Context) (Listing, error) {
 
 // rows asks for the sizes first, since Redis's answer is held whole and a job's hash may have a fleet's highstates.
 func (c *redisCache) rows(ctx context.Context, jids []string, each func(row) error) error {
-	minions, err := pipelined(ctx, c, jids, func(p redis.Pipeliner, jid string) *redis.StringSliceCmd { return p.HKeys(ctx, "ret:"+jid) })
+	minions, err := pipelined(ctx, c, jids, func(p redis.Pipeliner, jid string) *redis.StringSliceCmd {
+		return p.HKeys(ctx, "ret:"+jid)
+	})
 	if err != nil {
 		return err
 	}
@@ -90,6 +92,7 @@ func (c *redisCache) rows(ctx context.Context, jids []string, each func(row) err
 	return c.getBySize(ctx, wanted, each)
 }
 
+// getBySize fetches the rows in groups of about partBytes.
 func (c *redisCache) getBySize(ctx context.Context, wanted []row, each func(row) error) error {
 	sizes, err := pipelined(ctx, c, wanted, func(p redis.Pipeliner, r row) *redis.IntCmd {
 		if r.isLoad {
@@ -97,13 +100,20 @@ func (c *redisCache) getBySize(ctx context.Context, wanted []row, each func(row)
 		}
 		return p.HStrLen(ctx, "ret:"+r.jid, r.minion)
 	})
-	for i, from, bytes := 0, 0, int64(0); i < len(wanted) && err == nil; i++ {
+	if err != nil {
+		return err
+	}
+	from, bytes := 0, int64(0)
+	for i := range wanted {
 		bytes += sizes[i].Val()
 		if bytes > partBytes || i == len(wanted)-1 {
-			err, from, bytes = c.get(ctx, wanted[from:i+1], each), i+1, 0
+			if err := c.get(ctx, wanted[from:i+1], each); err != nil {
+				return err
+			}
+			from, bytes = i+1, 0
 		}
 	}
-	return err
+	return nil
 }
 
 func (c *redisCache) get(ctx context.Context, wanted []row, each func(row) error) error {
@@ -113,21 +123,30 @@ func (c *redisCache) get(ctx context.Context, wanted []row, each func(row) error
 		}
 		return p.HGet(ctx, "ret:"+r.jid, r.minion)
 	})
-	for i := 0; i < len(wanted) && err == nil; i++ {
-		r, decode := wanted[i], decodeReturn
+	if err != nil {
+		return err
+	}
+	for i, r := range wanted {
+		text, err := texts[i].Bytes()
+		if errors.Is(err, redis.Nil) {
+			continue
+		}
+		decode := decodeReturn
 		if r.isLoad {
 			decode = decodeJSON
 		}
-		if text, missing := texts[i].Bytes(); !errors.Is(missing, redis.Nil) {
-			r.content, r.size = decode(text), len(text)
-			err = each(r)
+		r.content, r.size = decode(text), len(text)
+		if err := each(r); err != nil {
+			return err
 		}
 	}
-	return err
+	return nil
 }
 
 // pipelined sends one command for each item, in one round trip.
-func pipelined[Item any, Answer redis.Cmder](ctx context.Context, c *redisCache, items []Item, ask func(redis.Pipeliner, Item) Answer) ([]Answer, error) {
+func pipelined[Item any, Answer redis.Cmder](
+	ctx context.Context, c *redisCache, items []Item, ask func(redis.Pipeliner, Item) Answer,
+) ([]Answer, error) {
 	pipeline, answers := c.client.Pipeline(), make([]Answer, len(items))
 	for i, item := range items {
 		answers[i] = ask(pipeline, item)

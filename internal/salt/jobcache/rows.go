@@ -59,11 +59,11 @@ func (r rowReader) readSome(ctx context.Context, jids []string) (Batch, []string
 	return batch, nil, err
 }
 
-func (r rowReader) readWithin(ctx context.Context, jids []string, room int) (Batch, error) {
+func (r rowReader) readWithin(ctx context.Context, jids []string, budget int) (Batch, error) {
 	jobs := storedJobs{}
 	err := r.rows(ctx, jids, func(next row) error {
-		room -= next.size
-		if room < 0 {
+		budget -= next.size
+		if budget < 0 {
 			return errNoRoom
 		}
 		jobs.add(next)
@@ -88,14 +88,16 @@ func (r rowReader) readParts(ctx context.Context, jid string, each func(Batch) e
 		// A runner's result and its copy are understood only together.
 		if size > partBytes && next.minion != latest {
 			part := jobs.batch(r.cache, jids)
-			part.Unfinished, jobs, size = true, storedJobs{}, 0
+			part.Unfinished = true
+			jobs, size = storedJobs{}, 0
 			jobs.job(jid).Loads = slices.Clone(loads)
 			if err := each(part); err != nil {
 				return err
 			}
 		}
 		jobs.add(next)
-		size, latest = size+next.size, next.minion
+		size += next.size
+		latest = next.minion
 		return nil
 	})
 	if err != nil {

@@ -39,7 +39,10 @@ func TestLocalCacheFolders(t *testing.T) {
 	const jid = "20270102030405060708_77"
 	pack := func(v any) string { return string(value.Pack(v)) }
 	load := pack(value.NewMap("jid", jid, "fun", "test.ping", "tgt", "*", "tgt_type", "glob"))
-	sound := map[string]string{".load.p": load, ".minions.p": pack([]string{"web1"}), "web1/return.p": pack(value.NewMap("return", true, "retcode", 0))}
+	sound := map[string]string{
+		".load.p": load, ".minions.p": pack([]string{"web1"}),
+		"web1/return.p": pack(value.NewMap("return", true, "retcode", 0)),
+	}
 	for name, c := range map[string]struct {
 		settings string
 		files    map[string]string
@@ -49,9 +52,11 @@ func TestLocalCacheFolders(t *testing.T) {
 		"a syndic's silent minion": {"", map[string]string{".minions.s1.p": pack([]string{"far1"})}, api.JobIncomplete},
 		"a syndic's list is cut":   {"", map[string]string{".minions.s1.p": "\x92"}, api.JobUnknown},
 		"a return in the old form": {"", map[string]string{"web1/return.p": pack(true)}, api.JobUnknown},
-		"a half-written return":    {"", map[string]string{".minions.s1.p": pack([]string{"db1"}), "db1/tmp": ""}, api.JobUnknown},
-		"nocache":                  {"", map[string]string{".minions.s1.p": pack([]string{"far1"}), "nocache": ""}, api.JobUnknown},
-		"job_cache off":            {"job_cache: false\n", map[string]string{".minions.s1.p": pack([]string{"far1"})}, api.JobUnknown},
+		"a half-written return": {
+			"", map[string]string{".minions.s1.p": pack([]string{"db1"}), "db1/tmp": ""}, api.JobUnknown,
+		},
+		"nocache":       {"", map[string]string{".minions.s1.p": pack([]string{"far1"}), "nocache": ""}, api.JobUnknown},
+		"job_cache off": {"job_cache: false\n", map[string]string{".minions.s1.p": pack([]string{"far1"})}, api.JobUnknown},
 	} {
 		t.Run(name, func(t *testing.T) {
 			cachedir := t.TempDir()
@@ -85,7 +90,8 @@ func TestAReturnThatIsBeingWrittenIsNotLost(t *testing.T) {
 	}
 	folders, _ := filepath.Glob(filepath.Join(cachedir, "jobs/*/*/web1"))
 	testkit.Check(t, os.Chtimes(folders[0], time.Time{}, time.Now().Add(-time.Hour)))
-	if _, batch := readAll(t, cache); len(batch.Records) != 1 || len(batch.Records[0].Returns) != 1 || !batch.Records[0].Returns[0].Lost {
+	_, batch := readAll(t, cache)
+	if len(batch.Records) != 1 || len(batch.Records[0].Returns) != 1 || !batch.Records[0].Returns[0].Lost {
 		t.Errorf("an hour later: %+v", batch)
 	}
 }
@@ -96,7 +102,10 @@ func BenchmarkLocalCache(b *testing.B) {
 		jid := fmt.Sprintf("20270102030405%06d", i)
 		answer := string(value.Pack(value.NewMap("return", true, "retcode", 0, "success", true)))
 		writeJob(b, cachedir, jid, map[string]string{
-			"jid": jid, ".load.p": string(value.Pack(value.NewMap("jid", jid, "fun", "test.ping", "arg", []any{}, "tgt", "*", "tgt_type", "glob"))),
+			"jid": jid,
+			".load.p": string(value.Pack(value.NewMap(
+				"jid", jid, "fun", "test.ping", "arg", []any{}, "tgt", "*", "tgt_type", "glob",
+			))),
 			".minions.p": string(value.Pack([]string{"web1", "db1"})), "web1/return.p": answer, "db1/return.p": answer,
 		})
 	}

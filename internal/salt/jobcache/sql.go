@@ -1,7 +1,6 @@
 package jobcache
 
 import (
-	"cmp"
 	"context"
 	"database/sql"
 	"slices"
@@ -62,9 +61,10 @@ func (c *sqlCache) rows(ctx context.Context, jids []string, each func(row) error
 		if err != nil {
 			return err
 		}
-		err = c.query(ctx, "SELECT jid, id, "+c.returnColumn+" FROM salt_returns"+where, args, func(columns []sql.RawBytes) error {
-			minion := strings.ToValidUTF8(string(columns[1]), "\uFFFD")
-			return each(row{jid: string(columns[0]), minion: minion, content: decodeReturn(columns[2]), size: sizeOf(columns)})
+		selectReturns := "SELECT jid, id, " + c.returnColumn + " FROM salt_returns" + where
+		err = c.query(ctx, selectReturns, args, func(columns []sql.RawBytes) error {
+			jid, minion := string(columns[0]), strings.ToValidUTF8(string(columns[1]), "\uFFFD")
+			return each(row{jid: jid, minion: minion, content: decodeReturn(columns[2]), size: sizeOf(columns)})
 		})
 		if err != nil {
 			return err
@@ -93,7 +93,7 @@ func (c *sqlCache) load(columns []sql.RawBytes) any {
 
 // query calls each for every row, until it fails. The row's bytes last only for that call.
 func (c *sqlCache) query(ctx context.Context, query string, args []any, each func(columns []sql.RawBytes) error) error {
-	ctx, heard, cancel := untilSilent(ctx)
+	ctx, resetIdle, cancel := withIdleTimeout(ctx)
 	defer cancel()
 	rows, err := c.db.QueryContext(ctx, query, args...)
 	if err != nil {
@@ -101,21 +101,24 @@ func (c *sqlCache) query(ctx context.Context, query string, args []any, each fun
 	}
 	defer rows.Close()
 	names, err := rows.Columns()
+	if err != nil {
+		return readError(ctx, c.name, err)
+	}
 	columns, targets := make([]sql.RawBytes, len(names)), make([]any, len(names))
 	for i := range columns {
 		targets[i] = &columns[i]
 	}
-	for err == nil && rows.Next() {
-		if err = rows.Scan(targets...); err != nil {
-			break
+	for rows.Next() {
+		if err := rows.Scan(targets...); err != nil {
+			return readError(ctx, c.name, err)
 		}
 		if err := each(columns); err != nil {
-			cancel() // Closing would else read all the other rows.
+			cancel() // Closing would otherwise read all the other rows.
 			return err
 		}
-		heard()
+		resetIdle()
 	}
-	if err := cmp.Or(err, rows.Err()); err != nil {
+	if err := rows.Err(); err != nil {
 		return readError(ctx, c.name, err)
 	}
 	return nil

@@ -30,8 +30,11 @@ func openMySQL(m *config.Master, cache normalize.Cache) (Reader, error) {
 		return ""
 	}
 	options := mysql.NewConfig()
-	options.Net, options.Addr, options.User, options.Passwd, options.DBName = "tcp", s.address(), get("user"), get("pass"), get("db")
-	options.Timeout, options.InterpolateParams, options.Logger = connectTimeout, true, &mysql.NopLogger{}
+	options.Net, options.Addr = "tcp", s.address()
+	options.User, options.Passwd, options.DBName = get("user"), get("pass"), get("db")
+	options.Timeout = connectTimeout
+	options.InterpolateParams = true
+	options.Logger = &mysql.NopLogger{}
 	ca, cert, key := get("ssl_ca"), get("ssl_cert"), get("ssl_key")
 	if s.err != nil {
 		return nil, s.err
@@ -63,7 +66,10 @@ func mysqlTLS(ca, cert, key string) (secure *tls.Config, err error) {
 		}
 	}
 	if cert != "" {
-		pair, err := certs.Files{Cert: certs.File{Setting: "mysql.ssl_cert", Path: cert}, Key: certs.File{Setting: "mysql.ssl_key", Path: key}}.Pair()
+		pair, err := certs.Files{
+			Cert: certs.File{Setting: "mysql.ssl_cert", Path: cert},
+			Key:  certs.File{Setting: "mysql.ssl_key", Path: key},
+		}.Pair()
 		if err != nil {
 			return nil, err
 		}

@@ -18,7 +18,8 @@ func TestMySQLTakesCertificatesSavedOnWindows(t *testing.T) {
 		testkit.Check(t, os.WriteFile(path, []byte("\ufeff"+strings.ReplaceAll(pem, "\n", "\r\n")), 0o600))
 		return path
 	}
-	if secure, err := mysqlTLS(save(pair.Cert), save(pair.Cert), save(pair.Key)); err != nil || secure.RootCAs == nil || len(secure.Certificates) != 1 {
+	secure, err := mysqlTLS(save(pair.Cert), save(pair.Cert), save(pair.Key))
+	if err != nil || secure.RootCAs == nil || len(secure.Certificates) != 1 {
 		t.Errorf("got %+v, %v", secure, err)
 	}
 	if _, err := mysqlTLS(save(pair.Key), "", ""); err == nil || !strings.Contains(err.Error(), "mysql.ssl_ca") {

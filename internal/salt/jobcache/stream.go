@@ -43,35 +43,41 @@ func (u unbounded) readParts(ctx context.Context, jid string, each func(Batch) e
 // Stream is Read in one or more batches, which are bounded in size if the store is read directly. A job that does not fit
 // comes after the other jobs, in batches of its own. All but its last are Unfinished.
 func Stream(ctx context.Context, r Reader, jids []string, each func(Batch) error) (err error) {
-	if f, ok := r.(*following); ok {
+	if f, ok := r.(*reloadingReader); ok {
 		r, err = f.current()
 		if err != nil {
 			return err
 		}
 	}
 	batch, left, err := boundedOf(r).readSome(ctx, jids)
-	if err == nil {
-		err = each(batch)
+	if err != nil {
+		return err
 	}
-	for i := 0; i < len(left) && err == nil; i++ {
-		job := parts{each: each, given: map[string]bool{}}
-		if err = boundedOf(r).readParts(ctx, left[i], job.add); err == nil {
-			err = job.give(false)
+	if err := each(batch); err != nil {
+		return err
+	}
+	for _, jid := range left {
+		job := partAssembler{each: each, delivered: map[string]bool{}}
+		if err := boundedOf(r).readParts(ctx, jid, job.add); err != nil {
+			return err
+		}
+		if err := job.flush(false); err != nil {
+			return err
 		}
 	}
-	return err
+	return nil
 }
 
-// parts passes the batches of one job on, so that they add up to the record that Read gives.
-type parts struct {
+// partAssembler passes the batches of one job on, so that they add up to the record that Read gives.
+type partAssembler struct {
 	each func(Batch) error
-	// known is the job so far. Of a return that has been given it keeps only the minion.
-	known   *normalize.Record
-	given   map[string]bool
-	skipped int
+	// known is the job so far. Of a return that has been delivered it keeps only the minion.
+	known     *normalize.Record
+	delivered map[string]bool
+	skipped   int
 }
 
-func (p *parts) add(batch Batch) error {
+func (p *partAssembler) add(batch Batch) error {
 	p.skipped += batch.Skipped
 	for _, record := range batch.Records {
 		record.Lossy = record.Lossy || batch.Unfinished // A store may find out at any return that it lacks one.
@@ -81,13 +87,13 @@ func (p *parts) add(batch Batch) error {
 		p.known = &record
 	}
 	if batch.Unfinished {
-		return p.give(true)
+		return p.flush(true)
 	}
 	return nil
 }
 
-// give passes on the new returns. One that is lost waits for the end, as another store may have it.
-func (p *parts) give(unfinished bool) error {
+// flush passes on the new returns. One that is lost waits for the end, as another store may have it.
+func (p *partAssembler) flush(unfinished bool) error {
 	batch := Batch{Skipped: p.skipped, Unfinished: unfinished}
 	p.skipped = 0
 	if p.known == nil {
@@ -96,9 +102,10 @@ func (p *parts) give(unfinished bool) error {
 	record := *p.known
 	record.Returns = nil
 	for i, ret := range p.known.Returns {
-		if !p.given[ret.Minion] && (!ret.Lost || !unfinished) {
+		if !p.delivered[ret.Minion] && (!ret.Lost || !unfinished) {
 			record.Returns = append(record.Returns, ret)
-			p.given[ret.Minion], p.known.Returns[i] = true, normalize.Return{Minion: ret.Minion}
+			p.delivered[ret.Minion] = true
+			p.known.Returns[i] = normalize.Return{Minion: ret.Minion}
 		}
 	}
 	if unfinished { // The rest must not seem silent.

@@ -24,7 +24,8 @@ func TestALargeJobIsStreamedInParts(t *testing.T) {
 	const large, small, megabytes = "20270102030405000001", "20270102030405000002", 20
 	dir := t.TempDir()
 	for jid, size := range map[string]int{large: 1 << 20, small: 1} {
-		files, minions := value.NewMap(".load.p", value.NewMap("fun", "a.b", "tgt", "*", "tgt_type", "glob", "arg", []any{})), []string{"silent"}
+		files := value.NewMap(".load.p", value.NewMap("fun", "a.b", "tgt", "*", "tgt_type", "glob", "arg", []any{}))
+		minions := []string{"silent"}
 		for i := range megabytes {
 			minions = append(minions, fmt.Sprint("web", i))
 			files.Set(minions[i+1]+"/return.p", value.NewMap("return", strings.Repeat("x", size), "retcode", 0))
@@ -38,15 +39,17 @@ func TestALargeJobIsStreamedInParts(t *testing.T) {
 		}
 	}
 	whole := map[string]normalize.Record{}
-	testkit.Check(t, jobcache.Stream(t.Context(), open(t, "cachedir: "+dir, nil), []string{small, large}, func(batch jobcache.Batch) error {
+	collect := func(batch jobcache.Batch) error {
 		for _, record := range batch.Records {
-			if record.Load.JID == large && len(record.Returns) > megabytes/4 || batch.Unfinished != (record.Load.Minions == nil) {
+			tooLarge := record.Load.JID == large && len(record.Returns) > megabytes/4
+			if tooLarge || batch.Unfinished != (record.Load.Minions == nil) {
 				t.Errorf("a part has %d returns, and expects %q", len(record.Returns), record.Load.Minions)
 			}
 			whole[record.Load.JID] = record.Merge(whole[record.Load.JID])
 		}
 		return nil
-	}))
+	}
+	testkit.Check(t, jobcache.Stream(t.Context(), open(t, "cachedir: "+dir, nil), []string{small, large}, collect))
 	for _, jid := range []string{small, large} {
 		if counts := whole[jid].Counts(); counts.Succeeded != megabytes || normalize.JobStatus(counts) != api.JobIncomplete {
 			t.Errorf("%s has %+v", jid, counts)
@@ -93,7 +96,10 @@ func checkLargeJob(t *testing.T, site *rt.Site, cachedir string, reader jobcache
 
 // addJob stores a job on a list of minions, which all gave the same answer.
 func addJob(t *testing.T, site *rt.Site, cachedir, jid string, minions []string, answer string) {
-	load := value.NewMap("jid", jid, "cmd", "publish", "fun", "a.b", "arg", []any{}, "tgt", minions, "tgt_type", "list", "user", "ann")
+	load := value.NewMap(
+		"jid", jid, "cmd", "publish", "fun", "a.b", "arg", []any{}, "tgt", minions, "tgt_type", "list",
+		"user", "ann",
+	)
 	save := saver(t, site, cachedir, jid)
 	save("", load)
 	for _, minion := range minions {
@@ -105,7 +111,8 @@ func addJob(t *testing.T, site *rt.Site, cachedir, jid string, minions []string,
 func saver(t *testing.T, site *rt.Site, cachedir, jid string) func(minion string, content *value.Map) {
 	return func(minion string, content *value.Map) {
 		text, isLoad := string(value.JSON(content)), minion == ""
-		switch settings := site.Settings(); {
+		settings := site.Settings()
+		switch {
 		case site.Redis != nil && isLoad:
 			testkit.Check(t, site.Redis.Set(t.Context(), "load:"+jid, text, 0).Err())
 		case site.Redis != nil:
@@ -115,7 +122,8 @@ func saver(t *testing.T, site *rt.Site, cachedir, jid string) func(minion string
 			testkit.Check(t, bson.UnmarshalExtJSON([]byte(text), false, &document))
 			_, err := site.Mongo.Collection("jobs").InsertOne(t.Context(), document)
 			if err == nil && !isLoad {
-				_, err = site.Mongo.Collection("saltReturns").InsertOne(t.Context(), bson.M{"jid": jid, "minion": minion, "full_ret": document})
+				_, err = site.Mongo.Collection("saltReturns").InsertOne(t.Context(),
+					bson.M{"jid": jid, "minion": minion, "full_ret": document})
 			}
 			testkit.Check(t, err)
 		case strings.Contains(settings, "postgres_local_cache") && isLoad:
@@ -125,11 +133,15 @@ func saver(t *testing.T, site *rt.Site, cachedir, jid string) func(minion string
 		case strings.Contains(settings, "influxdb") && isLoad:
 			site.WritePoint(t, "jids", value.NewMap("jid", jid, "load", text))
 		case strings.Contains(settings, "influxdb"):
-			site.WritePoint(t, "returns", value.NewMap("jid", jid, "id", minion, "full_ret", `{"retcode": 0}`, "return", string(value.JSON(content.Get("return")))))
+			site.WritePoint(t, "returns", value.NewMap(
+				"jid", jid, "id", minion, "full_ret", `{"retcode": 0}`,
+				"return", string(value.JSON(content.Get("return"))),
+			))
 		case site.SQL != nil && isLoad:
 			site.Insert(t, "jids", jid, text)
 		case site.SQL != nil:
-			site.Exec(t, fmt.Sprintf(`INSERT INTO salt_returns (jid, id, full_ret) VALUES ('%s', '%s', '%s')`, jid, minion, text))
+			site.Exec(t, fmt.Sprintf(`INSERT INTO salt_returns (jid, id, full_ret) VALUES ('%s', '%s', '%s')`,
+				jid, minion, text))
 		case strings.Contains(settings, "salt_cache") && isLoad:
 			writeBanks(t, cachedir, map[string]string{"loads/" + jid + ".p": string(value.Pack(content))})
 		case strings.Contains(settings, "salt_cache"):

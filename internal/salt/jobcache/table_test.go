@@ -34,7 +34,8 @@ func readAll(t testing.TB, reader jobcache.Reader) (jobcache.Listing, jobcache.B
 	}
 	batch, err := reader.Read(t.Context(), append(listing.JIDs, "20010203040506070809"))
 	testkit.Check(t, err)
-	if !slices.IsSortedFunc(batch.Records, func(a, b normalize.Record) int { return strings.Compare(b.Load.JID, a.Load.JID) }) {
+	newestFirst := func(a, b normalize.Record) int { return strings.Compare(b.Load.JID, a.Load.JID) }
+	if !slices.IsSortedFunc(batch.Records, newestFirst) {
 		t.Error("the records are not in the order asked for")
 	}
 	return listing, batch
@@ -64,7 +65,8 @@ func checkAgainstTruth(t *testing.T, recording *rt.Recording, how string, record
 	row := fmt.Sprintf("| `%s` | %s |", recording.Name, how)
 	pattern := regexp.MustCompile(regexp.QuoteMeta(row) + ".*")
 	for _, what := range []string{
-		rt.LostJob, rt.LostVerdict, rt.LostExpected, rt.LostTarget, rt.LostArguments, rt.LostUser, rt.LostMetadata, rt.LostReturn, rt.LostRetcode, rt.LostKeys,
+		rt.LostJob, rt.LostVerdict, rt.LostExpected, rt.LostTarget, rt.LostArguments, rt.LostUser,
+		rt.LostMetadata, rt.LostReturn, rt.LostRetcode, rt.LostKeys,
 	} {
 		row += fmt.Sprintf(" %s |", strings.TrimLeft(value.Str(losses[what]), "0"))
 	}

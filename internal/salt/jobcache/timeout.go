@@ -11,15 +11,20 @@ const (
 	readTimeout    = 2 * time.Minute
 )
 
-// untilSilent gives a context that ends when readTimeout passes without a call of heard.
+// withIdleTimeout gives a context that ends when readTimeout passes without a call of resetIdle.
 // A whole read has no limit, as the rows of a large job are indexed while they come.
-func untilSilent(ctx context.Context) (_ context.Context, heard, cancel func()) {
+func withIdleTimeout(ctx context.Context) (_ context.Context, resetIdle, cancel func()) {
 	ctx, end := context.WithCancelCause(ctx)
-	silence := time.AfterFunc(readTimeout, func() { end(context.DeadlineExceeded) })
-	return ctx, func() { silence.Reset(readTimeout) }, func() { silence.Stop(); end(nil) }
+	idle := time.AfterFunc(readTimeout, func() { end(context.DeadlineExceeded) })
+	resetIdle = func() { idle.Reset(readTimeout) }
+	cancel = func() {
+		idle.Stop()
+		end(nil)
+	}
+	return ctx, resetIdle, cancel
 }
 
-// readError is storeError, with the reason for which ctx has ended in the place of what that did to the read.
+// readError is storeError for a read under ctx. If ctx has ended, it reports why, instead of the driver's error.
 func readError(ctx context.Context, name string, err error) error {
 	if cause := context.Cause(ctx); cause != nil {
 		err = cause

@@ -10,11 +10,11 @@ import (
 
 func TestAReadEndsOnlyWhenTheStoreFallsSilent(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		ctx, heard, cancel := untilSilent(t.Context())
+		ctx, resetIdle, cancel := withIdleTimeout(t.Context())
 		defer cancel()
 		for range 10 {
 			time.Sleep(readTimeout / 2)
-			heard()
+			resetIdle()
 		}
 		if ctx.Err() != nil {
 			t.Fatal("a store that kept answering was given up")

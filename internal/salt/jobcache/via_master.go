@@ -15,7 +15,7 @@ import (
 	"github.com/saltgate/saltgate/normalize/value"
 )
 
-// Salt is the part of master.Reader by which a job cache is read through the master.
+// Salt is the part of link.Reader by which a job cache is read through the master.
 type Salt interface {
 	ReadRunner(ctx context.Context, call link.Call) (any, error)
 }

@@ -62,7 +62,8 @@ func (v *viaMaster) Read(ctx context.Context, jids []string) (Batch, error) {
 	batch.Skipped += len(r.unread)
 	for i := range batch.Records {
 		record := &batch.Records[i]
-		record.EndedAt, record.Lossy = r.ended[record.Load.JID], record.Lossy || r.unread[record.Load.JID]
+		record.EndedAt = r.ended[record.Load.JID]
+		record.Lossy = record.Lossy || r.unread[record.Load.JID]
 	}
 	return batch, nil
 }
@@ -72,7 +73,8 @@ func (v *viaMaster) listed(jid string) (load any, suffices bool) {
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	// The template reads local_cache's own lists.
-	mayKeepMinions := v.cache.KeepsMinions && v.cache.Name != "local_cache" || v.cache.Custom && (v.withMinions > 0 || v.withoutMinions < probes)
+	mayKeepMinions := v.cache.KeepsMinions && v.cache.Name != "local_cache" ||
+		v.cache.Custom && (v.withMinions > 0 || v.withoutMinions < probes)
 	load = v.loads[jid]
 	entry, _ := load.(*value.Map)
 	return load, load != nil && !v.unbatched && (!mayKeepMinions || entry.Has("Minions"))
@@ -167,7 +169,9 @@ func (r *masterRead) canBatch(ctx context.Context, cause error) bool {
 }
 
 func (r *masterRead) readOne(ctx context.Context, jid string) error {
-	answer, err := r.salt.ReadRunner(ctx, link.Call{Fun: "jobs.list_job", Kwarg: value.NewMap("jid", jid, "ext_source", r.cache.Name)})
+	answer, err := r.salt.ReadRunner(ctx, link.Call{
+		Fun: "jobs.list_job", Kwarg: value.NewMap("jid", jid, "ext_source", r.cache.Name),
+	})
 	if detail, _ := answer.(*value.Map); detail.Map("Result") != nil {
 		if stored, found := normalize.StoredFromDetail(jid, detail); found {
 			r.jobs[jid], r.ended[jid] = &stored, normalize.ParseJobTime(detail.Text("EndTime"))
@@ -215,7 +219,7 @@ func (v *viaMaster) learn(detail *value.Map) {
 	}
 }
 
-// tolerate passes over a call that failed because of one job, which a store that still lists its jobs shows.
+// tolerate ignores the failure of a call if one bad job is the cause. A store that can still list its jobs shows that.
 func (r *masterRead) tolerate(ctx context.Context, err error) error {
 	if err != nil && !functionFailed(err) {
 		return r.failure(nil, err)

@@ -50,7 +50,8 @@ func replay(recording *rt.Recording) *fakeMaster {
 		return recorded(recording.Runner.Map("list_job").Map("(unknown)"))
 	}
 	returns := func(jid any) *value.Map {
-		if rows := recording.Stored.Map("sql").Map("salt_returns"); recording.Name == "postgres_local_cache" {
+		rows := recording.Stored.Map("sql").Map("salt_returns")
+		if recording.Name == "postgres_local_cache" {
 			return returnsInRows(rows, jid)
 		}
 		answer, _ := detail(jid)
@@ -116,7 +117,8 @@ func openRemote(t *testing.T, settings *value.Map, salt jobcache.Salt) jobcache.
 func TestRecordingsThroughTheMaster(t *testing.T) {
 	// The most calls that 30 jobs may take, with the lookup of a job that does not exist.
 	for name, calls := range map[string]int{
-		"local_cache": 3, "salt_cache": 32, "multi_returner": 33, "redis": 3, "ext_redis": 3, "mysql": 3, "postgres": 3, "pgjsonb": 3,
+		"local_cache": 3, "salt_cache": 32, "multi_returner": 33, "redis": 3,
+		"ext_redis": 3, "mysql": 3, "postgres": 3, "pgjsonb": 3,
 		"postgres_local_cache": 3, "memcache": 3, "etcd": 37, "influxdb": 0,
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -152,12 +154,17 @@ func TestMongoThroughTheMaster(t *testing.T) {
 func customStore(rule func(fun string) error) (*fakeMaster, string) {
 	listing, bad := value.NewMap(), "20270102030405000123"
 	for i := range 250 {
-		listing.Set(fmt.Sprintf("20270102030405%06d", i), value.NewMap("Function", "test.ping", "Target", "web1", "Target-type", "glob", "Arguments", []any{}, "User", "ann"))
+		listing.Set(fmt.Sprintf("20270102030405%06d", i),
+			value.NewMap(
+				"Function", "test.ping", "Target", "web1", "Target-type", "glob", "Arguments", []any{},
+				"User", "ann",
+			))
 	}
 	returns := value.NewMap("web1", `{"return": true, "retcode": 0}`)
 	return &fakeMaster{answer: func(fun string, call link.Call) (any, error) {
 		jids := append(call.Kwarg.List("jids"), call.Kwarg.Get("jid"))
-		switch err := rule(fun); {
+		err := rule(fun)
+		switch {
 		case err != nil:
 			return nil, err
 		case slices.Contains(append(jids, call.Arg...), any(bad)):
@@ -249,17 +256,25 @@ func TestListingShapes(t *testing.T) {
 		runner, own, template any
 		want                  string
 	}{
-		"bare ids":          {"\nPassed invalid arguments: list indices", []any{jid, "req"}, nil, "[" + jid + "] 1 false"},
-		"JSON in a string":  {nil, `["` + jid + `"]`, nil, "[" + jid + "] 0 false"},
-		"entries with ids":  {nil, []any{value.NewMap("JID", jid), `{"jid": "` + jid + `"}`, value.NewMap()}, nil, "[" + jid + "] 1 false"},
+		"bare ids":         {"\nPassed invalid arguments: list indices", []any{jid, "req"}, nil, "[" + jid + "] 1 false"},
+		"JSON in a string": {nil, `["` + jid + `"]`, nil, "[" + jid + "] 0 false"},
+		"entries with ids": {
+			nil, []any{value.NewMap("JID", jid), `{"jid": "` + jid + `"}`, value.NewMap()}, nil,
+			"[" + jid + "] 1 false",
+		},
 		"trimmed":           {nil, "VALUE_TRIMMED", value.NewMap(jid, nil), "[" + jid + "] 0 false"},
 		"trimmed for good":  {nil, "VALUE_TRIMMED", nil, "[] 0 true"},
 		"empty, maybe down": {value.NewMap(), nil, nil, "[] 0 true"},
-		"an error's text":   {"no good", "'ret.get_jids' is not available.", nil, `read the job cache custom through the master: it answered "'ret.get_jids' is not available."`},
+		"an error's text": {
+			"no good", "'ret.get_jids' is not available.", nil,
+			`read the job cache custom through the master: it answered "'ret.get_jids' is not available."`,
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			salt := &fakeMaster{answer: func(fun string, _ link.Call) (any, error) {
-				return map[string]any{"jobs.list_jobs": c.runner, "ret.get_jids": c.own, "slsutil.renderer": c.template}[fun], nil
+				return map[string]any{
+					"jobs.list_jobs": c.runner, "ret.get_jids": c.own, "slsutil.renderer": c.template,
+				}[fun], nil
 			}}
 			listing, err := open(t, "master_job_cache: custom", salt).List(t.Context())
 			got := fmt.Sprint(listing.JIDs, listing.Skipped, listing.Partial)

@@ -22,11 +22,6 @@ type Witness struct {
 	cache *diskCache
 }
 
-// diskReaders are the directReaders that may give a diskCache.
-var diskReaders = map[string]func(*config.Master, normalize.Cache) (Reader, error){
-	"local_cache": openLocalCache, "salt_cache": openSaltCache,
-}
-
 // NewWitness follows edits to the configuration.
 func NewWitness(source *config.Source) *Witness { return &Witness{source: source} }
 
@@ -43,7 +38,8 @@ const (
 )
 
 func (w *Witness) current() *diskCache {
-	if m := w.source.Current(); m != w.opened {
+	m := w.source.Current()
+	if m != w.opened {
 		w.opened, w.cache = m, nil
 		// The masters of a cluster pass each other's events on, and their shared folder may lag behind.
 		stores := value.Truthy(m.Opts.Get("job_cache")) && !value.Truthy(m.Opts.Get("cluster_peers"))

@@ -1,5 +1,5 @@
 // Package learner asks the running master for its release, at the start and after each of the master's restarts,
-// and puts the answer in the configuration. It depends on config, master, release and store.
+// and puts the answer in the configuration. It depends on config, link, release and store.
 package learner
 
 import (
@@ -58,7 +58,7 @@ type Options struct {
 type Learner struct {
 	Options
 	// proxied is set on the proxy link. salt-api ends its stream at any event with bytes, so there a lost bus is
-	// seldom a restart. The master is asked again, but its last answer holds meanwhile, and no question is cut short.
+	// seldom a restart. The master is asked again, but its last answer holds meanwhile, and no request is cancelled.
 	proxied bool
 	// connections carries the context of the bus's present connection to Run.
 	connections chan context.Context
@@ -69,7 +69,7 @@ type Learner struct {
 	failure error
 }
 
-// Open starts from the release that was last stored. It needs Run, and a tap on the bus.
+// Open starts from the release that was last stored. The caller must call Run, and subscribe it to the bus.
 func Open(ctx context.Context, o Options) (*Learner, error) {
 	if err := Migrate(ctx, o.DB); err != nil {
 		return nil, err
@@ -88,7 +88,7 @@ func Open(ctx context.Context, o Options) (*Learner, error) {
 	}, nil
 }
 
-// Connected implements master.Listener.
+// Connected implements link.Listener.
 func (l *Learner) Connected() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -98,13 +98,13 @@ func (l *Learner) Connected() {
 	connection, end := context.WithCancel(context.Background())
 	l.endConnection, l.failure = end, nil
 	select {
-	case <-l.connections: // It has ended before Run came to it.
+	case <-l.connections: // It has ended before Run took it.
 	default:
 	}
 	l.connections <- connection
 }
 
-// Disconnected implements master.Listener.
+// Disconnected implements link.Listener.
 func (l *Learner) Disconnected(error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -116,7 +116,7 @@ func (l *Learner) Disconnected(error) {
 
 func (l *Learner) lastAnswerHolds() bool { return l.proxied && l.Config.ReleaseConfirmed() }
 
-// Event implements master.Listener.
+// Event implements link.Listener.
 func (*Learner) Event(link.Event) {}
 
 // Run asks once for each connection of the bus, until ctx ends.
@@ -135,10 +135,10 @@ func (l *Learner) Run(ctx context.Context) {
 func (l *Learner) learn(ctx, connection context.Context) {
 	timeout, pause := firstTimeout, firstPause
 	for ctx.Err() == nil && connection.Err() == nil {
-		told, err := l.askOnce(ctx, connection, timeout)
-		changed := l.record(connection, told, err)
+		reported, err := l.askOnce(ctx, connection, timeout)
+		changed := l.record(connection, reported, err)
 		if changed {
-			l.announce(ctx, told)
+			l.announce(ctx, reported)
 		}
 		if err == nil {
 			return
@@ -156,34 +156,35 @@ func (l *Learner) askOnce(ctx, connection context.Context, timeout time.Duration
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	if !l.proxied {
-		defer context.AfterFunc(connection, cancel)()
+		stop := context.AfterFunc(connection, cancel)
+		defer stop()
 	}
 	return Ask(ctx, l.Master)
 }
 
-// record drops the answer of a master that has gone meanwhile.
-func (l *Learner) record(connection context.Context, told release.Release, err error) (changed bool) {
+// record notes the outcome of a request for the release. It ignores that of a master that has gone meanwhile.
+func (l *Learner) record(connection context.Context, reported release.Release, err error) (changed bool) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if connection.Err() != nil && !l.proxied {
 		return false
 	}
 	l.failure = err
-	return err == nil && l.Config.SetRelease(told)
+	return err == nil && l.Config.SetRelease(reported)
 }
 
 // announce logs a new release, and stores it.
-func (l *Learner) announce(ctx context.Context, told release.Release) {
-	if caution := told.Caution(); caution != "" {
-		l.Log.Warn("the master's release is "+caution, "release", told.String())
+func (l *Learner) announce(ctx context.Context, reported release.Release) {
+	if caution := reported.Caution(); caution != "" {
+		l.Log.Warn("the master's release is "+caution, "release", reported.String())
 	} else {
-		l.Log.Info("learned the master's release", "release", told.String())
+		l.Log.Info("learned the master's release", "release", reported.String())
 	}
 	err := l.DB.Write(ctx, func(tx *store.Tx) error {
 		if err := tx.Queue(ctx, `DELETE FROM master_release`); err != nil {
 			return err
 		}
-		return tx.Queue(ctx, `INSERT INTO master_release VALUES ($1)`, told.String())
+		return tx.Queue(ctx, `INSERT INTO master_release VALUES ($1)`, reported.String())
 	})
 	if err != nil {
 		l.Log.Warn("the master's release was not stored", "error", err)

@@ -48,7 +48,9 @@ func start(t *testing.T, proxied bool) (*Learner, scripted) {
 	check(t, err)
 	settings.Remote = proxied
 	salt := scripted{make(chan struct{}), make(chan any)}
-	l, err := Open(t.Context(), Options{Config: config.NewSource(settings), DB: db, Master: salt, Log: slog.New(slog.DiscardHandler)})
+	l, err := Open(t.Context(), Options{
+		Config: config.NewSource(settings), DB: db, Master: salt, Log: slog.New(slog.DiscardHandler),
+	})
 	check(t, err)
 	stopped := make(chan struct{})
 	go func() {

@@ -108,18 +108,20 @@ type heapReader struct {
 }
 
 func (h *heapReader) entry(slot []byte) (Entry, error) {
-	place, length := byteOrder.Uint64(slot[placeAt:]), byteOrder.Uint32(slot[lengthAt:])
+	position, length := byteOrder.Uint64(slot[positionAt:]), byteOrder.Uint32(slot[lengthAt:])
 	if length > maxRecordSize {
 		return Entry{}, errDamaged
 	}
-	segment, err := h.segment(place >> segmentShift)
+	segment, err := h.segment(position >> segmentShift)
 	if err != nil {
 		return Entry{}, err
 	}
 	stored := make([]byte, checksumSize+length)
-	if _, err := segment.ReadAt(stored, int64(place&(1<<segmentShift-1))); errors.Is(err, io.EOF) {
+	_, err = segment.ReadAt(stored, int64(position&(1<<segmentShift-1)))
+	if errors.Is(err, io.EOF) {
 		return Entry{}, errDamaged
-	} else if err != nil {
+	}
+	if err != nil {
 		return Entry{}, err
 	}
 	text := stored[checksumSize:]
@@ -128,7 +130,7 @@ func (h *heapReader) entry(slot []byte) (Entry, error) {
 	}
 	var r record
 	err = json.Unmarshal(bytes.TrimRight(text, "\x00"), &r)
-	key, _, _ := strings.Cut(string(slot[keyAt:placeAt]), "\x00")
+	key, _, _ := strings.Cut(string(slot[keyAt:positionAt]), "\x00")
 	_, id, _ := strings.Cut(key, ":")
 	if err != nil || id == "" || r.Type == "" || r.Minion == "" {
 		return Entry{}, errDamaged

@@ -2,7 +2,7 @@
 // It depends on nothing of ours.
 //
 // The index is a hash table of slots of one size, of which the first is a header. A slot holds a resource's key and
-// the place of its record in the heap, a second file. A third, the roster, lists the slots that are in use, so that
+// the position of its record in the heap, a second file. A third, the roster, lists the slots that are in use, so that
 // nobody has to read the whole index. All numbers are little-endian.
 package registry
 
@@ -23,10 +23,10 @@ const (
 	// usedMark is the first byte of a slot that holds a resource.
 	usedMark = 1
 	// A slot's fields start at these bytes. The key, TYPE:ID, is padded with zeros.
-	keyAt, placeAt, lengthAt, timeAt, slotEnd = 1, 65, 73, 77, 85
+	keyAt, positionAt, lengthAt, timeAt, slotEnd = 1, 65, 73, 77, 85
 	// The header's fields start at these.
 	usedCountAt, lastSlotAt = 1, 17
-	// A record's place has the number of its heap file above this bit, and its offset in that file below.
+	// A record's position has the number of its heap file above this bit, and its offset in that file below.
 	segmentShift = 48
 	// checksumSize is that of the XXH3 hash before each record.
 	checksumSize = 8

@@ -77,7 +77,8 @@ func TestWriteUsesTheSlotsAndRecordsThatSaltDoes(t *testing.T) {
 	check(t, ours.Write(recorded, 16))
 	expect(t, ours, recorded, 0)
 	for _, suffix := range []string{".heap", ".roster"} {
-		if got, want := content(t, ours.Index()+suffix), content(t, salts.Index()+suffix); !bytes.Equal(got, want) {
+		got, want := content(t, ours.Index()+suffix), content(t, salts.Index()+suffix)
+		if !bytes.Equal(got, want) {
 			t.Errorf("%s is %q, want %q", suffix, got, want)
 		}
 	}

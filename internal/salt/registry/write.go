@@ -48,11 +48,11 @@ func (f Files) Write(entries []Entry, capacity int) error {
 }
 
 //nolint:gosec // No number here is negative or large.
-func newSlot(key string, place, length int) []byte {
+func newSlot(key string, position, length int) []byte {
 	slot := make([]byte, slotEnd)
 	slot[0] = usedMark
-	copy(slot[keyAt:placeAt], key)
-	byteOrder.PutUint64(slot[placeAt:], uint64(place))
+	copy(slot[keyAt:positionAt], key)
+	byteOrder.PutUint64(slot[positionAt:], uint64(position))
 	byteOrder.PutUint32(slot[lengthAt:], uint32(length))
 	byteOrder.PutUint64(slot[timeAt:], uint64(time.Now().UnixNano()))
 	return slot

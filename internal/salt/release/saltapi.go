@@ -1,8 +1,5 @@
 package release
 
-// GuardsEventStream reports whether salt-api opens its event streams only for a login with the right @events.
-func (r Release) GuardsEventStream() bool { return r.since(Release{3008, 6}) }
-
 // FailsSimultaneousRequests reports whether salt-api deletes and rewrites one key file at the start of each request.
 // Of two requests that start together, one can then fail with a 500. From 3007 on, the file is kept.
 func (r Release) FailsSimultaneousRequests() bool {

@@ -10,7 +10,8 @@ func (r Release) WantsEventLength() bool {
 	return r.since(Release{3006, 26}, Release{3007, 15}, Release{3008, 2})
 }
 
-// KeepsTokensInCache reports whether tokens are a bank of the master's cache, rather than in the store that eauth_tokens names.
+// KeepsTokensInCache reports whether tokens are a bank of the master's cache, rather than in the store that
+// eauth_tokens names.
 func (r Release) KeepsTokensInCache() bool { return r.since(Release{3008, 0}) }
 
 // TokenFileNames gives the names that a token's file has on any release: in the cache's bank, and in the older store.

@@ -11,9 +11,8 @@ import (
 	"regexp"
 	"sync"
 
-	"github.com/saltgate/saltgate/internal/salt/release"
-
 	"github.com/saltgate/saltgate/internal/platform/servertest"
+	"github.com/saltgate/saltgate/internal/salt/release"
 )
 
 // ErrNeedsSalt is returned for what the simulator cannot do.

@@ -70,12 +70,13 @@ func (m *Master) makeToken(load *value.Map) any {
 }
 
 func (m *Master) issueToken(owner *value.Map, start time.Time, lifetime time.Duration) *value.Map {
-	token := merged(value.NewMap("start", epoch(start), "expire", epoch(start.Add(lifetime))), owner, value.NewMap("token", randomHex(32)))
+	token := merged(value.NewMap("start", epoch(start), "expire", epoch(start.Add(lifetime))), owner,
+		value.NewMap("token", randomHex(32)))
 	if value.Truthy(m.opts().Get("keep_acl_in_token")) {
 		token.Set("auth_list", nil) // Only an eauth module's own ACL goes here, and none of these has one.
 	}
 	stored := value.NewMap("data", token, "_expires", start.Add(lifetime).Unix())
-	new(clock).keep(m.tokenFile(token.Text("token")), value.Pack(stored))
+	new(clock).writeOrLog(m.tokenFile(token.Text("token")), value.Pack(stored))
 	return token
 }
 
@@ -112,7 +113,8 @@ func (m *Master) callerOf(token *value.Map) *caller {
 		return nil
 	}
 	return &caller{token.Text("name"), acl.For(m.opts(), m.conf.Load().Release, link.Token{
-		Name: token.Text("name"), Eauth: token.Text("eauth"), Groups: value.Strings(token.Get("groups")), HasAuthList: token.Has("auth_list"),
+		Name: token.Text("name"), Eauth: token.Text("eauth"),
+		Groups: value.Strings(token.Get("groups")), HasAuthList: token.Has("auth_list"),
 	})}
 }
 
@@ -130,7 +132,8 @@ func (m *Master) admit(load *value.Map, allows func(*acl.Rights, link.Call) bool
 	if who.rights != nil && strings.Count(load.Text("fun"), ".") != 1 {
 		return "", refusal(invalidKeywords, "A command invocation error occurred: Check syntax.")
 	}
-	if who.rights != nil && !allows(who.rights, link.Call{Fun: load.Text("fun"), Arg: load.List("arg"), Kwarg: load.Map("kwarg")}) {
+	call := link.Call{Fun: load.Text("fun"), Arg: load.List("arg"), Kwarg: load.Map("kwarg")}
+	if who.rights != nil && !allows(who.rights, call) {
 		return "", refusal(name, fmt.Sprintf("Authentication failure of type %q occurred for user %s.", kind, who.name))
 	}
 	return who.name, nil

@@ -10,9 +10,12 @@ import (
 )
 
 var sysModule = module{
-	"sys.list_functions": {"*args", "Lists the functions, or those of some modules.", func(_ *execution, a arguments) (any, error) {
-		return value.FromStrings(functionNames(minionFunctions, a.rest)), nil
-	}},
+	"sys.list_functions": {
+		"*args", "Lists the functions, or those of some modules.",
+		func(_ *execution, a arguments) (any, error) {
+			return value.FromStrings(functionNames(minionFunctions, a.rest)), nil
+		},
+	},
 	"sys.doc": {"*args", "Gives the help of functions.", func(_ *execution, a arguments) (any, error) {
 		return describe(minionFunctions, a.rest, help), nil
 	}},
@@ -60,7 +63,10 @@ func argspec[C any](f function[C]) any {
 		defaults = append(defaults, v)
 	}
 	spec := value.NewMap()
-	for name, v := range value.NewMap("args", value.FromStrings(s.names), "defaults", defaults, "varargs", s.rest, "kwargs", s.keywords).All() {
+	described := value.NewMap(
+		"args", value.FromStrings(s.names), "defaults", defaults, "varargs", s.rest, "kwargs", s.keywords,
+	)
+	for name, v := range described.All() {
 		if !value.Truthy(v) {
 			v = nil
 		}

@@ -81,7 +81,9 @@ func (c *clientCall) result(f function[*clientCall], fun string, args []any, kwa
 		return value.NewMap("return", result, "success", !c.failed)
 	case classOf(err) == typeError:
 		// Salt calls this a success.
-		return value.NewMap("return", fmt.Sprintf("\nPassed invalid arguments: %s\n\nUsage:\n%s", err, f.doc), "success", true)
+		return value.NewMap(
+			"return", fmt.Sprintf("\nPassed invalid arguments: %s\n\nUsage:\n%s", err, f.doc), "success", true,
+		)
 	}
 	return c.raised(fun, err)
 }

@@ -74,7 +74,8 @@ func (m *Master) commandLoad(c *clock, spec target.Spec, job Job) *value.Map {
 		"tgt_type", spec.Type, "ret", "", "user", cmp.Or(job.User, m.conf.Load().User))
 	kwargs := value.NewMap()
 	if job.User != "" {
-		kwargs.Set("token", m.issueToken(value.NewMap("name", job.User, "eauth", "file"), c.now(), m.conf.Load().TokenExpire).Get("token"))
+		kwargs.Set("token",
+			m.issueToken(value.NewMap("name", job.User, "eauth", "file"), c.now(), m.conf.Load().TokenExpire).Get("token"))
 	}
 	if job.Metadata != nil {
 		kwargs.Set("metadata", job.Metadata)
@@ -99,13 +100,18 @@ func (m *Master) SaltCall(id string, job Job) (*value.Map, error) {
 	if err != nil {
 		return nil, err
 	}
-	e := &execution{master: m, minion: n, clock: clock{job.At}, alive: m.life, job: value.NewMap("fun", job.Fun, "arg", append([]any{}, job.Arg...))}
+	e := &execution{
+		master: m, minion: n, clock: clock{job.At}, alive: m.life,
+		job: value.NewMap("fun", job.Fun, "arg", append([]any{}, job.Arg...)),
+	}
 	m.turns <- struct{}{}
 	ret := e.run()
 	<-m.turns
 	ret.Delete("success")
 	jid := m.newJID(&e.clock)
-	ret = merged(ret, value.NewMap("jid", jid, "ts", e.clock.now().Unix(), "arg", ret.Get("fun_args"), "tgt_type", target.Glob, "tgt", id))
+	ret = merged(ret, value.NewMap(
+		"jid", jid, "ts", e.clock.now().Unix(), "arg", ret.Get("fun_args"), "tgt_type", target.Glob, "tgt", id,
+	))
 	err = errStopped
 	m.whileUp(func() {
 		m.saveLoad(&e.clock, jid, ret, []string{id})

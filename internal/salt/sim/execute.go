@@ -183,7 +183,8 @@ func (e *execution) call(fun string, args []any) (any, error) {
 			}
 		}
 		if invalid != nil {
-			return nil, raise(invalidKeywords, "The following keyword arguments are not valid: %s", strings.Join(invalid, ", "))
+			return nil, raise(invalidKeywords, "The following keyword arguments are not valid: %s",
+				strings.Join(invalid, ", "))
 		}
 	}
 	result, err := f.call(e, fun, positional, keywords)

@@ -71,18 +71,24 @@ func (r roots) list(env, prefix string, dirs bool) []string {
 }
 
 var fileModule = module{
-	"cp.list_master": {"saltenv=None, prefix=''", "Lists the files on the master.", func(e *execution, a arguments) (any, error) {
-		return value.FromStrings(e.master.fileRoots().list(a.saltenv(), a.str("prefix"), false)), nil
-	}},
-	"slsutil.renderer": {"path=None, string=None, default_renderer=jinja|yaml, **kwargs", "Renders a salt:// file as an SLS.", func(e *execution, a arguments) (any, error) {
-		more := arguments{Map: a.keywords}
-		// Of templates that call a function, only the one that wraps this one is modelled.
-		if a.str("string") == normalize.PrivateRendering {
-			rendered, err := e.renderFile(more.str("file"), more.saltenv(), more.str("pipe"))
-			return normalize.PrivatePrefix + string(value.SpacedJSON(rendered)), err
-		}
-		return e.renderFile(a.str("path"), more.saltenv(), a.str("default_renderer"))
-	}},
+	"cp.list_master": {
+		"saltenv=None, prefix=''", "Lists the files on the master.",
+		func(e *execution, a arguments) (any, error) {
+			return value.FromStrings(e.master.fileRoots().list(a.saltenv(), a.str("prefix"), false)), nil
+		},
+	},
+	"slsutil.renderer": {
+		"path=None, string=None, default_renderer=jinja|yaml, **kwargs", "Renders a salt:// file as an SLS.",
+		func(e *execution, a arguments) (any, error) {
+			more := arguments{Map: a.keywords}
+			// Of templates that call a function, only the one that wraps this one is modelled.
+			if a.str("string") == normalize.PrivateRendering {
+				rendered, err := e.renderFile(more.str("file"), more.saltenv(), more.str("pipe"))
+				return normalize.PrivatePrefix + string(value.SpacedJSON(rendered)), err
+			}
+			return e.renderFile(a.str("path"), more.saltenv(), a.str("default_renderer"))
+		},
+	},
 }
 
 func (e *execution) renderFile(url, saltenv, renderers string) (any, error) {

@@ -73,7 +73,8 @@ func (f function[C]) call(c C, name string, args []any, kwargs *value.Map) (any,
 	a := arguments{Map: s.defaults, rest: []any{}, keywords: kwargs.Clone()}
 	name = name[strings.LastIndex(name, ".")+1:]
 	for i, param := range s.names {
-		switch named := a.keywords.Has(param); {
+		named := a.keywords.Has(param)
+		switch {
 		case i < len(args) && named:
 			return nil, raise(typeError, "%s() got multiple values for argument '%s'", name, param)
 		case i < len(args):
@@ -86,12 +87,14 @@ func (f function[C]) call(c C, name string, args []any, kwargs *value.Map) (any,
 	}
 	if len(args) > len(s.names) {
 		if !s.rest {
-			return nil, raise(typeError, "%s() takes %d positional arguments but %d were given", name, len(s.names), len(args))
+			return nil, raise(typeError, "%s() takes %d positional arguments but %d were given",
+				name, len(s.names), len(args))
 		}
 		a.rest = args[len(s.names):]
 	}
 	if a.keywords.Len() > 0 && !s.keywords {
-		return nil, raise(typeError, "%s() got an unexpected keyword argument %s", name, value.Repr(a.keywords.Entries()[0].Key))
+		return nil, raise(typeError, "%s() got an unexpected keyword argument %s",
+			name, value.Repr(a.keywords.Entries()[0].Key))
 	}
 	return f.run(c, a)
 }
@@ -121,5 +124,6 @@ func classOf(err error) string {
 
 func traceback(fun string, err error) string {
 	module, name, _ := strings.Cut(fun, ".")
-	return fmt.Sprintf("Traceback (most recent call last):\n  File \"salt/%s.py\", line 1, in %s\n%s: %s\n", module, name, classOf(err), err)
+	return fmt.Sprintf("Traceback (most recent call last):\n  File \"salt/%s.py\", line 1, in %s\n%s: %s\n",
+		module, name, classOf(err), err)
 }

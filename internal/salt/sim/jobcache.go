@@ -24,22 +24,22 @@ func (m *Master) jobPath(jid string, below ...string) string {
 // saveLoad stores a request whole, with its token or password, as Salt does.
 // A second request with the same jid replaces the load, and adds to the expected minions.
 func (m *Master) saveLoad(c *clock, jid string, load *value.Map, minions []string) {
-	c.keep(m.jobPath(jid, "jid"), []byte(jid))
-	c.keep(m.jobPath(jid, ".load.p"), value.Pack(load))
+	c.writeOrLog(m.jobPath(jid, "jid"), []byte(jid))
+	c.writeOrLog(m.jobPath(jid, ".load.p"), value.Pack(load))
 	expected := append(value.Strings(readPacked(m.jobPath(jid, ".minions.p"))), minions...)
 	slices.Sort(expected)
-	c.keep(m.jobPath(jid, ".minions.p"), value.Pack(value.FromStrings(slices.Compact(expected))))
+	c.writeOrLog(m.jobPath(jid, ".minions.p"), value.Pack(value.FromStrings(slices.Compact(expected))))
 }
 
 // saveReturn stores what one minion, or the master itself, answered.
 func (m *Master) saveReturn(c *clock, ret *value.Map) {
 	jid, id := ret.Text("jid"), ret.Text("id")
-	c.keep(m.jobPath(jid, id, "return.p"), value.Pack(ret.Only("return", "retcode", "success")))
+	c.writeOrLog(m.jobPath(jid, id, "return.p"), value.Pack(ret.Only("return", "retcode", "success")))
 	if ret.Has("out") {
-		c.keep(m.jobPath(jid, id, "out.p"), value.Pack(ret.Get("out")))
+		c.writeOrLog(m.jobPath(jid, id, "out.p"), value.Pack(ret.Get("out")))
 	}
 	if value.Truthy(m.opts().Get("job_cache_store_endtime")) {
-		c.keep(m.jobPath(jid, "endtime"), []byte(m.now(c).Format(cacheTimeLayout)))
+		c.writeOrLog(m.jobPath(jid, "endtime"), []byte(m.now(c).Format(cacheTimeLayout)))
 	}
 }
 

@@ -131,7 +131,9 @@ func publicPEM(key *rsa.PublicKey) []byte {
 
 // fingerprint is the SHA-256 of the lines between a PEM file's first and last.
 func fingerprint(key string) string {
-	lines := slices.DeleteFunc(slices.Collect(strings.Lines(key)), func(line string) bool { return strings.TrimSpace(line) == "" })
+	lines := slices.DeleteFunc(slices.Collect(strings.Lines(key)), func(line string) bool {
+		return strings.TrimSpace(line) == ""
+	})
 	if len(lines) < 2 {
 		return ""
 	}

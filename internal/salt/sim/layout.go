@@ -59,7 +59,9 @@ func (m *Master) writeConfig(extra string) error {
 		return err
 	}
 	address, _ := m.reserved.Addr().(*net.TCPAddr)
-	states, pillars, users := filepath.Join(m.dir, "srv/salt"), filepath.Join(m.dir, "srv/pillar"), filepath.Join(m.dir, "users")
+	states := filepath.Join(m.dir, "srv/salt")
+	pillars := filepath.Join(m.dir, "srv/pillar")
+	users := filepath.Join(m.dir, "users")
 	return errors.Join(
 		os.MkdirAll(states, 0o700),
 		os.MkdirAll(pillars, 0o700),
@@ -155,8 +157,8 @@ func writeInPlace(path string, data []byte) error {
 	return errors.Join(err, file.Close())
 }
 
-// keep writes a file for which, as in Salt, a failure is logged and stops nothing.
-func (c *clock) keep(path string, data []byte) {
+// writeOrLog writes a file for which, as in Salt, a failure is logged and stops nothing.
+func (c *clock) writeOrLog(path string, data []byte) {
 	write := writeFile
 	if c.isPast() {
 		write = writeInPlace

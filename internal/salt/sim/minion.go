@@ -118,7 +118,7 @@ func (m *Master) refresh(c *clock, n *minion) {
 // store puts data in the master's cache.
 func (m *Master) store(c *clock, bank, key string, data *value.Map) {
 	path := m.bankPath(bank, key)
-	c.keep(path, value.Pack(data.Clone()))
+	c.writeOrLog(path, value.Pack(data.Clone()))
 	if c.isPast() {
 		_ = os.Chtimes(path, c.now(), c.now())
 	}

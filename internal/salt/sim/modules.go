@@ -38,12 +38,15 @@ var testModule = module{
 	"test.echo": {"text", "Gives its argument back.", func(_ *execution, a arguments) (any, error) {
 		return a.Get("text"), nil
 	}},
-	"test.arg": {"*args, **kwargs", "Gives its arguments back, with the job's details.", func(e *execution, a arguments) (any, error) {
-		for name, v := range e.job.Named() {
-			a.keywords.Set("__pub_"+name, v)
-		}
-		return echoArguments(e, a)
-	}},
+	"test.arg": {
+		"*args, **kwargs", "Gives its arguments back, with the job's details.",
+		func(e *execution, a arguments) (any, error) {
+			for name, v := range e.job.Named() {
+				a.keywords.Set("__pub_"+name, v)
+			}
+			return echoArguments(e, a)
+		},
+	},
 	"test.arg_clean": {"*args, **kwargs", "Gives its arguments back.", echoArguments[*execution]},
 	"test.sleep": {"length", "Waits for a number of seconds.", func(e *execution, a arguments) (any, error) {
 		length, err := a.number("length")
@@ -72,9 +75,12 @@ var dataModule = module{
 	"grains.items": {"sanitize=False", "Gives all grains.", func(e *execution, _ arguments) (any, error) {
 		return e.minion.facts().grains, nil
 	}},
-	"grains.get": {"key, default='', delimiter=':'", "Gives one grain, by its path.", func(e *execution, a arguments) (any, error) {
-		return lookup(e.minion.facts().grains, a.str("key"), a.str("delimiter"), a.Get("default")), nil
-	}},
+	"grains.get": {
+		"key, default='', delimiter=':'", "Gives one grain, by its path.",
+		func(e *execution, a arguments) (any, error) {
+			return lookup(e.minion.facts().grains, a.str("key"), a.str("delimiter"), a.Get("default")), nil
+		},
+	},
 	"grains.item": {"*args, **kwargs", "Gives the named grains.", func(e *execution, a arguments) (any, error) {
 		items := value.NewMap()
 		for _, key := range a.rest {
@@ -94,35 +100,48 @@ var dataModule = module{
 		e.refresh()
 		return e.minion.facts().pillar, nil
 	}},
-	"pillar.get": {"key, default='', delimiter=':'", "Gives one pillar value, by its path.", func(e *execution, a arguments) (any, error) {
-		return lookup(e.minion.facts().pillar, a.str("key"), a.str("delimiter"), a.Get("default")), nil
-	}},
-	"config.option": {"value, default=None", "Gives a setting from the grains or the pillar.", func(e *execution, a arguments) (any, error) {
-		known := e.minion.facts()
-		return merged(value.NewMap(a.Get("value"), a.Get("default")), known.pillar, known.grains).Get(a.Get("value")), nil
-	}},
+	"pillar.get": {
+		"key, default='', delimiter=':'", "Gives one pillar value, by its path.",
+		func(e *execution, a arguments) (any, error) {
+			return lookup(e.minion.facts().pillar, a.str("key"), a.str("delimiter"), a.Get("default")), nil
+		},
+	},
+	"config.option": {
+		"value, default=None", "Gives a setting from the grains or the pillar.",
+		func(e *execution, a arguments) (any, error) {
+			known := e.minion.facts()
+			return merged(value.NewMap(a.Get("value"), a.Get("default")), known.pillar,
+				known.grains).Get(a.Get("value")), nil
+		},
+	},
 	"saltutil.refresh_pillar": {"wait=False", "Compiles the pillar again.", func(e *execution, _ arguments) (any, error) {
 		e.refresh()
 		e.master.whileUp(func() { e.master.register(&e.clock, e.minion) })
 		return true, nil
 	}},
-	"hashutil.base64_b64decode": {"instr", "Decodes base64, to text or bytes.", func(_ *execution, a arguments) (any, error) {
-		decoded, err := base64.StdEncoding.DecodeString(a.str("instr"))
-		if err != nil {
-			return nil, raise("binascii.Error", "Incorrect padding")
-		}
-		return value.FromBytes(decoded), nil
-	}},
-	"slsutil.deserialize": {"serializer, stream_or_string", "Reads YAML or JSON.", func(_ *execution, a arguments) (any, error) {
-		if name := a.str("serializer"); name != "yaml" && name != "json" {
-			return nil, raise(commandError, "Serializer '%s' not found.", name)
-		}
-		parsed, err := saltyaml.Parse([]byte(a.str("stream_or_string")))
-		if err != nil {
-			return nil, raise("salt.serializers.DeserializationError", "%s", err)
-		}
-		return parsed, nil
-	}},
+	"hashutil.base64_b64decode": {
+		"instr", "Decodes base64, to text or bytes.",
+		func(_ *execution, a arguments) (any, error) {
+			decoded, err := base64.StdEncoding.DecodeString(a.str("instr"))
+			if err != nil {
+				return nil, raise("binascii.Error", "Incorrect padding")
+			}
+			return value.FromBytes(decoded), nil
+		},
+	},
+	"slsutil.deserialize": {
+		"serializer, stream_or_string", "Reads YAML or JSON.",
+		func(_ *execution, a arguments) (any, error) {
+			if name := a.str("serializer"); name != "yaml" && name != "json" {
+				return nil, raise(commandError, "Serializer '%s' not found.", name)
+			}
+			parsed, err := saltyaml.Parse([]byte(a.str("stream_or_string")))
+			if err != nil {
+				return nil, raise("salt.serializers.DeserializationError", "%s", err)
+			}
+			return parsed, nil
+		},
+	},
 }
 
 func (e *execution) refresh() { e.master.whileUp(func() { e.master.refresh(&e.clock, e.minion) }) }

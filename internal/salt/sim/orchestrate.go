@@ -10,8 +10,11 @@ import (
 )
 
 var orchestrationRunners = clientModule{
-	"state.orchestrate": {"mods, saltenv=base, test=None, pillar=None", "Runs an SLS file of salt.state and salt.function steps.", orchestrate},
-	"state.orch":        {"mods, saltenv=base, test=None, pillar=None", "The same as state.orchestrate.", orchestrate},
+	"state.orchestrate": {
+		"mods, saltenv=base, test=None, pillar=None", "Runs an SLS file of salt.state and salt.function steps.",
+		orchestrate,
+	},
+	"state.orch": {"mods, saltenv=base, test=None, pillar=None", "The same as state.orchestrate.", orchestrate},
 }
 
 func orchestrate(c *clientCall, a arguments) (any, error) {
@@ -48,7 +51,9 @@ func (c *clientCall) step(step *chunk, dryRun bool) stateOutcome {
 		}
 	case "salt.function":
 		if dryRun {
-			return stateOutcome{comment: fmt.Sprintf("Function %s would be executed on target %s", job.Fun, value.Str(job.Tgt))}
+			return stateOutcome{
+				comment: fmt.Sprintf("Function %s would be executed on target %s", job.Fun, value.Str(job.Tgt)),
+			}
 		}
 	default:
 		return unknownState(step)
@@ -73,7 +78,8 @@ func stateStep(ran Result, dryRun bool) stateOutcome {
 	reported := value.NewMap()
 	var failed, changed []string
 	for _, id := range ran.Minions {
-		switch ret := ran.Returns.Map(id); {
+		ret := ran.Returns.Map(id)
+		switch {
 		case ret == nil:
 			failed = append(failed, id)
 			reported.Append(id, false)

@@ -98,7 +98,8 @@ func runCommand(e *execution, a arguments) (any, error) {
 		output, code = e.command(words[0], words[1:])
 	}
 	if code == notFound {
-		return nil, raise(commandError, "Unable to run command '%s', reason: [Errno 2] No such file or directory", value.Repr(value.FromStrings(words)))
+		return nil, raise(commandError, "Unable to run command '%s', reason: [Errno 2] No such file or directory",
+			value.Repr(value.FromStrings(words)))
 	}
 	e.retcode = code
 	return output, nil
@@ -117,7 +118,8 @@ func (e *execution) shell(line string) (stdout, stderr string, code int64) {
 		if len(words) == 0 {
 			continue
 		}
-		text, status := e.command(words[0], slices.DeleteFunc(slices.Clone(words[1:]), func(word string) bool { return word == ">&2" }))
+		text, status := e.command(words[0],
+			slices.DeleteFunc(slices.Clone(words[1:]), func(word string) bool { return word == ">&2" }))
 		if text != "" && (status != 0 || slices.Contains(words, ">&2")) {
 			errs = append(errs, text)
 		} else if text != "" {

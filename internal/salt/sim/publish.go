@@ -130,7 +130,8 @@ func (m *Master) publish(p *publication, answered func(ret *value.Map)) (working
 	jid := load.Text("jid")
 	m.fire(&p.clock, "salt/job/"+jid+"/new", merged(load.Only("jid", "tgt_type", "tgt", "user", "fun", "arg"), p.audience()))
 	m.saveLoad(&p.clock, jid, load, p.expected.Minions)
-	job := merged(load.Only("fun", "arg", "tgt", "jid", "ret", "tgt_type"), load.Map("kwargs").Only("metadata", "start_event"), load.Only("user"))
+	job := merged(load.Only("fun", "arg", "tgt", "jid", "ret", "tgt_type"),
+		load.Map("kwargs").Only("metadata", "start_event"), load.Only("user"))
 	m.fire(&p.clock, "salt/job/"+jid+"/publish", job.Clone())
 	managed, reached := p.fleet.ResourcesByMinion(), p.reachedResources()
 	for _, minion := range p.fleet.Minions {

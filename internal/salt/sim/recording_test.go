@@ -102,7 +102,8 @@ func storedValue(t *testing.T, path string, data []byte) any {
 // send makes a step's request. A publish is the load that the real master stored, with live secrets.
 func (r replay) send(step, recorded *value.Map) {
 	sent := step.Map("sent").Clone()
-	switch client := sent.Delete("client"); {
+	client := sent.Delete("client")
+	switch {
 	case step.Text("via") == "salt-call":
 		_, err := r.SaltCall(sent.Text("minion"), Job{Fun: sent.Text("fun"), Arg: sent.List("arg")})
 		check(r.t, err)

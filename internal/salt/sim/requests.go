@@ -30,9 +30,12 @@ func (m *Master) serveZeroMQ(conn net.Conn) {
 	connected, disconnect := context.WithCancel(context.Background())
 	defer disconnect()
 	go m.sendHeartbeats(connected, peer, &sending)
-	for err == nil {
-		var message zmq4.Msg
-		if message, err = peer.RecvMsg(); err != nil || message.Type == zmq4.CmdMsg {
+	for {
+		message, err := peer.RecvMsg()
+		if err != nil {
+			return
+		}
+		if message.Type == zmq4.CmdMsg {
 			continue
 		}
 		last := len(message.Frames) - 1
@@ -42,6 +45,9 @@ func (m *Master) serveZeroMQ(conn net.Conn) {
 			sending.Lock()
 			err = peer.SendMsg(zmq4.NewMsgFrom(message.Frames...))
 			sending.Unlock()
+			if err != nil {
+				return
+			}
 		}
 	}
 }

@@ -12,30 +12,42 @@ import (
 
 var jobRunners = clientModule{
 	"jobs.list_jobs": {"search_metadata=None, search_function=None, search_target=None", "Lists jobs by jid.", listJobs},
-	"jobs.list_jobs_filter": {"count, filter_find_job=True", "Lists the latest jobs.", func(c *clientCall, a arguments) (any, error) {
-		count, err := a.number("count")
-		jobs := []any{}
-		for _, jid := range c.master.storedJIDs() {
-			if job := summary(jid, c.master.storedLoad(jid)); job.Get("Function") != "saltutil.find_job" || !a.flag("filter_find_job") {
-				job.Set("JID", jid)
-				jobs = append(jobs, job)
+	"jobs.list_jobs_filter": {
+		"count, filter_find_job=True", "Lists the latest jobs.",
+		func(c *clientCall, a arguments) (any, error) {
+			count, err := a.number("count")
+			jobs := []any{}
+			for _, jid := range c.master.storedJIDs() {
+				job := summary(jid, c.master.storedLoad(jid))
+				if job.Get("Function") != "saltutil.find_job" || !a.flag("filter_find_job") {
+					job.Set("JID", jid)
+					jobs = append(jobs, job)
+				}
 			}
-		}
-		return jobs[len(jobs)-min(len(jobs), max(0, int(count))):], err
-	}},
-	"jobs.list_job": {"jid, ext_source=None", "Gives a job with its returns.", func(c *clientCall, a arguments) (any, error) {
-		return merged(value.NewMap("jid", a.Get("jid")), c.master.storedJob(a.str("jid"))), nil
-	}},
-	"jobs.print_job": {"jid, ext_source=None", "Gives a job with its returns, under its jid.", func(c *clientCall, a arguments) (any, error) {
-		return value.NewMap(a.Get("jid"), c.master.storedJob(a.str("jid"))), nil
-	}},
+			return jobs[len(jobs)-min(len(jobs), max(0, int(count))):], err
+		},
+	},
+	"jobs.list_job": {
+		"jid, ext_source=None", "Gives a job with its returns.",
+		func(c *clientCall, a arguments) (any, error) {
+			return merged(value.NewMap("jid", a.Get("jid")), c.master.storedJob(a.str("jid"))), nil
+		},
+	},
+	"jobs.print_job": {
+		"jid, ext_source=None", "Gives a job with its returns, under its jid.",
+		func(c *clientCall, a arguments) (any, error) {
+			return value.NewMap(a.Get("jid"), c.master.storedJob(a.str("jid"))), nil
+		},
+	},
 	"jobs.lookup_jid": {"jid, ext_source=None, missing=False", "Gives what each minion answered.", lookupJID},
 	"jobs.active":     {"", "Lists the jobs that minions are running.", activeJobs},
 }
 
 // summary is a job as the jobs runner shows it, with Salt's placeholders for what the load lacks.
 func summary(jid string, load *value.Map) *value.Map {
-	filled := merged(value.NewMap("fun", "unknown-function", "arg", []any{}, "tgt", "unknown-target", "tgt_type", "list", "user", "root"), load)
+	filled := merged(value.NewMap(
+		"fun", "unknown-function", "arg", []any{}, "tgt", "unknown-target", "tgt_type", "list", "user", "root",
+	), load)
 	job := value.NewMap("Function", filled.Get("fun"), "Arguments", filled.Get("arg"), "Target", filled.Get("tgt"),
 		"Target-type", filled.Get("tgt_type"), "User", filled.Get("user"), "StartTime", "")
 	if metadata, ok := merged(load.Map("kwargs"), load).Lookup("metadata"); ok {
@@ -58,7 +70,8 @@ func (m *Master) storedJob(jid string) *value.Map {
 	load := m.storedLoad(jid)
 	job := merged(summary(jid, load), load.Only("Minions"), value.NewMap("Result", m.storedReturns(jid)))
 	if load.Len() == 0 {
-		return merged(value.NewMap("Error", "Cannot contact returner or no job with this jid"), job.Only("StartTime", "Result"))
+		return merged(value.NewMap("Error", "Cannot contact returner or no job with this jid"),
+			job.Only("StartTime", "Result"))
 	}
 	return m.withEndTime(jid, job)
 }

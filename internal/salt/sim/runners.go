@@ -32,14 +32,17 @@ var basicRunners = clientModule{
 	}},
 	"manage.up":   {"tgt='*', tgt_type=glob", "Lists the minions that answer.", presence(true)},
 	"manage.down": {"tgt='*', tgt_type=glob", "Lists the minions that do not answer.", presence(false)},
-	"cache.grains": {"tgt='*', tgt_type=glob, **kwargs", "Gives cached grains.", func(c *clientCall, a arguments) (any, error) {
-		grains := value.NewMap()
-		_, expected := c.master.predict(target.Spec{Tgt: a.Get("tgt"), Type: a.str("tgt_type")}, c.master.acceptedIDs())
-		for _, id := range expected.Minions {
-			grains.Append(id, readMap(c.master.bankPath(grainsBank, id)).Clone())
-		}
-		return grains, nil
-	}},
+	"cache.grains": {
+		"tgt='*', tgt_type=glob, **kwargs", "Gives cached grains.",
+		func(c *clientCall, a arguments) (any, error) {
+			grains := value.NewMap()
+			_, expected := c.master.predict(target.Spec{Tgt: a.Get("tgt"), Type: a.str("tgt_type")}, c.master.acceptedIDs())
+			for _, id := range expected.Minions {
+				grains.Append(id, readMap(c.master.bankPath(grainsBank, id)).Clone())
+			}
+			return grains, nil
+		},
+	},
 	"fileserver.envs": {"backend=None", "Lists the environments.", func(c *clientCall, _ arguments) (any, error) {
 		return value.FromStrings(slices.Sorted(slices.Values(c.master.fileRoots().envs()))), nil
 	}},
@@ -56,6 +59,8 @@ func listFiles(dirs bool) func(*clientCall, arguments) (any, error) {
 func presence(up bool) func(*clientCall, arguments) (any, error) {
 	return func(c *clientCall, a arguments) (any, error) {
 		ping, _ := c.master.gather(&c.clock, Job{Tgt: a.Get("tgt"), TgtType: a.str("tgt_type"), Fun: "test.ping"})
-		return value.FromStrings(slices.DeleteFunc(ping.Minions, func(id string) bool { return ping.Returns.Has(id) != up })), nil
+		return value.FromStrings(slices.DeleteFunc(ping.Minions, func(id string) bool {
+			return ping.Returns.Has(id) != up
+		})), nil
 	}
 }

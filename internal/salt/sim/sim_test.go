@@ -28,7 +28,9 @@ func TestRefusals(t *testing.T) {
 		load *value.Map
 		want string
 	}{
-		"wrong password":    {value.NewMap("cmd", "mk_token", "eauth", "file", "username", "admin", "password", "x"), "{'bare': ''}"},
+		"wrong password": {
+			value.NewMap("cmd", "mk_token", "eauth", "file", "username", "admin", "password", "x"), "{'bare': ''}",
+		},
 		"unknown token":     {value.NewMap("cmd", "get_token", "token", "../.root_key"), "{}"},
 		"unknown command":   {value.NewMap("cmd", "_return"), "{}"},
 		"missing field":     {value.NewMap("cmd", "publish", "tgt", "*"), missingField},
@@ -39,8 +41,11 @@ func TestRefusals(t *testing.T) {
 		"no match":          {publishLoad(admin, "wbe*", "test.ping"), "'jid': None"},
 		"runner denied":     {value.NewMap("cmd", "runner", "token", webops, "fun", "test.arg"), "for user webops"},
 		"wheel without key": {value.NewMap("cmd", "wheel", "fun", "key.list_all", "key", ""), "UserAuthenticationError"},
-		"wheel with key":    {value.NewMap("cmd", "wheel", "fun", "key.list_all", "key", rootKey(t, m)), "'minions': ['cache1', 'db1', 'web1']"},
-		"unknown wheel":     {value.NewMap("cmd", "wheel", "fun", "no.such", "token", admin), "'success': False"},
+		"wheel with key": {
+			value.NewMap("cmd", "wheel", "fun", "key.list_all", "key", rootKey(t, m)),
+			"'minions': ['cache1', 'db1', 'web1']",
+		},
+		"unknown wheel": {value.NewMap("cmd", "wheel", "fun", "no.such", "token", admin), "'success': False"},
 	} {
 		if got := value.Repr(request(t, m, c.load)); !strings.Contains(got, c.want) {
 			t.Errorf("%s: got %s, want %s in it", name, got, c.want)
@@ -97,9 +102,12 @@ func TestAcceptedKeyBringsItsMinionUp(t *testing.T) {
 		t.Error("a pending minion was targeted")
 	}
 	wheel := func(fun string, match any) any {
-		return request(t, m, value.NewMap("cmd", "wheel", "key", rootKey(t, m), "fun", fun, "match", match)).Map("data").Get("return")
+		return request(t, m, value.NewMap(
+			"cmd", "wheel", "key", rootKey(t, m), "fun", fun, "match", match,
+		)).Map("data").Get("return")
 	}
-	same(t, "accept", wheel("key.accept_dict", value.NewMap("minions_pre", []any{"web1"})), value.NewMap("minions", []any{"web1"}))
+	same(t, "accept", wheel("key.accept_dict", value.NewMap("minions_pre", []any{"web1"})),
+		value.NewMap("minions", []any{"web1"}))
 	same(t, "cached id", readMap(m.path("cachedir", "grains/web1.p")).Get("id"), "web1")
 	same(t, "delete", wheel("key.delete", "web*"), value.NewMap())
 	same(t, "cached data", readPacked(m.path("cachedir", "grains/web1.p")), nil)
@@ -125,7 +133,8 @@ func TestHighstateConverges(t *testing.T) {
 	check(t, writeFile(filepath.Join(m.dir, "srv/salt/app.conf"), []byte("listen 443\n")))
 	changed := highstate()
 	same(t, "diff", changed.Map(file).Map("changes").Get("diff"), "--- \n+++ \n@@ -1 +1 @@\n-listen 80\n+listen 443\n")
-	same(t, "watcher", changed.Map(service).Only("comment", "__run_num__"), value.NewMap("comment", "Service restarted", "__run_num__", int64(1)))
+	same(t, "watcher", changed.Map(service).Only("comment", "__run_num__"),
+		value.NewMap("comment", "Service restarted", "__run_num__", int64(1)))
 }
 
 func TestCommandsAreNeverRun(t *testing.T) {
@@ -155,7 +164,9 @@ external_auth: {sharedsecret: {ann: [test.ping]}, saltgate: {ops%: [test.ping]}}
 		{"saltgate", `{"secret": "two"}`, "AuthorizationError"},
 		{"saltgate", "two", "AuthenticationError"},
 	} {
-		token := request(t, m, value.NewMap("cmd", "mk_token", "eauth", c.eauth, "username", "ann", "password", c.password)).Text("token")
+		token := request(t, m, value.NewMap(
+			"cmd", "mk_token", "eauth", c.eauth, "username", "ann", "password", c.password,
+		)).Text("token")
 		if got := value.Repr(request(t, m, publishLoad(token, "web1", "test.ping"))); !strings.Contains(got, c.want) {
 			t.Errorf("%v: got %s", c, got)
 		}
@@ -168,7 +179,9 @@ func TestFiredEventsReachSubscribers(t *testing.T) {
 	conn, err := new(net.Dialer).DialContext(t.Context(), "unix", m.path("sock_dir", pullSocket))
 	check(t, err)
 	defer conn.Close()
-	frame := value.Pack(value.NewMap("head", value.NewMap(), "body", append([]byte("a/b\n\n"), value.Pack(value.NewMap("n", 1))...)))
+	frame := value.Pack(value.NewMap(
+		"head", value.NewMap(), "body", append([]byte("a/b\n\n"), value.Pack(value.NewMap("n", 1))...),
+	))
 	_, err = conn.Write(append([]byte{0, 0, 0, byte(len(frame))}, frame...))
 	check(t, err)
 	same(t, "fired", next().data, value.NewMap("n", int64(1)))

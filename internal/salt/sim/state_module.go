@@ -7,12 +7,15 @@ import (
 )
 
 var stateModule = module{
-	"state.apply": {"mods=None, test=None, saltenv=None, **kwargs", "Applies SLS files, or the highstate.", func(e *execution, a arguments) (any, error) {
-		if a.flag("mods") {
-			return applySLS(e, a)
-		}
-		return applyHighstate(e, a)
-	}},
+	"state.apply": {
+		"mods=None, test=None, saltenv=None, **kwargs", "Applies SLS files, or the highstate.",
+		func(e *execution, a arguments) (any, error) {
+			if a.flag("mods") {
+				return applySLS(e, a)
+			}
+			return applyHighstate(e, a)
+		},
+	},
 	"state.sls":       {"mods, test=None, saltenv=None, **kwargs", "Applies SLS files.", applySLS},
 	"state.highstate": {"test=None, saltenv=None, **kwargs", "Applies what the top file gives this minion.", applyHighstate},
 	"state.single": {"fun, name, test=None, **kwargs", "Applies one state.", func(e *execution, a arguments) (any, error) {
@@ -20,14 +23,17 @@ var stateModule = module{
 		c.declare(chunk{id: a.str("name"), env: "base"}, value.NewMap(a.str("fun"), []any{a.keywords}))
 		return e.applyStates(c, a), nil
 	}},
-	"state.show_top": {"saltenv=None, **kwargs", "Lists what the top file gives this minion.", func(e *execution, a arguments) (any, error) {
-		matches, err := e.master.stateMatches(a.Text("saltenv"), e.minion.facts())
-		shown := value.NewMap()
-		for _, match := range matches {
-			shown.Set(match.Saltenv, append(shown.List(match.Saltenv), match.SLS))
-		}
-		return shown, err
-	}},
+	"state.show_top": {
+		"saltenv=None, **kwargs", "Lists what the top file gives this minion.",
+		func(e *execution, a arguments) (any, error) {
+			matches, err := e.master.stateMatches(a.Text("saltenv"), e.minion.facts())
+			shown := value.NewMap()
+			for _, match := range matches {
+				shown.Set(match.Saltenv, append(shown.List(match.Saltenv), match.SLS))
+			}
+			return shown, err
+		},
+	},
 }
 
 // compiler refreshes the pillar, as every state run does, and adds the call's own pillar to it.

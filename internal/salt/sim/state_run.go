@@ -54,7 +54,8 @@ func (r *stateRun) visit(c *chunk) *stateOutcome {
 	}
 	r.outcomes[c] = outcome
 	r.failed = r.failed || outcome.result == false
-	result := value.NewMap("name", c.name(), "changes", outcome.changes.Clone(), "result", outcome.result, "comment", outcome.comment,
+	result := value.NewMap("name", c.name(), "changes", outcome.changes.Clone(), "result", outcome.result,
+		"comment", outcome.comment,
 		"__sls__", nil, "__run_num__", int64(r.results.Len()), "start_time", started.Format("15:04:05.000000"),
 		"duration", float64(r.clock.now().Sub(started).Microseconds())/1000, "__id__", c.id)
 	if c.sls != "" {
@@ -78,7 +79,8 @@ func (r *stateRun) requisites(c *chunk) (skipped *stateOutcome, triggered bool) 
 		for _, reference := range c.args.List(kind) {
 			found := r.find(reference)
 			if found == nil {
-				comment := fmt.Sprintf("The following requisites were not found:\n    %s:\n        %s\n", kind, value.Str(reference))
+				comment := fmt.Sprintf("The following requisites were not found:\n    %s:\n        %s\n",
+					kind, value.Str(reference))
 				return &stateOutcome{result: false, comment: comment}, false
 			}
 			for _, other := range found {
@@ -92,7 +94,9 @@ func (r *stateRun) requisites(c *chunk) (skipped *stateOutcome, triggered bool) 
 	}
 	switch {
 	case failed != nil:
-		return &stateOutcome{result: false, comment: "One or more requisite failed: " + strings.Join(slices.Compact(failed), ", ")}, false
+		return &stateOutcome{
+			result: false, comment: "One or more requisite failed: " + strings.Join(slices.Compact(failed), ", "),
+		}, false
 	case c.args.Has("onchanges") && !changed["onchanges"]:
 		return &stateOutcome{result: true, comment: "State was not run because none of the onchanges reqs changed"}, false
 	}
@@ -117,5 +121,8 @@ func (r *stateRun) find(reference any) []*chunk {
 
 func unknownState(c *chunk) stateOutcome {
 	name := c.module + "." + c.fun
-	return stateOutcome{result: false, comment: fmt.Sprintf("State '%s' was not found in SLS '%s'\nReason: '%s' is not available.\n", name, c.sls, name)}
+	return stateOutcome{
+		result:  false,
+		comment: fmt.Sprintf("State '%s' was not found in SLS '%s'\nReason: '%s' is not available.\n", name, c.sls, name),
+	}
 }

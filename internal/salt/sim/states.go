@@ -127,7 +127,10 @@ func (s stateCall) serviceRunning() stateOutcome {
 
 func (s stateCall) commandRun() stateOutcome {
 	if s.dryRun {
-		return stateOutcome{comment: fmt.Sprintf("Command %q would have been executed", s.name()), changes: value.NewMap("cmd", s.name())}
+		return stateOutcome{
+			comment: fmt.Sprintf("Command %q would have been executed", s.name()),
+			changes: value.NewMap("cmd", s.name()),
+		}
 	}
 	stdout, stderr, code := s.shell(s.name())
 	changes := value.NewMap("pid", newPID(), "retcode", code, "stdout", stdout, "stderr", stderr)

@@ -57,7 +57,8 @@ func (m *Master) compilePillar(minion facts) *value.Map {
 		data, err := render(text, minion)
 		switch {
 		case !found && !match.Entry.IgnoreMissing:
-			problems = append(problems, "Specified SLS '"+match.SLS+"' in environment '"+match.Saltenv+"' is not available on the salt master")
+			problems = append(problems,
+				"Specified SLS '"+match.SLS+"' in environment '"+match.Saltenv+"' is not available on the salt master")
 		case err != nil:
 			problems = append(problems, "Rendering SLS '"+match.SLS+"' failed. Please see master log for details.")
 		}

@@ -22,31 +22,44 @@ var wheelFunctions = clientModule{
 	"key.name_match": {"match", "Finds keys by glob.", func(c *clientCall, a arguments) (any, error) {
 		return c.master.matchKeys(names(a.Get("match"))), nil
 	}},
-	"key.print":       {"match", "Gives public keys.", showKeys(func(key string) string { return key })},
-	"key.finger":      {"match, hash_type=None", "Gives the SHA-256 fingerprints of keys.", showKeys(fingerprint)},
-	"key.accept":      {"match, include_rejected=False, include_denied=False", "Accepts keys by glob.", keyAction("accept", Accepted)},
-	"key.accept_dict": {"match, include_rejected=False, include_denied=False", "Accepts listed keys.", keyAction("accept", Accepted)},
-	"key.reject":      {"match, include_accepted=False, include_denied=False", "Rejects keys by glob.", keyAction("reject", Rejected)},
-	"key.reject_dict": {"match, include_accepted=False, include_denied=False", "Rejects listed keys.", keyAction("reject", Rejected)},
+	"key.print":  {"match", "Gives public keys.", showKeys(func(key string) string { return key })},
+	"key.finger": {"match, hash_type=None", "Gives the SHA-256 fingerprints of keys.", showKeys(fingerprint)},
+	"key.accept": {
+		"match, include_rejected=False, include_denied=False", "Accepts keys by glob.",
+		keyAction("accept", Accepted),
+	},
+	"key.accept_dict": {
+		"match, include_rejected=False, include_denied=False", "Accepts listed keys.", keyAction("accept", Accepted),
+	},
+	"key.reject": {
+		"match, include_accepted=False, include_denied=False", "Rejects keys by glob.",
+		keyAction("reject", Rejected),
+	},
+	"key.reject_dict": {
+		"match, include_accepted=False, include_denied=False", "Rejects listed keys.", keyAction("reject", Rejected),
+	},
 	"key.delete":      {"match", "Deletes keys by glob.", keyAction("delete", "")},
 	"key.delete_dict": {"match", "Deletes listed keys.", keyAction("delete", "")},
 	"key.gen_accept":  {"id_, keysize=2048, force=False", "Makes a key pair and accepts it.", generateKey},
 	"config.values": {"", "Gives the master's settings.", func(c *clientCall, _ arguments) (any, error) {
 		return c.master.opts(), nil
 	}},
-	"file_roots.read": {"path, saltenv=base", "Reads a file in each root that has it.", func(c *clientCall, a arguments) (any, error) {
-		found := []any{}
-		for _, path := range c.master.fileRoots().find(a.saltenv(), a.str("path")) {
-			content, err := os.ReadFile(path)
-			if err != nil {
-				return nil, err
+	"file_roots.read": {
+		"path, saltenv=base", "Reads a file in each root that has it.",
+		func(c *clientCall, a arguments) (any, error) {
+			found := []any{}
+			for _, path := range c.master.fileRoots().find(a.saltenv(), a.str("path")) {
+				content, err := os.ReadFile(path)
+				if err != nil {
+					return nil, err
+				}
+				if text, ok := value.FromBytes(content).(string); ok {
+					found = append(found, value.NewMap(path, text))
+				}
 			}
-			if text, ok := value.FromBytes(content).(string); ok {
-				found = append(found, value.NewMap(path, text))
-			}
-		}
-		return found, nil
-	}},
+			return found, nil
+		},
+	},
 }
 
 // listKeys takes the start of a state's name, as salt-key does.
@@ -88,7 +101,8 @@ func showKeys(show func(key string) string) func(*clientCall, arguments) (any, e
 func keyAction(act string, to KeyState) func(*clientCall, arguments) (any, error) {
 	return func(c *clientCall, a arguments) (any, error) {
 		from := []KeyState{Pending}
-		for state, option := range map[KeyState]string{Accepted: "include_accepted", Rejected: "include_rejected", Denied: "include_denied"} {
+		options := map[KeyState]string{Accepted: "include_accepted", Rejected: "include_rejected", Denied: "include_denied"}
+		for state, option := range options {
 			if to == "" || a.flag(option) {
 				from = append(from, state)
 			}

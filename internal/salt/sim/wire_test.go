@@ -103,7 +103,8 @@ func listen(t *testing.T, m *Master) func() event {
 	check(t, err)
 	t.Cleanup(func() { _ = conn.Close() })
 	check(t, conn.SetReadDeadline(time.Now().Add(patience)))
-	for subscribers := 0; subscribers == 0; time.Sleep(time.Millisecond) {
+	for subscribers := 0; subscribers == 0; {
+		time.Sleep(time.Millisecond)
 		m.bus.mu.Lock()
 		subscribers = len(m.bus.subscribers)
 		m.bus.mu.Unlock()

@@ -53,8 +53,10 @@ func (r *Recording) Start(t testing.TB) *Site {
 		s.post(t, "/query?q=CREATE+DATABASE+salt", "")
 	case r.Name == "mysql":
 		s.Server = servertest.StartStore(t, "mysql")
-		s.connect(t, "mysql", "root@tcp(%s)/", "CREATE DATABASE salt CHARACTER SET utf8", "CREATE USER salt IDENTIFIED BY 'salt'")
-		s.connect(t, "mysql", "root@tcp(%s)/salt?sql_mode=ANSI_QUOTES", append(r.tables(), "GRANT SELECT ON salt.* TO salt")...)
+		s.connect(t, "mysql", "root@tcp(%s)/", "CREATE DATABASE salt CHARACTER SET utf8",
+			"CREATE USER salt IDENTIFIED BY 'salt'")
+		s.connect(t, "mysql", "root@tcp(%s)/salt?sql_mode=ANSI_QUOTES",
+			append(r.tables(), "GRANT SELECT ON salt.* TO salt")...)
 	case r.Stored.Has("sql"):
 		s.Server = servertest.StartStore(t, "postgres")
 		s.connect(t, "pgx", "postgres://admin@%s/postgres", "CREATE DATABASE salt", "CREATE USER salt PASSWORD 'salt'")
@@ -128,7 +130,8 @@ func (s *Site) WritePoint(t testing.TB, measurement string, point *value.Map) {
 	t.Helper()
 	line, fields := measurement, []string{}
 	for name, v := range point.Named() {
-		switch text := value.Str(v); name {
+		text := value.Str(v)
+		switch name {
 		case "time":
 		case "jid", "id", "fun":
 			line += "," + name + "=" + strings.NewReplacer(" ", `\ `, ",", `\,`).Replace(text)

@@ -21,7 +21,8 @@ var failures = map[string]api.ReturnErrorKind{
 
 var states = map[string][]api.StateStatus{
 	"state_ok": {api.StateOK}, "state_change": {api.StateChanged}, "state_test": {api.StateWouldChange},
-	"state_fail": {api.StateFailed, api.StateSkipped}, "orch": {api.StateChanged, api.StateChanged}, "orch/state.sls": {api.StateChanged},
+	"state_fail": {api.StateFailed, api.StateSkipped},
+	"orch":       {api.StateChanged, api.StateChanged}, "orch/state.sls": {api.StateChanged},
 }
 
 // Status is the true verdict on a step's job.
@@ -72,7 +73,8 @@ func (r *Recording) Compare(t testing.TB, step string, job api.Job, returns []ap
 	c.arguments(job)
 	answered := 0
 	for _, ret := range returns {
-		if truth := c.truth.Map("returns").Map(ret.Minion); truth != nil && (ret.Status != api.ReturnUnknown || string(ret.Value) != "null") {
+		truth := c.truth.Map("returns").Map(ret.Minion)
+		if truth != nil && (ret.Status != api.ReturnUnknown || string(ret.Value) != "null") {
 			answered++
 			c.answer(ret, truth)
 		} else if ret.Status != api.ReturnUnknown && (truth != nil || ret.Status != api.ReturnNoResponse) {
@@ -183,7 +185,9 @@ func (c comparison) same(field string, got, want any, loss string) {
 	encoded = stateRan.ReplaceAll(encoded, nil)
 	encoded = frames.ReplaceAll(encoded, []byte(`last):\n  ...\n`))
 	// MongoDB's returner writes a dash for each dot in a key.
-	dashed := keys.ReplaceAllFunc(value.JSON(want), func(key []byte) []byte { return []byte(strings.ReplaceAll(string(key), ".", "-")) })
+	dashed := keys.ReplaceAllFunc(value.JSON(want), func(key []byte) []byte {
+		return []byte(strings.ReplaceAll(string(key), ".", "-"))
+	})
 	switch {
 	case equalJSON(encoded, value.JSON(want)):
 	case loss != "" && string(encoded) == "null":

@@ -13,21 +13,22 @@ import (
 	"github.com/saltgate/saltgate/normalize/value"
 )
 
-// Adopt implements master.Adopter. salt-api keeps a session's Salt token to itself, and tells its owner and
+// Adopt implements link.Adopter. salt-api keeps a session's Salt token to itself, and tells its owner and
 // the microsecond at which it was made. That is enough to find it among the master's files.
 func (l *Link) Adopt(ctx context.Context, session link.Token) (link.Token, error) {
-	told, err := l.source.AwaitRelease(ctx)
+	current, err := l.source.AwaitRelease(ctx)
 	if err != nil {
 		return link.Token{}, err
 	}
-	m := l.config().WithRelease(told.Release)
+	m := l.config().WithRelease(current.Release)
 	if store, setting := m.TokenStore(); store != "localfs" {
 		return link.Token{}, api.Unsupported.Errorf(
 			"this login was made through salt-api, and with the token store %q (%s) it works only there", store, setting)
 	}
 	files, err := os.ReadDir(m.TokenDir)
 	if err != nil {
-		return link.Token{}, api.MasterError.Errorf("the master's tokens in %s cannot be listed: %w", m.TokenDir, errors.Unwrap(err))
+		return link.Token{}, api.MasterError.Errorf("the master's tokens in %s cannot be listed: %w",
+			m.TokenDir, errors.Unwrap(err))
 	}
 	for _, file := range files {
 		if info, err := file.Info(); err != nil || info.ModTime().Before(session.Start.Add(-time.Minute)) {
@@ -39,7 +40,8 @@ func (l *Link) Adopt(ctx context.Context, session link.Token) (link.Token, error
 			fields = value.AsMap(fields).Get("data") // The cache wraps what it expires.
 		}
 		token, ok := protocol.ReadToken(value.AsMap(fields))
-		if ok && token.Name == session.Name && token.Eauth == session.Eauth && token.Start.Sub(session.Start).Abs() <= time.Microsecond {
+		sameOwner := token.Name == session.Name && token.Eauth == session.Eauth
+		if ok && sameOwner && token.Start.Sub(session.Start).Abs() <= time.Microsecond {
 			return token, nil
 		}
 	}

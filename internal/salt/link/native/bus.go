@@ -95,10 +95,10 @@ func (l *Link) Fire(ctx context.Context, tag string, data *value.Map) error {
 	frame := eventFrame(told.Release, tag, data)
 
 	// One connection at a time keeps the events in order.
-	if err := l.firingTurn.Enter(ctx, false); err != nil {
+	if err := l.fireQueue.Enter(ctx, false); err != nil {
 		return err
 	}
-	defer l.firingTurn.Leave(true)
+	defer l.fireQueue.Leave(true)
 	c := l.firing.get()
 	if c == nil {
 		m := l.config()

@@ -49,12 +49,13 @@ func (l *Link) exchange(ctx context.Context, k kind, timeout time.Duration, load
 	if err != nil {
 		return nil, unreachable(err)
 	}
-	stillWanted := func() bool { return true }
+	stopCancel := func() bool { return true }
 	if k == query {
-		stillWanted = context.AfterFunc(ctx, func() { c.Close() })
+		stopCancel = context.AfterFunc(ctx, func() { c.Close() })
 	}
 	reply, err = c.receive()
-	if stillWanted() && err == nil {
+	stillOpen := stopCancel()
+	if stillOpen && err == nil {
 		l.requests.put(c)
 		return reply, nil
 	}
@@ -98,11 +99,12 @@ func (l *Link) connect(ctx context.Context) (*connection, error) {
 	if err != nil {
 		return nil, err
 	}
-	greeting, cancel := context.WithTimeout(ctx, dialTimeout)
+	handshake, cancel := context.WithTimeout(ctx, dialTimeout)
 	defer cancel()
-	inTime := context.AfterFunc(greeting, func() { socket.Close() })
+	stopTimeout := context.AfterFunc(handshake, func() { socket.Close() })
 	frames, err := openFraming(m.Transport, socket)
-	if !inTime() {
+	inTime := stopTimeout()
+	if !inTime {
 		return nil, errors.New("it accepts connections and does not greet them")
 	}
 	if err != nil {

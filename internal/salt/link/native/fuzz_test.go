@@ -31,7 +31,10 @@ func FuzzEventSocket(f *testing.F) {
 }
 
 func FuzzReply(f *testing.F) {
-	for _, reply := range []any{accepted, value.NewMap("token", "ab", "expire", 1e18), value.NewMap("data", value.NewMap("jid", "1", "success", true))} {
+	for _, reply := range []any{
+		accepted, value.NewMap("token", "ab", "expire", 1e18),
+		value.NewMap("data", value.NewMap("jid", "1", "success", true)),
+	} {
 		f.Add(value.Pack(value.NewMap("head", value.NewMap("mid", 1), "body", reply)))
 	}
 	f.Fuzz(func(t *testing.T, stream []byte) {

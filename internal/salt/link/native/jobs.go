@@ -12,7 +12,7 @@ import (
 	"github.com/saltgate/saltgate/normalize/value"
 )
 
-// Publish implements master.Link.
+// Publish implements link.Link.
 func (l *Link) Publish(ctx context.Context, as link.Identity, p link.Publication) (link.Ack, error) {
 	m := l.config()
 	if cache := m.Opts.Text("ext_job_cache"); cache != "" {
@@ -36,7 +36,7 @@ func (l *Link) Publish(ctx context.Context, as link.Identity, p link.Publication
 	return protocol.ReadAck(ack, p)
 }
 
-// Runner implements master.Link.
+// Runner implements link.Link.
 func (l *Link) Runner(ctx context.Context, as link.Identity, call link.Call) (string, error) {
 	load := protocol.RunnerFields(call)
 	reply, err := l.command(ctx, "runner", as, l.timeout, load, load)
@@ -46,7 +46,7 @@ func (l *Link) Runner(ctx context.Context, as link.Identity, call link.Call) (st
 	return protocol.ReadJID(reply)
 }
 
-// Wheel implements master.Link.
+// Wheel implements link.Link.
 func (l *Link) Wheel(ctx context.Context, as link.Identity, call link.Call) (link.WheelResult, error) {
 	load, err := protocol.WheelFields(call, as.User, l.source.Current().Release)
 	if err != nil {
@@ -60,7 +60,9 @@ func (l *Link) Wheel(ctx context.Context, as link.Identity, call link.Call) (lin
 }
 
 // command is the one way in which a job leaves, so that none can leave unsigned.
-func (l *Link) command(ctx context.Context, cmd string, as link.Identity, timeout time.Duration, load, tokenHolder *value.Map) (*value.Map, error) {
+func (l *Link) command(
+	ctx context.Context, cmd string, as link.Identity, timeout time.Duration, load, tokenHolder *value.Map,
+) (*value.Map, error) {
 	load.Set("cmd", cmd)
 	if err := l.sign(as, load, tokenHolder); err != nil {
 		return nil, err

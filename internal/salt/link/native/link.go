@@ -1,5 +1,5 @@
 // Package native is the link to a Salt master on this host. It speaks the master's own request channel,
-// over ZeroMQ or TCP, and its event sockets. It depends on master, protocol and config.
+// over ZeroMQ or TCP, and its event sockets. It depends on link, protocol and config.
 package native
 
 import (
@@ -19,7 +19,7 @@ import (
 // maxInFlight bounds the requests that the master holds for us. Its minions share the same queue.
 const maxInFlight = 32
 
-// Link implements master.Link.
+// Link implements link.Link.
 type Link struct {
 	source  *config.Source
 	timeout time.Duration
@@ -31,8 +31,8 @@ type Link struct {
 	logins   *protocol.LoginGate
 	requests pool
 
-	firingTurn *protocol.Queue
-	firing     pool
+	fireQueue *protocol.Queue
+	firing    pool
 }
 
 var _ link.Link = (*Link)(nil)
@@ -43,7 +43,10 @@ func New(source *config.Source, timeout time.Duration, log *slog.Logger) (*Link,
 	if err := checkTransport(source.Current()); err != nil {
 		return nil, err
 	}
-	l := &Link{source: source, timeout: timeout, log: log, logins: protocol.NewLoginGate(), firingTurn: protocol.NewQueue(1, nil)}
+	l := &Link{
+		source: source, timeout: timeout, log: log, logins: protocol.NewLoginGate(),
+		fireQueue: protocol.NewQueue(1, nil),
+	}
 	l.inFlight = protocol.NewQueue(maxInFlight, l.Ping)
 	return l, nil
 }

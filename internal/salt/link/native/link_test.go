@@ -65,7 +65,8 @@ func serve(t *testing.T, settings string, timeout time.Duration, script func(loa
 	check(t, err)
 	s := &scripted{sockets: make(chan net.Conn, 2*maxInFlight)}
 	_, port, _ := net.SplitHostPort(listener.Addr().String())
-	s.Link, err = newLink(fmt.Sprintf("transport: tcp\nret_port: %s\nroot_dir: %s\n%s", port, t.TempDir(), settings), timeout)
+	s.Link, err = newLink(fmt.Sprintf("transport: tcp\nret_port: %s\nroot_dir: %s\n%s", port, t.TempDir(), settings),
+		timeout)
 	check(t, err)
 	t.Cleanup(func() { check(t, errors.Join(listener.Close(), s.Close())) })
 	go func() {
@@ -93,7 +94,8 @@ func TestNewRefusesWhatItCannotSpeak(t *testing.T) {
 		"transport: ws":                      `line 1: transport is "ws"`,
 		"transport: tcp\nssl: {certfile: c}": "line 2: ssl puts TLS",
 	} {
-		if _, err := newLink(settings, time.Minute); err == nil || !strings.Contains(err.Error(), want) || !strings.Contains(err.Error(), "--upstream") {
+		_, err := newLink(settings, time.Minute)
+		if err == nil || !strings.Contains(err.Error(), want) || !strings.Contains(err.Error(), "--upstream") {
 			t.Errorf("%q gave %v", settings, err)
 		}
 	}

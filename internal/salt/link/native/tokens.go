@@ -14,7 +14,7 @@ import (
 	"github.com/saltgate/saltgate/normalize/value"
 )
 
-// Ping implements master.Link.
+// Ping implements link.Link.
 func (l *Link) Ping(ctx context.Context) error {
 	reply, err := l.request(ctx, query, l.timeout, value.NewMap("cmd", "ping"))
 	if err == nil && value.AsMap(reply).Text("cmd") != "ping" {
@@ -23,7 +23,7 @@ func (l *Link) Ping(ctx context.Context) error {
 	return err
 }
 
-// Login implements master.Link.
+// Login implements link.Link.
 func (l *Link) Login(ctx context.Context, credentials link.Credentials) (link.Token, error) {
 	load := protocol.LoginFields(credentials)
 	load.Set("cmd", "mk_token")
@@ -32,7 +32,7 @@ func (l *Link) Login(ctx context.Context, credentials link.Credentials) (link.To
 	})
 }
 
-// CheckToken implements master.Link.
+// CheckToken implements link.Link.
 func (l *Link) CheckToken(ctx context.Context, token string) (link.Token, error) {
 	if err := protocol.CheckTokenForm(token); err != nil {
 		return link.Token{}, err
@@ -55,7 +55,7 @@ func (l *Link) askForToken(ctx context.Context, k kind, load *value.Map, refusal
 	return token, nil
 }
 
-// Revoke implements master.Link. It deletes the token's file, since the master has no command that ends a token,
+// Revoke implements link.Link. It deletes the token's file, since the master has no command that ends a token,
 // and a runner would show the token on the bus.
 func (l *Link) Revoke(ctx context.Context, token string) error {
 	if err := protocol.CheckTokenForm(token); err != nil {
@@ -74,7 +74,8 @@ func (l *Link) Revoke(ctx context.Context, token string) error {
 		return nil
 	}
 	if store, setting := m.TokenStore(); store != "localfs" {
-		return api.Unsupported.Errorf("a token in the store %q (%s) cannot be revoked, and lasts until it expires", store, setting)
+		return api.Unsupported.Errorf("a token in the store %q (%s) cannot be revoked, and lasts until it expires",
+			store, setting)
 	}
 	if errors.Is(err, fs.ErrNotExist) {
 		if _, err := l.CheckToken(ctx, token); err != nil {

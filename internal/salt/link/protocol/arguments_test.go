@@ -56,7 +56,9 @@ func TestWheelShowsTheACLItsTrueArguments(t *testing.T) {
 }
 
 func TestWheelKeepsKeywordsOutOfTheRequest(t *testing.T) {
-	for _, name := range []any{"cmd", "key", "user", "token", "eauth", "fun", "client", "__user__", "__jid__", "__tag__", int64(1)} {
+	for _, name := range []any{
+		"cmd", "key", "user", "token", "eauth", "fun", "client", "__user__", "__jid__", "__tag__", int64(1),
+	} {
 		fields, err := WheelFields(link.Call{Fun: "config.apply", Kwarg: value.NewMap(name, "x")}, "ann", release.Newest)
 		if err != nil || fields.Get(name) == "x" || fields.Map("kwarg").Get(name) != "x" || !fields.Has("arg") {
 			t.Errorf("%v gave %s, %v", name, value.Repr(fields), err)

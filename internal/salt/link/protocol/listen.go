@@ -7,14 +7,14 @@ import (
 	"github.com/saltgate/saltgate/internal/salt/link"
 )
 
-// firstPause is the wait before the first new attempt to hear the bus. It doubles with each quick failure.
+// firstPause is the wait before the first new attempt to connect to the bus. It doubles with each quick failure.
 const firstPause = 50 * time.Millisecond
 
-// KeepListening calls hear until ctx ends, and tells l each time that it has failed.
-func KeepListening(ctx context.Context, l link.Listener, maxPause time.Duration, hear func() error) {
+// KeepListening calls listen until ctx ends, and tells l each time that it has failed.
+func KeepListening(ctx context.Context, l link.Listener, maxPause time.Duration, listen func() error) {
 	for pause := firstPause; ; pause = min(2*pause, maxPause) {
 		began := time.Now()
-		err := hear()
+		err := listen()
 		if ctx.Err() != nil {
 			return
 		}

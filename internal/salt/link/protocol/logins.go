@@ -31,8 +31,8 @@ var errTooManyLogins = api.RateLimited.Errorf("too many logins are failing or wa
 // LoginGate keeps failed logins from starving other calls. Each one puts a worker of the master to sleep for
 // a second, and the master deals requests to its workers in strict rotation, asleep or not.
 //
-// Credentials that worked last time go straight through. Others go one at a time, within a budget of failures,
-// and take turns by name, so that one script with a stale password holds only one place in the line.
+// Credentials that worked last time ("proven") go straight through. Others ("untried") go one at a time, within a
+// budget of failures, and take turns by name, so that one script with a stale password holds only one place in the queue.
 // The gate only orders logins: the master decides each one.
 type LoginGate struct {
 	seed     maphash.Seed
@@ -89,8 +89,11 @@ func (g *LoginGate) Pass(ctx context.Context, c link.Credentials, login func() (
 	return token, err
 }
 
-// enter takes a place in a lane. The caller releases the lane, and then calls leave.
-func (g *LoginGate) enter(ctx context.Context, name string, digest uint32) (lane *semaphore.Weighted, leave func(), err error) {
+// enter acquires one of the semaphores trusted and untried, and gives it as lane.
+// The caller releases it, and then calls leave.
+func (g *LoginGate) enter(
+	ctx context.Context, name string, digest uint32,
+) (lane *semaphore.Weighted, leave func(), err error) {
 	if !g.isProven(digest) {
 		queue := g.queueOf(name)
 		if err := queue.Acquire(ctx, 1); err != nil {

@@ -39,7 +39,8 @@ func (m *sleepyMaster) flood(t *testing.T, name func(i int) string, meanwhile fu
 	for i := range 50 {
 		flooding.Go(func() {
 			for time.Now().Before(end) {
-				if _, err := m.login(t, name(i), "wrong"); !errors.Is(err, api.Unauthenticated) && !errors.Is(err, api.RateLimited) {
+				_, err := m.login(t, name(i), "wrong")
+				if !errors.Is(err, api.Unauthenticated) && !errors.Is(err, api.RateLimited) {
 					t.Errorf("a bad login gave %v", err)
 				}
 			}
@@ -61,7 +62,8 @@ func TestAFloodOfFailuresIsPacedAndSparesKnownUsers(t *testing.T) {
 				t.Errorf("a known login took %v and gave %v", took, err)
 			}
 		})
-		if n, most := m.failures.Load(), int64(failureBurst+11*time.Minute/failureInterval); n > most {
+		n, most := m.failures.Load(), int64(failureBurst+11*time.Minute/failureInterval)
+		if n > most {
 			t.Errorf("%d failures reached the master, want at most %d", n, most)
 		}
 	})

@@ -11,9 +11,9 @@ import (
 )
 
 // pinged gives a queue whose master answers pings while it is awake.
-func pinged(places int64, awake *atomic.Bool) (q *Queue, pings *atomic.Int64) {
+func pinged(slots int64, awake *atomic.Bool) (q *Queue, pings *atomic.Int64) {
 	pings = new(atomic.Int64)
-	q = NewQueue(places, func(ctx context.Context) error {
+	q = NewQueue(slots, func(ctx context.Context) error {
 		pings.Add(1)
 		if err := q.Enter(ctx, false); err != nil {
 			return err

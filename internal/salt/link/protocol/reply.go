@@ -19,7 +19,8 @@ var ErrRefused = api.MasterError.Errorf("the Salt master refuses saltgate's requ
 
 // Denied is the refusal of a good login.
 func Denied(as link.Identity, fun any) error {
-	return api.Forbidden.Errorf("the master does not allow %s to run %.200s with this target and these arguments", as.User, value.Str(fun))
+	return api.Forbidden.Errorf("the master does not allow %s to run %.200s with this target and these arguments",
+		as.User, value.Str(fun))
 }
 
 // NoMatch is the refusal of a publication that would reach nobody.
@@ -54,7 +55,10 @@ func ReadAck(reply *value.Map, p link.Publication) (link.Ack, error) {
 	if reply.Text("jid") == "" {
 		return link.Ack{}, NoMatch(p)
 	}
-	return link.Ack{JID: reply.Text("jid"), Minions: value.Strings(reply.Get("minions")), Missing: value.Strings(reply.Get("missing"))}, nil
+	return link.Ack{
+		JID: reply.Text("jid"), Minions: value.Strings(reply.Get("minions")),
+		Missing: value.Strings(reply.Get("missing")),
+	}, nil
 }
 
 // ReadJID reads the acceptance of a runner.
@@ -69,7 +73,10 @@ func ReadJID(reply *value.Map) (string, error) {
 func ReadWheel(reply *value.Map) (link.WheelResult, error) {
 	data := reply.Map("data")
 	if data.Text("jid") == "" {
-		return link.WheelResult{}, api.MasterError.Errorf("the master gave no result for the wheel function; its log has the cause")
+		return link.WheelResult{}, api.MasterError.Errorf(
+			"the master gave no result for the wheel function; its log has the cause")
 	}
-	return link.WheelResult{JID: data.Text("jid"), Success: value.Truthy(data.Get("success")), Return: data.Get("return")}, nil
+	return link.WheelResult{
+		JID: data.Text("jid"), Success: value.Truthy(data.Get("success")), Return: data.Get("return"),
+	}, nil
 }

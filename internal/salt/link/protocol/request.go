@@ -1,5 +1,5 @@
 // Package protocol holds what both links must do alike: which fields of a caller reach the master,
-// how its answers are read, and how logins are paced. It depends on master and what master does.
+// how its answers are read, and how logins are paced. It depends on link and release.
 package protocol
 
 import (
@@ -13,7 +13,8 @@ import (
 // ErrBadToken is the refusal of a token that is absent, malformed, expired or revoked.
 var ErrBadToken = api.Unauthenticated.Errorf("the master does not know this login: it has expired or was revoked")
 
-// CheckTokenForm refuses text that cannot be a token. That also keeps it from being a path, as the master stores each as a file.
+// CheckTokenForm refuses text that cannot be a token.
+// That also keeps it from being a path, as the master stores each as a file.
 func CheckTokenForm(token string) error {
 	if token == "" || strings.Trim(token, "0123456789abcdefABCDEF") != "" {
 		return ErrBadToken
@@ -30,7 +31,9 @@ func LoginFields(c link.Credentials) *value.Map {
 	return fields
 }
 
-var publishOptions = []string{"delimiter", "metadata", "ret_config", "ret_kwargs", "module_executors", "executor_opts", "nocache"}
+var publishOptions = []string{
+	"delimiter", "metadata", "ret_config", "ret_kwargs", "module_executors", "executor_opts", "nocache",
+}
 
 // PublishFields gives the fields of a publication, and apart from them its allowed options.
 func PublishFields(p link.Publication) (fields, options *value.Map) {

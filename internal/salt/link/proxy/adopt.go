@@ -12,7 +12,7 @@ import (
 // and makes the whole longer than any token that a caller may present.
 var adoptedMark = strings.Repeat("0", 128)
 
-// Adopt implements master.Adopter.
+// Adopt implements link.Adopter.
 func (l *Link) Adopt(_ context.Context, token link.Token) (link.Token, error) {
 	token.Value = adoptedMark + token.Value
 	return token, nil

@@ -56,7 +56,8 @@ func (l *Link) Follow(ctx context.Context) {
 		if !readUnder.Known() {
 			readUnder = running
 		}
-		if !stale && running == readUnder || time.Now().Before(retryAt) {
+		due := stale || running != readUnder
+		if !due || time.Now().Before(retryAt) {
 			continue
 		}
 		m, err := l.readConfig(ctx)
@@ -67,13 +68,6 @@ func (l *Link) Follow(ctx context.Context) {
 		}
 		l.source.Set(m)
 		readUnder, staleAt = running, time.Now().Add(configMaxAge)
-	}
-}
-
-func (l *Link) noteUse() {
-	select {
-	case l.inUse <- struct{}{}:
-	default:
 	}
 }
 
@@ -88,7 +82,7 @@ func (l *Link) readConfig(ctx context.Context) (*config.Master, error) {
 	return config.FromOpts(value.AsMap(result.Return))
 }
 
-// awaitConfig tries until salt-api and the master are up. What waiting cannot mend ends it at once.
+// awaitConfig tries until salt-api and the master are up. It gives up at once on an error that waiting cannot fix.
 func (l *Link) awaitConfig(ctx context.Context) (*config.Master, error) {
 	for {
 		m, err := l.readConfig(ctx)

@@ -39,7 +39,8 @@ func FuzzErrorPage(f *testing.F) {
 	f.Fuzz(func(t *testing.T, above500 uint8, page []byte) {
 		status := http.StatusInternalServerError + int(above500%100)
 		err := refusal(true, status, page)
-		if !errors.Is(err, api.OutcomeUnknown) && !strings.Contains(string(page), "&") && !strings.Contains(string(page), "Salt Master is not available") {
+		if !errors.Is(err, api.OutcomeUnknown) && !strings.Contains(string(page), "&") &&
+			!strings.Contains(string(page), "Salt Master is not available") {
 			t.Errorf("a write that was answered with %d gave %v, and may be sent again", status, err)
 		}
 	})

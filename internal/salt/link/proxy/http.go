@@ -89,7 +89,7 @@ func (l *Link) exchange(queued, sent context.Context, r request) ([]byte, error)
 	return body, nil
 }
 
-// send makes a GET of a request without a body.
+// send sends a request: a POST, or a GET if it has no body.
 func (l *Link) send(ctx context.Context, r request) (*http.Response, error) {
 	r = r.withoutSession()
 	// A salt-api that serves an app takes a request without Accept for a browser's, and fails on its stream.
@@ -113,6 +113,7 @@ func (l *Link) send(ctx context.Context, r request) (*http.Response, error) {
 	return l.client.Do(out)
 }
 
+// lost gives the error for a request that got no usable answer.
 func lost(mayHaveRun bool, cause error) error {
 	if mayHaveRun {
 		return protocol.Unknown(cause)

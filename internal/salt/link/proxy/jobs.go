@@ -24,7 +24,7 @@ const (
 	neverResend = 365 * 24 * 60 * 60
 )
 
-// Publish implements master.Link.
+// Publish implements link.Link.
 func (l *Link) Publish(ctx context.Context, as link.Identity, p link.Publication) (link.Ack, error) {
 	low, options := protocol.PublishFields(p)
 	for name, v := range options.All() {
@@ -60,7 +60,7 @@ func missing(list any, minions []string) []string {
 	})
 }
 
-// Runner implements master.Link.
+// Runner implements link.Link.
 func (l *Link) Runner(ctx context.Context, as link.Identity, call link.Call) (string, error) {
 	var err error
 	call.Arg, err = quoteArguments(call.Arg)
@@ -76,7 +76,8 @@ func (l *Link) Runner(ctx context.Context, as link.Identity, call link.Call) (st
 		jid, err = l.startRunner(ctx, as, low)
 	}
 	if errors.Is(err, errRaised) { // A runner that may have started gives a 503 or 504 instead.
-		return "", api.MasterError.Errorf("salt-api did not start the runner %.100s: it is not available, or the log of salt-api has the cause", call.Fun)
+		return "", api.MasterError.Errorf(
+			"salt-api did not start the runner %.100s: it is not available, or the log of salt-api has the cause", call.Fun)
 	}
 	return jid, err
 }
@@ -99,7 +100,8 @@ func quoteArguments(args []any) ([]any, error) {
 			continue
 		}
 		if _, _, isKeyword := saltarg.Keyword(text); isKeyword {
-			return nil, api.Unsupported.Errorf("salt-api would take argument %d of the runner for a keyword: pass it in kwarg", i+1)
+			return nil, api.Unsupported.Errorf(
+				"salt-api would take argument %d of the runner for a keyword: pass it in kwarg", i+1)
 		}
 		// Go's escapes are also YAML's. With a # in it, salt-api would keep the quotes.
 		quoted[i] = strings.ReplaceAll(strconv.QuoteToASCII(text), "#", `\x23`)
@@ -107,7 +109,7 @@ func quoteArguments(args []any) ([]any, error) {
 	return quoted, nil
 }
 
-// Wheel implements master.Link.
+// Wheel implements link.Link.
 func (l *Link) Wheel(ctx context.Context, as link.Identity, call link.Call) (link.WheelResult, error) {
 	low, err := protocol.WheelFields(call, as.User, l.release())
 	if err != nil {
@@ -129,18 +131,21 @@ func (l *Link) Lowstate(ctx context.Context, as link.Identity, low *value.Map) (
 	return l.command(ctx, "ssh", as, sshTimeout, low)
 }
 
-// Fire implements master.Link with the runner event.send, as salt-api's own hook would change the tag and the data.
+// Fire implements link.Link with the runner event.send, as salt-api's own hook would change the tag and the data.
 func (l *Link) Fire(ctx context.Context, tag string, data *value.Map) error {
 	if err := protocol.CheckTag(tag); err != nil {
 		return err
 	}
-	_, err := l.startRunner(ctx, link.Self(), value.NewMap("fun", "event.send", "kwarg", value.NewMap("tag", tag, "data", data)))
+	low := value.NewMap("fun", "event.send", "kwarg", value.NewMap("tag", tag, "data", data))
+	_, err := l.startRunner(ctx, link.Self(), low)
 	return err
 }
 
 // onMaster sends a runner or wheel call. It stops waiting when salt-api would send the call again,
 // as a later answer may be that of the second copy, which would pass for the only one.
-func (l *Link) onMaster(ctx context.Context, client string, as link.Identity, timeout time.Duration, low *value.Map) (any, error) {
+func (l *Link) onMaster(
+	ctx context.Context, client string, as link.Identity, timeout time.Duration, low *value.Map,
+) (any, error) {
 	var after time.Duration
 	var resends bool
 	if l.source != nil { // The first reading of the configuration comes this way too.
@@ -160,7 +165,9 @@ func (l *Link) onMaster(ctx context.Context, client string, as link.Identity, ti
 }
 
 // command sends one lowstate, and gives its answer.
-func (l *Link) command(ctx context.Context, client string, as link.Identity, timeout time.Duration, low *value.Map) (any, error) {
+func (l *Link) command(
+	ctx context.Context, client string, as link.Identity, timeout time.Duration, low *value.Map,
+) (any, error) {
 	var answers any
 	err := l.withSession(ctx, client, as, low, func(session string) (err error) {
 		answers, err = l.post(ctx, request{path: "/", session: session, body: []any{low}, timeout: timeout, write: true})
@@ -170,7 +177,9 @@ func (l *Link) command(ctx context.Context, client string, as link.Identity, tim
 }
 
 // withSession is the one way in which a job leaves, so that none can leave without a session.
-func (l *Link) withSession(ctx context.Context, client string, as link.Identity, low *value.Map, send func(session string) error) error {
+func (l *Link) withSession(
+	ctx context.Context, client string, as link.Identity, low *value.Map, send func(session string) error,
+) error {
 	if !fitsJSON(low) {
 		return api.Unsupported.Errorf("salt-api takes JSON, which has no bytes, times, NaN or keys that are not text")
 	}
@@ -178,7 +187,10 @@ func (l *Link) withSession(ctx context.Context, client string, as link.Identity,
 	var err error
 	if as.IsSelf() {
 		err = l.asSelf(ctx, send)
-	} else if err = protocol.CheckTokenForm(as.Token); err == nil {
+	} else {
+		if err := protocol.CheckTokenForm(as.Token); err != nil {
+			return err
+		}
 		err = send(as.Token)
 	}
 	switch {

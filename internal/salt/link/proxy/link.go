@@ -1,5 +1,5 @@
 // Package proxy is the link to a Salt master through its salt-api (rest_cherrypy).
-// It depends on master, protocol, config and release.
+// It depends on link, protocol, config and release.
 //
 // salt-api keeps Salt's tokens to itself, so here a token is the id of a salt-api session.
 package proxy
@@ -20,6 +20,7 @@ import (
 	"golang.org/x/sync/singleflight"
 
 	"github.com/saltgate/saltgate/internal/platform/certs"
+	"github.com/saltgate/saltgate/internal/platform/wake"
 	"github.com/saltgate/saltgate/internal/salt/config"
 	"github.com/saltgate/saltgate/internal/salt/link"
 	"github.com/saltgate/saltgate/internal/salt/link/protocol"
@@ -46,7 +47,7 @@ type Options struct {
 	Log     *slog.Logger
 }
 
-// Link implements master.Link.
+// Link implements link.Link.
 type Link struct {
 	options Options
 	root    *url.URL
@@ -62,7 +63,7 @@ type Link struct {
 
 	source *config.Source
 	// inUse is signalled when somebody's rights matter, which is when the configuration should be fresh.
-	inUse chan struct{}
+	inUse wake.Signal
 }
 
 var _ link.Link = (*Link)(nil)
@@ -84,7 +85,7 @@ func Open(ctx context.Context, options Options) (*Link, error) {
 		options: options, root: root, client: newClient(roots), logins: protocol.NewLoginGate(),
 		own:      ownSession{turn: semaphore.NewWeighted(1)},
 		starting: semaphore.NewWeighted(1),
-		inUse:    make(chan struct{}, 1),
+		inUse:    wake.NewSignal(),
 	}
 	l.inFlight = protocol.NewQueue(maxInFlight, l.Ping)
 	m, err := l.awaitConfig(ctx)
@@ -94,7 +95,8 @@ func Open(ctx context.Context, options Options) (*Link, error) {
 	l.source = config.NewSource(m)
 	if after, resends := resendsAfter(m); resends {
 		options.Log.Warn("salt-api runs a runner or wheel call again if the master is slow to answer it; "+
-			"set request_channel_tries: 1 in the master's configuration, and restart salt-api and the master", "after", after)
+			"set request_channel_tries: 1 in the master's configuration, and restart salt-api and the master",
+			"after", after)
 	}
 	return l, nil
 }
@@ -108,7 +110,8 @@ func (l *Link) Close() error {
 func parseURL(text string) (*url.URL, error) {
 	u, err := url.Parse(text)
 	if err != nil || u.Scheme != "https" && u.Scheme != "http" || u.Host == "" || u.User != nil || u.RawQuery != "" {
-		return nil, errors.New("--upstream: salt-api's address must have the form https://HOST:PORT, with no user, password or query")
+		return nil, errors.New(
+			"--upstream: salt-api's address must have the form https://HOST:PORT, with no user, password or query")
 	}
 	return u, nil
 }

@@ -53,9 +53,11 @@ func serve(t *testing.T, settings string, script func(w http.ResponseWriter, r *
 	u.Server = httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)
 		sent, _ := value.ParseJSON(body)
-		switch low := value.AsMap(first(sent)); {
+		low := value.AsMap(first(sent))
+		switch {
 		case r.URL.Path == "/salt/login":
-			fmt.Fprintf(w, `{"return": [{"token": "a%d", "user": "ann", "eauth": %q, "perms": ["@jobs"]}]}`, u.logins.Add(1), value.AsMap(sent).Text("eauth"))
+			fmt.Fprintf(w, `{"return": [{"token": "a%d", "user": "ann", "eauth": %q, "perms": ["@jobs"]}]}`,
+				u.logins.Add(1), value.AsMap(sent).Text("eauth"))
 		case low.Text("fun") == "config.values":
 			u.configReads.Add(1)
 			fmt.Fprintf(w, `{"return": [{"data": {"jid": "1", "success": true, "return": %s}}]}`, settings)
@@ -71,8 +73,12 @@ func serve(t *testing.T, settings string, script func(w http.ResponseWriter, r *
 	u.Config.ErrorLog = slog.NewLogLogger(slog.DiscardHandler, slog.LevelError)
 	u.StartTLS()
 	t.Cleanup(u.Close)
-	u.options = Options{URL: u.URL + "/salt", CAFile: filepath.Join(t.TempDir(), "ca.pem"), Timeout: time.Minute, Log: slog.New(slog.DiscardHandler)}
-	check(t, os.WriteFile(u.options.CAFile, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: u.Certificate().Raw}), 0o600))
+	u.options = Options{
+		URL: u.URL + "/salt", CAFile: filepath.Join(t.TempDir(), "ca.pem"), Timeout: time.Minute,
+		Log: slog.New(slog.DiscardHandler),
+	}
+	check(t, os.WriteFile(u.options.CAFile,
+		pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: u.Certificate().Raw}), 0o600))
 	return u
 }
 
@@ -88,12 +94,15 @@ func TestOpenNamesWhatIsWrong(t *testing.T) {
 	for want, change := range map[string]func(*Options){
 		"--upstream-ca names the certificates": func(o *Options) { o.CAFile = "" },
 		"is not in PEM":                        func(o *Options) { o.CAFile = os.DevNull },
-		"with no user, password or query":      func(o *Options) { o.URL = strings.Replace(o.URL, "//", "//ann:secret@", 1) },
-		"must have the form https://":          func(o *Options) { o.URL = strings.TrimPrefix(o.URL, "https://") },
+		"with no user, password or query": func(o *Options) {
+			o.URL = strings.Replace(o.URL, "//", "//ann:secret@", 1)
+		},
+		"must have the form https://": func(o *Options) { o.URL = strings.TrimPrefix(o.URL, "https://") },
 	} {
 		options := u.options
 		change(&options)
-		if _, err := Open(t.Context(), options); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "secret") {
+		_, err := Open(t.Context(), options)
+		if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "secret") {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}
@@ -149,7 +158,8 @@ func TestNothingIsSentToASaltAPIThatIsDown(t *testing.T) {
 func TestWhatSaltAPIWouldChangeIsRefused(t *testing.T) {
 	l := serve(t, "{}", nil).open(t)
 	for _, arg := range []any{[]byte{0xff}, math.NaN(), value.NewMap(int64(80), "http"), "name=value"} {
-		if _, err := l.Runner(t.Context(), ann, link.Call{Fun: "test.arg", Arg: []any{arg}}); !errors.Is(err, api.Unsupported) {
+		_, err := l.Runner(t.Context(), ann, link.Call{Fun: "test.arg", Arg: []any{arg}})
+		if !errors.Is(err, api.Unsupported) {
 			t.Errorf("%s gave %v", value.Repr(arg), err)
 		}
 	}
@@ -205,7 +215,9 @@ func (l *untilGap) Disconnected(cause error) {
 }
 
 func TestARefusedStreamNamesTheMissingRight(t *testing.T) {
-	u := serve(t, "{}", func(w http.ResponseWriter, _ *http.Request, _ *value.Map) { w.WriteHeader(http.StatusUnauthorized) })
+	u := serve(t, "{}", func(w http.ResponseWriter, _ *http.Request, _ *value.Map) {
+		w.WriteHeader(http.StatusUnauthorized)
+	})
 	ctx, stop := context.WithCancel(t.Context())
 	listener := &untilGap{stop: stop}
 	u.open(t).Listen(ctx, listener)
@@ -289,7 +301,8 @@ func TestTheAnswerToAResentCallIsNotTakenForTheOnlyOne(t *testing.T) {
 			}
 			fmt.Fprint(w, `{"return": [{"data": {"jid": "1", "success": true}}]}`)
 		}).open(t)
-		if _, err := l.Wheel(t.Context(), ann, link.Call{Fun: "key.gen_accept"}); !errors.Is(err, want) || err != nil && !strings.Contains(err.Error(), "sends it again") {
+		_, err := l.Wheel(t.Context(), ann, link.Call{Fun: "key.gen_accept"})
+		if !errors.Is(err, want) || err != nil && !strings.Contains(err.Error(), "sends it again") {
 			t.Errorf("%s gave %v", settings, err)
 		}
 	}
@@ -297,13 +310,15 @@ func TestTheAnswerToAResentCallIsNotTakenForTheOnlyOne(t *testing.T) {
 
 func TestOurOwnResultIsHeardThoughTheStreamLosesIt(t *testing.T) {
 	l := serve(t, "{}", func(w http.ResponseWriter, _ *http.Request, _ *value.Map) {
-		fmt.Fprint(w, "return:\n- data:\n    return: !!binary |\n      /w==\n    tag: salt/run/1/ret\n  tag: salt/run/2/ret\n")
+		fmt.Fprint(w, "return:\n- data:\n    return: !!binary |\n      /w==\n    tag: salt/run/1/ret\n"+
+			"  tag: salt/run/2/ret\n")
 	}).open(t)
 	listener := &untilGap{}
 	l.relay.attach(listener)
 	jid, err := l.Runner(t.Context(), link.Self(), link.Call{Fun: "jobs.list_job"})
 	check(t, err)
-	if got := strings.Join(listener.heard, " "); jid != "2" || got != `salt/run/2/ret{'return': b'\xff', 'tag': 'salt/run/1/ret'}` {
+	got := strings.Join(listener.heard, " ")
+	if jid != "2" || got != `salt/run/2/ret{'return': b'\xff', 'tag': 'salt/run/1/ret'}` {
 		t.Errorf("got the jid %s, and heard %s", jid, got)
 	}
 }

@@ -15,11 +15,11 @@ const pulseInterval = 2 * time.Second
 
 var errDeaf = errors.New("salt-api's stream has not brought the events of a job that the master accepted")
 
-// pulse notices that events are being missed, which salt-api's stream does not show: it stays open, and is only quiet.
-// Either the master has gone, or salt-api has not come back to the bus. It asks the master about its login after each
-// event, and a question that a restart swallows keeps it away for a minute.
+// pulse is a watchdog for salt-api's event stream, which stays open and merely goes quiet when events are being missed.
+// That happens when the master has gone, and also after its restart: salt-api checks its login with the master after each
+// event, and if the restart swallows that request, salt-api does not read the bus for a minute.
 type pulse struct {
-	// heard counts the stream's events and openings. The stream owes an event while that is below due.
+	// heard counts the stream's events and openings. While it is below due, an event is overdue.
 	heard, due atomic.Uint64
 }
 
@@ -35,9 +35,9 @@ func (p *pulse) expect() (accepted func()) {
 
 // watch returns the cause once the stream is quiet and should not be, or when ctx ends.
 func (p *pulse) watch(ctx context.Context, ping func(context.Context) error) error {
-	for owed := time.Duration(0); owed < protocol.StallAfter; {
+	for overdueFor := time.Duration(0); overdueFor < protocol.StallAfter; {
 		before := p.heard.Load()
-		owing := before < p.due.Load()
+		overdue := before < p.due.Load()
 		select {
 		case <-ctx.Done():
 			return ctx.Err()
@@ -45,17 +45,17 @@ func (p *pulse) watch(ctx context.Context, ping func(context.Context) error) err
 		}
 		var err error
 		if p.heard.Load() == before {
-			patient, cancel := context.WithTimeout(ctx, protocol.StallAfter)
-			err = ping(patient)
+			pingCtx, cancel := context.WithTimeout(ctx, protocol.StallAfter)
+			err = ping(pingCtx)
 			cancel()
 		}
 		switch {
 		case p.heard.Load() != before:
-			owed = 0
+			overdueFor = 0
 		case errors.Is(err, api.MasterUnavailable):
 			return err
-		case owing:
-			owed += pulseInterval
+		case overdue:
+			overdueFor += pulseInterval
 		}
 	}
 	return errDeaf

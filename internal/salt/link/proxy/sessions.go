@@ -12,14 +12,14 @@ import (
 	"github.com/saltgate/saltgate/normalize/value"
 )
 
-// Login implements master.Link. The token has no groups, since salt-api does not tell them.
+// Login implements link.Link. The token has no groups, since salt-api does not tell them.
 func (l *Link) Login(ctx context.Context, credentials link.Credentials) (link.Token, error) {
 	return l.logins.Pass(ctx, credentials, func() (link.Token, error) {
 		token, perms, err := l.login(ctx, credentials)
 		if err != nil {
 			return token, err
 		}
-		l.noteUse()
+		l.inUse.Raise()
 		m := l.source.Current()
 		// Under keep_acl_in_token only the token's own ACL counts, and perms is that ACL in just two cases.
 		token.HasAuthList = value.Truthy(m.Opts.Get("keep_acl_in_token"))
@@ -47,7 +47,7 @@ func (l *Link) login(ctx context.Context, credentials link.Credentials) (token l
 	return token, answer.List("perms"), nil
 }
 
-// CheckToken implements master.Link as far as salt-api allows. A bad token is Unauthenticated.
+// CheckToken implements link.Link as far as salt-api allows. A bad token is Unauthenticated.
 // A good one is Unsupported, since salt-api never says whose it is.
 func (l *Link) CheckToken(ctx context.Context, token string) (link.Token, error) {
 	if err := protocol.CheckTokenForm(token); err != nil {
@@ -56,11 +56,11 @@ func (l *Link) CheckToken(ctx context.Context, token string) (link.Token, error)
 	if err := l.probe(ctx, token); err != nil {
 		return link.Token{}, err
 	}
-	l.noteUse()
+	l.inUse.Raise()
 	return link.Token{}, api.Unsupported.Errorf("through salt-api, saltgate takes only the tokens that it gave out itself")
 }
 
-// Ping implements master.Link.
+// Ping implements link.Link.
 func (l *Link) Ping(ctx context.Context) error {
 	return l.asSelf(ctx, func(session string) error { return l.probe(ctx, session) })
 }
@@ -70,7 +70,8 @@ func (l *Link) Ping(ctx context.Context) error {
 func (l *Link) probe(ctx context.Context, session string) error {
 	answered := l.probes.DoChan(session, func() (any, error) {
 		low := value.NewMap("client", "wheel", "fun", "saltgate")
-		return l.post(context.WithoutCancel(ctx), request{path: "/", session: session, body: []any{low}, timeout: l.options.Timeout})
+		r := request{path: "/", session: session, body: []any{low}, timeout: l.options.Timeout}
+		return l.post(context.WithoutCancel(ctx), r)
 	})
 	select {
 	case <-ctx.Done():
@@ -83,7 +84,7 @@ func (l *Link) probe(ctx context.Context, session string) error {
 	}
 }
 
-// Revoke implements master.Link. It ends the session; salt-api leaves the Salt token behind it to expire.
+// Revoke implements link.Link. It ends the session; salt-api leaves the Salt token behind it to expire.
 func (l *Link) Revoke(ctx context.Context, token string) error {
 	if err := protocol.CheckTokenForm(token); err != nil {
 		return err
@@ -111,7 +112,8 @@ func (l *Link) asSelf(ctx context.Context, use func(session string) error) error
 		if err != nil {
 			return err
 		}
-		if err = use(session); !errors.Is(err, api.Unauthenticated) {
+		err = use(session)
+		if !errors.Is(err, api.Unauthenticated) {
 			return err
 		}
 	}
@@ -132,7 +134,8 @@ func (l *Link) sessionOtherThan(ctx context.Context, refused string) (string, er
 		return token, err
 	})
 	if errors.Is(err, api.Unauthenticated) {
-		err = api.MasterError.Errorf("salt-api refuses the login of saltgate's account, %s with the eauth %s", account.Username, account.Eauth)
+		err = api.MasterError.Errorf("salt-api refuses the login of saltgate's account, %s with the eauth %s",
+			account.Username, account.Eauth)
 	}
 	l.own.id = token.Value
 	return token.Value, err

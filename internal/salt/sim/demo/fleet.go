@@ -27,7 +27,9 @@ func rackDevices() []sim.Resource {
 	device := func(resourceType, id, model string) sim.Resource {
 		return sim.Resource{Type: resourceType, ID: id, Grains: value.NewMap("model", model, "rack", "r12")}
 	}
-	return []sim.Resource{device("pdu", "pdu1", "PX-24"), device("switch", "switch1", "S5248"), device("switch", "switch2", "S5248")}
+	return []sim.Resource{
+		device("pdu", "pdu1", "PX-24"), device("switch", "switch1", "S5248"), device("switch", "switch2", "S5248"),
+	}
 }
 
 type system struct{ name, family, release, codename, arch, kernel string }
@@ -56,7 +58,9 @@ func fleet(size int) []sim.Minion {
 			minions[i].Resources = rackDevices()
 		}
 		if minions[i].ID == fullDisk {
-			minions[i].Broken = map[string]string{"/etc/nginx/nginx.conf": "Unable to manage file: [Errno 28] No space left on device"}
+			minions[i].Broken = map[string]string{
+				"/etc/nginx/nginx.conf": "Unable to manage file: [Errno 28] No space left on device",
+			}
 		}
 	}
 	return minions
@@ -88,8 +92,10 @@ func machine(n int, id, role, env string) sim.Minion {
 		"hwaddr_interfaces", value.NewMap("lo", "00:00:00:00:00:00", "eth0", mac),
 		"dns", value.NewMap("nameservers", []any{"10.0.0.53", "10.0.1.53"}, "search", []any{domain}),
 		"num_cpus", cpus, "mem_total", cpus*2048-180, "swap_total", int64(0), "cpuarch", "x86_64",
-		"cpu_model", "AMD EPYC 7543 32-Core Processor", "cpu_flags", value.FromStrings(strings.Fields("fpu vme sse sse2 ssse3 sse4_1 sse4_2 aes avx avx2 hypervisor")),
-		"disks", []any{}, "ssds", []any{"vda"}, "virtual", "kvm", "manufacturer", "QEMU", "productname", "Standard PC (Q35 + ICH9, 2009)",
+		"cpu_model", "AMD EPYC 7543 32-Core Processor",
+		"cpu_flags", value.FromStrings(strings.Fields("fpu vme sse sse2 ssse3 sse4_1 sse4_2 aes avx avx2 hypervisor")),
+		"disks", []any{}, "ssds", []any{"vda"}, "virtual", "kvm", "manufacturer", "QEMU",
+		"productname", "Standard PC (Q35 + ICH9, 2009)",
 		"machine_id", fmt.Sprintf("%016x%016x", uint64(n+1)*0x9e3779b97f4a7c15, uint64(n+1)*0xc2b2ae3d27d4eb4f),
 		"init", "systemd", "shell", "/bin/sh", "username", "root", "uid", int64(0),
 		"pythonversion", []any{int64(3), int64(10), int64(18), "final", int64(0)},
@@ -103,7 +109,8 @@ func (s system) describe(grains *value.Map) {
 	major, _, _ := strings.Cut(s.release, ".")
 	number, _ := strconv.ParseInt(major, 10, 64)
 	for name, v := range value.NewMap("os", s.name, "os_family", s.family, "osfullname", s.name, "osrelease", s.release,
-		"osmajorrelease", number, "oscodename", s.codename, "osfinger", s.name+"-"+major, "osarch", s.arch, "kernelrelease", s.kernel).All() {
+		"osmajorrelease", number, "oscodename", s.codename, "osfinger", s.name+"-"+major, "osarch", s.arch,
+		"kernelrelease", s.kernel).All() {
 		grains.Set(name, v)
 	}
 }

@@ -33,7 +33,9 @@ type history struct {
 
 func newHistory(dir string, fleet []sim.Minion) *history {
 	// The week ends some minutes ago, so that its last job has ended.
-	return &history{dir: dir, fleet: fleet, start: time.Now().Add(-span - 5*time.Minute), random: rand.New(rand.NewPCG(1, 2))}
+	return &history{
+		dir: dir, fleet: fleet, start: time.Now().Add(-span - 5*time.Minute), random: rand.New(rand.NewPCG(1, 2)),
+	}
 }
 
 // at gives the time at a fraction of the week.
@@ -63,7 +65,8 @@ func (h *history) replace(path, old, replacement string, at time.Time) error {
 	if !strings.Contains(string(text), old) {
 		return fmt.Errorf("%s does not hold %q", path, old)
 	}
-	return errors.Join(os.WriteFile(path, []byte(strings.Replace(string(text), old, replacement, 1)), 0o600), os.Chtimes(path, at, at))
+	edited := strings.Replace(string(text), old, replacement, 1)
+	return errors.Join(os.WriteFile(path, []byte(edited), 0o600), os.Chtimes(path, at, at))
 }
 
 // play leaves exactly that many jobs. Where they are too few for the story, it leaves out the story's later jobs.

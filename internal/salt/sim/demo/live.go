@@ -24,7 +24,8 @@ func Live(ctx context.Context, master *sim.Master, url string, minions int) erro
 			return nil
 		case <-tick:
 		}
-		// A highstate would mend the drift that the demo is to show. A chore fails only if its minions' keys have been deleted.
+		// A highstate would mend the drift that the demo is to show.
+		// A chore fails only if its minions' keys have been deleted.
 		if job := h.routine(); !isHighstate(job) {
 			_, _ = master.Salt(job)
 		}

@@ -20,9 +20,21 @@ var requests = []struct {
 	{"webops", "/jobs", `{"tgt": "db1", "fun": "cmd.run", "arg": ["whoami"]}`, http.StatusForbidden},
 	{"webops", "/jobs", `{"tgt": "web?", "fun": "grains.get", "arg": ["kernelrelease"]}`, http.StatusAccepted},
 	{"admin", "/jobs", `{"tgt": "cache?", "fun": "test.ping"}`, http.StatusAccepted},
-	{"admin", "/rollouts", `{"tgt": "db?", "fun": "state.apply", "arg": ["postgres"], "batch_size": 2}`, http.StatusAccepted},
-	{"admin", "/rollouts", `{"tgt": "web?", "fun": "state.apply", "arg": ["nginx"], "batch_size": 1, "metadata": {"ticket": "OPS-1182"}}`, http.StatusAccepted},
-	{"admin", "/rollouts", `{"tgt": "app? or app1?", "tgt_type": "compound", "fun": "state.apply", "arg": ["shop"], "batch_size": 2, "pause": 45}`, http.StatusAccepted},
+	{
+		"admin", "/rollouts", `{"tgt": "db?", "fun": "state.apply", "arg": ["postgres"], "batch_size": 2}`,
+		http.StatusAccepted,
+	},
+	{
+		"admin", "/rollouts",
+		`{"tgt": "web?", "fun": "state.apply", "arg": ["nginx"], "batch_size": 1, "metadata": {"ticket": "OPS-1182"}}`,
+		http.StatusAccepted,
+	},
+	{
+		"admin", "/rollouts",
+		`{"tgt": "app? or app1?", "tgt_type": "compound", "fun": "state.apply", "arg": ["shop"], ` +
+			`"batch_size": 2, "pause": 45}`,
+		http.StatusAccepted,
+	},
 }
 
 func operate(ctx context.Context, url string) error {

@@ -38,8 +38,17 @@ var story = []episode{
 	{when: 0.30, job: sim.Job{Tgt: "*", Fun: "grains.item", Arg: []any{"osfinger", "kernelrelease"}, User: "admin"}},
 	{when: 0.45, job: sim.Job{Tgt: "db*", Fun: "state.apply", Arg: []any{"monitoring.alerts"}, User: "admin"}},
 	{when: 0.60, edit: &edit{"salt/nginx/files/nginx.conf", "worker_connections 1024", "worker_connections 4096"}},
-	{when: 0.601, job: sim.Job{Tgt: "web*", Fun: "state.apply", Arg: []any{"nginx", "test=True"}, User: "admin", Metadata: ticket("OPS-1182")}},
-	{when: 0.602, job: sim.Job{Tgt: "web*", Fun: "state.apply", Arg: []any{"nginx"}, User: "admin", Metadata: ticket("OPS-1182")}},
+	{
+		when: 0.601,
+		job: sim.Job{
+			Tgt: "web*", Fun: "state.apply", Arg: []any{"nginx", "test=True"}, User: "admin",
+			Metadata: ticket("OPS-1182"),
+		},
+	},
+	{
+		when: 0.602,
+		job:  sim.Job{Tgt: "web*", Fun: "state.apply", Arg: []any{"nginx"}, User: "admin", Metadata: ticket("OPS-1182")},
+	},
 	{when: 0.75, job: sim.Job{Fun: "state.apply", Arg: []any{"postgres"}}, onMinion: "db1"},
 	{when: 0.85, unplug: unplugged},
 	{when: 0.86, job: sim.Job{Tgt: "*", Fun: "test.ping", User: "admin"}},
@@ -47,9 +56,21 @@ var story = []episode{
 	{when: 0.90, edit: &edit{"pillar/site.sls", "2.13.2", "2.14.0"}},
 	{when: 0.9001, job: sim.Job{Fun: "state.orchestrate", Arg: []any{"orch.deploy"}, User: "admin"}, children: 3},
 	{when: 0.95, job: sim.Job{Tgt: "*", Fun: "state.apply"}},
-	{when: 0.97, job: sim.Job{Tgt: "prod-db", TgtType: "nodegroup", Fun: "cmd.run", Arg: []any{"pg_isreddy", "python_shell=True"}, User: "admin"}},
+	{
+		when: 0.97,
+		job: sim.Job{
+			Tgt: "prod-db", TgtType: "nodegroup", Fun: "cmd.run", Arg: []any{"pg_isreddy", "python_shell=True"},
+			User: "admin",
+		},
+	},
 	{when: 0.998, edit: &edit{"salt/ssh/files/sshd_config", "MaxAuthTries 6", "MaxAuthTries 3"}},
-	{when: 1, job: sim.Job{Tgt: "env:staging", TgtType: "grain", Fun: "state.apply", Arg: []any{"test=True"}, User: "admin", Metadata: ticket("SEC-77")}},
+	{
+		when: 1,
+		job: sim.Job{
+			Tgt: "env:staging", TgtType: "grain", Fun: "state.apply", Arg: []any{"test=True"}, User: "admin",
+			Metadata: ticket("SEC-77"),
+		},
+	},
 }
 
 // chores are the routine jobs, without their targets.
