@@ -48,6 +48,8 @@ const (
 	ErrorException        ReturnErrorKind = "exception"         // The function raised an exception.
 	ErrorRetcode          ReturnErrorKind = "retcode"           // The function reported a failure.
 	ErrorNoKey            ReturnErrorKind = "no_key"            // The id was listed in the target, and has no accepted key.
+
+	ErrorNoReturn ReturnErrorKind = "no_return" // A runner sent a job of its own, and a minion did not return.
 )
 
 // ReturnError says why a return is not a success.

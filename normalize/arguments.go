@@ -1,9 +1,6 @@
 package normalize
 
 import (
-	"slices"
-	"strings"
-
 	"github.com/saltgate/saltgate/api"
 	"github.com/saltgate/saltgate/normalize/saltarg"
 	"github.com/saltgate/saltgate/normalize/value"
@@ -33,34 +30,70 @@ func (l Load) Arguments() ([]any, *value.Map) {
 	return arg, kwarg
 }
 
-// argument gives what a function received for a parameter, by keyword, as "name=text", or at a position.
-// A negative position is none.
-func (l Load) argument(name string, position int) any {
+// keywordText is the value of an argument "name=text", before it is read as YAML.
+type keywordText string
+
+// split sorts the arguments as Salt does before it calls a function, but leaves their text unread.
+func (l Load) split() (positional []any, keywords *value.Map) {
 	arg, kwarg := l.Arguments()
-	if v, ok := kwarg.Lookup(name); ok {
-		return v
-	}
-	var positional []any
+	keywords = value.NewMap()
 	for _, item := range arg {
 		whole, _ := item.(string)
-		key, text, named := saltarg.Keyword(whole)
-		if !named {
+		name, text, named := saltarg.Keyword(whole)
+		if named {
+			keywords.Set(name, keywordText(text))
+		} else {
 			positional = append(positional, item)
-		} else if key == name {
-			return text
 		}
 	}
-	if position >= 0 && position < len(positional) {
-		return positional[position]
+	for name, v := range kwarg.All() {
+		keywords.Set(name, v)
 	}
-	return nil
+	return positional, keywords
 }
 
-// flag reports whether a keyword argument is on, as a value or as the YAML text of one.
-func (l Load) flag(name string) bool {
-	v := l.argument(name, -1)
-	if text, ok := v.(string); ok {
-		return !slices.Contains([]string{"", "false", "no", "off", "none", "null", "~", "0"}, strings.ToLower(text))
+// argument gives what a job has for a parameter: by keyword, as the text of "name=text", or at a position.
+// A negative position is none.
+func (l Load) argument(name string, position int) any {
+	v, _ := l.findArgument(name, position)
+	if text, ok := v.(keywordText); ok {
+		return string(text)
 	}
-	return value.Truthy(v)
+	return v
+}
+
+// maxReadText bounds the text that received reads as YAML, which it does for each return of a job.
+const maxReadText = 1024
+
+// received is argument with the value that the function got, and whether it got one. A long text stays text.
+func (l Load) received(name string, position int) (v any, given bool) {
+	v, given = l.findArgument(name, position)
+	text, unread := v.(keywordText)
+	if plain, ok := v.(string); ok && l.fromSaltCall() {
+		text, unread = keywordText(plain), true
+	}
+	switch {
+	case !unread:
+		return v, given
+	case len(text) > maxReadText:
+		return string(text), true
+	default:
+		return saltarg.Value(string(text)), true
+	}
+}
+
+// fromSaltCall reports whether salt-call ran the job. It returns the arguments as they were typed.
+func (l Load) fromSaltCall() bool {
+	return l.Kind == api.KindLocal && !l.Published && l.Tgt != nil && l.Schedule == ""
+}
+
+func (l Load) findArgument(name string, position int) (any, bool) {
+	positional, keywords := l.split()
+	if v, ok := keywords.Lookup(name); ok {
+		return v, true
+	}
+	if position >= 0 && position < len(positional) {
+		return positional[position], true
+	}
+	return nil, false
 }

@@ -90,11 +90,6 @@ func (l Load) function() string {
 	return l.Fun[0]
 }
 
-// Test reports whether the job asked for a dry run.
-func (l Load) Test() bool {
-	return l.function() == "state.test" || runsStates(l) && l.flag("test")
-}
-
 // first gives the value of the first of these keys that has one.
 func first(m *value.Map, keys ...string) any {
 	for _, key := range keys {

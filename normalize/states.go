@@ -13,16 +13,6 @@ import (
 // stateSeparator joins the module, id, name and function in the key of a state's result.
 const stateSeparator = "_|-"
 
-// Compliance says how a minion stood after a highstate.
-type Compliance string
-
-// The outcomes of a highstate.
-const (
-	Compliant    Compliance = "compliant" // Every state holds, whether or not the run had to change something.
-	Drifted      Compliance = "drifted"   // A state would change something, and has not.
-	NonCompliant Compliance = "failed"    // A state failed, or the states did not compile.
-)
-
 // The functions that apply states. They answer with a map of results, or with the reasons why none ran.
 var (
 	minionStateFunctions = []string{
@@ -178,36 +168,6 @@ func (c call) compileFailure() *api.ReturnError {
 		return newError(api.ErrorBusy, message)
 	}
 	return newError(api.ErrorRender, message)
-}
-
-// highstate reports whether the call applied all that the top file gives the minion.
-func (c call) highstate() bool {
-	l := c.load
-	switch l.function() {
-	case "state.apply", "state.test":
-		if l.Arg == nil || value.Truthy(l.argument("mods", 0)) {
-			return false
-		}
-	case "state.highstate":
-	default:
-		return false
-	}
-	return l.Kind == api.KindLocal && !l.flag("mock") && !l.flag("whitelist")
-}
-
-func compliance(status api.ReturnStatus, failure *api.ReturnError, run stateRun) Compliance {
-	switch {
-	case failure != nil && (failure.Kind == api.ErrorBusy || failure.Kind == api.ErrorInvalidArguments):
-		return ""
-	case status == api.ReturnFailed:
-		return NonCompliant
-	case run.has(api.StateWouldChange):
-		return Drifted
-	case run.whole():
-		return Compliant
-	default:
-		return ""
-	}
 }
 
 // joinLines gives a text, or a list of texts, as one.

@@ -22,8 +22,7 @@ type Verdict struct {
 	// Retcode is nil if the source has none. With several functions it is the first that is not 0.
 	Retcode   *int
 	Truncated bool
-	// Compliance is set when the return is that of a whole highstate.
-	Compliance Compliance
+	Highstate
 	// States counts the states by their results. It is nil for a return that has none.
 	States *api.StateCounts
 	// Children are the jobs that an orchestration started.
@@ -65,8 +64,8 @@ func Judge(load Load, ret Return) Verdict {
 		if code, ok := c.retcode.(int64); ok && (v.Retcode == nil || *v.Retcode == 0) {
 			v.Retcode = new(int(code))
 		}
-		if c.highstate() {
-			v.Compliance = compliance(status, failure, run)
+		if c.load.isHighstate() {
+			v.Highstate = c.highstate(status, failure, run)
 		}
 		if load.Kind == api.KindRunner {
 			v.Children = run.children()
@@ -117,6 +116,10 @@ func (c call) judge(run stateRun) (api.ReturnStatus, *api.ReturnError) {
 	if failure := run.failure(); failure != nil {
 		return api.ReturnFailed, failure
 	}
+	wrapped := c.judgeWrapped(run)
+	if wrapped.failure != nil {
+		return api.ReturnFailed, wrapped.failure
+	}
 	// A minion's retcode of 0 is final for text: a command may print whatever it likes.
 	if failure := c.failureInValue(flagged, hasCode && !flagged); failure != nil {
 		return api.ReturnFailed, failure
@@ -127,7 +130,7 @@ func (c call) judge(run stateRun) (api.ReturnStatus, *api.ReturnError) {
 		return api.ReturnFailed, &api.ReturnError{Kind: api.ErrorRetcode, Message: message}
 	case flagged:
 		return api.ReturnFailed, &api.ReturnError{Kind: api.ErrorRetcode, Message: c.name() + " reported a failure"}
-	case c.queued():
+	case c.queued(), wrapped.status == api.ReturnUnknown:
 		return api.ReturnUnknown, nil
 	case hasCode || c.success == true && !c.maybeScheduled() || run.whole():
 		return api.ReturnSucceeded, nil

@@ -155,7 +155,8 @@ func TestVerdicts(t *testing.T) {
 			"succeeded ok would_change highstate:drifted",
 		},
 		{
-			"a failed highstate", `{"fun": "state.highstate", "return": ["Pillar failed"], "retcode": 5}`,
+			"a failed highstate",
+			`{"fun": "state.highstate", "fun_args": [], "return": ["Pillar failed"], "retcode": 5}`,
 			"failed render_error highstate:failed",
 		},
 		{
@@ -183,7 +184,7 @@ func TestVerdicts(t *testing.T) {
 		{
 			"disabled states",
 			`{"fun": "state.highstate", "return": {"name": "disabled", "result": "False", "comment": "Disabled"}, ` +
-				`"retcode": 0, "success": true}`,
+				`"fun_args": [], "retcode": 0, "success": true}`,
 			"failed retcode highstate:failed",
 		},
 

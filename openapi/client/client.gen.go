@@ -451,6 +451,7 @@ const (
 	ReturnErrorKindErrorException        ReturnErrorKind = "exception"
 	ReturnErrorKindErrorInvalidArguments ReturnErrorKind = "invalid_arguments"
 	ReturnErrorKindErrorNoKey            ReturnErrorKind = "no_key"
+	ReturnErrorKindErrorNoReturn         ReturnErrorKind = "no_return"
 	ReturnErrorKindErrorRender           ReturnErrorKind = "render_error"
 	ReturnErrorKindErrorRetcode          ReturnErrorKind = "retcode"
 	ReturnErrorKindErrorStateFailed      ReturnErrorKind = "state_failed"
@@ -467,6 +468,8 @@ func (e ReturnErrorKind) Valid() bool {
 	case ReturnErrorKindErrorInvalidArguments:
 		return true
 	case ReturnErrorKindErrorNoKey:
+		return true
+	case ReturnErrorKindErrorNoReturn:
 		return true
 	case ReturnErrorKindErrorRender:
 		return true

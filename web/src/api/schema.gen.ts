@@ -1589,7 +1589,7 @@ export interface components {
             message: string;
         };
         /** @enum {string} */
-        ReturnErrorKind: "state_failed" | "render_error" | "busy" | "unknown_function" | "invalid_arguments" | "exception" | "retcode" | "no_key";
+        ReturnErrorKind: "state_failed" | "render_error" | "busy" | "unknown_function" | "invalid_arguments" | "exception" | "retcode" | "no_key" | "no_return";
         ReturnGroup: {
             /**
              * Format: int64
