@@ -100,7 +100,12 @@ func TestDoctorFindsMistakesInTheMastersConfiguration(t *testing.T) {
 			`warning files the backend "saltgate" .* saltutil.sync_all`,
 			"warning files in base, the master has not cloned the gitfs remote",
 		},
-		"fileserver_backend: [roots, hgfs]": {unreadBackend},
+		"fileserver_backend: [roots, hgfs]\nkeep_acl_in_token: True": {
+			unreadBackend, "problem eauth under keep_acl_in_token .* login by file none of its rights",
+		},
+		"external_auth: {ldap: {ann: [{'ldap(OU=web)': [test.ping]}]}, django: {^model: a.B}}": {
+			`warning eauth .*rights on ldap\(`, `warning eauth .*django's \^model`,
+		},
 		"timeout: [": {
 			"problem master .*lab.conf.* to mend: Correct the master's configuration",
 		},

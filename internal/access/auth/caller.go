@@ -20,6 +20,10 @@ type Caller struct {
 	// tokenName is set for a caller with an API token, and refusal if it cannot write.
 	tokenName string
 	refusal   error
+	// groupsExpire is set for an API token that has rights from its owner's groups, or had them until then.
+	groupsExpire *time.Time
+	// login is set for a caller of one request, if the token alone would not give them all their rights.
+	login *link.Credentials
 
 	// sealed is the login as it is stored, encrypted.
 	sealed []byte
@@ -50,7 +54,7 @@ func NewCaller(token link.Token, settings func() *value.Map) *Caller {
 
 // Identity is what the caller's requests are sent to the master with.
 func (c *Caller) Identity() link.Identity {
-	return link.Identity{Token: c.Value, User: c.Name, Refusal: c.refusal}
+	return link.Identity{Token: c.Value, User: c.Name, Login: c.login, Refusal: c.refusal}
 }
 
 // MayWrite refuses an API token that only reads. Only a write that is not sent with Identity needs to ask.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/saltgate/saltgate/api"
 	"github.com/saltgate/saltgate/internal/access/audit"
+	"github.com/saltgate/saltgate/internal/salt/acl"
 	"github.com/saltgate/saltgate/internal/salt/link"
 	"github.com/saltgate/saltgate/normalize/value"
 )
@@ -32,7 +33,25 @@ func (s *Service) LoginOnce(
 	if err != nil {
 		return nil, nil, err
 	}
+	s.keepPasswordRights(caller, credentials)
 	return caller, func() { s.revoke(ctx, caller.Token) }, nil
+}
+
+// keepPasswordRights gives a caller of one request the rights that the master gives to their password.
+// Under some settings it gives a token fewer.
+func (s *Service) keepPasswordRights(caller *Caller, credentials link.Credentials) {
+	settings := s.settings()
+	proof := acl.ProofFor(settings, caller.Token, !s.logins.proxy)
+	if proof == acl.ByToken {
+		return
+	}
+	caller.login = &link.Credentials{Eauth: caller.Eauth, Username: credentials.Username}
+	if proof == acl.ByPassword {
+		caller.login.Password = credentials.Password
+	}
+	if !acl.ModuleMayGiveACL(settings, caller.Eauth) {
+		caller.HasAuthList = false // The master will go by external_auth, so saltgate's own checks do too.
+	}
 }
 
 func (s *Service) checkPassword(ctx context.Context, credentials link.Credentials, from string) (*Caller, error) {

@@ -80,6 +80,9 @@ type Identity struct {
 	Token string
 	// User is the name of the token's owner, which the master checks against publisher_acl_blacklist.
 	User string
+	// Login, if not nil, is sent too, so that the master asks the eauth's module for the caller's rights.
+	// One that has a password goes in the token's place.
+	Login *Credentials
 	// Refusal, if not nil, says why this caller has no Salt token, and so can send nothing.
 	Refusal error
 	self    bool
@@ -91,6 +94,9 @@ func Self() Identity { return Identity{self: true} }
 
 // IsSelf reports whether the identity came from Self.
 func (id Identity) IsSelf() bool { return id.self }
+
+// ByPassword reports whether requests carry the caller's password, and no token.
+func (id Identity) ByPassword() bool { return id.Login != nil && id.Login.Password != "" }
 
 // Credentials are what a user logs in with.
 type Credentials struct {

@@ -16,10 +16,6 @@ import (
 
 const restartMaster = ", and restart salt-master."
 
-var saltEauths = []string{
-	"auto", "django", "file", "keystone", "ldap", "mysql", "pam", "pki", "rest", "sharedsecret", "yubico",
-}
-
 // Eauth checks external_auth. The account is saltgate's own on the proxy link.
 func Eauth(m *config.Master, account link.Token) (r Result) {
 	if m.ExternalAuth.Len() == 0 {
@@ -35,6 +31,7 @@ func Eauth(m *config.Master, account link.Token) (r Result) {
 		r.checkModule(m, name, entries)
 		r.checkRules(m, name, entries)
 	}
+	r.checkLoginRights(m, names)
 	if store, setting := m.TokenStore(); store != "localfs" && !m.Remote {
 		r.warn("Set "+setting+" to localfs, or use a short token_expire.",
 			"a logout cannot end a Salt token in the store %q", store)
@@ -62,8 +59,8 @@ func (r *Result) checkModule(m *config.Master, name string, entries *value.Map) 
 		r.fail("Set ^filename in its section"+restartMaster, "the eauth file names no file of users")
 	case name == "file" && !m.Remote && isMissing(file):
 		r.fail("Create it, or correct ^filename"+restartMaster, "the eauth file reads %s, which does not exist", file)
-	case !slices.Contains(saltEauths, name) && notSynced(m, "auth", name):
-		r.warn(mendModule("_auth", saltEauths), "the eauth %q is neither Salt's own nor synced to the master", name)
+	case !slices.Contains(acl.SaltEauths, name) && notSynced(m, "auth", name):
+		r.warn(mendModule("_auth", acl.SaltEauths), "the eauth %q is neither Salt's own nor synced to the master", name)
 	}
 }
 
@@ -79,13 +76,39 @@ func (r *Result) checkRules(m *config.Master, name string, entries *value.Map) {
 				"the rights of %s under the eauth %s are not a list", value.Str(key), name)
 		}
 	}
-	// These eauths can give a user's rights at the login, so their section need not list any.
-	ownRights := name == "rest" || name == "django" || m.Opts.Text("eauth_acl_module") != "" ||
-		!slices.Contains(saltEauths, name)
-	if holders == 0 && !ownRights {
+	if holders == 0 && !acl.ModuleMayGiveACL(m.Opts, name) {
 		r.warn("List users or groups under it, each with their rights"+restartMaster,
 			"the eauth %s gives nobody any right", name)
 	}
+}
+
+// checkLoginRights finds rules that the master applies to a call with a password, and not to one with a token.
+func (r *Result) checkLoginRights(m *config.Master, eauths []string) {
+	const onlyRun = "only a call with a password to /run gets them"
+	if !value.Truthy(m.Opts.Get("keep_acl_in_token")) {
+		if m.Opts.Text("eauth_acl_module") != "" || m.ExternalAuth.Map("django").Has("^model") {
+			r.warn("Set keep_acl_in_token: True"+restartMaster,
+				"the master does not give a login the rights from eauth_acl_module or django's ^model; %s", onlyRun)
+		}
+		if acl.UsesLDAPTargets(m.Opts, "ldap") {
+			r.warn("Name the minions by a target, such as a nodegroup"+restartMaster,
+				"the master does not give a login the rights on ldap(...) targets; %s", onlyRun)
+		}
+		return
+	}
+	affected := slices.DeleteFunc(slices.Clone(eauths), func(name string) bool {
+		return acl.ModuleMayGiveACL(m.Opts, name)
+	})
+	if len(affected) == 0 {
+		return
+	}
+	report := r.warn
+	if len(affected) == len(eauths) {
+		report = r.fail
+	}
+	report("Turn keep_acl_in_token off, and remove the eauth rest, which turns it on"+restartMaster,
+		"under keep_acl_in_token the master gives a login by %s none of its rights in external_auth; %s, "+
+			"and the master then stores the password in its job cache", strings.Join(affected, " or "), onlyRun)
 }
 
 func isMissing(path string) bool {

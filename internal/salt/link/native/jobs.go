@@ -92,7 +92,7 @@ func (l *Link) refusal(ctx context.Context, as link.Identity, fun any, refusal *
 		return api.MasterError.Errorf("the master refused saltgate's own call of %s with an %s", value.Str(fun), name)
 	case name == "AuthenticationError":
 		return protocol.ErrBadToken
-	case name == "AuthorizationError":
+	case name == "AuthorizationError", name == "EauthAuthenticationError": // The password has just been accepted.
 		return protocol.Denied(as, fun)
 	case name == "TokenAuthenticationError": // Runners and wheel say this of a bad token and of a denial alike.
 		if _, err := l.CheckToken(ctx, as.Token); err != nil {

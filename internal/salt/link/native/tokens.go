@@ -90,7 +90,10 @@ func (l *Link) Revoke(ctx context.Context, token string) error {
 // The key is read each time, as a master may make a new one when it starts.
 func (l *Link) sign(as link.Identity, load, tokenHolder *value.Map) error {
 	if !as.IsSelf() {
-		tokenHolder.Set("token", as.Token)
+		protocol.AddLogin(tokenHolder, as)
+		if !as.ByPassword() {
+			tokenHolder.Set("token", as.Token)
+		}
 		return protocol.CheckTokenForm(as.Token)
 	}
 	m := l.config()

@@ -31,6 +31,18 @@ func LoginFields(c link.Credentials) *value.Map {
 	return fields
 }
 
+// AddLogin adds an identity's Login, if it has one, to the fields of a request.
+func AddLogin(fields *value.Map, as link.Identity) {
+	if as.Login == nil {
+		return
+	}
+	fields.Set("eauth", as.Login.Eauth)
+	fields.Set("username", as.Login.Username)
+	if as.ByPassword() {
+		fields.Set("password", as.Login.Password)
+	}
+}
+
 var publishOptions = []string{
 	"delimiter", "metadata", "ret_config", "ret_kwargs", "module_executors", "executor_opts", "nocache",
 }

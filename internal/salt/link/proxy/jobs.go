@@ -169,8 +169,13 @@ func (l *Link) command(
 	ctx context.Context, client string, as link.Identity, timeout time.Duration, low *value.Map,
 ) (any, error) {
 	var answers any
+	protocol.AddLogin(low, as)
 	err := l.withSession(ctx, client, as, low, func(session string) (err error) {
-		answers, err = l.post(ctx, request{path: "/", session: session, body: []any{low}, timeout: timeout, write: true})
+		r := request{path: "/", session: session, body: []any{low}, timeout: timeout, write: true}
+		if as.ByPassword() {
+			r.path, r.session = "run", ""
+		}
+		answers, err = l.post(ctx, r)
 		return err
 	})
 	return first(answers), err
