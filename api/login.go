@@ -37,6 +37,8 @@ type Me struct {
 	ExpiresAt time.Time `json:"expires_at"`
 	// Token is the name of the API token that the request came with.
 	Token *string `json:"token"`
+	// GroupsExpireAt is when that token's rights from groups lapse, or did. It is null if it has none from a group.
+	GroupsExpireAt *time.Time `json:"groups_expire_at"`
 	// ACL is the list of external_auth rules that apply to the caller now.
 	ACL json.RawMessage `json:"acl" nullable:"false"`
 	Can Permissions     `json:"can"`

@@ -21,6 +21,9 @@ type Token struct {
 	Write     bool      `json:"write"`
 	CreatedAt time.Time `json:"created_at"`
 	ExpiresAt time.Time `json:"expires_at"`
+	// GroupsExpireAt is when the rights from its owner's groups lapse, or did: 30 days after the owner's last login.
+	// It is null if none of its rights come from a group.
+	GroupsExpireAt *time.Time `json:"groups_expire_at"`
 	// LastUsedAt is right to within a minute.
 	LastUsedAt *time.Time `json:"last_used_at"`
 }

@@ -2,6 +2,7 @@ package integration_test
 
 import (
 	"encoding/json"
+	"errors"
 	"net/http"
 	"os"
 	"strings"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/saltgate/saltgate/api"
 	"github.com/saltgate/saltgate/integration/lab"
+	"github.com/saltgate/saltgate/internal/platform/store"
 )
 
 // withNewToken makes an API token, and gives a client that uses it.
@@ -104,4 +106,37 @@ func TestTokensFollowTheirOwnersACL(t *testing.T) {
 		return reader.Do("GET", "/api/v1/jobs", "").Status == http.StatusUnauthorized
 	})
 	wantProblem(t, writer.Do("POST", "/api/v1/jobs", pingWeb), api.Forbidden, "no others")
+}
+
+func TestARefusalNamesTheLapseOfATokensGroups(t *testing.T) {
+	t.Parallel()
+	l := lab.Start(t, lab.Options{
+		Minions: lab.NoMinions, Gateway: lab.GatewayOptions{Env: []string{"SALTGATE_DATABASE="}},
+		MasterConfig: "external_auth: {file: {^filename: $ROOT/users, webops: [test.ping], ops%: ['@jobs', '@wheel']}}",
+	})
+	partly, token := withNewToken(t, l, l.Login(t, "webops"), `{"name": "partly"}`)
+	wholly, other := withNewToken(t, l, l.Login(t, "viewer"), `{"name": "wholly"}`)
+	// The eauth file has no groups, so they are put where a login would have stored them.
+	confirm := func(daysAgo int) {
+		l.Gateway.Stop()
+		db, err := store.Open(t.Context(), store.Options{Dir: l.Gateway.DataDir})
+		lab.Check(t, err)
+		_, err = db.Exec(t.Context(), `UPDATE owner_groups SET member_of = '["ops"]', confirmed_at = $1`,
+			time.Now().AddDate(0, 0, -daysAgo).Unix())
+		lab.Check(t, errors.Join(err, db.Close(), l.Gateway.Restart(t.Context())))
+	}
+	confirm(29)
+	wantStatus(t, partly.Do("GET", "/api/v1/keys", ""), http.StatusOK)
+	wantStatus(t, wholly.Do("GET", "/api/v1/keys", ""), http.StatusOK)
+
+	confirm(31)
+	const why = "30 days after they were last confirmed"
+	wantProblem(t, partly.Do("GET", "/api/v1/keys", ""), api.Forbidden, why)
+	wantProblem(t, wholly.Do("GET", "/api/v1/keys", ""), api.Unauthenticated, why)
+	for _, secret := range []string{token.Secret, other.Secret} {
+		got := l.Anonymous(t).Do("GET", "/keys", "", "X-Auth-Token: "+secret)
+		if got.Status != http.StatusUnauthorized || !strings.Contains(string(got.Body), why) {
+			t.Errorf("salt-api's route gives %d %s", got.Status, got.Body)
+		}
+	}
 }

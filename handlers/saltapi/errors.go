@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/saltgate/saltgate/api"
+	"github.com/saltgate/saltgate/internal/access/auth"
 	"github.com/saltgate/saltgate/internal/platform/requestinfo"
 	"github.com/saltgate/saltgate/internal/saltapi/netapi"
 	"github.com/saltgate/saltgate/normalize/value"
@@ -30,6 +31,15 @@ func (p *page) invitesRetry() bool {
 func refusal(status int, message string) error { return &page{status: status, message: message} }
 
 var errNoSession = refusal(http.StatusUnauthorized, "No permission -- see authorization schemes")
+
+// noSession is errNoSession, with the cause if that is a lapse of an API token's groups.
+func noSession(err error) error {
+	lapse, ok := errors.AsType[*auth.LapseError](err)
+	if !ok {
+		return errNoSession
+	}
+	return &page{status: http.StatusUnauthorized, message: errNoSession.Error(), cause: lapse}
+}
 
 // pageOf is the one place that gives errors their status.
 func pageOf(err error) *page {
@@ -71,7 +81,10 @@ func (h *Handler) fail(r *request, err error) {
 	if r.Context().Err() != nil {
 		return // The client has gone.
 	}
-	p := pageOf(err)
+	p := *pageOf(err)
+	if p.status == http.StatusUnauthorized {
+		p.cause = errors.Join(p.cause, r.caller.Lapse())
+	}
 	h.logs.failed(r, p.status, err)
 	if r.out.Committed {
 		return

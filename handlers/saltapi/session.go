@@ -22,16 +22,16 @@ const (
 
 // admit finds the request's session, and refuses an address that authorized_ips lacks.
 func (h *Handler) admit(r *request, needs access) error {
+	var err error
 	if token := h.sessionToken(r); needs != open && token != "" {
-		caller, err := h.logins.Authenticate(r.Context(), token)
+		r.caller, err = h.logins.Authenticate(r.Context(), token)
 		if err != nil && !errors.Is(err, api.Unauthenticated) {
 			return err
 		}
-		r.caller = caller
 	}
 	if needs == private {
 		if r.caller == nil {
-			return errNoSession
+			return noSession(err)
 		}
 		r.out.Header().Set("Cache-Control", "private")
 	}
@@ -58,7 +58,7 @@ func (h *Handler) admitToStream(r *request) (err error) {
 		r.caller, err = h.logins.AuthenticateSaltToken(r.Context(), cmp.Or(token, h.sessionToken(r)))
 	}
 	if errors.Is(err, api.Unauthenticated) {
-		return errNoSession
+		return noSession(err)
 	}
 	return err
 }

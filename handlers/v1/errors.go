@@ -19,6 +19,11 @@ func ErrorHandler(log *slog.Logger) echo.HTTPErrorHandler {
 			return // The client has gone.
 		}
 		problem := problemOf(err, request)
+		// What a caller may not see is not found.
+		lapse := caller(c).Lapse()
+		if lapse != nil && (problem.Code == api.Forbidden || problem.Code == api.NotFound) {
+			problem.Detail += "; " + lapse.Error()
+		}
 		attributes := []any{
 			"method", request.Method, "route", c.Path(), "code", problem.Code, "remote", request.RemoteAddr,
 		}

@@ -30,6 +30,23 @@ func (t *Trail) List(
 	return t.page(ctx, f, cursor, limit)
 }
 
+// LastLogin gives the time of a user's latest login by an eauth, or zero if the trail has none.
+func (t *Trail) LastLogin(ctx context.Context, user, eauth string) (time.Time, error) {
+	filter := Filter{User: user, Action: string(api.AuditLogin), Outcome: string(api.AuditAccepted)}
+	conditions, args := filter.conditions([]any{eauth})
+	return t.timeOf(ctx, `WHERE via = $1`+conditions+` ORDER BY id DESC`, args...)
+}
+
+// timeOf gives the time of the first record that a query finds, or zero if it finds none.
+func (t *Trail) timeOf(ctx context.Context, clauses string, args ...any) (time.Time, error) {
+	at, err := store.All(ctx, t.db, store.Column[int64],
+		`SELECT COALESCE(recorded_at, id) FROM audit `+clauses+` LIMIT 1`, args...)
+	if err != nil || len(at) == 0 {
+		return time.Time{}, err
+	}
+	return time.UnixMicro(at[0]), nil
+}
+
 func (t *Trail) page(ctx context.Context, f Filter, cursor string, limit int) (list api.AuditList, err error) {
 	before := int64(math.MaxInt64)
 	if cursor != "" {

@@ -4,8 +4,6 @@ import (
 	"context"
 	"slices"
 	"time"
-
-	"github.com/saltgate/saltgate/internal/platform/store"
 )
 
 const (
@@ -95,10 +93,5 @@ func (t *Trail) remove(ctx context.Context, condition string, args ...any) error
 
 // LastUsed gives the time of the latest record, or zero if there is none.
 func (t *Trail) LastUsed(ctx context.Context) (time.Time, error) {
-	at, err := store.All(ctx, t.db, store.Column[int64],
-		`SELECT COALESCE(recorded_at, id) FROM audit ORDER BY id DESC LIMIT 1`)
-	if err != nil || len(at) == 0 {
-		return time.Time{}, err
-	}
-	return time.UnixMicro(at[0]), nil
+	return t.timeOf(ctx, `ORDER BY id DESC`)
 }

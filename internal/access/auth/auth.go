@@ -92,6 +92,9 @@ func New(ctx context.Context, o Options) (*Service, error) {
 	if err := Migrate(ctx, o.DB); err != nil {
 		return nil, err
 	}
+	if err := s.dateOldGroups(ctx); err != nil {
+		return nil, err
+	}
 	return s, s.revokeAgain(ctx)
 }
 

@@ -19,7 +19,7 @@ func (s *Service) Describe(caller *Caller) api.Me {
 	local := !rights.RunsOn().None()
 	return api.Me{
 		User: caller.Name, Eauth: caller.Eauth, Groups: append([]string{}, caller.Groups...), ExpiresAt: caller.ExpiresAt(),
-		Token: api.Known(caller.tokenName), ACL: value.JSON(rights.List()),
+		Token: api.Known(caller.tokenName), GroupsExpireAt: caller.groupsExpire, ACL: value.JSON(rights.List()),
 		Can: api.Permissions{
 			ReadAllJobs:   rights.ReadsAllJobs(),
 			ReadMinions:   !rights.Sees().None(),

@@ -2,17 +2,19 @@ package auth
 
 import (
 	"context"
-	"database/sql"
-	"errors"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/saltgate/saltgate/internal/platform/store"
 	"github.com/saltgate/saltgate/internal/salt/link"
 	"github.com/saltgate/saltgate/normalize/value"
 )
 
-// ownerGroups keeps each person's latest groups, for their API tokens.
+// confirmStep is the seconds within which another login with the same groups is not worth a write.
+const confirmStep = 60
+
+// ownerGroups keeps each person's latest groups, and when a login last confirmed them, for their API tokens.
 type ownerGroups struct {
 	db *store.DB
 
@@ -44,12 +46,25 @@ func (o *ownerGroups) record(ctx context.Context, who link.Token) error {
 }
 
 func (o *ownerGroups) save(ctx context.Context, who person, groups string) error {
-	known, err := store.One(ctx, o.db, store.Column[string],
-		`SELECT member_of FROM owner_groups WHERE username = $1 AND eauth = $2`, who.name, who.eauth)
-	if errors.Is(err, sql.ErrNoRows) || (err == nil && known != groups) {
-		_, err = o.db.ExecDurably(ctx, `INSERT INTO owner_groups (username, eauth, member_of) VALUES ($1, $2, $3)
-			ON CONFLICT (username, eauth) DO UPDATE SET member_of = excluded.member_of`, who.name, who.eauth, groups)
+	now := time.Now().Unix()
+	var known string
+	var confirmed int64
+	err := store.Each(ctx, o.db, func(row store.Scanner) error { return row.Scan(&known, &confirmed) },
+		`SELECT member_of, COALESCE(confirmed_at, 0) FROM owner_groups WHERE username = $1 AND eauth = $2`,
+		who.name, who.eauth)
+	if err != nil {
+		return err
 	}
+	if known == groups && confirmed <= now && now-confirmed < confirmStep {
+		return nil
+	}
+	exec := o.db.Exec
+	if known != groups {
+		exec = o.db.ExecDurably // A crash must not bring back a group that the person has left.
+	}
+	_, err = exec(ctx, `INSERT INTO owner_groups (username, eauth, member_of, confirmed_at) VALUES ($1, $2, $3, $4)
+		ON CONFLICT (username, eauth) DO UPDATE SET member_of = $3, confirmed_at = $4`,
+		who.name, who.eauth, groups, now)
 	return err
 }
 

@@ -27,9 +27,11 @@ var errReadOnly = api.Forbidden.Errorf("this API token only reads")
 type tokenUse struct {
 	mu     sync.Mutex
 	caller *Caller
-	// settings are those that caller was worked out under, and salt is the Salt token that it writes with.
-	settings *value.Map
-	salt     link.Token
+	// settings and groupsConfirmed are what caller was worked out from.
+	settings        *value.Map
+	groupsConfirmed time.Time
+	// salt is the Salt token that it writes with.
+	salt link.Token
 }
 
 type tokenUses struct{ sync.Map }
@@ -55,9 +57,9 @@ func (s *Service) useToken(ctx context.Context, column, wanted string) (*Caller,
 	if err != nil {
 		return nil, err
 	}
-	caller := s.tokenCaller(ctx, t)
+	caller := s.tokenCaller(ctx, t, now)
 	if len(caller.Rights().List()) == 0 {
-		return nil, errBadLogin // Its owner has been taken out of external_auth.
+		return nil, refusalWithoutRights(caller)
 	}
 	if t.LastUsedAt == nil || now.Sub(*t.LastUsedAt) > time.Minute {
 		if _, err := s.db.Exec(ctx, `UPDATE api_tokens SET used_at = $2 WHERE id = $1`, t.ID, now.Unix()); err != nil {
@@ -67,23 +69,29 @@ func (s *Service) useToken(ctx context.Context, column, wanted string) (*Caller,
 	return caller, nil
 }
 
-func (s *Service) tokenCaller(ctx context.Context, t storedToken) *Caller {
+func (s *Service) tokenCaller(ctx context.Context, t storedToken, now time.Time) *Caller {
 	use := s.tokenUses.of(t.ID)
 	settings := s.settings()
 	use.mu.Lock()
 	defer use.mu.Unlock()
-	unchanged := use.caller != nil && use.settings == settings && slices.Equal(use.caller.Groups, t.groups)
+	groups := t.groups
+	if !now.Before(t.groupsExpire()) {
+		groups = nil
+	}
+	unchanged := use.caller != nil && use.settings == settings &&
+		slices.Equal(use.caller.Groups, groups) && use.groupsConfirmed.Equal(t.groupsConfirmed)
 	if unchanged && !use.caller.dueForCheck() {
 		return use.caller
 	}
 	caller := s.newCaller(link.Token{
-		Name: t.User, Eauth: t.eauth, Groups: t.groups, Start: t.CreatedAt, Expire: t.ExpiresAt,
+		Name: t.User, Eauth: t.eauth, Groups: groups, Start: t.CreatedAt, Expire: t.ExpiresAt,
 	})
 	caller.LoginID, caller.tokenName, caller.refusal = tokenLogin+t.ID, t.Name, errReadOnly
+	caller.groupsExpire = s.describeToken(t).GroupsExpireAt
 	if t.Write {
 		caller.Value, caller.refusal = s.saltTokenFor(ctx, caller, use)
 	}
-	use.caller, use.settings = caller, settings
+	use.caller, use.settings, use.groupsConfirmed = caller, settings, t.groupsConfirmed
 	return caller
 }
 

@@ -28,21 +28,24 @@ const (
 // storedToken is an API token with what is known of its owner.
 type storedToken struct {
 	api.Token
-	eauth  string
-	groups []string
+	eauth           string
+	groups          []string
+	groupsConfirmed time.Time
 }
 
 const selectTokens = `SELECT id, name, username, eauth, COALESCE(owner_groups.member_of, api_tokens.member_of),
-		writes, created_at, expires_at, used_at
+		COALESCE(confirmed_at, created_at), writes, created_at, expires_at, used_at
 	FROM api_tokens LEFT JOIN owner_groups USING (username, eauth) `
 
 func scanToken(row store.Scanner) (t storedToken, err error) {
 	var groups []byte
-	var created, expires int64
+	var confirmed, created, expires int64
 	var used sql.NullInt64
-	if err := row.Scan(&t.ID, &t.Name, &t.User, &t.eauth, &groups, &t.Write, &created, &expires, &used); err != nil {
+	err = row.Scan(&t.ID, &t.Name, &t.User, &t.eauth, &groups, &confirmed, &t.Write, &created, &expires, &used)
+	if err != nil {
 		return t, err
 	}
+	t.groupsConfirmed = time.Unix(confirmed, 0).UTC()
 	t.CreatedAt, t.ExpiresAt = time.Unix(created, 0).UTC(), time.Unix(expires, 0).UTC()
 	if used.Valid {
 		t.LastUsedAt = new(time.Unix(used.Int64, 0).UTC())
@@ -78,7 +81,14 @@ func (s *Service) CreateToken(ctx context.Context, caller *Caller, request api.T
 	if err := checkToken(token.Token, now); err != nil {
 		return api.NewToken{}, err
 	}
-	err := s.db.Write(ctx, func(tx *store.Tx) error { return insertToken(ctx, tx, caller, token) })
+	err := s.db.Write(ctx, func(tx *store.Tx) error {
+		if err := insertToken(ctx, tx, caller, token); err != nil {
+			return err
+		}
+		stored, err := store.One(ctx, tx, scanToken, selectTokens+`WHERE id = $1`, token.ID)
+		token.Token = s.describeToken(stored)
+		return err
+	})
 	if err != nil {
 		return api.NewToken{}, err
 	}
@@ -131,7 +141,7 @@ func (s *Service) Tokens(ctx context.Context, caller *Caller, cursor string, lim
 	list := api.TokenList{Items: []api.Token{}}
 	err := store.Each(ctx, s.db, func(row store.Scanner) error {
 		t, err := scanToken(row)
-		list.Items = append(list.Items, t.Token)
+		list.Items = append(list.Items, s.describeToken(t))
 		return err
 	}, selectTokens+`WHERE id < $1 AND ($2 OR username = $3 AND eauth = $4) AND expires_at > $6 ORDER BY id DESC LIMIT $5`,
 		cmp.Or(cursor, store.AfterEveryID), caller.Rights().Full(), caller.Name, caller.Eauth, limit+1, time.Now().Unix())

@@ -14,6 +14,23 @@ import { NewToken } from "./NewToken";
 
 type Token = Schemas["Token"];
 
+/** When the token loses the rights that come from its owner's groups. */
+function GroupRights({ groups_expire_at: at, user }: Token) {
+  if (!at) return <span class="muted">None</span>;
+  if (Date.parse(at) <= Date.now()) {
+    return (
+      <span title={`They come back when ${user} logs in.`}>
+        <Badge tone="bad">lapsed</Badge>
+      </span>
+    );
+  }
+  return (
+    <span title={`Each login of ${user} renews them for 30 days.`}>
+      Lapse <Time at={at} />
+    </span>
+  );
+}
+
 const facts: Column<Token>[] = [
   { title: "Name", cell: ({ name }) => <span class="fun">{name}</span> },
   { title: "Owner", phoneWidth: 0, cell: ({ user }) => user },
@@ -30,6 +47,7 @@ const facts: Column<Token>[] = [
     phoneWidth: 0,
     cell: ({ last_used_at }) => (last_used_at ? <Time at={last_used_at} /> : <span class="muted">Never</span>),
   },
+  { title: "Group rights", width: 150, phoneWidth: 0, cell: (token) => <GroupRights {...token} /> },
   { title: "Expires", width: 120, phoneWidth: 90, cell: ({ expires_at }) => <Time at={expires_at} /> },
 ];
 
