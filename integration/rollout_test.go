@@ -201,10 +201,20 @@ func TestRolloutThroughInterruptions(t *testing.T) {
 		byGrain := r.call("POST", "",
 			`{"tgt": "env:prod", "tgt_type": "grain", "fun": "test.true", "batch_size": 1, "timeout": 1, "wait": true}`)
 		r.want(r.until(byID.ID, stopped), "incomplete cache1:succeeded db1:incomplete [web1]")
-		r.want(byGrain, "incomplete cache1:succeeded web1:succeeded []")
-		if !slices.Equal(byGrain.LeftOut, []string{"db1"}) {
-			t.Errorf("left out are %v", byGrain.LeftOut)
+		r.want(byGrain, "incomplete [cache1 web1]")
+		if !slices.Equal(byGrain.LeftOut, []string{"db1"}) || byGrain.Reason == nil || byGrain.EndedAt == nil {
+			t.Errorf("left out are %v, for the reason %v", byGrain.LeftOut, byGrain.Reason)
 		}
+		r.wantTargets(byGrain)
+		r.call("POST", "/"+byGrain.ID+"/resume", "")
+		r.want(r.until(byGrain.ID, stopped), "incomplete cache1:succeeded web1:succeeded []")
+
+		const limitOfOne = `{"tgt": "env:prod", "tgt_type": "grain", "batch_size": 1, "failure_limit": 1, ` +
+			`"timeout": 1, "wait": true, "fun": "cmd.run", "arg": `
+		r.want(r.call("POST", "", limitOfOne+`["true"]}`), "incomplete cache1:succeeded web1:succeeded []")
+		r.want(r.call("POST", "", limitOfOne+`["false"]}`), "failed cache1:failed [web1]")
+		r.want(r.call("POST", "", `{"tgt": ["web1", "ghost"], "tgt_type": "list", "fun": "test.true", `+
+			`"batch_size": 1, "wait": true}`), "incomplete web1:succeeded []")
 	})
 }
 

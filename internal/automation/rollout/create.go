@@ -51,11 +51,13 @@ func (s *Service) Create(ctx context.Context, caller *auth.Caller, request Reque
 		FailureLimit: request.FailureLimit,
 		Total:        len(who.Minions),
 		LeftOut:      len(who.LeftOut),
+		Silent:       who.silent(),
 		Resources:    resourcesApart,
 		LoginID:      caller.LoginID,
 		Status:       api.RolloutRunning,
 		StartedAt:    now,
 	}
+	r.stopBeforeFirstWave()
 	inserted, err := s.insert(ctx, r, who, request)
 	if err != nil {
 		return "", err

@@ -16,6 +16,8 @@ type progress struct {
 	// Total counts the minions that get a wave, and LeftOut those that do not.
 	Total   int `json:"total"`
 	LeftOut int `json:"left_out"`
+	// Silent counts those of LeftOut that were down. They count towards the failure limit, as they would in a wave.
+	Silent int `json:"silent,omitempty"`
 	// Resources counts the ids at the end of the roster that share no wave with those before them.
 	Resources int `json:"resources,omitempty"`
 
@@ -117,15 +119,31 @@ func (p *progress) endWave(result tally, now time.Time) {
 	p.Waves++
 	p.Done = p.Done.plus(result)
 	p.NextAt = now.Add(p.Pause)
-	failures := p.Done.failures() - p.Forgiven
 	switch {
 	case p.started() == p.Total:
 		p.Status = p.finalStatus()
 		p.Reason = ""
-	case p.Status == api.RolloutRunning && failures > p.FailureLimit:
+	case p.Status == api.RolloutRunning && p.overLimit():
 		p.Status = p.finalStatus()
-		p.Reason = fmt.Sprintf("%d failed or gave no answer, and the failure limit is %d", failures, p.FailureLimit)
+		p.Reason = fmt.Sprintf("%d failed or gave no answer, and the failure limit is %d",
+			p.failures()-p.Forgiven, p.FailureLimit)
 	}
+}
+
+// failures counts all that the failure limit is about, since the start.
+func (p *progress) failures() int { return p.Done.failures() + p.Silent }
+
+func (p *progress) overLimit() bool { return p.failures()-p.Forgiven > p.FailureLimit }
+
+// stopBeforeFirstWave stops a new rollout whose silent minions alone exceed the failure limit.
+func (p *progress) stopBeforeFirstWave() {
+	if !p.overLimit() {
+		return
+	}
+	p.Status = p.finalStatus()
+	p.EndedAt = p.StartedAt
+	p.Reason = fmt.Sprintf("%d gave no answer to the ping, and the failure limit is %d; resume to go on without them",
+		p.Silent, p.FailureLimit)
 }
 
 // finalStatus judges the minions that have run as if they were one job. A job's statuses are all rollout statuses too.
@@ -172,8 +190,8 @@ func (p *progress) resume(loginID string) error {
 		return api.Conflict.Errorf("the rollout has no minion left; rerun a wave's job on those that failed")
 	}
 	// A new login alone must not stretch the failure limit, or cut a pause short.
-	if p.Done.failures()-p.Forgiven > p.FailureLimit {
-		p.Forgiven = p.Done.failures()
+	if p.overLimit() {
+		p.Forgiven = p.failures()
 	}
 	p.Status = api.RolloutRunning
 	p.Reason = ""

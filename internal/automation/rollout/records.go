@@ -57,12 +57,18 @@ func (s *Service) roster(ctx context.Context, id string) (roster, error) {
 	return store.One(ctx, s.DB, scanJSON[roster], `SELECT roster FROM rollouts WHERE id = $1`, id)
 }
 
+// endedColumn gives the value of the column ended_at.
+func (p *progress) endedColumn() sql.NullInt64 {
+	return sql.NullInt64{Int64: p.EndedAt.Unix(), Valid: !p.EndedAt.IsZero()}
+}
+
 // insert stores a new rollout, unless its owner already has one with the key.
 func (s *Service) insert(ctx context.Context, r record, who roster, request Request) (inserted bool, err error) {
 	sealed := s.cipher.Seal(nil, nil, request.pack(), []byte(r.id))
-	changed, err := s.DB.Exec(ctx, `INSERT INTO rollouts (id, owner, idempotency_key, progress, shown, sealed, roster)
-		VALUES ($1, $2, NULLIF($3, ''), $4, $5, $6, $7) ON CONFLICT DO NOTHING`,
-		r.id, r.owner, request.Key, asJSON(r.progress), r.shown.Pack(), sealed, asJSON(who))
+	changed, err := s.DB.Exec(ctx, `
+		INSERT INTO rollouts (id, owner, idempotency_key, progress, shown, sealed, roster, ended_at)
+		VALUES ($1, $2, NULLIF($3, ''), $4, $5, $6, $7, $8) ON CONFLICT DO NOTHING`,
+		r.id, r.owner, request.Key, asJSON(r.progress), r.shown.Pack(), sealed, asJSON(who), r.endedColumn())
 	s.announce(ctx)
 	return changed == 1, err
 }
@@ -108,8 +114,8 @@ func (s *Service) update(ctx context.Context, id string, decision bool, change f
 		} else if p.EndedAt.IsZero() {
 			p.EndedAt = s.now().UTC()
 		}
-		ended := sql.NullInt64{Int64: p.EndedAt.Unix(), Valid: !p.active()}
-		_, err = tx.Exec(ctx, `UPDATE rollouts SET progress = $2, ended_at = $3 WHERE id = $1`, id, asJSON(p), ended)
+		_, err = tx.Exec(ctx, `UPDATE rollouts SET progress = $2, ended_at = $3 WHERE id = $1`,
+			id, asJSON(p), p.endedColumn())
 		return err
 	})
 }

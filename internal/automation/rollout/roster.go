@@ -20,6 +20,8 @@ type roster struct {
 	LeftOut []string `json:"left_out"`
 
 	resources *jobs.Resources
+	// notSilent are the ids that may be left out for another reason: they have no key, or do not match the target.
+	notSilent []string
 }
 
 var errPingLost = api.MasterUnavailable.Errorf("the master went away while the rollout's minions were being found; " +
@@ -50,13 +52,24 @@ func (s *Service) findMinions(
 	// ManagingMinion is among them because an older minion does not know M@.
 	guessed := t.Uses(target.Grain, target.GrainPCRE, target.Pillar, target.PillarPCRE, target.PillarExact,
 		target.IPCIDR, target.Range, target.ManagingMinion)
-	if guessed || value.Truthy(s.Config.Current().Opts.Get("order_masters")) {
-		err = who.addByAnswer(ctx, ping, func(string) bool { return true })
-	} else {
-		err = who.addByID(ctx, ping, t)
+	hasSyndics := value.Truthy(s.Config.Current().Opts.Get("order_masters"))
+	if !hasSyndics { // A syndic's minions have no key here either.
+		who.notSilent = slices.Clone(ping.Missing)
 	}
-	if err != nil {
-		return who, err
+	mustAnswer := func(string) bool { return true }
+	if !guessed && !hasSyndics {
+		mustAnswer = who.resources.Has
+		if err := who.addByID(ping, t); err != nil {
+			return who, err
+		}
+	}
+	if guessed || hasSyndics || slices.ContainsFunc(ping.Minions, mustAnswer) {
+		up, err := s.awaitPing(ctx, caller, id, ping)
+		if err != nil {
+			return who, err
+		}
+		who.notSilent = append(who.notSilent, up...)
+		who.addByAnswer(ping, mustAnswer)
 	}
 	who.dropBystanders(job.Fun, t)
 	slices.Sort(who.Minions)
@@ -74,7 +87,7 @@ func (s *Service) findMinions(
 
 // addByID decides for each expected minion as the minion itself would. Without its data cache
 // the master expects every minion to answer a compound target, even one on ids alone.
-func (who *roster) addByID(ctx context.Context, ping *jobs.Run, t *target.Target) error {
+func (who *roster) addByID(ping *jobs.Run, t *target.Target) error {
 	who.LeftOut = slices.Clone(ping.Missing)
 	for _, id := range ping.Minions {
 		match, err := t.Accepts(target.Minion{ID: id})
@@ -85,17 +98,11 @@ func (who *roster) addByID(ctx context.Context, ping *jobs.Run, t *target.Target
 			who.Minions = append(who.Minions, id)
 		}
 	}
-	if !slices.ContainsFunc(ping.Minions, who.resources.Has) {
-		return nil
-	}
-	return who.addByAnswer(ctx, ping, who.resources.Has)
+	return nil
 }
 
-// addByAnswer waits for the ping, and decides by it for the ids that are chosen.
-func (who *roster) addByAnswer(ctx context.Context, ping *jobs.Run, chosen func(id string) bool) error {
-	if _, err := ping.Wait(ctx); err != nil {
-		return errPingLost
-	}
+// addByAnswer decides by a ping that has ended, for the ids that are chosen.
+func (who *roster) addByAnswer(ping *jobs.Run, chosen func(id string) bool) {
 	statuses := ping.Statuses()
 	maps.DeleteFunc(statuses, func(id string, _ api.ReturnStatus) bool { return !chosen(id) })
 	for id, status := range statuses {
@@ -105,7 +112,6 @@ func (who *roster) addByAnswer(ctx context.Context, ping *jobs.Run, chosen func(
 			who.LeftOut = append(who.LeftOut, id)
 		}
 	}
-	return nil
 }
 
 // dropBystanders removes the resources that answered the ping, but that the rollout's function would not reach.
