@@ -1572,6 +1572,9 @@ type Me struct {
 	ExpiresAt time.Time `json:"expires_at"`
 	Groups    []string  `json:"groups"`
 
+	// GroupsExpireAt `groups_expire_at` is when that token's rights from groups lapse, or did. It is null if it has none from a group.
+	GroupsExpireAt *time.Time `json:"groups_expire_at"`
+
 	// Token `token` is the name of the API token that the request came with.
 	Token *string `json:"token"`
 
@@ -1652,7 +1655,11 @@ type MinionTop struct {
 type NewToken struct {
 	CreatedAt time.Time `json:"created_at"`
 	ExpiresAt time.Time `json:"expires_at"`
-	ID        string    `json:"id"`
+
+	// GroupsExpireAt `groups_expire_at` is when the rights from its owner's groups lapse, or did: 30 days after the owner's last login.
+	// It is null if none of its rights come from a group.
+	GroupsExpireAt *time.Time `json:"groups_expire_at"`
+	ID             string     `json:"id"`
 
 	// LastUsedAt `last_used_at` is right to within a minute.
 	LastUsedAt *time.Time `json:"last_used_at"`
@@ -2257,7 +2264,11 @@ type TargetWarning struct {
 type Token struct {
 	CreatedAt time.Time `json:"created_at"`
 	ExpiresAt time.Time `json:"expires_at"`
-	ID        string    `json:"id"`
+
+	// GroupsExpireAt `groups_expire_at` is when the rights from its owner's groups lapse, or did: 30 days after the owner's last login.
+	// It is null if none of its rights come from a group.
+	GroupsExpireAt *time.Time `json:"groups_expire_at"`
+	ID             string     `json:"id"`
 
 	// LastUsedAt `last_used_at` is right to within a minute.
 	LastUsedAt *time.Time `json:"last_used_at"`

@@ -64,6 +64,7 @@ func (s *Service) checkPassword(ctx context.Context, credentials link.Credential
 	entry := audit.Entry{Action: api.AuditLogin, Via: credentials.Eauth, Err: err}
 	if err == nil {
 		audit.Identify(ctx, token.Name, token.Eauth)
+		entry.User = token.Name
 	} else if s.settings().Map("external_auth").Map(credentials.Eauth).Has(credentials.Username) {
 		entry.User = credentials.Username // Any other name may be a password, typed into the wrong field.
 	}

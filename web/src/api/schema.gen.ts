@@ -1304,6 +1304,11 @@ export interface components {
             /** Format: date-time */
             expires_at: string;
             groups: string[];
+            /**
+             * Format: date-time
+             * @description `groups_expire_at` is when that token's rights from groups lapse, or did. It is null if it has none from a group.
+             */
+            groups_expire_at: string | null;
             /** @description `token` is the name of the API token that the request came with. */
             token: string | null;
             /** @example admin */
@@ -1376,6 +1381,12 @@ export interface components {
             created_at: string;
             /** Format: date-time */
             expires_at: string;
+            /**
+             * Format: date-time
+             * @description `groups_expire_at` is when the rights from its owner's groups lapse, or did: 30 days after the owner's last login.
+             *     It is null if none of its rights come from a group.
+             */
+            groups_expire_at: string | null;
             id: string;
             /**
              * Format: date-time
@@ -1906,6 +1917,12 @@ export interface components {
             created_at: string;
             /** Format: date-time */
             expires_at: string;
+            /**
+             * Format: date-time
+             * @description `groups_expire_at` is when the rights from its owner's groups lapse, or did: 30 days after the owner's last login.
+             *     It is null if none of its rights come from a group.
+             */
+            groups_expire_at: string | null;
             id: string;
             /**
              * Format: date-time
