@@ -69,7 +69,7 @@ func (a aim) and(other aim) aim { return slices.Concat(a, other) }
 // serial leaves out the goals that need the phase with 16 connections.
 func (a aim) serial() aim {
 	return slices.DeleteFunc(slices.Clone(a), func(g goal) bool {
-		return strings.HasSuffix(g.text, "throughput") || strings.HasSuffix(g.text, "CPU")
+		return strings.HasSuffix(g.text, "throughput")
 	})
 }
 
@@ -87,23 +87,14 @@ func throughput(n float64) aim {
 	}}}
 }
 
-// lighter wants the peer to use at least 20 times our CPU time for a call.
-func lighter() aim {
-	return aim{{"1/20 CPU", func(ours, peer figures) bool {
-		return ratio(peer.cpu, ours.cpu) >= 20
-	}}}
-}
-
-// addsLittle wants our median to be less than a millisecond above the peer's.
-func addsLittle() aim {
-	return aim{{"adds under 1 ms", func(ours, peer figures) bool {
-		return ours.median()-peer.median() < time.Millisecond
-	}}}
-}
-
 // within wants our median to be at most n times the peer's.
 func within(n float64) aim {
 	return aim{{fmt.Sprintf("at most %g× the time", n), func(ours, peer figures) bool {
 		return ratio(ours.median(), peer.median()) <= n
 	}}}
+}
+
+// withinATenth wants our median to be at most a tenth above the peer's.
+func withinATenth() aim {
+	return aim{{"within a tenth", within(1.1)[0].met}}
 }

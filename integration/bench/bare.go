@@ -55,12 +55,13 @@ func (s *site) compareWithBare(ctx context.Context) error {
 	// The difference is a fraction of what one call varies by, so it takes many.
 	added := func(name, body string, check func([]byte) error, bare side) comparison {
 		return comparison{
-			Name: name, Ours: s.V1.post("/jobs", body, check), Peer: bare, Aim: addsLittle(),
+			Name: name, Ours: s.V1.post("/jobs", body, check), Peer: bare, Aim: withinATenth(),
 			Calls: 300, Budget: 30 * time.Second, Serial: true, Starts: true,
 		}
 	}
 	async := added("An asynchronous job", "{"+ping+"}", accepted, acknowledged)
-	async.Aim, async.Budget, async.Leaves = nil, 12*time.Second, true
+	async.Budget = 12 * time.Second
+	async.Leaves = true
 	return s.compareAll(ctx,
 		added("`test.ping` on one minion", `{"wait": true, `+ping+`}`, succeeded, returns.side("true", publish)),
 		added("The runner `test.arg`", `{"kind": "runner", "fun": "test.arg", "arg": [7], "wait": true}`,
@@ -68,7 +69,7 @@ func (s *site) compareWithBare(ctx context.Context) error {
 		async,
 		comparison{
 			Name: "A wheel call", Ours: s.V1.post("/jobs", wheelJob, succeeded),
-			Peer: wheel, Budget: 2 * time.Second, Starts: true,
+			Peer: wheel, Aim: withinATenth(), Budget: 2 * time.Second, Starts: true,
 		},
 	)
 }

@@ -62,10 +62,10 @@ func TestTableJudgesAgainstTheBetterPeer(t *testing.T) {
 		ours:    figures{side: "saltgate", latencies: []time.Duration{3 * ms, ms, 2 * ms}, rate: 900, cpu: ms / 10},
 		peer:    figures{side: "rest_cherrypy", latencies: []time.Duration{8 * ms}, rate: 600, cpu: 3 * ms},
 		tornado: figures{side: "rest_tornado", latencies: []time.Duration{6 * ms}, rate: 300, cpu: 4 * ms},
-		aim:     faster(3).and(throughput(2)).and(lighter()).and(addsLittle()),
+		aim:     faster(3).and(throughput(2)).and(withinATenth()),
 	}})
 	want := "| case | 2 ms | 3 ms | 8 ms | 6 ms | 3× | 900 | 1.5× | 0.1 ms | 30× | " +
-		"3× median: met; 2× throughput: **missed**; 1/20 CPU: met; adds under 1 ms: met |\n"
+		"3× median: met; 2× throughput: **missed**; within a tenth: met |\n"
 	if !strings.HasSuffix(table.String(), want) {
 		t.Errorf("got\n%s\nwant it to end with\n%s", table.String(), want)
 	}

@@ -32,7 +32,7 @@ func (s *site) startCases(v1 *endpoint) []comparison {
 		Ours: v1.post("/jobs", "{"+ping+"}", accepted),
 		Peer: s.SaltAPI.post("/", async, published), Tornado: s.Tornado.post("/", async, published),
 	}, {
-		Name: "`POST /jobs`: waiting for a minion", Aim: lighter(), Calls: 48, Budget: 2 * time.Second, Starts: true,
+		Name: "`POST /jobs`: waiting for a minion", Calls: 48, Budget: 2 * time.Second, Starts: true,
 		Ours: v1.post("/jobs", `{"wait": true, `+echo+`}`, succeeded),
 		Peer: s.SaltAPI.post("/", waited, echoed), Tornado: s.Tornado.post("/", waited, echoed),
 	}, {

@@ -62,13 +62,21 @@ func benchJobScale(ctx context.Context, b *bench) error {
 		{"`metadata` and `minion`", jobs.Filter{Metadata: prod, Minion: "web2"}, scalePage},
 		{"`kind`, matching nothing", jobs.Filter{Kind: api.KindWheel}, 0},
 		{"`minion` and `fun`, each common, never together", jobs.Filter{Minion: "web3", Fun: "mysql.query"}, 0},
-		{"`metadata` and `minion`, each common, never together", jobs.Filter{Metadata: prod, Minion: "web3"}, 0},
 	} {
 		ours, peer := large.page(c.filter, c.items), small.page(c.filter, c.items)
 		paging := comparison{Name: c.name, Ours: ours, Peer: peer, Aim: within(2), Serial: true, Calls: 100}
 		if err := b.compare(ctx, paging); err != nil {
 			return err
 		}
+	}
+	// This one walks all the jobs of its rarest term, so it grows with the history and has no aim.
+	disjoint := jobs.Filter{Metadata: prod, Minion: "web3"}
+	err = b.compare(ctx, comparison{
+		Name: "`metadata` and `minion`, each common, never together",
+		Ours: large.page(disjoint, 0), Peer: small.page(disjoint, 0), Serial: true, Calls: 100,
+	})
+	if err != nil {
+		return err
 	}
 	return b.compare(ctx, comparison{
 		Name: "Statistics of a day", Ours: large.stats(), Peer: small.stats(), Aim: within(2), Serial: true, Calls: 100,

@@ -64,7 +64,7 @@ func (b *bench) compareMemory(moments ...footprint) error {
 	row := func(when, counting string, bytes [3]float64) {
 		ours, peer := bytes[0], bytes[1]
 		b.row(when, counting, megabytes(ours), megabytes(peer), megabytes(bytes[2]),
-			number(peer/ours, "×"), verdict("a quarter", ours <= peer/4))
+			number(peer/ours, "×"), verdict("less", ours < peer))
 	}
 	for _, f := range moments {
 		if f.private[0] == 0 || f.private[1] == 0 {

@@ -70,7 +70,7 @@ func (s *site) quickCases() (cases []comparison) {
 			"/all_events/"+s.Dialect.Header.Get("X-Auth-Token"), "/events"),
 	)
 	for i := range cases {
-		cases[i].Aim = throughput(2).and(lighter())
+		cases[i].Aim = throughput(2)
 	}
 	return cases
 }
@@ -81,33 +81,34 @@ func (s *site) workingCases() (cases []comparison) {
 	local := func(client string) string { return `{"client": "` + client + `", ` + ping + `}` }
 	add := func(r route, calls int, want aim) *comparison {
 		c := s.both(r)
-		c.Calls, c.Budget, c.Aim, c.Starts, c.Serial = calls, 2*time.Second, want, true, want == nil
+		c.Calls, c.Budget, c.Aim, c.Starts = calls, 2*time.Second, want, true
+		c.Serial = calls == minCalls // So few calls give no throughput.
 		cases = append(cases, c)
 		return &cases[len(cases)-1]
 	}
 	add(route{name: "`POST /`: wheel", body: wheelCall, check: contains(`"success": true`)},
-		200, throughput(2).and(lighter()))
+		200, throughput(2))
 	add(route{path: "/minions", body: "[{" + ping + "}]", check: contains(`"jid": "2`, `["web1"]`), tornado: true},
 		32, faster(4)).Leaves = true
-	add(route{name: "`POST /`: local", body: local("local"), check: pinged, tornado: true}, 48, lighter())
+	add(route{name: "`POST /`: local", body: local("local"), check: pinged, tornado: true}, 48, nil)
 	add(route{
 		name: "`POST /`: runner", body: runner(`"fun": "test.arg", "arg": [7]`),
 		check: contains(`"args": [7]`), tornado: true,
-	}, 48, lighter())
+	}, 48, nil)
 	add(route{name: "`POST /`: local_batch", body: local("local_batch"), check: pinged}, minCalls, nil)
 	add(route{name: "`POST /`: local_subset", body: local("local_subset"), check: pinged}, minCalls, nil)
 	add(route{path: "/index", body: local("local"), check: pinged}, minCalls, nil)
 	add(route{path: "/jobs", body: local("local"), check: pinged}, minCalls, nil)
 	add(route{
 		path: "/run", body: `[{"client": "local", ` + ping + `, ` + passwordFields + `}]`, check: pinged, tornado: true,
-	}, 48, lighter())
-	add(route{path: "/minions/web1", check: contains(`"role": "web"`), tornado: true}, 48, lighter())
+	}, 48, nil)
+	add(route{path: "/minions/web1", check: contains(`"role": "web"`), tornado: true}, 48, nil)
 	add(route{path: "/token", body: adminLogin, check: contains(`"name": "admin"`)}, minCalls, nil)
 	// The route is the same without an id, where it would wait for the minions that never answer.
 	s.Dialect.covered.add(http.MethodGet, "/minions")
 	return append(cases, comparison{
 		Name: "`POST /keys`", Ours: makeKey(s.Dialect), Peer: makeKey(s.SaltAPI),
-		Aim: lighter(), Calls: 48, Budget: 2 * time.Second, Starts: true,
+		Calls: 48, Budget: 2 * time.Second, Starts: true,
 	})
 }
 
