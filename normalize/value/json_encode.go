@@ -87,6 +87,7 @@ func (l layout) appendValue(b []byte, v any) []byte {
 
 func (l layout) appendText(b []byte, s string) []byte {
 	if needsNoEscape(s) {
+		b = slices.Grow(b, len(s)+len(`""`))
 		b = append(b, '"')
 		b = append(b, s...)
 		return append(b, '"')
@@ -94,11 +95,37 @@ func (l layout) appendText(b []byte, s string) []byte {
 	if !utf8.ValidString(s) {
 		return l.appendMap(b, NewMap("$bytes", base64.StdEncoding.EncodeToString([]byte(s))))
 	}
+	if len(s) > textPiece {
+		return l.appendLongText(b, s)
+	}
+	return l.appendEscaped(b, s)
+}
+
+func (l layout) appendEscaped(b []byte, s string) []byte {
 	out := bytes.NewBuffer(b)
 	encoder := json.NewEncoder(out)
 	encoder.SetEscapeHTML(l == compact)
 	_ = encoder.Encode(s) // A string always encodes.
 	return bytes.TrimSuffix(out.Bytes(), []byte("\n"))
+}
+
+// textPiece is how much of a long text is escaped at once.
+const textPiece = 64 << 10
+
+// appendLongText escapes valid UTF-8 piece by piece, as encoding/json would make several copies of the whole.
+func (l layout) appendLongText(b []byte, s string) []byte {
+	b = append(slices.Grow(b, len(s)+len(s)/16), '"')
+	var quoted []byte
+	for s != "" {
+		end := min(len(s), textPiece)
+		for end < len(s) && !utf8.RuneStart(s[end]) {
+			end++
+		}
+		quoted = l.appendEscaped(quoted[:0], s[:end])
+		b = append(b, quoted[1:len(quoted)-1]...)
+		s = s[end:]
+	}
+	return append(b, '"')
 }
 
 func needsNoEscape(s string) bool {
