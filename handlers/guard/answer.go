@@ -1,18 +1,24 @@
 package guard
 
 import (
+	"errors"
 	"net/http"
 	"slices"
 	"sync/atomic"
 	"time"
+
+	"github.com/saltgate/saltgate/internal/platform/readbudget"
 )
 
 // writePiece is how much of an answer counts as progress.
 const writePiece = 256 << 10
 
+var errTooSlow = errors.New("the client takes a large answer too slowly, and others are waiting")
+
 // guardedWriter gives each write a deadline, unless the handler sets its own, as a stream does.
 type guardedWriter struct {
 	http.ResponseWriter
+	request     *http.Request
 	control     *http.ResponseController
 	ownDeadline atomic.Bool
 }
@@ -23,6 +29,9 @@ func (w *guardedWriter) Write(p []byte) (written int, err error) {
 	}
 	defer w.extendDeadline(0)
 	for piece := range slices.Chunk(p, writePiece) {
+		if readbudget.Overdue(w.request.Context()) {
+			return written, errTooSlow
+		}
 		w.extendDeadline(stallTimeout)
 		n, err := w.ResponseWriter.Write(piece)
 		written += n

@@ -1,5 +1,5 @@
 // Package guard keeps clients that stall, or that send much at once, from holding memory and connections without end.
-// Both dialects read their bodies through it. It depends on api.
+// Both dialects read their bodies through it. It depends on api and readbudget.
 package guard
 
 import (
@@ -10,6 +10,7 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"github.com/saltgate/saltgate/api"
+	"github.com/saltgate/saltgate/internal/platform/readbudget"
 )
 
 const (
@@ -34,10 +35,12 @@ func newBudgets() *budgets {
 }
 
 // Wrap guards each request to next. The server's own timeouts cannot, as they would also end streams and long jobs.
-// It replaces the request's body, so it must be given a copy of the server's request.
 func Wrap(next http.Handler) http.Handler {
 	anonymous, users := newBudgets(), newBudgets()
+	reads := readbudget.New()
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		r = r.WithContext(reads.Begin(r.Context()))
+		defer readbudget.Release(r.Context())
 		control := http.NewResponseController(w)
 		if r.ContentLength != 0 {
 			body := &guardedBody{
@@ -48,7 +51,7 @@ func Wrap(next http.Handler) http.Handler {
 			defer body.release()
 			r.Body = body
 		}
-		out := &guardedWriter{ResponseWriter: w, control: control}
+		out := &guardedWriter{ResponseWriter: w, request: r, control: control}
 		defer out.extendDeadline(stallTimeout) // net/http sends what is left in its buffer.
 		next.ServeHTTP(out, r)
 	})

@@ -4,6 +4,7 @@ import (
 	"strconv"
 	"sync"
 
+	"github.com/saltgate/saltgate/internal/platform/readbudget"
 	"github.com/saltgate/saltgate/normalize/saltyaml"
 	"github.com/saltgate/saltgate/normalize/value"
 )
@@ -25,6 +26,19 @@ func (r *request) answer(produce func(*request) (any, error)) error {
 var answerBuffers = sync.Pool{New: func() any { return new([]byte) }}
 
 func (r *request) sendData(format string, data any) error {
+	size := value.Weigh(data)
+	large := size > readbudget.Large
+	if large {
+		// A read from the index has its share already. Returns that came from the bus or the master do not.
+		if err := readbudget.Reserve(r.Context(), size); err != nil {
+			return err
+		}
+	}
+	if format == jsonType && large {
+		r.announce(format, value.SpacedJSONSize(data))
+		_ = value.WriteSpacedJSON(r.out, data) // A client that cannot be written to has gone.
+		return nil
+	}
 	if format == jsonType {
 		// Shell scripts cut tokens and jids out of salt-api's answers by Python's layout.
 		buffer, _ := answerBuffers.Get().(*[]byte)
@@ -43,7 +57,11 @@ func (r *request) sendData(format string, data any) error {
 
 // send writes a whole answer, with the status in r.out.Status or else 200.
 func (r *request) send(contentType string, body []byte) {
-	r.out.Header().Set("Content-Type", contentType)
-	r.out.Header().Set("Content-Length", strconv.Itoa(len(body)))
+	r.announce(contentType, len(body))
 	_, _ = r.out.Write(body) // A client that cannot be written to has gone.
+}
+
+func (r *request) announce(contentType string, length int) {
+	r.out.Header().Set("Content-Type", contentType)
+	r.out.Header().Set("Content-Length", strconv.Itoa(length))
 }

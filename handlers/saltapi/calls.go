@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"context"
 	"net/http"
+	"strings"
 
+	"github.com/saltgate/saltgate/internal/platform/readbudget"
 	"github.com/saltgate/saltgate/internal/saltapi/netapi"
 	"github.com/saltgate/saltgate/normalize/value"
 )
@@ -19,6 +21,10 @@ func (h *Handler) runAll(r *request, lows ...*value.Map) ([]any, error) {
 	ctx := context.WithoutCancel(r.Context())
 	results := []any{}
 	for done, low := range lows {
+		if !strings.HasPrefix(low.Text("fun"), "jobs.") {
+			// This may run for hours. If an earlier lowstate read a large return, other readers must not wait so long.
+			readbudget.Release(ctx)
+		}
 		more, err := h.salt.Run(ctx, r.sender(), low)
 		if err != nil && done > 0 {
 			return nil, afterOthersRan(err, done)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+	"math"
 	"time"
 
 	"github.com/saltgate/saltgate/api"
@@ -27,16 +28,20 @@ func (s *Service) Record(ctx context.Context, jid string) (normalize.Record, err
 		return normalize.Record{}, err
 	}
 	record := normalize.Record{Load: job.Load, EndedAt: job.LastReturn}
-	err = s.index.Returns(ctx, job.seq, index.Choice{}, func(r index.Return) bool {
+	page, err := s.index.ReturnPage(ctx, job.seq, index.Choice{}, math.MaxInt)
+	if err != nil {
+		return record, err
+	}
+	for i, r := range page.Returns {
+		page.Returns[i].Body = nil // It can be collected as soon as it is decoded.
 		if r.Predicted {
 			record.Load.Minions = append(record.Load.Minions, r.Minion)
 		}
 		if r.Answered {
 			record.Returns = append(record.Returns, s.unpackReturn(jid, r))
 		}
-		return true
-	})
-	return record, err
+	}
+	return record, nil
 }
 
 // Loads calls fn for each job, newest first, until it gives false. The loads lack their minions.

@@ -42,26 +42,54 @@ func (s *Service) Returns(ctx context.Context, caller *auth.Caller, jid string, 
 	if err != nil {
 		return list, err
 	}
-	choice, bytes := index.Choice{After: string(after), Status: q.Status, Brief: q.Brief, Limit: q.Limit + 1}, 0
+	choice := index.Choice{After: string(after), Status: q.Status, Brief: q.Brief, Limit: q.Limit}
 	if q.Group != "" {
 		choice.Group, err = s.parseGroup(job.seq, q.Group)
 		if err != nil {
 			return list, err
 		}
 	}
-	err = s.index.Returns(ctx, job.seq, choice, func(r index.Return) bool {
-		if n := len(list.Items); n == q.Limit || bytes > maxPageBytes {
-			list.NextCursor = new(base64.RawURLEncoding.EncodeToString([]byte(list.Items[n-1].Minion)))
-			return false
-		}
-		if q.Brief {
-			list.Items = append(list.Items, s.outlineOf(&job.Job, r, caller).Return)
-		} else {
-			list.Items, bytes = append(list.Items, s.describe(&job.Job, r, caller)), bytes+len(r.Body)
-		}
-		return true
-	})
+	var more bool
+	if q.Brief {
+		list.Items, more, err = s.briefReturns(ctx, job, choice, caller)
+	} else {
+		list.Items, more, err = s.wholeReturns(ctx, job, choice, caller)
+	}
+	if more {
+		list.NextCursor = new(base64.RawURLEncoding.EncodeToString([]byte(list.Items[len(list.Items)-1].Minion)))
+	}
 	return list, err
+}
+
+func (s *Service) briefReturns(
+	ctx context.Context, job found, choice index.Choice, caller *auth.Caller,
+) (items []api.Return, more bool, err error) {
+	items = []api.Return{}
+	limit := choice.Limit
+	choice.Limit++ // One more row tells whether the page is the last.
+	err = s.index.Returns(ctx, job.seq, choice, func(r index.Return) bool {
+		more = len(items) == limit
+		if !more {
+			items = append(items, s.outlineOf(&job.Job, r, caller).Return)
+		}
+		return !more
+	})
+	return items, more, err
+}
+
+func (s *Service) wholeReturns(
+	ctx context.Context, job found, choice index.Choice, caller *auth.Caller,
+) (items []api.Return, more bool, err error) {
+	page, err := s.index.ReturnPage(ctx, job.seq, choice, maxPageBytes)
+	if err != nil {
+		return nil, false, err
+	}
+	items = make([]api.Return, len(page.Returns))
+	for i, r := range page.Returns {
+		page.Returns[i].Body = nil // It can be collected as soon as it is decoded.
+		items[i] = s.describe(&job.Job, r, caller)
+	}
+	return items, page.More, nil
 }
 
 // Return gives one minion's return.
@@ -70,7 +98,7 @@ func (s *Service) Return(ctx context.Context, caller *auth.Caller, jid, minion s
 	if err != nil {
 		return api.Return{}, err
 	}
-	r, err := s.index.Return(ctx, job.seq, minion)
+	r, err := s.index.BudgetedReturn(ctx, job.seq, minion)
 	if errors.Is(err, sql.ErrNoRows) {
 		return api.Return{}, api.NotFound.Errorf("the minion %.256q neither answered job %s nor was expected to", minion, jid)
 	} else if err != nil {

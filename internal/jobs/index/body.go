@@ -1,6 +1,7 @@
 package index
 
 import (
+	"bytes"
 	"database/sql"
 
 	"github.com/klauspost/compress/s2"
@@ -19,6 +20,24 @@ func (r Return) storedBody() (body any, size sql.NullInt64) {
 		return r.Body, size
 	}
 	return s2.Encode(nil, r.Body), sql.NullInt64{Int64: int64(len(r.Body)), Valid: true}
+}
+
+// bodyColumn scans a body straight from the driver's buffer, which spares a copy of what may be many megabytes.
+type bodyColumn struct {
+	// size is null unless the body is compressed. It must be scanned before the body.
+	size     sql.NullInt64
+	expanded []byte
+}
+
+// Scan implements sql.Scanner.
+func (c *bodyColumn) Scan(column any) error {
+	stored, _ := column.([]byte)
+	if stored != nil && c.size.Valid {
+		c.expanded = expand(stored, int(c.size.Int64))
+	} else {
+		c.expanded = bytes.Clone(stored)
+	}
+	return nil
 }
 
 // expand undoes the compression. A damaged body comes out empty.

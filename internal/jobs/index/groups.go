@@ -5,6 +5,7 @@ import (
 	"database/sql"
 
 	"github.com/saltgate/saltgate/api"
+	"github.com/saltgate/saltgate/internal/platform/readbudget"
 	"github.com/saltgate/saltgate/internal/platform/store"
 )
 
@@ -61,6 +62,11 @@ func (x *Index) Members(ctx context.Context, seq int64, fn func(g Group, minion 
 
 // AddDigests works out the digests that a job's returns lack, as those stored by an earlier version do.
 func (x *Index) AddDigests(ctx context.Context, seq int64, digest func(Return) Digest) error {
+	// The bodies may be of any size, so no other large read may run meanwhile.
+	if err := readbudget.Reserve(ctx, readbudget.All); err != nil {
+		return err
+	}
+	defer readbudget.Release(ctx)
 	var updates [][]any
 	err := x.Returns(ctx, seq, Choice{Undigested: true}, func(r Return) bool {
 		if r.Answered {

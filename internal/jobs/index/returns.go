@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/saltgate/saltgate/api"
+	"github.com/saltgate/saltgate/internal/platform/readbudget"
 	"github.com/saltgate/saltgate/internal/platform/store"
 )
 
@@ -24,15 +25,19 @@ const (
 	// wholeColumns and briefColumns follow returnColumns. The second reads the outline instead of a body that has one.
 	wholeColumns = `size, LENGTH(body), body, NULL`
 	briefColumns = `size, LENGTH(body), CASE WHEN outline IS NULL THEN body END, outline`
+	// boundedColumns leaves out a body that is larger than its argument.
+	boundedColumns = `size, LENGTH(body), CASE WHEN COALESCE(size, LENGTH(body)) <= ? THEN body END, NULL`
+	// noBodies is a bound that every body exceeds.
+	noBodies = -1
 )
 
 func scanReturn(row store.Scanner) (r Return, err error) {
-	var size, length sql.NullInt64
-	err = row.Scan(&r.Minion, &r.Status, &r.Predicted, &r.Truncated, &r.Answered, &size, &length, &r.Body, &r.Digest.Outline)
-	r.Size = int(cmp.Or(size.Int64, length.Int64))
-	if size.Valid && r.Body != nil {
-		r.Body = expand(r.Body, r.Size)
-	}
+	var body bodyColumn
+	var length sql.NullInt64
+	err = row.Scan(&r.Minion, &r.Status, &r.Predicted, &r.Truncated, &r.Answered,
+		&body.size, &length, &body, &r.Digest.Outline)
+	r.Body = body.expanded
+	r.Size = int(cmp.Or(body.size.Int64, length.Int64))
 	return r, err
 }
 
@@ -49,9 +54,9 @@ func (x *Index) Return(ctx context.Context, seq int64, minion string) (Return, e
 }
 
 // selectReturns starts a query for a job's returns. Further conditions may follow.
-func selectReturns(columns string, seq int64) *query {
+func selectReturns(columns string, seq int64, columnArgs ...any) *query {
 	q := &query{args: []any{seq}}
-	q.add(`SELECT ` + returnColumns + columns + ` FROM job_returns WHERE ` + ofLiveJob)
+	q.add(`SELECT `+returnColumns+columns+` FROM job_returns WHERE `+ofLiveJob, columnArgs...)
 	return q
 }
 
@@ -85,14 +90,20 @@ type Choice struct {
 	Brief bool
 	// Limit is the most that may be wanted.
 	Limit int
+	// maxBody, if not 0, leaves out the bodies that are larger.
+	maxBody int
 }
 
 func (c Choice) query(seq int64, rows int) *query {
-	columns := wholeColumns
-	if c.Brief {
-		columns = briefColumns
+	var q *query
+	switch {
+	case c.Brief:
+		q = selectReturns(briefColumns, seq)
+	case c.maxBody != 0:
+		q = selectReturns(boundedColumns, seq, c.maxBody)
+	default:
+		q = selectReturns(wholeColumns, seq)
 	}
-	q := selectReturns(columns, seq)
 	// A plain test of the status would make the planner use the index by status, and then sort the bodies.
 	q.add(` AND minion > ? AND ? IN ('', status)`, c.After, string(c.Status))
 	if c.Group != nil {
@@ -110,6 +121,9 @@ var errEnough = errors.New("enough rows")
 // Returns calls fn for the chosen returns of a job by minion id, until it gives false.
 func (x *Index) Returns(ctx context.Context, seq int64, c Choice, fn func(Return) bool) error {
 	size, total, largest := firstChunk, 0, 1
+	if c.maxBody > readbudget.Large {
+		size = 1 // Each body may be huge.
+	}
 	for {
 		if c.Limit > 0 {
 			size = min(size, c.Limit-total)
