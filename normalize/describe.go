@@ -37,7 +37,7 @@ func Describe(load Load, ret Return) api.Return {
 	verdict := Judge(load, ret)
 	described := api.Return{
 		Minion: ret.Minion, Status: verdict.Status, Retcode: verdict.Retcode, ReturnedAt: api.Known(ret.At),
-		Value: value.JSON(ret.Value), Truncated: verdict.Truncated, Error: verdict.Error,
+		Value: value.FittedJSON(ret.Value), Truncated: verdict.Truncated, Error: verdict.Error,
 	}
 	for _, c := range calls(load, ret) {
 		run := c.states()

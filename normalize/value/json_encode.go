@@ -39,22 +39,36 @@ func SpacedJSON(v any) json.RawMessage { return spaced.appendValue(nil, v) }
 // AppendSpacedJSON appends SpacedJSON(v) to b.
 func AppendSpacedJSON(b []byte, v any) []byte { return spaced.appendValue(b, v) }
 
-type layout int
+type layout struct {
+	spaced bool
+	// drain, if not nil, takes the buffer each time it has grown to a piece, so that the whole is never in memory.
+	drain func(piece []byte)
+}
 
-const (
-	compact layout = iota
-	spaced
-)
+var compact, spaced = layout{}, layout{spaced: true}
+
+// pieceBytes is how much JSON is drained at once, and how much of a long text is escaped at once.
+const pieceBytes = 256 << 10
+
+// drained gives the buffer to go on with.
+func (l layout) drained(b []byte) []byte {
+	if l.drain == nil || len(b) < pieceBytes {
+		return b
+	}
+	l.drain(b)
+	return b[:0]
+}
 
 // separate appends a comma or a colon.
 func (l layout) separate(b []byte, mark byte) []byte {
-	if l == spaced {
+	if l.spaced {
 		return append(b, mark, ' ')
 	}
 	return append(b, mark)
 }
 
 func (l layout) appendValue(b []byte, v any) []byte {
+	b = l.drained(b)
 	if texts, ok := v.([]string); ok {
 		return l.appendTexts(b, texts)
 	}
@@ -86,8 +100,7 @@ func (l layout) appendValue(b []byte, v any) []byte {
 }
 
 func (l layout) appendText(b []byte, s string) []byte {
-	if needsNoEscape(s) {
-		b = slices.Grow(b, len(s)+len(`""`))
+	if len(s) <= pieceBytes && needsNoEscape(s) {
 		b = append(b, '"')
 		b = append(b, s...)
 		return append(b, '"')
@@ -95,7 +108,7 @@ func (l layout) appendText(b []byte, s string) []byte {
 	if !utf8.ValidString(s) {
 		return l.appendMap(b, NewMap("$bytes", base64.StdEncoding.EncodeToString([]byte(s))))
 	}
-	if len(s) > textPiece {
+	if len(s) > pieceBytes {
 		return l.appendLongText(b, s)
 	}
 	return l.appendEscaped(b, s)
@@ -104,25 +117,25 @@ func (l layout) appendText(b []byte, s string) []byte {
 func (l layout) appendEscaped(b []byte, s string) []byte {
 	out := bytes.NewBuffer(b)
 	encoder := json.NewEncoder(out)
-	encoder.SetEscapeHTML(l == compact)
+	encoder.SetEscapeHTML(!l.spaced)
 	_ = encoder.Encode(s) // A string always encodes.
 	return bytes.TrimSuffix(out.Bytes(), []byte("\n"))
 }
 
-// textPiece is how much of a long text is escaped at once.
-const textPiece = 64 << 10
-
 // appendLongText escapes valid UTF-8 piece by piece, as encoding/json would make several copies of the whole.
 func (l layout) appendLongText(b []byte, s string) []byte {
-	b = append(slices.Grow(b, len(s)+len(s)/16), '"')
+	if l.drain == nil {
+		b = slices.Grow(b, len(s))
+	}
+	b = append(b, '"')
 	var quoted []byte
 	for s != "" {
-		end := min(len(s), textPiece)
+		end := min(len(s), pieceBytes)
 		for end < len(s) && !utf8.RuneStart(s[end]) {
 			end++
 		}
 		quoted = l.appendEscaped(quoted[:0], s[:end])
-		b = append(b, quoted[1:len(quoted)-1]...)
+		b = l.drained(append(b, quoted[1:len(quoted)-1]...))
 		s = s[end:]
 	}
 	return append(b, '"')
