@@ -55,6 +55,7 @@ func (m *Master) take(c clock, n *minion, job *value.Map, share share, answered 
 // work runs one process of a job to its end, and gives its returns. Those that the master did not get are nil.
 func (e *execution) work(p *process, part share) []*value.Map {
 	m, n := e.master, e.minion
+	n.awaitResume(e.alive)
 	m.turns <- struct{}{}
 	defer func() { <-m.turns }()
 	e.spend(n.Latency)

@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"context"
 	"fmt"
 	"time"
 )
@@ -79,6 +80,33 @@ func (m *Master) StartMinion(id string) error {
 		m.whileUp(func() { m.connect(n) })
 	}
 	return err
+}
+
+// StallMinion makes a minion take jobs, and begin none until resume is called.
+func (m *Master) StallMinion(id string) (resume func(), err error) {
+	n, err := m.minion(id)
+	if err != nil {
+		return nil, err
+	}
+	resumed := make(chan struct{})
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	n.resumed = resumed
+	return func() { close(resumed) }, nil
+}
+
+// awaitResume returns at once unless the minion is stalled.
+func (n *minion) awaitResume(ctx context.Context) {
+	n.mu.Lock()
+	resumed := n.resumed
+	n.mu.Unlock()
+	if resumed == nil {
+		return
+	}
+	select {
+	case <-resumed:
+	case <-ctx.Done():
+	}
 }
 
 // SwallowAck makes the master carry out the next request for a function, and never answer it.

@@ -44,6 +44,8 @@ type minion struct {
 
 	mu      sync.Mutex
 	stopped bool
+	// resumed is nil until the minion is first stalled, and is closed when it goes on.
+	resumed chan struct{}
 	grains  *value.Map
 	pillar  *value.Map
 	// running has the minion's note of each job, by jid, and processes all that are at work.
