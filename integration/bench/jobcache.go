@@ -55,9 +55,13 @@ func storeLoad(m *lab.Master, load *value.Map, minions []string) error {
 	return storeFile(m, jid, ".minions.p", value.Pack(minions))
 }
 
-func storeFile(m *lab.Master, jid, name string, content []byte) error {
+func jobFolder(m *lab.Master, jid string) string {
 	sum := fmt.Sprintf("%x", sha256.Sum256([]byte(jid)))
-	path := filepath.Join(m.ConfigDir, "var/cache/salt/master/jobs", sum[:2], sum[2:], name)
+	return filepath.Join(m.ConfigDir, "var/cache/salt/master/jobs", sum[:2], sum[2:])
+}
+
+func storeFile(m *lab.Master, jid, name string, content []byte) error {
+	path := filepath.Join(jobFolder(m, jid), name)
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
 	}
