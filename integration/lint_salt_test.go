@@ -4,10 +4,12 @@ package integration_test
 
 import (
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/saltgate/saltgate/integration/lab"
+	"github.com/saltgate/saltgate/normalize/value"
 )
 
 // Each file says that it is for role:web, with a word that Salt does not read there.
@@ -19,6 +21,8 @@ var misworded = map[string]string{
 	"srv/salt/orch.sls": "step:\n  salt.function:\n    - name: test.echo\n    - arg: [by_orchestration]\n" +
 		"    - tgt: role:web\n    - expr_form: Grain\n",
 	"srv/salt/peers.sls": "by_mine_{{ salt['mine.get']('role:web', 'test.ping', expr_form='grain') " +
+		"| join }}: test.nop\n",
+	"srv/salt/runner.sls": "by_runner_{{ salt.saltutil.runner('cache.grains', tgt='role:web', expr_form='grain') " +
 		"| join }}: test.nop\n",
 	"srv/reactor/touch.sls": "touch:\n  local.file.touch:\n    - tgt: role:web\n" +
 		"    - match: grain\n    - arg: [$ROOT/by_reactor]\n",
@@ -46,9 +50,13 @@ func TestFixedFilesDoWhatTheySay(t *testing.T) {
 			output, _ := m.SaltCall(t.Context(), "web1", call...) // Before the fix, some of these fail.
 			printed = append(printed, output...)
 		}
-		output, _ := m.SaltRun(t.Context(), "state.orchestrate", "orch")
-		printed = append(printed, output...)
-		for _, mark := range []string{"by_state_top", "by_pillar_top", `"web1": "by_orchestration"`, "by_mine_web1"} {
+		for _, orchestration := range []string{"orch", "runner"} {
+			output, _ := m.SaltRun(t.Context(), "state.orchestrate", orchestration)
+			printed = append(printed, output...)
+		}
+		for _, mark := range []string{
+			"by_state_top", "by_pillar_top", `"web1": "by_orchestration"`, "by_mine_web1", "by_runner_web1",
+		} {
 			if strings.Contains(string(printed), mark) != works {
 				t.Errorf("%s shows: %v, want %v, in\n%s", mark, !works, works, printed)
 			}
@@ -59,9 +67,39 @@ func TestFixedFilesDoWhatTheySay(t *testing.T) {
 		t.Error("the reactor worked before the fix")
 	}
 	report, status := saltgate(t, nil, "lint", "--fix", m.Path("srv"))
-	if status != 0 || !strings.Contains(report, "fixed: 6") {
+	if status != 0 || !strings.Contains(report, "fixed: 7") {
 		t.Fatalf("status %d: %s", status, report)
 	}
 	try(true)
 	lab.Eventually(t, "the reactor's job", reacted)
+}
+
+func TestLintFailsJustTheTopFilesThatSaltRefuses(t *testing.T) {
+	texts := []string{
+		"base:\n  '*':\n    - a\n", "", "base: {}\n", "base:\n  '*': []\n", "base:\n  '*':\n    - '2024'\n",
+		"base:\n  '*':\n", "base:\n", "base:\n  '*': [a]\ndev:\n", "base:\n'*':\n  - a\n", "'*':\n  - a\n",
+		"base:\n  - '*':\n    - a\n", "- base\n", "2024:\n  '*': [a]\n", "dev:\n  '*': a\n", "include:\n",
+		"base:\n  '*':\n    - ok:\n", "base:\n  '*':\n    -\n", "base:\n  '*':\n    - 2024\n",
+		"base:\n  '*':\n    - yes\n", "base:\n  '*':\n    - ''\n", "base:\n  '*':\n    - order: 0\n",
+		"base:\n  '*': [a]\n{% if true %}\n  '*': [b]\n{% endif %}\n",
+		"base:\n{% if true %}\n  '*': [a]\n{% endif %}\n", "base:\n{% if true %}\n  '*': [a]\n",
+		"base:\n  '*': [a]\n{% endif %}\n", "base:\n  '*':\n    - {{ grains['os']] }}\n",
+		"base:\n  '*':\n    - {{ grains['os'] | lowre }}\n",
+		"{% load_yaml as all %}[a]{% endload %}{% do all.append('b') %}\n" +
+			"{% profile as 'top' %}\nbase:\n  '*': {{ all | yaml }}\n{% endprofile %}\n",
+	}
+	var cases []*value.Map
+	for _, text := range texts {
+		opts := value.NewMap("grains", value.NewMap("os", "Rocky"))
+		files := value.NewMap("base", value.NewMap("top.sls", text), "dev", value.NewMap())
+		cases = append(cases, value.NewMap("pillar", false, "opts", opts, "files", files))
+	}
+	folder := filepath.Join(t.TempDir(), "salt")
+	lab.Check(t, os.Mkdir(folder, 0o700))
+	for i, answer := range askSaltOfTops(t, cases) {
+		lab.Check(t, os.WriteFile(filepath.Join(folder, "top.sls"), []byte(texts[i]), 0o600))
+		if printed, status := saltgate(t, nil, "lint", folder); (status == 1) != answer.Has("error") {
+			t.Errorf("%q: Salt gives %s, and lint exits %d: %s", texts[i], value.Repr(answer), status, printed)
+		}
+	}
 }

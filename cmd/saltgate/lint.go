@@ -24,7 +24,7 @@ func (c *lintCommand) Run() error {
 		fmt.Fprintln(os.Stderr, "saltgate: error: --salt:", err)
 		return exitCode(2)
 	}
-	report, err := lint.Run(c.Paths, oldest.Targeting(nil), c.Fix)
+	report, err := lint.Run(c.Paths, lint.Options{Targeting: oldest.Targeting(nil), Fix: c.Fix})
 	if c.Format == "json" {
 		encoder := json.NewEncoder(os.Stdout)
 		encoder.SetIndent("", "  ")

@@ -75,8 +75,13 @@ func (r *reader) entries(s *section) ([]*Entry, error) {
 // verify is Salt's own check of a state top file.
 func verify(file File, tgt, list any) error {
 	items, ok := list.([]any)
+	if list == nil {
+		return file.fails(Malformed, "the target %s has nothing under it: list its states, or remove it",
+			value.Repr(tgt))
+	}
 	if !ok {
-		return file.fails(Malformed, "the states of the target %s must be a list", value.Repr(tgt))
+		return file.fails(Malformed, "the states of the target %s must be a list: begin each with a dash and a space",
+			value.Repr(tgt))
 	}
 	for _, item := range items {
 		if item == "" {
@@ -84,6 +89,10 @@ func verify(file File, tgt, list any) error {
 		}
 		option, _ := item.(*value.Map)
 		for key, v := range option.All() {
+			if v == nil && key != matchKey {
+				return file.fails(Malformed, "under the target %s, `%s:` has no value: a state's name takes no colon",
+					value.Repr(tgt), value.Str(key))
+			}
 			if !value.Truthy(v) {
 				return file.fails(Malformed, "under the target %s, %s has the empty value %s",
 					value.Repr(tgt), value.Str(key), value.Repr(v))
@@ -166,8 +175,10 @@ func (r *reader) addStateItem(e *Entry, item any) {
 	case *value.Map:
 		r.addOption(e, item.Clone())
 	case []any:
+	case nil:
+		e.raises("a dash has no name after it")
 	default:
-		e.raises("the item %s is no name: put it in quotes", value.Repr(item))
+		e.raises("YAML reads an item as %s, which is no name: put it in quotes", value.Repr(item))
 	}
 }
 

@@ -77,8 +77,7 @@ func (m *merged) addAll(sources []source, counts func(s source, env any) bool) e
 func (m *merged) add(file File, env, body any) error {
 	targets, isMap := body.(*value.Map)
 	if items, ok := value.Iterate(body); !isMap && (!ok || len(items) > 0) {
-		return file.fails(Unrenderable,
-			"the environment %s has no targets: it must be a map from targets to lists of states", value.Str(env))
+		return file.fails(Unrenderable, "the environment %s has no targets: %s", value.Str(env), sectionAdvice(body))
 	}
 	for tgt, list := range targets.All() {
 		s := m.section(env)
@@ -89,6 +88,14 @@ func (m *merged) add(file File, env, body any) error {
 		s.files.Set(tgt, file)
 	}
 	return nil
+}
+
+// sectionAdvice says how to mend an environment that has something other than a map under it.
+func sectionAdvice(body any) string {
+	if body == nil {
+		return "indent them under it, or remove it"
+	}
+	return "write them without dashes, each with a colon; if this is a target, indent it under `base:`"
 }
 
 func (m *merged) section(env any) *section {

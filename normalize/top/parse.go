@@ -8,6 +8,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/saltgate/saltgate/normalize/jinja"
 	"github.com/saltgate/saltgate/normalize/saltyaml"
 	"github.com/saltgate/saltgate/normalize/value"
 )
@@ -84,16 +85,16 @@ func parseAnyKeyword(file File, text []byte) (any, error) {
 	return data, nil
 }
 
-// mayHoldJinja is also true when the master's settings change the marks by which Jinja is known.
+// mayHoldJinja is also true when the master's settings or the file's own change the marks by which Jinja is known.
 func mayHoldJinja(text []byte, opts *value.Map) bool {
 	for _, setting := range []string{"jinja_env", "jinja_sls_env"} {
 		for name := range opts.Map(setting).Named() {
-			if strings.HasSuffix(name, "_string") || strings.HasSuffix(name, "_prefix") {
+			if jinja.ChangesSyntax(name) {
 				return true
 			}
 		}
 	}
-	return slices.ContainsFunc([]string{"{{", "{%", "{#"}, func(mark string) bool {
+	return jinja.HasOwnSyntax(text) || slices.ContainsFunc([]string{"{{", "{%", "{#"}, func(mark string) bool {
 		return bytes.Contains(text, []byte(mark))
 	})
 }

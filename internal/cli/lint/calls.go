@@ -1,127 +1,110 @@
 package lint
 
 import (
-	"bytes"
 	"regexp"
 	"strings"
 
-	"github.com/saltgate/saltgate/normalize/target"
+	"github.com/saltgate/saltgate/normalize/jinja"
 )
 
-// targetFunction is a minion's function whose first argument is a target.
-type targetFunction struct {
-	context
-	// typeIndex is the place of tgt_type among its arguments.
-	typeIndex int
-}
-
-var targetFunctions = map[string]targetFunction{
-	"mine.get":          {inFunction("mine.get", mineType), 2},
-	"publish.publish":   {inFunction("publish.publish", peerType), 3},
-	"publish.full_data": {inFunction("publish.full_data", peerType), 3},
-}
-
-func inFunction(name string, alias func(string) string) context {
-	return context{keyword: "tgt_type", defaultType: target.Glob, otherwise: name + " refuses %s", alias: alias}
-}
-
-// mineType is the mine's own leniency: it takes two types in any case, and matches their pillar terms exactly.
-func mineType(name string) string {
-	if name == target.CompoundPillarExact {
-		return target.Compound
-	}
-	if lower := strings.ToLower(name); lower == target.Pillar || lower == target.Compound {
-		return lower
-	}
-	return ""
-}
-
-func peerType(name string) string {
-	if strings.HasPrefix(name, "node") {
-		return target.Nodegroup
-	}
-	return ""
-}
-
-const functionNames = `(mine\.get|publish\.publish|publish\.full_data)`
-
 var (
-	// callStart is salt.mine.get( or salt['mine.get'](, or the same function through saltutil.runner.
-	callStart = regexp.MustCompile(`salt(?:__)?(?:\.` + functionNames + `\s*\(|` +
-		`\[\s*['"]` + functionNames + `['"]\s*\]\s*\(|` +
-		`(?:\.saltutil\.runner|\[\s*['"]saltutil\.runner['"]\s*\])\s*\(\s*['"](mine\.get)['"]\s*,)`)
-	keywordArgument = regexp.MustCompile(`^(\w+)\s*=\s*([^=\s]|$)`)
-	stringLiteral   = regexp.MustCompile(`^(?:'[^'\\]*'|"[^"\\]*")$`)
+	// callStart is salt.mine.get(, salt['mine.get']( or salt.get('mine.get')(, in Jinja or Python.
+	callStart = regexp.MustCompile(`(?:salt|__salt__|__runners?__)` +
+		`(?:\.(\w+\.\w+)|(?:\[|\.get\()\s*['"](\w+\.\w+)['"]\s*[\])])\s*\(`)
+	// clientCallStart is a method of Salt's LocalClient that sends a job, and clientMark a sign of that class.
+	clientCallStart = regexp.MustCompile(`\.(cmd(_async|_batch|_full_return|_iter|_iter_no_block|_subset)?|run_job)\(`)
+	clientMark      = regexp.MustCompile(`LocalClient|get_local_client`)
 )
 
 // maxCall bounds the arguments of one call, in bytes.
 const maxCall = 16 << 10
 
-func (f *file) checkCallsIn(tokens []token) {
-	for _, t := range tokens {
-		if t.kind != textToken {
-			f.checkCalls(t.start, t.end)
+func (f *file) checkCallsIn(tags []jinja.Span) {
+	for _, tag := range tags {
+		f.checkCalls(word{text: string(f.text[tag.Start:tag.End]), offset: tag.Start})
+	}
+}
+
+func (f *file) checkPython() {
+	code := word{text: string(f.text)}
+	f.checkCalls(code)
+	if !clientMark.MatchString(code.text) {
+		return
+	}
+	for _, found := range clientCallStart.FindAllStringIndex(code.text, -1) {
+		// The methods have their type in different places, and other classes have a cmd too.
+		if u := (targetFunction{inClient, 0, byNameOnly}).use(f.readCall(code, found[1])); len(u.keywords) > 0 {
+			f.checkUse(u, inClient)
 		}
 	}
 }
 
-// checkCalls checks the mine and peer calls in a stretch of Jinja or Python code.
-func (f *file) checkCalls(start, end int) {
-	code := f.text[start:end]
-	for _, found := range callStart.FindAllSubmatchIndex(code, -1) {
-		f.work++
-		if f.work > maxWork {
-			return
-		}
-		name := callStart.Expand(nil, []byte("$1$2$3"), code, found)
-		function := targetFunctions[string(name)]
-		args := splitArguments(f.text[:min(end, start+found[1]+maxCall)], start+found[1])
-		f.checkUse(function.use(args), function.context)
-	}
-}
-
-// splitArguments gives the arguments of a call, from after its opening parenthesis.
-func splitArguments(text []byte, from int) (args []word) {
-	for {
-		end := scanCode(text, from, func(at int) bool { return text[at] == ',' || text[at] == ')' })
-		if end < 0 {
-			return nil
-		}
-		arg := bytes.TrimLeft(text[from:end], blanks)
-		args = append(args, word{text: string(bytes.TrimRight(arg, blanks)), offset: end - len(arg)})
-		from = end + 1
-		if text[end] == ')' {
-			return args
+// checkCalls checks the calls of Salt's functions in a stretch of Jinja or Python code.
+func (f *file) checkCalls(code word) {
+	for _, found := range callStart.FindAllStringSubmatchIndex(code.text, -1) {
+		name := string(callStart.ExpandString(nil, "$1$2", code.text, found))
+		if function, ok := targetFunctions[name]; ok {
+			f.checkUse(function.use(f.readCall(code, found[1])), function.context)
+		} else if runnerCallers[name] != "" {
+			f.checkRunnerCall(f.readCall(code, found[1]), runnerCallers[name])
 		}
 	}
 }
 
-func (t targetFunction) use(args []word) (u use) {
-	for i, arg := range args {
-		name := word{offset: arg.offset}
-		if found := keywordArgument.FindStringSubmatchIndex(arg.text); found != nil {
-			name, arg = arg.part(0, found[3]), arg.part(found[4], len(arg.text))
-		} else if strings.HasPrefix(arg.text, "*") {
-			u.typeUnknown = true
-		} else if arg.text != "" && i == 0 {
-			name.text = "tgt"
-		} else if arg.text != "" && i == t.typeIndex {
-			name.text = t.keyword
-		}
-		if name.text == "tgt" {
-			u.tgt = literal(arg)
-			u.value = u.tgt.text
-			u.known = !u.tgt.isDynamic()
-		} else if isKeyword(name.text) {
-			u.keywords = append(u.keywords, keyword{name: name, value: literal(arg)})
+// readCall reads the arguments that follow an opening parenthesis.
+func (f *file) readCall(code word, from int) (c call) {
+	if f.work <= maxWork {
+		args, size := splitItems(code.part(from, min(len(code.text), from+maxCall)))
+		f.work += 1 + size/16
+		c.add(args)
+	}
+	return c
+}
+
+// checkRunnerCall checks the runner that a function calls with its arg, its kwarg and its own keywords.
+func (f *file) checkRunnerCall(outer call, nameKey string) {
+	inner := call{named: outer.named, open: outer.open}
+	inner.addList(outer.find(1, "arg"))
+	inner.addDict(outer.find(2, "kwarg"))
+	function, known := targetFunctions[literal(outer.find(0, nameKey)).text]
+	if !known {
+		function = otherRunner
+	}
+	if known || inner.find(byNameOnly, "tgt").text != "" {
+		f.checkUse(function.use(inner), function.context)
+	}
+}
+
+func (t targetFunction) use(c call) use {
+	u := use{typeUnknown: c.open}
+	if tgt := c.find(t.tgtIndex, "tgt"); tgt.text != "" {
+		u.tgt = literal(tgt)
+		u.value = u.tgt.text
+		u.known = !u.tgt.isDynamic()
+	}
+	if tgtType := c.find(t.typeIndex, ""); tgtType.text != "" {
+		name := word{text: t.keyword, offset: tgtType.offset}
+		u.keywords = append(u.keywords, keyword{name: name, value: literal(tgtType)})
+	}
+	for _, arg := range c.named {
+		switch {
+		case isKeyword(arg.name.text):
+			u.keywords = append(u.keywords, keyword{name: arg.name, value: literal(arg.value)})
+		case arg.name.text == "delimiter":
+			u.delimiter = &keyword{name: arg.name, value: literal(arg.value)}
 		}
 	}
 	return u
 }
 
+var stringLiteral = regexp.MustCompile(`^(?:'[^'\\]*'|"[^"\\]*")$`)
+
 // literal gives the text of a plain string, and the placeholder for any other expression.
 func literal(code word) word {
-	if stringLiteral.MatchString(code.text) {
+	switch {
+	case code.quoted:
+		return code
+	case stringLiteral.MatchString(code.text) && !strings.ContainsAny(code.text, "\r\n"):
 		return code.part(1, len(code.text)-1)
 	}
 	return word{text: placeholder, offset: code.offset}

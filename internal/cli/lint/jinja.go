@@ -1,107 +1,105 @@
 package lint
 
 import (
-	"bytes"
+	"errors"
+	"fmt"
+	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
+
+	"github.com/saltgate/saltgate/normalize/jinja"
+	"github.com/saltgate/saltgate/normalize/spelling"
 )
 
-type tokenKind int
-
-const (
-	textToken tokenKind = iota
-	expressionToken
-	statementToken
-)
-
-// token is a piece of a template: literal text, or the code inside a tag. Comments give none.
-type token struct {
-	kind       tokenKind
-	start, end int
+func hasJinjaSuffix(path string) bool {
+	return slices.Contains([]string{".jinja", ".jinja2", ".j2"}, strings.ToLower(filepath.Ext(path)))
 }
 
-var (
-	tagStart = regexp.MustCompile(`\{[{%#][-+]?`)
-	rawEnd   = regexp.MustCompile(`\{%[-+]?\s*endraw\s*[-+]?%\}`)
-)
+// checkJinja checks a file that Salt renders with Jinja, and gives false if it cannot be read.
+func (f *file) checkJinja() (parsed jinja.Template, ok bool) {
+	if jinja.HasOwnSyntax(f.text) {
+		if f.isTop || targetMark.Match(f.text) {
+			f.report(0, Unchecked, nil, "targets here are not checked, as the #jinja2: line changes Jinja's delimiters")
+		}
+		return parsed, false
+	}
+	parsed, err := jinja.Parse(f.text)
+	f.checkCallsIn(parsed.Code)
+	if mistake, found := errors.AsType[*jinja.Error](err); found {
+		if errors.Is(err, jinja.ErrTooDeep) {
+			f.report(mistake.Offset, Unchecked, nil, "the Jinja is not checked: %s", err)
+		} else {
+			f.report(mistake.Offset, Unreadable, nil, "this is not valid Jinja: %s", err)
+		}
+		return parsed, false
+	}
+	f.noteImports(parsed.Body)
+	asksForNames := func(test jinja.Name) bool { return test.Text == "filter" || test.Text == "test" }
+	if !slices.ContainsFunc(parsed.Tests, asksForNames) {
+		f.checkNames("filter", parsed.Filters, jinja.Filters)
+		f.checkNames("test", parsed.Tests, jinja.Tests)
+	}
+	return parsed, true
+}
 
-const blanks = " \t\r\n"
+func (f *file) checkNames(kind string, used []jinja.Name, known []string) {
+	for _, name := range used {
+		if slices.Contains(known, name.Text) || f.customNames[name.Text] || f.work > maxWork {
+			continue
+		}
+		f.work += len(known)
+		advice := ""
+		if meant := spelling.Nearest(name.Text, known); meant != "" {
+			advice = fmt.Sprintf("; did you mean `%s`?", meant)
+		}
+		f.report(name.Offset, Unreadable, nil, "Salt's Jinja has no %s `%.60s`%s", kind, name.Text, advice)
+	}
+}
 
-// lex splits a template, and drops the white space that {%- and -%} drop.
-// unclosed is the offset of a tag without an end, or -1.
-func lex(text []byte) (tokens []token, unclosed int) {
-	at := len(text) - len(bytes.TrimPrefix(text, []byte(byteOrderMark)))
-	for {
-		found := tagStart.FindIndex(text[at:])
-		if found == nil {
-			return append(tokens, token{textToken, at, len(text)}), -1
-		}
-		open, inner := at+found[0], at+found[1]
-		literal := text[at:open]
-		if text[inner-1] == '-' {
-			literal = bytes.TrimRight(literal, blanks)
-		}
-		tokens = append(tokens, token{textToken, at, at + len(literal)})
-		end := tagEnd(text, inner, text[open+1])
-		if end < 0 {
-			return tokens, open
-		}
-		at = end + 2
-		if text[end-1] == '-' && end > inner {
-			at = len(text) - len(bytes.TrimLeft(text[at:], blanks))
-		}
-		switch code := strings.Trim(string(text[inner:end]), blanks+"-+"); {
-		case text[open+1] == '{':
-			tokens = append(tokens, token{expressionToken, inner, end})
-		case text[open+1] == '%' && code == "raw":
-			raw := rawEnd.FindIndex(text[at:])
-			if raw == nil {
-				return tokens, open
+// customName is the decorator with which Python code adds a filter or a test, under a name or the function's own.
+var customName = regexp.MustCompile(`jinja_(?:filter|test)\(\s*(?:name\s*=\s*)?(?:['"]([^'"]+)['"]|\)\s*def\s+(\w+))`)
+
+func customNamesIn(python []byte) (names []string) {
+	for _, found := range customName.FindAllSubmatch(python, -1) {
+		names = append(names, string(found[1])+string(found[2]))
+	}
+	return names
+}
+
+// importedPath is the template that a tag names: a string, which may follow the template's own folder.
+var importedPath = regexp.MustCompile(`^\{%[-+]?\s*(?:from|import\w*|include|extends)\s*` +
+	`((?:tpldir|slspath)\s*[~+]\s*)?['"]([^'"]+)['"]\s*(?:\w|[-+]?%\})`)
+
+// noteImports notes the files that a template has Jinja read.
+func (f *file) noteImports(nodes []jinja.Node) {
+	for _, n := range nodes {
+		if found := importedPath.FindSubmatch(f.text[n.Start:n.End]); found != nil && n.Kind == jinja.Statement {
+			path := string(found[2])
+			if len(found[1]) > 0 {
+				path = "." + path
 			}
-			tokens = append(tokens, token{textToken, at, at + raw[0]})
-			at += raw[0]
-		case text[open+1] == '%':
-			tokens = append(tokens, token{statementToken, inner, end})
+			f.templates = append(f.templates, path)
+		}
+		for _, body := range n.Bodies {
+			f.noteImports(body)
 		}
 	}
 }
 
-// tagEnd finds the two characters that close a tag, or gives -1.
-func tagEnd(text []byte, from int, kind byte) int {
-	if kind == '#' {
-		if at := bytes.Index(text[from:], []byte("#}")); at >= 0 {
-			return from + at
-		}
-		return -1
+// noteTemplateSources notes the sources of a state that renders them with Jinja.
+func (d *document) noteTemplateSources(args arguments) {
+	sources := args.find("source")
+	if sources == nil || args.text("template") != "jinja" {
+		return
 	}
-	closing := []byte("%}")
-	if kind == '{' {
-		closing = []byte("}}")
-	}
-	return scanCode(text, from, func(at int) bool { return bytes.HasPrefix(text[at:], closing) })
-}
-
-// scanCode gives the first offset outside strings and brackets at which stop is true, or -1.
-func scanCode(text []byte, from int, stop func(at int) bool) int {
-	depth := 0
-	var quote byte
-	for at := from; at < len(text); at++ {
-		switch c := text[at]; {
-		case quote != 0 && c == '\\':
-			at++
-		case quote != 0:
-			if c == quote {
-				quote = 0
+	for _, source := range d.items(sources) {
+		if path, ok := strings.CutPrefix(source.Value, "salt://"); ok {
+			// An expression at the start is taken for the file's own folder, as {{ tpldir }} is.
+			if below, ok := strings.CutPrefix(path, placeholder+"/"); ok {
+				path = "./" + below
 			}
-		case depth == 0 && stop(at):
-			return at
-		case c == '\'' || c == '"':
-			quote = c
-		case c == '(' || c == '[' || c == '{':
-			depth++
-		case c == ')' || c == ']' || c == '}':
-			depth = max(0, depth-1)
+			d.templates = append(d.templates, path)
 		}
 	}
-	return -1
 }

@@ -55,12 +55,7 @@ type context struct {
 var (
 	inTop = context{
 		keyword: "match", defaultType: target.Compound, otherwise: "Salt ignores %s in a top file",
-		alias: func(name string) string {
-			if name == top.DataType {
-				return name
-			}
-			return ""
-		},
+		alias: dataType,
 	}
 	inOrchestration = context{
 		keyword: "tgt_type", defaultType: target.Glob, otherwise: "Salt ignores %s in an orchestration",
@@ -71,7 +66,18 @@ var (
 	inRunner = context{
 		keyword: "tgt_type", defaultType: target.Glob, otherwise: "runners ignore or refuse %s", takesDelimiter: true,
 	}
+	inClient = context{
+		keyword: "tgt_type", defaultType: target.Glob, otherwise: "Salt's client ignores %s", takesDelimiter: true,
+	}
 )
+
+// dataType knows the one type that a minion has only when it matches by itself.
+func dataType(name string) string {
+	if name == top.DataType {
+		return name
+	}
+	return ""
+}
 
 func (c context) orAny(anyKeyword bool) context {
 	c.anyKeyword = anyKeyword

@@ -1,5 +1,5 @@
-// Package lint finds the targets that Salt would misread in top, orchestrate and reactor files
-// and in calls of mine.get and publish.publish, and mends the words that it is sure of.
+// Package lint finds the top files and the Jinja that Salt would refuse, and the targets that it would misread
+// in top, orchestrate and reactor files and in calls of its functions. It mends the words that it is sure of.
 // It reads through Jinja without running any, and depends only on api and normalize.
 package lint
 
@@ -14,7 +14,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/saltgate/saltgate/normalize/target"
+	"github.com/saltgate/saltgate/normalize/jinja"
 	"github.com/saltgate/saltgate/normalize/top"
 )
 
@@ -80,13 +80,13 @@ type Fix struct {
 type file struct {
 	path string
 	text []byte
-	// targeting holds the rules of the release that the file is checked for.
-	targeting target.Settings
-	// isTop says that it is known to be a top file, and anyKeyword that saltgate's renderer reads it.
-	isTop, anyKeyword bool
-	// includes holds the SLS patterns that it includes as a top file.
-	includes []string
-	findings map[findingKey]*Finding
+	role
+	Options
+	// anyKeyword says that saltgate's renderer reads it.
+	anyKeyword bool
+	// includes holds the SLS patterns that it includes as a top file, and templates the paths that it has Jinja read.
+	includes, templates []string
+	findings            map[findingKey]*Finding
 	// work counts the items visited, which aliases and branches multiply.
 	work int
 }
@@ -98,19 +98,24 @@ type findingKey struct {
 
 func isSLS(path string) bool { return strings.EqualFold(filepath.Ext(path), ".sls") }
 
-// check reads a file. One that is no SLS may be a template or a module, and only its calls are checked.
-func check(path string, text []byte, isTop bool, targeting target.Settings) *file {
-	f := &file{path: path, text: text, isTop: isTop, targeting: targeting, findings: map[findingKey]*Finding{}}
+// check reads a file. Of one that is not known to be an SLS or a template, only the calls are checked.
+func check(path string, text []byte, r role, options Options) *file {
+	f := &file{path: path, text: text, role: r, Options: options, findings: map[findingKey]*Finding{}}
 	renderers := top.Renderers(text, nil)
 	f.anyKeyword = slices.Contains(renderers, top.Renderer)
+	isState := isSLS(path) || f.isTop
 	switch {
-	case filepath.Ext(path) == ".py", isSLS(path) && strings.HasPrefix(renderers[0], "py"):
-		f.checkCalls(0, len(text))
-	case !isSLS(path) && !isTop:
-		tokens, _ := lex(text)
-		f.checkCallsIn(tokens)
-	case f.isText():
+	case filepath.Ext(path) == ".py" && !f.isTemplate, isSLS(path) && strings.HasPrefix(renderers[0], "py"):
+		f.checkPython()
+	case !isState && !f.isTemplate:
+		parsed, _ := jinja.Parse(text) // It may be no template at all.
+		f.checkCallsIn(parsed.Code)
+	case !isState && bytes.IndexByte(text, 0) >= 0 && !hasJinjaSuffix(path): // Salt copies a binary file as it is.
+	case !f.isText():
+	case isState:
 		f.checkSLS(slices.Contains(renderers, "jinja"))
+	default:
+		f.checkJinja()
 	}
 	return f
 }
@@ -125,7 +130,7 @@ func (f *file) isText() bool {
 		}
 		offset += size
 	}
-	if bytes.HasPrefix(f.text, []byte(byteOrderMark+"#!")) {
+	if isSLS(f.path) && bytes.HasPrefix(f.text, []byte(byteOrderMark+"#!")) {
 		f.report(0, Unreadable, nil,
 			"Salt does not see a shebang after a byte order mark, and uses its default renderers: "+
 				"save the file without the mark")

@@ -27,7 +27,7 @@ func must[T any](v T, err error) T {
 func TestFindings(t *testing.T) {
 	t.Chdir("testdata")
 	var got strings.Builder
-	for _, finding := range must(Run([]string{"wrong"}, target.Settings{}, false)).Findings {
+	for _, finding := range must(Run([]string{"wrong"}, Options{})).Findings {
 		fmt.Fprint(&got, finding)
 		if finding.Fix != nil {
 			fmt.Fprintf(&got, " %q -> %q", finding.Fix.Old, finding.Fix.New)
@@ -43,7 +43,7 @@ func TestFindings(t *testing.T) {
 }
 
 func TestRightFilesHaveNoFindings(t *testing.T) {
-	report := must(Run([]string{"testdata/right", "../../salt/sim/demo/srv"}, target.Settings{}, false))
+	report := must(Run([]string{"testdata/right", "../../salt/sim/demo/srv"}, Options{}))
 	if report.Files < 20 || len(report.Findings) > 0 {
 		t.Errorf("in %d files: %v", report.Files, report.Findings)
 	}
@@ -65,7 +65,7 @@ func TestFixKeepsEveryOtherByte(t *testing.T) {
 		must(0, os.WriteFile(path, []byte(fill("expr_form", "match:Grain")), 0o600))
 		link := filepath.Join(t.TempDir(), "top.sls")
 		must(0, os.Symlink(path, link))
-		report := must(Run([]string{link, path}, target.Settings{}, true))
+		report := must(Run([]string{link, path}, Options{Fix: true}))
 		if diff := cmp.Diff(fill("match", "match: grain"), string(must(os.ReadFile(path)))); diff != "" {
 			t.Errorf("%s: %s", name, diff)
 		}
@@ -98,7 +98,7 @@ func TestHardFiles(t *testing.T) {
 		},
 		"alias bomb": {bomb.String(), Unchecked},
 	} {
-		got := check("top.sls", []byte(c.text), true, target.Settings{}).results()
+		got := check("top.sls", []byte(c.text), role{isTop: true}, Options{}).results()
 		if len(got) != 1 || got[0].Code != c.want {
 			t.Errorf("%s: got %v, want one %s", name, got, c.want)
 		}
@@ -107,7 +107,7 @@ func TestHardFiles(t *testing.T) {
 
 func TestNothingToCheckIsAnError(t *testing.T) {
 	for _, path := range []string{t.TempDir(), "testdata/absent"} {
-		if _, err := Run([]string{path}, target.Settings{}, false); err == nil || !strings.Contains(err.Error(), path) {
+		if _, err := Run([]string{path}, Options{}); err == nil || !strings.Contains(err.Error(), path) {
 			t.Errorf("%s: got %v", path, err)
 		}
 	}
@@ -122,7 +122,7 @@ func FuzzCheck(f *testing.F) {
 		return err
 	}))
 	f.Fuzz(func(t *testing.T, text []byte, isTop bool) {
-		mended, fixed := applyFixes(text, check("a.sls", text, isTop, target.Settings{}).results())
+		mended, fixed := applyFixes(text, check("a.sls", text, role{isTop: isTop}, Options{}).results())
 		before, after := bytes.Split(text, []byte("\n")), bytes.Split(mended, []byte("\n"))
 		if len(before) != len(after) {
 			t.Fatalf("%d lines became %d", len(before), len(after))
@@ -141,11 +141,11 @@ func FuzzCheck(f *testing.F) {
 
 func TestResourceTermsNeedAReleaseThatHasThem(t *testing.T) {
 	const text = "base:\n  'T@ssh and M@web1': [switches]\n  ssh: [{match: resource}, switches]\n"
-	if got := check("top.sls", []byte(text), true, target.Settings{}).results(); len(got) > 0 {
+	if got := check("top.sls", []byte(text), role{isTop: true}, Options{}).results(); len(got) > 0 {
 		t.Errorf("the newest release gives %v", got)
 	}
 	older := target.Settings{Rules: target.Rules{NoResources: true}}
-	got := check("top.sls", []byte(text), true, older).results()
+	got := check("top.sls", []byte(text), role{isTop: true}, Options{Targeting: older}).results()
 	if len(got) != 3 || strings.Count(fmt.Sprint(got), "needs Salt 3008") != 3 {
 		t.Errorf("an older release gives %v", got)
 	}

@@ -18,6 +18,10 @@ type rendering struct {
 	pieces []piece
 	// holes are the offsets of lines that are wholly an expression, and may stand for any YAML.
 	holes []int
+	// macro says that this is a macro's text, which may stand at any depth.
+	macro bool
+	// reshaped says that the real text may be indented or wrapped otherwise, so that a missing part proves nothing.
+	reshaped bool
 }
 
 // piece is where a stretch of the rendering came from.
@@ -128,10 +132,29 @@ func (d *document) spansBranches(n *yaml.Node) bool {
 
 // hasHole reports whether a hole lies between a key and the first line after its list.
 func (d *document) hasHole(key, list *yaml.Node) bool {
-	last := list
-	for len(last.Content) > 0 {
-		last = last.Content[len(last.Content)-1]
+	return d.holeBetween(d.at(key.Line, 1), d.lines[min(lastLine(list), len(d.lines)-1)])
+}
+
+// mayGoOn reports whether a hole lies in a node, or between it and whatever comes next.
+func (d *document) mayGoOn(n *yaml.Node) bool {
+	end := len(d.rendering.text)
+	if line := lastLine(n); line < len(d.lines) {
+		end = d.lines[line] + len(noContent.Find(d.rendering.text[d.lines[line]:]))
 	}
-	i := sort.SearchInts(d.holes, d.at(key.Line, 1))
-	return i < len(d.holes) && d.holes[i] <= d.lines[min(last.Line, len(d.lines)-1)]
+	return d.holeBetween(d.at(n.Line, 1), end)
+}
+
+// noContent is a run of white space and comments.
+var noContent = regexp.MustCompile(`^(\s|#[^\r\n]*)*`)
+
+func (d *document) holeBetween(start, end int) bool {
+	i := sort.SearchInts(d.holes, start)
+	return i < len(d.holes) && d.holes[i] <= end
+}
+
+func lastLine(n *yaml.Node) int {
+	for len(n.Content) > 0 {
+		n = n.Content[len(n.Content)-1]
+	}
+	return n.Line
 }

@@ -6,13 +6,10 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
-	"github.com/saltgate/saltgate/normalize/pyre"
 	"github.com/saltgate/saltgate/normalize/saltyaml"
 	"github.com/saltgate/saltgate/normalize/target"
-	"github.com/saltgate/saltgate/normalize/top"
 )
 
 // Report is the outcome of a run.
@@ -32,18 +29,26 @@ func (r Report) Remaining() (n int) {
 	return n
 }
 
-// Run checks files and folders by the rules of one release, and with fix rewrites the files that it can mend.
+// Options say how to check.
+type Options struct {
+	// Targeting holds the rules of the release that the files are checked for.
+	Targeting target.Settings
+	// Fix rewrites the files that can be mended.
+	Fix bool
+}
+
+// Run checks files and folders.
 // A file that cannot be read or written gives an error, and the others are still checked.
-func Run(paths []string, targeting target.Settings, fix bool) (Report, error) {
+func Run(paths []string, options Options) (Report, error) {
 	report := Report{Findings: []Finding{}}
 	files, err := collect(paths)
 	if len(files) == 0 && err == nil {
 		return report, fmt.Errorf("there is no file to check in %s", strings.Join(paths, ", "))
 	}
 	errs := []error{err}
-	tops := topFiles(files)
+	roles := findRoles(files)
 	for _, path := range files {
-		findings, err := checkFile(path, tops[path], targeting, fix)
+		findings, err := checkFile(path, *roles[path], options)
 		report.Files++
 		report.Findings = append(report.Findings, findings...)
 		errs = append(errs, err)
@@ -85,27 +90,6 @@ func collect(paths []string) (files []string, err error) {
 	return files, errors.Join(errs...)
 }
 
-// topFiles finds the files that are called top.sls, and those that they include.
-func topFiles(files []string) map[string]bool {
-	tops := map[string]bool{}
-	for _, path := range files {
-		if !strings.EqualFold(filepath.Base(path), "top.sls") {
-			continue
-		}
-		tops[path] = true
-		text, _ := read(path) // Checking it reports the error.
-		includes := check(path, text, true, target.Settings{}).includes
-		for _, other := range files {
-			below, _ := filepath.Rel(filepath.Dir(path), other)
-			if name, ok := top.StateName(filepath.ToSlash(below)); ok {
-				matches := func(glob string) bool { return pyre.Glob(glob, name) }
-				tops[other] = tops[other] || slices.ContainsFunc(includes, matches)
-			}
-		}
-	}
-	return tops
-}
-
 // read gives a file's content. A large file that is no SLS is taken for no template, and reads as empty.
 func read(path string) ([]byte, error) {
 	info, err := os.Stat(path)
@@ -120,20 +104,20 @@ func read(path string) ([]byte, error) {
 	return nil, nil
 }
 
-func checkFile(path string, isTop bool, targeting target.Settings, fix bool) ([]Finding, error) {
+func checkFile(path string, r role, options Options) ([]Finding, error) {
 	text, err := read(path)
 	if err != nil {
 		return nil, err
 	}
-	findings := check(path, text, isTop, targeting).results()
+	findings := check(path, text, r, options).results()
 	mended, fixed := applyFixes(text, findings)
-	if !fix || fixed == nil {
+	if !options.Fix || fixed == nil {
 		return findings, nil
 	}
 	if err := overwrite(path, mended); err != nil {
 		return findings, errors.Join(err, overwrite(path, text))
 	}
-	return append(fixed, check(path, mended, isTop, targeting).results()...), nil
+	return append(fixed, check(path, mended, r, options).results()...), nil
 }
 
 // overwrite writes in place, which keeps the file's owner, mode and links. It frees no space

@@ -8,6 +8,7 @@ import (
 
 	"go.yaml.in/yaml/v4"
 
+	"github.com/saltgate/saltgate/normalize/jinja"
 	"github.com/saltgate/saltgate/normalize/saltyaml"
 )
 
@@ -18,30 +19,24 @@ const (
 )
 
 // checkSLS checks each text that the file can give, until every branch has been seen.
-func (f *file) checkSLS(jinja bool) {
+func (f *file) checkSLS(isJinja bool) {
 	afterMark := len(f.text) - len(bytes.TrimPrefix(f.text, []byte(byteOrderMark)))
-	tokens := []token{{textToken, afterMark, len(f.text)}}
-	if jinja {
-		var unclosed int
-		tokens, unclosed = lex(f.text)
-		if unclosed >= 0 {
-			f.report(unclosed, Unreadable, nil, "this Jinja tag is never closed")
+	nodes := []jinja.Node{{Kind: jinja.Text, Span: jinja.Span{Start: afterMark, End: len(f.text)}}}
+	if isJinja {
+		parsed, ok := f.checkJinja()
+		if !ok {
 			return
 		}
-		f.checkCallsIn(tokens)
+		nodes = parsed.Body
 	}
-	t, ok := parseTemplate(f.text, tokens)
-	if !ok {
-		f.report(0, Unchecked, nil, "Jinja blocks are nested more than %d deep", maxNesting)
-		return
-	}
+	t := newTemplate(f.text, nodes)
 	rendered := 0
 	for _, b := range append([]*branch{t.body}, t.macros...) {
 		for !b.done {
-			r := &rendering{}
+			r := &rendering{macro: b != t.body, reshaped: t.reshaped}
 			t.render(b, r)
 			r.blankHoles()
-			f.checkRendering(r, b != t.body, len(tokens) > 1)
+			f.checkRendering(r, t.hasTags)
 			rendered += len(r.text) + len(b.parts)
 			if rendered > maxRendered || f.work > maxWork {
 				f.report(0, Unchecked, nil, "the file has too many branches or aliases to check them all")
@@ -60,21 +55,22 @@ var (
 
 // checkRendering parses the text whole. Where a template has left it broken, the top-level blocks
 // are parsed one by one, so that a single one goes unchecked.
-func (f *file) checkRendering(r *rendering, macro, templated bool) {
+func (f *file) checkRendering(r *rendering, templated bool) {
 	whole := newDocument(f, r, 0, len(r.text))
-	err := whole.check(r.text, macro)
+	err := whole.check(r.text)
 	if err == nil {
 		return
 	}
 	if !templated {
 		whole.cannotRead(r.text, err, Unreadable, "this is not valid YAML: %s")
 	}
+	r.reshaped = true
 	starts := append(blockStart.FindAllIndex(r.text, -1), []int{len(r.text)})
 	starts[0][0] = 0
 	for i, start := range starts[:len(starts)-1] {
 		text := r.text[start[0]:starts[i+1][0]]
 		block := newDocument(f, r, start[0], starts[i+1][0])
-		if err := block.check(text, macro); err != nil && templated {
+		if err := block.check(text); err != nil && templated {
 			block.cannotRead(text, err, Unchecked,
 				"targets in this block are not checked, as it is not YAML without its Jinja: %s")
 		}
@@ -85,15 +81,15 @@ func (f *file) checkRendering(r *rendering, macro, templated bool) {
 	}
 }
 
-func (d *document) check(text []byte, macro bool) error {
+func (d *document) check(text []byte) error {
 	root, err := saltyaml.Tree(text)
 	if err != nil {
 		return err
 	}
 	if d.isTop || d.looksLikeTop(root) {
-		d.checkTop(root, macro)
+		d.checkTop(root)
 	}
-	d.checkStates(root, macro)
+	d.checkStates(root)
 	return nil
 }
 

@@ -1,7 +1,7 @@
 package lint
 
 import (
-	"maps"
+	"cmp"
 	"slices"
 	"strings"
 
@@ -9,9 +9,9 @@ import (
 )
 
 // checkStates checks the calls under each ID. A macro may give calls without an ID.
-func (d *document) checkStates(root *yaml.Node, macro bool) {
+func (d *document) checkStates(root *yaml.Node) {
 	for id, body := range d.pairs(root) {
-		if macro {
+		if d.macro {
 			d.checkCall(id, body)
 		}
 		for key, list := range d.pairs(body) {
@@ -37,6 +37,7 @@ func (d *document) checkCall(key, list *yaml.Node) {
 	if fun == "" {
 		fun = args.function()
 	}
+	d.noteTemplateSources(args)
 	hasTarget := args.find("tgt") != nil
 	switch {
 	case module == "salt" && (fun == "state" || fun == "function" || fun == "" && hasTarget):
@@ -47,8 +48,12 @@ func (d *document) checkCall(key, list *yaml.Node) {
 		d.checkInnerCall(fun, args, "kwarg", "args")
 	case module == "caller":
 		d.checkInnerCall(fun, args, "kwarg", "args")
-	case module == "salt" && fun == "runner", module == "runner" && fun != "":
-		d.checkRunner(args, hole)
+	case module == "salt" && fun == "runner":
+		d.checkRunner(args.text("name"), args, hole, inRunner.orAny(d.anyKeyword))
+	case module == "runner" && fun != "":
+		d.checkRunner(fun, args, hole, inRunner.orAny(d.anyKeyword))
+	case module == "salt" && fun == "parallel_runners":
+		d.checkParallelRunners(args, hole)
 	case module == "module" && (fun == "run" || fun == "wait"):
 		d.checkModuleRun(args)
 	}
@@ -68,36 +73,58 @@ func (d *document) checkJob(args arguments, hole bool, where context) {
 	}
 }
 
-// checkRunner checks the keywords that stand beside a tgt.
-func (d *document) checkRunner(args arguments, hole bool) {
-	lists := []arguments{args}
-	if inner := args.find("args"); inner != nil {
-		lists = append(lists, d.arguments(inner))
-	}
-	for _, list := range lists {
-		if tgt := list.find("tgt"); tgt != nil {
-			d.checkUse(list.use(tgt, hole), inRunner.orAny(d.anyKeyword))
+// checkRunner checks the arguments of a runner that is known to take a target, or that is given a tgt.
+func (d *document) checkRunner(name string, args arguments, hole bool, where context) {
+	for _, key := range []string{"args", "kwarg", "kwargs"} {
+		if inner := args.find(key); inner != nil {
+			args.named = slices.Concat(args.named, d.arguments(inner).named)
+			args.bare = slices.Concat(args.bare, d.arguments(inner).bare)
 		}
+	}
+	function, known := targetFunctions[name]
+	if known {
+		where.alias = function.alias
+	}
+	if tgt := args.find("tgt"); tgt != nil || known {
+		d.checkUse(args.use(tgt, hole), where)
 	}
 }
 
-// checkModuleRun checks mine and peer calls in both styles of module.run.
+func (d *document) checkParallelRunners(args arguments, hole bool) {
+	runners := args.find("runners")
+	if runners == nil {
+		return
+	}
+	for _, list := range d.pairs(runners) {
+		inner := d.arguments(list)
+		d.checkRunner(inner.text("name"), inner, hole, inRunner)
+	}
+}
+
+// checkModuleRun checks both styles of module.run.
 func (d *document) checkModuleRun(args arguments) {
-	if function, ok := targetFunctions[args.text("name")]; ok {
-		d.checkUse(args.use(args.find("tgt"), false), function.context)
-	}
-	for _, name := range slices.Sorted(maps.Keys(targetFunctions)) {
-		d.checkInnerCall(name, args, name)
+	d.checkFunction(args.text("name"), args)
+	for _, arg := range args.named {
+		d.checkFunction(arg.key.Value, d.arguments(arg.value))
 	}
 }
 
-// checkInnerCall checks the arguments that a job hands to a mine or peer function, under one of the keys.
+// checkInnerCall checks the arguments that a job hands to its function, under one of the keys.
 func (d *document) checkInnerCall(name string, args arguments, keys ...string) {
-	function, ok := targetFunctions[name]
 	for _, key := range keys {
-		if list := args.find(key); ok && list != nil {
-			inner := d.arguments(list)
-			d.checkUse(inner.use(inner.find("tgt"), false), function.context)
+		if list := args.find(key); list != nil {
+			d.checkFunction(name, d.arguments(list))
 		}
+	}
+}
+
+// checkFunction checks the arguments of a minion's function, if it takes a target or calls a runner.
+func (d *document) checkFunction(name string, args arguments) {
+	if function, ok := targetFunctions[name]; ok {
+		d.checkUse(args.use(args.find("tgt"), false), function.context)
+	} else if key := runnerCallers[name]; key != "" {
+		// The older style of module.run needs the name for itself, and has the prefix m_ for the function's.
+		runner := cmp.Or(args.text("m_"+key), args.text(key), args.function())
+		d.checkRunner(runner, args, false, inRunner)
 	}
 }

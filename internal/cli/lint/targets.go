@@ -27,7 +27,7 @@ func (f *file) checkType(name word, c context) string {
 			name.text, spelt)
 		return spelt
 	}
-	_, err := target.Parse(target.Spec{Type: name.text}, f.targeting)
+	_, err := target.Parse(target.Spec{Type: name.text}, f.Targeting)
 	f.report(name.offset, UnknownType, nil, "%s", err)
 	return ""
 }
@@ -50,7 +50,7 @@ func (f *file) checkTarget(u use, tgtType string, c context) bool {
 		spec.Tgt = outlined
 		u.tgt.text = "" // A position in the outline does not map to one in the file.
 	}
-	settings := f.targeting
+	settings := f.Targeting
 	settings.Nodegroups = anyGroups(spec)
 	settings.TopFile = c.keyword == inTop.keyword
 	parsed, err := target.Parse(spec, settings)

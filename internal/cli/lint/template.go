@@ -1,91 +1,87 @@
 package lint
 
 import (
-	"regexp"
 	"slices"
-	"strings"
-)
 
-// maxNesting bounds the Jinja blocks inside one another.
-const maxNesting = 100
+	"github.com/saltgate/saltgate/normalize/jinja"
+)
 
 // branch is a run of template that is rendered whole or not at all.
 type branch struct {
 	parts []part
+	// outer is the branch that this one lies in, or nil.
+	outer *branch
 	// done says that it, and every branch inside it, has been rendered.
 	done bool
 }
 
-// part is a token, or else a choice between branches.
-type part struct {
-	token
-	choice []*branch
+// within reports whether the other branch is rendered whenever this one is.
+func (b *branch) within(other *branch) bool {
+	for b != nil && b != other {
+		b = b.outer
+	}
+	return b == other
 }
 
-// template is a file's Jinja as a tree.
+// part is literal text, a tag that prints something, or else a choice between branches.
+type part struct {
+	jinja.Span
+	literal bool
+	choice  []*branch
+}
+
+// template is what a file's Jinja can print, as a tree.
 type template struct {
 	text []byte
 	body *branch
 	// macros are rendered on their own, as nothing tells where they will be put.
 	macros []*branch
-	rest   []token
+	// reshaped says that a filter, a macro or another template works on some of the text.
+	hasTags, reshaped bool
 }
 
-var (
-	statementName = regexp.MustCompile(`^\s*(\w*)`)
-	// blockSet is a set statement without a value, which takes the text up to endset.
-	blockSet = regexp.MustCompile(`^\s*set\s+[\w.,\s]+(\|[^=]*)?-?$`)
-)
-
-// parseTemplate reports false for blocks that are nested too deep.
-func parseTemplate(text []byte, tokens []token) (*template, bool) {
-	t := &template{text: text, body: &branch{}, rest: tokens}
-	for len(t.rest) > 0 {
-		if t.read(t.body, 0) == tooDeep {
-			return nil, false
-		}
-	}
-	return t, true
+func newTemplate(text []byte, nodes []jinja.Node) *template {
+	t := &template{text: text, body: &branch{}}
+	t.fill(t.body, nodes)
+	return t
 }
 
-const tooDeep = "too deep"
+func (t *template) fill(b *branch, nodes []jinja.Node) {
+	for _, n := range nodes {
+		t.hasTags = t.hasTags || n.Kind != jinja.Text
+		if n.Kind == jinja.Statement {
+			t.addStatement(b, n)
+		} else {
+			b.parts = append(b.parts, part{Span: n.Span, literal: n.Kind == jinja.Text})
+		}
+	}
+}
 
-// read fills a branch, and gives the name of the statement that ended it.
-func (t *template) read(b *branch, depth int) (endedBy string) {
-	if depth > maxNesting {
-		return tooDeep
-	}
-	for len(t.rest) > 0 && endedBy != tooDeep {
-		next := t.rest[0]
-		t.rest = t.rest[1:]
-		if next.kind != statementToken {
-			b.parts = append(b.parts, part{token: next})
-			continue
+// addStatement passes over the text of set and load_yaml, which is data for the template.
+func (t *template) addStatement(b *branch, n jinja.Node) {
+	switch n.Tag {
+	case "if", "for":
+		var choice []*branch
+		for _, body := range n.Bodies {
+			inner := &branch{outer: b}
+			t.fill(inner, body)
+			choice = append(choice, inner)
 		}
-		code := t.text[next.start:next.end]
-		switch name := string(statementName.FindSubmatch(code)[1]); {
-		case slices.Contains([]string{"elif", "else", "endif", "endfor", "endmacro", "endset", "endload"}, name):
-			return name
-		case name == "if" || name == "for":
-			var choice []*branch
-			for endedBy = "else"; endedBy == "else" || endedBy == "elif"; {
-				choice = append(choice, &branch{})
-				endedBy = t.read(choice[len(choice)-1], depth+1)
-			}
-			b.parts = append(b.parts, part{choice: choice})
-		case name == "macro":
-			t.macros = append(t.macros, &branch{})
-			endedBy = t.read(t.macros[len(t.macros)-1], depth+1)
-		case strings.HasPrefix(name, "load_") || blockSet.Match(code):
-			endedBy = t.read(&branch{}, depth+1) // Its text is data for the template.
-		case name == "include":
-			b.parts = append(b.parts, part{token: token{expressionToken, next.start, next.end}})
-		}
+		b.parts = append(b.parts, part{choice: choice})
+	case "macro":
+		macro := &branch{}
+		t.macros = append(t.macros, macro)
+		t.fill(macro, n.Bodies[0])
+	case "include", "print":
+		b.parts = append(b.parts, part{Span: n.Span})
+	case "with", "autoescape", "profile", "block":
+		t.fill(b, n.Bodies[0])
+	case "filter", "call":
+		t.reshaped = true
+		t.fill(b, n.Bodies[0])
+	case "extends":
+		t.reshaped = true
 	}
-	if endedBy == tooDeep {
-		return tooDeep
-	}
-	return ""
 }
 
 // render writes one of the texts that a branch can give: at each choice, the first branch that
@@ -102,10 +98,10 @@ func (t *template) render(b *branch, r *rendering) {
 			}
 			t.render(p.choice[chosen], r)
 			b.done = b.done && !slices.ContainsFunc(p.choice, pending)
-		case p.kind == textToken:
-			r.write(t.text[p.start:p.end], p.start, b)
+		case p.literal:
+			r.write(t.text[p.Start:p.End], p.Start, b)
 		default:
-			r.write([]byte(placeholder), p.start-2, b)
+			r.write([]byte(placeholder), p.Start, b)
 		}
 	}
 }

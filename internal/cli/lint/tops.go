@@ -2,6 +2,7 @@ package lint
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v4"
@@ -13,7 +14,8 @@ var (
 	// plainName is what a state's function or a pillar's key looks like, and most targets do not.
 	plainName = regexp.MustCompile(`^[\w./` + placeholder + `-]*$`)
 	// stateFunction keeps a state file that happens to be called top.sls from being read as a top file.
-	stateFunction = regexp.MustCompile(`^(cmd|file|local|module|pkg|runner|salt|service|user|wheel)(\.[a-z_]+)*$`)
+	stateFunction = regexp.MustCompile(`^((cmd|file|local|module|pkg|runner|salt|service|user|wheel)(\.[a-z_]+)*|` +
+		`(archive|cron|git|group|pip|pkgrepo|sysctl|test)\.[a-z_]+)$`)
 )
 
 // looksLikeTop knows a top file under another name by a pattern in its base section.
@@ -28,36 +30,42 @@ func (d *document) looksLikeTop(root *yaml.Node) bool {
 	return false
 }
 
+// declaresState reports whether a section is a state's declaration, and no environment.
+func (d *document) declaresState(env, body *yaml.Node) bool {
+	found := stateFunction.MatchString(body.Value)
+	for key := range d.pairs(body) {
+		found = found || stateFunction.MatchString(key.Value)
+	}
+	return found && env.Value != "base"
+}
+
 // checkTop checks a top file's sections. A macro may give targets without a section.
-func (d *document) checkTop(root *yaml.Node, macro bool) {
+func (d *document) checkTop(root *yaml.Node) {
 	d.checkDuplicates(root)
+	d.checkFileShape(root)
 	for env, targets := range d.pairs(root) {
+		// In a file that only looks like a top file, other keys than base may be anything.
+		isSection := (d.isTop || env.Value == "base") && !d.declaresState(env, targets)
 		switch {
 		case env.Value == "include":
+			d.checkIncludeShape(env, targets)
 			for _, item := range d.items(targets) {
 				d.includes = append(d.includes, item.Value)
 			}
-		case macro && targets.Kind == yaml.SequenceNode:
+		case d.macro && targets.Kind == yaml.SequenceNode:
 			d.checkEntry(env, targets, 0)
 		default:
 			d.checkDuplicates(targets)
+			if isSection {
+				d.checkSectionShape(env, targets)
+			}
 			for tgt, list := range d.pairs(targets) {
-				if env.Value == "base" || !stateFunction.MatchString(tgt.Value) {
+				if isSection || !stateFunction.MatchString(tgt.Value) {
 					d.checkEntry(tgt, list, 0)
-				}
-				if env.Value == "base" && isNoList(list) {
-					d.report(d.word(tgt).offset, Unreadable, nil,
-						"the states of a target must be a list, or Salt refuses the whole top file: "+
-							"begin each with a dash")
 				}
 			}
 		}
 	}
-}
-
-// isNoList is false for what a template may yet make a list.
-func isNoList(n *yaml.Node) bool {
-	return n.Kind == yaml.MappingNode || n.Value != "" && !strings.Contains(n.Value, placeholder)
 }
 
 func (d *document) checkEntry(tgt, list *yaml.Node, depth int) {
@@ -67,7 +75,8 @@ func (d *document) checkEntry(tgt, list *yaml.Node, depth int) {
 	}
 	d.checkUse(args.use(tgt, d.hasHole(tgt, list)), inTop.orAny(d.anyKeyword))
 	for _, arg := range args.named {
-		if arg.key.Value == "subfilter" {
+		if arg.key.Value == subfilterKey {
+			d.checkDuplicates(arg.value)
 			for inner, list := range d.pairs(arg.value) {
 				d.checkEntry(inner, list, depth+1)
 			}
@@ -75,21 +84,21 @@ func (d *document) checkEntry(tgt, list *yaml.Node, depth int) {
 	}
 }
 
-// checkDuplicates finds a key that is given twice in one branch of the template.
+// checkDuplicates finds a key that is given twice, where one of the two is never rendered without the other.
 func (d *document) checkDuplicates(m *yaml.Node) {
-	type place struct {
-		key    string
-		branch *branch
-	}
-	seen := map[place]bool{}
+	seen := map[string][]*branch{}
 	for i := 0; m.Kind == yaml.MappingNode && i < len(m.Content) && d.work <= maxWork; i += 2 {
 		key := m.Content[i]
+		if key.Value == "<<" || strings.Contains(key.Value, placeholder) {
+			continue
+		}
 		_, b := d.origin(d.at(key.Line, key.Column))
-		d.work++
-		if seen[place{key.Value, b}] && key.Value != "<<" && !strings.Contains(key.Value, placeholder) {
+		d.work += 1 + len(seen[key.Value])
+		meets := func(other *branch) bool { return b.within(other) || other.within(b) }
+		if slices.ContainsFunc(seen[key.Value], meets) {
 			d.report(d.word(key).offset, DuplicateTarget, nil,
 				"%q is given twice, so Salt refuses the whole top file: join the two", key.Value)
 		}
-		seen[place{key.Value, b}] = true
+		seen[key.Value] = append(seen[key.Value], b)
 	}
 }

@@ -1,0 +1,1 @@
+user: {{ grains['id']] }}

@@ -1,0 +1,6 @@
+import salt.client
+
+
+def drain():
+    __salt__["manage.up"]("role:db", expr_form="grain")
+    salt.client.LocalClient().cmd("role:db", "test.ping", expr_form="grain")
