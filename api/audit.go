@@ -16,13 +16,14 @@ const (
 	//nolint:lll // swag takes the OpenAPI description only from a comment at the end of the line.
 	AuditJob AuditAction = "job" // A local, runner, wheel or ssh call, from either dialect. Key changes, kills and waves are jobs.
 
-	AuditWebhook       AuditAction = "webhook"        // An event put on the master's bus.
-	AuditRolloutStart  AuditAction = "rollout_start"  // A new rollout.
-	AuditRolloutCancel AuditAction = "rollout_cancel" // A rollout was cancelled.
-	AuditRolloutResume AuditAction = "rollout_resume" // A rollout was resumed.
-	AuditTokenCreate   AuditAction = "token_create"   // A new API token.
-	AuditTokenRevoke   AuditAction = "token_revoke"   // An API token was revoked.
-	AuditRequest       AuditAction = "request"        // Any other request that was refused for its login or its rights.
+	AuditWebhook          AuditAction = "webhook"           // An event put on the master's bus.
+	AuditRolloutStart     AuditAction = "rollout_start"     // A new rollout.
+	AuditRolloutCancel    AuditAction = "rollout_cancel"    // A rollout was cancelled.
+	AuditRolloutResume    AuditAction = "rollout_resume"    // A rollout was resumed.
+	AuditTokenCreate      AuditAction = "token_create"      // A new API token.
+	AuditTokenRevoke      AuditAction = "token_revoke"      // An API token was revoked.
+	AuditRetentionShorten AuditAction = "retention_shorten" // A start with a shorter retention than the stored one.
+	AuditRequest          AuditAction = "request"           // Any other request that was refused for its login or its rights.
 )
 
 // AuditOutcome is what came of an action.

@@ -29,6 +29,10 @@ func (s *Service) dropValues(ctx context.Context, endedBefore time.Time) error {
 	if value.Truthy(opts.Get("job_cache")) || value.Truthy(opts.Get("ext_job_cache")) {
 		return nil
 	}
+	rule, err := s.Retention(ctx)
+	if err != nil {
+		return err
+	}
 	lost := normalize.Return{Lost: true}
 	return s.index.Strip(ctx, func(row index.Row) bool {
 		job, err := summary.Unpack(row)
@@ -38,7 +42,7 @@ func (s *Service) dropValues(ctx context.Context, endedBefore time.Time) error {
 		// A minion sets the time of its return, so one that lies ahead holds nothing back.
 		justReturned := job.LastReturn.After(endedBefore) && job.LastReturn.Before(time.Now().Add(valuesLife))
 		justEnded := justReturned || job.GivenUp.After(endedBefore)
-		retained := s.Retention > 0 && s.RetentionNow().Sub(row.Started()) < s.Retention
+		retained := rule.Keeps(row.Started(), s.RetentionNow())
 		return job.Status != api.JobRunning && !justEnded && !retained && row.Started().Before(endedBefore)
 	}, lost.Pack(), new(summary.Job).Digest(lost, 0).Result)
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/saltgate/saltgate/internal/jobs"
 	"github.com/saltgate/saltgate/internal/jobs/jobstest"
+	"github.com/saltgate/saltgate/internal/platform/retention"
 )
 
 func TestValuesGoOnlyWhereTheMasterKeepsNone(t *testing.T) {
@@ -20,7 +21,7 @@ func TestValuesGoOnlyWhereTheMasterKeepsNone(t *testing.T) {
 		{"job_cache: False\next_job_cache: redis", 0, `"secret"`},
 	} {
 		r := jobstest.New(t, "timeout: 3600\n"+c.settings)
-		r.Retention = c.retention
+		r.Retention = retention.Rule{For: c.retention}.Always
 		r.Restart()
 		over, running := r.NewJID(), r.NewJID()
 		r.Announce(over, "db1", "web1")

@@ -19,6 +19,7 @@ import (
 	"github.com/saltgate/saltgate/internal/jobs/replica"
 	"github.com/saltgate/saltgate/internal/jobs/tracker"
 	"github.com/saltgate/saltgate/internal/platform/cluster"
+	"github.com/saltgate/saltgate/internal/platform/retention"
 	"github.com/saltgate/saltgate/internal/platform/store"
 	"github.com/saltgate/saltgate/internal/salt/config"
 	"github.com/saltgate/saltgate/internal/salt/jobcache"
@@ -47,8 +48,8 @@ type Options struct {
 	// Backfilled returns come newest first. The load lacks its minions.
 	// OnReturn must be quick, and must not call the service.
 	OnReturn func(normalize.Load, normalize.Return)
-	// Retention is the least time for which a job is kept, even after the master has expired it.
-	Retention time.Duration
+	// Retention says which jobs are kept even after the master has expired them. Nil keeps none.
+	Retention func(context.Context) (retention.Rule, error)
 	// RetentionNow gives the time by which jobs and idempotency keys expire. Nil means time.Now.
 	RetentionNow func() time.Time
 	// ReconcileEvery is the time between two comparisons with the job cache. Zero means a minute.
@@ -71,6 +72,9 @@ type Service struct {
 // Open prepares the index. One process also takes up the jobs that were running when it last stopped.
 // The service needs its Listener on the bus, Run and Lead. Its other methods wait for Run to start.
 func Open(ctx context.Context, o Options) (s *Service, err error) {
+	if o.Retention == nil {
+		o.Retention = retention.Rule{}.Always
+	}
 	if o.RetentionNow == nil {
 		o.RetentionNow = time.Now
 	}

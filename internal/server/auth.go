@@ -1,7 +1,6 @@
 package server
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -15,18 +14,15 @@ import (
 	"github.com/saltgate/saltgate/internal/access/audit"
 	"github.com/saltgate/saltgate/internal/access/auth"
 	"github.com/saltgate/saltgate/internal/access/sso"
-	"github.com/saltgate/saltgate/internal/platform/retention"
 	"github.com/saltgate/saltgate/internal/salt/link"
 	"github.com/saltgate/saltgate/internal/salt/release"
 )
 
-const defaultAuditRetention = 400 * 24 * time.Hour
-
 // AccessSettings say how people are identified, and how long the audit trail is kept.
 type AccessSettings struct {
-	TrustedProxies []string      `placeholder:"CIDR" help:"The proxies whose X-Forwarded-For and X-Forwarded-Proto are believed. Default: none."`
-	CORSOrigins    []string      `name:"cors-origins" placeholder:"ORIGIN" help:"The sites whose pages may call /api/v1 with a bearer token, such as https://grafana.example.com. Default: none."`
-	AuditRetention time.Duration `placeholder:"9600h" help:"How long audit records are kept. Default: 400 days."`
+	TrustedProxies []string       `placeholder:"CIDR" help:"The proxies whose X-Forwarded-For and X-Forwarded-Proto are believed. Default: none."`
+	CORSOrigins    []string       `name:"cors-origins" placeholder:"ORIGIN" help:"The sites whose pages may call /api/v1 with a bearer token, such as https://grafana.example.com. Default: none."`
+	AuditRetention *time.Duration `placeholder:"9600h" help:"How long audit records are kept. It is stored, and stays in force until you give another. Default: 400 days."`
 
 	DelegateEauth  string `placeholder:"NAME" help:"The eauth for single sign-on and for API tokens that write: sharedsecret, or the extension's saltgate, which has groups. No login route then offers it. Default: none."`
 	DelegateSecret string `placeholder:"TEXT" help:"That eauth's secret. Default: the one in the master's configuration."`
@@ -42,34 +38,21 @@ type AccessSettings struct {
 
 // openAudit comes before every service that writes, as it puts itself between them and the master.
 func (g *Gateway) openAudit(ctx context.Context) (err error) {
-	if g.settings.AuditRetention < 0 {
-		return errors.New("--audit-retention cannot be negative")
-	}
-	g.trail, err = audit.Open(ctx, g.db, cmp.Or(g.settings.AuditRetention, defaultAuditRetention), g.log)
+	g.trail, err = audit.Open(ctx, g.db, g.log)
 	if err != nil {
 		return err
 	}
 	if err := g.openClock(ctx); err != nil {
 		return err
 	}
+	policy, err := g.openAuditRetention(ctx)
+	if err != nil {
+		return err
+	}
 	g.adopter, _ = g.link.(link.Adopter)
 	g.link = g.trail.Watch(g.link)
-	g.tasks = append(g.tasks, func(ctx context.Context) { g.trail.Run(ctx, g.clock.Now) })
+	g.tasks = append(g.tasks, func(ctx context.Context) { g.trail.Run(ctx, policy, g.clock.Now) })
 	g.resources = append(g.resources, v1.Audit{Trail: g.trail})
-	return nil
-}
-
-// openClock opens the clock by which every service judges the age of its records before it removes them.
-func (g *Gateway) openClock(ctx context.Context) error {
-	lastUsed, err := g.trail.LastUsed(ctx)
-	if err != nil {
-		return err
-	}
-	g.clock, err = retention.Open(ctx, g.db, lastUsed, g.log)
-	if err != nil {
-		return err
-	}
-	g.tasks = append(g.tasks, g.clock.Run)
 	return nil
 }
 

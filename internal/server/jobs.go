@@ -16,13 +16,17 @@ import (
 
 // JobSettings tune the job index.
 type JobSettings struct {
-	JobRetention   time.Duration `placeholder:"720h" help:"Keep each job at least this long, even after the master has expired it. Default: as long as the master does."`
-	ReconcileEvery time.Duration `placeholder:"1m" help:"How often the job history is compared with the master's job cache. Default: 1m."`
+	JobRetention   *time.Duration `placeholder:"720h" help:"Keep each job at least this long, even after the master has expired it. It is stored, and stays in force until you give another. Default: 0, which is as long as the master does."`
+	ReconcileEvery time.Duration  `placeholder:"1m" help:"How often the job history is compared with the master's job cache. Default: 1m."`
 }
 
 func (g *Gateway) openJobs(ctx context.Context) (err error) {
-	if g.settings.JobRetention < 0 || g.settings.ReconcileEvery < 0 {
-		return errors.New("--job-retention and --reconcile-every cannot be negative")
+	if g.settings.ReconcileEvery < 0 {
+		return errors.New("--reconcile-every cannot be negative")
+	}
+	policy, err := g.openJobRetention(ctx)
+	if err != nil {
+		return err
 	}
 	g.jobs, err = jobs.Open(ctx, jobs.Options{
 		Link:           g.link,
@@ -33,7 +37,7 @@ func (g *Gateway) openJobs(ctx context.Context) (err error) {
 		Log:            g.log,
 		OnReturn:       g.recordReturn,
 		CheckTarget:    g.checkTarget,
-		Retention:      g.settings.JobRetention,
+		Retention:      policy.Rule,
 		RetentionNow:   g.clock.Now,
 		ReconcileEvery: g.settings.ReconcileEvery,
 		Stopping:       g.stopping.Done(),

@@ -18,16 +18,17 @@ import (
 
 // Defines values for AuditAction.
 const (
-	AuditActionAuditJob           AuditAction = "job"
-	AuditActionAuditLogin         AuditAction = "login"
-	AuditActionAuditLogout        AuditAction = "logout"
-	AuditActionAuditRequest       AuditAction = "request"
-	AuditActionAuditRolloutCancel AuditAction = "rollout_cancel"
-	AuditActionAuditRolloutResume AuditAction = "rollout_resume"
-	AuditActionAuditRolloutStart  AuditAction = "rollout_start"
-	AuditActionAuditTokenCreate   AuditAction = "token_create"
-	AuditActionAuditTokenRevoke   AuditAction = "token_revoke"
-	AuditActionAuditWebhook       AuditAction = "webhook"
+	AuditActionAuditJob              AuditAction = "job"
+	AuditActionAuditLogin            AuditAction = "login"
+	AuditActionAuditLogout           AuditAction = "logout"
+	AuditActionAuditRequest          AuditAction = "request"
+	AuditActionAuditRetentionShorten AuditAction = "retention_shorten"
+	AuditActionAuditRolloutCancel    AuditAction = "rollout_cancel"
+	AuditActionAuditRolloutResume    AuditAction = "rollout_resume"
+	AuditActionAuditRolloutStart     AuditAction = "rollout_start"
+	AuditActionAuditTokenCreate      AuditAction = "token_create"
+	AuditActionAuditTokenRevoke      AuditAction = "token_revoke"
+	AuditActionAuditWebhook          AuditAction = "webhook"
 )
 
 // Valid indicates whether the value is a known member of the AuditAction enum.
@@ -40,6 +41,8 @@ func (e AuditAction) Valid() bool {
 	case AuditActionAuditLogout:
 		return true
 	case AuditActionAuditRequest:
+		return true
+	case AuditActionAuditRetentionShorten:
 		return true
 	case AuditActionAuditRolloutCancel:
 		return true

@@ -29,7 +29,6 @@ const (
 // Trail is the audit trail.
 type Trail struct {
 	db        *store.DB
-	retention time.Duration
 	log       *slog.Logger
 	anonymous *rate.Limiter
 	writer    writer
@@ -40,11 +39,11 @@ type Trail struct {
 	pending []*row
 }
 
-// Open opens the trail. Run removes the records that are older than retention.
-func Open(ctx context.Context, db *store.DB, retention time.Duration, log *slog.Logger) (*Trail, error) {
+// Open opens the trail. It needs Run.
+func Open(ctx context.Context, db *store.DB, log *slog.Logger) (*Trail, error) {
 	db = db.Lane("audit")
 	trail := &Trail{
-		db: db, retention: retention, log: log, writer: writer{db: db}, now: time.Now,
+		db: db, log: log, writer: writer{db: db}, now: time.Now,
 		anonymous: rate.NewLimiter(anonymousRate, anonymousBurst),
 	}
 	return trail, Migrate(ctx, db)

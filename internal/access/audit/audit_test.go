@@ -13,6 +13,7 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/saltgate/saltgate/api"
+	"github.com/saltgate/saltgate/internal/platform/retention"
 	"github.com/saltgate/saltgate/internal/platform/store"
 	"github.com/saltgate/saltgate/internal/platform/store/storetest"
 	"github.com/saltgate/saltgate/internal/platform/testkit"
@@ -21,7 +22,7 @@ import (
 
 func open(t testing.TB, db *store.DB) *Trail {
 	t.Helper()
-	trail, err := Open(t.Context(), db, time.Hour, slog.New(slog.DiscardHandler))
+	trail, err := Open(t.Context(), db, slog.New(slog.DiscardHandler))
 	testkit.Check(t, err)
 	return trail
 }
@@ -107,7 +108,7 @@ func TestRecordsAgeByTheRetentionDateWhateverTheClockDid(t *testing.T) {
 		}
 		wantLeft := func(retentionNow time.Duration, want ...string) {
 			t.Helper()
-			testkit.Check(t, trail.sweep(t.Context(), noon.Add(retentionNow)))
+			testkit.Check(t, trail.sweep(t.Context(), retention.Rule{For: time.Hour}, noon.Add(retentionNow)))
 			if got := subjects(records(t, trail, Filter{})); !slices.Equal(got, want) {
 				t.Errorf("the trail has %q, want %q", got, want)
 			}

@@ -4,6 +4,8 @@ import (
 	"context"
 	"slices"
 	"time"
+
+	"github.com/saltgate/saltgate/internal/platform/retention"
 )
 
 const (
@@ -49,7 +51,7 @@ func (t *Trail) flushPending(ctx context.Context) int {
 }
 
 // Run stores pending records and removes old ones until ctx ends. It counts their age up to retentionNow.
-func (t *Trail) Run(ctx context.Context, retentionNow func() time.Time) {
+func (t *Trail) Run(ctx context.Context, policy *retention.Policy, retentionNow func() time.Time) {
 	retry := time.Tick(retryEvery)
 	sweep := time.After(0)
 	for {
@@ -62,7 +64,11 @@ func (t *Trail) Run(ctx context.Context, retentionNow func() time.Time) {
 		case <-retry:
 			t.flushPending(ctx)
 		case <-sweep:
-			if err := t.sweep(ctx, retentionNow()); err != nil && ctx.Err() == nil {
+			rule, err := policy.Rule(ctx)
+			if err == nil {
+				err = t.sweep(ctx, rule, retentionNow())
+			}
+			if err != nil && ctx.Err() == nil {
 				t.log.Error("removing old audit records", "error", err)
 			}
 			sweep = time.After(time.Hour)
@@ -70,14 +76,15 @@ func (t *Trail) Run(ctx context.Context, retentionNow func() time.Time) {
 	}
 }
 
-func (t *Trail) sweep(ctx context.Context, now time.Time) error {
-	oldest := now.Add(-t.retention).UnixMicro()
-	if err := t.remove(ctx, `id < $2`, oldest); err != nil {
+func (t *Trail) sweep(ctx context.Context, rule retention.Rule, now time.Time) error {
+	from, oldest := rule.UnknownBefore.UnixMicro(), now.Add(-rule.For).UnixMicro()
+	if err := t.remove(ctx, `id >= $2 AND id < $3`, from, oldest); err != nil {
 		return err
 	}
 	// An id is a timestamp that never decreases. After a clock that was ahead has been corrected, ids stay in the
 	// future, so such records are aged by their recorded time.
-	return t.remove(ctx, `id - recorded_at > 1000000 AND recorded_at < $2 AND id > $3`, oldest, t.now().UnixMicro())
+	return t.remove(ctx, `id - recorded_at > 1000000 AND recorded_at >= $2 AND recorded_at < $3 AND id > $4`,
+		from, oldest, t.now().UnixMicro())
 }
 
 func (t *Trail) remove(ctx context.Context, condition string, args ...any) error {
@@ -91,7 +98,12 @@ func (t *Trail) remove(ctx context.Context, condition string, args ...any) error
 	}
 }
 
-// LastUsed gives the time of the latest record, or zero if there is none.
-func (t *Trail) LastUsed(ctx context.Context) (time.Time, error) {
-	return t.timeOf(ctx, `ORDER BY id DESC`)
+// Span gives the times of the first and the latest record.
+func (t *Trail) Span(ctx context.Context) (span retention.Span, err error) {
+	span.Oldest, err = t.timeOf(ctx, `ORDER BY id`)
+	if err != nil {
+		return span, err
+	}
+	span.Newest, err = t.timeOf(ctx, `ORDER BY id DESC`)
+	return span, err
 }

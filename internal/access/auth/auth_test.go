@@ -55,7 +55,7 @@ func (d *directory) Revoke(_ context.Context, token string) error {
 func newService(t testing.TB, db *store.DB, master *directory, change func(*Options)) *Service {
 	settings, err := value.ParseJSON([]byte(rules))
 	testkit.Check(t, err)
-	trail, err := audit.Open(t.Context(), db, time.Hour, quiet)
+	trail, err := audit.Open(t.Context(), db, quiet)
 	testkit.Check(t, err)
 	o := Options{
 		DB: db, Link: master, Secret: store.Secret("the replicas' secret"),

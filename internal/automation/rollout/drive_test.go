@@ -67,7 +67,7 @@ func TestACancelWaitsForTheDisk(t *testing.T) {
 	const normal, full = 1, 2
 	s, r := stored(t, progress{Status: api.RolloutRunning})
 	var err error
-	s.Trail, err = audit.Open(t.Context(), s.DB, time.Hour, s.Log)
+	s.Trail, err = audit.Open(t.Context(), s.DB, s.Log)
 	testkit.Check(t, err)
 	_, err = s.DB.Exec(t.Context(), `CREATE TABLE commits (synchronous BIGINT);
 		CREATE TRIGGER noted AFTER UPDATE ON rollouts

@@ -20,9 +20,13 @@ func (p *pass) findExpired(ctx context.Context) (expired []index.Row, err error)
 	if p.listing.Partial {
 		return nil, nil
 	}
+	rule, err := p.o.Retention(ctx)
+	if err != nil || rule.KeepsAll(p.retentionNow) {
+		return nil, err
+	}
 	var before time.Time
-	if p.o.Retention > 0 {
-		before = p.retentionNow.Add(-p.o.Retention)
+	if rule.For > 0 {
+		before = p.retentionNow.Add(-rule.For)
 	}
 	listed := make(map[string]bool, len(p.listing.JIDs))
 	for _, jid := range p.listing.JIDs {
@@ -33,7 +37,7 @@ func (p *pass) findExpired(ctx context.Context) (expired []index.Row, err error)
 		// A job that the cache never listed, such as a wheel call or a job under job_cache: False,
 		// lives as long as the master would have kept it.
 		tooOld := keep > 0 && p.retentionNow.Sub(row.Started()) > keep
-		if !listed[row.JID] && (row.Cached || tooOld) {
+		if !listed[row.JID] && (row.Cached || tooOld) && !rule.Keeps(row.Started(), p.retentionNow) {
 			expired = append(expired, row)
 		}
 	})

@@ -11,6 +11,7 @@ import (
 	"github.com/saltgate/saltgate/api"
 	"github.com/saltgate/saltgate/internal/jobs/inbox"
 	"github.com/saltgate/saltgate/internal/jobs/tracker"
+	"github.com/saltgate/saltgate/internal/platform/retention"
 	"github.com/saltgate/saltgate/internal/platform/wake"
 	"github.com/saltgate/saltgate/internal/salt/config"
 	"github.com/saltgate/saltgate/internal/salt/jobcache"
@@ -33,8 +34,8 @@ type Options struct {
 	Config *config.Source
 	// AskMinions publishes a function under saltgate's own identity. The answers come over the bus.
 	AskMinions func(ctx context.Context, minions []string, fun string, arg ...any) error
-	// Retention is the least time for which a job is kept, even after the master has expired it.
-	Retention time.Duration
+	// Retention says which jobs are kept even after the master has expired them.
+	Retention func(context.Context) (retention.Rule, error)
 	// RetentionNow gives the time by which jobs and idempotency keys expire.
 	RetentionNow func() time.Time
 	// Interval is the time between two passes. Zero means a minute.

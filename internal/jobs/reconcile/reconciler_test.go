@@ -8,6 +8,7 @@ import (
 	"github.com/saltgate/saltgate/api"
 	"github.com/saltgate/saltgate/internal/jobs"
 	"github.com/saltgate/saltgate/internal/jobs/jobstest"
+	"github.com/saltgate/saltgate/internal/platform/retention"
 	"github.com/saltgate/saltgate/internal/platform/store"
 	"github.com/saltgate/saltgate/internal/platform/store/storetest"
 	"github.com/saltgate/saltgate/normalize"
@@ -71,7 +72,7 @@ func TestJobsAgeByTheRetentionClock(t *testing.T) {
 // A row whose flag is no boolean fails any pass that reads it. PostgreSQL would refuse to store one.
 func TestAPassReadsNoRowWithinTheRetention(t *testing.T) {
 	r := jobstest.NewOn(t, storetest.Open(t, store.SQLite), "")
-	r.Retention = 24 * time.Hour
+	r.Retention = retention.Rule{For: 24 * time.Hour}.Always
 	r.Restart()
 	kept, old := normalize.JIDAt(time.Now().Add(-time.Hour)), normalize.JIDAt(time.Now().Add(-48*time.Hour))
 	r.Store(kept, nil, "db1", "web1")

@@ -1,4 +1,5 @@
-// Package retention gives the date by which old records are removed, so that a wrong clock loses none.
+// Package retention says when old records may be removed, so that neither a wrong clock nor a forgotten setting
+// loses any. A Policy stores how long one kind of record is kept, and the Clock gives the date to count its age from.
 //
 // The Clock reads the host's clock, and keeps the readings of the last week of saltgate's uptime. Each reading gives
 // an estimate of the date: its own date plus the uptime since. The earliest estimate wins.
@@ -32,7 +33,7 @@ const (
 //go:embed migrations
 var migrations embed.FS
 
-// Migrate brings the package's table up to date.
+// Migrate brings the package's tables up to date.
 func Migrate(ctx context.Context, db *store.DB) error {
 	return db.Migrate(ctx, "retention", migrations)
 }

@@ -16,6 +16,7 @@ const actions: Schemas["AuditAction"][] = [
   "rollout_resume",
   "token_create",
   "token_revoke",
+  "retention_shorten",
   "webhook",
   "request",
 ];
