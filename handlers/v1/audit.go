@@ -23,7 +23,7 @@ func (h Audit) Routes() []Route {
 // @Description	Gives every login, write and refusal of both dialects, newest first. Filters combine.
 // @Tags		audit
 // @Param		user	query		string	false	"Records of this user"
-// @Param		action	query		string	false	"Records of this action"	Enums(login, logout, job, webhook, rollout_start, rollout_cancel, rollout_resume, token_create, token_revoke, request)
+// @Param		action	query		string	false	"Records of this action"	Enums(login, logout, job, webhook, rollout_start, rollout_cancel, rollout_resume, token_create, token_revoke, retention_shorten, request)
 // @Param		outcome	query		string	false	"Records of this outcome"	Enums(accepted, refused, failed, unknown)
 // @Param		address	query		string	false	"Records from this address"
 // @Param		minion	query		string	false	"Records that reached this minion"
