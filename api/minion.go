@@ -15,7 +15,7 @@ const (
 	ComplianceFailed    Compliance = "failed"    // A state failed, or the states could not be compiled.
 )
 
-// Highstate is a minion's last highstate. It is kept after its job has expired.
+// Highstate is a whole, unaltered highstate of a minion. It is kept after its job has expired.
 type Highstate struct {
 	JID    string     `json:"jid" example:"20270102150405123456"`
 	Time   time.Time  `json:"time"`
@@ -35,8 +35,13 @@ type Minion struct {
 	// SilentSince is when a job was sent after which nothing has been heard from the minion, once the master's timeouts have passed.
 	// Only jobs since saltgate last connected to the master's bus count.
 	SilentSince *time.Time `json:"silent_since"`
-	// LastHighstate is null if none is known, or the caller may neither read jobs nor run a highstate on the minion.
+	// LastHighstate gives the minion's compliance. It is the later of the next two, but always last_apply if that failed.
+	// Each is null if none is known, or the caller may neither read jobs nor run a highstate on the minion.
 	LastHighstate *Highstate `json:"last_highstate"`
+	// LastApply is the last highstate that was no dry run.
+	LastApply *Highstate `json:"last_apply"`
+	// LastDryRun is the last that was one.
+	LastDryRun *Highstate `json:"last_dry_run"`
 	// ResourceCount is the number of its resources that the caller may see. It is left out if there are none.
 	ResourceCount int `json:"resource_count,omitempty"`
 }

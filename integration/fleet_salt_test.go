@@ -10,6 +10,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/saltgate/saltgate/api"
 	"github.com/saltgate/saltgate/integration/lab"
 	"github.com/saltgate/saltgate/internal/fleet/fleettest"
 	"github.com/saltgate/saltgate/internal/salt/release"
@@ -51,6 +52,45 @@ func TestScheduledHighstateSetsCompliance(t *testing.T) {
 	lab.Eventually(t, "a scheduled dry run", func() bool {
 		drifted := client.ListMinionsParams{Compliance: new(client.ListMinionsParamsCompliance("drifted"))}
 		return minionIDs(t, admin, drifted) == "web1"
+	})
+}
+
+func TestOnlyAWholeApplyClearsAFailure(t *testing.T) {
+	t.Parallel()
+	l := lab.Start(t, lab.Options{
+		Minions: 1, MasterConfig: "file_roots: {base: [$ROOT/srv/salt], dev: [$ROOT/srv/dev]}",
+		Files: map[string]string{
+			"srv/salt/top.sls": "base: {'*': [ok, bad]}",
+			"srv/salt/ok.sls":  "ok: test.nop",
+			"srv/salt/bad.sls": "bad: {cmd.run: [name: 'exit {{ pillar.get(\"code\", 1) }}']}",
+			"srv/dev/top.sls":  "dev: {'*': [other]}", "srv/dev/other.sls": "other: test.nop",
+		},
+	})
+	c := jobsAs(t, l, "admin")
+	apply := func(kwarg string, want api.JobStatus) string {
+		job := c.submit(`{"fun": "state.apply", "tgt": "web1", "kwarg": {%s}, "wait": true}`, kwarg)
+		if string(job.Status) != string(want) {
+			t.Fatalf("the run with %s is %s", kwarg, job.Status)
+		}
+		return job.JID
+	}
+	failed := apply(``, api.JobFailed)
+	for _, altered := range []string{`"exclude": "bad"`, `"pillar": {"code": 0}`, `"saltenv": "dev"`} {
+		apply(altered, api.JobSucceeded)
+	}
+	dryRun := apply(`"test": true`, api.JobSucceeded)
+	lab.Eventually(t, "the dry run", func() bool { return minionNamed(t, c.Client, "web1").LastDryRun != nil })
+	web1 := minionNamed(t, c.Client, "web1")
+	if web1.LastHighstate.JID != failed || web1.LastApply.Status != "failed" ||
+		web1.LastDryRun.JID != dryRun || web1.LastDryRun.Status != "drifted" {
+		t.Errorf("got %+v, %+v and %+v", web1.LastHighstate, web1.LastApply, web1.LastDryRun)
+	}
+
+	lab.Check(t, l.WriteFile("srv/salt/bad.sls", "bad: test.nop"))
+	mended := apply(``, api.JobSucceeded)
+	lab.Eventually(t, "compliance", func() bool {
+		last := minionNamed(t, c.Client, "web1").LastHighstate
+		return last.JID == mended && last.Status == "compliant"
 	})
 }
 

@@ -17,8 +17,8 @@ const (
 	NonCompliant Compliance = "failed"    // A state failed, or the states did not compile.
 )
 
-// HighstateFunctions are the functions that can run a highstate.
-var HighstateFunctions = []string{"state.apply", "state.highstate", "state.test"}
+// highstateFunctions are the functions that can run a highstate.
+var highstateFunctions = []string{"state.apply", "state.highstate", "state.test"}
 
 // alteringKeywords are those with which state.highstate runs something else than the minion's own states on its own
 // pillar, if their value is true. Its others leave that alone: test, queue, concurrent, state_events, terse,
@@ -36,20 +36,21 @@ type Highstate struct {
 	// Compliance is empty unless the return is that of a whole, unaltered highstate.
 	Compliance Compliance
 	DryRun     bool
-	// Environments holds the saltenv and the pillarenv, where the job gave them, with "" for None. The run is then
-	// whole only on a master that has no other environment.
-	Environments []string
+	// Saltenv is set if the job gave one, and is empty for None. The run is then whole only on a master that has no
+	// other environment.
+	Saltenv *string
 }
 
 // RunsHighstate reports whether any function of the job is a whole, unaltered highstate.
 func (l Load) RunsHighstate() bool {
-	return slices.ContainsFunc(calls(l, Return{}), func(c call) bool { return c.load.isHighstate() })
+	named := slices.ContainsFunc(l.Fun, func(fun string) bool { return slices.Contains(highstateFunctions, fun) })
+	return named && slices.ContainsFunc(calls(l, Return{}), func(c call) bool { return c.load.isHighstate() })
 }
 
 // isHighstate reports whether a call applies all that the top file gives the minion, as it gives it.
 // Without the arguments that cannot be known.
 func (l Load) isHighstate() bool {
-	if l.Kind != api.KindLocal || l.Arg == nil || !slices.Contains(HighstateFunctions, l.function()) {
+	if l.Kind != api.KindLocal || l.Arg == nil || !slices.Contains(highstateFunctions, l.function()) {
 		return false
 	}
 	// The positional parameters of state.highstate are test, queue and state_events.
@@ -57,8 +58,11 @@ func (l Load) isHighstate() bool {
 	if l.function() != "state.highstate" && value.Truthy(mods) {
 		return false
 	}
-	if _, given := l.received("localconfig", -1); given {
-		return false
+	for _, name := range []string{"localconfig", "pillarenv"} { // Even None replaces the minion's own setting.
+		_, given := l.received(name, -1)
+		if given {
+			return false
+		}
 	}
 	return !slices.ContainsFunc(alteringKeywords, func(name string) bool {
 		v, _ := l.received(name, -1)
@@ -68,14 +72,13 @@ func (l Load) isHighstate() bool {
 
 // highstate describes a call of which isHighstate is true.
 func (c call) highstate(status api.ReturnStatus, failure *api.ReturnError, run stateRun) Highstate {
-	// A minion that has "test: True" in its configuration or pillar makes a dry run of any job.
-	onlyPredicts := run.has(api.StateWouldChange) && !run.has(api.StateChanged)
+	// A minion that has "test: True" in its configuration or pillar makes a dry run of any job. But so may one state
+	// of a true run have it, and a failure that passed for a dry run would be cleared by the next.
+	onlyPredicts := run.has(api.StateWouldChange) && !run.has(api.StateChanged) && status != api.ReturnFailed
 	h := Highstate{Compliance: c.compliance(status, failure, run), DryRun: c.load.Test() || onlyPredicts}
-	for _, keyword := range []string{"saltenv", "pillarenv"} {
-		name, given := c.load.received(keyword, -1)
-		if given {
-			h.Environments = append(h.Environments, joinLines(name))
-		}
+	name, given := c.load.received("saltenv", -1)
+	if given {
+		h.Saltenv = new(joinLines(name))
 	}
 	return h
 }

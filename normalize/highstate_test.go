@@ -12,7 +12,7 @@ func loadOf(t *testing.T, fun, args string) normalize.Load {
 	return normalize.ParseLoad(jid, parseMap(t, fmt.Sprintf(`{"fun": %q, "arg": [%s]}`, fun, args)))
 }
 
-// highstateOf describes what a result says of compliance: its status, then "dry" and the environments.
+// highstateOf describes what a result says of compliance: its status, then "dry" and the saltenv.
 func highstateOf(t *testing.T, load normalize.Load, result string) string {
 	ret := normalize.Return{Value: parseMap(t, states.Replace(result)), Retcode: int64(0)}
 	verdict := normalize.Judge(load, ret)
@@ -20,8 +20,8 @@ func highstateOf(t *testing.T, load normalize.Load, result string) string {
 	if verdict.DryRun {
 		words = append(words, "dry")
 	}
-	for _, name := range verdict.Environments {
-		words = append(words, "env:"+name)
+	if verdict.Saltenv != nil {
+		words = append(words, "env:"+*verdict.Saltenv)
 	}
 	return strings.Join(words, " ")
 }
@@ -46,8 +46,9 @@ func TestOnlyAWholeUnalteredHighstateCounts(t *testing.T) {
 		`{"__kwarg__": true, "pillar": {"a": 1}}`:         "",
 		`{"__kwarg__": true, "mock": "False"}`:            "",
 
-		`"saltenv=dev"`:                    "compliant env:dev",
-		`"saltenv=None", "pillarenv=prod"`: "compliant env: env:prod",
+		`"saltenv=dev"`:    "compliant env:dev",
+		`"saltenv=None"`:   "compliant env:",
+		`"pillarenv=None"`: "",
 
 		`"test=True"`:  "compliant dry",
 		`"Test=true"`:  "compliant dry",
@@ -78,9 +79,10 @@ func TestAHighstateIsToldFromItsDryRun(t *testing.T) {
 		{"state.test", `"web"`, `{OK}`, ""},
 		{"state.test", `"exclude=bad"`, `{OK}`, ""},
 		{"state.top", `"top.sls"`, `{OK}`, ""},
-		// The minion's own setting made these dry runs.
+		// The minion's own setting made this a dry run.
 		{"state.apply", ``, `{OK, PENDING}`, "drifted dry"},
-		{"state.apply", ``, `{BROKEN, PENDING}`, "failed dry"},
+		// These may have been true runs.
+		{"state.apply", ``, `{BROKEN, PENDING}`, "failed"},
 		{"state.apply", ``, `{CHANGED, PENDING}`, "drifted"},
 	} {
 		if got := highstateOf(t, loadOf(t, c.fun, c.args), c.result); got != c.want {

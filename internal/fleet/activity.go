@@ -1,11 +1,8 @@
 package fleet
 
 import (
-	"slices"
-	"strings"
 	"sync"
 	"time"
-	"unique"
 
 	"github.com/saltgate/saltgate/api"
 	"github.com/saltgate/saltgate/internal/platform/store"
@@ -48,27 +45,12 @@ func (m timestamp) supersedes(known timestamp) bool {
 	return m != 0 && time.Until(known.time()) > time.Minute && time.Since(m.time()).Abs() < time.Minute
 }
 
-// A highstate is a highstate job and how it ended on a minion. Many minions have the same, so they share one copy.
-type highstate struct {
-	jid    string
-	status api.Compliance
-}
-
 // history is what is known of one minion.
 type history struct {
 	lastSeen timestamp
 	// asked is the time of the first job that was sent to the minion since it was last seen.
 	asked timestamp
-	// ranAt is the time of the last highstate, and ran is set with it.
-	ranAt timestamp
-	ran   unique.Handle[highstate]
-}
-
-func (h history) lastHighstate() highstate {
-	if h.ranAt == 0 {
-		return highstate{}
-	}
-	return h.ran.Value()
+	ran   highstates
 }
 
 // with merges two histories of one minion, in whichever order they were learned.
@@ -76,9 +58,7 @@ func (h history) with(other history) history {
 	if other.lastSeen.supersedes(h.lastSeen) {
 		h.lastSeen = other.lastSeen
 	}
-	if other.ranAt.supersedes(h.ranAt) {
-		h.ranAt, h.ran = other.ranAt, other.ran
-	}
+	h.ran = h.ran.with(other.ran)
 	if h.asked <= h.lastSeen || other.lastSeen.supersedes(h.asked) {
 		h.asked = 0
 	}
@@ -106,19 +86,8 @@ func (s *Service) Record(load normalize.Load, ret normalize.Return) {
 	if at.IsZero() { // Some job caches keep no time. The minion was there when the job began, or later.
 		at, _ = normalize.JIDTime(load.JID)
 	}
-	s.activity.recordSeen(ret.Minion, at)
-	if !mayBeHighstate(load) {
-		return
-	}
-	if status := normalize.Judge(load, ret).Compliance; status != "" {
-		ran := unique.Make(highstate{load.JID, api.Compliance(status)})
-		s.activity.merge(ret.Minion, history{ranAt: timestampOf(at), ran: ran})
-	}
-}
-
-// mayBeHighstate saves judging most returns a second time.
-func mayBeHighstate(load normalize.Load) bool {
-	return slices.ContainsFunc(load.Fun, func(fun string) bool { return strings.HasPrefix(fun, "state.") })
+	ran := highstatesOf(load, ret, timestampOf(at), s.opts.Config.Current())
+	s.activity.merge(ret.Minion, history{lastSeen: timestampOf(at), ran: ran})
 }
 
 func (a *activity) recordSeen(id string, at time.Time) {

@@ -6,7 +6,6 @@ import (
 	"maps"
 	"slices"
 	"time"
-	"unique"
 
 	"github.com/saltgate/saltgate/internal/platform/store"
 )
@@ -17,6 +16,9 @@ const (
 	// loadInterval is how long a replica may lack what the leader has found in the job cache. Both hear the bus.
 	loadInterval = 10 * time.Second
 )
+
+const activityColumns = `minion, last_seen, asked_at,
+	highstate_jid, highstate_at, compliance, dry_run_jid, dry_run_at, dry_run_status`
 
 func loadActivity(ctx context.Context, db *store.DB) (*activity, error) {
 	a := &activity{db: db, minions: map[string]history{}, unsaved: map[string]bool{}}
@@ -30,11 +32,14 @@ func (a *activity) load(ctx context.Context) error {
 	err := store.Each(ctx, a.db, func(row store.Scanner) error {
 		var id string
 		var h history
-		var v highstate
-		if err := row.Scan(&id, &h.lastSeen, &v.jid, &h.ranAt, &v.status, &h.asked); err != nil {
+		var apply, dryRun outcome
+		var applyAt, dryRunAt timestamp
+		err := row.Scan(&id, &h.lastSeen, &h.asked,
+			&apply.jid, &applyAt, &apply.status, &dryRun.jid, &dryRunAt, &dryRun.status)
+		if err != nil {
 			return err
 		}
-		h.ran = unique.Make(v)
+		h.ran = highstates{newHighstate(applyAt, apply), newHighstate(dryRunAt, dryRun)}
 		delete(deleted, id)
 		a.mu.Lock()
 		defer a.mu.Unlock()
@@ -42,7 +47,7 @@ func (a *activity) load(ctx context.Context) error {
 			a.minions[id] = known.with(h)
 		}
 		return nil
-	}, `SELECT minion, last_seen, highstate_jid, highstate_at, compliance, asked_at FROM minion_activity`)
+	}, `SELECT `+activityColumns+` FROM minion_activity`)
 	if err != nil {
 		return err
 	}
@@ -100,12 +105,15 @@ func saveHistory(ctx context.Context, tx *store.Tx, id string, h history) error 
 	if h == (history{}) {
 		return tx.Queue(ctx, `DELETE FROM minion_activity WHERE minion = $1`, id)
 	}
+	apply, dryRun := h.ran.apply, h.ran.dryRun
 	return tx.Queue(ctx, `
-		INSERT INTO minion_activity (minion, last_seen, highstate_jid, highstate_at, compliance, asked_at)
-		VALUES ($1, $2, $3, $4, $5, $6)
+		INSERT INTO minion_activity (`+activityColumns+`) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)
 		ON CONFLICT (minion) DO UPDATE
-		SET last_seen = $2, highstate_jid = $3, highstate_at = $4, compliance = $5, asked_at = $6`,
-		id, int64(h.lastSeen), h.lastHighstate().jid, int64(h.ranAt), string(h.lastHighstate().status), int64(h.asked))
+		SET last_seen = $2, asked_at = $3, highstate_jid = $4, highstate_at = $5, compliance = $6,
+			dry_run_jid = $7, dry_run_at = $8, dry_run_status = $9`,
+		id, int64(h.lastSeen), int64(h.asked),
+		apply.outcome().jid, int64(apply.at), string(apply.outcome().status),
+		dryRun.outcome().jid, int64(dryRun.at), string(dryRun.outcome().status))
 }
 
 // keepStored saves while this process leads, and otherwise loads what the leader has saved.

@@ -36,7 +36,7 @@ func (h *harness) get(id string) api.Minion {
 func TestComplianceIsTheLatestHighstateAndSurvivesARestart(t *testing.T) {
 	h := newHarness(t, "")
 	h.ran("web1", 2, nil)
-	h.ran("web1", 1, false)
+	h.ran("web1", 1, true)
 	h.ran("web1", 3, true, "nginx")
 	h.ran("web2", 1, true)
 	h.ran("db1", 1, false)
@@ -56,6 +56,50 @@ func TestComplianceIsTheLatestHighstateAndSurvivesARestart(t *testing.T) {
 	stats, err := h.Stats(t.Context(), h.as("webops"), fleet.Filter{}, "", 1)
 	check(t, err)
 	expectJSON(t, stats.Compliance, `{"compliant":0,"drifted":1,"failed":0,"unknown":2}`)
+}
+
+func TestADryRunDecidesUnlessTheLastApplyFailed(t *testing.T) {
+	h := newHarness(t, "")
+	want := func(statuses string) {
+		t.Helper()
+		var got []any
+		web1 := h.get("web1")
+		for _, run := range []*api.Highstate{web1.LastHighstate, web1.LastApply, web1.LastDryRun} {
+			got = append(got, run.Status)
+		}
+		expectJSON(t, got, statuses)
+	}
+	h.ran("web1", 2, nil, "test=True")
+	h.ran("web1", 1, false)
+	want(`["failed","failed","drifted"]`)
+	h.ran("web1", 3, true, "test=True")
+	h.stop()
+	h.start()
+	want(`["failed","failed","compliant"]`)
+	h.ran("web1", 4, true)
+	want(`["compliant","compliant","compliant"]`)
+	h.ran("web1", 5, false, "test=True")
+	want(`["failed","compliant","failed"]`)
+	h.ranAt("web1", time.Now().Add(6*time.Hour), nil, "test=True")
+	want(`["drifted","compliant","drifted"]`)
+	h.ranAt("web1", time.Now(), true) // The clock has been put right.
+	want(`["compliant","compliant","drifted"]`)
+}
+
+func TestASaltenvCountsOnlyIfTheMasterHasNoOther(t *testing.T) {
+	for _, c := range []struct{ settings, saltenv, want string }{
+		{"", "base", "compliant"},
+		{"", "dev", "failed"},
+		{"file_roots: {base: [/a], dev: [/b]}", "base", "failed"},
+		{"fileserver_backend: [roots, gitfs]", "base", "failed"},
+	} {
+		h := newHarness(t, c.settings)
+		h.ran("web1", 1, false)
+		h.ran("web1", 2, true, "saltenv="+c.saltenv)
+		if got := h.get("web1").LastHighstate.Status; string(got) != c.want {
+			t.Errorf("%+v: got %s", c, got)
+		}
+	}
 }
 
 func TestANewMachineDoesNotInheritTheHistoryOfItsName(t *testing.T) {

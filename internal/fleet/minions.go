@@ -90,7 +90,7 @@ func (l *listing) includes(i int) (history, bool) {
 		}
 	}
 	h := l.history(i)
-	compliance := cmp.Or(string(h.lastHighstate().status), UnknownCompliance)
+	compliance := cmp.Or(string(h.ran.deciding().outcome().status), UnknownCompliance)
 	return h, (l.compliance == "" || l.compliance == compliance) && (!l.onlySilent || h.asked != 0)
 }
 
@@ -102,8 +102,8 @@ func (l *listing) includes(i int) (history, bool) {
 func (l *listing) history(i int) history {
 	m := &l.Minions[i]
 	h := l.activity.of(m.ID)
-	if h.ranAt != 0 && !l.rights.ReadsAllJobs() && !l.appliers[0].Has(*m) && !l.appliers[1].Has(*m) {
-		h.ranAt = 0
+	if h.ran != (highstates{}) && !l.rights.ReadsAllJobs() && !l.appliers[0].Has(*m) && !l.appliers[1].Has(*m) {
+		h.ran = highstates{}
 	}
 	if h.asked > l.overdue {
 		h.asked = 0
@@ -128,14 +128,12 @@ func (l *listing) describe(i int, h history, choose func(target.Data) any) api.M
 	m := api.Minion{
 		ID: l.Minions[i].ID, Grains: bytes.Clone(l.jsonBuffer), CachedAt: l.versions[i].cachedTime(),
 		LastSeen: h.lastSeen.orNil(), SilentSince: h.asked.orNil(),
+		LastHighstate: h.ran.deciding().describe(), LastApply: h.ran.apply.describe(), LastDryRun: h.ran.dryRun.describe(),
 	}
 	if l.managed == nil {
 		l.managed = l.ResourcesByMinion()
 	}
 	m.ResourceCount = l.countVisible(l.managed[m.ID])
-	if v := h.lastHighstate(); v.status != "" {
-		m.LastHighstate = &api.Highstate{JID: v.jid, Time: h.ranAt.time(), Status: v.status}
-	}
 	return m
 }
 

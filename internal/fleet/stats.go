@@ -28,7 +28,7 @@ func (s *Service) Stats(
 			continue
 		}
 		stats.Total++
-		countCompliance(&stats.Compliance, h.lastHighstate().status)
+		countCompliance(&stats.Compliance, h.ran.deciding().outcome().status)
 		if h.asked != 0 {
 			stats.Silent++
 		}

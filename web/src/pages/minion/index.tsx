@@ -61,23 +61,27 @@ export default function Minion({ id }: PageProps) {
   );
 }
 
+function Highstate({ run }: { run: Schemas["Minion"]["last_apply"] }) {
+  if (!run) return <Unknown />;
+  return (
+    <span class="row">
+      <Status status={run.status} />
+      <Link href={jobPath(run.jid)}>
+        <Time at={run.time} />
+      </Link>
+    </span>
+  );
+}
+
 function Summary({ minion }: { minion: Schemas["Minion"] }) {
-  const { grains, last_highstate, last_seen, cached_at, resource_count } = minion;
+  const { grains, last_apply, last_dry_run, last_seen, cached_at, resource_count } = minion;
   const grain = (name: string) => {
     const value = (grains as Record<string, unknown> | null)?.[name];
     return (value != null && clip([value].flat().map(inline).join(", "), 80)) || null;
   };
   const facts = {
-    "Last highstate": last_highstate ? (
-      <span class="row">
-        <Status status={last_highstate.status} />
-        <Link href={jobPath(last_highstate.jid)}>
-          <Time at={last_highstate.time} />
-        </Link>
-      </span>
-    ) : (
-      <Unknown />
-    ),
+    "Last highstate": <Highstate run={last_apply} />,
+    "Last dry run": last_dry_run && <Highstate run={last_dry_run} />,
     "Last seen": <Time at={last_seen} />,
     System: grain("osfinger") ?? grain("os"),
     Kernel: grain("kernelrelease"),
