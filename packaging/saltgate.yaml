@@ -73,7 +73,8 @@
 # Default: none.
 #cors_origins: [ORIGIN]
 
-# How long audit records are kept. Default: 400 days.
+# How long audit records are kept. It is stored, and stays in force until you give another. Default:
+# 400 days.
 #audit_retention: 9600h
 
 # The eauth for single sign-on and for API tokens that write: sharedsecret, or the extension's
@@ -107,8 +108,8 @@
 
 ### Job history
 
-# Keep each job at least this long, even after the master has expired it. Default: as long as the
-# master does.
+# Keep each job at least this long, even after the master has expired it. It is stored, and stays in
+# force until you give another. Default: 0, which is as long as the master does.
 #job_retention: 720h
 
 # How often the job history is compared with the master's job cache. Default: 1m.

@@ -621,16 +621,17 @@ func (e TopErrorKind) Valid() bool {
 
 // Defines values for ListAuditParamsAction.
 const (
-	ListAuditParamsActionJob           ListAuditParamsAction = "job"
-	ListAuditParamsActionLogin         ListAuditParamsAction = "login"
-	ListAuditParamsActionLogout        ListAuditParamsAction = "logout"
-	ListAuditParamsActionRequest       ListAuditParamsAction = "request"
-	ListAuditParamsActionRolloutCancel ListAuditParamsAction = "rollout_cancel"
-	ListAuditParamsActionRolloutResume ListAuditParamsAction = "rollout_resume"
-	ListAuditParamsActionRolloutStart  ListAuditParamsAction = "rollout_start"
-	ListAuditParamsActionTokenCreate   ListAuditParamsAction = "token_create"
-	ListAuditParamsActionTokenRevoke   ListAuditParamsAction = "token_revoke"
-	ListAuditParamsActionWebhook       ListAuditParamsAction = "webhook"
+	ListAuditParamsActionJob              ListAuditParamsAction = "job"
+	ListAuditParamsActionLogin            ListAuditParamsAction = "login"
+	ListAuditParamsActionLogout           ListAuditParamsAction = "logout"
+	ListAuditParamsActionRequest          ListAuditParamsAction = "request"
+	ListAuditParamsActionRetentionShorten ListAuditParamsAction = "retention_shorten"
+	ListAuditParamsActionRolloutCancel    ListAuditParamsAction = "rollout_cancel"
+	ListAuditParamsActionRolloutResume    ListAuditParamsAction = "rollout_resume"
+	ListAuditParamsActionRolloutStart     ListAuditParamsAction = "rollout_start"
+	ListAuditParamsActionTokenCreate      ListAuditParamsAction = "token_create"
+	ListAuditParamsActionTokenRevoke      ListAuditParamsAction = "token_revoke"
+	ListAuditParamsActionWebhook          ListAuditParamsAction = "webhook"
 )
 
 // Valid indicates whether the value is a known member of the ListAuditParamsAction enum.
@@ -643,6 +644,8 @@ func (e ListAuditParamsAction) Valid() bool {
 	case ListAuditParamsActionLogout:
 		return true
 	case ListAuditParamsActionRequest:
+		return true
+	case ListAuditParamsActionRetentionShorten:
 		return true
 	case ListAuditParamsActionRolloutCancel:
 		return true
@@ -1596,7 +1599,14 @@ type Minion struct {
 	// ID Example: web1
 	ID string `json:"id"`
 
-	// LastHighstate `last_highstate` is null if none is known, or the caller may neither read jobs nor run a highstate on the minion.
+	// LastApply `last_apply` is the last highstate that was no dry run.
+	LastApply *Highstate `json:"last_apply"`
+
+	// LastDryRun `last_dry_run` is the last that was one.
+	LastDryRun *Highstate `json:"last_dry_run"`
+
+	// LastHighstate `last_highstate` gives the minion's compliance. It is the later of the next two, but always last_apply if that failed.
+	// Each is null if none is known, or the caller may neither read jobs nor run a highstate on the minion.
 	LastHighstate *Highstate `json:"last_highstate"`
 
 	// LastSeen `last_seen` is the time of the minion's last return or event.

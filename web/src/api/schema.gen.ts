@@ -836,7 +836,7 @@ export interface components {
             words: string[];
         };
         /** @enum {string} */
-        AuditAction: "login" | "logout" | "job" | "webhook" | "rollout_start" | "rollout_cancel" | "rollout_resume" | "token_create" | "token_revoke" | "request";
+        AuditAction: "login" | "logout" | "job" | "webhook" | "rollout_start" | "rollout_cancel" | "rollout_resume" | "token_create" | "token_revoke" | "retention_shorten" | "request";
         AuditList: {
             items: components["schemas"]["AuditRecord"][];
             /** @description `next_cursor` asks for the next page. It is null on the last one. */
@@ -1324,7 +1324,14 @@ export interface components {
             grains: unknown;
             /** @example web1 */
             id: string;
-            /** @description `last_highstate` is null if none is known, or the caller may neither read jobs nor run a highstate on the minion. */
+            /** @description `last_apply` is the last highstate that was no dry run. */
+            last_apply: components["schemas"]["Highstate"] | null;
+            /** @description `last_dry_run` is the last that was one. */
+            last_dry_run: components["schemas"]["Highstate"] | null;
+            /**
+             * @description `last_highstate` gives the minion's compliance. It is the later of the next two, but always last_apply if that failed.
+             *     Each is null if none is known, or the caller may neither read jobs nor run a highstate on the minion.
+             */
             last_highstate: components["schemas"]["Highstate"] | null;
             /**
              * Format: date-time
@@ -2166,7 +2173,7 @@ export interface operations {
                 /** @description Records of this user */
                 user?: string;
                 /** @description Records of this action */
-                action?: "login" | "logout" | "job" | "webhook" | "rollout_start" | "rollout_cancel" | "rollout_resume" | "token_create" | "token_revoke" | "request";
+                action?: "login" | "logout" | "job" | "webhook" | "rollout_start" | "rollout_cancel" | "rollout_resume" | "token_create" | "token_revoke" | "retention_shorten" | "request";
                 /** @description Records of this outcome */
                 outcome?: "accepted" | "refused" | "failed" | "unknown";
                 /** @description Records from this address */
