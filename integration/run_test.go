@@ -35,6 +35,12 @@ func TestRunExitsByTheVerdict(t *testing.T) {
 			[]string{"ghost: no response", "incomplete: 1 succeeded, 1 silent"},
 		},
 		{[]string{"nobody*", "test.ping"}, 3, []string{"no_match"}},
+		{[]string{"wbe*", "test.ping"}, 3, []string{"warning: `wbe*` matches no minion", "did you mean `web*`?"}},
+		{
+			[]string{"-C", "web* and not G@env:prd", "test.ping"}, 0,
+			[]string{"warning: `G@env:prd` matches no minion", "did you mean `web* and not G@env:prod`?\njob "},
+		},
+		{[]string{"role:db", "test.ping"}, 3, []string{"did you mean `role:db` with --tgt-type=grain?"}},
 		{[]string{"-C", "web* and", "test.ping"}, 1, []string{"invalid_target"}},
 		{[]string{"-b", "2", "*", "test.true"}, 0, []string{"wave 2, job", "succeeded: 3 succeeded"}},
 		{

@@ -1,6 +1,7 @@
 package integration_test
 
 import (
+	"cmp"
 	"encoding/json"
 	"net/http"
 	"slices"
@@ -77,20 +78,58 @@ func TestPreviewNamesTheMinionsThatAJobRunsOn(t *testing.T) {
 			reply.JSON200.TgtType != "compound" {
 			t.Fatalf("%q: %s", tgt, reply.Body)
 		}
-		var job api.Job
-		ping := value.NewMap("fun", "test.ping", "tgt", tgt, "match", "Compound", "wait", true)
-		started := admin.Do(http.MethodPost, "/api/v1/jobs", string(value.JSON(ping)))
-		lab.Check(t, json.Unmarshal(started.Body, &job))
-		var returns api.ReturnList
-		lab.Check(t, json.Unmarshal(admin.Do(http.MethodGet, "/api/v1/jobs/"+job.JID+"/returns", "").Body, &returns))
-		var ran []string
-		for _, ret := range returns.Items {
-			if ret.Status == api.ReturnSucceeded {
-				ran = append(ran, ret.Minion)
-			}
-		}
-		if strings.Join(ran, " ") != want {
+		if ran := pinged(t, admin, tgt, "Compound"); ran != want {
 			t.Errorf("%q ran on %q, want %s", tgt, ran, want)
+		}
+	}
+}
+
+// pinged gives the minions that answer a job on a target.
+func pinged(t *testing.T, c *lab.Client, tgt, tgtType string) string {
+	t.Helper()
+	ping := value.NewMap("fun", "test.ping", "tgt", tgt, "match", tgtType, "wait", true)
+	started := c.Do(http.MethodPost, "/api/v1/jobs", string(value.JSON(ping)))
+	if started.Status == http.StatusUnprocessableEntity {
+		return ""
+	}
+	var job api.Job
+	lab.Check(t, json.Unmarshal(started.Body, &job))
+	var returns api.ReturnList
+	lab.Check(t, json.Unmarshal(c.Do(http.MethodGet, "/api/v1/jobs/"+job.JID+"/returns", "").Body, &returns))
+	var ran []string
+	for _, ret := range returns.Items {
+		if ret.Status == api.ReturnSucceeded {
+			ran = append(ran, ret.Minion)
+		}
+	}
+	return strings.Join(ran, " ")
+}
+
+func TestAWarningsFixReachesTheMinionsThatWereMeant(t *testing.T) {
+	admin := lab.Shared(t).Login(t, "admin")
+	for _, c := range []struct{ tgtType, tgt, code, asWritten, asFixed string }{
+		{"list", "L@web1,db1", "compound_as_list", "db1", "db1 web1"},
+		{"grain", "G@role:web", "compound_as_grain", "", "web1"},
+		{"grain", "role: web", "stray_character", "", "web1"},
+		{"grain", "role:web or role:db", "compound_as_grain", "", "db1 web1"},
+		{"grain", "role:!web", "comparison", "", "cache1 db1"},
+		{"compound", "G@role:web|db", "pcre_as_grain", "", "db1 web1"},
+		{"compound", "* and not G@role:wbe", "no_match", "cache1 db1 web1", "cache1 db1"},
+		{"compound", "not L@web1,dbb1", "no_match", "cache1 db1", "cache1"},
+		{"compound", "not prod-db", "no_match", "cache1 db1 web1", "cache1 web1"},
+		{"pcre", "d*", "glob_as_pcre", "cache1 db1 web1", "db1"},
+		{"glob", "web1|db*", "pcre_as_glob", "", "db1 web1"},
+	} {
+		preview, _ := previewOf(t, admin, "tgt", c.tgt, "tgt_type", c.tgtType)
+		if len(preview.Warnings) != 1 || preview.Warnings[0].Code != c.code || preview.Warnings[0].Fix == nil {
+			t.Errorf("%q has the warnings %+v", c.tgt, preview.Warnings)
+			continue
+		}
+		warning := preview.Warnings[0]
+		asWritten := pinged(t, admin, c.tgt, c.tgtType)
+		asFixed := pinged(t, admin, *warning.Fix, *cmp.Or(warning.FixTgtType, &c.tgtType))
+		if asWritten != c.asWritten || asFixed != c.asFixed {
+			t.Errorf("%q ran on %q, and its fix %q on %q", c.tgt, asWritten, *warning.Fix, asFixed)
 		}
 	}
 }

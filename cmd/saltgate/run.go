@@ -67,6 +67,7 @@ func (c *runCommand) Run(ctx context.Context) error {
 	}
 	var status run.Status
 	job := c.job()
+	command.Warn(ctx, job)
 	if c.BatchSize == nil {
 		status, err = command.Job(ctx, job)
 	} else {

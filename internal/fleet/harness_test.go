@@ -23,7 +23,7 @@ import (
 
 const baseSettings = `
 netapi_enable_clients: [wheel]
-nodegroups: {webs: 'web*', named: 'L@web1,db1,gone', broken: 'db1 or'}
+nodegroups: {webs: 'web*', named: 'L@web1,db1,gone', broken: 'db1 web*'}
 external_auth:
   pam:
     admin: ['.*', '@runner', '@wheel']

@@ -33,8 +33,10 @@ func (s *Service) Preview(ctx context.Context, caller *auth.Caller, spec target.
 		ExpectedOnly: found.ExpectedOnly, Resources: v.previewResources(found.Resources),
 		Syndics: value.Truthy(s.opts.Config.Current().Opts.Get("order_masters")),
 	}
+	p.Warnings = append(p.Warnings, t.Unmatched(fleet, v.audience(fleet, p.Syndics))...)
+	p.Warnings = p.Warnings[:min(len(p.Warnings), target.MaxWarnings)]
 	if v.hidesGroups(t) {
-		conceal(&p)
+		conceal(&p, t)
 	}
 	// Whether the master publishes depends on every minion, so it is no answer for a caller who
 	// sees a part. A master of syndics always publishes.
@@ -42,6 +44,42 @@ func (s *Service) Preview(ctx context.Context, caller *auth.Caller, spec target.
 		err = dropUnpublished(&p, t, fleet)
 	}
 	return p, err
+}
+
+// audience says what warnings may tell the caller of the visible fleet. Whoever sees a minion may match on its
+// grains, but is shown them only with a further right.
+func (v *view) audience(visible target.Fleet, syndics bool) target.Audience {
+	audience := target.Audience{Shown: func() target.Fleet { return v.readable(visible) }}
+	if !v.rights.Sees().All() {
+		audience.Scope = " that you may see"
+	}
+	if syndics {
+		audience.Scope += " (those behind syndics are not known)"
+	}
+	return audience
+}
+
+// readable gives a part of the fleet with only the grains and pillar that the caller may read.
+func (v *view) readable(visible target.Fleet) target.Fleet {
+	shown := target.Fleet{Minions: slices.Clone(visible.Minions), Resources: slices.Clone(visible.Resources)}
+	for i := range shown.Minions {
+		m := &shown.Minions[i]
+		readsGrains, readsPillar := v.rights.ReadsGrains().All(), v.rights.ReadsPillar().All()
+		if !readsGrains || !readsPillar {
+			whole := *v.Minion(m.ID) // A rule may target by the data that is hidden.
+			readsGrains, readsPillar = v.rights.ReadsGrains().Has(whole), v.rights.ReadsPillar().Has(whole)
+		}
+		if !readsGrains {
+			m.Grains = nil
+		}
+		if !readsPillar {
+			m.Pillar = nil
+		}
+	}
+	for i := range shown.Resources {
+		shown.Resources[i].Grains = nil
+	}
+	return shown
 }
 
 func (v *view) previewResources(resources []target.Resource) []api.PreviewResource {
@@ -88,10 +126,10 @@ func (v *view) hidesGroups(t *target.Target) bool {
 }
 
 // conceal leaves in a preview nothing of its nodegroups' definitions.
-func conceal(p *api.Preview) {
+func conceal(p *api.Preview, t *target.Target) {
 	p.Compound = nil
 	p.Tree = nil
-	p.Warnings = []api.TargetWarning{}
+	p.Warnings = slices.DeleteFunc(p.Warnings, t.OnGroup)
 	written := strings.FieldsFunc(p.Tgt, func(r rune) bool { return strings.ContainsRune(" ,", r) })
 	// A T@ term makes the master expect an id that it does not know.
 	p.ExpectedOnly = slices.DeleteFunc(p.ExpectedOnly, func(id string) bool { return slices.Contains(p.Unknown, id) })

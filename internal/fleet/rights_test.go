@@ -1,6 +1,7 @@
 package fleet_test
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"slices"
@@ -52,6 +53,39 @@ func TestPreviewSaysWhenTheMasterWouldSendNothing(t *testing.T) {
 	h.expect("admin", "( new1 or web1 ) and not G@os:Rocky", "web1 / new1 /")
 }
 
+func TestWarningsNameNothingThatTheCallerMayNotRead(t *testing.T) {
+	h := newHarness(t, "")
+	for _, c := range []struct{ user, tgt, ends, fix string }{
+		{"admin", "not G@os:Rokcy", "the nearest value is `Rocky`", "not G@os:Rocky"},
+		{"admin", "G@sit:dc:ams", "the nearest key is `site`", "G@site:dc:ams"},
+		{"admin", "I@env:dve", "the nearest value is `dev`", "I@env:dev"},
+		{"admin", "I@password:x", "matches no minion (1 could not be checked)", ""},
+		{"admin", "dbb1", "the nearest id is `db1`", "db1"},
+		// webops sees db1 without its grains, and reads the pillar of web1 alone.
+		{"webops", "G@os:Rokcy", "the known values are `Debian`", ""},
+		{"webops", "I@env:dve", "that you may see (2 could not be checked)", ""},
+		{"webops", "G@env:dev", "that you may see", ""},
+		{"webops", "G@env:prod", "it does as a target of type pillar", "I@env:prod"},
+		// pinger sees web1 and web2, and reads nothing of them.
+		{"pinger", "G@os:Debain", "that you may see", ""},
+		{"pinger", "G@oss:Debian", "that you may see", ""},
+		{"pinger", "G@password:hunter2", "that you may see", ""},
+		{"pinger", "dbb1", "that you may see", ""},
+		{"pinger", "L@db1", "that you may see", ""},
+	} {
+		p, err := h.Preview(t.Context(), h.as(c.user), compound(c.tgt))
+		check(t, err)
+		if len(p.Warnings) == 0 || p.Warnings[0].Code != "no_match" {
+			t.Errorf("%s previews %q with %+v", c.user, c.tgt, p.Warnings)
+			continue
+		}
+		fix := *cmp.Or(p.Warnings[0].Fix, new(""))
+		if !strings.HasSuffix(p.Warnings[0].Message, c.ends) || fix != c.fix {
+			t.Errorf("%s previews %q with %q and the fix %q", c.user, c.tgt, p.Warnings[0].Message, fix)
+		}
+	}
+}
+
 func TestNodegroupsNameNoHiddenMinion(t *testing.T) {
 	h := newHarness(t, "")
 	definitions := func(user string) (got []any) {
@@ -63,8 +97,8 @@ func TestNodegroupsNameNoHiddenMinion(t *testing.T) {
 		return got
 	}
 	expectJSON(t, definitions("admin"),
-		`["broken",null,"in nodegroup \"broken\": `+"`or`"+` has no term after it","named","L@web1,db1,gone",null,`+
-			`"webs","web*",null]`)
+		`["broken",null,"in nodegroup \"broken\": `+"`and` or `or` is missing between `db1` and `web*`"+
+			`","named","L@web1,db1,gone",null,"webs","web*",null]`)
 	expectJSON(t, definitions("pinger"),
 		`["broken",null,"its definition is malformed","named",null,null,"webs","web*",null]`)
 	expectJSON(t, definitions("viewer"), `null`)
@@ -72,8 +106,16 @@ func TestNodegroupsNameNoHiddenMinion(t *testing.T) {
 	p, err := h.Preview(t.Context(), h.as("pinger"), compound("N@named or L@typo"))
 	check(t, err)
 	expectJSON(t, p, `{"tgt":"N@named or L@typo","tgt_type":"compound","delimiter":null,"compound":null,`+
-		`"matched":["web1"],"undetermined":[],"expected_only":[],"resources":[],"unknown":["typo"],"warnings":[],`+
-		`"syndics":false,"tree":null}`)
+		`"matched":["web1"],"undetermined":[],"expected_only":[],"resources":[],"unknown":["typo"],"warnings":[`+
+		`{"code":"no_match","message":"`+"`typo`"+` is the id of no minion that you may see","position":13,"length":4,`+
+		`"fix":null,"fix_tgt_type":null}],"syndics":false,"tree":null}`)
+
+	for _, tgt := range []string{"N@named web1", "web1 N@named", "N@broken"} {
+		_, err := h.Preview(t.Context(), h.as("pinger"), compound(tgt))
+		if !errors.Is(err, api.InvalidTarget) || strings.Contains(err.Error(), "db1") {
+			t.Errorf("%s: %v", tgt, err)
+		}
+	}
 }
 
 func TestMinionsShowGrainsByRightAndNeverPillar(t *testing.T) {

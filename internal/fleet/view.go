@@ -2,6 +2,7 @@ package fleet
 
 import (
 	"context"
+	"errors"
 
 	"github.com/saltgate/saltgate/api"
 	"github.com/saltgate/saltgate/internal/access/auth"
@@ -69,6 +70,9 @@ func (v *view) visible(id string) (int, error) {
 // parse reads a target that the caller wants matched.
 func (v *view) parse(ctx context.Context, spec target.Spec) (*target.Target, error) {
 	t, err := target.Parse(spec, v.targeting)
+	if inGroup, ok := errors.AsType[*target.GroupError](err); ok && !v.rights.Sees().All() {
+		return nil, api.InvalidTarget.Errorf("the definition of the nodegroup %.60q is malformed", inGroup.Name)
+	}
 	if err != nil || !t.UsesPillar() {
 		return t, err
 	}

@@ -51,11 +51,23 @@ func Swapped(typed, meant string) bool {
 }
 
 // Nearest gives the first of the names that is nearest to what was typed, or "" if none is near.
-func Nearest(typed string, names []string) (nearest string) {
-	least := maxSlips + 1
+func Nearest(typed string, names []string) string {
+	if nearest := AllNearest(typed, names); len(nearest) > 0 {
+		return nearest[0]
+	}
+	return ""
+}
+
+// AllNearest gives the names that are near to what was typed, and than which none is nearer.
+func AllNearest(typed string, names []string) (nearest []string) {
+	least := maxSlips
 	for _, name := range names {
-		if slips, near := Slips(typed, name); near && slips < least {
-			nearest, least = name, slips
+		switch slips, near := Slips(typed, name); {
+		case !near:
+		case slips < least:
+			nearest, least = []string{name}, slips
+		case slips == least:
+			nearest = append(nearest, name)
 		}
 	}
 	return nearest

@@ -1,6 +1,7 @@
 package target
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -9,8 +10,8 @@ import (
 	"github.com/saltgate/saltgate/normalize/value"
 )
 
-// maxWarnings bounds an answer, as each warning's fix repeats the target.
-const maxWarnings = 20
+// MaxWarnings bounds an answer, as each warning's fix repeats the target.
+const MaxWarnings = 20
 
 // An adviser collects the warnings about a target that Salt can run.
 type adviser struct {
@@ -24,15 +25,15 @@ func (a *adviser) warn(code string, f *fault) { a.retype(code, f, "") }
 
 // retype warns with a fix that also changes the target's type.
 func (a *adviser) retype(code string, f *fault, tgtType string) {
-	if f == nil || len(a.warnings) == maxWarnings {
+	if f == nil || len(a.warnings) == MaxWarnings {
 		return
 	}
 	w := api.TargetWarning{
 		Code: code, Message: f.cause.Error(),
 		Position: f.start, Length: f.end - f.start, Fix: apply(a.source, f.fix),
 	}
-	if tgtType != "" {
-		w.Fix, w.FixTgtType = &a.source, &tgtType
+	if tgtType != "" && tgtType != a.spec.Type {
+		w.Fix, w.FixTgtType = cmp.Or(w.Fix, &a.source), &tgtType
 	}
 	a.warnings = append(a.warnings, w)
 }
@@ -75,7 +76,6 @@ func (a *adviser) onCompound(p *parser, e *expander) {
 			f := t.word.fault("with no operator, star or prefix, the definition is read as one regular expression")
 			a.warn("nodegroup_as_regex", f)
 		}
-		a.onWord(t)
 		a.onTerm(t)
 	}
 }
@@ -87,7 +87,13 @@ func droppedText(names []string) string {
 
 // onSplice warns when the operators around a nodegroup bind tighter than those inside it.
 func (a *adviser) onSplice(before, group, after []word) {
-	inside := outerOperators(group)
+	if group[0].group == "" {
+		return
+	}
+	inside := operatorsAfter(group)
+	if group[0].text == "not" {
+		inside = inside[1:] // It joins nothing.
+	}
 	var previous, next string
 	if len(before) > 0 {
 		previous = before[len(before)-1].text
@@ -103,20 +109,4 @@ func (a *adviser) onSplice(before, group, after []word) {
 			"so the operator beside it applies to only a part of it", w.group)
 		a.warn("nodegroup_precedence", f.fixedBy([]edit{{w.span, "( N@" + w.group + " )"}}))
 	}
-}
-
-// outerOperators gives the operators that join operands outside any parentheses.
-func outerOperators(words []word) (operators []string) {
-	depth := 0
-	for i, w := range words {
-		switch {
-		case w.text == "(":
-			depth++
-		case w.text == ")":
-			depth--
-		case depth == 0 && i > 0 && operator(w.text):
-			operators = append(operators, w.text)
-		}
-	}
-	return operators
 }

@@ -9,27 +9,29 @@ import (
 	"github.com/saltgate/saltgate/normalize/value"
 )
 
-// likelyType guesses what a glob that matches no usual id was meant to be.
-func likelyType(glob string) string {
-	_, isAddress := pythonAddress(glob)
-	_, isNetwork := pythonNetwork(glob)
-	switch {
-	case isNetwork || isAddress && strings.Contains(glob, ":"):
-		return IPCIDR
-	case strings.Contains(glob, ":"):
-		return Grain
-	case strings.Contains(glob, ",") && !strings.ContainsAny(glob, "*?[{"):
-		return List
-	case strings.HasPrefix(glob, "^") || strings.HasSuffix(glob, "$") || strings.ContainsAny(glob, `\|`):
-		return PCRE
+// onTerm looks at any term. Of the mistakes that make it match nobody, it names only the likeliest.
+func (a *adviser) onTerm(t *term) {
+	if t.touchesParenthesis() {
+		return // That has its own warning, and explains whatever else is wrong with the word.
 	}
-	return ""
+	first := a.onWhole
+	if t.inCompound {
+		first = a.onWord
+	}
+	before := len(a.warnings)
+	for _, check := range []func(*term){
+		a.onGluedOperator, first, a.onNegatedGlob, a.onComparison, a.onType, a.onStray, a.onQuirks,
+	} {
+		check(t)
+		if len(a.warnings) > before {
+			t.warning = new(a.warnings[before])
+			return
+		}
+	}
 }
 
-func globFault(t *term, meant string) (code string, f *fault) {
-	f = t.word.fault("`%.60s` looks like a target of type %s, but is matched as a glob against minion ids",
-		t.pattern, meant)
-	return meant + "_as_glob", f
+func (t *term) touchesParenthesis() bool {
+	return t.inCompound && spaceParentheses(t.word.text) != t.word.text
 }
 
 // onWhole looks at a term that is the whole target.
@@ -38,62 +40,32 @@ func (a *adviser) onWhole(t *term) {
 		f := t.word.fault("the empty regular expression matches every minion")
 		a.warn("empty_regex", f.fixedBy(t.word.rewrite(".*")))
 	}
-	if t.Type != Glob {
-		return
-	}
-	meant := likelyType(t.pattern)
-	words := t.word.split()
-	suggestsCompound := func(w word) bool {
-		tgtType, _, _ := readTerm(w.text)
-		return tgtType != Glob || len(words) > 1 && operator(w.text)
-	}
-	if slices.ContainsFunc(words, suggestsCompound) {
-		meant = Compound
-	}
-	if meant != "" {
-		code, f := globFault(t, meant)
-		a.retype(code, f, meant)
-	}
+	a.onCompoundAsTerm(t)
 }
 
 var strayPrefix = regexp.MustCompile(`^[A-Za-z][^\w@]?@`)
 
 // onWord looks at a term of a compound.
 func (a *adviser) onWord(t *term) {
-	if spaceParentheses(t.word.text) != t.word.text {
-		return // That has its own warning, and explains whatever else is wrong with the word.
-	}
 	if t.fault != nil {
 		f := *loweredFault(t)
 		f.cause = fmt.Errorf("%w; Salt takes the term as false, so its negation matches every minion", f.cause)
 		a.warn("invalid_term", &f)
 	}
-	if t.Type != Glob {
-		return
-	}
-	if prefix := strayPrefix.FindString(t.pattern); prefix != "" {
+	if prefix := strayPrefix.FindString(t.pattern); prefix != "" && t.Type == Glob {
 		f := t.word.fault("`%s` starts no term here, so the word is matched as a glob against minion ids", prefix)
-		upper := strings.ToUpper(prefix) + t.pattern[len(prefix):]
-		if tgtType, _, _ := readTerm(upper); tgtType != Glob {
+		if upper := strings.ToUpper(prefix) + t.pattern[len(prefix):]; prefixed(upper) {
 			f.fix = t.word.rewrite(upper)
 		}
 		a.warn("unknown_prefix", f)
-	} else if meant := likelyType(t.pattern); meant != "" {
-		code, f := globFault(t, meant)
-		if text, ok := asWord(Spec{Type: meant}, t.pattern); ok {
-			f.fix = t.word.rewrite(text)
-		}
-		a.warn(code, f)
 	}
 }
 
-// onTerm looks at any term.
-func (a *adviser) onTerm(t *term) {
+// onQuirks looks for what Salt does oddly with a term of each type.
+func (a *adviser) onQuirks(t *term) {
 	switch t.Type {
 	case GrainPCRE, PillarPCRE:
-		if t.fault == nil {
-			a.warn("lowercased_regex", lowered(t))
-		}
+		a.warn("lowercased_regex", lowered(t))
 	case Glob:
 		a.onGlob(t)
 	case ResourceType, ManagingMinion:
@@ -106,10 +78,8 @@ func (a *adviser) onTerm(t *term) {
 	}
 }
 
-// onGlob warns of a comma, unless the glob was already taken for another type.
 func (a *adviser) onGlob(t *term) {
-	if a.settings.Rules.ListsKeyFolder || a.settings.TopFile || !strings.Contains(t.pattern, ",") ||
-		likelyType(t.pattern) != "" {
+	if a.settings.Rules.ListsKeyFolder || a.settings.TopFile || !strings.Contains(t.pattern, ",") {
 		return
 	}
 	a.warn("comma_in_glob", t.word.fault("the master splits a glob at commas and minions do not, "+
@@ -143,10 +113,10 @@ func (a *adviser) onList(t *term) {
 	}
 	trimmed := make([]string, len(ids))
 	for i, id := range ids {
-		trimmed[i] = strings.TrimFunc(id, space)
+		trimmed[i] = strings.Join(strings.FieldsFunc(id, space), ",")
 	}
 	if !slices.Equal(ids, trimmed) {
-		a.warn("list_whitespace", t.word.fault("Salt does not trim a list's items, so the space is part of an id").
+		a.warn("list_whitespace", t.word.fault("Salt splits a list only at commas, so the space is part of an id").
 			fixedBy(t.word.rewrite(strings.Join(trimmed, ","))))
 	}
 	if slices.ContainsFunc(ids, func(id string) bool { return strings.ContainsAny(id, "*?") }) {

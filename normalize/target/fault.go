@@ -40,9 +40,27 @@ func pastLimit(p span, format string, args ...any) *fault {
 func (w word) fault(format string, args ...any) *fault {
 	f := faultAt(w.span, format, args...)
 	if w.group != "" {
-		f.cause = fmt.Errorf("in nodegroup %.60q: %w", w.group, f.cause)
+		f.cause = &GroupError{w.group, f.cause}
 	}
 	return f
+}
+
+// GroupError is inside the error for a mistake in a nodegroup's definition, which its text may quote.
+type GroupError struct {
+	Name string
+	Err  error
+}
+
+func (e *GroupError) Error() string { return fmt.Sprintf("in nodegroup %.60q: %s", e.Name, e.Err) }
+
+func (e *GroupError) Unwrap() error { return e.Err }
+
+// seenFrom gives a word's text for a message about another word: outside its nodegroup, the reference to that.
+func (w word) seenFrom(other word) string {
+	if w.group != "" && w.span != other.span {
+		return "N@" + w.group
+	}
+	return w.text
 }
 
 // rewrite gives the edit that replaces the word, unless it lies in a nodegroup.
@@ -60,12 +78,11 @@ func (f *fault) fixedBy(edits []edit) *fault {
 	return f
 }
 
-// asError makes an api.InvalidTarget of the fault. source is the text that it points into.
-func (f *fault) asError(source string) error {
-	if f == nil {
-		return nil
-	}
-	err := &api.Error{Code: api.InvalidTarget, Err: f.cause, Position: &f.start, Fix: apply(source, f.fix)}
+// asError makes an api.InvalidTarget of a fault in the spec.
+func (f *fault) asError(spec Spec, settings Settings) error {
+	checker := fixChecker{spec: spec, settings: settings}
+	fix := checker.working(apply(spec.source(), f.fix), nil)
+	err := &api.Error{Code: api.InvalidTarget, Err: f.cause, Position: &f.start, Fix: fix}
 	if err.Fix != nil && length(*err.Fix) <= quotedLength {
 		err.Err = fmt.Errorf("%w; did you mean `%s`?", f.cause, *err.Fix)
 	}
@@ -74,25 +91,5 @@ func (f *fault) asError(source string) error {
 
 // quotedLength is the longest fix that an error's text repeats.
 const quotedLength = 200
-
-// apply gives the edited text, or nil if nothing is edited or nothing is left.
-func apply(source string, edits []edit) *string {
-	if len(edits) == 0 {
-		return nil
-	}
-	var fixed []rune
-	text := []rune(source)
-	at := 0
-	for _, e := range edits {
-		fixed = append(fixed, text[at:e.start]...)
-		fixed = append(fixed, []rune(e.text)...)
-		at = e.end
-	}
-	fixed = append(fixed, text[at:]...)
-	if len(fixed) == 0 {
-		return nil
-	}
-	return new(string(fixed))
-}
 
 func (f *fault) withoutFix() error { return api.InvalidTarget.Errorf("%w", f.cause) }

@@ -52,8 +52,14 @@ func (e *expander) unknown(w word, name string) *fault {
 	for known := range e.groups.Named() {
 		names = append(names, known)
 	}
-	if near := nearest(name, names); near != "" {
-		f.fix = []edit{{span{w.end - length(name), w.end}, near}}
+	nearest, sure := nearestName(name, names)
+	switch {
+	case strings.HasPrefix(name, "N@") && e.groups.Has(name[2:]):
+		f.fix = []edit{{span{w.end - length(name), w.end}, name[2:]}}
+	case sure:
+		f.fix = []edit{{span{w.end - length(name), w.end}, nearest}}
+	default:
+		f.cause = fmt.Errorf("%w%s", f.cause, nearestText("name", nearest))
 	}
 	return f
 }
@@ -144,7 +150,7 @@ func Expand(spec Spec, nodegroups *value.Map) (Spec, error) {
 	}
 	words, f := (&expander{groups: nodegroups}).clientWords(spec)
 	if f != nil {
-		return Spec{}, f.asError(spec.source())
+		return Spec{}, f.asError(spec, Settings{Nodegroups: nodegroups})
 	}
 	return Spec{Tgt: joinWords(words), Type: Compound, Delimiter: spec.Delimiter}, nil
 }

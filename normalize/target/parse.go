@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/saltgate/saltgate/api"
+	"github.com/saltgate/saltgate/normalize/spelling"
 	"github.com/saltgate/saltgate/normalize/value"
 )
 
@@ -18,13 +19,16 @@ type Target struct {
 	Publish Spec
 	// Warnings is never nil.
 	Warnings []api.TargetWarning
+
+	// spec is the target as it was written.
+	spec Spec
 }
 
 // Parse checks a target, after giving its type Salt's spelling. It refuses one
 // that is past a limit, or so malformed that Salt would run it nowhere; the
 // error is an api.InvalidTarget, with a position and often a fix. A target
 // that Salt would run is never changed, whatever it was meant to be: what is
-// suspect in it is in the warnings.
+// suspect in it is in the warnings. Every fix is a target that Parse takes.
 func Parse(spec Spec, settings Settings) (*Target, error) {
 	if spec.Type != "" {
 		spec.Type = cmp.Or(Spelling(spec.Type), spec.Type)
@@ -33,8 +37,18 @@ func Parse(spec Spec, settings Settings) (*Target, error) {
 	if !settings.Knows(spec.Type) {
 		return nil, unknownType(spec.Type).withoutFix()
 	}
+	t, f := read(spec, settings)
+	if f != nil {
+		return nil, f.asError(spec, settings)
+	}
+	(&fixChecker{spec: spec, settings: settings}).checkAll(t.Warnings)
+	return t, nil
+}
+
+// read is Parse for a known type, with fixes that have not been tried.
+func read(spec Spec, settings Settings) (*Target, *fault) {
 	a := &adviser{spec: spec, settings: settings, source: spec.source(), warnings: []api.TargetWarning{}}
-	t := &Target{Publish: spec}
+	t := &Target{Publish: spec, spec: spec}
 	var f *fault
 	switch {
 	case len(a.source) > MaxLength:
@@ -45,7 +59,7 @@ func Parse(spec Spec, settings Settings) (*Target, error) {
 		f = t.parseTerm(a)
 	}
 	if f != nil {
-		return nil, f.asError(a.source)
+		return nil, f
 	}
 	a.onSpec()
 	a.warn("invalid_id", t.invalidID)
@@ -61,13 +75,12 @@ func (t *Target) parseTerm(a *adviser) *fault {
 	case a.spec.Tgt == nil:
 		return faultAt(span{}, "the target is missing")
 	case only.fault != nil:
-		return loweredFault(only)
+		return cmp.Or(ownPrefix(only), loweredFault(only))
 	case a.spec.Type == List && len(value.Strings(only.listed)) == 0:
 		return faultAt(span{}, "the list names no minion: give ids as strings")
 	case a.source == "" && a.spec.Type != PCRE:
 		return faultAt(span{}, "the target is empty")
 	}
-	a.onWhole(only)
 	a.onTerm(only)
 	return nil
 }
@@ -121,7 +134,7 @@ func unknownType(name string) *fault {
 	if onResources(name) {
 		return faultAt(span{}, "the target type %q needs Salt 3008 or later", name)
 	}
-	meant := cmp.Or(typeAliases[name], nearest(name, Types))
+	meant := cmp.Or(typeAliases[name], spelling.Nearest(name, Types))
 	if len(name) == 1 {
 		meant = prefixes[strings.ToUpper(name)[0]]
 	}

@@ -112,6 +112,34 @@ func TestWarningsGiveAPositionAndAFixThatEndsThem(t *testing.T) {
 		{"compound", "T@ss*", "glob_in_name", 0, "", ""},
 		{"resource", "ssh", "resource_as_type", 0, "", ""},
 		{"range", "%web", "range", 0, "", ""},
+		{"list", "L@web1,db1", "compound_as_list", 0, "web1,db1", ""},
+		{"list", "web1,db1 and G@env:prod", "compound_as_list", 0, "L@web1,db1 and G@env:prod", "compound"},
+		{"compound", "L@web1,L@db1", "compound_as_list", 0, "", ""},
+		{"list", "role:web", "grain_as_list", 0, "role:web", "grain"},
+		{"list", "web1 db1", "list_whitespace", 0, "web1,db1", ""},
+		{"list", "['web1', 'db1']", "stray_character", 0, "web1,db1", ""},
+		{"grain", "G@role:web", "compound_as_grain", 0, "role:web", ""},
+		{"grain", "I@role:web", "compound_as_grain", 0, "I@role:web", "compound"},
+		{"grain", "os:Red Hat and env:prod", "compound_as_grain", 0, "G@os:Red?Hat and G@env:prod", "compound"},
+		{"grain", "not env:prod", "compound_as_grain", 0, "not G@env:prod", "compound"},
+		{"grain", "role: web", "stray_character", 0, "role:web", ""},
+		{"pillar", `role:"web"`, "stray_character", 0, "role:web", ""},
+		{"glob", "'web*'", "stray_character", 0, "web*", ""},
+		{"glob", "role: web", "grain_as_glob", 0, "role:web", "grain"},
+		{"compound", "G@osrelease:<13", "comparison", 0, "", ""},
+		{"grain", "mem_total:>=4096", "comparison", 0, "", ""},
+		{"grain", "env:!prod", "comparison", 0, "not G@env:prod", "compound"},
+		{"compound", "web* and !web1", "comparison", 9, "web* and not web1", ""},
+		{"compound", "G@env!=prod", "invalid_term", 0, "not G@env:prod", ""},
+		{"compound", "G@osrelease>=13", "invalid_term", 0, "", ""},
+		{"compound", "G@role:web|db", "pcre_as_grain", 0, "P@role:(web|db)$", ""},
+		{"compound", "web*&&G@env:prod", "compound_as_glob", 0, "web* and G@env:prod", ""},
+		{"glob", "web1|db*", "pcre_as_glob", 0, "web1 or db*", "compound"},
+		{"compound", "not web*,db*", "list_as_glob", 4, "not ( web* or db* )", ""},
+		{"pcre", "db*", "glob_as_pcre", 0, "db.*", ""},
+		{"pcre", "E@web.*", "compound_as_pcre", 0, "web.*", ""},
+		{"pcre", "web1,db1", "list_as_pcre", 0, "web1,db1", "list"},
+		{"pillar_exact", "env:pro*", "glob_as_pillar_exact", 0, "env:pro*", "pillar"},
 	} {
 		warnings := mustParse(t, target.Spec{Tgt: c.tgt, Type: c.tgtType}).Warnings
 		if len(warnings) != 1 {
@@ -136,8 +164,18 @@ func TestSoundTargetsGetNoWarning(t *testing.T) {
 	for _, tgt := range []string{
 		"N@ok-either or db*", "N@ok-proddb and db*", "not N@ok-nested", "not N@ok-ids", `E@(web|db)\D`,
 		"G@cpu:Xeon(R)", `P@os:\\D[a-z]\)`, "T@ssh", "T@ssh:sw-* and M@web1", "G|@a:b|c", "10.0.0.1",
+		"G@tags:env=prod", "G@motd:<none>", `G@path:C:\data`, "G@osrelease:12.*", "web[!1]", `E@web0*1\w*[a-z]*`,
+		"E@(?:a|b){1,2}", "G@ipv6:2001:db8::1", "G@owner:ann@example.com",
 	} {
 		if warnings := mustParse(t, target.Spec{Tgt: tgt, Type: target.Compound}).Warnings; len(warnings) > 0 {
+			t.Errorf("%q: %+v", tgt, warnings)
+		}
+	}
+}
+
+func TestAValueMayHoldSpacesAndOperators(t *testing.T) {
+	for _, tgt := range []string{"dept:Research and Development", "os:Red Hat*", "cpu:Xeon (R) @ 2GHz"} {
+		if warnings := mustParse(t, target.Spec{Tgt: tgt, Type: target.Grain}).Warnings; len(warnings) > 0 {
 			t.Errorf("%q: %+v", tgt, warnings)
 		}
 	}

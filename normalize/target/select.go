@@ -179,3 +179,10 @@ func (t *Target) NamedByGroups() (ids []string) {
 	}
 	return ids
 }
+
+// OnGroup reports whether a warning is about a part of the target that came from a nodegroup, and so may quote that.
+func (t *Target) OnGroup(w api.TargetWarning) bool {
+	return slices.ContainsFunc(t.terms, func(term *term) bool {
+		return term.word.group != "" && term.word.start < w.Position+w.Length && w.Position < term.word.end
+	})
+}

@@ -1,9 +1,6 @@
 package target
 
-import (
-	"cmp"
-	"strings"
-)
+import "cmp"
 
 type op string
 
@@ -56,7 +53,7 @@ func (p *parser) parse() *node {
 	}
 	root := p.or()
 	if p.at(")") {
-		p.stop(p.words[p.next].fault("this `)` closes nothing").fixedBy(p.remove(p.next, 1)))
+		p.stop(p.unopened())
 	}
 	return root
 }
@@ -141,7 +138,9 @@ func (p *parser) operand() *node {
 		n = p.term()
 	}
 	for p.at("(") {
-		p.note(p.missingOperator(), true, false)
+		if p.master == nil { // Only the first counts, and describing one reads all the words.
+			p.note(p.missingOperator(), true, false)
+		}
 		p.group()
 		n = &node{op: opCall}
 	}
@@ -149,7 +148,8 @@ func (p *parser) operand() *node {
 }
 
 func (p *parser) group() *node {
-	open := p.words[p.next]
+	start := p.next
+	open := p.words[start]
 	p.next++
 	p.depth++
 	defer func() { p.depth-- }()
@@ -163,12 +163,7 @@ func (p *parser) group() *node {
 		inner = p.or()
 	}
 	if !p.skip(")") {
-		f := open.fault("this `(` is never closed")
-		if open.group == "" {
-			end := p.words[len(p.words)-1].end
-			f.fix = []edit{{span{end, end}, strings.Repeat(" )", p.depth)}}
-		}
-		p.note(f, false, true)
+		p.note(p.unclosed(start), false, true)
 	}
 	return inner
 }

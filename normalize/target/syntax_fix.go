@@ -1,10 +1,14 @@
 package target
 
 import (
+	"regexp"
+	"slices"
 	"strings"
 
-	"github.com/agnivade/levenshtein"
+	"github.com/saltgate/saltgate/normalize/spelling"
 )
+
+// A fix is a guess at what was meant. Where two guesses would select other minions, there is none.
 
 // foreignOperators maps other languages' operators to Salt's.
 var foreignOperators = map[string]string{
@@ -13,45 +17,160 @@ var foreignOperators = map[string]string{
 	"not": "not", "!": "not",
 }
 
+const knownOperators = "`%.40s` is not an operator: Salt knows only `and`, `or` and `not`, in lower case"
+
 // missingOperator describes the next word, which directly follows an operand.
 func (p *parser) missingOperator() *fault {
-	before := p.words[p.next-1]
-	w := p.words[p.next]
-	for _, suspect := range []word{w, before} {
-		if meant := foreignOperators[strings.ToLower(suspect.text)]; meant != "" {
-			f := suspect.fault("`%s` is not an operator: Salt knows only `and`, `or` and `not`, in lower case",
-				suspect.text)
-			return f.fixedBy(suspect.rewrite(meant))
-		}
+	if f := p.foreignOperator(); f != nil {
+		return f
 	}
-	beforeType, _, _ := readTerm(before.text)
-	if nextType, _, _ := readTerm(w.text); nextType == Glob && w.text != "(" && before.group == "" && w.group == "" {
-		gap := span{before.end, w.start}
-		switch {
-		case beforeType == Grain || beforeType == Pillar:
-			return w.fault("a term cannot hold a space: match one with `?`").fixedBy([]edit{{gap, "?"}})
-		case beforeType == List && strings.HasSuffix(before.text, ","):
-			return w.fault("a list cannot hold a space").fixedBy([]edit{{gap, ""}})
-		}
+	if f := p.misspeltOperator(); f != nil {
+		return f
 	}
-	f := w.fault("`and` or `or` is missing between `%.40s` and `%.40s`", before.text, w.text)
-	if before.end < w.start {
-		f.fix = []edit{{span{w.start, w.start}, "and "}}
-		if beforeType == Glob && !strings.Contains(w.text, "@") {
-			f.fix[0].text = "or " // No minion has two ids.
-		}
+	before, w := p.words[p.next-1], p.words[p.next]
+	if f := splitTerm(before, w); f != nil {
+		return f
+	}
+	blamed := w
+	if before.span != w.span {
+		blamed.group = "" // The mistake is before the nodegroup, and not in it.
+	}
+	f := blamed.fault("`and` or `or` is missing between `%.40s` and `%.40s`", before.seenFrom(w), w.seenFrom(before))
+	if meant := p.likelyOperator(); meant != "" && before.end < w.start {
+		f.fix = []edit{{span{w.start, w.start}, meant + " "}}
 	}
 	return f
+}
+
+// foreignOperator blames a word such as AND or &&. Its fix replaces them all.
+func (p *parser) foreignOperator() *fault {
+	for _, suspect := range []word{p.words[p.next], p.words[p.next-1]} {
+		if foreignOperators[strings.ToLower(suspect.text)] == "" {
+			continue
+		}
+		f := suspect.fault(knownOperators, suspect.text)
+		for _, w := range p.words {
+			if meant := foreignOperators[strings.ToLower(w.text)]; meant != "" && suspect.group == "" {
+				f.fix = append(f.fix, w.rewrite(meant)...)
+			}
+		}
+		return f
+	}
+	return nil
+}
+
+// misspeltOperator blames a word such as `adn`.
+func (p *parser) misspeltOperator() *fault {
+	before, w := p.words[p.next-1], p.words[p.next]
+	if nearOperator(before.text) == "not" {
+		return before.fault(knownOperators, before.text).fixedBy(before.rewrite("not"))
+	}
+	meant := nearOperator(w.text)
+	if meant == "" {
+		return nil
+	}
+	f := w.fault(knownOperators, w.text)
+	termFollows := p.next+1 < len(p.words) && !slices.Contains([]string{"and", "or", ")"}, p.words[p.next+1].text)
+	switch {
+	case !termFollows, slices.Contains([]string{"nand", "nor", "xor"}, strings.ToLower(w.text)):
+	case meant == "not":
+		f.fix = w.rewrite("and not")
+	default:
+		f.fix = w.rewrite(meant)
+	}
+	return f
+}
+
+// nearOperator gives the operator of which a word is a slip, or "". A word such as End is rather part of a name.
+func nearOperator(text string) string {
+	meant := spelling.Nearest(text, []string{"and", "or", "not"})
+	lower := strings.ToLower(text)
+	if text == lower || text == strings.ToUpper(text) || spelling.Swapped(lower, meant) {
+		return meant
+	}
+	return ""
+}
+
+// ownTerm matches a word that is rather an id, a glob or a path than the rest of a value.
+var ownTerm = regexp.MustCompile(`^[a-z].*[\d*?.-]|^\*.|[:@]`)
+
+// splitTerm blames the space between two words that seem to be one term.
+func splitTerm(before, w word) *fault {
+	tgtType, delimiter, pattern := readTerm(before.text)
+	if nextType, _, _ := readTerm(w.text); nextType != Glob || w.text == "(" || before.group != "" || w.group != "" {
+		return nil
+	}
+	join := func(message, joint string) *fault {
+		return w.fault("%s", message).fixedBy([]edit{{span{before.end, w.start}, joint}})
+	}
+	const noSpace = "a term cannot hold a space"
+	switch {
+	case len(before.text) == 2 && before.text[1] == '@' && prefixes[before.text[0]] != "":
+		return join(noSpace, "")
+	case (tgtType == List || tgtType == Glob) && (strings.HasSuffix(pattern, ",") || strings.HasPrefix(w.text, ",")):
+		return join("a list cannot hold a space", "")
+	case tgtType == List && !strings.ContainsAny(w.text, "*?[:"):
+		return join("a list cannot hold a space", ",")
+	case !delimited(tgtType):
+		return nil
+	case strings.ContainsAny(pattern[len(pattern)-1:]+w.text[:1], "<>=!"):
+		return join(noSpace+", and Salt compares a key and a value only with a colon", "")
+	case strings.HasSuffix(pattern, delimiter), strings.HasPrefix(w.text, delimiter):
+		return join(noSpace, "")
+	case ownTerm.MatchString(w.text), !strings.Contains(pattern, delimiter):
+		return w.fault("either `and` or `or` is missing before `%.40s`, or it is part of a term, "+
+			"which cannot hold a space", w.text)
+	case tgtType == GrainPCRE || tgtType == PillarPCRE:
+		return join(noSpace+": match one with `\\s`", `\s`)
+	}
+	return join(noSpace+": match one with `?`", "?")
+}
+
+// likelyOperator guesses what is missing before the next word. It gives "" if the operators around it would bind
+// the terms otherwise than they look.
+func (p *parser) likelyOperator() string {
+	before, w := p.words[p.next-1].text, p.words[p.next].text
+	around := slices.Concat(operatorsBefore(p.words[:p.next]), operatorsAfter(p.words[p.next:]))
+	switch subject := subjectOf(before); {
+	case strings.HasSuffix(before, ","), strings.HasPrefix(w, ","):
+	case subject != subjectOf(w) && !slices.Contains(around, "or"):
+		return "and"
+	case subject != subjectOf(w) || subject != "id", strings.HasPrefix(before, "*") != strings.HasPrefix(w, "*"):
+	case !slices.Contains(around, "and") && !slices.Contains(around, "not"):
+		return "or" // No minion has two ids.
+	}
+	return ""
+}
+
+// subjectOf says what a word is about: the id, the first key of a path, or an address. A group counts as about ids.
+func subjectOf(text string) string {
+	switch tgtType, delimiter, pattern := readTerm(text); {
+	case delimited(tgtType):
+		key, _, _ := strings.Cut(pattern, delimiter)
+		return key + delimiter
+	case tgtType == Glob || tgtType == List || tgtType == PCRE:
+		return "id"
+	default:
+		return tgtType
+	}
 }
 
 // missingTerm describes the operator that lacks an operand at the next word.
 func (p *parser) missingTerm() *fault {
 	if p.at("and") || p.at("or") || p.next == 0 {
 		w := p.words[p.next]
-		return w.fault("`%s` has no term before it", w.text).fixedBy(p.remove(p.next, 1))
+		f := w.fault("`%s` has no term before it", w.text)
+		if p.next == 0 || p.words[p.next-1].text == "(" || p.words[p.next-1].text == w.text {
+			f.fix = p.remove(p.next, 1)
+		}
+		return f
 	}
 	w := p.words[p.next-1]
-	return w.fault("`%s` has no term after it", w.text).fixedBy(p.remove(p.next-1, 1))
+	f := w.fault("`%s` has no term after it", w.text)
+	if w.text != "not" { // Without it, the target would reach the minions that were to be left out.
+		f.fix = p.remove(p.next-1, 1)
+	}
+	return f
 }
 
 // remove gives the edit that deletes count words, with the space on one side.
@@ -67,59 +186,4 @@ func (p *parser) remove(from, count int) []edit {
 		gone.start = p.words[from-1].end
 	}
 	return []edit{{gone, ""}}
-}
-
-// unspaced finds parentheses that touch a term, and so are part of it. Its fix parts them all.
-func unspaced(words []word) *fault {
-	var f *fault
-	for _, w := range words {
-		spaced := spaceParentheses(w.text)
-		if spaced == w.text {
-			continue
-		}
-		if f == nil {
-			f = w.fault("a parenthesis groups only with a space on each side, so `%.60s` is read as one term", w.text)
-		}
-		f.fix = append(f.fix, w.rewrite(spaced)...)
-	}
-	return f
-}
-
-// spaceParentheses leaves alone those that pair up inside a term, as in E@(a|b).
-func spaceParentheses(text string) string {
-	var parts []string
-	for more := true; more && len(parts) <= MaxDepth; {
-		more = false
-		for _, lead := range []string{"(", ")", "not(", "and(", "or("} {
-			if strings.HasPrefix(text, lead) {
-				size := max(1, len(lead)-1)
-				parts = append(parts, text[:size])
-				text = text[size:]
-				more = true
-			}
-		}
-	}
-	opening := strings.Count(text, "(") - strings.Count(text, `\(`)
-	closing := strings.Count(text, ")") - strings.Count(text, `\)`)
-	unpaired := closing - opening
-	closers := max(0, min(unpaired, len(text)-len(strings.TrimRight(text, ")"))))
-	text = text[:len(text)-closers]
-	if text != "" {
-		parts = append(parts, text)
-	}
-	return strings.Join(parts, " ") + strings.Repeat(" )", closers)
-}
-
-// nearest gives the name that is within two edits of a wrong one, if any is.
-func nearest(wrong string, names []string) (best string) {
-	least := min(3, length(wrong)/2+1)
-	for _, name := range names {
-		if len(wrong) > len(name)+8 {
-			continue
-		}
-		if distance := levenshtein.ComputeDistance(strings.ToLower(wrong), strings.ToLower(name)); distance < least {
-			best, least = name, distance
-		}
-	}
-	return best
 }

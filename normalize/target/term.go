@@ -6,6 +6,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/saltgate/saltgate/api"
 	"github.com/saltgate/saltgate/normalize/pyre"
 	"github.com/saltgate/saltgate/normalize/value"
 )
@@ -37,6 +38,8 @@ type term struct {
 	inCompound bool
 	// negated is set when `not` stands directly before the term.
 	negated bool
+	// warning is the first that Parse has about the term itself, with its fix untried.
+	warning *api.TargetWarning
 	// fault says why the term matches nobody. If it is fatal, Salt fails the whole target.
 	fault *fault
 	fatal bool
@@ -80,10 +83,7 @@ func (t *term) byID(decide test) { t.accepts, t.expects = decide, decide }
 func (t *term) byData(decide func(id string, data Data, r *run) Match) {
 	pillar := onPillar(t.Type)
 	t.accepts = func(m *Minion, r *run) Match {
-		data := m.Grains
-		if pillar {
-			data = m.Pillar
-		}
+		data := dataOf(m, pillar)
 		if data == nil {
 			return Undetermined
 		}
@@ -122,7 +122,7 @@ func (t *term) regexpFault(err error, offset int) *fault {
 	offset += syntax.Offset
 	f.span = t.within(offset)
 	if text := []rune(t.pattern); syntax.Reason == "nothing to repeat" && offset < len(text) && text[offset] == '*' {
-		f.fix = t.withPattern(string(text[:offset]) + "." + string(text[offset:]))
+		f.fix = t.withPattern(withRegexpStars(string(text[:offset]) + "." + string(text[offset:])))
 	}
 	return f
 }
@@ -217,12 +217,7 @@ func (t *term) readPath() {
 	t.byData(func(_ string, data Data, r *run) Match { return matchIf(q.matches(data, r)) })
 	if len(q.cuts) == 0 {
 		t.accepts = always(No)
-		t.fault = t.word.fault("a %s target needs a key, %.8q and a value", t.Type, delimiter)
-		if key, pattern, found := strings.Cut(t.pattern, "="); found {
-			t.fault.fix = t.withPattern(key + delimiter + pattern)
-		} else if t.pattern != "" && !q.regexp() {
-			t.fault.fix = t.withPattern(t.pattern + delimiter + "*")
-		}
+		t.fault = withoutValue(t, q.regexp())
 	} else if broken, err := q.brokenRegexp(); err != nil {
 		t.fault = t.regexpFault(err, length(t.pattern)-length(broken))
 	}

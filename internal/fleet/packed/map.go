@@ -18,6 +18,9 @@ func (m *packedMap) record() record { return record{m.shape.table, m.nodes} }
 
 func (m *packedMap) Len() int { return len(m.shape.keys) }
 
+// Keys implements target.SharedKeys.
+func (m *packedMap) Keys() []any { return m.shape.keys }
+
 func (m *packedMap) Lookup(key any) (any, bool) {
 	if i, found := m.shape.find(key); found {
 		return m.record().lazy(m.slots.at(m.nodes, i)), true
