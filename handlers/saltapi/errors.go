@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/saltgate/saltgate/api"
-	"github.com/saltgate/saltgate/internal/access/auth"
 	"github.com/saltgate/saltgate/internal/platform/requestinfo"
 	"github.com/saltgate/saltgate/internal/saltapi/netapi"
 	"github.com/saltgate/saltgate/normalize/value"
@@ -31,15 +30,6 @@ func (p *page) invitesRetry() bool {
 func refusal(status int, message string) error { return &page{status: status, message: message} }
 
 var errNoSession = refusal(http.StatusUnauthorized, "No permission -- see authorization schemes")
-
-// noSession is errNoSession, with the cause if that is a lapse of an API token's groups.
-func noSession(err error) error {
-	lapse, ok := errors.AsType[*auth.LapseError](err)
-	if !ok {
-		return errNoSession
-	}
-	return &page{status: http.StatusUnauthorized, message: errNoSession.Error(), cause: lapse}
-}
 
 // pageOf is the one place that gives errors their status.
 func pageOf(err error) *page {
@@ -83,7 +73,7 @@ func (h *Handler) fail(r *request, err error) {
 	}
 	p := *pageOf(err)
 	if p.status == http.StatusUnauthorized {
-		p.cause = errors.Join(p.cause, r.caller.Lapse())
+		p.cause = errors.Join(p.cause, r.caller.Lapse(), r.lapse)
 	}
 	h.logs.failed(r, p.status, err)
 	if r.out.Committed {

@@ -93,8 +93,10 @@ type request struct {
 	params url.Values
 	// caller is nil until somebody is known to have sent the request.
 	caller *auth.Caller
-	raw    []byte
-	data   any
+	// lapse is set if the request came with an API token that has lost all its rights with its groups.
+	lapse error
+	raw   []byte
+	data  any
 }
 
 // ServeHTTP answers any request. It does its own routing, as CherryPy's paths do not fit Echo's,

@@ -10,6 +10,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/saltgate/saltgate/api"
+	"github.com/saltgate/saltgate/internal/access/auth"
 	"github.com/saltgate/saltgate/internal/platform/requestinfo"
 	"github.com/saltgate/saltgate/internal/saltapi/netapi"
 	"github.com/saltgate/saltgate/normalize/value"
@@ -22,21 +23,29 @@ const (
 
 // admit finds the request's session, and refuses an address that authorized_ips lacks.
 func (h *Handler) admit(r *request, needs access) error {
-	var err error
 	if token := h.sessionToken(r); needs != open && token != "" {
-		r.caller, err = h.logins.Authenticate(r.Context(), token)
+		caller, err := h.logins.Authenticate(r.Context(), token)
 		if err != nil && !errors.Is(err, api.Unauthenticated) {
 			return err
 		}
+		r.caller, r.lapse = caller, lapseIn(err)
 	}
 	if needs == private {
 		if r.caller == nil {
-			return noSession(err)
+			return errNoSession
 		}
 		r.out.Header().Set("Cache-Control", "private")
 	}
 	if allowed := h.settings.addresses; len(allowed) > 0 && !slices.Contains(allowed, requestinfo.Client(r.Request)) {
 		return refusal(http.StatusForbidden, "Bad IP")
+	}
+	return nil
+}
+
+// lapseIn gives the lapse of an API token's groups, if that is why a token was refused.
+func lapseIn(err error) error {
+	if lapse, ok := errors.AsType[*auth.LapseError](err); ok {
+		return lapse
 	}
 	return nil
 }
@@ -58,7 +67,8 @@ func (h *Handler) admitToStream(r *request) (err error) {
 		r.caller, err = h.logins.AuthenticateSaltToken(r.Context(), cmp.Or(token, h.sessionToken(r)))
 	}
 	if errors.Is(err, api.Unauthenticated) {
-		return noSession(err)
+		r.lapse = lapseIn(err)
+		return errNoSession
 	}
 	return err
 }
