@@ -103,8 +103,8 @@ func TestDoctorFindsMistakesInTheMastersConfiguration(t *testing.T) {
 		"fileserver_backend: [roots, hgfs]\nkeep_acl_in_token: True": {
 			unreadBackend, "problem eauth under keep_acl_in_token .* login by file none of its rights",
 		},
-		"external_auth: {ldap: {ann: [{'ldap(OU=web)': [test.ping]}]}, django: {^model: a.B}}": {
-			`warning eauth .*rights on ldap\(`, `warning eauth .*django's \^model`,
+		"external_auth: {ldap: {ann: [{'ldap(OU=web)': [test.ping]}]}}\neauth_acl_module: own": {
+			`warning eauth .*rights on ldap\(`, `warning eauth .*eauth_acl_module`,
 		},
 		"timeout: [": {
 			"problem master .*lab.conf.* to mend: Correct the master's configuration",

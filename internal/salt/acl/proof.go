@@ -62,7 +62,9 @@ func ProofFor(settings *value.Map, token link.Token, groupsKnown bool) Proof {
 		return ByPassword
 	case settings.Text("eauth_acl_module") != "":
 		return ByPassword // The module may want any of the login's fields.
-	case usesDjangoModel(settings, token.Eauth), UsesLDAPTargets(settings, token.Eauth):
+	case token.Eauth == "django":
+		return ByToken // Salt's module fails on a request that has more than the user's name.
+	case UsesLDAPTargets(settings, token.Eauth):
 		return ByTokenAndName
 	case ModuleMayGiveACL(settings, token.Eauth) && surelyUnlisted(settings, token, groupsKnown):
 		return ByPassword

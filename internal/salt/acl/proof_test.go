@@ -30,7 +30,7 @@ func TestAPasswordIsSentOnlyWhereNothingLessWillDo(t *testing.T) {
 		{name: "a directory's minions", settings: ldapRule, token: link.Token{Eauth: "ldap"}, want: acl.ByTokenAndName},
 		{
 			name: "django's model", settings: `external_auth: {django: {^model: m}}`,
-			token: link.Token{Eauth: "django"}, want: acl.ByTokenAndName,
+			token: link.Token{Eauth: "django"},
 		},
 		{name: "a custom eauth's group", settings: groupRule, token: link.Token{Eauth: "own", Groups: []string{"ops"}}},
 		{name: "groups that salt-api hides", settings: groupRule, token: link.Token{Eauth: "own"}, proxy: true},

@@ -86,9 +86,9 @@ func (r *Result) checkRules(m *config.Master, name string, entries *value.Map) {
 func (r *Result) checkLoginRights(m *config.Master, eauths []string) {
 	const onlyRun = "only a call with a password to /run gets them"
 	if !value.Truthy(m.Opts.Get("keep_acl_in_token")) {
-		if m.Opts.Text("eauth_acl_module") != "" || m.ExternalAuth.Map("django").Has("^model") {
+		if m.Opts.Text("eauth_acl_module") != "" {
 			r.warn("Set keep_acl_in_token: True"+restartMaster,
-				"the master does not give a login the rights from eauth_acl_module or django's ^model; %s", onlyRun)
+				"the master does not give a login the rights from eauth_acl_module; %s", onlyRun)
 		}
 		if acl.UsesLDAPTargets(m.Opts, "ldap") {
 			r.warn("Name the minions by a target, such as a nodegroup"+restartMaster,

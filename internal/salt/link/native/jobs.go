@@ -39,6 +39,9 @@ func (l *Link) Publish(ctx context.Context, as link.Identity, p link.Publication
 // Runner implements link.Link.
 func (l *Link) Runner(ctx context.Context, as link.Identity, call link.Call) (string, error) {
 	load := protocol.RunnerFields(call)
+	if as.ByPassword() {
+		load.Delete("arg") // salt-api does not send this copy, and an eauth's module may refuse a field that it lacks.
+	}
 	reply, err := l.command(ctx, "runner", as, l.timeout, load, load)
 	if err != nil {
 		return "", err

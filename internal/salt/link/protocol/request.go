@@ -40,6 +40,7 @@ func AddLogin(fields *value.Map, as link.Identity) {
 	fields.Set("username", as.Login.Username)
 	if as.ByPassword() {
 		fields.Set("password", as.Login.Password)
+		fields.Delete("__user__") // The master hands all fields to the eauth's module, which may refuse an unknown one.
 	}
 }
 
