@@ -44,6 +44,10 @@ func TestARunnerIsJudgedByItsMinionsResults(t *testing.T) {
 		{"mine.update", `"db1"`, ``, "silence"},
 		{"survey.hash", `"web1", "state.apply", "good"`, ``, "succeeded"},
 		{"survey.hash", `"web1", "state.apply", "bad"`, ``, "failed state_failed"},
+		{"salt.cmd", `"test.ping"`, ``, "succeeded"},
+		{"salt.cmd", `"no.such"`, ``, "failed unknown_function"},
+		{"salt.cmd", `"cmd.run", "/bin/false"`, ``, "failed retcode"},
+		{"salt.cmd", `"state.single", "test.fail_without_changes", "x"`, ``, "failed state_failed"},
 		{"state.orchestrate", `"orch"`, ``, "failed state_failed"},
 	} {
 		started := c.submit(`{"kind": "runner", "fun": %q, "arg": [%s], "kwarg": {%s}}`, run.fun, run.arg, run.kwarg)

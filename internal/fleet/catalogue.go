@@ -33,18 +33,15 @@ type functionList struct {
 
 // A catalogue keeps the functions that Salt reports.
 type catalogue struct {
-	reader link.Reader
-	// noSignatures is set on the proxy link. Some default values have no JSON form, and
-	// salt-api ends all its event streams on meeting one.
-	noSignatures bool
-	reading      singleflight.Group
+	reader  link.Reader
+	reading singleflight.Group
 
 	mu    sync.Mutex
 	lists map[origin]functionList
 }
 
 func newCatalogue(opts Options) *catalogue {
-	return &catalogue{reader: opts.Reader, noSignatures: opts.Config.Current().Remote, lists: map[origin]functionList{}}
+	return &catalogue{reader: opts.Reader, lists: map[origin]functionList{}}
 }
 
 func (c *catalogue) cached(from origin) ([]api.Function, bool) {

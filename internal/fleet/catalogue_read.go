@@ -19,11 +19,13 @@ var docParts = []string{"[a-f]*", "[g-p]*", "[!a-p]*"}
 
 func (c *catalogue) read(ctx context.Context, from origin) ([]api.Function, error) {
 	docCalls := []link.Call{{Fun: "doc." + string(from.kind)}}
-	specCall := link.Call{Fun: "salt.cmd", Arg: []any{"sys.runner_argspec", "*"}}
+	specCall := link.Call{
+		Fun: "salt.cmd", Arg: []any{"slsutil.renderer"}, Kwarg: normalize.SignatureKeywords("sys.runner_argspec", "*"),
+	}
 	ask := c.reader.ReadRunner
 	if from.kind == api.KindLocal {
 		docCalls = nil
-		specCall = link.Call{Fun: "sys.argspec", Arg: []any{"*"}}
+		specCall = link.Call{Fun: "slsutil.renderer", Kwarg: normalize.SignatureKeywords("sys.argspec", "*")}
 		for _, part := range docParts {
 			docCalls = append(docCalls, link.Call{Fun: "sys.doc", Arg: []any{part}})
 		}
@@ -40,7 +42,7 @@ func (c *catalogue) read(ctx context.Context, from origin) ([]api.Function, erro
 			return err
 		})
 	}
-	if from.kind != api.KindWheel && !c.noSignatures {
+	if from.kind != api.KindWheel {
 		group.Go(func() error {
 			specs, _ = ask(ctx, specCall) // The list is of use without signatures.
 			return nil
@@ -71,7 +73,7 @@ func describeFunctions(kind api.JobKind, docs []any, specs any) (functions []api
 	return functions, nil
 }
 
-// signature writes an answer of sys.argspec, which gives no names for *args and **kwargs.
+// signature writes an item of normalize.SignaturesTemplate, which gives no names for *args and **kwargs.
 func signature(spec *value.Map) *string {
 	if spec == nil || normalize.Trimmed(spec) {
 		return nil
@@ -79,7 +81,7 @@ func signature(spec *value.Map) *string {
 	parameters := value.Strings(spec.Get("args"))
 	defaults := spec.List("defaults")
 	for i := 1; i <= min(len(parameters), len(defaults)); i++ {
-		parameters[len(parameters)-i] += "=" + value.Repr(defaults[len(defaults)-i])
+		parameters[len(parameters)-i] += "=" + value.Str(defaults[len(defaults)-i])
 	}
 	if value.Truthy(spec.Get("varargs")) {
 		parameters = append(parameters, "*args")

@@ -167,9 +167,9 @@ func TestFunctionsAreCachedAndCutToTheCaller(t *testing.T) {
 	h := newHarness(t, "")
 	h.answer = func(call link.Call) (any, error) {
 		switch {
-		case call.Fun == "sys.argspec":
+		case call.Fun == "slsutil.renderer":
 			return value.NewMap("pkg.install",
-				value.NewMap("args", []any{"name", "refresh"}, "defaults", []any{false}, "kwargs", true)), nil
+				value.NewMap("args", []any{"name", "refresh"}, "defaults", []any{"False"}, "kwargs", true)), nil
 		case call.Arg[0] == "[g-p]*":
 			return value.NewMap("pkg.install", "\n    Install.\n\n        salt '*' pkg.install\n    ",
 				"pkg.remove", nil), nil

@@ -74,3 +74,12 @@ func argspec[C any](f function[C]) any {
 	}
 	return spec
 }
+
+// printedArgspec is argspec as normalize.SignaturesTemplate gives it.
+func printedArgspec[C any](f function[C]) any {
+	spec := value.AsMap(argspec(f))
+	for i, v := range spec.List("defaults") {
+		spec.List("defaults")[i] = value.Repr(v)
+	}
+	return spec
+}

@@ -81,7 +81,10 @@ var fileModule = module{
 		"path=None, string=None, default_renderer=jinja|yaml, **kwargs", "Renders a salt:// file as an SLS.",
 		func(e *execution, a arguments) (any, error) {
 			more := arguments{Map: a.keywords}
-			// Of templates that call a function, only the one that wraps this one is modelled.
+			// Of templates that call a function, only two of saltgate's own are modelled.
+			if a.str("string") == normalize.SignaturesTemplate {
+				return describe(minionFunctions, []any{more.Get("pattern")}, printedArgspec), nil
+			}
 			if a.str("string") == normalize.PrivateRendering {
 				rendered, err := e.renderFile(more.str("file"), more.saltenv(), more.str("pipe"))
 				return normalize.PrivatePrefix + string(value.SpacedJSON(rendered)), err

@@ -11,6 +11,7 @@ import (
 
 	"github.com/saltgate/saltgate/api"
 	"github.com/saltgate/saltgate/internal/salt/link"
+	"github.com/saltgate/saltgate/normalize"
 	"github.com/saltgate/saltgate/normalize/value"
 )
 
@@ -40,8 +41,7 @@ func (s signature) takes(keyword any) bool {
 }
 
 // signatures stands in for the runners that salt-api loads into its own process. Asking leaves a job in the
-// master's cache, so it is done only when a call needs it. It asks for one runner at a time, as the
-// event that lists them all holds a value which ends the streams of any salt-api on the same master.
+// master's cache, so it is done only when a call needs it.
 type signatures struct {
 	reader link.Reader
 	log    *slog.Logger
@@ -79,7 +79,9 @@ func (s *signatures) ask(ctx context.Context, fun string) (signature, error) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), signatureTimeout)
 	defer cancel()
 	asked := time.Now()
-	answer, err := s.reader.ReadRunner(ctx, link.Call{Fun: "salt.cmd", Arg: []any{"sys.runner_argspec", fun}})
+	answer, err := s.reader.ReadRunner(ctx, link.Call{
+		Fun: "salt.cmd", Arg: []any{"slsutil.renderer"}, Kwarg: normalize.SignatureKeywords("sys.runner_argspec", fun),
+	})
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	described, ok := answer.(*value.Map)
