@@ -15,7 +15,8 @@ func TestDoctorOnTheProxyLink(t *testing.T) {
 	t.Parallel()
 	p := newPatient(t, lab.Options{Minions: lab.NoMinions, SaltAPI: true, MasterConfig: `fileserver_list_cache_time: 0
 external_auth: {file: {^filename: $ROOT/users,
-  admin: ['.*', '@runner', '@wheel', '@events'], webops: ['@wheel', '@events'], viewer: ['@jobs'],
+  admin: ['.*', '@runner', '@wheel', '@events'], viewer: ['@jobs'],
+  webops: [{'@runner': [salt.cmd]}, '@events'],
   deaf: ['.*', '@runner', '@wheel']}}`})
 	p.link = []string{
 		"--upstream", p.APIURL, "--upstream-eauth=file", "--upstream-user=admin", "--upstream-password=admin",
@@ -30,9 +31,8 @@ external_auth: {file: {^filename: $ROOT/users,
 	p.finds("--upstream-password=hunter2", "problem master .*refuses the login")
 	p.finds("--upstream-user=viewer --upstream-password=viewer", "problem master .* to mend: .*give the account")
 	p.finds("--upstream-user=webops --upstream-password=webops",
-		"problem master .*cannot run a runner.* to mend: .*give the account",
 		"warning eauth .*webops lacks full rights",
-		"problem job cache .* to mend: .*give the account", "problem files .* to mend: .*give the account")
+		"warning job cache .*jobs.list_jobs", "problem files .* to mend: .*give the account")
 	withoutEventsRight(t, p)
 	p.finds("--upstream="+p.APIURL+"/elsewhere", "problem master .*404")
 	lab.Check(t, p.Stop())

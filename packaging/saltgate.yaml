@@ -81,7 +81,7 @@
 # saltgate, which has groups. No login route then offers it. Default: none.
 #delegate_eauth: NAME
 
-# That eauth's secret. Default: the one in the master's configuration.
+# That eauth's secret. Default: the one in the master's configuration, except with --upstream.
 #delegate_secret: TEXT
 
 # saltgate's address as browsers see it. Single sign-on needs it.

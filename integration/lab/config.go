@@ -64,6 +64,9 @@ func (m *Master) layOut(opts Options, ports ports) error {
 			fmt.Sprintf(masterConfig, account.Username, ports.publish, ports.request, ports.api)),
 		m.Configure(opts.MasterConfig),
 	}
+	if opts.SaltAPI || !RealSalt() { // The proxy link needs it. On the simulator its upstream is another saltgate.
+		errs = append(errs, m.WriteFile("master/master.d/api.conf", "request_channel_tries: 1"))
+	}
 	for _, minion := range opts.fleet() {
 		config := fmt.Sprintf(minionConfig, minion.ID, minion.Grains.Text("role"), minion.Grains.Text("env"),
 			account.Username, ports.publish, ports.request)

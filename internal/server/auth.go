@@ -25,7 +25,7 @@ type AccessSettings struct {
 	AuditRetention *time.Duration `placeholder:"9600h" help:"How long audit records are kept. It is stored, and stays in force until you give another. Default: 400 days."`
 
 	DelegateEauth  string `placeholder:"NAME" help:"The eauth for single sign-on and for API tokens that write: sharedsecret, or the extension's saltgate, which has groups. No login route then offers it. Default: none."`
-	DelegateSecret string `placeholder:"TEXT" help:"That eauth's secret. Default: the one in the master's configuration."`
+	DelegateSecret string `placeholder:"TEXT" help:"That eauth's secret. Default: the one in the master's configuration, except with --upstream."`
 
 	PublicURL        string   `placeholder:"URL" help:"saltgate's address as browsers see it. Single sign-on needs it."`
 	OIDCIssuer       string   `name:"oidc-issuer" placeholder:"URL" help:"The OpenID Connect provider. It turns single sign-on on."`

@@ -12,6 +12,7 @@ import (
 	"github.com/saltgate/saltgate/internal/access/audit"
 	"github.com/saltgate/saltgate/internal/salt/acl"
 	"github.com/saltgate/saltgate/internal/salt/link"
+	"github.com/saltgate/saltgate/normalize"
 	"github.com/saltgate/saltgate/normalize/value"
 )
 
@@ -42,6 +43,8 @@ func (d Delegate) check(settings *value.Map) error {
 		return fmt.Errorf("--delegate-eauth must be sharedsecret or %s, not %q", groupsEauth, d.Eauth)
 	case !settings.Map("external_auth").Has(d.Eauth):
 		return fmt.Errorf("--delegate-eauth: the master's external_auth has no section %q", d.Eauth)
+	case secret == normalize.Mask:
+		return errors.New("--delegate-eauth: give SALTGATE_DELEGATE_SECRET, as saltgate reads no secret through salt-api")
 	case secret == "" || strings.HasPrefix(secret, "sdb://"):
 		return fmt.Errorf("--delegate-eauth: set the master's %s to plain text, or give SALTGATE_DELEGATE_SECRET",
 			secretSettings[d.Eauth])

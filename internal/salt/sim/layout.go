@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 
 	"github.com/saltgate/saltgate/internal/salt/config"
+	"github.com/saltgate/saltgate/normalize"
 	"github.com/saltgate/saltgate/normalize/value"
 )
 
@@ -104,6 +105,17 @@ func (m *Master) configure() error {
 }
 
 func (m *Master) opts() *value.Map { return m.conf.Load().Opts }
+
+// reportSettings gives what config.ReportTemplate does, except that it masks no option of an eauth.
+func (m *Master) reportSettings(plain []string) string {
+	report := value.NewMap("external_auth", m.opts().Get("external_auth"))
+	for _, name := range plain {
+		if v, set := m.opts().Lookup(name); set {
+			report.Set(name, v)
+		}
+	}
+	return normalize.PrivatePrefix + string(value.JSON(report))
+}
 
 // path gives a path below the folder that a setting names.
 func (m *Master) path(setting string, below ...string) string {

@@ -3,6 +3,7 @@ package sim
 import (
 	"slices"
 
+	"github.com/saltgate/saltgate/internal/salt/config"
 	"github.com/saltgate/saltgate/normalize/target"
 	"github.com/saltgate/saltgate/normalize/value"
 )
@@ -24,11 +25,15 @@ var basicRunners = clientModule{
 		c.master.fire(&c.clock, a.str("tag"), a.Map.Map("data").Clone())
 		return true, nil
 	}},
-	"salt.cmd": {"fun, *args, **kwargs", "Runs test.version on the master.", func(c *clientCall, a arguments) (any, error) {
-		if a.str("fun") != "test.version" {
-			return "'" + a.str("fun") + "' is not available.", nil
+	"salt.cmd": {"fun, *args, **kwargs", "Runs a function on the master.", func(c *clientCall, a arguments) (any, error) {
+		more := arguments{Map: a.keywords}
+		switch {
+		case a.str("fun") == "test.version":
+			return c.master.version(), nil
+		case a.str("fun") == "slsutil.renderer" && more.Text("string") == config.ReportTemplate:
+			return c.master.reportSettings(value.Strings(more.Get("plain"))), nil
 		}
-		return c.master.version(), nil
+		return "'" + a.str("fun") + "' is not available.", nil
 	}},
 	"manage.up":   {"tgt='*', tgt_type=glob", "Lists the minions that answer.", presence(true)},
 	"manage.down": {"tgt='*', tgt_type=glob", "Lists the minions that do not answer.", presence(false)},

@@ -126,7 +126,7 @@ const mendClients = "Set netapi_enable_clients: " +
 	"[local, local_async, local_batch, runner, runner_async, wheel, wheel_async] " +
 	"in the master's configuration. If salt-api is in use, restart it."
 
-// Clients checks netapi_enable_clients.
+// Clients checks netapi_enable_clients, and that those which the proxy link uses send each call once.
 func Clients(m *config.Master) (r Result) {
 	if len(m.Clients) == 0 {
 		return problem(mendClients, "netapi_enable_clients is empty, so every job is refused")
@@ -156,6 +156,10 @@ func Clients(m *config.Master) (r Result) {
 		default:
 			r.warn(mendClients, "netapi_enable_clients lacks %s, so %s", need.client, need.loss)
 		}
+	}
+	if m.Remote && m.Resends() {
+		r.fail("Add "+config.ResendLine+" to the master's configuration, and restart salt-api and salt-master.",
+			"salt-api may send a runner or wheel call twice, so saltgate refuses those, changes of keys and webhooks")
 	}
 	return r.orOK("enabled: %s", strings.Join(m.Clients, ", "))
 }

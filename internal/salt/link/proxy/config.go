@@ -11,17 +11,23 @@ import (
 	"github.com/saltgate/saltgate/api"
 	"github.com/saltgate/saltgate/internal/salt/config"
 	"github.com/saltgate/saltgate/internal/salt/link"
+	"github.com/saltgate/saltgate/internal/salt/link/protocol"
 	"github.com/saltgate/saltgate/internal/salt/release"
-	"github.com/saltgate/saltgate/normalize/value"
 )
 
 const (
-	// configMaxAge is long, since each reading puts the whole configuration on the bus and in the job cache.
+	// configMaxAge is long, since each reading leaves a job in the master's cache.
 	configMaxAge = 15 * time.Minute
+	// recheckAfter is the age from which the configuration is read again if there is reason to think it has changed.
+	recheckAfter = 5 * time.Second
 	startPause   = 2 * time.Second
 	// releaseInterval is how often Follow looks at the release that saltgate has learned. That asks the master nothing.
 	releaseInterval = 250 * time.Millisecond
 )
+
+var errResends = api.Unsupported.Errorf("nothing was sent, as salt-api would run a runner or wheel call again if the "+
+	"master were slow to answer; add the line `%s` to the master's configuration, and restart salt-api and salt-master",
+	config.ResendLine)
 
 // Config gives the master's configuration, which Follow keeps fresh.
 func (l *Link) Config() *config.Source { return l.source }
@@ -34,52 +40,71 @@ func (l *Link) release() release.Release {
 	return l.source.Current().Release
 }
 
-// Follow reads the configuration again when the master has become another release, and when it is old and a login
-// is used, until ctx ends. Otherwise an idle gateway reads nothing. After a failure the last good configuration stays.
+// Follow reads the configuration again when the master may have restarted or has become another release, and when it
+// is old, until ctx ends. A user whose rights were taken away keeps them for reads until then.
+// After a failure the last good configuration stays.
 func (l *Link) Follow(ctx context.Context) {
 	ticker := time.NewTicker(releaseInterval)
 	defer ticker.Stop()
 	// readUnder is the release whose configuration is held. The first one to be learned is that of Open's reading.
 	var readUnder release.Release
 	var retryAt time.Time
-	staleAt := time.Now().Add(configMaxAge)
+	mayHaveRestarted := false
 	for {
-		stale := false
 		select {
 		case <-ctx.Done():
 			return
-		case <-l.inUse:
-			stale = time.Now().After(staleAt)
+		case <-l.connected:
+			mayHaveRestarted = mayHaveRestarted || l.configAge() > recheckAfter
 		case <-ticker.C:
 		}
 		running := l.release()
 		if !readUnder.Known() {
 			readUnder = running
 		}
-		due := stale || running != readUnder
+		due := mayHaveRestarted || l.configAge() > configMaxAge || running != readUnder
 		if !due || time.Now().Before(retryAt) {
 			continue
 		}
-		m, err := l.readConfig(ctx)
-		if err != nil {
+		if err := l.refreshConfig(ctx); err != nil {
 			l.options.Log.Error("the master's configuration cannot be read; keeping the last good one", "error", err)
 			retryAt = time.Now().Add(time.Minute)
 			continue
 		}
-		l.source.Set(m)
-		readUnder, staleAt = running, time.Now().Add(configMaxAge)
+		readUnder, mayHaveRestarted = running, false
 	}
 }
 
+func (l *Link) configAge() time.Duration { return time.Since(*l.configReadAt.Load()) }
+
+// refreshConfig reads the configuration again. Callers that ask at once share one reading.
+func (l *Link) refreshConfig(ctx context.Context) error {
+	_, err, _ := l.configReading.Do("", func() (any, error) {
+		m, err := l.readConfig(ctx)
+		if err == nil {
+			l.source.Set(m)
+		}
+		return nil, err
+	})
+	return err
+}
+
 func (l *Link) readConfig(ctx context.Context) (*config.Master, error) {
-	result, err := l.Wheel(ctx, link.Self(), link.Call{Fun: "config.values"})
+	low := protocol.Arguments(link.Call{Arg: []any{"slsutil.renderer"}, Kwarg: config.ReportKeywords()})
+	low.Set("fun", "salt.cmd")
+	answer, err := l.runToEnd(ctx, low)
 	if err != nil {
 		return nil, err
 	}
-	if !result.Success || value.AsMap(result.Return) == nil {
-		return nil, errors.New("the wheel function config.values failed; the master's log has the cause")
+	result, err := resultIn(answer, low)
+	if err != nil {
+		return nil, err
 	}
-	return config.FromOpts(value.AsMap(result.Return))
+	m, err := config.FromReport(result.Get("return"))
+	if err == nil {
+		l.configReadAt.Store(new(time.Now()))
+	}
+	return m, err
 }
 
 // awaitConfig tries until salt-api and the master are up. It gives up at once on an error that waiting cannot fix.
@@ -101,13 +126,15 @@ func (l *Link) awaitConfig(ctx context.Context) (*config.Master, error) {
 	}
 }
 
-// resendsAfter tells how long salt-api waits for the master before it sends a runner or wheel call again.
-// No field of a request changes that, in the asynchronous clients either.
-func resendsAfter(m *config.Master) (after time.Duration, resends bool) {
-	after = time.Minute
-	if seconds, _ := value.Number(m.Opts.Get("request_channel_timeout")); seconds > 0 {
-		after = time.Duration(seconds * float64(time.Second))
+// refuseResend refuses a runner or wheel call that salt-api might send twice. The operator may have just mended that.
+func (l *Link) refuseResend(ctx context.Context) error {
+	if l.source.Current().Resends() && l.configAge() > recheckAfter {
+		if err := l.refreshConfig(ctx); err != nil {
+			return err
+		}
 	}
-	tries, set := value.Number(m.Opts.Get("request_channel_tries"))
-	return after, !set || tries > 1
+	if l.source.Current().Resends() {
+		return errResends
+	}
+	return nil
 }

@@ -83,6 +83,9 @@ func (l *Link) Runner(ctx context.Context, as link.Identity, call link.Call) (st
 }
 
 func (l *Link) startRunner(ctx context.Context, as link.Identity, low *value.Map) (string, error) {
+	if err := l.refuseResend(ctx); err != nil {
+		return "", err
+	}
 	answer, err := l.onMaster(ctx, "runner_async", as, l.options.Timeout, low)
 	if err != nil {
 		return "", err
@@ -115,6 +118,11 @@ func (l *Link) Wheel(ctx context.Context, as link.Identity, call link.Call) (lin
 	if err != nil {
 		return link.WheelResult{}, err
 	}
+	if !as.IsSelf() { // saltgate's own only read.
+		if err := l.refuseResend(ctx); err != nil {
+			return link.WheelResult{}, err
+		}
+	}
 	answer, err := l.onMaster(ctx, "wheel", as, l.options.Timeout*protocol.WheelPatience, low)
 	if err != nil {
 		return link.WheelResult{}, err
@@ -141,25 +149,14 @@ func (l *Link) Fire(ctx context.Context, tag string, data *value.Map) error {
 	return err
 }
 
-// onMaster sends a runner or wheel call. It stops waiting when salt-api would send the call again,
-// as a later answer may be that of the second copy, which would pass for the only one.
+// onMaster sends a runner or wheel call.
 func (l *Link) onMaster(
 	ctx context.Context, client string, as link.Identity, timeout time.Duration, low *value.Map,
 ) (any, error) {
-	var after time.Duration
-	var resends bool
-	if l.source != nil { // The first reading of the configuration comes this way too.
-		after, resends = resendsAfter(l.source.Current())
-		if resends {
-			timeout = min(timeout, after)
-		}
-	}
 	accepted := l.pulse.expect()
 	answer, err := l.command(ctx, client, as, timeout, low)
 	if err == nil {
 		accepted()
-	} else if resends && errors.Is(err, api.OutcomeUnknown) && errors.Is(err, context.DeadlineExceeded) {
-		err = api.OutcomeUnknown.Errorf("%w; salt-api itself sends it again if the master takes over %v", err, after)
 	}
 	return answer, err
 }

@@ -14,6 +14,7 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/semaphore"
@@ -61,9 +62,11 @@ type Link struct {
 	relay    relay
 	pulse    pulse
 
-	source *config.Source
-	// inUse is signalled when somebody's rights matter, which is when the configuration should be fresh.
-	inUse wake.Signal
+	source        *config.Source
+	configReading singleflight.Group
+	configReadAt  atomic.Pointer[time.Time]
+	// connected is raised when the event stream opens. If that is not its first time, the master may have restarted.
+	connected wake.Signal
 }
 
 var _ link.Link = (*Link)(nil)
@@ -83,9 +86,9 @@ func Open(ctx context.Context, options Options) (*Link, error) {
 	}
 	l := &Link{
 		options: options, root: root, client: newClient(roots), logins: protocol.NewLoginGate(),
-		own:      ownSession{turn: semaphore.NewWeighted(1)},
-		starting: semaphore.NewWeighted(1),
-		inUse:    wake.NewSignal(),
+		own:       ownSession{turn: semaphore.NewWeighted(1)},
+		starting:  semaphore.NewWeighted(1),
+		connected: wake.NewSignal(),
 	}
 	l.inFlight = protocol.NewQueue(maxInFlight, l.Ping)
 	m, err := l.awaitConfig(ctx)
@@ -93,10 +96,8 @@ func Open(ctx context.Context, options Options) (*Link, error) {
 		return nil, fmt.Errorf("reading the master's configuration through %s: %w", root, err)
 	}
 	l.source = config.NewSource(m)
-	if after, resends := resendsAfter(m); resends {
-		options.Log.Warn("salt-api runs a runner or wheel call again if the master is slow to answer it; "+
-			"set request_channel_tries: 1 in the master's configuration, and restart salt-api and the master",
-			"after", after)
+	if m.Resends() {
+		options.Log.Error("runner and wheel calls, changes of keys and webhooks will be refused", "error", errResends)
 	}
 	return l, nil
 }

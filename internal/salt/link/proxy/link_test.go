@@ -21,9 +21,11 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"github.com/saltgate/saltgate/api"
+	"github.com/saltgate/saltgate/internal/platform/testkit"
 	"github.com/saltgate/saltgate/internal/salt/config"
 	"github.com/saltgate/saltgate/internal/salt/link"
 	"github.com/saltgate/saltgate/internal/salt/release"
+	"github.com/saltgate/saltgate/normalize"
 	"github.com/saltgate/saltgate/normalize/value"
 )
 
@@ -31,6 +33,8 @@ var (
 	ann  = link.Identity{Token: "abc123", User: "ann"}
 	ping = link.Publication{Tgt: "*", TgtType: "glob", Fun: "test.ping"}
 )
+
+const noResends = `{"request_channel_tries": 1}`
 
 func check(t *testing.T, err error) {
 	t.Helper()
@@ -46,10 +50,12 @@ type upstream struct {
 	logins, jobs atomic.Int64
 	configReads  atomic.Int64
 	masterDown   atomic.Bool
+	settings     atomic.Pointer[string]
 }
 
 func serve(t *testing.T, settings string, script func(w http.ResponseWriter, r *http.Request, low *value.Map)) *upstream {
 	u := &upstream{}
+	u.settings.Store(&settings)
 	u.Server = httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)
 		sent, _ := value.ParseJSON(body)
@@ -58,9 +64,9 @@ func serve(t *testing.T, settings string, script func(w http.ResponseWriter, r *
 		case r.URL.Path == "/salt/login":
 			fmt.Fprintf(w, `{"return": [{"token": "a%d", "user": "ann", "eauth": %q, "perms": ["@jobs"]}]}`,
 				u.logins.Add(1), value.AsMap(sent).Text("eauth"))
-		case low.Text("fun") == "config.values":
+		case low.Map("kwarg").Text("string") == config.ReportTemplate:
 			u.configReads.Add(1)
-			fmt.Fprintf(w, `{"return": [{"data": {"jid": "1", "success": true, "return": %s}}]}`, settings)
+			fmt.Fprintf(w, `{"return": [{"data": {"return": %q}}]}`, normalize.PrivatePrefix+*u.settings.Load())
 		case low.Text("fun") == "saltgate" && u.masterDown.Load():
 			http.Error(w, "<p>Salt Master is not available.</p>", http.StatusServiceUnavailable)
 		case low.Text("fun") == "saltgate":
@@ -90,7 +96,7 @@ func (u *upstream) open(t *testing.T) *Link {
 }
 
 func TestOpenNamesWhatIsWrong(t *testing.T) {
-	u := serve(t, "{}", nil)
+	u := serve(t, noResends, nil)
 	for want, change := range map[string]func(*Options){
 		"--upstream-ca names the certificates": func(o *Options) { o.CAFile = "" },
 		"is not in PEM":                        func(o *Options) { o.CAFile = os.DevNull },
@@ -130,7 +136,7 @@ func TestAWriteIsSentOnceWhateverComesBack(t *testing.T) {
 		{503, "<p>Message timed out</p><pre>Traceback"}:   api.OutcomeUnknown,
 		{503, "<p>Salt Master is not available.</p><pre"}: api.MasterUnavailable,
 	} {
-		u := serve(t, "{}", func(w http.ResponseWriter, _ *http.Request, _ *value.Map) {
+		u := serve(t, noResends, func(w http.ResponseWriter, _ *http.Request, _ *value.Map) {
 			if a.status == 0 {
 				panic(http.ErrAbortHandler)
 			}
@@ -146,7 +152,7 @@ func TestAWriteIsSentOnceWhateverComesBack(t *testing.T) {
 }
 
 func TestNothingIsSentToASaltAPIThatIsDown(t *testing.T) {
-	u := serve(t, "{}", nil)
+	u := serve(t, noResends, nil)
 	l := u.open(t)
 	check(t, l.Close())
 	u.Close()
@@ -156,7 +162,7 @@ func TestNothingIsSentToASaltAPIThatIsDown(t *testing.T) {
 }
 
 func TestWhatSaltAPIWouldChangeIsRefused(t *testing.T) {
-	l := serve(t, "{}", nil).open(t)
+	l := serve(t, noResends, nil).open(t)
 	for _, arg := range []any{[]byte{0xff}, math.NaN(), value.NewMap(int64(80), "http"), "name=value"} {
 		_, err := l.Runner(t.Context(), ann, link.Call{Fun: "test.arg", Arg: []any{arg}})
 		if !errors.Is(err, api.Unsupported) {
@@ -166,7 +172,7 @@ func TestWhatSaltAPIWouldChangeIsRefused(t *testing.T) {
 }
 
 func TestTheAccountLogsInAgainAndCallersDoNot(t *testing.T) {
-	l := serve(t, "{}", func(w http.ResponseWriter, r *http.Request, _ *value.Map) {
+	l := serve(t, noResends, func(w http.ResponseWriter, r *http.Request, _ *value.Map) {
 		if r.Header.Get("X-Auth-Token") != "a2" {
 			w.WriteHeader(http.StatusUnauthorized)
 		}
@@ -180,7 +186,7 @@ func TestTheAccountLogsInAgainAndCallersDoNot(t *testing.T) {
 }
 
 func TestLowstateIsAlwaysSSHAsTheCaller(t *testing.T) {
-	l := serve(t, "{}", func(w http.ResponseWriter, r *http.Request, low *value.Map) {
+	l := serve(t, noResends, func(w http.ResponseWriter, r *http.Request, low *value.Map) {
 		fmt.Fprintf(w, `{"return": [%s]}`, value.JSON([]any{r.Header.Get("X-Auth-Token"), low}))
 	}).open(t)
 	got, err := l.Lowstate(t.Context(), ann, value.NewMap("client", "wheel", "tgt", "*", "token", "def", "eauth", "pam"))
@@ -215,7 +221,7 @@ func (l *untilGap) Disconnected(cause error) {
 }
 
 func TestARefusedStreamNamesTheMissingRight(t *testing.T) {
-	u := serve(t, "{}", func(w http.ResponseWriter, _ *http.Request, _ *value.Map) {
+	u := serve(t, noResends, func(w http.ResponseWriter, _ *http.Request, _ *value.Map) {
 		w.WriteHeader(http.StatusUnauthorized)
 	})
 	ctx, stop := context.WithCancel(t.Context())
@@ -230,7 +236,7 @@ func TestARefusedStreamNamesTheMissingRight(t *testing.T) {
 }
 
 func TestTheConfigurationIsReadAgainForAnotherRelease(t *testing.T) {
-	u := serve(t, "{}", nil)
+	u := serve(t, noResends, nil)
 	l := u.open(t)
 	go l.Follow(t.Context())
 	// Follow takes the first release that it sees for that of Open's reading, so the releases go on changing.
@@ -243,8 +249,25 @@ func TestTheConfigurationIsReadAgainForAnotherRelease(t *testing.T) {
 	}
 }
 
+// A caller with an API token reads without any call to salt-api, so the reading must not wait for one.
+func TestTheConfigurationIsReadAgainThoughNobodyLogsIn(t *testing.T) {
+	u := serve(t, noResends, func(w http.ResponseWriter, _ *http.Request, _ *value.Map) { fmt.Fprint(w, "retry: 400\n") })
+	l := u.open(t)
+	go l.Follow(t.Context())
+	await := func(user string, age time.Duration, cause func()) {
+		u.settings.Store(new(`{"external_auth": {"pam": {"` + user + `": []}}}`))
+		l.configReadAt.Store(new(time.Now().Add(-age)))
+		cause()
+		testkit.Eventually(t, "the rules of "+user, func() bool {
+			return l.Config().Current().ExternalAuth.Map("pam").Has(user)
+		})
+	}
+	await("ann", configMaxAge, func() {})
+	await("bob", time.Minute, func() { go l.Listen(t.Context(), &untilGap{stop: func() {}}) })
+}
+
 func TestListenReadsSaltAPIsStream(t *testing.T) {
-	l := serve(t, "{}", func(w http.ResponseWriter, _ *http.Request, _ *value.Map) {
+	l := serve(t, noResends, func(w http.ResponseWriter, _ *http.Request, _ *value.Map) {
 		fmt.Fprint(w, "retry: 400\n",
 			"tag: a\ndata: {\"tag\": \"forged\", \"data\": {}}\ndata: {\"tag\": \"a\", \"data\": {\"n\": NaN}}\n\n",
 			"tag: b\ndata: {broken\n\n",
@@ -261,7 +284,7 @@ func TestListenReadsSaltAPIsStream(t *testing.T) {
 
 func TestAQuietStreamEndsWhenTheMasterHasGone(t *testing.T) {
 	var u *upstream
-	u = serve(t, "{}", func(w http.ResponseWriter, r *http.Request, _ *value.Map) {
+	u = serve(t, noResends, func(w http.ResponseWriter, r *http.Request, _ *value.Map) {
 		fmt.Fprint(w, "retry: 400\n")
 		u.masterDown.Store(http.NewResponseController(w).Flush() == nil)
 		<-r.Context().Done()
@@ -289,27 +312,32 @@ func TestAStreamThatOwesAJobsEventsIsAGap(t *testing.T) {
 	}
 }
 
-func TestTheAnswerToAResentCallIsNotTakenForTheOnlyOne(t *testing.T) {
-	for settings, want := range map[string]error{
-		`{"request_channel_timeout": 0.05}`:                             api.OutcomeUnknown,
-		`{"request_channel_timeout": 0.05, "request_channel_tries": 1}`: nil,
-	} {
-		l := serve(t, settings, func(w http.ResponseWriter, r *http.Request, _ *value.Map) {
-			time.Sleep(100 * time.Millisecond)
-			if want != nil {
-				<-r.Context().Done()
-			}
-			fmt.Fprint(w, `{"return": [{"data": {"jid": "1", "success": true}}]}`)
-		}).open(t)
-		_, err := l.Wheel(t.Context(), ann, link.Call{Fun: "key.gen_accept"})
-		if !errors.Is(err, want) || err != nil && !strings.Contains(err.Error(), "sends it again") {
-			t.Errorf("%s gave %v", settings, err)
+func TestACallThatSaltAPIMightSendAgainIsRefused(t *testing.T) {
+	u := serve(t, "{}", func(w http.ResponseWriter, _ *http.Request, _ *value.Map) {
+		fmt.Fprint(w, `{"return": [{"data": {"jid": "1", "success": true}}]}`)
+	})
+	l := u.open(t)
+	_, wheelErr := l.Wheel(t.Context(), ann, link.Call{Fun: "key.gen_accept"})
+	_, runnerErr := l.Runner(t.Context(), ann, link.Call{Fun: "state.orchestrate"})
+	for _, err := range []error{wheelErr, runnerErr, l.Fire(t.Context(), "deploy", nil)} {
+		if !errors.Is(err, api.Unsupported) || !strings.Contains(err.Error(), "request_channel_tries: 1") {
+			t.Errorf("got %v", err)
 		}
 	}
+	if u.jobs.Load() > 0 {
+		t.Error("a call was sent")
+	}
+	_, err := l.Wheel(t.Context(), link.Self(), link.Call{Fun: "key.list_all"})
+	check(t, err)
+
+	u.settings.Store(new(noResends))
+	l.configReadAt.Store(new(time.Now().Add(-time.Minute)))
+	_, err = l.Wheel(t.Context(), ann, link.Call{Fun: "key.gen_accept"})
+	check(t, err)
 }
 
 func TestOurOwnResultIsHeardThoughTheStreamLosesIt(t *testing.T) {
-	l := serve(t, "{}", func(w http.ResponseWriter, _ *http.Request, _ *value.Map) {
+	l := serve(t, noResends, func(w http.ResponseWriter, _ *http.Request, _ *value.Map) {
 		fmt.Fprint(w, "return:\n- data:\n    return: !!binary |\n      /w==\n    tag: salt/run/1/ret\n"+
 			"  tag: salt/run/2/ret\n")
 	}).open(t)

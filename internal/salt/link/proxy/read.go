@@ -28,15 +28,7 @@ var resultTag = regexp.MustCompile(`(?m)^[- ] tag: (salt/run/(\w+)/ret)$`)
 func (l *Link) read(ctx context.Context, low *value.Map) (jid string, err error) {
 	results, stop := l.relay.watch()
 	defer stop()
-	timeout := l.options.Timeout * protocol.WheelPatience
-	low.Set("full_return", true)
-	low.Set("timeout", timeout.Seconds())
-	var answer []byte
-	err = l.withSession(ctx, "runner", link.Self(), low, func(session string) (err error) {
-		r := request{path: "/", session: session, body: []any{low}, timeout: timeout, yaml: true}
-		answer, err = l.exchange(ctx, ctx, r)
-		return err
-	})
+	answer, err := l.runToEnd(ctx, low)
 	if err != nil {
 		return "", err
 	}
@@ -49,12 +41,34 @@ func (l *Link) read(ctx context.Context, low *value.Map) (jid string, err error)
 	if results.await(tag) {
 		return jid, nil
 	}
+	result, err := resultIn(answer, low)
+	if err != nil {
+		return "", err
+	}
+	l.relay.Event(link.Event{Tag: tag, Data: result})
+	return jid, nil
+}
+
+// runToEnd gives salt-api's answer to one of saltgate's own runners, in YAML. They only read, so a resend is harmless.
+func (l *Link) runToEnd(ctx context.Context, low *value.Map) (answer []byte, err error) {
+	timeout := l.options.Timeout * protocol.WheelPatience
+	low.Set("full_return", true)
+	low.Set("timeout", timeout.Seconds())
+	err = l.withSession(ctx, "runner", link.Self(), low, func(session string) (err error) {
+		r := request{path: "/", session: session, body: []any{low}, timeout: timeout, yaml: true}
+		answer, err = l.exchange(ctx, ctx, r)
+		return err
+	})
+	return answer, err
+}
+
+// resultIn gives the data of the runner's last event, from an answer of runToEnd.
+func resultIn(answer []byte, low *value.Map) (*value.Map, error) {
 	document, err := saltyaml.Parse(answer)
 	if err != nil {
-		return "", api.MasterError.Errorf("salt-api's answer to %s cannot be read: %w", low.Text("fun"), err)
+		return nil, api.MasterError.Errorf("salt-api's answer to %s cannot be read: %w", low.Text("fun"), err)
 	}
-	l.relay.Event(link.Event{Tag: tag, Data: value.AsMap(first(value.AsMap(document).Get("return"))).Map("data")})
-	return jid, nil
+	return value.AsMap(first(value.AsMap(document).Get("return"))).Map("data"), nil
 }
 
 // relay stands before the listener, so that read can see what it hears and add to it.

@@ -19,7 +19,6 @@ func (l *Link) Login(ctx context.Context, credentials link.Credentials) (link.To
 		if err != nil {
 			return token, err
 		}
-		l.inUse.Raise()
 		m := l.source.Current()
 		// Under keep_acl_in_token only the token's own ACL counts, and perms is that ACL in just two cases.
 		token.HasAuthList = value.Truthy(m.Opts.Get("keep_acl_in_token"))
@@ -56,7 +55,6 @@ func (l *Link) CheckToken(ctx context.Context, token string) (link.Token, error)
 	if err := l.probe(ctx, token); err != nil {
 		return link.Token{}, err
 	}
-	l.inUse.Raise()
 	return link.Token{}, api.Unsupported.Errorf("through salt-api, saltgate takes only the tokens that it gave out itself")
 }
 

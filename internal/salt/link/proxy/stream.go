@@ -54,6 +54,7 @@ func (l *Link) hear(ctx context.Context, session string, listener link.Listener)
 	if lines.Scan() && opening.Stop() {
 		l.pulse.heard.Add(1)
 		listener.Connected()
+		l.connected.Raise()
 		go func() { cancel(l.pulse.watch(ctx, l.Ping)) }()
 		l.deliver(lines, listener)
 	}
