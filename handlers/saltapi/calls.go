@@ -2,11 +2,11 @@ package saltapi
 
 import (
 	"cmp"
-	"context"
 	"net/http"
 	"strings"
 
 	"github.com/saltgate/saltgate/internal/platform/readbudget"
+	"github.com/saltgate/saltgate/internal/salt/link"
 	"github.com/saltgate/saltgate/internal/saltapi/netapi"
 	"github.com/saltgate/saltgate/normalize/value"
 )
@@ -18,7 +18,7 @@ func (h *Handler) welcome(*request) (any, error) {
 // runAll runs lowstates in order, as the session's owner or else by the credentials in each. The first failure ends it.
 func (h *Handler) runAll(r *request, lows ...*value.Map) ([]any, error) {
 	// As in salt-api, a client that hangs up, or a proxy that loses patience, does not leave a batch half done.
-	ctx := context.WithoutCancel(r.Context())
+	ctx := link.Detach(r.Context())
 	results := []any{}
 	for done, low := range lows {
 		if !strings.HasPrefix(low.Text("fun"), "jobs.") {

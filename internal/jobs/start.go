@@ -66,14 +66,14 @@ func (s *Service) send(ctx context.Context, as link.Identity, r Request) (*Run, 
 		run.waiter = tracker.NewStreamingWaiter(r.Kind)
 	}
 	l := tracker.Launch{Waiter: run.waiter}
+	dispatch := func(ctx context.Context) (tracker.Acceptance, error) { return s.dispatch(ctx, as, r, run) }
 	// A link gives up a caller's job that it has not sent yet when ctx ends, and sees any other through.
-	sending := ctx
+	l.Send = func() (tracker.Acceptance, error) { return link.WhileWanted(ctx, dispatch) }
 	if as.IsSelf() {
 		l.OwnFun = value.Str(r.Fun)
 		// Only its acknowledgement marks the job as saltgate's own, and so keeps its results from listeners.
-		sending = context.WithoutCancel(ctx)
+		l.Send = func() (tracker.Acceptance, error) { return dispatch(context.WithoutCancel(ctx)) }
 	}
-	l.Send = func() (tracker.Acceptance, error) { return s.dispatch(sending, as, r, run) }
 
 	err := s.tracking.Launch(ctx, l)
 	if lost, ok := errors.AsType[*tracker.NotFollowedError](err); ok {

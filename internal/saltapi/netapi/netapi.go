@@ -117,5 +117,7 @@ func (c *Client) ssh(ctx context.Context, caller *auth.Caller, low *value.Map) (
 	}
 	low = without(low, "expr_form", "match", "cmd", "key", "user")
 	low.Set("tgt_type", cmp.Or(tgtType, target.Glob))
-	return upstream.Lowstate(ctx, caller.Identity(), low)
+	return link.WhileWanted(ctx, func(ctx context.Context) (any, error) {
+		return upstream.Lowstate(ctx, caller.Identity(), low)
+	})
 }
