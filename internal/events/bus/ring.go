@@ -43,9 +43,9 @@ type ring struct {
 	// keepUntil is when add stops keeping messages, if there is no reader by then.
 	keepUntil time.Time
 	closed    bool
-	// waiting holds the streams that had read everything, the longest waiting first.
-	waiting list.List
-	waking  bool
+	// idle holds the streams that have read everything, and ready those that wait for their turn to read, in order.
+	idle, ready list.List
+	waking      bool
 }
 
 // span is the positions of the last message that is no longer held, and of the last that was added.

@@ -23,7 +23,8 @@ type Subscription struct {
 	// The ring's lock guards the rest.
 	slot   uint64
 	closed bool
-	// waiter is the stream's element of ring.waiting, or nil. woken is closed when it is the stream's turn to read.
+	// waiter is the stream's element of queue, or nil. woken is closed when it is the stream's turn to read.
+	queue  *list.List
 	waiter *list.Element
 	woken  chan struct{}
 	group  *group
@@ -89,16 +90,12 @@ func (s *Subscription) take(ctx context.Context) ([]*Message, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	s.leaveGroup()
-	for s.slot == r.next() && !r.closed && ctx.Err() == nil {
-		s.waiter = r.waiting.PushBack(s)
-		s.woken = make(chan struct{})
-		r.mu.Unlock()
-		select {
-		case <-s.woken:
-		case <-ctx.Done():
-		}
-		r.mu.Lock()
-		s.stopWaiting()
+	switch {
+	case r.closed:
+	case s.slot == r.next():
+		s.waitIn(ctx, &r.idle)
+	case r.readers > groupSize():
+		s.waitIn(ctx, &r.ready)
 	}
 	switch {
 	case ctx.Err() != nil:
@@ -126,9 +123,30 @@ func (s *Subscription) discardRead() {
 	}
 }
 
+// waitIn lets go of the ring's lock until it is the stream's turn to read, or ctx ends.
+func (s *Subscription) waitIn(ctx context.Context, queue *list.List) {
+	r := s.ring
+	s.moveTo(queue)
+	s.woken = make(chan struct{})
+	r.startWaking()
+	r.mu.Unlock()
+	select {
+	case <-s.woken:
+	case <-ctx.Done():
+	}
+	r.mu.Lock()
+	s.stopWaiting()
+}
+
+func (s *Subscription) moveTo(queue *list.List) {
+	s.stopWaiting()
+	s.queue = queue
+	s.waiter = queue.PushBack(s)
+}
+
 func (s *Subscription) stopWaiting() {
 	if s.waiter != nil {
-		s.ring.waiting.Remove(s.waiter)
+		s.queue.Remove(s.waiter)
 		s.waiter = nil
 	}
 }

@@ -17,7 +17,10 @@ const (
 // group is streams that were woken together. The ring's lock guards it.
 type group struct {
 	writing int
-	done    chan struct{}
+	// done is closed when all have written.
+	done chan struct{}
+	// behind says that one of them had more to read than it takes in a turn. It never changes once they are woken.
+	behind bool
 }
 
 // leaveGroup notes that a stream has written what it was woken for.
@@ -31,50 +34,57 @@ func (s *Subscription) leaveGroup() {
 	}
 }
 
+func groupSize() int { return wakePerCore * runtime.GOMAXPROCS(0) }
+
 func (r *ring) startWaking() {
-	if !r.waking && r.waiting.Len() > 0 {
+	if !r.waking && (r.ready.Len() > 0 || r.due() != nil) {
 		r.waking = true
 		go r.wake()
 	}
 }
 
-// wake lets the waiting streams go a few at a time, and leaves the processor idle for most of the time. Woken at once,
-// thousands would queue for it ahead of every ordinary request; and one that waits its turn takes more events in one write.
+// wake lets the streams go a few at a time, and leaves the processor idle for most of the time unless they fall behind.
+// Let go at once, hundreds would queue for it ahead of every ordinary request and of the tracker.
+// And a stream that waits its turn takes more events in one write.
 func (r *ring) wake() {
 	for {
 		start := time.Now()
-		done, more := r.wakeGroup()
+		g, more := r.wakeGroup()
 		if !more {
 			return
 		}
 		select {
-		case <-done:
+		case <-g.done:
 		case <-time.After(maxWork):
 		}
-		time.Sleep(min(restPerWork*time.Since(start), maxRest))
+		if !g.behind {
+			time.Sleep(min(restPerWork*time.Since(start), maxRest))
+		}
 	}
 }
 
-// wakeGroup wakes the next group. It gives a channel that closes when the group has written, and whether more
-// streams have something to read.
-func (r *ring) wakeGroup() (done <-chan struct{}, more bool) {
+// wakeGroup wakes the next group, and reports whether more streams have something to read.
+func (r *ring) wakeGroup() (g *group, more bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	g := &group{done: make(chan struct{})}
-	size := wakePerCore * runtime.GOMAXPROCS(0)
-	for s := r.due(); s != nil && g.writing < size; s = r.due() {
+	for s := r.due(); s != nil; s = r.due() {
+		s.moveTo(&r.ready)
+	}
+	g = &group{done: make(chan struct{})}
+	for size := groupSize(); g.writing < size && r.ready.Len() > 0; g.writing++ {
+		s := r.ready.Front().Value.(*Subscription)
 		s.stopWaiting()
 		close(s.woken)
 		s.group = g
-		g.writing++
+		g.behind = g.behind || r.next()-s.slot > maxBatch
 	}
-	r.waking = r.due() != nil
-	return g.done, r.waking
+	r.waking = r.ready.Len() > 0
+	return g, r.waking
 }
 
-// due gives the stream that has waited longest, if there is anything for it.
+// due gives the idle stream that has waited longest, if there is now anything for it.
 func (r *ring) due() *Subscription {
-	if front := r.waiting.Front(); front != nil {
+	if front := r.idle.Front(); front != nil {
 		if s := front.Value.(*Subscription); s.slot < r.next() || r.closed {
 			return s
 		}
