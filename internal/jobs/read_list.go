@@ -89,7 +89,7 @@ func (s *Service) List(ctx context.Context, caller *auth.Caller, f Filter, curso
 	if err != nil || !ok {
 		return list, err
 	}
-	if err := s.tracking.CatchUp(ctx); err != nil {
+	if err := s.tracking.CatchUpForList(ctx); err != nil {
 		return list, err
 	}
 	rows, err := s.index.Page(ctx, x, limit+1)

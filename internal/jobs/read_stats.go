@@ -25,7 +25,7 @@ func (s *Service) Stats(ctx context.Context, caller *auth.Caller, f Filter, buck
 	if err != nil || !ok {
 		return stats, err
 	}
-	if err := s.tracking.CatchUp(ctx); err != nil {
+	if err := s.tracking.CatchUpForList(ctx); err != nil {
 		return stats, err
 	}
 	since := stats.Buckets[0].Start

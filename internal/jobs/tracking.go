@@ -23,6 +23,7 @@ type tracking interface {
 	Live(ctx context.Context, jid string) (*summary.Job, error)
 	Fetch(ctx context.Context, jid string) error
 	CatchUp(ctx context.Context) error
+	CatchUpForList(ctx context.Context) error
 	Changes(ctx context.Context, since uint64) (tracker.Excerpt, error)
 	Audience(ctx context.Context, jid string) Audience
 	Figures() Figures

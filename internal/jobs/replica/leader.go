@@ -64,6 +64,9 @@ func (l *leader) handle(ctx context.Context, q question) (a answer, err error) {
 	case askFetch:
 		err = l.indexer.Fetch(ctx, q.JID)
 	case askCatchUp:
+		if q.ForList {
+			return a, l.indexer.CatchUpForList(ctx)
+		}
 		err = l.indexer.CatchUp(ctx)
 	case askChanges:
 		a.Changes, err = l.indexer.Changes(ctx, q.Since)

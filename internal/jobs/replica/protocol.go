@@ -57,6 +57,8 @@ type question struct {
 	Topic topic
 	JID   string `msgpack:",omitempty"`
 	Since uint64 `msgpack:",omitempty"`
+	// ForList says that catching up is for a list of jobs.
+	ForList bool `msgpack:",omitempty"`
 	// Hold names a call of Fun under saltgate's own identity.
 	Hold, Fun string          `msgpack:",omitempty"`
 	Accepted  *sentAcceptance `msgpack:",omitempty"`

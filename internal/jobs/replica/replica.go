@@ -167,6 +167,12 @@ func (r *Replica) CatchUp(ctx context.Context) error {
 	return err
 }
 
+// CatchUpForList is the leader's tracker.Tracker.CatchUpForList.
+func (r *Replica) CatchUpForList(ctx context.Context) error {
+	_, err := r.ask(ctx, question{Topic: askCatchUp, ForList: true})
+	return err
+}
+
 // Changes is the leader's tracker.Tracker.Changes.
 func (r *Replica) Changes(ctx context.Context, since uint64) (tracker.Excerpt, error) {
 	a, err := r.ask(ctx, question{Topic: askChanges, Since: since})

@@ -12,6 +12,7 @@ const (
 	NeedProbe       = needProbe
 	MasterPatience  = masterPatience
 	MaxSingleProbes = maxSingleProbes
+	BurstEvents     = burstEvents
 	WriteAtBytes    = writeAtBytes
 )
 

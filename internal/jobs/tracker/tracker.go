@@ -168,6 +168,9 @@ func (t *Tracker) touch(j *job) {
 	j.judge()
 	t.jobs[j.Load.JID] = j
 	t.writer.markDirty(j)
+	if !j.onlyCountsChanged(before) {
+		t.writer.latestListed = t.writer.latest
+	}
 	t.notifier.report(j, before)
 	j.tellWaiters()
 }

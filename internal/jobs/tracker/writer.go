@@ -33,7 +33,9 @@ type writer struct {
 	dirtySince time.Time
 	// Changes are numbered from 1. latest is the sequence number of the newest, and written of the last in the index.
 	latest, written uint64
-	// waiting are the callers of Flush, in the order of their sequence numbers.
+	// latestListed is that of the newest change that a list of jobs must show.
+	latestListed uint64
+	// waiting are the callers who wait for a write.
 	waiting []flush
 	// timer runs while a write is being put off, and is otherwise nil.
 	timer <-chan time.Time
@@ -84,13 +86,18 @@ func (t *Tracker) Flush(ctx context.Context) error {
 	err := t.do(ctx, func() {
 		t.runOrPark(step{
 			inOrder: true,
-			run:     func(*job) { t.writer.awaitWritten(done) },
+			run:     func(*job) { t.writer.awaitWritten(t.writer.latest, done) },
 			fail:    func(err error) { done <- err },
 		})
 	})
 	if err != nil {
 		return err
 	}
+	return t.awaitWrite(ctx, done)
+}
+
+// awaitWrite runs beside the owner. It gives what awaitWritten sends.
+func (t *Tracker) awaitWrite(ctx context.Context, done <-chan error) error {
 	writeErr, err := await(ctx, t, done)
 	if err != nil {
 		return err
@@ -98,11 +105,11 @@ func (t *Tracker) Flush(ctx context.Context) error {
 	return writeErr
 }
 
-func (w *writer) awaitWritten(done chan<- error) {
-	if w.written == w.latest {
+func (w *writer) awaitWritten(sequence uint64, done chan<- error) {
+	if sequence <= w.written {
 		done <- nil
 	} else {
-		w.waiting = append(w.waiting, flush{w.latest, done})
+		w.waiting = append(w.waiting, flush{sequence, done})
 	}
 }
 
@@ -160,9 +167,10 @@ func (t *Tracker) finishWrite(b batch, err error) {
 		t.journal.add(j.Load.JID)
 		t.release(j, slots)
 	}
-	for len(w.waiting) > 0 && w.waiting[0].sequence <= w.written {
-		w.waiting[0].done <- nil
-		w.waiting = w.waiting[1:]
+	waiting := w.waiting
+	w.waiting = nil
+	for _, f := range waiting {
+		w.awaitWritten(f.sequence, f.done)
 	}
 }
 
