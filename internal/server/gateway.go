@@ -90,6 +90,9 @@ type Gateway struct {
 	// stopping ends when a shutdown begins, for streams that would never end by themselves.
 	stopping context.Context
 	stop     context.CancelFunc
+
+	// ballast is only kept alive.
+	ballast []byte
 }
 
 // Open reads the configuration, opens every service and binds the address. A master that is down does not stop it.
@@ -110,6 +113,7 @@ func Open(ctx context.Context, settings Settings, log *slog.Logger) (*Gateway, e
 
 func newGateway(ctx context.Context, settings Settings, log *slog.Logger) *Gateway {
 	g := &Gateway{settings: settings, log: log, metrics: metrics.New()}
+	g.ballast = newBallast()
 	g.stopping, g.stop = context.WithCancel(context.WithoutCancel(ctx))
 	return g
 }
