@@ -82,7 +82,10 @@ func TestLintFailsJustTheTopFilesThatSaltRefuses(t *testing.T) {
 		"base:\n  '*':\n    - ok:\n", "base:\n  '*':\n    -\n", "base:\n  '*':\n    - 2024\n",
 		"base:\n  '*':\n    - yes\n", "base:\n  '*':\n    - ''\n", "base:\n  '*':\n    - order: 0\n",
 		"base:\n  '*': [a]\n{% if true %}\n  '*': [b]\n{% endif %}\n",
-		"base:\n{% if true %}\n  '*': [a]\n{% endif %}\n", "base:\n{% if true %}\n  '*': [a]\n",
+		"base:\n{% if grains.os == 'Debian' %}\n  '*': [a]\n{% endif %}\n",
+		"base:\n  '*': [a]\n  web1:\n{% if grains.os == 'Debian' %}\n    - b\n{% endif %}\n",
+		"base:\n  '*':\n{% if grains.os == 'Debian' %}\n    - a\n{% else %}\n    - b\n{% endif %}\n",
+		"base:\n{% if true %}\n  '*': [a]\n",
 		"base:\n  '*': [a]\n{% endif %}\n", "base:\n  '*':\n    - {{ grains['os']] }}\n",
 		"base:\n  '*':\n    - {{ grains['os'] | lowre }}\n",
 		"{% load_yaml as all %}[a]{% endload %}{% do all.append('b') %}\n" +
@@ -100,6 +103,24 @@ func TestLintFailsJustTheTopFilesThatSaltRefuses(t *testing.T) {
 		lab.Check(t, os.WriteFile(filepath.Join(folder, "top.sls"), []byte(texts[i]), 0o600))
 		if printed, status := saltgate(t, nil, "lint", folder); (status == 1) != answer.Has("error") {
 			t.Errorf("%q: Salt gives %s, and lint exits %d: %s", texts[i], value.Repr(answer), status, printed)
+		}
+	}
+}
+
+func TestLintFailsJustTheNamesThatSaltCannotFind(t *testing.T) {
+	t.Parallel()
+	m := lab.StartMaster(t, lab.Options{Minions: 1})
+	for _, name := range []string{"a", "b", "c d", "e/sls"} {
+		lab.Check(t, m.WriteFile("srv/salt/"+name+".sls", name+": test.nop\n"))
+	}
+	for _, items := range []string{
+		"- a\n    - c d\n    - e.sls", "- a.sls", "- a, b", "- a\n      - b", "- salt://a",
+	} {
+		lab.Check(t, m.WriteFile("srv/salt/top.sls", "base:\n  '*':\n    "+items+"\n"))
+		output, _ := m.SaltCall(t.Context(), "web1", "state.show_highstate") // It fails for most of these.
+		notFound := strings.Contains(string(output), "No matching sls found")
+		if printed, status := saltgate(t, nil, "lint", m.Path("srv/salt")); (status == 1) != notFound {
+			t.Errorf("%q: Salt gives %s, and lint exits %d: %s", items, output, status, printed)
 		}
 	}
 }

@@ -35,6 +35,8 @@ type Node struct {
 	Tag string
 	// Bodies holds what a statement encloses. An if and a for have one body for each branch.
 	Bodies [][]Node
+	// HasElse says that the last body of an if is that of an else.
+	HasElse bool
 }
 
 // Template is the outline of a template.

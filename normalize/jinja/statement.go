@@ -88,6 +88,7 @@ func (p *parser) ifStatement(s *statement) {
 		if p.at("if") {
 			p.fail(p.current().Start, "Jinja has no `else if`: write `elif`")
 		}
+		s.HasElse = true
 		p.enclosed(s, "endif")
 	}
 }

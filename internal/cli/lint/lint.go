@@ -15,6 +15,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/saltgate/saltgate/normalize/jinja"
+	"github.com/saltgate/saltgate/normalize/spelling"
 	"github.com/saltgate/saltgate/normalize/top"
 )
 
@@ -104,6 +105,9 @@ func check(path string, text []byte, r role, options Options) *file {
 	renderers := top.Renderers(text, nil)
 	f.anyKeyword = slices.Contains(renderers, top.Renderer)
 	isState := isSLS(path) || f.isTop
+	if isState {
+		f.checkRenderers(renderers)
+	}
 	switch {
 	case filepath.Ext(path) == ".py" && !f.isTemplate, isSLS(path) && strings.HasPrefix(renderers[0], "py"):
 		f.checkPython()
@@ -118,6 +122,19 @@ func check(path string, text []byte, r role, options Options) *file {
 		f.checkJinja()
 	}
 	return f
+}
+
+// knownRenderers are Salt's own and those of its extensions. A site may have others.
+var knownRenderers = strings.Fields(`aws_kms cheetah dson genshi gpg hjson jinja json json5 mako msgpack nacl pass py
+	pydsl pyobjects saltgate stateconf toml wempy yaml yamlet yamlex`)
+
+// checkRenderers finds a slip in a shebang, with which Salt renders nothing.
+func (f *file) checkRenderers(names []string) {
+	for _, name := range names {
+		if meant := spelling.Nearest(name, knownRenderers); meant != "" && meant != name {
+			f.report(0, Unreadable, nil, "Salt has no renderer `%s`; did you mean `%s`?", name, meant)
+		}
+	}
 }
 
 func (f *file) isText() bool {

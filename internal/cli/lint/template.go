@@ -11,6 +11,8 @@ type branch struct {
 	parts []part
 	// outer is the branch that this one lies in, or nil.
 	outer *branch
+	// optional says that it belongs to an if without an else.
+	optional bool
 	// done says that it, and every branch inside it, has been rendered.
 	done bool
 }
@@ -63,7 +65,7 @@ func (t *template) addStatement(b *branch, n jinja.Node) {
 	case "if", "for":
 		var choice []*branch
 		for _, body := range n.Bodies {
-			inner := &branch{outer: b}
+			inner := &branch{outer: b, optional: n.Tag == "if" && !n.HasElse}
 			t.fill(inner, body)
 			choice = append(choice, inner)
 		}

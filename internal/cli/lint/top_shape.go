@@ -103,7 +103,9 @@ func (d *document) checkSectionShape(env, targets *yaml.Node) {
 	if data, known := d.outerForm(targets); known && !hidden {
 		d.checkPart(env, value.NewMap(d.scalar(env), data), top.Settings{})
 	}
+	d.checkMayBeEmpty(env, targets)
 	for tgt, list := range d.pairs(targets) {
+		d.checkMayBeEmpty(tgt, list)
 		name := d.scalar(tgt)
 		if data, known := d.outerForm(list); known {
 			d.checkPart(tgt, inBase(name, data), top.Settings{})
@@ -126,6 +128,7 @@ func (d *document) checkItemShapes(tgt any, list *yaml.Node, depth int) {
 		default:
 			if data, known := d.outerForm(item); known {
 				d.checkPart(item, inBase(tgt, []any{data}), top.Settings{})
+				d.checkStateName(item)
 			}
 		}
 	}
