@@ -5,9 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"net/http"
 	"net/url"
 	"os"
+	"path"
 	"strings"
 	"time"
 
@@ -27,6 +29,8 @@ type download struct {
 	*node
 	// replaces says that what is at the path may go.
 	replaces bool
+	// disposable is the stamp of the file at the path, if that was as a sync had left it.
+	disposable stamp
 }
 
 // fetchAll stops at a failure that every other file would meet too, and else only notes it.
@@ -95,6 +99,9 @@ func (s *syncer) fetch(ctx context.Context, d download, progress io.Writer) erro
 	if _, err := s.root.Lstat(d.path); err == nil && !d.replaces {
 		return errInTheWay
 	}
+	if err := s.saveEdit(d); err != nil {
+		return err
+	}
 	if err := s.appendToJournal(journalEntry{Path: d.path, ETag: etag}); err != nil {
 		return err
 	}
@@ -106,6 +113,28 @@ func (s *syncer) fetch(ctx context.Context, d download, progress io.Writer) erro
 	defer s.mu.Unlock()
 	s.result.Fetched++
 	s.result.Bytes += d.Size
+	return nil
+}
+
+// saveEdit moves a file that was changed here out of the way of its download.
+func (s *syncer) saveEdit(d download) error {
+	if _, err := s.root.Lstat(d.path); s.Overwrite || errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	if now, err := s.stamp(d.path); err == nil && now == d.disposable {
+		return nil
+	}
+	saved := path.Join(editsDir, time.Now().UTC().Format("20060102T150405.000000Z"), d.path)
+	if err := s.root.MkdirAll(path.Dir(saved), 0o700); err != nil {
+		return err
+	}
+	if err := s.root.Rename(d.path, saved); err != nil {
+		return err
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.savedEdits = append(s.savedEdits,
+		fmt.Sprintf("%q was changed here, and is put back; your version is %q", d.path, saved))
 	return nil
 }
 

@@ -22,6 +22,7 @@ const (
 	stateFile   = ownDir + "/state"
 	journalFile = ownDir + "/journal"
 	partsDir    = ownDir + "/parts"
+	editsDir    = ownDir + "/edits"
 )
 
 // state is what one sync leaves for the next.

@@ -146,10 +146,12 @@ func (s *syncer) missing(want wanted) (missing []download) {
 		case !ours || err != nil:
 			s.fail(path, errInTheWay)
 			continue
-		case etag != known.ETag:
-			s.note("%q was changed here, and is put back", path)
 		}
-		missing = append(missing, download{path, file, err == nil || s.Overwrite})
+		d := download{path: path, node: file, replaces: err == nil || s.Overwrite}
+		if etag == known.ETag {
+			d.disposable = known.Stamp
+		}
+		missing = append(missing, d)
 	}
 	slices.SortFunc(missing, func(a, b download) int { return strings.Compare(a.path, b.path) })
 	return missing

@@ -50,6 +50,8 @@ type syncer struct {
 	mu       sync.Mutex
 	result   Result
 	failures []error
+	// savedEdits holds the notes that a later pass must not drop.
+	savedEdits []string
 	// unread gathers what any listing of the present walk says could not be read.
 	unread map[string]bool
 }
@@ -67,6 +69,7 @@ func Sync(ctx context.Context, o Options) (result Result, err error) {
 			break
 		}
 	}
+	s.result.Notes = append(s.result.Notes, s.savedEdits...)
 	return s.result, errors.Join(err, f.close(err == nil))
 }
 

@@ -176,3 +176,38 @@ func TestAFileSavedDuringItsDownloadIsKept(t *testing.T) {
 		t.Errorf("the file holds %q; %v", content, err)
 	}
 }
+
+func TestAnEditIsSavedBeforeItIsReplaced(t *testing.T) {
+	for _, when := range []string{"before", "during", "never"} {
+		dir := t.TempDir()
+		path := filepath.Join(dir, "top.sls")
+		editIf := func(now string) {
+			if now == when {
+				check(t, os.WriteFile(path, []byte("my edit"), 0o600))
+			}
+		}
+		_, err := sync(t, dir, []api.File{file("top.sls", "old")}, serve("old"))
+		check(t, err)
+		editIf("before")
+		_, err = sync(t, dir, []api.File{file("top.sls", "new")}, func(w http.ResponseWriter, r *http.Request) {
+			editIf("during")
+			serve("new")(w, r)
+		})
+		check(t, err)
+		saved, err := filepath.Glob(filepath.Join(dir, ".saltgate-sync/edits/*/top.sls"))
+		check(t, err)
+		var got []string
+		for _, name := range append(saved, path) {
+			content, err := os.ReadFile(name)
+			check(t, err)
+			got = append(got, string(content))
+		}
+		want := "my edit, new"
+		if when == "never" {
+			want = "new"
+		}
+		if strings.Join(got, ", ") != want {
+			t.Errorf("edited %s: the files hold %q", when, got)
+		}
+	}
+}
