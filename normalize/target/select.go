@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/saltgate/saltgate/api"
+	"github.com/saltgate/saltgate/normalize/pyre"
 	"github.com/saltgate/saltgate/normalize/value"
 )
 
@@ -35,7 +36,7 @@ func (t *Target) Select(fleet Fleet) (Selection, error) {
 		}
 	}
 	s.addResources(p)
-	s.Warnings = t.onOldMinions(fleet)
+	s.Warnings = append(t.onOldMinions(fleet), t.onWindowsMinions(fleet)...)
 	return s, p.run.err
 }
 
@@ -110,6 +111,38 @@ func (t *Target) onOldMinions(fleet Fleet) []api.TargetWarning {
 			"and its negation is true",
 		old[0], len(old)))
 	return a.warnings
+}
+
+// onWindowsMinions warns of the first glob that fits a Windows minion only if case is ignored, as Python does there.
+func (t *Target) onWindowsMinions(fleet Fleet) []api.TargetWarning {
+	var r run // Running out of time here fails no selection.
+	var a adviser
+	for _, term := range t.terms {
+		if term.Type != Glob || term.glob == nil {
+			continue
+		}
+		pattern := lower(term.pattern)
+		folded := pyre.CompileGlob(pattern)
+		for i := 0; i < len(fleet.Minions) && r.spend(1); i++ {
+			m := &fleet.Minions[i]
+			id := lower(m.ID)
+			hasCapitals := id != m.ID || pattern != term.pattern
+			if hasCapitals && folded.Match(id) && !term.glob.Match(m.ID) && onWindows(m) {
+				a.warn("windows_case", term.word.fault("a Windows minion ignores case, so `%.60s` also matches %.60s, "+
+					"although neither the master nor this preview counts that", term.pattern, m.ID))
+				return a.warnings
+			}
+		}
+	}
+	return nil
+}
+
+func onWindows(m *Minion) bool {
+	if m.Grains == nil {
+		return false
+	}
+	kernel, _ := m.Grains.Lookup("kernel")
+	return kernel == "Windows"
 }
 
 // Published reports whether the master may expect any minion or resource of the whole

@@ -83,3 +83,15 @@ func TestNoTermIsWarnedOfTwiceOrOnAGuess(t *testing.T) {
 		t.Errorf("without any data: %+v", got)
 	}
 }
+
+func TestAGlobThatOnlyWindowsMatchesIsWarnedOf(t *testing.T) {
+	fleet := target.Fleet{Minions: []target.Minion{
+		{ID: "DB1", Grains: value.NewMap("kernel", "Linux")}, {ID: "WEB1", Grains: value.NewMap("kernel", "Windows")},
+	}}
+	for tgt, want := range map[string]int{"web*": 1, "not Web1": 1, "WEB*": 0, "db*": 0, "L@web1": 0} {
+		selection, err := mustParse(t, target.Spec{Tgt: tgt, Type: target.Compound}).Select(fleet)
+		if len(selection.Warnings) != want || err != nil {
+			t.Errorf("%q: %+v, %v", tgt, selection.Warnings, err)
+		}
+	}
+}
