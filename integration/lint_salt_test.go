@@ -109,7 +109,9 @@ func TestLintFailsJustTheTopFilesThatSaltRefuses(t *testing.T) {
 
 func TestLintFailsJustTheNamesThatSaltCannotFind(t *testing.T) {
 	t.Parallel()
-	m := lab.StartMaster(t, lab.Options{Minions: 1})
+	m, err := lab.StartMaster(t.Context(), lab.Options{Minions: 1})
+	lab.Check(t, err)
+	t.Cleanup(m.Close)
 	for _, name := range []string{"a", "b", "c d", "e/sls"} {
 		lab.Check(t, m.WriteFile("srv/salt/"+name+".sls", name+": test.nop\n"))
 	}

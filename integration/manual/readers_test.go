@@ -15,7 +15,6 @@ import (
 	"github.com/saltgate/saltgate/internal/platform/settings"
 	"github.com/saltgate/saltgate/internal/salt/config"
 	"github.com/saltgate/saltgate/internal/server"
-	"github.com/saltgate/saltgate/normalize/target"
 )
 
 // readers holds the values of the marker "read by". Each gives a block's text to the code that would read it.
@@ -73,7 +72,7 @@ func readMasterConfig(t *testing.T, text string) {
 }
 
 func readTopFile(t *testing.T, text string) {
-	report, err := lint.Run([]string{save(t, "top.sls", text)}, target.Settings{}, false)
+	report, err := lint.Run([]string{save(t, "top.sls", text)}, lint.Options{})
 	if err != nil || len(report.Findings) > 0 {
 		t.Errorf("lint gave %v, %v", report.Findings, err)
 	}

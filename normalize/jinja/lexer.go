@@ -233,7 +233,7 @@ var escape = regexp.MustCompile(`(?s)\\(x[[:xdigit:]]{2}|u[[:xdigit:]]{4}|U[[:xd
 // hasBrokenEscape finds what Python cannot decode, as in 'C:\Users'.
 func hasBrokenEscape(literal string) bool {
 	for _, found := range escape.FindAllString(literal, -1) {
-		if len(found) == 2 && strings.Contains("xuUN", found[1:]) {
+		if len(found) == 2 && strings.ContainsAny(found[1:], "xuUN") {
 			return true
 		}
 		if code, _ := strconv.ParseUint(found[2:], 16, 32); found[1] == 'U' && code > unicode.MaxRune {

@@ -1,5 +1,7 @@
 package top
 
+import "github.com/saltgate/saltgate/normalize/value"
+
 // Check reads the data of one top file by the rules of Read and Match, and gives the first fault, an *Error, that
 // some minion would meet. It needs no minion, so it does not try the targets themselves: target.Parse checks those.
 func Check(data any, settings Settings) error {
@@ -40,7 +42,7 @@ func (oneFile) Paths(string) ([]string, error) { return nil, nil }
 
 func (o oneFile) Render(file File) (any, error) {
 	if file.Saltenv != "base" {
-		return nil, nil
+		return value.NewMap(), nil
 	}
 	return o.data, nil
 }

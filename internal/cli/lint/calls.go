@@ -42,7 +42,8 @@ func (f *file) checkPython() {
 // checkCalls checks the calls of Salt's functions in a stretch of Jinja or Python code.
 func (f *file) checkCalls(code word) {
 	for _, found := range callStart.FindAllStringSubmatchIndex(code.text, -1) {
-		name := string(callStart.ExpandString(nil, "$1$2", code.text, found))
+		start, end := max(found[2], found[4]), max(found[3], found[5]) // One of the two groups holds the name.
+		name := code.text[start:end]
 		if function, ok := targetFunctions[name]; ok {
 			f.checkUse(function.use(f.readCall(code, found[1])), function.context)
 		} else if runnerCallers[name] != "" {
