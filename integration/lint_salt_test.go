@@ -116,7 +116,7 @@ func TestLintFailsJustTheNamesThatSaltCannotFind(t *testing.T) {
 		lab.Check(t, m.WriteFile("srv/salt/"+name+".sls", name+": test.nop\n"))
 	}
 	for _, items := range []string{
-		"- a\n    - c d\n    - e.sls", "- a.sls", "- a, b", "- a\n      - b", "- salt://a",
+		"- a\n    - c d\n    - e.sls", "- a.sls", "- a, b", "- a\n      - b", "- salt://a", "- base:a",
 	} {
 		lab.Check(t, m.WriteFile("srv/salt/top.sls", "base:\n  '*':\n    "+items+"\n"))
 		output, _ := m.SaltCall(t.Context(), "web1", "state.show_highstate") // It fails for most of these.

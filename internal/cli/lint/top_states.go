@@ -12,6 +12,9 @@ import (
 // checkStateName reports a name that Salt will look for in vain. Most names cannot be judged, since another root
 // or a git remote may have the file.
 func (d *document) checkStateName(item *yaml.Node) {
+	if found := joined.FindStringSubmatch(item.Value); found != nil && isKeyword(found[1]) {
+		return // That is missing_space.
+	}
 	advice := ""
 	switch name := item.Value; {
 	case strings.Contains(name, "- "):
@@ -22,8 +25,10 @@ func (d *document) checkStateName(item *yaml.Node) {
 		advice = "leave out `.sls`"
 	case strings.HasPrefix(name, "salt://"):
 		advice = "leave out `salt://`"
+	case strings.Contains(name, ":"):
+		advice = "to take it from another environment, put a space after the colon"
 	}
-	if advice != "" && !joined.MatchString(item.Value) && !d.hasState(item.Value) {
+	if advice != "" && !d.hasState(item.Value) {
 		d.report(d.word(item).offset, Unreadable, nil, "Salt looks for a state named %.60q: %s", item.Value, advice)
 	}
 }
