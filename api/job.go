@@ -23,8 +23,22 @@ const (
 	JobRunning    JobStatus = "running"    // An answer is still expected.
 	JobSucceeded  JobStatus = "succeeded"  // Every minion answered, and none failed.
 	JobFailed     JobStatus = "failed"     // At least one minion failed.
-	JobIncomplete JobStatus = "incomplete" // None failed, and at least one was silent or has no key.
-	JobUnknown    JobStatus = "unknown"    // The stored record cannot tell.
+	JobKilled     JobStatus = "killed"     // None failed, and the job was killed on at least one minion.
+	JobIncomplete JobStatus = "incomplete" // None failed, and a minion or syndic was silent, or an id has no key.
+	JobUnknown    JobStatus = "unknown"    // The job may have run, and Salt does not tell how that went.
+)
+
+// JobSource says what started a job.
+type JobSource string
+
+// The sources of a job.
+const (
+	SourceAPI           JobSource = "api"           // saltgate, or a salt-api.
+	SourceCLI           JobSource = "cli"           // The command salt or salt-run, on the master.
+	SourceSaltCall      JobSource = "salt-call"     // The command salt-call, on a minion.
+	SourceSchedule      JobSource = "schedule"      // The schedule of a minion or of the master.
+	SourceReactor       JobSource = "reactor"       // The master's reactor.
+	SourceOrchestration JobSource = "orchestration" // A step of an orchestration.
 )
 
 // Job is one run of a function, whoever started it and whichever job cache stored it.
@@ -41,20 +55,33 @@ type Job struct {
 	// Tgt is the target as it was published, with nodegroups expanded. A list is joined by commas.
 	Tgt     *string `json:"tgt" example:"web*"`
 	TgtType *string `json:"tgt_type" example:"glob"`
-	// User is the job's owner.
-	User     *string         `json:"user" example:"admin"`
+	// User is the name under which the master recorded the job.
+	User *string `json:"user" example:"admin"`
+	// Source is what started the job, or null if Salt does not tell.
+	Source *JobSource `json:"source"`
+	// Schedule names the entry of a schedule that ran the job.
+	Schedule *string         `json:"schedule" example:"nightly"`
 	Metadata json.RawMessage `json:"metadata"`
 	// Test says that the job was a dry run.
 	Test      bool       `json:"test"`
 	StartedAt *time.Time `json:"started_at"`
 	// EndedAt is the time of the last return. It is null while the job runs.
 	EndedAt *time.Time `json:"ended_at"`
+	// DurationMS is how long the job took. Of salt-call and schedules, Salt tells only how long their states took.
+	DurationMS *float64 `json:"duration_ms"`
+	// KilledBy and KilledAt tell of the first kill that a minion confirmed.
+	KilledBy *string    `json:"killed_by" example:"admin"`
+	KilledAt *time.Time `json:"killed_at"`
 	// ParentJID is the orchestration that started the job. It is known once that has ended.
 	ParentJID *string   `json:"parent_jid"`
 	Status    JobStatus `json:"status"`
 	Counts    JobCounts `json:"counts"`
 	// Missing names the ids in a list target that have no accepted key. They count as no_response.
 	Missing []string `json:"missing"`
+	// SilentSyndics names the syndics that gave no sign of life, so that minions below them may have missed the job.
+	SilentSyndics []string `json:"silent_syndics"`
+	// Unconfirmed says that at least one return is unconfirmed.
+	Unconfirmed bool `json:"unconfirmed"`
 	// Housekeeping marks saltgate's own calls, job lookups and saltutil.find_job, which lists leave out by default.
 	Housekeeping bool `json:"housekeeping"`
 	// Returns is the first page of returns. Only the answer to a request with wait has it.
@@ -70,6 +97,7 @@ type JobCounts struct {
 	Pending    int  `json:"pending"`
 	NoResponse int  `json:"no_response"`
 	Unknown    int  `json:"unknown"`
+	Killed     int  `json:"killed"`
 }
 
 // JobList is a page of jobs, newest first.

@@ -36,9 +36,11 @@ type RerunScope string
 
 // The scopes of a rerun.
 const (
-	RerunAll    RerunScope = "all"    // Every minion that was expected or that answered.
-	RerunFailed RerunScope = "failed" // Those that failed.
-	RerunSilent RerunScope = "silent" // Those that gave no response.
+	RerunAll     RerunScope = "all"     // Every minion that was expected or that answered.
+	RerunFailed  RerunScope = "failed"  // Those that failed.
+	RerunSilent  RerunScope = "silent"  // Those that gave no response, and of which nothing says that they got the job.
+	RerunUnknown RerunScope = "unknown" // Those that may have run the job already.
+	RerunKilled  RerunScope = "killed"  // Those on which it was killed.
 )
 
 // RerunRequest asks for a job to run again, as the caller.

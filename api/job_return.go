@@ -13,8 +13,9 @@ const (
 	ReturnPending    ReturnStatus = "pending"     // The minion has not answered yet.
 	ReturnSucceeded  ReturnStatus = "succeeded"   // The function ran and reported no failure.
 	ReturnFailed     ReturnStatus = "failed"      // The function, or one of its states, failed.
-	ReturnNoResponse ReturnStatus = "no_response" // The minion neither answered nor said that it was working.
-	ReturnUnknown    ReturnStatus = "unknown"     // The stored record cannot tell.
+	ReturnNoResponse ReturnStatus = "no_response" // The minion did not answer, and nothing says that it got the job.
+	ReturnUnknown    ReturnStatus = "unknown"     // The job may have run, or may yet, and Salt does not tell more.
+	ReturnKilled     ReturnStatus = "killed"      // The minion confirmed that it has killed the job.
 )
 
 // Return is one minion's answer to a job, or the master's to a runner or wheel job.
@@ -27,6 +28,10 @@ type Return struct {
 	Value json.RawMessage `json:"value"`
 	// Truncated says that Salt cut the value, or a part of it, to VALUE_TRIMMED, and that no whole copy was found.
 	Truncated bool `json:"truncated"`
+	// Unconfirmed says that only the event bus shows the return, so a minion could have forged it. It never succeeds.
+	Unconfirmed bool `json:"unconfirmed"`
+	// Withheld says that the value is masked, because it holds pillar or secrets that the caller may not read.
+	Withheld bool `json:"withheld"`
 	// Error says why the return is not a success.
 	Error *ReturnError `json:"error"`
 	// States lists the results of a state run, in run order. Other functions have none.
@@ -48,6 +53,8 @@ const (
 	ErrorException        ReturnErrorKind = "exception"         // The function raised an exception.
 	ErrorRetcode          ReturnErrorKind = "retcode"           // The function reported a failure.
 	ErrorNoKey            ReturnErrorKind = "no_key"            // The id was listed in the target, and has no accepted key.
+
+	ErrorKilled ReturnErrorKind = "killed" // The job was killed. The message says by whom, and when.
 
 	ErrorNoReturn ReturnErrorKind = "no_return" // A runner sent a job of its own, and a minion did not return.
 )

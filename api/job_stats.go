@@ -23,10 +23,13 @@ type StatusCounts struct {
 	Failed     int `json:"failed"`
 	Incomplete int `json:"incomplete"`
 	Unknown    int `json:"unknown"`
+	Killed     int `json:"killed"`
 }
 
 // HistoryStatus says how far the job history agrees with the master's job cache.
 type HistoryStatus struct {
+	// ReturnsUnstored says that the master has lately announced a return that it did not store.
+	ReturnsUnstored bool `json:"returns_unstored"`
 	// Current says that the job cache has been read, and that no event has been missed since.
 	Current bool `json:"current"`
 	// Read and Total count the jobs that the running or latest pass over the job cache has read, and has to read.

@@ -25,6 +25,7 @@ const (
 	RolloutRunning    RolloutStatus = "running"    // A wave is running, or another will follow.
 	RolloutSucceeded  RolloutStatus = "succeeded"  // Every minion ran the job, and none failed.
 	RolloutFailed     RolloutStatus = "failed"     // A minion failed, or the master refused a wave.
+	RolloutKilled     RolloutStatus = "killed"     // None failed, and a wave was killed on at least one minion.
 	RolloutIncomplete RolloutStatus = "incomplete" // None failed, and at least one was silent or left out.
 
 	RolloutUnknown RolloutStatus = "unknown" // None failed or was silent, and the outcome of at least one is not known.

@@ -47,7 +47,10 @@ func TestMinionCannotForgeAnothersReturn(t *testing.T) {
 	lab.Check(t, l.StopMinion("web1"))
 	jid = c.submit(`{"tgt": "web1", "fun": "test.ping", "timeout": 1}`).JID
 	forgeReturn(t, l, jid)
-	c.verdict(c.ended(jid), "incomplete web1:no_response")
+	c.verdict(c.ended(jid), "unknown web1:unknown")
+	if !c.returnOf(jid, "web1").Unconfirmed {
+		t.Error("a return that the master did not store is not marked as unconfirmed")
+	}
 
 	const invented = "20270101120000123456"
 	forgeReturn(t, l, invented)

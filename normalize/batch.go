@@ -78,7 +78,7 @@ func batchLoad(jid string, m *value.Map, minions []string, total int) Load {
 	}
 	// A batch leaves out the minions that do not answer its ping. Those that its target names still count.
 	if l.TgtType == "list" {
-		named, _ := l.named()
+		named, _ := l.Named()
 		l.Minions = union(l.Minions, named)
 	}
 	return l

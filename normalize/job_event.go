@@ -12,9 +12,9 @@ import (
 func MayTellOfJob(tag string, data *value.Map) bool {
 	if rest, ok := strings.CutPrefix(tag, "salt/job/"); ok {
 		_, step, _ := strings.Cut(rest, "/")
-		return announces(step, data) || strings.HasPrefix(step, "ret/")
+		return announces(step, data) || strings.HasPrefix(step, "ret/") || strings.HasPrefix(step, "start/")
 	}
-	return strings.HasPrefix(tag, "salt/run/") || strings.HasPrefix(tag, "salt/wheel/") ||
+	return tag == scheduleTag || strings.HasPrefix(tag, "salt/run/") || strings.HasPrefix(tag, "salt/wheel/") ||
 		strings.HasPrefix(tag, "salt/batch/") || strings.HasPrefix(tag, "syndic/")
 }
 
@@ -34,6 +34,9 @@ func FromEvent(tag string, data *value.Map) (Record, bool) {
 	}
 	if ValidJID(tag) {
 		return addedMinions(tag, data)
+	}
+	if tag == scheduleTag {
+		return fromMasterSchedule(data)
 	}
 	parts := strings.SplitN(tag, "/", 4)
 	if len(parts) < 4 || parts[0] != "salt" || !ValidJID(parts[2]) {
@@ -85,20 +88,51 @@ func fromMasterEvent(jid, step string, data *value.Map) (Record, bool) {
 		load.AnnouncedAt = ParseStamp(data.Get("_stamp"))
 		return Record{Load: load}, true
 	}
-	ret := masterReturn(data)
+	ret := masterReturn(load, data)
 	ret.At = ParseStamp(data.Get("_stamp"))
 	return Record{Load: load, Returns: []Return{ret}}, true
+}
+
+// scheduleTag is the tag of the only event that tells of a job of the master's own schedule.
+const scheduleTag = "__schedule_return"
+
+// fromMasterSchedule gives such a job the time of its event as its jid, since Salt gives it none and does not store it.
+func fromMasterSchedule(data *value.Map) (Record, bool) {
+	at := ParseStamp(data.Get("_stamp"))
+	load := Load{
+		JID: JIDAt(at), Kind: api.KindRunner, Schedule: data.Text("schedule"), Minions: []string{Master},
+		Published: true, Uncached: true,
+	}
+	load.setCall(data.Text("fun"), data.Get("fun_args"))
+	load.Metadata, _ = Scrub(data.Get("metadata")).(*value.Map)
+	if at.IsZero() || load.Fun == nil || load.Schedule == "" || !data.Has("return") {
+		return Record{}, false
+	}
+	ret := masterReturn(load, data)
+	ret.At = at
+	ret.Unconfirmed = true
+	return Record{Load: load, Returns: []Return{ret}}, true
+}
+
+// StartOf reads the event by which a minion says that it has begun a job. The master vouches for its id.
+func StartOf(tag string, data *value.Map) (jid, minion string, ok bool) {
+	rest, isJob := strings.CutPrefix(tag, "salt/job/")
+	jid, step, _ := strings.Cut(rest, "/")
+	minion, isStart := strings.CutPrefix(step, "start/")
+	return jid, minion, isJob && isStart && ValidJID(jid) && firedByMinion(data) && data.Text("id") == minion
 }
 
 // fromSyndic reads a lower master's announcement of the minions that it expects.
 // The tag is what follows "syndic/": the syndic's id, then the lower master's own tag.
 func fromSyndic(tag string, data *value.Map) (Record, bool) {
-	_, inner, _ := strings.Cut(tag, "/")
+	syndic, inner, _ := strings.Cut(tag, "/")
 	jid := strings.TrimSuffix(strings.TrimPrefix(inner, "salt/job/"), "/new")
 	if !ValidJID(jid) {
 		return Record{}, false
 	}
-	return addedMinions(jid, data)
+	record, ok := addedMinions(jid, data)
+	record.Syndic = syndic
+	return record, ok
 }
 
 func addedMinions(jid string, data *value.Map) (Record, bool) {
@@ -109,8 +143,8 @@ func addedMinions(jid string, data *value.Map) (Record, bool) {
 // minionReturn copies the named fields of a minion's answer.
 func minionReturn(load Load, minion string, m *value.Map) Return {
 	ret := Return{
-		Minion: minion, Value: Scrub(m.Get("return")), Retcode: m.Get("retcode"), Success: m.Get("success"),
-		Out: m.Text("out"), At: ParseStamp(m.Get("_stamp")),
+		Minion: minion, Value: load.scrubResult(m.Get("return")), Retcode: m.Get("retcode"),
+		Success: m.Get("success"), Out: m.Text("out"), At: ParseStamp(m.Get("_stamp")),
 	}
 	if ret.Success == true && privateResult("", load.Arg) {
 		ret.Value = Mask
@@ -119,8 +153,8 @@ func minionReturn(load Load, minion string, m *value.Map) Return {
 }
 
 // masterReturn unwraps the envelope of a runner or wheel job.
-func masterReturn(envelope *value.Map) Return {
-	envelope, _ = ScrubHistory(envelope).(*value.Map)
+func masterReturn(load Load, envelope *value.Map) Return {
+	envelope = scrubEnvelope(load, envelope)
 	return Return{
 		Minion: Master, Value: envelope.Get("return"),
 		Retcode: envelope.Get("retcode"), Success: envelope.Get("success"), Lost: !envelope.Has("return"),

@@ -21,6 +21,8 @@ func ParseLoad(jid string, m *value.Map) Load {
 	if l.Published {
 		l.Minions = union(l.Minions, value.Strings(m.Get("minions")))
 		l.Missing = value.Strings(m.Get("missing"))
+		l.Origin = publisher(m.Map("kwargs"))
+		l.NoCache = value.Truthy(m.Map("kwargs").Get("nocache"))
 	}
 	l.setCall(m.Get("fun"), first(m, "arg", "fun_args"))
 	l.setTarget(m)
@@ -80,6 +82,18 @@ func (l *Load) setTarget(m *value.Map) {
 		l.Tgt = value.Str(tgt)
 	}
 	l.TgtType, _ = first(m, "tgt_type", "expr_form").(string)
+}
+
+// part gives the job as if it had only its function number i.
+func (l Load) part(i int) Load {
+	if !l.Multi {
+		return l
+	}
+	part := Load{Kind: l.Kind, Fun: l.Fun[i : i+1], User: l.User}
+	if i < len(l.Arg) {
+		part.Arg, _ = l.Arg[i].([]any)
+	}
+	return part
 }
 
 // function is the name of the job's one function, or "" if it has several or is unknown.

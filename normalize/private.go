@@ -37,6 +37,14 @@ func privateText(text string) bool {
 		strings.HasPrefix(text, "{'") && strings.Contains(text, "'"+PrivateMark+"': True")
 }
 
+// unlessPrivate masks a private result, and leaves any other whole.
+func unlessPrivate(result any) any {
+	if text, ok := result.(string); ok && privateText(text) {
+		return Mask
+	}
+	return result
+}
+
 // ClaimsPrivacy reports whether a call's arguments hold PrivateMark in any form that Salt may read as a keyword.
 // It looks at every depth, as a function such as schedule.add passes arguments on to another job.
 func ClaimsPrivacy(arg []any, kwarg *value.Map) bool { return holdsMark(arg) || holdsMark(kwarg) }

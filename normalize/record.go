@@ -21,6 +21,8 @@ type Record struct {
 	Lossy bool
 	// Batch is set if the source is the state of a batch.
 	Batch *BatchProgress
+	// Syndic is set if the source is that syndic's list of the minions below it.
+	Syndic string
 }
 
 // Load says what a job was. A zero field is unknown.
@@ -39,8 +41,16 @@ type Load struct {
 	// Tgt is a string or a list. Runner and wheel jobs have none.
 	Tgt      any
 	TgtType  string
-	User     string
 	Metadata *value.Map
+	// User is the name that the master records. Salt does not say whose name it is: an eauth's, or a local account's.
+	User string
+	// Owner is the principal for whom saltgate sent the job. No event or job cache tells it.
+	// A job that was stored before saltgate knew principals has its user's bare name here.
+	Owner string
+	// Origin is what the load's own fields tell of the job's source. See Source.
+	Origin api.JobSource
+	// NoCache says that the sender told the master not to keep the results.
+	NoCache bool
 	// Minions are those that should answer, sorted. Missing are listed ids that have no key.
 	Minions, Missing []string
 	// MinionsSuffice says that the job is judged by Minions even if its target is lost. That is for a job cache which
@@ -48,11 +58,12 @@ type Load struct {
 	MinionsSuffice bool
 	// BatchTotal counts the minions in all the waves of a job that salt -b runs. It is 0 for any other job.
 	BatchTotal int
-	// Schedule names the entry of a minion's schedule that ran the job.
+	// Schedule names the entry of a schedule that ran the job.
 	Schedule string
 	// Published says that the master wrote this load. Otherwise it was rebuilt from a minion's return.
 	Published bool
-	// Uncached marks the jid that a wheel call's caller is given, which no job cache stores.
+	// Uncached marks a jid that no job cache stores: the one that a wheel call's caller is given,
+	// and that of a job of the master's schedule.
 	Uncached bool
 	// MasterID and AnnouncedAt complete the envelope that Salt stores for a runner or wheel job.
 	MasterID    string
@@ -70,6 +81,8 @@ type Return struct {
 	At  time.Time
 	// Lost says that the minion answered, and that the answer cannot be read.
 	Lost bool
+	// Unconfirmed says that only an event shows the answer, and that any minion could have fired that.
+	Unconfirmed bool
 }
 
 // Merge completes a load with what another source knows of the same job. What is known stays,
@@ -93,6 +106,9 @@ func (l Load) Merge(other Load) Load {
 	fill(&l.JID, other.JID)
 	fill(&l.Kind, other.Kind)
 	fill(&l.User, other.User)
+	fill(&l.Owner, other.Owner)
+	fill(&l.Origin, other.Origin)
+	fill(&l.NoCache, other.NoCache)
 	fill(&l.Metadata, other.Metadata)
 	fill(&l.BatchTotal, other.BatchTotal)
 	fill(&l.Schedule, other.Schedule)
@@ -108,6 +124,12 @@ func (l Load) Merge(other Load) Load {
 // lost the target cannot say so: only the target tells of a listed id that had no key.
 func (l Load) KnowsTargeted() bool {
 	return l.Minions != nil && (l.Kind != api.KindLocal || l.Tgt != nil || l.MinionsSuffice)
+}
+
+// Keyless reports whether an id is listed in the target, and has no accepted key.
+func (l Load) Keyless(id string) bool {
+	_, found := slices.BinarySearch(l.Missing, id)
+	return found
 }
 
 // Silence is the status of an expected minion that has no return, once the job is over.
@@ -156,6 +178,8 @@ func JobStatus(c api.JobCounts) api.JobStatus {
 		return api.JobRunning
 	case c.Failed > 0:
 		return api.JobFailed
+	case c.Killed > 0:
+		return api.JobKilled
 	case c.NoResponse > 0:
 		return api.JobIncomplete
 	case c.Unknown > 0 || c.Expected == nil || c.Succeeded == 0:

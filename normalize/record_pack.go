@@ -17,7 +17,7 @@ func (l Load) Pack() []byte {
 		"metadata", knownMap(l.Metadata), "minions", knownList(l.Minions), "missing", knownList(l.Missing),
 		"schedule", l.Schedule, "published", l.Published, "uncached", l.Uncached,
 		"master", l.MasterID, "announced", knownTime(l.AnnouncedAt), "minions_suffice", l.MinionsSuffice,
-		"batch_total", knownCount(l.BatchTotal),
+		"batch_total", knownCount(l.BatchTotal), "owner", l.Owner, "origin", string(l.Origin), "nocache", l.NoCache,
 	)
 }
 
@@ -33,10 +33,11 @@ func UnpackLoad(packed []byte) (Load, error) {
 		Schedule: m.Text("schedule"), Published: m.Has("published"), Uncached: m.Has("uncached"),
 		MasterID: m.Text("master"), AnnouncedAt: packedTime(m.Get("announced")),
 		MinionsSuffice: m.Has("minions_suffice"), BatchTotal: int(batchTotal),
+		Owner: m.Text("owner"), Origin: api.JobSource(m.Text("origin")), NoCache: m.Has("nocache"),
 	}, err
 }
 
-// Pack encodes a return for storage, without loss.
+// Pack encodes a return for storage. Only Unconfirmed is left for the store to keep beside it.
 func (r Return) Pack() []byte {
 	return packFields("id", r.Minion, "answer", []any{r.Value, r.Retcode, r.Success},
 		"out", r.Out, "at", knownTime(r.At), "lost", r.Lost)

@@ -44,7 +44,7 @@ func (l Load) Bystanders(expected []string, isResource func(id string) bool) []s
 	if len(resources) == len(expected) {
 		return nil
 	}
-	named, _ := l.named()
+	named, _ := l.Named()
 	if l.TgtType == "compound" {
 		text, _ := l.Tgt.(string)
 		words := strings.Fields(text)

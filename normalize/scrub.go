@@ -32,15 +32,34 @@ func Scrub(v any) any {
 }
 
 // ScrubEvent gives an event's data without secrets, and without the master's tracebacks.
+// It leaves the result of a function such as pillar.get whole, which MaskForOthers then masks.
 func ScrubEvent(tag string, data *value.Map) *value.Map {
 	if betweenMasters(tag, data) {
 		return maskClusterData(data)
 	}
-	scrub := Scrub
 	if strings.HasPrefix(tag, "salt/run/") || strings.HasPrefix(tag, "salt/wheel/") {
-		scrub = ScrubHistory
+		return scrubEnvelope(describedCall(data), data)
 	}
-	clean, _ := scrub(data).(*value.Map)
+	clean, _ := Scrub(data).(*value.Map)
+	if strings.HasPrefix(tag, "salt/job/") && KeepsSecrets(data) {
+		clean = clean.Clone()
+		clean.Set("return", describedCall(data).scrubResult(data.Get("return")))
+	}
+	return clean
+}
+
+// KeepsSecrets reports whether an event has a result that ScrubEvent may leave whole.
+func KeepsSecrets(data *value.Map) bool {
+	return data.Has("return") && describedCall(data).asksForSecrets()
+}
+
+// scrubEnvelope scrubs the map in which Salt wraps the result of a runner or wheel job.
+func scrubEnvelope(load Load, envelope *value.Map) *value.Map {
+	clean, _ := ScrubHistory(envelope).(*value.Map)
+	if load.asksForSecrets() && envelope.Get("success") == true && envelope.Has("return") {
+		clean = clean.Clone()
+		clean.Set("return", unlessPrivate(envelope.Get("return")))
+	}
 	return clean
 }
 

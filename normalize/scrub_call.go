@@ -15,6 +15,7 @@ var secretPositions = map[string]int{
 	"mysql.user_create": 2, "mysql.user_chpass": 2, "mysql.user_exists": 2, "mongodb.user_create": 1,
 	"rabbitmq.add_user": 1, "rabbitmq.change_password": 1, "rabbitmq.check_password": 1,
 	"webutil.useradd": 2, "webutil.verify": 2, "apache.useradd": 2, "pdbedit.create": 1,
+	"sdb.set": 1,
 }
 
 // secretText matches the value after a secret's name: quoted, or up to the next space or closing quote.

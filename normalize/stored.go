@@ -43,7 +43,7 @@ func (c Cache) Record(s Stored) (r Record, skipped int, ok bool) {
 		}
 		if load, ok := storedEnvelope(s.JID, r.Load, m); ok {
 			load.MasterID = minion
-			return Record{Load: load, Returns: []Return{masterReturn(m.Map("return"))}}, skipped, true
+			return Record{Load: load, Returns: []Return{masterReturn(load, m.Map("return"))}}, skipped, true
 		}
 		// Every return says the same of its job.
 		if !merged {

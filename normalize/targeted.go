@@ -10,7 +10,7 @@ import (
 // deduceMinions fills in what follows from a target that names its minions. Those that the master did not
 // expect had no key. And if all of them answered, they are known to be all, even to a store that forgot it.
 func (r *Record) deduceMinions() {
-	named, only := r.Load.named()
+	named, only := r.Load.Named()
 	switch {
 	case len(named) == 0:
 	case r.Load.Minions == nil && only && without(named, r.answered()) == nil:
@@ -20,8 +20,8 @@ func (r *Record) deduceMinions() {
 	}
 }
 
-// named gives the ids that a target asks for by name, and whether it asks for no others.
-func (l Load) named() (ids []string, only bool) {
+// Named gives the ids that a target asks for by name, and whether it asks for no others.
+func (l Load) Named() (ids []string, only bool) {
 	text, isText := l.Tgt.(string)
 	switch {
 	case l.TgtType == "list" && isText:

@@ -75,6 +75,9 @@ func Judge(load Load, ret Return) Verdict {
 	if load.Multi && v.Status == api.ReturnFailed && v.Retcode != nil && *v.Retcode == 0 {
 		v.Retcode = nil
 	}
+	if ret.Unconfirmed && v.Status == api.ReturnSucceeded {
+		v.Status = api.ReturnUnknown
+	}
 	return v
 }
 
@@ -101,11 +104,7 @@ func calls(load Load, ret Return) []call {
 				return whole
 			}
 		}
-		own := Load{Kind: load.Kind, Fun: []string{fun}, User: load.User}
-		if i < len(load.Arg) {
-			own.Arg, _ = load.Arg[i].([]any)
-		}
-		all[i] = newCall(own, part(ret.Value), part(ret.Retcode), part(ret.Success))
+		all[i] = newCall(load.part(i), part(ret.Value), part(ret.Retcode), part(ret.Success))
 	}
 	return all
 }

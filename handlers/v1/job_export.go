@@ -25,11 +25,12 @@ const exportPage = 1000
 // @Produce		text/csv
 // @Produce		application/x-ndjson
 // @Param		format			query		string		true	"The file's format"				Enums(csv, ndjson)
-// @Param		status			query		[]string	false	"Jobs of any of these statuses"	Enums(running, succeeded, failed, incomplete, unknown)
+// @Param		status			query		[]string	false	"Jobs of any of these statuses"	Enums(running, succeeded, failed, killed, incomplete, unknown)
 // @Param		kind			query		string		false	"Jobs of this kind"				Enums(local, runner, wheel)
 // @Param		fun				query		string		false	"Jobs of this function, in which * stands for any text"
-// @Param		user			query		string		false	"Jobs of this owner"
+// @Param		user			query		string		false	"Jobs that the master recorded under this name"
 // @Param		minion			query		string		false	"Jobs that this minion answered or should have"
+// @Param		minion_status	query		string		false	"With minion: jobs in which that minion has this status"	Enums(pending, succeeded, failed, killed, no_response, unknown)
 // @Param		parent_jid		query		string		false	"Jobs that this orchestration started"
 // @Param		metadata		query		[]string	false	"Jobs whose metadata has each of these entries, given as key=value"
 // @Param		since			query		string		false	"Jobs that started at or after this time"	format(date-time)
@@ -89,6 +90,7 @@ func beginCSV(w io.Writer) func([]api.Job) error {
 	rows := [][]string{{
 		"jid", "kind", "fun", "arg", "kwarg", "tgt", "tgt_type", "user", "metadata", "test", "started_at", "ended_at",
 		"parent_jid", "status", "expected", "succeeded", "failed", "pending", "no_response", "unknown",
+		"killed", "source", "schedule",
 	}}
 	return func(jobs []api.Job) error {
 		for _, job := range jobs {
@@ -109,9 +111,12 @@ func csvRow(j api.Job) []string {
 		optionalCell(j.StartedAt, stamp), optionalCell(j.EndedAt, stamp),
 		optionalCell(j.ParentJID, textCell), string(j.Status), optionalCell(j.Counts.Expected, strconv.Itoa),
 		strconv.Itoa(j.Counts.Succeeded), strconv.Itoa(j.Counts.Failed), strconv.Itoa(j.Counts.Pending),
-		strconv.Itoa(j.Counts.NoResponse), strconv.Itoa(j.Counts.Unknown),
+		strconv.Itoa(j.Counts.NoResponse), strconv.Itoa(j.Counts.Unknown), strconv.Itoa(j.Counts.Killed),
+		optionalCell(j.Source, sourceCell), optionalCell(j.Schedule, textCell),
 	}
 }
+
+func sourceCell(source api.JobSource) string { return string(source) }
 
 func optionalCell[T any](v *T, format func(T) string) string {
 	if v == nil {

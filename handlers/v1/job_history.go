@@ -14,7 +14,7 @@ import (
 func jobFilter(q *query) jobs.Filter {
 	f := jobs.Filter{
 		Kind: api.JobKind(q.Get("kind")), Fun: q.Get("fun"), User: q.Get("user"), Minion: q.Get("minion"),
-		ParentJID: q.Get("parent_jid"), Metadata: q.Values["metadata"],
+		MinionStatus: api.ReturnStatus(q.Get("minion_status")), ParentJID: q.Get("parent_jid"), Metadata: q.Values["metadata"],
 		Since: q.time("since"), Until: q.time("until"), Housekeeping: q.flag("housekeeping"),
 	}
 	for _, status := range q.Values["status"] {
@@ -29,11 +29,12 @@ func jobFilter(q *query) jobs.Filter {
 // @Summary		List jobs
 // @Description	Gives the jobs that the caller may see, newest first: all with `@jobs`, and else their own. Filters combine.
 // @Tags		jobs
-// @Param		status			query		[]string	false	"Jobs of any of these statuses"	Enums(running, succeeded, failed, incomplete, unknown)
+// @Param		status			query		[]string	false	"Jobs of any of these statuses"	Enums(running, succeeded, failed, killed, incomplete, unknown)
 // @Param		kind			query		string		false	"Jobs of this kind"				Enums(local, runner, wheel)
 // @Param		fun				query		string		false	"Jobs of this function, in which * stands for any text"
-// @Param		user			query		string		false	"Jobs of this owner"
+// @Param		user			query		string		false	"Jobs that the master recorded under this name"
 // @Param		minion			query		string		false	"Jobs that this minion answered or should have"
+// @Param		minion_status	query		string		false	"With minion: jobs in which that minion has this status"	Enums(pending, succeeded, failed, killed, no_response, unknown)
 // @Param		parent_jid		query		string		false	"Jobs that this orchestration started"
 // @Param		metadata		query		[]string	false	"Jobs whose metadata has each of these entries, given as key=value"
 // @Param		since			query		string		false	"Jobs that started at or after this time"	format(date-time)
@@ -67,7 +68,7 @@ func (h Jobs) list(c echo.Context) error {
 // @Param		until			query		string	false	"The end of the period. Default: now"							format(date-time)
 // @Param		kind			query		string	false	"Jobs of this kind"												Enums(local, runner, wheel)
 // @Param		fun				query		string	false	"Jobs of this function, in which * stands for any text"
-// @Param		user			query		string	false	"Jobs of this owner"
+// @Param		user			query		string	false	"Jobs that the master recorded under this name"
 // @Param		housekeeping	query		bool	false	"Also saltgate's own calls, job lookups and saltutil.find_job"
 // @Success		200				{object}	api.JobStats
 // @Router		/stats/jobs [get]

@@ -16,7 +16,7 @@ import (
 // @Description	While the job runs, groups grow and move between pages.
 // @Tags		jobs
 // @Param		jid		path		string	true	"The job's id"
-// @Param		status	query		string	false	"Only groups of this status"	Enums(pending, succeeded, failed, no_response, unknown)
+// @Param		status	query		string	false	"Only groups of this status"	Enums(pending, succeeded, failed, killed, no_response, unknown)
 // @Param		minion	query		string	false	"Only minions whose id holds this text, in any letter case"
 // @Param		limit	query		int		false	"The most items in a page"	minimum(1)	maximum(1000)	default(100)
 // @Param		cursor	query		string	false	"The previous page's next_cursor"
@@ -43,7 +43,7 @@ func (h Jobs) groups(c echo.Context) error {
 // @Description	Gives a return for each minion that answered or should have, by id. A page ends early once it holds 4 MiB.
 // @Tags		jobs
 // @Param		jid		path		string	true	"The job's id"
-// @Param		status	query		string	false	"Only returns of this status"	Enums(pending, succeeded, failed, no_response, unknown)
+// @Param		status	query		string	false	"Only returns of this status"	Enums(pending, succeeded, failed, killed, no_response, unknown)
 // @Param		group	query		string	false	"Only the returns of the group with this id"
 // @Param		values	query		bool	false	"With false, value is null and states are left out"	default(true)
 // @Param		limit	query		int		false	"The most items in a page"		minimum(1)	maximum(1000)	default(100)

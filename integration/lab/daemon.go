@@ -39,6 +39,12 @@ func (d *Daemon) Await(t testing.TB, ready func() bool) {
 // Output gives what the program has printed.
 func (d *Daemon) Output() string { return d.process.Output() }
 
+// Stall freezes the program and its children until resume is called.
+func (d *Daemon) Stall(t testing.TB) (resume func()) {
+	t.Helper()
+	return stallGroup(t, d.process)
+}
+
 // Kill ends the program as a crash would.
 func (d *Daemon) Kill() { d.process.Kill() }
 

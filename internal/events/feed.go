@@ -67,13 +67,12 @@ func (f *Feed) Next(ctx context.Context) (frames [][]byte, err error) {
 		} else if err != nil {
 			return nil, err
 		}
-		rights := f.caller.Rights()
 		for _, m := range messages {
 			n := f.service.notices.Of(m)
 			if !f.filter.passes(n) {
 				continue
 			}
-			if c := n.clearanceFor(f.caller.Name, rights); c != hidden {
+			if c := n.clearanceFor(ctx, f.caller); c != hidden {
 				frames = append(frames, n.frame(c))
 			}
 		}

@@ -7,43 +7,10 @@ import (
 	"sync"
 
 	"github.com/saltgate/saltgate/api"
+	"github.com/saltgate/saltgate/internal/access/auth"
 	"github.com/saltgate/saltgate/internal/events/bus"
 	"github.com/saltgate/saltgate/internal/jobs"
-	"github.com/saltgate/saltgate/internal/salt/acl"
-	"github.com/saltgate/saltgate/normalize/target"
 )
-
-// clearance is how much of an event somebody may see.
-type clearance int
-
-const (
-	hidden clearance = iota
-	// masked lacks inline pillar.
-	masked
-	// whole lacks only tokens, passwords and private keys, which nobody sees.
-	whole
-)
-
-func allowIf(allowed bool) clearance {
-	if allowed {
-		return whole
-	}
-	return hidden
-}
-
-// jobRule is the rule for a job's events, typed or raw.
-func jobRule(job jobs.Audience) func(user string, rights *acl.Rights) clearance {
-	return func(user string, rights *acl.Rights) clearance {
-		owns := user != "" && user == job.Owner
-		switch {
-		case rights.Full(), owns && !job.ShowsOtherJobs:
-			return whole
-		case owns, rights.ReadsAllJobs(), rights.HearsBus():
-			return masked
-		}
-		return hidden
-	}
-}
 
 // notice is what streams need to filter and send one message of the bus. It is made once, and all streams share it.
 type notice struct {
@@ -51,7 +18,7 @@ type notice struct {
 	head api.Event
 	// minions are those that it concerns, sorted.
 	minions      []string
-	clearanceFor func(user string, rights *acl.Rights) clearance
+	clearanceFor func(context.Context, *auth.Caller) clearance
 	// complete, if not nil, adds the costly parts.
 	complete func(*api.Event, clearance)
 	// raw gives an event of the bus as Salt sent it. It is nil for a typed event.
@@ -78,7 +45,7 @@ func (s *Service) notice(m *bus.Message) (n *notice) {
 		default:
 			scrubbed := func() *Event { return scrub(m.Event) }
 			audience := func() jobs.Audience { return s.audience(m.Event) }
-			n = rawNotice(m.Event, scrubbed, audience)
+			n = s.rawNotice(m.Event, scrubbed, audience)
 		}
 	}
 	n.head.ID = s.o.Bus.ID(m)
@@ -90,37 +57,28 @@ func (s *Service) notice(m *bus.Message) (n *notice) {
 }
 
 func (s *Service) jobNotice(change *jobs.Change) *notice {
-	return &notice{
+	n := &notice{
 		head: change.Head(), minions: change.Minions,
-		clearanceFor: jobRule(change.Audience()),
-		complete:     func(e *api.Event, c clearance) { s.o.Jobs.Complete(e, change, c == whole) },
+		complete: func(e *api.Event, c clearance) { s.o.Jobs.Complete(e, change, c == whole) },
 	}
+	n.clearanceFor = s.jobRule(n, sync.OnceValue(change.Audience))
+	return n
 }
 
 func (s *Service) plainNotice(e api.Event) *notice {
-	minion := sync.OnceValue(func() target.Minion { return s.minion(*e.Minion) })
-	return &notice{head: e, clearanceFor: func(_ string, rights *acl.Rights) clearance {
+	return &notice{head: e, clearanceFor: func(ctx context.Context, caller *auth.Caller) clearance {
+		rights := caller.Rights()
 		switch e.Type {
 		case api.EventKey:
 			return allowIf(rights.ReadsKeys() || rights.ReadsAllEvents())
 		case api.EventMinion:
-			sees := rights.Sees()
-			return allowIf(rights.ReadsAllEvents() || sees.All() || !sees.None() && sees.Has(minion()))
+			return allowIf(rights.ReadsAllEvents() || s.holds(ctx, rights.Sees(), *e.Minion))
 		case api.EventFileChanged:
 			return allowIf(rights.ListsFiles())
 		default:
 			return allowIf(e.Type == api.EventGap)
 		}
 	}}
-}
-
-// minion gives a minion with its cached data. Without that, it passes only the rules that go by id.
-func (s *Service) minion(id string) target.Minion {
-	fleet, _ := s.o.Fleet(context.Background())
-	if i := slices.IndexFunc(fleet.Minions, func(m target.Minion) bool { return m.ID == id }); i >= 0 {
-		return fleet.Minions[i]
-	}
-	return target.Minion{ID: id}
 }
 
 func (n *notice) event(c clearance) api.Event {

@@ -79,7 +79,7 @@ func (s *Service) unpack(packed []byte) *notice {
 		if err == nil {
 			fields, _ := data.(*value.Map)
 			e := link.Event{Tag: p.Tag, Data: fields}
-			return rawNotice(e, func() *Event { return &Event{Event: e} }, func() jobs.Audience { return p.Audience })
+			return s.rawNotice(e, func() *Event { return &Event{Event: e} }, func() jobs.Audience { return p.Audience })
 		}
 	}
 	if err != nil || json.Unmarshal(p.Head, &head) != nil {
@@ -88,10 +88,13 @@ func (s *Service) unpack(packed []byte) *notice {
 	if p.Whole == nil {
 		return s.plainNotice(head)
 	}
-	n := &notice{head: head, minions: p.Minions, clearanceFor: jobRule(p.Audience)}
+	n := &notice{head: head, minions: p.Minions}
+	n.clearanceFor = s.jobRule(n, func() jobs.Audience { return p.Audience })
 	if p.Masked == nil {
 		p.Masked = p.Whole
 	}
-	n.frames[whole].text, n.frames[masked].text = p.Whole, p.Masked
+	n.frames[whole].text = p.Whole
+	n.frames[ownLookup].text = p.Masked
+	n.frames[masked].text = p.Masked
 	return n
 }

@@ -9,7 +9,6 @@ import (
 	"github.com/saltgate/saltgate/internal/access/auth"
 	"github.com/saltgate/saltgate/internal/events/bus"
 	"github.com/saltgate/saltgate/internal/jobs"
-	"github.com/saltgate/saltgate/internal/salt/acl"
 	"github.com/saltgate/saltgate/internal/salt/link"
 	"github.com/saltgate/saltgate/normalize"
 	"github.com/saltgate/saltgate/normalize/value"
@@ -39,42 +38,62 @@ func (s *Service) audience(e link.Event) (a jobs.Audience) {
 }
 
 // rawNotice calls each function at most once, and only if a stream needs it.
-func rawNotice(e link.Event, scrubbed func() *Event, job func() jobs.Audience) *notice {
+func (s *Service) rawNotice(e link.Event, scrubbed func() *Event, job func() jobs.Audience) *notice {
 	jid, ofJob := normalize.EventJob(e.Tag)
 	scrubbed = sync.OnceValue(scrubbed)
 	job = sync.OnceValue(job)
 	showsJobs := sync.OnceValue(func() bool { return mayShowJobs(e.Tag, scrubbed().Data) })
-	withoutPillar := sync.OnceValue(func() *Event {
-		clean, _ := normalize.MaskPillar(scrubbed().Data)
-		data, _ := clean.(*value.Map)
-		if jid != "" && data.Has("return") && job().Internal {
-			data = withMask(data, "return")
-		}
-		return derive(scrubbed().Event, data)
-	})
 	n := &notice{
 		head:    api.Event{Type: api.EventRaw, Tag: &e.Tag, JID: api.Known(jid), Minion: api.Known(e.Data.Text("id"))},
 		minions: slices.Sorted(slices.Values(value.Strings(e.Data.Get("minions")))),
 	}
-	n.clearanceFor = func(user string, rights *acl.Rights) clearance {
+	jobRule := s.jobRule(n, job)
+	n.clearanceFor = func(ctx context.Context, caller *auth.Caller) clearance {
+		rights := caller.Rights()
 		switch {
+		case ofJob:
+			return jobRule(ctx, caller)
 		case rights.Full():
 			return whole
-		case ofJob:
-			return jobRule(job())(user, rights)
 		case rights.HearsBus(), rights.ReadsAllEvents() && (rights.ReadsAllJobs() || !showsJobs()):
 			return masked
 		}
 		return hidden
 	}
-	n.raw = func(c clearance) *Event {
-		if c == whole {
-			return scrubbed()
-		}
-		return withoutPillar()
+	forms := map[clearance]func() *Event{
+		masked:    sync.OnceValue(func() *Event { return maskedForm(scrubbed(), job) }),
+		ownLookup: sync.OnceValue(func() *Event { return ownLookupForm(scrubbed()) }),
+		whole:     sync.OnceValue(func() *Event { return wholeForm(scrubbed(), job) }),
 	}
+	n.raw = func(c clearance) *Event { return forms[c]() }
 	n.complete = func(e *api.Event, c clearance) { e.Data = value.JSON(n.raw(c).Data) }
 	return n
+}
+
+// maskedForm also masks a result that only the index knows to be private.
+func maskedForm(e *Event, job func() jobs.Audience) *Event {
+	data := value.AsMap(normalize.MaskForOthers(e.Data))
+	if data.Has("return") && (job().Internal || job().Secrecy != normalize.NotSecret) {
+		data = withMask(data, "return")
+	}
+	return derive(e.Event, data)
+}
+
+func ownLookupForm(e *Event) *Event {
+	data := value.AsMap(normalize.MaskForOthers(e.Data))
+	if data.Has("return") {
+		data = data.Clone()
+		data.Set("return", normalize.MaskForOthers(e.Data.Get("return")))
+	}
+	return derive(e.Event, data)
+}
+
+// wholeForm scrubs the secrets that saltgate has read for itself, as no user asked for those.
+func wholeForm(e *Event, job func() jobs.Audience) *Event {
+	if !normalize.KeepsSecrets(e.Data) || !job().Internal {
+		return e
+	}
+	return derive(e.Event, value.AsMap(normalize.ScrubHistory(e.Data)))
 }
 
 // gapNotice also gives the gap the form of an event of the bus, as salt-api's clients know no other.
@@ -129,7 +148,7 @@ func (r *Raw) Next(ctx context.Context) (shown []*Event, err error) {
 			if n.raw == nil {
 				continue
 			}
-			if c := n.clearanceFor(r.caller.Name, r.caller.Rights()); c != hidden {
+			if c := n.clearanceFor(ctx, r.caller); c != hidden {
 				shown = append(shown, n.raw(c))
 			}
 		}

@@ -13,10 +13,10 @@ import (
 	"github.com/saltgate/saltgate/normalize/target"
 )
 
-// Jobs is what streams need of the jobs service. Among replicas only the leader's is asked.
+// Jobs is what streams need of the jobs service.
 type Jobs interface {
 	Audience(ctx context.Context, jid string) jobs.Audience
-	Complete(e *api.Event, change *jobs.Change, withPillar bool)
+	Complete(e *api.Event, change *jobs.Change, whole bool)
 }
 
 // Options are the parts of a Service. All are required.

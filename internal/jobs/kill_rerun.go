@@ -44,6 +44,7 @@ func (s *Service) KillRequest(ctx context.Context, caller *auth.Caller, jid stri
 // rerunStatuses gives the status of the minions that each scope selects. An empty one is any.
 var rerunStatuses = map[api.RerunScope]api.ReturnStatus{
 	api.RerunAll: "", api.RerunFailed: api.ReturnFailed, api.RerunSilent: api.ReturnNoResponse,
+	api.RerunUnknown: api.ReturnUnknown, api.RerunKilled: api.ReturnKilled,
 }
 
 // RerunRequest gives the job that repeats an earlier one. Its target is a list of the earlier
@@ -51,7 +52,8 @@ var rerunStatuses = map[api.RerunScope]api.ReturnStatus{
 func (s *Service) RerunRequest(ctx context.Context, caller *auth.Caller, jid string, scope api.RerunScope) (Request, error) {
 	status, ok := rerunStatuses[scope]
 	if !ok {
-		return Request{}, api.InvalidRequest.Errorf(`"on" must be all, failed or silent, not %.40q`, scope)
+		return Request{}, api.InvalidRequest.Errorf(
+			`"on" must be all, failed, silent, unknown or killed, not %.40q`, scope)
 	}
 	job, err := s.written(ctx, caller, jid)
 	if err == nil {
@@ -65,7 +67,7 @@ func (s *Service) RerunRequest(ctx context.Context, caller *auth.Caller, jid str
 		return Request{}, err
 	}
 	ids, err := s.minionIDs(ctx, job, func(r index.Return) bool {
-		return (status == "" || r.Status == status) && (r.Answered || meant(r.Minion))
+		return (status == "" || r.Status == status) && (r.Answered || r.Status == api.ReturnKilled || meant(r.Minion))
 	})
 	if err == nil && len(ids) == 0 {
 		err = api.Conflict.Errorf(
@@ -107,6 +109,8 @@ func checkRepeatable(caller *auth.Caller, job *summary.Job) error {
 		return api.Conflict.Errorf("job %s is still running", jid)
 	case job.Load.Fun == nil || job.Load.Arg == nil || normalize.Trimmed(job.Load.Arg):
 		return api.Conflict.Errorf("job %s cannot be rerun, as its function or arguments were not recorded", jid)
+	case job.Load.Kind != api.KindLocal && job.Unconfirmed > 0:
+		return api.Conflict.Errorf("job %s cannot be rerun, as a minion could have made it up; send it yourself", jid)
 	case job.Load.Masked:
 		return api.Conflict.Errorf(
 			"job %s cannot be rerun, as a secret in its arguments was not kept; send it again", jid)

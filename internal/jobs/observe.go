@@ -32,13 +32,13 @@ func (all *observers) JobsMissed() {
 	}
 }
 
-// Complete adds the job or the return to a change's event.
-func (s *Service) Complete(e *api.Event, c *Change, withPillar bool) {
+// Complete adds the job or the return to a change's event: whole, or as anybody who may read the job sees it.
+func (s *Service) Complete(e *api.Event, c *Change, whole bool) {
 	if c.Type != api.EventJobReturn {
-		e.Job = new(c.Job.Describe(withPillar))
+		e.Job = new(c.Job.Describe(whole))
 		return
 	}
-	e.Return = new(s.describeAnswer(&c.Job, c.Return, withPillar))
+	e.Return = new(s.describe(view{job: &c.Job, whole: whole, ownsSecrets: whole}, c.Return))
 	e.Counts = new(c.Job.Counts())
 }
 

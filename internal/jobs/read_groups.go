@@ -20,9 +20,13 @@ import (
 // namedMinions is the number of its minions that a group names.
 const namedMinions = 20
 
+// withheldResult stands for every result that is withheld, so that groups do not tell who has the same secret.
+// No real result is an even number.
+const withheldResult = 2
+
 // groupOrder puts first what needs a look.
 var groupOrder = []api.ReturnStatus{
-	api.ReturnFailed, api.ReturnNoResponse, api.ReturnUnknown, api.ReturnSucceeded, api.ReturnPending,
+	api.ReturnFailed, api.ReturnKilled, api.ReturnNoResponse, api.ReturnUnknown, api.ReturnSucceeded, api.ReturnPending,
 }
 
 // GroupQuery asks for a page of a job's groups. An empty field allows any value.
@@ -51,7 +55,8 @@ func (s *Service) Groups(ctx context.Context, caller *auth.Caller, jid string, q
 	if err != nil {
 		return list, err
 	}
-	groups, err := s.groups(ctx, job, q)
+	seen := s.viewOf(ctx, caller, &job.Job)
+	groups, err := s.groups(ctx, job, seen, q)
 	if err != nil {
 		return list, err
 	}
@@ -61,19 +66,19 @@ func (s *Service) Groups(ctx context.Context, caller *auth.Caller, jid string, q
 		groups = groups[:q.Limit]
 		list.NextCursor = new(strconv.Itoa(skip + q.Limit))
 	}
-	list.Items, err = s.describeGroups(ctx, job, groups, caller)
+	list.Items, err = s.describeGroups(ctx, job, groups, seen)
 	return list, err
 }
 
 // groups gives all the groups that pass the query, in order.
-func (s *Service) groups(ctx context.Context, job found, q GroupQuery) ([]group, error) {
-	groups, err := s.gather(ctx, job.seq, q)
+func (s *Service) groups(ctx context.Context, job found, seen view, q GroupQuery) ([]group, error) {
+	groups, err := s.gather(ctx, job.seq, seen, q)
 	if err == nil && slices.ContainsFunc(groups, func(g group) bool { return g.Result == 0 }) {
 		err = s.index.AddDigests(ctx, job.seq, func(r index.Return) index.Digest {
 			return job.Digest(s.unpackReturn(job.Load.JID, r), len(r.Body))
 		})
 		if err == nil {
-			groups, err = s.gather(ctx, job.seq, q)
+			groups, err = s.gather(ctx, job.seq, seen, q)
 		}
 	}
 	slices.SortFunc(groups, func(a, b group) int {
@@ -86,26 +91,51 @@ func (s *Service) groups(ctx context.Context, job found, q GroupQuery) ([]group,
 	return groups, err
 }
 
-func (s *Service) gather(ctx context.Context, seq int64, q GroupQuery) (groups []group, err error) {
+func (s *Service) gather(ctx context.Context, seq int64, seen view, q GroupQuery) (groups []group, err error) {
 	part := strings.ToLower(q.Minion)
+	everything := seen.readsAllSecrets()
+	positions := map[index.Group]int{}
 	err = s.index.Members(ctx, seq, func(key index.Group, minion string) {
 		if cmp.Or(q.Status, key.Status) != key.Status || part != "" && !strings.Contains(strings.ToLower(minion), part) {
 			return
 		}
-		if len(groups) == 0 || groups[len(groups)-1].Group != key {
+		if !everything && key.Result > 0 && seen.withholds(minion) {
+			key.Result = withheldResult
+		}
+		position, known := positions[key]
+		if !known {
+			position = len(groups)
+			positions[key] = position
 			groups = append(groups, group{Group: key})
 		}
-		g := &groups[len(groups)-1]
-		g.count++
-		if g.count <= namedMinions {
-			g.minions = append(g.minions, minion)
-		}
+		groups[position].add(minion)
 	})
 	return groups, err
 }
 
+// add keeps the first ids in order. Only those of a withheld group come in another.
+func (g *group) add(minion string) {
+	g.count++
+	if at, _ := slices.BinarySearch(g.minions, minion); at < namedMinions {
+		g.minions = slices.Insert(g.minions, at, minion)
+		g.minions = g.minions[:min(len(g.minions), namedMinions)]
+	}
+}
+
+// chooseGroup narrows a choice of returns to one of the groups that the reader is shown.
+func (v view) chooseGroup(choice *index.Choice, g *index.Group) {
+	if g.Result == withheldResult {
+		choice.Only = func(r index.Return) bool { return r.Status == g.Status && r.Answered && v.withholds(r.Minion) }
+		return
+	}
+	choice.Group = g
+	if !v.readsAllSecrets() {
+		choice.Only = func(r index.Return) bool { return !r.Answered || !v.withholds(r.Minion) }
+	}
+}
+
 func (s *Service) describeGroups(
-	ctx context.Context, job found, groups []group, caller *auth.Caller,
+	ctx context.Context, job found, groups []group, seen view,
 ) ([]api.ReturnGroup, error) {
 	var answering []string
 	for _, g := range groups {
@@ -126,13 +156,16 @@ func (s *Service) describeGroups(
 		r := samples[g.minions[0]]
 		r.Minion = g.minions[0]
 		r.Status = g.Status
-		o := s.outlineOf(&job.Job, r, caller)
+		o := s.outlineOf(seen, r)
 		items[i] = api.ReturnGroup{
 			ID: ids.of(g.Group), Count: g.count, Minions: g.minions,
 			Return: o.Return, Size: r.Size, Omitted: r.Size > summary.LargeBytes, StatesSummary: o.States, Preview: o.Preview,
 		}
+		if o.Return.Withheld {
+			items[i].Size = 0 // It would tell the length of a password.
+		}
 		if !items[i].Omitted {
-			items[i].Return = s.describe(&job.Job, r, caller)
+			items[i].Return = s.describe(seen, r)
 		}
 	}
 	return items, nil

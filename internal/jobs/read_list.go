@@ -1,7 +1,6 @@
 package jobs
 
 import (
-	"cmp"
 	"context"
 	"strconv"
 	"strings"
@@ -24,6 +23,8 @@ type Filter struct {
 	// Fun is a function's name, in which * stands for any text.
 	Fun                     string
 	User, Minion, ParentJID string
+	// MinionStatus is the status that Minion must have in the job.
+	MinionStatus api.ReturnStatus
 	// Metadata holds entries as key=value, which are all required.
 	Metadata []string
 	// Since is included and Until is not.
@@ -32,18 +33,21 @@ type Filter struct {
 	Housekeeping bool
 }
 
-// forIndex gives the filter, cut to what the caller may see. ok is false if that is nothing.
-func (f Filter) forIndex(caller *auth.Caller) (x index.Filter, ok bool, err error) {
-	named := f.Fun != "" && !strings.Contains(f.Fun, "*") && (&summary.Job{Load: namedLoad(f.Fun)}).Hidden()
-	x = index.Filter{Minion: f.Minion, Since: f.Since, Until: f.Until, Shapes: index.Shapes{
-		Kind: f.Kind, Fun: f.Fun, Owner: f.User, Statuses: f.Statuses, Hidden: f.Housekeeping || named || f.ParentJID != "",
-	}}
-	x.Labels, err = f.labels()
-	if err != nil || caller.Rights().ReadsAllJobs() {
-		return x, true, err
+// forIndex gives the filter, cut to what the caller may see.
+func (f Filter) forIndex(caller *auth.Caller) (x index.Filter, err error) {
+	if f.MinionStatus != "" && f.Minion == "" {
+		return x, api.InvalidRequest.Errorf("minion_status needs minion; for the status of whole jobs, use status")
 	}
-	x.Owner = caller.Name
-	return x, caller.Name != "" && cmp.Or(f.User, caller.Name) == caller.Name, nil
+	named := f.Fun != "" && !strings.Contains(f.Fun, "*") && (&summary.Job{Load: namedLoad(f.Fun)}).Hidden()
+	x = index.Filter{Minion: f.Minion, MinionStatus: f.MinionStatus, Since: f.Since, Until: f.Until}
+	x.Shapes = index.Shapes{
+		Kind: f.Kind, Fun: f.Fun, User: f.User, Statuses: f.Statuses, Hidden: f.Housekeeping || named || f.ParentJID != "",
+	}
+	if !caller.Rights().ReadsAllJobs() {
+		x.Owners = caller.OwnerNames()
+	}
+	x.Labels, err = f.labels()
+	return x, err
 }
 
 // namedLoad is a job of the function, as a runner if only runners have its name.
@@ -79,14 +83,14 @@ func (f Filter) labels() (labels []index.Term, err error) {
 func (s *Service) List(ctx context.Context, caller *auth.Caller, f Filter, cursor string, limit int) (api.JobList, error) {
 	history := s.History()
 	list := api.JobList{Items: []api.Job{}, Current: history.Current}
-	x, ok, err := f.forIndex(caller)
+	x, err := f.forIndex(caller)
 	if cursor != "" && err == nil {
 		x.Before, err = strconv.ParseInt(cursor, cursorBase, 64)
 		if err != nil || x.Before <= 0 {
 			err = badCursor(cursor)
 		}
 	}
-	if err != nil || !ok {
+	if err != nil {
 		return list, err
 	}
 	if err := s.tracking.CatchUpForList(ctx); err != nil {

@@ -4,16 +4,11 @@ import (
 	"context"
 	"database/sql"
 	"encoding/base64"
-	"encoding/json"
 	"errors"
-	"slices"
 
 	"github.com/saltgate/saltgate/api"
 	"github.com/saltgate/saltgate/internal/access/auth"
 	"github.com/saltgate/saltgate/internal/jobs/index"
-	"github.com/saltgate/saltgate/internal/jobs/summary"
-	"github.com/saltgate/saltgate/normalize"
-	"github.com/saltgate/saltgate/normalize/value"
 )
 
 // maxPageBytes ends a page of returns early, however many were asked for.
@@ -42,18 +37,20 @@ func (s *Service) Returns(ctx context.Context, caller *auth.Caller, jid string, 
 	if err != nil {
 		return list, err
 	}
+	seen := s.viewOf(ctx, caller, &job.Job)
 	choice := index.Choice{After: string(after), Status: q.Status, Brief: q.Brief, Limit: q.Limit}
 	if q.Group != "" {
-		choice.Group, err = s.parseGroup(job.seq, q.Group)
+		group, err := s.parseGroup(job.seq, q.Group)
 		if err != nil {
 			return list, err
 		}
+		seen.chooseGroup(&choice, group)
 	}
 	var more bool
 	if q.Brief {
-		list.Items, more, err = s.briefReturns(ctx, job, choice, caller)
+		list.Items, more, err = s.briefReturns(ctx, job, choice, seen)
 	} else {
-		list.Items, more, err = s.wholeReturns(ctx, job, choice, caller)
+		list.Items, more, err = s.wholeReturns(ctx, job, choice, seen)
 	}
 	if more {
 		list.NextCursor = new(base64.RawURLEncoding.EncodeToString([]byte(list.Items[len(list.Items)-1].Minion)))
@@ -62,7 +59,7 @@ func (s *Service) Returns(ctx context.Context, caller *auth.Caller, jid string, 
 }
 
 func (s *Service) briefReturns(
-	ctx context.Context, job found, choice index.Choice, caller *auth.Caller,
+	ctx context.Context, job found, choice index.Choice, seen view,
 ) (items []api.Return, more bool, err error) {
 	items = []api.Return{}
 	limit := choice.Limit
@@ -70,7 +67,7 @@ func (s *Service) briefReturns(
 	err = s.index.Returns(ctx, job.seq, choice, func(r index.Return) bool {
 		more = len(items) == limit
 		if !more {
-			items = append(items, s.outlineOf(&job.Job, r, caller).Return)
+			items = append(items, s.outlineOf(seen, r).Return)
 		}
 		return !more
 	})
@@ -78,7 +75,7 @@ func (s *Service) briefReturns(
 }
 
 func (s *Service) wholeReturns(
-	ctx context.Context, job found, choice index.Choice, caller *auth.Caller,
+	ctx context.Context, job found, choice index.Choice, seen view,
 ) (items []api.Return, more bool, err error) {
 	page, err := s.index.ReturnPage(ctx, job.seq, choice, maxPageBytes)
 	if err != nil {
@@ -87,7 +84,7 @@ func (s *Service) wholeReturns(
 	items = make([]api.Return, len(page.Returns))
 	for i, r := range page.Returns {
 		page.Returns[i].Body = nil // It can be collected as soon as it is decoded.
-		items[i] = s.describe(&job.Job, r, caller)
+		items[i] = s.describe(seen, r)
 	}
 	return items, page.More, nil
 }
@@ -104,7 +101,7 @@ func (s *Service) Return(ctx context.Context, caller *auth.Caller, jid, minion s
 	} else if err != nil {
 		return api.Return{}, err
 	}
-	return s.describe(&job.Job, r, caller), nil
+	return s.describe(s.viewOf(ctx, caller, &job.Job), r), nil
 }
 
 // written gives a job that the caller may see, once its returns are in the index.
@@ -124,55 +121,4 @@ func (s *Service) inIndex(ctx context.Context, job found) (found, error) {
 		return job, err
 	}
 	return s.stored(ctx, job.Load.JID)
-}
-
-// describe gives a return as the caller may see it.
-func (s *Service) describe(job *summary.Job, r index.Return, caller *auth.Caller) api.Return {
-	if !r.Answered {
-		described := api.Return{Minion: r.Minion, Status: r.Status, Value: value.JSON(nil)}
-		if _, missing := slices.BinarySearch(job.Load.Missing, r.Minion); missing {
-			described.Error = &api.ReturnError{Kind: api.ErrorNoKey, Message: "the master has no accepted key for this id"}
-		}
-		return described
-	}
-	return s.describeAnswer(job, r, mayReadReturnsWhole(caller, job))
-}
-
-func (s *Service) describeAnswer(job *summary.Job, r index.Return, withPillar bool) api.Return {
-	described := normalize.Describe(job.Load, s.readable(job, r, withPillar))
-	described.Status = r.Status
-	return described
-}
-
-func (s *Service) readable(job *summary.Job, r index.Return, withPillar bool) normalize.Return {
-	ret := s.unpackReturn(job.Load.JID, r)
-	if withPillar {
-		return ret
-	}
-	return job.Masked(ret)
-}
-
-// outlineOf gives the outline of a return that has either that or its body.
-func (s *Service) outlineOf(job *summary.Job, r index.Return, caller *auth.Caller) summary.Outline {
-	if !r.Answered {
-		return summary.Outline{Return: s.describe(job, r, caller)}
-	}
-	var o summary.Outline
-	stored := r.Digest.Outline != nil && json.Unmarshal(r.Digest.Outline, &o) == nil
-	if !stored {
-		o = summary.NewOutline(job.Load, s.readable(job, r, mayReadReturnsWhole(caller, job)))
-	}
-	o.Return.Minion = r.Minion
-	o.Return.Status = r.Status
-	return o
-}
-
-// unpackReturn gives a damaged return as a lost one, so that it does not break a page.
-func (s *Service) unpackReturn(jid string, r index.Return) normalize.Return {
-	ret, err := summary.UnpackReturn(r)
-	if err != nil {
-		s.Log.Error("a return in the index is damaged", "jid", jid, "minion", r.Minion, "error", err)
-		return normalize.Return{Minion: r.Minion, Lost: true}
-	}
-	return ret
 }

@@ -21,8 +21,8 @@ func (s *Service) Stats(ctx context.Context, caller *auth.Caller, f Filter, buck
 	if err != nil {
 		return stats, err
 	}
-	x, ok, err := f.forIndex(caller)
-	if err != nil || !ok {
+	x, err := f.forIndex(caller)
+	if err != nil {
 		return stats, err
 	}
 	if err := s.tracking.CatchUpForList(ctx); err != nil {
@@ -74,6 +74,8 @@ func addJobs(c *api.StatusCounts, status api.JobStatus, jobs int) {
 		c.Failed += jobs
 	case api.JobIncomplete:
 		c.Incomplete += jobs
+	case api.JobKilled:
+		c.Killed += jobs
 	case api.JobUnknown:
 		c.Unknown += jobs
 	}

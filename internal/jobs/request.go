@@ -43,6 +43,9 @@ type Request struct {
 	// Timeout is how long minions have before they are asked whether they are working, and GatherTimeout
 	// how long they have to say so. Zero means the master's setting.
 	Timeout, GatherTimeout time.Duration
+
+	// owner is the principal for whom the job is sent. It is empty in saltgate's own calls.
+	owner string
 }
 
 // resolved checks a caller's request, and gives it with its target as the master takes it.
@@ -128,6 +131,15 @@ func invalidJID(jid string) error {
 func (r Request) call() link.Call {
 	fun, _ := r.Fun.(string)
 	return link.Call{Fun: fun, Arg: r.Arg, Kwarg: r.Kwarg}
+}
+
+func (r Request) noCache() bool { return value.Truthy(r.Options.Get("nocache")) }
+
+// load gives the request's functions and arguments as a job has them.
+func (r Request) load() normalize.Load {
+	load := normalize.ParseLoad("", value.NewMap("fun", r.Fun, "arg", r.publication().Arg))
+	load.Kind = r.Kind
+	return load
 }
 
 func (r Request) publication() link.Publication {

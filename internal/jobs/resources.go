@@ -21,13 +21,17 @@ func (s *Service) Resources(ctx context.Context) (*Resources, error) {
 	if !s.Config.Current().Release.RunsJobsOnResources() {
 		return &Resources{}, nil
 	}
-	ctx, cancel := context.WithTimeout(ctx, fleetTimeout)
-	defer cancel()
-	fleet, err := s.Fleet(ctx)
+	fleet, err := s.fleetSoon(ctx)
 	if err != nil {
 		return nil, err
 	}
 	return tracker.ResourcesOf(fleet), nil
+}
+
+func (s *Service) fleetSoon(ctx context.Context) (target.Fleet, error) {
+	ctx, cancel := context.WithTimeout(ctx, fleetTimeout)
+	defer cancel()
+	return s.Fleet(ctx)
 }
 
 // CheckList refuses to put a list of ids in a target's place if the list would reach more than the target does.

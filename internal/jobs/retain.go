@@ -8,7 +8,6 @@ import (
 	"github.com/saltgate/saltgate/internal/jobs/index"
 	"github.com/saltgate/saltgate/internal/jobs/summary"
 	"github.com/saltgate/saltgate/internal/platform/cluster"
-	"github.com/saltgate/saltgate/normalize"
 	"github.com/saltgate/saltgate/normalize/value"
 )
 
@@ -33,7 +32,7 @@ func (s *Service) dropValues(ctx context.Context, endedBefore time.Time) error {
 	if err != nil {
 		return err
 	}
-	lost := normalize.Return{Lost: true}
+	body, result := summary.Stripped()
 	return s.index.Strip(ctx, func(row index.Row) bool {
 		job, err := summary.Unpack(row)
 		if err != nil {
@@ -42,7 +41,7 @@ func (s *Service) dropValues(ctx context.Context, endedBefore time.Time) error {
 		// A minion sets the time of its return, so one that lies ahead holds nothing back.
 		justReturned := job.LastReturn.After(endedBefore) && job.LastReturn.Before(time.Now().Add(valuesLife))
 		justEnded := justReturned || job.GivenUp.After(endedBefore)
-		retained := rule.Keeps(row.Started(), s.RetentionNow())
+		retained := rule.Keeps(row.Started(), s.RetentionNow()) && !job.KeepsSecrets()
 		return job.Status != api.JobRunning && !justEnded && !retained && row.Started().Before(endedBefore)
-	}, lost.Pack(), new(summary.Job).Digest(lost, 0).Result)
+	}, body, result)
 }

@@ -141,10 +141,11 @@ func (r *Run) Result(ctx context.Context, caller *auth.Caller) (api.Job, error) 
 	if end.Page == nil {
 		returns, err = r.service.Returns(ctx, caller, r.JID, ReturnQuery{Limit: tracker.PageSize})
 	}
+	seen := r.service.viewOf(ctx, caller, &end.Job)
 	for _, stored := range end.Page {
-		returns.Items = append(returns.Items, r.service.describe(&end.Job, stored, caller))
+		returns.Items = append(returns.Items, r.service.describe(seen, stored))
 	}
-	if job.Kind != api.KindLocal && len(returns.Items) == 1 && !end.Job.Audience().ShowsOtherJobs {
+	if job.Kind != api.KindLocal && len(returns.Items) == 1 && !end.Job.Load.ShowsOtherJobs() {
 		e, err := r.Next(ctx)
 		if err == nil && !normalize.Trimmed(e.Data.Get("return")) {
 			returns.Items[0].Value = value.JSON(normalize.CutTraceback(e.Data.Get("return")))

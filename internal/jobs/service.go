@@ -17,6 +17,7 @@ import (
 	"github.com/saltgate/saltgate/internal/jobs/indexer"
 	"github.com/saltgate/saltgate/internal/jobs/reconcile"
 	"github.com/saltgate/saltgate/internal/jobs/replica"
+	"github.com/saltgate/saltgate/internal/jobs/summary"
 	"github.com/saltgate/saltgate/internal/jobs/tracker"
 	"github.com/saltgate/saltgate/internal/platform/cluster"
 	"github.com/saltgate/saltgate/internal/platform/retention"
@@ -42,6 +43,8 @@ type Options struct {
 	Fleet func(context.Context) (target.Fleet, error)
 	// CheckTarget refuses a target that would keep the master matching for too long.
 	CheckTarget func(*target.Target) error
+	// PeerMissedSince reports whether another master of a cluster may have been out of touch after a time.
+	PeerMissedSince func(time.Time) bool
 	// BusRefusal, if not nil, gives the reason for which saltgate is refused the event bus, or nil.
 	BusRefusal func() error
 	// OnReturn, if not nil, hears each return as it is indexed, or on a replica that does not lead, as its bus brings it.
@@ -63,10 +66,13 @@ type Options struct {
 type Service struct {
 	Options
 	index     *index.Index
+	bodies    summary.Bodies
 	tracking  tracking
 	observers observers
 	// claims holds the intents and chosen jids that a request of this process is working on.
 	claims claims
+	// syndicFolder is what the master's folder of syndics held.
+	syndicFolder syndicFolder
 }
 
 // Open prepares the index. One process also takes up the jobs that were running when it last stopped.
@@ -80,6 +86,10 @@ func Open(ctx context.Context, o Options) (s *Service, err error) {
 	}
 	s = &Service{Options: o}
 	s.index, err = index.Open(ctx, o.DB)
+	if err != nil {
+		return nil, err
+	}
+	s.bodies, err = summary.NewBodies(o.DB.Secret())
 	if err != nil {
 		return nil, err
 	}
@@ -98,15 +108,20 @@ func (s *Service) indexerOptions() indexer.Options {
 	cache := s.OpenCache(s)
 	return indexer.Options{
 		Tracker: tracker.Options{
-			Index:      s.index,
-			Cache:      cache,
-			Config:     s.Config,
-			AskMinions: s.askMinions,
-			Resources:  s.Resources,
-			Streams:    tracker.NewStreams(),
-			Observer:   &s.observers,
-			OnReturn:   s.OnReturn,
-			Log:        s.Log,
+			Index:           s.index,
+			Cache:           cache,
+			Config:          s.Config,
+			AskMinions:      s.askMinions,
+			Resources:       s.Resources,
+			AskFleet:        s.askFleet,
+			Unexpected:      s.unexpected,
+			Syndics:         s.syndics,
+			PeerMissedSince: s.PeerMissedSince,
+			Bodies:          s.bodies,
+			Streams:         tracker.NewStreams(),
+			Observer:        &s.observers,
+			OnReturn:        s.OnReturn,
+			Log:             s.Log,
 		},
 		Reconciler: reconcile.Options{
 			Cache:        cache,

@@ -4,6 +4,8 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/saltgate/saltgate/api"
@@ -33,10 +35,16 @@ func (s *Service) Start(ctx context.Context, caller *auth.Caller, r Request) (ru
 		}
 		defer release()
 	}
-	if r.Key == "" {
-		return s.send(ctx, caller.Identity(), r)
+	r.owner = caller.Principal()
+	if r.Key != "" {
+		return s.startOnce(ctx, caller, r)
 	}
-	return s.startOnce(ctx, caller, r)
+	run, err = s.send(ctx, caller.Identity(), r)
+	if err == nil && !caller.Rights().ReadsAllJobs() {
+		// Only the index knows the job's owner, so a crash before the write would hide the job from this caller.
+		_ = s.tracking.CatchUp(ctx) // If this fails, the job is written a moment later.
+	}
+	return run, err
 }
 
 // claimJID refuses a jid that is in use. The master would accept it, and mix two jobs' returns and owners.
@@ -69,8 +77,10 @@ func (s *Service) send(ctx context.Context, as link.Identity, r Request) (*Run, 
 	dispatch := func(ctx context.Context) (tracker.Acceptance, error) { return s.dispatch(ctx, as, r, run) }
 	// A link gives up a caller's job that it has not sent yet when ctx ends, and sees any other through.
 	l.Send = func() (tracker.Acceptance, error) { return link.WhileWanted(ctx, dispatch) }
+	if as.IsSelf() || r.noCache() {
+		l.PrivateFun = strings.Join(r.load().Fun, ",")
+	}
 	if as.IsSelf() {
-		l.OwnFun = value.Str(r.Fun)
 		// Only its acknowledgement marks the job as saltgate's own, and so keeps its results from listeners.
 		l.Send = func() (tracker.Acceptance, error) { return dispatch(context.WithoutCancel(ctx)) }
 	}
@@ -121,13 +131,21 @@ func (s *Service) dispatch(ctx context.Context, as link.Identity, r Request, run
 		return a, &tracker.NotFollowedError{JID: run.JID, Cause: invalidJID(run.JID)}
 	}
 	a.Own = as.IsSelf()
+	a.Load.Owner = r.owner
+	a.Load.NoCache = r.noCache()
 	a.Timeout = r.Timeout
 	a.Gather = r.GatherTimeout
 	return a, nil
 }
 
+// pings end as soon as they begin, and may run twice. A start event would only double their load on the master.
+var pings = []string{"test.ping", "test.version", tracker.FindJob, tracker.RunningJobs}
+
 func (s *Service) publish(ctx context.Context, as link.Identity, r Request, run *Run) (tracker.Acceptance, error) {
 	p := r.publication()
+	if !as.IsSelf() && s.Config.Current().Release.FiresStartEvents() && !slices.Contains(pings, r.call().Fun) {
+		p.Options.Set("start_event", true)
+	}
 	ack, err := s.Link.Publish(ctx, as, p)
 	if err != nil {
 		return tracker.Acceptance{}, err

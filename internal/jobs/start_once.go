@@ -24,7 +24,11 @@ const settlePatience = 15 * time.Second
 
 // startOnce records the intent to run a job before it sends it. A repeat finds the intent, and never sends.
 func (s *Service) startOnce(ctx context.Context, caller *auth.Caller, r Request) (*Run, error) {
-	intent := index.Intent{ID: keyedHash(r.Key, caller.Name), Mark: rand.Text(), Fingerprint: r.fingerprint()}
+	id, err := s.intentID(ctx, caller, r.Key)
+	if err != nil {
+		return nil, err
+	}
+	intent := index.Intent{ID: id, Mark: rand.Text(), Fingerprint: r.fingerprint()}
 	release, err := s.claim(ctx, intent.ID)
 	if err != nil {
 		return nil, err
@@ -37,7 +41,7 @@ func (s *Service) startOnce(ctx context.Context, caller *auth.Caller, r Request)
 		return nil, err
 	}
 	if !first {
-		return s.repeat(ctx, caller.Name, intent)
+		return s.repeat(ctx, r.owner, intent)
 	}
 	metadata, _ := r.Metadata.(*value.Map)
 	metadata = metadata.Clone()
@@ -57,7 +61,20 @@ func (s *Service) startOnce(ctx context.Context, caller *auth.Caller, r Request)
 	return run, err
 }
 
-func (s *Service) repeat(ctx context.Context, user string, again index.Intent) (*Run, error) {
+// intentID gives the id of a caller's key. One that was stored before saltgate knew principals is under the bare name.
+func (s *Service) intentID(ctx context.Context, caller *auth.Caller, key string) (string, error) {
+	byName := keyedHash(key, caller.Name)
+	_, err := s.index.Intent(ctx, byName)
+	if errors.Is(err, sql.ErrNoRows) {
+		return keyedHash(key, caller.Principal()), nil
+	}
+	if err == nil && !caller.Owns(caller.Name) {
+		err = api.Conflict.Errorf("this idempotency key has been used under your name, by you or a namesake")
+	}
+	return byName, err
+}
+
+func (s *Service) repeat(ctx context.Context, owner string, again index.Intent) (*Run, error) {
 	intent, err := s.index.Intent(ctx, again.ID)
 	if err != nil {
 		return nil, err
@@ -65,21 +82,24 @@ func (s *Service) repeat(ctx context.Context, user string, again index.Intent) (
 	if intent.Fingerprint != again.Fingerprint {
 		return nil, api.Conflict.Errorf("this idempotency key was first used for a different job")
 	}
-	jid, err := s.settle(ctx, user, intent)
+	jid, err := s.settle(ctx, owner, intent)
 	if err != nil {
 		return nil, err
 	}
 	run, err := s.Follow(ctx, jid)
+	if err == nil {
+		_ = s.tracking.Claim(ctx, jid, owner) // A crash may have lost the owner. If this fails, the next repeat mends it.
+	}
 	if errors.Is(err, api.NotFound) {
 		return nil, api.Conflict.Errorf("this idempotency key has already run as job %s, which has since expired", jid)
 	}
 	return run, err
 }
 
-// Settle gives the job that a user's key became. It fails with api.NotFound if none was sent,
+// Settle gives the job that an owner's key became. It fails with api.NotFound if none was sent,
 // and with api.OutcomeUnknown if one may have been and cannot be found.
-func (s *Service) Settle(ctx context.Context, user, key string) (jid string, err error) {
-	id := keyedHash(key, user)
+func (s *Service) Settle(ctx context.Context, owner, key string) (jid string, err error) {
+	id := keyedHash(key, owner)
 	release, err := s.claim(ctx, id)
 	if err != nil {
 		return "", err
@@ -91,20 +111,20 @@ func (s *Service) Settle(ctx context.Context, user, key string) (jid string, err
 	} else if err != nil {
 		return "", err
 	}
-	return s.settle(ctx, user, intent)
+	return s.settle(ctx, owner, intent)
 }
 
 // settle looks for the intent's mark in what the bus has told, and then in the job cache.
-func (s *Service) settle(ctx context.Context, user string, intent index.Intent) (jid string, err error) {
+func (s *Service) settle(ctx context.Context, owner string, intent index.Intent) (jid string, err error) {
 	if intent.JID != "" {
 		return intent.JID, nil
 	}
-	jid, err = s.marked(ctx, user, intent.Mark)
+	jid, err = s.marked(ctx, intent.Mark)
 	if jid == "" && err == nil {
 		waiting, cancel := context.WithTimeout(ctx, settlePatience)
 		defer cancel()
 		s.tracking.Reconcile(waiting)
-		jid, err = s.marked(ctx, user, intent.Mark)
+		jid, err = s.marked(ctx, intent.Mark)
 	}
 	switch {
 	case err != nil:
@@ -113,15 +133,19 @@ func (s *Service) settle(ctx context.Context, user string, intent index.Intent) 
 		return "", api.OutcomeUnknown.Errorf("the job of this key was sent and not acknowledged, " +
 			"and has left no trace so far. It is not sent again; to run it anyway, use a new key")
 	}
+	if err := s.tracking.Claim(ctx, jid, owner); err != nil {
+		return "", err
+	}
 	return jid, s.index.Fulfil(ctx, intent.ID, jid)
 }
 
-func (s *Service) marked(ctx context.Context, user, mark string) (jid string, err error) {
+// marked gives the oldest job with a mark. A later one has copied it.
+func (s *Service) marked(ctx context.Context, mark string) (jid string, err error) {
 	if err := s.tracking.CatchUp(ctx); err != nil {
 		return "", err
 	}
 	f := index.Filter{
-		Shapes: index.Shapes{Owner: user, Hidden: true},
+		Shapes: index.Shapes{Hidden: true},
 		Labels: []index.Term{index.MetadataLabel(summary.IntentKey, mark)},
 	}
 	err = s.index.Walk(ctx, f, func(row index.Row) bool {

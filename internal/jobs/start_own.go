@@ -10,6 +10,7 @@ import (
 	"github.com/saltgate/saltgate/api"
 	"github.com/saltgate/saltgate/internal/salt/link"
 	"github.com/saltgate/saltgate/normalize"
+	"github.com/saltgate/saltgate/normalize/target"
 )
 
 const (
@@ -35,8 +36,16 @@ func (s *Service) ReadMinion(ctx context.Context, minion string, call link.Call)
 
 // askMinions publishes a function under saltgate's own identity. The answers come over the bus.
 func (s *Service) askMinions(ctx context.Context, minions []string, fun string, arg ...any) error {
-	minions = slices.Compact(slices.Sorted(slices.Values(minions)))
-	run, err := s.send(ctx, link.Self(), Request{Kind: api.KindLocal, Fun: fun, Arg: arg, Target: listOf(minions)})
+	return s.ask(ctx, listOf(slices.Compact(slices.Sorted(slices.Values(minions)))), fun, arg)
+}
+
+// askFleet is askMinions for all of them, those below syndics included.
+func (s *Service) askFleet(ctx context.Context, fun string, arg ...any) error {
+	return s.ask(ctx, target.Spec{Tgt: "*", Type: target.Glob}, fun, arg)
+}
+
+func (s *Service) ask(ctx context.Context, whom target.Spec, fun string, arg []any) error {
+	run, err := s.send(ctx, link.Self(), Request{Kind: api.KindLocal, Fun: fun, Arg: arg, Target: whom})
 	if errors.Is(err, api.NoMatch) { // Their keys are gone, so they will stay silent.
 		return nil
 	}

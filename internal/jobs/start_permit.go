@@ -2,6 +2,8 @@ package jobs
 
 import (
 	"context"
+	"database/sql"
+	"errors"
 	"slices"
 
 	"github.com/saltgate/saltgate/api"
@@ -9,6 +11,7 @@ import (
 	"github.com/saltgate/saltgate/internal/jobs/tracker"
 	"github.com/saltgate/saltgate/internal/salt/acl"
 	"github.com/saltgate/saltgate/internal/salt/link"
+	"github.com/saltgate/saltgate/normalize"
 	"github.com/saltgate/saltgate/normalize/saltarg"
 	"github.com/saltgate/saltgate/normalize/target"
 	"github.com/saltgate/saltgate/normalize/value"
@@ -21,8 +24,11 @@ func (s *Service) permit(ctx context.Context, caller *auth.Caller, r Request) er
 	if r.Kind != api.KindLocal && caller.Rights().MisleadsMaster(string(r.Kind), r.call()) {
 		return api.Forbidden.Errorf("%s may not run %.100s with these arguments", caller.Name, r.call().Fun)
 	}
+	if r.Kind != api.KindLocal {
+		return s.permitLookup(ctx, caller, r.load().LookedUpJID())
+	}
 	_, several := r.Fun.([]any)
-	if r.Kind != api.KindLocal || !several && r.Fun != tracker.FindJob {
+	if !several && r.Fun != tracker.FindJob {
 		return nil
 	}
 	for _, call := range r.calls() {
@@ -36,6 +42,26 @@ func (s *Service) permit(ctx context.Context, caller *auth.Caller, r Request) er
 		if !covered {
 			return api.Forbidden.Errorf("%s may not run %.100s on every minion of this target", caller.Name, call.Fun)
 		}
+	}
+	return nil
+}
+
+// permitLookup refuses jobs.lookup_jid on a job whose secrets are not all the caller's to read.
+// Its result does not say what the job was, so nothing could mask it later.
+func (s *Service) permitLookup(ctx context.Context, caller *auth.Caller, jid string) error {
+	if !normalize.ValidJID(jid) || caller.Rights().Full() {
+		return nil
+	}
+	job, err := s.lookUp(ctx, jid)
+	if errors.Is(err, sql.ErrNoRows) {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	if !s.viewOf(ctx, caller, &job.Job).readsAllSecrets() {
+		return api.Forbidden.Errorf("job %s holds pillar or secrets that %s may not read; "+
+			"jobs.list_job gives the rest of it", jid, caller.Name)
 	}
 	return nil
 }
@@ -77,7 +103,7 @@ func (s *Service) seesJob(ctx context.Context, caller *auth.Caller, call link.Ca
 // within reports whether the allowed set surely holds every minion that might run a job with this target.
 func (s *Service) within(ctx context.Context, spec target.Spec, allowed acl.Minions) (bool, error) {
 	// The minions of a syndic are not in the fleet.
-	if allowed.All() || allowed.None() || value.Truthy(s.Config.Current().Opts.Get("order_masters")) {
+	if allowed.All() || allowed.None() || s.Config.Current().HasSyndics() {
 		return allowed.All(), nil
 	}
 	fleet, err := s.Fleet(ctx)

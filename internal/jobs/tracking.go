@@ -21,6 +21,7 @@ type tracking interface {
 	Launch(ctx context.Context, l tracker.Launch) error
 	Follow(ctx context.Context, jid string, w *tracker.Waiter) error
 	Live(ctx context.Context, jid string) (*summary.Job, error)
+	Claim(ctx context.Context, jid, owner string) error
 	Fetch(ctx context.Context, jid string) error
 	CatchUp(ctx context.Context) error
 	CatchUpForList(ctx context.Context) error

@@ -11,6 +11,7 @@ import (
 	"github.com/saltgate/saltgate/internal/jobs"
 	"github.com/saltgate/saltgate/internal/salt/jobcache"
 	"github.com/saltgate/saltgate/internal/salt/link"
+	"github.com/saltgate/saltgate/internal/salt/link/native"
 	"github.com/saltgate/saltgate/normalize/target"
 )
 
@@ -28,21 +29,23 @@ func (g *Gateway) openJobs(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
+	peers := native.NewPeers(g.config)
 	g.jobs, err = jobs.Open(ctx, jobs.Options{
-		Link:           g.link,
-		Config:         g.config,
-		DB:             g.db,
-		Cluster:        g.cluster,
-		Secret:         g.secret,
-		Log:            g.log,
-		OnReturn:       g.recordReturn,
-		CheckTarget:    g.checkTarget,
-		Retention:      policy.Rule,
-		RetentionNow:   g.clock.Now,
-		ReconcileEvery: g.settings.ReconcileEvery,
-		Stopping:       g.stopping.Done(),
-		BusRefusal:     g.bus.Refusal,
-		Fleet:          func(ctx context.Context) (target.Fleet, error) { return g.fleet.Fleet(ctx) },
+		PeerMissedSince: peers.MissedSince,
+		Link:            g.link,
+		Config:          g.config,
+		DB:              g.db,
+		Cluster:         g.cluster,
+		Secret:          g.secret,
+		Log:             g.log,
+		OnReturn:        g.recordReturn,
+		CheckTarget:     g.checkTarget,
+		Retention:       policy.Rule,
+		RetentionNow:    g.clock.Now,
+		ReconcileEvery:  g.settings.ReconcileEvery,
+		Stopping:        g.stopping.Done(),
+		BusRefusal:      g.bus.Refusal,
+		Fleet:           func(ctx context.Context) (target.Fleet, error) { return g.fleet.Fleet(ctx) },
 		OpenCache: func(viaMaster link.Reader) jobcache.Reader {
 			g.jobCache = jobcache.Open(g.config, viaMaster)
 			g.closers = append(g.closers, g.jobCache.Close)
@@ -53,14 +56,17 @@ func (g *Gateway) openJobs(ctx context.Context) (err error) {
 		return err
 	}
 	g.bus.AddListener(g.jobs.Listener())
-	g.tasks = append(g.tasks, g.jobs.Run)
+	g.tasks = append(g.tasks, g.jobs.Run, peers.Run)
 	g.leaderTasks = append(g.leaderTasks, g.jobs.Lead, g.jobs.DropValues)
 	g.resources = append(g.resources, v1.Jobs{Service: g.jobs})
 	g.checks = append(g.checks, handlers.Check{Name: "job_history", Run: g.checkHistory})
+	if g.config.Current().InCluster() {
+		g.checks = append(g.checks, handlers.Check{Name: "master_cluster", Run: peers.Check})
+	}
 	return nil
 }
 
-// checkHistory fails until the job cache has been read once, and whenever it cannot be read.
+// checkHistory fails until the job cache has been read once, and whenever it cannot be read or written.
 func (g *Gateway) checkHistory(context.Context) (string, error) {
 	history := g.jobs.History()
 	progress := fmt.Sprintf("read %d of %d jobs from the job cache, and skipped %d records",
@@ -68,6 +74,9 @@ func (g *Gateway) checkHistory(context.Context) (string, error) {
 	switch {
 	case history.Error != nil:
 		return "", errors.New(*history.Error)
+	case history.ReturnsUnstored:
+		return "", errors.New("the master announced a return in the last minute that it did not store; " +
+			"check the space and the inodes of its job cache")
 	case history.ReconciledAt == nil:
 		return "", errors.New("backfilling: " + progress)
 	}

@@ -304,10 +304,41 @@ func (e JobKind) Valid() bool {
 	}
 }
 
+// Defines values for JobSource.
+const (
+	JobSourceSourceAPI           JobSource = "api"
+	JobSourceSourceCLI           JobSource = "cli"
+	JobSourceSourceOrchestration JobSource = "orchestration"
+	JobSourceSourceReactor       JobSource = "reactor"
+	JobSourceSourceSaltCall      JobSource = "salt-call"
+	JobSourceSourceSchedule      JobSource = "schedule"
+)
+
+// Valid indicates whether the value is a known member of the JobSource enum.
+func (e JobSource) Valid() bool {
+	switch e {
+	case JobSourceSourceAPI:
+		return true
+	case JobSourceSourceCLI:
+		return true
+	case JobSourceSourceOrchestration:
+		return true
+	case JobSourceSourceReactor:
+		return true
+	case JobSourceSourceSaltCall:
+		return true
+	case JobSourceSourceSchedule:
+		return true
+	default:
+		return false
+	}
+}
+
 // Defines values for JobStatus.
 const (
 	JobStatusJobFailed     JobStatus = "failed"
 	JobStatusJobIncomplete JobStatus = "incomplete"
+	JobStatusJobKilled     JobStatus = "killed"
 	JobStatusJobRunning    JobStatus = "running"
 	JobStatusJobSucceeded  JobStatus = "succeeded"
 	JobStatusJobUnknown    JobStatus = "unknown"
@@ -319,6 +350,8 @@ func (e JobStatus) Valid() bool {
 	case JobStatusJobFailed:
 		return true
 	case JobStatusJobIncomplete:
+		return true
+	case JobStatusJobKilled:
 		return true
 	case JobStatusJobRunning:
 		return true
@@ -429,9 +462,11 @@ func (e MinionActivity) Valid() bool {
 
 // Defines values for RerunScope.
 const (
-	RerunScopeRerunAll    RerunScope = "all"
-	RerunScopeRerunFailed RerunScope = "failed"
-	RerunScopeRerunSilent RerunScope = "silent"
+	RerunScopeRerunAll     RerunScope = "all"
+	RerunScopeRerunFailed  RerunScope = "failed"
+	RerunScopeRerunKilled  RerunScope = "killed"
+	RerunScopeRerunSilent  RerunScope = "silent"
+	RerunScopeRerunUnknown RerunScope = "unknown"
 )
 
 // Valid indicates whether the value is a known member of the RerunScope enum.
@@ -441,7 +476,11 @@ func (e RerunScope) Valid() bool {
 		return true
 	case RerunScopeRerunFailed:
 		return true
+	case RerunScopeRerunKilled:
+		return true
 	case RerunScopeRerunSilent:
+		return true
+	case RerunScopeRerunUnknown:
 		return true
 	default:
 		return false
@@ -453,6 +492,7 @@ const (
 	ReturnErrorKindErrorBusy             ReturnErrorKind = "busy"
 	ReturnErrorKindErrorException        ReturnErrorKind = "exception"
 	ReturnErrorKindErrorInvalidArguments ReturnErrorKind = "invalid_arguments"
+	ReturnErrorKindErrorKilled           ReturnErrorKind = "killed"
 	ReturnErrorKindErrorNoKey            ReturnErrorKind = "no_key"
 	ReturnErrorKindErrorNoReturn         ReturnErrorKind = "no_return"
 	ReturnErrorKindErrorRender           ReturnErrorKind = "render_error"
@@ -469,6 +509,8 @@ func (e ReturnErrorKind) Valid() bool {
 	case ReturnErrorKindErrorException:
 		return true
 	case ReturnErrorKindErrorInvalidArguments:
+		return true
+	case ReturnErrorKindErrorKilled:
 		return true
 	case ReturnErrorKindErrorNoKey:
 		return true
@@ -490,6 +532,7 @@ func (e ReturnErrorKind) Valid() bool {
 // Defines values for ReturnStatus.
 const (
 	ReturnStatusReturnFailed     ReturnStatus = "failed"
+	ReturnStatusReturnKilled     ReturnStatus = "killed"
 	ReturnStatusReturnNoResponse ReturnStatus = "no_response"
 	ReturnStatusReturnPending    ReturnStatus = "pending"
 	ReturnStatusReturnSucceeded  ReturnStatus = "succeeded"
@@ -500,6 +543,8 @@ const (
 func (e ReturnStatus) Valid() bool {
 	switch e {
 	case ReturnStatusReturnFailed:
+		return true
+	case ReturnStatusReturnKilled:
 		return true
 	case ReturnStatusReturnNoResponse:
 		return true
@@ -519,6 +564,7 @@ const (
 	RolloutStatusRolloutCancelled  RolloutStatus = "cancelled"
 	RolloutStatusRolloutFailed     RolloutStatus = "failed"
 	RolloutStatusRolloutIncomplete RolloutStatus = "incomplete"
+	RolloutStatusRolloutKilled     RolloutStatus = "killed"
 	RolloutStatusRolloutNeedsLogin RolloutStatus = "needs_login"
 	RolloutStatusRolloutRunning    RolloutStatus = "running"
 	RolloutStatusRolloutSucceeded  RolloutStatus = "succeeded"
@@ -533,6 +579,8 @@ func (e RolloutStatus) Valid() bool {
 	case RolloutStatusRolloutFailed:
 		return true
 	case RolloutStatusRolloutIncomplete:
+		return true
+	case RolloutStatusRolloutKilled:
 		return true
 	case RolloutStatusRolloutNeedsLogin:
 		return true
@@ -749,6 +797,7 @@ func (e ListFunctionsParamsKind) Valid() bool {
 const (
 	ListJobsParamsStatusFailed     ListJobsParamsStatus = "failed"
 	ListJobsParamsStatusIncomplete ListJobsParamsStatus = "incomplete"
+	ListJobsParamsStatusKilled     ListJobsParamsStatus = "killed"
 	ListJobsParamsStatusRunning    ListJobsParamsStatus = "running"
 	ListJobsParamsStatusSucceeded  ListJobsParamsStatus = "succeeded"
 	ListJobsParamsStatusUnknown    ListJobsParamsStatus = "unknown"
@@ -760,6 +809,8 @@ func (e ListJobsParamsStatus) Valid() bool {
 	case ListJobsParamsStatusFailed:
 		return true
 	case ListJobsParamsStatusIncomplete:
+		return true
+	case ListJobsParamsStatusKilled:
 		return true
 	case ListJobsParamsStatusRunning:
 		return true
@@ -793,6 +844,36 @@ func (e ListJobsParamsKind) Valid() bool {
 	}
 }
 
+// Defines values for ListJobsParamsMinionStatus.
+const (
+	ListJobsParamsMinionStatusFailed     ListJobsParamsMinionStatus = "failed"
+	ListJobsParamsMinionStatusKilled     ListJobsParamsMinionStatus = "killed"
+	ListJobsParamsMinionStatusNoResponse ListJobsParamsMinionStatus = "no_response"
+	ListJobsParamsMinionStatusPending    ListJobsParamsMinionStatus = "pending"
+	ListJobsParamsMinionStatusSucceeded  ListJobsParamsMinionStatus = "succeeded"
+	ListJobsParamsMinionStatusUnknown    ListJobsParamsMinionStatus = "unknown"
+)
+
+// Valid indicates whether the value is a known member of the ListJobsParamsMinionStatus enum.
+func (e ListJobsParamsMinionStatus) Valid() bool {
+	switch e {
+	case ListJobsParamsMinionStatusFailed:
+		return true
+	case ListJobsParamsMinionStatusKilled:
+		return true
+	case ListJobsParamsMinionStatusNoResponse:
+		return true
+	case ListJobsParamsMinionStatusPending:
+		return true
+	case ListJobsParamsMinionStatusSucceeded:
+		return true
+	case ListJobsParamsMinionStatusUnknown:
+		return true
+	default:
+		return false
+	}
+}
+
 // Defines values for ExportJobsParamsFormat.
 const (
 	ExportJobsParamsFormatCsv    ExportJobsParamsFormat = "csv"
@@ -815,6 +896,7 @@ func (e ExportJobsParamsFormat) Valid() bool {
 const (
 	ExportJobsParamsStatusFailed     ExportJobsParamsStatus = "failed"
 	ExportJobsParamsStatusIncomplete ExportJobsParamsStatus = "incomplete"
+	ExportJobsParamsStatusKilled     ExportJobsParamsStatus = "killed"
 	ExportJobsParamsStatusRunning    ExportJobsParamsStatus = "running"
 	ExportJobsParamsStatusSucceeded  ExportJobsParamsStatus = "succeeded"
 	ExportJobsParamsStatusUnknown    ExportJobsParamsStatus = "unknown"
@@ -826,6 +908,8 @@ func (e ExportJobsParamsStatus) Valid() bool {
 	case ExportJobsParamsStatusFailed:
 		return true
 	case ExportJobsParamsStatusIncomplete:
+		return true
+	case ExportJobsParamsStatusKilled:
 		return true
 	case ExportJobsParamsStatusRunning:
 		return true
@@ -859,9 +943,40 @@ func (e ExportJobsParamsKind) Valid() bool {
 	}
 }
 
+// Defines values for ExportJobsParamsMinionStatus.
+const (
+	ExportJobsParamsMinionStatusFailed     ExportJobsParamsMinionStatus = "failed"
+	ExportJobsParamsMinionStatusKilled     ExportJobsParamsMinionStatus = "killed"
+	ExportJobsParamsMinionStatusNoResponse ExportJobsParamsMinionStatus = "no_response"
+	ExportJobsParamsMinionStatusPending    ExportJobsParamsMinionStatus = "pending"
+	ExportJobsParamsMinionStatusSucceeded  ExportJobsParamsMinionStatus = "succeeded"
+	ExportJobsParamsMinionStatusUnknown    ExportJobsParamsMinionStatus = "unknown"
+)
+
+// Valid indicates whether the value is a known member of the ExportJobsParamsMinionStatus enum.
+func (e ExportJobsParamsMinionStatus) Valid() bool {
+	switch e {
+	case ExportJobsParamsMinionStatusFailed:
+		return true
+	case ExportJobsParamsMinionStatusKilled:
+		return true
+	case ExportJobsParamsMinionStatusNoResponse:
+		return true
+	case ExportJobsParamsMinionStatusPending:
+		return true
+	case ExportJobsParamsMinionStatusSucceeded:
+		return true
+	case ExportJobsParamsMinionStatusUnknown:
+		return true
+	default:
+		return false
+	}
+}
+
 // Defines values for ListReturnGroupsParamsStatus.
 const (
 	ListReturnGroupsParamsStatusFailed     ListReturnGroupsParamsStatus = "failed"
+	ListReturnGroupsParamsStatusKilled     ListReturnGroupsParamsStatus = "killed"
 	ListReturnGroupsParamsStatusNoResponse ListReturnGroupsParamsStatus = "no_response"
 	ListReturnGroupsParamsStatusPending    ListReturnGroupsParamsStatus = "pending"
 	ListReturnGroupsParamsStatusSucceeded  ListReturnGroupsParamsStatus = "succeeded"
@@ -872,6 +987,8 @@ const (
 func (e ListReturnGroupsParamsStatus) Valid() bool {
 	switch e {
 	case ListReturnGroupsParamsStatusFailed:
+		return true
+	case ListReturnGroupsParamsStatusKilled:
 		return true
 	case ListReturnGroupsParamsStatusNoResponse:
 		return true
@@ -889,6 +1006,7 @@ func (e ListReturnGroupsParamsStatus) Valid() bool {
 // Defines values for ListReturnsParamsStatus.
 const (
 	ListReturnsParamsStatusFailed     ListReturnsParamsStatus = "failed"
+	ListReturnsParamsStatusKilled     ListReturnsParamsStatus = "killed"
 	ListReturnsParamsStatusNoResponse ListReturnsParamsStatus = "no_response"
 	ListReturnsParamsStatusPending    ListReturnsParamsStatus = "pending"
 	ListReturnsParamsStatusSucceeded  ListReturnsParamsStatus = "succeeded"
@@ -899,6 +1017,8 @@ const (
 func (e ListReturnsParamsStatus) Valid() bool {
 	switch e {
 	case ListReturnsParamsStatusFailed:
+		return true
+	case ListReturnsParamsStatusKilled:
 		return true
 	case ListReturnsParamsStatusNoResponse:
 		return true
@@ -1354,6 +1474,9 @@ type HistoryStatus struct {
 	// ReconciledAt `reconciled_at` is when the latest whole pass ended.
 	ReconciledAt *time.Time `json:"reconciled_at"`
 
+	// ReturnsUnstored `returns_unstored` says that the master has lately announced a return that it did not store.
+	ReturnsUnstored bool `json:"returns_unstored"`
+
 	// Skipped `skipped` counts the records of the job cache that could not be decoded.
 	Skipped int64 `json:"skipped"`
 	Total   int64 `json:"total"`
@@ -1364,6 +1487,9 @@ type Job struct {
 	// Arg `arg` lists the positional arguments, with secrets masked. With several functions it has a list for each.
 	Arg    json.RawMessage `json:"arg"`
 	Counts JobCounts       `json:"counts"`
+
+	// DurationMs `duration_ms` is how long the job took. Of salt-call and schedules, Salt tells only how long their states took.
+	DurationMs *float64 `json:"duration_ms"`
 
 	// EndedAt `ended_at` is the time of the last return. It is null while the job runs.
 	EndedAt *time.Time `json:"ended_at"`
@@ -1379,8 +1505,14 @@ type Job struct {
 	// JID `jid` is Salt's id of the job. It is a string, because it does not fit a float.
 	//
 	// Example: 20270102015759174516
-	JID  string  `json:"jid"`
-	Kind JobKind `json:"kind"`
+	JID      string     `json:"jid"`
+	KilledAt *time.Time `json:"killed_at"`
+
+	// KilledBy `killed_by` and `killed_at` tell of the first kill that a minion confirmed.
+	//
+	// Example: admin
+	KilledBy *string `json:"killed_by"`
+	Kind     JobKind `json:"kind"`
 
 	// Kwarg `kwarg` maps the keyword arguments, with secrets masked.
 	Kwarg    json.RawMessage `json:"kwarg"`
@@ -1393,9 +1525,20 @@ type Job struct {
 	ParentJID *string `json:"parent_jid"`
 
 	// Returns `returns` is the first page of returns. Only the answer to a request with wait has it.
-	Returns   *ReturnList `json:"returns,omitempty"`
-	StartedAt *time.Time  `json:"started_at"`
-	Status    JobStatus   `json:"status"`
+	Returns *ReturnList `json:"returns,omitempty"`
+
+	// Schedule `schedule` names the entry of a schedule that ran the job.
+	//
+	// Example: nightly
+	Schedule *string `json:"schedule"`
+
+	// SilentSyndics `silent_syndics` names the syndics that gave no sign of life, so that minions below them may have missed the job.
+	SilentSyndics []string `json:"silent_syndics"`
+
+	// Source `source` is what started the job, or null if Salt does not tell.
+	Source    *JobSource `json:"source"`
+	StartedAt *time.Time `json:"started_at"`
+	Status    JobStatus  `json:"status"`
 
 	// Test `test` says that the job was a dry run.
 	Test bool `json:"test"`
@@ -1408,7 +1551,10 @@ type Job struct {
 	// TgtType Example: glob
 	TgtType *string `json:"tgt_type"`
 
-	// User `user` is the job's owner.
+	// Unconfirmed `unconfirmed` says that at least one return is unconfirmed.
+	Unconfirmed bool `json:"unconfirmed"`
+
+	// User `user` is the name under which the master recorded the job.
 	//
 	// Example: admin
 	User *string `json:"user"`
@@ -1419,6 +1565,7 @@ type JobCounts struct {
 	// Expected `expected` is the number of minions that should answer, or null if the job cache forgot who was targeted.
 	Expected   *int64 `json:"expected"`
 	Failed     int64  `json:"failed"`
+	Killed     int64  `json:"killed"`
 	NoResponse int64  `json:"no_response"`
 	Pending    int64  `json:"pending"`
 	Succeeded  int64  `json:"succeeded"`
@@ -1479,6 +1626,9 @@ type JobRequest struct {
 	// Wait `wait` delays the answer until the job is over, and adds the first page of its returns.
 	Wait *bool `json:"wait,omitempty"`
 }
+
+// JobSource defines model for JobSource.
+type JobSource string
 
 // JobStats defines model for JobStats.
 type JobStats struct {
@@ -1919,8 +2069,14 @@ type Return struct {
 	// Truncated `truncated` says that Salt cut the value, or a part of it, to VALUE_TRIMMED, and that no whole copy was found.
 	Truncated bool `json:"truncated"`
 
+	// Unconfirmed `unconfirmed` says that only the event bus shows the return, so a minion could have forged it. It never succeeds.
+	Unconfirmed bool `json:"unconfirmed"`
+
 	// Value `value` is what the function returned.
 	Value json.RawMessage `json:"value"`
+
+	// Withheld `withheld` says that the value is masked, because it holds pillar or secrets that the caller may not read.
+	Withheld bool `json:"withheld"`
 }
 
 // ReturnError defines model for ReturnError.
@@ -2215,6 +2371,7 @@ type StatsBucket struct {
 type StatusCounts struct {
 	Failed     int64 `json:"failed"`
 	Incomplete int64 `json:"incomplete"`
+	Killed     int64 `json:"killed"`
 	Running    int64 `json:"running"`
 	Succeeded  int64 `json:"succeeded"`
 	Unknown    int64 `json:"unknown"`
@@ -2642,11 +2799,14 @@ type ListJobsParams struct {
 	// Fun Jobs of this function, in which * stands for any text
 	Fun *string `form:"fun,omitempty" json:"fun,omitempty"`
 
-	// User Jobs of this owner
+	// User Jobs that the master recorded under this name
 	User *string `form:"user,omitempty" json:"user,omitempty"`
 
 	// Minion Jobs that this minion answered or should have
 	Minion *string `form:"minion,omitempty" json:"minion,omitempty"`
+
+	// MinionStatus With minion: jobs in which that minion has this status
+	MinionStatus *ListJobsParamsMinionStatus `form:"minion_status,omitempty" json:"minion_status,omitempty"`
 
 	// ParentJID Jobs that this orchestration started
 	ParentJID *string `form:"parent_jid,omitempty" json:"parent_jid,omitempty"`
@@ -2676,6 +2836,9 @@ type ListJobsParamsStatus string
 // ListJobsParamsKind defines parameters for ListJobs.
 type ListJobsParamsKind string
 
+// ListJobsParamsMinionStatus defines parameters for ListJobs.
+type ListJobsParamsMinionStatus string
+
 // CreateJobParams defines parameters for CreateJob.
 type CreateJobParams struct {
 	// IdempotencyKey Makes a repeat of the request give the first job instead of another
@@ -2696,11 +2859,14 @@ type ExportJobsParams struct {
 	// Fun Jobs of this function, in which * stands for any text
 	Fun *string `form:"fun,omitempty" json:"fun,omitempty"`
 
-	// User Jobs of this owner
+	// User Jobs that the master recorded under this name
 	User *string `form:"user,omitempty" json:"user,omitempty"`
 
 	// Minion Jobs that this minion answered or should have
 	Minion *string `form:"minion,omitempty" json:"minion,omitempty"`
+
+	// MinionStatus With minion: jobs in which that minion has this status
+	MinionStatus *ExportJobsParamsMinionStatus `form:"minion_status,omitempty" json:"minion_status,omitempty"`
 
 	// ParentJID Jobs that this orchestration started
 	ParentJID *string `form:"parent_jid,omitempty" json:"parent_jid,omitempty"`
@@ -2726,6 +2892,9 @@ type ExportJobsParamsStatus string
 
 // ExportJobsParamsKind defines parameters for ExportJobs.
 type ExportJobsParamsKind string
+
+// ExportJobsParamsMinionStatus defines parameters for ExportJobs.
+type ExportJobsParamsMinionStatus string
 
 // GetJobParams defines parameters for GetJob.
 type GetJobParams struct {
@@ -2927,7 +3096,7 @@ type GetJobStatsParams struct {
 	// Fun Jobs of this function, in which * stands for any text
 	Fun *string `form:"fun,omitempty" json:"fun,omitempty"`
 
-	// User Jobs of this owner
+	// User Jobs that the master recorded under this name
 	User *string `form:"user,omitempty" json:"user,omitempty"`
 
 	// Housekeeping Also saltgate's own calls, job lookups and saltutil.find_job
@@ -5629,6 +5798,18 @@ func NewListJobsRequest(server string, params *ListJobsParams) (*http.Request, e
 
 		}
 
+		if params.MinionStatus != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "minion_status", *params.MinionStatus, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
 		if params.ParentJID != nil {
 
 			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "parent_jid", *params.ParentJID, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
@@ -5869,6 +6050,18 @@ func NewExportJobsRequest(server string, params *ExportJobsParams) (*http.Reques
 		if params.Minion != nil {
 
 			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "minion", *params.Minion, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.MinionStatus != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "minion_status", *params.MinionStatus, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
 				return nil, err
 			} else {
 				for _, qp := range strings.Split(queryFrag, "&") {

@@ -25,6 +25,9 @@ type Caller struct {
 	// login is set for a caller of one request, if the token alone would not give them all their rights.
 	login *link.Credentials
 
+	// delegateEauth is the eauth of single sign-on, or empty.
+	delegateEauth string
+
 	// sealed is the login as it is stored, encrypted.
 	sealed []byte
 	// confirmed is the last read of the loginCache after which the database still had the login.
@@ -100,5 +103,6 @@ func (c *Caller) LogValue() slog.Value { return slog.StringValue(c.Name) }
 func (s *Service) newCaller(token link.Token) *Caller {
 	caller := NewCaller(token, s.settings)
 	caller.release = s.logins.release
+	caller.delegateEauth = s.delegate.Eauth
 	return caller
 }

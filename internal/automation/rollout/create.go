@@ -44,7 +44,8 @@ func (s *Service) Create(ctx context.Context, caller *auth.Caller, request Reque
 		return "", err
 	}
 	resourcesApart := who.arrange(request.Job.Fun)
-	r := record{id: id, owner: caller.Name, shown: request.shown(parsed.Normal)}
+	r := record{id: id, owner: caller.Principal(), shown: request.shown(parsed.Normal)}
+	r.shown.User = caller.Name
 	r.progress = progress{
 		Size:         min(size.Of(len(who.Minions)), len(who.Minions)),
 		Pause:        time.Duration(request.Pause * float64(time.Second)),
@@ -74,8 +75,8 @@ func (s *Service) Create(ctx context.Context, caller *auth.Caller, request Reque
 
 // repeated gives the rollout that the request's key has already made, or sql.ErrNoRows.
 func (s *Service) repeated(ctx context.Context, caller *auth.Caller, request Request) (id string, err error) {
-	const query = `SELECT id FROM rollouts WHERE owner = $1 AND idempotency_key = $2`
-	id, err = store.One(ctx, s.DB, store.Column[string], query, caller.Name, request.Key)
+	const query = `SELECT id FROM rollouts WHERE owner IN ($1, $2) AND idempotency_key = $3`
+	id, err = store.One(ctx, s.DB, store.Column[string], query, append(ownerColumns(caller), request.Key)...)
 	if err != nil {
 		return "", err
 	}

@@ -30,6 +30,7 @@ func stored(t *testing.T, p progress) (*Service, record) {
 	testkit.Check(t, err)
 	request := Request{Job: jobs.Request{Fun: "test.ping"}}
 	r := record{id: store.NewID(time.Now()), shown: request.shown(api.Target{Tgt: "*", TgtType: "glob"}), progress: p}
+	r.owner = "pam:ann"
 	_, err = s.insert(t.Context(), r, roster{}, request)
 	testkit.Check(t, err)
 	return s, r
@@ -73,7 +74,7 @@ func TestACancelWaitsForTheDisk(t *testing.T) {
 		CREATE TRIGGER noted AFTER UPDATE ON rollouts
 		BEGIN INSERT INTO commits SELECT synchronous FROM pragma_synchronous; END`)
 	testkit.Check(t, err)
-	owner := auth.NewCaller(link.Token{}, func() *value.Map { return nil })
+	owner := auth.NewCaller(link.Token{Name: "ann", Eauth: "pam"}, func() *value.Map { return nil })
 	testkit.Check(t, s.Cancel(t.Context(), owner, r.id))
 	if err := s.Cancel(t.Context(), owner, r.id); !errors.Is(err, api.Conflict) {
 		t.Errorf("a second cancel gives %v", err)

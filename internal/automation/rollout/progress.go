@@ -50,26 +50,30 @@ type tally struct {
 	Failed     int `json:"failed"`
 	NoResponse int `json:"no_response"`
 	Unknown    int `json:"unknown"`
+	Killed     int `json:"killed"`
 }
 
-func tallyOf(c api.JobCounts) tally { return tally{c.Succeeded, c.Failed, c.NoResponse, c.Unknown} }
+func tallyOf(c api.JobCounts) tally {
+	return tally{c.Succeeded, c.Failed, c.NoResponse, c.Unknown, c.Killed}
+}
 
 func (t tally) plus(other tally) tally {
 	t.Succeeded += other.Succeeded
 	t.Failed += other.Failed
 	t.NoResponse += other.NoResponse
 	t.Unknown += other.Unknown
+	t.Killed += other.Killed
 	return t
 }
 
 // failures counts the minions that count against the failure limit.
-func (t tally) failures() int { return t.Failed + t.NoResponse + t.Unknown }
+func (t tally) failures() int { return t.Failed + t.NoResponse + t.Unknown + t.Killed }
 
 // of gives the counts among so many minions. Those not in the tally are pending.
 func (t tally) of(minions int) api.JobCounts {
 	return api.JobCounts{
 		Expected: &minions, Succeeded: t.Succeeded, Failed: t.Failed, NoResponse: t.NoResponse, Unknown: t.Unknown,
-		Pending: max(0, minions-t.Succeeded-t.failures()),
+		Killed: t.Killed, Pending: max(0, minions-t.Succeeded-t.failures()),
 	}
 }
 

@@ -13,7 +13,7 @@ import (
 // visible gives a rollout to its owner, and to those who read all jobs. To others it does not exist.
 func (s *Service) visible(ctx context.Context, caller *auth.Caller, id string) (record, error) {
 	r, err := s.record(ctx, id)
-	if err == nil && r.owner != caller.Name && !caller.Rights().ReadsAllJobs() {
+	if err == nil && !caller.Owns(r.owner) && !caller.Rights().ReadsAllJobs() {
 		return record{}, noRollout(id)
 	}
 	return r, err
@@ -57,6 +57,9 @@ func (s *Service) Get(ctx context.Context, caller *auth.Caller, id string) (api.
 			Status: normalize.JobStatus(counts), Counts: counts,
 		})
 	}
+	if r.Open != nil { // Its counts so far may be those of a job that is over, while syndics can still add to them.
+		rollout.Waves[len(waves)-1].Status = api.JobRunning
+	}
 	return rollout, nil
 }
 
@@ -65,8 +68,8 @@ func (s *Service) List(ctx context.Context, caller *auth.Caller, cursor string, 
 	query := selectRecords + `WHERE id < $1 `
 	args := []any{cmp.Or(cursor, store.AfterEveryID), limit + 1}
 	if !caller.Rights().ReadsAllJobs() {
-		query += `AND owner = $3 `
-		args = append(args, caller.Name)
+		query += `AND owner IN ($3, $4) `
+		args = append(args, ownerColumns(caller)...)
 	}
 	list := api.RolloutList{Items: []api.RolloutSummary{}}
 	var records []record
@@ -103,14 +106,14 @@ func (s *Service) openTally(ctx context.Context, r record) tally {
 }
 
 func (r record) summary(caller *auth.Caller, open tally) api.RolloutSummary {
-	if r.owner != caller.Name && !caller.Rights().Full() {
+	if !caller.Owns(r.owner) && !caller.Rights().Full() {
 		masked, _ := normalize.MaskPillar(r.shown.Arg)
 		r.shown.Arg, _ = masked.([]any)
 	}
 	job := r.shown.Job()
 	return api.RolloutSummary{
 		ID: r.id, Fun: *job.Fun, Arg: job.Arg, Kwarg: job.Kwarg, Tgt: *job.Tgt, TgtType: *job.TgtType,
-		User: r.owner, Metadata: job.Metadata, Test: job.Test, StartedAt: r.StartedAt, EndedAt: api.Known(r.EndedAt),
+		User: r.user(), Metadata: job.Metadata, Test: job.Test, StartedAt: r.StartedAt, EndedAt: api.Known(r.EndedAt),
 		Status: r.Status, Reason: api.Known(r.Reason), Counts: r.counts(open),
 		BatchSize: r.Size, Pause: r.Pause.Seconds(), FailureLimit: r.FailureLimit,
 	}

@@ -19,7 +19,7 @@ func TestAnUnreadableRolloutDoesNotEndTheList(t *testing.T) {
 	}
 	_, err := s.DB.Exec(t.Context(), `UPDATE rollouts SET progress = '{' WHERE id = '1'`)
 	testkit.Check(t, err)
-	owner := auth.NewCaller(link.Token{}, func() *value.Map { return nil })
+	owner := auth.NewCaller(link.Token{Name: "ann", Eauth: "pam"}, func() *value.Map { return nil })
 	var got []string
 	for cursor := new(""); cursor != nil; {
 		list, err := s.List(t.Context(), owner, *cursor, 1)

@@ -1,6 +1,7 @@
 package rollout
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"encoding/json"
@@ -8,6 +9,7 @@ import (
 	"time"
 
 	"github.com/saltgate/saltgate/api"
+	"github.com/saltgate/saltgate/internal/access/auth"
 	"github.com/saltgate/saltgate/internal/platform/store"
 	"github.com/saltgate/saltgate/normalize"
 )
@@ -17,6 +19,15 @@ type record struct {
 	id, owner string
 	shown     normalize.Load
 	progress
+}
+
+// user gives the owner's name. A rollout that was stored before saltgate knew principals has that as its owner.
+func (r record) user() string { return cmp.Or(r.shown.User, r.owner) }
+
+// ownerColumns gives the two values that the column owner may have in the caller's rollouts. They may be the same.
+func ownerColumns(caller *auth.Caller) []any {
+	names := caller.OwnerNames()
+	return []any{names[0], names[len(names)-1]}
 }
 
 const selectRecords = `SELECT id, owner, shown, progress FROM rollouts `

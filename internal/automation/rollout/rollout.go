@@ -58,7 +58,7 @@ func (s *Service) Cancel(ctx context.Context, caller *auth.Caller, id string) er
 	if err != nil {
 		return err
 	}
-	if r.owner != caller.Name && !caller.Rights().Local(link.Call{Fun: "saltutil.kill_job"}).All() {
+	if !caller.Owns(r.owner) && !caller.Rights().Local(link.Call{Fun: "saltutil.kill_job"}).All() {
 		return api.Forbidden.Errorf("cancelling somebody else's rollout needs saltutil.kill_job on every minion")
 	}
 	return s.applyRequest(ctx, caller, id, api.AuditRolloutCancel, func(p *progress) error { return p.cancel(caller.Name) })
@@ -70,8 +70,8 @@ func (s *Service) Resume(ctx context.Context, caller *auth.Caller, id string) er
 	if err != nil {
 		return err
 	}
-	if r.owner != caller.Name {
-		return api.Forbidden.Errorf("only its owner, %s, can resume a rollout; start another on its not_started", r.owner)
+	if !caller.Owns(r.owner) {
+		return api.Forbidden.Errorf("only its owner, %s, can resume a rollout; start another on its not_started", r.user())
 	}
 	return s.applyRequest(ctx, caller, id, api.AuditRolloutResume, func(p *progress) error {
 		return p.resume(caller.LoginID)

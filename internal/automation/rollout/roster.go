@@ -52,7 +52,7 @@ func (s *Service) findMinions(
 	// ManagingMinion is among them because an older minion does not know M@.
 	guessed := t.Uses(target.Grain, target.GrainPCRE, target.Pillar, target.PillarPCRE, target.PillarExact,
 		target.IPCIDR, target.Range, target.ManagingMinion)
-	hasSyndics := value.Truthy(s.Config.Current().Opts.Get("order_masters"))
+	hasSyndics := s.Config.Current().HasSyndics()
 	if !hasSyndics { // A syndic's minions have no key here either.
 		who.notSilent = slices.Clone(ping.Missing)
 	}
@@ -70,6 +70,11 @@ func (s *Service) findMinions(
 		}
 		who.notSilent = append(who.notSilent, up...)
 		who.addByAnswer(ping, mustAnswer)
+		for _, syndic := range ping.Job().SilentSyndics { // It stands for the minions below it, which nobody can list.
+			if !slices.Contains(who.LeftOut, syndic) && !slices.Contains(who.Minions, syndic) {
+				who.LeftOut = append(who.LeftOut, syndic)
+			}
+		}
 	}
 	who.dropBystanders(job.Fun, t)
 	slices.Sort(who.Minions)

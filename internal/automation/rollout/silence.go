@@ -28,7 +28,7 @@ func (s *Service) awaitPing(
 		return nil, nil
 	}
 	var byID *jobs.Run
-	if pending := withStatus(ping, api.ReturnPending); len(pending) > 0 {
+	if pending := s.withStatus(ctx, ping.JID, api.ReturnPending); len(pending) > 0 {
 		list := target.Spec{Tgt: value.FromStrings(pending), Type: target.List}
 		byID, err = s.Jobs.Start(ctx, caller, markAsPart(id, jobs.Request{Fun: "test.ping", Target: list}))
 		if err != nil {
@@ -43,10 +43,16 @@ func (s *Service) awaitPing(
 	if byID == nil {
 		return nil, nil
 	}
-	return withStatus(byID, api.ReturnSucceeded), nil
+	return s.withStatus(ctx, byID.JID, api.ReturnSucceeded), nil
 }
 
-func withStatus(run *jobs.Run, wanted api.ReturnStatus) (ids []string) {
+// withStatus gives the minions that have a status in a job just now. If that cannot be told, it gives none.
+func (s *Service) withStatus(ctx context.Context, jid string, wanted api.ReturnStatus) (ids []string) {
+	run, err := s.Jobs.Follow(ctx, jid)
+	if err != nil {
+		return nil
+	}
+	defer run.Close()
 	for id, status := range run.Statuses() {
 		if status == wanted {
 			ids = append(ids, id)

@@ -2,6 +2,7 @@ package run
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -59,6 +60,9 @@ func (r Run) printRollout(rollout client.Rollout) {
 // describeReturn gives a line for the minion, and under it the states that need attention, or else the value.
 func describeReturn(ret client.Return) string {
 	head := escapeControls(ret.Minion) + ": " + strings.ReplaceAll(string(ret.Status), "_", " ")
+	if ret.Unconfirmed {
+		head += " (unconfirmed)"
+	}
 	if states := deref(ret.States); len(states) > 0 {
 		return head + describeStates(states)
 	}
@@ -116,8 +120,9 @@ func join(counts ...count) string {
 }
 
 func describeCounts(c client.JobCounts) string {
-	return join(count{c.Succeeded, "succeeded"}, count{c.Failed, "failed"}, count{c.NoResponse, "silent"},
-		count{c.Unknown, "unknown"}, count{c.Pending, "pending"})
+	text := join(count{c.Succeeded, "succeeded"}, count{c.Failed, "failed"}, count{c.NoResponse, "silent"},
+		count{c.Killed, "killed"}, count{c.Unknown, "unknown"}, count{c.Pending, "pending"})
+	return cmp.Or(text, "no minions")
 }
 
 func minions(n int64) string {

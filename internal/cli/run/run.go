@@ -23,7 +23,7 @@ type Status int
 const (
 	Succeeded  Status = 0
 	Failed     Status = 1 // A minion failed, or the job was refused.
-	Incomplete Status = 2 // A minion was silent, or never started.
+	Incomplete Status = 2 // A minion was silent or never started, or the job was killed.
 	NoMatch    Status = 3 // The target matches no minion.
 	Unknown    Status = 4 // The job may have run, and its outcome is not known.
 )
@@ -67,7 +67,14 @@ func (r Run) Job(ctx context.Context, request client.JobRequest) (Status, error)
 		}
 	}
 	meter.clear()
+	if job.Status == client.JobStatusJobUnknown && job.Counts.Expected != nil && *job.Counts.Expected == 0 {
+		// A master of syndics publishes any target, as only they know their minions.
+		return NoMatch, fmt.Errorf("no minion matches the target %.200q, here or below a syndic", deref(job.Tgt))
+	}
 	err = r.printReturns(ctx, jid)
+	for _, syndic := range job.SilentSyndics {
+		fmt.Fprintf(r.Out, "%s: this syndic is silent, so minions below it may have missed the job\n", escapeControls(syndic))
+	}
 	fmt.Fprintf(r.Out, "%s: %s\n", job.Status, describeCounts(job.Counts))
 	return statusOf(string(job.Status)), err
 }
@@ -123,7 +130,7 @@ func statusOf(verdict string) Status {
 		return Succeeded
 	case api.RolloutFailed:
 		return Failed
-	case api.RolloutIncomplete, api.RolloutCancelled, api.RolloutNeedsLogin:
+	case api.RolloutKilled, api.RolloutIncomplete, api.RolloutCancelled, api.RolloutNeedsLogin:
 		return Incomplete
 	default:
 		return Unknown

@@ -1,5 +1,5 @@
 // Package inbox queues the bus's events about jobs, in bounded memory, and hands them to one receiver in order.
-// It holds back a return until the master has stored it, and knows when events were missed.
+// It holds back a return for a moment, until the master has stored it, and knows when events were missed.
 package inbox
 
 import (
@@ -16,8 +16,8 @@ import (
 
 // Receiver takes what an inbox hands on. Its methods are called one at a time, and the inbox waits for each.
 type Receiver interface {
-	// Receive takes an event that can be believed.
-	Receive(e link.Event)
+	// Receive takes an event, with what the job cache shows of it if it is a return.
+	Receive(e link.Event, storage Storage)
 	// Tick says that every event which reached saltgate before this time has been handed on.
 	Tick(at time.Time)
 	// Overflowed says that events were dropped at this point, because the inbox was full.
@@ -25,6 +25,20 @@ type Receiver interface {
 	// Knows reports whether a job surely exists. If the job cache lacks such a job altogether, its returns are believed.
 	Knows(jid string) bool
 }
+
+// Storage says what the master has done with a return.
+type Storage int
+
+// The kinds of storage.
+const (
+	// Believed is for a return that the master has stored or cannot be asked about, and for any other event.
+	Believed Storage = iota
+	// NotKept is for a return whose job's sender told the master to store none.
+	NotKept
+	// Unstored is for a return that the master should have stored by now. Either it cannot, or the event is forged.
+	// If it stores the return after all, that is handed on again.
+	Unstored
+)
 
 // Inbox is a link.DrainListener. It is safe for concurrent use.
 type Inbox struct {
@@ -47,6 +61,9 @@ type State struct {
 	// EverLost says that the bus has been lost since the start.
 	EverLost bool
 }
+
+// LostSince reports whether the bus has been down at any moment after a time.
+func (s State) LostSince(t time.Time) bool { return s.EverLost && (!s.Connected || s.Since.After(t)) }
 
 // New makes an inbox that is not connected. It needs Run.
 func New(source *config.Source, log *slog.Logger) *Inbox {

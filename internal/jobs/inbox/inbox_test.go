@@ -18,10 +18,10 @@ import (
 // transcript is a receiver that says what it is handed. The inbox waits until the test has read that.
 type transcript chan string
 
-func (c transcript) Receive(e link.Event) { c <- e.Tag }
-func (c transcript) Tick(time.Time)       { c <- "tick" }
-func (c transcript) Overflowed()          { c <- "overflow" }
-func (transcript) Knows(string) bool      { return true }
+func (c transcript) Receive(e link.Event, _ inbox.Storage) { c <- e.Tag }
+func (c transcript) Tick(time.Time)                        { c <- "tick" }
+func (c transcript) Overflowed()                           { c <- "overflow" }
+func (transcript) Knows(string) bool                       { return true }
 
 // rest gives all that the inbox has to hand on just now.
 func (c transcript) rest() (all []string) {

@@ -16,6 +16,8 @@ import (
 const (
 	// longestStore is how long the master may take to store a return that it has fired.
 	longestStore = 30 * time.Second
+	// lateStore is the time after which a return is handed on as unstored. It is still looked for until longestStore.
+	lateStore = 2 * time.Second
 	// usualStore is how long it usually takes to begin.
 	usualStore = 5 * time.Millisecond
 	// maxHeld is far above the number of the master's workers, each of which stores one return at a time.
@@ -33,6 +35,8 @@ type unconfirmed struct {
 	log     *slog.Logger
 	// held has the returns by tag.
 	held map[string]*heldReturn
+	// bytes is the size of those that have not been handed on. Past MaxBytes, further ones are handed on at once.
+	bytes int
 	// due is when the next of them is to be looked at, or zero.
 	due time.Time
 }
@@ -44,6 +48,8 @@ type heldReturn struct {
 	// suspect says that only the stored result will do: another event has come for the same return,
 	// or it was not stored at once.
 	suspect bool
+	// bytes is the size of the data, or 0 once the return has been handed on as unstored.
+	bytes int
 }
 
 func newUnconfirmed(source *config.Source, log *slog.Logger) *unconfirmed {
@@ -55,55 +61,76 @@ func (u *unconfirmed) examine(e link.Event, r Receiver) {
 	rest, isJob := strings.CutPrefix(e.Tag, "salt/job/")
 	jid, minion, isReturn := strings.Cut(rest, "/ret/")
 	if !isJob || !isReturn || !normalize.ValidJID(jid) {
-		r.Receive(e)
+		r.Receive(e, Believed)
 		return
 	}
 	if u.held[e.Tag] != nil {
-		u.hold(e, jid, minion)
+		u.hold(e, jid, minion, r)
 		return
 	}
 	trace := u.witness.Trace(jid, minion)
 	switch {
 	case trace == jobcache.Begun:
 		stored := u.witness.Stored(jid, minion, e.Data)
-		r.Receive(link.Event{Tag: e.Tag, Data: cmp.Or(stored, e.Data)})
+		r.Receive(link.Event{Tag: e.Tag, Data: cmp.Or(stored, e.Data)}, Believed)
 	case trace == jobcache.CannotTell, trace == jobcache.NoJob && r.Knows(jid):
-		r.Receive(e)
+		r.Receive(e, Believed)
+	case trace == jobcache.NotKept:
+		r.Receive(e, NotKept)
 	default:
-		u.hold(e, jid, minion)
+		u.hold(e, jid, minion, r)
 	}
 }
 
-func (u *unconfirmed) hold(e link.Event, jid, minion string) {
+func (u *unconfirmed) hold(e link.Event, jid, minion string, r Receiver) {
 	if !normalize.IsReturn(minion, e.Data) {
 		return
 	}
 	now := time.Now()
-	held := &heldReturn{data: e.Data, jid: jid, minion: minion, since: now, due: now.Add(minPause)}
-	if u.held[e.Tag] != nil {
-		held.distrust()
-	} else if len(u.held) >= maxHeld {
-		u.makeRoom()
+	held := &heldReturn{
+		data: e.Data, bytes: value.Weigh(e.Data), jid: jid, minion: minion, since: now, due: now.Add(minPause),
 	}
+	if u.held[e.Tag] != nil {
+		held.suspect = true
+		u.forget(e.Tag)
+	} else if len(u.held) >= maxHeld {
+		u.makeRoom(r)
+	}
+	full := u.bytes > MaxBytes
 	u.held[e.Tag] = held
+	u.bytes += held.bytes
 	u.checkBy(held.due)
+	if full {
+		u.handOnUnstored(e.Tag, r)
+	}
 }
 
-// distrust also frees the event's result, so that a master which stores nothing does not fill the memory.
-func (h *heldReturn) distrust() {
-	if h.suspect {
+func (u *unconfirmed) forget(tag string) {
+	u.bytes -= u.held[tag].bytes
+	delete(u.held, tag)
+}
+
+// handOnUnstored hands a held return on, once. It then frees the result, so that a master which stores nothing
+// does not fill the memory.
+func (u *unconfirmed) handOnUnstored(tag string, r Receiver) {
+	held := u.held[tag]
+	if held.bytes == 0 {
 		return
 	}
-	h.suspect = true
-	h.data = h.data.Clone()
-	h.data.Delete("return")
+	r.Receive(link.Event{Tag: tag, Data: held.data}, Unstored)
+	u.bytes -= held.bytes
+	held.bytes = 0
+	held.suspect = true
+	held.data = held.data.Clone()
+	held.data.Delete("return")
 }
 
-// makeRoom drops the returns that have waited longer than a true one does, and one at least.
-func (u *unconfirmed) makeRoom() {
+// makeRoom gives up the returns that have waited longer than a true one does, and one at least.
+func (u *unconfirmed) makeRoom(r Receiver) {
 	for tag, held := range u.held {
 		if time.Since(held.since) > maxPause || len(u.held) >= maxHeld {
-			delete(u.held, tag)
+			u.handOnUnstored(tag, r)
+			u.forget(tag)
 		}
 	}
 }
@@ -136,18 +163,22 @@ func (u *unconfirmed) recheck(r Receiver) {
 		}
 		age := now.Sub(held.since)
 		data := u.confirm(held, age)
-		switch {
-		case data != nil:
-			delete(u.held, tag)
-			r.Receive(link.Event{Tag: tag, Data: data})
-		case age > longestStore:
-			delete(u.held, tag)
-			u.log.Warn("a return on the bus is ignored, as the master did not store it; a minion may have forged it",
-				"jid", held.jid, "minion", held.minion)
-		default:
-			held.due = now.Add(min(max(age/2, minPause), maxPause))
-			u.checkBy(held.due)
+		if data != nil {
+			u.forget(tag)
+			r.Receive(link.Event{Tag: tag, Data: data}, Believed)
+			continue
 		}
+		if age > lateStore {
+			u.handOnUnstored(tag, r)
+		}
+		if age > longestStore {
+			u.forget(tag)
+			u.log.Warn("the master did not store a return on its bus: its job cache is full, or a minion forged it",
+				"jid", held.jid, "minion", held.minion)
+			continue
+		}
+		held.due = now.Add(min(max(age/2, minPause), maxPause))
+		u.checkBy(held.due)
 	}
 }
 
@@ -161,7 +192,7 @@ func (u *unconfirmed) confirm(held *heldReturn, age time.Duration) *value.Map {
 		}
 	}
 	if age >= usualStore {
-		held.distrust()
+		held.suspect = true
 	}
 	if begun && !held.suspect {
 		return held.data

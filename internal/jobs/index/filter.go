@@ -14,8 +14,10 @@ import (
 type Shapes struct {
 	Kind api.JobKind
 	// Fun is a function's name, in which * stands for any text. A job of several functions needs one that fits.
-	Fun   string
-	Owner string
+	Fun  string
+	User string
+	// Owners are the allowed ones.
+	Owners []string
 	// Statuses are the allowed ones.
 	Statuses []api.JobStatus
 	// Hidden allows hidden jobs too.
@@ -32,8 +34,12 @@ func (s Shapes) restrict(q *query) {
 	if s.Kind != "" {
 		q.add(` AND s.kind = ?`, string(s.Kind))
 	}
-	if s.Owner != "" {
-		q.add(` AND s.owner = ?`, s.Owner)
+	if s.User != "" {
+		q.add(` AND s.owner = ?`, s.User)
+	}
+	if len(s.Owners) > 0 {
+		q.add(` AND s.principal IN `)
+		addList(q, s.Owners)
 	}
 	if len(s.Statuses) > 0 {
 		q.add(` AND s.status IN `)
@@ -55,7 +61,7 @@ func lowerASCII(r rune) rune {
 
 // any reports whether every shape is allowed, apart from the hidden ones.
 func (s Shapes) any() bool {
-	return s.Kind == "" && s.Fun == "" && s.Owner == "" && len(s.Statuses) == 0
+	return s.Kind == "" && s.Fun == "" && s.User == "" && len(s.Owners) == 0 && len(s.Statuses) == 0
 }
 
 // Filter chooses jobs.
@@ -64,6 +70,8 @@ type Filter struct {
 	// Minion, if not empty, and all Labels are required.
 	Minion string
 	Labels []Term
+	// MinionStatus, if not empty, is the status that Minion must have in the job.
+	MinionStatus api.ReturnStatus
 	// Since is included and Until is not. Either may be zero.
 	Since, Until time.Time
 	// Before, if not zero, is the Seq of the previous page's last job.

@@ -1,6 +1,6 @@
 // Package index keeps the job history in SQL, and finds a page of it in a time that does not grow with the history.
 //
-// A job has a shape: the combination of its kind, function, owner and status. There are few shapes, however many jobs
+// A job has a shape: the combination of its kind, function, user, owner and status. There are few shapes, however many jobs
 // there are. It also has terms, as a document has in a search engine: its minions, metadata entries and parent.
 // Jobs and terms are indexed by shape and then by time. A query picks the shapes that pass its filter and merges the
 // newest jobs of each, so it steps over no job that it does not want. The exception is a filter on several terms,
@@ -61,14 +61,15 @@ func (r Row) Started() time.Time { return time.Unix(0, r.Seq).UTC() }
 
 // Shape is the combination of a job's attributes that have few values. Many jobs share one.
 type Shape struct {
-	Kind       api.JobKind
-	Fun, Owner string
-	Status     api.JobStatus
-	Hidden     bool
+	Kind api.JobKind
+	// User is the name that the master records, and Owner the principal for whom saltgate sent the job.
+	Fun, User, Owner string
+	Status           api.JobStatus
+	Hidden           bool
 }
 
 func (s Shape) id() int64 {
-	return hash(string(s.Kind), s.Fun, s.Owner, string(s.Status), strconv.FormatBool(s.Hidden))
+	return hash(string(s.Kind), s.Fun, s.User, s.Owner, string(s.Status), strconv.FormatBool(s.Hidden))
 }
 
 // Return is one minion's part in a job, whether or not it has answered.
@@ -79,6 +80,8 @@ type Return struct {
 	Predicted bool
 	Truncated bool
 	Answered  bool
+	// Unconfirmed says that only the event bus showed the answer.
+	Unconfirmed bool
 	// Body is nil until the minion answers, and where a method says that it leaves bodies out.
 	Body []byte
 	// Size is that of the body, even if it is left out. Only reading sets it.

@@ -70,17 +70,23 @@ type model map[string]*modelJob
 type modelJob struct {
 	Change
 	Minions []string
+	// Statuses has each minion's.
+	Statuses map[string]api.ReturnStatus
 }
+
+var returnStatuses = []api.ReturnStatus{api.ReturnSucceeded, api.ReturnFailed, api.ReturnNoResponse}
 
 // write adds jobs, and changes the shapes and terms of those that exist.
 func (m model) write(t *testing.T, x *Index, r *rand.Rand) {
 	changes := make([]Change, 40)
 	for i := range changes {
 		n := r.IntN(300)
-		c := modelJob{Minions: some(r, minions)}
+		c := modelJob{Minions: some(r, minions), Statuses: map[string]api.ReturnStatus{}}
 		c.Change = Change{
 			JID: fmt.Sprint(n), Started: epoch.Add(time.Duration(n) * time.Minute), Body: []byte{1},
-			Shape:  Shape{pick(r, kinds), pick(r, funs), pick(r, owners), pick(r, statuses), r.IntN(4) == 0},
+			Shape: Shape{
+				pick(r, kinds), pick(r, funs), pick(r, owners), pick(r, owners), pick(r, statuses), r.IntN(4) == 0,
+			},
 			Labels: some(r, labels),
 		}
 		if r.IntN(10) == 0 {
@@ -91,8 +97,12 @@ func (m model) write(t *testing.T, x *Index, r *rand.Rand) {
 		if r.IntN(5) == 0 {
 			c.Labels = slices.Concat(labels, rareLabels[:r.IntN(len(rareLabels)+1)])
 		}
+		if old := m[c.JID]; old != nil {
+			maps.Copy(c.Statuses, old.Statuses)
+		}
 		for _, minion := range c.Minions {
-			c.Returns = append(c.Returns, Return{Minion: minion})
+			c.Statuses[minion] = pick(r, returnStatuses)
+			c.Returns = append(c.Returns, Return{Minion: minion, Status: c.Statuses[minion]})
 		}
 		if old := m[c.JID]; old != nil {
 			c.Labels = append(c.Labels, old.Labels...)
@@ -110,7 +120,9 @@ func (m model) newest(f Filter) (jids []string) {
 		s := c.Shape
 		prefix, glob := strings.CutSuffix(f.Fun, "*")
 		fits := func(fun string) bool { return fun == f.Fun || glob && strings.HasPrefix(fun, prefix) }
-		if (f.Hidden || !s.Hidden) && (f.Kind == "" || f.Kind == s.Kind) && (f.Owner == "" || f.Owner == s.Owner) &&
+		if (f.Hidden || !s.Hidden) && (f.Kind == "" || f.Kind == s.Kind) && (f.User == "" || f.User == s.User) &&
+			(len(f.Owners) == 0 || slices.Contains(f.Owners, s.Owner)) &&
+			(f.MinionStatus == "" || f.MinionStatus == c.Statuses[f.Minion]) &&
 			(f.Fun == "" || slices.ContainsFunc(strings.Split(s.Fun, ","), fits)) &&
 			(len(f.Statuses) == 0 || slices.Contains(f.Statuses, s.Status)) &&
 			!c.Started.Before(f.Since) && (f.Until.IsZero() || c.Started.Before(f.Until)) &&
@@ -124,14 +136,19 @@ func (m model) newest(f Filter) (jids []string) {
 
 func randomFilter(r *rand.Rand) Filter {
 	times := []time.Time{epoch.Add(time.Hour), epoch.Add(3 * time.Hour)}
-	return Filter{
+	f := Filter{
 		Shapes: Shapes{
 			Kind: maybe(r, kinds), Fun: maybe(r, []string{"test.ping", "test_ping", "state.*", "test%"}),
-			Owner: maybe(r, owners), Statuses: some(r, statuses), Hidden: r.IntN(2) == 0,
+			User: maybe(r, owners), Owners: maybe(r, [][]string{owners[:1], owners[:2]}),
+			Statuses: some(r, statuses), Hidden: r.IntN(2) == 0,
 		},
 		Labels: append(some(r, labels), maybe(r, [][]Term{rareLabels[:1], rareLabels[:4]})...),
 		Minion: maybe(r, minions), Since: maybe(r, times), Until: maybe(r, times),
 	}
+	if f.Minion != "" {
+		f.MinionStatus = pick(r, append(returnStatuses, ""))
+	}
+	return f
 }
 
 func paged(t *testing.T, x *Index, f Filter) (jids []string) {
@@ -170,6 +187,7 @@ func pagesAndCountsAgreeWithAModel(t *testing.T, x *Index) {
 			if diff := cmp.Diff(m.newest(f), paged(t, x, f), cmpopts.EquateEmpty()); diff != "" {
 				t.Fatalf("the filter %+v gives other jobs (-want +got):\n%s", f, diff)
 			}
+			f.MinionStatus = ""
 			f.Minion, f.Labels, f.Since, f.Until = "", nil, epoch.Add(time.Hour), epoch.Add(3*time.Hour)
 			counts, err := x.Counts(t.Context(), f.Shapes, f.Since, f.Until)
 			check(t, err)
@@ -198,6 +216,8 @@ func TestNoPlanScansTheHistory(t *testing.T) {
 		check(t, err)
 		want := "SEARCH j USING INDEX jobs_shown (seq>? AND seq<?)"
 		switch {
+		case f.seeksTrouble():
+			want = "SEARCH j USING COVERING INDEX job_returns_in_trouble (minion=? AND status=? AND seq>? AND seq<?)"
 		case len(terms) > 0:
 			want = "SEARCH j USING COVERING INDEX job_terms_by_term (term=? AND shape=? AND seq>? AND seq<?)"
 		case !f.any():

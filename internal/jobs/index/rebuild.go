@@ -29,7 +29,7 @@ func (x *Index) Rebuild(ctx context.Context, describe func(Row, []Return) (Shape
 			}
 			changes = append(changes, Change{
 				JID: row.JID, Shape: shape, Cached: row.Cached, Partial: row.Partial, Body: row.Body,
-				Labels: labels, Returns: roster,
+				Labels: labels, Returns: roster, Secret: true, // StripSecrets looks at each again.
 			})
 		}
 		if err := x.Write(ctx, changes); err != nil {

@@ -50,7 +50,7 @@ func TestAnyMinionIDIsStoredAndPaged(t *testing.T) {
 	}
 	onBoth(t, func(t *testing.T, x *Index) {
 		c := job(0, api.JobFailed, "a")
-		c.Shape.Fun, c.Shape.Owner = "a\x00"+long, "\xff"+long
+		c.Shape.Fun, c.Shape.User = "a\x00"+long, "\xff"+long
 		for _, id := range ids {
 			c.Returns = append(c.Returns, Return{Minion: id, Body: []byte(id)})
 		}
@@ -66,7 +66,7 @@ func TestAnyMinionIDIsStoredAndPaged(t *testing.T) {
 		}
 		for _, id := range ids[:8] {
 			r, err := x.Return(t.Context(), seqAt(c.Started), id)
-			found := paged(t, x, Filter{Minion: id, Shapes: Shapes{Owner: c.Shape.Owner}})
+			found := paged(t, x, Filter{Minion: id, Shapes: Shapes{User: c.Shape.User}})
 			if err != nil || string(r.Body) != id || len(found) != 1 {
 				t.Errorf("the minion %.20q is in %d jobs, and has the return %.20q, %v", id, len(found), r.Body, err)
 			}

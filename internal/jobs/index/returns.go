@@ -21,7 +21,7 @@ const (
 	// as Sweep may have removed some of them, and the rest would pass for the whole.
 	ofLiveJob = `seq = $1 AND EXISTS (SELECT 1 FROM jobs WHERE jobs.seq = $1)`
 
-	returnColumns = `minion, status, predicted, truncated, body IS NOT NULL, `
+	returnColumns = `minion, status, predicted, truncated, unconfirmed, body IS NOT NULL, `
 	// wholeColumns and briefColumns follow returnColumns. The second reads the outline instead of a body that has one.
 	wholeColumns = `size, LENGTH(body), body, NULL`
 	briefColumns = `size, LENGTH(body), CASE WHEN outline IS NULL THEN body END, outline`
@@ -34,7 +34,7 @@ const (
 func scanReturn(row store.Scanner) (r Return, err error) {
 	var body bodyColumn
 	var length sql.NullInt64
-	err = row.Scan(&r.Minion, &r.Status, &r.Predicted, &r.Truncated, &r.Answered,
+	err = row.Scan(&r.Minion, &r.Status, &r.Predicted, &r.Truncated, &r.Unconfirmed, &r.Answered,
 		&body.size, &length, &body, &r.Digest.Outline)
 	r.Body = body.expanded
 	r.Size = int(cmp.Or(body.size.Int64, length.Int64))
@@ -84,6 +84,8 @@ type Choice struct {
 	After  string
 	Status api.ReturnStatus
 	Group  *Group
+	// Only, if not nil, is a further test. It may not get a return's body.
+	Only func(Return) bool
 	// Undigested keeps the returns whose result has not been worked out.
 	Undigested bool
 	// Brief leaves out the bodies that have an outline.
@@ -135,8 +137,11 @@ func (x *Index) Returns(ctx context.Context, seq int64, c Choice, fn func(Return
 			if err != nil {
 				return err
 			}
-			if !fn(r) {
-				return errEnough
+			if c.Only == nil || c.Only(r) {
+				if !fn(r) {
+					return errEnough
+				}
+				total++
 			}
 			read++
 			c.After = r.Minion
@@ -146,8 +151,7 @@ func (x *Index) Returns(ctx context.Context, seq int64, c Choice, fn func(Return
 		if errors.Is(err, errEnough) {
 			return nil
 		}
-		total += read
-		if err != nil || read < size || total == c.Limit {
+		if err != nil || read < size || c.Limit > 0 && total == c.Limit {
 			return err
 		}
 		size = min(max(chunkBytes/largest, 1), maxChunk)

@@ -13,15 +13,39 @@ import (
 // A job that has been stripped is offered to due again only after it has been written again.
 func (x *Index) Strip(ctx context.Context, due func(Row) bool, body []byte, result int64) error {
 	return x.eachChunk(ctx, `NOT stripped`, func(rows []Row) error {
-		jobs := slices.DeleteFunc(slices.Clone(rows), func(row Row) bool { return !due(row) })
-		if len(jobs) == 0 {
-			return nil
+		return x.strip(ctx, slices.DeleteFunc(slices.Clone(rows), func(row Row) bool { return !due(row) }), body, result)
+	})
+}
+
+// StripSecrets is Strip for the jobs that are marked as secret, and reads no others.
+// It takes the mark off those for which isSecret is false.
+func (x *Index) StripSecrets(ctx context.Context, due, isSecret func(Row) bool, body []byte, result int64) error {
+	return x.eachChunk(ctx, `secret`, func(rows []Row) error {
+		var secret []Row
+		var harmless [][]any
+		for _, row := range rows {
+			switch {
+			case !isSecret(row):
+				harmless = append(harmless, []any{row.Seq})
+			case due(row):
+				secret = append(secret, row)
+			}
 		}
-		s := stripper{jobs: jobs, body: body, result: result}
-		return x.inSteps(ctx, func(tx *store.Tx) (bool, error) {
-			err := s.step(ctx, tx)
-			return len(s.jobs) == 0, err
-		})
+		if err := x.execForEach(ctx, `UPDATE jobs SET secret = FALSE WHERE seq = $1`, harmless); err != nil {
+			return err
+		}
+		return x.strip(ctx, secret, body, result)
+	})
+}
+
+func (x *Index) strip(ctx context.Context, jobs []Row, body []byte, result int64) error {
+	if len(jobs) == 0 {
+		return nil
+	}
+	s := stripper{jobs: jobs, body: body, result: result}
+	return x.inSteps(ctx, func(tx *store.Tx) (bool, error) {
+		err := s.step(ctx, tx)
+		return len(s.jobs) == 0, err
 	})
 }
 
@@ -56,5 +80,5 @@ func (s *stripper) step(ctx context.Context, tx *store.Tx) error {
 	}
 	s.jobs = s.jobs[1:]
 	s.after = ""
-	return tx.Queue(ctx, `UPDATE jobs SET stripped = TRUE WHERE seq = $1`, seq)
+	return tx.Queue(ctx, `UPDATE jobs SET stripped = TRUE, secret = FALSE WHERE seq = $1`, seq)
 }

@@ -14,7 +14,9 @@ type Change struct {
 	Started         time.Time
 	Shape           Shape
 	Cached, Partial bool
-	Body            []byte
+	// Secret says that the job's results must not outlive the master's copy.
+	Secret bool
+	Body   []byte
 	// Labels are added to those that the job has.
 	Labels []Term
 	// Returns replace the stored ones of their minions. One without a body keeps the stored body.
@@ -83,9 +85,9 @@ func (w *writer) shape(ctx context.Context, s Shape) (int64, error) {
 	}
 	id := s.id()
 	w.shapes[s] = id
-	err := w.tx.Queue(ctx, `INSERT INTO job_shapes VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT DO NOTHING`,
-		id, string(s.Kind), s.Fun, s.Owner, string(s.Status), s.Hidden)
-	return id, err
+	const insert = `INSERT INTO job_shapes (id, kind, fun, owner, principal, status, hidden)
+		VALUES ($1, $2, $3, $4, $5, $6, $7) ON CONFLICT DO NOTHING`
+	return id, w.tx.Queue(ctx, insert, id, string(s.Kind), s.Fun, s.User, s.Owner, string(s.Status), s.Hidden)
 }
 
 // job inserts or updates the job's row, and gives its Seq.
@@ -100,14 +102,15 @@ func (w *writer) job(ctx context.Context, c *Change, shape int64) (int64, error)
 	}
 	w.seqs.record(entry{c.JID, seq, shape})
 	w.counts.add(seq, shape, 1)
-	const insert = `INSERT INTO jobs (seq, jid, shape, hidden, cached, partial, body) VALUES ($1, $2, $3, $4, $5, $6, $7)`
-	return seq, w.tx.Queue(ctx, insert, seq, c.JID, shape, c.Shape.Hidden, c.Cached, c.Partial, c.Body)
+	const insert = `INSERT INTO jobs (seq, jid, shape, hidden, cached, partial, body, secret)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8)`
+	return seq, w.tx.Queue(ctx, insert, seq, c.JID, shape, c.Shape.Hidden, c.Cached, c.Partial, c.Body, c.Secret)
 }
 
 func (w *writer) update(ctx context.Context, c *Change, old entry, shape int64) error {
-	const update = `UPDATE jobs SET shape = $2, hidden = $3, cached = cached OR $4, partial = $5, body = $6, stripped = FALSE
-		WHERE seq = $1`
-	err := w.tx.Queue(ctx, update, old.seq, shape, c.Shape.Hidden, c.Cached, c.Partial, c.Body)
+	const update = `UPDATE jobs SET shape = $2, hidden = $3, cached = cached OR $4, partial = $5, body = $6,
+		secret = $7, stripped = FALSE WHERE seq = $1`
+	err := w.tx.Queue(ctx, update, old.seq, shape, c.Shape.Hidden, c.Cached, c.Partial, c.Body, c.Secret)
 	if err != nil || old.shape == shape {
 		return err
 	}
@@ -123,10 +126,10 @@ func (w *writer) term(ctx context.Context, seq int64, term Term, shape int64) er
 // answer stores a return. One without a body leaves a stored answer as it is, which another replica may have heard.
 func (w *writer) answer(ctx context.Context, seq int64, r Return) error {
 	const (
-		insert = `INSERT INTO job_returns (seq, minion, status, predicted, truncated, body, size, result, outline)
-			VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)
+		insert = `INSERT INTO job_returns (seq, minion, status, predicted, truncated, body, size, result, outline, unconfirmed)
+			VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)
 			ON CONFLICT (seq, minion) DO UPDATE SET predicted = job_returns.predicted OR excluded.predicted, `
-		answered = insert + `status = excluded.status, truncated = excluded.truncated,
+		answered = insert + `status = excluded.status, truncated = excluded.truncated, unconfirmed = excluded.unconfirmed,
 			body = excluded.body, size = excluded.size, result = excluded.result, outline = excluded.outline`
 		expected = insert + `status = CASE WHEN job_returns.body IS NULL THEN excluded.status ELSE job_returns.status END,
 			result = CASE WHEN job_returns.body IS NULL THEN excluded.result ELSE job_returns.result END`
@@ -138,5 +141,5 @@ func (w *writer) answer(ctx context.Context, seq int64, r Return) error {
 	body, size := r.storedBody()
 	result, outline := r.storedDigest()
 	return w.tx.Queue(ctx, statement,
-		seq, clip(r.Minion), string(r.Status), r.Predicted, r.Truncated, body, size, result, outline)
+		seq, clip(r.Minion), string(r.Status), r.Predicted, r.Truncated, body, size, result, outline, r.Unconfirmed)
 }

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"log/slog"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -44,6 +45,9 @@ type Rig struct {
 	Admin *auth.Caller
 	// StopTicks stops telling the service that the bus is drained, until Restart.
 	StopTicks func()
+
+	// PeerMissed says that another master of the cluster is out of touch.
+	PeerMissed atomic.Bool
 
 	indexer *indexer.Indexer
 	stop    func()
@@ -100,14 +104,15 @@ func NewOn(t *testing.T, db *store.DB, settings string) *Rig {
 	r := &Rig{T: t, Cached: map[string]normalize.Record{}}
 	r.Admin = auth.NewCaller(link.Token{Name: "admin", Eauth: "file", Value: "t"}, func() *value.Map { return m.Opts })
 	r.open(jobs.Options{
-		Link:           master{rig: r},
-		Config:         config.NewSource(m),
-		DB:             db,
-		Log:            slog.New(slog.DiscardHandler),
-		ReconcileEvery: time.Hour,
-		OpenCache:      func(link.Reader) jobcache.Reader { return cache{r} },
-		Fleet:          func(context.Context) (target.Fleet, error) { return r.Inventory, nil },
-		CheckTarget:    func(*target.Target) error { return nil },
+		Link:            master{rig: r},
+		Config:          config.NewSource(m),
+		DB:              db,
+		Log:             slog.New(slog.DiscardHandler),
+		ReconcileEvery:  time.Hour,
+		OpenCache:       func(link.Reader) jobcache.Reader { return cache{r} },
+		Fleet:           func(context.Context) (target.Fleet, error) { return r.Inventory, nil },
+		PeerMissedSince: func(time.Time) bool { return r.PeerMissed.Load() },
+		CheckTarget:     func(*target.Target) error { return nil },
 		OnReturn: func(_ normalize.Load, ret normalize.Return) {
 			r.With(func() { r.Heard = append(r.Heard, ret.Minion) })
 		},

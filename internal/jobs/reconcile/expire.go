@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/saltgate/saltgate/internal/jobs/index"
+	"github.com/saltgate/saltgate/internal/jobs/summary"
 )
 
 const (
@@ -28,20 +29,30 @@ func (p *pass) findExpired(ctx context.Context) (expired []index.Row, err error)
 	if rule.For > 0 {
 		before = p.retentionNow.Add(-rule.For)
 	}
-	listed := make(map[string]bool, len(p.listing.JIDs))
-	for _, jid := range p.listing.JIDs {
-		listed[jid] = true
-	}
-	keep := p.o.Config.Current().KeepJobs
 	err = p.tracker.Index().HeadsBefore(ctx, before, func(row index.Row) {
-		// A job that the cache never listed, such as a wheel call or a job under job_cache: False,
-		// lives as long as the master would have kept it.
-		tooOld := keep > 0 && p.retentionNow.Sub(row.Started()) > keep
-		if !listed[row.JID] && (row.Cached || tooOld) && !rule.Keeps(row.Started(), p.retentionNow) {
+		if p.goneFromMaster(row) && !rule.Keeps(row.Started(), p.retentionNow) {
 			expired = append(expired, row)
 		}
 	})
 	return expired, err
+}
+
+// goneFromMaster reports whether the master has expired a job. One that its cache never listed, such as a wheel call
+// or a job under job_cache: False, lives as long as the master would have kept it.
+func (p *pass) goneFromMaster(row index.Row) bool {
+	keep := p.o.Config.Current().KeepJobs
+	tooOld := keep > 0 && p.retentionNow.Sub(row.Started()) > keep
+	return !p.listed[row.JID] && (row.Cached && !p.listing.Partial || tooOld)
+}
+
+// stripSecrets drops the secret results that the master no longer has, whatever the retention.
+func (p *pass) stripSecrets(ctx context.Context) error {
+	isSecret := func(row index.Row) bool {
+		job, err := summary.Unpack(row)
+		return err != nil || job.KeepsSecrets()
+	}
+	body, result := summary.Stripped()
+	return p.tracker.Index().StripSecrets(ctx, p.goneFromMaster, isSecret, body, result)
 }
 
 // expire removes jobs, and the idempotency keys that are too old.

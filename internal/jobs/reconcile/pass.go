@@ -21,6 +21,7 @@ type pass struct {
 	afterGap bool
 
 	listing     jobcache.Listing
+	listed      map[string]bool
 	listingTook time.Duration
 	// unasked holds the minions that were taken as silent in a job that might still run.
 	unasked map[string]bool
@@ -41,6 +42,10 @@ func (p *pass) run(ctx context.Context) error {
 	}
 	p.listing = listing
 	p.listingTook = time.Since(p.began)
+	p.listed = make(map[string]bool, len(listing.JIDs))
+	for _, jid := range listing.JIDs {
+		p.listed[jid] = true
+	}
 	p.unasked = map[string]bool{}
 	if p.afterGap {
 		p.unreadable = map[string]bool{}
@@ -68,7 +73,10 @@ func (p *pass) run(ctx context.Context) error {
 		return err
 	}
 	// Only a pass that has read everything expires anything.
-	return p.expire(ctx, expired)
+	if err := p.expire(ctx, expired); err != nil {
+		return err
+	}
+	return p.stripSecrets(ctx)
 }
 
 // compare reads the rows of the listed jobs only, so its time does not depend on how long the history is.

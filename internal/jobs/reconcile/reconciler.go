@@ -168,6 +168,7 @@ func (r *Reconciler) History() api.HistoryStatus {
 	defer r.mu.Unlock()
 	status := r.status
 	status.Current = bus.Connected && r.epoch == bus.Epoch && status.Error == nil
+	status.ReturnsUnstored = r.tracker.ReturnsUnstored()
 	return status
 }
 

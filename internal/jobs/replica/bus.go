@@ -56,12 +56,15 @@ func (r *Replica) setLeader(l *leader) {
 // receiver hands on the returns that the bus brings while this replica does not lead.
 type receiver struct{ replica *Replica }
 
-func (r receiver) Receive(e link.Event) {
+func (r receiver) Receive(e link.Event, storage inbox.Storage) {
+	if storage == inbox.Unstored {
+		return // If the leader lets it count, a stream reads it from the index.
+	}
 	record, _ := normalize.FromEvent(e.Tag, e.Data)
 	onReturn := r.replica.options.Tracker.OnReturn
 	for _, ret := range record.Returns {
 		r.replica.streams.Offer(tracker.Delivery{Load: record.Load, Return: ret, Event: &e})
-		if onReturn != nil {
+		if onReturn != nil && !ret.Unconfirmed {
 			onReturn(record.Load, ret)
 		}
 	}

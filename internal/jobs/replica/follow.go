@@ -22,9 +22,9 @@ const busLag = 2 * time.Second
 // Launch sends a job, tells the leader of it, and attaches its waiter. Its error is that of Send, or of a hold.
 func (r *Replica) Launch(ctx context.Context, l tracker.Launch) error {
 	handover := question{Topic: askAccept}
-	if l.OwnFun != "" {
+	if l.PrivateFun != "" {
 		handover.Hold = rand.Text()
-		_, err := r.ask(ctx, question{Topic: askHold, Hold: handover.Hold, Fun: l.OwnFun})
+		_, err := r.ask(ctx, question{Topic: askHold, Hold: handover.Hold, Fun: l.PrivateFun})
 		if err != nil {
 			return err
 		}
@@ -202,7 +202,7 @@ func (f *follower) streamFromIndex(ctx context.Context, minions []string) error 
 		if err != nil {
 			return err
 		}
-		ret, err := summary.UnpackReturn(stored)
+		ret, err := r.options.Tracker.Bodies.Unpack(stored)
 		if err != nil {
 			return err
 		}

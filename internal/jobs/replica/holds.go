@@ -5,7 +5,7 @@ import (
 	"time"
 )
 
-// A hold keeps the results of a function from listeners while a replica's own call of it is not acknowledged.
+// A hold keeps the results of a function from listeners while a replica's private call of it is not acknowledged.
 // Redis has a copy of each, as such a call can outlast a leader.
 const (
 	holdsKey = "job-holds"

@@ -74,6 +74,8 @@ func (l *leader) handle(ctx context.Context, q question) (a answer, err error) {
 		l.indexer.Reconcile(ctx)
 	case askAudience:
 		a.Audience = l.indexer.Audience(ctx, q.JID)
+	case askClaim:
+		err = l.indexer.Claim(ctx, q.JID, q.Owner)
 	case askHold:
 		err = l.hold(ctx, q.Hold, q.Fun)
 	case askAccept:

@@ -26,7 +26,8 @@ const (
 	askChanges   topic = "changes"
 	askReconcile topic = "reconcile"
 	askAudience  topic = "audience"
-	// askHold announces a call under saltgate's own identity, and askAccept ends the hold, with or without a job.
+	askClaim     topic = "claim"
+	// askHold announces a call whose results are private, and askAccept ends the hold, with or without a job.
 	askHold   topic = "hold"
 	askAccept topic = "accept"
 	// askState gives a job as it is, and askEnd as it is when it is over or longPoll has passed.
@@ -57,9 +58,10 @@ type question struct {
 	Topic topic
 	JID   string `msgpack:",omitempty"`
 	Since uint64 `msgpack:",omitempty"`
+	Owner string `msgpack:",omitempty"`
 	// ForList says that catching up is for a list of jobs.
 	ForList bool `msgpack:",omitempty"`
-	// Hold names a call of Fun under saltgate's own identity.
+	// Hold names a call of Fun whose results are private.
 	Hold, Fun string          `msgpack:",omitempty"`
 	Accepted  *sentAcceptance `msgpack:",omitempty"`
 }

@@ -161,6 +161,12 @@ func (r *Replica) Fetch(ctx context.Context, jid string) error {
 	return err
 }
 
+// Claim is the leader's tracker.Tracker.Claim.
+func (r *Replica) Claim(ctx context.Context, jid, owner string) error {
+	_, err := r.ask(ctx, question{Topic: askClaim, JID: jid, Owner: owner})
+	return err
+}
+
 // CatchUp is the leader's tracker.Tracker.CatchUp.
 func (r *Replica) CatchUp(ctx context.Context) error {
 	_, err := r.ask(ctx, question{Topic: askCatchUp})
@@ -187,7 +193,7 @@ func (r *Replica) Reconcile(ctx context.Context) {
 // Audience is the leader's tracker.Tracker.Audience.
 func (r *Replica) Audience(ctx context.Context, jid string) summary.Audience {
 	if r.leader.Load() == nil {
-		// Only a replica that is about to lead asks, or one that has just stopped, whose successor waits for it.
+		// A stream waits for this, and so does the successor of a replica that has just stopped leading.
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(ctx, time.Second)
 		defer cancel()

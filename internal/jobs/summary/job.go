@@ -3,7 +3,6 @@
 package summary
 
 import (
-	"cmp"
 	"fmt"
 	"strings"
 	"time"
@@ -32,6 +31,15 @@ type Job struct {
 	Sent bool `msgpack:"x,omitempty"`
 	// Twin marks the inner job of a wheel call whose outer job is indexed too.
 	Twin bool `msgpack:"t,omitempty"`
+	// KilledBy and KilledAt are the user and the time of the first kill that took effect.
+	KilledBy string    `msgpack:"kb,omitempty"`
+	KilledAt time.Time `msgpack:"ka,omitempty"`
+	// SilentSyndics are those that gave no sign of having got the job, sorted.
+	SilentSyndics []string `msgpack:"y,omitempty"`
+	// Unconfirmed counts the returns that are.
+	Unconfirmed int `msgpack:"u,omitempty"`
+	// StatesTook is the time of the job's states, if nothing else tells how long the job took.
+	StatesTook time.Duration `msgpack:"d,omitempty"`
 }
 
 // Tally counts a job's minions by status.
@@ -41,6 +49,7 @@ type Tally struct {
 	Failed     int `msgpack:"f,omitempty"`
 	NoResponse int `msgpack:"n,omitempty"`
 	Unknown    int `msgpack:"u,omitempty"`
+	Killed     int `msgpack:"k,omitempty"`
 }
 
 // Add adds n minions of a status. n may be negative.
@@ -56,17 +65,21 @@ func (t *Tally) Add(status api.ReturnStatus, n int) {
 		t.NoResponse += n
 	case api.ReturnUnknown:
 		t.Unknown += n
+	case api.ReturnKilled:
+		t.Killed += n
 	}
 }
 
 type packedJob struct {
 	Job  *Job   `msgpack:"s"`
 	Load []byte `msgpack:"l"`
+	// KnowsOwner is false in a job that was stored before saltgate knew principals.
+	KnowsOwner bool `msgpack:"w"`
 }
 
 // Pack gives the body of the job's row.
 func (j *Job) Pack() ([]byte, error) {
-	return msgpack.Marshal(packedJob{j, j.Load.Pack()})
+	return msgpack.Marshal(packedJob{Job: j, Load: j.Load.Pack(), KnowsOwner: true})
 }
 
 // Unpack reads the body of a row.
@@ -80,16 +93,10 @@ func Unpack(row index.Row) (Job, error) {
 	if err != nil {
 		return job, fmt.Errorf("job %s in the index: %w", row.JID, err)
 	}
-	return job, nil
-}
-
-// UnpackReturn reads the body of a return's row.
-func UnpackReturn(row index.Return) (normalize.Return, error) {
-	ret, err := normalize.UnpackReturn(row.Body)
-	if ret.Minion == "" { // A return whose value was dropped does not name its minion.
-		ret.Minion = row.Minion
+	if !packed.KnowsOwner {
+		job.Load.Owner = job.Load.User
 	}
-	return ret, err
+	return job, nil
 }
 
 // Counts gives the tally as the API shows it.
@@ -97,8 +104,9 @@ func (j *Job) Counts() api.JobCounts {
 	t := j.Tally
 	counts := api.JobCounts{
 		Pending: t.Pending, Succeeded: t.Succeeded, Failed: t.Failed, NoResponse: t.NoResponse, Unknown: t.Unknown,
+		Killed: t.Killed,
 	}
-	known := t.Pending + t.Succeeded + t.Failed + t.NoResponse + t.Unknown
+	known := t.Pending + t.Succeeded + t.Failed + t.NoResponse + t.Unknown + t.Killed
 	if j.Load.KnowsTargeted() && known >= j.Load.BatchTotal {
 		counts.Expected = &known
 	}
@@ -107,6 +115,15 @@ func (j *Job) Counts() api.JobCounts {
 
 // Hidden reports whether lists leave the job out unless they are asked for housekeeping.
 func (j *Job) Hidden() bool { return j.Own || j.Twin || j.Load.Housekeeping() }
+
+// DiscardsValues reports whether only the verdicts on the job's returns are kept. The results of saltgate's own calls
+// may be whole files or the job cache itself.
+func (j *Job) DiscardsValues() bool { return j.Own || j.Load.NoCache }
+
+// KeepsSecrets reports whether the job's stored results are secret.
+func (j *Job) KeepsSecrets() bool {
+	return !j.DiscardsValues() && j.Load.Secrecy() != normalize.NotSecret
+}
 
 // Fun gives the job's function, or its functions with commas between them.
 func (j *Job) Fun() string { return strings.Join(j.Load.Fun, ",") }
@@ -119,7 +136,9 @@ func (j *Job) Started() time.Time {
 
 // Shape gives the attributes with few values, by which the index finds the job.
 func (j *Job) Shape() index.Shape {
-	return index.Shape{Kind: j.Load.Kind, Fun: j.Fun(), Owner: j.Load.User, Status: j.Status, Hidden: j.Hidden()}
+	return index.Shape{
+		Kind: j.Load.Kind, Fun: j.Fun(), User: j.Load.User, Owner: j.Load.Owner, Status: j.Status, Hidden: j.Hidden(),
+	}
 }
 
 // Labels gives the job's metadata and parent, by which the index finds it.
@@ -140,31 +159,6 @@ func plainText(v any) string {
 		return text
 	}
 	return string(value.JSON(v))
-}
-
-// Describe gives the job as the API shows it, with its inline pillar or with that masked.
-func (j *Job) Describe(withPillar bool) api.Job {
-	load := j.Load
-	load.Metadata = WithoutIntent(load.Metadata)
-	if !withPillar {
-		masked, _ := normalize.MaskPillar(load.Arg)
-		load.Arg, _ = masked.([]any)
-	}
-	job := load.Job()
-	job.Status = j.Status
-	job.Counts = j.Counts()
-	job.Housekeeping = j.Hidden()
-	if j.Parent != "" {
-		job.ParentJID = new(j.Parent)
-	}
-	ended := cmp.Or(j.LastReturn, j.GivenUp)
-	if j.Status != api.JobRunning && !ended.IsZero() {
-		if ended.Before(j.Started()) {
-			ended = j.Started() // The master gives a salt-call job its jid when the return arrives.
-		}
-		job.EndedAt = new(ended.UTC())
-	}
-	return job
 }
 
 // IntentKey is the key of a job's metadata under which saltgate marks a job that must run at most once.

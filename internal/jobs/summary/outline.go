@@ -30,7 +30,7 @@ func NewOutline(load normalize.Load, ret normalize.Return) Outline {
 	verdict := normalize.Judge(load, ret)
 	o := Outline{States: verdict.States, Return: api.Return{
 		Minion: ret.Minion, Retcode: verdict.Retcode, ReturnedAt: api.Known(ret.At), Value: value.JSON(nil),
-		Truncated: verdict.Truncated, Error: verdict.Error,
+		Truncated: verdict.Truncated, Error: verdict.Error, Unconfirmed: ret.Unconfirmed,
 	}}
 	if o.States == nil && !ret.Lost {
 		text := plainText(beginning(ret.Value, new(previewBytes)))
@@ -76,7 +76,7 @@ func (j *Job) Digest(ret normalize.Return, size int) index.Digest {
 	// The index keeps zero and negative numbers for returns without a result.
 	digest := index.Digest{Result: int64(binary.BigEndian.Uint64(sum[:])>>1) | 1}
 	if size > LargeBytes {
-		digest.Outline, _ = json.Marshal(NewOutline(j.Load, j.Masked(ret))) // Without one, readers use the body.
+		digest.Outline, _ = json.Marshal(NewOutline(j.Load, j.ForAnybody(ret))) // Without one, readers use the body.
 	}
 	return digest
 }

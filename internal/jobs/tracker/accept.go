@@ -36,8 +36,9 @@ func (a Acceptance) State() State {
 // Launch is a job that is about to be sent.
 type Launch struct {
 	Waiter *Waiter
-	// OwnFun is the function of a call under saltgate's own identity, and otherwise empty.
-	OwnFun string
+	// PrivateFun is the function of a job whose results are not for listeners, and otherwise empty.
+	// That is a call under saltgate's own identity, or one that the master is told not to keep.
+	PrivateFun string
 	// Send sends the job.
 	Send func() (Acceptance, error)
 }
@@ -52,8 +53,8 @@ func (e *NotFollowedError) Error() string { return "job " + e.JID + ": " + e.Cau
 
 // Launch sends a job, takes it up, and attaches its waiter. Its error is that of Send, or a NotFollowedError.
 func (t *Tracker) Launch(ctx context.Context, l Launch) error {
-	if l.OwnFun != "" {
-		release, err := t.Hold(ctx, l.OwnFun)
+	if l.PrivateFun != "" {
+		release, err := t.Hold(ctx, l.PrivateFun)
 		if err != nil {
 			return err
 		}
@@ -91,19 +92,38 @@ func (t *Tracker) Accept(ctx context.Context, a Acceptance, epoch uint64, w *Wai
 func (t *Tracker) accept(j *job, a Acceptance) {
 	j.Sent = true
 	if a.Own {
-		j.markOwn()
+		j.Own = true
+		j.discardValues()
+		j.endSurvey()
 	}
 	j.restart(cmp.Or(a.Timeout, j.timeout), cmp.Or(a.Gather, j.gather))
 	j.learn(a.Load, api.ReturnPending)
 	// The master's event may have trimmed the arguments, and does not mark a runner's keywords.
 	j.Load.Arg = a.Load.Arg
 	j.Load.Masked = a.Load.Masked
+	t.notifier.reviseHeld(j)
 	if a.Reply != nil {
 		// The reply is whole, where the event may be trimmed.
 		t.merge(j, a.Result, a.Reply)
 		j.rereads = 0
 	}
 	t.touch(j)
+}
+
+// Claim records the owner of a job that saltgate sent without hearing the master's acknowledgement.
+func (t *Tracker) Claim(ctx context.Context, jid, owner string) error {
+	_, err := withJob(ctx, t, jid, func(j *job) (found bool, err error) {
+		if j == nil {
+			return false, sql.ErrNoRows
+		}
+		if j.Load.Owner == "" {
+			j.Load.Owner = owner
+			j.Sent = true
+			t.touch(j)
+		}
+		return true, nil
+	})
+	return err
 }
 
 // Follow attaches a waiter to the job with this jid, or gives sql.ErrNoRows.

@@ -2,7 +2,6 @@ package tracker
 
 import (
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/saltgate/saltgate/api"
@@ -10,7 +9,7 @@ import (
 	"github.com/saltgate/saltgate/normalize/value"
 )
 
-// noteProbeAnswer learns from the answers to anybody's probes and kills.
+// noteProbeAnswer learns from the answers to anybody's probes.
 func (t *Tracker) noteProbeAnswer(load normalize.Load, ret normalize.Return) {
 	if len(load.Fun) != 1 {
 		return
@@ -24,22 +23,49 @@ func (t *Tracker) noteProbeAnswer(load normalize.Load, ret normalize.Return) {
 		t.noteQueue(ret.Minion, working)
 	case normalize.FindProcess:
 		t.noteProcesses(load.SoughtJID(), ret)
-	case KillJob:
-		t.noteKill(ret)
 	}
 	for _, item := range working {
 		if jid := value.AsMap(item).Text("jid"); normalize.ValidJID(jid) {
 			t.update(jid, func(j *job) { t.noteWorking(j, ret.Minion) })
 		}
 	}
+	// A minion that is working on a job now has a slot in it, so this rules it out of the others only.
+	switch load.Fun[0] {
+	case FindJob:
+		t.ruleOut(t.jobs[load.ProbedJID()], ret.Minion)
+	case RunningJobs:
+		for _, j := range t.jobs {
+			if !j.Load.MayQueue() || !slices.ContainsFunc(working, blocksQueue) {
+				t.ruleOut(j, ret.Minion)
+			}
+		}
+	}
+}
+
+func blocksQueue(process any) bool { return normalize.BlocksQueue(value.AsMap(process)) }
+
+// noteStart follows a minion's event that it has begun a job. During a round of probes, that counts as an answer.
+func (t *Tracker) noteStart(jid, minion string) {
+	t.update(jid, func(j *job) {
+		t.noteWorking(j, minion)
+		for _, s := range j.slotsOn(minion) {
+			s.alive = j.askedIn != 0
+		}
+	})
 }
 
 func (t *Tracker) noteWorking(j *job, minion string) {
+	if j.possible[minion] {
+		delete(j.possible, minion)
+		j.set(minion, func(s *slot) { s.Status = api.ReturnPending })
+		t.touch(j)
+	}
 	for _, s := range j.slotsOn(minion) {
 		if s.Answered || s.killed || s.dropped || !j.probeable() {
 			continue
 		}
 		s.alive = true
+		s.started = true
 		s.doubtful = false
 		s.idle = false
 		if !pending(s) {
@@ -52,7 +78,7 @@ func (t *Tracker) noteWorking(j *job, minion string) {
 
 // noteQueue reads a minion's list of running jobs for the state runs that may be queued there.
 func (t *Tracker) noteQueue(minion string, running []any) {
-	blocked := slices.ContainsFunc(running, func(item any) bool { return normalize.BlocksQueue(value.AsMap(item)) })
+	blocked := slices.ContainsFunc(running, blocksQueue)
 	for _, j := range t.jobs {
 		if j.Status != api.JobRunning || !j.Load.MayQueue() {
 			continue
@@ -79,22 +105,5 @@ func (t *Tracker) noteProcesses(jid string, ret normalize.Return) {
 	}
 	for _, s := range j.slotsOn(ret.Minion) {
 		s.doubtful = s.doubtful || ret.Value != nil
-	}
-}
-
-// noteKill reads an answer such as "Signal 9 sent to job JID at pid 1234". Of several processes, that has ended one.
-func (t *Tracker) noteKill(ret normalize.Return) {
-	text, _ := ret.Value.(string)
-	_, rest, _ := strings.Cut(text, " sent to job ")
-	jid, _, _ := strings.Cut(rest, " ")
-	j := t.jobs[jid]
-	if j == nil {
-		return
-	}
-	several := j.hasSeveralProcesses(ret.Minion)
-	for _, s := range j.slotsOn(ret.Minion) {
-		s.killed = true
-		s.doubtful = several
-		j.killedSilentAt = time.Now().Add(killGrace)
 	}
 }

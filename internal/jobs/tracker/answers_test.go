@@ -63,7 +63,6 @@ func TestABatchWhoseCommandDies(t *testing.T) {
 	r.Fire("salt/batch/"+jid+"/new", "state", value.NewMap(
 		"fun", "test.ping", "tgt", "*", "tgt_type", "glob", "all_minions", []any{"db1", "web1"}))
 	r.Announce(jid, "web1")
-	r.Fire("salt/job/"+jid+"/start/db1", "id", "db1", "cmd", "_minion_event", "data", value.NewMap("jid", jid))
 	r.Answer(jid, "web1", true)
 	if next := advance(r, jid, 2*time.Hour); next != tracker.NeedNothing {
 		t.Errorf("between two waves, the next step is %d", next)

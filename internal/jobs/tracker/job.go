@@ -2,7 +2,6 @@ package tracker
 
 import (
 	"slices"
-	"time"
 
 	"github.com/saltgate/saltgate/api"
 	"github.com/saltgate/saltgate/internal/jobs/index"
@@ -33,8 +32,14 @@ type slot struct {
 	index.Return
 	// alive says that the minion has lately said that it is working.
 	alive bool
-	// killed says that the minion has confirmed a kill.
-	killed bool
+	// started says that the minion has at some time said that it had the job.
+	started bool
+	// behind says that the minion had earlier jobs to finish, so that this one and our questions may wait in its queue.
+	behind bool
+	// signalled says that the minion has sent the job a signal, and killed that the job cannot have survived it.
+	signalled, killed bool
+	// unstored is a return that only the bus has shown. It counts if no other comes.
+	unstored *Delivery
 	// doubtful says that the job may be on the minion unseen, so that silence proves nothing.
 	doubtful bool
 	// idle says that the minion had no state run when it last listed its jobs.
@@ -77,12 +82,15 @@ func (j *job) count(s *slot, n int) {
 	if s.Truncated {
 		j.truncated += n
 	}
+	if s.Unconfirmed {
+		j.Unconfirmed += n
+	}
 }
 
 // learn merges a load. The minions that it adds get the given status.
 func (j *job) learn(load normalize.Load, status api.ReturnStatus) {
 	for _, minion := range load.Minions {
-		if s := j.slots[minion]; s == nil || !s.Predicted {
+		if s := j.slots[minion]; s == nil && !j.ownSyndics[minion] || s != nil && !s.Predicted {
 			j.set(minion, func(s *slot) {
 				s.Predicted = true
 				if !s.Answered {
@@ -91,16 +99,24 @@ func (j *job) learn(load normalize.Load, status api.ReturnStatus) {
 			})
 		}
 	}
+	keyless := api.ReturnNoResponse
+	if !j.openUntil.IsZero() {
+		keyless = api.ReturnPending // A syndic may yet name it.
+	}
 	for _, minion := range load.Missing {
 		if j.slots[minion] == nil {
-			j.set(minion, func(s *slot) { s.Status = api.ReturnNoResponse })
+			j.set(minion, func(s *slot) { s.Status = keyless })
 		}
 	}
 	hasMinions := load.Minions != nil
 	if hasMinions {
 		load.Minions = []string{}
 	}
+	discarded := j.DiscardsValues()
 	j.Load = j.Load.Merge(load)
+	if j.DiscardsValues() && !discarded {
+		j.discardValues()
+	}
 	if hasMinions {
 		j.applyResourceRules()
 	}
@@ -110,11 +126,11 @@ func (j *job) learn(load normalize.Load, status api.ReturnStatus) {
 //
 // A minion can fire an event that looks like another's return. So when the bus repeats or contradicts itself,
 // the stored return decides. A stored failure always does.
-func (j *job) answer(ret normalize.Return, stored bool) (taken, first bool) {
+func (j *job) answer(ret normalize.Return, stored bool, bodies summary.Bodies) (taken, first bool) {
 	verdict := normalize.Judge(j.Load, ret)
 	old := j.slots[ret.Minion]
 	first = old == nil || !old.Answered
-	taken = first || improves(verdict, old) || stored && overrules(verdict, old)
+	taken = first || old.Unconfirmed && !ret.Unconfirmed || improves(verdict, old) || stored && overrules(verdict, old)
 	if !taken {
 		if !stored && disputes(verdict, old) && j.Load.Kind == api.KindLocal && !j.Hidden() {
 			old.disputed = true
@@ -128,14 +144,17 @@ func (j *job) answer(ret normalize.Return, stored bool) (taken, first bool) {
 		s.Truncated = verdict.Truncated
 		s.heard = !stored
 		s.disputed = false
-		if j.Own {
+		s.Unconfirmed = ret.Unconfirmed
+		s.unstored = nil
+		if j.DiscardsValues() {
 			s.discardValue()
 		} else {
-			s.Body = ret.Pack()
+			s.Body = bodies.Pack(&j.Job, ret)
 			s.Digest = j.Digest(ret, len(s.Body))
 		}
 	})
 	if first {
+		delete(j.possible, ret.Minion)
 		j.LastReturn = later(j.LastReturn, ret.At)
 		j.noteDroppedReturn(ret.Minion)
 	}
@@ -166,27 +185,11 @@ func (s *slot) discardValue() {
 	s.Truncated = false
 }
 
-// markOwn discards the results of one of saltgate's own calls, which may be whole files or the job cache itself.
-func (j *job) markOwn() {
-	j.Own = true
+// discardValues follows the news that only the job's verdicts are to be kept.
+func (j *job) discardValues() {
 	for minion, s := range j.slots {
 		if s.Answered {
 			j.set(minion, (*slot).discardValue)
-		}
-	}
-}
-
-// giveUp gives a status to those of the pending minions that are chosen. A doubtful one becomes unknown.
-func (j *job) giveUp(status api.ReturnStatus, chosen func(*slot) bool) {
-	for minion, s := range j.slots {
-		if s.Status == api.ReturnPending && chosen(s) {
-			j.set(minion, func(s *slot) {
-				s.Status = status
-				if s.doubtful {
-					s.Status = api.ReturnUnknown
-				}
-			})
-			j.GivenUp = time.Now()
 		}
 	}
 }
@@ -219,8 +222,11 @@ func (j *job) judge() {
 		j.Load.Missing = slices.DeleteFunc(slices.Clone(j.Load.Missing), keyed)
 	}
 	j.Status = normalize.JobStatus(j.Counts())
-	if j.keptOpen() {
+	switch {
+	case j.keptOpen():
 		j.Status = api.JobRunning
+	case len(j.SilentSyndics) > 0 && (j.Status == api.JobSucceeded || j.Status == api.JobUnknown):
+		j.Status = api.JobIncomplete
 	}
 }
 
@@ -228,7 +234,7 @@ func (j *job) judge() {
 func (j *job) partial() bool {
 	lacksLoad := j.Load.Minions == nil || j.Load.Arg == nil
 	lacksReturns := j.unanswered > len(j.Load.Missing) || len(j.slots) < j.Load.BatchTotal
-	return !j.Own && (lacksReturns || j.truncated > 0 || lacksLoad && !j.cached)
+	return !j.Own && (lacksReturns || j.truncated > 0 || j.Unconfirmed > 0 || lacksLoad && !j.cached)
 }
 
 // jobChange is a copy of what has changed in a job, which the writer can use beside the owner.
@@ -255,6 +261,6 @@ func (c jobChange) forIndex() (index.Change, error) {
 	body, err := c.job.Pack()
 	return index.Change{
 		JID: c.job.Load.JID, Started: c.job.Started(), Shape: c.job.Shape(), Labels: c.job.Labels(), Body: body,
-		Cached: c.cached, Partial: c.partial, Returns: c.returns, Removed: c.removed,
+		Cached: c.cached, Partial: c.partial, Secret: c.job.KeepsSecrets(), Returns: c.returns, Removed: c.removed,
 	}, err
 }

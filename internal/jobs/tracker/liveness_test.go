@@ -99,7 +99,7 @@ func TestAfterAGapTheCacheDecides(t *testing.T) {
 	r.Store(kept, nil, "web1")
 	r.Want(lost, "running web1:pending")
 	r.Listener().Connected()
-	r.Eventually(kept, "incomplete db1:no_response web1:succeeded")
+	r.Eventually(kept, "unknown db1:unknown web1:succeeded") // Its return may have been lost with the bus.
 	r.Eventually(lost, "unknown web1:unknown")
 }
 

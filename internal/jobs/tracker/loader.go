@@ -155,6 +155,7 @@ func (t *Tracker) loadRow(ctx context.Context, row index.Row) (*job, error) {
 	j.Job = stored
 	j.cached = row.Cached
 	j.Tally = summary.Tally{}
+	j.Unconfirmed = 0
 	for _, r := range roster {
 		s := &slot{Return: r}
 		j.slots[r.Minion] = s

@@ -15,10 +15,15 @@ const recent = 10 * time.Minute
 
 // apply applies one event of the bus, of which record is the reading.
 func (t *Tracker) apply(record normalize.Record, e link.Event) {
-	// Neither of these needs the event's own job, so they go on while the index is slow.
+	// None of this needs the event's own job, so it goes on while the index is slow.
 	for _, ret := range record.Returns {
 		t.o.Streams.Offer(Delivery{Load: record.Load, Return: ret, Event: &e})
+		t.noteProgress(record.Load.JID, ret.Minion)
 		t.noteProbeAnswer(record.Load, ret)
+		t.noteSignals(record.Load, ret)
+	}
+	if record.Syndic != "" {
+		t.syndics.note(record)
 	}
 	if t.writer.bytes+t.loader.bytes > dropAtBytes {
 		t.drop()
@@ -54,6 +59,7 @@ func (t *Tracker) applyTo(j *job, record normalize.Record, e *link.Event) {
 	if record.Load.Kind == "" { // A syndic has only named further minions.
 		if j != nil {
 			j.learn(record.Load, api.ReturnPending)
+			j.heardSyndic(record.Syndic)
 			j.postponeProbe(time.Now())
 			t.touch(j)
 		}
@@ -73,6 +79,9 @@ func (t *Tracker) applyTo(j *job, record normalize.Record, e *link.Event) {
 		t.pairWheel(j, record, fresh)
 	}
 	t.merge(j, record, e)
+	if len(record.Returns) > 0 {
+		t.readOrigin(j)
+	}
 	if !j.Hidden() {
 		t.used.Store(true)
 	}
@@ -81,7 +90,9 @@ func (t *Tracker) applyTo(j *job, record normalize.Record, e *link.Event) {
 // begin starts a job that has just been heard of, in the given epoch of the bus.
 func (t *Tracker) begin(j *job, load normalize.Load, epoch uint64) {
 	j.epoch = epoch
+	j.begunAt = time.Now()
 	j.waitForSyndics(load, t.o.Config.Current())
+	t.planSurvey(j, load)
 	j.note(&Change{Type: api.EventJobStarted})
 }
 
@@ -90,7 +101,7 @@ func (t *Tracker) begin(j *job, load normalize.Load, epoch uint64) {
 func (t *Tracker) merge(j *job, record normalize.Record, e *link.Event) {
 	status := api.ReturnPending
 	if e == nil && j.Status != api.JobRunning && time.Since(j.Started()) > recent {
-		status = silence(record.Load.Kind, record.Lossy)
+		status = silence(record.Load.Kind, record.Lossy || record.Load.NoCache || record.Load.AsksToQueue())
 	}
 	j.learn(record.Load, status)
 	j.followBatch(record, e)
@@ -104,7 +115,7 @@ func (t *Tracker) merge(j *job, record normalize.Record, e *link.Event) {
 }
 
 func (t *Tracker) mergeReturn(j *job, ret normalize.Return, fromBus bool) {
-	taken, first := j.answer(ret, !fromBus)
+	taken, first := j.answer(ret, !fromBus, t.o.Bodies)
 	if !taken {
 		return
 	}
@@ -120,6 +131,13 @@ func (t *Tracker) mergeReturn(j *job, ret normalize.Return, fromBus bool) {
 	if first && !fromBus {
 		t.o.Streams.Offer(Delivery{Load: j.Load, Return: ret})
 	}
+	if j.Load.KnownOnlyAtItsEnd() {
+		j.StatesTook = normalize.StatesTook(j.Load, ret)
+	}
+	if ret.Unconfirmed {
+		return // It may be forged, so it changes nothing beyond its own job.
+	}
+	t.confirm(j.Load.JID, ret.Minion)
 	if t.o.OnReturn != nil {
 		t.o.OnReturn(j.Load, ret)
 	}
@@ -128,9 +146,9 @@ func (t *Tracker) mergeReturn(j *job, ret normalize.Return, fromBus bool) {
 	}
 }
 
-// silence is the status of those that gave no return, where a return may or may not have been lost.
-func silence(kind api.JobKind, lossy bool) api.ReturnStatus {
-	if lossy || kind != api.KindLocal {
+// silence is the status of those that gave no return. mayHaveRun says that this proves nothing.
+func silence(kind api.JobKind, mayHaveRun bool) api.ReturnStatus {
+	if mayHaveRun || kind != api.KindLocal {
 		return api.ReturnUnknown
 	}
 	return api.ReturnNoResponse

@@ -9,7 +9,7 @@ import (
 
 // notifier passes changes on to the observer.
 //
-// A job's events can overtake the acknowledgement which shows that it is saltgate's own. So while such a call
+// A job's events can overtake the acknowledgement which shows that its results are private. So while such a call
 // is under way, the changes of every job with that function are held back.
 type notifier struct {
 	observer Observer
@@ -50,7 +50,15 @@ func (n *notifier) report(j *job, before api.JobStatus) {
 	}
 }
 
-// Hold announces a call of a function under saltgate's own identity. The caller releases it once the call has been
+// reviseHeld gives the held changes of a job the owner and the secrecy that its acknowledgement has brought.
+func (n *notifier) reviseHeld(j *job) {
+	for _, c := range n.held[j.Load.JID] {
+		c.Job.Load.Owner = j.Load.Owner
+		c.Job.Load.NoCache = j.Load.NoCache
+	}
+}
+
+// Hold announces a call of a function whose results are private. The caller releases it once the call has been
 // accepted or has failed.
 func (t *Tracker) Hold(ctx context.Context, fun string) (release func(), err error) {
 	if err := t.do(ctx, func() { t.notifier.holds[fun]++ }); err != nil {

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/saltgate/saltgate/api"
+	"github.com/saltgate/saltgate/internal/jobs/inbox"
 	"github.com/saltgate/saltgate/internal/salt/link"
 	"github.com/saltgate/saltgate/normalize"
 )
@@ -16,6 +17,7 @@ func (t *Tracker) own() {
 	defer close(t.stopped)
 	for {
 		t.startLoad()
+		t.startSurveys()
 		t.startWrite()
 		events := t.events
 		if t.writer.behind() || t.loader.behind() {
@@ -108,10 +110,21 @@ func withJob[T any](ctx context.Context, t *Tracker, jid string, fn func(*job) (
 type receiver struct{ t *Tracker }
 
 // Receive reads the event here, so that the owner is spared that work.
-func (r receiver) Receive(e link.Event) {
-	if record, ok := normalize.FromEvent(e.Tag, e.Data); ok {
-		r.pass(func() { r.t.apply(record, e) })
+func (r receiver) Receive(e link.Event, storage inbox.Storage) {
+	if jid, minion, ok := normalize.StartOf(e.Tag, e.Data); ok {
+		r.pass(func() { r.t.noteStart(jid, minion) })
+		return
 	}
+	record, ok := normalize.FromEvent(e.Tag, e.Data)
+	if !ok {
+		return
+	}
+	if storage == inbox.Unstored {
+		r.pass(func() { r.t.applyUnstored(record, e) })
+		return
+	}
+	record.Load.NoCache = storage == inbox.NotKept
+	r.pass(func() { r.t.apply(record, e) })
 }
 
 func (r receiver) Tick(at time.Time) { r.pass(func() { r.t.tick(at) }) }

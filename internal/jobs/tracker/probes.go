@@ -38,7 +38,11 @@ type probe struct {
 }
 
 func (j *job) newProbe() probe {
-	p := probe{job: j, jid: j.Load.JID, minions: j.resources.MinionsOf(j.minions(pending)), mayQueue: j.Load.MayQueue()}
+	j.askedAt = time.Now()
+	if j.firstAskedAt.IsZero() {
+		j.firstAskedAt = j.askedAt
+	}
+	p := probe{job: j, jid: j.Load.JID, minions: j.resources.MinionsOf(j.askedAbout()), mayQueue: j.Load.MayQueue()}
 	for _, minion := range p.minions {
 		if j.hasSeveralProcesses(minion) {
 			p.searched = append(p.searched, minion)

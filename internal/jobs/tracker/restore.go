@@ -29,6 +29,7 @@ type restoration struct {
 	// asBatch is the record with the state that Salt keeps of a batch, if there is any. Otherwise it is the same.
 	asBatch   normalize.Record
 	resources *Resources
+	syndics   []string
 }
 
 // Restore applies a record of the job cache. It gives the minions to ask about those that it had to take as silent.
@@ -40,7 +41,9 @@ func (t *Tracker) Restore(ctx context.Context, record normalize.Record, origin O
 		r.asBatch.Batch = state.Batch
 	}
 	if load := r.asBatch.Load; load.Kind == api.KindLocal && len(record.Returns) < len(load.Minions) {
-		r.resources, _ = t.o.Resources(ctx) // Without them the job stays partial, and is read again after the next gap.
+		// Without these the job stays partial, and is read again after the next gap.
+		r.resources, _ = t.o.Resources(ctx)
+		r.syndics, _ = t.o.Syndics(ctx, nil)
 	}
 	if origin.Listed || origin.Unfinished {
 		if err := t.awaitRoom(ctx); err != nil {
@@ -90,6 +93,9 @@ func (t *Tracker) restore(j *job, r restoration) (unasked []string) {
 	record := r.record
 	if j.mayBeBatch() {
 		record = r.asBatch
+	}
+	if len(r.syndics) > 0 {
+		record.Load = withoutSyndics(record, r.syndics)
 	}
 	if j.epoch == t.inbox.State().Epoch && t.o.Streams.Has(jid) {
 		// The bus is about to bring the missing returns, and a stream wants them as Salt sent them.

@@ -22,6 +22,7 @@ const (
 // so neither a backlog nor a pause of saltgate can pass for a minion's silence.
 func (t *Tracker) tick(now time.Time) {
 	bus := t.inbox.State()
+	t.forgetOldUnstored(now)
 	var probes []probe
 	var resourceReads []*job
 	cacheReads := map[string]*job{}
@@ -45,6 +46,7 @@ func (t *Tracker) tick(now time.Time) {
 	}
 	if len(probes) > 0 {
 		t.probing = true
+		t.noteQueues(probes)
 		t.tasks.Go(func() { t.probeRound(t.working, probes, bus.Epoch) })
 	}
 	if len(cacheReads) > 0 {
@@ -58,12 +60,16 @@ func (t *Tracker) tick(now time.Time) {
 // advance moves one running job on in time.
 func (t *Tracker) advance(j *job, now time.Time, bus inbox.State) need {
 	t.endGraces(j, now)
+	if bus.Connected {
+		t.advanceSyndics(j, now)
+		t.endKeyless(j)
+	}
 	switch {
 	case j.busy:
 		return needNothing
 	case j.rereads > 0 && now.After(j.rereadAt):
 		return needCache
-	case j.Tally.Pending == 0 || !bus.Connected:
+	case j.Tally.Pending+len(j.possible) == 0 || !bus.Connected:
 		return needNothing
 	case j.needsResources() && !j.resourcesTried:
 		return needResources
@@ -77,10 +83,14 @@ func (t *Tracker) advance(j *job, now time.Time, bus inbox.State) need {
 // As Salt does, it asks about all of them for as long as one is working.
 func (t *Tracker) advanceOverdue(j *job, now time.Time, bus inbox.State) need {
 	asked := j.askedIn == bus.Epoch
-	missedEvents := j.epoch != bus.Epoch && !j.Hidden()
+	if asked {
+		t.noteBacklogs(j)
+	}
+	// A master of a cluster can store a return whose event never reaches this one.
+	missedEvents := (j.epoch != bus.Epoch || t.o.Config.Current().InCluster()) && !j.Hidden()
 	working := len(j.minions(func(s *slot) bool { return pending(s) && s.alive }))
 	switch {
-	case working == j.Tally.Pending || asked && working > 0:
+	case working > 0 && (asked || working == j.Tally.Pending+len(j.possible)):
 		for _, s := range j.slots {
 			s.alive = false
 		}
@@ -91,15 +101,42 @@ func (t *Tracker) advanceOverdue(j *job, now time.Time, bus inbox.State) need {
 		return needCache
 	default:
 		neverAsked := j.failures >= maxFailedProbes || j.needsResources()
-		j.giveUp(silence(j.Load.Kind, missedEvents && j.lossy || neverAsked), every)
+		// While the master is away, both jobs and returns are lost.
+		interrupted := j.resumed || bus.LostSince(j.begunAt) || t.o.PeerMissedSince(j.askedAt)
+		j.possible = nil
+		t.giveUp(j, silence(j.Load.Kind, missedEvents && j.lossy || neverAsked || interrupted), every)
 		t.touch(j)
 	}
 	return needNothing
 }
 
+// giveUp ends the wait for those of the pending minions that are chosen. One gets the given status only if nothing
+// says that it has run the job, or may yet.
+func (t *Tracker) giveUp(j *job, status api.ReturnStatus, chosen func(*slot) bool) {
+	for minion, s := range j.slots {
+		if !pending(s) || !chosen(s) {
+			continue
+		}
+		verdict := status
+		switch {
+		case s.unstored != nil:
+			t.takeUnstored(j, s)
+			continue
+		case s.signalled:
+			verdict = api.ReturnKilled
+			j.KilledAt = j.signalledAt
+			j.KilledBy = j.signalledBy
+		case s.started || s.doubtful || s.behind && !t.caughtUp(j, minion):
+			verdict = api.ReturnUnknown
+		}
+		j.set(minion, func(s *slot) { s.Status = verdict })
+		j.GivenUp = time.Now()
+	}
+}
+
 func (t *Tracker) endGraces(j *job, now time.Time) {
-	if !j.syndicsUntil.IsZero() && now.After(j.syndicsUntil) {
-		j.syndicsUntil = time.Time{}
+	if !j.openUntil.IsZero() && now.After(j.openUntil) {
+		j.openUntil = time.Time{}
 		t.touch(j)
 	}
 	if !j.wavesUntil.IsZero() && now.After(j.wavesUntil) {
@@ -109,7 +146,7 @@ func (t *Tracker) endGraces(j *job, now time.Time) {
 	}
 	if !j.killedSilentAt.IsZero() && now.After(j.killedSilentAt) {
 		j.killedSilentAt = time.Time{}
-		j.giveUp(api.ReturnNoResponse, func(s *slot) bool { return s.killed })
+		t.giveUp(j, api.ReturnUnknown, func(s *slot) bool { return s.killed })
 		t.touch(j)
 	}
 }

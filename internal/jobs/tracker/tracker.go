@@ -3,8 +3,8 @@
 //
 // One goroutine, the owner, holds the jobs that are running or not yet written. It does no I/O and waits for nobody.
 // Other goroutines send it functions to run (owner.go), and it starts a goroutine for each piece of I/O that it needs:
-// writing the index (writer.go), reading a job back from it (loader.go), asking minions (probes.go) and reading the
-// job cache (restore.go). docs/architecture.md has the picture.
+// writing the index (writer.go), reading a job back from it (loader.go), asking minions (probes.go), reading the job
+// cache (restore.go) and the inventory (survey.go). docs/architecture.md has the picture.
 //
 // Exported methods may be called from any goroutine. The others run on the owner, unless their comment says otherwise.
 package tracker
@@ -20,6 +20,7 @@ import (
 	"github.com/saltgate/saltgate/api"
 	"github.com/saltgate/saltgate/internal/jobs/inbox"
 	"github.com/saltgate/saltgate/internal/jobs/index"
+	"github.com/saltgate/saltgate/internal/jobs/summary"
 	"github.com/saltgate/saltgate/internal/platform/wake"
 	"github.com/saltgate/saltgate/internal/salt/config"
 	"github.com/saltgate/saltgate/internal/salt/jobcache"
@@ -34,10 +35,20 @@ type Options struct {
 	Index  *index.Index
 	Cache  jobcache.Reader
 	Config *config.Source
+	Bodies summary.Bodies
 	// AskMinions publishes a function under saltgate's own identity. The answers come over the bus.
 	AskMinions func(ctx context.Context, minions []string, fun string, arg ...any) error
+	// AskFleet does that on every minion.
+	AskFleet func(ctx context.Context, fun string, arg ...any) error
 	// Resources reads the fleet's resources.
 	Resources func(context.Context) (*Resources, error)
+	// Unexpected gives the minions that may match a job's target although the master cannot know.
+	Unexpected func(context.Context, normalize.Load) ([]string, error)
+	// Syndics gives the master's syndics. heard are those that the bus has shown.
+	Syndics func(ctx context.Context, heard []string) ([]string, error)
+	// PeerMissedSince reports whether another master of a cluster may have been out of touch after a time.
+	// It must be quick.
+	PeerMissedSince func(time.Time) bool
 	// Streams, Observer and OnReturn are called by the owner, so they must be quick and must not call the tracker.
 	Streams  *Streams
 	Observer Observer
@@ -62,6 +73,8 @@ type Tracker struct {
 
 	deposed wake.Signal
 	used    atomic.Bool
+	// unstoredAt is the time in Unix nanoseconds of the latest return that the master has not stored, or 0.
+	unstoredAt atomic.Int64
 
 	// The rest belongs to the owner.
 
@@ -71,6 +84,12 @@ type Tracker struct {
 	notifier   notifier
 	journal    journal
 	wheelCalls []*wheelCall
+	progress   progress
+	syndics    syndics
+	// unsurveyed are the jobs whose survey has yet to start.
+	unsurveyed []*job
+	// unstored has the time of each recent return that the master has not stored.
+	unstored map[returnKey]time.Time
 	// inParts holds the new jobs of which the job cache has given only a part so far.
 	inParts map[string]bool
 	// probing says that a round of probes is being sent, or has just been.
@@ -100,6 +119,9 @@ func Open(ctx context.Context, o Options) (*Tracker, error) {
 		notifier: newNotifier(o.Observer),
 		journal:  newJournal(),
 		inParts:  map[string]bool{},
+		progress: progress{},
+		syndics:  syndics{heard: map[string]syndic{}},
+		unstored: map[returnKey]time.Time{},
 	}
 	if err := t.resume(ctx); err != nil {
 		return nil, fmt.Errorf("taking up the running jobs: %w", err)
@@ -115,6 +137,8 @@ func (t *Tracker) resume(ctx context.Context) error {
 		if err != nil {
 			t.o.Log.Error("a running job cannot be taken up", "jid", row.JID, "error", err)
 		} else {
+			j.resumed = true
+			t.planSurvey(j, j.Load)
 			t.touch(j)
 		}
 		return true
@@ -157,6 +181,7 @@ func (t *Tracker) ResetUsed() { t.used.Store(false) }
 func (t *Tracker) newJob(jid string) *job {
 	j := emptyJob()
 	j.Load.JID = jid
+	j.begunAt = j.Started()
 	settings := t.o.Config.Current()
 	j.setTimeouts(settings.Timeout, settings.GatherJobTimeout)
 	return j

@@ -13,11 +13,11 @@ import (
 
 // plainSettings are reported as they are. None may hold a secret.
 var plainSettings = []string{
-	"id", "append_domain", "user", "transport", "hash_type", "cluster_id", "cluster_peers",
+	"id", "append_domain", "user", "transport", "cachedir", "hash_type", "cluster_id", "cluster_peers",
 	"request_channel_tries", "rest_timeout",
 
 	"netapi_enable_clients", "netapi_allow_raw_shell", "keep_acl_in_token", "eauth_acl_module", "permissive_acl",
-	"eauth_tokens", "eauth_tokens.cache_driver", "token_expire", "publisher_acl_blacklist",
+	"eauth_tokens", "eauth_tokens.cache_driver", "token_expire", "publisher_acl", "publisher_acl_blacklist",
 
 	"timeout", "gather_job_timeout", "order_masters", "syndic_wait", "failhard", "batch_wait",
 	"job_cache", "job_cache_store_endtime", "master_job_cache", "ext_job_cache", "multi_returner", "runner_returns",

@@ -100,7 +100,7 @@ func TestSaltCacheWitnessesReturns(t *testing.T) {
 		t.Errorf("got %s in place of the stored return", value.JSON(stored))
 	}
 	writeBanks(t, cachedir, map[string]string{"nocache/" + diskJID + ".p": packed(true)})
-	expect(diskJID, "db1", jobcache.CannotTell)
+	expect(diskJID, "db1", jobcache.NotKept)
 
 	witness = jobcache.NewWitness(config.NewSource(parse(t, settings+"\ncache: mmap_cache")))
 	expect(diskJID, "web1", jobcache.CannotTell)

@@ -35,6 +35,8 @@ const (
 	Begun
 	NoReturn
 	NoJob
+	// NotKept means that the job's sender told the master to store none of its returns.
+	NotKept
 )
 
 func (w *Witness) current() *diskCache {
@@ -42,7 +44,7 @@ func (w *Witness) current() *diskCache {
 	if m != w.opened {
 		w.opened, w.cache = m, nil
 		// The masters of a cluster pass each other's events on, and their shared folder may lag behind.
-		stores := value.Truthy(m.Opts.Get("job_cache")) && !value.Truthy(m.Opts.Get("cluster_peers"))
+		stores := value.Truthy(m.Opts.Get("job_cache")) && !m.InCluster()
 		open, onDisk := diskReaders[m.Opts.Text("master_job_cache")]
 		if onDisk && stores && !m.Remote && m.Opts.Text("ext_job_cache") == "" {
 			reader, _ := open(m, normalize.Cache{}) // There is none for a cache that must be read through the master.
@@ -62,8 +64,10 @@ func (w *Witness) Trace(jid, minion string) Trace {
 	switch {
 	case w.Begun(jid, minion):
 		return Begun
-	case absent(c.root), !absent(nocache):
+	case absent(c.root):
 		return CannotTell
+	case !absent(nocache):
+		return NotKept
 	case absent(job):
 		return NoJob
 	}

@@ -129,7 +129,7 @@ type Publication struct {
 	// JID is empty unless a caller of the salt-api dialect chose one.
 	JID string
 	// Options go in the load's kwargs: delimiter, metadata, ret_config, ret_kwargs, module_executors,
-	// executor_opts and nocache. Links drop any other key. It may be nil.
+	// executor_opts, nocache and start_event. Links drop any other key. It may be nil.
 	Options *value.Map
 }
 

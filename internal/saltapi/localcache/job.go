@@ -79,7 +79,7 @@ func (r *read) withDetail(ctx context.Context, shape func(detail *value.Map) any
 	}
 	record, err := r.indexed(ctx, jid)
 	if err == nil {
-		return shape(r.detail(record)), nil
+		return shape(r.detail(ctx, record)), nil
 	} else if !errors.Is(err, errUnanswered) {
 		return nil, err
 	}
@@ -93,8 +93,10 @@ func (r *read) withDetail(ctx context.Context, shape func(detail *value.Map) any
 		record, _, _ = jobcache.Configured(r.config.Current()).Record(stored)
 		record.EndedAt = normalize.ParseJobTime(detail.Text("EndTime"))
 		r.complete(&record.Load)
+		known, _, _, _ := r.index.Load(ctx, jid) // Without it, the job has no owner.
+		record.Load.Owner = known.Owner
 	}
-	return shape(r.detail(record)), nil
+	return shape(r.detail(ctx, record)), nil
 }
 
 // indexed gives a job from the index, as the job cache would have it.
@@ -120,20 +122,16 @@ func (r *read) indexed(ctx context.Context, jid string) (normalize.Record, error
 	return record, nil
 }
 
-// incomplete reports whether the job cache may hold more of a return than the index does.
-func incomplete(ret normalize.Return) bool { return ret.Lost || normalize.Trimmed(ret.Value) }
-
-func (r *read) detail(record normalize.Record) *value.Map {
-	detail := record.Detail()
-	if record.Load.ShowsOtherJobs() && !r.call.Caller.Rights().Full() ||
-		hasPillar(record.Load) && !r.seesPillarOf(record.Load.User) {
-		masked, _ := normalize.MaskPillar(detail)
-		detail, _ = masked.(*value.Map)
-	}
-	return detail
+// incomplete reports whether the job cache may hold another return than the index does.
+func incomplete(ret normalize.Return) bool {
+	return ret.Lost || ret.Unconfirmed || normalize.Trimmed(ret.Value)
 }
 
-func hasPillar(load normalize.Load) bool {
-	_, has := normalize.MaskPillar(load.Arg)
-	return has
+func (r *read) detail(ctx context.Context, record normalize.Record) *value.Map {
+	record = r.index.Visible(ctx, r.call.Caller, record)
+	if !r.seesPillarOf(record.Load.Owner) {
+		masked, _ := normalize.MaskPillar(record.Load.Arg)
+		record.Load.Arg, _ = masked.([]any)
+	}
+	return record.Detail()
 }

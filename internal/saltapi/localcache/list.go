@@ -84,11 +84,11 @@ func (r *read) lastRun(ctx context.Context) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	return value.NewMap(jid, r.detail(record)), nil
+	return value.NewMap(jid, r.detail(ctx, record)), nil
 }
 
 func (r *read) summary(e *entry) json.RawMessage {
-	if e.withoutPillar != nil && !r.seesPillarOf(e.user) {
+	if e.withoutPillar != nil && !r.seesPillarOf(e.owner) {
 		return e.withoutPillar
 	}
 	return e.summary
@@ -131,7 +131,7 @@ func (r *read) entries(ctx context.Context) ([]*entry, error) {
 
 // entry is one job of a listing, encoded once, with what searches look at.
 type entry struct {
-	jid, user          string
+	jid, owner         string
 	functions, targets []string
 	metadata           *value.Map
 	key, summary       json.RawMessage
@@ -142,7 +142,7 @@ type entry struct {
 func newEntry(load normalize.Load, ended time.Time) *entry {
 	summary := load.Summary(ended)
 	e := &entry{
-		jid: load.JID, user: load.User, metadata: load.Metadata,
+		jid: load.JID, owner: load.Owner, metadata: load.Metadata,
 		key: value.SpacedJSON(load.JID), summary: slices.Clone(value.SpacedJSON(summary)),
 		functions: texts(summary.Get("Function")), targets: texts(summary.Get("Target")),
 	}

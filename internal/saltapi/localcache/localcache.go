@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/saltgate/saltgate/api"
+	"github.com/saltgate/saltgate/internal/access/auth"
 	"github.com/saltgate/saltgate/internal/salt/config"
 	"github.com/saltgate/saltgate/internal/salt/link"
 	"github.com/saltgate/saltgate/internal/saltapi/netapi"
@@ -21,6 +22,7 @@ import (
 type Index interface {
 	Current() bool
 	Record(ctx context.Context, jid string) (normalize.Record, error)
+	Visible(ctx context.Context, caller *auth.Caller, record normalize.Record) normalize.Record
 	Loads(ctx context.Context, each func(load normalize.Load, ended time.Time) bool) error
 	Load(ctx context.Context, jid string) (load normalize.Load, ended time.Time, listed bool, err error)
 	Changes(ctx context.Context, since uint64) (jids []string, now uint64, ok bool)
@@ -109,14 +111,14 @@ func (r *read) ask(ctx context.Context, fun string, kwarg *value.Map) (any, erro
 func (r *read) scrub(answer any) any {
 	answer = normalize.ScrubHistory(answer)
 	if !r.call.Caller.Rights().Full() {
-		answer, _ = normalize.MaskPillar(answer)
+		answer = normalize.MaskForOthers(answer)
 	}
 	return answer
 }
 
-// seesPillarOf reports whether the caller may see the inline pillar of a user's jobs.
-func (r *read) seesPillarOf(user string) bool {
-	return user == r.call.Caller.Name || r.call.Caller.Rights().Full()
+// seesPillarOf reports whether the caller may see the inline pillar of an owner's jobs.
+func (r *read) seesPillarOf(owner string) bool {
+	return r.call.Caller.Rights().Full() || r.call.Caller.Owns(owner)
 }
 
 // complete adds the master's id to a runner or wheel job that came from the bus, and reports whether it is known.

@@ -42,7 +42,7 @@ func (c *Client) local(ctx context.Context, caller *auth.Caller, low *value.Map)
 			return nil, err
 		}
 		defer run.Close()
-		details, err = gather(ctx, run, low)
+		details, err = gather(ctx, run, low, c.o.Config().HasSyndics())
 		return bareReturns(details), err
 	})
 	if err != nil || !value.Truthy(low.Get("full_return")) {
@@ -103,15 +103,20 @@ func withoutOthersSecrets(returns *value.Map, job jobs.Request, caller *auth.Cal
 	}
 	clean := normalize.Scrub(returns)
 	if !caller.Rights().Full() {
-		clean, _ = normalize.MaskPillar(clean)
+		clean = normalize.MaskForOthers(clean)
 	}
 	return clean.(*value.Map)
 }
 
 // gather waits for a job, and gives what full_return shows of each minion.
-func gather(ctx context.Context, run *jobs.Run, low *value.Map) (*value.Map, error) {
+// As salt-api does, it waits only for the minions that the master expects, unless syndics may name more.
+func gather(ctx context.Context, run *jobs.Run, low *value.Map, hasSyndics bool) (*value.Map, error) {
 	details := value.NewMap()
-	for {
+	awaited := map[string]bool{}
+	for _, minion := range run.Minions {
+		awaited[minion] = true
+	}
+	for len(awaited) > 0 || hasSyndics {
 		e, err := run.Next(ctx)
 		if errors.Is(err, io.EOF) {
 			break
@@ -120,6 +125,7 @@ func gather(ctx context.Context, run *jobs.Run, low *value.Map) (*value.Map, err
 		}
 		detail := merge(value.NewMap("ret", e.Data.Get("return")), e.Data.Only("out", "retcode", "jid"))
 		details.Set(e.Data.Text("id"), detail)
+		delete(awaited, e.Data.Text("id"))
 	}
 	explain := value.Truthy(low.Get("expect_minions")) || value.Truthy(low.Get("show_timeout")) ||
 		value.Truthy(low.Get("verbose"))

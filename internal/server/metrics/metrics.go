@@ -42,7 +42,9 @@ func New() *Metrics {
 	}, []string{"kind", "status"})
 	// A series that appears with its first job would hide that job from increase().
 	for _, kind := range []api.JobKind{api.KindLocal, api.KindRunner, api.KindWheel} {
-		for _, status := range []api.JobStatus{api.JobSucceeded, api.JobFailed, api.JobIncomplete, api.JobUnknown} {
+		for _, status := range []api.JobStatus{
+			api.JobSucceeded, api.JobFailed, api.JobKilled, api.JobIncomplete, api.JobUnknown,
+		} {
 			m.jobs.WithLabelValues(string(kind), string(status))
 		}
 	}

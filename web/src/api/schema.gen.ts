@@ -1108,6 +1108,8 @@ export interface components {
              * @description `reconciled_at` is when the latest whole pass ended.
              */
             reconciled_at: string | null;
+            /** @description `returns_unstored` says that the master has lately announced a return that it did not store. */
+            returns_unstored: boolean;
             /**
              * Format: int64
              * @description `skipped` counts the records of the job cache that could not be decoded.
@@ -1120,6 +1122,11 @@ export interface components {
             /** @description `arg` lists the positional arguments, with secrets masked. With several functions it has a list for each. */
             arg: unknown;
             counts: components["schemas"]["JobCounts"];
+            /**
+             * Format: double
+             * @description `duration_ms` is how long the job took. Of salt-call and schedules, Salt tells only how long their states took.
+             */
+            duration_ms: number | null;
             /**
              * Format: date-time
              * @description `ended_at` is the time of the last return. It is null while the job runs.
@@ -1137,6 +1144,13 @@ export interface components {
              * @example 20270102015759174516
              */
             jid: string;
+            /** Format: date-time */
+            killed_at: string | null;
+            /**
+             * @description `killed_by` and `killed_at` tell of the first kill that a minion confirmed.
+             * @example admin
+             */
+            killed_by: string | null;
             kind: components["schemas"]["JobKind"];
             /** @description `kwarg` maps the keyword arguments, with secrets masked. */
             kwarg: unknown;
@@ -1147,6 +1161,15 @@ export interface components {
             parent_jid: string | null;
             /** @description `returns` is the first page of returns. Only the answer to a request with wait has it. */
             returns?: components["schemas"]["ReturnList"];
+            /**
+             * @description `schedule` names the entry of a schedule that ran the job.
+             * @example nightly
+             */
+            schedule: string | null;
+            /** @description `silent_syndics` names the syndics that gave no sign of life, so that minions below them may have missed the job. */
+            silent_syndics: string[];
+            /** @description `source` is what started the job, or null if Salt does not tell. */
+            source: components["schemas"]["JobSource"] | null;
             /** Format: date-time */
             started_at: string | null;
             status: components["schemas"]["JobStatus"];
@@ -1159,8 +1182,10 @@ export interface components {
             tgt: string | null;
             /** @example glob */
             tgt_type: string | null;
+            /** @description `unconfirmed` says that at least one return is unconfirmed. */
+            unconfirmed: boolean;
             /**
-             * @description `user` is the job's owner.
+             * @description `user` is the name under which the master recorded the job.
              * @example admin
              */
             user: string | null;
@@ -1173,6 +1198,8 @@ export interface components {
             expected: number | null;
             /** Format: int64 */
             failed: number;
+            /** Format: int64 */
+            killed: number;
             /** Format: int64 */
             no_response: number;
             /** Format: int64 */
@@ -1225,6 +1252,8 @@ export interface components {
             /** @description `wait` delays the answer until the job is over, and adds the first page of its returns. */
             wait?: boolean;
         };
+        /** @enum {string} */
+        JobSource: "api" | "cli" | "salt-call" | "schedule" | "reactor" | "orchestration";
         JobStats: {
             /** @description `buckets` cover the period without gaps, oldest first. */
             buckets: components["schemas"]["StatsBucket"][];
@@ -1232,7 +1261,7 @@ export interface components {
             total: components["schemas"]["StatusCounts"];
         };
         /** @enum {string} */
-        JobStatus: "running" | "succeeded" | "failed" | "incomplete" | "unknown";
+        JobStatus: "running" | "succeeded" | "failed" | "killed" | "incomplete" | "unknown";
         Key: {
             /** @description `fingerprint` is what `salt-call --local key.finger` prints on the minion. It is null if the key cannot be read. */
             fingerprint: string | null;
@@ -1558,7 +1587,7 @@ export interface components {
             wait?: boolean;
         };
         /** @enum {string} */
-        RerunScope: "all" | "failed" | "silent";
+        RerunScope: "all" | "failed" | "silent" | "unknown" | "killed";
         Resource: {
             /** @description `grains` maps the cached grains. It is null if they are not known, or the caller may not read them. */
             grains: unknown;
@@ -1599,15 +1628,19 @@ export interface components {
             status: components["schemas"]["ReturnStatus"];
             /** @description `truncated` says that Salt cut the value, or a part of it, to VALUE_TRIMMED, and that no whole copy was found. */
             truncated: boolean;
+            /** @description `unconfirmed` says that only the event bus shows the return, so a minion could have forged it. It never succeeds. */
+            unconfirmed: boolean;
             /** @description `value` is what the function returned. */
             value: unknown;
+            /** @description `withheld` says that the value is masked, because it holds pillar or secrets that the caller may not read. */
+            withheld: boolean;
         };
         ReturnError: {
             kind: components["schemas"]["ReturnErrorKind"];
             message: string;
         };
         /** @enum {string} */
-        ReturnErrorKind: "state_failed" | "render_error" | "busy" | "unknown_function" | "invalid_arguments" | "exception" | "retcode" | "no_key" | "no_return";
+        ReturnErrorKind: "state_failed" | "render_error" | "busy" | "unknown_function" | "invalid_arguments" | "exception" | "retcode" | "no_key" | "killed" | "no_return";
         ReturnGroup: {
             /**
              * Format: int64
@@ -1648,7 +1681,7 @@ export interface components {
             next_cursor: string | null;
         };
         /** @enum {string} */
-        ReturnStatus: "pending" | "succeeded" | "failed" | "no_response" | "unknown";
+        ReturnStatus: "pending" | "succeeded" | "failed" | "no_response" | "unknown" | "killed";
         Rollout: {
             /** @description `arg` lists the positional arguments, with secrets masked. */
             arg: unknown;
@@ -1754,7 +1787,7 @@ export interface components {
             wait?: boolean;
         };
         /** @enum {string} */
-        RolloutStatus: "running" | "succeeded" | "failed" | "incomplete" | "unknown" | "cancelled" | "needs_login";
+        RolloutStatus: "running" | "succeeded" | "failed" | "killed" | "incomplete" | "unknown" | "cancelled" | "needs_login";
         RolloutSummary: {
             /** @description `arg` lists the positional arguments, with secrets masked. */
             arg: unknown;
@@ -1860,6 +1893,8 @@ export interface components {
             failed: number;
             /** Format: int64 */
             incomplete: number;
+            /** Format: int64 */
+            killed: number;
             /** Format: int64 */
             running: number;
             /** Format: int64 */
@@ -3146,15 +3181,17 @@ export interface operations {
         parameters: {
             query?: {
                 /** @description Jobs of any of these statuses */
-                status?: ("running" | "succeeded" | "failed" | "incomplete" | "unknown")[];
+                status?: ("running" | "succeeded" | "failed" | "killed" | "incomplete" | "unknown")[];
                 /** @description Jobs of this kind */
                 kind?: "local" | "runner" | "wheel";
                 /** @description Jobs of this function, in which * stands for any text */
                 fun?: string;
-                /** @description Jobs of this owner */
+                /** @description Jobs that the master recorded under this name */
                 user?: string;
                 /** @description Jobs that this minion answered or should have */
                 minion?: string;
+                /** @description With minion: jobs in which that minion has this status */
+                minion_status?: "pending" | "succeeded" | "failed" | "killed" | "no_response" | "unknown";
                 /** @description Jobs that this orchestration started */
                 parent_jid?: string;
                 /** @description Jobs whose metadata has each of these entries, given as key=value */
@@ -3394,15 +3431,17 @@ export interface operations {
                 /** @description The file's format */
                 format: "csv" | "ndjson";
                 /** @description Jobs of any of these statuses */
-                status?: ("running" | "succeeded" | "failed" | "incomplete" | "unknown")[];
+                status?: ("running" | "succeeded" | "failed" | "killed" | "incomplete" | "unknown")[];
                 /** @description Jobs of this kind */
                 kind?: "local" | "runner" | "wheel";
                 /** @description Jobs of this function, in which * stands for any text */
                 fun?: string;
-                /** @description Jobs of this owner */
+                /** @description Jobs that the master recorded under this name */
                 user?: string;
                 /** @description Jobs that this minion answered or should have */
                 minion?: string;
+                /** @description With minion: jobs in which that minion has this status */
+                minion_status?: "pending" | "succeeded" | "failed" | "killed" | "no_response" | "unknown";
                 /** @description Jobs that this orchestration started */
                 parent_jid?: string;
                 /** @description Jobs whose metadata has each of these entries, given as key=value */
@@ -3582,7 +3621,7 @@ export interface operations {
         parameters: {
             query?: {
                 /** @description Only groups of this status */
-                status?: "pending" | "succeeded" | "failed" | "no_response" | "unknown";
+                status?: "pending" | "succeeded" | "failed" | "killed" | "no_response" | "unknown";
                 /** @description Only minions whose id holds this text, in any letter case */
                 minion?: string;
                 /** @description The most items in a page */
@@ -3938,7 +3977,7 @@ export interface operations {
         parameters: {
             query?: {
                 /** @description Only returns of this status */
-                status?: "pending" | "succeeded" | "failed" | "no_response" | "unknown";
+                status?: "pending" | "succeeded" | "failed" | "killed" | "no_response" | "unknown";
                 /** @description Only the returns of the group with this id */
                 group?: string;
                 /** @description With false, value is null and states are left out */
@@ -5921,7 +5960,7 @@ export interface operations {
                 kind?: "local" | "runner" | "wheel";
                 /** @description Jobs of this function, in which * stands for any text */
                 fun?: string;
-                /** @description Jobs of this owner */
+                /** @description Jobs that the master recorded under this name */
                 user?: string;
                 /** @description Also saltgate's own calls, job lookups and saltutil.find_job */
                 housekeeping?: boolean;

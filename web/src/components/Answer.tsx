@@ -8,12 +8,13 @@ import { Value } from "./Value";
 /** What it means that there is no answer to show. */
 export const absences: Partial<Record<Schemas["ReturnStatus"], string>> = {
   pending: "No answer yet.",
-  no_response: "Neither answered nor said that it was working. The job may still have run there.",
+  no_response: "Did not answer, and nothing says that it got the job.",
+  killed: "The job was killed before it answered.",
 };
 
 /** One return: why it failed, and its state run or its value. */
 export function Answer({ of }: { of: Schemas["Return"] }) {
-  const { status, error, value, states, truncated } = of;
+  const { status, error, value, states, truncated, unconfirmed, withheld } = of;
   const absence = absences[status];
   if (absence) return <p class="muted">{error?.message ?? absence}</p>;
   return (
@@ -26,7 +27,13 @@ export function Answer({ of }: { of: Schemas["Return"] }) {
           </div>
         </div>
       )}
-      {status === "unknown" && <Notice tone="warn">The job cache does not say whether this succeeded.</Notice>}
+      {unconfirmed && (
+        <Notice tone="warn">The master did not store this answer, so another minion could have made it up.</Notice>
+      )}
+      {status === "unknown" && !unconfirmed && (
+        <Notice tone="warn">The job may have run, or may yet. Salt does not say how that went.</Notice>
+      )}
+      {withheld && <Notice tone="warn">This answer holds pillar or secrets that you may not read.</Notice>}
       {truncated && (
         <Notice tone="warn">
           Salt cut this answer, as it is larger than max_event_size on the minion or the master, and no whole copy was

@@ -6,7 +6,7 @@ export type Tone = "ok" | "bad" | "warn" | "info" | "change" | "neutral";
 const statusesByTone: Record<Exclude<Tone, "neutral">, string[]> = {
   ok: ["succeeded", "ok", "compliant", "accepted"],
   bad: ["failed", "rejected", "denied", "refused"],
-  warn: ["incomplete", "no_response", "silent", "needs_login", "skipped"],
+  warn: ["incomplete", "killed", "no_response", "silent", "needs_login", "skipped"],
   info: ["running", "pending"],
   change: ["changed", "would_change", "drifted"],
 };

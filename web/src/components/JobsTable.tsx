@@ -26,9 +26,10 @@ export function argumentsOf({ arg, kwarg }: Pick<Job, "arg" | "kwarg">): string 
 }
 
 /** A job's minions by outcome, in the order in which a bar shows them. */
-export const outcomesOf = ({ succeeded, failed, no_response, unknown, pending }: Schemas["JobCounts"]) => ({
+export const outcomesOf = ({ succeeded, failed, killed, no_response, unknown, pending }: Schemas["JobCounts"]) => ({
   succeeded,
   failed,
+  killed,
   no_response,
   unknown,
   pending,
@@ -41,9 +42,12 @@ export const pollWhileRunning = (jobs: Job[] = []) => jobs.some((job) => job.sta
 export function Elapsed({ job }: { job: Job }) {
   const running = job.status === "running";
   const now = useNow(running ? 1000 : 3_600_000);
-  const end = running ? now : job.ended_at && Date.parse(job.ended_at);
-  return job.started_at && end ? duration(end - Date.parse(job.started_at)) : <Unknown />;
+  const ms = running && job.started_at ? now - Date.parse(job.started_at) : job.duration_ms;
+  return ms === null ? <Unknown /> : duration(ms);
 }
+
+/** What started a job, such as "schedule nightly". */
+export const sourceOf = ({ source, schedule }: Job) => source && [source, schedule].filter(Boolean).join(" ");
 
 export function Outcome({ counts }: Pick<Job, "counts">) {
   return (
@@ -72,7 +76,7 @@ const columns = {
   call: { title: "Function", link: true, cell: (job) => <Call {...job} /> },
   target: { title: "Target", phoneWidth: 0, cell: (job) => <Target {...job} /> },
   outcome: { title: "Succeeded", width: 170, phoneWidth: 0, cell: (job) => <Outcome {...job} /> },
-  user: { title: "User", width: 110, phoneWidth: 0, cell: (job) => job.user ?? <Unknown /> },
+  user: { title: "User", width: 110, phoneWidth: 0, cell: (job) => job.user ?? sourceOf(job) ?? <Unknown /> },
   took: { title: "Took", width: 104, phoneWidth: 0, right: true, cell: (job) => <Elapsed job={job} /> },
   started: { title: "Started", width: 104, phoneWidth: 96, right: true, cell: (job) => <Time at={job.started_at} /> },
 } satisfies Record<string, Column<Job>>;

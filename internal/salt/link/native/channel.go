@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"net"
 	"os"
 	"time"
 
@@ -45,7 +46,7 @@ func (l *Link) exchange(ctx context.Context, k kind, timeout time.Duration, load
 		return nil, err
 	}
 	defer func() { l.inFlight.Leave(err == nil) }()
-	c, err := l.send(ctx, timeout, value.NewMap("enc", "clear", "load", load, "version", int64(release.ProtocolVersion)))
+	c, err := l.send(ctx, timeout, clearEnvelope(load))
 	if err != nil {
 		return nil, unreachable(err)
 	}
@@ -67,6 +68,10 @@ func (l *Link) exchange(ctx context.Context, k kind, timeout time.Duration, load
 		return nil, protocol.Unknown(plainCause(err))
 	}
 	return nil, unreachable(plainCause(err))
+}
+
+func clearEnvelope(load *value.Map) *value.Map {
+	return value.NewMap("enc", "clear", "load", load, "version", int64(release.ProtocolVersion))
 }
 
 // send gives the connection on which the reply will come. After an error the master has no request.
@@ -99,10 +104,15 @@ func (l *Link) connect(ctx context.Context) (*connection, error) {
 	if err != nil {
 		return nil, err
 	}
+	return greet(ctx, m.Transport, socket)
+}
+
+// greet closes the socket if it fails.
+func greet(ctx context.Context, transport string, socket net.Conn) (*connection, error) {
 	handshake, cancel := context.WithTimeout(ctx, dialTimeout)
 	defer cancel()
 	stopTimeout := context.AfterFunc(handshake, func() { socket.Close() })
-	frames, err := openFraming(m.Transport, socket)
+	frames, err := openFraming(transport, socket)
 	inTime := stopTimeout()
 	if !inTime {
 		return nil, errors.New("it accepts connections and does not greet them")

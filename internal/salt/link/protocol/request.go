@@ -45,7 +45,7 @@ func AddLogin(fields *value.Map, as link.Identity) {
 }
 
 var publishOptions = []string{
-	"delimiter", "metadata", "ret_config", "ret_kwargs", "module_executors", "executor_opts", "nocache",
+	"delimiter", "metadata", "ret_config", "ret_kwargs", "module_executors", "executor_opts", "nocache", "start_event",
 }
 
 // PublishFields gives the fields of a publication, and apart from them its allowed options.

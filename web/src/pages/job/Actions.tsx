@@ -15,8 +15,9 @@ import type { Job } from "./queries";
 type Scope = Schemas["RerunScope"];
 
 function reach({ counts }: Job, scope: Scope): number {
-  const { succeeded, failed, no_response, unknown } = counts;
-  return { failed, silent: no_response, all: succeeded + failed + no_response + unknown }[scope];
+  const { succeeded, failed, killed, no_response, unknown } = counts;
+  const all = succeeded + failed + killed + no_response + unknown;
+  return { failed, killed, silent: no_response, unknown, all }[scope];
 }
 
 export function Actions({ job }: { job: Job }) {
@@ -26,7 +27,8 @@ export function Actions({ job }: { job: Job }) {
   const local = job.kind === "local";
   const running = job.status === "running";
   const mayRun = can[`run_${job.kind}`] && job.fun !== null;
-  const scopes = (local ? (["failed", "silent", "all"] as const) : (["all"] as const)).filter(
+  const madeUp = !local && job.unconfirmed;
+  const scopes = (local ? (["failed", "killed", "silent", "unknown", "all"] as const) : (["all"] as const)).filter(
     (on) => reach(job, on) > 0,
   );
   return (
@@ -38,6 +40,7 @@ export function Actions({ job }: { job: Job }) {
       )}
       {mayRun &&
         !running &&
+        !madeUp &&
         scopes.map((scope) => (
           <Button key={scope} icon={RotateCw} onClick={() => setAsking(scope)}>
             {scope === "all" ? "Rerun" : `Rerun on ${count(reach(job, scope))} ${scope}`}
@@ -60,7 +63,7 @@ export function Actions({ job }: { job: Job }) {
 function Kill({ job, onClose }: { job: Job; onClose: () => void }) {
   const kill = async () => {
     await api.POST("/jobs/{jid}/kill", { params: { path: { jid: job.jid } } });
-    toast("The kill was sent. Minions that confirm it will show as no response.");
+    toast("The kill was sent. Minions that confirm it will show as killed.");
   };
   const confirm = `Kill on ${plural(job.counts.pending, "minion")}`;
   return (
@@ -73,7 +76,9 @@ function Kill({ job, onClose }: { job: Job; onClose: () => void }) {
 const whom: Record<Scope, string> = {
   all: "the minions of this job, and on no other that fits its target now",
   failed: "the minions on which it failed",
-  silent: "the minions that did not answer, where it may have run already",
+  killed: "the minions on which it was killed, where a part of it has run",
+  silent: "the minions that did not answer, and gave no sign of having got it",
+  unknown: "the minions whose outcome is unknown, where it may have run already",
 };
 
 function Rerun({ job, on, onClose }: { job: Job; on: Scope; onClose: () => void }) {
@@ -86,7 +91,7 @@ function Rerun({ job, on, onClose }: { job: Job; on: Scope; onClose: () => void 
     go(jobPath(jid));
   };
   // A silent minion is left out if it has no key, or may never have fitted the target.
-  const upTo = on !== "failed" && job.counts.no_response > 0 ? "up to " : "";
+  const upTo = on === "unknown" || ((on === "silent" || on === "all") && job.counts.no_response > 0) ? "up to " : "";
   const local = job.kind === "local";
   const confirm = local ? `Run on ${upTo}${plural(reach(job, on), "minion")}` : "Run on the master";
   return (

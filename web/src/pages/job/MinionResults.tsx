@@ -8,7 +8,7 @@ import { label, plural } from "../../lib/format";
 import { useGroupRows } from "./GroupRow";
 import { type Group, type GroupFilter, type Job, useGroups } from "./queries";
 
-export const statuses = ["failed", "no_response", "unknown", "succeeded", "pending"] as const;
+export const statuses = ["failed", "killed", "no_response", "unknown", "succeeded", "pending"] as const;
 const groupKey = (group: Group) => group.id;
 
 interface MinionResultsProps {

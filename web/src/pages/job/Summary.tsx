@@ -2,7 +2,7 @@ import type { ComponentChildren } from "preact";
 import { Link } from "wouter-preact";
 import { Badge, Status } from "../../components/Badge";
 import { CopyButton } from "../../components/Button";
-import { argumentsOf, Elapsed, outcomesOf } from "../../components/JobsTable";
+import { argumentsOf, Elapsed, outcomesOf, sourceOf } from "../../components/JobsTable";
 import { Meter } from "../../components/Meter";
 import { Card, Facts } from "../../components/Page";
 import { Time, Unknown } from "../../components/Time";
@@ -25,8 +25,15 @@ export function Summary({ job }: { job: Job }) {
       ),
     Arguments: args !== "" && <Code text={args} />,
     User: user ? <Link href={withParams("/jobs", { user })}>{user}</Link> : <Unknown />,
+    Source: sourceOf(job),
     Started: <Time at={job.started_at} exact />,
     [job.status === "running" ? "Running for" : "Took"]: <Elapsed job={job} />,
+    Killed: job.killed_at && (
+      <>
+        <Time at={job.killed_at} exact /> by {job.killed_by ?? "an unknown user"}
+      </>
+    ),
+    "Silent syndics": job.silent_syndics.length > 0 && <Code text={job.silent_syndics.join(", ")} />,
     "Job id": <Code text={jid} copy />,
     Orchestration: parent_jid && <Link href={jobPath(parent_jid)}>{parent_jid}</Link>,
     Rollout: typeof rollout === "string" && <Link href={rolloutPath(rollout)}>All waves</Link>,

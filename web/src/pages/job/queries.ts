@@ -12,7 +12,8 @@ export const useJob = (jid: string) =>
   useQuery({
     queryKey: ["jobs", "one", jid],
     queryFn: ({ signal }) => body(api.GET("/jobs/{jid}", { params: { path: { jid } }, signal })),
-    refetchInterval: ({ state: { data } }) => (data?.status === "running" ? 1000 : !!data?.counts.no_response && 5000),
+    refetchInterval: ({ state: { data } }) =>
+      data?.status === "running" ? 1000 : !!(data?.counts.no_response || data?.counts.unknown) && 5000,
   });
 
 /** Changes whenever a job's returns have. */

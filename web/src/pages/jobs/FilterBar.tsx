@@ -11,6 +11,7 @@ const statuses = [
   ["running", "Running"],
   ["succeeded", "Succeeded"],
   ["failed", "Failed"],
+  ["killed", "Killed"],
   ["incomplete", "Incomplete"],
   ["unknown", "Unknown"],
 ] as const;

@@ -1,7 +1,7 @@
 import { useQuery } from "@tanstack/preact-query";
 import { Link } from "wouter-preact";
 import { api, body, type Schemas } from "../../api/client";
-import { Answer } from "../../components/Answer";
+import { Answer, absences } from "../../components/Answer";
 import { Status } from "../../components/Badge";
 import { Call } from "../../components/JobsTable";
 import { Card } from "../../components/Page";
@@ -17,7 +17,8 @@ async function lastStateRun(minion: string, signal: AbortSignal) {
   for (const job of items.filter(({ fun }) => runsStates.test(fun ?? ""))) {
     const params = { path: { jid: job.jid, minion } };
     const answer = await body(api.GET("/jobs/{jid}/returns/{minion}", { params, signal }));
-    if (answer.status !== "pending" && answer.status !== "no_response") return { job, answer };
+    const unanswered = absences[answer.status] || (answer.status === "unknown" && answer.value === null);
+    if (!unanswered) return { job, answer };
   }
   return null;
 }

@@ -48,7 +48,7 @@ function Totals({ total, buckets }: Schemas["JobStats"]) {
     "failed",
     "incomplete",
     "running",
-    ...(total.unknown ? (["unknown"] as const) : []),
+    ...(["killed", "unknown"] as const).filter((status) => total[status] > 0),
   ] as const;
   return (
     <div class="totals">

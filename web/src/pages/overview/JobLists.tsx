@@ -29,7 +29,7 @@ export function RunningJobs() {
 }
 
 export function RecentFailures() {
-  const status: Schemas["JobStatus"][] = ["failed", "incomplete"];
+  const status: Schemas["JobStatus"][] = ["failed", "killed", "incomplete"];
   const query = useLatest(status, 8);
   const empty = <Empty icon={CircleCheck} title="No job in the history has failed" />;
   return (

@@ -5,7 +5,7 @@ import { toneOf } from "../../components/Badge";
 type Bucket = Schemas["StatsBucket"];
 
 /** The statuses from the bottom of a bar to its top. Failures sit on the axis, where they are easiest to compare. */
-export const stacked = ["failed", "incomplete", "unknown", "succeeded", "running"] as const;
+export const stacked = ["failed", "killed", "incomplete", "unknown", "succeeded", "running"] as const;
 
 export const bucketMs = (buckets: Bucket[]) =>
   Date.parse(buckets[1]?.start ?? "") - Date.parse(buckets[0]?.start ?? "");
