@@ -101,10 +101,10 @@ func TestDoctorFindsMistakesInTheMastersConfiguration(t *testing.T) {
 			"warning files in base, the master has not cloned the gitfs remote",
 		},
 		"fileserver_backend: [roots, hgfs]\nkeep_acl_in_token: True": {
-			unreadBackend, "problem eauth under keep_acl_in_token .* login by file none of its rights",
+			"problem eauth under keep_acl_in_token .* login by file none of its rights", unreadBackend,
 		},
 		"external_auth: {ldap: {ann: [{'ldap(OU=web)': [test.ping]}]}}\neauth_acl_module: own": {
-			`warning eauth .*rights on ldap\(`, `warning eauth .*eauth_acl_module`,
+			`warning eauth .*eauth_acl_module`, `warning eauth .*rights on ldap\(`,
 		},
 		"timeout: [": {
 			"problem master .*lab.conf.* to mend: Correct the master's configuration",
