@@ -229,3 +229,35 @@ func BenchmarkTenThousandStreams(b *testing.B) {
 		delivered.Wait()
 	}
 }
+
+func TestStreamsThatAreBehindTakeTurns(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		bus := newBus()
+		streams := make([]*Subscription, 3*groupSize())
+		for i := range streams {
+			streams[i] = bus.Subscribe()
+			defer streams[i].Close()
+		}
+		for range 2 * maxBatch {
+			feed{bus}.Event(link.Event{Tag: "a"})
+		}
+		bus.heard.waking = true // No stream is woken until all are waiting.
+		var writing atomic.Int64
+		for _, stream := range streams {
+			go func() {
+				if _, err := stream.Next(t.Context()); err == nil {
+					writing.Add(1) // It never comes back for more, like one whose client has stopped reading.
+				}
+			}()
+		}
+		synctest.Wait()
+		go bus.heard.wake()
+		for groups := 1; groups <= 3; groups++ {
+			synctest.Wait()
+			if got, want := int(writing.Load()), groups*groupSize(); got != want {
+				t.Errorf("%d streams have had their turn, want %d", got, want)
+			}
+			time.Sleep(maxWork)
+		}
+	})
+}
