@@ -21,7 +21,8 @@ const (
 	// as Sweep may have removed some of them, and the rest would pass for the whole.
 	ofLiveJob = `seq = $1 AND EXISTS (SELECT 1 FROM jobs WHERE jobs.seq = $1)`
 
-	returnColumns = `minion, status, predicted, truncated, unconfirmed, body IS NOT NULL, `
+	// SQLite would load the whole body for a plain test of whether it is null, but does not for its length.
+	returnColumns = `minion, status, predicted, truncated, unconfirmed, LENGTH(body) IS NOT NULL, `
 	// wholeColumns and briefColumns follow returnColumns. The second reads the outline instead of a body that has one.
 	wholeColumns = `size, LENGTH(body), body, NULL`
 	briefColumns = `size, LENGTH(body), CASE WHEN outline IS NULL THEN body END, outline`

@@ -30,6 +30,9 @@ func (x *Index) inSteps(ctx context.Context, step func(*store.Tx) (done bool, er
 		if err != nil {
 			return err
 		}
+		if !done {
+			x.db.Checkpoint(ctx)
+		}
 	}
 	return nil
 }

@@ -73,5 +73,13 @@ func (db *DB) Lane(name string) *DB {
 // Check fails while the database is down, full, damaged or locked by another program. It takes about a second at most.
 func (db *DB) Check(ctx context.Context) error { return db.check(ctx) }
 
+// Checkpoint copies SQLite's write-ahead log into the file, while writers go on. Long background work calls it
+// between transactions. Otherwise the commit that fills the log would do it, and hold up every other writer.
+func (db *DB) Checkpoint(ctx context.Context) {
+	if file, ok := db.engine.(*sqlite); ok && !file.health.damaged.Load() {
+		_, _ = file.readers.ExecContext(ctx, `PRAGMA wal_checkpoint(PASSIVE)`) // What it leaves, a later commit copies.
+	}
+}
+
 // Close waits for running queries and closes the database.
 func (db *DB) Close() error { return db.close() }
