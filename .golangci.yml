@@ -76,7 +76,7 @@ linters:
             - { pkg: github.com/saltgate/saltgate/internal/hub, desc: it lies above this layer }
             - { pkg: github.com/saltgate/saltgate/internal/saltapi, desc: it lies above this layer }
         layer-events:
-          files: ["**/internal/events/**", "**/internal/states/**", "!$test"]
+          files: ["**/internal/events/**", "**/internal/states/**", "**/internal/inspect/**", "!$test"]
           deny:
             - { pkg: github.com/saltgate/saltgate/internal/cli, desc: it lies above this layer }
             - { pkg: github.com/saltgate/saltgate/internal/server, desc: it lies above this layer }
@@ -93,6 +93,7 @@ linters:
             - { pkg: github.com/saltgate/saltgate/internal/automation, desc: it lies above this layer }
             - { pkg: github.com/saltgate/saltgate/internal/events, desc: it lies above this layer }
             - { pkg: github.com/saltgate/saltgate/internal/states, desc: it lies above this layer }
+            - { pkg: github.com/saltgate/saltgate/internal/inspect, desc: it lies above this layer }
         layer-fleet:
           files: ["**/internal/fleet/**", "**/internal/files/**", "**/internal/access/**", "!$test"]
           deny:
@@ -103,6 +104,7 @@ linters:
             - { pkg: github.com/saltgate/saltgate/internal/automation, desc: it lies above this layer }
             - { pkg: github.com/saltgate/saltgate/internal/events, desc: it lies above this layer }
             - { pkg: github.com/saltgate/saltgate/internal/states, desc: it lies above this layer }
+            - { pkg: github.com/saltgate/saltgate/internal/inspect, desc: it lies above this layer }
             - { pkg: github.com/saltgate/saltgate/internal/jobs, desc: it lies above this layer }
         layer-salt:
           files: ["**/internal/salt/**", "!$test"]
@@ -114,6 +116,7 @@ linters:
             - { pkg: github.com/saltgate/saltgate/internal/automation, desc: it lies above this layer }
             - { pkg: github.com/saltgate/saltgate/internal/events, desc: it lies above this layer }
             - { pkg: github.com/saltgate/saltgate/internal/states, desc: it lies above this layer }
+            - { pkg: github.com/saltgate/saltgate/internal/inspect, desc: it lies above this layer }
             - { pkg: github.com/saltgate/saltgate/internal/jobs, desc: it lies above this layer }
             - { pkg: github.com/saltgate/saltgate/internal/fleet, desc: it lies above this layer }
             - { pkg: github.com/saltgate/saltgate/internal/files, desc: it lies above this layer }
@@ -128,6 +131,7 @@ linters:
             - { pkg: github.com/saltgate/saltgate/internal/automation, desc: it lies above this layer }
             - { pkg: github.com/saltgate/saltgate/internal/events, desc: it lies above this layer }
             - { pkg: github.com/saltgate/saltgate/internal/states, desc: it lies above this layer }
+            - { pkg: github.com/saltgate/saltgate/internal/inspect, desc: it lies above this layer }
             - { pkg: github.com/saltgate/saltgate/internal/jobs, desc: it lies above this layer }
             - { pkg: github.com/saltgate/saltgate/internal/fleet, desc: it lies above this layer }
             - { pkg: github.com/saltgate/saltgate/internal/files, desc: it lies above this layer }

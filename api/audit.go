@@ -22,6 +22,7 @@ const (
 	AuditRolloutResume    AuditAction = "rollout_resume"    // A rollout was resumed.
 	AuditTokenCreate      AuditAction = "token_create"      // A new API token.
 	AuditTokenRevoke      AuditAction = "token_revoke"      // An API token was revoked.
+	AuditPillarReveal     AuditAction = "pillar_reveal"     // A minion's pillar was read with its values.
 	AuditRetentionShorten AuditAction = "retention_shorten" // A start with a shorter retention than the stored one.
 	AuditRequest          AuditAction = "request"           // Any other request that was refused for its login or its rights.
 )

@@ -36,11 +36,12 @@ type RerunScope string
 
 // The scopes of a rerun.
 const (
-	RerunAll     RerunScope = "all"     // Every minion that was expected or that answered.
-	RerunFailed  RerunScope = "failed"  // Those that failed.
-	RerunSilent  RerunScope = "silent"  // Those that gave no response, and of which nothing says that they got the job.
-	RerunUnknown RerunScope = "unknown" // Those that may have run the job already.
-	RerunKilled  RerunScope = "killed"  // Those on which it was killed.
+	RerunAll            RerunScope = "all"              // Every minion that was expected or that answered.
+	RerunFailed         RerunScope = "failed"           // Those that failed.
+	RerunSilent         RerunScope = "silent"           // Those that gave no response, and of which nothing says that they got the job.
+	RerunFailedOrSilent RerunScope = "failed_or_silent" // Those of both failed and silent.
+	RerunUnknown        RerunScope = "unknown"          // Those that may have run the job already.
+	RerunKilled         RerunScope = "killed"           // Those on which it was killed.
 )
 
 // RerunRequest asks for a job to run again, as the caller.
@@ -49,4 +50,28 @@ type RerunRequest struct {
 	On RerunScope `json:"on"`
 	// Wait delays the answer until the new job is over, and adds the first page of its returns.
 	Wait bool `json:"wait,omitempty"`
+}
+
+// The keys of a job's metadata under which a client may keep what its user typed, when it sends the minions' ids.
+// A rerun leaves them out, as it has a target of its own.
+const (
+	TypedTargetKey     = "typed_target"
+	TypedTargetTypeKey = "typed_tgt_type"
+)
+
+// JobActions says what is worth offering the caller for a job. The master has the last word.
+type JobActions struct {
+	// Kill is true if the job is running, and the caller may kill it on all its minions.
+	Kill bool `json:"kill"`
+	// Rerun lists the scopes that select a minion, and on all of whose minions the caller may rerun the job.
+	Rerun []RerunOffer `json:"rerun"`
+	// RunFunction is true if the caller may run the job's function somewhere, with some arguments.
+	RunFunction bool `json:"run_function"`
+}
+
+// RerunOffer is one way to run a job again.
+type RerunOffer struct {
+	On RerunScope `json:"on"`
+	// Minions counts those that it would be sent to. A runner or wheel job has one: the master.
+	Minions int `json:"minions"`
 }

@@ -40,4 +40,6 @@ type KeyRequest struct {
 	Status string `json:"status" enums:"accepted,rejected"`
 	// Fingerprint, if given, must be the key's, or nothing changes. A denied key needs it.
 	Fingerprint *string `json:"fingerprint,omitempty"`
+	// FromStatus, if given, must be the key's status now, or nothing changes.
+	FromStatus KeyStatus `json:"from_status,omitempty"`
 }

@@ -33,6 +33,8 @@ const (
 	// MaxMetadataFilters and MaxFunFilterLength bound a search of the job history.
 	MaxMetadataFilters = 8
 	MaxFunFilterLength = 200
+	// MaxNameFilterBytes bounds a filter by user, minion or address.
+	MaxNameFilterBytes = 8 << 10
 	// MaxEventFilters and MaxEventFilterLength bound a stream's filters together, as they are tried on every event.
 	MaxEventFilters      = 100
 	MaxEventFilterLength = 1024

@@ -42,8 +42,34 @@ type Minion struct {
 	LastApply *Highstate `json:"last_apply"`
 	// LastDryRun is the last that was one.
 	LastDryRun *Highstate `json:"last_dry_run"`
+	// HighstateOverdue says that both of those are older than the setting highstate_overdue allows.
+	HighstateOverdue bool `json:"highstate_overdue"`
 	// ResourceCount is the number of its resources that the caller may see. It is left out if there are none.
 	ResourceCount int `json:"resource_count,omitempty"`
+	// Salt is left out of lists, and if the grain saltversion or the master's release is not known.
+	Salt *MinionSalt `json:"salt,omitempty"`
+	// Can is left out of lists.
+	Can *MinionPermissions `json:"can,omitempty"`
+}
+
+// MinionSalt compares a minion's release of Salt with the master's. Salt supports no minion that is newer.
+type MinionSalt struct {
+	Version       string `json:"version" example:"3007.17"`
+	MasterVersion string `json:"master_version" example:"3008.7"`
+	Relation      string `json:"relation" enums:"older,same,newer"`
+}
+
+// MinionPermissions says what is worth offering the caller for one minion. The master has the last word.
+type MinionPermissions struct {
+	ReadHighstates  bool `json:"read_highstates"`
+	ReadPillar      bool `json:"read_pillar"`
+	ReadMine        bool `json:"read_mine"`
+	ListRunning     bool `json:"list_running"`
+	ListSchedules   bool `json:"list_schedules"`
+	SwitchSchedules bool `json:"switch_schedules"`
+	RunSchedules    bool `json:"run_schedules"`
+	ListBeacons     bool `json:"list_beacons"`
+	SwitchBeacons   bool `json:"switch_beacons"`
 }
 
 // MinionList is a page of minions, by id.
@@ -59,6 +85,10 @@ type MinionStats struct {
 	Compliance ComplianceCounts `json:"compliance"`
 	// Silent counts those that have a silent_since, whatever their compliance.
 	Silent int `json:"silent"`
+	// HighstateOverdue counts those of which that is true.
+	HighstateOverdue int `json:"highstate_overdue"`
+	// HighstatesHidden counts those whose highstates the caller may not see. Their compliance counts as unknown.
+	HighstatesHidden int `json:"highstates_hidden"`
 	// Grain is null unless one was asked for.
 	Grain *GrainCounts `json:"grain"`
 }

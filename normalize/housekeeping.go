@@ -33,11 +33,16 @@ const VersionFunction = "test.version"
 // LoadsBank is the bank of the master's cache in which salt_cache has a key for each job.
 const LoadsBank = "jobs/loads"
 
-// Housekeeping reports whether the job only looks at other jobs, or asks for the master's release.
+// InspectionMark is a key in the metadata of a job that saltgate sends for a user, to show them one of inspections.
+const InspectionMark = "saltgate_inspection"
+
+var inspections = []string{"schedule.list", "beacons.list", "saltutil.running"}
+
+// Housekeeping reports whether the job only looks at other jobs, asks for the master's release, or is an inspection.
 func (l Load) Housekeeping() bool {
 	fun := l.function()
 	if l.Kind != api.KindRunner {
-		return fun == "saltutil.find_job"
+		return fun == "saltutil.find_job" || l.Metadata.Has(InspectionMark) && slices.Contains(inspections, fun)
 	}
 	if fun != "salt.cmd" {
 		return strings.HasPrefix(fun, "jobs.") || fun == "cache.list" && l.argument("bank", 0) == LoadsBank

@@ -143,8 +143,12 @@ func (run stateRun) failure() *api.ReturnError {
 		return nil
 	}
 	state := bad[0].describe()
-	message := fmt.Sprintf("%d of %d states failed; %s: %s", len(bad), len(run), state.ID, state.Comment)
-	return newError(api.ErrorStateFailed, message)
+	counts := run.count(nil)
+	tally := fmt.Sprintf("%d of %d states failed", counts.Failed, len(run))
+	if counts.Skipped > 0 {
+		tally += fmt.Sprintf(", %d skipped", counts.Skipped)
+	}
+	return newError(api.ErrorStateFailed, fmt.Sprintf("%s; %s: %s", tally, state.ID, state.Comment))
 }
 
 func (run stateRun) children() []string {

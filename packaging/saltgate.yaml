@@ -115,6 +115,12 @@
 # How often the job history is compared with the master's job cache. Default: 1m.
 #reconcile_every: 1m
 
+### Minions
+
+# Call a minion's highstate overdue when the last one, applied or dry, is older than this. Default:
+# 48h.
+#highstate_overdue: 48h
+
 ### Webhooks
 
 # Secrets of 16 bytes or more, by which GitHub and GitLab may call the webhook without a login.

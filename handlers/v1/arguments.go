@@ -6,11 +6,13 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/saltgate/saltgate/api"
-	"github.com/saltgate/saltgate/normalize/saltarg"
+	"github.com/saltgate/saltgate/internal/fleet"
 )
 
 // Arguments serves the reading of typed arguments.
-type Arguments struct{}
+type Arguments struct {
+	Service *fleet.Service
+}
 
 // Routes lists the operations.
 func (h Arguments) Routes() []Route {
@@ -18,23 +20,27 @@ func (h Arguments) Routes() []Route {
 }
 
 // @ID			previewArguments
-// @Summary		Read arguments as the salt command does
+// @Summary		Read arguments as the salt command does, and check them
 // @Description	Runs nothing. A word of the form name=value is a keyword, and each value is read as YAML by Salt's rules.
+// @Description	Likely typing mistakes get warnings, with a fix where one is known. With `fun`, saltgate may have to ask Salt for its functions first, as for `GET /functions`.
 // @Tags		jobs
 // @Param		body	body		api.ArgumentsRequest	true	"The words"
 // @Success		200		{object}	api.Arguments
 // @Router		/arguments/preview [post]
-func (Arguments) preview(c echo.Context) error {
+func (h Arguments) preview(c echo.Context) error {
 	var request api.ArgumentsRequest
 	if err := readBody(c, &request); err != nil {
 		return err
 	}
-	size := 0
+	size := len(request.Fun)
 	for _, word := range request.Words {
 		size += len(word)
 	}
 	if len(request.Words) > api.MaxWords || size > api.MaxWordsBytes {
 		return api.TooLarge.Errorf("give at most %d arguments, of %d KiB in all", api.MaxWords, api.MaxWordsBytes>>10)
 	}
-	return c.JSON(http.StatusOK, api.Arguments{Items: saltarg.Describe(request.Words)})
+	if err := checkKind(request.Kind); err != nil {
+		return err
+	}
+	return c.JSON(http.StatusOK, h.Service.PreviewArguments(c.Request().Context(), caller(c), request))
 }

@@ -15,21 +15,24 @@ type Audit struct {
 
 // Routes lists the operations.
 func (h Audit) Routes() []Route {
-	return []Route{{http.MethodGet, "/audit", h.list}}
+	return []Route{
+		{http.MethodGet, "/audit", h.list},
+		{http.MethodGet, "/audit/:id", h.get},
+	}
 }
 
 // @ID			listAudit
 // @Summary		Read the audit trail
-// @Description	Gives every login, write and refusal of both dialects, newest first. Filters combine.
+// @Description	Gives every login, write and refusal of both dialects, newest first. Filters combine. In `user`, `address` and `minion`, * stands for any text and letter case does not count.
 // @Tags		audit
 // @Param		user	query		string	false	"Records of this user"
-// @Param		action	query		string	false	"Records of this action"	Enums(login, logout, job, webhook, rollout_start, rollout_cancel, rollout_resume, token_create, token_revoke, retention_shorten, request)
+// @Param		action	query		string	false	"Records of this action"	Enums(login, logout, job, webhook, rollout_start, rollout_cancel, rollout_resume, token_create, token_revoke, pillar_reveal, retention_shorten, request)
 // @Param		outcome	query		string	false	"Records of this outcome"	Enums(accepted, refused, failed, unknown)
 // @Param		address	query		string	false	"Records from this address"
 // @Param		minion	query		string	false	"Records that reached this minion"
 // @Param		jid		query		string	false	"The record of this job"
-// @Param		since	query		string	false	"Records at or after this time"	format(date-time)
-// @Param		until	query		string	false	"Records before this time"		format(date-time)
+// @Param		since	query		string	false	"Records at or after this time, date (midnight UTC) or age such as 24h"
+// @Param		until	query		string	false	"Records before this time, date (midnight UTC) or age such as 24h"
 // @Param		limit	query		int		false	"The most items in a page"		minimum(1)	maximum(1000)	default(100)
 // @Param		cursor	query		string	false	"The previous page's next_cursor"
 // @Success		200		{object}	api.AuditList
@@ -38,8 +41,8 @@ func (h Audit) Routes() []Route {
 func (h Audit) list(c echo.Context) error {
 	q := readQuery(c)
 	filter := audit.Filter{
-		User: q.Get("user"), Action: q.Get("action"), Outcome: q.Get("outcome"), Address: q.Get("address"),
-		Minion: q.Get("minion"), JID: q.Get("jid"), Since: q.time("since"), Until: q.time("until"),
+		User: q.filter("user"), Action: q.Get("action"), Outcome: q.Get("outcome"), Address: q.filter("address"),
+		Minion: q.filter("minion"), JID: q.filter("jid"), Since: q.bound("since"), Until: q.bound("until"),
 	}
 	limit := q.limit()
 	if q.err != nil {
@@ -50,4 +53,20 @@ func (h Audit) list(c echo.Context) error {
 		return err
 	}
 	return c.JSON(http.StatusOK, list)
+}
+
+// @ID		getAuditRecord
+// @Summary	Read one record of the audit trail
+// @Tags	audit
+// @Param	id	path		string	true	"The record's id"
+// @Success	200	{object}	api.AuditRecord
+// @Failure	403	{object}	api.Problem	"The caller lacks full access"
+// @Failure	404	{object}	api.Problem	"No such record"
+// @Router	/audit/{id} [get]
+func (h Audit) get(c echo.Context) error {
+	record, err := h.Trail.Get(c.Request().Context(), caller(c).Rights(), pathParam(c, "id"))
+	if err != nil {
+		return err
+	}
+	return c.JSON(http.StatusOK, record)
 }

@@ -67,6 +67,7 @@ func (h *Files) environments(c echo.Context) error {
 // @Param		saltenv			query		string	false	"The environment. Default: base"
 // @Param		path			query		string	false	"A directory, or one file. Default: the root"
 // @Param		recursive		query		bool	false	"List all that is below the directory, not only its children"
+// @Param		search			query		string	false	"Only files whose path holds this text, in any letter case. * stands for any text"
 // @Param		limit			query		int		false	"The most items to give. Default: all"	minimum(1)	maximum(2147483647)
 // @Param		cursor			query		string	false	"The next_cursor of the page before"
 // @Param		If-None-Match	header		string	false	"Answer 304 if the directory still has this ETag"
@@ -80,7 +81,7 @@ func (h *Files) environments(c echo.Context) error {
 func (h *Files) list(c echo.Context) error {
 	q := readQuery(c)
 	query := files.Query{
-		Env: q.saltenv(), Path: q.Get("path"), Recursive: q.flag("recursive"),
+		Env: q.saltenv(), Path: q.Get("path"), Recursive: q.flag("recursive"), Search: q.filter("search"),
 		Cursor: q.Get("cursor"), Limit: q.wholeLimit(),
 	}
 	if q.err != nil {
@@ -102,6 +103,7 @@ func (h *Files) list(c echo.Context) error {
 // @Param		saltenv			query	string	false	"The environment. Default: base"
 // @Param		path			query	string	false	"A directory, or one file. Default: the root"
 // @Param		recursive		query	bool	false	"As for GET"
+// @Param		search			query	string	false	"As for GET"
 // @Param		limit			query	int		false	"As for GET"	minimum(1)	maximum(2147483647)
 // @Param		cursor			query	string	false	"As for GET"
 // @Param		If-None-Match	header	string	false	"Answer 304 if the directory still has this ETag"

@@ -28,13 +28,13 @@ const exportPage = 1000
 // @Param		status			query		[]string	false	"Jobs of any of these statuses"	Enums(running, succeeded, failed, killed, incomplete, unknown)
 // @Param		kind			query		string		false	"Jobs of this kind"				Enums(local, runner, wheel)
 // @Param		fun				query		string		false	"Jobs of this function, in which * stands for any text"
-// @Param		user			query		string		false	"Jobs that the master recorded under this name"
-// @Param		minion			query		string		false	"Jobs that this minion answered or should have"
+// @Param		user			query		string		false	"Jobs that the master recorded under this name, in any letter case. * stands for any text"
+// @Param		minion			query		string		false	"Jobs that this minion answered or should have. An accepted minion's id may be in any letter case, with * for any text"
 // @Param		minion_status	query		string		false	"With minion: jobs in which that minion has this status"	Enums(pending, succeeded, failed, killed, no_response, unknown)
 // @Param		parent_jid		query		string		false	"Jobs that this orchestration started"
 // @Param		metadata		query		[]string	false	"Jobs whose metadata has each of these entries, given as key=value"
-// @Param		since			query		string		false	"Jobs that started at or after this time"	format(date-time)
-// @Param		until			query		string		false	"Jobs that started before this time"		format(date-time)
+// @Param		since			query		string		false	"Jobs that started at or after this time, date (midnight UTC) or age such as 24h"
+// @Param		until			query		string		false	"Jobs that started before this time, date (midnight UTC) or age such as 24h"
 // @Param		housekeeping	query		bool		false	"Also saltgate's own calls, job lookups and saltutil.find_job"
 // @Success		200				{file}		file		"The jobs, newest first"
 // @Header		200				{string}	Content-Disposition	"Names the file"

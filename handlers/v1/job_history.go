@@ -13,9 +13,9 @@ import (
 
 func jobFilter(q *query) jobs.Filter {
 	f := jobs.Filter{
-		Kind: api.JobKind(q.Get("kind")), Fun: q.Get("fun"), User: q.Get("user"), Minion: q.Get("minion"),
-		MinionStatus: api.ReturnStatus(q.Get("minion_status")), ParentJID: q.Get("parent_jid"), Metadata: q.Values["metadata"],
-		Since: q.time("since"), Until: q.time("until"), Housekeeping: q.flag("housekeeping"),
+		Kind: api.JobKind(q.Get("kind")), Fun: q.filter("fun"), User: q.filter("user"), Minion: q.Get("minion"),
+		MinionStatus: api.ReturnStatus(q.Get("minion_status")), ParentJID: q.filter("parent_jid"), Metadata: q.Values["metadata"],
+		Since: q.bound("since"), Until: q.bound("until"), Housekeeping: q.flag("housekeeping"),
 	}
 	for _, status := range q.Values["status"] {
 		if !slices.Contains(f.Statuses, api.JobStatus(status)) {
@@ -32,13 +32,13 @@ func jobFilter(q *query) jobs.Filter {
 // @Param		status			query		[]string	false	"Jobs of any of these statuses"	Enums(running, succeeded, failed, killed, incomplete, unknown)
 // @Param		kind			query		string		false	"Jobs of this kind"				Enums(local, runner, wheel)
 // @Param		fun				query		string		false	"Jobs of this function, in which * stands for any text"
-// @Param		user			query		string		false	"Jobs that the master recorded under this name"
-// @Param		minion			query		string		false	"Jobs that this minion answered or should have"
+// @Param		user			query		string		false	"Jobs that the master recorded under this name, in any letter case. * stands for any text"
+// @Param		minion			query		string		false	"Jobs that this minion answered or should have. An accepted minion's id may be in any letter case, with * for any text"
 // @Param		minion_status	query		string		false	"With minion: jobs in which that minion has this status"	Enums(pending, succeeded, failed, killed, no_response, unknown)
 // @Param		parent_jid		query		string		false	"Jobs that this orchestration started"
 // @Param		metadata		query		[]string	false	"Jobs whose metadata has each of these entries, given as key=value"
-// @Param		since			query		string		false	"Jobs that started at or after this time"	format(date-time)
-// @Param		until			query		string		false	"Jobs that started before this time"		format(date-time)
+// @Param		since			query		string		false	"Jobs that started at or after this time, date (midnight UTC) or age such as 24h"
+// @Param		until			query		string		false	"Jobs that started before this time, date (midnight UTC) or age such as 24h"
 // @Param		housekeeping	query		bool		false	"Also saltgate's own calls, job lookups and saltutil.find_job"
 // @Param		limit			query		int			false	"The most items in a page"	minimum(1)	maximum(1000)	default(100)
 // @Param		cursor			query		string		false	"The previous page's next_cursor"
@@ -61,28 +61,29 @@ func (h Jobs) list(c echo.Context) error {
 
 // @ID			getJobStats
 // @Summary		Count jobs by time and status
-// @Description	Counts the jobs that the caller may see. The period is widened to whole hours or days of UTC, and has at most 1000 of them.
+// @Description	Counts the jobs that the caller may see. The buckets are whole hours or days of UTC, at most 1000, and the period is widened to them unless it is `exact`.
 // @Tags		jobs
 // @Param		interval		query		string	false	"The length of a bucket"	Enums(hour, day)	default(hour)
-// @Param		since			query		string	false	"The start of the period. Default: 24 intervals before its end"	format(date-time)
-// @Param		until			query		string	false	"The end of the period. Default: now"							format(date-time)
+// @Param		since			query		string	false	"The start of the period: a time, date or age. Default: 24 intervals before its end"
+// @Param		until			query		string	false	"The end of the period. Default: now"
+// @Param		exact			query		bool	false	"Count only the part of the first and last bucket that lies in the period"
 // @Param		kind			query		string	false	"Jobs of this kind"												Enums(local, runner, wheel)
 // @Param		fun				query		string	false	"Jobs of this function, in which * stands for any text"
-// @Param		user			query		string	false	"Jobs that the master recorded under this name"
+// @Param		user			query		string	false	"Jobs that the master recorded under this name, in any letter case. * stands for any text"
 // @Param		housekeeping	query		bool	false	"Also saltgate's own calls, job lookups and saltutil.find_job"
 // @Success		200				{object}	api.JobStats
 // @Router		/stats/jobs [get]
 func (h Jobs) stats(c echo.Context) error {
 	q := readQuery(c)
 	filter := jobFilter(q)
-	bucket := time.Hour
+	buckets := jobs.Buckets{Length: time.Hour, Exact: q.flag("exact")}
 	if q.Get("interval") == "day" {
-		bucket = 24 * time.Hour
+		buckets.Length = 24 * time.Hour
 	}
 	if q.err != nil {
 		return q.err
 	}
-	stats, err := h.Service.Stats(c.Request().Context(), caller(c), filter, bucket)
+	stats, err := h.Service.Stats(c.Request().Context(), caller(c), filter, buckets)
 	if err != nil {
 		return err
 	}

@@ -28,15 +28,23 @@ func jobRequest(body api.JobRequest) (r jobs.Request, err error) {
 	if err != nil {
 		return r, err
 	}
-	switch r.Kind {
-	case api.KindLocal:
-		err = readLocalFields(&r, body)
-	case api.KindRunner, api.KindWheel:
-		err = refuseLocalFields(body)
-	default:
-		err = api.InvalidRequest.Errorf("kind must be local, runner or wheel, not %.40q", r.Kind)
+	if err := checkKind(r.Kind); err != nil {
+		return r, err
 	}
+	if r.Kind != api.KindLocal {
+		return r, refuseLocalFields(body)
+	}
+	err = readLocalFields(&r, body)
 	return r, err
+}
+
+// checkKind takes the empty kind too, which stands for local.
+func checkKind(kind api.JobKind) error {
+	switch kind {
+	case "", api.KindLocal, api.KindRunner, api.KindWheel:
+		return nil
+	}
+	return api.InvalidRequest.Errorf("kind must be local, runner or wheel, not %.40q", kind)
 }
 
 // freeForm reads a field that holds Salt's data. An absent or null one is the zero T.

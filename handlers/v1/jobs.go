@@ -22,6 +22,7 @@ func (h Jobs) Routes() []Route {
 		{http.MethodGet, "/jobs", h.list},
 		{http.MethodGet, "/jobs/export", h.export},
 		{http.MethodGet, "/jobs/:jid", h.get},
+		{http.MethodGet, "/jobs/:jid/actions", h.actions},
 		{http.MethodGet, "/jobs/:jid/groups", h.groups},
 		{http.MethodGet, "/jobs/:jid/returns", h.returns},
 		{http.MethodGet, "/jobs/:jid/returns/:minion", h.oneReturn},
@@ -106,6 +107,22 @@ func (h Jobs) rerun(c echo.Context) error {
 		return err
 	}
 	return h.start(c, request, body.Wait)
+}
+
+// @ID			getJobActions
+// @Summary		Tell what the caller may do with a job
+// @Description	Foresees the answers of kill and rerun from the caller's rights. It sends nothing.
+// @Tags		jobs
+// @Param		jid	path		string	true	"The job's id"
+// @Success		200	{object}	api.JobActions
+// @Failure		404	{object}	api.Problem	"No such job, or none that the caller may see"
+// @Router		/jobs/{jid}/actions [get]
+func (h Jobs) actions(c echo.Context) error {
+	actions, err := h.Service.Actions(c.Request().Context(), caller(c), pathParam(c, "jid"))
+	if err != nil {
+		return err
+	}
+	return c.JSON(http.StatusOK, actions)
 }
 
 // start sends a job, and answers with it.

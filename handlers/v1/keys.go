@@ -39,7 +39,7 @@ func (h Keys) list(c echo.Context) error {
 	if q.err != nil {
 		return q.err
 	}
-	filter := fleet.KeyFilter{Status: api.KeyStatus(q.Get("status")), Search: q.Get("search")}
+	filter := fleet.KeyFilter{Status: api.KeyStatus(q.Get("status")), Search: q.filter("search")}
 	list, err := h.Service.Keys(c.Request().Context(), caller(c), filter, page)
 	if err != nil {
 		return err
@@ -57,15 +57,15 @@ func (h Keys) list(c echo.Context) error {
 // @Failure		403		{object}	api.Problem	"The caller may not run the wheel function"
 // @Failure		404		{object}	api.Problem	"The master has no key for the id"
 // @Failure		409		{object}	api.Problem	"It is not clear which key is meant, or the key is not valid"
-// @Failure		412		{object}	api.Problem	"The key has another fingerprint"
+// @Failure		412		{object}	api.Problem	"The key has another fingerprint or status"
 // @Router		/keys/{id} [put]
 func (h Keys) set(c echo.Context) error {
 	var request api.KeyRequest
 	if err := readBody(c, &request); err != nil {
 		return err
 	}
-	status := api.KeyStatus(request.Status)
-	key, err := h.Service.SetKey(c.Request().Context(), caller(c), pathParam(c, "id"), status, request.Fingerprint)
+	want := fleet.KeyCondition{Fingerprint: request.Fingerprint, Status: request.FromStatus}
+	key, err := h.Service.SetKey(c.Request().Context(), caller(c), pathParam(c, "id"), api.KeyStatus(request.Status), want)
 	if err != nil {
 		return err
 	}
@@ -74,21 +74,23 @@ func (h Keys) set(c echo.Context) error {
 
 // @ID			deleteKey
 // @Summary		Delete a key
-// @Description	The master does it, as the caller, with the wheel function key.delete_dict. Without a fingerprint, every key of the id goes.
+// @Description	The master does it, as the caller, with the wheel function key.delete_dict. Without a fingerprint or status, every key of the id goes.
 // @Tags		keys
 // @Param		id			path	string	true	"The minion's exact id, never a glob or a list"
 // @Param		fingerprint	query	string	false	"Delete only the key with this fingerprint"
+// @Param		status		query	string	false	"Delete only a key that has this status now"	Enums(accepted, pending, rejected, denied)
 // @Success		204			"The key is deleted"
 // @Failure		403			{object}	api.Problem	"The caller may not run the wheel function"
 // @Failure		404			{object}	api.Problem	"The master has no key for the id"
-// @Failure		412			{object}	api.Problem	"The key has another fingerprint"
+// @Failure		412			{object}	api.Problem	"The key has another fingerprint or status"
 // @Router		/keys/{id} [delete]
 func (h Keys) delete(c echo.Context) error {
-	var fingerprint *string
-	if q := readQuery(c); q.Has("fingerprint") {
-		fingerprint = new(q.Get("fingerprint"))
+	q := readQuery(c)
+	want := fleet.KeyCondition{Status: api.KeyStatus(q.Get("status"))}
+	if q.Has("fingerprint") {
+		want.Fingerprint = new(q.Get("fingerprint"))
 	}
-	if err := h.Service.DeleteKey(c.Request().Context(), caller(c), pathParam(c, "id"), fingerprint); err != nil {
+	if err := h.Service.DeleteKey(c.Request().Context(), caller(c), pathParam(c, "id"), want); err != nil {
 		return err
 	}
 	return c.NoContent(http.StatusNoContent)

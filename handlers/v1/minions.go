@@ -40,6 +40,7 @@ func (h Minions) Routes() []Route {
 // @Param		delimiter	query		string		false	"What separates the keys in a grain or pillar target"
 // @Param		compliance	query		string		false	"The verdict on the last highstate"	Enums(compliant, drifted, failed, unknown)
 // @Param		silent		query		bool		false	"Only minions that have left a job unanswered"
+// @Param		highstate_overdue		query		bool		false	"Only minions whose highstate is overdue"
 // @Param		grains		query		[]string	false	"The grains to show, repeated or with commas between; a path such as locale_info:timezone goes inside one. All unless given"
 // @Param		limit		query		int			false	"The most items on a page"	minimum(1)	maximum(1000)	default(100)
 // @Param		cursor		query		string		false	"The next_cursor of the page before"
@@ -88,6 +89,7 @@ func (h Minions) get(c echo.Context) error {
 // @Param		delimiter	query		string		false	"What separates the keys in a grain or pillar target"
 // @Param		compliance	query		string		false	"The verdict on the last highstate"	Enums(compliant, drifted, failed, unknown)
 // @Param		silent		query		bool		false	"Only minions that have left a job unanswered"
+// @Param		highstate_overdue		query		bool		false	"Only minions whose highstate is overdue"
 // @Param		limit		query		int			false	"The most values to show"	minimum(1)	maximum(1000)	default(100)
 // @Success		200			{object}	api.MinionStats
 // @Failure		403			{object}	api.Problem	"The target matches on pillar, which the caller may not read"
@@ -135,6 +137,7 @@ func (h Minions) grains(c echo.Context) error {
 // @Param		kind	query		string	false	"Where the functions run"	Enums(local, runner, wheel)	default(local)
 // @Param		minion	query		string	false	"The minion whose modules to list. One that was seen lately unless given"
 // @Param		prefix	query		string	false	"How the names start, such as pkg."
+// @Param		search	query		string	false	"A part of the name, in any letter case"
 // @Param		limit	query		int		false	"The most items on a page"	minimum(1)	maximum(1000)	default(100)
 // @Param		cursor	query		string	false	"The next_cursor of the page before"
 // @Success		200		{object}	api.FunctionList
@@ -147,7 +150,8 @@ func (h Minions) functions(c echo.Context) error {
 		return q.err
 	}
 	filter := fleet.FunctionFilter{
-		Kind: cmp.Or(api.JobKind(q.Get("kind")), api.KindLocal), Minion: q.Get("minion"), Prefix: q.Get("prefix"),
+		Kind: cmp.Or(api.JobKind(q.Get("kind")), api.KindLocal), Minion: q.Get("minion"),
+		Prefix: q.Get("prefix"), Search: q.filter("search"),
 	}
 	list, err := h.Service.Functions(c.Request().Context(), caller(c), filter, page)
 	if err != nil {
@@ -157,7 +161,9 @@ func (h Minions) functions(c echo.Context) error {
 }
 
 func minionFilter(q *query) fleet.Filter {
-	filter := fleet.Filter{Compliance: q.Get("compliance"), Silent: q.flag("silent")}
+	filter := fleet.Filter{
+		Compliance: q.Get("compliance"), Silent: q.flag("silent"), HighstateOverdue: q.flag("highstate_overdue"),
+	}
 	tgtType, err := normalize.TargetType(q.Get("tgt_type"), q.Get("expr_form"), q.Get("match"))
 	if tgt := q.Get("tgt"); tgt != "" {
 		filter.Target.Tgt = tgt

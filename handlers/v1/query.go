@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"net/url"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/labstack/echo/v4"
@@ -29,6 +30,9 @@ func (q *query) refuse(name, want string) {
 		q.err = api.InvalidRequest.Errorf("the parameter %q must be %s, not %.80q", name, want, q.Get(name))
 	}
 }
+
+// filter is a text to search by, without the spaces that pasting leaves around it.
+func (q *query) filter(name string) string { return strings.TrimSpace(q.Get(name)) }
 
 // limit is the size of a page of an ordinary list.
 func (q *query) limit() int { return q.number("limit", defaultLimit) }
@@ -55,12 +59,12 @@ func (q *query) flag(name string) bool {
 	return on
 }
 
-// time is zero when the parameter is absent.
-func (q *query) time(name string) time.Time {
+// bound is one end of a period. It is zero when the parameter is absent.
+func (q *query) bound(name string) time.Time {
 	if q.Get(name) == "" {
 		return time.Time{}
 	}
-	t, err := parseTime(q.Get(name))
+	t, err := parseBound(q.Get(name), time.Now())
 	if err != nil && q.err == nil {
 		q.err = api.InvalidRequest.Errorf("the parameter %q %w", name, err)
 	}

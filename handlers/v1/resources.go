@@ -28,7 +28,7 @@ func (h Minions) resources(c echo.Context) error {
 		return q.err
 	}
 	filter := fleet.ResourceFilter{
-		IDs: q.Values["id"], Type: q.Get("type"), Minion: q.Get("minion"), Search: q.Get("search"),
+		IDs: q.Values["id"], Type: q.Get("type"), Minion: q.Get("minion"), Search: q.filter("search"),
 	}
 	list, err := h.Service.Resources(c.Request().Context(), caller(c), filter, chosenGrains(q), page)
 	if err != nil {

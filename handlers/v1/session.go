@@ -2,6 +2,7 @@ package v1
 
 import (
 	"net/http"
+	"net/url"
 	"strings"
 
 	"github.com/labstack/echo/v4"
@@ -13,6 +14,8 @@ import (
 const (
 	callerKey     = "caller"
 	sessionCookie = "saltgate_session"
+	// accountHeader names the user whom a page shows, as EAUTH:NAME in percent-encoding.
+	accountHeader = "Saltgate-Account"
 )
 
 // sameSite refuses a write that another site's page made the browser send.
@@ -31,9 +34,25 @@ func authenticate(logins *auth.Service, next echo.HandlerFunc) echo.HandlerFunc 
 		if err != nil {
 			return err
 		}
+		if err := checkAccount(c.Request(), who); err != nil {
+			return err
+		}
 		c.Set(callerKey, who)
 		return next(c)
 	}
+}
+
+// checkAccount refuses a request that was meant for another user. A browser's windows share one cookie,
+// so a login in one of them changes the user of all.
+func checkAccount(r *http.Request, who *auth.Caller) error {
+	header := r.Header.Get(accountHeader)
+	if header == "" {
+		return nil
+	}
+	if meant, err := url.PathUnescape(header); err != nil || meant != who.Eauth+":"+who.Name {
+		return api.Unauthenticated.Errorf("this browser has since signed in as %s, so nothing was done", who.Name)
+	}
+	return nil
 }
 
 func presentedToken(r *http.Request) (string, error) {

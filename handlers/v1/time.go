@@ -7,6 +7,8 @@ import (
 	"regexp"
 	"strings"
 	"time"
+
+	"github.com/prometheus/common/model"
 )
 
 const exampleTime = "2027-01-02T15:04:05Z"
@@ -20,6 +22,23 @@ var (
 	zoneName  = regexp.MustCompile(`^ ?[A-Z]+$`)
 	number    = regexp.MustCompile(`^-?\d+(\.\d+)?$`)
 )
+
+// parseBound reads one end of a period: a time, a date, which starts at midnight UTC, or how long ago it was.
+// Its error continues a sentence that names the field.
+func parseBound(text string, now time.Time) (time.Time, error) {
+	text = strings.TrimSpace(text)
+	if date, err := time.Parse(time.DateOnly, text); err == nil {
+		return date, nil
+	}
+	if ago, err := model.ParseDuration(text); err == nil && text != "0" {
+		return now.Add(-time.Duration(ago)), nil
+	}
+	t, err := parseTime(text)
+	if err != nil {
+		return t, fmt.Errorf("%w; it also takes a date such as 2027-01-02, or an age such as 24h or 7d", err)
+	}
+	return t, nil
+}
 
 // parseTime reads every time in a request: RFC 3339, and the other spellings that the common languages write.
 // It refuses a text that could mean more than one instant. Its error continues a sentence that names the field.

@@ -15,7 +15,7 @@ import (
 var timeReaders = map[string]func(text string) (time.Time, error){
 	`the parameter "since"`: func(text string) (time.Time, error) {
 		q := &query{Values: url.Values{"since": {text}}}
-		since := q.time("since")
+		since := q.bound("since")
 		return since, q.err
 	},
 	`the field "expires_at"`: func(text string) (time.Time, error) {

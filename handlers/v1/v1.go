@@ -7,7 +7,7 @@
 //	@description
 //	@description	Log in with `POST /login`, then send the token as `Authorization: Bearer TOKEN`.
 //	@description	Times are RFC 3339 in UTC, and what is not known is `null`. Lists take `limit` and `cursor`, and give `items` and `next_cursor`.
-//	@description	A time in a request needs its zone. A request's unknown fields and parameters are refused, and an optional field that is `null` counts as absent.
+//	@description	A time in a request needs its zone; `since` and `until` also take a date or an age. A request's unknown fields and parameters are refused, and an optional field that is `null` counts as absent.
 //	@description	Answers may gain fields.
 //	@description	Errors are RFC 9457 problems with a stable `code`.
 //	@description

@@ -180,7 +180,7 @@ func (h *history) stats() side {
 	day := jobs.Filter{Since: scaleStart(0), Until: scaleStart(jobsADay), Housekeeping: true}
 	check := contains(fmt.Sprintf("[%d]", jobsADay))
 	return side{Name: h.name, Check: check, Call: func(ctx context.Context) ([]byte, error) {
-		stats, err := h.Stats(ctx, h.viewer, day, time.Hour)
+		stats, err := h.Stats(ctx, h.viewer, day, jobs.Buckets{Length: time.Hour})
 		return fmt.Appendf(nil, "[%d]", stats.Total.Succeeded+stats.Total.Failed), err
 	}}
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/saltgate/saltgate/api"
 	"github.com/saltgate/saltgate/internal/files/tree"
+	"github.com/saltgate/saltgate/internal/platform/wildcard"
 )
 
 // lastTime is the end of the year 9999. A file can be stamped later, and RFC 3339 cannot say so.
@@ -16,8 +17,10 @@ const lastTime = 253402300799
 type Query struct {
 	Env, Path string
 	Recursive bool
-	Cursor    string
-	Limit     int
+	// Search, if not empty, keeps the files whose path holds this wildcard pattern.
+	Search string
+	Cursor string
+	Limit  int
 }
 
 // Listing is the answer to a Query. Making it costs little; Page does the work.
@@ -66,6 +69,10 @@ func (l *Listing) Page() api.FileList {
 			start++
 		}
 		entries = entries[start:]
+	}
+	if l.query.Search != "" {
+		fits := wildcard.Part(l.query.Search)
+		entries = slices.DeleteFunc(slices.Clone(entries), func(entry *tree.Entry) bool { return entry.Dir || !fits(entry.Path) })
 	}
 	if len(entries) > l.query.Limit {
 		entries = entries[:l.query.Limit]

@@ -11,6 +11,7 @@ import (
 
 	"github.com/saltgate/saltgate/api"
 	"github.com/saltgate/saltgate/internal/salt/link"
+	"github.com/saltgate/saltgate/normalize/argcheck"
 )
 
 const (
@@ -26,8 +27,14 @@ type origin struct {
 	minion string
 }
 
+// A function is an api.Function with the signature in parts, which is nil if Salt gave none.
+type function struct {
+	api.Function
+	signature *argcheck.Signature
+}
+
 type functionList struct {
-	functions []api.Function
+	functions []function
 	readAt    time.Time
 }
 
@@ -44,14 +51,14 @@ func newCatalogue(opts Options) *catalogue {
 	return &catalogue{reader: opts.Reader, lists: map[origin]functionList{}}
 }
 
-func (c *catalogue) cached(from origin) ([]api.Function, bool) {
+func (c *catalogue) cached(from origin) ([]function, bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	list, kept := c.lists[from]
 	return list.functions, kept
 }
 
-func (c *catalogue) keep(from origin, functions []api.Function) {
+func (c *catalogue) keep(from origin, functions []function) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.lists[from] = functionList{functions, time.Now()}
@@ -91,7 +98,7 @@ func (c *catalogue) dropMinion(id string) {
 }
 
 // functions gives a list sorted by name. Callers that ask at once share one reading, which outlives them.
-func (c *catalogue) functions(ctx context.Context, from origin) ([]api.Function, error) {
+func (c *catalogue) functions(ctx context.Context, from origin) ([]function, error) {
 	if functions, ok := c.cached(from); ok {
 		return functions, nil
 	}
@@ -106,7 +113,7 @@ func (c *catalogue) functions(ctx context.Context, from origin) ([]api.Function,
 	})
 	select {
 	case result := <-done:
-		functions, _ := result.Val.([]api.Function)
+		functions, _ := result.Val.([]function)
 		return functions, result.Err
 	case <-ctx.Done():
 		return nil, ctx.Err()

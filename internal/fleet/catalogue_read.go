@@ -11,13 +11,14 @@ import (
 	"github.com/saltgate/saltgate/api"
 	"github.com/saltgate/saltgate/internal/salt/link"
 	"github.com/saltgate/saltgate/normalize"
+	"github.com/saltgate/saltgate/normalize/argcheck"
 	"github.com/saltgate/saltgate/normalize/value"
 )
 
 // docParts divides a minion's help, which as a whole is larger than one of Salt's events.
 var docParts = []string{"[a-f]*", "[g-p]*", "[!a-p]*"}
 
-func (c *catalogue) read(ctx context.Context, from origin) ([]api.Function, error) {
+func (c *catalogue) read(ctx context.Context, from origin) ([]function, error) {
 	docCalls := []link.Call{{Fun: "doc." + string(from.kind)}}
 	specCall := link.Call{
 		Fun: "salt.cmd", Arg: []any{"slsutil.renderer"}, Kwarg: normalize.SignatureKeywords("sys.runner_argspec", "*"),
@@ -54,7 +55,7 @@ func (c *catalogue) read(ctx context.Context, from origin) ([]api.Function, erro
 	return describeFunctions(from.kind, docs, specs)
 }
 
-func describeFunctions(kind api.JobKind, docs []any, specs any) (functions []api.Function, err error) {
+func describeFunctions(kind api.JobKind, docs []any, specs any) (functions []function, err error) {
 	specOf, _ := specs.(*value.Map)
 	for _, part := range docs {
 		docOf, ok := part.(*value.Map)
@@ -62,34 +63,19 @@ func describeFunctions(kind api.JobKind, docs []any, specs any) (functions []api
 			return nil, api.MasterError.Errorf("Salt gave no list of %s functions", kind)
 		}
 		for name, doc := range docOf.Named() {
-			f := api.Function{Name: name, Kind: kind, Signature: signature(specOf.Map(name))}
+			f := function{Function: api.Function{Name: name, Kind: kind}}
+			if spec := specOf.Map(name); spec != nil && !normalize.Trimmed(spec) {
+				f.signature = argcheck.ReadSignature(spec)
+				f.Signature = new(f.signature.String())
+			}
 			if text, ok := doc.(string); ok && !normalize.Trimmed(text) {
 				f.Doc = new(dedent(text))
 			}
 			functions = append(functions, f)
 		}
 	}
-	slices.SortFunc(functions, func(a, b api.Function) int { return cmp.Compare(a.Name, b.Name) })
+	slices.SortFunc(functions, func(a, b function) int { return cmp.Compare(a.Name, b.Name) })
 	return functions, nil
-}
-
-// signature writes an item of normalize.SignaturesTemplate, which gives no names for *args and **kwargs.
-func signature(spec *value.Map) *string {
-	if spec == nil || normalize.Trimmed(spec) {
-		return nil
-	}
-	parameters := value.Strings(spec.Get("args"))
-	defaults := spec.List("defaults")
-	for i := 1; i <= min(len(parameters), len(defaults)); i++ {
-		parameters[len(parameters)-i] += "=" + value.Str(defaults[len(defaults)-i])
-	}
-	if value.Truthy(spec.Get("varargs")) {
-		parameters = append(parameters, "*args")
-	}
-	if value.Truthy(spec.Get("kwargs")) {
-		parameters = append(parameters, "**kwargs")
-	}
-	return new("(" + strings.Join(parameters, ", ") + ")")
 }
 
 // dedent removes from a docstring the indentation of its source file.

@@ -7,6 +7,7 @@ import (
 	"context"
 	"log/slog"
 	"sync"
+	"time"
 
 	"github.com/saltgate/saltgate/internal/platform/store"
 	"github.com/saltgate/saltgate/internal/salt/config"
@@ -28,6 +29,8 @@ type Options struct {
 	// Leads says whether this replica is the one that stores the minions' activity.
 	Leads func() bool
 	Log   *slog.Logger
+	// HighstateOverdue is how long a minion may go without a highstate. Zero means DefaultHighstateOverdue.
+	HighstateOverdue time.Duration
 }
 
 // Service is the inventory. It is safe for concurrent use, and must hear the bus as a link.Listener.

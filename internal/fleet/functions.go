@@ -8,6 +8,7 @@ import (
 
 	"github.com/saltgate/saltgate/api"
 	"github.com/saltgate/saltgate/internal/access/auth"
+	"github.com/saltgate/saltgate/internal/platform/wildcard"
 	"github.com/saltgate/saltgate/internal/salt/link"
 )
 
@@ -21,46 +22,54 @@ type FunctionFilter struct {
 	Minion string
 	// Prefix is how the names start.
 	Prefix string
+	// Search is a part of the names, in any letter case.
+	Search string
 }
 
 // Functions lists the functions that the caller may run.
 func (s *Service) Functions(
 	ctx context.Context, caller *auth.Caller, filter FunctionFilter, page Page,
 ) (list api.FunctionList, err error) {
-	rights := caller.Rights().AnyArguments()
-	allowed := map[api.JobKind]func(link.Call) bool{
-		api.KindRunner: rights.Runner, api.KindWheel: rights.Wheel,
-		api.KindLocal: func(call link.Call) bool { return !rights.Local(call).None() },
-	}[filter.Kind]
-	var functions []api.Function
-	switch {
-	case filter.Kind != api.KindLocal && filter.Minion != "":
-		err = api.InvalidRequest.Errorf("%s functions run on the master, so they take no minion", filter.Kind)
-	case filter.Kind != api.KindLocal:
-		functions, err = s.catalogue.functions(ctx, origin{kind: filter.Kind})
-	case filter.Minion == "":
-		functions, err = s.functionsOfAny(ctx, caller)
-	default:
-		minion, visibleErr := s.Visible(ctx, caller, filter.Minion)
-		if visibleErr != nil {
-			return list, visibleErr
-		}
-		allowed = func(call link.Call) bool { return rights.Local(call).Has(minion) }
-		functions, err = s.catalogue.functions(ctx, origin{api.KindLocal, minion.ID})
-	}
+	functions, allowed, err := s.functionsFor(ctx, caller, filter.Kind, filter.Minion)
 	if err != nil {
 		return list, err
 	}
+	found := wildcard.Part(filter.Search)
 	list.Items, list.NextCursor, err = pageOf(page, len(functions), func(i int) string { return functions[i].Name },
 		func(i int) (api.Function, bool) {
-			f := functions[i]
-			return f, strings.HasPrefix(f.Name, filter.Prefix) && allowed(link.Call{Fun: f.Name})
+			f := functions[i].Function
+			fits := strings.HasPrefix(f.Name, filter.Prefix) && found(f.Name)
+			return f, fits && allowed(link.Call{Fun: f.Name})
 		})
 	return list, err
 }
 
+// functionsFor gives all functions of a kind, by name, and a test of whether the caller may run one.
+func (s *Service) functionsFor(
+	ctx context.Context, caller *auth.Caller, kind api.JobKind, minionID string,
+) (functions []function, allowed func(link.Call) bool, err error) {
+	rights := caller.Rights().AnyArguments()
+	allowed = func(call link.Call) bool { return rights.RunsSomewhere(kind, call) }
+	switch {
+	case kind != api.KindLocal && minionID != "":
+		err = api.InvalidRequest.Errorf("%s functions run on the master, so they take no minion", kind)
+	case kind != api.KindLocal:
+		functions, err = s.catalogue.functions(ctx, origin{kind: kind})
+	case minionID == "":
+		functions, err = s.functionsOfAny(ctx, caller)
+	default:
+		minion, visibleErr := s.Visible(ctx, caller, minionID)
+		if visibleErr != nil {
+			return nil, nil, visibleErr
+		}
+		allowed = func(call link.Call) bool { return rights.Local(call).Has(minion) }
+		functions, err = s.catalogue.functions(ctx, origin{api.KindLocal, minion.ID})
+	}
+	return functions, allowed, err
+}
+
 // functionsOfAny gives the functions of a visible minion: one that has been asked before, or else the last seen.
-func (s *Service) functionsOfAny(ctx context.Context, caller *auth.Caller) (functions []api.Function, err error) {
+func (s *Service) functionsOfAny(ctx context.Context, caller *auth.Caller) (functions []function, err error) {
 	v, err := s.view(ctx, caller)
 	if err != nil {
 		return nil, err

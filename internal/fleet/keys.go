@@ -8,6 +8,7 @@ import (
 
 	"github.com/saltgate/saltgate/api"
 	"github.com/saltgate/saltgate/internal/access/auth"
+	"github.com/saltgate/saltgate/internal/platform/wildcard"
 )
 
 // KeyFilter chooses keys. The zero KeyFilter takes all.
@@ -69,9 +70,9 @@ func containing(ids []string, text string) (found []string) {
 	if text == "" {
 		return ids
 	}
-	text = strings.ToLower(text)
+	fits := wildcard.Part(text)
 	for _, id := range ids {
-		if strings.Contains(strings.ToLower(id), text) {
+		if fits(id) {
 			found = append(found, id)
 		}
 	}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"strings"
 
 	"github.com/saltgate/saltgate/api"
 	"github.com/saltgate/saltgate/internal/access/auth"
@@ -24,17 +23,17 @@ type keyChange struct {
 // functionOfStatus holds the wheel function that gives a key each status.
 var functionOfStatus = map[api.KeyStatus]string{api.KeyAccepted: "key.accept_dict", api.KeyRejected: "key.reject_dict"}
 
-// SetKey accepts or rejects the key of an id, which must have the fingerprint if one is given.
+// SetKey accepts or rejects the key of an id.
 func (s *Service) SetKey(
-	ctx context.Context, caller *auth.Caller, id string, status api.KeyStatus, fingerprint *string,
+	ctx context.Context, caller *auth.Caller, id string, status api.KeyStatus, want KeyCondition,
 ) (api.Key, error) {
 	c := keyChange{s, caller, functionOfStatus[status], id}
 	if c.fun == "" {
 		return api.Key{}, api.InvalidRequest.Errorf("the field \"status\" must be accepted or rejected, not %.40q", status)
 	}
-	all, chosen, err := c.find(ctx, fingerprint)
+	all, chosen, err := c.find(ctx, want)
 	if err == nil {
-		chosen, err = choose(all, chosen, status, fingerprint != nil)
+		chosen, err = choose(all, chosen, status, want.Fingerprint != nil)
 	}
 	if err != nil {
 		return api.Key{}, c.refusal(err)
@@ -55,7 +54,7 @@ func (s *Service) SetKey(
 
 // confirm checks that a key has its new status: the wheel reports success even when it moved nothing.
 func (c keyChange) confirm(ctx context.Context, key api.Key, status api.KeyStatus) (api.Key, error) {
-	_, after, err := c.find(ctx, key.Fingerprint)
+	_, after, err := c.find(ctx, KeyCondition{Fingerprint: key.Fingerprint})
 	if i := slices.IndexFunc(after, func(k api.Key) bool { return k.Status == status }); i >= 0 {
 		return after[i], nil
 	}
@@ -86,10 +85,10 @@ func choose(all, fitting []api.Key, status api.KeyStatus, fingerprinted bool) ([
 	return fitting[:1], nil
 }
 
-// DeleteKey deletes every key of an id, or those with the fingerprint if one is given.
-func (s *Service) DeleteKey(ctx context.Context, caller *auth.Caller, id string, fingerprint *string) error {
+// DeleteKey deletes every key of an id that meets the condition.
+func (s *Service) DeleteKey(ctx context.Context, caller *auth.Caller, id string, want KeyCondition) error {
 	c := keyChange{s, caller, "key.delete_dict", id}
-	_, chosen, err := c.find(ctx, fingerprint)
+	_, chosen, err := c.find(ctx, want)
 	if err != nil {
 		return c.refusal(err)
 	}
@@ -97,10 +96,10 @@ func (s *Service) DeleteKey(ctx context.Context, caller *auth.Caller, id string,
 	return c.send(ctx, chosen, value.NewMap())
 }
 
-// find gives the id's keys as they are now, and those that fit the fingerprint.
-func (c keyChange) find(ctx context.Context, fingerprint *string) (all, fitting []api.Key, err error) {
-	if fingerprint != nil && *fingerprint == "" {
-		return nil, nil, api.InvalidRequest.Errorf("the fingerprint is empty; leave it out to take any key")
+// find gives the id's keys as they are now, and those that meet the condition.
+func (c keyChange) find(ctx context.Context, want KeyCondition) (all, fitting []api.Key, err error) {
+	if err := want.check(); err != nil {
+		return nil, nil, err
 	}
 	inv, err := c.await(ctx)
 	if err != nil {
@@ -119,16 +118,8 @@ func (c keyChange) find(ctx context.Context, fingerprint *string) (all, fitting 
 	if err := source.fingerprint(ctx, all); err != nil {
 		return nil, nil, err
 	}
-	for _, key := range all {
-		if fingerprint == nil || key.Fingerprint != nil && strings.EqualFold(*key.Fingerprint, *fingerprint) {
-			fitting = append(fitting, key)
-		}
-	}
-	if len(fitting) == 0 {
-		return nil, nil, api.PreconditionFailed.Errorf("the key of %.100q has another fingerprint; nothing was changed",
-			c.id)
-	}
-	return all, fitting, nil
+	fitting, err = want.narrow(all)
+	return all, fitting, err
 }
 
 // refusal checks the caller's rights for an outcome that the master never sees, as it reveals something about keys.

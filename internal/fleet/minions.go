@@ -18,6 +18,9 @@ import (
 // UnknownCompliance filters on minions with no known highstate.
 const UnknownCompliance = "unknown"
 
+// DefaultHighstateOverdue lets a daily highstate be missed once.
+const DefaultHighstateOverdue = 48 * time.Hour
+
 // Filter chooses minions. The zero Filter takes all.
 type Filter struct {
 	// Target takes the minions that surely match. It is absent if its Tgt is nil.
@@ -26,18 +29,21 @@ type Filter struct {
 	Compliance string
 	// Silent takes the minions that have left a job unanswered.
 	Silent bool
+	// HighstateOverdue takes the minions whose last highstate is too long ago.
+	HighstateOverdue bool
 }
 
 // A listing is a view with a filter.
 type listing struct {
 	*view
-	activity   *activity
-	compliance string
-	onlySilent bool
-	// overdue is the latest time of a job that a minion should have answered by now.
-	overdue timestamp
-	target  *target.Target
-	matches func(*target.Minion) (target.Match, error)
+	activity *activity
+	filter   Filter
+	// answerDue is the latest time of a job that a minion should have answered by now.
+	answerDue timestamp
+	// highstateDue is the time since which a minion should have run a highstate.
+	highstateDue timestamp
+	target       *target.Target
+	matches      func(*target.Minion) (target.Match, error)
 	// err is set when matching runs out of time.
 	err error
 	// appliers holds the minions on which the caller may run a highstate.
@@ -57,8 +63,9 @@ func (s *Service) listing(ctx context.Context, caller *auth.Caller, filter Filte
 	}
 	settings := s.opts.Config.Current()
 	l := &listing{
-		view: v, activity: s.activity, compliance: filter.Compliance, onlySilent: filter.Silent,
-		overdue: timestampOf(time.Now().Add(-settings.Timeout - settings.GatherJobTimeout)),
+		view: v, activity: s.activity, filter: filter,
+		answerDue:    timestampOf(time.Now().Add(-settings.Timeout - settings.GatherJobTimeout)),
+		highstateDue: timestampOf(time.Now().Add(-cmp.Or(s.opts.HighstateOverdue, DefaultHighstateOverdue))),
 	}
 	if !v.rights.ReadsAllJobs() {
 		l.appliers = [2]acl.Minions{
@@ -91,21 +98,39 @@ func (l *listing) includes(i int) (history, bool) {
 	}
 	h := l.history(i)
 	compliance := cmp.Or(string(h.ran.deciding().outcome().status), UnknownCompliance)
-	return h, (l.compliance == "" || l.compliance == compliance) && (!l.onlySilent || h.asked != 0)
+	switch {
+	case l.filter.Compliance != "" && l.filter.Compliance != compliance:
+		return h, false
+	case l.filter.Silent && h.asked == 0:
+		return h, false
+	case l.filter.HighstateOverdue && !l.highstateOverdue(h):
+		return h, false
+	}
+	return h, true
 }
 
-// history gives a minion's history as the caller may see it. The last highstate is the result of a job, so it is shown
-// only to those who may read all jobs or run a highstate on the minion.
+// highstateOverdue is false for a minion with no known highstate, as a site may run none at all.
+func (l *listing) highstateOverdue(h history) bool {
+	last := max(h.ran.apply.at, h.ran.dryRun.at)
+	return last != 0 && last < l.highstateDue
+}
+
+// seesHighstates is true for those who may read all jobs or run a highstate on the minion,
+// as the last highstate is the result of a job.
+func (l *listing) seesHighstates(i int) bool {
+	return l.rights.ReadsAllJobs() || l.appliers[0].Has(l.Minions[i]) || l.appliers[1].Has(l.Minions[i])
+}
+
+// history gives a minion's history as the caller may see it.
 //
 // asked is set only if the minion is silent, which means that it has left a job unanswered for longer than the master
 // waits. A minion that works on a long job is not silent, as it answers the find_job probes.
 func (l *listing) history(i int) history {
-	m := &l.Minions[i]
-	h := l.activity.of(m.ID)
-	if h.ran != (highstates{}) && !l.rights.ReadsAllJobs() && !l.appliers[0].Has(*m) && !l.appliers[1].Has(*m) {
+	h := l.activity.of(l.Minions[i].ID)
+	if h.ran != (highstates{}) && !l.seesHighstates(i) {
 		h.ran = highstates{}
 	}
-	if h.asked > l.overdue {
+	if h.asked > l.answerDue {
 		h.asked = 0
 	}
 	return h
@@ -129,6 +154,7 @@ func (l *listing) describe(i int, h history, choose func(target.Data) any) api.M
 		ID: l.Minions[i].ID, Grains: bytes.Clone(l.jsonBuffer), CachedAt: l.versions[i].cachedTime(),
 		LastSeen: h.lastSeen.orNil(), SilentSince: h.asked.orNil(),
 		LastHighstate: h.ran.deciding().describe(), LastApply: h.ran.apply.describe(), LastDryRun: h.ran.dryRun.describe(),
+		HighstateOverdue: l.highstateOverdue(h),
 	}
 	if l.managed == nil {
 		l.managed = l.ResourcesByMinion()
@@ -200,5 +226,10 @@ func (s *Service) Minion(ctx context.Context, caller *auth.Caller, id string, gr
 	if err != nil {
 		return api.Minion{}, err
 	}
-	return l.describe(i, l.history(i), choose), nil
+	settings := s.opts.Config.Current()
+	minion := l.describe(i, l.history(i), choose)
+	minion.Salt = compareRelease(l.grains(i), settings.Release)
+	minion.Can = permissionsOn(l.Minions[i], caller, settings)
+	minion.Can.ReadHighstates = l.seesHighstates(i)
+	return minion, nil
 }

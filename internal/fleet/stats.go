@@ -32,6 +32,12 @@ func (s *Service) Stats(
 		if h.asked != 0 {
 			stats.Silent++
 		}
+		if l.highstateOverdue(h) {
+			stats.HighstateOverdue++
+		}
+		if !l.seesHighstates(i) {
+			stats.HighstatesHidden++
+		}
 		if grain != "" {
 			values.add(l.grains(i))
 		}

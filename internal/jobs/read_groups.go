@@ -15,6 +15,7 @@ import (
 	"github.com/saltgate/saltgate/internal/access/auth"
 	"github.com/saltgate/saltgate/internal/jobs/index"
 	"github.com/saltgate/saltgate/internal/jobs/summary"
+	"github.com/saltgate/saltgate/internal/platform/wildcard"
 )
 
 // namedMinions is the number of its minions that a group names.
@@ -32,7 +33,7 @@ var groupOrder = []api.ReturnStatus{
 // GroupQuery asks for a page of a job's groups. An empty field allows any value.
 type GroupQuery struct {
 	Status api.ReturnStatus
-	// Minion keeps the minions whose id holds this text, in any letter case.
+	// Minion keeps the minions whose id holds this wildcard pattern.
 	Minion string
 	Cursor string
 	Limit  int
@@ -92,11 +93,11 @@ func (s *Service) groups(ctx context.Context, job found, seen view, q GroupQuery
 }
 
 func (s *Service) gather(ctx context.Context, seq int64, seen view, q GroupQuery) (groups []group, err error) {
-	part := strings.ToLower(q.Minion)
+	fits := wildcard.Part(q.Minion)
 	everything := seen.readsAllSecrets()
 	positions := map[index.Group]int{}
 	err = s.index.Members(ctx, seq, func(key index.Group, minion string) {
-		if cmp.Or(q.Status, key.Status) != key.Status || part != "" && !strings.Contains(strings.ToLower(minion), part) {
+		if cmp.Or(q.Status, key.Status) != key.Status || !fits(minion) {
 			return
 		}
 		if !everything && key.Result > 0 && seen.withholds(minion) {

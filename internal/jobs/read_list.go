@@ -20,9 +20,9 @@ const cursorBase = 36
 type Filter struct {
 	Statuses []api.JobStatus
 	Kind     api.JobKind
-	// Fun is a function's name, in which * stands for any text.
-	Fun                     string
-	User, Minion, ParentJID string
+	// Fun, User and Minion are wildcard patterns.
+	Fun, User, Minion string
+	ParentJID         string
 	// MinionStatus is the status that Minion must have in the job.
 	MinionStatus api.ReturnStatus
 	// Metadata holds entries as key=value, which are all required.
@@ -38,7 +38,11 @@ func (f Filter) forIndex(caller *auth.Caller) (x index.Filter, err error) {
 	if f.MinionStatus != "" && f.Minion == "" {
 		return x, api.InvalidRequest.Errorf("minion_status needs minion; for the status of whole jobs, use status")
 	}
-	named := f.Fun != "" && !strings.Contains(f.Fun, "*") && (&summary.Job{Load: namedLoad(f.Fun)}).Hidden()
+	name := f.Fun
+	if strings.HasPrefix(name, "*") { // A search for a part of the name, as in *jobs.list_job*.
+		name = strings.Trim(name, "*")
+	}
+	named := name != "" && !strings.Contains(name, "*") && (&summary.Job{Load: namedLoad(name)}).Hidden()
 	x = index.Filter{Minion: f.Minion, MinionStatus: f.MinionStatus, Since: f.Since, Until: f.Until}
 	x.Shapes = index.Shapes{
 		Kind: f.Kind, Fun: f.Fun, User: f.User, Statuses: f.Statuses, Hidden: f.Housekeeping || named || f.ParentJID != "",
@@ -64,6 +68,8 @@ func (f Filter) labels() (labels []index.Term, err error) {
 		return nil, api.InvalidRequest.Errorf("at most %d metadata filters can be combined", api.MaxMetadataFilters)
 	case utf8.RuneCountInString(f.Fun) > api.MaxFunFilterLength:
 		return nil, api.InvalidRequest.Errorf("the fun filter is longer than %d characters", api.MaxFunFilterLength)
+	case len(f.User) > api.MaxNameFilterBytes || len(f.Minion) > api.MaxNameFilterBytes:
+		return nil, api.InvalidRequest.Errorf("the user or minion filter is longer than %d bytes", api.MaxNameFilterBytes)
 	case f.ParentJID != "" && !normalize.ValidJID(f.ParentJID):
 		return nil, invalidJID(f.ParentJID)
 	case f.ParentJID != "":
@@ -96,7 +102,7 @@ func (s *Service) List(ctx context.Context, caller *auth.Caller, f Filter, curso
 	if err := s.tracking.CatchUpForList(ctx); err != nil {
 		return list, err
 	}
-	rows, err := s.index.Page(ctx, x, limit+1)
+	rows, err := s.page(ctx, x, limit+1)
 	if len(rows) > limit {
 		rows = rows[:limit]
 		list.NextCursor = new(strconv.FormatInt(rows[limit-1].Seq, cursorBase))

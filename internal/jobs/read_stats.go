@@ -1,6 +1,7 @@
 package jobs
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -13,10 +14,18 @@ const (
 	maxBuckets     = 1000
 )
 
-// Stats counts the jobs that the caller may see, by status, in buckets of a whole number of hours.
-// The period is widened to whole buckets, and ends now unless it is given. Of the filter, only Kind,
-// Fun, User, Since, Until and Housekeeping count.
-func (s *Service) Stats(ctx context.Context, caller *auth.Caller, f Filter, bucket time.Duration) (api.JobStats, error) {
+// Buckets says how a period is divided.
+type Buckets struct {
+	// Length is a whole number of hours.
+	Length time.Duration
+	// Exact keeps the period from being widened to whole buckets.
+	Exact bool
+}
+
+// Stats counts the jobs that the caller may see, by status. The period ends now unless it is given.
+// Of the filter, only Kind, Fun, User, Since, Until and Housekeeping count.
+func (s *Service) Stats(ctx context.Context, caller *auth.Caller, f Filter, buckets Buckets) (api.JobStats, error) {
+	bucket := buckets.Length
 	stats, err := emptyStats(f.Since, f.Until, bucket)
 	if err != nil {
 		return stats, err
@@ -28,14 +37,18 @@ func (s *Service) Stats(ctx context.Context, caller *auth.Caller, f Filter, buck
 	if err := s.tracking.CatchUpForList(ctx); err != nil {
 		return stats, err
 	}
-	since := stats.Buckets[0].Start
-	counts, err := s.index.Counts(ctx, x.Shapes, since, since.Add(bucket*time.Duration(len(stats.Buckets))))
+	first := stats.Buckets[0].Start
+	since, until := first, first.Add(bucket*time.Duration(len(stats.Buckets)))
+	if buckets.Exact {
+		since, until = cmp.Or(f.Since, since), cmp.Or(f.Until, until)
+	}
+	counts, err := s.index.Counts(ctx, x.Shapes, since, until)
 	if err != nil {
 		return stats, err
 	}
 	for _, c := range counts {
 		addJobs(&stats.Total, c.Status, c.Jobs)
-		addJobs(&stats.Buckets[c.Hour.Sub(since)/bucket].Counts, c.Status, c.Jobs)
+		addJobs(&stats.Buckets[c.Hour.Sub(first)/bucket].Counts, c.Status, c.Jobs)
 	}
 	if len(counts) == 0 {
 		return stats, unread(s.History())

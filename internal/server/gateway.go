@@ -41,6 +41,7 @@ type Settings struct {
 	ClusterSettings `embed:"" group:"Replicas"`
 	AccessSettings  `embed:"" group:"Access"`
 	JobSettings     `embed:"" group:"Job history"`
+	FleetSettings   `embed:"" group:"Minions"`
 	EventSettings   `embed:"" group:"Webhooks"`
 	MetricsSettings `embed:"" group:"Metrics"`
 }

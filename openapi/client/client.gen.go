@@ -16,11 +16,54 @@ import (
 	"github.com/oapi-codegen/runtime"
 )
 
+// Defines values for ArgumentWarningCode.
+const (
+	ArgumentWarningCodeWarnKeyWithoutValue  ArgumentWarningCode = "key_without_value"
+	ArgumentWarningCodeWarnMissingArgument  ArgumentWarningCode = "missing_argument"
+	ArgumentWarningCodeWarnNotABoolean      ArgumentWarningCode = "not_a_boolean"
+	ArgumentWarningCodeWarnNotAKeyword      ArgumentWarningCode = "not_a_keyword"
+	ArgumentWarningCodeWarnRepeatedArgument ArgumentWarningCode = "repeated_argument"
+	ArgumentWarningCodeWarnSentAsText       ArgumentWarningCode = "sent_as_text"
+	ArgumentWarningCodeWarnSeveralWords     ArgumentWarningCode = "several_words"
+	ArgumentWarningCodeWarnTooManyArguments ArgumentWarningCode = "too_many_arguments"
+	ArgumentWarningCodeWarnUnknownFunction  ArgumentWarningCode = "unknown_function"
+	ArgumentWarningCodeWarnUnknownKeyword   ArgumentWarningCode = "unknown_keyword"
+)
+
+// Valid indicates whether the value is a known member of the ArgumentWarningCode enum.
+func (e ArgumentWarningCode) Valid() bool {
+	switch e {
+	case ArgumentWarningCodeWarnKeyWithoutValue:
+		return true
+	case ArgumentWarningCodeWarnMissingArgument:
+		return true
+	case ArgumentWarningCodeWarnNotABoolean:
+		return true
+	case ArgumentWarningCodeWarnNotAKeyword:
+		return true
+	case ArgumentWarningCodeWarnRepeatedArgument:
+		return true
+	case ArgumentWarningCodeWarnSentAsText:
+		return true
+	case ArgumentWarningCodeWarnSeveralWords:
+		return true
+	case ArgumentWarningCodeWarnTooManyArguments:
+		return true
+	case ArgumentWarningCodeWarnUnknownFunction:
+		return true
+	case ArgumentWarningCodeWarnUnknownKeyword:
+		return true
+	default:
+		return false
+	}
+}
+
 // Defines values for AuditAction.
 const (
 	AuditActionAuditJob              AuditAction = "job"
 	AuditActionAuditLogin            AuditAction = "login"
 	AuditActionAuditLogout           AuditAction = "logout"
+	AuditActionAuditPillarReveal     AuditAction = "pillar_reveal"
 	AuditActionAuditRequest          AuditAction = "request"
 	AuditActionAuditRetentionShorten AuditAction = "retention_shorten"
 	AuditActionAuditRolloutCancel    AuditAction = "rollout_cancel"
@@ -39,6 +82,8 @@ func (e AuditAction) Valid() bool {
 	case AuditActionAuditLogin:
 		return true
 	case AuditActionAuditLogout:
+		return true
+	case AuditActionAuditPillarReveal:
 		return true
 	case AuditActionAuditRequest:
 		return true
@@ -460,13 +505,35 @@ func (e MinionActivity) Valid() bool {
 	}
 }
 
+// Defines values for MinionSaltRelation.
+const (
+	MinionSaltRelationNewer MinionSaltRelation = "newer"
+	MinionSaltRelationOlder MinionSaltRelation = "older"
+	MinionSaltRelationSame  MinionSaltRelation = "same"
+)
+
+// Valid indicates whether the value is a known member of the MinionSaltRelation enum.
+func (e MinionSaltRelation) Valid() bool {
+	switch e {
+	case MinionSaltRelationNewer:
+		return true
+	case MinionSaltRelationOlder:
+		return true
+	case MinionSaltRelationSame:
+		return true
+	default:
+		return false
+	}
+}
+
 // Defines values for RerunScope.
 const (
-	RerunScopeRerunAll     RerunScope = "all"
-	RerunScopeRerunFailed  RerunScope = "failed"
-	RerunScopeRerunKilled  RerunScope = "killed"
-	RerunScopeRerunSilent  RerunScope = "silent"
-	RerunScopeRerunUnknown RerunScope = "unknown"
+	RerunScopeRerunAll            RerunScope = "all"
+	RerunScopeRerunFailed         RerunScope = "failed"
+	RerunScopeRerunFailedOrSilent RerunScope = "failed_or_silent"
+	RerunScopeRerunKilled         RerunScope = "killed"
+	RerunScopeRerunSilent         RerunScope = "silent"
+	RerunScopeRerunUnknown        RerunScope = "unknown"
 )
 
 // Valid indicates whether the value is a known member of the RerunScope enum.
@@ -475,6 +542,8 @@ func (e RerunScope) Valid() bool {
 	case RerunScopeRerunAll:
 		return true
 	case RerunScopeRerunFailed:
+		return true
+	case RerunScopeRerunFailedOrSilent:
 		return true
 	case RerunScopeRerunKilled:
 		return true
@@ -672,6 +741,7 @@ const (
 	ListAuditParamsActionJob              ListAuditParamsAction = "job"
 	ListAuditParamsActionLogin            ListAuditParamsAction = "login"
 	ListAuditParamsActionLogout           ListAuditParamsAction = "logout"
+	ListAuditParamsActionPillarReveal     ListAuditParamsAction = "pillar_reveal"
 	ListAuditParamsActionRequest          ListAuditParamsAction = "request"
 	ListAuditParamsActionRetentionShorten ListAuditParamsAction = "retention_shorten"
 	ListAuditParamsActionRolloutCancel    ListAuditParamsAction = "rollout_cancel"
@@ -690,6 +760,8 @@ func (e ListAuditParamsAction) Valid() bool {
 	case ListAuditParamsActionLogin:
 		return true
 	case ListAuditParamsActionLogout:
+		return true
+	case ListAuditParamsActionPillarReveal:
 		return true
 	case ListAuditParamsActionRequest:
 		return true
@@ -1057,6 +1129,30 @@ func (e ListKeysParamsStatus) Valid() bool {
 	}
 }
 
+// Defines values for DeleteKeyParamsStatus.
+const (
+	DeleteKeyParamsStatusAccepted DeleteKeyParamsStatus = "accepted"
+	DeleteKeyParamsStatusDenied   DeleteKeyParamsStatus = "denied"
+	DeleteKeyParamsStatusPending  DeleteKeyParamsStatus = "pending"
+	DeleteKeyParamsStatusRejected DeleteKeyParamsStatus = "rejected"
+)
+
+// Valid indicates whether the value is a known member of the DeleteKeyParamsStatus enum.
+func (e DeleteKeyParamsStatus) Valid() bool {
+	switch e {
+	case DeleteKeyParamsStatusAccepted:
+		return true
+	case DeleteKeyParamsStatusDenied:
+		return true
+	case DeleteKeyParamsStatusPending:
+		return true
+	case DeleteKeyParamsStatusRejected:
+		return true
+	default:
+		return false
+	}
+}
+
 // Defines values for ListMinionsParamsCompliance.
 const (
 	ListMinionsParamsComplianceCompliant ListMinionsParamsCompliance = "compliant"
@@ -1157,13 +1253,58 @@ type Argument struct {
 	Keyword *string `json:"keyword"`
 }
 
+// ArgumentWarning defines model for ArgumentWarning.
+type ArgumentWarning struct {
+	Code ArgumentWarningCode `json:"code"`
+
+	// Fix `fix` holds what to put in place of that word, or else of the function. It is empty if no fix is known.
+	//
+	// Example: ["test=True"]
+	Fix []string `json:"fix"`
+
+	// Message Example: state.apply ignores the keyword tset.
+	Message string `json:"message"`
+
+	// Word `word` is the index of the word that it is about. It is null if it is about the function.
+	//
+	// Example: 1
+	Word *int64 `json:"word"`
+}
+
+// ArgumentWarningCode defines model for ArgumentWarningCode.
+type ArgumentWarningCode string
+
 // Arguments defines model for Arguments.
 type Arguments struct {
-	Items []Argument `json:"items"`
+	// Allowed `allowed` is false if the caller's rights cover fun on no minion, or not on the master, whatever its arguments.
+	Allowed bool `json:"allowed"`
+
+	// Complete `complete` is false if Salt did not list its functions in time, so that some mistakes could not be found.
+	Complete bool       `json:"complete"`
+	Items    []Argument `json:"items"`
+
+	// ReadOnly `read_only` says that fun is one of Salt's own runner or wheel functions, and changes nothing.
+	ReadOnly bool `json:"read_only"`
+
+	// Warnings `warnings` name what looks like a typing mistake. Salt would take the job all the same.
+	Warnings []ArgumentWarning `json:"warnings"`
 }
 
 // ArgumentsRequest defines model for ArgumentsRequest.
 type ArgumentsRequest struct {
+	// Fun `fun` is the function that gets them. If it is given, it and the words are checked against its signature.
+	//
+	// Example: state.apply
+	Fun *string `json:"fun,omitempty"`
+
+	// Kind `kind` is local unless given.
+	Kind *JobKind `json:"kind,omitempty"`
+
+	// Minion `minion` is one that the job is for. It is asked for its functions if other minions lack the module of fun.
+	//
+	// Example: web1
+	Minion *string `json:"minion,omitempty"`
+
 	// Words `words` has one argument each, without a shell's quotes.
 	//
 	// Example: ["nginx","test=True"]
@@ -1230,6 +1371,24 @@ type AuditRecord struct {
 	//
 	// Example: pam
 	Via *string `json:"via"`
+}
+
+// Beacon defines model for Beacon.
+type Beacon struct {
+	Enabled bool `json:"enabled"`
+
+	// Name Example: diskusage
+	Name string `json:"name"`
+
+	// Settings `settings` maps the rest of its configuration, with secrets masked.
+	Settings json.RawMessage `json:"settings"`
+}
+
+// Beacons defines model for Beacons.
+type Beacons struct {
+	// Enabled `enabled` is false if all of them are off.
+	Enabled bool     `json:"enabled"`
+	Items   []Beacon `json:"items"`
 }
 
 // Code defines model for Code.
@@ -1560,6 +1719,18 @@ type Job struct {
 	User *string `json:"user"`
 }
 
+// JobActions defines model for JobActions.
+type JobActions struct {
+	// Kill `kill` is true if the job is running, and the caller may kill it on all its minions.
+	Kill bool `json:"kill"`
+
+	// Rerun `rerun` lists the scopes that select a minion, and on all of whose minions the caller may rerun the job.
+	Rerun []RerunOffer `json:"rerun"`
+
+	// RunFunction `run_function` is true if the caller may run the job's function somewhere, with some arguments.
+	RunFunction bool `json:"run_function"`
+}
+
 // JobCounts defines model for JobCounts.
 type JobCounts struct {
 	// Expected `expected` is the number of minions that should answer, or null if the job cache forgot who was targeted.
@@ -1675,8 +1846,11 @@ type KeyList struct {
 // KeyRequest defines model for KeyRequest.
 type KeyRequest struct {
 	// Fingerprint `fingerprint`, if given, must be the key's, or nothing changes. A denied key needs it.
-	Fingerprint *string          `json:"fingerprint,omitempty"`
-	Status      KeyRequestStatus `json:"status"`
+	Fingerprint *string `json:"fingerprint,omitempty"`
+
+	// FromStatus `from_status`, if given, must be the key's status now, or nothing changes.
+	FromStatus *KeyStatus       `json:"from_status,omitempty"`
+	Status     KeyRequestStatus `json:"status"`
 }
 
 // KeyRequestStatus defines model for KeyRequest.Status.
@@ -1738,13 +1912,36 @@ type Me struct {
 	User string `json:"user"`
 }
 
+// Mine defines model for Mine.
+type Mine struct {
+	Items []MineEntry `json:"items"`
+}
+
+// MineEntry defines model for MineEntry.
+type MineEntry struct {
+	// Name Example: network.ip_addrs
+	Name string `json:"name"`
+
+	// Value `value` has its secrets masked.
+	Value json.RawMessage `json:"value"`
+
+	// Withheld `withheld` says that the value is null, as the minion limits its readers with allow_tgt.
+	Withheld bool `json:"withheld"`
+}
+
 // Minion defines model for Minion.
 type Minion struct {
 	// CachedAt `cached_at` is when the master last cached the minion's grains and pillar.
 	CachedAt *time.Time `json:"cached_at"`
 
+	// Can `can` is left out of lists.
+	Can *MinionPermissions `json:"can,omitempty"`
+
 	// Grains `grains` maps the cached grains. It is null if there are none, or the caller may not read them.
 	Grains json.RawMessage `json:"grains"`
+
+	// HighstateOverdue `highstate_overdue` says that both of those are older than the setting highstate_overdue allows.
+	HighstateOverdue bool `json:"highstate_overdue"`
 
 	// ID Example: web1
 	ID string `json:"id"`
@@ -1765,6 +1962,9 @@ type Minion struct {
 	// ResourceCount `resource_count` is the number of its resources that the caller may see. It is left out if there are none.
 	ResourceCount *int64 `json:"resource_count,omitempty"`
 
+	// Salt `salt` is left out of lists, and if the grain saltversion or the master's release is not known.
+	Salt *MinionSalt `json:"salt,omitempty"`
+
 	// SilentSince `silent_since` is when a job was sent after which nothing has been heard from the minion, once the master's timeouts have passed.
 	// Only jobs since saltgate last connected to the master's bus count.
 	SilentSince *time.Time `json:"silent_since"`
@@ -1781,12 +1981,65 @@ type MinionList struct {
 	NextCursor *string `json:"next_cursor"`
 }
 
+// MinionPermissions defines model for MinionPermissions.
+type MinionPermissions struct {
+	ListBeacons     bool `json:"list_beacons"`
+	ListRunning     bool `json:"list_running"`
+	ListSchedules   bool `json:"list_schedules"`
+	ReadHighstates  bool `json:"read_highstates"`
+	ReadMine        bool `json:"read_mine"`
+	ReadPillar      bool `json:"read_pillar"`
+	RunSchedules    bool `json:"run_schedules"`
+	SwitchBeacons   bool `json:"switch_beacons"`
+	SwitchSchedules bool `json:"switch_schedules"`
+}
+
+// MinionSalt defines model for MinionSalt.
+type MinionSalt struct {
+	// MasterVersion Example: 3008.7
+	MasterVersion string             `json:"master_version"`
+	Relation      MinionSaltRelation `json:"relation"`
+
+	// Version Example: 3007.17
+	Version string `json:"version"`
+}
+
+// MinionSaltRelation defines model for MinionSalt.Relation.
+type MinionSaltRelation string
+
+// MinionSchedule defines model for MinionSchedule.
+type MinionSchedule struct {
+	Enabled bool `json:"enabled"`
+
+	// Fun Example: state.apply
+	Fun *string `json:"fun"`
+
+	// Name Example: nightly
+	Name string `json:"name"`
+
+	// Settings `settings` maps the rest of the entry, such as cron, seconds and args, with secrets and inline pillar masked.
+	Settings json.RawMessage `json:"settings"`
+}
+
+// MinionSchedules defines model for MinionSchedules.
+type MinionSchedules struct {
+	// Enabled `enabled` is false if the minion's scheduler is off, so that no entry runs.
+	Enabled bool             `json:"enabled"`
+	Items   []MinionSchedule `json:"items"`
+}
+
 // MinionStats defines model for MinionStats.
 type MinionStats struct {
 	Compliance ComplianceCounts `json:"compliance"`
 
 	// Grain `grain` is null unless one was asked for.
 	Grain *GrainCounts `json:"grain"`
+
+	// HighstateOverdue `highstate_overdue` counts those of which that is true.
+	HighstateOverdue int64 `json:"highstate_overdue"`
+
+	// HighstatesHidden `highstates_hidden` counts those whose highstates the caller may not see. Their compliance counts as unknown.
+	HighstatesHidden int64 `json:"highstates_hidden"`
 
 	// Silent `silent` counts those that have a silent_since, whatever their compliance.
 	Silent int64 `json:"silent"`
@@ -1900,6 +2153,16 @@ type Permissions struct {
 	RunWheel    bool `json:"run_wheel"`
 }
 
+// Pillar defines model for Pillar.
+type Pillar struct {
+	// CachedAt `cached_at` is when the master compiled it. It is null if the minion was asked just now.
+	CachedAt *time.Time `json:"cached_at"`
+
+	// Data `data` has the pillar's maps and lists. Each other value is ******** unless it is revealed.
+	Data     json.RawMessage `json:"data"`
+	Revealed bool            `json:"revealed"`
+}
+
 // Preview defines model for Preview.
 type Preview struct {
 	// Compound `compound` is the compound expression that selects exactly the same minions, with nodegroups
@@ -2008,6 +2271,13 @@ type Problem struct {
 	//
 	// Example: Unprocessable Entity
 	Title string `json:"title"`
+}
+
+// RerunOffer defines model for RerunOffer.
+type RerunOffer struct {
+	// Minions `minions` counts those that it would be sent to. A runner or wheel job has one: the master.
+	Minions int64      `json:"minions"`
+	On      RerunScope `json:"on"`
 }
 
 // RerunRequest defines model for RerunRequest.
@@ -2300,6 +2570,37 @@ type RolloutSummary struct {
 
 	// User Example: admin
 	User string `json:"user"`
+}
+
+// RunningJob defines model for RunningJob.
+type RunningJob struct {
+	// Arg `arg` and `kwarg` have their secrets and inline pillar masked.
+	Arg json.RawMessage `json:"arg"`
+
+	// Fun `fun` is the function. Several are joined by commas.
+	//
+	// Example: state.apply
+	Fun string `json:"fun"`
+
+	// JID Example: 20270102015759174516
+	JID   string          `json:"jid"`
+	Kwarg json.RawMessage `json:"kwarg"`
+
+	// Pid `pid` is the id of its process on the minion.
+	Pid *int64 `json:"pid"`
+
+	// Schedule `schedule` names the entry of the minion's schedule that started it.
+	//
+	// Example: nightly
+	Schedule *string `json:"schedule"`
+
+	// User Example: admin
+	User *string `json:"user"`
+}
+
+// RunningJobs defines model for RunningJobs.
+type RunningJobs struct {
+	Items []RunningJob `json:"items"`
 }
 
 // SLS defines model for SLS.
@@ -2613,11 +2914,11 @@ type ListAuditParams struct {
 	// JID The record of this job
 	JID *string `form:"jid,omitempty" json:"jid,omitempty"`
 
-	// Since Records at or after this time
-	Since *time.Time `form:"since,omitempty" json:"since,omitempty"`
+	// Since Records at or after this time, date (midnight UTC) or age such as 24h
+	Since *string `form:"since,omitempty" json:"since,omitempty"`
 
-	// Until Records before this time
-	Until *time.Time `form:"until,omitempty" json:"until,omitempty"`
+	// Until Records before this time, date (midnight UTC) or age such as 24h
+	Until *string `form:"until,omitempty" json:"until,omitempty"`
 
 	// Limit The most items in a page
 	Limit *int `form:"limit,omitempty" json:"limit,omitempty"`
@@ -2673,6 +2974,9 @@ type ListFilesParams struct {
 	// Recursive List all that is below the directory, not only its children
 	Recursive *bool `form:"recursive,omitempty" json:"recursive,omitempty"`
 
+	// Search A part of the path, in any letter case. * stands for any text
+	Search *string `form:"search,omitempty" json:"search,omitempty"`
+
 	// Limit The most items to give. Default: all
 	Limit *int `form:"limit,omitempty" json:"limit,omitempty"`
 
@@ -2696,6 +3000,9 @@ type HeadFilesParams struct {
 
 	// Recursive As for GET
 	Recursive *bool `form:"recursive,omitempty" json:"recursive,omitempty"`
+
+	// Search As for GET
+	Search *string `form:"search,omitempty" json:"search,omitempty"`
 
 	// Limit As for GET
 	Limit *int `form:"limit,omitempty" json:"limit,omitempty"`
@@ -2766,6 +3073,9 @@ type ListFunctionsParams struct {
 	// Prefix How the names start, such as pkg.
 	Prefix *string `form:"prefix,omitempty" json:"prefix,omitempty"`
 
+	// Search A part of the name, in any letter case
+	Search *string `form:"search,omitempty" json:"search,omitempty"`
+
 	// Limit The most items on a page
 	Limit *int `form:"limit,omitempty" json:"limit,omitempty"`
 
@@ -2799,10 +3109,10 @@ type ListJobsParams struct {
 	// Fun Jobs of this function, in which * stands for any text
 	Fun *string `form:"fun,omitempty" json:"fun,omitempty"`
 
-	// User Jobs that the master recorded under this name
+	// User Jobs that the master recorded under this name, in any letter case. * stands for any text
 	User *string `form:"user,omitempty" json:"user,omitempty"`
 
-	// Minion Jobs that this minion answered or should have
+	// Minion Jobs that this minion answered or should have. An accepted minion's id may be in any letter case, with * for any text
 	Minion *string `form:"minion,omitempty" json:"minion,omitempty"`
 
 	// MinionStatus With minion: jobs in which that minion has this status
@@ -2814,11 +3124,11 @@ type ListJobsParams struct {
 	// Metadata Jobs whose metadata has each of these entries, given as key=value
 	Metadata *[]string `form:"metadata,omitempty" json:"metadata,omitempty"`
 
-	// Since Jobs that started at or after this time
-	Since *time.Time `form:"since,omitempty" json:"since,omitempty"`
+	// Since Jobs that started at or after this time, date (midnight UTC) or age such as 24h
+	Since *string `form:"since,omitempty" json:"since,omitempty"`
 
-	// Until Jobs that started before this time
-	Until *time.Time `form:"until,omitempty" json:"until,omitempty"`
+	// Until Jobs that started before this time, date (midnight UTC) or age such as 24h
+	Until *string `form:"until,omitempty" json:"until,omitempty"`
 
 	// Housekeeping Also saltgate's own calls, job lookups and saltutil.find_job
 	Housekeeping *bool `form:"housekeeping,omitempty" json:"housekeeping,omitempty"`
@@ -2859,10 +3169,10 @@ type ExportJobsParams struct {
 	// Fun Jobs of this function, in which * stands for any text
 	Fun *string `form:"fun,omitempty" json:"fun,omitempty"`
 
-	// User Jobs that the master recorded under this name
+	// User Jobs that the master recorded under this name, in any letter case. * stands for any text
 	User *string `form:"user,omitempty" json:"user,omitempty"`
 
-	// Minion Jobs that this minion answered or should have
+	// Minion Jobs that this minion answered or should have. An accepted minion's id may be in any letter case, with * for any text
 	Minion *string `form:"minion,omitempty" json:"minion,omitempty"`
 
 	// MinionStatus With minion: jobs in which that minion has this status
@@ -2874,11 +3184,11 @@ type ExportJobsParams struct {
 	// Metadata Jobs whose metadata has each of these entries, given as key=value
 	Metadata *[]string `form:"metadata,omitempty" json:"metadata,omitempty"`
 
-	// Since Jobs that started at or after this time
-	Since *time.Time `form:"since,omitempty" json:"since,omitempty"`
+	// Since Jobs that started at or after this time, date (midnight UTC) or age such as 24h
+	Since *string `form:"since,omitempty" json:"since,omitempty"`
 
-	// Until Jobs that started before this time
-	Until *time.Time `form:"until,omitempty" json:"until,omitempty"`
+	// Until Jobs that started before this time, date (midnight UTC) or age such as 24h
+	Until *string `form:"until,omitempty" json:"until,omitempty"`
 
 	// Housekeeping Also saltgate's own calls, job lookups and saltutil.find_job
 	Housekeeping *bool `form:"housekeeping,omitempty" json:"housekeeping,omitempty"`
@@ -2969,7 +3279,13 @@ type ListKeysParamsStatus string
 type DeleteKeyParams struct {
 	// Fingerprint Delete only the key with this fingerprint
 	Fingerprint *string `form:"fingerprint,omitempty" json:"fingerprint,omitempty"`
+
+	// Status Delete only a key that has this status now
+	Status *DeleteKeyParamsStatus `form:"status,omitempty" json:"status,omitempty"`
 }
+
+// DeleteKeyParamsStatus defines parameters for DeleteKey.
+type DeleteKeyParamsStatus string
 
 // ListMinionsParams defines parameters for ListMinions.
 type ListMinionsParams struct {
@@ -2994,6 +3310,9 @@ type ListMinionsParams struct {
 	// Silent Only minions that have left a job unanswered
 	Silent *bool `form:"silent,omitempty" json:"silent,omitempty"`
 
+	// HighstateOverdue Only minions whose highstate is overdue
+	HighstateOverdue *bool `form:"highstate_overdue,omitempty" json:"highstate_overdue,omitempty"`
+
 	// Grains The grains to show, repeated or with commas between; a path such as locale_info:timezone goes inside one. All unless given
 	Grains *[]string `form:"grains,omitempty" json:"grains,omitempty"`
 
@@ -3011,6 +3330,42 @@ type ListMinionsParamsCompliance string
 type GetMinionParams struct {
 	// Grains The grains to show, repeated or with commas between. All unless given
 	Grains *[]string `form:"grains,omitempty" json:"grains,omitempty"`
+}
+
+// DisableBeaconParams defines parameters for DisableBeacon.
+type DisableBeaconParams struct {
+	// IdempotencyKey Makes a repeat of the request give the first job instead of another
+	IdempotencyKey *string `json:"Idempotency-Key,omitempty"`
+}
+
+// EnableBeaconParams defines parameters for EnableBeacon.
+type EnableBeaconParams struct {
+	// IdempotencyKey Makes a repeat of the request give the first job instead of another
+	IdempotencyKey *string `json:"Idempotency-Key,omitempty"`
+}
+
+// GetPillarParams defines parameters for GetPillar.
+type GetPillarParams struct {
+	// Reveal Give the values too, which the audit trail records
+	Reveal *bool `form:"reveal,omitempty" json:"reveal,omitempty"`
+}
+
+// DisableMinionScheduleParams defines parameters for DisableMinionSchedule.
+type DisableMinionScheduleParams struct {
+	// IdempotencyKey Makes a repeat of the request give the first job instead of another
+	IdempotencyKey *string `json:"Idempotency-Key,omitempty"`
+}
+
+// EnableMinionScheduleParams defines parameters for EnableMinionSchedule.
+type EnableMinionScheduleParams struct {
+	// IdempotencyKey Makes a repeat of the request give the first job instead of another
+	IdempotencyKey *string `json:"Idempotency-Key,omitempty"`
+}
+
+// RunMinionScheduleParams defines parameters for RunMinionSchedule.
+type RunMinionScheduleParams struct {
+	// IdempotencyKey Makes a repeat of the request give the first job instead of another
+	IdempotencyKey *string `json:"Idempotency-Key,omitempty"`
 }
 
 // GetMinionTopParams defines parameters for GetMinionTop.
@@ -3084,11 +3439,14 @@ type GetJobStatsParams struct {
 	// Interval The length of a bucket
 	Interval *GetJobStatsParamsInterval `form:"interval,omitempty" json:"interval,omitempty"`
 
-	// Since The start of the period. Default: 24 intervals before its end
-	Since *time.Time `form:"since,omitempty" json:"since,omitempty"`
+	// Since The start of the period: a time, date or age. Default: 24 intervals before its end
+	Since *string `form:"since,omitempty" json:"since,omitempty"`
 
 	// Until The end of the period. Default: now
-	Until *time.Time `form:"until,omitempty" json:"until,omitempty"`
+	Until *string `form:"until,omitempty" json:"until,omitempty"`
+
+	// Exact Count only the part of the first and last bucket that lies in the period
+	Exact *bool `form:"exact,omitempty" json:"exact,omitempty"`
 
 	// Kind Jobs of this kind
 	Kind *GetJobStatsParamsKind `form:"kind,omitempty" json:"kind,omitempty"`
@@ -3096,7 +3454,7 @@ type GetJobStatsParams struct {
 	// Fun Jobs of this function, in which * stands for any text
 	Fun *string `form:"fun,omitempty" json:"fun,omitempty"`
 
-	// User Jobs that the master recorded under this name
+	// User Jobs that the master recorded under this name, in any letter case. * stands for any text
 	User *string `form:"user,omitempty" json:"user,omitempty"`
 
 	// Housekeeping Also saltgate's own calls, job lookups and saltutil.find_job
@@ -3134,6 +3492,9 @@ type CountMinionsParams struct {
 
 	// Silent Only minions that have left a job unanswered
 	Silent *bool `form:"silent,omitempty" json:"silent,omitempty"`
+
+	// HighstateOverdue Only minions whose highstate is overdue
+	HighstateOverdue *bool `form:"highstate_overdue,omitempty" json:"highstate_overdue,omitempty"`
 
 	// Limit The most values to show
 	Limit *int `form:"limit,omitempty" json:"limit,omitempty"`
@@ -3264,18 +3625,20 @@ func WithRequestEditorFn(fn RequestEditorFn) ClientOption {
 // The interface specification for the client above.
 type ClientInterface interface {
 
-	// PreviewArgumentsWithBody Read arguments as the salt command does
+	// PreviewArgumentsWithBody Read arguments as the salt command does, and check them
 	//
 	// Runs nothing. A word of the form name=value is a keyword, and each value is read as YAML by Salt's rules.
+	// Likely typing mistakes get warnings, with a fix where one is known. With `fun`, saltgate may have to ask Salt for its functions first, as for `GET /functions`.
 	//
 	// Takes any type of body and a specified content type.
 	//
 	// Corresponds with POST /arguments/preview (the `PreviewArguments` operationId).
 	PreviewArgumentsWithBody(ctx context.Context, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
 
-	// PreviewArguments Read arguments as the salt command does
+	// PreviewArguments Read arguments as the salt command does, and check them
 	//
 	// Runs nothing. A word of the form name=value is a keyword, and each value is read as YAML by Salt's rules.
+	// Likely typing mistakes get warnings, with a fix where one is known. With `fun`, saltgate may have to ask Salt for its functions first, as for `GET /functions`.
 	//
 	// Takes a body of the `application/json` content type.
 	//
@@ -3284,10 +3647,15 @@ type ClientInterface interface {
 
 	// ListAudit Read the audit trail
 	//
-	// Gives every login, write and refusal of both dialects, newest first. Filters combine.
+	// Gives every login, write and refusal of both dialects, newest first. Filters combine. In `user`, `address` and `minion`, * stands for any text and letter case does not count.
 	//
 	// Corresponds with GET /audit (the `ListAudit` operationId).
 	ListAudit(ctx context.Context, params *ListAuditParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// GetAuditRecord Read one record of the audit trail
+	//
+	// Corresponds with GET /audit/{id} (the `GetAuditRecord` operationId).
+	GetAuditRecord(ctx context.Context, id string, reqEditors ...RequestEditorFn) (*http.Response, error)
 
 	// ListEnvironments List the file server's environments
 	//
@@ -3392,6 +3760,13 @@ type ClientInterface interface {
 	// Corresponds with GET /jobs/{jid} (the `GetJob` operationId).
 	GetJob(ctx context.Context, jid string, params *GetJobParams, reqEditors ...RequestEditorFn) (*http.Response, error)
 
+	// GetJobActions Tell what the caller may do with a job
+	//
+	// Foresees the answers of kill and rerun from the caller's rights. It sends nothing.
+	//
+	// Corresponds with GET /jobs/{jid}/actions (the `GetJobActions` operationId).
+	GetJobActions(ctx context.Context, jid string, reqEditors ...RequestEditorFn) (*http.Response, error)
+
 	// ListReturnGroups Group a job's returns by result
 	//
 	// Gives one item for all the minions that have the same status and result: failures first, and of each status the smallest group first.
@@ -3445,7 +3820,7 @@ type ClientInterface interface {
 
 	// DeleteKey Delete a key
 	//
-	// The master does it, as the caller, with the wheel function key.delete_dict. Without a fingerprint, every key of the id goes.
+	// The master does it, as the caller, with the wheel function key.delete_dict. Without a fingerprint or status, every key of the id goes.
 	//
 	// Corresponds with DELETE /keys/{id} (the `DeleteKey` operationId).
 	DeleteKey(ctx context.Context, id string, params *DeleteKeyParams, reqEditors ...RequestEditorFn) (*http.Response, error)
@@ -3514,6 +3889,76 @@ type ClientInterface interface {
 	//
 	// Corresponds with GET /minions/{id} (the `GetMinion` operationId).
 	GetMinion(ctx context.Context, id string, params *GetMinionParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// GetBeacons Ask a minion for its beacons
+	//
+	// Runs `beacons.list` on the minion, as the caller. Neither the master nor the history keeps the result.
+	//
+	// Corresponds with GET /minions/{id}/beacons (the `GetBeacons` operationId).
+	GetBeacons(ctx context.Context, id string, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// DisableBeacon Disable a minion's beacon
+	//
+	// Runs `beacons.disable_beacon` on the minion, as the caller, and gives that job when it is over.
+	//
+	// Corresponds with POST /minions/{id}/beacons/{name}/disable (the `DisableBeacon` operationId).
+	DisableBeacon(ctx context.Context, id string, name string, params *DisableBeaconParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// EnableBeacon Enable a minion's beacon
+	//
+	// Runs `beacons.enable_beacon` on the minion, as the caller, and gives that job when it is over.
+	//
+	// Corresponds with POST /minions/{id}/beacons/{name}/enable (the `EnableBeacon` operationId).
+	EnableBeacon(ctx context.Context, id string, name string, params *EnableBeaconParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// GetMine Read what a minion has sent to the mine
+	//
+	// The master is asked, and the minion need not be up.
+	//
+	// Corresponds with GET /minions/{id}/mine (the `GetMine` operationId).
+	GetMine(ctx context.Context, id string, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// GetPillar Read a minion's pillar
+	//
+	// From the master's cache. Where saltgate has no copy of that, it runs `pillar.items` on the minion, as the caller.
+	//
+	// Corresponds with GET /minions/{id}/pillar (the `GetPillar` operationId).
+	GetPillar(ctx context.Context, id string, params *GetPillarParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// GetRunningJobs Ask a minion which jobs it is running
+	//
+	// Runs `saltutil.running` on the minion, as the caller. Neither the master nor the history keeps the result.
+	//
+	// Corresponds with GET /minions/{id}/running (the `GetRunningJobs` operationId).
+	GetRunningJobs(ctx context.Context, id string, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// GetMinionSchedules Ask a minion for its own schedule
+	//
+	// Runs `schedule.list` on the minion, as the caller. Neither the master nor the history keeps the result.
+	//
+	// Corresponds with GET /minions/{id}/schedules (the `GetMinionSchedules` operationId).
+	GetMinionSchedules(ctx context.Context, id string, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// DisableMinionSchedule Disable an entry of a minion's schedule
+	//
+	// Runs `schedule.disable_job` on the minion, as the caller, and gives that job when it is over.
+	//
+	// Corresponds with POST /minions/{id}/schedules/{name}/disable (the `DisableMinionSchedule` operationId).
+	DisableMinionSchedule(ctx context.Context, id string, name string, params *DisableMinionScheduleParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// EnableMinionSchedule Enable an entry of a minion's schedule
+	//
+	// Runs `schedule.enable_job` on the minion, as the caller, and gives that job when it is over.
+	//
+	// Corresponds with POST /minions/{id}/schedules/{name}/enable (the `EnableMinionSchedule` operationId).
+	EnableMinionSchedule(ctx context.Context, id string, name string, params *EnableMinionScheduleParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// RunMinionSchedule Run an entry of a minion's schedule now
+	//
+	// Runs `schedule.run_job` on the minion, as the caller, and gives that job when it is over. The entry, even a disabled one, then runs as a job of its own.
+	//
+	// Corresponds with POST /minions/{id}/schedules/{name}/run (the `RunMinionSchedule` operationId).
+	RunMinionSchedule(ctx context.Context, id string, name string, params *RunMinionScheduleParams, reqEditors ...RequestEditorFn) (*http.Response, error)
 
 	// GetMinionTop List a minion's states and the targets that give them
 	//
@@ -3608,7 +4053,7 @@ type ClientInterface interface {
 
 	// GetJobStats Count jobs by time and status
 	//
-	// Counts the jobs that the caller may see. The period is widened to whole hours or days of UTC, and has at most 1000 of them.
+	// Counts the jobs that the caller may see. The buckets are whole hours or days of UTC, at most 1000, and the period is widened to them unless it is `exact`.
 	//
 	// Corresponds with GET /stats/jobs (the `GetJobStats` operationId).
 	GetJobStats(ctx context.Context, params *GetJobStatsParams, reqEditors ...RequestEditorFn) (*http.Response, error)
@@ -3677,9 +4122,10 @@ type ClientInterface interface {
 	GetTop(ctx context.Context, params *GetTopParams, reqEditors ...RequestEditorFn) (*http.Response, error)
 }
 
-// PreviewArgumentsWithBody Read arguments as the salt command does
+// PreviewArgumentsWithBody Read arguments as the salt command does, and check them
 //
 // Runs nothing. A word of the form name=value is a keyword, and each value is read as YAML by Salt's rules.
+// Likely typing mistakes get warnings, with a fix where one is known. With `fun`, saltgate may have to ask Salt for its functions first, as for `GET /functions`.
 //
 // Takes any type of body and a specified content type.
 //
@@ -3696,9 +4142,10 @@ func (c *Client) PreviewArgumentsWithBody(ctx context.Context, contentType strin
 	return c.Client.Do(req)
 }
 
-// PreviewArguments Read arguments as the salt command does
+// PreviewArguments Read arguments as the salt command does, and check them
 //
 // Runs nothing. A word of the form name=value is a keyword, and each value is read as YAML by Salt's rules.
+// Likely typing mistakes get warnings, with a fix where one is known. With `fun`, saltgate may have to ask Salt for its functions first, as for `GET /functions`.
 //
 // Takes a body of the `application/json` content type.
 //
@@ -3717,11 +4164,26 @@ func (c *Client) PreviewArguments(ctx context.Context, body PreviewArgumentsJSON
 
 // ListAudit Read the audit trail
 //
-// Gives every login, write and refusal of both dialects, newest first. Filters combine.
+// Gives every login, write and refusal of both dialects, newest first. Filters combine. In `user`, `address` and `minion`, * stands for any text and letter case does not count.
 //
 // Corresponds with GET /audit (the `ListAudit` operationId).
 func (c *Client) ListAudit(ctx context.Context, params *ListAuditParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
 	req, err := NewListAuditRequest(c.Server, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// GetAuditRecord Read one record of the audit trail
+//
+// Corresponds with GET /audit/{id} (the `GetAuditRecord` operationId).
+func (c *Client) GetAuditRecord(ctx context.Context, id string, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewGetAuditRecordRequest(c.Server, id)
 	if err != nil {
 		return nil, err
 	}
@@ -3975,6 +4437,23 @@ func (c *Client) GetJob(ctx context.Context, jid string, params *GetJobParams, r
 	return c.Client.Do(req)
 }
 
+// GetJobActions Tell what the caller may do with a job
+//
+// Foresees the answers of kill and rerun from the caller's rights. It sends nothing.
+//
+// Corresponds with GET /jobs/{jid}/actions (the `GetJobActions` operationId).
+func (c *Client) GetJobActions(ctx context.Context, jid string, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewGetJobActionsRequest(c.Server, jid)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
 // ListReturnGroups Group a job's returns by result
 //
 // Gives one item for all the minions that have the same status and result: failures first, and of each status the smallest group first.
@@ -4098,7 +4577,7 @@ func (c *Client) ListKeys(ctx context.Context, params *ListKeysParams, reqEditor
 
 // DeleteKey Delete a key
 //
-// The master does it, as the caller, with the wheel function key.delete_dict. Without a fingerprint, every key of the id goes.
+// The master does it, as the caller, with the wheel function key.delete_dict. Without a fingerprint or status, every key of the id goes.
 //
 // Corresponds with DELETE /keys/{id} (the `DeleteKey` operationId).
 func (c *Client) DeleteKey(ctx context.Context, id string, params *DeleteKeyParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
@@ -4258,6 +4737,176 @@ func (c *Client) ListMinions(ctx context.Context, params *ListMinionsParams, req
 // Corresponds with GET /minions/{id} (the `GetMinion` operationId).
 func (c *Client) GetMinion(ctx context.Context, id string, params *GetMinionParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
 	req, err := NewGetMinionRequest(c.Server, id, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// GetBeacons Ask a minion for its beacons
+//
+// Runs `beacons.list` on the minion, as the caller. Neither the master nor the history keeps the result.
+//
+// Corresponds with GET /minions/{id}/beacons (the `GetBeacons` operationId).
+func (c *Client) GetBeacons(ctx context.Context, id string, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewGetBeaconsRequest(c.Server, id)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// DisableBeacon Disable a minion's beacon
+//
+// Runs `beacons.disable_beacon` on the minion, as the caller, and gives that job when it is over.
+//
+// Corresponds with POST /minions/{id}/beacons/{name}/disable (the `DisableBeacon` operationId).
+func (c *Client) DisableBeacon(ctx context.Context, id string, name string, params *DisableBeaconParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewDisableBeaconRequest(c.Server, id, name, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// EnableBeacon Enable a minion's beacon
+//
+// Runs `beacons.enable_beacon` on the minion, as the caller, and gives that job when it is over.
+//
+// Corresponds with POST /minions/{id}/beacons/{name}/enable (the `EnableBeacon` operationId).
+func (c *Client) EnableBeacon(ctx context.Context, id string, name string, params *EnableBeaconParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewEnableBeaconRequest(c.Server, id, name, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// GetMine Read what a minion has sent to the mine
+//
+// The master is asked, and the minion need not be up.
+//
+// Corresponds with GET /minions/{id}/mine (the `GetMine` operationId).
+func (c *Client) GetMine(ctx context.Context, id string, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewGetMineRequest(c.Server, id)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// GetPillar Read a minion's pillar
+//
+// From the master's cache. Where saltgate has no copy of that, it runs `pillar.items` on the minion, as the caller.
+//
+// Corresponds with GET /minions/{id}/pillar (the `GetPillar` operationId).
+func (c *Client) GetPillar(ctx context.Context, id string, params *GetPillarParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewGetPillarRequest(c.Server, id, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// GetRunningJobs Ask a minion which jobs it is running
+//
+// Runs `saltutil.running` on the minion, as the caller. Neither the master nor the history keeps the result.
+//
+// Corresponds with GET /minions/{id}/running (the `GetRunningJobs` operationId).
+func (c *Client) GetRunningJobs(ctx context.Context, id string, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewGetRunningJobsRequest(c.Server, id)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// GetMinionSchedules Ask a minion for its own schedule
+//
+// Runs `schedule.list` on the minion, as the caller. Neither the master nor the history keeps the result.
+//
+// Corresponds with GET /minions/{id}/schedules (the `GetMinionSchedules` operationId).
+func (c *Client) GetMinionSchedules(ctx context.Context, id string, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewGetMinionSchedulesRequest(c.Server, id)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// DisableMinionSchedule Disable an entry of a minion's schedule
+//
+// Runs `schedule.disable_job` on the minion, as the caller, and gives that job when it is over.
+//
+// Corresponds with POST /minions/{id}/schedules/{name}/disable (the `DisableMinionSchedule` operationId).
+func (c *Client) DisableMinionSchedule(ctx context.Context, id string, name string, params *DisableMinionScheduleParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewDisableMinionScheduleRequest(c.Server, id, name, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// EnableMinionSchedule Enable an entry of a minion's schedule
+//
+// Runs `schedule.enable_job` on the minion, as the caller, and gives that job when it is over.
+//
+// Corresponds with POST /minions/{id}/schedules/{name}/enable (the `EnableMinionSchedule` operationId).
+func (c *Client) EnableMinionSchedule(ctx context.Context, id string, name string, params *EnableMinionScheduleParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewEnableMinionScheduleRequest(c.Server, id, name, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// RunMinionSchedule Run an entry of a minion's schedule now
+//
+// Runs `schedule.run_job` on the minion, as the caller, and gives that job when it is over. The entry, even a disabled one, then runs as a job of its own.
+//
+// Corresponds with POST /minions/{id}/schedules/{name}/run (the `RunMinionSchedule` operationId).
+func (c *Client) RunMinionSchedule(ctx context.Context, id string, name string, params *RunMinionScheduleParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewRunMinionScheduleRequest(c.Server, id, name, params)
 	if err != nil {
 		return nil, err
 	}
@@ -4481,7 +5130,7 @@ func (c *Client) GetHistoryStatus(ctx context.Context, reqEditors ...RequestEdit
 
 // GetJobStats Count jobs by time and status
 //
-// Counts the jobs that the caller may see. The period is widened to whole hours or days of UTC, and has at most 1000 of them.
+// Counts the jobs that the caller may see. The buckets are whole hours or days of UTC, at most 1000, and the period is widened to them unless it is `exact`.
 //
 // Corresponds with GET /stats/jobs (the `GetJobStats` operationId).
 func (c *Client) GetJobStats(ctx context.Context, params *GetJobStatsParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
@@ -4781,7 +5430,7 @@ func NewListAuditRequest(server string, params *ListAuditParams) (*http.Request,
 
 		if params.Since != nil {
 
-			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "since", *params.Since, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: "date-time"}); err != nil {
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "since", *params.Since, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
 				return nil, err
 			} else {
 				for _, qp := range strings.Split(queryFrag, "&") {
@@ -4793,7 +5442,7 @@ func NewListAuditRequest(server string, params *ListAuditParams) (*http.Request,
 
 		if params.Until != nil {
 
-			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "until", *params.Until, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: "date-time"}); err != nil {
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "until", *params.Until, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
 				return nil, err
 			} else {
 				for _, qp := range strings.Split(queryFrag, "&") {
@@ -4831,6 +5480,40 @@ func NewListAuditRequest(server string, params *ListAuditParams) (*http.Request,
 			rawQueryFragments = append(rawQueryFragments, encoded)
 		}
 		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewGetAuditRecordRequest constructs an http.Request for the GetAuditRecord method
+func NewGetAuditRecordRequest(server string, id string) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "id", id, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/audit/" + pathParam0
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
 	}
 
 	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
@@ -5073,6 +5756,18 @@ func NewListFilesRequest(server string, params *ListFilesParams) (*http.Request,
 
 		}
 
+		if params.Search != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "search", *params.Search, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
 		if params.Limit != nil {
 
 			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "limit", *params.Limit, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: ""}); err != nil {
@@ -5192,6 +5887,18 @@ func NewHeadFilesRequest(server string, params *HeadFilesParams) (*http.Request,
 		if params.Recursive != nil {
 
 			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "recursive", *params.Recursive, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Search != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "search", *params.Search, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
 				return nil, err
 			} else {
 				for _, qp := range strings.Split(queryFrag, "&") {
@@ -5594,6 +6301,18 @@ func NewListFunctionsRequest(server string, params *ListFunctionsParams) (*http.
 
 		}
 
+		if params.Search != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "search", *params.Search, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
 		if params.Limit != nil {
 
 			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "limit", *params.Limit, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: ""}); err != nil {
@@ -5836,7 +6555,7 @@ func NewListJobsRequest(server string, params *ListJobsParams) (*http.Request, e
 
 		if params.Since != nil {
 
-			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "since", *params.Since, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: "date-time"}); err != nil {
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "since", *params.Since, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
 				return nil, err
 			} else {
 				for _, qp := range strings.Split(queryFrag, "&") {
@@ -5848,7 +6567,7 @@ func NewListJobsRequest(server string, params *ListJobsParams) (*http.Request, e
 
 		if params.Until != nil {
 
-			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "until", *params.Until, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: "date-time"}); err != nil {
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "until", *params.Until, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
 				return nil, err
 			} else {
 				for _, qp := range strings.Split(queryFrag, "&") {
@@ -6097,7 +6816,7 @@ func NewExportJobsRequest(server string, params *ExportJobsParams) (*http.Reques
 
 		if params.Since != nil {
 
-			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "since", *params.Since, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: "date-time"}); err != nil {
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "since", *params.Since, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
 				return nil, err
 			} else {
 				for _, qp := range strings.Split(queryFrag, "&") {
@@ -6109,7 +6828,7 @@ func NewExportJobsRequest(server string, params *ExportJobsParams) (*http.Reques
 
 		if params.Until != nil {
 
-			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "until", *params.Until, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: "date-time"}); err != nil {
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "until", *params.Until, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
 				return nil, err
 			} else {
 				for _, qp := range strings.Split(queryFrag, "&") {
@@ -6196,6 +6915,40 @@ func NewGetJobRequest(server string, jid string, params *GetJobParams) (*http.Re
 			rawQueryFragments = append(rawQueryFragments, encoded)
 		}
 		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewGetJobActionsRequest constructs an http.Request for the GetJobActions method
+func NewGetJobActionsRequest(server string, jid string) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "jid", jid, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/jobs/" + pathParam0 + "/actions"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
 	}
 
 	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
@@ -6686,6 +7439,18 @@ func NewDeleteKeyRequest(server string, id string, params *DeleteKeyParams) (*ht
 
 		}
 
+		if params.Status != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "status", *params.Status, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
 		if encoded := queryValues.Encode(); encoded != "" {
 			rawQueryFragments = append(rawQueryFragments, encoded)
 		}
@@ -6980,6 +7745,18 @@ func NewListMinionsRequest(server string, params *ListMinionsParams) (*http.Requ
 
 		}
 
+		if params.HighstateOverdue != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "highstate_overdue", *params.HighstateOverdue, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
 		if params.Grains != nil {
 
 			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "grains", *params.Grains, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "array", Format: ""}); err != nil {
@@ -7086,6 +7863,483 @@ func NewGetMinionRequest(server string, id string, params *GetMinionParams) (*ht
 	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
 	if err != nil {
 		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewGetBeaconsRequest constructs an http.Request for the GetBeacons method
+func NewGetBeaconsRequest(server string, id string) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "id", id, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/minions/" + pathParam0 + "/beacons"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewDisableBeaconRequest constructs an http.Request for the DisableBeacon method
+func NewDisableBeaconRequest(server string, id string, name string, params *DisableBeaconParams) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "id", id, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	var pathParam1 string
+
+	pathParam1, err = runtime.StyleParamWithOptions("simple", false, "name", name, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/minions/" + pathParam0 + "/beacons/" + pathParam1 + "/disable"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodPost, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+
+		if params.IdempotencyKey != nil {
+			var headerParam0 string
+
+			headerParam0, err = runtime.StyleParamWithOptions("simple", false, "Idempotency-Key", *params.IdempotencyKey, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+			if err != nil {
+				return nil, err
+			}
+
+			req.Header.Set("Idempotency-Key", headerParam0)
+		}
+
+	}
+
+	return req, nil
+}
+
+// NewEnableBeaconRequest constructs an http.Request for the EnableBeacon method
+func NewEnableBeaconRequest(server string, id string, name string, params *EnableBeaconParams) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "id", id, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	var pathParam1 string
+
+	pathParam1, err = runtime.StyleParamWithOptions("simple", false, "name", name, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/minions/" + pathParam0 + "/beacons/" + pathParam1 + "/enable"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodPost, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+
+		if params.IdempotencyKey != nil {
+			var headerParam0 string
+
+			headerParam0, err = runtime.StyleParamWithOptions("simple", false, "Idempotency-Key", *params.IdempotencyKey, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+			if err != nil {
+				return nil, err
+			}
+
+			req.Header.Set("Idempotency-Key", headerParam0)
+		}
+
+	}
+
+	return req, nil
+}
+
+// NewGetMineRequest constructs an http.Request for the GetMine method
+func NewGetMineRequest(server string, id string) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "id", id, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/minions/" + pathParam0 + "/mine"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewGetPillarRequest constructs an http.Request for the GetPillar method
+func NewGetPillarRequest(server string, id string, params *GetPillarParams) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "id", id, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/minions/" + pathParam0 + "/pillar"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.Reveal != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "reveal", *params.Reveal, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewGetRunningJobsRequest constructs an http.Request for the GetRunningJobs method
+func NewGetRunningJobsRequest(server string, id string) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "id", id, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/minions/" + pathParam0 + "/running"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewGetMinionSchedulesRequest constructs an http.Request for the GetMinionSchedules method
+func NewGetMinionSchedulesRequest(server string, id string) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "id", id, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/minions/" + pathParam0 + "/schedules"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewDisableMinionScheduleRequest constructs an http.Request for the DisableMinionSchedule method
+func NewDisableMinionScheduleRequest(server string, id string, name string, params *DisableMinionScheduleParams) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "id", id, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	var pathParam1 string
+
+	pathParam1, err = runtime.StyleParamWithOptions("simple", false, "name", name, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/minions/" + pathParam0 + "/schedules/" + pathParam1 + "/disable"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodPost, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+
+		if params.IdempotencyKey != nil {
+			var headerParam0 string
+
+			headerParam0, err = runtime.StyleParamWithOptions("simple", false, "Idempotency-Key", *params.IdempotencyKey, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+			if err != nil {
+				return nil, err
+			}
+
+			req.Header.Set("Idempotency-Key", headerParam0)
+		}
+
+	}
+
+	return req, nil
+}
+
+// NewEnableMinionScheduleRequest constructs an http.Request for the EnableMinionSchedule method
+func NewEnableMinionScheduleRequest(server string, id string, name string, params *EnableMinionScheduleParams) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "id", id, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	var pathParam1 string
+
+	pathParam1, err = runtime.StyleParamWithOptions("simple", false, "name", name, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/minions/" + pathParam0 + "/schedules/" + pathParam1 + "/enable"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodPost, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+
+		if params.IdempotencyKey != nil {
+			var headerParam0 string
+
+			headerParam0, err = runtime.StyleParamWithOptions("simple", false, "Idempotency-Key", *params.IdempotencyKey, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+			if err != nil {
+				return nil, err
+			}
+
+			req.Header.Set("Idempotency-Key", headerParam0)
+		}
+
+	}
+
+	return req, nil
+}
+
+// NewRunMinionScheduleRequest constructs an http.Request for the RunMinionSchedule method
+func NewRunMinionScheduleRequest(server string, id string, name string, params *RunMinionScheduleParams) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "id", id, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	var pathParam1 string
+
+	pathParam1, err = runtime.StyleParamWithOptions("simple", false, "name", name, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/minions/" + pathParam0 + "/schedules/" + pathParam1 + "/run"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodPost, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+
+		if params.IdempotencyKey != nil {
+			var headerParam0 string
+
+			headerParam0, err = runtime.StyleParamWithOptions("simple", false, "Idempotency-Key", *params.IdempotencyKey, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+			if err != nil {
+				return nil, err
+			}
+
+			req.Header.Set("Idempotency-Key", headerParam0)
+		}
+
 	}
 
 	return req, nil
@@ -7727,7 +8981,7 @@ func NewGetJobStatsRequest(server string, params *GetJobStatsParams) (*http.Requ
 
 		if params.Since != nil {
 
-			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "since", *params.Since, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: "date-time"}); err != nil {
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "since", *params.Since, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
 				return nil, err
 			} else {
 				for _, qp := range strings.Split(queryFrag, "&") {
@@ -7739,7 +8993,19 @@ func NewGetJobStatsRequest(server string, params *GetJobStatsParams) (*http.Requ
 
 		if params.Until != nil {
 
-			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "until", *params.Until, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: "date-time"}); err != nil {
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "until", *params.Until, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Exact != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "exact", *params.Exact, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
 				return nil, err
 			} else {
 				for _, qp := range strings.Split(queryFrag, "&") {
@@ -7926,6 +9192,18 @@ func NewCountMinionsRequest(server string, params *CountMinionsParams) (*http.Re
 		if params.Silent != nil {
 
 			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "silent", *params.Silent, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.HighstateOverdue != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "highstate_overdue", *params.HighstateOverdue, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
 				return nil, err
 			} else {
 				for _, qp := range strings.Split(queryFrag, "&") {
@@ -8263,18 +9541,20 @@ func WithBaseURL(baseURL string) ClientOption {
 // ClientWithResponsesInterface is the interface specification for the client with responses above.
 type ClientWithResponsesInterface interface {
 
-	// PreviewArgumentsWithBodyWithResponse Read arguments as the salt command does
+	// PreviewArgumentsWithBodyWithResponse Read arguments as the salt command does, and check them
 	//
 	// Runs nothing. A word of the form name=value is a keyword, and each value is read as YAML by Salt's rules.
+	// Likely typing mistakes get warnings, with a fix where one is known. With `fun`, saltgate may have to ask Salt for its functions first, as for `GET /functions`.
 	//
 	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
 	//
 	// Corresponds with POST /arguments/preview (the `PreviewArguments` operationId).
 	PreviewArgumentsWithBodyWithResponse(ctx context.Context, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*PreviewArgumentsReply, error)
 
-	// PreviewArgumentsWithResponse Read arguments as the salt command does
+	// PreviewArgumentsWithResponse Read arguments as the salt command does, and check them
 	//
 	// Runs nothing. A word of the form name=value is a keyword, and each value is read as YAML by Salt's rules.
+	// Likely typing mistakes get warnings, with a fix where one is known. With `fun`, saltgate may have to ask Salt for its functions first, as for `GET /functions`.
 	//
 	// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
 	//
@@ -8283,12 +9563,19 @@ type ClientWithResponsesInterface interface {
 
 	// ListAuditWithResponse Read the audit trail
 	//
-	// Gives every login, write and refusal of both dialects, newest first. Filters combine.
+	// Gives every login, write and refusal of both dialects, newest first. Filters combine. In `user`, `address` and `minion`, * stands for any text and letter case does not count.
 	//
 	// Returns a wrapper object for the known response body format(s).
 	//
 	// Corresponds with GET /audit (the `ListAudit` operationId).
 	ListAuditWithResponse(ctx context.Context, params *ListAuditParams, reqEditors ...RequestEditorFn) (*ListAuditReply, error)
+
+	// GetAuditRecordWithResponse Read one record of the audit trail
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with GET /audit/{id} (the `GetAuditRecord` operationId).
+	GetAuditRecordWithResponse(ctx context.Context, id string, reqEditors ...RequestEditorFn) (*GetAuditRecordReply, error)
 
 	// ListEnvironmentsWithResponse List the file server's environments
 	//
@@ -8417,6 +9704,15 @@ type ClientWithResponsesInterface interface {
 	// Corresponds with GET /jobs/{jid} (the `GetJob` operationId).
 	GetJobWithResponse(ctx context.Context, jid string, params *GetJobParams, reqEditors ...RequestEditorFn) (*GetJobReply, error)
 
+	// GetJobActionsWithResponse Tell what the caller may do with a job
+	//
+	// Foresees the answers of kill and rerun from the caller's rights. It sends nothing.
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with GET /jobs/{jid}/actions (the `GetJobActions` operationId).
+	GetJobActionsWithResponse(ctx context.Context, jid string, reqEditors ...RequestEditorFn) (*GetJobActionsReply, error)
+
 	// ListReturnGroupsWithResponse Group a job's returns by result
 	//
 	// Gives one item for all the minions that have the same status and result: failures first, and of each status the smallest group first.
@@ -8480,7 +9776,7 @@ type ClientWithResponsesInterface interface {
 
 	// DeleteKeyWithResponse Delete a key
 	//
-	// The master does it, as the caller, with the wheel function key.delete_dict. Without a fingerprint, every key of the id goes.
+	// The master does it, as the caller, with the wheel function key.delete_dict. Without a fingerprint or status, every key of the id goes.
 	//
 	// Returns a wrapper object for the known response body format(s).
 	//
@@ -8561,6 +9857,96 @@ type ClientWithResponsesInterface interface {
 	//
 	// Corresponds with GET /minions/{id} (the `GetMinion` operationId).
 	GetMinionWithResponse(ctx context.Context, id string, params *GetMinionParams, reqEditors ...RequestEditorFn) (*GetMinionReply, error)
+
+	// GetBeaconsWithResponse Ask a minion for its beacons
+	//
+	// Runs `beacons.list` on the minion, as the caller. Neither the master nor the history keeps the result.
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with GET /minions/{id}/beacons (the `GetBeacons` operationId).
+	GetBeaconsWithResponse(ctx context.Context, id string, reqEditors ...RequestEditorFn) (*GetBeaconsReply, error)
+
+	// DisableBeaconWithResponse Disable a minion's beacon
+	//
+	// Runs `beacons.disable_beacon` on the minion, as the caller, and gives that job when it is over.
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /minions/{id}/beacons/{name}/disable (the `DisableBeacon` operationId).
+	DisableBeaconWithResponse(ctx context.Context, id string, name string, params *DisableBeaconParams, reqEditors ...RequestEditorFn) (*DisableBeaconReply, error)
+
+	// EnableBeaconWithResponse Enable a minion's beacon
+	//
+	// Runs `beacons.enable_beacon` on the minion, as the caller, and gives that job when it is over.
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /minions/{id}/beacons/{name}/enable (the `EnableBeacon` operationId).
+	EnableBeaconWithResponse(ctx context.Context, id string, name string, params *EnableBeaconParams, reqEditors ...RequestEditorFn) (*EnableBeaconReply, error)
+
+	// GetMineWithResponse Read what a minion has sent to the mine
+	//
+	// The master is asked, and the minion need not be up.
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with GET /minions/{id}/mine (the `GetMine` operationId).
+	GetMineWithResponse(ctx context.Context, id string, reqEditors ...RequestEditorFn) (*GetMineReply, error)
+
+	// GetPillarWithResponse Read a minion's pillar
+	//
+	// From the master's cache. Where saltgate has no copy of that, it runs `pillar.items` on the minion, as the caller.
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with GET /minions/{id}/pillar (the `GetPillar` operationId).
+	GetPillarWithResponse(ctx context.Context, id string, params *GetPillarParams, reqEditors ...RequestEditorFn) (*GetPillarReply, error)
+
+	// GetRunningJobsWithResponse Ask a minion which jobs it is running
+	//
+	// Runs `saltutil.running` on the minion, as the caller. Neither the master nor the history keeps the result.
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with GET /minions/{id}/running (the `GetRunningJobs` operationId).
+	GetRunningJobsWithResponse(ctx context.Context, id string, reqEditors ...RequestEditorFn) (*GetRunningJobsReply, error)
+
+	// GetMinionSchedulesWithResponse Ask a minion for its own schedule
+	//
+	// Runs `schedule.list` on the minion, as the caller. Neither the master nor the history keeps the result.
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with GET /minions/{id}/schedules (the `GetMinionSchedules` operationId).
+	GetMinionSchedulesWithResponse(ctx context.Context, id string, reqEditors ...RequestEditorFn) (*GetMinionSchedulesReply, error)
+
+	// DisableMinionScheduleWithResponse Disable an entry of a minion's schedule
+	//
+	// Runs `schedule.disable_job` on the minion, as the caller, and gives that job when it is over.
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /minions/{id}/schedules/{name}/disable (the `DisableMinionSchedule` operationId).
+	DisableMinionScheduleWithResponse(ctx context.Context, id string, name string, params *DisableMinionScheduleParams, reqEditors ...RequestEditorFn) (*DisableMinionScheduleReply, error)
+
+	// EnableMinionScheduleWithResponse Enable an entry of a minion's schedule
+	//
+	// Runs `schedule.enable_job` on the minion, as the caller, and gives that job when it is over.
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /minions/{id}/schedules/{name}/enable (the `EnableMinionSchedule` operationId).
+	EnableMinionScheduleWithResponse(ctx context.Context, id string, name string, params *EnableMinionScheduleParams, reqEditors ...RequestEditorFn) (*EnableMinionScheduleReply, error)
+
+	// RunMinionScheduleWithResponse Run an entry of a minion's schedule now
+	//
+	// Runs `schedule.run_job` on the minion, as the caller, and gives that job when it is over. The entry, even a disabled one, then runs as a job of its own.
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /minions/{id}/schedules/{name}/run (the `RunMinionSchedule` operationId).
+	RunMinionScheduleWithResponse(ctx context.Context, id string, name string, params *RunMinionScheduleParams, reqEditors ...RequestEditorFn) (*RunMinionScheduleReply, error)
 
 	// GetMinionTopWithResponse List a minion's states and the targets that give them
 	//
@@ -8671,7 +10057,7 @@ type ClientWithResponsesInterface interface {
 
 	// GetJobStatsWithResponse Count jobs by time and status
 	//
-	// Counts the jobs that the caller may see. The period is widened to whole hours or days of UTC, and has at most 1000 of them.
+	// Counts the jobs that the caller may see. The buckets are whole hours or days of UTC, at most 1000, and the period is widened to them unless it is `exact`.
 	//
 	// Returns a wrapper object for the known response body format(s).
 	//
@@ -8847,6 +10233,68 @@ func (r ListAuditReply) StatusCode() int {
 
 // ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
 func (r ListAuditReply) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type GetAuditRecordReply struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *AuditRecord
+	// ApplicationProblemJSON403 the response for an HTTP 403 `application/problem+json` response
+	ApplicationProblemJSON403 *Problem
+	// ApplicationProblemJSON404 the response for an HTTP 404 `application/problem+json` response
+	ApplicationProblemJSON404 *Problem
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Problem
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r GetAuditRecordReply) GetJSON200() *AuditRecord {
+	return r.JSON200
+}
+
+// GetApplicationProblemJSON403 returns the response for an HTTP 403 `application/problem+json` response
+func (r GetAuditRecordReply) GetApplicationProblemJSON403() *Problem {
+	return r.ApplicationProblemJSON403
+}
+
+// GetApplicationProblemJSON404 returns the response for an HTTP 404 `application/problem+json` response
+func (r GetAuditRecordReply) GetApplicationProblemJSON404() *Problem {
+	return r.ApplicationProblemJSON404
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r GetAuditRecordReply) GetApplicationProblemJSONDefault() *Problem {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r GetAuditRecordReply) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r GetAuditRecordReply) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r GetAuditRecordReply) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r GetAuditRecordReply) ContentType() string {
 	if r.HTTPResponse != nil {
 		return r.HTTPResponse.Header.Get("Content-Type")
 	}
@@ -9602,6 +11050,61 @@ func (r GetJobReply) StatusCode() int {
 
 // ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
 func (r GetJobReply) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type GetJobActionsReply struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *JobActions
+	// ApplicationProblemJSON404 the response for an HTTP 404 `application/problem+json` response
+	ApplicationProblemJSON404 *Problem
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Problem
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r GetJobActionsReply) GetJSON200() *JobActions {
+	return r.JSON200
+}
+
+// GetApplicationProblemJSON404 returns the response for an HTTP 404 `application/problem+json` response
+func (r GetJobActionsReply) GetApplicationProblemJSON404() *Problem {
+	return r.ApplicationProblemJSON404
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r GetJobActionsReply) GetApplicationProblemJSONDefault() *Problem {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r GetJobActionsReply) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r GetJobActionsReply) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r GetJobActionsReply) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r GetJobActionsReply) ContentType() string {
 	if r.HTTPResponse != nil {
 		return r.HTTPResponse.Header.Get("Content-Type")
 	}
@@ -10435,6 +11938,647 @@ func (r GetMinionReply) StatusCode() int {
 
 // ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
 func (r GetMinionReply) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type GetBeaconsReply struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *Beacons
+	// ApplicationProblemJSON403 the response for an HTTP 403 `application/problem+json` response
+	ApplicationProblemJSON403 *Problem
+	// ApplicationProblemJSON404 the response for an HTTP 404 `application/problem+json` response
+	ApplicationProblemJSON404 *Problem
+	// ApplicationProblemJSON503 the response for an HTTP 503 `application/problem+json` response
+	ApplicationProblemJSON503 *Problem
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Problem
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r GetBeaconsReply) GetJSON200() *Beacons {
+	return r.JSON200
+}
+
+// GetApplicationProblemJSON403 returns the response for an HTTP 403 `application/problem+json` response
+func (r GetBeaconsReply) GetApplicationProblemJSON403() *Problem {
+	return r.ApplicationProblemJSON403
+}
+
+// GetApplicationProblemJSON404 returns the response for an HTTP 404 `application/problem+json` response
+func (r GetBeaconsReply) GetApplicationProblemJSON404() *Problem {
+	return r.ApplicationProblemJSON404
+}
+
+// GetApplicationProblemJSON503 returns the response for an HTTP 503 `application/problem+json` response
+func (r GetBeaconsReply) GetApplicationProblemJSON503() *Problem {
+	return r.ApplicationProblemJSON503
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r GetBeaconsReply) GetApplicationProblemJSONDefault() *Problem {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r GetBeaconsReply) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r GetBeaconsReply) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r GetBeaconsReply) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r GetBeaconsReply) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type DisableBeaconReply struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *Job
+	// ApplicationProblemJSON403 the response for an HTTP 403 `application/problem+json` response
+	ApplicationProblemJSON403 *Problem
+	// ApplicationProblemJSON404 the response for an HTTP 404 `application/problem+json` response
+	ApplicationProblemJSON404 *Problem
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Problem
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r DisableBeaconReply) GetJSON200() *Job {
+	return r.JSON200
+}
+
+// GetApplicationProblemJSON403 returns the response for an HTTP 403 `application/problem+json` response
+func (r DisableBeaconReply) GetApplicationProblemJSON403() *Problem {
+	return r.ApplicationProblemJSON403
+}
+
+// GetApplicationProblemJSON404 returns the response for an HTTP 404 `application/problem+json` response
+func (r DisableBeaconReply) GetApplicationProblemJSON404() *Problem {
+	return r.ApplicationProblemJSON404
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r DisableBeaconReply) GetApplicationProblemJSONDefault() *Problem {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r DisableBeaconReply) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r DisableBeaconReply) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r DisableBeaconReply) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r DisableBeaconReply) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type EnableBeaconReply struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *Job
+	// ApplicationProblemJSON403 the response for an HTTP 403 `application/problem+json` response
+	ApplicationProblemJSON403 *Problem
+	// ApplicationProblemJSON404 the response for an HTTP 404 `application/problem+json` response
+	ApplicationProblemJSON404 *Problem
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Problem
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r EnableBeaconReply) GetJSON200() *Job {
+	return r.JSON200
+}
+
+// GetApplicationProblemJSON403 returns the response for an HTTP 403 `application/problem+json` response
+func (r EnableBeaconReply) GetApplicationProblemJSON403() *Problem {
+	return r.ApplicationProblemJSON403
+}
+
+// GetApplicationProblemJSON404 returns the response for an HTTP 404 `application/problem+json` response
+func (r EnableBeaconReply) GetApplicationProblemJSON404() *Problem {
+	return r.ApplicationProblemJSON404
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r EnableBeaconReply) GetApplicationProblemJSONDefault() *Problem {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r EnableBeaconReply) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r EnableBeaconReply) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r EnableBeaconReply) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r EnableBeaconReply) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type GetMineReply struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *Mine
+	// ApplicationProblemJSON403 the response for an HTTP 403 `application/problem+json` response
+	ApplicationProblemJSON403 *Problem
+	// ApplicationProblemJSON404 the response for an HTTP 404 `application/problem+json` response
+	ApplicationProblemJSON404 *Problem
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Problem
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r GetMineReply) GetJSON200() *Mine {
+	return r.JSON200
+}
+
+// GetApplicationProblemJSON403 returns the response for an HTTP 403 `application/problem+json` response
+func (r GetMineReply) GetApplicationProblemJSON403() *Problem {
+	return r.ApplicationProblemJSON403
+}
+
+// GetApplicationProblemJSON404 returns the response for an HTTP 404 `application/problem+json` response
+func (r GetMineReply) GetApplicationProblemJSON404() *Problem {
+	return r.ApplicationProblemJSON404
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r GetMineReply) GetApplicationProblemJSONDefault() *Problem {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r GetMineReply) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r GetMineReply) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r GetMineReply) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r GetMineReply) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type GetPillarReply struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *Pillar
+	// ApplicationProblemJSON403 the response for an HTTP 403 `application/problem+json` response
+	ApplicationProblemJSON403 *Problem
+	// ApplicationProblemJSON404 the response for an HTTP 404 `application/problem+json` response
+	ApplicationProblemJSON404 *Problem
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Problem
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r GetPillarReply) GetJSON200() *Pillar {
+	return r.JSON200
+}
+
+// GetApplicationProblemJSON403 returns the response for an HTTP 403 `application/problem+json` response
+func (r GetPillarReply) GetApplicationProblemJSON403() *Problem {
+	return r.ApplicationProblemJSON403
+}
+
+// GetApplicationProblemJSON404 returns the response for an HTTP 404 `application/problem+json` response
+func (r GetPillarReply) GetApplicationProblemJSON404() *Problem {
+	return r.ApplicationProblemJSON404
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r GetPillarReply) GetApplicationProblemJSONDefault() *Problem {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r GetPillarReply) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r GetPillarReply) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r GetPillarReply) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r GetPillarReply) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type GetRunningJobsReply struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *RunningJobs
+	// ApplicationProblemJSON403 the response for an HTTP 403 `application/problem+json` response
+	ApplicationProblemJSON403 *Problem
+	// ApplicationProblemJSON404 the response for an HTTP 404 `application/problem+json` response
+	ApplicationProblemJSON404 *Problem
+	// ApplicationProblemJSON503 the response for an HTTP 503 `application/problem+json` response
+	ApplicationProblemJSON503 *Problem
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Problem
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r GetRunningJobsReply) GetJSON200() *RunningJobs {
+	return r.JSON200
+}
+
+// GetApplicationProblemJSON403 returns the response for an HTTP 403 `application/problem+json` response
+func (r GetRunningJobsReply) GetApplicationProblemJSON403() *Problem {
+	return r.ApplicationProblemJSON403
+}
+
+// GetApplicationProblemJSON404 returns the response for an HTTP 404 `application/problem+json` response
+func (r GetRunningJobsReply) GetApplicationProblemJSON404() *Problem {
+	return r.ApplicationProblemJSON404
+}
+
+// GetApplicationProblemJSON503 returns the response for an HTTP 503 `application/problem+json` response
+func (r GetRunningJobsReply) GetApplicationProblemJSON503() *Problem {
+	return r.ApplicationProblemJSON503
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r GetRunningJobsReply) GetApplicationProblemJSONDefault() *Problem {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r GetRunningJobsReply) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r GetRunningJobsReply) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r GetRunningJobsReply) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r GetRunningJobsReply) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type GetMinionSchedulesReply struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *MinionSchedules
+	// ApplicationProblemJSON403 the response for an HTTP 403 `application/problem+json` response
+	ApplicationProblemJSON403 *Problem
+	// ApplicationProblemJSON404 the response for an HTTP 404 `application/problem+json` response
+	ApplicationProblemJSON404 *Problem
+	// ApplicationProblemJSON503 the response for an HTTP 503 `application/problem+json` response
+	ApplicationProblemJSON503 *Problem
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Problem
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r GetMinionSchedulesReply) GetJSON200() *MinionSchedules {
+	return r.JSON200
+}
+
+// GetApplicationProblemJSON403 returns the response for an HTTP 403 `application/problem+json` response
+func (r GetMinionSchedulesReply) GetApplicationProblemJSON403() *Problem {
+	return r.ApplicationProblemJSON403
+}
+
+// GetApplicationProblemJSON404 returns the response for an HTTP 404 `application/problem+json` response
+func (r GetMinionSchedulesReply) GetApplicationProblemJSON404() *Problem {
+	return r.ApplicationProblemJSON404
+}
+
+// GetApplicationProblemJSON503 returns the response for an HTTP 503 `application/problem+json` response
+func (r GetMinionSchedulesReply) GetApplicationProblemJSON503() *Problem {
+	return r.ApplicationProblemJSON503
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r GetMinionSchedulesReply) GetApplicationProblemJSONDefault() *Problem {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r GetMinionSchedulesReply) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r GetMinionSchedulesReply) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r GetMinionSchedulesReply) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r GetMinionSchedulesReply) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type DisableMinionScheduleReply struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *Job
+	// ApplicationProblemJSON403 the response for an HTTP 403 `application/problem+json` response
+	ApplicationProblemJSON403 *Problem
+	// ApplicationProblemJSON404 the response for an HTTP 404 `application/problem+json` response
+	ApplicationProblemJSON404 *Problem
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Problem
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r DisableMinionScheduleReply) GetJSON200() *Job {
+	return r.JSON200
+}
+
+// GetApplicationProblemJSON403 returns the response for an HTTP 403 `application/problem+json` response
+func (r DisableMinionScheduleReply) GetApplicationProblemJSON403() *Problem {
+	return r.ApplicationProblemJSON403
+}
+
+// GetApplicationProblemJSON404 returns the response for an HTTP 404 `application/problem+json` response
+func (r DisableMinionScheduleReply) GetApplicationProblemJSON404() *Problem {
+	return r.ApplicationProblemJSON404
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r DisableMinionScheduleReply) GetApplicationProblemJSONDefault() *Problem {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r DisableMinionScheduleReply) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r DisableMinionScheduleReply) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r DisableMinionScheduleReply) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r DisableMinionScheduleReply) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type EnableMinionScheduleReply struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *Job
+	// ApplicationProblemJSON403 the response for an HTTP 403 `application/problem+json` response
+	ApplicationProblemJSON403 *Problem
+	// ApplicationProblemJSON404 the response for an HTTP 404 `application/problem+json` response
+	ApplicationProblemJSON404 *Problem
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Problem
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r EnableMinionScheduleReply) GetJSON200() *Job {
+	return r.JSON200
+}
+
+// GetApplicationProblemJSON403 returns the response for an HTTP 403 `application/problem+json` response
+func (r EnableMinionScheduleReply) GetApplicationProblemJSON403() *Problem {
+	return r.ApplicationProblemJSON403
+}
+
+// GetApplicationProblemJSON404 returns the response for an HTTP 404 `application/problem+json` response
+func (r EnableMinionScheduleReply) GetApplicationProblemJSON404() *Problem {
+	return r.ApplicationProblemJSON404
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r EnableMinionScheduleReply) GetApplicationProblemJSONDefault() *Problem {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r EnableMinionScheduleReply) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r EnableMinionScheduleReply) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r EnableMinionScheduleReply) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r EnableMinionScheduleReply) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type RunMinionScheduleReply struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *Job
+	// ApplicationProblemJSON403 the response for an HTTP 403 `application/problem+json` response
+	ApplicationProblemJSON403 *Problem
+	// ApplicationProblemJSON404 the response for an HTTP 404 `application/problem+json` response
+	ApplicationProblemJSON404 *Problem
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Problem
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r RunMinionScheduleReply) GetJSON200() *Job {
+	return r.JSON200
+}
+
+// GetApplicationProblemJSON403 returns the response for an HTTP 403 `application/problem+json` response
+func (r RunMinionScheduleReply) GetApplicationProblemJSON403() *Problem {
+	return r.ApplicationProblemJSON403
+}
+
+// GetApplicationProblemJSON404 returns the response for an HTTP 404 `application/problem+json` response
+func (r RunMinionScheduleReply) GetApplicationProblemJSON404() *Problem {
+	return r.ApplicationProblemJSON404
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r RunMinionScheduleReply) GetApplicationProblemJSONDefault() *Problem {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r RunMinionScheduleReply) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r RunMinionScheduleReply) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r RunMinionScheduleReply) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r RunMinionScheduleReply) ContentType() string {
 	if r.HTTPResponse != nil {
 		return r.HTTPResponse.Header.Get("Content-Type")
 	}
@@ -11397,9 +13541,10 @@ func (r GetTopReply) ContentType() string {
 	return ""
 }
 
-// PreviewArgumentsWithBodyWithResponse Read arguments as the salt command does
+// PreviewArgumentsWithBodyWithResponse Read arguments as the salt command does, and check them
 //
 // Runs nothing. A word of the form name=value is a keyword, and each value is read as YAML by Salt's rules.
+// Likely typing mistakes get warnings, with a fix where one is known. With `fun`, saltgate may have to ask Salt for its functions first, as for `GET /functions`.
 //
 // Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
 //
@@ -11412,9 +13557,10 @@ func (c *ClientWithResponses) PreviewArgumentsWithBodyWithResponse(ctx context.C
 	return ParsePreviewArgumentsReply(rsp)
 }
 
-// PreviewArgumentsWithResponse Read arguments as the salt command does
+// PreviewArgumentsWithResponse Read arguments as the salt command does, and check them
 //
 // Runs nothing. A word of the form name=value is a keyword, and each value is read as YAML by Salt's rules.
+// Likely typing mistakes get warnings, with a fix where one is known. With `fun`, saltgate may have to ask Salt for its functions first, as for `GET /functions`.
 //
 // Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
 //
@@ -11429,7 +13575,7 @@ func (c *ClientWithResponses) PreviewArgumentsWithResponse(ctx context.Context, 
 
 // ListAuditWithResponse Read the audit trail
 //
-// Gives every login, write and refusal of both dialects, newest first. Filters combine.
+// Gives every login, write and refusal of both dialects, newest first. Filters combine. In `user`, `address` and `minion`, * stands for any text and letter case does not count.
 //
 // Returns a wrapper object for the known response body format(s).
 //
@@ -11440,6 +13586,19 @@ func (c *ClientWithResponses) ListAuditWithResponse(ctx context.Context, params 
 		return nil, err
 	}
 	return ParseListAuditReply(rsp)
+}
+
+// GetAuditRecordWithResponse Read one record of the audit trail
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /audit/{id} (the `GetAuditRecord` operationId).
+func (c *ClientWithResponses) GetAuditRecordWithResponse(ctx context.Context, id string, reqEditors ...RequestEditorFn) (*GetAuditRecordReply, error) {
+	rsp, err := c.GetAuditRecord(ctx, id, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseGetAuditRecordReply(rsp)
 }
 
 // ListEnvironmentsWithResponse List the file server's environments
@@ -11653,6 +13812,21 @@ func (c *ClientWithResponses) GetJobWithResponse(ctx context.Context, jid string
 	return ParseGetJobReply(rsp)
 }
 
+// GetJobActionsWithResponse Tell what the caller may do with a job
+//
+// Foresees the answers of kill and rerun from the caller's rights. It sends nothing.
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /jobs/{jid}/actions (the `GetJobActions` operationId).
+func (c *ClientWithResponses) GetJobActionsWithResponse(ctx context.Context, jid string, reqEditors ...RequestEditorFn) (*GetJobActionsReply, error) {
+	rsp, err := c.GetJobActions(ctx, jid, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseGetJobActionsReply(rsp)
+}
+
 // ListReturnGroupsWithResponse Group a job's returns by result
 //
 // Gives one item for all the minions that have the same status and result: failures first, and of each status the smallest group first.
@@ -11758,7 +13932,7 @@ func (c *ClientWithResponses) ListKeysWithResponse(ctx context.Context, params *
 
 // DeleteKeyWithResponse Delete a key
 //
-// The master does it, as the caller, with the wheel function key.delete_dict. Without a fingerprint, every key of the id goes.
+// The master does it, as the caller, with the wheel function key.delete_dict. Without a fingerprint or status, every key of the id goes.
 //
 // Returns a wrapper object for the known response body format(s).
 //
@@ -11898,6 +14072,156 @@ func (c *ClientWithResponses) GetMinionWithResponse(ctx context.Context, id stri
 		return nil, err
 	}
 	return ParseGetMinionReply(rsp)
+}
+
+// GetBeaconsWithResponse Ask a minion for its beacons
+//
+// Runs `beacons.list` on the minion, as the caller. Neither the master nor the history keeps the result.
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /minions/{id}/beacons (the `GetBeacons` operationId).
+func (c *ClientWithResponses) GetBeaconsWithResponse(ctx context.Context, id string, reqEditors ...RequestEditorFn) (*GetBeaconsReply, error) {
+	rsp, err := c.GetBeacons(ctx, id, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseGetBeaconsReply(rsp)
+}
+
+// DisableBeaconWithResponse Disable a minion's beacon
+//
+// Runs `beacons.disable_beacon` on the minion, as the caller, and gives that job when it is over.
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /minions/{id}/beacons/{name}/disable (the `DisableBeacon` operationId).
+func (c *ClientWithResponses) DisableBeaconWithResponse(ctx context.Context, id string, name string, params *DisableBeaconParams, reqEditors ...RequestEditorFn) (*DisableBeaconReply, error) {
+	rsp, err := c.DisableBeacon(ctx, id, name, params, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseDisableBeaconReply(rsp)
+}
+
+// EnableBeaconWithResponse Enable a minion's beacon
+//
+// Runs `beacons.enable_beacon` on the minion, as the caller, and gives that job when it is over.
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /minions/{id}/beacons/{name}/enable (the `EnableBeacon` operationId).
+func (c *ClientWithResponses) EnableBeaconWithResponse(ctx context.Context, id string, name string, params *EnableBeaconParams, reqEditors ...RequestEditorFn) (*EnableBeaconReply, error) {
+	rsp, err := c.EnableBeacon(ctx, id, name, params, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseEnableBeaconReply(rsp)
+}
+
+// GetMineWithResponse Read what a minion has sent to the mine
+//
+// The master is asked, and the minion need not be up.
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /minions/{id}/mine (the `GetMine` operationId).
+func (c *ClientWithResponses) GetMineWithResponse(ctx context.Context, id string, reqEditors ...RequestEditorFn) (*GetMineReply, error) {
+	rsp, err := c.GetMine(ctx, id, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseGetMineReply(rsp)
+}
+
+// GetPillarWithResponse Read a minion's pillar
+//
+// From the master's cache. Where saltgate has no copy of that, it runs `pillar.items` on the minion, as the caller.
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /minions/{id}/pillar (the `GetPillar` operationId).
+func (c *ClientWithResponses) GetPillarWithResponse(ctx context.Context, id string, params *GetPillarParams, reqEditors ...RequestEditorFn) (*GetPillarReply, error) {
+	rsp, err := c.GetPillar(ctx, id, params, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseGetPillarReply(rsp)
+}
+
+// GetRunningJobsWithResponse Ask a minion which jobs it is running
+//
+// Runs `saltutil.running` on the minion, as the caller. Neither the master nor the history keeps the result.
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /minions/{id}/running (the `GetRunningJobs` operationId).
+func (c *ClientWithResponses) GetRunningJobsWithResponse(ctx context.Context, id string, reqEditors ...RequestEditorFn) (*GetRunningJobsReply, error) {
+	rsp, err := c.GetRunningJobs(ctx, id, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseGetRunningJobsReply(rsp)
+}
+
+// GetMinionSchedulesWithResponse Ask a minion for its own schedule
+//
+// Runs `schedule.list` on the minion, as the caller. Neither the master nor the history keeps the result.
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /minions/{id}/schedules (the `GetMinionSchedules` operationId).
+func (c *ClientWithResponses) GetMinionSchedulesWithResponse(ctx context.Context, id string, reqEditors ...RequestEditorFn) (*GetMinionSchedulesReply, error) {
+	rsp, err := c.GetMinionSchedules(ctx, id, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseGetMinionSchedulesReply(rsp)
+}
+
+// DisableMinionScheduleWithResponse Disable an entry of a minion's schedule
+//
+// Runs `schedule.disable_job` on the minion, as the caller, and gives that job when it is over.
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /minions/{id}/schedules/{name}/disable (the `DisableMinionSchedule` operationId).
+func (c *ClientWithResponses) DisableMinionScheduleWithResponse(ctx context.Context, id string, name string, params *DisableMinionScheduleParams, reqEditors ...RequestEditorFn) (*DisableMinionScheduleReply, error) {
+	rsp, err := c.DisableMinionSchedule(ctx, id, name, params, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseDisableMinionScheduleReply(rsp)
+}
+
+// EnableMinionScheduleWithResponse Enable an entry of a minion's schedule
+//
+// Runs `schedule.enable_job` on the minion, as the caller, and gives that job when it is over.
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /minions/{id}/schedules/{name}/enable (the `EnableMinionSchedule` operationId).
+func (c *ClientWithResponses) EnableMinionScheduleWithResponse(ctx context.Context, id string, name string, params *EnableMinionScheduleParams, reqEditors ...RequestEditorFn) (*EnableMinionScheduleReply, error) {
+	rsp, err := c.EnableMinionSchedule(ctx, id, name, params, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseEnableMinionScheduleReply(rsp)
+}
+
+// RunMinionScheduleWithResponse Run an entry of a minion's schedule now
+//
+// Runs `schedule.run_job` on the minion, as the caller, and gives that job when it is over. The entry, even a disabled one, then runs as a job of its own.
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /minions/{id}/schedules/{name}/run (the `RunMinionSchedule` operationId).
+func (c *ClientWithResponses) RunMinionScheduleWithResponse(ctx context.Context, id string, name string, params *RunMinionScheduleParams, reqEditors ...RequestEditorFn) (*RunMinionScheduleReply, error) {
+	rsp, err := c.RunMinionSchedule(ctx, id, name, params, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseRunMinionScheduleReply(rsp)
 }
 
 // GetMinionTopWithResponse List a minion's states and the targets that give them
@@ -12081,7 +14405,7 @@ func (c *ClientWithResponses) GetHistoryStatusWithResponse(ctx context.Context, 
 
 // GetJobStatsWithResponse Count jobs by time and status
 //
-// Counts the jobs that the caller may see. The period is widened to whole hours or days of UTC, and has at most 1000 of them.
+// Counts the jobs that the caller may see. The buckets are whole hours or days of UTC, at most 1000, and the period is widened to them unless it is `exact`.
 //
 // Returns a wrapper object for the known response body format(s).
 //
@@ -12273,6 +14597,53 @@ func ParseListAuditReply(rsp *http.Response) (*ListAuditReply, error) {
 			return nil, err
 		}
 		response.ApplicationProblemJSON403 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseGetAuditRecordReply parses an HTTP response from a GetAuditRecordWithResponse call
+func ParseGetAuditRecordReply(rsp *http.Response) (*GetAuditRecordReply, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &GetAuditRecordReply{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest AuditRecord
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 403:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON403 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 404:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON404 = &dest
 
 	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
 		var dest Problem
@@ -12933,6 +15304,46 @@ func ParseGetJobReply(rsp *http.Response) (*GetJobReply, error) {
 	return response, nil
 }
 
+// ParseGetJobActionsReply parses an HTTP response from a GetJobActionsWithResponse call
+func ParseGetJobActionsReply(rsp *http.Response) (*GetJobActionsReply, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &GetJobActionsReply{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest JobActions
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 404:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON404 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
 // ParseListReturnGroupsReply parses an HTTP response from a ListReturnGroupsWithResponse call
 func ParseListReturnGroupsReply(rsp *http.Response) (*ListReturnGroupsReply, error) {
 	bodyBytes, err := io.ReadAll(rsp.Body)
@@ -13557,6 +15968,497 @@ func ParseGetMinionReply(rsp *http.Response) (*GetMinionReply, error) {
 			return nil, err
 		}
 		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 404:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON404 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseGetBeaconsReply parses an HTTP response from a GetBeaconsWithResponse call
+func ParseGetBeaconsReply(rsp *http.Response) (*GetBeaconsReply, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &GetBeaconsReply{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest Beacons
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 403:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON403 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 404:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON404 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 503:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON503 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseDisableBeaconReply parses an HTTP response from a DisableBeaconWithResponse call
+func ParseDisableBeaconReply(rsp *http.Response) (*DisableBeaconReply, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &DisableBeaconReply{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest Job
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 403:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON403 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 404:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON404 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseEnableBeaconReply parses an HTTP response from a EnableBeaconWithResponse call
+func ParseEnableBeaconReply(rsp *http.Response) (*EnableBeaconReply, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &EnableBeaconReply{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest Job
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 403:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON403 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 404:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON404 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseGetMineReply parses an HTTP response from a GetMineWithResponse call
+func ParseGetMineReply(rsp *http.Response) (*GetMineReply, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &GetMineReply{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest Mine
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 403:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON403 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 404:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON404 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseGetPillarReply parses an HTTP response from a GetPillarWithResponse call
+func ParseGetPillarReply(rsp *http.Response) (*GetPillarReply, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &GetPillarReply{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest Pillar
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 403:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON403 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 404:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON404 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseGetRunningJobsReply parses an HTTP response from a GetRunningJobsWithResponse call
+func ParseGetRunningJobsReply(rsp *http.Response) (*GetRunningJobsReply, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &GetRunningJobsReply{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest RunningJobs
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 403:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON403 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 404:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON404 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 503:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON503 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseGetMinionSchedulesReply parses an HTTP response from a GetMinionSchedulesWithResponse call
+func ParseGetMinionSchedulesReply(rsp *http.Response) (*GetMinionSchedulesReply, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &GetMinionSchedulesReply{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest MinionSchedules
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 403:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON403 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 404:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON404 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 503:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON503 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseDisableMinionScheduleReply parses an HTTP response from a DisableMinionScheduleWithResponse call
+func ParseDisableMinionScheduleReply(rsp *http.Response) (*DisableMinionScheduleReply, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &DisableMinionScheduleReply{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest Job
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 403:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON403 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 404:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON404 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseEnableMinionScheduleReply parses an HTTP response from a EnableMinionScheduleWithResponse call
+func ParseEnableMinionScheduleReply(rsp *http.Response) (*EnableMinionScheduleReply, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &EnableMinionScheduleReply{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest Job
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 403:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON403 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 404:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON404 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseRunMinionScheduleReply parses an HTTP response from a RunMinionScheduleWithResponse call
+func ParseRunMinionScheduleReply(rsp *http.Response) (*RunMinionScheduleReply, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &RunMinionScheduleReply{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest Job
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 403:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON403 = &dest
 
 	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 404:
 		var dest Problem

@@ -33,17 +33,29 @@ type Count struct {
 	Jobs   int
 }
 
-// Counts counts the jobs of the chosen shapes, from the hour of since to the one before that of until.
+// Counts counts the jobs of the chosen shapes that started at or after since, and before until.
+// Whole hours are summed already, so only the jobs in the parts of an hour at either end are read.
 func (x *Index) Counts(ctx context.Context, shapes Shapes, since, until time.Time) ([]Count, error) {
+	const hour = int64(time.Hour)
+	from, to := seqAt(since), seqAt(until)
+	wholeFrom := min(to, (from+hour-1)/hour*hour)
+	wholeTo := max(wholeFrom, to/hour*hour)
 	var q query
-	q.add(`SELECT c.hour, s.status, CAST(SUM(c.jobs) AS BIGINT) FROM job_counts c CROSS JOIN job_shapes s
-		WHERE s.id = c.shape AND c.hour >= ? AND c.hour < ?`, hourOf(seqAt(since)), hourOf(seqAt(until)))
+	q.add(`SELECT c.hour, s.status, CAST(SUM(c.jobs) AS BIGINT) FROM (
+		SELECT hour, shape, jobs FROM job_counts WHERE hour >= ? AND hour < ?`, hourOf(wholeFrom), hourOf(wholeTo))
+	for _, part := range [][2]int64{{from, wholeFrom}, {wholeTo, to}} {
+		if part[0] < part[1] {
+			q.add(` UNION ALL SELECT CAST(? AS BIGINT), shape, COUNT(*) FROM jobs WHERE seq >= ? AND seq < ? GROUP BY shape`,
+				hourOf(part[0]), part[0], part[1])
+		}
+	}
+	q.add(`) c CROSS JOIN job_shapes s WHERE s.id = c.shape`)
 	shapes.restrict(&q)
 	q.add(` GROUP BY c.hour, s.status`)
 	return store.All(ctx, x.db, func(row store.Scanner) (c Count, err error) {
-		var hour int64
-		err = row.Scan(&hour, &c.Status, &c.Jobs)
-		c.Hour = time.Unix(0, hour*int64(time.Hour)).UTC()
+		var hours int64
+		err = row.Scan(&hours, &c.Status, &c.Jobs)
+		c.Hour = time.Unix(0, hours*hour).UTC()
 		return c, err
 	}, q.text.String(), q.args...)
 }

@@ -1,21 +1,21 @@
 package index
 
 import (
+	"cmp"
 	"context"
-	"strings"
+	"slices"
 	"time"
-	"unicode"
 
 	"github.com/saltgate/saltgate/api"
 	"github.com/saltgate/saltgate/internal/platform/store"
+	"github.com/saltgate/saltgate/internal/platform/wildcard"
 )
 
 // Shapes chooses among the shapes. An empty field allows any value.
 type Shapes struct {
 	Kind api.JobKind
-	// Fun is a function's name, in which * stands for any text. A job of several functions needs one that fits.
-	Fun  string
-	User string
+	// Fun and User are wildcard patterns. A job of several functions needs one that fits.
+	Fun, User string
 	// Owners are the allowed ones.
 	Owners []string
 	// Statuses are the allowed ones.
@@ -23,8 +23,6 @@ type Shapes struct {
 	// Hidden allows hidden jobs too.
 	Hidden bool
 }
-
-var likePattern = strings.NewReplacer(`\`, `\\`, `%`, `\%`, `_`, `\_`, `*`, `%`)
 
 // restrict adds the conditions on the table of shapes, which is called s.
 func (s Shapes) restrict(q *query) {
@@ -35,7 +33,7 @@ func (s Shapes) restrict(q *query) {
 		q.add(` AND s.kind = ?`, string(s.Kind))
 	}
 	if s.User != "" {
-		q.add(` AND s.owner = ?`, s.User)
+		q.add(` AND LOWER(s.owner) LIKE ? ESCAPE '\'`, wildcard.Like(s.User))
 	}
 	if len(s.Owners) > 0 {
 		q.add(` AND s.principal IN `)
@@ -46,17 +44,8 @@ func (s Shapes) restrict(q *query) {
 		addList(q, s.Statuses)
 	}
 	if s.Fun != "" {
-		pattern := likePattern.Replace(strings.Map(lowerASCII, s.Fun))
-		q.add(` AND LOWER(',' || s.fun || ',') LIKE ? ESCAPE '\'`, "%,"+pattern+",%")
+		q.add(` AND LOWER(',' || s.fun || ',') LIKE ? ESCAPE '\'`, "%,"+wildcard.Like(s.Fun)+",%")
 	}
-}
-
-// lowerASCII changes the letters that LOWER does in both databases.
-func lowerASCII(r rune) rune {
-	if r > unicode.MaxASCII {
-		return r
-	}
-	return unicode.ToLower(r)
 }
 
 // any reports whether every shape is allowed, apart from the hidden ones.
@@ -70,7 +59,9 @@ type Filter struct {
 	// Minion, if not empty, and all Labels are required.
 	Minion string
 	Labels []Term
-	// MinionStatus, if not empty, is the status that Minion must have in the job.
+	// MinionPattern takes the place of Minion, as a wildcard pattern. It has no index: jobs are read until enough fit.
+	MinionPattern string
+	// MinionStatus, if not empty, is the status that the minion must have in the job.
 	MinionStatus api.ReturnStatus
 	// Since is included and Until is not. Either may be zero.
 	Since, Until time.Time
@@ -86,6 +77,22 @@ func (x *Index) Page(ctx context.Context, f Filter, limit int) ([]Row, error) {
 	}
 	q := f.query(x.db.Kind(), terms, limit)
 	return store.All(ctx, x.db, scanRow, q.text.String(), q.args...)
+}
+
+// PageOfAny is Page for the jobs that pass the filter with any one of the minions as its Minion.
+func (x *Index) PageOfAny(ctx context.Context, f Filter, minions []string, limit int) ([]Row, error) {
+	var all []Row
+	for _, minion := range minions {
+		f.Minion = minion
+		rows, err := x.Page(ctx, f, limit)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, rows...)
+	}
+	slices.SortFunc(all, func(a, b Row) int { return cmp.Compare(b.Seq, a.Seq) })
+	all = slices.CompactFunc(all, func(a, b Row) bool { return a.Seq == b.Seq })
+	return all[:min(limit, len(all))], nil
 }
 
 // Walk calls fn for the jobs that pass a filter, newest first, until it gives false.

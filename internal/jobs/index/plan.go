@@ -6,6 +6,7 @@ import (
 
 	"github.com/saltgate/saltgate/api"
 	"github.com/saltgate/saltgate/internal/platform/store"
+	"github.com/saltgate/saltgate/internal/platform/wildcard"
 )
 
 // query gives the newest jobs that pass the filter and have all the terms. It merges those of each shape,
@@ -17,7 +18,7 @@ func (f Filter) query(kind store.Kind, terms []Term, limit int) *query {
 	case f.seeksTrouble():
 		f.inTrouble(q, terms)
 	case len(terms) == 0 && f.any():
-		q.add(`jobs j WHERE `)
+		f.walk(q, terms)
 		if !f.Hidden {
 			q.add(`NOT j.hidden AND `)
 		}
@@ -66,17 +67,32 @@ func (f Filter) lateral(q *query, terms []Term, limit int) {
 func (f Filter) walk(q *query, terms []Term) {
 	if len(terms) == 0 {
 		q.add(`jobs j WHERE `)
+		f.requirePattern(q)
 		return
 	}
 	q.add(`job_terms j WHERE j.term = ? AND `, int64(terms[0]))
 	requireTerms(q, terms[1:])
-	if f.MinionStatus != "" {
+	f.requirePattern(q)
+	if f.Minion != "" && f.MinionStatus != "" {
 		q.add(`(SELECT r.status FROM job_returns r WHERE r.seq = j.seq AND r.minion = ?) = ? AND `,
 			clip(f.Minion), string(f.MinionStatus))
 	}
 	// A deleted job keeps its terms until the sweep. It is mostly old jobs that expire, so newer ones skip the lookup.
 	q.add(`(j.seq > (SELECT COALESCE(MAX(seq), 0) FROM job_deleted)
 		OR (SELECT live.seq FROM jobs live WHERE live.seq = j.seq) IS NOT NULL) AND `)
+}
+
+// requirePattern adds the condition of MinionPattern on the table j. The caller must add a further one.
+func (f Filter) requirePattern(q *query) {
+	if f.MinionPattern == "" {
+		return
+	}
+	q.add(`(SELECT r.seq FROM job_returns r WHERE r.seq = j.seq AND LOWER(r.minion) LIKE ? ESCAPE '\'`,
+		wildcard.Like(f.MinionPattern))
+	if f.MinionStatus != "" {
+		q.add(` AND r.status = ?`, string(f.MinionStatus))
+	}
+	q.add(` LIMIT 1) IS NOT NULL AND `)
 }
 
 // requireTerms adds a condition on the table j for each term. The caller must add a further one.
@@ -88,7 +104,8 @@ func requireTerms(q *query, terms []Term) {
 
 // seeksTrouble reports whether the filter asks for one of the rare statuses, which have an index of their own.
 func (f Filter) seeksTrouble() bool {
-	return f.MinionStatus != "" && f.MinionStatus != api.ReturnSucceeded && f.MinionStatus != api.ReturnPending
+	return f.Minion != "" && f.MinionStatus != "" &&
+		f.MinionStatus != api.ReturnSucceeded && f.MinionStatus != api.ReturnPending
 }
 
 // inTrouble walks the minion's returns of that status. A planner uses the index only if the query repeats its condition.

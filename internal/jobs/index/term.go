@@ -42,6 +42,13 @@ func (f Filter) terms() []Term {
 	return terms
 }
 
+// KnowsMinion reports whether any job is indexed under the id.
+func (x *Index) KnowsMinion(ctx context.Context, id string) (bool, error) {
+	found, err := store.All(ctx, x.db, store.Column[int64],
+		`SELECT seq FROM job_terms WHERE term = $1 ORDER BY shape DESC, seq DESC LIMIT 1`, int64(minionTerm(id)))
+	return len(found) > 0, err
+}
+
 // sampleSize is how many of a term's index entries are read to judge how common it is.
 const sampleSize = 500
 

@@ -94,7 +94,7 @@ func TestAStoreThatWasNeverReadIsNoEmptyHistory(t *testing.T) {
 	r.Restart()
 	_, listErr := r.List(t.Context(), r.Admin, jobs.Filter{}, "", 10)
 	_, jobErr := r.Job(t.Context(), r.Admin, r.NewJID(), 0)
-	_, statsErr := r.Stats(t.Context(), r.Admin, jobs.Filter{}, time.Hour)
+	_, statsErr := r.Stats(t.Context(), r.Admin, jobs.Filter{}, jobs.Buckets{Length: time.Hour})
 	for _, err := range []error{listErr, jobErr, statsErr} {
 		if !errors.Is(err, api.Unavailable) {
 			t.Errorf("a read gave %v", err)

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/saltgate/saltgate/api"
 	"github.com/saltgate/saltgate/internal/salt/link"
 )
 
@@ -12,6 +13,14 @@ func (r *Rights) Runner(call link.Call) bool { return r.onMaster("runner", call)
 
 // Wheel reports whether the master would allow the wheel call.
 func (r *Rights) Wheel(call link.Call) bool { return r.onMaster("wheel", call) }
+
+// RunsSomewhere reports whether the master would allow the call: on at least one minion, if it is a local one.
+func (r *Rights) RunsSomewhere(kind api.JobKind, call link.Call) bool {
+	if kind == api.KindLocal {
+		return !r.Local(call).None()
+	}
+	return r.onMaster(string(kind), call)
+}
 
 // MisleadsMaster reports whether a runner or wheel call, which its true arguments do not allow, could pass the master's
 // check all the same. That takes a limit on a keyword named arg or kwarg, as a request holds other things under those names.

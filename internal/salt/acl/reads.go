@@ -14,12 +14,6 @@ type reads struct {
 
 func (r *Rights) readRights() reads {
 	runner := func(fun string) bool { return r.Runner(link.Call{Fun: fun}) }
-	cached := func(fun, cacheFun string) Minions {
-		if runner(cacheFun) {
-			return Minions{all: true}
-		}
-		return r.Local(link.Call{Fun: fun})
-	}
 	found := reads{
 		jobs:     runner("jobs.list_jobs") && (runner("jobs.list_job") || runner("jobs.lookup_jid")),
 		keys:     r.Wheel(link.Call{Fun: "key.list_all"}),
@@ -28,8 +22,8 @@ func (r *Rights) readRights() reads {
 		events:   runner("state.event"),
 		bus:      slices.ContainsFunc(r.rules, func(rule rule) bool { return rule.word == eventsRight }),
 		full:     r.hasEverything(),
-		grains:   cached("grains.items", "cache.grains"),
-		pillar:   cached("pillar.items", "cache.pillar"),
+		grains:   r.cached("grains.items", "cache.grains"),
+		pillar:   r.cached("pillar.items", "cache.pillar"),
 		ids:      r.RunsOn(),
 	}
 	if found.grains.all {
@@ -79,5 +73,17 @@ func (r *Rights) Sees() Minions { return r.reads.ids }
 // ReadsGrains gives the minions whose grains may be shown or counted.
 func (r *Rights) ReadsGrains() Minions { return r.reads.grains }
 
-// ReadsPillar gives the minions whose pillar may be matched on.
+// ReadsPillar gives the minions whose pillar may be shown or matched on.
 func (r *Rights) ReadsPillar() Minions { return r.reads.pillar }
+
+// ReadsMine gives the minions whose data in the mine may be shown.
+func (r *Rights) ReadsMine() Minions { return r.cached("mine.get", "cache.mine") }
+
+// cached gives the minions of which the master's cached data may be shown: all with the runner that gives it,
+// and else those on which the function may be run that gives the same.
+func (r *Rights) cached(fun, runner string) Minions {
+	if r.Runner(link.Call{Fun: runner}) {
+		return Minions{all: true}
+	}
+	return r.Local(link.Call{Fun: fun})
+}

@@ -6,6 +6,7 @@
 package release
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"strconv"
@@ -37,6 +38,11 @@ func Parse(version string) (Release, error) {
 func (r Release) Known() bool { return r != Release{} }
 
 func (r Release) String() string { return fmt.Sprintf("%d.%d", r.Series, r.Patch) }
+
+// Compare gives -1 if r is older than the other, and 1 if it is newer.
+func (r Release) Compare(other Release) int {
+	return cmp.Or(cmp.Compare(r.Series, other.Series), cmp.Compare(r.Patch, other.Patch))
+}
 
 // Describe names the release for an operator, with its Caution.
 func (r Release) Describe() string {

@@ -100,12 +100,18 @@ func (m *Master) SaltCall(id string, job Job) (*value.Map, error) {
 	if err != nil {
 		return nil, err
 	}
+	return m.runAlone(n, job, nil)
+}
+
+// runAlone runs a job that nobody published. Its return gets the extra fields.
+func (m *Master) runAlone(n *minion, job Job, extra *value.Map) (ret *value.Map, err error) {
+	id := n.ID
 	e := &execution{
 		master: m, minion: n, clock: clock{job.At}, alive: m.life,
 		job: value.NewMap("fun", job.Fun, "arg", append([]any{}, job.Arg...)),
 	}
 	m.turns <- struct{}{}
-	ret := e.run()
+	ret = merged(e.run(), extra)
 	<-m.turns
 	ret.Delete("success")
 	jid := m.newJID(&e.clock)

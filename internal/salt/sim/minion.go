@@ -54,6 +54,8 @@ type minion struct {
 	runs      map[string]int
 	// managed is what states have made of the machine, by "file:/etc/motd" or "pkg:nginx".
 	managed map[string]string
+	// disabled has the entries of its schedule and the beacons that are off, by "schedule:nightly" or "beacons:load".
+	disabled map[string]bool
 }
 
 // process is a job at work on a minion.
@@ -76,7 +78,7 @@ func (m *Master) enrol(spec Minion) error {
 	n := &minion{
 		Minion: spec, grains: merged(core, spec.Grains),
 		running: map[string]*process{}, processes: map[*process]struct{}{},
-		runs: map[string]int{}, managed: map[string]string{},
+		runs: map[string]int{}, managed: map[string]string{}, disabled: map[string]bool{},
 	}
 	m.minions[spec.ID] = n
 	if spec.Key == Accepted {

@@ -22,7 +22,9 @@ var (
 )
 
 func init() {
-	for _, functions := range []module{testModule, dataModule, sysModule, processModule, stateModule, fileModule} {
+	for _, functions := range []module{
+		testModule, dataModule, sysModule, processModule, stateModule, fileModule, scheduleModule,
+	} {
 		maps.Copy(minionFunctions, functions)
 	}
 	for _, functions := range []clientModule{basicRunners, jobRunners, orchestrationRunners, docRunners} {

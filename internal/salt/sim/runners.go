@@ -48,6 +48,15 @@ var basicRunners = clientModule{
 			return grains, nil
 		},
 	},
+	"cache.mine": {"tgt=None, tgt_type=glob, **kwargs", "Gives the mine.", func(c *clientCall, a arguments) (any, error) {
+		mine := value.NewMap()
+		_, expected := c.master.predict(target.Spec{Tgt: a.Get("tgt"), Type: a.str("tgt_type")}, c.master.acceptedIDs())
+		for _, id := range expected.Minions {
+			grains, pillar := readMap(c.master.bankPath(grainsBank, id)), readMap(c.master.bankPath(pillarBank, id))
+			mine.Append(id, mineOf(facts{grains: grains, pillar: pillar}))
+		}
+		return mine, nil
+	}},
 	"fileserver.envs": {"backend=None", "Lists the environments.", func(c *clientCall, _ arguments) (any, error) {
 		return value.FromStrings(slices.Sorted(slices.Values(c.master.fileRoots().envs()))), nil
 	}},

@@ -85,9 +85,19 @@ func (e *execution) applyStates(c *compiler, a arguments) any {
 		return c.errors
 	}
 	run := stateRun{chunks: c.chunks, clock: &e.clock, apply: func(state *chunk, triggered bool) stateOutcome {
-		return stateCall{e, state, a.flag("test"), triggered}.apply()
+		return stateCall{e, state, isDryRun(a), triggered}.apply()
 	}}
 	results, retcode := run.run()
 	e.retcode = retcode
 	return results
+}
+
+// isDryRun takes the keyword in any letter case, as Salt's test_mode does.
+func isDryRun(a arguments) bool {
+	for name, v := range a.keywords.Named() {
+		if a.Get("test") == nil && strings.EqualFold(name, "test") && v == true {
+			return true
+		}
+	}
+	return a.flag("test")
 }

@@ -1,6 +1,7 @@
 import createClient from "openapi-fetch";
 import { parseExact } from "../lib/exact";
 import { serverBase } from "../lib/location";
+import { createStore } from "../lib/store";
 import type { components, paths } from "./schema.gen";
 
 /** The API's types by name, as in Schemas["Job"]. */
@@ -32,7 +33,13 @@ async function failure(request: Request, response: Response): Promise<ApiError> 
   return new ApiError(problem.detail, problem);
 }
 
+/** The user whom this window shows. Another window can change the cookie's, so each request names this one. */
+export const shownAccount = createStore<string | undefined>(undefined);
+
 async function send(request: Request): Promise<Response> {
+  const account = shownAccount.get();
+  const asksWho = new URL(request.url).pathname === `${apiBase}/me`;
+  if (account && !asksWho) request.headers.set("Saltgate-Account", encodeURIComponent(account));
   const response = await fetch(request).catch((cause) => {
     throw request.signal.aborted ? cause : unanswered(request, "saltgate cannot be reached.");
   });
@@ -43,7 +50,7 @@ async function send(request: Request): Promise<Response> {
 const client = createClient<paths>({ baseUrl: apiBase, fetch: send });
 
 /** Any read may hold Salt's data, which the client's own JSON.parse would change. */
-async function getExact(path: "/me", init?: { parseAs?: "stream" }) {
+async function getExact(path: "/me", init?: { parseAs?: "stream" | "blob" }) {
   if (init?.parseAs) return client.GET(path, init);
   const { data, response } = await client.GET(path, { ...init, parseAs: "text" });
   return { data: data && parseExact(data), response };

@@ -51,7 +51,7 @@ const refresh = createRefresher();
 
 const connect = () =>
   openStream({
-    filter: { type: Object.keys(staleAfter) as Schemas["EventType"][] },
+    types: Object.keys(staleAfter) as Schemas["EventType"][],
     onEvent: (event) => refresh(staleAfter[event.type]),
     onState(state) {
       if (state === "live" && liveState.get() === "reconnecting") refresh(undefined);
@@ -62,8 +62,8 @@ const connect = () =>
   });
 
 /**
- * Keeps every query up to date over one connection. A hidden tab lets it go, because a browser opens only six
- * to a server without HTTP/2; queries are read again when the tab comes back.
+ * Keeps every query up to date. A hidden tab stops listening, so that it reads nothing;
+ * its queries are read again when it comes back.
  */
 export function useLiveUpdates() {
   useEffect(() => {

@@ -7,6 +7,7 @@ import {
   useInfiniteQuery,
 } from "@tanstack/preact-query";
 import { useMemo } from "preact/hooks";
+import { useLasting } from "../lib/hooks";
 import { problemOf } from "./client";
 
 export const meKey = ["me"];
@@ -35,13 +36,18 @@ export const queryClient: QueryClient = new QueryClient({
   },
 });
 
+/** A query's data. That of an earlier filter stays only for a moment, so that a quick answer does not flicker. */
+export function useShownData<T>(query: { data: T | undefined; isPlaceholderData?: boolean }): T | undefined {
+  return useLasting(!!query.isPlaceholderData, 200) ? undefined : query.data;
+}
+
 interface ListPage {
   items: unknown[];
   next_cursor: string | null;
 }
 
 /**
- * Reads a list page by page. Give `items` and `more` to a Table. While a new key loads, the old rows stay.
+ * Reads a list page by page. Give `items` and `more` to a Table.
  * `poll` says after how many milliseconds to read it again.
  */
 export function usePages<P extends ListPage>(
@@ -58,7 +64,8 @@ export function usePages<P extends ListPage>(
     enabled,
     refetchInterval: (query) => poll?.(query.state.data?.pages[0]?.items ?? []),
   });
-  const items = useMemo(() => query.data?.pages.flatMap((page): P["items"] => page.items) ?? [], [query.data]);
+  const data = useShownData(query);
+  const items = useMemo(() => data?.pages.flatMap((page): P["items"] => page.items) ?? [], [data]);
   const canGoOn = query.hasNextPage && !query.isFetching && !query.isError && !query.isPlaceholderData;
   return { query, items: items as P["items"], more: canGoOn ? () => void query.fetchNextPage() : undefined };
 }

@@ -14,8 +14,9 @@ export interface paths {
         get?: never;
         put?: never;
         /**
-         * Read arguments as the salt command does
+         * Read arguments as the salt command does, and check them
          * @description Runs nothing. A word of the form name=value is a keyword, and each value is read as YAML by Salt's rules.
+         *     Likely typing mistakes get warnings, with a fix where one is known. With `fun`, saltgate may have to ask Salt for its functions first, as for `GET /functions`.
          */
         post: operations["previewArguments"];
         delete?: never;
@@ -33,9 +34,26 @@ export interface paths {
         };
         /**
          * Read the audit trail
-         * @description Gives every login, write and refusal of both dialects, newest first. Filters combine.
+         * @description Gives every login, write and refusal of both dialects, newest first. Filters combine. In `user`, `address` and `minion`, * stands for any text and letter case does not count.
          */
         get: operations["listAudit"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/audit/{id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Read one record of the audit trail */
+        get: operations["getAuditRecord"];
         put?: never;
         post?: never;
         delete?: never;
@@ -253,6 +271,26 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/jobs/{jid}/actions": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Tell what the caller may do with a job
+         * @description Foresees the answers of kill and rerun from the caller's rights. It sends nothing.
+         */
+        get: operations["getJobActions"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/jobs/{jid}/groups": {
         parameters: {
             query?: never;
@@ -385,7 +423,7 @@ export interface paths {
         post?: never;
         /**
          * Delete a key
-         * @description The master does it, as the caller, with the wheel function key.delete_dict. Without a fingerprint, every key of the id goes.
+         * @description The master does it, as the caller, with the wheel function key.delete_dict. Without a fingerprint or status, every key of the id goes.
          */
         delete: operations["deleteKey"];
         options?: never;
@@ -498,6 +536,206 @@ export interface paths {
         get: operations["getMinion"];
         put?: never;
         post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/minions/{id}/beacons": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Ask a minion for its beacons
+         * @description Runs `beacons.list` on the minion, as the caller. Neither the master nor the history keeps the result.
+         */
+        get: operations["getBeacons"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/minions/{id}/beacons/{name}/disable": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Disable a minion's beacon
+         * @description Runs `beacons.disable_beacon` on the minion, as the caller, and gives that job when it is over.
+         */
+        post: operations["disableBeacon"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/minions/{id}/beacons/{name}/enable": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Enable a minion's beacon
+         * @description Runs `beacons.enable_beacon` on the minion, as the caller, and gives that job when it is over.
+         */
+        post: operations["enableBeacon"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/minions/{id}/mine": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Read what a minion has sent to the mine
+         * @description The master is asked, and the minion need not be up.
+         */
+        get: operations["getMine"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/minions/{id}/pillar": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Read a minion's pillar
+         * @description From the master's cache. Where saltgate has no copy of that, it runs `pillar.items` on the minion, as the caller.
+         */
+        get: operations["getPillar"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/minions/{id}/running": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Ask a minion which jobs it is running
+         * @description Runs `saltutil.running` on the minion, as the caller. Neither the master nor the history keeps the result.
+         */
+        get: operations["getRunningJobs"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/minions/{id}/schedules": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Ask a minion for its own schedule
+         * @description Runs `schedule.list` on the minion, as the caller. Neither the master nor the history keeps the result.
+         */
+        get: operations["getMinionSchedules"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/minions/{id}/schedules/{name}/disable": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Disable an entry of a minion's schedule
+         * @description Runs `schedule.disable_job` on the minion, as the caller, and gives that job when it is over.
+         */
+        post: operations["disableMinionSchedule"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/minions/{id}/schedules/{name}/enable": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Enable an entry of a minion's schedule
+         * @description Runs `schedule.enable_job` on the minion, as the caller, and gives that job when it is over.
+         */
+        post: operations["enableMinionSchedule"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/minions/{id}/schedules/{name}/run": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Run an entry of a minion's schedule now
+         * @description Runs `schedule.run_job` on the minion, as the caller, and gives that job when it is over. The entry, even a disabled one, then runs as a job of its own.
+         */
+        post: operations["runMinionSchedule"];
         delete?: never;
         options?: never;
         head?: never;
@@ -693,7 +931,7 @@ export interface paths {
         };
         /**
          * Count jobs by time and status
-         * @description Counts the jobs that the caller may see. The period is widened to whole hours or days of UTC, and has at most 1000 of them.
+         * @description Counts the jobs that the caller may see. The buckets are whole hours or days of UTC, at most 1000, and the period is widened to them unless it is `exact`.
          */
         get: operations["getJobStats"];
         put?: never;
@@ -822,10 +1060,50 @@ export interface components {
              */
             keyword: string | null;
         };
+        ArgumentWarning: {
+            code: components["schemas"]["ArgumentWarningCode"];
+            /**
+             * @description `fix` holds what to put in place of that word, or else of the function. It is empty if no fix is known.
+             * @example [
+             *       "test=True"
+             *     ]
+             */
+            fix: string[];
+            /** @example state.apply ignores the keyword tset. */
+            message: string;
+            /**
+             * Format: int64
+             * @description `word` is the index of the word that it is about. It is null if it is about the function.
+             * @example 1
+             */
+            word: number | null;
+        };
+        /** @enum {string} */
+        ArgumentWarningCode: "unknown_function" | "unknown_keyword" | "not_a_keyword" | "several_words" | "sent_as_text" | "key_without_value" | "not_a_boolean" | "repeated_argument" | "missing_argument" | "too_many_arguments";
         Arguments: {
+            /** @description `allowed` is false if the caller's rights cover fun on no minion, or not on the master, whatever its arguments. */
+            allowed: boolean;
+            /** @description `complete` is false if Salt did not list its functions in time, so that some mistakes could not be found. */
+            complete: boolean;
             items: components["schemas"]["Argument"][];
+            /** @description `read_only` says that fun is one of Salt's own runner or wheel functions, and changes nothing. */
+            read_only: boolean;
+            /** @description `warnings` name what looks like a typing mistake. Salt would take the job all the same. */
+            warnings: components["schemas"]["ArgumentWarning"][];
         };
         ArgumentsRequest: {
+            /**
+             * @description `fun` is the function that gets them. If it is given, it and the words are checked against its signature.
+             * @example state.apply
+             */
+            fun?: string;
+            /** @description `kind` is local unless given. */
+            kind?: components["schemas"]["JobKind"];
+            /**
+             * @description `minion` is one that the job is for. It is asked for its functions if other minions lack the module of fun.
+             * @example web1
+             */
+            minion?: string;
             /**
              * @description `words` has one argument each, without a shell's quotes. They may have 128 KiB in all.
              * @example [
@@ -836,7 +1114,7 @@ export interface components {
             words: string[];
         };
         /** @enum {string} */
-        AuditAction: "login" | "logout" | "job" | "webhook" | "rollout_start" | "rollout_cancel" | "rollout_resume" | "token_create" | "token_revoke" | "retention_shorten" | "request";
+        AuditAction: "login" | "logout" | "job" | "webhook" | "rollout_start" | "rollout_cancel" | "rollout_resume" | "token_create" | "token_revoke" | "pillar_reveal" | "retention_shorten" | "request";
         AuditList: {
             items: components["schemas"]["AuditRecord"][];
             /** @description `next_cursor` asks for the next page. It is null on the last one. */
@@ -885,6 +1163,18 @@ export interface components {
              * @example pam
              */
             via: string | null;
+        };
+        Beacon: {
+            enabled: boolean;
+            /** @example diskusage */
+            name: string;
+            /** @description `settings` maps the rest of its configuration, with secrets masked. */
+            settings: unknown;
+        };
+        Beacons: {
+            /** @description `enabled` is false if all of them are off. */
+            enabled: boolean;
+            items: components["schemas"]["Beacon"][];
         };
         /** @enum {string} */
         Code: "invalid_request" | "invalid_target" | "invalid_path" | "unauthenticated" | "forbidden" | "client_disabled" | "not_found" | "unknown_environment" | "method_not_allowed" | "conflict" | "precondition_failed" | "too_large" | "range_not_satisfiable" | "no_match" | "rate_limited" | "internal" | "unsupported" | "master_error" | "master_unavailable" | "unavailable" | "outcome_unknown";
@@ -1190,6 +1480,14 @@ export interface components {
              */
             user: string | null;
         };
+        JobActions: {
+            /** @description `kill` is true if the job is running, and the caller may kill it on all its minions. */
+            kill: boolean;
+            /** @description `rerun` lists the scopes that select a minion, and on all of whose minions the caller may rerun the job. */
+            rerun: components["schemas"]["RerunOffer"][];
+            /** @description `run_function` is true if the caller may run the job's function somewhere, with some arguments. */
+            run_function: boolean;
+        };
         JobCounts: {
             /**
              * Format: int64
@@ -1290,6 +1588,8 @@ export interface components {
         KeyRequest: {
             /** @description `fingerprint`, if given, must be the key's, or nothing changes. A denied key needs it. */
             fingerprint?: string;
+            /** @description `from_status`, if given, must be the key's status now, or nothing changes. */
+            from_status?: components["schemas"]["KeyStatus"];
             /** @enum {string} */
             status: "accepted" | "rejected";
         };
@@ -1343,14 +1643,29 @@ export interface components {
             /** @example admin */
             user: string;
         };
+        Mine: {
+            items: components["schemas"]["MineEntry"][];
+        };
+        MineEntry: {
+            /** @example network.ip_addrs */
+            name: string;
+            /** @description `value` has its secrets masked. */
+            value: unknown;
+            /** @description `withheld` says that the value is null, as the minion limits its readers with allow_tgt. */
+            withheld: boolean;
+        };
         Minion: {
             /**
              * Format: date-time
              * @description `cached_at` is when the master last cached the minion's grains and pillar.
              */
             cached_at: string | null;
+            /** @description `can` is left out of lists. */
+            can?: components["schemas"]["MinionPermissions"];
             /** @description `grains` maps the cached grains. It is null if there are none, or the caller may not read them. */
             grains: unknown;
+            /** @description `highstate_overdue` says that both of those are older than the setting highstate_overdue allows. */
+            highstate_overdue: boolean;
             /** @example web1 */
             id: string;
             /** @description `last_apply` is the last highstate that was no dry run. */
@@ -1372,6 +1687,8 @@ export interface components {
              * @description `resource_count` is the number of its resources that the caller may see. It is left out if there are none.
              */
             resource_count?: number;
+            /** @description `salt` is left out of lists, and if the grain saltversion or the master's release is not known. */
+            salt?: components["schemas"]["MinionSalt"];
             /**
              * Format: date-time
              * @description `silent_since` is when a job was sent after which nothing has been heard from the minion, once the master's timeouts have passed.
@@ -1386,10 +1703,53 @@ export interface components {
             /** @description `next_cursor` asks for the next page. It is null on the last one. */
             next_cursor: string | null;
         };
+        MinionPermissions: {
+            list_beacons: boolean;
+            list_running: boolean;
+            list_schedules: boolean;
+            read_highstates: boolean;
+            read_mine: boolean;
+            read_pillar: boolean;
+            run_schedules: boolean;
+            switch_beacons: boolean;
+            switch_schedules: boolean;
+        };
+        MinionSalt: {
+            /** @example 3008.7 */
+            master_version: string;
+            /** @enum {string} */
+            relation: "older" | "same" | "newer";
+            /** @example 3007.17 */
+            version: string;
+        };
+        MinionSchedule: {
+            enabled: boolean;
+            /** @example state.apply */
+            fun: string | null;
+            /** @example nightly */
+            name: string;
+            /** @description `settings` maps the rest of the entry, such as cron, seconds and args, with secrets and inline pillar masked. */
+            settings: unknown;
+        };
+        MinionSchedules: {
+            /** @description `enabled` is false if the minion's scheduler is off, so that no entry runs. */
+            enabled: boolean;
+            items: components["schemas"]["MinionSchedule"][];
+        };
         MinionStats: {
             compliance: components["schemas"]["ComplianceCounts"];
             /** @description `grain` is null unless one was asked for. */
             grain: components["schemas"]["GrainCounts"] | null;
+            /**
+             * Format: int64
+             * @description `highstate_overdue` counts those of which that is true.
+             */
+            highstate_overdue: number;
+            /**
+             * Format: int64
+             * @description `highstates_hidden` counts those whose highstates the caller may not see. Their compliance counts as unknown.
+             */
+            highstates_hidden: number;
             /**
              * Format: int64
              * @description `silent` counts those that have a silent_since, whatever their compliance.
@@ -1484,6 +1844,16 @@ export interface components {
             run_rollouts: boolean;
             run_runner: boolean;
             run_wheel: boolean;
+        };
+        Pillar: {
+            /**
+             * Format: date-time
+             * @description `cached_at` is when the master compiled it. It is null if the minion was asked just now.
+             */
+            cached_at: string | null;
+            /** @description `data` has the pillar's maps and lists. Each other value is ******** unless it is revealed. */
+            data: unknown;
+            revealed: boolean;
         };
         Preview: {
             /**
@@ -1580,6 +1950,14 @@ export interface components {
              */
             title: string;
         };
+        RerunOffer: {
+            /**
+             * Format: int64
+             * @description `minions` counts those that it would be sent to. A runner or wheel job has one: the master.
+             */
+            minions: number;
+            on: components["schemas"]["RerunScope"];
+        };
         RerunRequest: {
             /** @description `on` selects the minions. It has no default. */
             on: components["schemas"]["RerunScope"];
@@ -1587,7 +1965,7 @@ export interface components {
             wait?: boolean;
         };
         /** @enum {string} */
-        RerunScope: "all" | "failed" | "silent" | "unknown" | "killed";
+        RerunScope: "all" | "failed" | "silent" | "failed_or_silent" | "unknown" | "killed";
         Resource: {
             /** @description `grains` maps the cached grains. It is null if they are not known, or the caller may not read them. */
             grains: unknown;
@@ -1830,6 +2208,33 @@ export interface components {
             tgt_type: string;
             /** @example admin */
             user: string;
+        };
+        RunningJob: {
+            /** @description `arg` and `kwarg` have their secrets and inline pillar masked. */
+            arg: unknown;
+            /**
+             * @description `fun` is the function. Several are joined by commas.
+             * @example state.apply
+             */
+            fun: string;
+            /** @example 20270102015759174516 */
+            jid: string;
+            kwarg: unknown;
+            /**
+             * Format: int64
+             * @description `pid` is the id of its process on the minion.
+             */
+            pid: number | null;
+            /**
+             * @description `schedule` names the entry of the minion's schedule that started it.
+             * @example nightly
+             */
+            schedule: string | null;
+            /** @example admin */
+            user: string | null;
+        };
+        RunningJobs: {
+            items: components["schemas"]["RunningJob"][];
         };
         SLS: {
             /** @example web */
@@ -2208,7 +2613,7 @@ export interface operations {
                 /** @description Records of this user */
                 user?: string;
                 /** @description Records of this action */
-                action?: "login" | "logout" | "job" | "webhook" | "rollout_start" | "rollout_cancel" | "rollout_resume" | "token_create" | "token_revoke" | "retention_shorten" | "request";
+                action?: "login" | "logout" | "job" | "webhook" | "rollout_start" | "rollout_cancel" | "rollout_resume" | "token_create" | "token_revoke" | "pillar_reveal" | "retention_shorten" | "request";
                 /** @description Records of this outcome */
                 outcome?: "accepted" | "refused" | "failed" | "unknown";
                 /** @description Records from this address */
@@ -2217,9 +2622,9 @@ export interface operations {
                 minion?: string;
                 /** @description The record of this job */
                 jid?: string;
-                /** @description Records at or after this time */
+                /** @description Records at or after this time, date (midnight UTC) or age such as 24h */
                 since?: string;
-                /** @description Records before this time */
+                /** @description Records before this time, date (midnight UTC) or age such as 24h */
                 until?: string;
                 /** @description The most items in a page */
                 limit?: number;
@@ -2265,6 +2670,93 @@ export interface operations {
             };
             /** @description The caller lacks full access */
             403: {
+                headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The master or a store is out of reach. Nothing ran, so a retry is safe */
+            503: {
+                headers: {
+                    "Retry-After": components["headers"]["Retry-After"];
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description An error. Its `code` names the kind. */
+            default: {
+                headers: {
+                    "Retry-After": components["headers"]["Retry-After"];
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    getAuditRecord: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description The record's id */
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["AuditRecord"];
+                };
+            };
+            /** @description A parameter or a field is malformed, unknown, repeated or outside its limits */
+            400: {
+                headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The token is absent, wrong, expired or revoked */
+            401: {
+                headers: {
+                    "WWW-Authenticate": components["headers"]["WWW-Authenticate"];
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The caller lacks full access */
+            403: {
+                headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description No such record */
+            404: {
                 headers: {
                     "X-Request-Id": components["headers"]["X-Request-Id"];
                     [name: string]: unknown;
@@ -2470,6 +2962,8 @@ export interface operations {
                 path?: string;
                 /** @description List all that is below the directory, not only its children */
                 recursive?: boolean;
+                /** @description A part of the path, in any letter case. * stands for any text */
+                search?: string;
                 /** @description The most items to give. Default: all */
                 limit?: number;
                 /** @description The next_cursor of the page before */
@@ -2590,6 +3084,8 @@ export interface operations {
                 path?: string;
                 /** @description As for GET */
                 recursive?: boolean;
+                /** @description As for GET */
+                search?: string;
                 /** @description As for GET */
                 limit?: number;
                 /** @description As for GET */
@@ -3010,6 +3506,8 @@ export interface operations {
                 minion?: string;
                 /** @description How the names start, such as pkg. */
                 prefix?: string;
+                /** @description A part of the name, in any letter case */
+                search?: string;
                 /** @description The most items on a page */
                 limit?: number;
                 /** @description The next_cursor of the page before */
@@ -3186,9 +3684,9 @@ export interface operations {
                 kind?: "local" | "runner" | "wheel";
                 /** @description Jobs of this function, in which * stands for any text */
                 fun?: string;
-                /** @description Jobs that the master recorded under this name */
+                /** @description Jobs that the master recorded under this name, in any letter case. * stands for any text */
                 user?: string;
-                /** @description Jobs that this minion answered or should have */
+                /** @description Jobs that this minion answered or should have. An accepted minion's id may be in any letter case, with * for any text */
                 minion?: string;
                 /** @description With minion: jobs in which that minion has this status */
                 minion_status?: "pending" | "succeeded" | "failed" | "killed" | "no_response" | "unknown";
@@ -3196,9 +3694,9 @@ export interface operations {
                 parent_jid?: string;
                 /** @description Jobs whose metadata has each of these entries, given as key=value */
                 metadata?: string[];
-                /** @description Jobs that started at or after this time */
+                /** @description Jobs that started at or after this time, date (midnight UTC) or age such as 24h */
                 since?: string;
-                /** @description Jobs that started before this time */
+                /** @description Jobs that started before this time, date (midnight UTC) or age such as 24h */
                 until?: string;
                 /** @description Also saltgate's own calls, job lookups and saltutil.find_job */
                 housekeeping?: boolean;
@@ -3436,9 +3934,9 @@ export interface operations {
                 kind?: "local" | "runner" | "wheel";
                 /** @description Jobs of this function, in which * stands for any text */
                 fun?: string;
-                /** @description Jobs that the master recorded under this name */
+                /** @description Jobs that the master recorded under this name, in any letter case. * stands for any text */
                 user?: string;
-                /** @description Jobs that this minion answered or should have */
+                /** @description Jobs that this minion answered or should have. An accepted minion's id may be in any letter case, with * for any text */
                 minion?: string;
                 /** @description With minion: jobs in which that minion has this status */
                 minion_status?: "pending" | "succeeded" | "failed" | "killed" | "no_response" | "unknown";
@@ -3446,9 +3944,9 @@ export interface operations {
                 parent_jid?: string;
                 /** @description Jobs whose metadata has each of these entries, given as key=value */
                 metadata?: string[];
-                /** @description Jobs that started at or after this time */
+                /** @description Jobs that started at or after this time, date (midnight UTC) or age such as 24h */
                 since?: string;
-                /** @description Jobs that started before this time */
+                /** @description Jobs that started before this time, date (midnight UTC) or age such as 24h */
                 until?: string;
                 /** @description Also saltgate's own calls, job lookups and saltutil.find_job */
                 housekeeping?: boolean;
@@ -3550,6 +4048,93 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Job"];
+                };
+            };
+            /** @description A parameter or a field is malformed, unknown, repeated or outside its limits */
+            400: {
+                headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The token is absent, wrong, expired or revoked */
+            401: {
+                headers: {
+                    "WWW-Authenticate": components["headers"]["WWW-Authenticate"];
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The caller lacks the right, or their address is not allowed */
+            403: {
+                headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description No such job, or none that the caller may see */
+            404: {
+                headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The master or a store is out of reach. Nothing ran, so a retry is safe */
+            503: {
+                headers: {
+                    "Retry-After": components["headers"]["Retry-After"];
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description An error. Its `code` names the kind. */
+            default: {
+                headers: {
+                    "Retry-After": components["headers"]["Retry-After"];
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    getJobActions: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description The job's id */
+                jid: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["JobActions"];
                 };
             };
             /** @description A parameter or a field is malformed, unknown, repeated or outside its limits */
@@ -4321,7 +4906,7 @@ export interface operations {
                     "application/problem+json": components["schemas"]["Problem"];
                 };
             };
-            /** @description The key has another fingerprint */
+            /** @description The key has another fingerprint or status */
             412: {
                 headers: {
                     "X-Request-Id": components["headers"]["X-Request-Id"];
@@ -4381,6 +4966,8 @@ export interface operations {
             query?: {
                 /** @description Delete only the key with this fingerprint */
                 fingerprint?: string;
+                /** @description Delete only a key that has this status now */
+                status?: "accepted" | "pending" | "rejected" | "denied";
             };
             header?: never;
             path: {
@@ -4440,7 +5027,7 @@ export interface operations {
                     "application/problem+json": components["schemas"]["Problem"];
                 };
             };
-            /** @description The key has another fingerprint */
+            /** @description The key has another fingerprint or status */
             412: {
                 headers: {
                     "X-Request-Id": components["headers"]["X-Request-Id"];
@@ -4821,6 +5408,8 @@ export interface operations {
                 compliance?: "compliant" | "drifted" | "failed" | "unknown";
                 /** @description Only minions that have left a job unanswered */
                 silent?: boolean;
+                /** @description Only minions whose highstate is overdue */
+                highstate_overdue?: boolean;
                 /** @description The grains to show, repeated or with commas between; a path such as locale_info:timezone goes inside one. All unless given */
                 grains?: string[];
                 /** @description The most items on a page */
@@ -4958,6 +5547,1009 @@ export interface operations {
             /** @description No such minion is accepted, or the caller may not see it */
             404: {
                 headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The master or a store is out of reach. Nothing ran, so a retry is safe */
+            503: {
+                headers: {
+                    "Retry-After": components["headers"]["Retry-After"];
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description An error. Its `code` names the kind. */
+            default: {
+                headers: {
+                    "Retry-After": components["headers"]["Retry-After"];
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    getBeacons: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description The minion's exact id */
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Beacons"];
+                };
+            };
+            /** @description A parameter or a field is malformed, unknown, repeated or outside its limits */
+            400: {
+                headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The token is absent, wrong, expired or revoked */
+            401: {
+                headers: {
+                    "WWW-Authenticate": components["headers"]["WWW-Authenticate"];
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The master denied beacons.list */
+            403: {
+                headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description No such minion is accepted, or the caller may not see it */
+            404: {
+                headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The minion did not answer */
+            503: {
+                headers: {
+                    "Retry-After": components["headers"]["Retry-After"];
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description An error. Its `code` names the kind. */
+            default: {
+                headers: {
+                    "Retry-After": components["headers"]["Retry-After"];
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    disableBeacon: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description Makes a repeat of the request give the first job instead of another */
+                "Idempotency-Key"?: string;
+            };
+            path: {
+                /** @description The minion's exact id */
+                id: string;
+                /** @description The beacon's name */
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description The job. Its status says whether the minion did it */
+            200: {
+                headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Job"];
+                };
+            };
+            /** @description A parameter or a field is malformed, unknown, repeated or outside its limits */
+            400: {
+                headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The token is absent, wrong, expired or revoked */
+            401: {
+                headers: {
+                    "WWW-Authenticate": components["headers"]["WWW-Authenticate"];
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The master denied beacons.disable_beacon */
+            403: {
+                headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description No such minion is accepted, or the caller may not see it */
+            404: {
+                headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The body, or a part of it, is past a limit */
+            413: {
+                headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description Too many requests at once. Nothing ran */
+            429: {
+                headers: {
+                    "Retry-After": components["headers"]["Retry-After"];
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The master or a store is out of reach. Nothing ran, so a retry is safe */
+            503: {
+                headers: {
+                    "Retry-After": components["headers"]["Retry-After"];
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description An error. Its `code` names the kind. */
+            default: {
+                headers: {
+                    "Retry-After": components["headers"]["Retry-After"];
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    enableBeacon: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description Makes a repeat of the request give the first job instead of another */
+                "Idempotency-Key"?: string;
+            };
+            path: {
+                /** @description The minion's exact id */
+                id: string;
+                /** @description The beacon's name */
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description The job. Its status says whether the minion did it */
+            200: {
+                headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Job"];
+                };
+            };
+            /** @description A parameter or a field is malformed, unknown, repeated or outside its limits */
+            400: {
+                headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The token is absent, wrong, expired or revoked */
+            401: {
+                headers: {
+                    "WWW-Authenticate": components["headers"]["WWW-Authenticate"];
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The master denied beacons.enable_beacon */
+            403: {
+                headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description No such minion is accepted, or the caller may not see it */
+            404: {
+                headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The body, or a part of it, is past a limit */
+            413: {
+                headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description Too many requests at once. Nothing ran */
+            429: {
+                headers: {
+                    "Retry-After": components["headers"]["Retry-After"];
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The master or a store is out of reach. Nothing ran, so a retry is safe */
+            503: {
+                headers: {
+                    "Retry-After": components["headers"]["Retry-After"];
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description An error. Its `code` names the kind. */
+            default: {
+                headers: {
+                    "Retry-After": components["headers"]["Retry-After"];
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    getMine: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description The minion's exact id */
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Mine"];
+                };
+            };
+            /** @description A parameter or a field is malformed, unknown, repeated or outside its limits */
+            400: {
+                headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The token is absent, wrong, expired or revoked */
+            401: {
+                headers: {
+                    "WWW-Authenticate": components["headers"]["WWW-Authenticate"];
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The caller may run neither mine.get on the minion nor the runner cache.mine */
+            403: {
+                headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description No such minion is accepted, or the caller may not see it */
+            404: {
+                headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The master or a store is out of reach. Nothing ran, so a retry is safe */
+            503: {
+                headers: {
+                    "Retry-After": components["headers"]["Retry-After"];
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description An error. Its `code` names the kind. */
+            default: {
+                headers: {
+                    "Retry-After": components["headers"]["Retry-After"];
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    getPillar: {
+        parameters: {
+            query?: {
+                /** @description Give the values too, which the audit trail records */
+                reveal?: boolean;
+            };
+            header?: never;
+            path: {
+                /** @description The minion's exact id */
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Pillar"];
+                };
+            };
+            /** @description A parameter or a field is malformed, unknown, repeated or outside its limits */
+            400: {
+                headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The token is absent, wrong, expired or revoked */
+            401: {
+                headers: {
+                    "WWW-Authenticate": components["headers"]["WWW-Authenticate"];
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The caller may run neither pillar.items on the minion nor the runner cache.pillar */
+            403: {
+                headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description No such minion is accepted, or the caller may not see it */
+            404: {
+                headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The master or a store is out of reach. Nothing ran, so a retry is safe */
+            503: {
+                headers: {
+                    "Retry-After": components["headers"]["Retry-After"];
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description An error. Its `code` names the kind. */
+            default: {
+                headers: {
+                    "Retry-After": components["headers"]["Retry-After"];
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    getRunningJobs: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description The minion's exact id */
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["RunningJobs"];
+                };
+            };
+            /** @description A parameter or a field is malformed, unknown, repeated or outside its limits */
+            400: {
+                headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The token is absent, wrong, expired or revoked */
+            401: {
+                headers: {
+                    "WWW-Authenticate": components["headers"]["WWW-Authenticate"];
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The master denied saltutil.running */
+            403: {
+                headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description No such minion is accepted, or the caller may not see it */
+            404: {
+                headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The minion did not answer */
+            503: {
+                headers: {
+                    "Retry-After": components["headers"]["Retry-After"];
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description An error. Its `code` names the kind. */
+            default: {
+                headers: {
+                    "Retry-After": components["headers"]["Retry-After"];
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    getMinionSchedules: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description The minion's exact id */
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["MinionSchedules"];
+                };
+            };
+            /** @description A parameter or a field is malformed, unknown, repeated or outside its limits */
+            400: {
+                headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The token is absent, wrong, expired or revoked */
+            401: {
+                headers: {
+                    "WWW-Authenticate": components["headers"]["WWW-Authenticate"];
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The master denied schedule.list */
+            403: {
+                headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description No such minion is accepted, or the caller may not see it */
+            404: {
+                headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The minion did not answer */
+            503: {
+                headers: {
+                    "Retry-After": components["headers"]["Retry-After"];
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description An error. Its `code` names the kind. */
+            default: {
+                headers: {
+                    "Retry-After": components["headers"]["Retry-After"];
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    disableMinionSchedule: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description Makes a repeat of the request give the first job instead of another */
+                "Idempotency-Key"?: string;
+            };
+            path: {
+                /** @description The minion's exact id */
+                id: string;
+                /** @description The entry's name */
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description The job. Its status says whether the minion did it */
+            200: {
+                headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Job"];
+                };
+            };
+            /** @description A parameter or a field is malformed, unknown, repeated or outside its limits */
+            400: {
+                headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The token is absent, wrong, expired or revoked */
+            401: {
+                headers: {
+                    "WWW-Authenticate": components["headers"]["WWW-Authenticate"];
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The master denied schedule.disable_job */
+            403: {
+                headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description No such minion is accepted, or the caller may not see it */
+            404: {
+                headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The body, or a part of it, is past a limit */
+            413: {
+                headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description Too many requests at once. Nothing ran */
+            429: {
+                headers: {
+                    "Retry-After": components["headers"]["Retry-After"];
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The master or a store is out of reach. Nothing ran, so a retry is safe */
+            503: {
+                headers: {
+                    "Retry-After": components["headers"]["Retry-After"];
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description An error. Its `code` names the kind. */
+            default: {
+                headers: {
+                    "Retry-After": components["headers"]["Retry-After"];
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    enableMinionSchedule: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description Makes a repeat of the request give the first job instead of another */
+                "Idempotency-Key"?: string;
+            };
+            path: {
+                /** @description The minion's exact id */
+                id: string;
+                /** @description The entry's name */
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description The job. Its status says whether the minion did it */
+            200: {
+                headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Job"];
+                };
+            };
+            /** @description A parameter or a field is malformed, unknown, repeated or outside its limits */
+            400: {
+                headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The token is absent, wrong, expired or revoked */
+            401: {
+                headers: {
+                    "WWW-Authenticate": components["headers"]["WWW-Authenticate"];
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The master denied schedule.enable_job */
+            403: {
+                headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description No such minion is accepted, or the caller may not see it */
+            404: {
+                headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The body, or a part of it, is past a limit */
+            413: {
+                headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description Too many requests at once. Nothing ran */
+            429: {
+                headers: {
+                    "Retry-After": components["headers"]["Retry-After"];
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The master or a store is out of reach. Nothing ran, so a retry is safe */
+            503: {
+                headers: {
+                    "Retry-After": components["headers"]["Retry-After"];
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description An error. Its `code` names the kind. */
+            default: {
+                headers: {
+                    "Retry-After": components["headers"]["Retry-After"];
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    runMinionSchedule: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description Makes a repeat of the request give the first job instead of another */
+                "Idempotency-Key"?: string;
+            };
+            path: {
+                /** @description The minion's exact id */
+                id: string;
+                /** @description The entry's name */
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description The job. Its status says whether the minion did it */
+            200: {
+                headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Job"];
+                };
+            };
+            /** @description A parameter or a field is malformed, unknown, repeated or outside its limits */
+            400: {
+                headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The token is absent, wrong, expired or revoked */
+            401: {
+                headers: {
+                    "WWW-Authenticate": components["headers"]["WWW-Authenticate"];
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The master denied schedule.run_job */
+            403: {
+                headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description No such minion is accepted, or the caller may not see it */
+            404: {
+                headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The body, or a part of it, is past a limit */
+            413: {
+                headers: {
+                    "X-Request-Id": components["headers"]["X-Request-Id"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description Too many requests at once. Nothing ran */
+            429: {
+                headers: {
+                    "Retry-After": components["headers"]["Retry-After"];
                     "X-Request-Id": components["headers"]["X-Request-Id"];
                     [name: string]: unknown;
                 };
@@ -5952,15 +7544,17 @@ export interface operations {
             query?: {
                 /** @description The length of a bucket */
                 interval?: "hour" | "day";
-                /** @description The start of the period. Default: 24 intervals before its end */
+                /** @description The start of the period: a time, date or age. Default: 24 intervals before its end */
                 since?: string;
                 /** @description The end of the period. Default: now */
                 until?: string;
+                /** @description Count only the part of the first and last bucket that lies in the period */
+                exact?: boolean;
                 /** @description Jobs of this kind */
                 kind?: "local" | "runner" | "wheel";
                 /** @description Jobs of this function, in which * stands for any text */
                 fun?: string;
-                /** @description Jobs that the master recorded under this name */
+                /** @description Jobs that the master recorded under this name, in any letter case. * stands for any text */
                 user?: string;
                 /** @description Also saltgate's own calls, job lookups and saltutil.find_job */
                 housekeeping?: boolean;
@@ -6055,6 +7649,8 @@ export interface operations {
                 compliance?: "compliant" | "drifted" | "failed" | "unknown";
                 /** @description Only minions that have left a job unanswered */
                 silent?: boolean;
+                /** @description Only minions whose highstate is overdue */
+                highstate_overdue?: boolean;
                 /** @description The most values to show */
                 limit?: number;
             };

@@ -30,11 +30,18 @@ export const useMe = () => useContext(MeContext) as Schemas["Me"];
 /** Tells one user from another, also of the same name under another eauth. */
 export const accountOf = ({ eauth, user }: Schemas["Me"]) => `${eauth}:${user}`;
 
+/** Tells the browser's other windows that the cookie has changed, as they share it. */
+const logins = new BroadcastChannel("saltgate.login");
+logins.onmessage = () => void queryClient.invalidateQueries({ queryKey: meKey });
+
+export const announceLogin = () => logins.postMessage(null);
+
 export async function signIn(credentials: Schemas["LoginRequest"]) {
   queryClient.setQueryData(meKey, await body(api.POST("/session", { body: credentials })));
 }
 
 export async function signOut() {
   await api.POST("/logout");
+  announceLogin();
   location.assign(document.baseURI);
 }

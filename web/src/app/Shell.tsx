@@ -6,6 +6,7 @@ import { useLiveUpdates } from "../api/live";
 import { useMe } from "../api/session";
 import { Button } from "../components/Button";
 import { Toasts } from "../components/Toasts";
+import { recall, remember } from "../lib/history";
 import { usePath } from "../lib/location";
 import { Banners } from "./Banners";
 import { Brand } from "./Brand";
@@ -23,8 +24,10 @@ export function Shell({ children }: { children: ComponentChildren }) {
 
   useEffect(() => {
     setMenuOpen(false);
-    main.current?.scrollTo(0, 0);
-    if (!main.current?.contains(document.activeElement)) main.current?.focus();
+    const top = recall<number>("page") ?? 0;
+    main.current?.scrollTo(0, top);
+    remember("page", top);
+    if (!main.current?.contains(document.activeElement)) main.current?.focus({ preventScroll: true });
   }, [path]);
 
   return (
@@ -40,7 +43,7 @@ export function Shell({ children }: { children: ComponentChildren }) {
         </span>
       </header>
       <Sidebar />
-      <main ref={main} tabIndex={-1}>
+      <main ref={main} tabIndex={-1} onScroll={(event) => remember("page", event.currentTarget.scrollTop)}>
         <Banners />
         {children}
       </main>

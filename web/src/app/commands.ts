@@ -38,26 +38,50 @@ const fixedCommands = (can: Can): Command[] => [
   action("Sign out", LogOut, () => signOut().catch(toastError)),
 ];
 
+const prepare = (fun: string) => link(`Prepare a run of ${fun}`, "Run", Play, withParams("/run", { fun }));
+
 /** What the text itself may name: a job, or a function. */
 function guesses(text: string, can: Can): Command[] {
   if (/^\d{20}(_\d+)?$/.test(text)) return [link(`Job ${text}`, "Job", History, jobPath(text))];
   if (!/^\w+\.\w*$/.test(text)) return [];
   const jobs = link(`Jobs of ${text}*`, "Filter", History, withParams("/jobs", { fun: `${text}*` }));
-  const run = link(`Prepare a run of ${text}`, "Run", Play, withParams("/run", { fun: text }));
-  return can.run_local && !text.endsWith(".") ? [jobs, run] : [jobs];
+  return can.run_local && !text.endsWith(".") ? [jobs, prepare(text)] : [jobs];
 }
 
-/** The minions whose ids hold the text. They are left out until they are those of the present text. */
-function useMinions(text: string, can: Can): Command[] {
+/** What the server finds for the text. It is undefined until it is that of the present text. */
+function useFound(
+  name: string,
+  text: string,
+  allowed: boolean,
+  find: (text: string, signal: AbortSignal) => Promise<Command[]>,
+) {
   const settled = useDebounced(text, 120);
-  const tgt = `*${settled.replace(/[*?[]/g, "[$&]")}*`;
-  const { data } = useQuery({
-    queryKey: ["palette", tgt],
-    queryFn: ({ signal }) =>
-      body(api.GET("/minions", { params: { query: { tgt, grains: ["id"], limit: 6 } }, signal })),
-    enabled: can.read_minions && settled !== "",
+  const { data, isError } = useQuery({
+    queryKey: ["palette", name, settled],
+    queryFn: ({ signal }) => find(settled, signal),
+    enabled: allowed && settled !== "",
   });
-  return settled === text ? (data?.items ?? []).map(({ id }) => link(id, "Minion", Server, minionPath(id))) : [];
+  if (!allowed || isError) return [];
+  return settled === text ? data : undefined;
+}
+
+/** The minions whose ids hold the text, in any letter case. */
+async function findMinions(text: string, signal: AbortSignal): Promise<Command[]> {
+  const tgt = `(?i).*${text.replace(/[\\^$.+?()[\]{}|]/g, "\\$&").replace(/\*+/g, ".*")}`;
+  const query = { tgt, tgt_type: "pcre", grains: ["id"], limit: 6 };
+  const { items } = await body(api.GET("/minions", { params: { query }, signal }));
+  return items.map(({ id }) => link(id, "Minion", Server, minionPath(id)));
+}
+
+/** The functions whose names hold the text. Those that end in it come first, then the shorter. */
+async function findFunctions(text: string, signal: AbortSignal): Promise<Command[]> {
+  const { items } = await body(api.GET("/functions", { params: { query: { search: text, limit: 200 } }, signal }));
+  const rank = (name: string) => name.length - (name.endsWith(`.${text.toLowerCase()}`) ? 1000 : 0);
+  const names = items.map(({ name }) => name).filter((name) => name !== text);
+  return names
+    .sort((a, b) => rank(a) - rank(b))
+    .slice(0, 6)
+    .map(prepare);
 }
 
 /** The commands that fit what was typed. Those that come late are last, so that the chosen one never moves. */
@@ -65,5 +89,7 @@ export function useCommands(text: string): Command[] {
   const { can } = useMe();
   const words = text.toLowerCase().split(/\s+/);
   const fitting = fixedCommands(can).filter(({ title }) => words.every((word) => title.toLowerCase().includes(word)));
-  return [...fitting, ...guesses(text, can), ...useMinions(text, can)];
+  const minions = useFound("minions", text, can.read_minions, findMinions);
+  const functions = useFound("functions", text, can.run_local && /^[\w.]{3,}$/.test(text), findFunctions);
+  return [...fitting, ...guesses(text, can), ...(minions ?? []), ...(minions ? (functions ?? []) : [])];
 }

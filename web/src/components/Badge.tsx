@@ -1,12 +1,14 @@
 import type { ComponentChildren } from "preact";
+import { useContext } from "preact/hooks";
 import { label } from "../lib/format";
+import { OutOfDate } from "./Freshness";
 
 export type Tone = "ok" | "bad" | "warn" | "info" | "change" | "neutral";
 
 const statusesByTone: Record<Exclude<Tone, "neutral">, string[]> = {
   ok: ["succeeded", "ok", "compliant", "accepted"],
   bad: ["failed", "rejected", "denied", "refused"],
-  warn: ["incomplete", "killed", "no_response", "silent", "needs_login", "skipped"],
+  warn: ["incomplete", "killed", "no_response", "silent", "overdue", "needs_login", "skipped"],
   info: ["running", "pending"],
   change: ["changed", "would_change", "drifted"],
 };
@@ -28,6 +30,8 @@ export function Badge({ tone = "neutral", children }: { tone?: Tone; children: C
 
 /** A status as a word and a mark, whose shape tells as much as its colour. */
 export function Status({ status, children }: { status: string; children?: ComponentChildren }) {
+  const outOfDate = useContext(OutOfDate);
+  if (outOfDate && status === "running" && !children) return <Status status="unknown">Was running</Status>;
   return (
     <span class="status" data-tone={toneOf(status)} data-status={status}>
       {children ?? label(status)}

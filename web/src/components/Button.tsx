@@ -67,3 +67,6 @@ export function CopyButton({ text, ...look }: Look & { text: string | (() => str
   };
   return <Button {...look} icon={copied ? Check : Copy} onClick={() => onClick().catch(toastError)} />;
 }
+
+/** The second half of a double click neither sends again nor confirms what the first half opened. */
+export const isFirstClick = (event: MouseEvent) => event.detail < 2;

@@ -2,7 +2,7 @@ import { useMutation } from "@tanstack/preact-query";
 import { X } from "lucide-preact";
 import type { ComponentChildren } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
-import { Button } from "./Button";
+import { Button, isFirstClick } from "./Button";
 import { ErrorNotice } from "./States";
 
 interface DialogProps {
@@ -34,7 +34,13 @@ export function Dialog({ title, onClose, bare, held, children }: DialogProps) {
       {!bare && (
         <div class="dialog-head">
           <h2>{title}</h2>
-          <Button icon={X} kind="quiet" title="Close" disabled={held} onClick={onClose} />
+          <Button
+            icon={X}
+            kind="quiet"
+            title="Close"
+            disabled={held}
+            onClick={(event) => isFirstClick(event) && onClose()}
+          />
         </div>
       )}
       {children}
@@ -47,6 +53,8 @@ interface ConfirmProps {
   /** The button's words, which name the action and its reach: "Run on 2,000 minions". */
   confirm: string;
   danger?: boolean;
+  /** It cannot be confirmed as things stand. The children say why. */
+  disabled?: boolean;
   /** Does it. The dialog closes if that succeeds, and else shows the error. */
   action: () => Promise<unknown>;
   /** Closing the dialog stops the action. Otherwise it stays open until the action has ended. */
@@ -56,7 +64,7 @@ interface ConfirmProps {
 }
 
 /** Asks before an action. Focus starts on Cancel, so a stray Enter does nothing. */
-export function Confirm({ title, confirm, danger, action, stoppable, onClose, children }: ConfirmProps) {
+export function Confirm({ title, confirm, danger, disabled, action, stoppable, onClose, children }: ConfirmProps) {
   const run = useMutation({ mutationFn: action, onSuccess: onClose });
   // The second click of a double click can come before the button is disabled.
   const underWay = useRef(false);
@@ -79,7 +87,7 @@ export function Confirm({ title, confirm, danger, action, stoppable, onClose, ch
           <Button autofocus disabled={held} onClick={onClose}>
             Cancel
           </Button>
-          <Button kind={danger ? "danger" : "primary"} busy={run.isPending} onClick={start}>
+          <Button kind={danger ? "danger" : "primary"} busy={run.isPending} disabled={disabled} onClick={start}>
             {confirm}
           </Button>
         </div>

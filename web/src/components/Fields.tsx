@@ -1,6 +1,7 @@
 import { Search } from "lucide-preact";
 import type { ComponentChildren } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
+import { timestamp } from "../lib/format";
 
 /** Labels the input, select or textarea inside it. */
 export function Field({ label, hint, children }: { label: string; hint?: string; children: ComponentChildren }) {
@@ -55,6 +56,33 @@ export function FilterInput({ label, value, onChange, placeholder }: Control<str
         onInput={(event) => setDraft(event.currentTarget.value)}
       />
     </span>
+  );
+}
+
+/** A moment, shown and typed in the browser's zone. Its value is an ISO time, or empty. */
+export function TimeInput({ label, value, onChange }: Control<string>) {
+  const local = Number.isNaN(Date.parse(value)) ? "" : timestamp(value).replace(" ", "T").slice(0, 16);
+  const report = ({ value, validity }: HTMLInputElement) => {
+    const time = new Date(value);
+    // While a year is being typed, it passes through 0002 and 0020.
+    if (time.getTime() >= 0) onChange(time.toISOString());
+    else if (value === "" && !validity.badInput) onChange("");
+  };
+  const input = useRef<HTMLInputElement>(null);
+  // A controlled input would lose what has been half typed.
+  useEffect(() => {
+    if (input.current && input.current.value !== local) input.current.value = local;
+  }, [local]);
+  return (
+    <label class="row">
+      <span class="muted">{label}</span>
+      <input
+        ref={input}
+        type="datetime-local"
+        max="9999-12-31T23:59"
+        onChange={(event) => report(event.currentTarget)}
+      />
+    </label>
   );
 }
 

@@ -1,4 +1,5 @@
 import type { ComponentChildren } from "preact";
+import { useContext } from "preact/hooks";
 import type { Schemas } from "../api/client";
 import { entriesOf } from "../lib/exact";
 import { clip, count, duration } from "../lib/format";
@@ -6,6 +7,7 @@ import { useNow } from "../lib/hooks";
 import { inline, isCollection } from "../lib/json";
 import { jobPath } from "../lib/location";
 import { Badge, Status } from "./Badge";
+import { OutOfDate } from "./Freshness";
 import { Meter } from "./Meter";
 import { type Column, Table } from "./Table";
 import { Time, Unknown } from "./Time";
@@ -40,7 +42,8 @@ export const pollWhileRunning = (jobs: Job[] = []) => jobs.some((job) => job.sta
 
 /** How long a job took, or has been running. */
 export function Elapsed({ job }: { job: Job }) {
-  const running = job.status === "running";
+  const outOfDate = useContext(OutOfDate);
+  const running = job.status === "running" && !outOfDate;
   const now = useNow(running ? 1000 : 3_600_000);
   const ms = running && job.started_at ? now - Date.parse(job.started_at) : job.duration_ms;
   return ms === null ? <Unknown /> : duration(ms);
@@ -61,7 +64,7 @@ export function Outcome({ counts }: Pick<Job, "counts">) {
   );
 }
 
-export const Call = (job: Pick<Job, "fun" | "jid" | "test" | "arg" | "kwarg">) => (
+export const Call = (job: Pick<Job, "fun" | "jid" | "arg" | "kwarg"> & { test?: boolean }) => (
   <>
     <span class="fun">{job.fun ?? job.jid}</span> {job.test && <Badge tone="change">dry run</Badge>}{" "}
     <span class="muted mono">{clip(argumentsOf(job), 160)}</span>

@@ -1,7 +1,10 @@
 import { CircleAlert, Inbox, Info, type LucideIcon, TriangleAlert } from "lucide-preact";
 import type { ComponentChildren } from "preact";
 import { problemOf } from "../api/client";
+import { liveState } from "../api/live";
+import { useShownData } from "../api/queries";
 import { Button } from "./Button";
+import { OutOfDate, type Read, useDoubt } from "./Freshness";
 
 /** Stands in for content that is on its way. It stays invisible for a moment, so a quick answer does not flicker. */
 export const Loading = () => (
@@ -66,21 +69,23 @@ export function Notice({ tone, banner, children }: NoticeProps) {
 export const ErrorNotice = ({ error }: { error: Error | null }) => error && <Notice tone="bad">{error.message}</Notice>;
 
 interface AsyncProps<T> {
-  query: { data: T | undefined; error: Error | null; refetch: () => unknown };
+  query: Read & { data: T | undefined; isPlaceholderData?: boolean; refetch: () => unknown };
   children: (data: T) => ComponentChildren;
 }
 
 /** Shows a query's data, or that it is loading or has failed. Data that could not be read again stays, and is marked. */
 export function Async<T>({ query, children }: AsyncProps<T>) {
-  if (query.data === undefined) {
+  const data = useShownData(query);
+  const doubt = useDoubt(query);
+  // Then saltgate itself is out of reach, which the banner says once for the whole page.
+  const told = liveState.useValue() === "reconnecting" && !problemOf(query.error);
+  if (data === undefined) {
     return query.error ? <ErrorState error={query.error} retry={query.refetch} /> : <Loading />;
   }
-  // Without a problem saltgate itself is out of reach, which the banner says once for the whole page.
-  const stale = problemOf(query.error);
   return (
-    <>
-      {stale && <Notice tone="warn">This may be out of date: {stale.detail}</Notice>}
-      {children(query.data)}
-    </>
+    <OutOfDate.Provider value={!!doubt}>
+      {doubt && !told && <Notice tone="warn">This may be out of date: {doubt}</Notice>}
+      {children(data)}
+    </OutOfDate.Provider>
   );
 }

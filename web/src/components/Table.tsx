@@ -34,7 +34,8 @@ const leastWidth = 110;
 
 /** A table of one-line rows, of which only those in view are rendered. It scrolls in a "fill" card, and else at 70vh. */
 export function Table<T>({ label, columns, rows, rowKey, href, more, empty }: TableProps<T>) {
-  const { scroller, rows: items, height } = useVirtual({ items: rows, itemKey: rowKey, estimate: rowHeight, more });
+  const virtual = useVirtual({ label, items: rows, itemKey: rowKey, estimate: rowHeight, more });
+  const { scroller, rows: items, height } = virtual;
   const phone = usePhone();
   if (rows.length === 0) return <>{empty}</>;
 

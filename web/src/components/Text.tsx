@@ -1,7 +1,7 @@
-import { Download } from "lucide-preact";
 import { useState } from "preact/hooks";
 import { count } from "../lib/format";
 import { Button } from "./Button";
+import { DownloadButton } from "./Download";
 
 /** How much of a long text is added at a time. A browser needs seconds to lay out megabytes. */
 const step = { characters: 20_000, lines: 200 };
@@ -9,13 +9,6 @@ const step = { characters: 20_000, lines: 200 };
 function endOfStep(text: string, start: number): number {
   const lines = text.slice(start, start + step.characters).split("\n", step.lines);
   return Math.min(text.length, start + lines.join("\n").length + 1);
-}
-
-/** Saves a text as a file. */
-export function download(name: string, text: string) {
-  const href = URL.createObjectURL(new Blob([text], { type: "application/octet-stream" }));
-  Object.assign(document.createElement("a"), { href, download: name }).click();
-  URL.revokeObjectURL(href);
 }
 
 const isDiff = (text: string) => /^(--- .*\n\+\+\+ .*\n)?@@ -\d/.test(text.slice(0, 1000));
@@ -50,9 +43,9 @@ export function Text({ text, fileName = "output.txt" }: { text: string; fileName
           <Button small onClick={() => setSteps(steps * 2)}>
             Show more
           </Button>
-          <Button small icon={Download} onClick={() => download(fileName, text)}>
+          <DownloadButton small fileName={fileName} read={() => text}>
             Download
-          </Button>
+          </DownloadButton>
         </div>
       )}
     </div>

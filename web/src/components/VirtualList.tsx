@@ -14,7 +14,7 @@ interface VirtualListProps<T> {
 
 /** A list of which only the rows in view are rendered. It scrolls in a "fill" card, and else at 70vh. */
 export function VirtualList<T>({ label, items, itemKey, estimate, more, children }: VirtualListProps<T>) {
-  const { scroller, rows, height, measure } = useVirtual({ items, itemKey, estimate, more });
+  const { scroller, rows, height, measure } = useVirtual({ label, items, itemKey, estimate, more });
   return (
     // biome-ignore lint/a11y/noNoninteractiveTabindex: a keyboard must be able to scroll it
     <section ref={scroller} class="virtual-list" aria-label={label} tabIndex={0}>

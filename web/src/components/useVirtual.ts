@@ -1,7 +1,10 @@
 import { elementScroll, observeElementOffset, observeElementRect, Virtualizer } from "@tanstack/virtual-core";
 import { useEffect, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
+import { recall, remember } from "../lib/history";
 
 interface VirtualOptions<T> {
+  /** Tells the list from the others on its page. */
+  label: string;
   items: T[];
   itemKey: (item: T) => string;
   /** A row's height in pixels, until it is measured. */
@@ -13,7 +16,7 @@ interface VirtualOptions<T> {
 const rowsAhead = 30;
 
 /** Binds TanStack Virtual to Preact. `scroller` goes on the element that scrolls. */
-export function useVirtual<T>({ items, itemKey, estimate, more }: VirtualOptions<T>) {
+export function useVirtual<T>({ label, items, itemKey, estimate, more }: VirtualOptions<T>) {
   const scroller = useRef<HTMLElement>(null);
   const [, setRenders] = useState(0);
   const options = {
@@ -36,6 +39,7 @@ export function useVirtual<T>({ items, itemKey, estimate, more }: VirtualOptions
 
   const rows = virtualizer.getVirtualItems();
   useHeldPlace(virtualizer, items, itemKey);
+  useRecalledPlace(virtualizer, label);
   const nearEnd = (rows.at(-1)?.index ?? -Infinity) >= items.length - rowsAhead;
   useEffect(() => {
     if (nearEnd) more?.();
@@ -57,4 +61,28 @@ function useHeldPlace<T>(virtualizer: Virtualizer<HTMLElement, HTMLElement>, ite
     const row = virtualizer.measurementsCache[virtualizer.range?.startIndex ?? 0];
     top.current = row && { key: row.key, start: row.start };
   });
+}
+
+/** The first row in view, and how far it has been scrolled past. */
+interface Place {
+  key: unknown;
+  past: number;
+}
+
+/** Brings a list back to where it was, after Back or Forward. It goes by the row, as others may have arrived above. */
+function useRecalledPlace(virtualizer: Virtualizer<HTMLElement, HTMLElement>, label: string) {
+  const element = virtualizer.scrollElement;
+  useLayoutEffect(() => {
+    if (!element) return;
+    const place = recall<Place>(label);
+    const row = place && virtualizer.measurementsCache.find(({ key }) => key === place.key);
+    if (row) element.scrollTop = row.start + place.past;
+    const note = () => {
+      const top = element.scrollTop > 0 ? virtualizer.getVirtualItemForOffset(element.scrollTop) : undefined;
+      remember(label, top && { key: top.key, past: element.scrollTop - top.start });
+    };
+    note();
+    element.addEventListener("scroll", note, { passive: true });
+    return () => element.removeEventListener("scroll", note);
+  }, [element]);
 }

@@ -10,6 +10,18 @@ export function useDebounced<T>(value: T, ms = 200): T {
   return settled;
 }
 
+/** Whether a condition has held for some time without a break. */
+export function useLasting(condition: boolean, ms: number): boolean {
+  const [lasted, setLasted] = useState(false);
+  useEffect(() => {
+    setLasted(false);
+    if (!condition) return;
+    const timer = setTimeout(() => setLasted(true), ms);
+    return () => clearTimeout(timer);
+  }, [condition, ms]);
+  return condition && lasted;
+}
+
 /** The present time, which makes the component render again at each interval. */
 export function useNow(everyMs: number): number {
   const [, setTick] = useState(0);

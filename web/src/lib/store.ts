@@ -11,6 +11,7 @@ export function createStore<T>(initial: T) {
   };
   return {
     get,
+    subscribe,
     set(next: T) {
       value = next;
       for (const listener of listeners) listener();

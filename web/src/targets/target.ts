@@ -25,6 +25,19 @@ export const targetTypes: Record<string, { title: string; option: string; exampl
 export const readPreview = ({ tgt, tgt_type }: Target, signal?: AbortSignal) =>
   body(api.POST("/targets/preview", { body: { tgt, tgt_type }, signal }));
 
+/** The longest target that a job's metadata repeats. Each minion sends that back. */
+const longestTyped = 2000;
+
+/** The metadata that keeps what was typed, for a job that is sent to the minions' ids. */
+export const typedMetadata = ({ tgt, tgt_type }: Target) =>
+  tgt.length <= longestTyped ? { typed_target: tgt, typed_tgt_type: tgt_type } : undefined;
+
+/** The target in that metadata. In a wave it is the whole rollout's, and so not the job's. */
+export function typedTarget({ metadata }: Schemas["Job"]): Target | undefined {
+  const { typed_target: tgt, typed_tgt_type: tgt_type, saltgate_rollout } = (metadata ?? {}) as Record<string, unknown>;
+  return typeof tgt === "string" && typeof tgt_type === "string" && !saltgate_rollout ? { tgt, tgt_type } : undefined;
+}
+
 /** A glob that fits the text. A compound has no way to write a space, so there it becomes any one character. */
 export function literalGlob(text: string, inCompound: boolean): string {
   const escaped = text.replace(/[*?[]/g, "[$&]");

@@ -57,6 +57,10 @@ func fleet(size int) []sim.Minion {
 		if minions[i].ID == rackManager {
 			minions[i].Resources = rackDevices()
 		}
+		if minions[i].ID == unplugged { // It has missed the last upgrade.
+			minions[i].Grains.Set("saltversion", "3007.17")
+			minions[i].Grains.Set("saltversioninfo", []any{int64(3007), int64(17)})
+		}
 		if minions[i].ID == fullDisk {
 			minions[i].Broken = map[string]string{
 				"/etc/nginx/nginx.conf": "Unable to manage file: [Errno 28] No space left on device",

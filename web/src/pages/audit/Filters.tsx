@@ -16,6 +16,7 @@ const actions: Schemas["AuditAction"][] = [
   "rollout_resume",
   "token_create",
   "token_revoke",
+  "pillar_reveal",
   "retention_shorten",
   "webhook",
   "request",
@@ -56,10 +57,10 @@ export function Filters() {
         </label>
       </div>
       <div class="row">
-        <FilterInput label="User" {...bind("user")} />
-        <FilterInput label="Minion" placeholder="Minion id" {...bind("minion")} />
-        <FilterInput label="Address" {...bind("address")} />
-        <FilterInput label="Job id" {...bind("jid")} />
+        <FilterInput label="User" placeholder="User, such as ops*" {...bind("user")} />
+        <FilterInput label="Minion" placeholder="Minion, such as web*" {...bind("minion")} />
+        <FilterInput label="Address" placeholder="Address, such as 10.1.*" {...bind("address")} />
+        <FilterInput label="Job id" placeholder="Whole job id" {...bind("jid")} />
       </div>
     </>
   );

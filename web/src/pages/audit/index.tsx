@@ -24,9 +24,9 @@ const What = ({ action, subject }: AuditRecord) => (
 const When = ({ at }: { at: string }) => <Time at={at} exact={!usePhone()} />;
 
 const columns: Column<AuditRecord>[] = [
-  { title: "Time", width: 176, phoneWidth: 92, cell: ({ time }) => <When at={time} /> },
-  { title: "Outcome", width: 108, phoneWidth: 104, cell: ({ outcome }) => <Status status={outcome} /> },
-  { title: "User", width: 130, phoneWidth: 0, cell: ({ user }) => user ?? <Unknown /> },
+  { title: "Time", width: 176, phoneWidth: 84, cell: ({ time }) => <When at={time} /> },
+  { title: "Outcome", width: 108, phoneWidth: 96, cell: ({ outcome }) => <Status status={outcome} /> },
+  { title: "User", width: 130, phoneWidth: 72, cell: ({ user }) => user ?? <Unknown /> },
   { title: "Action", link: true, cell: (record) => <What {...record} /> },
   { title: "Target", phoneWidth: 0, cell: ({ tgt }) => <span class="mono">{clip(tgt ?? "", 160)}</span> },
   { title: "Address", width: 140, phoneWidth: 0, cell: ({ address }) => address ?? <Unknown /> },
@@ -38,7 +38,7 @@ export default function Audit() {
   const { query, items, more } = usePages(["audit", filter], (cursor, signal) =>
     body(api.GET("/audit", { params: { query: { ...queryOf(params), cursor } }, signal })),
   );
-  const open = items.find(({ id }) => id === params.get("record"));
+  const open = params.get("record");
   const refresh = (
     <Button icon={RefreshCw} onClick={() => query.refetch()}>
       Refresh
@@ -70,7 +70,7 @@ export default function Audit() {
           )}
         </Async>
       </Card>
-      {open && <RecordDialog record={open} onClose={() => setParams({ record: null })} />}
+      {open && <RecordDialog id={open} onClose={() => setParams({ record: null })} />}
     </Page>
   );
 }

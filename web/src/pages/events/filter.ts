@@ -1,5 +1,5 @@
 import type { Schemas } from "../../api/client";
-import type { StreamOptions } from "../../api/stream";
+import { holding } from "../../lib/wildcard";
 
 type Can = Schemas["Permissions"];
 
@@ -16,12 +16,27 @@ export const kindsFor = (can: Can) => [
   ...kinds.filter(({ heard }) => heard?.(can) ?? true).map(({ name, title }) => [name, title] as const),
 ];
 
-/** The stream's filter in the page's URL. "All" leaves out the raw events, which tell the same things again. */
-export function filterOf(params: URLSearchParams): StreamOptions["filter"] {
+/** The raw events tell the same things again, so they come on a stream of their own. */
+const rawStream: Schemas["EventType"][] = ["raw"];
+const typedStream = kinds.flatMap(({ name, types }) => (name === "raw" ? [] : types));
+
+/** The page picks among the events itself, so that another filter applies to what it has heard already. */
+export interface Filter {
+  stream: Schemas["EventType"][];
+  raw: boolean;
+  fits: (event: Schemas["Event"]) => boolean;
+}
+
+/** Reads the filter from the page's URL. */
+export function filterOf(params: URLSearchParams): Filter {
   const chosen = kinds.find(({ name }) => name === params.get("kind"));
-  const type = chosen?.types ?? kinds.flatMap(({ name, types }) => (name === "raw" ? [] : types));
-  const given = (name: string) => [params.get(name)?.trim() ?? ""].filter(Boolean);
-  // A tag without a wildcard is looked for anywhere.
-  const tag = type.includes("raw") ? given("tag").map((text) => (/[*?[]/.test(text) ? text : `*${text}*`)) : [];
-  return { type, tag, minion: given("minion"), jid: given("jid") };
+  const raw = chosen?.name === "raw";
+  const fields = raw ? (["minion", "jid", "tag"] as const) : (["minion", "jid"] as const);
+  const tests = fields.map((name) => {
+    const holds = holding(params.get(name) ?? "");
+    return (event: Schemas["Event"]) => holds(event[name] ?? "");
+  });
+  const fits = (event: Schemas["Event"]) =>
+    event.type === "gap" || ((chosen?.types.includes(event.type) ?? true) && tests.every((test) => test(event)));
+  return { stream: raw ? rawStream : typedStream, raw, fits };
 }

@@ -1,8 +1,8 @@
 import "./events.css";
 import { Activity, Eraser, Pause, Play } from "lucide-preact";
-import { useState } from "preact/hooks";
+import { useMemo, useState } from "preact/hooks";
 import { useMe } from "../../api/session";
-import type { StreamOptions, StreamState } from "../../api/stream";
+import type { StreamState } from "../../api/stream";
 import { Status } from "../../components/Badge";
 import { Button } from "../../components/Button";
 import { FilterInput, Segmented } from "../../components/Fields";
@@ -14,7 +14,7 @@ import { useUrlParams } from "../../lib/location";
 import { useParamControl } from "../../lib/useParamControl";
 import { EventRow } from "./EventRow";
 import { filterOf, kindsFor } from "./filter";
-import { type Heard, useTail } from "./useTail";
+import { type Heard, useTail } from "./tail";
 
 const keyOf = ({ key }: Heard) => key;
 
@@ -26,32 +26,35 @@ const states: Record<StreamState, [status: string, text: string]> = {
 
 export default function Events() {
   const [params] = useUrlParams();
-  const [paused, setPaused] = useState(false);
   const [open, setOpen] = useState<string>();
-  const filter = filterOf(params);
-  const { state, events, total, held, clear } = useTail(filter, paused);
+  const filter = useMemo(() => filterOf(params), [params]);
+  const { tail, state, events, total, paused, held } = useTail(filter);
   const [status, text] = paused && state === "live" ? ["paused", "Paused"] : states[state];
   // New events would push the open one out of view.
   const toggle = (key: string) => {
     setOpen(open === key ? undefined : key);
-    if (open !== key) setPaused(true);
+    if (open !== key && !paused) tail.setPaused(true);
   };
   const actions = (
     <>
       <span class="muted">
-        {total > events.length ? `The last ${count(events.length)} of ${count(total)}` : plural(total, "event")}
+        {total > events.length ? `${count(events.length)} of ${plural(total, "event")}` : plural(total, "event")}
       </span>
-      <Button icon={Eraser} onClick={clear}>
+      <Button icon={Eraser} onClick={() => tail.clear()}>
         Clear
       </Button>
-      <Button icon={paused ? Play : Pause} kind={paused ? "primary" : undefined} onClick={() => setPaused(!paused)}>
+      <Button
+        icon={paused ? Play : Pause}
+        kind={paused ? "primary" : undefined}
+        onClick={() => tail.setPaused(!paused)}
+      >
         {paused ? `Resume${held ? ` (${count(held)} new)` : ""}` : "Pause"}
       </Button>
     </>
   );
   return (
     <Page title="Events" beside={<Status status={status}>{text}</Status>} actions={actions} fill>
-      <Filters filter={filter} />
+      <Filters raw={filter.raw} />
       <Card class="fill" flush>
         {events.length ? (
           <VirtualList label="Events" items={events} itemKey={keyOf} estimate={33}>
@@ -67,15 +70,13 @@ export default function Events() {
   );
 }
 
-function Filters({ filter }: { filter: StreamOptions["filter"] }) {
+function Filters({ raw }: { raw: boolean }) {
   const bind = useParamControl();
   return (
     <div class="row">
       <Segmented label="Kind" options={kindsFor(useMe().can)} {...bind("kind")} />
-      {filter.type.includes("raw") && (
-        <FilterInput label="Tag" placeholder="Tag, such as salt/job/*" {...bind("tag")} />
-      )}
-      <FilterInput label="Minion" placeholder="Minion id" {...bind("minion")} />
+      {raw && <FilterInput label="Tag" placeholder="Tag, such as salt/job/*" {...bind("tag")} />}
+      <FilterInput label="Minion" placeholder="Minion, such as web*" {...bind("minion")} />
       <FilterInput label="Job id" {...bind("jid")} />
     </div>
   );

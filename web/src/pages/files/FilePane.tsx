@@ -1,13 +1,13 @@
 import { useQuery } from "@tanstack/preact-query";
-import { Download, FileX, Lock, X } from "lucide-preact";
-import { api, apiBase, body, type Schemas } from "../../api/client";
+import { FileX, Lock, X } from "lucide-preact";
+import { api, body, type Schemas } from "../../api/client";
 import { useMe } from "../../api/session";
 import { Button, CopyButton } from "../../components/Button";
+import { DownloadButton } from "../../components/Download";
 import { Card, Facts } from "../../components/Page";
 import { Async, Empty } from "../../components/States";
 import { Time, Unknown } from "../../components/Time";
 import { bytes } from "../../lib/format";
-import { withParams } from "../../lib/location";
 import { Content } from "./Content";
 
 /** The file of that path, or null for a directory. */
@@ -22,16 +22,16 @@ export function FilePane({ saltenv, path, onClose }: { saltenv: string; path: st
     queryKey: ["files", "one", saltenv, path],
     queryFn: ({ signal }) => describe(saltenv, path, signal),
   });
+  const readContent = () => body(api.GET("/files/content", { params: { query: { saltenv, path } }, parseAs: "blob" }));
   return (
     <Card class="fill file-pane" flush>
       <div class="card-head">
         <h2 class="ellipsis">{path}</h2>
         <CopyButton small kind="quiet" title="Copy the salt:// URL" text={`salt://${path}`} />
         {can.read_files && query.data && query.data.served !== false && (
-          <a class="button small" href={withParams(`${apiBase}/files/content`, { saltenv, path })} download>
-            <Download size={14} />
+          <DownloadButton small fileName={path.slice(path.lastIndexOf("/") + 1)} read={readContent}>
             Download
-          </a>
+          </DownloadButton>
         )}
         <Button small kind="quiet" icon={X} title="Close the file" onClick={onClose} />
       </div>

@@ -68,7 +68,7 @@ export function Tree(place: Place) {
   );
 }
 
-function sizeOf({ type, size }: Schemas["File"]) {
+export function sizeOf({ type, size }: Schemas["File"]) {
   if (size === null) return <Unknown />;
   return type === "file" ? bytes(size) : <span class="muted">{plural(size, "item")}</span>;
 }

@@ -2,11 +2,12 @@ import "./files.css";
 import { useQuery } from "@tanstack/preact-query";
 import { FileText } from "lucide-preact";
 import { api, body } from "../../api/client";
-import { Select } from "../../components/Fields";
+import { FilterInput, Select } from "../../components/Fields";
 import { Card, Page } from "../../components/Page";
 import { Empty } from "../../components/States";
 import { useUrlParams } from "../../lib/location";
 import { FilePane } from "./FilePane";
+import { Matches } from "./Matches";
 import { Tree } from "./Tree";
 
 export default function Files() {
@@ -18,6 +19,8 @@ export default function Files() {
   const names = environments.data?.items.map(({ saltenv }) => saltenv).filter((name) => name !== "__env__") ?? [];
   const saltenv = params.get("saltenv") ?? (names.includes("base") ? "base" : (names[0] ?? "base"));
   const path = params.get("path") ?? "";
+  const search = params.get("search") ?? "";
+  const finder = <FilterInput label="Search by name" value={search} onChange={(search) => setParams({ search })} />;
   const chooser = (
     <Select
       label="Environment"
@@ -27,9 +30,13 @@ export default function Files() {
     />
   );
   return (
-    <Page title="Files" beside={chooser} fill>
+    <Page title="Files" beside={chooser} actions={finder} fill>
       <div class="files" data-open={path !== ""}>
-        <Tree key={saltenv} saltenv={saltenv} selected={path} />
+        {search.trim() ? (
+          <Matches saltenv={saltenv} search={search} />
+        ) : (
+          <Tree key={saltenv} saltenv={saltenv} selected={path} />
+        )}
         {path ? (
           <FilePane
             key={`${saltenv}:${path}`}

@@ -2,7 +2,6 @@ import { OctagonX, Pencil, RotateCw } from "lucide-preact";
 import { useState } from "preact/hooks";
 import { api, body, type Schemas } from "../../api/client";
 import { useSendOnce } from "../../api/once";
-import { useMe } from "../../api/session";
 import { Button, LinkButton } from "../../components/Button";
 import { Confirm } from "../../components/Dialog";
 import { Doubts } from "../../components/Doubts";
@@ -10,43 +9,36 @@ import { argumentsOf } from "../../components/JobsTable";
 import { toast } from "../../components/Toasts";
 import { clip, count, plural } from "../../lib/format";
 import { go, jobPath, withParams } from "../../lib/location";
-import type { Job } from "./queries";
+import { type Job, useActions } from "./queries";
 
 type Scope = Schemas["RerunScope"];
+type Offer = Schemas["RerunOffer"];
 
-function reach({ counts }: Job, scope: Scope): number {
-  const { succeeded, failed, killed, no_response, unknown } = counts;
-  const all = succeeded + failed + killed + no_response + unknown;
-  return { failed, killed, silent: no_response, unknown, all }[scope];
+const scopeText = (on: Scope) => on.replaceAll("_", " ");
+
+/** The failed or silent are worth a button of their own only when there are both. */
+function distinct(offers: Offer[]): Offer[] {
+  const has = (scope: Scope) => offers.some(({ on }) => on === scope);
+  return offers.filter(({ on }) => on !== "failed_or_silent" || (has("failed") && has("silent")));
 }
 
 export function Actions({ job }: { job: Job }) {
-  const { can } = useMe();
-  const [asking, setAsking] = useState<Scope | "kill">();
+  const { data: allowed } = useActions(job);
+  const [asking, setAsking] = useState<Offer | "kill">();
   const close = () => setAsking(undefined);
-  const local = job.kind === "local";
-  const running = job.status === "running";
-  const mayRun = can[`run_${job.kind}`] && job.fun !== null;
-  const madeUp = !local && job.unconfirmed;
-  const scopes = (local ? (["failed", "killed", "silent", "unknown", "all"] as const) : (["all"] as const)).filter(
-    (on) => reach(job, on) > 0,
-  );
   return (
     <>
-      {running && local && can.kill_jobs && (
+      {allowed?.kill && (
         <Button kind="danger" icon={OctagonX} onClick={() => setAsking("kill")}>
           Kill
         </Button>
       )}
-      {mayRun &&
-        !running &&
-        !madeUp &&
-        scopes.map((scope) => (
-          <Button key={scope} icon={RotateCw} onClick={() => setAsking(scope)}>
-            {scope === "all" ? "Rerun" : `Rerun on ${count(reach(job, scope))} ${scope}`}
-          </Button>
-        ))}
-      {mayRun && (
+      {distinct(allowed?.rerun ?? []).map((offer) => (
+        <Button key={offer.on} icon={RotateCw} onClick={() => setAsking(offer)}>
+          {offer.on === "all" ? "Rerun" : `Rerun on ${count(offer.minions)} ${scopeText(offer.on)}`}
+        </Button>
+      ))}
+      {allowed?.run_function && (
         <LinkButton icon={Pencil} href={withParams("/run", { from: job.jid })}>
           Edit and run
         </LinkButton>
@@ -54,7 +46,7 @@ export function Actions({ job }: { job: Job }) {
       {asking === "kill" ? (
         <Kill job={job} onClose={close} />
       ) : (
-        asking && <Rerun job={job} on={asking} onClose={close} />
+        asking && <Rerun job={job} {...asking} onClose={close} />
       )}
     </>
   );
@@ -78,22 +70,21 @@ const whom: Record<Scope, string> = {
   failed: "the minions on which it failed",
   killed: "the minions on which it was killed, where a part of it has run",
   silent: "the minions that did not answer, and gave no sign of having got it",
+  failed_or_silent: "the minions on which it failed, and those that gave no sign of having got it",
   unknown: "the minions whose outcome is unknown, where it may have run already",
 };
 
-function Rerun({ job, on, onClose }: { job: Job; on: Scope; onClose: () => void }) {
+function Rerun({ job, on, minions, onClose }: Offer & { job: Job; onClose: () => void }) {
   const sendOnce = useSendOnce();
-  const subject = `The rerun of job ${job.jid}${on === "all" ? "" : ` on its ${on} minions`}`;
+  const subject = `The rerun of job ${job.jid}${on === "all" ? "" : ` on its ${scopeText(on)} minions`}`;
   const rerun = async () => {
     const { jid } = await sendOnce(subject, (header) =>
       body(api.POST("/jobs/{jid}/rerun", { params: { path: { jid: job.jid }, header }, body: { on } })),
     );
     go(jobPath(jid));
   };
-  // A silent minion is left out if it has no key, or may never have fitted the target.
-  const upTo = on === "unknown" || ((on === "silent" || on === "all") && job.counts.no_response > 0) ? "up to " : "";
   const local = job.kind === "local";
-  const confirm = local ? `Run on ${upTo}${plural(reach(job, on), "minion")}` : "Run on the master";
+  const confirm = local ? `Run on ${plural(minions, "minion")}` : "Run on the master";
   return (
     <Confirm title="Run this job again?" confirm={confirm} action={rerun} onClose={onClose}>
       <pre class="answer-value">{clip(`${job.fun} ${argumentsOf(job)}`, 1000)}</pre>

@@ -1,10 +1,9 @@
-import { keepPreviousData, useMutation, useQuery } from "@tanstack/preact-query";
-import { Download } from "lucide-preact";
-import { Button, CopyButton } from "../../components/Button";
+import { keepPreviousData, useQuery } from "@tanstack/preact-query";
+import { CopyButton } from "../../components/Button";
+import { DownloadButton } from "../../components/Download";
 import { Card } from "../../components/Page";
 import { Async } from "../../components/States";
-import { download, Text } from "../../components/Text";
-import { toastError } from "../../components/Toasts";
+import { Text } from "../../components/Text";
 import { pretty } from "../../lib/json";
 import { type Job, readAllReturns, readReturns } from "./queries";
 
@@ -22,14 +21,11 @@ export function Raw({ job }: { job: Job }) {
     refetchOnWindowFocus: false,
     gcTime: 0,
   });
-  const save = useMutation({
-    mutationFn: async () => download(`${job.jid}.json`, pretty({ job, returns: await readAllReturns(job.jid) })),
-    onError: toastError,
-  });
+  const readAll = async () => pretty({ job, returns: await readAllReturns(job.jid) });
   const saveAll = (
-    <Button small icon={Download} busy={save.isPending} onClick={() => save.mutate()}>
+    <DownloadButton small fileName={`${job.jid}.json`} read={readAll}>
       Download the job with all returns
-    </Button>
+    </DownloadButton>
   );
   return (
     <>

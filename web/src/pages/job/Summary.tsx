@@ -10,12 +10,15 @@ import { entriesOf } from "../../lib/exact";
 import { clip, count, plural } from "../../lib/format";
 import { inline, isCollection } from "../../lib/json";
 import { jobPath, rolloutPath, withParams } from "../../lib/location";
+import { typedTarget } from "../../targets/target";
 import type { Job } from "./queries";
 
 export function Summary({ job }: { job: Job }) {
   const { jid, kind, tgt, user, parent_jid } = job;
   const rollout = (job.metadata as { saltgate_rollout?: unknown } | null)?.saltgate_rollout;
   const args = argumentsOf(job);
+  const typed = typedTarget(job);
+  const shownApart = ["saltgate_rollout", "typed_tgt_type", ...(typed ? ["typed_target"] : [])];
   const facts = {
     Target:
       kind === "local" ? (
@@ -23,6 +26,7 @@ export function Summary({ job }: { job: Job }) {
       ) : (
         `The master (${kind})`
       ),
+    "Typed as": typed && <Code text={typed.tgt} />,
     Arguments: args !== "" && <Code text={args} />,
     User: user ? <Link href={withParams("/jobs", { user })}>{user}</Link> : <Unknown />,
     Source: sourceOf(job),
@@ -37,7 +41,9 @@ export function Summary({ job }: { job: Job }) {
     "Job id": <Code text={jid} copy />,
     Orchestration: parent_jid && <Link href={jobPath(parent_jid)}>{parent_jid}</Link>,
     Rollout: typeof rollout === "string" && <Link href={rolloutPath(rollout)}>All waves</Link>,
-    Metadata: Object.keys(job.metadata ?? {}).length > (rollout ? 1 : 0) && <Metadata value={job.metadata} />,
+    Metadata: Object.keys(job.metadata ?? {}).some((name) => !shownApart.includes(name)) && (
+      <Metadata value={job.metadata} without={shownApart} />
+    ),
   };
   return (
     <Card class="job-summary">
@@ -82,9 +88,9 @@ function Code({ text, copy, children }: { text: string | null; copy?: boolean; c
   );
 }
 
-function Metadata({ value }: { value: unknown }) {
+function Metadata({ value, without }: { value: unknown; without: string[] }) {
   if (!isCollection(value) || Array.isArray(value)) return <Code text={inline(value)} />;
-  const entries = entriesOf(value).filter(([name]) => name !== "saltgate_rollout");
+  const entries = entriesOf(value).filter(([name]) => !without.includes(name));
   return (
     <span class="row">
       {entries.slice(0, 8).map(([name, entry]) => {

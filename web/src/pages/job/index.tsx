@@ -2,6 +2,7 @@ import "./job.css";
 import type { PageProps } from "../../app/pages";
 import { Badge, Status } from "../../components/Badge";
 import { Segmented } from "../../components/Fields";
+import { Freshness } from "../../components/Freshness";
 import { Page } from "../../components/Page";
 import { Async } from "../../components/States";
 import { useUrlParams } from "../../lib/location";
@@ -30,7 +31,7 @@ export default function JobPage({ id }: PageProps) {
     <Page
       title={job?.fun ?? id}
       parent={{ title: "Jobs", href: "/jobs" }}
-      beside={job && <Verdict job={job} />}
+      beside={<Freshness query={query}>{job && <Verdict job={job} />}</Freshness>}
       actions={job && <Actions job={job} />}
       fill={!view && job?.kind === "local"}
     >

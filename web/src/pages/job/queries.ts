@@ -19,6 +19,13 @@ export const useJob = (jid: string) =>
 /** Changes whenever a job's returns have. */
 const versionOf = (job: Job) => JSON.stringify([job.status, job.counts]);
 
+/** What the user may do with a job. That does not change while it runs. */
+export const useActions = (job: Job) =>
+  useQuery({
+    queryKey: ["job-actions", job.jid, job.status === "running" || versionOf(job)],
+    queryFn: ({ signal }) => body(api.GET("/jobs/{jid}/actions", { params: { path: { jid: job.jid } }, signal })),
+  });
+
 /** A job's returns, grouped by result. They are read again when the job has changed, one read at a time. */
 export function useGroups(job: Job, filter: GroupFilter = {}, limit = 200) {
   const path = { jid: job.jid };

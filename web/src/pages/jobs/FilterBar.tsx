@@ -1,6 +1,6 @@
 import { X } from "lucide-preact";
 import { Button } from "../../components/Button";
-import { Checkbox, FilterInput, Segmented, Select } from "../../components/Fields";
+import { Checkbox, FilterInput, Segmented, Select, TimeInput } from "../../components/Fields";
 import { label } from "../../lib/format";
 import { useUrlParams } from "../../lib/location";
 import { useParamControl } from "../../lib/useParamControl";
@@ -23,10 +23,13 @@ const kinds = [
   ["wheel", "Wheel"],
 ] as const;
 
-const times = [
-  ["", "Any time"] as const,
-  ...Object.entries(periods).map(([name, { title }]) => [name, title] as const),
-];
+const times = [["", "Any time"] as const, ...Object.entries(periods)];
+
+/** A parameter that is a date or a time. A link may also give an age, such as 24h. */
+function timeIn(params: URLSearchParams, name: string): string {
+  const text = params.get(name) ?? "";
+  return /^\d{4}-\d\d-\d\d/.test(text) && !Number.isNaN(Date.parse(text)) ? text : "";
+}
 
 export function FilterBar() {
   const [params, setParams] = useUrlParams();
@@ -36,12 +39,6 @@ export function FilterBar() {
       <div class="row">
         <Segmented label="Status" options={statuses} {...bind("status")} />
         <Select label="Kind" options={kinds} {...bind("kind")} />
-        <Select
-          label="Period"
-          options={times}
-          {...bind("last")}
-          onChange={(last) => setParams({ last, since: null, until: null })}
-        />
         <Checkbox
           label="Housekeeping"
           value={params.has("housekeeping")}
@@ -49,9 +46,23 @@ export function FilterBar() {
         />
       </div>
       <div class="row">
-        <FilterInput label="Function" placeholder="Function, such as state.*" {...bind("fun")} />
-        <FilterInput label="Minion" placeholder="Minion id" {...bind("minion")} />
-        <FilterInput label="User" {...bind("user")} />
+        <Select
+          label="Period"
+          options={times}
+          {...bind("last")}
+          onChange={(last) => setParams({ last, since: null, until: null })}
+        />
+        <TimeInput
+          label="From"
+          value={timeIn(params, "since")}
+          onChange={(since) => setParams({ since, last: null })}
+        />
+        <TimeInput label="To" value={timeIn(params, "until")} onChange={(until) => setParams({ until })} />
+      </div>
+      <div class="row">
+        <FilterInput label="Function" placeholder="Function, such as apply" {...bind("fun")} />
+        <FilterInput label="Minion" placeholder="Minion, such as web*" {...bind("minion")} />
+        <FilterInput label="User" placeholder="User, such as ops*" {...bind("user")} />
         <FilterInput label="Metadata" placeholder="Metadata, as key=value" {...bind("metadata")} />
         <LinkedFilters />
       </div>
@@ -63,7 +74,7 @@ export function FilterBar() {
 function LinkedFilters() {
   const [params, setParams] = useUrlParams();
   const several = params.getAll("status").length > 1 ? ["status"] : [];
-  return [...several, "since", "until", "parent_jid"]
+  return [...several, ...["since", "until"].filter((name) => !timeIn(params, name)), "parent_jid"]
     .filter((name) => params.has(name))
     .map((name) => (
       <Button key={name} icon={X} title="Remove this filter" onClick={() => setParams({ [name]: null })}>

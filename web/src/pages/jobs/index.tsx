@@ -1,13 +1,14 @@
-import { Download, Play, SearchX } from "lucide-preact";
-import { api, apiBase, body } from "../../api/client";
+import { Play, SearchX } from "lucide-preact";
+import { api, body } from "../../api/client";
 import { usePages } from "../../api/queries";
 import { useMe } from "../../api/session";
 import { mayRun } from "../../app/pages";
 import { LinkButton } from "../../components/Button";
+import { DownloadButton } from "../../components/Download";
 import { JobsTable, pollWhileRunning } from "../../components/JobsTable";
 import { Card, Page } from "../../components/Page";
 import { Async, Empty } from "../../components/States";
-import { useUrlParams, withParams } from "../../lib/location";
+import { useUrlParams } from "../../lib/location";
 import { FilterBar } from "./FilterBar";
 import { filterOf } from "./filters";
 
@@ -19,18 +20,14 @@ export default function Jobs() {
     (cursor, signal) => body(api.GET("/jobs", { params: { query: { ...filterOf(params), cursor } }, signal })),
     { poll: (jobs) => pollWhileRunning(jobs) },
   );
+  const readExport = (format: "csv" | "ndjson") =>
+    body(api.GET("/jobs/export", { params: { query: { ...filterOf(params), format } }, parseAs: "blob" }));
   const actions = (
     <>
-      {["csv", "ndjson"].map((format) => (
-        <a
-          key={format}
-          class="button"
-          href={withParams(`${apiBase}/jobs/export`, { ...filterOf(params), format })}
-          download
-        >
-          <Download size={15} />
+      {(["csv", "ndjson"] as const).map((format) => (
+        <DownloadButton key={format} fileName={`jobs.${format}`} read={() => readExport(format)}>
           {format.toUpperCase()}
-        </a>
+        </DownloadButton>
       ))}
       {mayRun(can) && (
         <LinkButton href="/run" kind="primary" icon={Play}>
@@ -44,7 +41,9 @@ export default function Jobs() {
       icon={SearchX}
       title="No job fits these filters"
       action={<LinkButton href="/jobs">Clear filters</LinkButton>}
-    />
+    >
+      A minion or user must fit as a whole. Write * for any text.
+    </Empty>
   ) : (
     <Empty title="No jobs yet">Jobs appear here as they start, whether from saltgate or from the salt command.</Empty>
   );

@@ -1,5 +1,7 @@
 import { useRef, useState } from "preact/hooks";
+import { problemOf } from "../../api/client";
 import { queryClient } from "../../api/queries";
+import { Status } from "../../components/Badge";
 import { Confirm } from "../../components/Dialog";
 import { Field } from "../../components/Fields";
 import { Notice } from "../../components/States";
@@ -17,19 +19,21 @@ const digitsOf = (fingerprint: string) => fingerprint.toLowerCase().replace(/^\s
 
 export function DecisionDialog({ decision: { action, keys }, onClose }: { decision: Decision; onClose: () => void }) {
   const [pasted, setPasted] = useState("");
+  // The key is no longer the one that is shown, so nothing more can be said of it or done to it here.
+  const [outdated, setOutdated] = useState(false);
   const done = useRef(new Set<Key>());
   const cancelled = useRef(false);
   const only = keys.length === 1 ? keys[0] : undefined;
-  const what = only ? `the key of ${clip(only.id, 60)}` : plural(keys.length, "key");
-  const compared = pasted.trim() !== "";
+  const what = only ? `the key of ${clip(only.id, 253)}` : plural(keys.length, "key");
+  const compared = pasted.trim() !== "" && !outdated;
   const differs = compared && digitsOf(pasted) !== digitsOf(only?.fingerprint ?? "");
 
   async function act() {
-    if (differs) throw new Error("Nothing was changed, as the fingerprints differ.");
     try {
       for (const key of keys.filter((one) => !done.current.has(one))) {
         if (cancelled.current) return toast(`Stopped after ${plural(done.current.size, "key")}.`);
         await decide(action, key).catch((error: Error) => {
+          if (problemOf(error)?.code === "precondition_failed") setOutdated(true);
           throw only
             ? error
             : new Error(`Stopped at ${key.id}, after ${plural(done.current.size, "key")}: ${error.message}`);
@@ -47,6 +51,7 @@ export function DecisionDialog({ decision: { action, keys }, onClose }: { decisi
       title={`${label(action)} ${what}?`}
       confirm={only ? label(action) : `${label(action)} ${what}`}
       danger={action !== "accept"}
+      disabled={differs || outdated}
       action={act}
       stoppable={!only}
       onClose={() => {
@@ -62,10 +67,10 @@ export function DecisionDialog({ decision: { action, keys }, onClose }: { decisi
       )}
       {/* biome-ignore lint/a11y/noNoninteractiveTabindex: a keyboard must be able to scroll it */}
       <ul class="key-list" tabIndex={0}>
-        {keys.map(({ id, fingerprint }) => (
+        {keys.map(({ id, status, fingerprint }) => (
           <li key={id}>
-            <strong>{id}</strong>
-            <code>{fingerprint ?? "This key cannot be read, so every key of the id is deleted."}</code>
+            <strong>{id}</strong> <Status status={status} />
+            <code>{fingerprint ?? "This key cannot be read, so every such key of the id is deleted."}</code>
           </li>
         ))}
       </ul>

@@ -22,10 +22,15 @@ export function actionsOn({ status, fingerprint }: Key, can: Schemas["Permission
   return (["accept", "reject", "delete"] as const).filter((action) => offered[action]);
 }
 
-/** Demands the fingerprint that was shown, so that a key which has been swapped meanwhile is left alone. */
+/** Demands the fingerprint and status that were shown, so that a key which has changed meanwhile is left alone. */
 export async function decide(action: Action, key: Key) {
   const path = { id: key.id };
   const fingerprint = key.fingerprint ?? undefined;
-  if (action === "delete") await api.DELETE("/keys/{id}", { params: { path, query: { fingerprint } } });
-  else await api.PUT("/keys/{id}", { params: { path }, body: { status: `${action}ed`, fingerprint } });
+  if (action === "delete")
+    await api.DELETE("/keys/{id}", { params: { path, query: { fingerprint, status: key.status } } });
+  else
+    await api.PUT("/keys/{id}", {
+      params: { path },
+      body: { status: `${action}ed`, fingerprint, from_status: key.status },
+    });
 }

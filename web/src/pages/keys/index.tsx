@@ -2,7 +2,7 @@ import "./keys.css";
 import { KeyRound } from "lucide-preact";
 import { useState } from "preact/hooks";
 import { api, body, type Schemas } from "../../api/client";
-import { usePages } from "../../api/queries";
+import { usePages, useShownData } from "../../api/queries";
 import { useMe } from "../../api/session";
 import { Button } from "../../components/Button";
 import { FilterInput, Segmented } from "../../components/Fields";
@@ -38,7 +38,7 @@ export default function Keys() {
   const { query, items, more } = usePages(["keys", "list", status, search], (cursor, signal) =>
     body(api.GET("/keys", { params: { query: { status, search, cursor } }, signal })),
   );
-  const counts = query.data?.pages[0]?.counts;
+  const counts = useShownData(query)?.pages[0]?.counts;
   const waiting =
     status === "pending" ? items.filter((key) => key.status === status && actionsOn(key, can).includes("accept")) : [];
   const acceptAll = waiting.length > 1 && (

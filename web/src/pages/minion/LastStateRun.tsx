@@ -1,35 +1,48 @@
 import { useQuery } from "@tanstack/preact-query";
+import { useEffect } from "preact/hooks";
 import { Link } from "wouter-preact";
-import { api, body, type Schemas } from "../../api/client";
-import { Answer, absences } from "../../components/Answer";
+import { api, body } from "../../api/client";
+import { Answer } from "../../components/Answer";
 import { Status } from "../../components/Badge";
 import { Call } from "../../components/JobsTable";
 import { Card } from "../../components/Page";
 import { Async, Empty } from "../../components/States";
 import { Time } from "../../components/Time";
 import { jobPath } from "../../lib/location";
+import type { MinionProps } from "./queries";
 
 const runsStates = /(^|,)state\.(apply|highstate|sls|sls_id|single|top|high|test|template|template_str)(,|$)/;
 
-/** The latest job that ran states on the minion, and which it answered. */
-async function lastStateRun(minion: string, signal: AbortSignal) {
-  const { items } = await body(api.GET("/jobs", { params: { query: { minion, fun: "*state.*", limit: 20 } }, signal }));
-  for (const job of items.filter(({ fun }) => runsStates.test(fun ?? ""))) {
-    const params = { path: { jid: job.jid, minion } };
-    const answer = await body(api.GET("/jobs/{jid}/returns/{minion}", { params, signal }));
-    const unanswered = absences[answer.status] || (answer.status === "unknown" && answer.value === null);
-    if (!unanswered) return { job, answer };
-  }
-  return null;
+/** The latest state run in which the minion has a status. */
+async function lastWith(minion: string, minion_status: "succeeded" | "failed", signal: AbortSignal) {
+  let cursor: string | undefined;
+  do {
+    const query = { minion, minion_status, fun: "state.*", limit: 50, cursor };
+    const page = await body(api.GET("/jobs", { params: { query }, signal }));
+    const found = page.items.find(({ fun }) => runsStates.test(fun ?? ""));
+    if (found) return [found];
+    cursor = page.next_cursor ?? undefined;
+  } while (cursor);
+  return [];
 }
 
-export function LastStateRun({ minion: { id, last_seen } }: { minion: Schemas["Minion"] }) {
+/** The latest job that ran states on the minion, and which it answered. */
+async function lastStateRun(minion: string, signal: AbortSignal) {
+  const found = await Promise.all([lastWith(minion, "succeeded", signal), lastWith(minion, "failed", signal)]);
+  const [job] = found.flat().sort((a, b) => Date.parse(b.started_at ?? "") - Date.parse(a.started_at ?? ""));
+  if (!job) return null;
+  const params = { path: { jid: job.jid, minion } };
+  return { job, answer: await body(api.GET("/jobs/{jid}/returns/{minion}", { params, signal })) };
+}
+
+export function LastStateRun({ minion: { id, last_seen } }: MinionProps) {
   const query = useQuery({
-    queryKey: ["last-state-run", id, last_seen],
+    queryKey: ["last-state-run", id],
     queryFn: ({ signal }) => lastStateRun(id, signal),
-    placeholderData: (earlier) => earlier,
     gcTime: 0,
   });
+  // A run can be large, so it is read again only when the minion has been heard from.
+  useEffect(() => void query.refetch({ cancelRefetch: false }), [last_seen]);
   return (
     <Card flush class="minion-panel">
       <Async query={query}>
@@ -50,7 +63,7 @@ export function LastStateRun({ minion: { id, last_seen } }: { minion: Schemas["M
               </div>
             </>
           ) : (
-            <Empty title="No state run to show">It has answered none of the recent ones that you may read.</Empty>
+            <Empty title="No state run to show">It has answered none that you may read.</Empty>
           )
         }
       </Async>

@@ -7,7 +7,7 @@ import { api, body, problemOf, type Schemas } from "../../api/client";
 import { useResourcesWithIds } from "../../api/resources";
 import { useMe } from "../../api/session";
 import type { PageProps } from "../../app/pages";
-import { Status } from "../../components/Badge";
+import { Badge, Status } from "../../components/Badge";
 import { LinkButton } from "../../components/Button";
 import { Segmented } from "../../components/Fields";
 import { Card, Facts, Page } from "../../components/Page";
@@ -17,10 +17,14 @@ import { clip, count } from "../../lib/format";
 import { inline } from "../../lib/json";
 import { go, jobPath, resourcePath, useUrlParams, withParams } from "../../lib/location";
 import { literalGlob } from "../../targets/target";
+import { Beacons, Schedules } from "./Entries";
 import { Grains } from "./Grains";
 import { History } from "./History";
 import { LastStateRun } from "./LastStateRun";
+import { Mine } from "./Mine";
+import { Pillar } from "./Pillar";
 import { Resources } from "./Resources";
+import { Running } from "./Running";
 import { TopMatches } from "./TopMatches";
 
 export default function Minion({ id }: PageProps) {
@@ -52,6 +56,7 @@ export default function Minion({ id }: PageProps) {
                 <Time at={minion.silent_since} exact />.
               </Notice>
             )}
+            {minion.highstate_overdue && <Notice tone="warn">Its highstate is overdue.</Notice>}
             <Summary minion={minion} />
             <Details minion={minion} />
           </>
@@ -73,6 +78,18 @@ function Highstate({ run }: { run: Schemas["Minion"]["last_apply"] }) {
   );
 }
 
+function SaltVersion({ version, master_version, relation }: Schemas["MinionSalt"]) {
+  if (relation === "same") return <>{version}, as the master</>;
+  return (
+    <span class="row">
+      {version}
+      <Badge tone={relation === "newer" ? "bad" : "warn"}>
+        {relation} than the master's {master_version}
+      </Badge>
+    </span>
+  );
+}
+
 function Summary({ minion }: { minion: Schemas["Minion"] }) {
   const { grains, last_apply, last_dry_run, last_seen, cached_at, resource_count } = minion;
   const grain = (name: string) => {
@@ -80,12 +97,16 @@ function Summary({ minion }: { minion: Schemas["Minion"] }) {
     return (value != null && clip([value].flat().map(inline).join(", "), 80)) || null;
   };
   const facts = {
-    "Last highstate": <Highstate run={last_apply} />,
+    "Last highstate": minion.can?.read_highstates ? (
+      <Highstate run={last_apply} />
+    ) : (
+      <span class="muted">Hidden from you</span>
+    ),
     "Last dry run": last_dry_run && <Highstate run={last_dry_run} />,
     "Last seen": <Time at={last_seen} />,
     System: grain("osfinger") ?? grain("os"),
     Kernel: grain("kernelrelease"),
-    Salt: grain("saltversion"),
+    Salt: minion.salt ? <SaltVersion {...minion.salt} /> : grain("saltversion"),
     Addresses: grain("ipv4"),
     Resources: resource_count && count(resource_count),
     "Grains cached": <Time at={cached_at} />,
@@ -99,8 +120,13 @@ function Summary({ minion }: { minion: Schemas["Minion"] }) {
 
 const views = {
   grains: { title: "Grains", View: Grains },
+  pillar: { title: "Pillar", View: Pillar },
+  mine: { title: "Mine", View: Mine },
   states: { title: "Last state run", View: LastStateRun },
   history: { title: "History", View: History },
+  running: { title: "Running", View: Running },
+  schedules: { title: "Schedules", View: Schedules },
+  beacons: { title: "Beacons", View: Beacons },
   resources: { title: "Resources", View: Resources },
   top: { title: "Top matches", View: TopMatches },
 };
@@ -108,7 +134,15 @@ const views = {
 function Details({ minion }: { minion: Schemas["Minion"] }) {
   const { can } = useMe();
   const [params, setParams] = useUrlParams();
-  const hidden: Record<string, boolean> = { top: !can.read_files, resources: !minion.resource_count };
+  const hidden: Record<string, boolean> = {
+    pillar: !minion.can?.read_pillar,
+    mine: !minion.can?.read_mine,
+    running: !minion.can?.list_running,
+    schedules: !minion.can?.list_schedules,
+    beacons: !minion.can?.list_beacons,
+    resources: !minion.resource_count,
+    top: !can.read_files,
+  };
   const offered = (Object.keys(views) as (keyof typeof views)[]).filter((name) => !hidden[name]);
   const tab = offered.find((name) => name === params.get("tab")) ?? "grains";
   const { View } = views[tab];

@@ -13,7 +13,7 @@ import { type MinionFilter, useStats } from "./filter";
 interface Props {
   filter: MinionFilter;
   grain: string;
-  onChange: (params: Params) => void;
+  onChange: (params: Params, options?: { push: boolean }) => void;
 }
 
 /** The target, narrowed to the minions that have a grain's value. */
@@ -44,7 +44,7 @@ export function Breakdown({ filter, grain, onChange }: Props) {
             <Bars
               counts={counts}
               total={total}
-              pick={(text) => onChange({ tgt: narrowed(filter.tgt, counts.name, text) })}
+              pick={(text) => onChange({ tgt: narrowed(filter.tgt, counts.name, text) }, { push: true })}
             />
           )
         }

@@ -1,4 +1,5 @@
 import { useEffect, useState } from "preact/hooks";
+import { useShownData } from "../../api/queries";
 import { Segmented } from "../../components/Fields";
 import { count, label } from "../../lib/format";
 import type { Params } from "../../lib/location";
@@ -37,10 +38,14 @@ export function Filters({ filter, onChange }: Props) {
   );
 }
 
-function Conditions({ filter: { tgt, tgt_type, compliance, silent }, onChange }: Props) {
-  const stats = useStats({ tgt, tgt_type }).data;
-  const counts = { all: stats?.total, ...stats?.compliance, silent: stats?.silent };
-  const options = (["all", "compliant", "drifted", "failed", "unknown", "silent"] as const).map((name) => {
+const compliances = ["compliant", "drifted", "failed", "unknown"] as const;
+
+function Conditions({ filter: { tgt, tgt_type, compliance, silent, highstate_overdue }, onChange }: Props) {
+  const stats = useShownData(useStats({ tgt, tgt_type }));
+  const counts = { all: stats?.total, ...stats?.compliance, overdue: stats?.highstate_overdue, silent: stats?.silent };
+  const hidden = !!stats?.total && stats.highstates_hidden === stats.total;
+  const offered = hidden ? (["all", "silent"] as const) : (["all", ...compliances, "overdue", "silent"] as const);
+  const options = offered.map((name) => {
     const n = counts[name];
     const text = (
       <>
@@ -49,14 +54,12 @@ function Conditions({ filter: { tgt, tgt_type, compliance, silent }, onChange }:
     );
     return [name, text] as const;
   });
-  return (
-    <Segmented
-      label="Condition"
-      options={options}
-      value={silent ? "silent" : (compliance ?? "all")}
-      onChange={(name) =>
-        onChange({ silent: name === "silent", compliance: name !== "all" && name !== "silent" && name })
-      }
-    />
-  );
+  const chosen = (silent && "silent") || (highstate_overdue && "overdue") || compliance || "all";
+  const choose = (name: string) =>
+    onChange({
+      silent: name === "silent",
+      overdue: name === "overdue",
+      compliance: compliances.find((one) => one === name),
+    });
+  return <Segmented label="Condition" options={options} value={chosen} onChange={choose} />;
 }

@@ -1,5 +1,6 @@
 import type { Schemas } from "../../api/client";
 import { Status } from "../../components/Badge";
+import { Id } from "../../components/Id";
 import type { Column } from "../../components/Table";
 import { Time, Unknown } from "../../components/Time";
 import { clip, count, plural } from "../../lib/format";
@@ -36,7 +37,7 @@ export const columnsFor = (grains: string[]): Column<Minion>[] => [
     cell: ({ id, resource_count }) => (
       <>
         <span class="fun" title={id}>
-          {id}
+          <Id id={id} />
         </span>
         {resource_count && (
           <small title={`It manages ${plural(resource_count, "resource")}`}> +{count(resource_count)}</small>
@@ -50,10 +51,11 @@ export const columnsFor = (grains: string[]): Column<Minion>[] => [
     phoneWidth: 100,
     cell: ({ last_highstate }) => (last_highstate ? <Status status={last_highstate.status} /> : <Unknown />),
   },
+  // It comes before the grains, however many are chosen, as it holds the mark of a silent minion.
+  { title: "Last seen", width: 156, phoneWidth: 138, cell: (minion) => <LastSeen {...minion} /> },
   ...grains.map((name) => ({
     title: name,
     phoneWidth: 0,
     cell: (minion: Minion) => <Grain of={minion} name={name} />,
   })),
-  { title: "Last seen", width: 156, phoneWidth: 138, right: true, cell: (minion) => <LastSeen {...minion} /> },
 ];

@@ -4,7 +4,7 @@ import type { operations } from "../../api/schema.gen";
 
 export type MinionFilter = Pick<
   NonNullable<operations["countMinions"]["parameters"]["query"]>,
-  "tgt" | "tgt_type" | "compliance" | "silent"
+  "tgt" | "tgt_type" | "compliance" | "silent" | "highstate_overdue"
 >;
 
 /** The filter in the page's URL. Its target is a compound. */
@@ -14,6 +14,7 @@ export function filterOf(params: URLSearchParams): MinionFilter {
     ...(tgt && { tgt, tgt_type: "compound" }),
     compliance: (params.get("compliance") ?? undefined) as MinionFilter["compliance"],
     silent: params.has("silent") || undefined,
+    highstate_overdue: params.has("overdue") || undefined,
   };
 }
 

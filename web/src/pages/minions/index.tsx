@@ -28,7 +28,7 @@ export default function Minions() {
   const columns = useMemo(() => columnsFor(grains), [grains]);
 
   // A target cannot say "drifted" or "silent", so under those filters it would reach more minions than are listed.
-  const run = can.run_local && filter.tgt && !filter.compliance && !filter.silent && (
+  const run = can.run_local && filter.tgt && !filter.compliance && !filter.silent && !filter.highstate_overdue && (
     <LinkButton href={withParams("/run", { tgt: filter.tgt })} kind="primary" icon={Play}>
       Run on this target
     </LinkButton>

@@ -4,15 +4,13 @@ import { api, body, type Schemas } from "../../api/client";
 import { Status } from "../../components/Badge";
 import { Card } from "../../components/Page";
 import { Async, Empty } from "../../components/States";
-import { count } from "../../lib/format";
+import { count, label } from "../../lib/format";
 import { withParams } from "../../lib/location";
 import { Chart } from "./Chart";
 import type { Period } from "./period";
 
-function readStats({ interval, bucketMs, buckets }: Period, signal: AbortSignal) {
-  const since = new Date(Date.now() - (buckets - 1) * bucketMs).toISOString();
-  return body(api.GET("/stats/jobs", { params: { query: { interval, since } }, signal }));
-}
+const readStats = ({ interval, name }: Period, signal: AbortSignal) =>
+  body(api.GET("/stats/jobs", { params: { query: { interval, since: name, exact: true } }, signal }));
 
 /** Jobs over time, by outcome. */
 export function Activity({ period }: { period: Period }) {
@@ -27,7 +25,7 @@ export function Activity({ period }: { period: Period }) {
       <Async query={query}>
         {(stats) => (
           <>
-            <Totals {...stats} />
+            <Totals total={stats.total} last={period.name} />
             {Object.values(stats.total).some(Boolean) ? (
               <Chart buckets={stats.buckets} />
             ) : (
@@ -41,8 +39,7 @@ export function Activity({ period }: { period: Period }) {
 }
 
 /** The period's sums, which are also the chart's legend. */
-function Totals({ total, buckets }: Schemas["JobStats"]) {
-  const since = buckets[0]?.start;
+function Totals({ total, last }: { total: Schemas["StatusCounts"]; last: string }) {
   const statuses = [
     "succeeded",
     "failed",
@@ -52,13 +49,13 @@ function Totals({ total, buckets }: Schemas["JobStats"]) {
   ] as const;
   return (
     <div class="totals">
-      <Link href={withParams("/jobs", { since })}>
+      <Link href={withParams("/jobs", { last })}>
         <span class="muted">Jobs</span>
         <strong>{count(Object.values(total).reduce((sum, n) => sum + n))}</strong>
       </Link>
       {statuses.map((status) => (
-        <Link key={status} href={withParams("/jobs", { status, since })}>
-          <Status status={status} />
+        <Link key={status} href={withParams("/jobs", { status, last })}>
+          <Status status={status}>{label(status)}</Status>
           <strong>{count(total[status])}</strong>
         </Link>
       ))}

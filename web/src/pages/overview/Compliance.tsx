@@ -1,4 +1,5 @@
 import { useQuery } from "@tanstack/preact-query";
+import { Lock } from "lucide-preact";
 import { Link } from "wouter-preact";
 import { api, body, type Schemas } from "../../api/client";
 import { Status } from "../../components/Badge";
@@ -29,7 +30,19 @@ export function Compliance() {
   );
 }
 
-function Breakdown({ total, compliance, silent }: Schemas["MinionStats"]) {
+function Breakdown(stats: Schemas["MinionStats"]) {
+  const hidden = stats.highstates_hidden;
+  const total = stats.total - hidden;
+  const compliance = { ...stats.compliance, unknown: stats.compliance.unknown - hidden };
+  const silent = <Share status="silent" meaning="Left a job unanswered" minions={stats.silent} filter="silent=true" />;
+  if (total === 0) {
+    return (
+      <>
+        <Empty icon={Lock} title={`You may not see the highstates of your ${plural(hidden, "minion")}`} />
+        {silent}
+      </>
+    );
+  }
   return (
     <>
       <div class="card-body stack">
@@ -38,6 +51,7 @@ function Breakdown({ total, compliance, silent }: Schemas["MinionStats"]) {
           <span class="muted">of {plural(total, "minion")} are compliant</span>
         </p>
         <Meter parts={compliance} large />
+        {hidden > 0 && <small>You may not see the highstates of {count(hidden)} more.</small>}
       </div>
       {Object.entries(meanings).map(([status, meaning]) => (
         <Share
@@ -48,7 +62,7 @@ function Breakdown({ total, compliance, silent }: Schemas["MinionStats"]) {
           filter={`compliance=${status}`}
         />
       ))}
-      <Share status="silent" meaning="Left a job unanswered" minions={silent} filter="silent=true" />
+      {silent}
     </>
   );
 }

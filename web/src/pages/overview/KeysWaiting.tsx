@@ -2,6 +2,7 @@ import { useQuery } from "@tanstack/preact-query";
 import { KeyRound } from "lucide-preact";
 import { Link } from "wouter-preact";
 import { api, body } from "../../api/client";
+import { Id } from "../../components/Id";
 import { Card } from "../../components/Page";
 import { Async } from "../../components/States";
 import { count } from "../../lib/format";
@@ -22,7 +23,9 @@ export function KeysWaiting() {
             {items.map(({ id, fingerprint }) => (
               <Link key={id} href={pendingKeys} className="overview-row waiting-key">
                 <KeyRound size={14} class="muted" />
-                <span class="ellipsis">{id}</span>
+                <span class="ellipsis">
+                  <Id id={id} />
+                </span>
                 <span class="mono muted">{fingerprint && `${fingerprint.slice(0, 11)}…`}</span>
               </Link>
             ))}

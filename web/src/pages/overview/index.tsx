@@ -7,6 +7,7 @@ import { Activity } from "./Activity";
 import { Compliance } from "./Compliance";
 import { RecentFailures, RunningJobs } from "./JobLists";
 import { KeysWaiting } from "./KeysWaiting";
+import { Overdue } from "./Overdue";
 import { periodOf, periods } from "./period";
 
 export default function Overview() {
@@ -35,6 +36,7 @@ export default function Overview() {
         <RunningJobs />
         {can.read_keys && <KeysWaiting />}
       </div>
+      {can.read_minions && <Overdue />}
       <RecentFailures />
     </Page>
   );

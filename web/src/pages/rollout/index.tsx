@@ -2,6 +2,7 @@ import { useQuery } from "@tanstack/preact-query";
 import { api, body, type Schemas } from "../../api/client";
 import type { PageProps } from "../../app/pages";
 import { Badge, Status } from "../../components/Badge";
+import { Freshness } from "../../components/Freshness";
 import { argumentsOf } from "../../components/JobsTable";
 import { Card, Facts, Page } from "../../components/Page";
 import { Async, Notice } from "../../components/States";
@@ -20,10 +21,10 @@ export default function Rollout({ id }: PageProps) {
   });
   const rollout = query.data;
   const beside = rollout && (
-    <>
+    <Freshness query={query}>
       <Status status={rollout.status} />
       {rollout.test && <Badge tone="change">dry run</Badge>}
-    </>
+    </Freshness>
   );
   return (
     <Page

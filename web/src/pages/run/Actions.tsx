@@ -1,28 +1,37 @@
 import { FlaskConical, Layers, Play } from "lucide-preact";
-import { Button } from "../../components/Button";
+import { Button, isFirstClick } from "../../components/Button";
 import { Doubts } from "../../components/Doubts";
 import { ErrorNotice } from "../../components/States";
 import type { PreviewState } from "../../targets/usePreview";
-import { asDryRun, type Draft, hasDryRun, sameDraft } from "./draft";
+import { applies, type Draft, hasDryRun } from "./draft";
 import { reachText } from "./Matches";
 import { reachesAny } from "./reach";
-import { isFirstClick, type Launch } from "./useLaunch";
+import type { Launch } from "./useLaunch";
 
 interface Props {
   job: Draft;
   /** The form is whole, and what the page shows of it is current. */
   ready: boolean;
+  /** The user's rights do not cover the function. */
+  forbidden: boolean;
   matches: PreviewState;
   launch: Launch;
 }
 
-export function Actions({ job, ready, matches: { preview }, launch }: Props) {
+export function Actions({ job, ready, forbidden, matches: { preview }, launch }: Props) {
   const { pending, error, dryRun } = launch;
   const reaches = preview && reachesAny(preview);
   const disabled = !ready || !!pending || (job.kind === "local" && !reaches);
-  const tried = dryRun && sameDraft(dryRun.draft, asDryRun(job)) && !job.words.some((word) => word.startsWith("test="));
+  const tried = dryRun && applies(job, dryRun.draft);
   const [verb, preposition] = job.waves ? ["Roll out", "to"] : [tried ? "Apply" : "Run", "on"];
   const where = job.kind === "local" ? reaches && reachText(preview) : "the master";
+  if (forbidden) {
+    return (
+      <p class="run-actions muted" role="status">
+        Your account may not run <code>{job.fun}</code>.
+      </p>
+    );
+  }
   return (
     <>
       <ErrorNotice error={error} />
@@ -33,9 +42,7 @@ export function Actions({ job, ready, matches: { preview }, launch }: Props) {
             icon={FlaskConical}
             busy={pending?.dry}
             disabled={disabled}
-            onClick={(event) =>
-              isFirstClick(event) && launch.start({ draft: asDryRun(job), dry: true, shown: preview })
-            }
+            onClick={(event) => isFirstClick(event) && launch.start({ draft: job, dry: true, shown: preview })}
           >
             Dry run
           </Button>

@@ -1,6 +1,7 @@
 import { useEffect, useRef } from "preact/hooks";
 import { Link } from "wouter-preact";
 import { Status } from "../../components/Badge";
+import { Freshness } from "../../components/Freshness";
 import { Async, Notice } from "../../components/States";
 import { jobPath } from "../../lib/location";
 import { useJob } from "../job/queries";
@@ -16,7 +17,7 @@ export function DryRun({ jid, draft, job }: { jid: string; draft: Draft; job: Dr
     <section ref={section} class="run-dry" aria-label="Dry run">
       <div class="row">
         <h2>Dry run</h2>
-        {query.data && <Status status={query.data.status} />}
+        <Freshness query={query}>{query.data && <Status status={query.data.status} />}</Freshness>
         <Link href={jobPath(jid)} className="end">
           Open the job
         </Link>

@@ -10,6 +10,7 @@ import { DryRun } from "./DryRun";
 import { type Draft, isFunctionName, kindsOf, tidy, validWaves } from "./draft";
 import { FunctionField, FunctionHelp } from "./Function";
 import { Matches } from "./Matches";
+import { checkOf } from "./request";
 import { TargetSection } from "./TargetSection";
 import { useLaunch } from "./useLaunch";
 import { WaveOptions } from "./WaveOptions";
@@ -22,7 +23,8 @@ export function Form({ draft, onChange }: { draft: Draft; onChange: (draft: Draf
   const job = tidy(draft);
   const local = job.kind === "local";
   const matches = usePreview(job);
-  const { args, error: argsError } = useArguments(job.words);
+  const { read, error: argsError } = useArguments(checkOf(job, matches.last));
+  const args = read?.items;
   const launch = useLaunch();
   const kinds = kindsOf(can).map((kind) => [kind, kindTitles[kind]] as const);
   const complete = isFunctionName(job.fun) && (!local || !!matches.preview) && (!job.waves || validWaves(job.waves));
@@ -41,12 +43,18 @@ export function Form({ draft, onChange }: { draft: Draft; onChange: (draft: Draf
               />
             )}
             {local && <TargetSection target={draft} state={matches} onChange={change} />}
-            <FunctionField draft={draft} onChange={(fun) => change({ fun })} />
-            <ArgumentRows words={draft.words} args={args} error={argsError} onChange={(words) => change({ words })} />
+            <FunctionField draft={draft} warnings={read?.warnings ?? []} onChange={(fun) => change({ fun })} />
+            <ArgumentRows words={draft.words} read={read} error={argsError} onChange={(words) => change({ words })} />
             {local && (can.run_rollouts || draft.waves) && (
               <WaveOptions waves={draft.waves} onChange={(waves) => change({ waves })} />
             )}
-            <Actions job={job} ready={complete && !!args} matches={matches} launch={launch} />
+            <Actions
+              job={job}
+              ready={complete && !!args}
+              forbidden={isFunctionName(job.fun) && read?.allowed === false}
+              matches={matches}
+              launch={launch}
+            />
           </div>
         </Card>
         <div class="stack">

@@ -8,6 +8,8 @@ import { LineField } from "../../editor/LineField";
 import { clip } from "../../lib/format";
 import { useDebounced } from "../../lib/hooks";
 import { type Draft, isFunctionName } from "./draft";
+import type { Warning } from "./request";
+import { isAboutName, Warnings } from "./Warnings";
 
 const functions = (kind: Draft["kind"], prefix: string) =>
   queryOptions({
@@ -28,9 +30,16 @@ async function suggest(kind: Draft["kind"], before: string) {
   return { replaces: before, options };
 }
 
-export function FunctionField({ draft, onChange }: { draft: Draft; onChange: (fun: string) => void }) {
+interface FieldProps {
+  draft: Draft;
+  warnings: Warning[];
+  onChange: (fun: string) => void;
+}
+
+export function FunctionField({ draft, warnings, onChange }: FieldProps) {
   const malformed = /[^\w.-]/.test(draft.fun);
   const message = "Give one function's name, such as cmd.run. Its arguments go below.";
+  const doubts = warnings.filter((warning) => isAboutName(warning) && (!malformed || warning.fix.length > 0));
   return (
     <div class="field">
       <span>Function</span>
@@ -43,6 +52,7 @@ export function FunctionField({ draft, onChange }: { draft: Draft; onChange: (fu
         marks={malformed ? [{ from: 0, to: draft.fun.length, severity: "error", message }] : []}
       />
       {malformed && <small role="alert">{message}</small>}
+      <Warnings warnings={doubts} onFix={(fix) => onChange(fix.join())} />
     </div>
   );
 }

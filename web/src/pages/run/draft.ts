@@ -56,6 +56,13 @@ export const asDryRun = (draft: Draft): Draft =>
 
 export const sameDraft = (a: Draft, b: Draft) => JSON.stringify(a) === JSON.stringify(b);
 
+/** Whether a job does for real what a dry run tried. */
+export const applies = (job: Draft, dryRun: Draft) =>
+  sameDraft(dryRun, asDryRun(job)) && !job.words.some((word) => word.startsWith("test="));
+
+/** The last dry run, which outlasts a visit to another page as the form does. */
+export const savedDryRun = createStore<{ user: string; jid: string; draft: Draft } | undefined>(undefined);
+
 export const validWaves = ({ batchSize, pause, failureLimit }: Waves) =>
   /^[1-9]\d*%?$/.test(batchSize) && /^\d+(\.\d+)?$/.test(pause) && /^\d+$/.test(failureLimit);
 

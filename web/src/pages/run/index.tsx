@@ -6,7 +6,7 @@ import { Page } from "../../components/Page";
 import { ErrorState, Loading } from "../../components/States";
 import { toast } from "../../components/Toasts";
 import { useUrlParams } from "../../lib/location";
-import { blankDraft, type Draft, savedDraft } from "./draft";
+import { blankDraft, type Draft, savedDraft, savedDryRun } from "./draft";
 import { Form } from "./Form";
 import { prefill } from "./prefill";
 
@@ -26,6 +26,7 @@ export default function Run() {
   useEffect(() => {
     if (!link.data) return;
     setDraft(link.data.draft);
+    savedDryRun.set(undefined);
     if (link.data.caveat) toast(link.data.caveat, "bad");
     setParams(Object.fromEntries([...params.keys()].map((name) => [name, null])));
   }, [link.data]);

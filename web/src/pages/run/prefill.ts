@@ -1,6 +1,7 @@
 import { api, body, type Schemas } from "../../api/client";
 import { entriesOf, stringifyExact } from "../../lib/exact";
 import { isCollection } from "../../lib/json";
+import { typedTarget } from "../../targets/target";
 import { type Draft, kindsOf, usualWaves } from "./draft";
 import { callOf, readArguments, standInKeys } from "./request";
 
@@ -34,12 +35,12 @@ async function wordsOf({ fun, arg, kwarg }: Schemas["Job"]): Promise<string[] | 
   const call = { arg, kwarg: isCollection(kwarg) ? kwarg : {} };
   if (!Array.isArray(arg) || fun?.includes(",") || lostMarks.test(stringifyExact(call))) return undefined;
   const words = [...arg.map(wordOf), ...entriesOf(call.kwarg).map(([name, value]) => `${name}=${wordOf(value)}`)];
-  return stringifyExact(callOf(await readArguments(words))) === stringifyExact(call) ? words : undefined;
+  return stringifyExact(callOf((await readArguments({ words })).items)) === stringifyExact(call) ? words : undefined;
 }
 
 async function fromJob(job: Schemas["Job"], blank: Draft): Promise<Prefill> {
   const target = job.tgt !== null && job.tgt_type !== null && { tgt: job.tgt, tgt_type: job.tgt_type };
-  const draft = { ...blank, ...target, kind: job.kind };
+  const draft = { ...blank, ...target, ...typedTarget(job), kind: job.kind };
   const words = await wordsOf(job);
   if (!words) {
     // Without its arguments the function would be another job, such as a whole highstate.

@@ -1,9 +1,10 @@
 import { api, body, type Schemas } from "../../api/client";
 import { parseExact, stringifyExact } from "../../lib/exact";
-import type { Target } from "../../targets/target";
+import { type Preview, type Target, typedMetadata } from "../../targets/target";
 import type { Draft } from "./draft";
 
 export type Argument = Schemas["Argument"];
+export type Warning = Schemas["ArgumentWarning"];
 
 /** The keys in a JSON text that the API may have written for something else: a key that is no text, or a value that JSON lacks. */
 export const standInKeys = (json: string) =>
@@ -22,12 +23,19 @@ function refuseInexact(word: string, { json }: Argument) {
 }
 
 /** Has the server read the words by Salt's rules, which is why a salt command with the same words is the same job. */
-export async function readArguments(words: string[], signal?: AbortSignal): Promise<Argument[]> {
-  if (words.length === 0) return [];
-  const { items } = await body(api.POST("/arguments/preview", { body: { words }, signal }));
-  for (const [i, item] of items.entries()) refuseInexact(words[i] as string, item);
-  return items;
+export async function readArguments(request: Schemas["ArgumentsRequest"], signal?: AbortSignal) {
+  const read = await body(api.POST("/arguments/preview", { body: request, signal }));
+  for (const [i, item] of read.items.entries()) refuseInexact(request.words[i] as string, item);
+  return read;
 }
+
+/** Asks for a draft's words to be checked against its function, as one of its minions has that. */
+export const checkOf = ({ kind, fun, words }: Draft, preview: Preview | undefined): Schemas["ArgumentsRequest"] => ({
+  kind,
+  fun,
+  words,
+  minion: kind === "local" && preview?.resources.length === 0 ? preview.matched[0] : undefined,
+});
 
 /** The fields `arg` and `kwarg` of a job. Of two values for a keyword the later holds. */
 export const callOf = (args: Argument[]) => ({
@@ -43,11 +51,10 @@ export const routeOf = (draft: Draft) => (draft.waves ? "/rollouts" : "/jobs");
 export function bodyOf(draft: Draft, args: Argument[], target: Target = draft): string {
   const { kind, fun, waves } = draft;
   const { arg, kwarg } = callOf(args);
-  // A list of ids does not tell the history what the user had asked for.
-  const listed = target.tgt_type === "list" && target.tgt !== draft.tgt;
+  const metadata = target.tgt !== draft.tgt && typedMetadata(draft);
   return stringifyExact({
     ...(kind === "local" ? { tgt: target.tgt, tgt_type: target.tgt_type } : { kind }),
-    ...(listed && { metadata: { typed_target: draft.tgt.slice(0, 1000) } }),
+    ...(metadata && { metadata }),
     ...(waves && {
       batch_size: waves.batchSize,
       pause: Number(waves.pause),

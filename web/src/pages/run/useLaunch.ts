@@ -2,28 +2,14 @@ import { useMutation } from "@tanstack/preact-query";
 import { useEffect, useRef, useState } from "preact/hooks";
 import { useSendOnce } from "../../api/once";
 import { queryClient } from "../../api/queries";
+import { accountOf, useMe } from "../../api/session";
 import { toast } from "../../components/Toasts";
 import { go, jobPath, rolloutPath } from "../../lib/location";
 import { type Preview, readPreview, type Target } from "../../targets/target";
-import type { Draft } from "./draft";
-import { fenced, needsConfirmation, reachesAny, sameReach } from "./reach";
-import { bodyOf, post, readArguments } from "./request";
-
-/** A press of a button. Its draft is a copy, so nothing that is typed afterwards can change it. */
-interface Press {
-  draft: Draft;
-  dry: boolean;
-  /** The minions that were on the screen. */
-  shown?: Preview;
-  confirmed?: boolean;
-}
-
-/** A job that waits for the user to confirm its minions. */
-export interface Question extends Pick<Press, "draft" | "dry"> {
-  preview: Preview;
-  /** What the user had been shown, if the minions are no longer those. */
-  before?: Preview;
-}
+import { applies, asDryRun, type Draft, savedDryRun } from "./draft";
+import { type Press, type Question, questionFor, untriedAmong } from "./question";
+import { fenced, reachesAny, sameReach } from "./reach";
+import { bodyOf, checkOf, post, readArguments } from "./request";
 
 const subjectOf = ({ fun, waves }: Draft, dry: boolean) =>
   `The ${dry ? "dry run of" : waves ? "rollout of" : "job"} ${fun}`;
@@ -44,7 +30,9 @@ async function targetFor(draft: Draft, preview: Preview): Promise<Target> {
 export function useLaunch() {
   const sendOnce = useSendOnce();
   const [question, setQuestion] = useState<Question>();
-  const [dryRun, setDryRun] = useState<{ jid: string; draft: Draft }>();
+  const user = accountOf(useMe());
+  const saved = savedDryRun.useValue();
+  const dryRun = saved?.user === user ? saved : undefined;
   // A ref, as a second click can come before the button is rendered as disabled.
   const busy = useRef(false);
   // Closing the dialog or leaving the page stops an attempt that has not sent its job yet.
@@ -56,25 +44,37 @@ export function useLaunch() {
     [],
   );
 
-  async function attempt({ draft, dry, shown, confirmed }: Press) {
-    const args = await readArguments(draft.words);
-    const preview = draft.kind === "local" ? await readPreview(draft) : undefined;
-    if (!wanted.current) return;
-    if (preview) {
-      const changed = !shown || !sameReach(shown, preview);
-      if (changed) void queryClient.invalidateQueries({ queryKey: ["minions", "preview"] });
-      if (!reachesAny(preview)) throw new Error("Nothing was sent: the target no longer matches any minion.");
-      if (changed || (needsConfirmation(preview) && !confirmed)) {
-        return setQuestion({ draft, dry, preview, before: changed ? shown : undefined });
-      }
+  /** Has the server read the arguments and match the target once more. */
+  async function examine(press: Press) {
+    const { draft, dry, shown } = press;
+    const [read, preview] = await Promise.all([
+      readArguments(checkOf(draft, shown)),
+      draft.kind === "local" ? readPreview(draft) : undefined,
+    ]);
+    if (preview && !(shown && sameReach(shown, preview))) {
+      void queryClient.invalidateQueries({ queryKey: ["minions", "preview"] });
     }
+    if (preview && !reachesAny(preview)) throw new Error("Nothing was sent: the target no longer matches any minion.");
+    const followsDryRun = preview && !dry && dryRun && applies(draft, dryRun.draft);
+    const untried = followsDryRun ? await untriedAmong(preview, dryRun.jid) : [];
+    return { args: read.items, preview, question: questionFor(press, { read, preview, untried }) };
+  }
+
+  async function attempt(press: Press) {
+    const { args: typedArgs, preview, question } = await examine(press);
+    if (!wanted.current) return;
+    if (question) return setQuestion(question);
+    const { dry } = press;
+    const draft = dry ? asDryRun(press.draft) : press.draft;
+    const args = dry ? (await readArguments({ words: draft.words })).items : typedArgs;
     const target = preview && (await targetFor(draft, preview));
     if (!wanted.current) return;
     const text = bodyOf(draft, args, target);
     const id = await sendOnce(subjectOf(draft, dry), (header) => post(draft, text, header));
     setQuestion(undefined);
-    if (dry) setDryRun({ jid: id, draft });
-    else if (wanted.current) go(draft.waves ? rolloutPath(id) : jobPath(id));
+    savedDryRun.set(dry ? { user, jid: id, draft } : undefined);
+    if (dry) return;
+    if (wanted.current) go(draft.waves ? rolloutPath(id) : jobPath(id));
     else toast(`It had been sent already, as ${id}.`);
   }
 
@@ -95,7 +95,7 @@ export function useLaunch() {
     start,
     question,
     dryRun,
-    confirm: ({ draft, dry, preview }: Question) => start({ draft, dry, shown: preview, confirmed: true }),
+    confirm: (asked: Question) => start({ draft: asked.draft, dry: asked.dry, shown: asked.preview, confirmed: asked }),
     cancel() {
       wanted.current = false;
       setQuestion(undefined);
@@ -107,6 +107,3 @@ export function useLaunch() {
 }
 
 export type Launch = ReturnType<typeof useLaunch>;
-
-/** The second half of a double click neither sends again nor confirms what the first half opened. */
-export const isFirstClick = (event: MouseEvent) => event.detail < 2;

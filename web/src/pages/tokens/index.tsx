@@ -33,7 +33,7 @@ function GroupRights({ groups_expire_at: at, user }: Token) {
 
 const facts: Column<Token>[] = [
   { title: "Name", cell: ({ name }) => <span class="fun">{name}</span> },
-  { title: "Owner", phoneWidth: 0, cell: ({ user }) => user },
+  { title: "Owner", phoneWidth: 72, cell: ({ user }) => user },
   {
     title: "Access",
     width: 130,
@@ -48,7 +48,7 @@ const facts: Column<Token>[] = [
     cell: ({ last_used_at }) => (last_used_at ? <Time at={last_used_at} /> : <span class="muted">Never</span>),
   },
   { title: "Group rights", width: 150, phoneWidth: 0, cell: (token) => <GroupRights {...token} /> },
-  { title: "Expires", width: 120, phoneWidth: 90, cell: ({ expires_at }) => <Time at={expires_at} /> },
+  { title: "Expires", width: 120, phoneWidth: 76, cell: ({ expires_at }) => <Time at={expires_at} /> },
 ];
 
 async function revoke({ id, name }: Token) {
@@ -68,7 +68,7 @@ export default function Tokens() {
       Revoke
     </Button>
   );
-  const columns = [...facts, { title: "Actions", width: 96, right: true, cell: button }];
+  const columns = [...facts, { title: "Actions", width: 96, phoneWidth: 88, right: true, cell: button }];
   const actions = (
     <Button kind="primary" icon={Plus} onClick={() => setCreating(true)}>
       New token

@@ -1,2 +1,3 @@
 postgres:
   max_connections: 400
+  password: correct-horse

@@ -1,6 +1,7 @@
 base:
   '*':
     - site
+    - minion
   'env:prod':
     - match: grain
     - monitoring

@@ -1,2 +1,0 @@
-/* empty css                */import{Lt as e,N as t,P as n,Vt as r,u}from"./index-BimTtRle.js";var a=60;function o({label:o,ids:s,tone:c}){let[l,i]=r(a);return e(`div`,{class:`minion-ids`,children:[e(`ul`,{"aria-label":o,"data-tone":c,children:s.slice(0,l).map((t,n)=>e(`li`,{children:t},n))}),s.length>l&&e(`div`,{class:`row`,children:[e(t,{small:!0,onClick:()=>i(l*5),children:[u(s.length-l),` more`]}),e(n,{small:!0,kind:`quiet`,text:()=>s.join(`
-`),children:`Copy all`})]})]})}export{o as t};

@@ -1,2 +1,0 @@
-import{Lt as e,h as t,i,m as r}from"./index-BimTtRle.js";var n=()=>e(`span`,{class:`muted`,children:`–`});function a({at:a,exact:o}){let s=i(2e4);return a?e(`time`,{dateTime:a,title:`${t(a)} local
-${a}`,children:o?t(a):r(a,s)}):e(n,{})}export{n,a as t};

@@ -1,1 +1,0 @@
-import{dt as e,gt as t,pt as n}from"./index-BimTtRle.js";var r=t=>typeof t==`object`&&!!t&&!(t instanceof e),i=e=>(Array.isArray(e)?e:n(e)).length,a=e=>e==null||r(e)&&i(e)===0,o=e=>typeof e==`string`?e:t(e),s=e=>t(e,`  `);export{s as a,i,r as n,a as r,o as t};

@@ -1,1 +1,0 @@
-import{et as e,nt as t,yt as n}from"./index-BimTtRle.js";var r=(r,{enabled:i=!0,grains:a=!1}={})=>n({queryKey:[`minions`,`resources`,`with-ids`,r,a],queryFn:async({signal:n})=>{let i={id:r,grains:a?void 0:[`resource_id`],limit:1e3};return(await t(e.GET(`/resources`,{params:{query:i},signal:n}))).items},enabled:i&&r.length>0});export{r as t};

@@ -1,1 +1,0 @@
-import{yt as e}from"./index-BimTtRle.js";var t=(t,n)=>e({queryKey:[`module`,t],queryFn:()=>n().catch(()=>Promise.reject(Error(`The editor could not be loaded. Reload the page.`))),staleTime:`static`});export{t};

@@ -1,1 +1,0 @@
-import{lt as e}from"./index-BimTtRle.js";function t(){let[t,n]=e();return e=>({value:t.getAll(e).join(`,`),onChange:t=>n({[e]:t})})}export{t};

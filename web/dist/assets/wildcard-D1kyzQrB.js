@@ -1,0 +1,1 @@
+function e(e){let t=e.trim().toLowerCase().split(`*`);return e=>{let n=e.toLowerCase(),r=0;return t.every(e=>{let t=n.indexOf(e,r);return r=t+e.length,t>=0})}}export{e as t};
