@@ -25,6 +25,7 @@ var beyondSchema = []string{
 	"cursor", "is not the id of one of this job's groups", // They must come from an earlier answer.
 	"must lie within the next", "since must be before until", // They depend on the time.
 	"is given without a tgt", "arg must hold", "must be one string", "needs a key", // They depend on another field.
+	"minion_status needs minion",
 	"is longer than 16384 bytes", "the metadata is larger than", "KiB in all", // They count bytes.
 	"the path is longer than 4096 bytes", "cannot be the name of an environment", "is absolute",
 }

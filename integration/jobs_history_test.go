@@ -85,7 +85,8 @@ func TestJobStatisticsAndExport(t *testing.T) {
 	stats, err := c.GetJobStatsWithResponse(t.Context(), &client.GetJobStatsParams{Fun: job.Fun})
 	lab.Check(t, err)
 	counted := answered(t, stats.JSON200, stats.Body)
-	wantJSON(t, "the total", counted.Total, `{"failed":1,"incomplete":0,"running":0,"succeeded":0,"unknown":0}`)
+	wantJSON(t, "the total", counted.Total,
+		`{"failed":1,"incomplete":0,"killed":0,"running":0,"succeeded":0,"unknown":0}`)
 	for _, bucket := range counted.Buckets {
 		since := job.StartedAt.Sub(bucket.Start)
 		if (bucket.Counts.Failed == 1) != (since >= 0 && since.Hours() < 1) || len(counted.Buckets) != 24 {

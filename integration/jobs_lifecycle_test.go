@@ -55,7 +55,7 @@ func TestJobLifecycle(t *testing.T) {
 		reply, err := c.KillJobWithResponse(t.Context(), job.JID)
 		lab.Check(t, err)
 		c.verdict(c.ended(answered(t, reply.JSON202, reply.Body).JID), "succeeded web1:succeeded")
-		c.verdict(c.ended(job.JID), "incomplete web1:no_response")
+		c.verdict(c.ended(job.JID), "killed web1:killed")
 		wantProblem(t, c.post("/jobs/"+job.JID+"/kill", ""), api.Conflict, "not running")
 	})
 	t.Run("a working minion keeps the job open, and a silent one is rerun", func(t *testing.T) {
@@ -74,7 +74,7 @@ func TestJobLifecycle(t *testing.T) {
 			`[["boom"],"db1,web1","list",{"a":1}]`)
 		wantProblem(t, c.post("/jobs/"+slow.JID+"/rerun", `{"on": "failed"}`), api.Conflict, "no recorded minions")
 		wantProblem(t, c.post("/jobs/"+slow.JID+"/rerun", `{"on": "some"}`),
-			api.InvalidRequest, "all, failed or silent")
+			api.InvalidRequest, "must be all, failed, silent")
 	})
 	t.Run("a master that is down", func(t *testing.T) {
 		c := jobsAs(t, l, "admin")

@@ -27,7 +27,7 @@ func TestJobWithWait(t *testing.T) {
 	wantJSON(t, "the call", []any{job.Kind, job.Fun, job.Arg, job.Kwarg, job.Tgt, job.TgtType, job.User, job.Metadata},
 		`["local","test.arg_clean",["one",9007199254740993],{"k":[1.5,null]},"*","glob","admin",{"ticket":"OPS-42"}]`)
 	wantJSON(t, "the counts", job.Counts,
-		`{"expected":3,"failed":0,"no_response":0,"pending":0,"succeeded":3,"unknown":0}`)
+		`{"expected":3,"failed":0,"killed":0,"no_response":0,"pending":0,"succeeded":3,"unknown":0}`)
 	wantJSON(t, "the value", c.returnOf(job.JID, "db1").Value,
 		`{"args":["one",9007199254740993],"kwargs":{"k":[1.5,null]}}`)
 	if job.EndedAt == nil || job.EndedAt.Before(*job.StartedAt) ||

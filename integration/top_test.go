@@ -190,17 +190,19 @@ func testTopTemplates(t *testing.T, l *lab.Lab) {
 }
 
 // checkRenderingIsMasked looks the rendering up in the ways that give a result without the job's arguments.
+// Only a user with full access may do so at all.
 func checkRenderingIsMasked(t *testing.T, l *lab.Lab) {
 	renderings := &client.ListJobsParams{Fun: new("slsutil.renderer"), Housekeeping: new(true)}
 	jobs, err := l.Login(t, "admin").ListJobsWithResponse(t.Context(), renderings)
 	lab.Check(t, err)
-	viewer, jid := l.Login(t, "viewer"), jobs.JSON200.Items[0].JID
+	admin, jid := l.Login(t, "admin"), jobs.JSON200.Items[0].JID
 	lookUp := func(more string) []byte {
 		low := fmt.Sprintf(`{"client": "runner", "fun": "jobs.lookup_jid", "jid": %q%s}`, jid, more)
-		return viewer.Do(http.MethodPost, "/", low, "X-Auth-Token: "+viewer.Token).Body
+		return admin.Do(http.MethodPost, "/", low, "X-Auth-Token: "+admin.Token).Body
 	}
-	job := viewer.Do(http.MethodPost, "/api/v1/jobs",
-		`{"kind": "runner", "fun": "jobs.lookup_jid", "arg": ["`+jid+`"], "wait": true}`)
+	request := `{"kind": "runner", "fun": "jobs.lookup_jid", "arg": ["` + jid + `"], "wait": true}`
+	wantProblem(t, l.Login(t, "viewer").Do(http.MethodPost, "/api/v1/jobs", request), api.Forbidden, "holds pillar")
+	job := admin.Do(http.MethodPost, "/api/v1/jobs", request)
 	for _, answer := range [][]byte{lookUp(""), lookUp(`, "ext_source": "local_cache"`), job.Body} {
 		if text := string(answer); !strings.Contains(text, normalize.Mask) || strings.Contains(text, "hidden.gold") {
 			t.Errorf("a lookup gave %s", text)
