@@ -33,7 +33,7 @@ const VersionFunction = "test.version"
 // LoadsBank is the bank of the master's cache in which salt_cache has a key for each job.
 const LoadsBank = "jobs/loads"
 
-// Housekeeping reports whether the job only looks at other jobs, or asks for the master's release.
+// Housekeeping reports whether the job only looks at other jobs, or asks for the master's release or settings.
 func (l Load) Housekeeping() bool {
 	fun := l.function()
 	if l.Kind != api.KindRunner {
@@ -45,7 +45,7 @@ func (l Load) Housekeeping() bool {
 	inner, _ := l.argument("fun", 0).(string)
 	template := l.argument("string", -1)
 	return strings.HasPrefix(inner, "ret.get_") || inner == VersionFunction ||
-		inner == "slsutil.renderer" && (template == ReturnsTemplate || template == JIDsTemplate)
+		inner == "slsutil.renderer" && slices.Contains([]any{ReturnsTemplate, JIDsTemplate, SettingsTemplate}, template)
 }
 
 // ShowsOtherJobs reports whether the job's result may hold the arguments of other jobs, and so their inline pillar.

@@ -149,6 +149,9 @@ func TestHousekeeping(t *testing.T) {
 			value.NewMap("fun", "runner.salt.cmd", "fun_args", []any{
 				"slsutil.renderer", value.NewMap("string", normalize.ReturnsTemplate),
 			}),
+			value.NewMap("fun", "runner.salt.cmd", "fun_args", []any{
+				"slsutil.renderer", value.NewMap("string", normalize.SettingsTemplate),
+			}),
 		},
 		false: {
 			value.NewMap("fun", "runner.manage.up"),

@@ -1,6 +1,7 @@
 package faults_test
 
 import (
+	"encoding/json"
 	"fmt"
 	"net/http"
 	"os"
@@ -133,8 +134,18 @@ func (c caller) awaitMinions() {
 // awaitRest waits until the history agrees with the job cache, and nothing is running.
 func (c caller) awaitRest() {
 	c.t.Helper()
+	lab.Eventually(c.t, "the history to be current", func() bool {
+		return must[api.HistoryStatus](c, "GET /api/v1/stats/history", "").Current
+	})
+	var running []api.Job
+	defer func() {
+		if len(running) > 0 {
+			shown, _ := json.Marshal(running[0])
+			c.t.Logf("%d jobs are still running, such as %.2000s", len(running), shown)
+		}
+	}()
 	lab.Eventually(c.t, "every job to be over", func() bool {
-		return must[api.HistoryStatus](c, "GET /api/v1/stats/history", "").Current &&
-			len(listAll[api.Job](c, "/jobs?status=running")) == 0
+		running = listAll[api.Job](c, "/jobs?status=running")
+		return len(running) == 0
 	})
 }

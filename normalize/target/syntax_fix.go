@@ -111,7 +111,7 @@ func splitTerm(before, w word) *fault {
 		return join("a list cannot hold a space", "")
 	case tgtType == List && !strings.ContainsAny(w.text, "*?[:"):
 		return join("a list cannot hold a space", ",")
-	case !delimited(tgtType):
+	case !delimited(tgtType), pattern == "", w.text == "":
 		return nil
 	case strings.ContainsAny(pattern[len(pattern)-1:]+w.text[:1], "<>=!"):
 		return join(noSpace+", and Salt compares a key and a value only with a colon", "")

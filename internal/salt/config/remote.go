@@ -32,24 +32,10 @@ var plainSettings = []string{
 // secretSettings are reported as normalize.Mask if they are set, as that is all that saltgate needs of them.
 var secretSettings = []string{"sharedsecret", "saltgate_eauth_secret", "gitfs_remotes"}
 
-// ReportTemplate has the master's Jinja sandbox give normalize.PrivatePrefix, and then the settings as JSON.
-// It also masks the options of each eauth, which start with ^, and those of each module in master_tops.
-const ReportTemplate = normalize.PrivatePrefix + `{% set report = {} %}` +
-	`{% for name in plain if name in opts %}{% do report.update({name: opts[name]}) %}{% endfor %}` +
-	`{% for name in secret if opts.get(name) %}{% do report.update({name: mask}) %}{% endfor %}` +
-	`{% set eauths = {} %}{% for eauth, entries in (opts.get("external_auth") or {}).items() %}` +
-	`{% do eauths.update({eauth: {}}) %}{% for key in (entries if entries is mapping else []) %}` +
-	`{% do eauths[eauth].update({key: mask if (key | string).startswith("^") else entries[key]}) %}` +
-	`{% endfor %}{% endfor %}` +
-	`{% set tops = {} %}{% for name in opts.get("master_tops") or [] %}{% do tops.update({name: mask}) %}{% endfor %}` +
-	`{% set cherrypy = {"api_acl": (opts.get("rest_cherrypy") or {}).get("api_acl")} %}` +
-	`{% do report.update({"external_auth": eauths, "master_tops": tops, "rest_cherrypy": cherrypy}) %}` +
-	`{{ report | json(False) }}`
-
 // ReportKeywords gives the keywords with which slsutil.renderer, on the master, reports the settings.
 func ReportKeywords() *value.Map {
 	return value.NewMap(
-		"string", ReportTemplate, "default_renderer", "jinja",
+		"string", normalize.SettingsTemplate, "default_renderer", "jinja",
 		"plain", value.FromStrings(plainSettings), "secret", value.FromStrings(secretSettings), "mask", normalize.Mask,
 	)
 }

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/saltgate/saltgate/internal/platform/testkit"
+	"github.com/saltgate/saltgate/normalize"
 )
 
 // A setting that the code reads, and that a master on another host does not report, has its default there unnoticed.
@@ -42,7 +43,7 @@ func TestEachSettingThatIsReadIsReportedOrLocal(t *testing.T) {
 }
 
 func TestAResultThatIsNoReportIsRefused(t *testing.T) {
-	for _, result := range []any{nil, "{}", "VALUE_TRIMMED", "Exception occurred in runner salt.cmd", ReportTemplate} {
+	for _, result := range []any{nil, "{}", "VALUE_TRIMMED", "Exception occurred in runner salt.cmd", normalize.SettingsTemplate} {
 		if _, err := FromReport(result); err == nil {
 			t.Errorf("%.40v was taken for the master's settings", result)
 		}

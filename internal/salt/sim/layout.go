@@ -106,7 +106,7 @@ func (m *Master) configure() error {
 
 func (m *Master) opts() *value.Map { return m.conf.Load().Opts }
 
-// reportSettings gives what config.ReportTemplate does, except that it masks no option of an eauth.
+// reportSettings gives what normalize.SettingsTemplate does, except that it masks no option of an eauth.
 func (m *Master) reportSettings(plain []string) string {
 	report := value.NewMap("external_auth", m.opts().Get("external_auth"))
 	for _, name := range plain {

@@ -3,7 +3,7 @@ package sim
 import (
 	"slices"
 
-	"github.com/saltgate/saltgate/internal/salt/config"
+	"github.com/saltgate/saltgate/normalize"
 	"github.com/saltgate/saltgate/normalize/target"
 	"github.com/saltgate/saltgate/normalize/value"
 )
@@ -30,7 +30,7 @@ var basicRunners = clientModule{
 		switch {
 		case a.str("fun") == "test.version":
 			return c.master.version(), nil
-		case a.str("fun") == "slsutil.renderer" && more.Text("string") == config.ReportTemplate:
+		case a.str("fun") == "slsutil.renderer" && more.Text("string") == normalize.SettingsTemplate:
 			return c.master.reportSettings(value.Strings(more.Get("plain"))), nil
 		}
 		return "'" + a.str("fun") + "' is not available.", nil

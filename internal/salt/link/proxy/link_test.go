@@ -64,7 +64,7 @@ func serve(t *testing.T, settings string, script func(w http.ResponseWriter, r *
 		case r.URL.Path == "/salt/login":
 			fmt.Fprintf(w, `{"return": [{"token": "a%d", "user": "ann", "eauth": %q, "perms": ["@jobs"]}]}`,
 				u.logins.Add(1), value.AsMap(sent).Text("eauth"))
-		case low.Map("kwarg").Text("string") == config.ReportTemplate:
+		case low.Map("kwarg").Text("string") == normalize.SettingsTemplate:
 			u.configReads.Add(1)
 			fmt.Fprintf(w, `{"return": [{"data": {"return": %q}}]}`, normalize.PrivatePrefix+*u.settings.Load())
 		case low.Text("fun") == "saltgate" && u.masterDown.Load():
