@@ -15,7 +15,11 @@ import (
 func TestConsoleOnRealSalt(t *testing.T) {
 	t.Parallel()
 	l := lab.Start(t, lab.Options{
-		Minions: 2, Files: map[string]string{"srv/salt/demo.sls": "pretend: test.succeed_with_changes\n"},
+		Minions: 2, Files: map[string]string{
+			"srv/salt/demo.sls":   "pretend: test.succeed_with_changes\n",
+			"srv/salt/broken.sls": "broken: {test.fail_without_changes: [comment: it is broken]}\n",
+			"srv/salt/orch.sls":   "deploy: {salt.state: [tgt: web1, sls: broken]}\n",
+		},
 	})
 	settings, err := config.Load(l.ConfigDir)
 	lab.Check(t, err)

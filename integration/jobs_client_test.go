@@ -34,6 +34,16 @@ func answered[T any](t *testing.T, answer *T, body []byte) T {
 	return *answer
 }
 
+// decode gives the body of an answer, which must be a success.
+func decode[T any](t *testing.T, response lab.Response) (answer T) {
+	t.Helper()
+	if response.Status >= http.StatusMultipleChoices {
+		t.Fatalf("the request was refused: %s", response.Body)
+	}
+	lab.Check(t, json.Unmarshal(response.Body, &answer))
+	return answer
+}
+
 // submit posts a job that is written as JSON.
 func (c jobsAPI) submit(body string, args ...any) client.Job {
 	c.t.Helper()

@@ -55,26 +55,31 @@ func TestJobLifecycle(t *testing.T) {
 		reply, err := c.KillJobWithResponse(t.Context(), job.JID)
 		lab.Check(t, err)
 		c.verdict(c.ended(answered(t, reply.JSON202, reply.Body).JID), "succeeded web1:succeeded")
-		c.verdict(c.ended(job.JID), "incomplete web1:no_response")
+		c.verdict(c.ended(job.JID), "killed web1:killed")
 		wantProblem(t, c.post("/jobs/"+job.JID+"/kill", ""), api.Conflict, "not running")
 	})
 	t.Run("a working minion keeps the job open, and a silent one is rerun", func(t *testing.T) {
 		c := jobsAs(t, l, "admin")
 		lab.Check(t, l.StopMinion("db1"))
 		slow := c.submit(`{"fun": "test.sleep", "arg": [%d], "tgt": "*"}`, gatherSeconds()+3)
-		job := c.submit(`{"fun": "test.exception", "arg": ["boom"], "tgt": "*", "metadata": {"a": 1}, "wait": true}`)
+		job := c.submit(`{"fun": "test.exception", "arg": ["boom"], "tgt": "*", "wait": true,
+			"metadata": {"a": 1, "typed_target": "*"}}`)
 		c.verdict(job, "failed db1:no_response web1:failed")
 		c.verdict(c.ended(slow.JID), "incomplete db1:no_response web1:succeeded")
 
 		lab.Check(t, l.RestartMinion(t.Context(), "db1"))
 		c.verdict(c.rerun(job.JID, "silent"), "failed db1:failed")
 		c.verdict(c.rerun(job.JID, "failed"), "failed web1:failed")
+		c.verdict(c.rerun(job.JID, "failed_or_silent"), "failed db1:failed web1:failed")
+		wantJSON(t, "the reruns on offer", decode[api.JobActions](t, c.get("/jobs/"+job.JID+"/actions")).Rerun,
+			`[{"on":"failed","minions":1},{"on":"silent","minions":1},{"on":"failed_or_silent","minions":2},`+
+				`{"on":"all","minions":2}]`)
 		again := c.rerun(job.JID, "all")
 		wantJSON(t, "the rerun", []any{again.Arg, again.Tgt, again.TgtType, again.Metadata},
 			`[["boom"],"db1,web1","list",{"a":1}]`)
 		wantProblem(t, c.post("/jobs/"+slow.JID+"/rerun", `{"on": "failed"}`), api.Conflict, "no recorded minions")
 		wantProblem(t, c.post("/jobs/"+slow.JID+"/rerun", `{"on": "some"}`),
-			api.InvalidRequest, "all, failed or silent")
+			api.InvalidRequest, "must be all, failed, silent")
 	})
 	t.Run("a master that is down", func(t *testing.T) {
 		c := jobsAs(t, l, "admin")

@@ -38,7 +38,8 @@ const InspectionMark = "saltgate_inspection"
 
 var inspections = []string{"schedule.list", "beacons.list", "saltutil.running"}
 
-// Housekeeping reports whether the job only looks at other jobs, asks for the master's release, or is an inspection.
+// Housekeeping reports whether the job only looks at other jobs, asks for the master's release or settings,
+// or is an inspection.
 func (l Load) Housekeeping() bool {
 	fun := l.function()
 	if l.Kind != api.KindRunner {
@@ -50,7 +51,7 @@ func (l Load) Housekeeping() bool {
 	inner, _ := l.argument("fun", 0).(string)
 	template := l.argument("string", -1)
 	return strings.HasPrefix(inner, "ret.get_") || inner == VersionFunction ||
-		inner == "slsutil.renderer" && (template == ReturnsTemplate || template == JIDsTemplate)
+		inner == "slsutil.renderer" && slices.Contains([]any{ReturnsTemplate, JIDsTemplate, SettingsTemplate}, template)
 }
 
 // ShowsOtherJobs reports whether the job's result may hold the arguments of other jobs, and so their inline pillar.

@@ -48,7 +48,8 @@ func (s *site) jobCases(ctx context.Context) ([]comparison, error) {
 	const waves = `{"batch_size": 1, "wait": true, ` + threeInTurn + `}`
 	err := errors.Join(
 		s.V1.decode(ctx, http.MethodPost, "/jobs", `{"wait": true, `+ping+`}`, &job),
-		s.V1.decode(ctx, http.MethodPost, "/rollouts", waves, &rollout), s.warmWheel(ctx))
+		s.V1.decode(ctx, http.MethodPost, "/rollouts", waves, &rollout), s.warmWheel(ctx),
+		s.V1.decode(ctx, http.MethodGet, "/functions?minion=web1", "", new(api.FunctionList)))
 	killed := contains(`"fun":"saltutil.kill_job"`)
 	kill := s.V1.prepared(http.MethodPost, "/jobs/JID/kill", killed, func(ctx context.Context) (call, error) {
 		var asleep api.Job
@@ -61,6 +62,9 @@ func (s *site) jobCases(ctx context.Context) ([]comparison, error) {
 	return append(s.startCases(s.V1), []comparison{
 		alone("`POST /arguments/preview`", s.V1.post("/arguments/preview",
 			`{"words": ["nginx", "test=True"]}`, contains(`"keyword":"test","json":"true"`))),
+		alone("`POST /arguments/preview`, checked", s.V1.post("/arguments/preview",
+			`{"fun": "state.apply", "words": ["nginx", "tset=True"]}`, contains(`"fix":["test=True"]`))),
+		alone("`GET /jobs/{jid}/actions`", s.V1.get("/jobs/"+job.JID+"/actions", contains(`"on":"all"`))),
 		{
 			Name: "`POST /jobs/{jid}/rerun`", Ours: s.V1.post("/jobs/"+job.JID+"/rerun", `{"on": "all"}`, accepted),
 			Serial: true, Calls: 8, Leaves: true,

@@ -55,9 +55,11 @@ func (z size) suite(name string, rank int) suite {
 func (s *site) options() *lab.Options {
 	return &lab.Options{
 		Files: map[string]string{
-			"www/index.html":    strings.Repeat("<p>app</p>", s.payload/10),
-			"srv/salt/top.sls":  "base: {'*': [core], 'role:web': [match: grain, nginx]}",
-			"srv/salt/core.sls": "core: test.nop",
+			"www/index.html":           strings.Repeat("<p>app</p>", s.payload/10),
+			"srv/salt/top.sls":         "base: {'*': [core], 'role:web': [match: grain, nginx]}",
+			"srv/salt/core.sls":        "core: test.nop",
+			"srv/pillar/top.sls":       "base: {web1: [inspected]}",
+			"srv/pillar/inspected.sls": inspectedPillar,
 		},
 		Prepare: s.fill,
 	}
@@ -100,6 +102,7 @@ func (s *site) measure(ctx context.Context) error {
 		table("v1: jobs and rollouts", s.jobCases),
 		table("v1: job history", s.historyCases),
 		table("v1: minions, keys and targets", s.fleetCases),
+		table("v1: one minion", s.inspectionCases),
 		table("v1: files", s.fileCases),
 		table("salt-api's routes", s.dialectCases),
 		table("salt-api's reads from saltgate's own data", s.shortcutCases),

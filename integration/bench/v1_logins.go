@@ -9,7 +9,11 @@ import (
 	"github.com/saltgate/saltgate/api"
 )
 
-func (s *site) loginCases(context.Context) ([]comparison, error) {
+func (s *site) loginCases(ctx context.Context) ([]comparison, error) {
+	var trail api.AuditList
+	if err := s.V1.decode(ctx, http.MethodGet, "/audit?action=login", "", &trail); err != nil {
+		return nil, err
+	}
 	hasToken := decoded(func(l api.Login) bool { return l.Token != "" })
 	logOut := s.V1.prepared(http.MethodPost, "/logout", isEmpty, func(ctx context.Context) (call, error) {
 		session := s.V1.anonymous()
@@ -44,5 +48,6 @@ func (s *site) loginCases(context.Context) ([]comparison, error) {
 		alone("`GET /tokens`", s.V1.get("/tokens", contains(`"items":[`))),
 		{Name: "`DELETE /tokens/{id}`", Ours: revoke, Serial: true, Calls: 5},
 		alone("`GET /audit`", s.V1.get("/audit?action=login", contains(`"action":"login"`))),
+		alone("`GET /audit/{id}`", s.V1.get("/audit/"+trail.Items[0].ID, contains(`"action":"login"`))),
 	}, nil
 }

@@ -43,3 +43,46 @@ test("the demo as users start it has rollouts, tokens and a refusal", async ({ p
     await stop();
   }
 });
+
+test("a double click or a second Enter on Create leaves the secret in view", async ({ page }) => {
+  await page.goto("tokens");
+  for (const name of ["clicked", "entered"]) {
+    await button(page, "New token").click();
+    await page.getByLabel("Name").fill(name);
+    if (name === "clicked") await button(page, "Create").dblclick({ delay: 150 });
+    else await page.keyboard.press("Enter");
+    await expect(page.getByLabel("Token", { exact: false }).and(page.locator("input"))).toBeVisible();
+    if (name === "entered") await page.keyboard.press("Enter");
+    await expect(page.getByText("Copy it now")).toBeVisible();
+    await button(page, "Done").click();
+    await expect(button(page, `Revoke ${name}`)).toHaveCount(1);
+  }
+});
+
+test("a token whose dialog was cancelled during a slow Create is revoked", async ({ page }) => {
+  const { promise: held, resolve: release } = Promise.withResolvers<void>();
+  await page.goto("tokens");
+  await button(page, "New token").click();
+  await page.route("**/api/v1/tokens", (route) => held.then(() => route.continue()), { times: 1 });
+  await page.getByLabel("Name").fill("regretted");
+  await button(page, "Create").click();
+  await button(page, "Cancel").click();
+  release();
+  await expect(page.getByText("regretted had been made already, and is revoked")).toBeVisible();
+  expect(await (await page.request.get("../api/v1/tokens")).text()).not.toContain("regretted");
+});
+
+test("a link opens an audit record that the list does not hold", async ({ page }) => {
+  const { items } = await (await page.request.get("../api/v1/audit?action=login&limit=1")).json();
+  await page.goto(`audit?action=webhook&record=${items[0].id}`);
+  await expect(page.getByRole("dialog", { name: "Login" })).toContainText("admin");
+});
+
+test("a phone shows whose a token or an audit record is", async ({ page }) => {
+  await expect(await page.request.post("../api/v1/tokens", { data: { name: "pocket" } })).toBeOK();
+  await page.setViewportSize({ width: 390, height: 800 });
+  for (const path of ["tokens", "audit"]) {
+    await page.goto(path);
+    await expect(page.getByRole("cell", { name: "admin", exact: true }).first()).toBeInViewport({ ratio: 0.9 });
+  }
+});

@@ -25,3 +25,23 @@ test("the tail is filtered, holds still while paused, and loses nothing", async 
   await rows.getByRole("button").click();
   await expect(page.getByRole("link", { name: "Open the job" })).toHaveAttribute("href", `/ui/jobs/${jid}`);
 });
+
+test("what was heard outlasts a change of filter and a visit to a job", async ({ page }) => {
+  await page.goto("events");
+  const rows = page.locator("[data-row]");
+  const live = page.getByRole("main").getByText("Live", { exact: true });
+  await expect(live).toBeVisible();
+  const first = await runJob(page, { tgt: "lb2", fun: "test.ping" });
+  await runJob(page, { tgt: "lb3", fun: "test.ping" });
+  await expect(rows).toHaveCount(6);
+  await page.getByRole("searchbox", { name: "Job id" }).fill(first.slice(8));
+  await expect(rows).toHaveCount(3);
+  await expect(live).toBeVisible();
+  await page.getByRole("searchbox", { name: "Job id" }).fill("");
+  await expect(rows).toHaveCount(6);
+
+  await page.getByRole("navigation").getByRole("link", { name: "Jobs" }).click();
+  await runJob(page, { tgt: "lb2", fun: "test.ping" });
+  await page.goBack();
+  await expect(rows).toHaveCount(9);
+});

@@ -45,3 +45,11 @@ test("a binary file, a huge one and a crowded directory stay small on the page",
   await expect(page.getByRole("alert")).toContainText("nowhere.sls");
   rmSync(join(demo.folder, "srv/salt/big"), { recursive: true });
 });
+
+test("a file is found by a part of its name", async ({ page }) => {
+  await page.goto("files");
+  await page.getByRole("searchbox", { name: "Search by name" }).fill("SSHD");
+  await expect(page.locator("[data-row]")).toHaveText([/ssh\/files\/sshd_config/]);
+  await page.locator("[data-row]").getByRole("link").click();
+  await expect(page.locator(".cm-content")).toContainText("MaxAuthTries");
+});

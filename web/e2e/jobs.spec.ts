@@ -13,7 +13,7 @@ test("filters are kept in the URL, and the export obeys them", async ({ page }) 
 
   const [download] = await Promise.all([
     page.waitForEvent("download"),
-    page.getByRole("link", { name: "CSV" }).click(),
+    page.getByRole("button", { name: "CSV" }).click(),
   ]);
   const lines = (await readFile(await download.path(), "utf8")).trim().split("\n");
   expect(lines.slice(1)).toEqual([expect.stringContaining("failed")]);
@@ -59,4 +59,44 @@ test("a bad filter is named, and a failed read can be tried again", async ({ pag
   await page.unroute("**/api/v1/jobs");
   await page.getByRole("button", { name: "Try again" }).click();
   await expect(page.getByRole("table")).toBeVisible();
+});
+
+test.describe("in another zone", () => {
+  test.use({ timezoneId: "Asia/Tokyo" });
+
+  test("From and To are local times", async ({ page }) => {
+    await page.goto("jobs");
+    const asked = page.waitForRequest(/until=/);
+    await page.getByLabel("From").fill("2020-01-02T09:00");
+    await page.getByLabel("To", { exact: true }).fill("2020-01-03T09:30");
+    const query = new URL((await asked).url()).searchParams;
+    expect([query.get("since"), query.get("until")]).toEqual(["2020-01-02T00:00:00.000Z", "2020-01-03T00:30:00.000Z"]);
+    await expect(page.getByText("No job fits these filters")).toBeVisible();
+    await page.reload();
+    await expect(page.getByLabel("From")).toHaveValue("2020-01-02T09:00");
+  });
+});
+
+test("filters take a pattern, any letter case, a part of a function and stray spaces", async ({ page }) => {
+  await page.goto("jobs");
+  for (const [name, text] of Object.entries({ Function: "apply ", Minion: "WEB*", User: " Root" })) {
+    await page.getByRole("searchbox", { name }).fill(text);
+    await expect(page).toHaveURL(new RegExp(`${name.slice(0, 3)}\\w*=`, "i"));
+  }
+  await expect(page.locator("[data-row]").first()).toHaveText(/state\.apply.*root/);
+  await expect(page.locator("[data-row]").filter({ hasNotText: /state\.apply.*root/ })).toHaveCount(0);
+});
+
+test("Back returns to the same place in the list", async ({ page }) => {
+  await page.goto("jobs");
+  const table = page.getByRole("region", { name: "Jobs table" });
+  await expect(page.locator("[data-row]").first()).toBeVisible();
+  await table.evaluate((element) => element.scrollTo(0, 1800));
+  const row = page.locator("[aria-rowindex='60']");
+  await expect(row).toBeInViewport();
+  const href = await row.getByRole("link").getAttribute("href");
+  await row.getByRole("link").click();
+  await expect(page.getByText("Job id")).toBeVisible();
+  await page.goBack();
+  await expect(page.locator(`a[href='${href}']`)).toBeInViewport();
 });

@@ -67,3 +67,22 @@ test.describe("with few rights", () => {
     await expect(page.getByRole("alert")).toContainText("no accepted minion");
   });
 });
+
+test("Back undoes a narrowing by the breakdown", async ({ page }) => {
+  await page.goto("minions");
+  await page.getByRole("region", { name: "Breakdown" }).getByRole("button", { name: "Rocky" }).click();
+  await expect(page).toHaveURL(/tgt=/);
+  await page.goBack();
+  await expect(page).toHaveURL("minions");
+  await expect(page.getByRole("region", { name: "Breakdown" })).toContainText("Debian");
+});
+
+test("the mark of a silent minion stays in view beside many grains", async ({ page }) => {
+  await runJob(page, { tgt: "cache2", fun: "test.ping" });
+  await page.setViewportSize({ width: 1000, height: 800 });
+  await page.goto("minions?tgt=cache2");
+  await button(page, "Columns").click();
+  for (const grain of ["cpu_model", "datacenter", "domain", "fqdn"]) await page.getByLabel(grain, { exact: true }).check();
+  await page.keyboard.press("Escape");
+  await expect(page.locator("[data-row] [data-status=silent]")).toBeInViewport({ ratio: 1 });
+});

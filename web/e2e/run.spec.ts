@@ -269,13 +269,12 @@ test("a rollout is started, cancelled and resumed", async ({ page }) => {
 test.describe("with few rights", () => {
   test.use({ user: "webops" });
 
-  test("only what may be run is offered, and a refusal is told", async ({ page, allowError }) => {
-    allowError(/status of 403/);
+  test("only what may be run is offered", async ({ page }) => {
     await openRun(page, { tgt: "web1 or db1", fun: "cmd.run" });
     await expect(page.getByRole("region", { name: "Help" })).toContainText("not among the functions that you may run");
     await expect(page.getByRole("list", { name: "Matching minions" })).toHaveText("web1");
     await expect(button(page, "Runner")).toBeHidden();
-    await button(page, "Run on 1 minion").click();
-    await expect(page.getByRole("alert")).toContainText("does not allow webops");
+    await expect(page.getByText("Your account may not run cmd.run")).toBeVisible();
+    await expect(button(page, "Run on 1 minion")).toBeHidden();
   });
 });

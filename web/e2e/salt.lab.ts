@@ -1,4 +1,5 @@
-// These run on real Salt, which TestConsoleOnRealSalt starts: with the minions web1 and db1, and the state `demo`.
+// These run on real Salt, which TestConsoleOnRealSalt starts: with the minions web1 and db1, and the states `demo`
+// and `broken`, and the orchestration `orch`.
 import { expect, labTest as test } from "./fixtures";
 import { runJob, runJobText } from "./jobs-api";
 import {
@@ -32,6 +33,7 @@ test("the button, the curl command and the salt command give a minion the same a
   expect(typed(bySalt.web1)).toContain("12345678901234567891");
   expect(typed(JSON.parse(await returnText(page, await runCurl(page))))).toBe(typed(bySalt.web1));
   await button(page, "Run on 1 minion").click();
+  await button(page, "Run on 1 minion anyway").click();
   expect(typed(JSON.parse(await returnText(page, await shownJob(page))))).toBe(typed(bySalt.web1));
 });
 
@@ -59,6 +61,7 @@ test("a runner gets the same arguments from the button and from salt-run", async
   await openRun(page, { kind: "runner", fun: "test.arg" }, words);
   const bySalt = await inSalt(await copied(page, "Copy as salt command"));
   await button(page, "Run on the master").click();
+  await button(page, "Run on the master anyway").click();
   expect(JSON.parse(await returnText(page, await shownJob(page)))).toEqual(bySalt);
 });
 
@@ -111,4 +114,57 @@ test("a key is shown with Salt's fingerprint, and accepted", async ({ page }) =>
   await button(page, "Accept").click();
   await expect(page.getByText("Accepted the key of newcomer")).toBeVisible({ timeout: 120_000 });
   expect(await fingers()).toEqual({ minions: { newcomer: fingerprint } });
+});
+
+test("a key that was rejected meanwhile is not accepted, and can then be deleted", async ({ page, allowError }) => {
+  allowError(/status of 412/);
+  const saltKey = (options: string) => bash(`"$SALT_BIN/salt-key" -c "$SALT_MASTER" --out=json -y ${options}`);
+  await bash(`openssl genrsa 2048 | openssl rsa -pubout -out "$SALT_KEYS/stranger"`);
+  await page.goto("keys?search=stranger");
+  await button(page, "Accept stranger").click();
+  await saltKey("-r stranger");
+  await button(page, "Accept").click();
+  await expect(page.getByRole("alert")).toContainText("is now rejected, not pending");
+  await button(page, "Cancel").click();
+  await button(page, "Delete stranger").click();
+  await button(page, "Delete").click();
+  await expect(page.getByText("Deleted the key of stranger")).toBeVisible({ timeout: 120_000 });
+  expect(await saltKey("-L")).not.toContain("stranger");
+});
+
+test("malformed arguments are caught by Salt's own signatures, and fail as foretold", async ({ page }) => {
+  await openRun(page, { tgt: "web1", fun: "test.sleep" }, ["lenght=5"]);
+  await expect(button(page, "Change to length=5")).toBeVisible({ timeout: 120_000 });
+  await button(page, "Run on 1 minion").click();
+  await button(page, "Run on 1 minion anyway").click();
+  await expect(page.getByText("keyword arguments are not valid").first()).toBeVisible({ timeout: 120_000 });
+
+  await openRun(page, { tgt: "web1", fun: "state.apply" }, ["demo test=True", "pillar={port:80}"]);
+  await button(page, "Split into 2 rows").click();
+  await button(page, 'Change to pillar={"port":80}').click();
+  await expect(page.locator(".run-form .notice")).toHaveCount(0);
+  await button(page, "Run on 1 minion").click();
+  await expect(page.getByRole("status", { name: "Verdict" })).toHaveText("Succeededdry run", { timeout: 120_000 });
+});
+
+test("a running job is found on its minion's page, and killed", async ({ page }) => {
+  const jid = await runJob(page, { tgt: "db1", fun: "test.sleep", arg: [900], wait: false });
+  await expect(async () => {
+    await page.goto("minions/db1?tab=running");
+    await page.getByRole("link", { name: "Open the job" }).click();
+  }).toPass();
+  await expect(page).toHaveURL(`jobs/${jid}`);
+  await button(page, "Kill").click();
+  await button(page, "Kill on 1 minion").click();
+  await expect(page.getByRole("status", { name: "Verdict" })).toHaveText("Killed", { timeout: 120_000 });
+  await expect(page.getByText("by admin")).toBeVisible();
+});
+
+test("a failing orchestration asks first, and then shows the job that failed", async ({ page }) => {
+  await openRun(page, { kind: "runner", fun: "state.orchestrate" }, ["orch"]);
+  await button(page, "Run on the master").click();
+  await page.getByRole("dialog").getByRole("button", { name: "Run on the master" }).click();
+  await expect(page.getByRole("status", { name: "Verdict" })).toHaveText("Failed", { timeout: 240_000 });
+  await expect(page.getByText("it is broken").first()).toBeVisible({ timeout: 120_000 });
+  await expect(page.getByText("state.sls").first()).toBeVisible();
 });

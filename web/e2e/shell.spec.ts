@@ -50,7 +50,10 @@ test("the palette finds pages, minions and jobs, and sets a theme that lasts", a
   await expectAccessible(page);
   await page.keyboard.press("Escape");
 
-  await choose("ache1", "cache1");
+  await choose("ping", "test.ping");
+  await expect(page.getByRole("textbox", { name: "Function" })).toHaveText("test.ping");
+  await choose("highstate", "state.highstate");
+  await choose("ACHE1", "cache1");
   await expect(page).toHaveURL("minions/cache1");
   const jid = `${(await findJobs(page, "status=failed&fun=state.apply"))[0]?.jid}`;
   await choose(jid, "Job");
@@ -63,6 +66,8 @@ test("the palette finds pages, minions and jobs, and sets a theme that lasts", a
 
 test("a lost connection is shown, and what was missed appears once it is back", async ({ page, allowError }) => {
   allowError(/ERR_FAILED/);
+  // The browser's driver cannot reach into a shared worker. This is also how a browser without one works.
+  await page.addInitScript(() => Reflect.deleteProperty(window, "SharedWorker"));
   await page.route("**/api/v1/events?*", (route) => route.abort());
   await page.goto("jobs");
   await expect(page.getByText("The connection to saltgate is lost")).toBeVisible();
