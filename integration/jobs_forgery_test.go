@@ -47,6 +47,8 @@ func TestMinionCannotForgeAnothersReturn(t *testing.T) {
 	lab.Check(t, l.StopMinion("web1"))
 	jid = c.submit(`{"tgt": "web1", "fun": "test.ping", "timeout": 1}`).JID
 	forgeReturn(t, l, jid)
+	// The job may have ended before the forgery came.
+	lab.Eventually(t, "the forged return", func() bool { return c.ended(jid).Unconfirmed })
 	c.verdict(c.ended(jid), "unknown web1:unknown")
 	if !c.returnOf(jid, "web1").Unconfirmed {
 		t.Error("a return that the master did not store is not marked as unconfirmed")

@@ -123,7 +123,7 @@ func testSlowResources(t *testing.T, l *lab.Lab) {
 	reply, err := c.KillJobWithResponse(t.Context(), killed.JID)
 	lab.Check(t, err)
 	c.verdict(c.ended(answered(t, reply.JSON202, reply.Body).JID), "succeeded web1:succeeded")
-	c.verdict(c.ended(killed.JID), shortIDs("incomplete d2:no_response"))
+	c.verdict(c.ended(killed.JID), shortIDs("killed d2:killed"))
 
 	c.verdict(c.ended(alone.JID), shortIDs("succeeded d1:succeeded"))
 	c.verdict(c.ended(resource.JID), shortIDs("succeeded d1:succeeded d2:succeeded"))

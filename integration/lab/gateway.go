@@ -2,6 +2,7 @@ package lab
 
 import (
 	"context"
+	"fmt"
 	"io"
 	"net/http"
 	"os/exec"
@@ -133,12 +134,18 @@ func (g *Gateway) Restart(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return g.process.Await(ctx, "saltgate "+strings.Join(g.args, " "), func() bool {
+	var checks string
+	err = g.process.Await(ctx, "saltgate "+strings.Join(g.args, " "), func() (ready bool) {
 		if g.unready {
 			return servertest.Accepts(g.address)
 		}
-		return g.Ready()
+		ready, checks = g.readiness()
+		return ready
 	})
+	if err != nil && checks != "" {
+		return fmt.Errorf("/readyz says %s: %w", checks, err)
+	}
+	return err
 }
 
 // Ready reports whether /readyz answers 200.

@@ -194,3 +194,16 @@ func TestRedisHoldsNoMoreThanARing(t *testing.T) {
 		t.Errorf("resuming from the start gives %q", gap)
 	}
 }
+
+func TestALeaderKeepsWhatItsOwnSubscriberHasYetToRead(t *testing.T) {
+	r := newReplica(t, servertest.StartRedis(t)).follow()
+	r.lead()
+	own := r.Subscribe()
+	defer own.Close()
+	relayed := r.streamed.bounds().newest
+	r.hear("the answer of a runner")
+	testkit.Eventually(t, "the relay", func() bool { return r.streamed.bounds().newest != relayed })
+	if batch, err := own.Next(t.Context()); err != nil || batch[0].Tag != "the answer of a runner" {
+		t.Errorf("got %v, %v", batch, err)
+	}
+}

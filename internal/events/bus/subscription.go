@@ -114,11 +114,11 @@ func (s *Subscription) take(ctx context.Context) ([]*Message, error) {
 	return batch, nil
 }
 
-// discardRead drops the messages that this stream has read. Call it only if the ring has no other reader.
+// discardRead drops the messages that this stream has read, unless the ring has another reader, who may not have.
 func (s *Subscription) discardRead() {
 	s.ring.mu.Lock()
 	defer s.ring.mu.Unlock()
-	for s.ring.first < s.slot {
+	for s.ring.readers == 1 && s.ring.first < s.slot {
 		s.ring.dropOldest()
 	}
 }

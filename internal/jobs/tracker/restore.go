@@ -104,6 +104,8 @@ func (t *Tracker) restore(j *job, r restoration) (unasked []string) {
 		})
 	}
 	t.merge(j, record, nil)
+	t.applyEarlySignals(j)
+	t.restoreSignals(record)
 	if !fresh || j.unanswered == 0 || !j.probeable() {
 		return nil
 	}

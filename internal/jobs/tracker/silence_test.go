@@ -2,8 +2,11 @@ package tracker_test
 
 import (
 	"testing"
+	"time"
 
 	"github.com/saltgate/saltgate/internal/jobs/jobstest"
+	"github.com/saltgate/saltgate/normalize"
+	"github.com/saltgate/saltgate/normalize/value"
 )
 
 const inCluster = jobstest.Hasty + "\ncluster_peers: [peer]"
@@ -45,5 +48,27 @@ func TestAKillNamesItsSenderAsTheMasterDoes(t *testing.T) {
 	jobstest.Check(t, err)
 	if job.KilledBy == nil || *job.KilledBy != "ann" {
 		t.Errorf("the job was killed by %v, want ann", job.KilledBy)
+	}
+}
+
+func TestAKillIsFoundInTheJobCache(t *testing.T) {
+	for _, age := range []time.Duration{time.Second, time.Hour} {
+		for _, killComesLater := range []bool{false, true} {
+			r := jobstest.New(t, jobstest.Hasty)
+			began := time.Now().Add(-age)
+			jid, kill := normalize.JIDAt(began), normalize.JIDAt(began.Add(time.Millisecond))
+			r.Store(jid, nil, "db1")
+			if killComesLater {
+				r.Reconcile()
+				r.Eventually(jid, "incomplete db1:succeeded web1:no_response")
+			}
+			load := value.NewMap("fun", "saltutil.kill_job", "arg", []any{jid}, "user", "ann", "minions", []any{"web1"})
+			answer := normalize.Return{Minion: "web1", Value: "Signal 9 sent to job " + jid + " at pid 7", Retcode: int64(0)}
+			r.With(func() {
+				r.Cached[kill] = normalize.Record{Load: normalize.ParseLoad(kill, load), Returns: []normalize.Return{answer}}
+			})
+			r.Reconcile()
+			r.Eventually(jid, "killed db1:succeeded web1:killed")
+		}
 	}
 }

@@ -92,6 +92,8 @@ type Tracker struct {
 	unstored map[returnKey]time.Time
 	// inParts holds the new jobs of which the job cache has given only a part so far.
 	inParts map[string]bool
+	// earlySignals holds the stored kills of jobs that the job cache has yet to give, by those jobs' ids.
+	earlySignals map[string][]storedSignal
 	// probing says that a round of probes is being sent, or has just been.
 	probing bool
 	// dropping says that the last event was dropped for lack of memory.
@@ -106,22 +108,23 @@ func Open(ctx context.Context, o Options) (*Tracker, error) {
 		return nil, err
 	}
 	t := &Tracker{
-		o:        o,
-		inbox:    inbox.New(o.Config, o.Log),
-		index:    writable,
-		events:   make(chan func()),
-		requests: make(chan func()),
-		stopped:  make(chan struct{}),
-		deposed:  wake.NewSignal(),
-		jobs:     map[string]*job{},
-		writer:   newWriter(),
-		loader:   newLoader(),
-		notifier: newNotifier(o.Observer),
-		journal:  newJournal(),
-		inParts:  map[string]bool{},
-		progress: progress{},
-		syndics:  syndics{heard: map[string]syndic{}},
-		unstored: map[returnKey]time.Time{},
+		o:            o,
+		inbox:        inbox.New(o.Config, o.Log),
+		index:        writable,
+		events:       make(chan func()),
+		requests:     make(chan func()),
+		stopped:      make(chan struct{}),
+		deposed:      wake.NewSignal(),
+		jobs:         map[string]*job{},
+		writer:       newWriter(),
+		loader:       newLoader(),
+		notifier:     newNotifier(o.Observer),
+		journal:      newJournal(),
+		inParts:      map[string]bool{},
+		earlySignals: map[string][]storedSignal{},
+		progress:     progress{},
+		syndics:      syndics{heard: map[string]syndic{}},
+		unstored:     map[returnKey]time.Time{},
 	}
 	if err := t.resume(ctx); err != nil {
 		return nil, fmt.Errorf("taking up the running jobs: %w", err)
