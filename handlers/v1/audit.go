@@ -31,8 +31,8 @@ func (h Audit) Routes() []Route {
 // @Param		address	query		string	false	"Records from this address"
 // @Param		minion	query		string	false	"Records that reached this minion"
 // @Param		jid		query		string	false	"The record of this job"
-// @Param		since	query		string	false	"Records at or after this time, date (midnight UTC) or age such as 24h"
-// @Param		until	query		string	false	"Records before this time, date (midnight UTC) or age such as 24h"
+// @Param		since	query		string	false	"Records at or after this time, date (midnight UTC) or age such as 24h"	format(date-time)
+// @Param		until	query		string	false	"Records before this time, date (midnight UTC) or age such as 24h"	format(date-time)
 // @Param		limit	query		int		false	"The most items in a page"		minimum(1)	maximum(1000)	default(100)
 // @Param		cursor	query		string	false	"The previous page's next_cursor"
 // @Success		200		{object}	api.AuditList

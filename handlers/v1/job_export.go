@@ -33,8 +33,8 @@ const exportPage = 1000
 // @Param		minion_status	query		string		false	"With minion: jobs in which that minion has this status"	Enums(pending, succeeded, failed, killed, no_response, unknown)
 // @Param		parent_jid		query		string		false	"Jobs that this orchestration started"
 // @Param		metadata		query		[]string	false	"Jobs whose metadata has each of these entries, given as key=value"
-// @Param		since			query		string		false	"Jobs that started at or after this time, date (midnight UTC) or age such as 24h"
-// @Param		until			query		string		false	"Jobs that started before this time, date (midnight UTC) or age such as 24h"
+// @Param		since			query		string		false	"Jobs that started at or after this time, date (midnight UTC) or age such as 24h"	format(date-time)
+// @Param		until			query		string		false	"Jobs that started before this time, date (midnight UTC) or age such as 24h"	format(date-time)
 // @Param		housekeeping	query		bool		false	"Also saltgate's own calls, job lookups and saltutil.find_job"
 // @Success		200				{file}		file		"The jobs, newest first"
 // @Header		200				{string}	Content-Disposition	"Names the file"

@@ -37,8 +37,8 @@ func jobFilter(q *query) jobs.Filter {
 // @Param		minion_status	query		string		false	"With minion: jobs in which that minion has this status"	Enums(pending, succeeded, failed, killed, no_response, unknown)
 // @Param		parent_jid		query		string		false	"Jobs that this orchestration started"
 // @Param		metadata		query		[]string	false	"Jobs whose metadata has each of these entries, given as key=value"
-// @Param		since			query		string		false	"Jobs that started at or after this time, date (midnight UTC) or age such as 24h"
-// @Param		until			query		string		false	"Jobs that started before this time, date (midnight UTC) or age such as 24h"
+// @Param		since			query		string		false	"Jobs that started at or after this time, date (midnight UTC) or age such as 24h"	format(date-time)
+// @Param		until			query		string		false	"Jobs that started before this time, date (midnight UTC) or age such as 24h"	format(date-time)
 // @Param		housekeeping	query		bool		false	"Also saltgate's own calls, job lookups and saltutil.find_job"
 // @Param		limit			query		int			false	"The most items in a page"	minimum(1)	maximum(1000)	default(100)
 // @Param		cursor			query		string		false	"The previous page's next_cursor"
@@ -64,8 +64,8 @@ func (h Jobs) list(c echo.Context) error {
 // @Description	Counts the jobs that the caller may see. The buckets are whole hours or days of UTC, at most 1000, and the period is widened to them unless it is `exact`.
 // @Tags		jobs
 // @Param		interval		query		string	false	"The length of a bucket"	Enums(hour, day)	default(hour)
-// @Param		since			query		string	false	"The start of the period: a time, date or age. Default: 24 intervals before its end"
-// @Param		until			query		string	false	"The end of the period. Default: now"
+// @Param		since			query		string	false	"The start of the period: a time, date or age. Default: 24 intervals before its end"	format(date-time)
+// @Param		until			query		string	false	"The end of the period. Default: now"	format(date-time)
 // @Param		exact			query		bool	false	"Count only the part of the first and last bucket that lies in the period"
 // @Param		kind			query		string	false	"Jobs of this kind"												Enums(local, runner, wheel)
 // @Param		fun				query		string	false	"Jobs of this function, in which * stands for any text"

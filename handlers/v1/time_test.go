@@ -69,7 +69,7 @@ func TestUnclearTimesNameTheCause(t *testing.T) {
 		"2027-01-02T15:04:05":          "has no zone",
 		"2027-01-02T15:04:05.000000":   "has no zone",
 		"2027-01-02 15:04":             "has no zone",
-		"2027-01-02":                   "without a time of day",
+		"20270102 ":                    "without a time of day",
 		"2027-01-02 15:04:05 CST":      "abbreviation",
 		"1798902245":                   "seconds or milliseconds",
 		"2027-02-30T15:04:05Z":         "out of range",

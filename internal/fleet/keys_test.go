@@ -106,7 +106,7 @@ func TestAChangeOfAnotherHostsKeyChecksItsPresentFingerprint(t *testing.T) {
 	}
 	expectRefusal := func() {
 		t.Helper()
-		_, err := h.SetKey(t.Context(), h.as("admin"), "web1", api.KeyAccepted, KeyCondition{Fingerprint: new("aa")})
+		_, err := h.SetKey(t.Context(), h.as("admin"), "web1", api.KeyAccepted, fleet.KeyCondition{Fingerprint: new("aa")})
 		if !errors.Is(err, api.PreconditionFailed) {
 			t.Errorf("accepting by the old fingerprint gave %v", err)
 		}

@@ -2915,10 +2915,10 @@ type ListAuditParams struct {
 	JID *string `form:"jid,omitempty" json:"jid,omitempty"`
 
 	// Since Records at or after this time, date (midnight UTC) or age such as 24h
-	Since *string `form:"since,omitempty" json:"since,omitempty"`
+	Since *time.Time `form:"since,omitempty" json:"since,omitempty"`
 
 	// Until Records before this time, date (midnight UTC) or age such as 24h
-	Until *string `form:"until,omitempty" json:"until,omitempty"`
+	Until *time.Time `form:"until,omitempty" json:"until,omitempty"`
 
 	// Limit The most items in a page
 	Limit *int `form:"limit,omitempty" json:"limit,omitempty"`
@@ -2974,7 +2974,7 @@ type ListFilesParams struct {
 	// Recursive List all that is below the directory, not only its children
 	Recursive *bool `form:"recursive,omitempty" json:"recursive,omitempty"`
 
-	// Search A part of the path, in any letter case. * stands for any text
+	// Search Only files whose path holds this text, in any letter case. * stands for any text
 	Search *string `form:"search,omitempty" json:"search,omitempty"`
 
 	// Limit The most items to give. Default: all
@@ -3125,10 +3125,10 @@ type ListJobsParams struct {
 	Metadata *[]string `form:"metadata,omitempty" json:"metadata,omitempty"`
 
 	// Since Jobs that started at or after this time, date (midnight UTC) or age such as 24h
-	Since *string `form:"since,omitempty" json:"since,omitempty"`
+	Since *time.Time `form:"since,omitempty" json:"since,omitempty"`
 
 	// Until Jobs that started before this time, date (midnight UTC) or age such as 24h
-	Until *string `form:"until,omitempty" json:"until,omitempty"`
+	Until *time.Time `form:"until,omitempty" json:"until,omitempty"`
 
 	// Housekeeping Also saltgate's own calls, job lookups and saltutil.find_job
 	Housekeeping *bool `form:"housekeeping,omitempty" json:"housekeeping,omitempty"`
@@ -3185,10 +3185,10 @@ type ExportJobsParams struct {
 	Metadata *[]string `form:"metadata,omitempty" json:"metadata,omitempty"`
 
 	// Since Jobs that started at or after this time, date (midnight UTC) or age such as 24h
-	Since *string `form:"since,omitempty" json:"since,omitempty"`
+	Since *time.Time `form:"since,omitempty" json:"since,omitempty"`
 
 	// Until Jobs that started before this time, date (midnight UTC) or age such as 24h
-	Until *string `form:"until,omitempty" json:"until,omitempty"`
+	Until *time.Time `form:"until,omitempty" json:"until,omitempty"`
 
 	// Housekeeping Also saltgate's own calls, job lookups and saltutil.find_job
 	Housekeeping *bool `form:"housekeeping,omitempty" json:"housekeeping,omitempty"`
@@ -3440,10 +3440,10 @@ type GetJobStatsParams struct {
 	Interval *GetJobStatsParamsInterval `form:"interval,omitempty" json:"interval,omitempty"`
 
 	// Since The start of the period: a time, date or age. Default: 24 intervals before its end
-	Since *string `form:"since,omitempty" json:"since,omitempty"`
+	Since *time.Time `form:"since,omitempty" json:"since,omitempty"`
 
 	// Until The end of the period. Default: now
-	Until *string `form:"until,omitempty" json:"until,omitempty"`
+	Until *time.Time `form:"until,omitempty" json:"until,omitempty"`
 
 	// Exact Count only the part of the first and last bucket that lies in the period
 	Exact *bool `form:"exact,omitempty" json:"exact,omitempty"`
@@ -5430,7 +5430,7 @@ func NewListAuditRequest(server string, params *ListAuditParams) (*http.Request,
 
 		if params.Since != nil {
 
-			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "since", *params.Since, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "since", *params.Since, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: "date-time"}); err != nil {
 				return nil, err
 			} else {
 				for _, qp := range strings.Split(queryFrag, "&") {
@@ -5442,7 +5442,7 @@ func NewListAuditRequest(server string, params *ListAuditParams) (*http.Request,
 
 		if params.Until != nil {
 
-			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "until", *params.Until, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "until", *params.Until, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: "date-time"}); err != nil {
 				return nil, err
 			} else {
 				for _, qp := range strings.Split(queryFrag, "&") {
@@ -6555,7 +6555,7 @@ func NewListJobsRequest(server string, params *ListJobsParams) (*http.Request, e
 
 		if params.Since != nil {
 
-			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "since", *params.Since, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "since", *params.Since, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: "date-time"}); err != nil {
 				return nil, err
 			} else {
 				for _, qp := range strings.Split(queryFrag, "&") {
@@ -6567,7 +6567,7 @@ func NewListJobsRequest(server string, params *ListJobsParams) (*http.Request, e
 
 		if params.Until != nil {
 
-			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "until", *params.Until, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "until", *params.Until, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: "date-time"}); err != nil {
 				return nil, err
 			} else {
 				for _, qp := range strings.Split(queryFrag, "&") {
@@ -6816,7 +6816,7 @@ func NewExportJobsRequest(server string, params *ExportJobsParams) (*http.Reques
 
 		if params.Since != nil {
 
-			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "since", *params.Since, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "since", *params.Since, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: "date-time"}); err != nil {
 				return nil, err
 			} else {
 				for _, qp := range strings.Split(queryFrag, "&") {
@@ -6828,7 +6828,7 @@ func NewExportJobsRequest(server string, params *ExportJobsParams) (*http.Reques
 
 		if params.Until != nil {
 
-			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "until", *params.Until, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "until", *params.Until, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: "date-time"}); err != nil {
 				return nil, err
 			} else {
 				for _, qp := range strings.Split(queryFrag, "&") {
@@ -8981,7 +8981,7 @@ func NewGetJobStatsRequest(server string, params *GetJobStatsParams) (*http.Requ
 
 		if params.Since != nil {
 
-			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "since", *params.Since, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "since", *params.Since, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: "date-time"}); err != nil {
 				return nil, err
 			} else {
 				for _, qp := range strings.Split(queryFrag, "&") {
@@ -8993,7 +8993,7 @@ func NewGetJobStatsRequest(server string, params *GetJobStatsParams) (*http.Requ
 
 		if params.Until != nil {
 
-			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "until", *params.Until, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "until", *params.Until, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: "date-time"}); err != nil {
 				return nil, err
 			} else {
 				for _, qp := range strings.Split(queryFrag, "&") {

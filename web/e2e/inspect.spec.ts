@@ -27,7 +27,10 @@ test("a minion shows its mine, its running jobs and its release", async ({ page 
 });
 
 test("schedules and beacons are switched, and an entry is run now", async ({ page }) => {
-  for (const [tab, name] of [["schedules", "heartbeat"], ["beacons", "load"]]) {
+  for (const [tab, name] of [
+    ["schedules", "heartbeat"],
+    ["beacons", "load"],
+  ]) {
     await page.goto(`minions/db1?tab=${tab}`);
     const entry = page.getByRole("listitem").filter({ hasText: name });
     for (const verb of ["Disable", "Enable"]) {
@@ -40,15 +43,17 @@ test("schedules and beacons are switched, and an entry is run now", async ({ pag
   await button(page, "Run now heartbeat").click();
   await expectAccessible(page);
   await button(page, "Run now").click();
-  await expect.poll(() => findJobs(page, "minion=db1&fun=test.ping&limit=1")).toMatchObject([{ schedule: "heartbeat" }]);
+  await expect
+    .poll(() => findJobs(page, "minion=db1&fun=test.ping&limit=1"))
+    .toMatchObject([{ schedule: "heartbeat" }]);
 });
 
 test("the overview names the minions whose highstate is overdue", async ({ page }) => {
-    await page.goto("");
-    const card = page.getByRole("region", { name: "Highstate overdue" });
-    await expect(card.getByRole("link", { name: /Last run/ })).toHaveText([/^cache2/]);
-    await card.getByRole("link", { name: "All overdue minions" }).click();
-    await expect(page.locator("[data-row]")).toHaveText([/^cache2/]);
+  await page.goto("");
+  const card = page.getByRole("region", { name: "Highstate overdue" });
+  await expect(card.getByRole("link", { name: /Last run/ })).toHaveText([/^cache2/]);
+  await card.getByRole("link", { name: "All overdue minions" }).click();
+  await expect(page.locator("[data-row]")).toHaveText([/^cache2/]);
 });
 
 test.describe("webops", () => {
@@ -57,7 +62,9 @@ test.describe("webops", () => {
   test("is offered none of it", async ({ page }) => {
     await page.goto("minions/web1?tab=pillar");
     await expect(page.getByRole("group", { name: "Details" }).getByRole("button")).toHaveText([
-      "Grains", "Last state run", "History",
+      "Grains",
+      "Last state run",
+      "History",
     ]);
   });
 });

@@ -55,7 +55,10 @@ test("several keys are accepted at once, and one is rejected", async ({ page, de
 test("a key whose status has changed since it was shown is left alone", async ({ page, demo, allowError }) => {
   allowError(/status of 412/);
   const dialog = page.getByRole("dialog");
-  for (const [action, meanwhile] of [["Accept", "rejected"], ["Delete", "accepted"]] as const) {
+  for (const [action, meanwhile] of [
+    ["Accept", "rejected"],
+    ["Delete", "accepted"],
+  ] as const) {
     const id = `raced-${meanwhile}`;
     offer(demo, id);
     await page.goto(`keys?search=${id}`);

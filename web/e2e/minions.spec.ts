@@ -82,7 +82,8 @@ test("the mark of a silent minion stays in view beside many grains", async ({ pa
   await page.setViewportSize({ width: 1000, height: 800 });
   await page.goto("minions?tgt=cache2");
   await button(page, "Columns").click();
-  for (const grain of ["cpu_model", "datacenter", "domain", "fqdn"]) await page.getByLabel(grain, { exact: true }).check();
+  for (const grain of ["cpu_model", "datacenter", "domain", "fqdn"])
+    await page.getByLabel(grain, { exact: true }).check();
   await page.keyboard.press("Escape");
   await expect(page.locator("[data-row] [data-status=silent]")).toBeInViewport({ ratio: 1 });
 });

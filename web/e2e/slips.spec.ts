@@ -3,7 +3,12 @@ import { findJobs, runJob } from "./jobs-api";
 import { button, field, openRun, shownJob, watchSends } from "./run-form";
 
 const slips = [
-  { fun: "state.apply", words: ["nginx", "tset=True"], says: "ignores the keyword tset", fixed: ["nginx", "test=True"] },
+  {
+    fun: "state.apply",
+    words: ["nginx", "tset=True"],
+    says: "ignores the keyword tset",
+    fixed: ["nginx", "test=True"],
+  },
   { fun: "state.apply", words: ["nginx", "Test=True"], says: "lower case", fixed: ["nginx", "test=True"] },
   { fun: "state.apply", words: ['pillar={"port": 80'], says: "bracket is not closed", fixed: ['pillar={"port": 80}'] },
   { fun: "state.apply", words: ["pillar={port:80}"], says: "without a value", fixed: ['pillar={"port":80}'] },

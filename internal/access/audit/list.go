@@ -5,33 +5,19 @@ import (
 	"database/sql"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"math"
 	"strconv"
 	"time"
 
 	"github.com/saltgate/saltgate/api"
 	"github.com/saltgate/saltgate/internal/platform/store"
-	"github.com/saltgate/saltgate/internal/platform/wildcard"
 	"github.com/saltgate/saltgate/internal/salt/acl"
-	"github.com/saltgate/saltgate/normalize/value"
 )
-
-// Filter picks records. A zero field picks all.
-type Filter struct {
-	// User, Address and Minion are wildcard patterns. A User that the trail has as it is means only itself.
-	User, Address, Minion string
-	Action, Outcome, JID  string
-	Since, Until          time.Time
-}
 
 var errNotFull = api.Forbidden.Errorf("the audit trail needs full access: .*, @runner and @wheel")
 
 const recordColumns = `id, COALESCE(recorded_at, id), action, outcome, code, username, via, address,
 	subject, jid, tgt, tgt_type, arg, minions`
-
-// exactUser is a condition on one parameter. PostgreSQL indexes only the first 200 characters of a name.
-const exactUser = "username = $%d AND SUBSTR(username, 1, 200) = SUBSTR($%[1]d, 1, 200)"
 
 // Get gives one record. It needs full access.
 func (t *Trail) Get(ctx context.Context, rights *acl.Rights, id string) (api.AuditRecord, error) {
@@ -62,7 +48,7 @@ func (t *Trail) List(
 // LastLogin gives the time of a user's latest login by an eauth, or zero if the trail has none.
 func (t *Trail) LastLogin(ctx context.Context, user, eauth string) (time.Time, error) {
 	filter := Filter{User: user, Action: string(api.AuditLogin), Outcome: string(api.AuditAccepted)}
-	conditions, args := filter.conditions(t.db.Kind(), true, []any{eauth})
+	conditions, args := filter.conditions(t.db.Kind(), exactNames{user: true}, []any{eauth})
 	return t.timeOf(ctx, `WHERE via = $1`+conditions+` ORDER BY id DESC`, args...)
 }
 
@@ -95,15 +81,11 @@ func (t *Trail) page(ctx context.Context, f Filter, cursor string, limit int) (l
 		// An id is at most a second after its record's time, except in records written after the clock was set back.
 		before = min(before, max(until+time.Second.Microseconds(), afterSkewed))
 	}
-	var lastUse time.Time
-	if f.User != "" {
-		lastUse, err = t.timeOf(ctx, `WHERE `+fmt.Sprintf(exactUser, 1)+` ORDER BY id DESC`, f.User)
-		if err != nil {
-			return list, err
-		}
+	exact, err := t.findExact(ctx, f)
+	if err != nil {
+		return list, err
 	}
-	conditions, args := f.conditions(t.db.Kind(), !lastUse.IsZero(),
-		[]any{limit + 1, f.Since.UnixMicro(), before, until})
+	conditions, args := f.conditions(t.db.Kind(), exact, []any{limit + 1, f.Since.UnixMicro(), before, until})
 	list.Items, err = store.All(ctx, t.db, scanRecord, `
 		SELECT `+recordColumns+` FROM audit
 		WHERE id >= $2 AND id < $3 AND COALESCE(recorded_at, id) >= $2 AND COALESCE(recorded_at, id) < $4`+conditions+`
@@ -112,37 +94,6 @@ func (t *Trail) page(ctx context.Context, f Filter, cursor string, limit int) (l
 		list.Items, list.NextCursor = list.Items[:limit], &list.Items[limit-1].ID
 	}
 	return list, err
-}
-
-// eachMinion is a table with a row for each minion of a record, in the column "value".
-var eachMinion = map[store.Kind]string{
-	store.SQLite:     `json_each(minions)`,
-	store.PostgreSQL: `json_array_elements_text(CAST(minions AS JSON))`,
-}
-
-// conditions gives the filter as SQL that follows another condition. Only an exact user has an index.
-func (f Filter) conditions(kind store.Kind, userIsExact bool, args []any) (text string, _ []any) {
-	add := func(test, wanted string) {
-		if wanted != "" {
-			args = append(args, wanted)
-			text += " AND " + fmt.Sprintf(test, len(args))
-		}
-	}
-	if userIsExact {
-		add(exactUser, f.User)
-	} else {
-		add(`LOWER(username) LIKE $%d ESCAPE '\'`, wildcard.Like(f.User))
-	}
-	add("action = $%d", f.Action)
-	add("outcome = $%d", f.Outcome)
-	add("jid = $%d", f.JID)
-	add(`LOWER(address) LIKE $%d ESCAPE '\'`, wildcard.Like(f.Address))
-	if f.Minion != "" {
-		// The search of the list's text is quick, but lets a * run from one id into the next.
-		add(`LOWER(minions) LIKE $%d ESCAPE '\'`, "%"+wildcard.Like(string(value.JSON(f.Minion)))+"%")
-		add(`EXISTS (SELECT 1 FROM `+eachMinion[kind]+` WHERE LOWER(value) LIKE $%d ESCAPE '\')`, wildcard.Like(f.Minion))
-	}
-	return text, args
 }
 
 func scanRecord(row store.Scanner) (r api.AuditRecord, err error) {

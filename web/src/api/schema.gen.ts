@@ -2962,7 +2962,7 @@ export interface operations {
                 path?: string;
                 /** @description List all that is below the directory, not only its children */
                 recursive?: boolean;
-                /** @description A part of the path, in any letter case. * stands for any text */
+                /** @description Only files whose path holds this text, in any letter case. * stands for any text */
                 search?: string;
                 /** @description The most items to give. Default: all */
                 limit?: number;
