@@ -28,6 +28,7 @@ var beyondSchema = []string{
 	"minion_status needs minion",
 	"is longer than 16384 bytes", "the metadata is larger than", "KiB in all", // They count bytes.
 	"the path is longer than 4096 bytes", "cannot be the name of an environment", "is absolute",
+	"filter is longer than 8192 bytes",
 }
 
 // tolerated tells whether the server takes a value that the document does not offer.

@@ -1,6 +1,7 @@
 package integration_test
 
 import (
+	"net/http"
 	"slices"
 	"strings"
 	"testing"
@@ -30,6 +31,9 @@ func TestInspectingAMinion(t *testing.T) {
 		checkPillar(t, admin, true)
 		wantProblem(t, webops.get("/minions/web1/pillar"), api.Forbidden, "pillar.items")
 		wantProblem(t, admin.get("/minions/absent/pillar"), api.NotFound, "absent")
+		token := decode[api.NewToken](t, admin.post("/tokens", `{"name": "wallboard"}`)).Secret
+		wantProblem(t, l.Anonymous(t).Do(http.MethodGet, "/api/v1/minions/web1/pillar?reveal=true", "",
+			"Authorization: Bearer "+token), api.Forbidden, "only reads")
 		if lab.RealSalt() {
 			proxy, err := l.StartGateway(t.Context(), lab.GatewayOptions{Proxy: true})
 			lab.Check(t, err)

@@ -45,6 +45,9 @@ func (h Inspection) act(c echo.Context, action inspect.Action) error {
 	if err := readBody(c, &struct{}{}); err != nil {
 		return err
 	}
+	if _, err := idempotencyKey(c); err != nil {
+		return err
+	}
 	request, err := h.Service.Request(c.Request().Context(), caller(c), pathParam(c, "id"), action, pathParam(c, "name"))
 	if err != nil {
 		return err

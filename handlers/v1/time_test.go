@@ -69,7 +69,7 @@ func TestUnclearTimesNameTheCause(t *testing.T) {
 		"2027-01-02T15:04:05":          "has no zone",
 		"2027-01-02T15:04:05.000000":   "has no zone",
 		"2027-01-02 15:04":             "has no zone",
-		"20270102 ":                    "without a time of day",
+		"2027-01-02":                   "without a time of day",
 		"2027-01-02 15:04:05 CST":      "abbreviation",
 		"1798902245":                   "seconds or milliseconds",
 		"2027-02-30T15:04:05Z":         "out of range",
@@ -81,11 +81,31 @@ func TestUnclearTimesNameTheCause(t *testing.T) {
 		"yesterday":                    "is not a time",
 	} {
 		for place, read := range timeReaders {
+			if text == "2027-01-02" && strings.Contains(place, "since") {
+				continue // A period's end takes a date.
+			}
 			_, err := read(text)
 			if !errors.Is(err, api.InvalidRequest) || !strings.HasPrefix(err.Error(), place) ||
 				!strings.Contains(err.Error(), cause) {
 				t.Errorf("%s of %q: %v; want %q", place, text, err, cause)
 			}
+		}
+	}
+}
+
+func TestAPeriodsEndTakesADateOrAnAge(t *testing.T) {
+	now := time.Date(2027, 1, 9, 12, 0, 0, 0, time.UTC)
+	for text, want := range map[string]string{
+		"2027-01-02": "2027-01-02T00:00:00Z", "24h": "2027-01-08T12:00:00Z", " 1w1d": "2027-01-01T12:00:00Z",
+		"90m": "2027-01-09T10:30:00Z",
+	} {
+		if got, err := parseBound(text, now); err != nil || got.Format(time.RFC3339) != want {
+			t.Errorf("%q is %v, %v; want %s", text, got, err, want)
+		}
+	}
+	for _, text := range []string{"0", "24", "-24h", "1M", "2027-02-30"} {
+		if got, err := parseBound(text, now); err == nil {
+			t.Errorf("%q is taken for %v", text, got)
 		}
 	}
 }

@@ -15,6 +15,10 @@ import (
 // Pillar gives a minion's pillar from the master's cache, or from the minion where saltgate cannot read that.
 // Its values are masked unless reveal is set, which the audit trail records.
 func (s *Service) Pillar(ctx context.Context, caller *auth.Caller, id string, reveal bool) (api.Pillar, error) {
+	if reveal && caller.MayWrite() != nil {
+		return api.Pillar{}, api.Forbidden.Errorf("an API token that only reads cannot reveal pillar, " +
+			"just as it cannot run pillar.items")
+	}
 	data, cachedAt, err := s.fleet.CachedPillar(ctx, caller, id)
 	if err == nil && data == nil {
 		data, err = ask[*value.Map](ctx, s, caller, id, "pillar.items", nil)

@@ -1,5 +1,5 @@
 import { startLivelyDemo } from "./demo";
-import { expect, expectAccessible, test } from "./fixtures";
+import { expect, expectAccessible, holdRequest, test } from "./fixtures";
 import { button, field } from "./run-form";
 
 test("a token is shown once, works until it is revoked, and is in the audit trail", async ({ page, request }) => {
@@ -60,10 +60,10 @@ test("a double click or a second Enter on Create leaves the secret in view", asy
 });
 
 test("a token whose dialog was cancelled during a slow Create is revoked", async ({ page }) => {
-  const { promise: held, resolve: release } = Promise.withResolvers<void>();
   await page.goto("tokens");
   await button(page, "New token").click();
-  await page.route("**/api/v1/tokens", (route) => held.then(() => route.continue()), { times: 1 });
+  await expect(page.getByRole("status", { name: "Loading" })).toHaveCount(0);
+  const release = await holdRequest(page, "**/api/v1/tokens");
   await page.getByLabel("Name").fill("regretted");
   await button(page, "Create").click();
   await button(page, "Cancel").click();

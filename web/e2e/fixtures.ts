@@ -63,3 +63,13 @@ export const test = base.extend<Fixtures, { demo: Demo }>({
 
 /** The same against the lab that a Go test has started. */
 export const labTest = test.extend({ baseURL: `${process.env.SALTGATE_LAB}/ui/` });
+
+/** Holds back the next request to a URL until the returned function is called. */
+export async function holdRequest(page: Page, url: string): Promise<() => void> {
+  let release = () => {};
+  const released = new Promise<void>((resolve) => {
+    release = resolve;
+  });
+  await page.route(url, (route) => released.then(() => route.continue()), { times: 1 });
+  return release;
+}

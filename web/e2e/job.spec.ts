@@ -78,9 +78,9 @@ test("a running job is followed until it is killed", async ({ page }) => {
   await expect(groups(page)).toHaveText([/Pending\s*5 minions/]);
   await page.getByRole("button", { name: "Kill" }).click();
   await page.getByRole("button", { name: "Kill on 5 minions" }).click();
-  await expect(verdict(page)).toHaveText("Incomplete");
-  await expect(groups(page)).toHaveText([/No response\s*5 minions/]);
-  await expect(page.getByRole("button", { name: "Rerun on 5 silent" })).toBeVisible();
+  await expect(verdict(page)).toHaveText("Killed");
+  await expect(groups(page)).toHaveText([/Killed\s*5 minions/]);
+  await expect(page.getByRole("button", { name: "Rerun on 5 killed" })).toBeVisible();
 });
 
 test("an orchestration is a tree of its jobs", async ({ page }) => {

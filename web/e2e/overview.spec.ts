@@ -34,5 +34,5 @@ test("a job shows while it runs, and its bar of the chart lists it", async ({ pa
   await plot.click({ position: { x: 200, y: 50 } });
   const { since = "", until = "" } = Object.fromEntries(new URL(page.url()).searchParams);
   expect(Date.parse(until) - Date.parse(since)).toBe(3_600_000);
-  await expect(page.getByRole("button", { name: "Until" })).toBeVisible();
+  await expect(page.getByLabel("To", { exact: true })).toHaveValue(/T\d\d:\d\d$/);
 });

@@ -35,7 +35,7 @@ test("a job's preview, confirmation and returns name the resources that it reach
   await button(page, "History").click();
   await expect(page.getByRole("row", { name: "test.ping" }).first()).toBeVisible();
   await page.getByRole("link", { name: "Run a job" }).click();
-  await expect(button(page, "Run")).toBeVisible();
+  await expect(button(page, "Run on 1 resource")).toBeVisible();
   await expect(page.getByRole("region", { name: "Matches" }).getByRole("status")).toHaveText("1 resource");
 });
 

@@ -49,6 +49,7 @@ test("a target is completed, mended and fenced, and a dry run leads to the real 
   await button(page, "Apply on 2 minions").click();
   await shownJob(page);
   const job = {
+    metadata: { typed_target: "N@prod-db and G@datacenter:fra", typed_tgt_type: "compound" },
     tgt: expect.stringMatching(/^\( .*G@role:db.*datacenter:fra \) and L@db1,db4$/),
     tgt_type: "compound",
     fun: "state.apply",
@@ -91,7 +92,7 @@ test("a job for many minions names them first, and stops when they have changed"
   await shownJob(page);
   rmSync(join(demo.folder, key));
   await expect(page.getByText(`${named} minions`, { exact: true }).first()).toBeVisible();
-  await expect(page.getByRole("link", { name: "typed_target=web*" })).toBeVisible();
+  await expect(page.getByText("web*", { exact: true })).toBeVisible();
   expect((await findJobs(page, "metadata=typed_target=web*"))[0]?.counts.expected).toBe(named);
 });
 
@@ -203,6 +204,7 @@ test("the copied commands hold exactly the words that were typed", async ({ page
 
   const byCurl = await returnText(page, await runCurl(page));
   await button(page, "Run on 1 minion").click();
+  await button(page, /anyway$/).click();
   const jid = await shownJob(page);
   expect(await returnText(page, jid)).toBe(byCurl);
   expect(byCurl).toContain('"12345678901234567891",1234567890123456789,1.1,755,"5","",true,null');

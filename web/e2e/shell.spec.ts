@@ -40,7 +40,7 @@ test("the palette finds pages, minions and jobs, and sets a theme that lasts", a
   const choose = async (text: string, option: string) => {
     await page.keyboard.press("Control+k");
     await page.keyboard.type(text);
-    await expect(page.getByRole("option", { selected: true })).toContainText(option);
+    await expect(page.getByRole("dialog").getByRole("option", { selected: true })).toContainText(option);
     await page.keyboard.press("Enter");
   };
   await page.goto("");

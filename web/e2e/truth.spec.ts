@@ -1,4 +1,4 @@
-import { expect, test } from "./fixtures";
+import { expect, holdRequest, test } from "./fixtures";
 import { findJobs, runJob } from "./jobs-api";
 import { button } from "./run-form";
 
@@ -34,8 +34,7 @@ test("a dry run that is given by position has its badge", async ({ page }) => {
 test("the old rows go while a slow read for a new filter is under way", async ({ page }) => {
   await page.goto("jobs");
   await expect(page.locator("[data-row]").first()).toBeVisible();
-  const { promise: held, resolve: release } = Promise.withResolvers<void>();
-  await page.route("**/api/v1/jobs?*status=failed*", (route) => held.then(() => route.continue()));
+  const release = await holdRequest(page, "**/api/v1/jobs?*status=failed*");
   await button(page, "Failed").click();
   await expect(page.locator("[data-row]")).toHaveCount(0);
   release();

@@ -32,6 +32,8 @@ var basicRunners = clientModule{
 			return c.master.version(), nil
 		case a.str("fun") == "slsutil.renderer" && more.Text("string") == normalize.SettingsTemplate:
 			return c.master.reportSettings(value.Strings(more.Get("plain"))), nil
+		case a.str("fun") == "slsutil.renderer" && more.Text("string") == normalize.SignaturesTemplate:
+			return describe(runnerFunctions, []any{more.Get("pattern")}, printedArgspec), nil
 		}
 		return "'" + a.str("fun") + "' is not available.", nil
 	}},

@@ -24,10 +24,10 @@ const What = ({ action, subject }: AuditRecord) => (
 const When = ({ at }: { at: string }) => <Time at={at} exact={!usePhone()} />;
 
 const columns: Column<AuditRecord>[] = [
-  { title: "Time", width: 176, phoneWidth: 84, cell: ({ time }) => <When at={time} /> },
+  { title: "Time", width: 176, phoneWidth: 80, cell: ({ time }) => <When at={time} /> },
   { title: "Outcome", width: 108, phoneWidth: 96, cell: ({ outcome }) => <Status status={outcome} /> },
   { title: "User", width: 130, phoneWidth: 72, cell: ({ user }) => user ?? <Unknown /> },
-  { title: "Action", link: true, cell: (record) => <What {...record} /> },
+  { title: "Action", phoneWidth: 96, link: true, cell: (record) => <What {...record} /> },
   { title: "Target", phoneWidth: 0, cell: ({ tgt }) => <span class="mono">{clip(tgt ?? "", 160)}</span> },
   { title: "Address", width: 140, phoneWidth: 0, cell: ({ address }) => address ?? <Unknown /> },
 ];

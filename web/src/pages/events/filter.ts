@@ -24,19 +24,25 @@ const typedStream = kinds.flatMap(({ name, types }) => (name === "raw" ? [] : ty
 export interface Filter {
   stream: Schemas["EventType"][];
   raw: boolean;
-  fits: (event: Schemas["Event"]) => boolean;
+  pick: <T extends { event: Schemas["Event"] }>(heard: T[]) => T[];
 }
 
 /** Reads the filter from the page's URL. */
 export function filterOf(params: URLSearchParams): Filter {
   const chosen = kinds.find(({ name }) => name === params.get("kind"));
   const raw = chosen?.name === "raw";
-  const fields = raw ? (["minion", "jid", "tag"] as const) : (["minion", "jid"] as const);
-  const tests = fields.map((name) => {
-    const holds = holding(params.get(name) ?? "");
-    return (event: Schemas["Event"]) => holds(event[name] ?? "");
-  });
-  const fits = (event: Schemas["Event"]) =>
-    event.type === "gap" || ((chosen?.types.includes(event.type) ?? true) && tests.every((test) => test(event)));
-  return { stream: raw ? rawStream : typedStream, raw, fits };
+  const holds = (name: string) => holding(params.get(name) ?? "");
+  const [minion, jid, tag] = [holds("minion"), holds("jid"), raw ? holds("tag") : holding("")];
+  const pick = <T extends { event: Schemas["Event"] }>(heard: T[]) => {
+    // The start and end of a job name no minion, so they go by its returns and its target.
+    const answered = new Set(
+      heard.filter(({ event }) => event.minion && minion(event.minion)).map(({ event }) => event.jid),
+    );
+    const isAbout = ({ job, ...event }: Schemas["Event"]) =>
+      job ? answered.has(job.jid) || minion(job.tgt ?? "") : minion(event.minion ?? "");
+    const fits = (event: Schemas["Event"]) =>
+      (chosen?.types.includes(event.type) ?? true) && isAbout(event) && jid(event.jid ?? "") && tag(event.tag ?? "");
+    return heard.filter(({ event }) => event.type === "gap" || fits(event));
+  };
+  return { stream: raw ? rawStream : typedStream, raw, pick };
 }

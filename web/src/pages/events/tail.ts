@@ -40,7 +40,7 @@ class Tail {
   readonly events = createStore<Events>({ heard: [], total: 0 });
   /** What was heard until the tail was paused. */
   readonly paused = createStore<Events | undefined>(undefined);
-  fits: Filter["fits"] = () => true;
+  pick: Filter["pick"] = (heard) => heard;
   private arrived: Heard[] = [];
   private linger?: ReturnType<typeof setTimeout>;
   private readonly flusher = setInterval(() => this.flush(), renderEveryMs);
@@ -62,7 +62,7 @@ class Tail {
     if (this.arrived.length === 0) return;
     const { heard, total } = this.events.get();
     const all = this.arrived.reverse().concat(heard);
-    const keep = new Set([...newest(all), ...newest(all.filter(({ event }) => this.fits(event)))]);
+    const keep = new Set([...newest(all), ...newest(this.pick(all))]);
     this.events.set({ heard: all.filter((one) => keep.has(one)), total: total + this.arrived.length });
     this.arrived = [];
   }
@@ -99,13 +99,14 @@ shownAccount.subscribe(() => {
 });
 
 /** Follows the events that fit a filter. While paused it goes on listening, and shows nothing new. */
-export function useTail({ stream, fits }: Filter) {
+export function useTail({ stream, pick }: Filter) {
   const tail = tails.get(stream) ?? new Tail(stream);
   tails.set(stream, tail);
-  tail.fits = fits;
+  tail.pick = pick;
   useEffect(() => tail.show(), [tail]);
   const [state, latest, paused] = [tail.state.useValue(), tail.events.useValue(), tail.paused.useValue()];
   const { heard, total } = paused ?? latest;
-  const events = useMemo(() => heard.filter(({ event }) => fits(event)), [heard, fits]);
-  return { tail, state, events, total, paused: !!paused, held: latest.total - total };
+  const events = useMemo(() => pick(heard), [heard, pick]);
+  const held = useMemo(() => (paused ? pick(latest.heard).length - events.length : 0), [paused, latest, events]);
+  return { tail, state, events, total, paused: !!paused, held: Math.max(0, held) };
 }
