@@ -24,7 +24,7 @@ const (
 	AuditTokenRevoke      AuditAction = "token_revoke"      // An API token was revoked.
 	AuditPillarReveal     AuditAction = "pillar_reveal"     // A minion's pillar was read with its values.
 	AuditRetentionShorten AuditAction = "retention_shorten" // A start with a shorter retention than the stored one.
-	AuditRequest          AuditAction = "request"           // Any other request that was refused for its login or its rights.
+	AuditRequest          AuditAction = "request"           // Any other request refused for its login or rights.
 )
 
 // AuditOutcome is what came of an action.

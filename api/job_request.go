@@ -38,7 +38,7 @@ type RerunScope string
 const (
 	RerunAll            RerunScope = "all"              // Every minion that was expected or that answered.
 	RerunFailed         RerunScope = "failed"           // Those that failed.
-	RerunSilent         RerunScope = "silent"           // Those that gave no response, and of which nothing says that they got the job.
+	RerunSilent         RerunScope = "silent"           // Those that gave no sign of having got the job.
 	RerunFailedOrSilent RerunScope = "failed_or_silent" // Those of both failed and silent.
 	RerunUnknown        RerunScope = "unknown"          // Those that may have run the job already.
 	RerunKilled         RerunScope = "killed"           // Those on which it was killed.

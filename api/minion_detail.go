@@ -40,6 +40,8 @@ type MinionSchedule struct {
 	Name    string  `json:"name" example:"nightly"`
 	Fun     *string `json:"fun" example:"state.apply"`
 	Enabled bool    `json:"enabled"`
+	// InPillar says that the entry comes from pillar, so Salt cannot enable or disable it.
+	InPillar bool `json:"in_pillar"`
 	// Settings maps the rest of the entry, such as cron, seconds and args, with secrets and inline pillar masked.
 	Settings json.RawMessage `json:"settings" nullable:"false"`
 }
@@ -55,6 +57,8 @@ type Beacons struct {
 type Beacon struct {
 	Name    string `json:"name" example:"diskusage"`
 	Enabled bool   `json:"enabled"`
+	// InPillar says that the beacon comes from pillar, so Salt cannot enable or disable it.
+	InPillar bool `json:"in_pillar"`
 	// Settings maps the rest of its configuration, with secrets masked.
 	Settings json.RawMessage `json:"settings" nullable:"false"`
 }

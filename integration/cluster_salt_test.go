@@ -48,7 +48,8 @@ func TestAFrozenPeerOfAClusterSilencesNobody(t *testing.T) {
 			os.MkdirAll(m.Path("master/var/cache/salt/master"), 0o700),
 			m.WriteFile("peer/master", string(first)),
 			m.WriteFile("peer/master.d/lab.conf", clusterNode("127.0.0.2", "127.0.0.1", poolPort)+own))
-		peer = lab.StartDaemon(t, exec.Command(salttest.Installed(clusterRelease).Program("salt-master"), "-c", m.Path("peer")))
+		peer = lab.StartDaemon(t,
+			exec.Command(salttest.Installed(clusterRelease).Program("salt-master"), "-c", m.Path("peer")))
 		return err
 	}
 	l := lab.Start(t, lab.Options{

@@ -38,7 +38,8 @@ func TestFiltersTakeWhatPeopleType(t *testing.T) {
 		"minion=web1*": "new old", "minion=Web*": "new edge old", "minion=*&minion_status=failed": "",
 		"minion=web*&minion_status=succeeded&user=root": "edge old",
 		"user=Root": "edge old", "user=a*+": "new db", "fun=*ECHO+&limit=1": "new",
-		"since=24h": "new db edge", "until=1d": "old", "since=" + tomorrow: "", "until=" + tomorrow + "&since=1h30m": "new db",
+		"since=24h": "new db edge", "until=1d": "old", "since=" + tomorrow: "",
+		"until=" + tomorrow + "&since=1h30m": "new db",
 	} {
 		var got []string
 		for _, job := range decode[api.JobList](t, admin.get("/jobs?"+query)).Items {

@@ -1,6 +1,7 @@
 package integration_test
 
 import (
+	"fmt"
 	"net/http"
 	"slices"
 	"strings"
@@ -13,16 +14,23 @@ import (
 const inspectedPillar = `
 db: {password: hunter2, ports: [5432]}
 schedule:
-  yearly: {function: test.echo, args: [from the schedule], days: 365}
+  zealous: {function: test.ping, days: 365}
 beacons:
-  diskusage: [{/: 101%}, {interval: 3600}]
+  memusage: [{percent: 101%}, {interval: 3600}]
 mine_functions:
   role: {mine_function: grains.get, key: role}
 `
 
+const inspectedConfig = `
+schedule:
+  yearly: {function: test.echo, args: [from the schedule], days: 365}
+beacons:
+  diskusage: [{/: 101%}, {interval: 3600}]
+`
+
 func TestInspectingAMinion(t *testing.T) {
 	t.Parallel()
-	l := lab.Start(t, lab.Options{Minions: 1, SaltAPI: lab.RealSalt(), Files: map[string]string{
+	l := lab.Start(t, lab.Options{Minions: 1, SaltAPI: lab.RealSalt(), MinionConfig: inspectedConfig, Files: map[string]string{
 		"srv/pillar/top.sls": "base: {'*': [site]}", "srv/pillar/site.sls": inspectedPillar,
 	}})
 	admin, webops := jobsAs(t, l, "admin"), jobsAs(t, l, "webops")
@@ -48,23 +56,12 @@ func TestInspectingAMinion(t *testing.T) {
 		wantProblem(t, webops.get("/minions/web1/mine"), api.Forbidden, "mine.get")
 	})
 	t.Run("schedules and beacons are listed and switched", func(t *testing.T) {
-		for _, enabled := range []bool{false, true} {
-			verb := map[bool]string{true: "/enable", false: "/disable"}[enabled]
-			for _, path := range []string{"/schedules/yearly", "/beacons/diskusage"} {
-				if job := decode[api.Job](t, admin.post("/minions/web1"+path+verb, "")); job.Status != api.JobSucceeded {
-					t.Errorf("%s%s gave %s", path, verb, job.Returns.Items[0].Value)
-				}
-			}
-			entries := decode[api.MinionSchedules](t, admin.get("/minions/web1/schedules")).Items
-			if len(entries) != 1 || entries[0].Enabled != enabled || orZero(entries[0].Fun) != "test.echo" {
-				t.Errorf("after %s the schedule is %+v", verb, entries)
-			}
-			beacons := decode[api.Beacons](t, admin.get("/minions/web1/beacons")).Items
-			if len(beacons) != 1 || beacons[0].Enabled != enabled || !strings.Contains(string(beacons[0].Settings), "101%") {
-				t.Errorf("after %s the beacons are %+v", verb, beacons)
-			}
-		}
-		for _, path := range []string{"/schedules/absent/run", "/schedules/absent/disable", "/beacons/absent/enable"} {
+		checkSwitch(t, admin, "/disable")
+		checkSwitch(t, admin, "/enable")
+		for _, path := range []string{
+			"/schedules/absent/run", "/schedules/absent/disable", "/beacons/absent/enable",
+			"/schedules/zealous/disable", "/beacons/memusage/disable",
+		} {
 			if job := decode[api.Job](t, admin.post("/minions/web1"+path, "")); job.Status != api.JobFailed {
 				t.Errorf("%s is %s", path, job.Status)
 			}
@@ -79,9 +76,10 @@ func TestInspectingAMinion(t *testing.T) {
 		admin.post("/minions/web1/schedules/yearly/disable", "")
 		admin.post("/minions/web1/schedules/yearly/run", "")
 		lab.Eventually(t, "the scheduled job", func() bool {
-			return slices.ContainsFunc(decode[api.JobList](t, admin.get("/jobs?fun=test.echo")).Items, func(job api.Job) bool {
-				return orZero(job.Schedule) == "yearly" && job.Status == api.JobSucceeded
-			})
+			return slices.ContainsFunc(decode[api.JobList](t, admin.get("/jobs?fun=test.echo")).Items,
+				func(job api.Job) bool {
+					return orZero(job.Schedule) == "yearly" && job.Status == api.JobSucceeded
+				})
 		})
 	})
 	t.Run("running jobs", func(t *testing.T) {
@@ -124,4 +122,24 @@ func checkPillar(t *testing.T, admin jobsAPI, cached bool) {
 	if !strings.Contains(string(whole.Data), `"password":"hunter2"`) || reveals() != 1 {
 		t.Errorf("the pillar is %s, and was revealed %d times", whole.Data, reveals())
 	}
+}
+
+func checkSwitch(t *testing.T, admin jobsAPI, verb string) {
+	t.Helper()
+	for _, path := range []string{"/schedules/yearly", "/beacons/diskusage"} {
+		if job := decode[api.Job](t, admin.post("/minions/web1"+path+verb, "")); job.Status != api.JobSucceeded {
+			t.Errorf("%s%s gave %s", path, verb, job.Returns.Items[0].Value)
+		}
+	}
+	var got []any
+	for _, entry := range decode[api.MinionSchedules](t, admin.get("/minions/web1/schedules")).Items {
+		got = append(got, []any{entry.Name, entry.Fun, entry.Enabled, entry.InPillar})
+	}
+	for _, beacon := range decode[api.Beacons](t, admin.get("/minions/web1/beacons")).Items {
+		hasSettings := strings.Contains(string(beacon.Settings), "101%")
+		got = append(got, []any{beacon.Name, hasSettings, beacon.Enabled, beacon.InPillar})
+	}
+	wantJSON(t, "the lists after "+verb, got,
+		fmt.Sprintf(`[["yearly","test.echo",%t,false],["zealous","test.ping",true,true],`+
+			`["diskusage",true,%[1]t,false],["memusage",true,true,true]]`, verb == "/enable"))
 }

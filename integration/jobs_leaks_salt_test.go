@@ -156,7 +156,8 @@ func (l leakLab) noCache(t *testing.T) {
 func (l leakLab) pillar(t *testing.T) {
 	ann, viewer, dba := l.as(t, "ann"), l.as(t, "viewer"), l.as(t, "dba")
 	job := ann.submit(`{"tgt": "*", "fun": "pillar.items", "wait": true}`)
-	wantJSON(t, "the owner's answer", job.Returns.Items[0].Value, `{"db":{"password":"hunter2-db1","same":"on-both-minions"}}`)
+	wantJSON(t, "the owner's answer", job.Returns.Items[0].Value,
+		`{"db":{"password":"hunter2-db1","same":"on-both-minions"}}`)
 	base := "/jobs/" + job.JID
 	for _, path := range []string{base + "/returns", base + "/returns/db1", base + "/groups"} {
 		wantText(t, "the owner's "+path, ann.get(path), "hunter2-db1", true)

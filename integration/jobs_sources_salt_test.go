@@ -44,7 +44,8 @@ func TestJobsSayWhatStartedThem(t *testing.T) {
 
 	found := map[string]client.Job{}
 	for _, want := range []string{
-		`schedule.add ["hourly"] api`, `test.echo ["typed"] cli`, `test.stdout_print [] cli`, `event.send ["poke"] salt-call`,
+		`schedule.add ["hourly"] api`, `test.echo ["typed"] cli`, `test.stdout_print [] cli`,
+		`event.send ["poke"] salt-call`,
 		`test.echo [] reactor`, `test.arg [] reactor`, `test.echo ["orchestrated"] orchestration`,
 		`state.apply ["slow"] schedule`, `state.orchestrate ["orch"] schedule`,
 	} {

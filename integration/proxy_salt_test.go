@@ -100,8 +100,9 @@ func TestListingFunctionsLeavesTheStreamsOfSaltAPIOpen(t *testing.T) {
     "Sends."
 `
 	l := lab.Start(t, lab.Options{
-		Minions: 1, SaltAPI: true, MasterConfig: "runner_dirs: [$ROOT/own/modules]", MinionConfig: "module_dirs: [$ROOT/own]",
-		Files: map[string]string{"own/modules/raw.py": module},
+		Minions: 1, SaltAPI: true, MasterConfig: "runner_dirs: [$ROOT/own/modules]",
+		MinionConfig: "module_dirs: [$ROOT/own]",
+		Files:        map[string]string{"own/modules/raw.py": module},
 	})
 	reply, err := http.Post(l.APIURL+"/login", "application/json", strings.NewReader("{"+apiCredentials("admin")+"}"))
 	lab.Check(t, err)

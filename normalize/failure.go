@@ -62,6 +62,12 @@ func (c call) reportedFailure(m *value.Map) *api.ReturnError {
 			return newError(api.ErrorRetcode, fmt.Sprintf("%s reported that its %s is false", c.name(), key))
 		}
 	}
+	// Salt also says this of an entry from pillar, which it cannot change, and leaves the result true.
+	if strings.HasPrefix(c.load.function(), "schedule.") &&
+		strings.HasPrefix(m.Text("comment"), "Event module not available") {
+		return newError(api.ErrorRetcode,
+			c.name()+" changed nothing; an entry that comes from pillar can only be changed there")
+	}
 	// salt-run exits with this retcode. A minion has already put it in its own, if that is
 	// known, unless told to ignore it.
 	code, _ := m.Get("retcode").(int64)

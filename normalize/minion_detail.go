@@ -61,8 +61,19 @@ func Mine(entries *value.Map, limitedToo bool) api.Mine {
 // isEnabled reads the key "enabled", which Salt takes for true if it is absent.
 func isEnabled(m *value.Map) bool { return !m.Has("enabled") || value.Truthy(m.Get("enabled")) }
 
-// Schedules describes the result of schedule.list with return_yaml=False.
-func Schedules(result *value.Map) api.MinionSchedules {
+// overlaid gives the entries of both maps. Where both have one, that of the second holds.
+func overlaid(under, over *value.Map) *value.Map {
+	all := under.Clone()
+	for name, v := range over.All() {
+		all.Set(name, v)
+	}
+	return all
+}
+
+// Schedules describes two results of schedule.list with return_yaml=False: for pillar, and for the minion's own
+// settings. The latter go first.
+func Schedules(fromPillar, own *value.Map) api.MinionSchedules {
+	result := overlaid(fromPillar, own)
 	list := api.MinionSchedules{Enabled: isEnabled(result), Items: []api.MinionSchedule{}}
 	for _, name := range sortedNames(result) {
 		entry := result.Map(name)
@@ -77,14 +88,16 @@ func Schedules(result *value.Map) api.MinionSchedules {
 		if args := entry.List("args"); args != nil { // Some functions take a password by position.
 			settings.Set("args", scrubCall([]string{fun}, false, args))
 		}
-		list.Items = append(list.Items,
-			api.MinionSchedule{Name: name, Fun: api.Known(fun), Enabled: isEnabled(entry), Settings: shown(settings)})
+		list.Items = append(list.Items, api.MinionSchedule{
+			Name: name, Fun: api.Known(fun), Enabled: isEnabled(entry), InPillar: !own.Has(name), Settings: shown(settings),
+		})
 	}
 	return list
 }
 
-// Beacons describes the result of beacons.list with return_yaml=False.
-func Beacons(result *value.Map) api.Beacons {
+// Beacons is Schedules for beacons.list. Salt refuses to switch a beacon that pillar has at all.
+func Beacons(fromPillar, own *value.Map) api.Beacons {
+	result := overlaid(fromPillar, own)
 	list := api.Beacons{Enabled: isEnabled(result), Items: []api.Beacon{}}
 	for _, name := range sortedNames(result) {
 		if name == "enabled" {
@@ -98,7 +111,8 @@ func Beacons(result *value.Map) api.Beacons {
 		}
 		enabled := isEnabled(settings)
 		settings.Delete("enabled")
-		list.Items = append(list.Items, api.Beacon{Name: name, Enabled: enabled, Settings: shown(settings)})
+		list.Items = append(list.Items,
+			api.Beacon{Name: name, Enabled: enabled, InPillar: fromPillar.Has(name), Settings: shown(settings)})
 	}
 	return list
 }

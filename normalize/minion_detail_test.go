@@ -32,13 +32,13 @@ func TestWhatAMinionTellsOfItselfHoldsNoSecret(t *testing.T) {
 		},
 		{normalize.Mine(mine, true).Items[1], `{"name":"key","value":"k","withheld":false}`},
 		{
-			normalize.Schedules(schedule),
-			`{"enabled":false,"items":[{"name":"a","fun":"state.apply","enabled":true,` +
+			normalize.Schedules(nil, schedule),
+			`{"enabled":false,"items":[{"name":"a","fun":"state.apply","enabled":true,"in_pillar":false,` +
 				`"settings":{"kwargs":{"pillar":"********"}}}]}`,
 		},
 		{
-			normalize.Beacons(beacons),
-			`{"enabled":true,"items":[{"name":"bot","enabled":false,"settings":{"token":"********"}}]}`,
+			normalize.Beacons(beacons, nil),
+			`{"enabled":true,"items":[{"name":"bot","enabled":false,"in_pillar":true,"settings":{"token":"********"}}]}`,
 		},
 		{
 			normalize.RunningJobs(running),

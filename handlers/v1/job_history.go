@@ -14,8 +14,9 @@ import (
 func jobFilter(q *query) jobs.Filter {
 	f := jobs.Filter{
 		Kind: api.JobKind(q.Get("kind")), Fun: q.filter("fun"), User: q.filter("user"), Minion: q.Get("minion"),
-		MinionStatus: api.ReturnStatus(q.Get("minion_status")), ParentJID: q.Get("parent_jid"), Metadata: q.Values["metadata"],
-		Since: q.bound("since"), Until: q.bound("until"), Housekeeping: q.flag("housekeeping"),
+		MinionStatus: api.ReturnStatus(q.Get("minion_status")), ParentJID: q.Get("parent_jid"),
+		Metadata: q.Values["metadata"],
+		Since:    q.bound("since"), Until: q.bound("until"), Housekeeping: q.flag("housekeeping"),
 	}
 	for _, status := range q.Values["status"] {
 		if !slices.Contains(f.Statuses, api.JobStatus(status)) {

@@ -96,7 +96,7 @@ func TestUnclearTimesNameTheCause(t *testing.T) {
 func TestAPeriodsEndTakesADateOrAnAge(t *testing.T) {
 	now := time.Date(2027, 1, 9, 12, 0, 0, 0, time.UTC)
 	for text, want := range map[string]string{
-		"2027-01-02": "2027-01-02T00:00:00Z", "24h": "2027-01-08T12:00:00Z", " 1w1d": "2027-01-01T12:00:00Z",
+		"2027-01-02": "2027-01-02T00:00:00Z", "24h": "2027-01-08T12:00:00Z", "1w1d": "2027-01-01T12:00:00Z",
 		"90m": "2027-01-09T10:30:00Z",
 	} {
 		if got, err := parseBound(text, now); err != nil || got.Format(time.RFC3339) != want {

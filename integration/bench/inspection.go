@@ -7,19 +7,22 @@ import (
 	"github.com/saltgate/saltgate/api"
 )
 
-// inspectedPillar gives web1 what inspectionCases read and switch. Nothing in it runs during a benchmark.
-const inspectedPillar = `
+// These give web1 what inspectionCases read and switch. Nothing in them runs during a benchmark.
+const (
+	inspectedPillar = `mine_functions: {role: {mine_function: grains.get, key: role}}`
+	inspectedConfig = `
 schedule: {yearly: {function: test.ping, days: 365}}
 beacons: {diskusage: [{/: 101%}, {interval: 86400}]}
-mine_functions: {role: {mine_function: grains.get, key: role}}
 `
+)
 
 // inspectionCases stand beside the calls with which SaltGUI shows the same.
 func (s *site) inspectionCases(context.Context) ([]comparison, error) {
 	const minion = "/minions/web1"
 	slow := func(route string, ours side, lowstate, peerHas string) comparison {
 		return comparison{
-			Name: "`" + route + "`", Ours: ours, Peer: s.SaltAPI.post("/", lowstate, contains(peerHas)), Serial: true, Calls: 5,
+			Name: "`" + route + "`", Ours: ours, Peer: s.SaltAPI.post("/", lowstate, contains(peerHas)), Serial: true,
+			Calls: 5,
 		}
 	}
 	onWeb1 := func(fun, kwarg string) string {
@@ -34,7 +37,7 @@ func (s *site) inspectionCases(context.Context) ([]comparison, error) {
 			s.V1.post(minion+"/"+list+"/"+name+"/"+verb, "{}", done), onWeb1(fun, `"name": "`+name+`"`), `"result": true`)
 	}
 	return []comparison{
-		read("pillar", `"yearly"`, onWeb1("pillar.items", "")),
+		read("pillar", `"mine_functions"`, onWeb1("pillar.items", "")),
 		read("mine", `"role"`, runner(`"fun": "cache.mine", "tgt": "web1"`)),
 		read("running", `"items"`, onWeb1("saltutil.running", "")),
 		read("schedules", `"yearly"`, onWeb1("schedule.list", "")),

@@ -61,7 +61,8 @@ func (s *site) options() *lab.Options {
 			"srv/pillar/top.sls":       "base: {web1: [inspected]}",
 			"srv/pillar/inspected.sls": inspectedPillar,
 		},
-		Prepare: s.fill,
+		MinionConfig: inspectedConfig,
+		Prepare:      s.fill,
 	}
 }
 

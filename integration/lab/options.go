@@ -25,7 +25,7 @@ type Options struct {
 	SaltAPI bool
 	// MasterConfig is YAML whose top-level keys replace the master's settings.
 	MasterConfig string
-	// MinionConfig does the same for every minion. It needs real Salt.
+	// MinionConfig does the same for every minion. The simulator knows only schedule and beacons.
 	MinionConfig string
 	// Files are written before anything starts, by path inside the lab's folder.
 	// The file root of base is srv/salt, and its pillar root is srv/pillar.

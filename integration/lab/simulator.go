@@ -6,6 +6,8 @@ import (
 
 	"github.com/saltgate/saltgate/internal/salt/salttest"
 	"github.com/saltgate/saltgate/internal/salt/sim"
+	"github.com/saltgate/saltgate/normalize/saltyaml"
+	"github.com/saltgate/saltgate/normalize/value"
 )
 
 // simulator runs the simulated master in this process.
@@ -15,10 +17,19 @@ type simulator struct {
 }
 
 func (s simulator) start(ctx context.Context) (err error) {
-	if s.opts.SaltAPI || s.opts.MinionConfig != "" {
-		return errors.Join(errors.New("the simulator has no salt-api and no minion settings"), salttest.ErrNeedsSalt)
+	settings, err := saltyaml.Parse([]byte(s.opts.MinionConfig))
+	if err != nil {
+		return err
 	}
-	s.master.Sim, err = sim.Start(ctx, sim.Options{Dir: s.master.Root, Minions: s.opts.fleet()})
+	config := value.AsMap(settings)
+	if s.opts.SaltAPI || config.Len() > config.Only("schedule", "beacons").Len() {
+		return errors.Join(errors.New("the simulator has no salt-api, and few minion settings"), salttest.ErrNeedsSalt)
+	}
+	fleet := s.opts.fleet()
+	for i := range fleet {
+		fleet[i].Config = config
+	}
+	s.master.Sim, err = sim.Start(ctx, sim.Options{Dir: s.master.Root, Minions: fleet})
 	return err
 }
 

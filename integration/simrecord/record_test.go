@@ -35,7 +35,8 @@ func TestRecordScenario(t *testing.T) {
 	for name, content := range scenario.Map("files").Named() {
 		files["srv/salt/"+name] = value.Str(content)
 	}
-	m, err := lab.StartMaster(t.Context(), lab.Options{Minions: 3, MasterConfig: "job_cache_store_endtime: true", Files: files})
+	m, err := lab.StartMaster(t.Context(),
+		lab.Options{Minions: 3, MasterConfig: "job_cache_store_endtime: true", Files: files})
 	lab.Check(t, err)
 	defer m.Close()
 	lab.Eventually(t, "the resources to be registered", func() bool {
@@ -46,7 +47,8 @@ func TestRecordScenario(t *testing.T) {
 	lines := []string{`"release": "` + lab.Release().String() + `"`}
 	var waiting []string
 	play := func() {
-		printed, err := m.Python(t.Context(), string(script), append([]string{m.Root, m.Path("scenario.json")}, waiting...)...)
+		printed, err := m.Python(t.Context(), string(script),
+			append([]string{m.Root, m.Path("scenario.json")}, waiting...)...)
 		lab.Check(t, err)
 		recorded, err := value.ParseJSON(printed)
 		lab.Check(t, err)

@@ -82,7 +82,8 @@ func TestAnUpgradeWithoutTheRetentionFlagsRemovesNothing(t *testing.T) {
 	for _, fixture := range []string{first, second, third} {
 		t.Run(fixture, func(t *testing.T) {
 			dir := oldFolder(t, fixture)
-			checkWhole(t, fixture, lab.GatewayOptions{Args: []string{"--data-dir", dir}, Env: []string{"SALTGATE_DATABASE="}})
+			checkWhole(t, fixture,
+				lab.GatewayOptions{Args: []string{"--data-dir", dir}, Env: []string{"SALTGATE_DATABASE="}})
 		})
 	}
 

@@ -72,7 +72,10 @@ func (l *Listing) Page() api.FileList {
 	}
 	if l.query.Search != "" {
 		fits := wildcard.Part(l.query.Search)
-		entries = slices.DeleteFunc(slices.Clone(entries), func(entry *tree.Entry) bool { return entry.Dir || !fits(entry.Path) })
+		entries = slices.DeleteFunc(slices.Clone(entries), func(entry *tree.Entry) bool {
+			return entry.Dir ||
+				!fits(entry.Path)
+		})
 	}
 	if len(entries) > l.query.Limit {
 		entries = entries[:l.query.Limit]

@@ -56,18 +56,22 @@ func TestRecordedCases(t *testing.T) {
 			}
 			f.write(c.Then)
 			for env, answers := range c.Answers {
-				for request, want := range answers.Served {
-					f.expectServed(env, "salt://"+c.Encode(request), want)
-				}
-				for path, want := range answers.ServedEscaped {
-					f.expectServed(env, "salt://|"+path, want)
-					f.expectServed(env, path, want)
-				}
+				f.expectAllServed(env, answers, c.Encode)
 				if c.Then == nil && len(answers.Served) > 0 {
 					f.expectETagsOfServed(env)
 				}
 			}
 		})
+	}
+}
+
+func (f *fixture) expectAllServed(env string, answers filestest.Answers, encode func(string) string) {
+	for request, want := range answers.Served {
+		f.expectServed(env, "salt://"+encode(request), want)
+	}
+	for path, want := range answers.ServedEscaped {
+		f.expectServed(env, "salt://|"+path, want)
+		f.expectServed(env, path, want)
 	}
 }
 

@@ -74,5 +74,6 @@ func (s *Service) lookUpFunction(
 // lacksModule reports whether fun is of a module that the list does not have. Minions load those that fit their system.
 func lacksModule(functions []function, fun string) bool {
 	module, _, hasModule := strings.Cut(fun, ".")
-	return hasModule && !slices.ContainsFunc(functions, func(f function) bool { return strings.HasPrefix(f.Name, module+".") })
+	return hasModule && !slices.ContainsFunc(functions,
+		func(f function) bool { return strings.HasPrefix(f.Name, module+".") })
 }

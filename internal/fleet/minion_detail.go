@@ -58,7 +58,8 @@ func (s *Service) CachedPillar(ctx context.Context, caller *auth.Caller, id stri
 		return nil, nil, err
 	}
 	if !v.rights.ReadsPillar().Has(v.Minions[i]) {
-		return nil, nil, api.Forbidden.Errorf("this needs the right to run pillar.items on the minion, or the runner cache.pillar")
+		return nil, nil, api.Forbidden.Errorf(
+			"this needs the right to run pillar.items on the minion, or the runner cache.pillar")
 	}
 	pillar, _ := packed.Plain(v.Minions[i].Pillar).(*value.Map)
 	if pillar == nil || v.inventory.dataViaMaster() {

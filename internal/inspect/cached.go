@@ -40,7 +40,8 @@ func (s *Service) Mine(ctx context.Context, caller *auth.Caller, id string) (api
 		return api.Mine{}, err
 	}
 	if !caller.Rights().ReadsMine().Has(minion) {
-		return api.Mine{}, api.Forbidden.Errorf("this needs the right to run mine.get on the minion, or the runner cache.mine")
+		return api.Mine{}, api.Forbidden.Errorf(
+			"this needs the right to run mine.get on the minion, or the runner cache.mine")
 	}
 	kwarg := value.NewMap("tgt", []any{id}, "tgt_type", target.List, normalize.PrivateMark, true)
 	result, err := s.jobs.ReadRunner(ctx, link.Call{Fun: "cache.mine", Kwarg: kwarg})
@@ -49,7 +50,8 @@ func (s *Service) Mine(ctx context.Context, caller *auth.Caller, id string) (api
 	}
 	byMinion, isMap := result.(*value.Map)
 	if !isMap || normalize.Trimmed(byMinion) {
-		return api.Mine{}, api.MasterError.Errorf("the master's answer to cache.mine cannot be read, or is too large for an event")
+		return api.Mine{}, api.MasterError.Errorf(
+			"the master's answer to cache.mine cannot be read, or is too large for an event")
 	}
 	return normalize.Mine(byMinion.Map(id), caller.Rights().Runner(link.Call{Fun: "cache.mine"})), nil
 }

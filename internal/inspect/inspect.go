@@ -31,14 +31,30 @@ func New(fleet *fleet.Service, jobs *jobs.Service, trail *audit.Trail) *Service 
 
 // Schedules asks a minion for its own schedule.
 func (s *Service) Schedules(ctx context.Context, caller *auth.Caller, id string) (api.MinionSchedules, error) {
-	result, err := ask[*value.Map](ctx, s, caller, id, "schedule.list", value.NewMap("return_yaml", false))
-	return normalize.Schedules(result), err
+	fromPillar, own, err := s.listApart(ctx, caller, id, "schedule.list",
+		value.NewMap("where", "pillar"), value.NewMap("where", "opts"))
+	return normalize.Schedules(fromPillar, own), err
 }
 
 // Beacons asks a minion for its beacons.
 func (s *Service) Beacons(ctx context.Context, caller *auth.Caller, id string) (api.Beacons, error) {
-	result, err := ask[*value.Map](ctx, s, caller, id, "beacons.list", value.NewMap("return_yaml", false))
-	return normalize.Beacons(result), err
+	fromPillar, own, err := s.listApart(ctx, caller, id, "beacons.list",
+		value.NewMap("include_opts", false), value.NewMap("include_pillar", false))
+	return normalize.Beacons(fromPillar, own), err
+}
+
+// listApart runs a listing twice, as a whole one does not tell which entries come from pillar. The two run in turn:
+// on the minion both wait for the same event, so at once they could get each other's answer.
+func (s *Service) listApart(
+	ctx context.Context, caller *auth.Caller, id, fun string, onlyPillar, onlyOwn *value.Map,
+) (fromPillar, own *value.Map, err error) {
+	onlyPillar.Set("return_yaml", false)
+	onlyOwn.Set("return_yaml", false)
+	fromPillar, err = ask[*value.Map](ctx, s, caller, id, fun, onlyPillar)
+	if err == nil {
+		own, err = ask[*value.Map](ctx, s, caller, id, fun, onlyOwn)
+	}
+	return fromPillar, own, err
 }
 
 // Running asks a minion which jobs it is working on.

@@ -25,7 +25,8 @@ func ParseBatchSize(text string) (BatchSize, error) {
 	} else if count, err := strconv.Atoi(number); err == nil && count > 0 {
 		return BatchSize{count: count}, nil
 	}
-	return BatchSize{}, api.InvalidRequest.Errorf("the batch size %q is neither a count such as 3 nor a percentage such as 10%%", text)
+	return BatchSize{}, api.InvalidRequest.Errorf(
+		"the batch size %q is neither a count such as 3 nor a percentage such as 10%%", text)
 }
 
 // Of gives the size for so many minions. A percentage is rounded down as Salt rounds it, and is at least one.

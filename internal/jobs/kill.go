@@ -19,7 +19,8 @@ func (s *Service) KillRequest(ctx context.Context, caller *auth.Caller, jid stri
 		return Request{}, err
 	}
 	if job.Load.Kind != api.KindLocal {
-		return Request{}, api.Conflict.Errorf("job %s is a %s job, and Salt can only kill jobs on minions", jid, job.Load.Kind)
+		return Request{}, api.Conflict.Errorf("job %s is a %s job, and Salt can only kill jobs on minions", jid,
+			job.Load.Kind)
 	}
 	ids, err := s.minionIDs(ctx, job, func(r index.Return) bool { return r.Status == api.ReturnPending })
 	if err != nil {

@@ -31,7 +31,8 @@ func TestARerunLeavesAloneMinionsThatTheTargetExcludes(t *testing.T) {
 		r.Eventually(jid, "incomplete db1:no_response new1:no_response web1:succeeded web2:no_response")
 		for scope, want := range map[api.RerunScope]string{api.RerunAll: c.all, api.RerunSilent: c.silent} {
 			again, err := r.RerunRequest(t.Context(), r.Admin, jid, scope)
-			if got := strings.Join(value.Strings(again.Target.Tgt), " "); got != want || errors.Is(err, api.Conflict) != (want == "") {
+			if got := strings.Join(value.Strings(again.Target.Tgt), " "); got != want ||
+				errors.Is(err, api.Conflict) != (want == "") {
 				t.Errorf("%s of %q goes to %q, want %q; the error is %v", scope, c.tgt, got, want, err)
 			}
 		}

@@ -160,7 +160,8 @@ func (s *Service) describeGroups(
 		o := s.outlineOf(seen, r)
 		items[i] = api.ReturnGroup{
 			ID: ids.of(g.Group), Count: g.count, Minions: g.minions,
-			Return: o.Return, Size: r.Size, Omitted: r.Size > summary.LargeBytes, StatesSummary: o.States, Preview: o.Preview,
+			Return: o.Return, Size: r.Size, Omitted: r.Size > summary.LargeBytes, StatesSummary: o.States,
+			Preview: o.Preview,
 		}
 		if o.Return.Withheld {
 			items[i].Size = 0 // It would tell the length of a password.

@@ -38,16 +38,19 @@ func readGroups(r *jobstest.Rig, jid string, q jobs.GroupQuery) (groups []api.Re
 }
 
 func stateRun(result bool, comment string, duration int) *value.Map {
-	return value.NewMap("pkg_|-a_|-a_|-installed", value.NewMap("result", result, "comment", comment, "changes", value.NewMap(), "duration", duration))
+	return value.NewMap("pkg_|-a_|-a_|-installed",
+		value.NewMap("result", result, "comment", comment, "changes", value.NewMap(), "duration", duration))
 }
 
-// mixedJob has 50 large and equal state runs, an odd one, two equal failures, two minions to wait for, and an id without a key.
+// mixedJob has 50 large and equal state runs, an odd one, two equal failures, two minions to wait for,
+// and an id without a key.
 func mixedJob(r *jobstest.Rig) string {
 	jid, minions := r.NewJID(), []string{"db1", "db2", "late1", "late2", "odd"}
 	for i := range 50 {
 		minions = append(minions, fmt.Sprintf("web%02d", i))
 	}
-	r.Fire("salt/job/"+jid+"/new", "fun", "test.ping", "arg", []any{}, "tgt", "*", "user", "ann", "minions", value.FromStrings(minions), "missing", []any{"gone"})
+	r.Fire("salt/job/"+jid+"/new", "fun", "test.ping", "arg", []any{}, "tgt", "*", "user", "ann", "minions",
+		value.FromStrings(minions), "missing", []any{"gone"})
 	for i, minion := range minions {
 		switch minion[:2] {
 		case "db":
@@ -65,16 +68,20 @@ func TestGroupsPutFailuresAndOddResultsFirst(t *testing.T) {
 	r := jobstest.New(t, "timeout: 3600")
 	jid := mixedJob(r)
 	groups, lines := readGroups(r, jid, jobs.GroupQuery{})
-	if want := []string{"failed 2 db1", "no_response 1 gone", "succeeded 1 odd", "succeeded 50 web00", "pending 2 late1"}; !slices.Equal(lines, want) {
+	if want := []string{"failed 2 db1", "no_response 1 gone", "succeeded 1 odd", "succeeded 50 web00",
+		"pending 2 late1"}; !slices.Equal(lines, want) {
 		t.Fatalf("the groups are %q, want %q", lines, want)
 	}
-	if g := groups[0]; len(g.Return.States) != 1 || g.Omitted || *g.StatesSummary != (api.StateCounts{Failed: 1}) || g.Return.Error.Kind != api.ErrorStateFailed {
+	if g := groups[0]; len(g.Return.States) != 1 || g.Omitted || *g.StatesSummary != (api.StateCounts{Failed: 1}) ||
+		g.Return.Error.Kind != api.ErrorStateFailed {
 		t.Errorf("the failures are %+v", g)
 	}
-	if gone, odd := groups[1], groups[2]; gone.Return.Error.Kind != api.ErrorNoKey || odd.Preview != "text" || odd.StatesSummary != nil {
+	if gone, odd := groups[1], groups[2]; gone.Return.Error.Kind != api.ErrorNoKey || odd.Preview != "text" ||
+		odd.StatesSummary != nil {
 		t.Errorf("the single minions are %+v and %+v", gone, odd)
 	}
-	if g := groups[3]; !g.Omitted || string(g.Return.Value) != "null" || g.Size < summary.LargeBytes || len(g.Minions) != jobs.NamedMinions || g.StatesSummary.OK != 1 {
+	if g := groups[3]; !g.Omitted || string(g.Return.Value) != "null" || g.Size < summary.LargeBytes ||
+		len(g.Minions) != jobs.NamedMinions || g.StatesSummary.OK != 1 {
 		t.Errorf("the large group is %+v", g)
 	}
 	r.Answer(jid, "late2", "text")
@@ -82,7 +89,8 @@ func TestGroupsPutFailuresAndOddResultsFirst(t *testing.T) {
 	if !slices.Equal(lines, []string{"succeeded 2 late2", "succeeded 50 web00"}) || after[0].ID != groups[2].ID {
 		t.Errorf("after a further return the groups are %q, and the id %s has become %s", lines, groups[2].ID, after[0].ID)
 	}
-	if _, lines := readGroups(r, jid, jobs.GroupQuery{Minion: "WEB1"}); !slices.Equal(lines, []string{"succeeded 10 web10"}) {
+	if _, lines := readGroups(r, jid, jobs.GroupQuery{Minion: "WEB1"}); !slices.Equal(lines,
+		[]string{"succeeded 10 web10"}) {
 		t.Errorf("a part of an id finds %q", lines)
 	}
 }
@@ -94,7 +102,8 @@ func TestAGroupsMinionsArePaged(t *testing.T) {
 	for _, g := range groups {
 		var minions []string
 		for cursor := new(""); cursor != nil; {
-			list, err := r.Returns(t.Context(), r.Admin, jid, jobs.ReturnQuery{Group: g.ID, Brief: true, Cursor: *cursor, Limit: 25})
+			list, err := r.Returns(t.Context(), r.Admin, jid,
+				jobs.ReturnQuery{Group: g.ID, Brief: true, Cursor: *cursor, Limit: 25})
 			jobstest.Check(t, err)
 			for _, ret := range list.Items {
 				minions = append(minions, ret.Minion)
@@ -109,7 +118,8 @@ func TestAGroupsMinionsArePaged(t *testing.T) {
 		}
 	}
 	for _, id := range []string{groups[0].ID, "failed.", "x"} {
-		if _, err := r.Returns(t.Context(), r.Admin, other, jobs.ReturnQuery{Group: id, Limit: 1}); !errors.Is(err, api.InvalidRequest) {
+		if _, err := r.Returns(t.Context(), r.Admin, other, jobs.ReturnQuery{Group: id, Limit: 1}); !errors.Is(err,
+			api.InvalidRequest) {
 			t.Errorf("the group %q of another job gives %v", id, err)
 		}
 	}
@@ -136,7 +146,8 @@ func TestGroupsMaskPillarAsReturnsDo(t *testing.T) {
 	opts := value.NewMap("external_auth", value.NewMap("file", value.NewMap("viewer", []any{"@jobs"})))
 	viewer := auth.NewCaller(link.Token{Name: "viewer", Eauth: "file"}, func() *value.Map { return opts })
 	jid, pillar := r.NewJID(), value.NewMap("db", "hunter2")
-	r.Fire("salt/job/"+jid+"/new", "fun", "test.ping", "arg", []any{value.NewMap("pillar", pillar, "__kwarg__", true)}, "tgt", "*", "user", "ann", "minions", []any{"large", "small"})
+	r.Fire("salt/job/"+jid+"/new", "fun", "test.ping", "arg", []any{value.NewMap("pillar", pillar, "__kwarg__", true)},
+		"tgt", "*", "user", "ann", "minions", []any{"large", "small"})
 	r.Answer(jid, "small", value.NewMap("pillar", pillar))
 	r.Answer(jid, "large", value.NewMap("pillar", pillar, "more", strings.Repeat("x", summary.LargeBytes)))
 	list, err := r.Groups(t.Context(), viewer, jid, jobs.GroupQuery{Limit: 10})

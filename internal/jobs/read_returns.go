@@ -97,7 +97,8 @@ func (s *Service) Return(ctx context.Context, caller *auth.Caller, jid, minion s
 	}
 	r, err := s.index.BudgetedReturn(ctx, job.seq, minion)
 	if errors.Is(err, sql.ErrNoRows) {
-		return api.Return{}, api.NotFound.Errorf("the minion %.256q neither answered job %s nor was expected to", minion, jid)
+		return api.Return{}, api.NotFound.Errorf("the minion %.256q neither answered job %s nor was expected to",
+			minion, jid)
 	} else if err != nil {
 		return api.Return{}, err
 	}

@@ -67,7 +67,8 @@ func emptyStats(since, until time.Time, bucket time.Duration) (stats api.JobStat
 	case !since.Before(until):
 		return stats, api.InvalidRequest.Errorf("since must be before until")
 	case until.Sub(since) > maxBuckets*bucket:
-		return stats, api.InvalidRequest.Errorf("the period is longer than %d intervals; shorten it, or count by day", maxBuckets)
+		return stats, api.InvalidRequest.Errorf("the period is longer than %d intervals; shorten it, or count by day",
+			maxBuckets)
 	case since.Unix() < 0:
 		return stats, api.InvalidRequest.Errorf("the period starts before 1970")
 	}

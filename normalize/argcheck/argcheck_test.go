@@ -171,7 +171,8 @@ func checkFixesEnd(t *testing.T, f argcheck.Function, typed []string) {
 
 func TestFixesComeToAnEnd(t *testing.T) {
 	pieces := []string{
-		"test", "pillar", "tset", "cwd", "=", " ", "{", "}", "[", "]", ":", ",", `"`, "'", "\n", "--", "#", "a", "80", "Flase",
+		"test", "pillar", "tset", "cwd", "=", " ", "{", "}", "[", "]", ":", ",", `"`, "'", "\n", "--", "#", "a", "80",
+		"Flase",
 	}
 	random := rand.New(rand.NewPCG(1, 2))
 	for range 20_000 {

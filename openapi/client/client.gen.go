@@ -1377,6 +1377,9 @@ type AuditRecord struct {
 type Beacon struct {
 	Enabled bool `json:"enabled"`
 
+	// InPillar `in_pillar` says that the beacon comes from pillar, so Salt cannot enable or disable it.
+	InPillar bool `json:"in_pillar"`
+
 	// Name Example: diskusage
 	Name string `json:"name"`
 
@@ -2013,6 +2016,9 @@ type MinionSchedule struct {
 
 	// Fun Example: state.apply
 	Fun *string `json:"fun"`
+
+	// InPillar `in_pillar` says that the entry comes from pillar, so Salt cannot enable or disable it.
+	InPillar bool `json:"in_pillar"`
 
 	// Name Example: nightly
 	Name string `json:"name"`

@@ -40,6 +40,8 @@ test("schedules and beacons are switched, and an entry is run now", async ({ pag
     }
   }
   await button(page, "Schedules").click();
+  await expect(page.getByRole("listitem").filter({ hasText: "nightly" })).toContainText("From pillar");
+  await expect(button(page, "Disable nightly")).toBeHidden();
   await button(page, "Run now heartbeat").click();
   await expectAccessible(page);
   await button(page, "Run now").click();

@@ -157,7 +157,7 @@ test("a running job is found on its minion's page, and killed", async ({ page })
   await button(page, "Kill").click();
   await button(page, "Kill on 1 minion").click();
   await expect(page.getByRole("status", { name: "Verdict" })).toHaveText("Killed", { timeout: 120_000 });
-  await expect(page.getByText("by admin")).toBeVisible();
+  await expect(page.getByText("killed by admin")).toBeVisible();
 });
 
 test("a failing orchestration asks first, and then shows the job that failed", async ({ page }) => {

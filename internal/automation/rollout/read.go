@@ -77,11 +77,12 @@ func (s *Service) List(ctx context.Context, caller *auth.Caller, cursor string, 
 	err := store.Each(ctx, s.DB, func(row store.Scanner) error {
 		r, err := scanRecord(row)
 		ids = append(ids, r.id)
-		if len(ids) > limit {
+		switch {
+		case len(ids) > limit:
 			list.NextCursor = &ids[limit-1]
-		} else if err != nil {
+		case err != nil:
 			s.Log.Error("a stored rollout cannot be read", "id", r.id, "error", err)
-		} else {
+		default:
 			records = append(records, r)
 		}
 		return nil

@@ -73,7 +73,8 @@ func (r Run) Job(ctx context.Context, request client.JobRequest) (Status, error)
 	}
 	err = r.printReturns(ctx, jid)
 	for _, syndic := range job.SilentSyndics {
-		fmt.Fprintf(r.Out, "%s: this syndic is silent, so minions below it may have missed the job\n", escapeControls(syndic))
+		fmt.Fprintf(r.Out, "%s: this syndic is silent, so minions below it may have missed the job\n",
+			escapeControls(syndic))
 	}
 	fmt.Fprintf(r.Out, "%s: %s\n", job.Status, describeCounts(job.Counts))
 	return statusOf(string(job.Status)), err

@@ -126,7 +126,8 @@ func (w *writer) term(ctx context.Context, seq int64, term Term, shape int64) er
 // answer stores a return. One without a body leaves a stored answer as it is, which another replica may have heard.
 func (w *writer) answer(ctx context.Context, seq int64, r Return) error {
 	const (
-		insert = `INSERT INTO job_returns (seq, minion, status, predicted, truncated, body, size, result, outline, unconfirmed)
+		insert = `INSERT INTO job_returns
+			(seq, minion, status, predicted, truncated, body, size, result, outline, unconfirmed)
 			VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)
 			ON CONFLICT (seq, minion) DO UPDATE SET predicted = job_returns.predicted OR excluded.predicted, `
 		answered = insert + `status = excluded.status, truncated = excluded.truncated, unconfirmed = excluded.unconfirmed,

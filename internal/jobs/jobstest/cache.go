@@ -13,7 +13,8 @@ import (
 // Store puts a job for web1 and db1 in the cache, with an answer from each of the given minions.
 func (r *Rig) Store(jid string, metadata any, answering ...string) {
 	load := value.NewMap(
-		"fun", "test.ping", "arg", []any{}, "tgt", "*", "user", "admin", "minions", []any{"db1", "web1"}, "metadata", metadata)
+		"fun", "test.ping", "arg", []any{}, "tgt", "*", "user", "admin", "minions", []any{"db1", "web1"}, "metadata",
+		metadata)
 	record := normalize.Record{Load: normalize.ParseLoad(jid, load)}
 	for _, minion := range answering {
 		record.Returns = append(record.Returns, normalize.Return{Minion: minion, Value: "stored", Retcode: int64(0)})

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -178,11 +179,11 @@ func (r *Rig) State(jid string) string {
 	Check(r.T, err)
 	returns, err := r.Returns(r.T.Context(), r.Admin, jid, jobs.ReturnQuery{Limit: 10})
 	Check(r.T, err)
-	state := string(job.Status)
+	words := []string{string(job.Status)}
 	for _, ret := range returns.Items {
-		state += " " + ret.Minion + ":" + string(ret.Status)
+		words = append(words, ret.Minion+":"+string(ret.Status))
 	}
-	return state
+	return strings.Join(words, " ")
 }
 
 // Want ends the test unless a job has this State.

@@ -80,7 +80,8 @@ func TestABatchWhoseCommandDies(t *testing.T) {
 func TestABatchWhoseMinionsAreNotAllKnownDoesNotSucceed(t *testing.T) {
 	r := jobstest.New(t, jobstest.Hasty)
 	jid := r.NewJID()
-	r.Fire("salt/job/"+jid+"/new", "fun", "test.ping", "arg", []any{}, "tgt", []any{"web1"}, "tgt_type", "list", "minions", []any{"web1"})
+	r.Fire("salt/job/"+jid+"/new", "fun", "test.ping", "arg", []any{}, "tgt", []any{"web1"}, "tgt_type", "list",
+		"minions", []any{"web1"})
 	r.Fire("salt/batch/"+jid+"/new", "fun", "test.ping", "tgt", "web*", "total_minions", int64(2))
 	r.Answer(jid, "web1", true)
 	r.Fire("salt/batch/"+jid+"/halted", "fun", "test.ping", "tgt", "web*")
@@ -92,14 +93,16 @@ func TestAForgedBatchChangesNoOtherJob(t *testing.T) {
 	r.OnPublish = func(link.Publication) (link.Ack, error) {
 		return link.Ack{JID: r.NewJID(), Minions: []string{"web1"}}, nil
 	}
-	sent, err := r.Start(t.Context(), r.Admin, jobs.Request{Kind: api.KindLocal, Fun: "test.ping", Target: target.Spec{Tgt: []any{"web1"}, Type: target.List}})
+	sent, err := r.Start(t.Context(), r.Admin,
+		jobs.Request{Kind: api.KindLocal, Fun: "test.ping", Target: target.Spec{Tgt: []any{"web1"}, Type: target.List}})
 	jobstest.Check(t, err)
 	defer sent.Close()
 	for _, jid := range []string{sent.JID, publishOn(r, "test.ping", "db1", "web1")} {
 		r.Answer(jid, "db1", true)
 		r.Answer(jid, "web1", true)
 		r.Fire("salt/batch/"+jid+"/progress", "state", value.NewMap(
-			"fun", "test.ping", "tgt", "vault*", "all_minions", []any{"vault1"}, "pending", []any{"vault1"}, "batch_wait", 1e9))
+			"fun", "test.ping", "tgt", "vault*", "all_minions", []any{"vault1"}, "pending", []any{"vault1"},
+			"batch_wait", 1e9))
 		r.Want(jid, "succeeded db1:succeeded web1:succeeded")
 	}
 }

@@ -101,7 +101,7 @@ func (l *liveness) waitForSyndics(load normalize.Load, m *config.Master) {
 
 // keptOpen reports whether the job stays open even if nobody is pending.
 func (l *liveness) keptOpen() bool {
-	return !l.openUntil.IsZero() || !l.wavesUntil.IsZero() || l.rereads > 0 || l.survey.open()
+	return !l.openUntil.IsZero() || !l.wavesUntil.IsZero() || l.rereads > 0 || l.surveyOpen()
 }
 
 // postponeProbe puts off the next probe, by more each time.

@@ -22,7 +22,8 @@ func TestSilenceNeedsAnUnansweredProbe(t *testing.T) {
 	r.Answer(jid, "web1", true)
 	r.Eventually(jid, "incomplete db1:no_response web1:succeeded")
 	probes := r.ProbesSoFar()
-	if len(probes) != 1 || probes[0].Fun != tracker.FindJob || probes[0].Arg[0] != jid || !slices.Contains(value.Strings(probes[0].Tgt), "db1") {
+	if len(probes) != 1 || probes[0].Fun != tracker.FindJob || probes[0].Arg[0] != jid ||
+		!slices.Contains(value.Strings(probes[0].Tgt), "db1") {
 		t.Errorf("the probes were %+v", probes)
 	}
 	r.Answer(jid, "db1", true)
@@ -138,7 +139,8 @@ func TestATrimmedValue(t *testing.T) {
 	r.Answer(jid, "web1", "VALUE_TRIMMED")
 	r.Answer(jid, "db1", "VALUE_TRIMMED")
 	r.Eventually(jid, "succeeded db1:succeeded web1:succeeded")
-	for minion, want := range map[string]api.Return{"web1": {Value: []byte(`"stored"`)}, "db1": {Value: []byte(`"VALUE_TRIMMED"`), Truncated: true}} {
+	for minion, want := range map[string]api.Return{"web1": {Value: []byte(`"stored"`)},
+		"db1": {Value: []byte(`"VALUE_TRIMMED"`), Truncated: true}} {
 		got, err := r.Return(t.Context(), r.Admin, jid, minion)
 		jobstest.Check(t, err)
 		if string(got.Value) != string(want.Value) || got.Truncated != want.Truncated {

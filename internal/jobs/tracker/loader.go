@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+	"maps"
 	"time"
 
 	"github.com/saltgate/saltgate/api"
@@ -175,9 +176,7 @@ func (t *Tracker) finishLoad(loaded map[string]loadedJob, err error) {
 		l.retry = time.After(loadRetryDelay)
 		l.failCallers(api.Unavailable.Errorf("the job index cannot be read: %w", err))
 	}
-	for jid, result := range loaded {
-		l.loaded[jid] = result
-	}
+	maps.Copy(l.loaded, loaded)
 	t.runParked()
 }
 

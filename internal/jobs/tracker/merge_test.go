@@ -127,7 +127,8 @@ func TestAJobOnAWholeFleet(t *testing.T) {
 	}
 	job, err := run.Result(t.Context(), r.Admin)
 	jobstest.Check(t, err)
-	if job.Counts.Failed != 1500 || job.Counts.Succeeded != 1500 || len(job.Returns.Items) != tracker.PageSize || job.Returns.NextCursor == nil {
+	if job.Counts.Failed != 1500 || job.Counts.Succeeded != 1500 || len(job.Returns.Items) != tracker.PageSize ||
+		job.Returns.NextCursor == nil {
 		t.Errorf("the counts are %+v, with %d returns", job.Counts, len(job.Returns.Items))
 	}
 }

@@ -70,23 +70,23 @@ func (t *Tracker) snapshot(ctx context.Context, jid string) (snapshot, error) {
 	if err := t.sync(ctx); err != nil {
 		return snapshot{}, err
 	}
-	take := func(j *job) (snapshot, error) {
+	take := func(j *job) snapshot {
 		seen := snapshot{inParts: t.inParts[jid]}
 		if j != nil {
 			seen.job = new(j.Job)
 		}
-		return seen, nil
+		return seen
 	}
 	var seen snapshot
 	var parked bool
 	err := t.do(ctx, func() {
-		seen, _ = take(t.jobs[jid])
+		seen = take(t.jobs[jid])
 		parked = t.loader.count[jid] > 0
 	})
 	if err != nil || !parked {
 		return seen, err
 	}
-	return withJob(ctx, t, jid, take)
+	return withJob(ctx, t, jid, func(j *job) (snapshot, error) { return take(j), nil })
 }
 
 // Audience says who may hear of a job, as soon as the inbox has heard of it. If that cannot be told, nobody may.

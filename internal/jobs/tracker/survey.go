@@ -31,7 +31,9 @@ type survey struct {
 	awaitedSyndics map[string]bool
 }
 
-func (s *survey) open() bool { return s.surveying || len(s.possible) > 0 || len(s.awaitedSyndics) > 0 }
+func (s *survey) surveyOpen() bool {
+	return s.surveying || len(s.possible) > 0 || len(s.awaitedSyndics) > 0
+}
 
 func (j *job) endSurvey() { j.survey = survey{} }
 

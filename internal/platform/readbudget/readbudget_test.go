@@ -67,7 +67,9 @@ func TestASlowClientIsOverdueOnlyWhileOthersWait(t *testing.T) {
 			t.Error("it may keep another waiting for ever")
 		}
 		leave()
-		<-done
+		if err := <-done; err == nil {
+			t.Error("a client that has left got its reservation")
+		}
 		if Overdue(slow) {
 			t.Error("it is overdue though nobody waits")
 		}

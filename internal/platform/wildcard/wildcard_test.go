@@ -20,7 +20,8 @@ func TestPatterns(t *testing.T) {
 		{"web ", "web1", false, true},
 		{"", "web1", false, true},
 	} {
-		if whole, part := wildcard.Whole(c.pattern)(c.text), wildcard.Part(c.pattern)(c.text); whole != c.whole || part != c.part {
+		if whole, part := wildcard.Whole(c.pattern)(c.text), wildcard.Part(c.pattern)(c.text); whole != c.whole ||
+			part != c.part {
 			t.Errorf("%q fits all of %q: %t, and a part: %t", c.pattern, c.text, whole, part)
 		}
 	}

@@ -43,7 +43,8 @@ func TestEachSettingThatIsReadIsReportedOrLocal(t *testing.T) {
 }
 
 func TestAResultThatIsNoReportIsRefused(t *testing.T) {
-	for _, result := range []any{nil, "{}", "VALUE_TRIMMED", "Exception occurred in runner salt.cmd", normalize.SettingsTemplate} {
+	for _, result := range []any{nil, "{}", "VALUE_TRIMMED", "Exception occurred in runner salt.cmd",
+		normalize.SettingsTemplate} {
 		if _, err := FromReport(result); err == nil {
 			t.Errorf("%.40v was taken for the master's settings", result)
 		}

@@ -16,6 +16,8 @@ type Minion struct {
 	ID string
 	// Grains are added to the few that every minion has, such as id and kernel.
 	Grains *value.Map
+	// Config is its own settings, of which only schedule and beacons count.
+	Config *value.Map
 	// Key is Accepted unless set. A minion works from the moment that its key is accepted.
 	Key KeyState
 	// Latency is how long it takes to begin a job.

@@ -8,11 +8,12 @@ import (
 	"github.com/saltgate/saltgate/normalize/value"
 )
 
-// A minion takes its schedule, beacons and mine functions from its pillar. Nothing runs by the clock.
+// A minion takes its schedule and beacons from its Config and its pillar. Nothing runs by the clock.
 var scheduleModule = module{
-	"schedule.list": {"return_yaml=True", "Lists the schedule.", func(e *execution, a arguments) (any, error) {
+	"schedule.list": {"where=None, return_yaml=True", "Lists the schedule.", func(e *execution, a arguments) (any, error) {
 		entries := value.NewMap()
-		for name, entry := range e.minion.facts().pillar.Map("schedule").Named() {
+		where := a.Get("where")
+		for name, entry := range e.minion.section("schedule", where != "opts", where != "pillar").Named() {
 			state := value.NewMap("name", name, "enabled", e.minion.isEnabled("schedule", name))
 			entries.Append(name, merged(value.AsMap(entry), state))
 		}
@@ -21,17 +22,33 @@ var scheduleModule = module{
 	"schedule.enable_job":  {"name, **kwargs", "Enables an entry of the schedule.", switchEntry("schedule", true)},
 	"schedule.disable_job": {"name, **kwargs", "Disables an entry of the schedule.", switchEntry("schedule", false)},
 	"schedule.run_job":     {"name, force=False", "Runs an entry of the schedule now.", runEntry},
-	"beacons.list": {"return_yaml=True, **kwargs", "Lists the beacons.", func(e *execution, a arguments) (any, error) {
-		beacons := value.NewMap()
-		for name, settings := range e.minion.facts().pillar.Map("beacons").Named() {
-			parts, _ := settings.([]any)
-			state := value.NewMap("enabled", e.minion.isEnabled("beacons", name))
-			beacons.Append(name, append(slices.Clone(parts), state))
-		}
-		return asAsked(a, "beacons", beacons), nil
-	}},
+	"beacons.list": {
+		"return_yaml=True, include_pillar=True, include_opts=True, **kwargs", "Lists the beacons.",
+		func(e *execution, a arguments) (any, error) {
+			beacons := value.NewMap()
+			listed := e.minion.section("beacons", a.flag("include_pillar"), a.flag("include_opts"))
+			for name, settings := range listed.Named() {
+				parts, _ := settings.([]any)
+				state := value.NewMap("enabled", e.minion.isEnabled("beacons", name))
+				beacons.Append(name, append(slices.Clone(parts), state))
+			}
+			return asAsked(a, "beacons", beacons), nil
+		},
+	},
 	"beacons.enable_beacon":  {"name, **kwargs", "Enables a beacon.", switchEntry("beacons", true)},
 	"beacons.disable_beacon": {"name, **kwargs", "Disables a beacon.", switchEntry("beacons", false)},
+}
+
+// section gives the minion's schedule or beacons, from its pillar, its own settings or both.
+func (n *minion) section(name string, fromPillar, own bool) *value.Map {
+	entries := value.NewMap()
+	if fromPillar {
+		entries = merged(entries, n.facts().pillar.Map(name))
+	}
+	if own {
+		entries = merged(entries, n.Config.Map(name))
+	}
+	return entries
 }
 
 // asAsked gives a listing as text unless return_yaml is off. JSON will do for the YAML.
@@ -55,7 +72,14 @@ func outcomeOf(result bool, format string, args ...any) *value.Map {
 func switchEntry(section string, enabled bool) func(*execution, arguments) (any, error) {
 	return func(e *execution, a arguments) (any, error) {
 		name := a.str("name")
-		if !e.minion.facts().pillar.Map(section).Has(name) {
+		inPillar := e.minion.section(section, true, false).Has(name)
+		switch {
+		case e.minion.Config.Map(section).Has(name):
+		case inPillar && section == "schedule": // Salt stumbles, and does not notice.
+			return outcomeOf(true, "Event module not available. Schedule enable job failed."), nil
+		case inPillar:
+			return outcomeOf(false, "Cannot change beacon item %s, it is configured in pillar.", name), nil
+		default:
 			return outcomeOf(false, "%s does not exist.", name), nil
 		}
 		e.minion.mu.Lock()
@@ -70,7 +94,7 @@ func switchEntry(section string, enabled bool) func(*execution, arguments) (any,
 
 func runEntry(e *execution, a arguments) (any, error) {
 	name := a.str("name")
-	entry := e.minion.facts().pillar.Map("schedule").Map(name)
+	entry := e.minion.section("schedule", true, true).Map(name)
 	switch {
 	case entry == nil:
 		return outcomeOf(false, "Job %s does not exist.", name), nil

@@ -1166,6 +1166,8 @@ export interface components {
         };
         Beacon: {
             enabled: boolean;
+            /** @description `in_pillar` says that the beacon comes from pillar, so Salt cannot enable or disable it. */
+            in_pillar: boolean;
             /** @example diskusage */
             name: string;
             /** @description `settings` maps the rest of its configuration, with secrets masked. */
@@ -1726,6 +1728,8 @@ export interface components {
             enabled: boolean;
             /** @example state.apply */
             fun: string | null;
+            /** @description `in_pillar` says that the entry comes from pillar, so Salt cannot enable or disable it. */
+            in_pillar: boolean;
             /** @example nightly */
             name: string;
             /** @description `settings` maps the rest of the entry, such as cron, seconds and args, with secrets and inline pillar masked. */

@@ -32,6 +32,12 @@ func rackDevices() []sim.Resource {
 	}
 }
 
+// minionConfig adds to the schedule and beacons in pillar some that can be switched.
+var minionConfig = value.NewMap(
+	"schedule", value.NewMap("heartbeat", value.NewMap("function", "test.ping", "minutes", int64(15))),
+	"beacons", value.NewMap("load", []any{value.NewMap("averages", value.NewMap("5m", []any{0.0, 4.0}))}),
+)
+
 type system struct{ name, family, release, codename, arch, kernel string }
 
 var systems = []system{
@@ -106,7 +112,8 @@ func machine(n int, id, role, env string) sim.Minion {
 		"saltversioninfo", []any{int64(release.Newest.Series), int64(release.Newest.Patch)},
 		"locale_info", value.NewMap("defaultlanguage", "en_US", "defaultencoding", "UTF-8", "timezone", "UTC"))
 	systems[n%len(systems)].describe(grains)
-	return sim.Minion{ID: id, Grains: grains, Latency: time.Duration(20+40*site+n*7%30) * time.Millisecond}
+	latency := time.Duration(20+40*site+n*7%30) * time.Millisecond
+	return sim.Minion{ID: id, Grains: grains, Config: minionConfig, Latency: latency}
 }
 
 func (s system) describe(grains *value.Map) {

@@ -10,19 +10,21 @@ import { type MinionProps, useAsked } from "./queries";
 interface EntryProps {
   name: string;
   enabled: boolean;
+  in_pillar: boolean;
   fun?: string | null;
   settings: unknown;
   /** Its buttons. */
   children: ComponentChildren;
 }
 
-function Entry({ name, enabled, fun, settings, children }: EntryProps) {
+function Entry({ name, enabled, in_pillar, fun, settings, children }: EntryProps) {
   return (
     <>
       <div class="row">
         <strong>{name}</strong>
         {fun && <code>{fun}</code>}
         <Status status={enabled ? "ok" : "disabled"}>{enabled ? "Enabled" : "Disabled"}</Status>
+        {in_pillar && <small>From pillar, so it can be switched only there</small>}
         <div class="row end">{children}</div>
       </div>
       {!isEmpty(settings) && <Value value={settings} />}
@@ -42,7 +44,9 @@ export function Schedules({ minion: { id, can } }: MinionProps) {
         return (
           <Entry {...entry}>
             {can?.run_schedules && <EntryAction action="schedules/{name}/run" path={path} />}
-            {can?.switch_schedules && <EntryAction action={action} path={path} onDone={query.refetch} />}
+            {can?.switch_schedules && !entry.in_pillar && (
+              <EntryAction action={action} path={path} onDone={query.refetch} />
+            )}
           </Entry>
         );
       }}
@@ -60,7 +64,7 @@ export function Beacons({ minion: { id, can } }: MinionProps) {
         const action = entry.enabled ? "beacons/{name}/disable" : "beacons/{name}/enable";
         return (
           <Entry {...entry}>
-            {can?.switch_beacons && (
+            {can?.switch_beacons && !entry.in_pillar && (
               <EntryAction action={action} path={{ id, name: entry.name }} onDone={query.refetch} />
             )}
           </Entry>

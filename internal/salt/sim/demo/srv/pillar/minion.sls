@@ -3,16 +3,10 @@ schedule:
     function: state.apply
     cron: 30 2 * * *
     splay: 600
-  heartbeat:
-    function: test.ping
-    minutes: 15
 beacons:
   diskusage:
     - /: 90%
     - interval: 300
-  load:
-    - averages:
-        5m: [0.0, 4.0]
 mine_functions:
   addresses:
     mine_function: grains.get

@@ -1,1 +1,0 @@
-import{$t as e,Gt as t}from"./index-BWV6WFwI.js";function n({id:n}){let r=Array.from(n);return r.length<=14?t(e,{children:n}):t(`span`,{class:`id`,title:n,children:[t(`span`,{class:`ellipsis`,children:r.slice(0,-10).join(``)}),t(`span`,{children:r.slice(-10).join(``)})]})}export{n as t};

@@ -1,0 +1,2 @@
+/* empty css                */import{Gt as e,N as t,P as n,Yt as r,y as i}from"./index-ChChErbS.js";var a=60;function o({label:o,ids:s,tone:c}){let[l,u]=r(a);return e(`div`,{class:`minion-ids`,children:[e(`ul`,{"aria-label":o,"data-tone":c,children:s.slice(0,l).map((t,n)=>e(`li`,{children:t},n))}),s.length>l&&e(`div`,{class:`row`,children:[e(t,{small:!0,onClick:()=>u(l*5),children:[i(s.length-l),` more`]}),e(n,{small:!0,kind:`quiet`,text:()=>s.join(`
+`),children:`Copy all`})]})]})}export{o as t};

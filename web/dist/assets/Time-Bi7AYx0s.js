@@ -1,2 +1,0 @@
-import{C as e,Ct as t,Gt as n,w as r}from"./index-BWV6WFwI.js";var i=()=>n(`span`,{class:`muted`,children:`–`});function a({at:a,exact:o}){let s=t(2e4);return a?n(`time`,{dateTime:a,title:`${r(a)} local
-${a}`,children:o?r(a):e(a,s)}):n(i,{})}export{i as n,a as t};

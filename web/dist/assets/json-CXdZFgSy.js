@@ -1,0 +1,1 @@
+import{_t as e,bt as t,ht as n}from"./index-ChChErbS.js";var r=e=>typeof e==`object`&&!!e&&!(e instanceof n),i=t=>(Array.isArray(t)?t:e(t)).length,a=e=>e==null||r(e)&&i(e)===0,o=e=>typeof e==`string`?e:t(e),s=e=>t(e,`  `);export{s as a,i,r as n,a as r,o as t};

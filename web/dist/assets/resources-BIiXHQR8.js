@@ -1,1 +1,0 @@
-import{Dt as e,it as t,nt as n}from"./index-BWV6WFwI.js";var r=(r,{enabled:i=!0,grains:a=!1}={})=>e({queryKey:[`minions`,`resources`,`with-ids`,r,a],queryFn:async({signal:e})=>{let i={id:r,grains:a?void 0:[`resource_id`],limit:1e3};return(await t(n.GET(`/resources`,{params:{query:i},signal:e}))).items},enabled:i&&r.length>0});export{r as t};

@@ -1,1 +1,0 @@
-import{Dt as e}from"./index-BWV6WFwI.js";var t=(t,n)=>e({queryKey:[`module`,t],queryFn:()=>n().catch(()=>Promise.reject(Error(`The editor could not be loaded. Reload the page.`))),staleTime:`static`});export{t};

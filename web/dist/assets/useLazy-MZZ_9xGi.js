@@ -1,0 +1,1 @@
+import{Dt as e}from"./index-ChChErbS.js";var t=(t,n)=>e({queryKey:[`module`,t],queryFn:()=>n().catch(()=>Promise.reject(Error(`The editor could not be loaded. Reload the page.`))),staleTime:`static`});export{t};

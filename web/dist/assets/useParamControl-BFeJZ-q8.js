@@ -1,1 +1,0 @@
-import{pt as e}from"./index-BWV6WFwI.js";function t(){let[t,n]=e();return e=>({value:t.getAll(e).join(`,`),onChange:t=>n({[e]:t})})}export{t};

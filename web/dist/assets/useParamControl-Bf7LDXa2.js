@@ -1,0 +1,1 @@
+import{pt as e}from"./index-ChChErbS.js";function t(){let[t,n]=e();return e=>({value:t.getAll(e).join(`,`),onChange:t=>n({[e]:t})})}export{t};
