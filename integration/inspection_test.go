@@ -30,9 +30,10 @@ beacons:
 
 func TestInspectingAMinion(t *testing.T) {
 	t.Parallel()
-	l := lab.Start(t, lab.Options{Minions: 1, SaltAPI: lab.RealSalt(), MinionConfig: inspectedConfig, Files: map[string]string{
-		"srv/pillar/top.sls": "base: {'*': [site]}", "srv/pillar/site.sls": inspectedPillar,
-	}})
+	l := lab.Start(t, lab.Options{
+		Minions: 1, SaltAPI: lab.RealSalt(), MinionConfig: inspectedConfig,
+		Files: map[string]string{"srv/pillar/top.sls": "base: {'*': [site]}", "srv/pillar/site.sls": inspectedPillar},
+	})
 	admin, webops := jobsAs(t, l, "admin"), jobsAs(t, l, "webops")
 
 	t.Run("the pillar is masked until it is revealed, which is audited", func(t *testing.T) {
