@@ -245,7 +245,9 @@ func TestLocalCacheOnSalt(t *testing.T) {
 
 func TestLocalCacheThroughTheProxyLink(t *testing.T) {
 	t.Parallel()
-	playAround(t, startScenario(t, lab.Options{SaltAPI: true}), lab.GatewayOptions{Proxy: true}, rt.Losses{})
+	// A return with bytes ends salt-api's stream while the last two jobs are open, so their silent minions are unknown.
+	lost := rt.Losses{rt.LostVerdict: 2}
+	playAround(t, startScenario(t, lab.Options{SaltAPI: true}), lab.GatewayOptions{Proxy: true}, lost)
 }
 
 func TestReturnerWithoutADirectReader(t *testing.T) {
