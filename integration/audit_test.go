@@ -76,7 +76,8 @@ func TestAuditTrail(t *testing.T) {
 	for filter, want := range map[string][]string{
 		"":                             want,
 		"&minion=web1":                 {want[5], want[7]},
-		"&minion=WEB1":                 nil,
+		"&minion=WEB1":                 {want[5], want[7]},
+		"&minion=web":                  nil,
 		"&user=webops&outcome=refused": {want[6], want[9]},
 		"&until=2020-01-01T00:00:00Z":  nil,
 	} {

@@ -45,6 +45,10 @@ var (
 
 func cutTo(hides string) routeRule { return routeRule{few: 200, enough: 200, hides: hides} }
 
+func onDB1(below string) routeRule {
+	return routeRule{path: "/api/v1/minions/db1/" + below, few: 403, enough: 200}
+}
+
 var routeRules = map[string]routeRule{
 	"POST /api/v1/login":         byPassword,
 	"POST /api/v1/session":       byPassword,
@@ -98,6 +102,21 @@ var routeRules = map[string]routeRule{
 	"GET /api/v1/files/sls":      withRight,
 	"GET /api/v1/files/content":  {path: "/api/v1/files/content?path=walk.sls", few: 403, enough: 200},
 	"HEAD /api/v1/files/content": {path: "/api/v1/files/content?path=walk.sls", few: 403, enough: 200},
+
+	"GET /api/v1/audit/{id}":         {path: "/api/v1/audit/1", few: 403, enough: 404},
+	"GET /api/v1/jobs/{jid}/actions": ownOrHidden,
+
+	// These ask about db1, which that user may see.
+	"GET /api/v1/minions/{id}/pillar":                    onDB1("pillar"),
+	"GET /api/v1/minions/{id}/mine":                      onDB1("mine"),
+	"GET /api/v1/minions/{id}/running":                   onDB1("running"),
+	"GET /api/v1/minions/{id}/schedules":                 onDB1("schedules"),
+	"GET /api/v1/minions/{id}/beacons":                   onDB1("beacons"),
+	"POST /api/v1/minions/{id}/schedules/{name}/enable":  onDB1("schedules/absent/enable"),
+	"POST /api/v1/minions/{id}/schedules/{name}/disable": onDB1("schedules/absent/disable"),
+	"POST /api/v1/minions/{id}/schedules/{name}/run":     onDB1("schedules/absent/run"),
+	"POST /api/v1/minions/{id}/beacons/{name}/enable":    onDB1("beacons/absent/enable"),
+	"POST /api/v1/minions/{id}/beacons/{name}/disable":   onDB1("beacons/absent/disable"),
 
 	"GET /": forAll, "GET /index": forAll, "GET /login": forAll, "GET /run": forAll, "GET /token": forAll,
 	"POST /": runsLowstate, "POST /index": runsLowstate, "POST /jobs": runsLowstate,

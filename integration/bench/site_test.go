@@ -19,7 +19,8 @@ func TestEveryRouteHasACaseThatIsAnsweredRightly(t *testing.T) {
 	s.bench = &bench{Lab: lab.Start(t, *opts), patience: time.Minute, out: io.Discard}
 	lab.Check(t, s.logIn(t.Context()))
 	for _, prepare := range []func(context.Context) ([]comparison, error){
-		s.loginCases, s.jobCases, s.historyCases, s.fleetCases, s.fileCases, s.dialectCases, s.shortcutCases,
+		s.loginCases, s.jobCases, s.historyCases, s.fleetCases, s.inspectionCases,
+		s.fileCases, s.dialectCases, s.shortcutCases,
 	} {
 		cases, err := prepare(t.Context())
 		lab.Check(t, err)

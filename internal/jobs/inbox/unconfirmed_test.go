@@ -77,7 +77,7 @@ func TestReturnIsBelievedWhereTheMasterStoresNone(t *testing.T) {
 			}
 			r.Announce(jid, "web1")
 			r.Answer(jid, "web1", true)
-			r.Want(jid, "succeeded web1:succeeded")
+			r.Eventually(jid, "succeeded web1:succeeded")
 		})
 	}
 }

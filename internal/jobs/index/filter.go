@@ -33,7 +33,8 @@ func (s Shapes) restrict(q *query) {
 		q.add(` AND s.kind = ?`, string(s.Kind))
 	}
 	if s.User != "" {
-		q.add(` AND LOWER(s.owner) LIKE ? ESCAPE '\'`, wildcard.Like(s.User))
+		// A name that is not UTF-8 is found only as it is.
+		q.add(` AND (s.owner = ? OR LOWER(s.owner) LIKE ? ESCAPE '\')`, s.User, wildcard.Like(s.User))
 	}
 	if len(s.Owners) > 0 {
 		q.add(` AND s.principal IN `)
