@@ -49,7 +49,8 @@ func mixedJob(r *jobstest.Rig) string {
 	for i := range 50 {
 		minions = append(minions, fmt.Sprintf("web%02d", i))
 	}
-	r.Fire("salt/job/"+jid+"/new", "fun", "test.ping", "arg", []any{}, "tgt", "*", "user", "ann", "minions",
+	r.Fire("salt/job/"+jid+"/new", "fun", "test.ping", "arg", []any{}, "tgt", "*", "tgt_type", "glob",
+		"user", "ann", "minions",
 		value.FromStrings(minions), "missing", []any{"gone"})
 	for i, minion := range minions {
 		switch minion[:2] {
@@ -147,7 +148,7 @@ func TestGroupsMaskPillarAsReturnsDo(t *testing.T) {
 	viewer := auth.NewCaller(link.Token{Name: "viewer", Eauth: "file"}, func() *value.Map { return opts })
 	jid, pillar := r.NewJID(), value.NewMap("db", "hunter2")
 	r.Fire("salt/job/"+jid+"/new", "fun", "test.ping", "arg", []any{value.NewMap("pillar", pillar, "__kwarg__", true)},
-		"tgt", "*", "user", "ann", "minions", []any{"large", "small"})
+		"tgt", "*", "tgt_type", "glob", "user", "ann", "minions", []any{"large", "small"})
 	r.Answer(jid, "small", value.NewMap("pillar", pillar))
 	r.Answer(jid, "large", value.NewMap("pillar", pillar, "more", strings.Repeat("x", summary.LargeBytes)))
 	list, err := r.Groups(t.Context(), viewer, jid, jobs.GroupQuery{Limit: 10})

@@ -58,7 +58,8 @@ func (r *Rig) Fire(tag string, pairs ...any) {
 // Announce tells of a test.ping by the user ann.
 func (r *Rig) Announce(jid string, minions ...string) {
 	r.Fire("salt/job/"+jid+"/new",
-		"fun", "test.ping", "arg", []any{}, "tgt", "*", "user", "ann", "minions", value.FromStrings(minions))
+		"fun", "test.ping", "arg", []any{}, "tgt", "*", "tgt_type", "glob", "user", "ann",
+		"minions", value.FromStrings(minions))
 }
 
 // Answer fires a minion's return of a test.ping. more has keys and values to add or replace.
