@@ -49,7 +49,7 @@ func (s *site) compareWithBare(ctx context.Context) error {
 		return master.Runner(ctx, as, link.Call{Fun: "test.arg", Arg: []any{int64(7)}})
 	})
 	wheel := side{Name: bareCall, Check: contains("web1"), Call: func(ctx context.Context) ([]byte, error) {
-		result, err := master.Wheel(ctx, as, link.Call{Fun: "key.name_match", Kwarg: value.NewMap("match", "web1")})
+		result, err := master.Wheel(ctx, as, link.Call{Fun: "key.print", Kwarg: value.NewMap("match", "web1")})
 		return value.JSON(result.Return), err
 	}}
 	// The difference is a fraction of what one call varies by, so it takes many.

@@ -12,8 +12,8 @@ import (
 const (
 	ping        = `"tgt": "web1", "fun": "test.ping", "timeout": 60`
 	threeInTurn = `"tgt": ["web1", "db1", "cache1"], "tgt_type": "list", "fun": "test.ping"`
-	wheelCall   = `{"client": "wheel", "fun": "key.name_match", "match": "web1"}`
-	wheelJob    = `{"kind": "wheel", "fun": "key.name_match", "kwarg": {"match": "web1"}, "wait": true}`
+	wheelCall   = `{"client": "wheel", "fun": "key.print", "match": "web1"}`
+	wheelJob    = `{"kind": "wheel", "fun": "key.print", "kwarg": {"match": "web1"}, "wait": true}`
 )
 
 var (
