@@ -99,9 +99,6 @@ func (s *Service) List(ctx context.Context, caller *auth.Caller, f Filter, curso
 	if err != nil {
 		return list, err
 	}
-	if err := s.tracking.CatchUpForList(ctx); err != nil {
-		return list, err
-	}
 	rows, err := s.page(ctx, x, limit+1)
 	if len(rows) > limit {
 		rows = rows[:limit]
@@ -116,6 +113,18 @@ func (s *Service) List(ctx context.Context, caller *auth.Caller, f Filter, curso
 		err = unread(history)
 	}
 	return list, err
+}
+
+// page reads a page of jobs that has every start and end that somebody has been told of.
+func (s *Service) page(ctx context.Context, f index.Filter, limit int) ([]index.Row, error) {
+	if f.Minion != "" {
+		return s.pageOfMinions(ctx, f, limit)
+	}
+	unwritten, err := s.tracking.CatchUpForPage(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return s.index.PageWith(ctx, f, unwritten, limit)
 }
 
 // unread is the error in place of an empty answer that only a job cache out of reach may have caused.

@@ -12,11 +12,11 @@ import (
 // to be found by reading the newest.
 const maxMergedMinions = 32
 
-// page reads a page of jobs, taking the filter's minion as a wildcard pattern. The index knows only exact ids,
-// so the pattern is first matched against the accepted minions.
-func (s *Service) page(ctx context.Context, f index.Filter, limit int) ([]index.Row, error) {
-	if f.Minion == "" {
-		return s.index.Page(ctx, f, limit)
+// pageOfMinions reads a page of jobs, taking the filter's minion as a wildcard pattern. The index knows only exact
+// ids, so the pattern is first matched against the accepted minions.
+func (s *Service) pageOfMinions(ctx context.Context, f index.Filter, limit int) ([]index.Row, error) {
+	if err := s.tracking.CatchUpForList(ctx); err != nil {
+		return nil, err
 	}
 	minions, err := s.minionsMeant(ctx, f.Minion)
 	if err != nil {

@@ -5,6 +5,7 @@ import (
 
 	"github.com/saltgate/saltgate/api"
 	"github.com/saltgate/saltgate/internal/jobs/inbox"
+	"github.com/saltgate/saltgate/internal/jobs/index"
 	"github.com/saltgate/saltgate/internal/jobs/summary"
 	"github.com/saltgate/saltgate/internal/jobs/tracker"
 	"github.com/saltgate/saltgate/internal/salt/link"
@@ -25,6 +26,7 @@ type tracking interface {
 	Fetch(ctx context.Context, jid string) error
 	CatchUp(ctx context.Context) error
 	CatchUpForList(ctx context.Context) error
+	CatchUpForPage(ctx context.Context) ([]index.Change, error)
 	Changes(ctx context.Context, since uint64) (tracker.Excerpt, error)
 	Audience(ctx context.Context, jid string) Audience
 	Figures() Figures

@@ -1,7 +1,6 @@
 package index
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -91,7 +90,7 @@ func (x *Index) PageOfAny(ctx context.Context, f Filter, minions []string, limit
 		}
 		all = append(all, rows...)
 	}
-	slices.SortFunc(all, func(a, b Row) int { return cmp.Compare(b.Seq, a.Seq) })
+	slices.SortFunc(all, newestFirst)
 	all = slices.CompactFunc(all, func(a, b Row) bool { return a.Seq == b.Seq })
 	return all[:min(limit, len(all))], nil
 }

@@ -76,8 +76,12 @@ type modelJob struct {
 
 var returnStatuses = []api.ReturnStatus{api.ReturnSucceeded, api.ReturnFailed, api.ReturnNoResponse}
 
-// write adds jobs, and changes the shapes and terms of those that exist.
 func (m model) write(t *testing.T, x *Index, r *rand.Rand) {
+	check(t, x.Write(t.Context(), m.change(r)))
+}
+
+// change adds jobs, and changes the shapes and terms of those that exist.
+func (m model) change(r *rand.Rand) []Change {
 	changes := make([]Change, 40)
 	for i := range changes {
 		n := r.IntN(300)
@@ -112,7 +116,7 @@ func (m model) write(t *testing.T, x *Index, r *rand.Rand) {
 		changes[i] = c.Change
 		m[c.JID] = &c
 	}
-	check(t, x.Write(t.Context(), changes))
+	return changes
 }
 
 func (m model) newest(f Filter) (jids []string) {

@@ -64,10 +64,7 @@ func (l *leader) handle(ctx context.Context, q question) (a answer, err error) {
 	case askFetch:
 		err = l.indexer.Fetch(ctx, q.JID)
 	case askCatchUp:
-		if q.ForList {
-			return a, l.indexer.CatchUpForList(ctx)
-		}
-		err = l.indexer.CatchUp(ctx)
+		a.Unwritten, err = l.catchUp(ctx, q)
 	case askChanges:
 		a.Changes, err = l.indexer.Changes(ctx, q.Since)
 	case askReconcile:
@@ -91,6 +88,17 @@ func (l *leader) handle(ctx context.Context, q question) (a answer, err error) {
 		err = fmt.Errorf("a newer replica has asked for %q", q.Topic)
 	}
 	return a, err
+}
+
+func (l *leader) catchUp(ctx context.Context, q question) (unwritten []index.Change, err error) {
+	switch {
+	case q.ForPage:
+		return l.indexer.CatchUpForPage(ctx)
+	case q.ForList:
+		return nil, l.indexer.CatchUpForList(ctx)
+	default:
+		return nil, l.indexer.CatchUp(ctx)
+	}
 }
 
 func (l *leader) live(ctx context.Context, jid string) (packedJob []byte, err error) {

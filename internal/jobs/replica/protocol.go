@@ -59,8 +59,8 @@ type question struct {
 	JID   string `msgpack:",omitempty"`
 	Since uint64 `msgpack:",omitempty"`
 	Owner string `msgpack:",omitempty"`
-	// ForList says that catching up is for a list of jobs.
-	ForList bool `msgpack:",omitempty"`
+	// ForList says that catching up is for a list of jobs, and ForPage that this takes unwritten ones.
+	ForList, ForPage bool `msgpack:",omitempty"`
 	// Hold names a call of Fun whose results are private.
 	Hold, Fun string          `msgpack:",omitempty"`
 	Accepted  *sentAcceptance `msgpack:",omitempty"`
@@ -77,6 +77,7 @@ type answer struct {
 	// Job is a packed summary. Slots lack their bodies, and Page is that of tracker.State if it is small.
 	Job         []byte         `msgpack:",omitempty"`
 	Slots, Page []index.Return `msgpack:",omitempty"`
+	Unwritten   []index.Change `msgpack:",omitempty"`
 }
 
 func (a answer) job(jid string) (summary.Job, error) {

@@ -179,6 +179,12 @@ func (r *Replica) CatchUpForList(ctx context.Context) error {
 	return err
 }
 
+// CatchUpForPage is the leader's tracker.Tracker.CatchUpForPage.
+func (r *Replica) CatchUpForPage(ctx context.Context) ([]index.Change, error) {
+	a, err := r.ask(ctx, question{Topic: askCatchUp, ForList: true, ForPage: true})
+	return a.Unwritten, err
+}
+
 // Changes is the leader's tracker.Tracker.Changes.
 func (r *Replica) Changes(ctx context.Context, since uint64) (tracker.Excerpt, error) {
 	a, err := r.ask(ctx, question{Topic: askChanges, Since: since})

@@ -13,6 +13,7 @@ const (
 	MasterPatience  = masterPatience
 	MaxSingleProbes = maxSingleProbes
 	BurstEvents     = burstEvents
+	BurstMinions    = burstMinions
 	WriteAtBytes    = writeAtBytes
 )
 

@@ -257,10 +257,18 @@ func (j *job) change() jobChange {
 	return c
 }
 
-func (c jobChange) forIndex() (index.Change, error) {
-	body, err := c.job.Pack()
-	return index.Change{
-		JID: c.job.Load.JID, Started: c.job.Started(), Shape: c.job.Shape(), Labels: c.job.Labels(), Body: body,
-		Cached: c.cached, Partial: c.partial, Secret: c.job.KeepsSecrets(), Returns: c.returns, Removed: c.removed,
-	}, err
+// forIndex packs changes for the index.
+func forIndex(changes []jobChange) ([]index.Change, error) {
+	rows := make([]index.Change, len(changes))
+	for i, c := range changes {
+		body, err := c.job.Pack()
+		if err != nil {
+			return nil, err
+		}
+		rows[i] = index.Change{
+			JID: c.job.Load.JID, Started: c.job.Started(), Shape: c.job.Shape(), Labels: c.job.Labels(), Body: body,
+			Cached: c.cached, Partial: c.partial, Secret: c.job.KeepsSecrets(), Returns: c.returns, Removed: c.removed,
+		}
+	}
+	return rows, nil
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/saltgate/saltgate/internal/jobs"
 	"github.com/saltgate/saltgate/internal/jobs/jobstest"
 	"github.com/saltgate/saltgate/internal/jobs/tracker"
+	"github.com/saltgate/saltgate/internal/platform/store"
 )
 
 func TestAListPassesABurstButHasEachStartAndEnd(t *testing.T) {
@@ -35,4 +36,43 @@ func TestAListPassesABurstButHasEachStartAndEnd(t *testing.T) {
 	wantNewest(api.JobRunning)
 	r.Answer(jid, "web1", true)
 	wantNewest(api.JobSucceeded)
+}
+
+func TestAListDoesNotWaitForTheRowsOfAFleet(t *testing.T) {
+	r := jobstest.New(t, jobstest.Manual)
+	fleet := make([]string, tracker.BurstMinions+1)
+	for n := range fleet {
+		fleet[n] = fmt.Sprint("web", n)
+	}
+	want := func(status api.JobStatus, count int) {
+		t.Helper()
+		r.Tracker.OnOwner(func() {})
+		list, err := r.List(t.Context(), r.Admin, jobs.Filter{Statuses: []api.JobStatus{status}}, "", 10)
+		jobstest.Check(t, err)
+		if len(list.Items) != count {
+			t.Errorf("%d jobs are %s, want %d", len(list.Items), status, count)
+		}
+	}
+	// While this transaction is open, the tracker's own cannot begin.
+	withoutWrites := func(fn func()) {
+		jobstest.Check(t, r.DB.Lane("jobs").Write(t.Context(), func(tx *store.Tx) error {
+			_, err := tx.Exec(t.Context(), `UPDATE job_writer SET epoch = epoch`)
+			fn()
+			return err
+		}))
+	}
+
+	var jid string
+	withoutWrites(func() {
+		jid = publishOn(r, "test.ping", fleet...)
+		want(api.JobRunning, 1)
+	})
+	jobstest.Check(t, r.Tracker.CatchUp(t.Context()))
+	withoutWrites(func() {
+		for _, minion := range fleet {
+			r.Answer(jid, minion, true)
+		}
+		want(api.JobRunning, 0)
+		want(api.JobSucceeded, 1)
+	})
 }

@@ -198,6 +198,7 @@ func (t *Tracker) touch(j *job) {
 	t.writer.markDirty(j)
 	if !j.onlyCountsChanged(before) {
 		t.writer.latestListed = t.writer.latest
+		t.writer.unlisted[j] = t.writer.latest
 	}
 	t.notifier.report(j, before)
 	j.tellWaiters()

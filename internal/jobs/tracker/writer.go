@@ -35,6 +35,8 @@ type writer struct {
 	latest, written uint64
 	// latestListed is that of the newest change that a list of jobs must show.
 	latestListed uint64
+	// unlisted holds the jobs with such a change that the index lacks, each with the number of its newest.
+	unlisted map[*job]uint64
 	// waiting are the callers who wait for a write.
 	waiting []flush
 	// timer runs while a write is being put off, and is otherwise nil.
@@ -58,7 +60,7 @@ type batch struct {
 	takenAt time.Time
 }
 
-func newWriter() writer { return writer{dirty: map[*job]struct{}{}} }
+func newWriter() writer { return writer{dirty: map[*job]struct{}{}, unlisted: map[*job]uint64{}} }
 
 // behind reports whether events should wait until the next write has begun.
 func (w *writer) behind() bool { return w.bytes > writeAtBytes && !w.failing }
@@ -139,13 +141,9 @@ func (t *Tracker) startWrite() {
 
 // write runs beside the owner.
 func (t *Tracker) write(ctx context.Context, changes []jobChange) error {
-	rows := make([]index.Change, len(changes))
-	for i, c := range changes {
-		var err error
-		rows[i], err = c.forIndex()
-		if err != nil {
-			return err
-		}
+	rows, err := forIndex(changes)
+	if err != nil {
+		return err
 	}
 	return t.index.Write(ctx, rows)
 }
@@ -159,6 +157,7 @@ func (t *Tracker) finishWrite(b batch, err error) {
 	}
 	w.failing = false
 	w.written = b.latest
+	maps.DeleteFunc(w.unlisted, func(_ *job, sequence uint64) bool { return sequence <= w.written })
 	w.dirtySince = b.takenAt
 	if len(w.dirty) == 0 {
 		w.dirtySince = time.Time{}
