@@ -73,3 +73,8 @@ export async function holdRequest(page: Page, url: string): Promise<() => void> 
   await page.route(url, (route) => released.then(() => route.continue()), { times: 1 });
   return release;
 }
+
+/** Has the page open its own event stream, as a browser without shared workers does. A route cannot reach into one. */
+export async function withoutSharedWorker(page: Page) {
+  await page.addInitScript(() => Reflect.deleteProperty(window, "SharedWorker"));
+}

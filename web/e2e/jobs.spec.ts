@@ -1,5 +1,5 @@
 import { readFile } from "node:fs/promises";
-import { expect, test } from "./fixtures";
+import { expect, test, withoutSharedWorker } from "./fixtures";
 import { findJobs, runJob } from "./jobs-api";
 
 test("filters are kept in the URL, and the export obeys them", async ({ page }) => {
@@ -50,6 +50,7 @@ test("a new job appears by itself, and scrolling reaches the oldest with few row
 test("a bad filter is named, and a failed read can be tried again", async ({ page, allowError }) => {
   allowError(/status of (400|502)/);
   // An open stream would have the list read again by itself.
+  await withoutSharedWorker(page);
   await page.route("**/api/v1/events?*", () => {});
   await page.goto("jobs?since=yesterday");
   await expect(page.getByRole("alert")).toContainText("since");

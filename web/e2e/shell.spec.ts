@@ -1,4 +1,4 @@
-import { expect, expectAccessible, test } from "./fixtures";
+import { expect, expectAccessible, test, withoutSharedWorker } from "./fixtures";
 import { findJobs, runJob } from "./jobs-api";
 
 test.describe("a viewer", () => {
@@ -66,8 +66,7 @@ test("the palette finds pages, minions and jobs, and sets a theme that lasts", a
 
 test("a lost connection is shown, and what was missed appears once it is back", async ({ page, allowError }) => {
   allowError(/ERR_FAILED/);
-  // The browser's driver cannot reach into a shared worker. This is also how a browser without one works.
-  await page.addInitScript(() => Reflect.deleteProperty(window, "SharedWorker"));
+  await withoutSharedWorker(page);
   await page.route("**/api/v1/events?*", (route) => route.abort());
   await page.goto("jobs");
   await expect(page.getByText("The connection to saltgate is lost")).toBeVisible();
