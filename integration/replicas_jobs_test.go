@@ -206,3 +206,22 @@ func (r jobReplicas) shutOut(t *testing.T) {
 		return strings.Contains(string(c.get("/jobs/"+jid+"/returns").Body), `"succeeded"`)
 	})
 }
+
+// The follower asks while the leader is still writing a row for each minion.
+func TestAFollowerListsAFleetsJobAtOnce(t *testing.T) {
+	t.Parallel()
+	replicas := lab.StartReplicas(t, lab.Options{Simulator: true, Minions: 600}, lab.GatewayOptions{}, lab.GatewayOptions{})
+	r := jobReplicas{replicas, replicas.Gateways[0].Login(t, "admin").Token}
+	leader, follower := r.Roles(t)
+	writer, reader := r.on(t, leader), r.on(t, follower)
+	for _, wait := range []bool{false, true} {
+		word := uniqueWord()
+		job := writer.submit(`{"tgt": "*", "fun": "test.ping", "timeout": 120, "wait": %t, "metadata": {"run": %q}}`,
+			wait, word)
+		filter := client.ListJobsParams{Metadata: &[]string{"run=" + word}}
+		if wait {
+			filter.Status = &[]client.ListJobsParamsStatus{client.ListJobsParamsStatusSucceeded}
+		}
+		wantSameJSON(t, "the listing", reader.jids(filter), []string{job.JID})
+	}
+}
