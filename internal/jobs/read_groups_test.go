@@ -50,8 +50,7 @@ func mixedJob(r *jobstest.Rig) string {
 		minions = append(minions, fmt.Sprintf("web%02d", i))
 	}
 	r.Fire("salt/job/"+jid+"/new", "fun", "test.ping", "arg", []any{}, "tgt", "*", "tgt_type", "glob",
-		"user", "ann", "minions",
-		value.FromStrings(minions), "missing", []any{"gone"})
+		"user", "ann", "minions", value.FromStrings(minions), "missing", []any{"gone"})
 	for i, minion := range minions {
 		switch minion[:2] {
 		case "db":

@@ -155,9 +155,13 @@ func randomFilter(r *rand.Rand) Filter {
 	return f
 }
 
-func paged(t *testing.T, x *Index, f Filter) (jids []string) {
+func paged(t *testing.T, x *Index, f Filter) []string {
+	return allPages(t, f, func(f Filter, limit int) ([]Row, error) { return x.Page(t.Context(), f, limit) })
+}
+
+func allPages(t *testing.T, f Filter, page func(f Filter, limit int) ([]Row, error)) (jids []string) {
 	for {
-		rows, err := x.Page(t.Context(), f, 7)
+		rows, err := page(f, 7)
 		check(t, err)
 		if len(rows) == 0 {
 			return jids

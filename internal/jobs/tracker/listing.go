@@ -27,7 +27,7 @@ func (t *Tracker) CatchUpForList(ctx context.Context) error {
 	err := t.do(ctx, func() {
 		burst = t.inBurst()
 		if burst {
-			t.writer.awaitWritten(t.writer.latestListed, done)
+			t.writer.awaitWritten(t.writer.latestUnlisted(), done)
 		}
 	})
 	if err != nil {

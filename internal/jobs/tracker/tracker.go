@@ -197,7 +197,6 @@ func (t *Tracker) touch(j *job) {
 	t.jobs[j.Load.JID] = j
 	t.writer.markDirty(j)
 	if !j.onlyCountsChanged(before) {
-		t.writer.latestListed = t.writer.latest
 		t.writer.unlisted[j] = t.writer.latest
 	}
 	t.notifier.report(j, before)

@@ -33,9 +33,7 @@ type writer struct {
 	dirtySince time.Time
 	// Changes are numbered from 1. latest is the sequence number of the newest, and written of the last in the index.
 	latest, written uint64
-	// latestListed is that of the newest change that a list of jobs must show.
-	latestListed uint64
-	// unlisted holds the jobs with such a change that the index lacks, each with the number of its newest.
+	// unlisted holds the jobs with an unwritten change that a list must show, each with the number of its newest.
 	unlisted map[*job]uint64
 	// waiting are the callers who wait for a write.
 	waiting []flush
@@ -64,6 +62,14 @@ func newWriter() writer { return writer{dirty: map[*job]struct{}{}, unlisted: ma
 
 // behind reports whether events should wait until the next write has begun.
 func (w *writer) behind() bool { return w.bytes > writeAtBytes && !w.failing }
+
+// latestUnlisted gives the number of the newest unwritten change that a list must show, or 0.
+func (w *writer) latestUnlisted() (latest uint64) {
+	for _, sequence := range w.unlisted {
+		latest = max(latest, sequence)
+	}
+	return latest
+}
 
 func (w *writer) markDirty(j *job) {
 	if len(w.dirty) == 0 && w.timer == nil {
